@@ -1,0 +1,89 @@
+"""Statements, the evidence for them, and the memories that they become."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from afterword.domain.scope import Scope
+from afterword.domain.text import normalise
+from afterword.domain.time import Moment
+
+MAX_STATEMENT_LENGTH = 2000
+
+
+class Category(StrEnum):
+    FACT = "fact"
+    PREFERENCE = "preference"
+    CONVENTION = "convention"
+    DECISION = "decision"
+    PLAN = "plan"
+
+
+class SubjectKind(StrEnum):
+    PERSON = "person"
+    ORGANIZATION = "organization"
+    LOCATION = "location"
+
+
+class EvidenceKind(StrEnum):
+    SAID = "said"
+    ACCEPTED = "accepted"
+    AGENT = "agent"
+    IMPORTED = "imported"
+
+
+class Status(StrEnum):
+    CURRENT = "current"
+    REPLACED = "replaced"
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One durable claim that stands alone."""
+
+    text: str
+    category: Category = Category.FACT
+    subject: str = ""  # the name of whom or what it is about; empty for the person, or their project
+    subject_kind: SubjectKind | None = None
+    topic: str = ""  # a broad heading such as "Health", which gives away no fact
+    slots: tuple[str, ...] = ()  # the questions that it answers, such as "home": a newer answer replaces an older
+    starts_on: date | None = None
+    ends_on: date | None = None
+
+    @property
+    def key(self) -> str:
+        """Equal for statements that say the same thing about the same subject."""
+        return hashlib.sha256(f"{normalise(self.subject)}\n{normalise(self.text)}".encode()).hexdigest()[:32]
+
+    def has_passed(self, today: date) -> bool:
+        return self.ends_on is not None and self.ends_on < today
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    kind: EvidenceKind
+    quote: str
+    said_at: Moment | None
+    source: str = ""  # the source or agent; empty when the person wrote it in Afterword
+    conversation: str | None = None  # the source's own id
+    message_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    statement: Statement
+    scope: Scope
+    said_at: Moment | None
+    replaced_by: str | None = None
+    pinned: bool = False
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return self.statement.text
+
+    @property
+    def status(self) -> Status:
+        return Status.REPLACED if self.replaced_by else Status.CURRENT

@@ -1,0 +1,30 @@
+"""Conversations as they are stored."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain.scope import Project
+from afterword.domain.time import Moment
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    id: int
+    source: str
+    external_id: str
+    title: str
+    project: Project | None
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    role: Role
+    text: str
+    said_at: Moment | None = None
+    speaker: str = ""

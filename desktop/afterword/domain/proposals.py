@@ -1,0 +1,31 @@
+"""What a curator is shown, and what it may answer."""
+
+from dataclasses import dataclass
+
+from afterword.domain.memories import EvidenceKind, Statement
+from afterword.domain.messages import Message
+from afterword.domain.scope import Project, ScopeKind
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """New messages of one conversation, oldest first."""
+
+    messages: tuple[Message, ...]
+    project: Project | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A message's own words, letter for letter."""
+
+    message_id: int
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    statement: Statement
+    scope: ScopeKind
+    excerpt: Excerpt
+    kind: EvidenceKind = EvidenceKind.SAID

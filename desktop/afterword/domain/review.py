@@ -1,0 +1,106 @@
+"""Jobs, and the changes and attachments that wait in them for a decision."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain.errors import NotFoundError
+from afterword.domain.memories import Evidence, Statement
+from afterword.domain.messages import Conversation
+from afterword.domain.scope import Scope
+from afterword.domain.time import Moment
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    CONSENT = "consent"
+    LEARNING = "learning"
+    REVIEW = "review"
+    DONE = "done"
+    FAILED = "failed"
+    REJECTED = "rejected"
+
+
+class ChangeKind(StrEnum):
+    ADD = "add"
+    REPLACE = "replace"
+    FORGET = "forget"
+
+
+class Origin(StrEnum):
+    """Where a decision was made."""
+
+    WINDOW = "window"
+    TERMINAL = "terminal"
+    SCRIPT = "script"
+    RULE = "rule"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    id: int
+    kind: ChangeKind
+    statement: Statement
+    scope: Scope
+    evidence: tuple[Evidence, ...]
+    replaces: tuple[str, ...] = ()  # the texts of the memories that approving it would retire
+
+    @property
+    def ref(self) -> str:
+        return f"c{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    id: int
+    name: str
+    media_type: str
+    size: int
+    sha256: str
+    scope: Scope
+    said_at: Moment | None
+
+    @property
+    def ref(self) -> str:
+        return f"a{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: int
+    state: JobState
+    conversation: Conversation
+    said_at: Moment | None
+    message_count: int
+    attempts: int = 0
+    retry_at: Moment | None = None
+    error: str | None = None
+    changes: tuple[Change, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    shared_changes: tuple[Change, ...] = ()  # said here too, but listed under the job that proposed them first
+
+    @property
+    def ref(self) -> str:
+        return f"j{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Things to decide. A job stands for its waiting changes, never for its attachments."""
+
+    jobs: tuple[int, ...] = ()
+    changes: tuple[int, ...] = ()
+    attachments: tuple[int, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.jobs or self.changes or self.attachments)
+
+    @classmethod
+    def parse(cls, refs: Iterable[str]) -> "Selection":
+        found: dict[str, list[int]] = {"j": [], "c": [], "a": []}
+        for ref in dict.fromkeys(refs):
+            if not re.fullmatch(r"[jca][0-9]{1,15}", ref):
+                raise NotFoundError(f"No job, change or attachment has the id {ref!r}.", "Run `afterword jobs`.")
+            found[ref[0]].append(int(ref[1:]))
+        return cls(tuple(found["j"]), tuple(found["c"]), tuple(found["a"]))

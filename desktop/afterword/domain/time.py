@@ -1,0 +1,40 @@
+"""Moments are whole milliseconds since 1970, UTC. Days are the person's local days."""
+
+import time
+from datetime import UTC, date, datetime, timedelta
+
+Moment = int
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def now() -> Moment:
+    return time.time_ns() // 1_000_000
+
+
+def from_datetime(when: datetime) -> Moment:
+    """A time with no zone is taken to be local."""
+    return ((when if when.tzinfo else when.astimezone()) - _EPOCH) // timedelta(milliseconds=1)
+
+
+def to_datetime(moment: Moment) -> datetime:
+    return _EPOCH + timedelta(milliseconds=moment)
+
+
+def to_iso(moment: Moment | None) -> str | None:
+    if moment is None:
+        return None
+    return to_datetime(moment).isoformat(timespec="milliseconds" if moment % SECOND else "seconds")
+
+
+def local_day(moment: Moment) -> date:
+    return to_datetime(moment).astimezone().date()
+
+
+def day_label(moment: Moment | None) -> str:
+    return "undated" if moment is None else local_day(moment).isoformat()

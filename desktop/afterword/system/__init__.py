@@ -1,0 +1,1 @@
+"""The operating system: paths, settings, locks, sockets, child processes, logging."""

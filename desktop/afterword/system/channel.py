@@ -1,0 +1,78 @@
+"""The client's side of the running app's socket: one line of JSON each way. Hooks import this, so it stays light."""
+
+import json
+import os
+import socket
+import sys
+import time
+import zlib
+from pathlib import Path
+
+from afterword.system.paths import Home
+
+TYPE_CHECKING = False  # spares a hook the import of `typing`
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_LINE_BYTES = 2**24
+_MAX_SOCKET_PATH = 100
+
+
+class NotRunningError(OSError):
+    """No app is listening."""
+
+
+def address(home: Home) -> Path:
+    """The socket's path. On Windows it is a private file that holds a loopback port and a password."""
+    path = home.root / "app.socket"
+    if sys.platform == "win32" or len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
+        return path
+    return Path("/tmp", f"afterword-{os.getuid()}", f"{zlib.crc32(os.fsencode(path)):08x}.socket")
+
+
+def is_ours(folder: Path) -> bool:
+    """A folder in /tmp could have been made by someone else."""
+    return sys.platform == "win32" or folder.lstat().st_uid == os.getuid()
+
+
+def request(home: Home, verb: str, arguments: "dict[str, Any] | None" = None, *, timeout: float = 5) -> "Any":
+    """Return the app's reply, `{"result": …}` or `{"error": {title, action}}`. Blocks; raises OSError."""
+    deadline = time.monotonic() + timeout
+    connection, password = _connect(address(home), timeout)
+    with connection:
+        connection.sendall(json.dumps({"verb": verb, "arguments": arguments or {}, "password": password}).encode())
+        connection.sendall(b"\n")
+        reply = b""
+        while not reply.endswith(b"\n"):
+            connection.settimeout(max(0.001, deadline - time.monotonic()))
+            if not (more := connection.recv(65536)):
+                raise ConnectionResetError("the app closed the connection")
+            reply += more
+    return json.loads(reply)
+
+
+def tell(home: Home, verb: str, *, timeout: float = 0.5) -> bool:
+    """Tell the app, if one runs, and return whether it heard."""
+    try:
+        return "result" in request(home, verb, timeout=timeout)
+    except OSError:
+        return False
+
+
+def _connect(path: Path, timeout: float) -> tuple[socket.socket, str]:
+    try:
+        if sys.platform == "win32":
+            port, password = path.read_text().split()
+            return socket.create_connection(("127.0.0.1", int(port)), timeout), password
+        if not is_ours(path.parent):
+            raise PermissionError(f"{path.parent} belongs to another user")
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.settimeout(timeout)
+            connection.connect(str(path))
+        except OSError:
+            connection.close()
+            raise
+        return connection, ""
+    except (FileNotFoundError, ConnectionRefusedError) as error:
+        raise NotRunningError("the app is not running") from error

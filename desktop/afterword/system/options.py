@@ -1,0 +1,35 @@
+"""Every setting: its key, default and allowed values. The keys are public interface."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value", bool, int, str)
+
+
+@dataclass(frozen=True)
+class Option(Generic[Value]):
+    key: str
+    default: Value
+    help: str
+    choices: tuple[str, ...] = ()
+    bounds: tuple[int, int] = (0, 1_000_000_000)
+
+
+KEEP_CONVERSATIONS = Option("keep_conversations", True, "Keep decided conversations as a searchable archive")
+SCAN_SECONDS = Option("capture.scan_seconds", 20, "Seconds between looks at the sources", bounds=(1, 86_400))
+QUIET_SECONDS = Option(
+    "learning.quiet_seconds", 120, "Seconds that a conversation must be quiet before it is learned", bounds=(0, 86_400)
+)
+ATTEMPT_SECONDS = Option("learning.attempt_seconds", 600, "Time limit for one attempt at a job", bounds=(1, 86_400))
+CURATOR_KIND = Option("curator.kind", "builtin", "What proposes memories", choices=("builtin",))
+RECALL_TOKENS = Option("recall.tokens", 1000, "Default budget of one recall", bounds=(1, 1_000_000))
+EMBEDDING_MODEL = Option(
+    "recall.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name, a folder, or `off`"
+)
+BRIEFING_TOKENS = Option("agents.briefing_tokens", 1500, "Budget of the briefing when a conversation starts")
+PROMPT_TOKENS = Option("agents.prompt_tokens", 500, "Budget of the memories sent with each prompt")
+CONVERSATION_TOKENS = Option("agents.conversation_tokens", 8000, "Budget of one conversation between compactions")
+REMINDERS = Option("notifications.reminders", True, "Remind me of waiting work, at most once a day")
+TRAY_ICON = Option("tray.icon", "auto", "Colour of the tray icon", choices=("auto", "light", "dark"))
+
+OPTIONS: dict[str, Option[Any]] = {value.key: value for value in list(vars().values()) if isinstance(value, Option)}

@@ -1,0 +1,41 @@
+"""Where Afterword keeps things. Hooks import this, so it stays within the quick part of the standard library."""
+
+import os
+import sys
+from pathlib import Path
+
+HOME_VARIABLE = "AFTERWORD_HOME"
+
+
+class Home:
+    """The one folder that holds all data and settings."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.database = root / "afterword.db"
+        self.settings = root / "settings.toml"
+        self.attachments = root / "attachments"
+        self.backups = root / "backups"
+        self.logs = root / "logs"
+        self.locks = root / "locks"
+
+    @classmethod
+    def find(cls) -> "Home":
+        chosen = os.environ.get(HOME_VARIABLE)
+        return cls(Path(chosen).expanduser().absolute() if chosen else default_root())
+
+
+def default_root() -> Path:
+    # platformdirs gives the same answers, but importing it would double a hook's start-up time.
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "Afterword"
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support" / "Afterword"
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "afterword"
+
+
+def resource(*parts: str) -> Path:
+    """A bundled file: inside the package once installed, else in the checkout's `resources/`."""
+    package = Path(__file__).resolve().parents[1]
+    bundled = package / "_resources"
+    return (bundled if bundled.is_dir() else package.parents[1] / "resources").joinpath(*parts)

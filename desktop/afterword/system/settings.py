@@ -1,0 +1,126 @@
+"""The TOML settings file, read afresh whenever it has changed."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from afterword.domain.errors import SettingsError, UsageError
+from afterword.system.files import write_atomically
+from afterword.system.options import OPTIONS, Option, Value
+from afterword.system.signals import Signal
+
+_BOOLEANS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+
+
+class Settings:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.changed = Signal()
+        self._version: tuple[int, int, int] | None = None
+        self._values: dict[str, object] = {}
+
+    def get(self, option: Option[Value]) -> Value:
+        """A bad value raises rather than falls back, since the default may be what the person switched off."""
+        value = self._read().get(option.key, option.default)
+        if not _allows(option, value):
+            raise SettingsError(
+                f"The setting {option.key} in {self.path} must be {_expected(option)}.",
+                f"Correct it with `afterword config set {option.key} VALUE`.",
+            )
+        return cast(Value, value)
+
+    def set(self, option: Option[Value], value: Value) -> None:
+        """Change one value, and keep the file's other lines and comments."""
+        import tomlkit
+
+        if not _allows(option, value):
+            raise UsageError(f"{option.key} must be {_expected(option)}, not {value!r}.")
+        self._read()
+        document = tomlkit.parse(self._text())
+        *sections, name = option.key.split(".")
+        table: Any = document
+        for section in sections:
+            if not isinstance(table.get(section), dict):
+                table[section] = tomlkit.table()
+            table = table[section]
+        table[name] = value
+        write_atomically(self.path, tomlkit.dumps(document).encode())
+        self.changed.emit()
+
+    def faults(self) -> list[SettingsError]:
+        """Everything that is wrong with the file, misspelt keys included."""
+        try:
+            keys = list(self._read())
+        except SettingsError as error:
+            return [error]
+        found = []
+        for key in keys:
+            try:
+                self.get(find_option(key))
+            except SettingsError as error:
+                found.append(error)
+            except UsageError as error:
+                found.append(SettingsError(f"{self.path} holds an unknown setting, {key}.", error.action))
+        return found
+
+    def _text(self) -> str:
+        try:
+            content = self.path.read_bytes()
+        except FileNotFoundError:
+            return ""
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+    def _read(self) -> dict[str, object]:
+        try:
+            status = self.path.stat()
+            version = (status.st_mtime_ns, status.st_size, status.st_ino)
+            if version != self._version:
+                self._values, self._version = dict(_flatten(tomllib.loads(self._text()))), version
+        except FileNotFoundError:
+            self._values, self._version = {}, None
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"{self.path} cannot be read: {error}.", "Correct that file, or delete it.") from error
+        return self._values
+
+
+def find_option(key: str) -> Option[Any]:
+    if key not in OPTIONS:
+        close = difflib.get_close_matches(key, OPTIONS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`afterword config get` lists them all."
+        raise UsageError(f"There is no setting {key!r}.", hint)
+    return OPTIONS[key]
+
+
+def parse_value(option: Option[Any], typed: str) -> object:
+    """Turn what was typed into the option's type. What does not fit stays text, for `set` to refuse."""
+    if isinstance(option.default, bool):
+        return _BOOLEANS.get(typed.strip().lower(), typed)
+    if isinstance(option.default, int) and typed.strip().isdecimal():
+        return int(typed)
+    return typed
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _allows(option: Option[Any], value: object) -> bool:
+    if type(value) is not type(option.default):
+        return False
+    if type(value) is int:
+        return option.bounds[0] <= value <= option.bounds[1]
+    return not option.choices or value in option.choices
+
+
+def _expected(option: Option[Any]) -> str:
+    if isinstance(option.default, bool):
+        return "true or false"
+    if isinstance(option.default, int):
+        return f"a whole number from {option.bounds[0]:,} to {option.bounds[1]:,}"
+    return "one of " + ", ".join(option.choices) if option.choices else "text"
