@@ -1,0 +1,1 @@
+"""The database, its migrations and backups, and the private files beside it."""

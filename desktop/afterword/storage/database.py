@@ -1,0 +1,170 @@
+"""The SQLite database: one connection that writes, in transactions, and one that reads what is committed."""
+
+import asyncio
+import json
+import sqlite3
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+from afterword.domain.errors import StorageError
+from afterword.system.files import touch_private
+from afterword.system.signals import Signal
+
+Row = sqlite3.Row
+Parameters = Sequence[object] | Mapping[str, object]
+
+BUSY_SECONDS = 15
+
+# Use as `WHERE id IN {EACH}` with `each(ids)`: one parameter, however many ids.
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def each(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+class Queries:
+    """Reading. Both the database and a transaction are this, so a query can be written once for either."""
+
+    def __init__(self, path: Path, connection: aiosqlite.Connection) -> None:
+        self.path = path
+        self.connection = connection
+
+    async def all(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        with translated(self.path):
+            return list(await self.connection.execute_fetchall(sql, parameters))
+
+    async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
+        rows = await self.all(sql, parameters)
+        return rows[0] if rows else None
+
+    async def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        row = await self.one(sql, parameters)
+        return row[0] if row else None
+
+    async def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in await self.all(sql, parameters)]
+
+
+class Transaction(Queries):
+    """Reads see its own writes. Use `RETURNING` with `value` or `column` to learn what a write did."""
+
+    async def run(self, sql: str, parameters: Parameters = ()) -> None:
+        await self.all(sql, parameters)
+
+    async def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        with translated(self.path):
+            await self.connection.executemany(sql, rows)
+
+    async def insert(self, table: str, values: Mapping[str, object]) -> int:
+        """Return the new row's id. The table's and the columns' names must be our own."""
+        marks = ", ".join(f":{name}" for name in values)
+        return int(
+            await self.value(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks}) RETURNING rowid", values)
+        )
+
+    async def update(self, table: str, row_id: int | str, values: Mapping[str, object]) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        await self.run(f"UPDATE {table} SET {assignments} WHERE id = ?", [*values.values(), row_id])
+
+
+class Database(Queries):
+    def __init__(self, path: Path, reader: aiosqlite.Connection, writer: aiosqlite.Connection) -> None:
+        super().__init__(path, reader)
+        self.changed = Signal()  # after a commit that changed rows, here or (once noticed) in another process
+        self._writer = Transaction(path, writer)
+        self._turn = asyncio.Lock()
+        self._outside_version: int | None = None
+
+    @property
+    def has_written(self) -> bool:
+        return self._writer.connection.total_changes > 0
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        """All or nothing. Not re-entrant: pass the transaction down. Keep slow work out of it."""
+        async with self._turn:
+            writer = self._writer
+            before = writer.connection.total_changes
+            try:
+                await writer.run("BEGIN IMMEDIATE")
+                yield writer
+                await writer.run("COMMIT")
+            except BaseException:
+                # Queued behind whatever statement was interrupted, and harmless if none is open.
+                await asyncio.shield(writer.connection.rollback())
+                raise
+            wrote = writer.connection.total_changes != before
+        if wrote:
+            self.changed.emit()
+
+    @asynccontextmanager
+    async def exclusively(self) -> AsyncIterator[Transaction]:
+        """The writing connection outside a transaction, for checkpoints, VACUUM and the backup API."""
+        async with self._turn:
+            yield self._writer
+
+    async def notice_outside_changes(self) -> None:
+        async with self.exclusively() as writer:
+            version = await writer.value("PRAGMA data_version")
+        if version != self._outside_version:
+            self._outside_version = version
+            self.changed.emit()
+
+
+@asynccontextmanager
+async def connected(path: Path) -> AsyncIterator[Database]:
+    """Open the file as it is. `schema.open_database` also brings it up to date."""
+    async with AsyncExitStack() as stack:
+        with translated(path):
+            touch_private(path)
+            writer = await stack.enter_async_context(_connect(path))
+            await _use_wal(writer)
+            await writer.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON")
+            reader = await stack.enter_async_context(_connect(path))
+            await reader.executescript("PRAGMA query_only=ON")
+        writer.row_factory = reader.row_factory = sqlite3.Row
+        yield Database(path, reader, writer)
+
+
+def _connect(path: Path) -> aiosqlite.Connection:
+    return aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256)
+
+
+async def _use_wal(connection: aiosqlite.Connection) -> None:
+    # When two processes make the first switch at once, SQLite refuses one without waiting.
+    deadline = asyncio.get_running_loop().time() + BUSY_SECONDS
+    while True:
+        try:
+            await connection.execute_fetchall("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or asyncio.get_running_loop().time() > deadline:
+                raise
+            await asyncio.sleep(0.02)
+
+
+@contextmanager
+def translated(path: Path) -> Iterator[None]:
+    """Turn what the person can fix into a StorageError. Other SQLite errors are bugs, and pass."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            title = f"The disk that holds {path} is full or cannot be written."
+            action = "Free some space, then try again. Nothing was lost."
+        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            title = f"Another program has locked {path}."
+            action = "Close that program, then try again. Nothing was lost."
+        elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            title, action = f"{path} is damaged.", "Bring back a backup with `afterword restore PATH`."
+        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+            title, action = f"{path} cannot be opened for writing.", "Check its permissions and its folder's."
+        else:
+            raise
+        raise StorageError(title, action) from error

@@ -1,0 +1,50 @@
+"""Pause stops capture, learning and sending. A private pause also leaves out what is said meanwhile."""
+
+from enum import StrEnum
+
+from afterword.domain.review import Origin
+from afterword.domain.time import Moment, now
+from afterword.storage.database import Database, Queries, Transaction
+from afterword.storage.decisions import record_decision
+
+
+class Pause(StrEnum):
+    PLAIN = "plain"
+    PRIVATE = "private"
+
+
+class Pauses:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def current(self) -> Pause | None:
+        return await _current(self._database)
+
+    async def pause(self, origin: Origin, *, private: bool = False) -> None:
+        """Only `resume` ends a private pause: pausing again never weakens it."""
+        async with self._database.transaction() as tx:
+            current = await _current(tx)
+            if current is None or (private and current is Pause.PLAIN):
+                await _end(tx)
+                await tx.insert("pauses", {"private": private, "started_at": now()})
+                await record_decision(tx, "paused privately" if private else "paused", origin, detail="Afterword")
+
+    async def resume(self, origin: Origin) -> None:
+        async with self._database.transaction() as tx:
+            if await _current(tx):
+                await _end(tx)
+                await record_decision(tx, "resumed", origin, detail="Afterword")
+
+    async def private_spells(self) -> list[tuple[Moment, Moment]]:
+        rows = await self._database.all("SELECT started_at, ifnull(ended_at, ?) FROM pauses WHERE private", (now(),))
+        return [(start, end) for start, end in rows]
+
+
+async def _current(db: Queries) -> Pause | None:
+    private = await db.value("SELECT private FROM pauses WHERE ended_at IS NULL")
+    return None if private is None else Pause.PRIVATE if private else Pause.PLAIN
+
+
+async def _end(tx: Transaction) -> None:
+    await tx.run("UPDATE pauses SET ended_at = ? WHERE ended_at IS NULL", (now(),))
+    await tx.run("DELETE FROM pauses WHERE NOT private")

@@ -1,0 +1,77 @@
+"""What is wrong now. The person hears of each cause once, however often it strikes."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from afterword.domain.errors import AfterwordError, StorageError
+from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.system.signals import Signal
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    cause: str  # "area:which one", such as "source:codex"
+    title: str
+    action: str
+    page: str = "activity"  # the page of the window that fixes it
+
+
+async def raise_problem(tx: Transaction, problem: Problem) -> None:
+    await tx.run(
+        """INSERT INTO problems (cause, title, action, page) VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET title = excluded.title, action = excluded.action
+           WHERE title != excluded.title OR action != excluded.action""",
+        (problem.cause, problem.title, problem.action, problem.page),
+    )
+
+
+async def clear_problem(tx: Transaction, cause: str) -> None:
+    await tx.run("DELETE FROM problems WHERE cause = ?", (cause,))
+
+
+class Problems:
+    """Stored problems, and those of this process alone, which a full disk or a locked database could not store."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._passing: dict[str, Problem] = {}
+        self._announced: set[str] = set()
+        self.changed = Signal()
+
+    def report(self, chore: str, error: AfterwordError | None) -> None:
+        """Note how a chore's step ended. Chores that one full disk stops share one cause."""
+        before = dict(self._passing)
+        if error:
+            self._passing[chore] = Problem(f"app:{error.title}", error.title, error.action)
+        else:
+            self._passing.pop(chore, None)
+        if self._passing != before:
+            self.changed.emit()
+
+    async def current(self) -> list[Problem]:
+        passing = {problem.cause: problem for problem in self._passing.values()}
+        return [*passing.values(), *await self._stored("1")]
+
+    async def take_unannounced(self) -> list[Problem]:
+        """The problems that the person has not been told of. The caller tells them."""
+        passing = {problem.cause: problem for problem in self._passing.values()}
+        found = [*passing.values(), *await self._stored("NOT announced")]
+        self._announced &= {problem.cause for problem in found}
+        fresh = [problem for problem in found if problem.cause not in self._announced]
+        self._announced |= {problem.cause for problem in fresh}
+        await self._mark_announced(problem.cause for problem in fresh if problem.cause not in passing)
+        return fresh
+
+    async def _stored(self, condition: str) -> list[Problem]:
+        with suppress(StorageError):
+            rows = await self._database.all(f"SELECT cause, title, action, page FROM problems WHERE {condition}")
+            return [Problem(*row) for row in rows]
+        return []
+
+    async def _mark_announced(self, causes: Iterable[str]) -> None:
+        if marked := set(causes):
+            with suppress(StorageError):
+                async with self._database.transaction() as tx:
+                    await tx.run(f"UPDATE problems SET announced = 1 WHERE cause IN {EACH}", (each(marked),))
+                self._announced -= marked

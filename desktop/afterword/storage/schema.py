@@ -1,0 +1,80 @@
+"""Numbered migrations. `user_version` is the number of the last one applied; a released one never changes."""
+
+import sqlite3
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from afterword.domain.errors import StorageError
+from afterword.storage.database import BUSY_SECONDS, Database, connected, translated
+from afterword.system.files import private_folder, touch_private
+from afterword.system.paths import Home
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def migrations(folder: Path = MIGRATIONS) -> dict[int, Path]:
+    return {int(path.name.partition("_")[0]): path for path in sorted(folder.glob("*.sql"))}
+
+
+@asynccontextmanager
+async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[Database]:
+    private_folder(home.root)
+    refuse_newer(home.database, folder)
+    async with connected(home.database) as database:
+        await migrate(database, home.backups, folder)
+        yield database
+
+
+def refuse_newer(path: Path, folder: Path = MIGRATIONS) -> None:
+    """Look through a read-only connection, so that a newer database is left exactly as it is."""
+    if not path.exists():
+        return
+    with translated(path), closing(_read_only(path)) as connection:
+        try:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+                return  # killed while the file was first made; a writer will roll that back
+            raise
+    if version > (known := max(migrations(folder))):
+        raise StorageError(
+            f"{path} was written by a newer Afterword (format {version}; this one reads up to {known}).",
+            "Upgrade Afterword. The file was not changed.",
+        )
+
+
+async def migrate(database: Database, backups: Path | None, folder: Path = MIGRATIONS) -> None:
+    """Apply each missing migration in a transaction of its own, after a backup if there is data to lose."""
+    found = await database.value("PRAGMA user_version")
+    missing = {number: path for number, path in migrations(folder).items() if number > found}
+    if missing and found and backups:
+        await _back_up(database, private_folder(backups) / f"before-format-{max(missing)}.db")
+    for number, path in missing.items():
+        async with database.transaction() as tx:
+            if await tx.value("PRAGMA user_version") >= number:
+                continue  # another process got there first
+            for statement in _statements(path.read_text(encoding="utf-8")):
+                await tx.run(statement)
+            await tx.run(f"PRAGMA user_version = {number}")
+
+
+async def _back_up(database: Database, path: Path) -> None:
+    touch_private(path)
+    with translated(path), closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as target:
+        await database.connection.backup(target)
+
+
+def _read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", BUSY_SECONDS, uri=True)
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit the transaction that we are in."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    yield statement
