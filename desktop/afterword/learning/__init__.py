@@ -1,0 +1,1 @@
+"""From stored messages to approved changes: queue, curators, checks, review."""

@@ -1,0 +1,109 @@
+"""The life of a change: submit, then apply or reject, and reopen on undo."""
+
+from enum import Enum, auto
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.memories import Evidence, Memory, Statement
+from afterword.domain.scope import Scope
+from afterword.memory import keeping
+from afterword.storage.database import Transaction
+from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
+
+
+class Outcome(Enum):
+    WAITING = auto()  # new, or merged with an equal proposal
+    CONFIRMED = auto()
+    REJECTED_BEFORE = auto()
+
+
+async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scope, evidence: Evidence) -> Outcome:
+    key = f"{statement.key} {scope.kind} {scope.project_id or ''}"
+    # A proposal that the person reworded or moved before approving it still confirms what it became.
+    memory_id = await keeping.find_equal(tx, statement, scope) or await tx.value(
+        "SELECT memory_id FROM changes WHERE key = ? AND state = 'approved' ORDER BY id DESC", (key,)
+    )
+    if memory_id and not await _would_revive(tx, memory_id, evidence):
+        await keeping.add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
+        await keeping.confirm(tx, memory_id, evidence.said_at)
+        return Outcome.CONFIRMED
+    return await _propose(tx, job_id, evidence, {"key": key, "kind": "keep"}, statement, scope)
+
+
+async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: Evidence) -> Outcome:
+    identity: dict[str, object] = {"key": f"forget {memory.id}", "kind": "forget", "target_id": memory.id}
+    return await _propose(tx, job_id, evidence, identity, memory.statement, memory.scope)
+
+
+async def apply(tx: Transaction, change_id: int) -> None:
+    """What it replaces or confirms is worked out now, against the memory of this moment."""
+    (row,) = await tx.all(
+        f"""SELECT c.*, {PROJECT_COLUMNS}, (SELECT max(said_at) FROM evidence WHERE change_id = c.id) AS said_at
+            FROM changes c LEFT JOIN projects p ON p.id = c.project_id WHERE c.id = ?""",
+        (change_id,),
+    )
+    memory_id = await keeping.keep(tx, statement_from(row), scope_from(row), row["said_at"])
+    await tx.update("changes", change_id, {"state": "approved", "memory_id": memory_id})
+    await tx.run("UPDATE evidence SET memory_id = ? WHERE change_id = ?", (memory_id, change_id))
+
+
+async def reject(tx: Transaction, change_id: int) -> None:
+    await tx.update("changes", change_id, {"state": "rejected"})
+
+
+async def reopen(tx: Transaction, change_id: int) -> int | None:
+    """Undo its decision. Returns the change that now waits, or None if there was nothing to undo."""
+    row = await tx.one("SELECT * FROM changes WHERE id = ? AND state != 'waiting'", (change_id,))
+    if row is None:
+        return None
+    if not row["text"]:
+        raise AfterwordError(
+            "That rejection cannot be undone: the archive is off, so its words were erased.",
+            "Add the memory yourself if you want it.",
+        )
+    if row["memory_id"]:
+        await tx.update("changes", change_id, {"state": "rejected", "memory_id": None})
+        await _withdraw(tx, change_id, row["memory_id"])
+    twin: int | None = await tx.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))
+    if twin:
+        await tx.run("UPDATE evidence SET change_id = ? WHERE change_id = ?", (twin, change_id))
+        await tx.run("DELETE FROM changes WHERE id = ?", (change_id,))
+        return twin
+    await tx.update("changes", change_id, {"state": "waiting"})
+    return change_id
+
+
+async def _propose(
+    tx: Transaction, job_id: int, evidence: Evidence, identity: dict[str, object], statement: Statement, scope: Scope
+) -> Outcome:
+    equal = await tx.one("SELECT id, state FROM changes WHERE key = ? AND state != 'approved'", (identity["key"],))
+    if equal:
+        change_id = equal["id"]
+    else:
+        change_id = await tx.insert("changes", identity | statement_values(statement) | scope_values(scope))
+    # Evidence joins a rejected change too, which keeps its sentence out of the archive.
+    await keeping.add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
+    return Outcome.REJECTED_BEFORE if equal and equal["state"] == "rejected" else Outcome.WAITING
+
+
+async def _would_revive(tx: Transaction, memory_id: str, evidence: Evidence) -> bool:
+    """Saying a replaced thing again, after its replacement, is a change and not a confirmation."""
+    return bool(
+        await tx.value(
+            "SELECT later.said_at <= ? FROM memories m JOIN memories later ON later.id = m.replaced_by WHERE m.id = ?",
+            (evidence.said_at, memory_id),
+        )
+    )
+
+
+async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
+    await tx.run("UPDATE evidence SET memory_id = NULL WHERE change_id = ?", (change_id,))
+    stands_alone = await tx.value(
+        "SELECT 1 FROM evidence WHERE memory_id = ? AND (change_id IS NOT NULL OR job_id IS NULL)", (memory_id,)
+    )
+    if stands_alone:
+        await keeping.redate(tx, memory_id)
+    else:
+        # Confirmations came without a decision, so they wait with the change.
+        await tx.run("UPDATE evidence SET memory_id = NULL, change_id = ? WHERE memory_id = ?", (change_id, memory_id))
+        await tx.run("DELETE FROM changes WHERE target_id = ?", (memory_id,))
+        await keeping.remove(tx, [memory_id])

@@ -1,0 +1,157 @@
+"""Reading the queue: what waits for the person, and what is still being learned."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from afterword.domain.memories import Evidence
+from afterword.domain.review import Attachment, Change, ChangeKind, Job, JobState, Selection
+from afterword.learning.queue import conversation_from
+from afterword.memory.keeping import would_replace
+from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+
+OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QUEUED, JobState.REVIEW)
+
+# Something that several jobs share is listed once, under the first of them.
+_CHANGE_OWNERS = """SELECT c.id, (SELECT job_id FROM evidence WHERE change_id = c.id AND job_id IS NOT NULL
+                                  ORDER BY id LIMIT 1) AS job_id
+                    FROM changes c WHERE c.state = 'waiting'"""
+_ATTACHMENT_OWNERS = """SELECT a.id, min(m.job_id) AS job_id FROM attachments a
+                        CROSS JOIN message_attachments ma ON ma.attachment_id = a.id
+                        CROSS JOIN messages m ON m.id = ma.message_id
+                        WHERE a.state = 'waiting' AND m.job_id IS NOT NULL GROUP BY a.id"""
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    changes: int
+    attachments: int
+
+    @property
+    def total(self) -> int:
+        return self.changes + self.attachments
+
+
+class Inbox:
+    def __init__(self, db: Queries) -> None:
+        self._db = db
+
+    async def waiting(self) -> Waiting:
+        (row,) = await self._db.all(
+            f"""SELECT (SELECT count(*) FROM changes WHERE state = 'waiting'),
+                       (SELECT count(*) FROM ({_ATTACHMENT_OWNERS}))"""
+        )
+        return Waiting(*row)
+
+    async def counts(self) -> dict[JobState, int]:
+        found = {row[0]: row[1] for row in await self._db.all("SELECT state, count(*) FROM jobs GROUP BY state")}
+        return {state: found.get(state, 0) for state in JobState}
+
+    async def all_changes(self) -> tuple[int, ...]:
+        return tuple(await self._db.column("SELECT id FROM changes WHERE state = 'waiting' ORDER BY id"))
+
+    async def all_attachments(self) -> tuple[int, ...]:
+        return tuple(await self._db.column(_ATTACHMENT_OWNERS))
+
+    async def with_attachments(self, selection: Selection) -> Selection:
+        """Add the waiting attachments of the selection's jobs."""
+        found = await self._db.column(
+            f"""SELECT DISTINCT ma.attachment_id FROM messages m JOIN message_attachments ma ON ma.message_id = m.id
+                WHERE m.job_id IN {EACH}""",
+            (each(selection.jobs),),
+        )
+        return Selection(selection.jobs, selection.changes, (*selection.attachments, *found))
+
+    async def to_decide(self, *, limit: int = -1, offset: int = 0) -> list[Job]:
+        """The jobs that have something listed under them, newest first."""
+        owners = f"j.id IN (SELECT job_id FROM ({_CHANGE_OWNERS}) UNION SELECT job_id FROM ({_ATTACHMENT_OWNERS}))"
+        return await self._jobs(owners, (), limit, offset)
+
+    async def jobs(self, states: Sequence[JobState] = OPEN_STATES, *, limit: int = -1, offset: int = 0) -> list[Job]:
+        """Newest first."""
+        return await self._jobs(f"j.state IN {EACH}", (each(states),), limit, offset)
+
+    async def kept_attachments(self, *, limit: int = -1, offset: int = 0) -> list[Attachment]:
+        rows = await self._db.all(
+            f"""SELECT a.*, {PROJECT_COLUMNS} FROM attachments a LEFT JOIN projects p ON p.id = a.project_id
+                WHERE a.state = 'approved' ORDER BY a.said_at DESC, a.id DESC LIMIT ? OFFSET ?""",
+            (limit, offset),
+        )
+        return [attachment_from(row) for row in rows]
+
+    async def _jobs(self, condition: str, parameters: tuple[object, ...], limit: int, offset: int) -> list[Job]:
+        rows = await self._db.all(
+            f"""SELECT j.*, c.source, c.external_id, c.title, c.project_id, {PROJECT_COLUMNS},
+                       (SELECT count(*) FROM messages WHERE job_id = j.id) AS message_count
+                FROM (SELECT * FROM jobs j WHERE {condition} ORDER BY said_at DESC, id LIMIT ? OFFSET ?) j
+                JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
+                ORDER BY j.said_at DESC, j.id""",
+            (*parameters, limit, offset),
+        )
+        job_ids = each(row["id"] for row in rows)
+        own, shared = await self._changes(job_ids)
+        attachments = await self._attachments(job_ids)
+        return [
+            Job(
+                id=row["id"],
+                state=JobState(row["state"]),
+                conversation=conversation_from(row),
+                said_at=row["said_at"],
+                message_count=row["message_count"],
+                attempts=row["attempts"],
+                retry_at=row["retry_at"],
+                error=row["error_title"] and f"{row['error_title']} {row['error_action']}".strip(),
+                changes=tuple(own[row["id"]]),
+                attachments=tuple(attachments[row["id"]]),
+                shared_changes=tuple(shared[row["id"]]),
+            )
+            for row in rows
+        ]
+
+    async def _changes(self, job_ids: str) -> tuple[dict[int, list[Change]], dict[int, list[Change]]]:
+        rows = await self._db.all(
+            f"""SELECT c.*, {PROJECT_COLUMNS} FROM changes c LEFT JOIN projects p ON p.id = c.project_id
+                WHERE +c.state = 'waiting' AND c.id IN (SELECT change_id FROM evidence WHERE job_id IN {EACH})
+                ORDER BY c.id""",
+            (job_ids,),
+        )
+        quotes: dict[int, list[Row]] = defaultdict(list)
+        for quote in await self._db.all(
+            f"SELECT * FROM evidence WHERE change_id IN {EACH} ORDER BY id", (each(row["id"] for row in rows),)
+        ):
+            quotes[quote["change_id"]].append(quote)
+        own: dict[int, list[Change]] = defaultdict(list)
+        shared: dict[int, list[Change]] = defaultdict(list)
+        for row in rows:
+            change = await self._change(row, tuple(map(evidence_from, quotes[row["id"]])))
+            for position, job_id in enumerate(dict.fromkeys(q["job_id"] for q in quotes[row["id"]] if q["job_id"])):
+                (shared if position else own)[job_id].append(change)
+        return own, shared
+
+    async def _change(self, row: Row, evidence: tuple[Evidence, ...]) -> Change:
+        statement, scope = statement_from(row), scope_from(row)
+        if row["kind"] == "forget":
+            return Change(row["id"], ChangeKind.FORGET, statement, scope, evidence)
+        said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)
+        replaces = tuple(await would_replace(self._db, statement, scope, said_at))
+        return Change(
+            row["id"], ChangeKind.REPLACE if replaces else ChangeKind.ADD, statement, scope, evidence, replaces
+        )
+
+    async def _attachments(self, job_ids: str) -> dict[int, list[Attachment]]:
+        found: dict[int, list[Attachment]] = defaultdict(list)
+        for row in await self._db.all(
+            f"""SELECT a.*, owner.job_id, {PROJECT_COLUMNS} FROM ({_ATTACHMENT_OWNERS}) owner
+                JOIN attachments a ON a.id = owner.id LEFT JOIN projects p ON p.id = a.project_id
+                WHERE owner.job_id IN {EACH} ORDER BY a.id""",
+            (job_ids,),
+        ):
+            found[row["job_id"]].append(attachment_from(row))
+        return found
+
+
+def attachment_from(row: Row) -> Attachment:
+    return Attachment(
+        row["id"], row["name"], row["media_type"], row["size"], row["sha256"], scope_from(row), row["said_at"]
+    )

@@ -1,0 +1,73 @@
+"""What the person writes themselves. It needs no review, and takes effect at once."""
+
+from dataclasses import replace
+
+from afterword.domain.errors import UsageError
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
+from afterword.domain.review import Origin
+from afterword.domain.scope import Scope
+from afterword.domain.text import one_line
+from afterword.domain.time import now
+from afterword.learning.checks import fault_of_statement
+from afterword.memory import archive, keeping
+from afterword.memory.memories import Memories
+from afterword.storage.database import Database
+from afterword.storage.decisions import record_decision
+
+
+class OwnWords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def remember(self, text: str, scope: Scope, origin: Origin) -> str:
+        statement, evidence = described(text), _written(text)
+        async with self._database.transaction() as tx:
+            memory_id = await keeping.keep(tx, statement, scope, evidence.said_at)
+            await keeping.add_evidence(tx, evidence, memory_id=memory_id)
+            await record_decision(tx, "added", origin, memory_id=memory_id)
+        return memory_id
+
+    async def edit(
+        self, memory_id: str, origin: Origin, *, text: str | None = None, scope: Scope | None = None
+    ) -> None:
+        async with self._database.transaction() as tx:
+            memories = Memories(tx)
+            memory = await memories.get(memory_id)
+            if memory.replaced_by:
+                raise UsageError(f"{memory_id} has been replaced.", f"Edit its successor, {memory.replaced_by}.")
+            if text is not None and one_line(text) != memory.text:
+                await keeping.reword(tx, memory, reworded(memory.statement, text), _written(text))
+                await record_decision(tx, "edited", origin, memory_id=memory_id)
+            if scope is not None and scope != memory.scope:
+                await keeping.move(tx, [await memories.get(memory_id), *await memories.history(memory_id)], scope)
+                versions = [await memories.get(memory_id), *await memories.history(memory_id)]
+                await archive.rebuild_around(tx, [e.message_id for m in versions for e in m.evidence if e.message_id])
+                await record_decision(tx, "moved", origin, memory_id=memory_id)
+
+    async def pin(self, memory_id: str, origin: Origin, *, pinned: bool = True) -> None:
+        async with self._database.transaction() as tx:
+            if (await Memories(tx).get(memory_id)).pinned != pinned:
+                await tx.update("memories", memory_id, {"pinned": pinned})
+                await record_decision(tx, "pinned" if pinned else "unpinned", origin, memory_id=memory_id)
+
+
+def described(text: str) -> Statement:
+    """The text as it was given, with the topic, slots and dates that the built-in curator sees in it."""
+    from afterword.learning.curators.builtin import describe  # its patterns take a while to compile
+
+    if fault := fault_of_statement(Statement(text)):
+        raise UsageError(f"That cannot be a memory: {fault}.", "Reword it.")
+    return describe(one_line(text), now())
+
+
+def reworded(statement: Statement, text: str) -> Statement:
+    """Whatever the new words do not show stays as it was."""
+    new = described(text)
+    dated = new if new.starts_on or new.ends_on else statement
+    return replace(
+        statement, text=new.text, slots=new.slots or statement.slots, starts_on=dated.starts_on, ends_on=dated.ends_on
+    )
+
+
+def _written(text: str) -> Evidence:
+    return Evidence(EvidenceKind.SAID, one_line(text), now())

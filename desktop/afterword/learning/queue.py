@@ -1,0 +1,196 @@
+"""The job queue: one verb for each transition. The schema refuses any other, and logs each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from afterword.domain.errors import LearningError, NotFoundError
+from afterword.domain.messages import Conversation, Message
+from afterword.domain.time import SECOND, Moment, now
+from afterword.storage.database import EACH, Database, Row, Transaction, each
+from afterword.storage.problems import Problem, raise_problem
+from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
+
+MAX_MESSAGES = 100
+MAX_CHARACTERS = 48_000
+BACKOFF = (30 * SECOND, 120 * SECOND, 480 * SECOND, 1920 * SECOND)  # then the job has failed
+
+_CONVERSATIONS_PER_TRANSACTION = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A job that this worker is learning."""
+
+    job_id: int
+    conversation: Conversation
+    messages: tuple[Message, ...]
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def batch(self, quiet: int) -> Moment | None:
+        """Make jobs of conversations that have been quiet for `quiet` ms, and of full batches.
+
+        Returns when the next conversation will have been quiet for long enough.
+        """
+        pending = await self._database.all(
+            """SELECT conversation_id, max(min(captured_at, ifnull(said_at, captured_at))) + ? AS due_at
+               FROM messages WHERE job_id IS NULL GROUP BY conversation_id""",
+            (quiet,),
+        )
+        moment = now()
+        for start in range(0, len(pending), _CONVERSATIONS_PER_TRANSACTION):
+            async with self._database.transaction() as tx:
+                for conversation_id, due_at in pending[start : start + _CONVERSATIONS_PER_TRANSACTION]:
+                    await _batch(tx, conversation_id, with_remainder=not quiet or due_at <= moment)
+        return min((due_at for _, due_at in pending if quiet and due_at > moment), default=None)
+
+    async def batch_conversation(self, source: str, external_id: str) -> None:
+        """For a conversation that has ended or is about to be compacted: do not wait for quiet."""
+        async with self._database.transaction() as tx:
+            for conversation_id in await tx.column(
+                "SELECT id FROM conversations WHERE external_id = ? AND source = ?", (external_id, source)
+            ):
+                await _batch(tx, conversation_id, with_remainder=True)
+
+    async def recover(self) -> None:
+        """Call it with the learning lock held: then any job in `learning` is a killed worker's."""
+        if await self._database.value("SELECT 1 FROM jobs WHERE state = 'learning'"):
+            async with self._database.transaction() as tx:
+                await tx.run("UPDATE jobs SET state = 'queued', retry_at = NULL WHERE state = 'learning'")
+
+    async def count_due(self) -> int:
+        return int(
+            await self._database.value(
+                "SELECT count(*) FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ?", (now(),)
+            )
+        )
+
+    async def next_retry(self) -> Moment | None:
+        moment: Moment | None = await self._database.value("SELECT min(retry_at) FROM jobs WHERE state = 'queued'")
+        return moment
+
+    async def claim(self) -> Claim | None:
+        """Take the newest job that is due."""
+        async with self._database.transaction() as tx:
+            job_id = await tx.value(
+                """UPDATE jobs SET state = 'learning', retry_at = NULL WHERE id = (
+                       SELECT id FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ?
+                       ORDER BY said_at DESC, id LIMIT 1
+                   ) RETURNING id""",
+                (now(),),
+            )
+            if job_id is None:
+                return None
+            (row,) = await tx.all(
+                f"""SELECT j.conversation_id, c.*, {PROJECT_COLUMNS} FROM jobs j
+                    JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
+                    WHERE j.id = ?""",
+                (job_id,),
+            )
+            return Claim(job_id, conversation_from(row), await messages_of(tx, job_id))
+
+    async def fail(self, job_id: int, error: LearningError) -> None:
+        """The job keeps its messages, and is tried again later unless that is of no use."""
+        async with self._database.transaction() as tx:
+            attempts = await tx.value("SELECT attempts FROM jobs WHERE id = ? AND state = 'learning'", (job_id,))
+            if attempts is None:
+                return
+            again = error.temporary and attempts < len(BACKOFF)
+            await tx.update(
+                "jobs",
+                job_id,
+                {
+                    "state": "queued" if again else "failed",
+                    "attempts": attempts + 1,
+                    "retry_at": now() + BACKOFF[attempts] if again else None,
+                    "error_title": error.title,
+                    "error_action": error.action,
+                },
+            )
+            await raise_problem(tx, Problem(f"learning:{error.title}", error.title, error.action))
+            await _clear_solved_problems(tx)
+
+    async def retry(self, job_ids: Sequence[int] | None = None) -> int:
+        """Make these jobs, or all that failed or wait for a retry, due now.
+
+        The error stays until an attempt succeeds, so failing the same way again is not announced again.
+        """
+        async with self._database.transaction() as tx:
+            if job_ids is not None:
+                await require(tx, "jobs", job_ids)
+            retried = await tx.column(
+                f"""UPDATE jobs SET state = 'queued', retry_at = NULL, attempts = 0
+                    WHERE (state = 'failed' OR (state = 'queued' AND retry_at IS NOT NULL))
+                      AND (? OR id IN {EACH}) RETURNING id""",
+                (job_ids is None, each(job_ids or ())),
+            )
+        return len(retried)
+
+
+async def open_job(tx: Transaction, conversation_id: int, said_at: Moment | None) -> int:
+    return await tx.insert("jobs", {"conversation_id": conversation_id, "said_at": said_at})
+
+
+async def to_review(tx: Transaction, job_id: int) -> None:
+    had_error = await tx.value("SELECT error_title FROM jobs WHERE id = ?", (job_id,))
+    await tx.update("jobs", job_id, {"state": "review", "retry_at": None, "error_title": None, "error_action": None})
+    if had_error:
+        await _clear_solved_problems(tx)
+
+
+async def messages_of(tx: Transaction, job_id: int) -> tuple[Message, ...]:
+    rows = await tx.all("SELECT * FROM messages WHERE job_id = ? ORDER BY id", (job_id,))
+    return tuple(map(message_from, rows))
+
+
+async def require(tx: Transaction, table: str, ids: Sequence[int]) -> None:
+    """Refuse the whole request if one of its ids is wrong."""
+    for missing in await tx.column(
+        f"SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM {table})", (each(ids),)
+    ):
+        raise NotFoundError(
+            f"No {table[:-1]} has the id {table[0]}{missing}.", "Run `afterword jobs` to see what waits."
+        )
+
+
+def conversation_from(row: Row) -> Conversation:
+    return Conversation(row["conversation_id"], row["source"], row["external_id"], row["title"], project_from(row))
+
+
+async def _clear_solved_problems(tx: Transaction) -> None:
+    await tx.run(
+        """DELETE FROM problems WHERE cause LIKE 'learning:%'
+           AND NOT EXISTS (SELECT 1 FROM jobs WHERE error_title = problems.title)"""
+    )
+
+
+async def _batch(tx: Transaction, conversation_id: int, *, with_remainder: bool) -> None:
+    rows = await tx.all(
+        """SELECT id, said_at, length(text) AS length FROM messages
+           WHERE job_id IS NULL AND conversation_id = ? ORDER BY id""",
+        (conversation_id,),
+    )
+    for group, full in _groups(rows):
+        if full or with_remainder:
+            said_at = max((row["said_at"] for row in group if row["said_at"] is not None), default=None)
+            job_id = await open_job(tx, conversation_id, said_at)
+            await tx.run(
+                f"UPDATE messages SET job_id = ? WHERE id IN {EACH}", (job_id, each(row["id"] for row in group))
+            )
+
+
+def _groups(rows: list[Row]) -> Iterator[tuple[list[Row], bool]]:
+    """Runs of messages within the limits, each with whether it is full. A longer message is a run of its own."""
+    group: list[Row] = []
+    size = 0
+    for row in rows:
+        if group and (len(group) == MAX_MESSAGES or size + row["length"] > MAX_CHARACTERS):
+            yield group, True
+            group, size = [], 0
+        group.append(row)
+        size += row["length"]
+    if group:
+        yield group, len(group) == MAX_MESSAGES or size >= MAX_CHARACTERS

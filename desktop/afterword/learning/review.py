@@ -1,0 +1,160 @@
+"""The person's decisions on changes and attachments."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from afterword.domain.errors import AfterwordError, NotFoundError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.review import Origin, Selection
+from afterword.domain.scope import Scope
+from afterword.learning import changes, queue, settling
+from afterword.learning.own_words import reworded
+from afterword.memory.rules import About, Action, RuleBook
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.decisions import record_decision
+from afterword.storage.rows import scope_values, statement_from, statement_values
+from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.system.settings import Settings
+
+Forget = Callable[[Sequence[str], Origin], Awaitable[object]]
+
+_PER_TRANSACTION = 50  # a long approval must not lock everyone else out
+
+
+class Review:
+    """`approve` and `reject` return what they really decided, which is what `undo` takes."""
+
+    def __init__(self, database: Database, settings: Settings, files: AttachmentFiles, forget: Forget) -> None:
+        self._database = database
+        self._settings = settings
+        self._files = files
+        self._forget = forget
+
+    async def approve(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
+        return await self._decide(selection, origin, progress, approved=True)
+
+    async def reject(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
+        """A job that has not been learned is discarded, text and all. That has no undo."""
+        decided = await self._decide(selection, origin, progress, approved=False)
+        async with self._database.transaction() as tx:
+            discarded = await tx.column(
+                f"SELECT id FROM jobs WHERE id IN {EACH} AND state IN ('queued', 'consent', 'learning', 'failed')",
+                (each(selection.jobs),),
+            )
+            for job_id in discarded:
+                await self.discard(tx, job_id, origin)
+        return Selection(tuple(discarded), decided.changes, decided.attachments)
+
+    async def undo(self, decided: Selection, origin: Origin) -> None:
+        for start in range(0, len(decided.changes), _PER_TRANSACTION):
+            async with self._database.transaction() as tx:
+                for change_id in decided.changes[start : start + _PER_TRANSACTION]:
+                    if waiting := await changes.reopen(tx, change_id):
+                        await settling.reopen_jobs(tx, await settling.jobs_behind(tx, changes=[waiting]), text=True)
+                        await record_decision(tx, "undid", origin, change_id=waiting)
+        async with self._database.transaction() as tx:
+            for row in await tx.all(
+                f"SELECT * FROM attachments WHERE id IN {EACH} AND state != 'waiting'", (each(decided.attachments),)
+            ):
+                if not self._files.path(row["sha256"]).exists():
+                    raise AfterwordError(f"That cannot be undone: {row['name']} has been deleted.")
+                await tx.update("attachments", row["id"], {"state": "waiting"})
+                await settling.reopen_jobs(tx, await settling.jobs_behind(tx, attachments=[row["id"]]), text=False)
+                await record_decision(tx, "undid", origin, attachment_id=row["id"])
+
+    async def amend(self, change_id: int, *, text: str | None = None, scope: Scope | None = None) -> None:
+        """Reword a waiting change, or give it another scope."""
+        async with self._database.transaction() as tx:
+            row = await tx.one(
+                "SELECT * FROM changes WHERE id = ? AND state = 'waiting' AND kind = 'keep'", (change_id,)
+            )
+            if row is None:
+                raise NotFoundError(f"No proposed memory with the id c{change_id} is waiting.", "Run `afterword jobs`.")
+            if text is not None:
+                await tx.update("changes", change_id, statement_values(reworded(statement_from(row), text)))
+            if scope is not None:
+                await tx.update("changes", change_id, scope_values(scope))
+
+    async def move_attachment(self, attachment_id: int, scope: Scope) -> None:
+        async with self._database.transaction() as tx:
+            await queue.require(tx, "attachments", [attachment_id])
+            await tx.update("attachments", attachment_id, scope_values(scope))
+
+    async def delete_rejected_files(self, origin: Origin | None = None) -> None:
+        """Delete the attachments that were rejected there, or anywhere. The window puts it off, to offer undo."""
+        rejected = """SELECT sha256 FROM attachments a WHERE state = 'rejected' AND (:origin IS NULL
+                      OR :origin = (SELECT origin FROM decisions WHERE attachment_id = a.id ORDER BY id DESC))"""
+        async with self._database.transaction() as tx:
+            for sha256 in await tx.column(rejected, {"origin": origin}):
+                self._files.remove(sha256)
+
+    async def follow_rules(
+        self, tx: Transaction, job_id: int, rules: RuleBook, source: str, project_id: int | None
+    ) -> None:
+        """Decide what standing rules cover of a job that has just reached review, and settle it."""
+        approved: list[int] = []
+        attachments: list[int] = []
+        if rules.action(About.CHANGES, source, project_id) is Action.APPROVE:
+            waiting = await tx.column(settling.WAITING_CHANGES.format(job="?"), (job_id,))
+            approved = await _decide_changes(tx, waiting, Origin.RULE, approved=True)
+        if (action := rules.action(About.ATTACHMENTS, source, project_id)) is not Action.ASK:
+            waiting = await tx.column(settling.WAITING_ATTACHMENTS.format(job="?"), (job_id,))
+            attachments = await _decide_attachments(tx, waiting, Origin.RULE, approved=action is Action.APPROVE)
+        others = (
+            await settling.jobs_behind(tx, changes=approved, attachments=attachments) if approved or attachments else []
+        )
+        await self.settle(tx, [job_id, *others])
+
+    async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
+        await queue.to_review(tx, job_id)
+        await settling.settle(tx, [job_id], keep_text=False, discarded=True)
+        await record_decision(tx, "discarded", origin, job_id=job_id)
+
+    async def settle(self, tx: Transaction, job_ids: Sequence[int]) -> None:
+        await settling.settle(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
+
+    async def _decide(self, selection: Selection, origin: Origin, progress: Progress, *, approved: bool) -> Selection:
+        async with self._database.transaction() as tx:
+            await queue.require(tx, "jobs", selection.jobs)
+            await queue.require(tx, "changes", selection.changes)
+            await queue.require(tx, "attachments", selection.attachments)
+            waiting = await tx.all(
+                f"""SELECT id, target_id FROM changes WHERE state = 'waiting'
+                    AND (id IN {EACH} OR id IN (SELECT change_id FROM evidence WHERE job_id IN {EACH})) ORDER BY id""",
+                (each(selection.changes), each(selection.jobs)),
+            )
+            attachments = await _decide_attachments(tx, selection.attachments, origin, approved=approved)
+            await self.settle(tx, await settling.jobs_behind(tx, attachments=attachments))
+        decided: list[int] = []
+        for start in range(0, len(waiting), _PER_TRANSACTION):
+            progress("Approving" if approved else "Rejecting", start, len(waiting))
+            async with self._database.transaction() as tx:
+                ids = [row["id"] for row in waiting[start : start + _PER_TRANSACTION]]
+                decided += await _decide_changes(tx, ids, origin, approved=approved)
+                await self.settle(tx, await settling.jobs_behind(tx, changes=ids))
+        if approved and (requests := [row for row in waiting if row["target_id"]]):
+            await self._forget([row["target_id"] for row in requests], origin)
+            decided += [row["id"] for row in requests]
+        return Selection(changes=tuple(decided), attachments=tuple(attachments))
+
+
+async def _decide_changes(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:
+    # An approved request to forget is not applied here: forgetting spans more than one transaction.
+    waiting = await tx.column(
+        f"SELECT id FROM changes WHERE id IN {EACH} AND +state = 'waiting' AND (kind = 'keep' OR NOT ?) ORDER BY id",
+        (each(ids), approved),
+    )
+    for change_id in waiting:
+        await (changes.apply if approved else changes.reject)(tx, change_id)
+        await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
+    return waiting
+
+
+async def _decide_attachments(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:
+    state = "approved" if approved else "rejected"
+    decided = await tx.column(
+        f"UPDATE attachments SET state = ? WHERE id IN {EACH} AND state = 'waiting' RETURNING id", (state, each(ids))
+    )
+    for attachment_id in decided:
+        await record_decision(tx, state, origin, attachment_id=attachment_id)
+    return decided

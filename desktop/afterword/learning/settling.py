@@ -1,0 +1,70 @@
+"""What follows a decision: a job's text takes effect when no change waits, and it ends when nothing does."""
+
+from collections.abc import Iterable, Sequence
+
+from afterword.memory import archive
+from afterword.storage.database import EACH, Queries, Transaction, each
+
+WAITING_CHANGES = """SELECT c.id FROM evidence e CROSS JOIN changes c ON c.id = e.change_id
+                     WHERE e.job_id = {job} AND c.state = 'waiting'"""
+WAITING_ATTACHMENTS = """SELECT a.id FROM messages m CROSS JOIN message_attachments ma ON ma.message_id = m.id
+                         CROSS JOIN attachments a ON a.id = ma.attachment_id
+                         WHERE m.job_id = {job} AND a.state = 'waiting'"""
+
+
+async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
+    """Safe to call for any job at any time."""
+    for job in await tx.all(
+        f"""SELECT id, text_decided, EXISTS ({WAITING_ATTACHMENTS.format(job="j.id")}) AS attachments_wait,
+                   (SELECT min(e.memory_id IS NULL) FROM evidence e WHERE e.job_id = j.id) AS all_rejected
+            FROM jobs j WHERE id IN {EACH} AND +state = 'review'
+            AND NOT EXISTS ({WAITING_CHANGES.format(job="j.id")})""",
+        (each(job_ids),),
+    ):
+        if not job["text_decided"]:
+            if keep_text and not discarded:
+                await archive.archive_job(tx, job["id"])
+            else:
+                await erase_text(tx, [job["id"]])
+        ending = "rejected" if discarded or job["all_rejected"] else "done"
+        await tx.update(
+            "jobs", job["id"], {"text_decided": 1, "state": "review" if job["attachments_wait"] else ending}
+        )
+
+
+async def reopen_jobs(tx: Transaction, job_ids: Iterable[int], *, text: bool) -> None:
+    """After an undo. With `text`, their messages are undecided again and leave the archive."""
+    for job_id in await tx.column(
+        f"""UPDATE jobs SET state = 'review', text_decided = text_decided AND NOT ?
+            WHERE id IN {EACH} AND state IN ('review', 'done', 'rejected') RETURNING id""",
+        (text, each(job_ids)),
+    ):
+        if text:
+            await archive.withdraw_job(tx, job_id)
+
+
+async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
+    """Leave only the fingerprints of these jobs' messages, the approved quotes, and the keys of rejected changes."""
+    jobs = (each(job_ids),)
+    rejected = f"SELECT change_id FROM evidence WHERE job_id IN {EACH} AND change_id IS NOT NULL AND memory_id IS NULL"
+    await tx.run(f"DELETE FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id IN {EACH})", jobs)
+    await tx.run(f"UPDATE messages SET text = '' WHERE job_id IN {EACH}", jobs)
+    await tx.run(
+        f"""UPDATE changes SET text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL
+            WHERE +state = 'rejected' AND id IN ({rejected})""",
+        jobs,
+    )
+    await tx.run(
+        f"""UPDATE evidence SET quote = '' WHERE job_id IN {EACH}
+            AND (SELECT state FROM changes WHERE id = change_id) = 'rejected'""",
+        jobs,
+    )
+
+
+async def jobs_behind(db: Queries, *, changes: Sequence[int] = (), attachments: Sequence[int] = ()) -> list[int]:
+    return await db.column(
+        f"""SELECT job_id FROM evidence WHERE change_id IN {EACH} AND job_id IS NOT NULL
+            UNION SELECT m.job_id FROM message_attachments ma CROSS JOIN messages m ON m.id = ma.message_id
+            WHERE ma.attachment_id IN {EACH} AND m.job_id IS NOT NULL""",
+        (each(changes), each(attachments)),
+    )

@@ -1,0 +1,118 @@
+"""The archive: the passages that search may return, derived from the messages of decided jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from afterword.domain.echo import gist, repeats
+from afterword.domain.scope import Scope, ScopeKind
+from afterword.domain.text import sentence_spans, spans_touching, without_spans
+from afterword.domain.time import Moment
+from afterword.storage.database import EACH, Transaction, each
+
+PASSAGE_LENGTH = 2000
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Guarded:
+    """A quote behind a rejected change or a private memory."""
+
+    message_id: int
+    quote: str
+    claim: frozenset[str]
+    rejected: bool
+
+    def spans_in(self, message_id: int, text: str) -> list[Span]:
+        """Its own sentences, and any that repeat it: the assistant's echo would give it away too."""
+        own = spans_touching(text, self.quote) if message_id == self.message_id else []
+        return own + [(a, b) for a, b in sentence_spans(text) if repeats(gist(text[a:b]), self.claim)]
+
+
+async def archive_job(tx: Transaction, job_id: int) -> None:
+    """Make the passages of a decided job, or make them again after its text or the decisions have changed."""
+    await withdraw_job(tx, job_id)
+    (job,) = await tx.all(
+        "SELECT c.id, c.project_id FROM jobs j JOIN conversations c ON c.id = j.conversation_id WHERE j.id = ?",
+        (job_id,),
+    )
+    guarded = await _guarded(tx, job["id"])
+    shared = (ScopeKind.PROJECT if job["project_id"] else ScopeKind.PRIVATE, job["project_id"])
+    rows: list[tuple[object, ...]] = []
+    for message_id, text, said_at in await tx.all(
+        "SELECT id, text, said_at FROM messages WHERE job_id = ? AND text != '' ORDER BY id", (job_id,)
+    ):
+        open_text, private_text = _divide(message_id, text, guarded, has_project=bool(job["project_id"]))
+        rows += [(message_id, *shared, said_at, passage) for passage in _passages(open_text)]
+        rows += [(message_id, ScopeKind.PRIVATE, None, said_at, passage) for passage in _passages(private_text)]
+    await tx.run_many("INSERT INTO passages (message_id, scope, project_id, said_at, text) VALUES (?,?,?,?,?)", rows)
+
+
+async def withdraw_job(tx: Transaction, job_id: int) -> None:
+    await tx.run("DELETE FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id = ?)", (job_id,))
+
+
+async def rebuild_around(tx: Transaction, message_ids: Sequence[int]) -> None:
+    """Archive these messages' conversations again, after what their sentences stand behind has changed."""
+    for job_id in await tx.column(
+        f"""SELECT id FROM jobs WHERE text_decided
+            AND conversation_id IN (SELECT conversation_id FROM messages WHERE id IN {EACH})""",
+        (each(message_ids),),
+    ):
+        await archive_job(tx, job_id)
+
+
+async def put_document(
+    tx: Transaction, address: str, *, origin: str, title: str, text: str, scope: Scope, said_at: Moment | None
+) -> None:
+    """Make text that was written elsewhere searchable, in place of any earlier text at that address."""
+    await remove_document(tx, address)
+    document_id = await tx.insert("documents", {"address": address, "origin": origin, "title": title})
+    await tx.run_many(
+        "INSERT INTO passages (document_id, scope, project_id, said_at, text) VALUES (?,?,?,?,?)",
+        [(document_id, scope.kind, scope.project_id, said_at, passage) for passage in _passages(text)],
+    )
+
+
+async def remove_document(tx: Transaction, address: str) -> None:
+    await tx.run("DELETE FROM documents WHERE address = ?", (address,))
+
+
+async def _guarded(tx: Transaction, conversation_id: int) -> list[_Guarded]:
+    rows = await tx.all(
+        """SELECT e.message_id, e.quote, ifnull(m.text, c.text) AS claim, m.id IS NULL AS rejected
+           FROM jobs j JOIN messages said ON said.job_id = j.id JOIN evidence e ON e.message_id = said.id
+           LEFT JOIN changes c ON c.id = e.change_id
+           LEFT JOIN memories m ON m.id = e.memory_id
+           WHERE j.conversation_id = ? AND (c.state = 'rejected' OR m.scope = 'private')""",
+        (conversation_id,),
+    )
+    return [_Guarded(row["message_id"], row["quote"], gist(row["claim"]), bool(row["rejected"])) for row in rows]
+
+
+def _divide(message_id: int, text: str, guarded: list[_Guarded], *, has_project: bool) -> tuple[str, str]:
+    """What the conversation's scope gets, and what only the person gets."""
+    rejected = {span for guard in guarded if guard.rejected for span in guard.spans_in(message_id, text)}
+    private = {
+        span for guard in guarded if has_project and not guard.rejected for span in guard.spans_in(message_id, text)
+    }
+    return without_spans(text, [*rejected, *private]), " ".join(text[a:b] for a, b in sorted(private - rejected))
+
+
+def _passages(text: str) -> Iterator[str]:
+    """Cut between sentences. Only one that is longer than a passage is cut inside, at a space if it has one."""
+    if len(text) <= PASSAGE_LENGTH:
+        yield from filter(None, [text.strip()])
+        return
+    start = end = 0
+    for first, last in sentence_spans(text):
+        if last - start > PASSAGE_LENGTH:
+            yield from filter(None, [text[start:end].strip()])
+            start = first
+        while last - start > PASSAGE_LENGTH:
+            space = text.rfind(" ", start + 1, start + PASSAGE_LENGTH)
+            cut = space if space > 0 else start + PASSAGE_LENGTH
+            yield from filter(None, [text[start:cut].strip()])
+            start = cut
+        end = last
+    yield from filter(None, [text[start:end].strip()])

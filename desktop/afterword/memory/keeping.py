@@ -1,0 +1,172 @@
+"""Writing memories.
+
+One rule decides what is current: a memory is replaced by the next one said that shares a slot with it, in the same
+scope and about the same subject. It depends only on what is stored, so the order of arrival cannot matter, and undoing
+is applying the rule again.
+"""
+
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from afterword.domain.memories import Evidence, Memory, Statement
+from afterword.domain.scope import Scope
+from afterword.domain.time import Moment, now
+from afterword.storage.database import EACH, Queries, Transaction, each
+from afterword.storage.rows import evidence_values, scope_values, statement_values
+
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+async def find_equal(db: Queries, statement: Statement, scope: Scope) -> str | None:
+    found: str | None = await db.value(
+        "SELECT id FROM memories WHERE key = ? AND scope = ? AND ifnull(project_id, 0) = ?",
+        (statement.key, scope.kind, scope.project_id or 0),
+    )
+    return found
+
+
+async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None) -> str:
+    """Store a statement, or note that an equal one was said again. The caller adds the evidence."""
+    memory_id = await find_equal(tx, statement, scope)
+    if memory_id:
+        await _add_slots(tx, memory_id, statement.slots)
+        await confirm(tx, memory_id, said_at)
+    else:
+        memory_id = await _insert(tx, statement, scope, said_at, now())
+        if statement.slots:
+            await _rank(tx, await _rivals(tx, [memory_id]))
+    return memory_id
+
+
+async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> None:
+    await tx.run(
+        "UPDATE memories SET said_at = :at WHERE id = :id AND ifnull(said_at < :at, :at IS NOT NULL)",
+        {"at": said_at, "id": memory_id},
+    )
+    await _rank(tx, await _rivals(tx, [memory_id]))
+
+
+async def add_evidence(tx: Transaction, evidence: Evidence, **owners: int | str | None) -> None:
+    """The owners are `memory_id` or `change_id`, and `job_id` if a job brought it."""
+    await tx.insert("evidence", evidence_values(evidence) | owners)
+
+
+async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
+    """The memory keeps its id. Its old wording becomes an earlier version, with a copy of the evidence."""
+    if statement.key == memory.statement.key:
+        await tx.update("memories", memory.id, {"text": statement.text})
+        return
+    if twin := await find_equal(tx, statement, memory.scope):
+        await _absorb(tx, memory.id, twin)
+    kept_at = await tx.value("SELECT kept_at FROM memories WHERE id = ?", (memory.id,))
+    said_at = max(now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
+    await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
+    earlier = await _insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
+    for version in (memory.id, earlier):
+        await _add_slots(tx, version, [*memory.statement.slots, f"version of {memory.id}"])
+    for quote in memory.evidence:
+        await add_evidence(tx, quote, memory_id=earlier)
+    await add_evidence(tx, replace(evidence, said_at=said_at), memory_id=memory.id)
+    await _rank(tx, await _rivals(tx, [memory.id]))
+
+
+async def move(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> None:
+    """Give a memory and its earlier versions another scope, merging each with any equal one that is there."""
+    ids = [memory.id for memory in versions]
+    left_behind = await _rivals(tx, ids)
+    for memory in versions:
+        twin = await find_equal(tx, memory.statement, scope)
+        if twin and twin != memory.id:
+            await _absorb(tx, memory.id, twin)
+        await tx.update("memories", memory.id, scope_values(scope))
+    await _rank(tx, left_behind + await _rivals(tx, ids))
+
+
+async def remove(tx: Transaction, memory_ids: Sequence[str]) -> None:
+    """Whatever these replaced, and is not removed with them, takes its place again."""
+    rivals = await _rivals(tx, memory_ids)
+    await tx.run(f"DELETE FROM memories WHERE id IN {EACH}", (each(memory_ids),))
+    await _rank(tx, rivals)
+
+
+async def redate(tx: Transaction, memory_id: str) -> None:
+    """After its evidence has changed."""
+    await tx.run(
+        "UPDATE memories SET said_at = (SELECT max(said_at) FROM evidence WHERE memory_id = :id) WHERE id = :id",
+        {"id": memory_id},
+    )
+    await _rank(tx, await _rivals(tx, [memory_id]))
+
+
+async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at: Moment | None) -> list[str]:
+    """The texts of the current memories that keeping this would retire."""
+    if not statement.slots:
+        return []
+    return await db.column(
+        """SELECT DISTINCT m.text FROM json_each(:slots) slot
+           JOIN memory_slots s ON s.contest = json_array(:scope, :project, lower(:subject), slot.value)
+           JOIN memories m ON m.id = s.memory_id
+           WHERE m.replaced_by IS NULL AND m.key != :key AND ifnull(m.said_at, m.kept_at) <= :at""",
+        {
+            "slots": each(statement.slots),
+            "scope": scope.kind,
+            "project": scope.project_id,
+            "subject": statement.subject,
+            "key": statement.key,
+            "at": said_at,
+        },
+    )
+
+
+async def _insert(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None, kept_at: Moment) -> str:
+    memory_id = "m" + "".join(secrets.choice(_ID_LETTERS) for _ in range(9))
+    identity = {"id": memory_id, "key": statement.key, "said_at": said_at, "kept_at": kept_at}
+    await tx.insert("memories", statement_values(statement) | scope_values(scope) | identity)
+    return memory_id
+
+
+async def _add_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> None:
+    held = json.loads(await tx.value("SELECT slots FROM memories WHERE id = ?", (memory_id,)))
+    if added := [slot for slot in dict.fromkeys(slots) if slot not in held]:
+        await tx.update("memories", memory_id, {"slots": each(held + added)})
+
+
+async def _absorb(tx: Transaction, memory_id: str, twin: str) -> None:
+    for table in ("evidence", "changes", "decisions"):
+        await tx.run(f"UPDATE {table} SET memory_id = ? WHERE memory_id = ?", (memory_id, twin))
+    await tx.run(
+        """DELETE FROM evidence WHERE memory_id = :id AND change_id IS NULL AND id NOT IN (
+               SELECT min(id) FROM evidence WHERE memory_id = :id GROUP BY quote, said_at, source, conversation)""",
+        {"id": memory_id},
+    )
+    (absorbed,) = await tx.all("SELECT slots, pinned FROM memories WHERE id = ?", (twin,))
+    await _add_slots(tx, memory_id, json.loads(absorbed["slots"]))
+    await tx.run("UPDATE memories SET pinned = 1 WHERE id = ? AND ?", (memory_id, absorbed["pinned"]))
+    await remove(tx, [twin])
+    await redate(tx, memory_id)
+
+
+async def _rivals(tx: Transaction, memory_ids: Sequence[str]) -> list[str]:
+    """Everything that shares a slot with these, themselves included."""
+    return await tx.column(
+        f"""SELECT DISTINCT b.memory_id FROM memory_slots a JOIN memory_slots b USING (contest)
+            WHERE a.memory_id IN {EACH}""",
+        (each(memory_ids),),
+    )
+
+
+async def _rank(tx: Transaction, memory_ids: Sequence[str]) -> None:
+    # Undated text replaces nothing. All we know of it is that it was said before it was kept.
+    if memory_ids:
+        await tx.run(
+            f"""UPDATE memories SET replaced_by = (
+                    SELECT later.id FROM memory_slots a JOIN memory_slots b USING (contest)
+                    JOIN memories later ON later.id = b.memory_id
+                    WHERE a.memory_id = memories.id
+                      AND (later.said_at, later.number) > (ifnull(memories.said_at, memories.kept_at), memories.number)
+                    ORDER BY later.said_at, later.number LIMIT 1
+                ) WHERE id IN {EACH}""",
+            (each(memory_ids),),
+        )

@@ -1,0 +1,94 @@
+"""Standing rules: decisions that the person made once, for a source, a project or everything."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain.errors import NotFoundError
+from afterword.domain.review import Origin
+from afterword.domain.scope import Project
+from afterword.storage.database import Database, Queries
+from afterword.storage.decisions import record_decision
+from afterword.storage.rows import PROJECT_COLUMNS, project_from
+
+
+class About(StrEnum):
+    """A rule about one of these never covers another."""
+
+    CHANGES = "changes"
+    ATTACHMENTS = "attachments"
+
+
+class Action(StrEnum):
+    ASK = "ask"
+    APPROVE = "approve"
+    IGNORE = "ignore"  # about changes: the conversations are not kept at all
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    about: About
+    action: Action
+    source: str | None = None
+    project: Project | None = None
+    id: int = 0
+
+    @property
+    def ref(self) -> str:
+        return f"r{self.id}"
+
+    @property
+    def target(self) -> str:
+        return f"project {self.project.name}" if self.project else self.source or "everything"
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.about} of {self.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class RuleBook:
+    rules: tuple[Rule, ...]
+
+    def action(self, about: About, source: str, project_id: int | None) -> Action:
+        """A project's rule beats a source's, which beats the rule for everything. With none, ask."""
+        actions = {(r.source, r.project.id if r.project else None): r.action for r in self.rules if r.about is about}
+        of_project = actions.get((None, project_id)) if project_id else None
+        return of_project or actions.get((source, None)) or actions.get((None, None)) or Action.ASK
+
+
+async def read_rules(db: Queries) -> RuleBook:
+    rows = await db.all(
+        f"SELECT r.*, {PROJECT_COLUMNS} FROM rules r LEFT JOIN projects p ON p.id = r.project_id ORDER BY r.id"
+    )
+    return RuleBook(
+        tuple(
+            Rule(About(row["about"]), Action(row["action"]), row["source"], project_from(row), row["id"])
+            for row in rows
+        )
+    )
+
+
+class Rules:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def all(self) -> tuple[Rule, ...]:
+        return (await read_rules(self._database)).rules
+
+    async def set(self, rule: Rule, origin: Origin) -> int:
+        """Takes the place of any rule about the same thing and target. It applies to what is learned from now on."""
+        async with self._database.transaction() as tx:
+            rule_id: int = await tx.value(
+                """INSERT INTO rules (about, action, source, project_id) VALUES (?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET action = excluded.action RETURNING id""",
+                (rule.about, rule.action, rule.source, rule.project.id if rule.project else None),
+            )
+            await record_decision(tx, "set a rule", origin, detail=str(rule))
+        return rule_id
+
+    async def remove(self, ref: str, origin: Origin) -> None:
+        async with self._database.transaction() as tx:
+            rule = next((rule for rule in (await read_rules(tx)).rules if rule.ref == ref), None)
+            if rule is None:
+                raise NotFoundError(f"No rule has the id {ref!r}.", "Run `afterword rules` to see them.")
+            await tx.run("DELETE FROM rules WHERE id = ?", (rule.id,))
+            await record_decision(tx, "removed a rule", origin, detail=str(rule))
