@@ -1,0 +1,3 @@
+from afterword.cli.main import main
+
+main()

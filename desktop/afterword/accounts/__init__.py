@@ -1,0 +1,1 @@
+"""Context Use accounts: sign-in, the outbox, and reading back."""

@@ -1,0 +1,171 @@
+"""Builds the services, each on first use, for the window, the commands and the agents alike."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from afterword.domain.review import JobState, Origin
+from afterword.learning.inbox import Inbox, Waiting
+from afterword.learning.queue import Queue
+from afterword.memory.memories import Memories
+from afterword.memory.rules import Rules
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.database import Database
+from afterword.storage.pauses import Pause, Pauses
+from afterword.storage.problems import Problem, Problems
+from afterword.storage.schema import open_database
+from afterword.system.child import Child
+from afterword.system.logs import logging_to
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+
+if TYPE_CHECKING:
+    from afterword.accounts.service import Accounts
+    from afterword.capture.service import Capture
+    from afterword.forgetting.service import Forgetting
+    from afterword.learning.curators import Curator
+    from afterword.learning.own_words import OwnWords
+    from afterword.learning.review import Review
+    from afterword.learning.worker import Worker
+    from afterword.memory.embedding import Embedder
+    from afterword.memory.projects import Projects
+    from afterword.memory.recall import Recall
+    from afterword.storage.tombstones import Tombstones
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    pause: Pause | None
+    jobs: dict[JobState, int]
+    waiting: Waiting
+    memories: int
+    problems: tuple[Problem, ...]
+
+
+class App:
+    """Services are imported late, so that a command pays only for those that it uses."""
+
+    def __init__(self, home: Home, database: Database, cleanup: AsyncExitStack) -> None:
+        self.home = home
+        self.database = database
+        self.cleanup = cleanup
+        self.settings = Settings(home.settings)
+        self.attachment_files = AttachmentFiles(home.attachments)
+        self.inbox = Inbox(database)
+        self.memories = Memories(database)
+        self.pauses = Pauses(database)
+        self.problems = Problems(database)
+        self.queue = Queue(database)
+        self.rules = Rules(database)
+
+    @cached_property
+    def projects(self) -> Projects:
+        from afterword.memory.projects import Projects
+
+        return Projects(self.database)
+
+    @cached_property
+    def tombstones(self) -> Tombstones:
+        from afterword.storage.tombstones import Tombstones
+
+        return Tombstones(self.home)
+
+    @cached_property
+    def capture(self) -> Capture:
+        from afterword.capture.service import Capture
+
+        return Capture(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child())
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        from afterword.memory.embedding import Embedder
+
+        return Embedder(self.home, self.settings, self._child())
+
+    @cached_property
+    def recall(self) -> Recall:
+        from afterword.memory.recall import Recall
+
+        return Recall(self.home, self.database, self.settings, self.embedder)
+
+    @cached_property
+    def curator(self) -> Curator:
+        from afterword.learning.curators.builtin import BuiltinCurator
+
+        return BuiltinCurator(self.embedder)
+
+    @cached_property
+    def review(self) -> Review:
+        from afterword.learning.review import Review
+
+        async def forget(memory_ids: Sequence[str], origin: Origin) -> None:
+            await self.forgetting.forget_memories(memory_ids, origin)
+
+        return Review(self.database, self.settings, self.attachment_files, forget)
+
+    @cached_property
+    def worker(self) -> Worker:
+        from afterword.learning.worker import Worker
+
+        return Worker(
+            home=self.home,
+            database=self.database,
+            settings=self.settings,
+            queue=self.queue,
+            review=self.review,
+            pauses=self.pauses,
+            tombstones=self.tombstones,
+            choose_curator=lambda: self.curator,
+        )
+
+    @cached_property
+    def own_words(self) -> OwnWords:
+        from afterword.learning.own_words import OwnWords
+
+        return OwnWords(self.database)
+
+    @cached_property
+    def forgetting(self) -> Forgetting:
+        from afterword.forgetting.service import Forgetting
+
+        return Forgetting(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        from afterword.accounts.service import Accounts
+
+        return Accounts(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
+
+    async def health(self) -> Health:
+        faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]
+        problems = {problem.cause: problem for problem in [*await self.problems.current(), *faults]}
+        return Health(
+            pause=await self.pauses.current(),
+            jobs=await self.inbox.counts(),
+            waiting=await self.inbox.waiting(),
+            memories=await self.memories.count(),
+            problems=tuple(problems.values()),
+        )
+
+    async def source_names(self) -> list[str]:
+        """Everything that a standing rule can name: live sources, imported formats and agents that have proposed."""
+        seen = await self.database.column("SELECT DISTINCT source FROM conversations")
+        return sorted({*seen, *(source.name for source in await self.capture.sources())})
+
+    def _child(self) -> Child:
+        child = Child()
+        self.cleanup.push_async_callback(child.close)
+        return child
+
+
+@asynccontextmanager
+async def open_app(home: Home | None = None) -> AsyncIterator[App]:
+    home = home or Home.find()
+    async with AsyncExitStack() as cleanup:
+        database = await cleanup.enter_async_context(open_database(home))
+        cleanup.enter_context(logging_to(home))
+        yield App(home, database, cleanup)

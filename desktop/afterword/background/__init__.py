@@ -1,0 +1,1 @@
+"""What the running app does by itself, with no Qt in it."""

@@ -1,0 +1,70 @@
+"""Keeps the app's chores going, and answers the socket."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from afterword import __version__
+from afterword.app import App
+from afterword.system.channel_server import Handler, serving
+from afterword.system.chores import Chore, Step
+from afterword.system.locks import hold
+from afterword.system.options import SCAN_SECONDS
+
+APP_LOCK = "app"
+
+
+class Background:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._scan = Chore("Reading conversations", self._scan_step)
+        self._followers: list[Chore] = []
+        self.follow_changes("Learning", app.worker.step)
+        self.follow_changes("Indexing", app.recall.step)
+
+    def follow_changes(self, name: str, step: Step) -> Chore:
+        """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""
+        self._followers.append(chore := Chore(name, step))
+        return chore
+
+    def wake(self) -> None:
+        """Look at everything now, the sources too."""
+        self._scan.wake()
+        self._wake_followers()
+
+    @asynccontextmanager
+    async def running(self, handlers: Mapping[str, Handler] | None = None) -> AsyncIterator[None]:
+        """Raises LockBusyError when this home's app is already running. `handlers` are more verbs for the socket."""
+        app = self._app
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(hold(app.home, APP_LOCK, wait=0))
+            verbs = {"ping": _on_ping, "changed": self._on_changed, **(handlers or {})}
+            await stack.enter_async_context(serving(app.home, verbs))
+            stack.callback(app.database.changed.connect(self._wake_followers))
+            stack.callback(app.settings.changed.connect(self.wake))
+            tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in [self._scan, *self._followers]]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _wake_followers(self) -> None:
+        for chore in self._followers:
+            chore.wake()
+
+    async def _on_changed(self, _: dict[str, Any]) -> None:
+        """A command has written to the database or the settings."""
+        self._app.settings.changed.emit()
+        self._app.database.changed.emit()
+
+    async def _scan_step(self) -> float:
+        await self._app.database.notice_outside_changes()
+        await self._app.capture.scan()
+        return self._app.settings.get(SCAN_SECONDS)
+
+
+async def _on_ping(_: dict[str, Any]) -> str:
+    return __version__

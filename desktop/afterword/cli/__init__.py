@@ -1,0 +1,1 @@
+"""The command line. A command parses, calls a service and reports."""

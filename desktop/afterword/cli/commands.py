@@ -1,0 +1,101 @@
+"""What all commands share: `--json`, the open app, and asking before something is destroyed."""
+
+import asyncio
+import functools
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from afterword.app import App, open_app
+from afterword.cli.reports import Report, say
+from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.review import Origin
+from afterword.domain.scope import Project
+from afterword.domain.text import printable
+from afterword.system import channel
+
+Action = Callable[..., Awaitable[Report | None]]
+
+
+def _note_json(context: click.Context, _: click.Parameter, value: bool) -> None:
+    if value:
+        context.meta["json"] = True
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print one JSON object."
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def with_app(action: Action) -> Callable[..., None]:
+    """Turn `async def command(app, …) -> Report` into a click callback that takes `--json`.
+
+    On a group with `invoke_without_command`, it runs only when no subcommand was given.
+    """
+
+    @json_option
+    @functools.wraps(action)
+    def callback(**arguments: Any) -> None:
+        context = click.get_current_context()
+        if context.invoked_subcommand is None:
+            finish(asyncio.run(_run(action, {name: _storable(value) for name, value in arguments.items()})))
+
+    return callback
+
+
+def finish(report: Report | None) -> None:
+    if report:
+        report.show(wants_json())
+        if report.failed:
+            click.get_current_context().exit(1)
+
+
+def origin() -> Origin:
+    return Origin.TERMINAL if _has_terminal() else Origin.SCRIPT
+
+
+def confirm(what_goes: str, question: str, *, yes: bool) -> None:
+    """Return only if the person agrees. Without a terminal nothing prompts, so `--yes` is the only way."""
+    if yes:
+        return
+    say(what_goes)
+    if not _has_terminal():
+        raise UsageError("Nothing was changed.", "Add --yes to go ahead.")
+    if not click.confirm(question, err=True):
+        raise AfterwordError("Nothing was changed.")
+
+
+async def project_at(app: App, folder: Path) -> Project:
+    """The project of a folder that is there now, or that was when a conversation was captured."""
+    project = await app.projects.settle(folder) if folder.is_dir() else await app.projects.find(folder)
+    if project is None:
+        raise NotFoundError(f"There is no folder {folder}.", "Give the folder of a project.")
+    return project
+
+
+async def _run(action: Action, arguments: dict[str, Any]) -> Report | None:
+    async with open_app() as app:
+        wrote_settings: list[bool] = []
+        app.settings.changed.connect(lambda: wrote_settings.append(True))
+        try:
+            return await action(app, **arguments)
+        finally:
+            if wrote_settings or app.database.has_written:
+                channel.tell(app.home, "changed")
+
+
+def _has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def _storable(value: object) -> object:
+    """Bytes that are not UTF-8 reach us as lone surrogates, which SQLite refuses."""
+    return printable(value) if isinstance(value, str) else value

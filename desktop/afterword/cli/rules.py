@@ -1,0 +1,62 @@
+"""rules."""
+
+from pathlib import Path
+
+import click
+
+from afterword.app import App
+from afterword.cli.commands import origin, project_at, with_app
+from afterword.cli.reports import Report, Table
+from afterword.domain.errors import UsageError
+from afterword.memory.rules import About, Action, Rule
+
+
+@click.group(invoke_without_command=True)
+@with_app
+async def rules(app: App) -> Report:
+    """List, add or remove standing rules.
+
+    A project's rule beats a source's, which beats a rule for everything. With no rule, Afterword asks.
+    """
+    found = await app.rules.all()
+    return Report(
+        {"rules": [_rule_json(rule) for rule in found]},
+        Table(("Id", "Action", "About", "For"), [(r.ref, r.action, r.about, r.target) for r in found], wrap=("For",))
+        if found
+        else "No standing rules: Afterword asks about everything. See `afterword rules add --help`.",
+    )
+
+
+@rules.command()
+@click.argument("action", type=click.Choice([action.value for action in Action]))
+@click.option("--source", metavar="NAME", help="For one source or agent, such as claude-code.")
+@click.option("--project", type=click.Path(path_type=Path), metavar="DIR", help="For one project.")
+@click.option("--all", "everything", is_flag=True, help="For everything.")
+@click.option("--about", type=click.Choice([about.value for about in About]), default="changes", show_default=True)
+@with_app
+async def add(app: App, action: str, source: str | None, project: Path | None, everything: bool, about: str) -> Report:
+    """Ask about, approve or ignore what is learned from now on.
+
+    Ignoring changes means that those conversations are not kept at all.
+    """
+    if sum(map(bool, (source, project, everything))) != 1:
+        raise UsageError("Give one of --source NAME, --project DIR and --all.")
+    if source and source not in (known := await app.source_names()):
+        raise UsageError(f"There is no source or agent {source!r}.", f"Choose from {', '.join(known)}.")
+    rule = Rule(About(about), Action(action), source, await project_at(app, project) if project else None)
+    rule_id = await app.rules.set(rule, origin())
+    return Report({"id": f"r{rule_id}"}, f"Rule r{rule_id}: {rule}.")
+
+
+@rules.command()
+@click.argument("ref", metavar="ID")
+@with_app
+async def remove(app: App, ref: str) -> Report:
+    """Remove a standing rule."""
+    await app.rules.remove(ref, origin())
+    return Report({"id": ref}, f"Removed {ref}.")
+
+
+def _rule_json(rule: Rule) -> dict[str, object]:
+    folder = rule.project.folder if rule.project else None
+    return {"id": rule.ref, "action": rule.action, "about": rule.about, "source": rule.source, "project": folder}

@@ -1,0 +1,79 @@
+"""status, pause, resume."""
+
+import click
+
+from afterword.app import App
+from afterword.cli.commands import origin, with_app
+from afterword.cli.reports import Report
+from afterword.domain.review import JobState
+from afterword.domain.text import counted
+from afterword.storage.pauses import Pause
+from afterword.system import channel
+
+_PAUSES = {
+    None: "Reading and learning go on.",
+    Pause.PLAIN: "Paused. Afterword catches up when you resume.",
+    Pause.PRIVATE: "Paused privately. What you say until you resume is never captured.",
+}
+
+
+@click.command()
+@with_app
+async def status(app: App) -> Report:
+    """Health at a glance."""
+    health = await app.health()
+    waiting = health.waiting
+    running = channel.tell(app.home, "ping")
+    sources = [source.name for source in await app.capture.sources() if source.enabled]
+    search = await app.recall.state()
+    busy = [f"{count:,} {state}" for state, count in health.jobs.items() if count and state not in _SETTLED]
+    lines = {
+        "App": ("running" if running else "not running") + (f". {_PAUSES[health.pause]}" if health.pause else ""),
+        "Sources": ", ".join(sources) or "none. Turn one on with `afterword sources on NAME`.",
+        "Memories": f"{health.memories:,}",
+        "To review": f"{counted(waiting.changes, 'change')}, {counted(waiting.attachments, 'attachment')}",
+        "Queue": ", ".join(busy) or "empty",
+        "Search": search.summary,
+        "Data": str(app.home.root),
+    }
+    return Report(
+        {
+            "paused": health.pause is not None,
+            "private_pause": health.pause is Pause.PRIVATE,
+            "running": running,
+            "sources": sources,
+            "jobs": health.jobs,
+            "waiting": {"changes": waiting.changes, "attachments": waiting.attachments},
+            "memories": health.memories,
+            "search": {"mode": search.mode, "summary": search.summary},
+            "problems": [{"title": problem.title, "action": problem.action} for problem in health.problems],
+            "home": str(app.home.root),
+        },
+        *(f"{name:<11}{value}" for name, value in lines.items()),
+        *(f"\nProblem: {problem.title}\n         {problem.action}" for problem in health.problems),
+    )
+
+
+_SETTLED = (JobState.REVIEW, JobState.DONE, JobState.REJECTED)
+
+
+@click.command()
+@click.option("--private", is_flag=True, help="Never capture what is said until you resume.")
+@with_app
+async def pause(app: App, private: bool) -> Report:
+    """Stop capture, learning and sending. Recall goes on."""
+    await app.pauses.pause(origin(), private=private)
+    return await _pause_report(app)
+
+
+@click.command()
+@with_app
+async def resume(app: App) -> Report:
+    """End a pause, and catch up."""
+    await app.pauses.resume(origin())
+    return await _pause_report(app)
+
+
+async def _pause_report(app: App) -> Report:
+    current = await app.pauses.current()
+    return Report({"paused": current is not None, "private_pause": current is Pause.PRIVATE}, _PAUSES[current])

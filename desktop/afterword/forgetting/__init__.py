@@ -1,0 +1,1 @@
+"""Taking things out for good, and keeping them out."""

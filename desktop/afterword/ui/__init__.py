@@ -1,0 +1,1 @@
+"""The tray and the window. The only package that imports Qt."""

@@ -1,0 +1,64 @@
+"""Every test gets a throwaway HOME, so that none can see this computer's agents or settings."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from afterword.app import open_app
+from afterword.system.paths import Home
+from tests.support.commands import CommandLine
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Downloaded models are shared between tests, and with earlier runs.
+os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huggingface"))
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+_KEPT = ("PATH", "LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_KEPT_PREFIXES = ("HF_", "ORT_", "QT_QPA_", "PYTEST_", "OPENBLAS_", "AFTERWORD_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("user")
+    for name in list(os.environ):
+        if name not in _KEPT and not name.startswith(_KEPT_PREFIXES):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("AFTERWORD_HOME", str(folder / "afterword"))
+    return folder
+
+
+@pytest.fixture
+def home(user_home):
+    """The embedding model is off, for speed. A test of it switches it on."""
+    found = Home.find()
+    found.root.mkdir(mode=0o700)
+    found.settings.write_text('[recall]\nmodel = "off"\n')
+    found.settings.chmod(0o600)
+    return found
+
+
+@pytest.fixture
+async def app(home):
+    async with open_app(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(home):
+    return CommandLine(home)
+
+
+@pytest.fixture
+def samples():
+    """The folder of recorded transcripts and benchmark data, which is not part of the project."""
+    folder = os.environ.get("AFTERWORD_TEST_SAMPLES")
+    if not folder:
+        pytest.skip("AFTERWORD_TEST_SAMPLES is not set")
+    return Path(folder)
