@@ -1,18 +1,21 @@
 """The SQLite database: one connection that writes, in transactions, and one that reads what is committed."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
-
-import aiosqlite
+from typing import TYPE_CHECKING, Any
 
 from afterword.domain.errors import StorageError
 from afterword.system.files import touch_private
 from afterword.system.signals import Signal
+
+if TYPE_CHECKING:
+    import aiosqlite
 
 Row = sqlite3.Row
 Parameters = Sequence[object] | Mapping[str, object]
@@ -132,6 +135,8 @@ async def connected(path: Path) -> AsyncIterator[Database]:
 
 
 def _connect(path: Path) -> aiosqlite.Connection:
+    import aiosqlite  # late: a hook uses this module's queries with the standard library alone
+
     return aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256)
 
 
