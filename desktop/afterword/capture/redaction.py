@@ -1,0 +1,200 @@
+"""Masks secrets before anything is stored.
+
+A secret is known by its shape (a vendor's prefix, a key block, a card number) or by what stands before it
+(`password =`, `Bearer`, `user:…@`). Randomness alone is never enough, so hashes and UUIDs stay.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from afterword.capture import secret_values as values
+from afterword.domain.errors import SettingsError
+
+MASK = "[secret]"
+
+_VENDOR_KEYS = (
+    r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}",
+    r"sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})(?=[a-z_-]{0,80}[A-Z\d])[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{10,}",
+    r"(?:gh[pousr]|github_pat|whsec|hf|npm|gsk|r8|sbp|sb_secret|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_api|ntn|figd"
+    r"|lsv2_(?:pt|sk)|pcsk|glsa|sntry[su]|pscale_(?:tkn|pw)|nfp|rubygems|re|secret|sk)"
+    r"_(?=\w{0,80}?[A-Za-z0-9]{16})(?=[a-z_]{0,80}[A-Z\d])\w{20,}",
+    r"(?:gl(?:pat|rt|dt|ptt)|GOCSPX|xai|pplx|tvly|nvapi|tskey|pypi|PMAK|sq0(?:atp|csp)|xkeysib)"
+    r"-(?=[a-z_-]{0,80}[A-Z\d])[\w-]{20,}",
+    r"dckr_pat_[\w-]{20,}",
+    r"(?:xox[abeoprs]|xapp)-\d[\w-]{9,}",
+    r"(?:AKIA|ASIA)[A-Z\d]{16}\b",
+    r"AIza[\w-]{30,}",
+    r"ya29\.[\w-]{20,}",
+    r"1//0[\w-]{30,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"(?:hv[sb]|dp\.(?:pt|st))\.[\w-]{24,}",
+    r"(?:dapi|key-|SK)[\da-f]{32}\b",
+    r"ATATT[\w=-]{30,}",
+    r"AGE-SECRET-KEY-1[A-Z\d]{50,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    r"[MNO][\w-]{23,27}\.[\w-]{6}\.(?=[a-z_-]{0,40}[A-Z])(?=[A-Za-z_-]{0,40}\d)[\w-]{27,}",
+)
+_PASSWORD = r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])(?:pass|pw)|contraseña|mot de passe|senha|пароль|密码)"
+_KEY = (
+    r"(?:secret|token|credentials?|(?<![a-z])auth"
+    r"|(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)[ _-]?key(?:_base)?)"
+)
+_QUOTED = r"""(?P<quote>["'`“‘])(?P<quoted>[^\n"'`”’]{1,400})["'`”’]"""
+_ASSIGN = r"""["'*]{0,2}[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
+_IS = (
+    r"(?: (?:for|to|of|on|at|de|für) [^\n,;:=]{1,50}?)?"
+    r"(?:['’]s| (?:is|was|ist|es|est|é|to|as|will be|should be)|是)(?: now| still| just)?:?\s{0,3}"
+)
+_VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,4000}}))"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    """Masks the group `quoted` or `bare` of each match that `accepts` takes for a secret."""
+
+    hints: tuple[str, ...]  # the pattern is tried only on text that holds one of these, in lower case
+    pattern: re.Pattern[str]
+    accepts: Callable[[str, re.Match[str]], bool]
+
+    def apply(self, text: str) -> str:
+        kept, done, position = [], 0, 0
+        while match := self.pattern.search(text, position):
+            group = "quoted" if match.groupdict().get("quoted") else "bare"
+            value = match[group] if group == "quoted" else values.without_punctuation(match[group])
+            start = match.start(group)
+            position = max(start, match.start() + 1)  # a value that stays may hold the next name
+            if value and not match[group].startswith(MASK) and self.accepts(value, match):
+                kept += [text[done:start], MASK]
+                done = position = start + len(value)
+        return "".join([*kept, text[done:]])
+
+
+def mask_secrets(text: str) -> str:
+    """Masking twice changes nothing more."""
+    while (masked := _mask_once(text)) != text:
+        text = masked
+    return text
+
+
+def own_patterns(setting: str) -> tuple[re.Pattern[str], ...]:
+    """The person's own regular expressions, one a line."""
+    patterns = []
+    for number, line in enumerate(filter(None, map(str.strip, setting.splitlines())), 1):
+        try:
+            patterns.append(re.compile(line))
+        except (re.error, OverflowError, RecursionError) as error:
+            raise SettingsError(
+                f"Pattern {number} of capture.secret_patterns is not a regular expression: {error}.",
+                "Correct it with `afterword config set capture.secret_patterns PATTERN`. Until then nothing is read.",
+            ) from error
+    return tuple(patterns)
+
+
+def masking_stages(text: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:
+    """The text as it came, then after each step that changed it. The last may be stored."""
+    stages = [text]
+    if (masked := mask_secrets(text)) != text:
+        stages.append(masked)
+    for pattern in patterns:
+        pieces = (pattern.sub(lambda match: match[0] and MASK, piece) for piece in stages[-1].split(MASK))
+        if (masked := MASK.join(pieces)) != stages[-1]:
+            stages.append(masked)
+    return stages
+
+
+def _mask_once(text: str) -> str:
+    lowered = text.lower()
+    if "private key" in lowered:
+        text = _key_block().sub(MASK, text)
+    if max(map(len, text.split()), default=0) >= 15:
+        text = _vendor_key().sub(MASK, text)
+    for rule in _rules():
+        for hint in rule.hints:
+            if hint in lowered:
+                text = rule.apply(text)
+                break
+    return text
+
+
+@cache
+def _key_block() -> re.Pattern[str]:
+    """A block that was cut short ends with its last line of key material."""
+    gap = r"(?:[\s>\"',+]|\\[nr])"
+    return re.compile(
+        r"-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+        r"(?:(?:(?!-{4} ?BEGIN).){0,20000}?-{4,5} ?END [A-Z\d ]{0,40}-{4,5}"
+        rf"|(?:{gap}*+(?:[A-Za-z\d+/=]{{16,}}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))+)",
+        re.DOTALL,
+    )
+
+
+@cache
+def _vendor_key() -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(_VENDOR_KEYS)})|(?<!\d)\d{{8,10}}:AA[\w-]{{30,}}", re.ASCII
+    )
+
+
+@cache
+def _rules() -> tuple[_Rule, ...]:
+    def rule(hints: tuple[str, ...], pattern: str, accepts: Callable[[str, re.Match[str]], bool]) -> _Rule:
+        return _Rule(hints, re.compile(pattern, re.IGNORECASE), accepts)
+
+    passwords = ("pass", "pw", "contraseña", "senha", "пароль", "密码")
+    keys = ("key", "token", "secret", "credential", "auth")
+    link = ("://",)
+    piece = r"""[^\s"'`<>&#)\]]"""
+    return (
+        rule(link, r"""://[^\s:/@"']{0,100}:(?P<bare>[^\s/"']{1,300})@(?=[\w\[])""", values.is_given),
+        rule(link, r"://(?P<bare>[\w-]{20,300})@", values.is_random),
+        rule(
+            link,
+            r"[?&#;](?:[\w-]{0,30}(?:token|secret|signature|api_?key)|key|code|oobcode|sig|otp|ticket|jwt|auth|magic)"
+            rf"=(?P<bare>{piece}+)",
+            values.is_link_code,
+        ),
+        rule(
+            link,
+            r"/(?:magic|reset|verify|confirm|invite|activate|log-?in|sign-?in|password)[\w-]{0,15}[/#]"
+            r"(?:[\w-]{1,15}/){0,2}(?P<bare>[\w.~%=:+-]{16,})",
+            values.is_random,
+        ),
+        rule(
+            link, rf"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<bare>{piece}+)", values.is_random
+        ),
+        rule(("bearer",), r"\bbearer[ \t]+(?P<bare>[\w.~+/=-]{8,})", values.is_key),
+        rule(("authorization",), rf"authorization{_ASSIGN}[\"']?\w{{3,10}} (?P<bare>[\w.~+/=-]{{8,}})", values.is_key),
+        rule(("cookie",), r"(?:session|sess|sid)(?:_?id)?=(?P<bare>[\w.%+/=-]{16,})", values.is_random),
+        rule(("curl",), r"""\s(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?P<bare>[^\s"']+)""", values.is_password),
+        rule(
+            ("mysql", "sshpass"), rf"(?:mysql\w*\s[^\n]{{0,120}}?(?-i:(?<=\s)-p)|sshpass -p ?){_VALUE}", values.is_given
+        ),
+        rule(passwords, rf"(?:--{_PASSWORD} |identified by |(?-i:PASSWORD) (?=')){_VALUE}", values.is_flag_password),
+        rule(("identified by",), rf"identified by {_QUOTED}", values.is_given),
+        rule(passwords, rf"{_PASSWORD}{_ASSIGN}{_VALUE}", values.is_assigned_password),
+        rule(passwords, rf"{_PASSWORD}{_IS}(?<![a-z]){_VALUE}", values.is_spoken_password),
+        rule(passwords, rf"{_PASSWORD} {_VALUE}", values.is_adjacent_password),
+        rule(keys, rf"{_KEY}{_ASSIGN}{_VALUE}", values.is_assigned_key),
+        rule(keys, rf"(?:{_KEY}|\bkey)(?:{_IS}|{_ASSIGN}| )(?<![a-z]){_VALUE}", values.is_named_key),
+        rule(("_key",), rf"(?-i:[A-Z]_KEY){_ASSIGN}{_VALUE}", values.is_random),
+        rule(
+            ("pin", "cvv", "cvc", " code", "otp"),
+            r"\b(?:pin(?: code| number)?|cvv|cvc|otp|(?:security|verification|2fa|door|alarm|one-time|login) code)"
+            rf"(?:{_IS}|{_ASSIGN}| )(?P<bare>\d{{3,8}})(?![\w-]|\.\d)",
+            values.is_given,
+        ),
+        rule(
+            ("seed phrase", "recovery phrase", "mnemonic"),
+            rf"(?:phrase|mnemonic)(?:{_IS}|{_ASSIGN})[\"']?(?P<bare>(?-i:[a-z]{{3,8}}(?: [a-z]{{3,8}}){{11,23}}))\b",
+            values.is_given,
+        ),
+        rule(
+            ("2", "3", "4", "5", "6"),
+            r"(?<![\w./#-])(?P<bare>[2-6]\d{3}(?P<gap>[ -]?)(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5}))"
+            r"(?![\w-]|\.\d)",
+            values.is_card_number,
+        ),
+    )
