@@ -1,0 +1,60 @@
+"""Whether a sentence from anywhere retells a claim. Stricter than `echo`, because what matches here is erased."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from afterword.domain.echo import gist
+from afterword.domain.text import words
+
+Stems = frozenset[str]
+
+_SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
+_OTHERS = frozenset(
+    """he she they his her their who someone anyone everyone nobody people mother father mum mom dad sister brother
+    wife husband partner son daughter friend colleague boss neighbour neighbor client customer guest cousin aunt uncle
+    grandmother grandfather""".split()  # noqa: SIM905
+)
+_BEING = re.compile(r"(?:^| )(?:i m|i am|you re|you are|we re|we are|user is|my|your)(?: an?| also| now| not| still)*$")
+_SHORT = 3  # stems
+
+
+@lru_cache(maxsize=50_000)
+def stems_of(word: str) -> Stems:
+    return gist(word)
+
+
+def stems_in(sentence: Sequence[str]) -> Stems:
+    """The gist of a list of words, quick enough for a whole archive."""
+    return frozenset().union(*map(stems_of, set(sentence)))
+
+
+def claim_of(text: str) -> Stems:
+    return stems_in(words(text))
+
+
+def needed(claim: Stems) -> int:
+    """How many of its stems a retelling has at least: all of up to four."""
+    return math.ceil(0.8 * len(claim))
+
+
+def retells(sentence: Sequence[str], claim: Stems) -> bool:
+    """Its stems must stand close together, and a short claim must not be said of somebody else."""
+    if len(claim) == 1:
+        # One word is anybody's: "you're vegan" retells it, and "a vegan restaurant" does not.
+        return any(
+            claim <= stems_of(word) and _BEING.search(" ".join(sentence[max(0, at - 5) : at]))
+            for at, word in enumerate(sentence)
+        )
+    content = [(at, stems_of(word) & claim) for at, word in enumerate(sentence) if stems_of(word)]
+    width = 2 * len(claim) - 1
+    for first, (at, shared) in enumerate(content):
+        if shared and len(shared.union(*(more for _, more in content[first : first + width]))) >= needed(claim):
+            if len(claim) > _SHORT or not _about_another(sentence[max(0, at - 4) : at]):
+                return True
+    return False
+
+
+def _about_another(lead_in: Sequence[str]) -> bool:
+    return next((word for word in reversed(lead_in) if word in _SELF or word in _OTHERS), "") in _OTHERS

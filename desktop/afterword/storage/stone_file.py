@@ -1,0 +1,111 @@
+"""Sets of keyed hashes, and the bytes that they are stored as. `tombstones` says what they mean."""
+
+import hashlib
+import itertools
+import secrets
+import struct
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from afterword.domain.retelling import Stems
+from afterword.domain.time import Moment
+
+_MAGIC = b"afterword tombstones 1\n"
+_HEAD = struct.Struct(">32sII")  # key, stones, shapes
+_STONE = struct.Struct(">16sq")  # hash, and the moment up to which it holds
+_SHAPE = struct.Struct(">Q")
+_HASH_SIZE = 16
+_BUCKETS = 64
+_MOST_GUESSES = 512
+
+
+@dataclass(frozen=True)
+class StoneSet:
+    """Hashes under one key. They stay packed and sorted, so that half a million are read at once.
+
+    A claim is hashed whole, since the hash of a single word is easily reversed. Its shape, one bit in 64 for each
+    stem, tells which words of a sentence are worth trying together.
+    """
+
+    key: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+    stones: bytes = b""
+    shapes: frozenset[int] = frozenset()
+    _bits: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+
+    def until(self, name: str) -> Moment | None:
+        wanted, size = self._hash(name), _STONE.size
+        starts = range(0, len(self.stones), size)
+        at = size * bisect_left(starts, wanted, key=lambda start: self.stones[start : start + _HASH_SIZE])
+        return _STONE.unpack_from(self.stones, at)[1] if self.stones.startswith(wanted, at) else None
+
+    def possible_claims(self, stems: Stems) -> Iterator[Stems]:
+        """The groups of these stems that have the shape of a stored claim."""
+        by_bit = defaultdict(list)
+        for stem in stems:
+            by_bit[self._bit(stem)].append(stem)
+        absent = ~sum(by_bit)
+        for shape in self.shapes:
+            if not shape & absent:
+                choices = [_groups(sorted(sharing)) for bit, sharing in by_bit.items() if bit & shape]
+                for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
+                    yield frozenset(itertools.chain(*guess))
+
+    def adding(self, names: Mapping[str, Moment], claims: Iterable[Stems]) -> "StoneSet":
+        shapes = {sum({self._bit(stem) for stem in claim}) for claim in claims}
+        return self._joined(((self._hash(name), until) for name, until in names.items()), shapes)
+
+    def merged(self, other: "StoneSet") -> "StoneSet":
+        return self._joined(_STONE.iter_unpack(other.stones), other.shapes)
+
+    def _joined(self, added: Iterable[tuple[bytes, Moment]], shapes: Iterable[int]) -> "StoneSet":
+        # Sorted in 256 runs: one long sort would keep the window's thread waiting.
+        runs: list[dict[bytes, Moment]] = [{} for _ in range(256)]
+        for digest, until in itertools.chain(_STONE.iter_unpack(self.stones), added):
+            run = runs[digest[0]]
+            run[digest] = max(until, run.get(digest, until))
+        packed = b"".join(b"".join(_STONE.pack(*stone) for stone in sorted(run.items())) for run in runs)
+        return StoneSet(self.key, packed, self.shapes.union(shapes))
+
+    def _hash(self, name: str) -> bytes:
+        return hashlib.blake2b(name.encode(errors="replace"), key=self.key, digest_size=_HASH_SIZE).digest()
+
+    def _bit(self, stem: str) -> int:
+        if stem not in self._bits:
+            if len(self._bits) > 100_000:
+                self._bits.clear()
+            self._bits[stem] = 1 << self._hash(f"stem {stem}")[0] % _BUCKETS
+        return self._bits[stem]
+
+
+def encode(sets: Sequence[StoneSet]) -> bytes:
+    parts = [_MAGIC]
+    for one in sets:
+        parts += [_HEAD.pack(one.key, len(one.stones) // _STONE.size, len(one.shapes)), one.stones]
+        parts += map(_SHAPE.pack, sorted(one.shapes))
+    body = b"".join(parts)
+    return body + hashlib.sha256(body).digest()
+
+
+def decode(content: bytes) -> list[StoneSet]:
+    """Raises ValueError unless every byte is as it was written."""
+    body, checksum = content[:-32], content[-32:]
+    if not body.startswith(_MAGIC) or hashlib.sha256(body).digest() != checksum:
+        raise ValueError("not a whole tombstone file")
+    sets, at = [], len(_MAGIC)
+    try:
+        while at < len(body):
+            key, stones, shapes = _HEAD.unpack_from(body, at)
+            start = at + _HEAD.size
+            end = start + stones * _STONE.size
+            at = end + shapes * _SHAPE.size
+            sets.append(StoneSet(key, body[start:end], frozenset(n for (n,) in _SHAPE.iter_unpack(body[end:at]))))
+    except struct.error as error:
+        raise ValueError("not a whole tombstone file") from error
+    return sets
+
+
+def _groups(sharing: list[str]) -> list[tuple[str, ...]]:
+    """Several stems of one claim may fall on the same bit."""
+    return [group for size in (1, 2, 3) for group in itertools.combinations(sharing[:8], size)]
