@@ -1,0 +1,71 @@
+"""When to interrupt the person: once for each problem, and at most daily for waiting work."""
+
+from collections.abc import Callable
+from functools import partial
+
+from afterword.app import App
+from afterword.domain.errors import SettingsError
+from afterword.domain.text import counted
+from afterword.domain.time import DAY, HOUR, SECOND, now
+from afterword.storage.problems import Problem
+from afterword.system.notifications import Notice, Notifier
+from afterword.system.options import REMINDERS
+
+# Opens a page of the window, and starts the named action there unless that is empty.
+Opener = Callable[[str, str], object]
+
+# By how a problem's cause begins: the text of its notification's button, and the action on its page.
+BUTTONS = {"learning:": ("Retry", "retry"), "account:signed-out": ("Reconnect", "connect")}
+
+_REMINDED = "reminded"
+_WHILE_LEARNING_SECONDS = 2
+
+
+class Notices:
+    def __init__(self, app: App, notifier: Notifier, open_page: Opener, is_watching: Callable[[], bool]) -> None:
+        self._app = app
+        self._notifier = notifier
+        self._open_page = open_page
+        self._is_watching = is_watching
+
+    async def step(self) -> float | None:
+        """The running app's chore."""
+        for problem in await self._app.problems.take_unannounced():
+            await self._announce(problem)
+        return await self._remind()
+
+    async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> None:
+        """A click opens the page. `button` is its text, and the action that it starts there."""
+        buttons = ((button[0], partial(self._open_page, page, button[1])),) if button else ()
+        await self._notifier.send(Notice(title, body, partial(self._open_page, page, ""), buttons))
+
+    async def _announce(self, problem: Problem) -> None:
+        button = next((button for start, button in BUTTONS.items() if problem.cause.startswith(start)), None)
+        await self.tell(problem.title, problem.action, problem.page, button)
+
+    async def _remind(self) -> float | None:
+        app = self._app
+        if not self._wants_reminders() or await app.pauses.current():
+            return None
+        if not await app.database.value("SELECT 1 FROM jobs WHERE state = 'review' LIMIT 1"):
+            return None
+        last = await app.database.value("SELECT at FROM marks WHERE name = ?", (_REMINDED,))
+        if last is not None and 0 <= (since := now() - int(last)) < DAY:  # a clock that was set back silences nothing
+            return min(DAY - since, HOUR) / SECOND  # timers stand still while the computer sleeps
+        if app.worker.progress:
+            return _WHILE_LEARNING_SECONDS  # the count would be out of date at once
+        if not (waiting := await app.inbox.waiting()).total:
+            return None
+        async with app.database.transaction() as tx:
+            await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_REMINDED, now()))
+        if not self._is_watching():
+            counts = {"change": waiting.changes, "attachment": waiting.attachments}
+            what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+            await self.tell(f"{what} to review", "Nothing is kept until you approve it.", "inbox")
+        return None
+
+    def _wants_reminders(self) -> bool:
+        try:
+            return self._app.settings.get(REMINDERS)
+        except SettingsError:  # already a problem of its own
+            return False

@@ -1,0 +1,69 @@
+"""What the tray's menu offers. The window's menu holds the same actions, since some trays show no menu."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from afterword.domain.text import counted
+from afterword.storage.pauses import Pause
+
+if TYPE_CHECKING:
+    from afterword.ui.shell import Shell
+
+
+class Actions:
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self.problems = self._action("Problems", "", lambda: shell.show(_page_to_fix(shell)))
+        self.review = self._action("&Review", "", lambda: shell.show("inbox"))
+        self.search = self._action("&Search…", "Ctrl+F", lambda: shell.show("memories", "search"))
+        self.pause = self._action("&Pause", "Ctrl+P", self._toggle_pause)
+        self.pause_privately = self._action(
+            "Pause pri&vately", "Ctrl+Shift+P", lambda: shell.do(shell.pause(private=True))
+        )
+        self.connect_account = self._action("&Connect an account…", "", lambda: shell.show("accounts", "connect"))
+        self.settings = self._action("Se&ttings", "Ctrl+,", lambda: shell.show("settings"))
+        self.quit = self._action("&Quit Afterword", "Ctrl+Q", shell.quit)
+        self.pause_privately.setToolTip("What you say until you resume is never captured")
+        shell.changed.connect(self._follow)
+
+    def fill(self, menu: QMenu) -> None:
+        menu.setToolTipsVisible(True)
+        for group in (
+            (self.problems, self.review, self.search),
+            (self.pause, self.pause_privately),
+            (self.connect_account, self.settings),
+            (self.quit,),
+        ):
+            menu.addSeparator()
+            menu.addActions(group)
+
+    def _action(self, text: str, key: str, run: Callable[[], object]) -> QAction:
+        action = QAction(text, self._shell)
+        action.setShortcut(QKeySequence(key))
+        action.setShortcutVisibleInContextMenu(False)
+        action.setAutoRepeat(False)
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _toggle_pause(self) -> None:
+        shell = self._shell
+        shell.do(shell.resume() if shell.health and shell.health.pause else shell.pause())
+
+    def _follow(self) -> None:
+        if (health := self._shell.health) is None:
+            return
+        self.problems.setVisible(bool(health.problems))
+        self.problems.setText(f"&Fix {counted(len(health.problems), 'problem')}…")
+        self.review.setText(f"&Review ({health.waiting.total:,})" if health.waiting.total else "&Review")
+        self.pause.setText("Res&ume" if health.pause else "&Pause")
+        self.pause_privately.setVisible(health.pause is not Pause.PRIVATE)
+
+
+def _page_to_fix(shell: Shell) -> str:
+    pages = {problem.page for problem in shell.problems}
+    return pages.pop() if len(pages) == 1 else "activity"

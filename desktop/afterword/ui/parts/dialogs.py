@@ -1,0 +1,115 @@
+"""Dialogs that are awaited. `exec()` inside a coroutine would stop every other task for good."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QWidget
+
+from afterword.ui.parts.layout import GAP, MARGIN, PADDING, column
+from afterword.ui.parts.tasks import explained
+from afterword.ui.parts.text import Label, literal
+
+_WIDTH = 480
+
+
+async def answer_of(dialog: QDialog) -> bool:
+    """Open any dialog and wait. Whether it was accepted; its widgets can be read until the next await."""
+    answered: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(lambda result: answered.done() or answered.set_result(result))
+    dialog.open()
+    try:
+        return await answered == QDialog.DialogCode.Accepted
+    finally:
+        dialog.hide()
+        dialog.deleteLater()
+
+
+class Dialog(QDialog):
+    """A heading, an explanation, whatever is added to `form` or `body`, and two buttons."""
+
+    def __init__(self, parent: QWidget | None, title: str, text: str = "", *, verb: str, cancel: str = "Cancel"):
+        super().__init__(parent)
+        self.setWindowTitle("Afterword")
+        self.setAccessibleName(title)
+        self.heading = Label(title, bold=True, scale=1.2)
+        self.explanation = Label(text, selectable=True)
+        self.error = Label(danger=True, selectable=True)
+        self.form = QFormLayout()
+        self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.form.setHorizontalSpacing(PADDING)
+        self.form.setVerticalSpacing(GAP)
+        self.body = column(self.heading, self.explanation, self.form, spacing=12)
+        self.buttons = QDialogButtonBox()
+        self.go = self.buttons.addButton(literal(verb), QDialogButtonBox.ButtonRole.AcceptRole)
+        self.cancel = self.buttons.addButton(literal(cancel), QDialogButtonBox.ButtonRole.RejectRole)
+        self._pressed: asyncio.Queue[bool] = asyncio.Queue()
+        self.buttons.accepted.connect(lambda: self._pressed.put_nowait(True))
+        self.buttons.rejected.connect(self.reject)
+        self.finished.connect(lambda result: self._pressed.put_nowait(bool(result)))
+        layout = column(self.body, self.error, self.buttons, spacing=PADDING, grow=self.body)
+        layout.setContentsMargins(MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
+        self.setLayout(layout)
+        self.go.setDefault(True)
+        self.explanation.setVisible(bool(text))
+        self.cancel.setVisible(bool(cancel))
+        self.error.hide()
+        self.setMinimumWidth(_WIDTH)
+
+    async def ask(self, submit: Callable[[], Awaitable[object]] | None = None) -> bool:
+        """Whether the person went ahead. If `submit` fails, the dialog says why and keeps what was typed."""
+        self._fit()
+        self.open()
+        try:
+            while await self._pressed.get():
+                if submit is None or await self._succeeds(submit):
+                    return True
+            return False
+        finally:
+            self.hide()
+            self.deleteLater()
+
+    async def _succeeds(self, submit: Callable[[], Awaitable[object]]) -> bool:
+        self.go.setEnabled(False)
+        try:
+            await submit()
+        except Exception as error:
+            if not self.isVisible():
+                raise
+            self.error.setText(str(explained(error)))
+            self.error.show()
+            self._fit()
+            return False
+        finally:
+            self.go.setEnabled(True)
+        return True
+
+    def _fit(self) -> None:
+        """Qt sizes a window with wrapped text for a width that it may not get."""
+        self.ensurePolished()
+        width = self.width() if self.isVisible() else self.minimumWidth()
+        if layout := self.layout():
+            layout.activate()
+        self.resize(width, self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height())
+
+
+async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *, details: str = "") -> bool:
+    """For what cannot be undone: Enter and Escape both cancel. `details` may be long."""
+    dialog = Dialog(parent, title, text, verb=verb)
+    if details:
+        dialog.body.addWidget(text_box(details, "Details"), 1)
+    dialog.go.setAutoDefault(False)
+    dialog.cancel.setDefault(True)
+    dialog.cancel.setFocus()
+    return await dialog.ask()
+
+
+def text_box(text: str, name: str) -> QPlainTextEdit:
+    """Long plain text to read and copy."""
+    box = QPlainTextEdit(text)
+    box.setReadOnly(True)
+    box.setTextInteractionFlags(box.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+    box.setTabChangesFocus(True)
+    box.setAccessibleName(name)
+    box.document().setDocumentMargin(GAP)
+    return box

@@ -1,0 +1,215 @@
+"""One row of a list, and how it is drawn."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QTextLayout, QTextOption
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionButton, QStyleOptionViewItem
+
+from afterword.domain.text import shorten
+from afterword.ui.parts import colours, icons
+from afterword.ui.parts.layout import PADDING
+from afterword.ui.parts.text import styled
+
+Index = QModelIndex | QPersistentModelIndex
+
+THUMBNAIL = QSize(64, 48)
+
+_INSET = 10
+_LINE_GAP = 3
+_TICK = 18
+_LONGEST = 2400
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """All its text is plain. Equal entries look the same and stand for the same thing."""
+
+    key: str
+    title: str
+    detail: str = ""  # quieter, under the title
+    warning: str = ""  # in the colour of danger, under the title
+    quote: str = ""  # in a column of its own, beside the title
+    quote_detail: str = ""
+    corner: str = ""  # quiet and short, at the right
+    heading: bool = False
+    tickable: bool = False
+    picture: str = ""  # its key in the list's `pictures`. Until that has one, a file's icon stands in
+    lines: int = 3  # the most that the title and the quote take
+    value: Any = field(default=None, hash=False)
+
+    @property
+    def spoken(self) -> str:
+        parts = (self.title, self.warning, self.detail, self.quote, self.quote_detail, self.corner)
+        return ". ".join(shorten(part, _LONGEST) for part in parts if part)
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    at: QPoint  # of its baseline
+    text: str
+    font: QFont
+    ink: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    height: int
+    lines: list[_Line]
+    tick: QRect | None
+    picture: QRect | None
+    rule: QRect | None  # down the side of the quote
+
+
+class EntryDelegate(QStyledItemDelegate):
+    def __init__(self, view: QListView, model: Any) -> None:
+        super().__init__(view)
+        self._view = view
+        self._model = model
+        self._heights: dict[Entry, int] = {}
+        self._measured_for: tuple[int, str] | None = None
+
+    def forget_all_but(self, entries: list[Entry]) -> None:
+        self._heights = {entry: height for entry in entries if (height := self._heights.get(entry))}
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        width, entry = self._view.viewport().width(), self._model.entries[index.row()]
+        if (width, option.font.key()) != self._measured_for:
+            self._measured_for, self._heights = (width, option.font.key()), {}
+        if (height := self._heights.get(entry)) is None:
+            height = self._heights[entry] = _plan(entry, option.font, width).height
+        return QSize(width, height)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        entry, palette = self._model.entries[index.row()], option.palette
+        plan = _plan(entry, option.font, option.rect.width())
+        inks = {"plain": palette.text().color(), "muted": colours.muted(palette), "danger": colours.danger(palette)}
+        painter.save()
+        painter.translate(option.rect.topLeft())
+        painter.setClipRect(0, 0, option.rect.width(), option.rect.height())
+        self._paint_ground(painter, option, entry)
+        for line in plan.lines:
+            painter.setFont(line.font)
+            painter.setPen(inks[line.ink])
+            painter.drawText(line.at, line.text)
+        if plan.rule:
+            painter.fillRect(plan.rule, colours.mix(palette.base().color(), inks["plain"], 0.22))
+        if plan.picture:
+            self._paint_picture(painter, plan.picture, entry, inks["muted"])
+        if plan.tick:
+            box = QStyleOptionButton()
+            box.rect, box.palette = plan.tick, palette
+            ticked = entry.key in self._model.ticked
+            box.state = QStyle.StateFlag.State_Enabled | (
+                QStyle.StateFlag.State_On if ticked else QStyle.StateFlag.State_Off
+            )
+            self._view.style().drawControl(QStyle.ControlElement.CE_CheckBox, box, painter, self._view)
+        painter.restore()
+
+    def editorEvent(self, event: QEvent, model: QAbstractItemModel, option: QStyleOptionViewItem, index: Index) -> bool:
+        entry = self._model.entries[index.row()]
+        if not entry.tickable:
+            return False
+        if isinstance(event, QMouseEvent):
+            tick = _plan(entry, option.font, option.rect.width()).tick
+            if not tick or not tick.adjusted(-8, -8, 8, 8).contains(event.position().toPoint() - option.rect.topLeft()):
+                return False
+            if event.type() == QEvent.Type.MouseButtonRelease:
+                self._model.toggle(index.row())
+            return event.type() != QEvent.Type.MouseButtonPress
+        return super().editorEvent(event, model, option, index)
+
+    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, entry: Entry) -> None:
+        palette, width, height = option.palette, option.rect.width(), option.rect.height()
+        base, accent = palette.base().color(), colours.accent(palette)
+        if option.state & QStyle.StateFlag.State_Selected:
+            focused = self._view.hasFocus()
+            painter.fillRect(0, 0, width, height, colours.mix(base, accent, 0.18 if focused else 0.11))
+            painter.fillRect(0, 0, 3, height, accent if focused else colours.mix(base, accent, 0.5))
+        elif entry.heading:
+            painter.fillRect(0, 0, width, height, colours.mix(base, palette.text().color(), 0.035))
+        if option.state & QStyle.StateFlag.State_HasFocus and not option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(0, 0, 3, height, colours.muted(palette))
+        painter.fillRect(0, height - 1, width, 1, colours.mix(base, palette.text().color(), 0.09))
+
+    def _paint_picture(self, painter: QPainter, room: QRect, entry: Entry, ink: QColor) -> None:
+        picture = self._model.pictures.get(entry.picture) or icons.pixmap(
+            "file", ink, 28, self._view.devicePixelRatio()
+        )
+        size = picture.deviceIndependentSize().toSize()
+        place = QRect(QPoint(), size.scaled(size.boundedTo(room.size()), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(room.center())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawPixmap(place, picture)
+        painter.setPen(colours.hairline(self._view.palette()))
+        painter.drawRect(room.adjusted(0, 0, -1, -1))
+
+
+def _plan(entry: Entry, font: QFont, width: int) -> _Plan:
+    small = styled(font, scale=0.92)
+    left, right, lines = PADDING, width - PADDING, list[_Line]()
+    tick = picture = rule = None
+    if entry.tickable:
+        tick = QRect(left, _INSET + (THUMBNAIL.height() - _TICK) // 2, _TICK, _TICK)
+        left += _TICK + _INSET
+    if entry.picture:
+        picture = QRect(QPoint(left, _INSET), THUMBNAIL)
+        left += THUMBNAIL.width() + 12
+    bottom = picture.bottom() + 1 if picture else 0
+    if entry.corner:
+        corner = QFontMetrics(small).elidedText(entry.corner, Qt.TextElideMode.ElideRight, width // 2)
+        right -= QFontMetrics(small).horizontalAdvance(corner)
+        lines.append(_Line(QPoint(right, _INSET + QFontMetrics(font).ascent()), corner, small, "muted"))
+        right -= PADDING
+    if entry.quote:
+        middle = width // 2
+        blocks = [(entry.quote, font, "plain", entry.lines), (entry.quote_detail, small, "muted", 1)]
+        bottom = _stack(lines, blocks, middle + 12, right, _INSET)
+        rule = QRect(middle, _INSET + 1, 2, bottom - _INSET - 1)
+        right = middle - PADDING
+    blocks = [
+        (entry.title, styled(font, bold=entry.heading), "plain", 1 if entry.heading or picture else entry.lines),
+        (entry.warning, small, "danger", 3),
+        (entry.detail, small, "muted", 1 if picture else 3),
+    ]
+    top = _INSET + max(0, THUMBNAIL.height() // 2 - QFontMetrics(font).height()) if picture else _INSET
+    bottom = max(bottom, _stack(lines, blocks, left, right, top))
+    return _Plan(bottom + _INSET + 1, lines, tick, picture, rule)
+
+
+def _stack(lines: list[_Line], blocks: list[tuple[str, QFont, str, int]], left: int, right: int, top: int) -> int:
+    """Add the lines of these blocks, one under another, and return where they end."""
+    for text, font, ink, most in blocks:
+        if text:
+            metrics = QFontMetrics(font)
+            for line in _wrapped(shorten(text[:_LONGEST], _LONGEST), font, max(40, right - left), most):
+                lines.append(_Line(QPoint(left, top + metrics.ascent()), line, font, ink))
+                top += metrics.lineSpacing()
+            top += _LINE_GAP
+    return top - _LINE_GAP
+
+
+def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
+    metrics = QFontMetrics(font)
+    if most == 1 or metrics.horizontalAdvance(text) <= width:
+        return [metrics.elidedText(text, Qt.TextElideMode.ElideRight, width + 1)]
+    layout = QTextLayout(text, font)
+    layout.setTextOption(_wrapping())
+    layout.beginLayout()
+    starts = []
+    while len(starts) < most and (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        starts.append(2 * line.textStart())
+    layout.endLayout()
+    units = text.encode("utf-16-le")  # Qt counts in these
+    *whole, last = (units[a:b].decode("utf-16-le", "ignore") for a, b in zip(starts, [*starts[1:], None], strict=True))
+    return [*whole, metrics.elidedText(last, Qt.TextElideMode.ElideRight, width + 1)]
+
+
+@lru_cache
+def _wrapping() -> QTextOption:
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    return option

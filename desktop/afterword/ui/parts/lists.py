@@ -1,0 +1,212 @@
+"""Lists that load as they are scrolled, and keep the person's place when their rows change."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QMenu, QStackedLayout
+
+from afterword.ui.parts.entries import Entry, EntryDelegate, Index
+from afterword.ui.parts.layout import Card, column
+from afterword.ui.parts.notes import EmptyState
+
+Item = TypeVar("Item")
+
+_Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+
+
+class _Model(QAbstractListModel):
+    ticks_changed = Signal()
+
+    def __init__(self, parent: QListView) -> None:
+        super().__init__(parent)
+        self.entries: list[Entry] = []
+        self.ticked: set[str] = set()
+        self.pictures: dict[str, QPixmap] = {}
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.entries)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        tickable = index.isValid() and self.entries[index.row()].tickable
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if tickable else flags
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        entry = self.entries[index.row()]
+        if role == _Role.CheckStateRole and entry.tickable:
+            return Qt.CheckState.Checked if entry.key in self.ticked else Qt.CheckState.Unchecked
+        if role == _Role.AccessibleTextRole:
+            return entry.spoken
+        return entry.title if role == _Role.DisplayRole else None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        if role == _Role.CheckStateRole:
+            self.toggle(index.row())
+        return bool(role == _Role.CheckStateRole)
+
+    def toggle(self, row: int) -> None:
+        self.ticked ^= {self.entries[row].key}
+        self.dataChanged.emit(self.index(row), self.index(row))
+        self.ticks_changed.emit()
+
+
+class EntryList(QListView):
+    chosen_changed = Signal()  # the selection, what it stands for, or the ticks
+    wants_more = Signal()  # it has been scrolled near its end, and `load` will now load more
+
+    def __init__(self, name: str, *, several: bool = False, page_size: int = 100) -> None:
+        super().__init__()
+        self._model = _Model(self)
+        self._delegate = EntryDelegate(self, self._model)
+        self._page_size = self._wanted = page_size
+        self._has_more = self._replacing = False
+        self._menu = QMenu(self)
+        self.setModel(self._model)
+        self.setItemDelegate(self._delegate)
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.viewport().setAutoFillBackground(False)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if several:
+            self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.verticalScrollBar().setSingleStep(24)
+        self.verticalScrollBar().valueChanged.connect(self._look_ahead)
+        self.selectionModel().selectionChanged.connect(lambda: self._replacing or self.chosen_changed.emit())
+        self._model.ticks_changed.connect(self.chosen_changed)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self._model.entries
+
+    @property
+    def chosen(self) -> list[Entry]:
+        return [self.entries[row] for row in sorted(index.row() for index in self.selectionModel().selectedIndexes())]
+
+    @property
+    def ticked(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.key in self._model.ticked]
+
+    @property
+    def pictures(self) -> dict[str, QPixmap]:
+        return self._model.pictures
+
+    async def load(self, fetch: Callable[..., Awaitable[Sequence[Item]]]) -> list[Item]:
+        """As many items as have been scrolled to, by `fetch(limit=…, offset=…)`, in pieces that stall nothing."""
+        items: list[Item] = []
+        while len(items) < self._wanted:
+            items += (piece := await fetch(limit=self._page_size, offset=len(items)))
+            if len(piece) < self._page_size:
+                break
+        self._has_more = len(items) >= self._wanted
+        return items
+
+    async def load_best(self, fetch: Callable[[int], Awaitable[Sequence[Item]]]) -> list[Item]:
+        """For ranked results, which have a limit and no offset."""
+        items = list(await fetch(wanted := self._wanted))
+        self._has_more = len(items) >= wanted
+        return items
+
+    def start_over(self) -> None:
+        """For another search or filter."""
+        self._wanted = self._page_size
+        self.scrollToTop()
+
+    def show_entries(self, entries: Iterable[Entry]) -> None:
+        """The selection stays on its rows, and is dropped, never moved, where they have gone."""
+        fresh = list({entry.key: entry for entry in entries}.values())  # a write between two pieces may repeat one
+        if fresh == self.entries:
+            return
+        chosen, place = self.chosen, self._place()
+        current = self.entries[self.currentIndex().row()].key if self.currentIndex().isValid() else ""
+        rows = {entry.key: row for row, entry in enumerate(fresh)}
+        self._replacing = True
+        try:
+            self._model.beginResetModel()
+            self._model.entries = fresh
+            self._model.endResetModel()
+            self._delegate.forget_all_but(fresh)
+            self._reselect([rows[entry.key] for entry in chosen if entry.key in rows], rows.get(current))
+            self.doItemsLayout()
+            self._return_to(place, rows)
+        finally:
+            self._replacing = False
+        self.chosen_changed.emit()
+        self._look_ahead()
+
+    def choose(self, key: str) -> bool:
+        row = next((row for row, entry in enumerate(self.entries) if entry.key == key), None)
+        if row is not None:
+            self.selectionModel().setCurrentIndex(
+                self._model.index(row), QItemSelectionModel.SelectionFlag.ClearAndSelect
+            )
+            self.scrollTo(self._model.index(row))
+        return row is not None
+
+    def untick(self, keys: Iterable[str]) -> None:
+        self._model.ticked -= set(keys)
+
+    def offer(self, *actions: QAction) -> None:
+        """As the rows' context menu."""
+        self._menu.addActions(actions)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(lambda at: self.chosen and self._menu.popup(self.mapToGlobal(at)))
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here: one that is switched off must not move the selection."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.scheduleDelayedItemsLayout()
+
+    def _reselect(self, rows: list[int], current: int | None) -> None:
+        selection = QItemSelection()
+        for row in rows:
+            selection.select(self._model.index(row), self._model.index(row))
+        if current is not None:
+            self.selectionModel().setCurrentIndex(
+                self._model.index(current), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def _place(self) -> list[tuple[str, int]]:
+        """The rows in view, each with its distance from the top. None at the very top, where new rows should show."""
+        first = self.indexAt(QPoint(1, 1)).row() if self.verticalScrollBar().value() else len(self.entries)
+        rows = range(max(0, first), min(first + 30, len(self.entries)))
+        return [(self.entries[row].key, self.visualRect(self._model.index(row)).top()) for row in rows]
+
+    def _return_to(self, place: list[tuple[str, int]], rows: dict[str, int]) -> None:
+        bar = self.verticalScrollBar()
+        if anchor := next(((rows[key], top) for key, top in place if key in rows), None):
+            bar.setValue(bar.value() + self.visualRect(self._model.index(anchor[0])).top() - anchor[1])
+        elif not place:
+            bar.setValue(0)
+
+    def _look_ahead(self) -> None:
+        bar = self.verticalScrollBar()
+        if self._has_more and not self._replacing and bar.maximum() - bar.value() < bar.pageStep():
+            self._has_more = False
+            self._wanted += self._page_size
+            self.wants_more.emit()
+
+
+class ListPanel(Card):
+    """A list, or in its place the reason why it is empty. It is blank until its first rows are known."""
+
+    def __init__(self, entries: EntryList, empty: EmptyState) -> None:
+        self._stack = QStackedLayout()
+        self.list, self.empty = entries, empty
+        outer = column(self._stack)
+        super().__init__(outer, padding=1)
+        self._stack.addWidget(entries)
+        self._stack.addWidget(empty)
+        self.setFocusProxy(entries)
+
+    def show_entries(self, entries: Iterable[Entry]) -> None:
+        self.list.show_entries(entries)
+        self._stack.setCurrentWidget(self.list if self.list.entries else self.empty)

@@ -1,0 +1,107 @@
+"""What a page says besides its content: banners, empty states and progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+
+from afterword.domain.progress import Progress
+from afterword.ui.parts import colours
+from afterword.ui.parts.icons import Glyph
+from afterword.ui.parts.layout import GAP, MARGIN, STRETCH, TIGHT, Card, button, column, row
+from afterword.ui.parts.text import Label
+
+# The text of a button, and what it does.
+Offer = tuple[str, Callable[[], object]]
+
+_READING_WIDTH = 52  # in letters
+_BAR_STEPS = 1000  # a count of bytes would overflow the bar's 32 bits
+
+
+class Banner(Card):
+    """A tinted strip with a title, a line of advice and perhaps some buttons."""
+
+    def __init__(self, title: str, detail: str = "", *offers: Offer, problem: bool = False) -> None:
+        self.title = Label(title, bold=True, selectable=True)
+        self.detail = Label(detail, selectable=True)
+        self._ink = colours.danger if problem else colours.accent
+        words = column(self.title, self.detail, spacing=2)
+        glyph = Glyph("warning" if problem else "info", 20, danger=problem)
+        super().__init__(row(glyph, words, *(button(*offer) for offer in offers), spacing=12, grow=words), padding=12)
+        self.detail.setVisible(bool(detail))
+        self.setAccessibleName(f"{title} {detail}")
+
+    def fill_and_edge(self) -> tuple[QColor, QColor]:
+        base, ink = self.palette().base().color(), self._ink(self.palette())
+        return colours.mix(base, ink, 0.08), colours.mix(base, ink, 0.4)
+
+
+class EmptyState(QWidget):
+    """Says why there is nothing here, and offers the next step."""
+
+    def __init__(self, icon: str, title: str = "", detail: str = "", offer: Offer | None = None) -> None:
+        super().__init__()
+        self.title = Label(bold=True, scale=1.2)
+        self.detail = Label(muted=True)
+        self.button: QPushButton = button("", self._on_clicked)
+        for label in (self.title, self.detail):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            label.setMaximumWidth(self.fontMetrics().horizontalAdvance("n") * _READING_WIDTH)
+        words = column(self.title, self.detail)
+        middle = row(STRETCH, words, STRETCH)
+        middle.setStretch(1, 20)
+        layout = column(
+            STRETCH, row(STRETCH, Glyph(icon, 44), STRETCH), middle, row(STRETCH, self.button, STRETCH), STRETCH
+        )
+        layout.setSpacing(GAP + TIGHT)
+        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 2 * MARGIN)
+        self.setLayout(layout)
+        self.explain(title, detail, offer)
+
+    def explain(self, title: str, detail: str, offer: Offer | None = None) -> None:
+        self.title.setText(title)
+        self.detail.setText(detail)
+        self._offer = offer
+        self.button.setText(offer[0] if offer else "")
+        self.button.setVisible(offer is not None)
+
+    def _on_clicked(self) -> None:
+        if self._offer:
+            self._offer[1]()
+
+
+class ProgressLine(QWidget):
+    """A labelled bar, which shows only while there is work."""
+
+    def __init__(self, *beside: QWidget) -> None:
+        super().__init__()
+        self.label = Label(muted=True)
+        self.bar = QProgressBar()
+        self.bar.setTextVisible(False)
+        self.bar.setFixedHeight(GAP)
+        self.bar.setAccessibleName("Progress")
+        both = column(self.label, self.bar, spacing=TIGHT)
+        self.setLayout(row(both, *beside, spacing=12, grow=both))
+        self.hide()
+
+    def report(self, label: str, done: int, total: int | None) -> None:
+        self.label.setText(label)
+        self.bar.setMaximum(_BAR_STEPS if total else 0)
+        self.bar.setValue(_BAR_STEPS * min(done, total) // total if total else 0)
+        self.show()
+
+    @contextmanager
+    def showing(self, label: str) -> Iterator[Progress]:
+        self.report(label, 0, None)
+        try:
+            yield self.report
+        finally:
+            self.hide()
+
+
+def announce(widget: QWidget, text: str) -> None:
+    """Have a screen reader say it."""
+    if text and QAccessible.isActive():
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))

@@ -1,0 +1,91 @@
+"""Text on the screen. Qt guesses at HTML and reads ampersands as shortcuts, so people's text goes through here."""
+
+import html
+
+from PySide6.QtCore import QEvent, QLocale, QSize, Qt
+from PySide6.QtGui import QFont, QPalette
+from PySide6.QtWidgets import QLabel
+
+from afterword.domain.time import Moment, local_day, now, to_datetime
+from afterword.ui.parts import colours
+
+_NARROWEST = 120
+
+
+class Label(QLabel):
+    """Plain text, which wraps unless told not to."""
+
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        muted: bool = False,
+        danger: bool = False,
+        bold: bool = False,
+        scale: float = 1,
+        wrap: bool = True,
+        selectable: bool = False,
+    ) -> None:
+        self._ink = colours.danger if danger else colours.muted if muted else None
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        if bold or scale != 1:
+            self.setFont(styled(self.font(), bold=bold, scale=scale))
+        if selectable:
+            self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        if self._ink:
+            self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+            self._follow_palette()
+
+    def minimumSizeHint(self) -> QSize:
+        """One long word, such as a path, must not widen the window."""
+        size = super().minimumSizeHint()
+        return QSize(min(size.width(), _NARROWEST), size.height()) if self.wordWrap() else size
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self._follow_palette()
+
+    def _follow_palette(self) -> None:
+        if self._ink and (ink := self._ink(self.palette())) != self.palette().placeholderText().color():
+            own = QPalette()
+            own.setColor(QPalette.ColorRole.PlaceholderText, ink)
+            self.setPalette(own)
+
+
+def styled(font: QFont, *, bold: bool = False, scale: float = 1) -> QFont:
+    font = QFont(font)
+    if bold:
+        font.setWeight(QFont.Weight.DemiBold)
+    if font.pointSizeF() > 0:
+        font.setPointSizeF(font.pointSizeF() * scale)
+    return font
+
+
+def literal(text: str) -> str:
+    """For a button, a tab or a menu entry."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def day(moment: Moment | None) -> str:
+    if moment is None:
+        return "Undated"
+    then, today = local_day(moment), local_day(now())
+    recent = {0: "Today", 1: "Yesterday"}.get((today - then).days)
+    month = QLocale(QLocale.Language.English).monthName(then.month, QLocale.FormatType.ShortFormat)
+    return recent or f"{then.day} {month} {then.year}"
+
+
+def day_and_time(moment: Moment) -> str:
+    return f"{day(moment)}, {to_datetime(moment).astimezone():%H:%M}"
+
+
+def dotted(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))

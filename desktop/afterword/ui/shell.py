@@ -1,0 +1,132 @@
+"""The running app as the person meets it: the tray, the window and the notifications, around one set of services."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from afterword.app import App, Health
+from afterword.background.notices import Notices
+from afterword.background.runner import Background
+from afterword.domain.errors import AfterwordError, StorageError
+from afterword.domain.review import Origin
+from afterword.storage.problems import Problem
+from afterword.system.notifications import DesktopNotifications, Notice, Notifier
+from afterword.ui.actions import Actions
+from afterword.ui.parts.tasks import Refresher, Tasks, Work
+from afterword.ui.status import State, Status, status_of
+from afterword.ui.tray import Tray
+
+if TYPE_CHECKING:
+    from afterword.ui.window import Window
+
+
+class Shell(QObject):
+    changed = Signal()  # `health` and `status` have been read again
+
+    def __init__(self, app: App, notifier: Notifier | None = None, *, demo: bool = False) -> None:
+        super().__init__()
+        self.app = app
+        self.demo = demo
+        self.tasks = Tasks()
+        self.health: Health | None = None
+        self.status = Status(State.IDLE, "Starting")
+        self.has_sources = False
+        self.window: Window | None = None
+        self.stopping = asyncio.Event()
+        self.actions = Actions(self)
+        self.tray = Tray(self)
+        self.background = Background(app)
+        self.notices = Notices(app, self, self.show, self._is_watched)
+        self._notifier = notifier or DesktopNotifications()
+        self._announcer = self.background.follow_changes("Notifying", self.notices.step)
+        self._refresher = Refresher(self.tasks, self._refresh, self._on_unreadable)
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.health.problems if self.health else ()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Raises LockBusyError when this home's app is already running."""
+        app = self.app
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self.background.running({"show": self._on_show}))
+            stack.push_async_callback(self._close)
+            for signal in (app.database.changed, app.settings.changed, app.problems.changed):
+                stack.callback(signal.connect(self._refresher.soon))
+            stack.callback(app.problems.changed.connect(self._announcer.wake))
+            await self._delete_rejected_files()
+            await self._refresh()
+            self.tray.start()
+            yield
+
+    def show(self, page: str = "", action: str = "") -> None:
+        """Raise the window, on that page if one is named, and start that action of the page."""
+        if self.stopping.is_set():
+            return
+        if self.window is None:
+            from afterword.ui.window import Window
+
+            self.window = Window(self)
+        self.window.present(page, action)
+
+    def do(self, work: Work) -> None:
+        self.tasks.spawn(work, self.show_error)
+
+    def show_error(self, error: AfterwordError) -> None:
+        if self.window and self.window.isVisible() and self.window.page.isVisible():
+            self.window.page.show_error(error)
+        elif not self.stopping.is_set():
+            self.tasks.spawn(self.send(Notice(error.title, error.action, self.show)), lambda _: None)
+
+    async def send(self, notice: Notice) -> bool:
+        """By the desktop's notifications, else by the tray's balloon. The icon and the window show it either way."""
+        return await self._notifier.send(notice) or self.tray.show_balloon(notice)
+
+    async def pause(self, *, private: bool = False) -> None:
+        await self.app.pauses.pause(Origin.WINDOW, private=private)
+        self._refresher.now()
+
+    async def resume(self) -> None:
+        await self.app.pauses.resume(Origin.WINDOW)
+        self.background.wake()
+        self._refresher.now()
+
+    def quit(self) -> None:
+        self.stopping.set()
+
+    async def _refresh(self) -> None:
+        app = self.app
+        self.health = await app.health()
+        self.has_sources = bool(await app.database.value("SELECT 1 FROM sources WHERE enabled"))
+        self.status = status_of(self.health, has_sources=self.has_sources)
+        self.changed.emit()
+
+    def _on_unreadable(self, error: AfterwordError) -> None:
+        self.status = Status(State.PROBLEM, "The data cannot be read")
+        self.changed.emit()
+        if self.window and self.window.isVisible():
+            self.show_error(error)
+
+    def _is_watched(self) -> bool:
+        return self.window is not None and self.window.isActiveWindow()
+
+    async def _on_show(self, _: dict[str, Any]) -> None:
+        self.show()
+
+    async def _delete_rejected_files(self) -> None:
+        with suppress(StorageError, OSError):  # tried again at the next start
+            await self.app.review.delete_rejected_files()
+
+    async def _close(self) -> None:
+        self.stopping.set()
+        self.tray.stop()
+        if self.window:
+            self.window.hide()
+        await self.tasks.close()
+        await self._delete_rejected_files()

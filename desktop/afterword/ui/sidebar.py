@@ -1,0 +1,125 @@
+"""The window's left side: the pages, what the app is doing, and the tray's actions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from afterword.ui.pages import PAGES
+from afterword.ui.pages.page import button_for
+from afterword.ui.parts import colours, icons
+from afterword.ui.parts.layout import GAP, PADDING, RADIUS, Divider, column, row
+from afterword.ui.parts.text import Label, styled
+from afterword.ui.status import State
+
+if TYPE_CHECKING:
+    from afterword.ui.shell import Shell
+
+_COUNT = Qt.ItemDataRole.UserRole
+_TROUBLED = Qt.ItemDataRole.UserRole + 1
+_ICON = 18
+
+
+class Sidebar(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self.pages = QListWidget()
+        self.pages.setAccessibleName("Pages")
+        self.pages.setFrameShape(QFrame.Shape.NoFrame)
+        self.pages.viewport().setAutoFillBackground(False)
+        self.pages.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.pages.setItemDelegate(_PageDelegate(self.pages))
+        for number, listing in enumerate(PAGES, 1):
+            QListWidgetItem(listing.title, self.pages).setToolTip(f"{listing.title} (Ctrl+{number})")
+        self.status = Label()
+        self._glyph = icons.Glyph(shell.status.icon, _ICON)
+        self.menu = QMenu(self)
+        shell.actions.fill(self.menu)
+        more = QPushButton("More")
+        more.setMenu(self.menu)
+        state = row(self._glyph, self.status, grow=self.status)
+        state.setContentsMargins(GAP + 2, 0, 0, 0)
+        layout = column(self.pages, Divider(), state, row(button_for(shell.actions.pause), more), spacing=12)
+        layout.setContentsMargins(12, PADDING, 12, PADDING + 4)
+        self.setLayout(layout)
+        self.setFixedWidth(max(204, self.fontMetrics().horizontalAdvance("n") * 26))
+        shell.changed.connect(self._follow)
+        self._follow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        palette = self.palette()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colours.mix(palette.window().color(), palette.windowText().color(), 0.035))
+
+    def _follow(self) -> None:
+        shell = self._shell
+        self.status.setText(shell.status.line)
+        self._glyph.change(shell.status.icon, danger=shell.status.state is State.PROBLEM)
+        for number, listing in enumerate(PAGES):
+            count = shell.health.waiting.total if shell.health and listing.name == "inbox" else 0
+            troubled = any(problem.page == listing.name for problem in shell.problems)
+            notes = [listing.title, f"{count:,} to review" if count else "", "has a problem" if troubled else ""]
+            item = self.pages.item(number)
+            item.setData(_COUNT, count)
+            item.setData(_TROUBLED, troubled)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, ", ".join(filter(None, notes)))
+
+
+class _PageDelegate(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, option.fontMetrics.height() + 20)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        palette, ratio = option.palette, painter.device().devicePixelRatio()
+        chosen = bool(option.state & QStyle.StateFlag.State_Selected)
+        box = option.rect.adjusted(1, 1, -1, -1)
+        ink = palette.windowText().color()
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if chosen or option.state & QStyle.StateFlag.State_MouseOver:
+            focused = option.state & QStyle.StateFlag.State_HasFocus
+            painter.setPen(colours.accent(palette) if focused else Qt.GlobalColor.transparent)
+            painter.setBrush(colours.mix(palette.window().color(), ink, 0.13 if chosen else 0.07))
+            painter.drawRoundedRect(box, RADIUS, RADIUS)
+        inside = box.adjusted(GAP + 1, 0, -GAP - 1, 0)
+        top = inside.top() + (inside.height() - _ICON) // 2
+        glyph = icons.pixmap(PAGES[index.row()].name, ink if chosen else colours.muted(palette), _ICON, ratio)
+        painter.drawPixmap(inside.left(), top, glyph)
+        painter.setPen(ink)
+        painter.setFont(styled(option.font, bold=chosen))
+        painter.drawText(inside.adjusted(_ICON + GAP, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, index.data())
+        if index.data(_TROUBLED):
+            warning = icons.pixmap("warning", colours.danger(palette), _ICON, ratio)
+            painter.drawPixmap(inside.right() - _ICON, top, warning)
+        elif count := index.data(_COUNT):
+            _draw_count(painter, option, inside, f"{count:,}")
+        painter.restore()
+
+
+def _draw_count(painter: QPainter, option: QStyleOptionViewItem, inside: QRect, text: str) -> None:
+    painter.setFont(styled(option.font, bold=True, scale=0.85))
+    height = painter.fontMetrics().height() + 2
+    width = max(height, painter.fontMetrics().horizontalAdvance(text) + 12)
+    pill = QRect(inside.right() - width, inside.top() + (inside.height() - height) // 2, width, height)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colours.accent(option.palette))
+    painter.drawRoundedRect(pill, height / 2, height / 2)
+    painter.setPen(option.palette.color(option.palette.ColorGroup.Active, option.palette.ColorRole.HighlightedText))
+    painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,41 @@
+"""The app's state in one shape and one line, for the tray and the window alike."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.app import Health
+from afterword.domain.review import JobState
+from afterword.domain.text import counted
+from afterword.storage.pauses import Pause
+
+
+class State(StrEnum):
+    IDLE = "idle"
+    WORKING = "working"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    state: State
+    line: str
+
+    @property
+    def icon(self) -> str:
+        return f"tray-{self.state}"
+
+
+def status_of(health: Health, *, has_sources: bool) -> Status:
+    """A pause outranks all else: the person must never wonder whether they are being read."""
+    if health.pause:
+        return Status(State.PAUSED, "Paused privately" if health.pause is Pause.PRIVATE else "Paused")
+    if count := len(health.problems):
+        return Status(State.PROBLEM, f"{counted(count, 'problem')} to fix")
+    if health.jobs[JobState.LEARNING]:
+        left = health.jobs[JobState.LEARNING] + health.jobs[JobState.QUEUED]
+        return Status(State.WORKING, f"Learning, {left:,} to go" if left > 1 else "Learning")
+    if health.waiting.total:
+        return Status(State.WAITING, f"{health.waiting.total:,} to review")
+    return Status(State.IDLE, "Up to date" if has_sources else "No source is on")

@@ -1,0 +1,94 @@
+"""The window: a sidebar, and one page at a time."""
+
+from __future__ import annotations
+
+import importlib
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
+
+from afterword.ui.pages import PAGES
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.icons import app_icon
+from afterword.ui.parts.layout import Divider, row
+from afterword.ui.sidebar import Sidebar
+
+if TYPE_CHECKING:
+    from afterword.ui.shell import Shell
+
+_NAMES = [listing.name for listing in PAGES]
+
+
+class Window(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._pages: dict[str, Page] = {}
+        self.setWindowTitle("Afterword demo (nothing here is kept)" if shell.demo else "Afterword")
+        self.setWindowIcon(app_icon())
+        self.sidebar = Sidebar(shell)
+        self._stack = QStackedWidget()
+        self.setLayout(row(self.sidebar, Divider(upright=True), self._stack, spacing=0, grow=self._stack))
+        self.setMinimumSize(820, 520)
+        self.resize(QSize(1060, 700).boundedTo(self.screen().availableSize() * 0.95))
+        self.addActions(self.sidebar.menu.actions())
+        for number, name in enumerate(_NAMES, 1):
+            QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(partial(self.present, name))
+        QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
+        self.sidebar.pages.currentRowChanged.connect(self._turn_to)
+        self.sidebar.pages.itemClicked.connect(lambda: self.page.setFocus())
+        self.sidebar.pages.itemActivated.connect(lambda: self.page.setFocus())
+        shell.changed.connect(self._note_change)
+
+    @property
+    def page(self) -> Page:
+        return self._page_at(max(0, self.sidebar.pages.currentRow()))
+
+    def present(self, name: str = "", action: str = "") -> None:
+        pages = self.sidebar.pages
+        if name or pages.currentRow() < 0:
+            pages.setCurrentRow(_NAMES.index(name) if name in _NAMES else 0)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+        self.page.setFocus()
+        if action:
+            self.page.begin(action)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._shell.demo:
+            self._shell.quit()
+        elif not self._shell.tray.available:
+            event.ignore()
+            self._shell.do(self._ask_before_closing())
+
+    async def _ask_before_closing(self) -> None:
+        dialog = Dialog(
+            self,
+            "Keep Afterword running?",
+            "This desktop has no tray. Afterword can go on learning without a window; start it again to bring it back.",
+            verb="Keep running",
+        )
+        dialog.buttons.addButton("Quit", QDialogButtonBox.ButtonRole.DestructiveRole).clicked.connect(self._shell.quit)
+        if await dialog.ask():
+            self.hide()
+
+    def _turn_to(self, number: int) -> None:
+        self._stack.setCurrentWidget(self._page_at(number))
+
+    def _page_at(self, number: int) -> Page:
+        name, title, page_class = PAGES[number]
+        if name not in self._pages:
+            module = importlib.import_module(f"afterword.ui.pages.{name}")
+            self._pages[name] = getattr(module, page_class)(self._shell, name, title)
+            self._stack.addWidget(self._pages[name])
+        return self._pages[name]
+
+    def _note_change(self) -> None:
+        for page in self._pages.values():
+            page.note_change()

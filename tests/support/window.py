@@ -1,0 +1,62 @@
+"""Uses the real window as a person would: by what it shows, with the mouse and the keyboard."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
+
+from tests.support.talk import eventually
+
+
+class RecordingNotifier:
+    def __init__(self):
+        self.notices = []
+
+    async def send(self, notice):
+        self.notices.append(notice)
+        return True
+
+
+async def open_page(shell, name, action=""):
+    shell.show(name, action)
+    if not action:
+        await settled(shell)
+        await eventually(shell.window.isActiveWindow)
+    return shell.window.page
+
+
+async def settled(shell):
+    """Wait until the window has nothing left to do. An open dialog counts as something."""
+    await eventually(lambda: shell.tasks.idle)
+
+
+async def open_dialog():
+    def find():
+        return next((w for w in QApplication.topLevelWidgets() if isinstance(w, QDialog) and w.isVisible()), None)
+
+    return await eventually(find)
+
+
+def shown_text(widget):
+    return "\n".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+
+def find_button(widget, text):
+    """The visible button with this text or accessible name, or None."""
+    buttons = (button for button in widget.findChildren(QAbstractButton) if button.isVisible())
+    return next((b for b in buttons if text in (b.text().replace("&", ""), b.accessibleName())), None)
+
+
+def click(widget, text):
+    button = find_button(widget, text)
+    assert button, f"no button {text!r}"
+    assert button.isEnabled(), f"{text!r} is disabled"
+    button.click()
+
+
+def press(*keys):
+    """Such as "A" or "Ctrl+Z". They go to whatever has the focus."""
+    for key in keys:
+        combination = QKeySequence(key)[0]
+        target = QApplication.activePopupWidget() or QApplication.focusWidget()
+        QTest.keyClick(target, Qt.Key(combination.key()), combination.keyboardModifiers())
