@@ -31,7 +31,7 @@ SECTIONS = {
         "forget": "forget",
     },
     "Agents": {"agents": "agents", "mcp": "agents", "run": "agents"},
-    "Account": {"connect": "account", "disconnect": "account", "sync": "account"},
+    "Account": {"account": "account", "connect": "account", "disconnect": "account", "sync": "account"},
     "Your data": {
         "config": "config",
         "pause": "status",

@@ -17,6 +17,7 @@ class Option(Generic[Value]):
 
 KEEP_CONVERSATIONS = Option("keep_conversations", True, "Keep decided conversations as a searchable archive")
 SCAN_SECONDS = Option("capture.scan_seconds", 20, "Seconds between looks at the sources", bounds=(1, 86_400))
+SECRET_PATTERNS = Option("capture.secret_patterns", "", "More secrets to mask: regular expressions, one a line")
 QUIET_SECONDS = Option(
     "learning.quiet_seconds", 120, "Seconds that a conversation must be quiet before it is learned", bounds=(0, 86_400)
 )
