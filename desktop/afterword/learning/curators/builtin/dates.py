@@ -1,0 +1,206 @@
+"""Writes out relative dates, and finds the days that a plan covers."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from afterword.learning.curators.builtin.prose import covered
+
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_DAYS = {
+    "the day after tomorrow": 2,
+    "the day before yesterday": -2,
+    "tomorrow": 1,
+    "yesterday": -1,
+    "last night": -1,
+    "today": 0,
+    "tonight": 0,
+}
+_STEPS = {"next": 1, "last": -1, "this": 0}
+
+_MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
+_COUNT = rf"\d{{1,2}}|an?|{'|'.join(_NUMBERS)}"
+_UNIT = "day|week|month|year"
+_DATE = re.compile(
+    rf"""(?<![\w/.-])(?:(?P<lead>on|in|by|until|till|since|from|to|through|for|before|after|of|starting|is|between|and|early|late)\ )?(?:
+      (?P<iso>\d{{4}}-\d\d-\d\d)
+    | (?:(?:{"|".join(_WEEKDAYS)}),?\ )?(?:(?:the\ )?(?P<day>\d{{1,2}})(?:st|nd|rd|th)?\ (?:of\ )?)?
+      (?:(?P<month_step>next|last|this)\ )?(?P<month>{_MONTH})
+      (?:\ (?:the\ )?(?P<day_after>\d{{1,2}})(?:st|nd|rd|th)?\b)?(?:,?\ (?P<year>(?:19|20)\d\d)|\ (?P<year_step>next|last|this)\ year)?
+    | (?P<named>{"|".join(_DAYS)})
+    | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{"|".join(_WEEKDAYS)})(?:\ (?P<week_step>next|last|this)\ week)?
+    | (?<!the\ )(?P<step>next|last|this)\ (?P<period>weekend|week|month|year)
+    | (?P<count>{_COUNT})\ (?P<unit>{_UNIT})s?(?:\ (?P<direction>ago|from\ now))?
+    )(?![\w'/])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RECURRING = re.compile(
+    r"\b(?:every|each|always|never|usually|birthday|anniversary|born|weekly|annual(?:ly)?|yearly)\b", re.I
+)
+_PAST = re.compile(
+    r"\b(?:was|were|had|went|got|did|took|bought|began|left|met|ran|won|made|came|became|quit|since|\w{2,20}[^e\W]ed)\b",
+    re.I,
+)
+_FUTURE = re.compile(
+    r"\b(?:will|(?:is|are|they're) \w{2,20}ing|booked|scheduled|planned|due|(?:moved|pushed|postponed) to (?=\d))", re.I
+)
+_APPOINTED = re.compile(
+    r"\b(?:starts?|leaves?|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
+)
+_VAGUE = re.compile(
+    r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)|(?:days|weeks|months|years) ago|in a (?:few|couple of) \w{4,6})\b",
+    re.I,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Dated:
+    text: str
+    starts_on: date | None = None
+    ends_on: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Period:
+    first: date
+    last: date
+    label: str
+    lead: str = "in"
+
+
+def resolve(text: str, today: date | None) -> Dated:
+    """Without a day to count from, only dates that are written in full are understood."""
+    cover = covered(text)
+    if today and not 1000 < today.year < 9000:
+        today = None
+    past = bool(_PAST.search(cover)) and not _FUTURE.search(cover)
+    periods: list[tuple[str, _Period]] = []
+    # From the right, so that "from May to July 2031" can take its year from its end.
+    for found in reversed(list(_DATE.finditer(cover))):
+        lead = (found["lead"] or "").lower()
+        range_end = periods[0][1].last if periods and lead in ("from", "between") and found["month"] else None
+        try:
+            period = _period(found, cover, range_end or today, past=past or bool(range_end))
+        except ValueError:  # such as 31 February
+            continue
+        if period:
+            periods.insert(0, (lead, period))
+            if not (found["year"] or found["iso"]):
+                text = text[: found.start()] + _phrase(found, period) + text[found.end() :]
+    if today and _VAGUE.search(covered(text)):
+        text += f" (as of {_month(today.year, today.month).label})"
+    return Dated(text, *_covered_days(periods, today, past=past))
+
+
+def _covered_days(
+    periods: list[tuple[str, _Period]], today: date | None, *, past: bool
+) -> tuple[date | None, date | None]:
+    if not periods:
+        return None, None
+    first, last = min(period.first for _, period in periods), max(period.last for _, period in periods)
+    lead = periods[0][0] if len(periods) == 1 else ""
+    if lead in ("until", "till", "through"):
+        return None, last
+    # What began or happened stays true, so it has no end after which it would count as earlier.
+    over = last < today or (past and first <= today) if today else past
+    if over or lead in ("since", "from", "starting", "after", "of"):
+        return first, None
+    return (None if lead in ("by", "before") else first), last
+
+
+def _phrase(found: re.Match[str], period: _Period) -> str:
+    lead = found["lead"] or ""
+    if lead.lower() in ("", "in", "on"):
+        lead = period.lead.capitalize() if found.start() == 0 else period.lead
+    return f"{lead} {period.label}"
+
+
+def _period(found: re.Match[str], text: str, today: date | None, *, past: bool) -> _Period | None:
+    if found["iso"]:
+        return _day(date.fromisoformat(found["iso"]))
+    if found["month"]:
+        return _calendar_date(found, None if _RECURRING.search(text) else today, past=past)
+    if today is None:
+        return None
+    if found["named"]:
+        return _day(today + timedelta(_DAYS[found["named"].lower()]))
+    if found["weekday"]:
+        return _weekday(found, text, today, past=past)
+    if found["period"]:
+        return _shifted(today, found["period"].lower(), _STEPS[found["step"].lower()])
+    word = found["count"].lower()
+    count = int(word) if word.isdigit() else _NUMBERS.index(word) + 1 if word in _NUMBERS else 1
+    direction = (found["direction"] or "").lower()
+    expires = re.search(r"\b(?:expires?|within|must|all|any)\b", text, re.IGNORECASE) or _RECURRING.search(text)
+    if direction or ((found["lead"] or "").lower() == "in" and not past and not expires):
+        return _shifted(today, found["unit"].lower(), -count if direction == "ago" else count)
+    return None
+
+
+def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _Period | None:
+    month = [name[:3] for name in _MONTHS].index(found["month"][:3].casefold().title()) + 1
+    day = int(found["day"] or found["day_after"] or 0)
+    step = (found["month_step"] or "").lower()
+    # Alone, "May" and "April" may be a verb or a person.
+    if (
+        not (day or step or found["year"] or found["year_step"])
+        and (found["lead"] or "").lower()
+        not in ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
+        or (found["month"] == "may" and not found["lead"] and not found["year"])
+    ):
+        return None
+    if found["year"]:
+        year = int(found["year"])
+    elif today is None:
+        return None
+    elif found["year_step"]:
+        year = today.year + _STEPS[found["year_step"].lower()]
+    else:
+        ahead = (month - today.month) or (day and day - today.day)
+        backwards = step == "last" or (past and step != "next")
+        year = (
+            today.year - (ahead > 0 or (step == "last" and not ahead))
+            if backwards
+            else today.year + (ahead < 0 or (step == "next" and not ahead))
+        )
+    return _day(date(year, month, day)) if day else _month(year, month)
+
+
+def _weekday(found: re.Match[str], text: str, today: date, *, past: bool) -> _Period | None:
+    step = (found["weekday_step"] or "").lower()
+    once = step or found["week_step"] or past or _FUTURE.search(text) or _APPOINTED.search(text)
+    if not once or _RECURRING.search(text) or text[: found.start()].lower().endswith("the "):
+        return None
+    ahead = _WEEKDAYS.index(found["weekday"].lower()) - today.weekday()
+    if week := found["week_step"] or ("week" in found[0].lower() and step):
+        return _day(today + timedelta(ahead + 7 * _STEPS[week.lower()]))
+    if step == "last" or (past and step != "next"):
+        return _day(today - timedelta(-ahead % 7 or 7))
+    return _day(today + timedelta(ahead % 7 or (0 if step == "this" else 7)))
+
+
+def _shifted(today: date, unit: str, count: int) -> _Period:
+    if unit == "day":
+        return _day(today + timedelta(count))
+    if unit == "month":
+        year, month = divmod(today.year * 12 + today.month - 1 + count, 12)
+        return _month(year, month + 1)
+    if unit == "year":
+        return _Period(date(today.year + count, 1, 1), date(today.year + count, 12, 31), str(today.year + count))
+    monday = today + timedelta(7 * count - today.weekday())
+    first = monday + timedelta(5) if unit == "weekend" else monday
+    return _Period(
+        first, monday + timedelta(6), f"the {unit} of {_day(first).label}", "on" if unit == "weekend" else "in"
+    )
+
+
+def _day(day: date) -> _Period:
+    return _Period(day, day, f"{day.day} {_MONTHS[day.month - 1]} {day.year}", "on")
+
+
+def _month(year: int, month: int) -> _Period:
+    last = date(year, month, calendar.monthrange(year, month)[1])
+    return _Period(last.replace(day=1), last, f"{_MONTHS[month - 1]} {year}")

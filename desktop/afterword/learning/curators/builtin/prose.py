@@ -1,0 +1,115 @@
+"""Tells a person's own prose from what they pasted, quoted or made up.
+
+Everything here keeps the text's length, so that a position in the result is a position in the message.
+"""
+
+import re
+
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED
+
+_BLOCK = re.compile(
+    r"(```|~~~|\"\"\").*?(?:\1|\Z)|<([a-z][\w-]{2,40})(?: [^<>\n]{0,200})?>[ \t]*\n.*?(?:</\2>|\Z)", re.DOTALL
+)
+_MACHINE_LINE = re.compile(
+    r"""^(?:\ {4}(?![ ]{0,8}[-*•]\ )|\t|[ ]{0,3}(?:
+        [>$|{}<!]|//|/\*|\#|@@|\+|---|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[A-Za-z]{3,8}\]
+        |(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|FAIL|Traceback|npm\ ERR)\b|[\w.]{0,60}(?:Error|Exception|Warning):
+        |(?:error|fatal|warning|hint):|[\w./\\-]{1,200}:\d+[:)]|File\ "|[\w.]{1,60}\ =\ ))""",
+    re.VERBOSE,
+)
+_LETTER = re.compile(
+    r"^(?:(?:From|Subject|To|Sent): |Dear [^\n]{1,40}[,:]|On [^\n]{5,80} wrote:|-{2,10} ?(?:Forwarded|Original)"
+    r"|(?:Hi|Hello|Hey) (?!Claude|Codex|Gemini|there|again)(?:[A-Z]\w{1,20}|all|team|everyone),[ \t]*$)",
+    re.MULTILINE,
+)
+_TRANSCRIPT_LINE = re.compile(r"^(?!Note|Also|Remember|Rule|Context|Decision)(\w[\w ]{0,20}): \S", re.MULTILINE)
+_INLINE = re.compile(
+    r"""`[^`\n]{1,400}`|"[^"]{1,1500}"|“[^“”]{1,1500}”|„[^„“”]{1,1500}[“”]|«[^«»]{1,1500}»|「[^「」]{1,1500}」
+    |(?<![\w'])['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)""",
+    re.VERBOSE,
+)
+_EDITING = (
+    r"translate|proofread|rewrite|reword|rephrase|paraphrase|summari[sz]e|shorten|polish|critique|classify|transcribe"
+    r"|(?:fix|check|correct) (?:the |my )?(?:grammar|spelling|typos)"
+)
+# What comes after one of these and a colon is material to work on.
+_HANDOVER = re.compile(
+    rf"""(?:\b(?:{_EDITING}|translation|correct|improve|edit|grammar|grammatical(?:ly)?|sentiment|tone|how\ (?:do|would)\ (?:you|i)\ say
+        |says?|said|wrote|writes|reads|replied|sent|posted|asked|told\ me|texted|tweeted|quote|complains|reports|goes(?=:)
+        |(?:this|these|the\ following|an?|my|his|her|their|the)\ (?:\w{{1,20}}\ )?(?:e-?mail|message|text|sentences?|paragraph|passage|letter
+            |review|post|tweet|essay|bio|draft|article|poem|lyrics|caption|excerpt|transcript|dialogue|story|ticket|comment|line|intro|ad|profile|readme|log|output)
+        |example|e\.g\.|sample|fixture|test\ data|dummy|placeholder|prompt|riddle|puzzle|word\ problem|homework|exercise|pasted?|copied|(?<=^)from
+        |übersetze?|korrigiere|tradu[a-z]{{1,6}}|corrig[a-z]{{1,3}}|resum[ae]|vertaal|переведи)\b
+        |(?:make|does|is)\ this\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：)
+    |\b(?:{_EDITING})\ (?:this|these|the\ following|the\ text|what\ follows)\b[^.!?\n]{{0,100}}[.!?\n]
+    |^(?:please\ )?(?:translate|how\ do\ (?:you|i)\ say)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OWN_RULE = re.compile(
+    r"\b(?:i|we|i've|as) (?:always )?(?:say|said)\b|\b(?:rule|convention|remember|from now on)\b", re.I
+)
+_HANDED_BEFORE = re.compile(
+    rf"\b(?:{_EDITING}) (?:that|the above)\b|\btranslate (?:it |this )?(?:in)?to \w+\W{{0,3}}$|\b(?:just kidding|jk)\b",
+    re.I,
+)
+_MAKE_BELIEVE = re.compile(
+    r"""\b(?:role[- ]?play(?:ing)?(?!\ games?)|(?<!don't\ )(?<!never\ )pretend|in\ character|let'?s\ (?:say|play|imagine|assume|suppose)
+    |hypothetically|for\ the\ sake\ of\ argument|thought\ experiment|mock\ interview|two\ truths
+    |(?:in|for)\ (?:my|this|the|our)\ (?:story|novel|screenplay|campaign|scenario|scene)|my\ (?:\w{1,12}\ )?character\ is
+    |(?:write|speak|answer)\ (?:as|from\ the\ (?:point\ of\ view|perspective))\ (?:if|of|an?)|you\ play|i'?ll\ (?:play|be)\ (?:the|an?)
+    |stell\ dir\ vor|rollenspiel|imagina\ que|supongamos|finge\ que|imaginons|представь)\b
+    |(?:^|(?<=[.!?]\ ))(?:imagine|suppose|say\ (?:i|we)|assume\ (?:that\ )?(?:i|we)|what\ if)\b|假设|假装|扮演""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+_GAME = re.compile(
+    r"\b(?:let'?s (?:do a |try a )?(?:role[- ]?play|pretend)|role[- ]?play (?:as|with)|stay in character|mock interview|pretend (?:you|to be))",
+    re.I,
+)
+_GAME_OVER = re.compile(
+    r"\b(?:out of character|ooc|(?:stop|end|enough|done with) (?:of )?(?:the )?(?:role[- ]?play|pretending|game|interview)|in real life|for real)",
+    re.I,
+)
+
+
+def own_prose(text: str) -> str:
+    """Blank what is not the person speaking for themselves, and cover short quotations and code."""
+    prose = _BLOCK.sub(lambda block: "\n" * len(block[0]), text)
+    prose = "\n".join(" " * len(line) if _is_machine_made(line) else line for line in prose.split("\n"))
+    prose = covered(prose).replace("’", "'")
+    if _HANDED_BEFORE.search(prose):
+        return " " * len(text)
+    return prose[: _end_of_own_words(prose)].ljust(len(text))
+
+
+def covered(text: str) -> str:
+    return _INLINE.sub(_cover, text)
+
+
+def is_playing(text: str, *, was_playing: bool) -> bool:
+    """Whether a role-play goes on once this has been said."""
+    return not _GAME_OVER.search(text) and (was_playing or bool(_GAME.search(covered(text))))
+
+
+def _cover(quotation: re.Match[str]) -> str:
+    text = quotation[0]
+    # A quotation that ends its sentence still has to end it.
+    stop = "." if len(text) > 3 and text[-2] in ".!?" and text[0] != "`" else ""
+    return (CODE if text[0] == "`" else QUOTED) * (len(text) - len(stop)) + stop
+
+
+def _is_machine_made(line: str) -> bool:
+    return bool(_MACHINE_LINE.match(line)) or line.rstrip().endswith(("{", "}", ");", '",'))
+
+
+def _end_of_own_words(prose: str) -> int:
+    ends = [len(prose)]
+    ends += [found.start() for pattern in (_LETTER, _MAKE_BELIEVE) if (found := pattern.search(prose))]
+    for handover in _HANDOVER.finditer(prose):
+        start = max(prose.rfind(mark, 0, handover.start()) for mark in (". ", "! ", "? ", "\n", ", ")) + 1
+        if not _OWN_RULE.search(prose, max(start, handover.start() - 100), handover.end()):
+            ends.append(start)
+            break
+    turns = list(_TRANSCRIPT_LINE.finditer(prose))
+    if len({turn[1] for turn in turns}) < len(turns):  # someone speaks twice
+        ends.append(turns[0].start())
+    return min(ends)
