@@ -1,11 +1,12 @@
 """The archive: the passages that search may return, derived from the messages of decided jobs."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from afterword.domain.echo import gist, repeats
 from afterword.domain.scope import Scope, ScopeKind
-from afterword.domain.text import sentence_spans, spans_touching, without_spans
+from afterword.domain.text import printable, sentence_spans, spans_touching, without_spans
 from afterword.domain.time import Moment
 from afterword.storage.database import EACH, Transaction, each
 
@@ -39,13 +40,14 @@ async def archive_job(tx: Transaction, job_id: int) -> None:
     guarded = await _guarded(tx, job["id"])
     shared = (ScopeKind.PROJECT if job["project_id"] else ScopeKind.PRIVATE, job["project_id"])
     rows: list[tuple[object, ...]] = []
-    for message_id, text, said_at in await tx.all(
-        "SELECT id, text, said_at FROM messages WHERE job_id = ? AND text != '' ORDER BY id", (job_id,)
+    for message_id, text, said_at, by_assistant in await tx.all(
+        "SELECT id, text, said_at, role = 'assistant' FROM messages WHERE job_id = ? AND text != '' ORDER BY id",
+        (job_id,),
     ):
         open_text, private_text = _divide(message_id, text, guarded, has_project=bool(job["project_id"]))
-        rows += [(message_id, *shared, said_at, passage) for passage in _passages(open_text)]
-        rows += [(message_id, ScopeKind.PRIVATE, None, said_at, passage) for passage in _passages(private_text)]
-    await tx.run_many("INSERT INTO passages (message_id, scope, project_id, said_at, text) VALUES (?,?,?,?,?)", rows)
+        for scope, part in ((shared, open_text), ((ScopeKind.PRIVATE, None), private_text)):
+            rows += [(message_id, None, *scope, said_at, by_assistant, passage) for passage in _passages(part)]
+    await _insert(tx, rows)
 
 
 async def withdraw_job(tx: Transaction, job_id: int) -> None:
@@ -68,14 +70,23 @@ async def put_document(
     """Make text that was written elsewhere searchable, in place of any earlier text at that address."""
     await remove_document(tx, address)
     document_id = await tx.insert("documents", {"address": address, "origin": origin, "title": title})
-    await tx.run_many(
-        "INSERT INTO passages (document_id, scope, project_id, said_at, text) VALUES (?,?,?,?,?)",
-        [(document_id, scope.kind, scope.project_id, said_at, passage) for passage in _passages(text)],
+    await _insert(
+        tx, [(None, document_id, scope.kind, scope.project_id, said_at, 0, passage) for passage in _passages(text)]
     )
 
 
 async def remove_document(tx: Transaction, address: str) -> None:
     await tx.run("DELETE FROM documents WHERE address = ?", (address,))
+
+
+async def _insert(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
+    """In one statement, because FTS5 writes a new segment of its index for each."""
+    values = ", ".join(f"json_extract(value, '$[{index}]')" for index in range(7))
+    await tx.run(
+        f"""INSERT INTO passages (message_id, document_id, scope, project_id, said_at, by_assistant, text)
+            SELECT {values} FROM json_each(?)""",
+        (json.dumps(rows, ensure_ascii=False),),
+    )
 
 
 async def _guarded(tx: Transaction, conversation_id: int) -> list[_Guarded]:
@@ -101,6 +112,7 @@ def _divide(message_id: int, text: str, guarded: list[_Guarded], *, has_project:
 
 def _passages(text: str) -> Iterator[str]:
     """Cut between sentences. Only one that is longer than a passage is cut inside, at a space if it has one."""
+    text = printable(text)
     if len(text) <= PASSAGE_LENGTH:
         yield from filter(None, [text.strip()])
         return

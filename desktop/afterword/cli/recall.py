@@ -1,0 +1,106 @@
+"""recall."""
+
+import asyncio
+import json
+import sys
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from pathlib import Path
+
+import click
+
+from afterword.app import App
+from afterword.cli.commands import wants_json, with_app
+from afterword.cli.reports import Report, say
+from afterword.cli.shapes import scope_json
+from afterword.domain import served
+from afterword.domain.errors import NotFoundError, UsageError
+from afterword.domain.scope import EVERYTHING, Reach
+from afterword.domain.text import one_line, shorten
+from afterword.domain.time import to_iso
+from afterword.memory.search.replies import Item, Reply
+from afterword.system.options import RECALL_TOKENS
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--budget", type=click.IntRange(0), metavar="N", help="The most tokens that a reply may take.")
+@click.option("--project", type=click.Path(path_type=Path), metavar="DIR", help="What an agent working there gets.")
+@with_app
+async def recall(app: App, query: tuple[str, ...], budget: int | None, project: Path | None) -> Report | None:
+    """Search memories and past conversations.
+
+    Without --project it searches every scope. With - as the query, it reads one query a line and prints one reply a
+    line.
+    """
+    tokens = app.settings.get(RECALL_TOKENS) if budget is None else budget
+    reach = EVERYTHING if project is None else await _reach_in(app, project)
+    if query == ("-",):
+        await _answer_lines(app, reach, tokens)
+        return None
+    reply = await app.recall.answer(" ".join(query), reach, tokens)
+    return Report(_reply_json(reply), _for_people(reply) or "Nothing was found within the budget.")
+
+
+async def _reach_in(app: App, folder: Path) -> Reach:
+    project = await app.projects.find(folder)
+    if project is None and not folder.is_dir():
+        raise NotFoundError(f"There is no folder {folder}.", "Give the folder of a project.")
+    return Reach.working_in(project)
+
+
+async def _answer_lines(app: App, reach: Reach, budget: int) -> None:
+    """A refused query gets an empty reply, so that the others stay on their lines."""
+    refused = False
+    async for line in _lines():
+        try:
+            data = _reply_json(await app.recall.answer(line.rstrip("\r\n"), reach, budget))
+        except UsageError as error:
+            say(f"afterword: {error}")
+            data = _reply_json(Reply()) | {"error": {"title": error.title, "action": error.action}}
+            refused = True
+        print(json.dumps(data) if wants_json() else one_line(str(data["text"])), flush=True)
+    if refused:
+        click.get_current_context().exit(1)
+
+
+async def _lines() -> AsyncIterator[str]:
+    """Read in a thread that does not hold up an interrupt, while the loop goes on and lets an idle model go."""
+    while True:
+        read: Future[bytes] = Future()
+        read.set_running_or_notify_cancel()
+        threading.Thread(target=lambda read=read: read.set_result(sys.stdin.buffer.readline()), daemon=True).start()
+        if not (line := await asyncio.wrap_future(read)):
+            return
+        yield line.decode(errors="replace")
+
+
+def _for_people(reply: Reply) -> str:
+    """What an agent would read, without the wrapper, and with the words behind each memory."""
+    quotes = {f"[{item.memory_id}]": item.quote for item in reply.items if item.quote and item.quote != item.text}
+    lines = []
+    for line in reply.text.removeprefix(served.OPENING).removesuffix(served.CLOSING).splitlines():
+        lines.append(f"\n{line}" if lines and line.startswith("#") else line)
+        if quote := quotes.get(line.partition(" ")[0]):
+            lines.append(f"    “{shorten(quote, 300)}”")
+    return "\n".join(lines)
+
+
+def _reply_json(reply: Reply) -> dict[str, object]:
+    return {"text": reply.text, "tokens": reply.tokens, "items": [_item_json(item) for item in reply.items]}
+
+
+def _item_json(item: Item) -> dict[str, object]:
+    return {
+        "kind": item.kind,
+        "id": item.memory_id,
+        "text": item.text,
+        "said_at": to_iso(item.said_at),
+        "scope": scope_json(item.scope),
+        "earlier": item.earlier,
+        "speaker": item.speaker or None,
+        "quote": item.quote,
+        "source": item.source or None,
+        "conversation": item.conversation,
+    }

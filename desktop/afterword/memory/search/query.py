@@ -1,0 +1,116 @@
+"""A question, taken apart: its keywords, the days that it names and the speakers that it asks about."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from afterword.domain.errors import UsageError
+from afterword.domain.text import one_line
+from afterword.memory.search.dates import Period, find_periods
+
+MAX_QUERY_LENGTH = 10_000
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any anything are as at be because been before being between both but by
+    can could d did didn do does doesn doing don done during each ever for from get got had has have having he her here
+    hers him his how i if in into is isn it its just kind kinds ll m many me might mine more most much my myself no not
+    now of off on once only or other our ours out over own please re s same she should so some something such t than
+    that the their theirs them then there these they thing things this those through to too type types until up us ve
+    very was wasn we were what when where whether which while who whom whose why will with would you your yours
+    """.split()  # noqa: SIM905
+)
+
+# The same scripts and spellings as in storage/migrations/003_search.sql.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af\U00020000-\U0002ffff"
+_SPELLINGS = {"++": "plusplus ", "c#": "csharp ", "f#": "fsharp ", "ß": "ss", "\ufe0f": " "}
+
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+"
+_PIECE = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
+_JOINT = re.compile(r"[_./:-]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_SPELLED = re.compile("|".join(map(re.escape, _SPELLINGS)), re.IGNORECASE)
+_ACCENT = re.compile("[\u0300-\u036f]")
+_ENDING = re.compile(r"(?:(?<=\w{3})(?:ies|ied|ing|ed|es|s|e|y)|(?<=\w{5})(?:ions?|ly|ic|al))$")
+_DOUBLED = re.compile(r"(?<=\w\w)([bdgmnprt])\1$")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    terms: tuple[str, ...]  # each is a word, or several that must stand together
+    periods: tuple[Period, ...] = ()
+    speakers: frozenset[str] = frozenset()
+
+
+def checked(text: str) -> str:
+    if len(text) > MAX_QUERY_LENGTH:
+        raise UsageError(
+            f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.", "Ask in fewer words."
+        )
+    return one_line(text)
+
+
+def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: int = 32) -> Query:
+    periods, _ = find_periods(text, today)
+    terms = keywords(text)
+    names = {speaker: keywords(speaker)[:1] for speaker in speakers}
+    named = frozenset(speaker for speaker, name in names.items() if name and name[0] in terms)
+    # People seldom say their own names, so as a keyword a name finds what was said to them.
+    terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
+    if len(terms) > most_terms:
+        terms = terms[: most_terms // 2] + terms[-most_terms // 2 :]  # the request stands before or after a paste
+    return Query(text, tuple(terms), tuple(periods), named)
+
+
+def keywords(text: str) -> list[str]:
+    """Without stop words, unless there is nothing else."""
+    terms = all_terms(text)
+    return [term for term in terms if term not in STOP_WORDS] or terms
+
+
+def all_terms(text: str) -> list[str]:
+    return list(dict.fromkeys(term.lower() for term in _terms(_spelled(unicodedata.normalize("NFKC", text)))))
+
+
+def phrase(term: str) -> str:
+    """For FTS5, which takes nothing in quotes as an operator."""
+    return '"' + term.replace('"', '""') + '"'
+
+
+def stem(word: str) -> str:
+    """Rougher than the index's own, and enough to see which sentence of a passage holds a keyword."""
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", folded(word)))
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return (_spelled(text) if "+" in text or "#" in text else text).lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", _spelled(text)))).lower()
+
+
+def term_pattern(term: str) -> str:
+    """A regular expression that finds the term in folded text."""
+    parts = [re.escape(stem(part)) for part in term.split()]
+    start = "" if re.match(f"[{_UNSPACED}]", term) else "(?<![a-z0-9])"
+    return start + r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if start and len(term) < 4 else "")
+
+
+def _spelled(text: str) -> str:
+    return _SPELLED.sub(lambda match: _SPELLINGS[match.group().lower()], text)
+
+
+def _terms(text: str) -> Iterator[str]:
+    for match in _PIECE.finditer(text):
+        piece = match.group()
+        if match["unspaced"]:
+            yield from (" ".join(piece[start : start + 2]) for start in range(max(1, len(piece) - 1)))
+            continue
+        parts = _JOINT.split(piece)
+        yield " ".join(parts)
+        if len(parts) > 1:
+            yield from (part for part in parts if len(part) > 2 and not part.isdecimal())
+        elif len(humps := _HUMP.split(piece)) > 1:
+            yield " ".join(humps)

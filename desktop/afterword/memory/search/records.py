@@ -1,0 +1,187 @@
+"""Reading what a search has found. Every text that recall serves comes through here, and so within its reach."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from afterword.domain.scope import Reach, Scope
+from afterword.domain.time import Moment
+from afterword.memory.search.dates import Period
+from afterword.memory.search.replies import Item, ItemKind, speaker_label
+from afterword.storage.database import Queries, Row, each
+from afterword.storage.rows import PROJECT_COLUMNS, scope_from
+
+_EACH = "(SELECT value FROM json_each(:each))"
+# A condition on a row that has a scope. Format it with the table's alias, and pass `reach_values`.
+IN_REACH = """CASE {0}.scope WHEN 'personal' THEN :personal WHEN 'private' THEN :private
+               ELSE :every_project OR {0}.project_id IN (SELECT value FROM json_each(:projects)) END"""
+# Forgetting takes a memory's earlier versions too, so they are withheld with it.
+WITHHELD = """(WITH RECURSIVE hidden (id) AS (
+                   SELECT id FROM withheld_memories
+                   UNION SELECT older.id FROM hidden JOIN memories older ON older.replaced_by = hidden.id
+               ) SELECT id FROM hidden)"""
+_PASSAGES = f"""
+    SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
+           m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
+           {PROJECT_COLUMNS}
+    FROM passages s LEFT JOIN messages m ON m.id = s.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+    LEFT JOIN documents d ON d.id = s.document_id LEFT JOIN projects p ON p.id = s.project_id
+    WHERE :archive AND {IN_REACH.format("s")}"""
+
+
+@dataclass(slots=True)
+class Record:
+    """A memory or a passage, with what the search knows of it."""
+
+    item: int  # a passage's id, or a memory's number with a minus
+    text: str
+    said_at: Moment | None
+    speaker: str  # a memory's subject
+    message_id: int | None  # of a memory's latest evidence
+    conversation_id: int | None
+    row: Row
+    by_assistant: bool = False
+    earlier: bool = False
+    terms: Sequence[int] = ()  # which of the query's it holds
+    likeness: float | None = None  # to the query
+    piece_likeness: Sequence[float] = ()  # of each sentence
+    kinship: float = 0  # its likeness to the best of the first round
+    before: int | None = None  # the ids of the messages next to its own
+    after: int | None = None
+    score: float = field(default=0, compare=False)
+
+    @property
+    def is_memory(self) -> bool:
+        return self.item < 0
+
+    @property
+    def scope(self) -> Scope:
+        return scope_from(self.row)
+
+    def as_item(self, text: str, *, earlier: bool = False) -> Item:
+        row = self.row
+        if self.is_memory:
+            origin = {"quote": row["quote"], "source": row["source"] or "", "conversation": row["conversation"]}
+            return Item(ItemKind.MEMORY, text, self.said_at, self.scope, self.earlier, row["id"], **origin)
+        return Item(
+            ItemKind.DOCUMENT if row["document_id"] else ItemKind.PASSAGE,
+            text,
+            self.said_at,
+            self.scope,
+            earlier,
+            speaker="" if row["document_id"] else speaker_label(self.speaker, by_assistant=self.by_assistant),
+            source=row["source"],
+            conversation=row["title"],
+            passage_id=self.item,
+            message_id=self.message_id,
+        )
+
+
+def reach_values(reach: Reach) -> dict[str, object]:
+    return {
+        "personal": reach.personal,
+        "private": reach.private,
+        "every_project": reach.every_project,
+        "projects": each(reach.project_ids),
+        "archive": reach.archive,
+        "withheld": reach.withheld,
+    }
+
+
+class Records:
+    def __init__(self, db: Queries, reach: Reach, today: date) -> None:
+        self._db = db
+        self._given = reach_values(reach) | {"today": today.isoformat()}
+
+    async def get(self, items: Iterable[int]) -> list[Record]:
+        """Those that exist and are within reach, in no order."""
+        wanted = list(items)
+        passages = await self._passages(f"s.id IN {_EACH}", [item for item in wanted if item > 0])
+        return passages + await self._memories(f"k.number IN {_EACH}", [-item for item in wanted if item < 0])
+
+    async def memories_by_id(self, memory_ids: Iterable[str]) -> list[Record]:
+        return await self._memories(f"k.id IN {_EACH}", list(memory_ids))
+
+    async def of_messages(self, message_ids: Iterable[int]) -> list[Record]:
+        return await self._passages(f"s.message_id IN {_EACH}", list(message_ids))
+
+    async def successors(self, memories: Iterable[Record]) -> dict[int, Record]:
+        """The current memory in place of each of these that was replaced."""
+        rows = await self._db.all(
+            f"""WITH RECURSIVE later (first, number, next) AS (
+                    SELECT number, number, replaced_by FROM memories WHERE number IN {_EACH} AND replaced_by IS NOT NULL
+                    UNION SELECT first, k.number, k.replaced_by FROM later JOIN memories k ON k.id = later.next
+                ) SELECT -first, -number FROM later WHERE next IS NULL""",
+            {"each": each(-memory.item for memory in memories)},
+        )
+        found = {record.item: record for record in await self.get(current for _, current in rows)}
+        return {first: found[current] for first, current in rows if current in found}
+
+    async def said_during(self, periods: Sequence[Period], count: int) -> list[int]:
+        """The newest items of each period: passages and memories said then, and plans for then."""
+        if not periods:
+            return []
+        spans = [[*period.moments, period.first.isoformat(), period.last.isoformat()] for period in periods]
+        start, end, first, last = (f"json_extract(period.value, '$[{index}]')" for index in range(4))
+        return await self._db.column(
+            f"""SELECT * FROM (
+                    SELECT s.id FROM json_each(:spans) period CROSS JOIN passages s ON s.id IN (
+                        SELECT id FROM passages t WHERE NOT by_assistant AND said_at >= {start} AND said_at < {end}
+                        AND {IN_REACH.format("t")} ORDER BY said_at DESC LIMIT :count
+                    ) WHERE :archive ORDER BY s.said_at DESC LIMIT :count
+                ) UNION ALL SELECT * FROM (
+                    SELECT -k.number FROM json_each(:spans) period CROSS JOIN memories k
+                    WHERE k.ends_on >= {first} AND ifnull(k.starts_on, k.ends_on) <= {last}
+                    AND {IN_REACH.format("k")} LIMIT :count
+                ) UNION ALL SELECT * FROM (
+                    SELECT -k.number FROM json_each(:spans) period CROSS JOIN memories k
+                    WHERE k.pinned IN (0, 1) AND k.said_at >= {start} AND k.said_at < {end}
+                    AND {IN_REACH.format("k")} LIMIT :count
+                )""",
+            self._given | {"spans": json.dumps(spans), "count": count},
+        )
+
+    async def link_neighbours(self, passages: Sequence[Record]) -> None:
+        beside = "SELECT {0}(id) FROM messages WHERE conversation_id = m.conversation_id AND id {1} m.id"
+        rows = await self._db.all(
+            f"""SELECT m.id, ({beside.format("max", "<")}), ({beside.format("min", ">")})
+                FROM messages m WHERE m.id IN {_EACH}""",
+            {"each": each(passage.message_id for passage in passages if passage.message_id)},
+        )
+        found = {message_id: (before, after) for message_id, before, after in rows}
+        for passage in passages:
+            passage.before, passage.after = found.get(passage.message_id, (None, None))
+
+    async def speakers(self) -> list[str]:
+        # Steps through the index from name to name, where DISTINCT would read every message's entry.
+        return await self._db.column(
+            """WITH RECURSIVE names (name) AS (
+                   SELECT '' UNION ALL
+                   SELECT (SELECT min(speaker) FROM messages WHERE speaker != '' AND speaker > name)
+                   FROM names WHERE name IS NOT NULL LIMIT 500
+               ) SELECT name FROM names WHERE name != ''"""
+        )
+
+    async def _passages(self, condition: str, values: Sequence[int | str]) -> list[Record]:
+        if not values:
+            return []
+        rows = await self._db.all(f"{_PASSAGES} AND {condition}", self._given | {"each": each(values)})
+        return [Record(row[0], row[1], row[2], row[9] or "", row[6], row[8], row, bool(row[5])) for row in rows]
+
+    async def _memories(self, condition: str, values: Sequence[int | str]) -> list[Record]:
+        if not values:
+            return []
+        rows = await self._db.all(
+            f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
+                       k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0) AS earlier,
+                       k.id, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
+                       e.quote, e.source, e.conversation, {PROJECT_COLUMNS}
+                FROM memories k LEFT JOIN projects p ON p.id = k.project_id
+                LEFT JOIN evidence e ON e.id = (
+                    SELECT id FROM evidence WHERE memory_id = k.id ORDER BY said_at DESC, id DESC LIMIT 1)
+                LEFT JOIN messages m ON m.id = e.message_id
+                WHERE {condition} AND {IN_REACH.format("k")} AND (:withheld OR k.id NOT IN {WITHHELD})""",
+            self._given | {"each": each(values)},
+        )
+        return [Record(row[0], row[1], row[2], row[3], row[4], row[5], row, earlier=bool(row[6])) for row in rows]
