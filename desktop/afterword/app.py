@@ -84,7 +84,9 @@ class App:
     def embedder(self) -> Embedder:
         from afterword.memory.embedding import Embedder
 
-        return Embedder(self.home, self.settings, self._child())
+        embedder = Embedder(self.home, self.settings, self._child())
+        self.cleanup.push_async_callback(embedder.close)
+        return embedder
 
     @cached_property
     def recall(self) -> Recall:

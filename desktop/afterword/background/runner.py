@@ -39,7 +39,7 @@ class Background:
         app = self._app
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(hold(app.home, APP_LOCK, wait=0))
-            verbs = {"ping": _on_ping, "changed": self._on_changed, **(handlers or {})}
+            verbs = {"ping": _on_ping, "changed": self._on_changed, **app.recall.handlers(), **(handlers or {})}
             await stack.enter_async_context(serving(app.home, verbs))
             stack.callback(app.database.changed.connect(self._wake_followers))
             stack.callback(app.settings.changed.connect(self.wake))

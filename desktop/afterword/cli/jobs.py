@@ -23,6 +23,7 @@ async def learn(app: App, approve: bool) -> Report:
     if await app.pauses.current():
         say("Afterword is paused, so nothing is learned. Run `afterword resume`.")
     with progress_bar() as progress:
+        await app.embedder.prepare(progress)
         tally = await app.worker.work_now(progress)
         changes = await app.inbox.all_changes() if approve else ()
         approved = await app.review.approve(Selection(changes=changes), origin(), progress)

@@ -12,7 +12,7 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope, ScopeKind
-from afterword.domain.text import sentence_spans, spans_touching, without_spans
+from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning import changes, checks, queue
 from afterword.learning.curators import Curator
@@ -104,7 +104,7 @@ class Worker:
             await self._learn(claim, curator, limit)
         except TimeoutError:
             return LearningError(
-                f"Learning took longer than {limit} seconds.",
+                f"Learning took longer than {counted(limit, 'second')}.",
                 f"It is tried again by itself. To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
             )
         except LearningError as error:
