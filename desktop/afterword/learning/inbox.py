@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from afterword.domain.memories import Evidence
 from afterword.domain.review import Attachment, Change, ChangeKind, Job, JobState, Selection
+from afterword.domain.scope import Scope
 from afterword.learning.queue import conversation_from
 from afterword.memory.keeping import would_replace
 from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
 
 OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QUEUED, JobState.REVIEW)
 
@@ -72,11 +73,21 @@ class Inbox:
         """Newest first."""
         return await self._jobs(f"j.state IN {EACH}", (each(states),), limit, offset)
 
-    async def kept_attachments(self, *, limit: int = -1, offset: int = 0) -> list[Attachment]:
+    async def requests_to_forget(self) -> dict[int, str]:
+        """The waiting changes that would forget a memory, each with that memory's id."""
+        rows = await self._db.all("SELECT id, target_id FROM changes WHERE state = 'waiting' AND target_id IS NOT NULL")
+        return {row["id"]: row["target_id"] for row in rows}
+
+    async def kept_attachments(
+        self, *, name: str = "", scope: Scope | None = None, limit: int = -1, offset: int = 0
+    ) -> list[Attachment]:
         rows = await self._db.all(
             f"""SELECT a.*, {PROJECT_COLUMNS} FROM attachments a LEFT JOIN projects p ON p.id = a.project_id
-                WHERE a.state = 'approved' ORDER BY a.said_at DESC, a.id DESC LIMIT ? OFFSET ?""",
-            (limit, offset),
+                WHERE a.state = 'approved' AND instr(lower(a.name), lower(:name))
+                  AND (:scope IS NULL OR (a.scope = :scope AND a.project_id IS :project_id))
+                ORDER BY a.said_at DESC, a.id DESC LIMIT :limit OFFSET :offset""",
+            {"name": name, "limit": limit, "offset": offset}
+            | (scope_values(scope) if scope else {"scope": None, "project_id": None}),
         )
         return [attachment_from(row) for row in rows]
 

@@ -1,0 +1,32 @@
+from afterword.domain.errors import StorageError
+from afterword.storage.problems import Problem, Problems, clear_problem, raise_problem
+
+BROKEN = Problem("source:codex", "Codex cannot be read.", "Check its folder.")
+
+
+async def happen(app):
+    async with app.database.transaction() as tx:
+        await raise_problem(tx, BROKEN)
+
+
+async def test_a_cause_is_announced_once_even_across_restarts_until_it_is_cleared(app):
+    await happen(app)
+    assert await app.problems.take_unannounced() == [BROKEN]
+    await happen(app)
+    assert await Problems(app.database).take_unannounced() == []
+    async with app.database.transaction() as tx:
+        await clear_problem(tx, BROKEN.cause)
+    await happen(app)
+    assert await app.problems.take_unannounced() == [BROKEN]
+
+
+async def test_one_full_disk_is_one_problem_however_many_chores_it_stops(app):
+    full = StorageError("The disk is full.", "Free some space.")
+    app.problems.report("Learning", full)
+    assert [problem.title for problem in await app.problems.take_unannounced()] == [full.title]
+    app.problems.report("Indexing", full)
+    app.problems.report("Learning", None)
+    assert await app.problems.take_unannounced() == []
+    assert len(await app.problems.current()) == 1
+    app.problems.report("Indexing", None)
+    assert await app.problems.current() == []

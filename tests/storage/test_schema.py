@@ -1,0 +1,118 @@
+import asyncio
+import shutil
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from afterword.domain.errors import StorageError
+from afterword.storage import database as database_module
+from afterword.storage.schema import MIGRATIONS, migrations, open_database
+
+LATEST = max(migrations())
+
+
+@pytest.fixture
+def next_release(tmp_path):
+    """A copy of the migrations, to which a test adds one."""
+    return shutil.copytree(MIGRATIONS, tmp_path / "migrations")
+
+
+async def mark(database, name="kept"):
+    async with database.transaction() as tx:
+        await tx.insert("marks", {"name": name, "at": 1})
+
+
+def read(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(sql).fetchone()[0]
+
+
+def test_migrations_are_numbered_without_gaps():
+    assert list(migrations()) == list(range(1, LATEST + 1))
+
+
+async def test_the_database_is_durable_and_private(app):
+    await mark(app.database)
+    async with app.database.exclusively() as writer:
+        pragmas = [
+            await writer.value(f"PRAGMA {n}") for n in ("journal_mode", "synchronous", "secure_delete", "foreign_keys")
+        ]
+    assert pragmas == ["wal", 2, 1, 1]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in app.home.root.glob("afterword.db*")} == {0o600}
+
+
+async def test_a_migration_follows_a_backup(home, next_release):
+    async with open_database(home) as database:
+        await mark(database)
+    (next_release / f"{LATEST + 1:03}_more.sql").write_text("ALTER TABLE marks ADD COLUMN note TEXT DEFAULT 'a;b';")
+    async with open_database(home, next_release) as database:
+        assert await database.value("SELECT name || note FROM marks") == "kepta;b"
+    (backup,) = home.backups.iterdir()
+    assert (read(backup, "PRAGMA user_version"), read(backup, "SELECT name FROM marks")) == (LATEST, "kept")
+
+
+async def test_a_migration_that_fails_changes_nothing(home, next_release):
+    async with open_database(home) as database:
+        await mark(database)
+    (next_release / f"{LATEST + 1:03}_bad.sql").write_text("DELETE FROM marks;\nDELETE FROM nowhere;\n")
+    with pytest.raises(sqlite3.OperationalError):
+        await open_database(home, next_release).__aenter__()
+    assert (read(home.database, "PRAGMA user_version"), read(home.database, "SELECT name FROM marks")) == (
+        LATEST,
+        "kept",
+    )
+
+
+async def test_a_newer_database_is_refused_untouched(home):
+    with closing(sqlite3.connect(home.database)) as connection:
+        connection.execute(f"PRAGMA user_version = {LATEST + 1}")
+    before = home.database.read_bytes()
+    with pytest.raises(StorageError, match="newer Afterword"):
+        await open_database(home).__aenter__()
+    assert home.database.read_bytes() == before
+
+
+async def test_a_damaged_database_is_refused_untouched(home):
+    home.database.write_bytes(b"not a database" * 100)
+    with pytest.raises(StorageError, match="damaged"):
+        await open_database(home).__aenter__()
+    assert home.database.read_bytes() == b"not a database" * 100
+
+
+async def test_several_may_open_a_new_home_at_once(home):
+    async def visit(name):
+        async with open_database(home) as database:
+            await mark(database, name)
+
+    await asyncio.gather(*map(visit, "abcd"))
+    assert read(home.database, "SELECT count(*) FROM marks") == 4
+
+
+async def test_a_cancelled_transaction_leaves_nothing_and_frees_the_database(app):
+    written = asyncio.Event()
+
+    async def interrupted():
+        async with app.database.transaction() as tx:
+            await tx.insert("marks", {"name": "lost", "at": 1})
+            written.set()
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(interrupted())
+    await written.wait()
+    assert await app.database.column("SELECT name FROM marks") == []
+    task.cancel()
+    await mark(app.database)
+    assert await app.database.column("SELECT name FROM marks") == ["kept"]
+
+
+async def test_a_locked_database_is_reported_and_can_still_be_read(home, monkeypatch):
+    monkeypatch.setattr(database_module, "BUSY_SECONDS", 0.05)
+    async with open_database(home) as database:
+        with closing(sqlite3.connect(home.database)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            with pytest.raises(StorageError, match="locked"):
+                await mark(database)
+            assert await database.value("SELECT count(*) FROM marks") == 0
+        await mark(database)
