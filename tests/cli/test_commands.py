@@ -1,0 +1,94 @@
+import json
+
+import click
+import pytest
+
+from afterword import __version__
+from afterword.cli.main import afterword
+from tests.support.talk import turn, write_history
+
+
+def every_command(group, path=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield (*path, name), command
+        if isinstance(command, click.Group):
+            yield from every_command(command, (*path, name))
+
+
+def test_every_command_has_help_and_takes_json():
+    for path, command in every_command(afterword):
+        assert command.help, path
+        assert any("--json" in parameter.opts for parameter in command.params), path
+
+
+def test_version(cli):
+    assert cli.run("--version").stdout == f"afterword {__version__}\n"
+
+
+def test_a_change_is_listed_edited_and_decided_by_its_id(cli, tmp_path):
+    talk = [turn("I'm allergic to hazelnuts."), turn("I live in Lisbon."), turn("We use npm.", cwd=tmp_path)]
+    cli.run("import", write_history(tmp_path / "talk.jsonl", talk))
+    assert cli.json("learn")["review"] == 2
+    allergy, city, tool = sorted(change["id"] for job in cli.json("jobs")["jobs"] for change in job["changes"])
+    assert "“I live in Lisbon" in cli.run("jobs").stdout
+
+    cli.run("edit", allergy, "Allergic to [bold]nuts[/bold]", "--private")
+    assert cli.json("approve", allergy, tool)["changes"] == 2
+    assert cli.json("reject", city)["changes"] == 1
+    scopes = {m["scope"]["kind"]: m["scope"]["folder"] for m in cli.json("memories")["memories"]}
+    assert scopes == {"private": None, "project": str(tmp_path)}
+    assert "Allergic to [bold]nuts[/bold]" in cli.run("memories", "--private").stdout
+
+
+def test_the_persons_own_writes_take_effect_at_once(cli):
+    first = cli.json("remember", "I live in Lisbon")["id"]
+    assert cli.json("remember", "I live in Porto")["replaces"] == ["I live in Lisbon"]
+    cat = cli.json("remember", "The cat is called Miso")["id"]
+    cli.run("edit", cat, "The cat is called Mochi")
+    cli.run("pin", cat)
+    assert [m["text"] for m in cli.json("memories")["memories"]] == ["The cat is called Mochi", "I live in Porto"]
+    assert {m["id"]: m["status"] for m in cli.json("memories", "--all")["memories"]}[first] == "replaced"
+
+
+def test_rules_and_pauses_outlast_the_command(cli):
+    rule = cli.json("rules", "add", "approve", "--source", "codex")["id"]
+    assert [(r["id"], r["about"], r["source"]) for r in cli.json("rules")["rules"]] == [(rule, "changes", "codex")]
+    cli.run("rules", "remove", rule)
+    cli.run("pause", "--private")
+    assert cli.json("pause")["private_pause"] is True
+    assert cli.json("status")["paused"] is True
+    assert cli.json("resume")["paused"] is False
+
+
+def test_switching_off_an_archive_that_holds_something_needs_a_yes(cli, tmp_path):
+    cli.run("import", write_history(tmp_path / "talk.jsonl", [turn("Fix the lighthouse.")]))
+    cli.run("learn")
+    assert "--yes" in cli.run("config", "set", "keep_conversations", "false", code=2).stderr
+    assert "lighthouse" in cli.json("recall", "lighthouse")["text"]
+    cli.run("config", "set", "keep_conversations", "false", "--yes")
+    assert cli.json("recall", "lighthouse")["items"] == []
+    assert json.loads(cli.run("config", "--json", "get", "keep_conversations").stdout)["value"] is False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["approve"], 2, "ids or --all"),
+        (["approve", "x1"], 1, "'x1'"),
+        (["pin", "m\udcff"], 1, "No memory"),
+        (["dance"], 2, "dance"),
+        (["config", "set", "capture.scan_seconds", "-3"], 2, "whole number"),
+        (["remember", "Uses tabs", "--project", "no/such/folder"], 1, "no folder"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_one_json_object(cli, arguments, code, words):
+    done = cli.run(*arguments, "--json", code=code)
+    assert len(done.stderr.splitlines()) == 1
+    assert words in json.loads(done.stdout)["error"]["title"]
+
+
+def test_status_names_a_bad_setting_instead_of_failing(cli):
+    cli.home.settings.write_text("keep_conversations = maybe\n")
+    assert any("settings.toml" in problem["title"] for problem in cli.json("status")["problems"])

@@ -1,0 +1,26 @@
+import shutil
+import stat
+
+
+def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(cli, user_home, samples):
+    shutil.copytree(samples / "transcripts" / "claude-code", user_home / ".claude")
+    shutil.copytree(samples / "transcripts" / "codex", user_home / ".codex")
+    assert cli.json("scan")["messages"] == 0
+
+    cli.run("sources", "on", "claude-code")
+    cli.run("sources", "on", "codex")
+    assert cli.json("scan")["new_messages"] > 0
+    cli.run("learn")
+    assert "hazelnuts" not in cli.json("recall", "allergic")["text"]
+
+    cli.run("approve", "--all")
+    (memory,) = [m for m in cli.json("memories")["memories"] if "hazelnut" in m["text"]]
+    assert (memory["text"], memory["scope"]["kind"]) == ("Allergic to hazelnuts", "personal")
+    assert {evidence["source"] for evidence in memory["evidence"]} == {"claude-code", "codex"}
+    assert all("allergic to hazelnuts" in evidence["quote"] for evidence in memory["evidence"])
+    assert cli.json("recall", "allergic")["text"].count("Allergic to hazelnuts") == 1
+
+    assert any(job["attachments"] for job in cli.json("jobs")["jobs"])
+    cli.run("approve", "--all", "--attachments")
+    assert cli.json("jobs")["jobs"] == []
+    assert [path for path in cli.home.root.rglob("*") if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
