@@ -38,7 +38,7 @@ class Projects:
             return await settle_project(tx, place)
 
     async def find(self, folder: Path) -> Project | None:
-        return await find_project(self._database, await asyncio.to_thread(locate, str(folder)))
+        return await find_project(self._database, locate(str(folder)))
 
     async def all(self) -> list[Project]:
         rows = await self._database.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")

@@ -1,0 +1,80 @@
+"""What reading hands to storing: clean, masked messages, in amounts that fit one short transaction."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from afterword.capture.items import Position
+from afterword.capture.report import Skipped
+from afterword.domain.time import Moment
+from afterword.memory.projects import Place
+
+MAX_ENTRIES = 2000
+MAX_BYTES = 2 * 2**20
+
+
+class Task(NamedTuple):
+    """One file to read. A scan names its source; an import leaves it to be recognised."""
+
+    path: str
+    size: int  # of what is left to read
+    source: str | None = None
+    stamp: str = ""
+    position: Position | None = None
+    named: bool = False  # the person gave this very file, rather than its folder
+
+
+class Thread(NamedTuple):
+    source: str
+    conversation: str
+    place: Place | None
+
+
+class Attachment(NamedTuple):
+    sha256: str
+    name: str
+    media_type: str
+    content: bytes
+    path: str  # of the file that held it
+
+
+class Captured(NamedTuple):
+    fingerprint: bytes
+    aliases: tuple[bytes, ...]  # to look for, and never to store
+    role: str
+    speaker: str
+    text: str
+    said_at: Moment | None
+    asked_at: Moment | None
+    attachments: tuple[Attachment, ...]
+
+
+class Cursor(NamedTuple):
+    source: str
+    path: str
+    stamp: str  # empty while more is left
+    position: Position | None
+    damage: str | None
+
+
+@dataclass(slots=True)
+class Batch:
+    messages: list[tuple[Thread, list[Captured]]] = field(default_factory=list)  # in the order of their files
+    titles: dict[tuple[str, str], str] = field(default_factory=dict)  # by source and conversation
+    cursors: list[Cursor] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unreadable: list[Skipped] = field(default_factory=list)  # worth another try
+    files: int = 0
+    done: int = 0  # bytes of all tasks so far
+    entries: int = 0
+    size: int = 0
+
+    @property
+    def full(self) -> bool:
+        return self.entries >= MAX_ENTRIES or self.size >= MAX_BYTES
+
+    def add(self, thread: Thread, message: Captured) -> None:
+        if not self.messages or self.messages[-1][0] != thread:
+            self.messages.append((thread, []))
+        self.messages[-1][1].append(message)
+        self.entries += 1
+        self.size += len(message.text) + sum(len(attachment.content) for attachment in message.attachments)

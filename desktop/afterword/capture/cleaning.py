@@ -1,0 +1,84 @@
+"""Makes what a reader found fit to be stored. Every format passes through here."""
+
+import hashlib
+import mimetypes
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from afterword.capture.batches import Attachment, Captured, Thread
+from afterword.capture.fingerprints import Fingerprinter, digest
+from afterword.capture.items import Attached, Said
+from afterword.capture.limits import MAX_ATTACHMENT
+from afterword.capture.redaction import masking_stages
+from afterword.domain import served
+from afterword.domain.text import file_size, one_line, printable, shorten
+from afterword.memory.projects import locate
+
+_NAME_LENGTH = 200
+_ID_LENGTH = 1000
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
+
+
+class Cleaner:
+    """For one scan or import: it remembers what the disk said about each folder."""
+
+    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
+        self._patterns = patterns
+        self.thread = lru_cache(maxsize=1024)(self._thread)
+        self.name = lru_cache(maxsize=1024)(self._name)
+        self._id = lru_cache(maxsize=1024)(self._conversation_id)
+        self._locate = lru_cache(maxsize=1024)(locate)
+
+    def masked(self, text: str) -> str:
+        return masking_stages(text, self._patterns)[-1]
+
+    def message(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> Captured | None:
+        """None when nothing is left of it."""
+        text = _COLOUR.sub("", said.text).replace("\r\n", "\n").replace("\r", "\n")
+        stages = masking_stages(served.strip(printable(text)).strip(), self._patterns)
+        attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
+        if not stages[-1] and not attachments:
+            return None
+        said.speaker = self.name(said.speaker)
+        said.identity = tuple(self._id(part) if part == said.conversation else part for part in said.identity)
+        *aliases, fingerprint = fingerprinter.fingerprints(source, said, stages)
+        return Captured(
+            fingerprint,
+            tuple(aliases),
+            said.role.value,
+            said.speaker,
+            stages[-1],
+            said.said_at,
+            said.asked_at,
+            attachments,
+        )
+
+    def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:
+        place = self._locate(folder, remote_url) if one_line(folder) else None
+        return Thread(self.name(source), self._id(conversation), place)
+
+    def _conversation_id(self, conversation: str) -> str:
+        masked = self.masked(printable(conversation))
+        return masked if len(masked) <= _ID_LENGTH else f"{masked[:_NAME_LENGTH]}…{digest(masked).hex()}"
+
+    def _name(self, name: str) -> str:
+        return shorten(self.masked(served.strip(printable(name))), _NAME_LENGTH)
+
+    def _attachment(self, attached: Attached, path: str) -> Attachment:
+        sha256 = hashlib.sha256(attached.content).hexdigest()
+        media_type = attached.media_type.strip().lower()
+        if not _MEDIA_TYPE.fullmatch(media_type):
+            media_type = "application/octet-stream"
+        kind = "image" if media_type.startswith("image/") else "file"
+        name = self.name(attached.name) or f"{kind}-{sha256[:8]}{mimetypes.guess_extension(media_type) or ''}"
+        return Attachment(sha256, name, media_type, attached.content, path)
+
+
+def fault_of(attached: Attached) -> str | None:
+    if not attached.content:
+        return "An empty attachment was left out."
+    if len(attached.content) > MAX_ATTACHMENT:
+        return f"An attachment larger than the limit of {file_size(MAX_ATTACHMENT)} was left out."
+    return None

@@ -1,0 +1,86 @@
+"""How far each file of a live source has been read, and what went wrong there."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+
+from afterword.capture.batches import Cursor, Task
+from afterword.capture.report import Skipped
+from afterword.domain.text import counted
+from afterword.domain.time import DAY, now
+from afterword.storage.database import Database, Queries, Transaction
+from afterword.storage.problems import Problem, clear_problem, raise_problem
+
+# A damaged line stays in its file for good, so its problem ends by itself.
+DAMAGE_SHOWN_FOR = DAY
+
+
+async def stamps_of(db: Queries, source: str) -> dict[str, str]:
+    rows = await db.all("SELECT path, stamp FROM cursors WHERE source = ?", (source,))
+    return {os.fsdecode(path): stamp for path, stamp in rows}
+
+
+async def resumed(db: Queries, source: str, tasks: Sequence[Task]) -> list[Task]:
+    """The tasks that no other process has done meanwhile, each from its stored position."""
+    rows = await db.all("SELECT path, stamp, position FROM cursors WHERE source = ?", (source,))
+    stored = {os.fsdecode(path): (stamp, position) for path, stamp, position in rows}
+    left = []
+    for task in tasks:
+        stamp, saved = stored.get(task.path, ("", None))
+        if stamp != task.stamp:
+            position = json.loads(saved) if saved else None
+            unread = task.size - (position or {}).get("offset", 0)
+            left.append(task._replace(position=position, size=unread if unread > 0 else task.size))
+    return left
+
+
+async def save_cursors(tx: Transaction, cursors: Iterable[Cursor]) -> None:
+    await tx.run_many(
+        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at) VALUES (?, ?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET stamp = excluded.stamp, position = excluded.position,
+               damage = ifnull(excluded.damage, damage), damaged_at = ifnull(excluded.damaged_at, damaged_at)""",
+        [
+            (source, os.fsencode(path), stamp, position and json.dumps(position), damage, damage and now())
+            for source, path, stamp, position, damage in cursors
+        ],
+    )
+
+
+async def drop_cursors(tx: Transaction, source: str, paths: Iterable[str]) -> None:
+    await tx.run_many("DELETE FROM cursors WHERE source = ? AND path = ?", [(source, os.fsencode(p)) for p in paths])
+
+
+async def dismiss_problems(tx: Transaction, source: str) -> None:
+    await tx.run("UPDATE cursors SET damage = NULL, damaged_at = NULL WHERE source = ? AND damage NOT NULL", (source,))
+    for cause in _causes(source):
+        await clear_problem(tx, cause)
+
+
+async def update_problems(database: Database, source: str, title: str, unreadable: Sequence[Skipped]) -> None:
+    """Writes only when something has changed."""
+    cannot_read, damaged = _causes(source)
+    damages = await database.column(
+        """SELECT damage FROM cursors INDEXED BY damaged_files
+           WHERE source = ? AND damage IS NOT NULL AND damaged_at > ? ORDER BY damaged_at DESC""",
+        (source, now() - DAMAGE_SHOWN_FOR),
+    )
+    wanted = set()
+    if unreadable:
+        action = f"{min(map(str, unreadable))} Check its permissions, or run `afterword sources off {source}`."
+        wanted.add(Problem(cannot_read, f"Some of {title}'s conversations cannot be read.", action, "sources"))
+    if damages:
+        action = f"{damages[0]} The rest went in. If it matters, mend the file and give it to `afterword import`."
+        wanted.add(
+            Problem(damaged, f"Parts of {counted(len(damages), f'{title} file')} were skipped.", action, "sources")
+        )
+    rows = await database.all("SELECT cause, title, action, page FROM problems WHERE cause IN (?, ?)", _causes(source))
+    if wanted != {Problem(*row) for row in rows}:
+        async with database.transaction() as tx:
+            for cause in {cannot_read, damaged} - {problem.cause for problem in wanted}:
+                await clear_problem(tx, cause)
+            for problem in wanted:
+                await raise_problem(tx, problem)
+
+
+def _causes(source: str) -> tuple[str, str]:
+    return f"source:{source}", f"source:{source}:damage"

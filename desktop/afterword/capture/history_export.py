@@ -1,0 +1,42 @@
+"""Every stored message in the plain history format, which `import` reads back without doubling any."""
+
+from collections.abc import AsyncIterator
+
+from afterword.capture.fingerprints import exported_id
+from afterword.domain.time import to_iso
+from afterword.storage.database import Queries, Row
+
+_PAGE = 500
+
+
+async def count_messages(db: Queries) -> int:
+    return int(await db.value("SELECT count(*) FROM messages WHERE text != ''"))
+
+
+async def exported_messages(db: Queries) -> AsyncIterator[dict[str, object]]:
+    """In the order of their capture. Erased messages have no text left, and are not among them."""
+    last = 0
+    while rows := await db.all(
+        """SELECT m.*, c.source, c.external_id, c.title, p.folder FROM messages m
+           CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN projects p ON p.id = c.project_id
+           WHERE m.id > ? AND m.text != '' ORDER BY m.id LIMIT ?""",
+        (last, _PAGE),
+    ):
+        for row in rows:
+            yield _record(row)
+        last = rows[-1]["id"]
+
+
+def _record(row: Row) -> dict[str, object]:
+    record = {
+        "role": row["role"],
+        "content": row["text"],
+        "timestamp": to_iso(row["said_at"]),
+        "conversation": row["external_id"],
+        "name": row["speaker"],
+        "cwd": row["folder"],
+        "id": exported_id(row["fingerprint"], row["external_id"], row["role"], row["text"]),
+        "source": row["source"],
+        "title": row["title"],
+    }
+    return {key: value for key, value in record.items() if value}

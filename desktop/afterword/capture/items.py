@@ -1,0 +1,74 @@
+"""What a reader finds in a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from afterword.domain.messages import Role
+from afterword.domain.time import Moment
+
+# Where to go on reading. It is stored as JSON, so it must hold no conversation text.
+Position = Mapping[str, Any]
+
+
+class Match(Enum):
+    """When two messages are the same one."""
+
+    IDENTITY = auto()  # their identities are equal, as with a UUID
+    TEXT = auto()  # and so are their roles, speakers and texts
+    OCCURRENCE = auto()  # and as many of that kind came before each in its file; only for files that are read whole
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    content: bytes
+    media_type: str
+    name: str = ""
+
+
+@dataclass(slots=True)
+class Said:
+    """One message, without injected context. Masking, and stripping our own served text, come after the reader."""
+
+    conversation: str
+    role: Role
+    text: str
+    said_at: Moment | None
+    identity: tuple[str | int | None, ...]  # must not depend on the file's place, nor hold any of the text
+    match: Match = Match.TEXT
+    speaker: str = ""
+    folder: str = ""
+    remote_url: str = ""
+    asked_at: Moment | None = None  # of the prompt that a reply answers, so that a private pause takes both
+    attachments: tuple[Attached, ...] = ()
+    source: str = ""  # when it is not the reader's name
+    fingerprint: bytes = b""  # only for what we exported ourselves
+
+
+@dataclass(frozen=True, slots=True)
+class Titled:
+    """It must follow a message of the conversation."""
+
+    conversation: str
+    title: str
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """Something that had to be skipped. `cause` is a sentence."""
+
+    cause: str
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """Everything before this position has been yielded."""
+
+    position: Position
+
+
+class RecordError(Exception):
+    """One record cannot be used. Its message is a sentence for the person."""

@@ -1,0 +1,205 @@
+"""Codex: `~/.codex/sessions/<date>/rollout-….jsonl`, and the same in `archived_sessions`, perhaps compressed.
+
+Each message is written twice. The event is what the screen showed, so it holds only what was typed. The response
+item is what the model saw: it supplies the images, and the words only in a file that has no such events.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Attached, Damage, Position, Said
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
+from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, attached_in, fields_of, joined, parts_of, text_of, without_elements
+from afterword.domain.messages import Role
+from afterword.domain.time import Moment
+
+_RECORDS = ("session_meta", "response_item", "event_msg", "turn_context")
+_EVENT_ROLES = {
+    "user_message": Role.USER,
+    "UserMessage": Role.USER,
+    "agent_message": Role.ASSISTANT,
+    "AgentMessage": Role.ASSISTANT,
+}
+_EMBEDDED = (
+    "environment_context",
+    "user_instructions",
+    "user_shell_command",
+    "subagent_notification",
+    "turn_aborted",
+    "skill",
+    "hook_prompt",
+    "pasted_content",
+)
+_INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|</?image\b[^\n]*>\s*\Z|<(\w+)[^<>]*>.*</\1>\s*\Z)", re.DOTALL)
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\[(?:Image #\d+|Pasted Content \d+ chars)\] *")
+_TIMED_UUID = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-")
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """A prompt's response item, whose event may still follow."""
+
+    text: str
+    attachments: tuple[Attached, ...]
+    said_at: Moment | None
+
+
+class _Thread:
+    def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
+        self._name = PureWindowsPath(file.label).name.partition(".")[0]
+        self._state = state
+        self._held: _Held | None = None
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        return None if self._held else dict(self._state)
+
+    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        kind, payload = record.get("type"), fields_of(record.get("payload"))
+        if kind == "session_meta":
+            self._begin(payload, record)
+        elif self._state.get("subagent"):
+            return
+        elif kind == "event_msg":
+            yield from self._event(payload, record, line)
+        elif kind == "response_item" and payload.get("type", "message") == "message":
+            yield from self._response_item(payload, record, line)
+        elif kind == "turn_context" and not self._state.get("folder"):
+            self._state["folder"] = text_of(payload.get("cwd"))
+
+    def finish(self) -> Iterator[Item]:
+        held, self._held = self._held, None
+        if held and not self._state.get("user events"):
+            yield self._said("item", Role.USER, held.text, held.said_at, held.attachments)
+
+    def _begin(self, meta: Fields, record: Fields) -> None:
+        if "thread" in self._state:  # an old fork replays its parent's header too
+            return
+        source = meta.get("source")
+        self._state |= {
+            "thread": text_of(meta.get("id")),
+            "folder": text_of(meta.get("cwd")),
+            "remote": _without_credentials(text_of(fields_of(meta.get("git")).get("repository_url"))),
+            "subagent": "subagent" in fields_of(source) or "subagent" in (source, meta.get("thread_source")),
+            "user events": meta.get("history_mode") == "paginated",
+        }
+        if meta.get("forked_from_id"):
+            self._state["forked_at"] = _time_in(self._state["thread"]) or parse_time(record.get("timestamp"))
+
+    def _event(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
+        item = fields_of(payload.get("item")) if payload.get("type") == "item_completed" else payload
+        role = _EVENT_ROLES.get(text_of(item.get("type")))
+        if payload.get("type") == "task_started":
+            yield from self.finish()
+            self._enter_turn(payload)
+        if role is None:
+            return
+        parts = parts_of(item.get("content", item.get("message")))
+        text = joined(text_of(part.get("text")) for part in parts if text_of(part.get("type")).lower() == "text")
+        attachments: tuple[Attached, ...] = ()
+        if role is Role.USER:
+            urls = item.get("images")
+            attachments, faults = attached_in(
+                [*parts, *({"image_url": url} for url in urls if url)] if isinstance(urls, list) else parts
+            )
+            yield from (Damage(fault, line) for fault in faults)
+            attachments, text = self._held.attachments if self._held else attachments, _typed(text)
+            self._held = None
+        yield from self.finish()
+        self._state[f"{role} events"] = True
+        self._enter_turn(payload)
+        yield self._said("event", role, text, parse_time(record.get("timestamp")), attachments)
+
+    def _response_item(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
+        parts, role = parts_of(payload.get("content")), payload.get("role")
+        if role == "assistant":
+            yield from self.finish()
+            if not self._state.get("assistant events"):
+                text = joined(text_of(part.get("text")) for part in parts)
+                yield self._said("item", Role.ASSISTANT, text, parse_time(record.get("timestamp")))
+        elif role == "user":
+            kinds = fields_of(payload.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+            if isinstance(kinds, list):
+                parts = [part for part, kind in zip(parts, kinds, strict=False) if kind in ("user.text", "user.image")]
+            text = _typed(joined(t for part in parts if not _INJECTED.match(t := text_of(part.get("text")))))
+            attachments, faults = attached_in(parts)
+            yield from (Damage(fault, line) for fault in faults)
+            if text or attachments:
+                yield from self.finish()
+                self._held = _Held(text, attachments, parse_time(record.get("timestamp")))
+
+    def _enter_turn(self, payload: Fields) -> None:
+        turn = text_of(payload.get("turn_id"))
+        if len(turn) >= 32 and turn != self._state.get("turn"):  # early versions numbered turns in each thread
+            self._state |= {"turn": turn, "counts": {}}
+
+    def _said(
+        self, form: str, role: Role, text: str, said_at: Moment | None, attachments: tuple[Attached, ...] = ()
+    ) -> Said:
+        """Known by its turn and its place there, which stay the same in a replay and in a migrated file."""
+        state = self._state
+        thread, turn = state.get("thread") or self._name, state.get("turn")
+        counts = state.get("counts", {})
+        place = counts.get(f"{role} {form}", 0)
+        state["counts"] = counts | {f"{role} {form}": place + 1}
+        began = _time_in(turn or "")
+        if began and began < (state.get("forked_at") or 0):  # a replay, stamped with the time of the fork
+            said_at = began
+        if role is Role.USER:
+            state["asked_at"] = said_at
+        return Said(
+            thread,
+            role,
+            text,
+            said_at,
+            identity=(turn or thread, place),
+            folder=state.get("folder", ""),
+            remote_url=state.get("remote", ""),
+            asked_at=state.get("asked_at"),
+            attachments=attachments,
+        )
+
+
+def _typed(text: str) -> str:
+    """The editor and desktop clients put their context first."""
+    text = without_elements(text, *_EMBEDDED)
+    if text.lstrip().startswith(("#", "<")):
+        text = _REQUEST.split(text)[-1]
+    return _PLACEHOLDER.sub("", text).strip()
+
+
+def _time_in(uuid: str) -> Moment | None:
+    """A version 7 UUID opens with the time when it was made."""
+    found = _TIMED_UUID.match(uuid)
+    return int(found[1] + found[2], 16) if found else None
+
+
+def _without_credentials(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
+
+
+def _recognises(file: InputFile) -> bool:
+    return any(record.get("type") in _RECORDS and isinstance(record.get("payload"), dict) for record in file.sample)
+
+
+def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
+    return read_transcript(file, position, _Thread)
+
+
+def _wants(name: str) -> bool:
+    return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
+
+
+READER = Reader(
+    "codex",
+    _recognises,
+    _read,
+    LiveSource("Codex", lambda: folder_from("CODEX_HOME", ".codex"), ("sessions", "archived_sessions"), _wants),
+)

@@ -1,0 +1,179 @@
+"""The plain history format: JSON records of `{role, content, timestamp?, conversation?, name?, cwd?, id?}`."""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import PureWindowsPath
+from typing import Any
+
+from afterword.capture.files import InputFile
+from afterword.capture.fingerprints import fingerprint_in
+from afterword.capture.items import Damage, Match, Position, RecordError, Said, Titled
+from afterword.capture.json_documents import LIST_KEYS
+from afterword.capture.readers.protocol import Item, Reader
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, attached_in, fields_of, joined, name_of, parts_of, quoted, text_of
+from afterword.domain.messages import Role
+from afterword.domain.time import Moment
+from afterword.memory.projects import is_foreign
+
+_ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
+    ("assistant", "ai", "model", "bot"), Role.ASSISTANT
+)
+_OTHER_ROLES = ("system", "developer", "tool", "function")
+_TEXT_PARTS = ("", "text", "input_text", "output_text")
+_INHERITED = ("conversation", "cwd", "timestamp", "title")
+_SYNONYMS = {
+    "text": "content",
+    "time": "timestamp",
+    "date": "timestamp",
+    "createdat": "timestamp",
+    "conversationid": "conversation",
+    "sessionid": "conversation",
+    "speaker": "name",
+}
+
+
+class _History:
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._outline: str | None = None
+        self._asked: tuple[str, Moment | None] = ("", None)
+        self._titled: Titled | None = None
+        self._wrappers = 0
+
+    def read(self) -> Iterator[Item]:
+        for record in self._file.records():
+            if isinstance(record, Damage):
+                yield record
+            elif record.value is not None:
+                yield from self._items(record.value, {}, record.line, whole=not record.partial)
+
+    def _items(self, value: object, inherited: Fields, line: int, *, whole: bool = True) -> Iterator[Item]:
+        fields = _normalised(value)
+        listed = value if isinstance(value, list) else _list_in(fields)
+        if listed is None:
+            try:
+                if not isinstance(value, dict):
+                    raise RecordError("It is not a JSON object.")
+                yield from self._message({**inherited, **fields} if inherited else fields, line)
+            except RecordError as error:
+                yield Damage(str(error), line)
+            return
+        shared = {**inherited, **{key: fields[key] for key in _INHERITED if key in fields}}
+        if "messages" in fields:  # each such list is a conversation
+            self._wrappers += whole
+            unnamed = f"{self._file.label}#{self._wrappers}" if self._wrappers > 1 else ""
+            shared.setdefault("conversation", name_of(fields.get("id")))
+            shared["unnamed"] = unnamed
+        for element in listed:
+            yield from self._items(element, shared, line)
+
+    def _message(self, fields: Fields, line: int) -> Iterator[Item]:
+        role = _role(fields)
+        if role is None:
+            return
+        parts = _parts(fields)
+        text = joined(text_of(p.get("text")) for p in parts if text_of(p.get("type")).lower() in _TEXT_PARTS)
+        attachments, faults = attached_in(parts) if role is Role.USER else ((), [])
+        yield from (Damage(fault, line) for fault in faults)
+        said_at, own_id = parse_time(fields.get("timestamp")), name_of(fields.get("id"))
+        named = name_of(fields.get("conversation"))
+        conversation = named or fields.get("unnamed") or self._file.label
+        if role is Role.USER:
+            self._asked = (conversation, said_at)
+        if self._outline is None:
+            self._outline = _outline(self._file.label, text)
+        said = Said(
+            conversation,
+            role,
+            text,
+            said_at,
+            identity=(named or (None if said_at else self._outline), own_id, said_at),
+            match=Match.TEXT if own_id else Match.OCCURRENCE,
+            speaker=name_of(fields.get("name")),
+            folder=self._folder(text_of(fields.get("cwd")).strip()),
+            asked_at=self._asked[1] if self._asked[0] == conversation else None,
+            attachments=attachments,
+        )
+        if fingerprint := fingerprint_in(own_id, conversation, role, text):
+            said.fingerprint, said.source = fingerprint, name_of(fields.get("source"))
+        yield said
+        title = text_of(fields.get("title"))
+        if title and (titled := Titled(conversation, title, said.source)) != self._titled:
+            self._titled = titled
+            yield titled
+
+    def _folder(self, cwd: str) -> str:
+        """A relative one starts from the file."""
+        if not cwd or cwd[0] in "/~" or is_foreign(cwd) or not self._file.path:
+            return cwd
+        return os.fspath(self._file.path.parent / cwd)
+
+
+def _role(fields: Fields) -> Role | None:
+    if "role" not in fields:
+        raise RecordError("It has no “role”.")
+    name = text_of(fields["role"]).strip().lower()
+    if name not in _ROLES and name not in _OTHER_ROLES:
+        raise RecordError(f"The role {quoted(fields['role'])} is unknown. Use “user” or “assistant”.")
+    return _ROLES.get(name)
+
+
+def _parts(fields: Fields) -> list[Fields]:
+    content = fields.get("content")
+    if isinstance(content, str):
+        return [{"text": content}]
+    if isinstance(content, list | dict):
+        parts = [{key.lower(): value for key, value in part.items()} for part in parts_of(content)]
+        if all("type" in part or "text" in part for part in parts):
+            return parts
+    elif content is None:
+        if "toolcalls" in fields or "functioncall" in fields:
+            return []
+        raise RecordError("It has no “content”.")
+    elif not isinstance(content, bool):
+        return [{"text": str(content)}]
+    raise RecordError("Its “content” is neither text nor a list of parts.")
+
+
+def _outline(label: str, opening: str) -> str:
+    """Tells files apart where their messages have neither a conversation nor a time, yet survives a move.
+
+    It is the file's name and the rhythm of its first words, which gives none of them away.
+    """
+    name = PureWindowsPath(label).name.removesuffix(".gz").removesuffix(".zst")
+    return f"{name.rpartition('.')[0] or name} " + "".join(str(min(len(word), 6)) for word in opening.split()[:40])
+
+
+def _normalised(value: object) -> dict[str, Any]:
+    fields = {_key(key): item for key, item in fields_of(value).items() if item is not None}
+    for synonym in fields.keys() & _SYNONYMS.keys():
+        first = next(name for name in _SYNONYMS if name in fields and _SYNONYMS[name] == _SYNONYMS[synonym])
+        fields.setdefault(_SYNONYMS[synonym], fields[first])
+    return fields
+
+
+@lru_cache(maxsize=256)
+def _key(key: str) -> str:
+    return "".join(filter(str.isalnum, key[:40].lower()))
+
+
+def _list_in(fields: Fields) -> list[Any] | None:
+    if "role" in fields:
+        return None
+    return next((fields[key] for key in LIST_KEYS if isinstance(fields.get(key), list)), None)
+
+
+def _holds_message(value: object) -> bool:
+    fields = _normalised(value)
+    if (listed := _list_in(fields)) is not None:
+        return any(map(_holds_message, listed))
+    return "role" in fields and "content" in fields
+
+
+def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
+    return _History(file).read()
+
+
+READER = Reader("plain", lambda file: any(map(_holds_message, file.sample)), _read)

@@ -1,0 +1,46 @@
+"""What a format has to provide."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Checkpoint, Damage, Position, Said, Titled
+
+# An archive's reader yields its members, which are then recognised and read like any file in a folder.
+Item = Said | Titled | Damage | Checkpoint | InputFile
+
+
+def size_and_time(entry: os.DirEntry[str]) -> str:
+    status = entry.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+@dataclass(frozen=True, slots=True)
+class LiveSource:
+    """Where an agent keeps its conversations."""
+
+    title: str
+    folder: Callable[[], Path]
+    subfolders: tuple[str, ...]  # the only ones that a scan enters
+    wants: Callable[[str], bool]  # by a file's name
+    stamp: Callable[[os.DirEntry[str]], str] = size_and_time  # changes whenever there may be more to read
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """`read` goes on from the position of a checkpoint that it yielded earlier, or starts afresh with None.
+
+    It may always yield a message again, since fingerprints stop doubles. It may raise OSError or DamagedFileError.
+    """
+
+    name: str  # the source of its conversations
+    recognises: Callable[[InputFile], bool]  # by content
+    read: Callable[[InputFile, Position | None], Iterator[Item]]
+    live: LiveSource | None = None
+    passes_over: frozenset[str] = frozenset()  # its client's folders that hold nobody's words
+
+
+def folder_from(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()

@@ -1,0 +1,87 @@
+"""Reads a growing JSON Lines transcript from where the last read stopped."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, Any, Protocol
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Checkpoint, Damage, Position, RecordError
+from afterword.capture.json_lines import Record, line_records
+from afterword.capture.readers.protocol import Item
+from afterword.capture.values import Fields
+
+_CHECKED_BYTES = 2048
+_CHECKPOINT_BYTES = 2**20
+
+
+class Transcript(Protocol):
+    """Turns the records of one file into messages."""
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        """What a later read needs to go on after the last record. None while a message is only half known."""
+
+    def feed(self, record: Fields, line: int) -> Iterator[Item]: ...
+
+    def finish(self) -> Iterator[Item]:
+        """The file ends here, for now."""
+
+
+def read_transcript(
+    file: InputFile, position: Position | None, begin: Callable[[InputFile, dict[str, Any]], Transcript]
+) -> Iterator[Item]:
+    if not file.growing:
+        transcript = begin(file, {})
+        for record in file.records():
+            yield from _fed(transcript, record)
+        yield from transcript.finish()
+        return
+    with file.open() as stream:
+        position = _resumed(stream, position)
+        transcript = begin(file, dict(position["state"]))
+        offset, line, state = position["offset"], position["line"], position["state"]
+        announced = offset
+        for record in line_records(stream, offset=offset, line=line, growing=True):
+            yield from _fed(transcript, record)
+            if isinstance(record, Record) and record.end and (settled := transcript.state) is not None:
+                offset, line, state = record.end, record.line, settled
+                if offset - announced >= _CHECKPOINT_BYTES:
+                    yield from _checkpoint(stream, offset, line, state)
+                    announced = offset
+        yield from transcript.finish()
+        yield from _checkpoint(stream, offset, line, state)
+
+
+def _fed(transcript: Transcript, record: Record | Damage) -> Iterator[Item]:
+    if isinstance(record, Damage):
+        yield record
+    elif isinstance(record.value, dict):
+        try:
+            yield from transcript.feed(record.value, record.line)
+        except RecordError as error:
+            yield Damage(str(error), record.line)
+    elif record.value is not None:
+        yield Damage("It is not a JSON object.", record.line)
+
+
+def _resumed(stream: IO[bytes], position: Position | None) -> Position:
+    """A file that has shrunk or was rewritten is read from its start."""
+    if position and stream.seekable() and _check(stream, position["offset"]) == position["check"]:
+        stream.seek(position["offset"])
+        return position
+    return {"offset": 0, "line": 0, "state": {}}
+
+
+def _checkpoint(stream: IO[bytes], offset: int, line: int, state: dict[str, Any]) -> Iterator[Checkpoint]:
+    if stream.seekable():
+        yield Checkpoint({"offset": offset, "line": line, "check": _check(stream, offset), "state": state})
+
+
+def _check(stream: IO[bytes], offset: int) -> int:
+    """A checksum of the first and last bytes before the offset."""
+    back, length, checksum = stream.tell(), min(offset, _CHECKED_BYTES), 0
+    for start in (0, offset - length):
+        stream.seek(start)
+        checksum = zlib.crc32(stream.read(length), checksum)
+    stream.seek(back)
+    return checksum

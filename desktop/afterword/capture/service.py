@@ -1,0 +1,199 @@
+"""Sources, scans and imports."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterword.capture import cursors
+from afterword.capture.batches import Batch, Task
+from afterword.capture.finding import changed_files, files_under
+from afterword.capture.readers import SOURCES
+from afterword.capture.reading import read_tasks
+from afterword.capture.redaction import own_patterns
+from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
+from afterword.capture.storing import Store
+from afterword.capture.streams import COMPRESSED_SUFFIXES
+from afterword.domain.errors import UsageError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.review import Origin
+from afterword.domain.time import Moment
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.database import Database
+from afterword.storage.decisions import record_decision
+from afterword.storage.pauses import Pauses
+from afterword.storage.tombstones import Tombstones
+from afterword.system.child import Child
+from afterword.system.locks import hold
+from afterword.system.options import SECRET_PATTERNS
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+from afterword.system.signals import Signal
+
+SCAN_LOCK = "capture"  # held while cursors move, so that a restore cannot leave one ahead of its messages
+
+# Less than this is read in a thread, in about the time that a child would take to start.
+SMALL_WORK = 2**20
+_USUAL_COMPRESSION = 10
+
+
+@dataclass(frozen=True, slots=True)
+class SourceState:
+    name: str
+    title: str
+    enabled: bool
+    found: bool
+    folder: Path
+    conversations: int
+    messages: int
+    last_said_at: Moment | None
+
+
+class Capture:
+    def __init__(
+        self,
+        home: Home,
+        database: Database,
+        settings: Settings,
+        tombstones: Tombstones,
+        attachment_files: AttachmentFiles,
+        child: Child,
+    ) -> None:
+        self.running_changed = Signal()
+        self._home = home
+        self._database = database
+        self._settings = settings
+        self._tombstones = tombstones
+        self._attachment_files = attachment_files
+        self._child = child
+        self._pauses = Pauses(database)
+        self._running: dict[Store, CaptureProgress] = {}
+
+    @property
+    def running(self) -> CaptureProgress | None:
+        """How far this process is with a scan or an import. A scan that finds nothing new never shows here."""
+        return next(iter(self._running.values()), None)
+
+    async def sources(self) -> list[SourceState]:
+        enabled, states = await self._enabled(), []
+        for name, source in SOURCES.items():
+            (counts,) = await self._database.all(
+                """SELECT count(DISTINCT external_id),
+                          ifnull(sum((SELECT count(*) FROM messages WHERE conversation_id = c.id)), 0),
+                          max((SELECT said_at FROM messages WHERE conversation_id = c.id ORDER BY id DESC LIMIT 1))
+                   FROM conversations c WHERE source = ?""",
+                (name,),
+            )
+            folder = source.folder()
+            found = os.path.isdir(folder)  # noqa: PTH112 - never raises
+            states.append(SourceState(name, source.title, name in enabled, found, folder, *counts))
+        return states
+
+    async def switch(self, name: str, enabled: bool, origin: Origin) -> None:
+        if name not in SOURCES:
+            raise UsageError(f"There is no source {name!r}.", f"Choose from {', '.join(SOURCES)}.")
+        async with self._database.transaction() as tx:
+            if bool(await tx.value("SELECT enabled FROM sources WHERE name = ?", (name,))) != enabled:
+                await tx.run("REPLACE INTO sources (name, enabled) VALUES (?, ?)", (name, enabled))
+                await cursors.dismiss_problems(tx, name)
+                await record_decision(tx, "turned on" if enabled else "turned off", origin, detail=SOURCES[name].title)
+
+    async def scan(self, progress: Progress = no_progress) -> CaptureReport:
+        """Capture what is new in the sources that are on."""
+        store = self._store()
+        for name in SOURCES:
+            if await self._may_scan(name):
+                await self._scan_source(name, store, progress)
+        return store.report(paused=await self._pauses.current() is not None)
+
+    async def import_paths(self, paths: Iterable[Path], progress: Progress = no_progress) -> CaptureReport:
+        """Capture files and folders of any known format. It may be cancelled, and repeated later."""
+        given = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - resolves `..`, but not links
+        found = await asyncio.to_thread(files_under, given)
+        store = self._store()
+        store.skipped += found.unreadable
+        await self._capture(found.tasks, store, "Importing", progress)
+        if store.report().read_nothing and not store.skipped:
+            store.skipped += [Skipped(str(path), "It holds no conversations that Afterword reads.") for path in given]
+        return store.report()
+
+    async def _scan_source(self, name: str, store: Store, progress: Progress) -> None:
+        source = SOURCES[name]
+        stamps = await cursors.stamps_of(self._database, name)
+        found = await asyncio.to_thread(changed_files, name, source, stamps)
+        store.skipped += found.unreadable
+        if found.tasks:
+            async with hold(self._home, SCAN_LOCK):
+                tasks = await cursors.resumed(self._database, name, found.tasks)
+                found.unreadable += await self._capture(tasks, store, f"Reading {source.title}", progress)
+        if found.vanished:
+            async with self._database.transaction() as tx:
+                await cursors.drop_cursors(tx, name, found.vanished)
+        if await self._may_scan(name):
+            await cursors.update_problems(self._database, name, source.title, found.unreadable)
+
+    async def _capture(self, tasks: Sequence[Task], store: Store, label: str, progress: Progress) -> list[Skipped]:
+        """Returns the files that could not be read."""
+        unreadable: list[Skipped] = []
+        if not tasks:
+            return unreadable
+        total, source = sum(task.size for task in tasks), tasks[0].source
+        with self._showing(store, progress) as show:
+            show(label, 0, total)
+            async with aclosing(_one_ahead(self._batches(tasks))) as batches:
+                async for batch in batches:
+                    if source and not await self._may_scan(source):
+                        break
+                    await store.store(batch)
+                    unreadable += batch.unreadable
+                    show(label, batch.done, total)
+        return unreadable
+
+    def _batches(self, tasks: Sequence[Task]) -> AsyncGenerator[Batch, None]:
+        patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
+        work = sum(task.size * (_USUAL_COMPRESSION if task.path.endswith(COMPRESSED_SUFFIXES) else 1) for task in tasks)
+        if work > SMALL_WORK:
+            return self._child.stream(read_tasks, tasks, patterns)
+        return _in_thread(read_tasks(tasks, patterns))
+
+    @contextmanager
+    def _showing(self, store: Store, progress: Progress) -> Iterator[Progress]:
+        def show(label: str, done: int, total: int | None) -> None:
+            self._running[store] = CaptureProgress(label, done, total or 0)
+            self.running_changed.emit()
+            progress(label, done, total)
+
+        try:
+            yield show
+        finally:
+            self._running.pop(store, None)
+            self.running_changed.emit()
+
+    def _store(self) -> Store:
+        return Store(self._database, self._tombstones, self._attachment_files)
+
+    async def _enabled(self) -> list[str]:
+        return await self._database.column("SELECT name FROM sources WHERE enabled")
+
+    async def _may_scan(self, name: str) -> bool:
+        return name in await self._enabled() and await self._pauses.current() is None
+
+
+async def _in_thread(batches: Iterator[Batch]) -> AsyncGenerator[Batch, None]:
+    while batch := await asyncio.to_thread(next, batches, None):
+        yield batch
+
+
+async def _one_ahead(batches: AsyncGenerator[Batch, None]) -> AsyncGenerator[Batch, None]:
+    """The next batch is read while this one is stored."""
+    async with aclosing(batches):
+        upcoming = asyncio.ensure_future(anext(batches, None))
+        try:
+            while batch := await upcoming:
+                upcoming = asyncio.ensure_future(anext(batches, None))
+                yield batch
+        finally:
+            upcoming.cancel()
+            await asyncio.gather(upcoming, return_exceptions=True)

@@ -1,0 +1,187 @@
+"""Stores a batch, with its cursors, in one transaction, leaving out what the person does not want kept."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from afterword.capture.batches import Attachment, Batch, Captured, Thread
+from afterword.capture.cursors import save_cursors
+from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
+from afterword.capture.report import CaptureReport, Skipped
+from afterword.domain.scope import Project, Scope
+from afterword.domain.text import file_size
+from afterword.domain.time import Moment, now
+from afterword.memory.projects import Place, find_project, settle_project
+from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.database import Database, Transaction
+from afterword.storage.pauses import Pauses
+from afterword.storage.rows import scope_values
+from afterword.storage.tombstones import Tombstones
+
+_PARAMETERS = 8000
+
+
+@dataclass(slots=True)
+class _Round:
+    """What holds for one transaction."""
+
+    tx: Transaction
+    rules: RuleBook
+    private_spells: list[tuple[Moment, Moment]]
+    has_forgotten: bool
+    known: set[bytes]
+    found: dict[Place, Project | None] = field(default_factory=dict)
+    settled: dict[Place, Project] = field(default_factory=dict)
+    conversations: dict[Thread, int] = field(default_factory=dict)
+    rows: list[tuple[object, ...]] = field(default_factory=list)
+    attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
+
+
+class Store:
+    """For one scan or import, whose report it keeps."""
+
+    def __init__(self, database: Database, tombstones: Tombstones, attachment_files: AttachmentFiles) -> None:
+        self._database = database
+        self._tombstones = tombstones
+        self._attachment_files = attachment_files
+        self._conversations: set[int] = set()
+        self._counts: Counter[str] = Counter()
+        self.skipped: list[Skipped] = []
+
+    def report(self, *, paused: bool = False) -> CaptureReport:
+        return CaptureReport(len(self._conversations), skipped=tuple(self.skipped), paused=paused, **self._counts)
+
+    async def store(self, batch: Batch) -> None:
+        self._counts["files"] += batch.files
+        self.skipped += [*batch.skipped, *batch.unreadable]
+        if not (batch.messages or batch.cursors or batch.titles):
+            return
+        async with self._database.transaction() as tx:
+            # We hold the write lock, so what the reading connection sees is current.
+            spells = await Pauses(self._database).private_spells()
+            this = _Round(tx, await read_rules(tx), spells, not self._tombstones.is_empty(), await _known(tx, batch))
+            for thread, messages in batch.messages:
+                await self._take(this, thread, messages)
+            await _insert_messages(tx, this.rows)
+            for fingerprint, attachment, scope, said_at in this.attached:
+                if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:
+                    await tx.run(
+                        "INSERT OR IGNORE INTO message_attachments SELECT id, ? FROM messages WHERE fingerprint = ?",
+                        (attachment_id, fingerprint),
+                    )
+            await tx.run_many(
+                "UPDATE conversations SET title = ?1 WHERE source = ?2 AND external_id = ?3 AND title != ?1",
+                [(self._tombstones.scrub(title, None), *key) for key, title in batch.titles.items()],
+            )
+            await save_cursors(tx, batch.cursors)
+        self._counts["new_messages"] += len(this.rows)
+
+    async def _take(self, this: _Round, thread: Thread, messages: list[Captured]) -> None:
+        self._conversations.add(hash(thread[:2]))
+        self._counts["messages"] += len(messages)
+        new = [m for m in messages if m.fingerprint not in this.known and this.known.isdisjoint(m.aliases)]
+        if not new:
+            return
+        if thread.place and thread.place not in this.found:
+            this.found[thread.place] = await find_project(this.tx, thread.place)
+        project = this.found[thread.place] if thread.place else None
+        kept = await self._allowed(this, thread, project, new)
+        self._counts["left_out"] += len(new) - len(kept)
+        if not kept:
+            return
+        if thread.place and thread.place not in this.settled:
+            this.settled[thread.place] = await settle_project(this.tx, thread.place)
+        project = this.settled[thread.place] if thread.place else None
+        if thread not in this.conversations:
+            this.conversations[thread] = await _conversation_id(this.tx, thread, project)
+        conversation_id, captured_at = this.conversations[thread], now()
+        for m in kept:
+            if m.fingerprint not in this.known:
+                this.known.add(m.fingerprint)
+                this.rows.append((m.fingerprint, conversation_id, m.role, m.speaker, m.said_at, captured_at, m.text))
+                this.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
+
+    async def _allowed(
+        self, this: _Round, thread: Thread, project: Project | None, messages: list[Captured]
+    ) -> list[Captured]:
+        """What may be stored of these messages."""
+        project_id = project.id if project else None
+        if this.rules.action(About.CHANGES, thread.source, project_id) is Action.IGNORE:
+            return []
+        if this.rules.action(About.ATTACHMENTS, thread.source, project_id) is Action.IGNORE:
+            messages = [message._replace(attachments=()) for message in messages]
+        if this.private_spells:
+            messages = [message for message in messages if not _is_private(message, this.private_spells)]
+        if this.has_forgotten:
+            messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages))
+        return [message for message in messages if message.text or message.attachments]
+
+    async def _attachment_id(
+        self, tx: Transaction, batch: Batch, attachment: Attachment, scope: Scope, said_at: Moment | None
+    ) -> int | None:
+        known = await tx.one("SELECT id, state FROM attachments WHERE sha256 = ?", (attachment.sha256,))
+        if known and known["state"] == "rejected":
+            return None
+        size = len(attachment.content)
+        waiting = 0 if known else await tx.value("SELECT total(size) FROM attachments WHERE state = 'waiting'")
+        if waiting + size > MAX_WAITING_ATTACHMENTS:
+            limit = file_size(MAX_WAITING_ATTACHMENTS)
+            cause = (
+                f"{attachment.name} was left out, since at most {limit} of attachments may wait. Decide some of them."
+            )
+            self.skipped.append(skipped := Skipped(attachment.path, cause))
+            batch.cursors = [c._replace(damage=str(skipped)) if c.path == skipped.path else c for c in batch.cursors]
+            return None
+        # Inside the transaction, so that nobody rejects or forgets these bytes between the check and the write.
+        await asyncio.to_thread(self._attachment_files.put, attachment.content)
+        if known:
+            return int(known["id"])
+        self._counts["attachments"] += 1
+        values = {"sha256": attachment.sha256, "name": attachment.name, "media_type": attachment.media_type}
+        return await tx.insert("attachments", {**values, "size": size, "said_at": said_at, **scope_values(scope)})
+
+
+def _is_private(message: Captured, spells: list[tuple[Moment, Moment]]) -> bool:
+    moments = [moment for moment in (message.said_at, message.asked_at) if moment]
+    return any(start <= moment <= end for moment in moments for start, end in spells)
+
+
+def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured]) -> Iterator[Captured]:
+    covers = tombstones.message_test()
+    for message in messages:
+        said_at = message.said_at
+        if any(map(covers, (message.fingerprint, *message.aliases))):
+            continue
+        if not tombstones.covers_conversation(thread.source, thread.conversation, said_at):
+            attachments = tuple(a for a in message.attachments if not tombstones.covers_attachment(a.sha256, said_at))
+            yield message._replace(text=tombstones.scrub(message.text, said_at), attachments=attachments)
+
+
+async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
+    wanted = [key for _, messages in batch.messages for m in messages for key in (m.fingerprint, *m.aliases)]
+    known: set[bytes] = set()
+    for start in range(0, len(wanted), _PARAMETERS):
+        part = wanted[start : start + _PARAMETERS]
+        marks = ",".join("?" * len(part))
+        known.update(await tx.column(f"SELECT fingerprint FROM messages WHERE fingerprint IN ({marks})", part))
+    return known
+
+
+async def _insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
+    await tx.run_many(
+        """INSERT INTO messages (fingerprint, conversation_id, role, speaker, said_at, captured_at, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        rows,
+    )
+
+
+async def _conversation_id(tx: Transaction, thread: Thread, project: Project | None) -> int:
+    values = {"source": thread.source, "external_id": thread.conversation, "project_id": project and project.id}
+    known: int | None = await tx.value(
+        """SELECT id FROM conversations
+           WHERE external_id = :external_id AND source = :source AND project_id IS :project_id""",
+        values,
+    )
+    return known or await tx.insert("conversations", values)

@@ -1,0 +1,102 @@
+"""Takes values out of JSON that may have any shape."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from afterword.capture.items import Attached, RecordError
+from afterword.capture.redaction import mask_secrets
+from afterword.domain.text import shorten
+
+Fields = Mapping[str, Any]
+
+_DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
+
+
+def fields_of(value: object) -> Fields:
+    return value if isinstance(value, dict) else {}
+
+
+def text_of(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def name_of(value: object) -> str:
+    """An id or a name, which some programs write as a number."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def parts_of(content: object) -> list[Fields]:
+    """Content as a list of typed parts, whether it was that, one part or a string."""
+    parts = content if isinstance(content, list) else [content]
+    return [{"type": "text", "text": part} if isinstance(part, str) else fields_of(part) for part in parts]
+
+
+def joined(texts: Iterable[str]) -> str:
+    return "\n".join(text for text in texts if text.strip())
+
+
+def quoted(value: object) -> str:
+    """A value for a report: short, and with no secret in it."""
+    if isinstance(value, dict | list):
+        return "{…}" if isinstance(value, dict) else "[…]"
+    shown = value if isinstance(value, str) else json.dumps(value)
+    return f"“{shorten(mask_secrets(shown[:10_000]), 40)}”"
+
+
+def without_elements(text: str, *tags: str) -> str:
+    """Cut out `<tag …>…</tag …>`. One that opens a line and is never closed takes the rest."""
+    for tag in tags:
+        kept, position = [], 0
+        opening = re.compile(rf"<{tag}(?P<attributes>\s[^<>\n]{{0,300}})?>") if f"<{tag}" in text else None
+        closed = True
+        while opening and (found := opening.search(text, position)):
+            end = _closing(text, tag, found) if closed else None
+            closed = end is not None
+            if end is None and text[max(0, found.start() - 1) : found.start()] in ("", "\n"):
+                end = len(text)
+            kept.append(text[position : found.start()] + "\n" if end else text[position : found.end()])
+            position = end or found.end()
+        text = "".join([*kept, text[position:]])
+    return text
+
+
+def _closing(text: str, tag: str, opening: re.Match[str]) -> int | None:
+    """Where the closing tag repeats an id, a paste that quotes the plain one cannot end it early."""
+    for closing in (f"</{tag}{opening['attributes'] or ''}>", f"</{tag}>"):
+        if (start := text.find(closing, opening.end())) >= 0:
+            return start + len(closing)
+    return None
+
+
+def from_base64(data: object, media_type: object, name: str = "") -> Attached:
+    try:
+        content = base64.b64decode("".join(text_of(data).split()) + "==", altchars=b"-_")
+    except ValueError:
+        raise RecordError("An attachment is not valid base64.") from None
+    return Attached(content, text_of(media_type), name)
+
+
+def from_data_url(url: object, name: str = "") -> Attached | None:
+    """None for any other address: nothing is ever fetched."""
+    found = _DATA_URL.match(text_of(url))
+    return from_base64(text_of(url)[found.end() :], found["type"], name) if found else None
+
+
+def attached_in(parts: Iterable[Fields]) -> tuple[tuple[Attached, ...], list[str]]:
+    """The files that parts hold in Anthropic's or OpenAI's shapes, and why any could not be taken."""
+    found, faults = [], []
+    for part in parts:
+        source, url = fields_of(part.get("source")), part.get("image_url")
+        try:
+            if source.get("type") == "base64":
+                found.append(from_base64(source.get("data"), source.get("media_type"), text_of(part.get("title"))))
+            elif url and (attached := from_data_url(fields_of(url).get("url", url))):
+                found.append(attached)
+        except RecordError as error:
+            faults.append(str(error))
+    return tuple(found), faults

@@ -1,0 +1,129 @@
+"""sources, scan, import."""
+
+from pathlib import Path
+
+import click
+
+from afterword.app import App
+from afterword.capture.report import CaptureReport
+from afterword.capture.service import SourceState
+from afterword.cli.commands import origin, with_app
+from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.domain.time import day_label, to_iso
+
+_SKIPPED_SHOWN = 20
+
+
+@click.group(invoke_without_command=True)
+@with_app
+async def sources(app: App) -> Report:
+    """List the agents whose conversations can be read, or switch one."""
+    states = await app.capture.sources()
+    hint = (
+        "" if any(state.enabled for state in states) else "\nNothing is read until you run `afterword sources on NAME`."
+    )
+    return Report(
+        _sources_json(states),
+        Table(("Name", "Reading", "Conversations", "Latest", "Folder"), list(map(_row, states)), wrap=("Folder",)),
+        hint,
+    )
+
+
+@sources.command("on")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@with_app
+async def switch_on(app: App, names: tuple[str, ...]) -> Report:
+    """Read this agent's conversations, the past ones too."""
+    return await _switched(app, names, enabled=True)
+
+
+@sources.command("off")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@with_app
+async def switch_off(app: App, names: tuple[str, ...]) -> Report:
+    """Stop reading this agent's conversations. What was captured stays."""
+    return await _switched(app, names, enabled=False)
+
+
+@click.command()
+@with_app
+async def scan(app: App) -> Report:
+    """Capture what is new in the sources that are on."""
+    with progress_bar() as progress:
+        report = await app.capture.scan(progress)
+    if report.paused:
+        say("Run `afterword resume` to catch up.")
+    elif not any(state.enabled for state in await app.capture.sources()):
+        say("No source is on. Turn one on with `afterword sources on NAME`.")
+    return _captured(report, failed=False)
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@with_app
+async def import_(app: App, paths: tuple[Path, ...]) -> Report:
+    """Capture files or folders of any known format."""
+    with progress_bar() as progress:
+        report = await app.capture.import_paths(paths, progress)
+    return _captured(report, failed=report.read_nothing)
+
+
+async def _switched(app: App, names: tuple[str, ...], *, enabled: bool) -> Report:
+    names = tuple(name.lower() for name in names)
+    known = {state.name for state in await app.capture.sources()}
+    for name in sorted(names, key=known.__contains__):  # a wrong name is refused before anything has changed
+        await app.capture.switch(name, enabled, origin())
+    states = await app.capture.sources()
+    return Report(_sources_json(states), *(_outcome(state) for state in states if state.name in names))
+
+
+def _outcome(state: SourceState) -> str:
+    if not state.enabled:
+        return f"{state.title} is off. What was captured stays until you run `afterword forget --source {state.name}`."
+    if not state.found:
+        return f"{state.title} is on, but {state.folder} does not exist yet."
+    return f"{state.title} is on. The app reads {state.folder} as it grows; `afterword scan` does it now."
+
+
+def _sources_json(states: list[SourceState]) -> dict[str, object]:
+    return {
+        "sources": [
+            {
+                "name": state.name,
+                "title": state.title,
+                "enabled": state.enabled,
+                "found": state.found,
+                "folder": str(state.folder),
+                "conversations": state.conversations,
+                "messages": state.messages,
+                "last_said_at": to_iso(state.last_said_at),
+            }
+            for state in states
+        ]
+    }
+
+
+def _row(state: SourceState) -> tuple[str, ...]:
+    return (
+        state.name,
+        "on" if state.enabled else "off",
+        f"{state.conversations:,}",
+        day_label(state.last_said_at) if state.last_said_at else "",
+        f"{state.folder}{'' if state.found else ' (not found)'}",
+    )
+
+
+def _captured(report: CaptureReport, *, failed: bool) -> Report:
+    for skipped in report.skipped[:_SKIPPED_SHOWN]:
+        say(str(skipped))
+    if (more := len(report.skipped) - _SKIPPED_SHOWN) > 0:
+        say(f"And {more:,} more, which --json lists.")
+    data = {
+        "conversations": report.conversations,
+        "messages": report.messages,
+        "new_messages": report.new_messages,
+        "attachments": report.attachments,
+        "left_out": report.left_out,
+        "skipped": [{"path": s.path, "reason": s.reason, "line": s.line} for s in report.skipped],
+    }
+    return Report(data, "" if failed else report.summary, failed=failed)
