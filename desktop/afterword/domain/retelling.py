@@ -17,6 +17,7 @@ _OTHERS = frozenset(
     grandmother grandfather""".split()  # noqa: SIM905
 )
 _BEING = re.compile(r"(?:^| )(?:i m|i am|you re|you are|we re|we are|user is|my|your)(?: an?| also| now| not| still)*$")
+_CODE = re.compile(r"(?=.*\d)\w{6,}")
 _SHORT = 3  # stems
 
 
@@ -41,7 +42,7 @@ def needed(claim: Stems) -> int:
 
 def retells(sentence: Sequence[str], claim: Stems) -> bool:
     """Its stems must stand close together, and a short claim must not be said of somebody else."""
-    if len(claim) == 1:
+    if len(claim) == 1 and not _CODE.fullmatch(min(claim)):
         # One word is anybody's: "you're vegan" retells it, and "a vegan restaurant" does not.
         return any(
             claim <= stems_of(word) and _BEING.search(" ".join(sentence[max(0, at - 5) : at]))
@@ -50,9 +51,10 @@ def retells(sentence: Sequence[str], claim: Stems) -> bool:
     content = [(at, stems_of(word) & claim) for at, word in enumerate(sentence) if stems_of(word)]
     width = 2 * len(claim) - 1
     for first, (at, shared) in enumerate(content):
-        if shared and len(shared.union(*(more for _, more in content[first : first + width]))) >= needed(claim):
-            if len(claim) > _SHORT or not _about_another(sentence[max(0, at - 4) : at]):
-                return True
+        if not shared or len(shared.union(*(more for _, more in content[first : first + width]))) < needed(claim):
+            continue
+        if len(claim) > _SHORT or not _about_another(sentence[max(0, at - 4) : at]):
+            return True
     return False
 
 

@@ -115,9 +115,9 @@ class Tombstones:
     def is_empty(self) -> bool:
         return not self._sets()
 
-    def needs_mending(self) -> bool:
-        """Whether one of the two files is missing, damaged or behind. `add` writes both again."""
-        return _read(self.path) != _read(self.spare)
+    def are_twins(self) -> bool:
+        """False if the file or its spare is missing, damaged or behind. `add` writes both again."""
+        return _read(self.path) == _read(self.spare)
 
     def add(self, stones: Stones) -> None:
         """Blocks. Call it, and `merge`, with the forgetting lock held."""

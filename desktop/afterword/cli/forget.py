@@ -1,0 +1,99 @@
+"""forget."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from afterword.app import App
+from afterword.cli.commands import confirm, origin, with_app, yes_option
+from afterword.cli.reports import Report, progress_bar
+from afterword.domain.errors import UsageError
+from afterword.domain.memories import Memory
+from afterword.domain.text import printable, shorten
+from afterword.forgetting.preview import Preview
+from afterword.forgetting.targets import Target
+
+_MOST_SHOWN = 20
+
+
+@click.command()
+@click.argument("memory_ids", metavar="[ID]...", nargs=-1)
+@click.option("--conversation", metavar="ID", help="A conversation, by its source's own id.")
+@click.option(
+    "--project", type=click.Path(path_type=Path), metavar="DIR", help="A project's conversations and memories."
+)
+@click.option("--source", metavar="NAME", help="Everything from a source or an agent.")
+@yes_option
+@with_app
+async def forget(
+    app: App, memory_ids: tuple[str, ...], conversation: str | None, project: Path | None, source: str | None, yes: bool
+) -> Report:
+    """Erase memories, a conversation, a project or a source for good.
+
+    It shows what will go and asks first. A memory takes its earlier versions, its quotes and the sentences that
+    repeat it. A conversation takes the memories that have no other evidence. There is no undo.
+    """
+    if sum(given is not None for given in (memory_ids or None, conversation, project, source)) != 1:
+        raise UsageError("Say what to forget.", "Give memories' ids, or one of --conversation, --project and --source.")
+    ids = tuple(dict.fromkeys(map(printable, memory_ids)))
+    target = Target(ids, conversation, await _folder(app, project), source)
+    if not yes:
+        with progress_bar() as progress:
+            preview = await app.forgetting.preview(target, progress)
+        confirm(_described(preview), "Forget it for good?", yes=False)
+    with progress_bar() as progress:
+        gone = await app.forgetting.forget(target, origin(), progress)
+    still_on = await app.database.value("SELECT enabled FROM sources WHERE name = ?", (source,))
+    return Report(
+        _json(gone),
+        f"Forgot {', '.join(gone.lines())}." if gone.lines() else "There was nothing left to forget.",
+        "\n".join(_staying(gone)),
+        f"New conversations are still read. To stop that, run `afterword sources off {source}`." if still_on else "",
+    )
+
+
+async def _folder(app: App, folder: Path | None) -> str | None:
+    if folder is None:
+        return None
+    project = await app.projects.find(folder)
+    return project.folder if project else printable(str(folder.absolute()))
+
+
+def _described(preview: Preview) -> str:
+    return "\n".join(
+        [
+            f"This erases {', '.join(preview.lines()) or 'nothing'}. There is no undo.",
+            *_listed("Memories", [_named(memory) for memory in preview.memories]),
+            *_listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
+            *_listed("Attachments", [shorten(name, 150) for name in preview.attachments]),
+            *_staying(preview),
+        ]
+    )
+
+
+def _staying(preview: Preview) -> list[str]:
+    return _listed("Similar memories that stay", [_named(memory) for memory in preview.staying])
+
+
+def _named(memory: Memory) -> str:
+    return f"{memory.id}  {shorten(memory.text, 150)} ({memory.scope.label}{', earlier' if memory.replaced_by else ''})"
+
+
+def _listed(title: str, items: Sequence[str]) -> list[str]:
+    more = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []
+    return [f"{title}:", *(f"  {item}" for item in [*items[:_MOST_SHOWN], *more])] if items else []
+
+
+def _json(gone: Preview) -> dict[str, object]:
+    """Ids and counts only: a script's log should not become the last copy."""
+    return {
+        "memories": [memory.id for memory in gone.memories],
+        "similar": [memory.id for memory in gone.staying],
+        "quotes": gone.quotes,
+        "changes": gone.changes,
+        "conversations": gone.conversations,
+        "messages": gone.messages,
+        "attachments": len(gone.attachments),
+        "sentences": len(gone.sentences),
+    }

@@ -1,0 +1,79 @@
+"""Our own backups: the copies made before a migration, and what a restore replaced. Forgetting reaches them too."""
+
+import logging
+import shutil
+import sqlite3
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from afterword.domain.errors import StorageError
+from afterword.storage.backups import (
+    DAMAGED_SUFFIX,
+    BadBackupError,
+    attachments_beside,
+    check_format,
+    is_damage,
+    remove_database,
+)
+from afterword.storage.compaction import compact, empty_log
+from afterword.storage.database import EACH, Database, Queries, connected, each
+from afterword.storage.tombstones import Tombstones
+from afterword.system.paths import Home
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 5
+
+
+async def clean_copies(home: Home, tombstones: Tombstones, clean: Callable[[Database], Awaitable[None]]) -> None:
+    """Each keeps its format, so that it still serves the version that wrote it. One that cannot be cleaned goes."""
+    for path in sorted(home.backups.glob(f"*{DAMAGED_SUFFIX}")):
+        _delete(path)
+    for path in sorted(home.backups.glob("*.db")):
+        try:
+            check_format(path)
+            async with connected(path) as copy:
+                await clean(copy)
+                await remove_forgotten_files(copy, attachments_beside(path), tombstones)
+                await compact(copy)
+                if not await empty_log(copy, _PATIENCE):
+                    raise StorageError(f"Another program is reading {path}.", "Close that program.")
+        except (BadBackupError, sqlite3.Error, IndexError):  # tables or columns that are not as we know them
+            _delete(path)
+        except StorageError as error:
+            if not is_damage(error):
+                raise
+            _delete(path)
+
+
+async def remove_forgotten_files(db: Queries, folder: Path, tombstones: Tombstones) -> None:
+    held = set(await db.column("SELECT sha256 FROM attachments"))
+    for path in folder.glob("*"):
+        if path.name not in held and tombstones.covers_attachment(path.name, None):
+            path.unlink(missing_ok=True)
+
+
+async def erase_what_is_erased(copy: Database, live: Queries) -> None:
+    """A message that was still undecided when the copy was made may have been decided, and erased, since."""
+    last = 0
+    while rows := await copy.all(
+        "SELECT id, fingerprint FROM messages WHERE id > ? AND text != '' ORDER BY id LIMIT 500", (last,)
+    ):
+        marks = ", ".join("?" * len(rows))
+        erased = set(
+            await live.column(
+                f"SELECT fingerprint FROM messages WHERE fingerprint IN ({marks}) AND text = ''",
+                [row["fingerprint"] for row in rows],
+            )
+        )
+        async with copy.transaction() as tx:
+            ids = each(row["id"] for row in rows if row["fingerprint"] in erased)
+            await tx.run(f"UPDATE messages SET text = '' WHERE id IN {EACH}", (ids,))
+        last = rows[-1]["id"]
+
+
+def _delete(path: Path) -> None:
+    log.warning("deleted the backup %s, since it could not be cleaned", path.name)
+    if attachments_beside(path).exists():
+        shutil.rmtree(attachments_beside(path))
+    remove_database(path)

@@ -1,0 +1,194 @@
+"""Carries out a plan, in short transactions, in an order that lets a killed run be planned again and finished."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.text import sentence_spans, without_spans
+from afterword.forgetting.plan import Plan
+from afterword.forgetting.sweep import Found
+from afterword.forgetting.wording import Cut
+from afterword.learning import queue, settling
+from afterword.memory import keeping
+from afterword.memory.archive import PASSAGE_LENGTH
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.tombstones import FORGOTTEN_QUOTE, Stones
+
+Item = TypeVar("Item")
+
+_MESSAGES_PER_TRANSACTION = 1000
+_CUTS_PER_TRANSACTION = 200
+_JOBS_PER_TRANSACTION = 20
+
+
+async def stones_for(db: Queries, plan: Plan) -> Stones:
+    stones = Stones()
+    for memory in plan.memories:
+        stones.memory(memory.id)
+    for key, said_at in plan.keys.items():
+        stones.statement(key, said_at)
+    for claim, fences in plan.wording.claims.items():
+        if None in fences:
+            stones.claim(claim)
+    for cut in [*plan.cuts, *plan.found.cuts()]:
+        stones.sentence(cut.sentence, cut.said_at, anywhere=cut.anywhere)
+    for source, external_id in plan.chosen.names:
+        stones.conversation(source, external_id)
+    for attachment in plan.attachments:
+        stones.attachment(attachment["sha256"], attachment["said_at"])
+
+    def add_messages(rows: list[Row]) -> None:
+        for row in rows:
+            stones.message(*row)
+
+    for ids in _chunks(plan.chosen.messages, _MESSAGES_PER_TRANSACTION):
+        rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
+        await asyncio.to_thread(add_messages, rows)
+    return stones
+
+
+async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:
+    """With `keep_text` None no job is settled: a backup may have an older format, and restoring it settles them."""
+    chosen = plan.chosen
+    for ids in _chunks(list(plan.found.messages), _CUTS_PER_TRANSACTION):
+        async with database.transaction() as tx:
+            await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
+    async with database.transaction() as tx:
+        await _stop_learning(tx, chosen.conversations)
+        await _cut_other_texts(tx, plan)
+        jobs = await _remove_records(tx, plan)
+        if keep_text is not None:
+            await settling.settle(tx, jobs, keep_text=keep_text)
+    for done, ids in enumerate(_chunks(chosen.messages, _MESSAGES_PER_TRANSACTION)):
+        progress("Erasing", done * _MESSAGES_PER_TRANSACTION, len(chosen.messages))
+        async with database.transaction() as tx:
+            await tx.run(f"DELETE FROM messages WHERE id IN {EACH}", (each(ids),))
+    for ids in _chunks(chosen.conversations, 200):
+        async with database.transaction() as tx:
+            await tx.run(f"DELETE FROM messages WHERE conversation_id IN {EACH}", (each(ids),))
+            await tx.run(f"DELETE FROM conversations WHERE id IN {EACH}", (each(ids),))
+
+
+async def count_archived(db: Queries) -> int:
+    return int(
+        await db.value(
+            "SELECT count(*) FROM jobs j JOIN messages m ON m.job_id = j.id WHERE j.text_decided AND m.text != ''"
+        )
+    )
+
+
+async def erase_archive(database: Database, progress: Progress = no_progress) -> None:
+    """Leave of decided jobs what they would have left with the archive off."""
+    jobs = await database.column("SELECT id FROM jobs WHERE text_decided")
+    for done, ids in enumerate(_chunks(jobs, _JOBS_PER_TRANSACTION)):
+        progress("Erasing", done * _JOBS_PER_TRANSACTION, len(jobs))
+        async with database.transaction() as tx:
+            decided = await tx.column(f"SELECT id FROM jobs WHERE text_decided AND id IN {EACH}", (each(ids),))
+            await settling.erase_text(tx, decided)
+    async with database.transaction() as tx:
+        await tx.run(
+            """UPDATE conversations SET title = '' WHERE title != ''
+               AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')"""
+        )
+
+
+async def _cut_messages(tx: Transaction, found: Found) -> None:
+    await _cut(tx, "messages", "text", found)
+    for row in await tx.all(f"SELECT * FROM passages WHERE message_id IN {EACH}", (each(found),)):
+        await _cut_passage(tx, row, found[row["message_id"]])
+
+
+async def _cut_passage(tx: Transaction, row: Row, cuts: list[Cut]) -> None:
+    """A passage may join lines that the message has apart, or hold only a piece of a long sentence."""
+    text = row["text"]
+    spans = [(a, b) for a, b in sentence_spans(text) if any(_holds(text[a:b], cut.sentence) for cut in cuts)]
+    if spans:
+        await tx.run("DELETE FROM passages WHERE id = ?", (row["id"],))
+        if rest := without_spans(text, spans):
+            await tx.insert("passages", dict(row) | {"id": None, "text": rest})
+
+
+def _holds(piece: str, sentence: str) -> bool:
+    return piece in sentence if len(sentence) > PASSAGE_LENGTH else f" {sentence} " in f" {piece} "
+
+
+async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
+    found = plan.found
+    await _cut(tx, "evidence", "quote", found.quotes, if_empty=FORGOTTEN_QUOTE)
+    await _cut(tx, "conversations", "title", found.titles)
+    await _cut(tx, "documents", "title", found.document_titles)
+    await tx.run(
+        f"""UPDATE changes SET text = (SELECT text FROM memories WHERE id = changes.memory_id)
+            WHERE id IN {EACH} AND memory_id IS NOT NULL""",
+        (each(found.drafts),),
+    )
+    for row in await tx.all(f"SELECT * FROM passages WHERE id IN {EACH}", (each(found.passages),)):
+        await _cut_passage(tx, row, found.passages[row["id"]])
+
+
+async def _cut(tx: Transaction, table: str, column: str, found: Found, if_empty: str = "") -> None:
+    rows = await tx.all(f"SELECT id, {column} FROM {table} WHERE id IN {EACH}", (each(found),))
+    await tx.run_many(
+        f"UPDATE {table} SET {column} = ? WHERE id = ?",
+        [(_without(text, found[row_id]) or if_empty, row_id) for row_id, text in rows if text],
+    )
+
+
+def _without(text: str, cuts: list[Cut]) -> str:
+    going = {cut.sentence for cut in cuts}
+    return without_spans(text, [(a, b) for a, b in sentence_spans(text) if text[a:b] in going])
+
+
+async def _stop_learning(tx: Transaction, conversations: list[int]) -> None:
+    """No worker may propose anything from messages that are about to go."""
+    talks = (each(conversations),)
+    unlearned = f"conversation_id IN {EACH} AND state IN ('queued', 'consent', 'learning', 'failed')"
+    for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", talks):
+        await queue.to_review(tx, job_id)
+    await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
+
+
+async def _remove_records(tx: Transaction, plan: Plan) -> list[int]:
+    """Returns the jobs, of conversations that stay, in which less is waiting now."""
+    changes = [row["id"] for row in plan.changes]
+    attachments = [row["id"] for row in plan.attachments]
+    memories = [memory.id for memory in plan.memories]
+    # A change may have been approved, or an agent may have asked to forget, since the plan was made.
+    waited = each(row["id"] for row in plan.changes if row["state"] == "waiting")
+    memories += await tx.column(f"SELECT memory_id FROM changes WHERE id IN {EACH} AND state = 'approved'", (waited,))
+    changes += await tx.column(f"SELECT id FROM changes WHERE target_id IN {EACH}", (each(memories),))
+    jobs = await settling.jobs_behind(tx, changes=changes, attachments=attachments)
+
+    quotes = (each(plan.chosen.evidence),)
+    less_sure = await tx.column(f"DELETE FROM evidence WHERE id IN {EACH} RETURNING memory_id", quotes)
+    await _remove_changes(tx, changes, plan)
+    await keeping.remove(tx, memories)
+    for memory_id in set(less_sure) - {None, *memories}:
+        await keeping.redate(tx, memory_id)
+    await tx.run(f"DELETE FROM attachments WHERE id IN {EACH}", (each(attachments),))
+    await tx.run(f"DELETE FROM documents WHERE id IN {EACH}", (each(plan.chosen.documents),))
+    return await tx.column(
+        f"SELECT id FROM jobs WHERE id IN {EACH} AND conversation_id NOT IN {EACH}",
+        (each(jobs), each(plan.chosen.conversations)),
+    )
+
+
+async def _remove_changes(tx: Transaction, changes: list[int], plan: Plan) -> None:
+    """A rejected proposal of something else keeps its key, so that it still never comes back."""
+    still_rejected = {
+        row["id"]
+        for row in plan.changes
+        if (row["state"], row["kind"]) == ("rejected", "keep") and row["key"].split()[0] not in plan.keys
+    }
+    await tx.run(f"DELETE FROM changes WHERE id IN {EACH}", (each(set(changes) - still_rejected),))
+    await tx.run(f"DELETE FROM evidence WHERE change_id IN {EACH}", (each(still_rejected),))
+    await tx.run(
+        f"""UPDATE changes SET text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL
+            WHERE id IN {EACH}""",
+        (each(still_rejected),),
+    )
+
+
+def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,98 @@
+"""What the person has decided about privacy since a backup was made. Restoring it must not undo that."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from afterword.domain.scope import PRIVATE
+from afterword.domain.time import now
+from afterword.memory import archive, keeping
+from afterword.memory.memories import Memories
+from afterword.storage import account_tables
+from afterword.storage.backups import connect
+from afterword.storage.database import Queries, Transaction, translated
+
+
+def carry_over(live_path: Path, restored_path: Path) -> None:
+    """Blocks. Both databases must be of the current format."""
+    with translated(live_path), closing(connect(live_path)) as live, closing(connect(restored_path)) as restored:
+        with restored:
+            for carry in (_counters, _sources, _pauses, _rules, _grants):
+                carry(live, restored)
+        account_tables.carry_over(live, restored)
+
+
+def close_everything(restored_path: Path) -> None:
+    """Blocks. For when the later decisions cannot be read: nothing is read, served or sent until the person says so."""
+    with translated(restored_path), closing(connect(restored_path)) as restored, restored:
+        restored.execute("UPDATE sources SET enabled = 0")
+        restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
+        restored.execute("UPDATE accounts SET state = 'disconnected'")
+
+
+async def keep_private(live: Queries, tx: Transaction) -> None:
+    """Memories and attachments that were made private stay private."""
+    for sha256 in await live.column("SELECT sha256 FROM attachments WHERE scope = 'private'"):
+        await tx.run("UPDATE attachments SET scope = 'private', project_id = NULL WHERE sha256 = ?", (sha256,))
+    memories = Memories(tx)
+    for memory in await memories.get_many(await live.column("SELECT id FROM memories WHERE scope = 'private'")):
+        if memory.scope != PRIVATE and await memories.get_many([memory.id]):
+            await keeping.move(tx, [memory], PRIVATE)
+            await archive.rebuild_around(tx, [quote.message_id for quote in memory.evidence if quote.message_id])
+
+
+def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """An id that an open window or a script still holds must not come to mean something else."""
+    for name, highest in live.execute("SELECT name, seq FROM sqlite_sequence"):
+        if not restored.execute(
+            "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (highest, name)
+        ).rowcount:
+            restored.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, highest))
+
+
+def _sources(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    restored.executemany(
+        "INSERT INTO sources (name, enabled) VALUES (?, ?) ON CONFLICT DO UPDATE SET enabled = excluded.enabled",
+        live.execute("SELECT name, enabled FROM sources"),
+    )
+
+
+def _pauses(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    pauses = live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall()
+    restored.executemany("DELETE FROM pauses WHERE started_at = ?", [(started_at,) for _, started_at, _ in pauses])
+    restored.execute("DELETE FROM pauses WHERE NOT private")
+    if any(ended_at is None for *_, ended_at in pauses):
+        restored.execute("UPDATE pauses SET ended_at = ? WHERE ended_at IS NULL", (now(),))
+    restored.executemany("INSERT INTO pauses (private, started_at, ended_at) VALUES (?, ?, ?)", pauses)
+
+
+def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A home that never had a rule takes the backup's."""
+    if not live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'rules' AND seq > 0").fetchone():
+        return
+    restored.execute("DELETE FROM rules")
+    for rule_id, about, action, source, project_id in live.execute(
+        "SELECT id, about, action, source, project_id FROM rules"
+    ):
+        restored.execute(
+            "INSERT OR REPLACE INTO rules (id, about, action, source, project_id) VALUES (?, ?, ?, ?, ?)",
+            (rule_id, about, action, source, project_id and _same_project(live, restored, project_id)),
+        )
+
+
+def _same_project(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> int:
+    keys = [key for (key,) in live.execute("SELECT key FROM project_keys WHERE project_id = ?", (project_id,))]
+    for key in keys:
+        if known := restored.execute("SELECT project_id FROM project_keys WHERE key = ?", (key,)).fetchone():
+            return int(known[0])
+    project = live.execute("SELECT name, folder FROM projects WHERE id = ?", (project_id,)).fetchone()
+    ((added,),) = restored.execute("INSERT INTO projects (name, folder) VALUES (?, ?) RETURNING id", project)
+    restored.executemany("INSERT INTO project_keys (key, project_id) VALUES (?, ?)", [(key, added) for key in keys])
+    return int(added)
+
+
+def _grants(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A home that never had a grant takes the backup's."""
+    if grants := live.execute("SELECT * FROM grants").fetchall():
+        restored.execute("DELETE FROM grants")
+        restored.executemany(f"INSERT INTO grants VALUES ({', '.join('?' * len(grants[0]))})", grants)

@@ -1,0 +1,206 @@
+"""Works out everything that goes with what was chosen. It only reads."""
+
+import asyncio
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from afterword.domain.memories import Memory
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.retelling import claim_of, stems_of
+from afterword.domain.scope import ScopeKind
+from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
+from afterword.forgetting.sweep import Sweep, sweep
+from afterword.forgetting.targets import Chosen
+from afterword.forgetting.wording import Cut, Place, Wording
+from afterword.memory.memories import Memories
+from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.tombstones import FORGOTTEN_QUOTE
+
+_DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
+_SPECIFIC = 4  # stems: a shorter convention, such as "Use pnpm", may hold in other projects too
+
+
+@dataclass
+class Plan:
+    chosen: Chosen
+    wording: Wording
+    memories: list[Memory] = field(default_factory=list)
+    staying: list[Memory] = field(default_factory=list)  # they sound like what goes, but say something else
+    keys: dict[str, int | None] = field(default_factory=dict)  # statements that go everywhere, and when last said
+    changes: list[Row] = field(default_factory=list)
+    attachments: list[Row] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)  # of statements and quotes that go
+    found: Sweep = field(default_factory=Sweep)
+
+    def __bool__(self) -> bool:
+        chosen = self.chosen
+        whole = chosen.conversations or chosen.messages or chosen.evidence or chosen.documents
+        return bool(whole or self.memories or self.changes or self.attachments or self.found)
+
+
+async def make_plan(
+    db: Queries,
+    chosen: Chosen,
+    wording: Wording,
+    *,
+    keys: frozenset[str] = frozenset(),
+    after_message: int = 0,
+    progress: Progress = no_progress,
+) -> Plan:
+    """`wording` and `keys` hold what is known to go already. Messages up to `after_message` are not searched."""
+    plan = Plan(chosen, wording)
+    rows = await db.all("SELECT id, key, text, subject, project_id, replaced_by FROM memories")
+    plan.memories = await _memories(db, chosen, rows, keys)
+    gone = {memory.id for memory in plan.memories}
+    others = [row for row in rows if row["id"] not in gone]
+    await _add_memories(db, plan, others)
+    similar = await asyncio.to_thread(_similar, wording, others)
+    plan.staying = await Memories(db).get_many(similar)
+    for memory in plan.staying:
+        wording.spare(memory)
+    await _add_changes(db, plan, gone, keys.union(plan.keys))
+    plan.attachments = await db.all(
+        f"""SELECT a.id, a.sha256, a.name, a.said_at FROM attachments a WHERE a.id IN {EACH} OR a.id IN (
+                SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN {EACH}))""",
+        (each(chosen.attachments), each(chosen.messages)),
+    )
+    if wording:
+        changes = {row["id"] for row in plan.changes}
+        plan.found = await sweep(db, wording, chosen, gone, changes, after_message, progress)
+    return plan
+
+
+async def _memories(db: Queries, chosen: Chosen, rows: list[Row], keys: frozenset[str]) -> list[Memory]:
+    unsupported = await db.column(
+        f"SELECT memory_id FROM evidence WHERE memory_id IS NOT NULL GROUP BY 1 HAVING min(id IN {EACH})",
+        (each(chosen.evidence),),
+    )
+    ids = [*chosen.memories, *unsupported, *(row["id"] for row in rows if row["key"] in keys)]
+    memories = Memories(db)
+    if chosen.by_name:
+        for twin in await asyncio.to_thread(_twins, set(ids), rows):
+            ids += [twin, *(earlier.id for earlier in await memories.history(twin))]
+    return await memories.get_many(list(dict.fromkeys(ids)))
+
+
+def _twins(ids: set[str], rows: list[Row]) -> list[str]:
+    """Memories that say the same, in another scope or in other words. Another project's convention is its own."""
+    named = [row for row in rows if row["id"] in ids]
+    successors = {row["replaced_by"] for row in named}
+    projects = defaultdict(set)
+    for row in named:
+        projects[_meaning(row)].add(row["project_id"])
+    stems = {stem for row in named for stem in claim_of(row["text"])}
+    keys = {row["key"] for row in named}
+    return [
+        row["id"]
+        for row in rows
+        if row["id"] not in ids and row["id"] not in successors
+        if row["key"] in keys or claim_of(row["text"]) <= stems
+        if (held := projects.get(_meaning(row))) and (row["project_id"] is None or {None, row["project_id"]} & held)
+    ]
+
+
+def _meaning(row: Row) -> tuple[object, ...]:
+    """Beyond two stems their order counts: "tabs over spaces" is not "spaces over tabs"."""
+    stems = [stem for word in words(row["text"]) for stem in sorted(stems_of(word))]
+    said = sorted(stems) if len(stems) == 2 else stems if len(stems) > 2 else [normalise(row["text"])]
+    return normalise(row["subject"]), bool(_DENIAL.search(normalise(row["text"]))), *said
+
+
+async def _add_memories(db: Queries, plan: Plan, others: list[Row]) -> None:
+    twins = defaultdict(set)
+    for row in others:
+        twins[row["key"]].add(row["project_id"])
+    for memory in plan.memories:
+        key, project_id, claim = memory.statement.key, memory.scope.project_id, claim_of(memory.text)
+        if key in twins and (project_id is None or None in twins[key]):
+            continue  # the same is remembered on other grounds, so its words stay
+        local = key in twins or (project_id is not None and not plan.chosen.by_name and len(claim) < _SPECIFIC)
+        plan.wording.add_claim(claim, project_id if local else None)
+        if not local:
+            plan.keys[key] = memory.said_at
+            plan.cuts += [Cut(line, memory.said_at, anywhere=True) for line in [memory.text] if len(words(line)) > 1]
+        for evidence in memory.evidence:
+            hidden = memory.scope.kind is ScopeKind.PRIVATE
+            await _add_quote(
+                db, plan, memory.text, evidence.quote, evidence.said_at, evidence.message_id, local, hidden
+            )
+    for cut in plan.cuts:
+        plan.wording.add_cut(cut)
+
+
+async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[str]) -> None:
+    rows = await db.all(
+        f"""SELECT c.id, c.key, c.kind, c.state, c.text, c.project_id, c.target_id, c.memory_id,
+                   max(e.said_at) AS said_at, c.id IN {EACH} OR min(e.id IN {EACH}) AS chosen
+            FROM changes c LEFT JOIN evidence e ON e.change_id = c.id GROUP BY c.id""",
+        (each(plan.chosen.changes), each(plan.chosen.evidence)),
+    )
+    wording, sieve = plan.wording, plan.wording.sieve()
+
+    def repeats_it(row: Row) -> bool:
+        if row["memory_id"] or row["target_id"]:
+            return False
+        key, place = row["key"].split()[0], Place(row["said_at"], row["project_id"])
+        if key in keys or (wording.tombstones and wording.tombstones.covers_key(key, row["said_at"])):
+            return True
+        return sieve.passes(row["text"]) and bool(wording.cuts(row["text"], place))
+
+    repeating = await asyncio.to_thread(lambda: {row["id"]: row for row in rows if repeats_it(row)})
+    plan.changes = [
+        row
+        for row in rows
+        if row["id"] in repeating or row["chosen"] or row["target_id"] in gone or row["memory_id"] in gone
+    ]
+    known = len(plan.cuts)
+    for quote in await db.all(f"SELECT * FROM evidence WHERE change_id IN {EACH}", (each(repeating),)):
+        change = repeating[quote["change_id"]]
+        hidden = change["state"] == "rejected"
+        await _add_quote(db, plan, change["text"], quote["quote"], quote["said_at"], quote["message_id"], True, hidden)
+    for cut in plan.cuts[known:]:
+        wording.add_cut(cut)
+
+
+async def _add_quote(
+    db: Queries,
+    plan: Plan,
+    statement: str,
+    quote: str,
+    said_at: int | None,
+    message_id: int | None,
+    local: bool,
+    hidden: bool,
+) -> None:
+    wording = plan.wording
+    if quote in ("", FORGOTTEN_QUOTE):
+        return
+    for line in sentences(quote):
+        anywhere = not local and wording.is_telling(line)
+        plan.cuts.append(Cut(line, said_at, anywhere))
+        if anywhere and len(claim := claim_of(line)) >= _SPECIFIC:
+            wording.add_claim(claim)
+    message = await db.one(
+        """SELECT m.text, m.conversation_id, c.project_id FROM messages m
+           JOIN conversations c ON c.id = m.conversation_id WHERE m.id = ?""",
+        (message_id,),
+    )
+    if message is None or message_id is None:
+        return
+    wording.add_quote(message_id, quote, anywhere=not local)
+    replies = await db.column(
+        """SELECT id FROM messages WHERE conversation_id = :talk AND id > :said AND id < ifnull(
+               (SELECT min(id) FROM messages WHERE conversation_id = :talk AND id > :said AND role = 'user'), 1e18)""",
+        {"talk": message["conversation_id"], "said": message_id},
+    )
+    rest = without_spans(message["text"], spans_touching(message["text"], quote))
+    wording.add_replies(replies, statement, rest, anywhere=not local)
+    if hidden:
+        wording.add_guard(message["conversation_id"], statement)
+
+
+def _similar(wording: Wording, rows: list[Row]) -> list[str]:
+    if not wording.claims:
+        return []
+    return [row["id"] for row in rows if wording.retold_in(row["text"], row["project_id"])]

@@ -1,0 +1,50 @@
+"""What forgetting will take, or has taken, for the person to see."""
+
+from dataclasses import dataclass
+
+from afterword.domain.memories import Memory
+from afterword.domain.text import counted
+from afterword.forgetting.plan import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    memories: tuple[Memory, ...] = ()  # earlier versions included
+    staying: tuple[Memory, ...] = ()  # they sound alike, but say something else
+    sentences: tuple[str, ...] = ()  # cut from messages, quotes and documents that otherwise stay
+    quotes: int = 0
+    changes: int = 0
+    conversations: int = 0
+    messages: int = 0
+    attachments: tuple[str, ...] = ()
+    documents: int = 0
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Preview":
+        chosen = plan.chosen
+        return cls(
+            memories=tuple(plan.memories),
+            staying=tuple(plan.staying),
+            sentences=tuple(dict.fromkeys(cut.sentence for cut in plan.found.cuts())),
+            quotes=max(len(chosen.evidence), sum(len(memory.evidence) for memory in plan.memories)),
+            changes=sum(row["state"] != "approved" and bool(row["text"]) for row in plan.changes),
+            conversations=len(chosen.conversations),
+            messages=len(chosen.messages),
+            attachments=tuple(row["name"] for row in plan.attachments),
+            documents=len(chosen.documents),
+        )
+
+    def lines(self) -> list[str]:
+        earlier = sum(memory.replaced_by is not None for memory in self.memories)
+        counts = [
+            (len(self.memories) - earlier, "memory", "memories"),
+            (earlier, "earlier version", ""),
+            (self.quotes, "quote", ""),
+            (self.changes, "proposal", ""),
+            (self.conversations, "conversation", ""),
+            (self.messages, "message", ""),
+            (len(self.attachments), "attachment", ""),
+            (self.documents, "copy of an account's page", "copies of an account's pages"),
+            (len(self.sentences), "sentence that says or repeats it", "sentences that say or repeat it"),
+        ]
+        return [counted(*count) for count in counts if count[0]]

@@ -1,0 +1,219 @@
+"""Restoring a backup: check it, prepare a copy in the workspace, then put that in place in one step.
+
+Until that step the present data is untouched, so it may be killed anywhere. It needs no working database.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from afterword.domain.errors import StorageError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.review import Origin
+from afterword.forgetting import erasing, later_choices
+from afterword.forgetting.backing_up import Contents
+from afterword.forgetting.journal import LOCK, Journal
+from afterword.forgetting.plan import make_plan
+from afterword.forgetting.service import Forgetting
+from afterword.forgetting.targets import chosen_by_tombstones
+from afterword.forgetting.wording import Wording
+from afterword.learning import settling
+from afterword.storage import backups
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.compaction import compact, empty_log
+from afterword.storage.database import Database, connected
+from afterword.storage.decisions import record_decision
+from afterword.storage.schema import migrate, open_database
+from afterword.storage.tombstones import Tombstones
+from afterword.system.files import private_folder, sync_folder
+from afterword.system.locks import LockBusyError, hold
+from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+
+_PATIENCE = 2
+_WORK_LOCKS = ("capture", "learning")  # their holders have read rows that they will write about
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    contents: Contents
+    kept: Path | None  # what it replaced, if there was anything
+    closed: bool  # the old database was unreadable, so sources, agents and the account were switched off
+    missing: list[str]  # the names of attachments whose files the backup lacks
+
+
+# Hears when the backup was made, if that is known, and what it holds. It raises to stop the restore.
+Ask = Callable[[str | None, Contents], None]
+# Shows progress before the question, and again after it.
+Showing = Callable[[], AbstractContextManager[Progress]]
+
+
+def _unseen() -> AbstractContextManager[Progress]:
+    return nullcontext(no_progress)
+
+
+async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Showing = _unseen) -> Restored:
+    private_folder(home.root)
+    journal = Journal(home)
+    async with hold(home, LOCK):
+        try:
+            with showing() as progress:
+                progress("Checking the backup", 0, None)
+                unpacked = await asyncio.to_thread(backups.unpack, path, journal.scratch())
+                async with connected(unpacked.database) as staged:
+                    await migrate(staged, None)
+            ask(unpacked.made_at, await asyncio.to_thread(Contents.of, unpacked.database))
+            with showing() as progress:
+                return await _Restore(home, unpacked, origin, progress).run()
+        finally:
+            journal.tidy()
+
+
+class _Restore:
+    def __init__(self, home: Home, unpacked: backups.Unpacked, origin: Origin, progress: Progress) -> None:
+        self._home = home
+        self._unpacked = unpacked
+        self._staged = unpacked.database
+        self._origin = origin
+        self._progress = progress
+        self._settings = Settings(home.settings)
+        self._tombstones = Tombstones(home)
+
+    async def run(self) -> Restored:
+        if not self._home.database.exists():
+            return await self._replace_file(damaged=False)
+        try:
+            async with open_database(self._home) as live:
+                return await self._overwrite(live)
+        except StorageError as error:
+            if not backups.is_damage(error):
+                raise
+        return await self._replace_file(damaged=True)
+
+    async def _overwrite(self, live: Database) -> Restored:
+        home = self._home
+        files = AttachmentFiles(home.attachments)
+        await Forgetting(home, live, self._settings, self._tombstones, files).finish_erasing()
+        await self._prepare()
+        kept = self._unused_name(".db")
+        async with AsyncExitStack() as locks:
+            self._progress("Waiting for learning to stop", 0, None)
+            for name in _WORK_LOCKS:
+                await locks.enter_async_context(hold(home, name))
+            self._progress("Restoring", 0, None)
+            async with connected(self._staged) as staged, staged.transaction() as tx:
+                await later_choices.keep_private(live, tx)
+            contents, missing = await asyncio.to_thread(self._add_attachments)
+            await asyncio.to_thread(later_choices.carry_over, home.database, self._staged)
+            await asyncio.to_thread(backups.overwrite, home.database, self._staged, lambda: self._keep_copy(kept))
+            await asyncio.to_thread(self._remove_other_attachments, contents)
+        await empty_log(live, _PATIENCE)
+        return Restored(contents, kept, closed=False, missing=missing)
+
+    async def _replace_file(self, *, damaged: bool) -> Restored:
+        home = self._home
+        async with AsyncExitStack() as locks:
+            try:
+                await locks.enter_async_context(hold(home, "app", wait=0))
+            except LockBusyError:
+                raise StorageError(
+                    f"Afterword is running, and {home.database} is damaged or gone.", "Quit it, then restore again."
+                ) from None
+            await self._prepare()
+            closed = damaged and not await asyncio.to_thread(self._salvage_choices)
+            contents, missing = await asyncio.to_thread(self._add_attachments)
+            kept = self._unused_name(backups.DAMAGED_SUFFIX) if damaged else None
+            await asyncio.to_thread(self._swap_files, kept)
+            if kept:
+                await asyncio.to_thread(self._remove_other_attachments, contents)
+        return Restored(contents, kept, closed, missing)
+
+    async def _prepare(self) -> None:
+        """Apply to the staged copy what was forgotten, here or there, and the setting of the archive."""
+        keep_text = self._settings.get(KEEP_CONVERSATIONS)
+        if self._unpacked.tombstones:
+            await asyncio.to_thread(self._tombstones.merge, self._unpacked.tombstones)
+        async with connected(self._staged) as staged:
+            if forgotten := not self._tombstones.is_empty():
+                chosen = await chosen_by_tombstones(staged, self._tombstones)
+                plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
+                await erasing.erase(staged, plan, keep_text=keep_text, progress=self._progress)
+            async with staged.transaction() as tx:
+                in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
+                await settling.settle(tx, in_review, keep_text=keep_text)
+                await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
+                await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
+                await record_decision(tx, "restored", self._origin, detail="a backup")
+            if not keep_text:
+                await erasing.erase_archive(staged, self._progress)
+            if forgotten or not keep_text:
+                await compact(staged)
+
+    def _salvage_choices(self) -> bool:
+        try:
+            later_choices.carry_over(self._home.database, self._staged)
+        except (StorageError, sqlite3.Error):
+            later_choices.close_everything(self._staged)
+            return False
+        return True
+
+    def _add_attachments(self) -> tuple[Contents, list[str]]:
+        """Before the rows that point to them."""
+        contents, missing = Contents.of(self._staged), []
+        for sha256, name in contents.attachments.items():
+            target = self._home.attachments / sha256
+            if backups.is_intact(target):
+                continue
+            if backups.is_intact(source := self._unpacked.attachments / sha256):
+                target.unlink(missing_ok=True)
+                backups.link_or_copy(source, private_folder(target.parent) / sha256)
+            else:
+                missing.append(name)
+        if self._home.attachments.exists():
+            sync_folder(self._home.attachments)
+        return contents, missing
+
+    def _keep_copy(self, kept: Path) -> None:
+        whole = self._staged.with_name("replaced.db")
+        backups.copy_database(self._home.database, whole)
+        self._keep_attachments(kept)
+        whole.replace(kept)
+        sync_folder(kept.parent)
+
+    def _swap_files(self, kept: Path | None) -> None:
+        """The old log must be gone before the new file is there, or SQLite would apply it to that."""
+        live = self._home.database
+        if kept:
+            self._keep_attachments(kept)
+            for suffix in ("", "-wal"):
+                if (part := Path(f"{live}{suffix}")).exists():
+                    backups.link_or_copy(part, Path(f"{kept}{suffix}"))
+        for suffix in ("-wal", "-shm", "-journal"):
+            Path(f"{live}{suffix}").unlink(missing_ok=True)
+        self._staged.replace(live)
+        sync_folder(live.parent)
+
+    def _keep_attachments(self, kept: Path) -> None:
+        for file in self._attachment_files():
+            backups.link_or_copy(file, private_folder(backups.attachments_beside(kept)) / file.name)
+
+    def _remove_other_attachments(self, contents: Contents) -> None:
+        for file in self._attachment_files():
+            if file.name not in contents.attachments:
+                file.unlink(missing_ok=True)
+
+    def _attachment_files(self) -> list[Path]:
+        return [file for file in self._home.attachments.glob("*") if backups.SHA256.fullmatch(file.name)]
+
+    def _unused_name(self, suffix: str) -> Path:
+        folder = private_folder(self._home.backups)
+        stem = name = f"before-restore-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}"
+        number = 1
+        while any(folder.glob(f"{name}.*")):
+            name = f"{stem}-{(number := number + 1)}"
+        return folder / f"{name}{suffix}"

@@ -1,0 +1,112 @@
+"""Looks through every stored text for the sentences that go, a page at a time and off the loop."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from afterword.domain.progress import Progress
+from afterword.forgetting.targets import Chosen
+from afterword.forgetting.wording import Cut, Place, Wording
+from afterword.storage.database import Queries, Row
+
+_PAGE = 1000
+
+_MESSAGES = """SELECT m.id, m.text, m.said_at, c.project_id, m.id AS message_id, m.conversation_id
+               FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id
+               WHERE m.id > ? ORDER BY m.id LIMIT ?"""
+_ELSEWHERE = "NULL AS message_id, NULL AS conversation_id"
+_QUOTES = f"""SELECT e.id, e.quote, e.said_at, ifnull(m.project_id, c.project_id), {_ELSEWHERE},
+                     e.memory_id, e.change_id
+              FROM evidence e LEFT JOIN memories m ON m.id = e.memory_id LEFT JOIN changes c ON c.id = e.change_id
+              WHERE e.id > ? ORDER BY e.id LIMIT ?"""
+_DOCUMENTS = f"""SELECT id, text, said_at, project_id, {_ELSEWHERE}, document_id FROM passages
+                 WHERE id IN (SELECT id FROM passages INDEXED BY passages_by_document WHERE document_id IS NOT NULL)
+                   AND id > ? ORDER BY id LIMIT ?"""
+_TITLES = f"SELECT id, title, NULL, project_id, {_ELSEWHERE} FROM conversations WHERE id > ? ORDER BY id LIMIT ?"
+_DOCUMENT_TITLES = f"SELECT id, title, NULL, NULL, {_ELSEWHERE} FROM documents WHERE id > ? ORDER BY id LIMIT ?"
+# The words in which a memory was proposed, before the person reworded it.
+_DRAFTS = f"""SELECT c.id, c.text, m.said_at, c.project_id, {_ELSEWHERE}, c.memory_id
+              FROM changes c JOIN memories m ON m.id = c.memory_id
+              WHERE c.text != m.text AND c.id > ? ORDER BY c.id LIMIT ?"""
+
+Found = dict[int, list[Cut]]
+
+
+@dataclass
+class Sweep:
+    """The sentences to cut, by the id of the row that stays."""
+
+    messages: Found = field(default_factory=dict)
+    quotes: Found = field(default_factory=dict)
+    passages: Found = field(default_factory=dict)  # of documents
+    titles: Found = field(default_factory=dict)
+    document_titles: Found = field(default_factory=dict)
+    drafts: Found = field(default_factory=dict)
+    last_message: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.cuts())
+
+    def cuts(self) -> list[Cut]:
+        parts = (self.messages, self.quotes, self.passages, self.titles, self.document_titles, self.drafts)
+        return [cut for part in parts for cuts in part.values() for cut in cuts]
+
+
+async def sweep(
+    db: Queries,
+    wording: Wording,
+    chosen: Chosen,
+    memories: set[str],
+    changes: set[int],
+    after_message: int,
+    progress: Progress,
+) -> Sweep:
+    """What goes whole, the `memories` and `changes` included, is passed over."""
+    found = Sweep(last_message=await db.value("SELECT ifnull(max(id), 0) FROM messages"))
+    messages, evidence, documents = set(chosen.messages), set(chosen.evidence), set(chosen.documents)
+
+    def keeps_quote(row: Row) -> bool:
+        owner_goes = row["memory_id"] in memories if row["memory_id"] else row["change_id"] in changes
+        return not owner_goes and row["id"] not in evidence
+
+    found.messages = await _search(
+        db,
+        wording,
+        _MESSAGES,
+        lambda row: row["id"] not in messages,
+        after=after_message,
+        reached=lambda row_id: progress("Looking for it", row_id, max(row_id, found.last_message)),
+    )
+    for cut in found.cuts():
+        wording.add_cut(cut)
+    found.quotes = await _search(db, wording, _QUOTES, keeps_quote, is_quote=True)
+    found.passages = await _search(db, wording, _DOCUMENTS, lambda row: row["document_id"] not in documents)
+    found.titles = await _search(db, wording, _TITLES, lambda row: True)
+    found.document_titles = await _search(db, wording, _DOCUMENT_TITLES, lambda row: row["id"] not in documents)
+    found.drafts = await _search(db, wording, _DRAFTS, lambda row: row["memory_id"] not in memories)
+    return found
+
+
+async def _search(
+    db: Queries,
+    wording: Wording,
+    query: str,
+    stays: Callable[[Row], bool],
+    *,
+    after: int = 0,
+    is_quote: bool = False,
+    reached: Callable[[int], None] = lambda row_id: None,
+) -> Found:
+    sieve = await asyncio.to_thread(wording.sieve)
+    found: Found = {}
+
+    def look(rows: list[Row]) -> None:
+        for row in rows:
+            if row[1] and stays(row) and sieve.passes(row[1], row[4], row[5]):  # noqa: SIM102
+                if cuts := wording.cuts(row[1], Place(*row[2:6]), is_quote=is_quote):
+                    found[row[0]] = cuts
+
+    while rows := await db.all(query, (after, _PAGE)):
+        await asyncio.to_thread(look, rows)
+        reached(after := rows[-1][0])
+    return found

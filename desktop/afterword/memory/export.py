@@ -1,0 +1,60 @@
+"""Memories as the records of `export memories`. They are public interface: add fields, never change one."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+
+from afterword.domain.memories import Memory
+from afterword.domain.time import Moment, to_iso
+from afterword.memory.memories import Memories
+from afterword.storage.database import Queries
+from afterword.storage.rows import statement_values
+
+MARK = ("afterword", "memory")  # the field by which `import` knows a record
+
+_PAGE = 500
+
+
+async def exported_memories(db: Queries) -> AsyncIterator[dict[str, object]]:
+    """In the order in which they were kept, which settles what replaces what when two were said at once."""
+    keys: dict[int | None, list[str]] = defaultdict(list)
+    for key, project_id in await db.all("SELECT key, project_id FROM project_keys ORDER BY key"):
+        keys[project_id].append(key)
+    last = 0
+    while rows := await db.all(
+        "SELECT id, kept_at, number FROM memories WHERE number > ? ORDER BY number LIMIT ?", (last, _PAGE)
+    ):
+        kept_at = {row["id"]: row["kept_at"] for row in rows}
+        for memory in await Memories(db).get_many(list(kept_at)):
+            yield _record(memory, kept_at[memory.id], keys[memory.scope.project_id])
+        last = rows[-1]["number"]
+
+
+def _record(memory: Memory, kept_at: Moment, project_keys: list[str]) -> dict[str, object]:
+    project = memory.scope.project
+    return {
+        MARK[0]: MARK[1],
+        "id": memory.id,
+        **{name: value or None for name, value in statement_values(memory.statement).items()},
+        "slots": memory.statement.slots,
+        "status": memory.status,
+        "replaced_by": memory.replaced_by,
+        "pinned": memory.pinned,
+        "said_at": to_iso(memory.said_at),
+        "kept_at": to_iso(kept_at),
+        "scope": {
+            "kind": memory.scope.kind,
+            "folder": project.folder if project else None,
+            "name": project.name if project else None,
+            "keys": project_keys,
+        },
+        "evidence": [
+            {
+                "kind": evidence.kind,
+                "quote": evidence.quote,
+                "conversation": evidence.conversation,
+                "source": evidence.source or None,
+                "said_at": to_iso(evidence.said_at),
+            }
+            for evidence in memory.evidence
+        ],
+    }
