@@ -24,11 +24,10 @@ class Contents:
     def of(cls, database: Path) -> "Contents":
         """Blocks."""
         with closing(backups.connect(database)) as connection:
-            return cls(
-                *connection.execute("SELECT count(*) FROM memories WHERE replaced_by IS NULL").fetchone(),
-                *connection.execute("SELECT count(*) FROM messages WHERE text != ''").fetchone(),
-                dict(connection.execute("SELECT sha256, name FROM attachments WHERE state != 'rejected'")),
-            )
+            (memories,) = connection.execute("SELECT count(*) FROM memories WHERE replaced_by IS NULL").fetchone()
+            (messages,) = connection.execute("SELECT count(*) FROM messages WHERE text != ''").fetchone()
+            files = connection.execute("SELECT sha256, name FROM attachments WHERE state != 'rejected'")
+            return cls(memories, messages, dict(files))
 
 
 @dataclass(frozen=True, slots=True)

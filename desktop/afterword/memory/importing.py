@@ -1,0 +1,137 @@
+"""Takes back the records of `export memories`. They were approved once, so they are kept at once."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from afterword.domain.memories import Evidence, Memory
+from afterword.domain.review import Origin
+from afterword.domain.scope import Project, Scope, ScopeKind
+from afterword.domain.text import counted
+from afterword.memory import archive, keeping
+from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
+from afterword.memory.memories import Memories
+from afterword.memory.projects import Place, find_project, locate, settle_project
+from afterword.storage.database import Database, Transaction
+from afterword.storage.decisions import record_decision
+from afterword.storage.rows import scope_values, statement_values
+from afterword.storage.tombstones import FORGOTTEN_QUOTE, Tombstones
+
+_PER_TRANSACTION = 100
+
+
+@dataclass
+class MemoryImport:
+    memories: int = 0  # read, whether new or not
+    new_memories: int = 0
+    forgotten: int = 0  # and so left out
+    skipped: list[tuple[int, str]] = field(default_factory=list)  # a line, and what is wrong with it
+
+
+async def import_memories(
+    database: Database,
+    tombstones: Tombstones,
+    records: Sequence[tuple[int, object]],
+    mask: Mask,
+    origin: Origin = Origin.SCRIPT,
+) -> MemoryImport:
+    """`records` are a file's parsed lines, each with its number. A file may come in several calls."""
+    result = MemoryImport()
+    projects: dict[ProjectRecord, Project] = {}
+    for start in range(0, len(records), _PER_TRANSACTION):
+        read = await asyncio.to_thread(_read, records[start : start + _PER_TRANSACTION], mask, result)
+        async with database.transaction() as tx:
+            for record in read:
+                await _take(tx, tombstones, record, projects, result)
+    if result.new_memories:
+        async with database.transaction() as tx:
+            await record_decision(tx, "imported", origin, detail=counted(result.new_memories, "memory", "memories"))
+    return result
+
+
+def _read(records: Sequence[tuple[int, object]], mask: Mask, result: MemoryImport) -> list[Exported]:
+    read = []
+    for line, value in records:
+        try:
+            read.append(read_record(value, mask))
+        except BadRecordError as error:
+            result.skipped.append((line, str(error)))
+    return read
+
+
+async def _take(
+    tx: Transaction,
+    tombstones: Tombstones,
+    record: Exported,
+    projects: dict[ProjectRecord, Project],
+    result: MemoryImport,
+) -> None:
+    result.memories += 1
+    namesake = next(iter(await Memories(tx).get_many([record.id])), None)
+    if _is_forgotten(tombstones, record, is_held=namesake is not None):
+        result.forgotten += 1
+        return
+    if record.project and not namesake and record.project not in projects:
+        projects[record.project] = await _project(tx, record.project)
+    # A memory that was moved here since, to private above all, stays where it is.
+    scope = namesake.scope if namesake else Scope(record.scope, record.project and projects[record.project])
+    is_new = await keeping.find_equal(tx, record.statement, scope) is None
+    if is_new and not namesake:
+        identity = {"id": record.id, "key": record.statement.key, "kept_at": record.kept_at}
+        await tx.insert("memories", statement_values(record.statement) | scope_values(scope) | identity)
+    memory = await Memories(tx).get(await keeping.keep(tx, record.statement, scope, record.said_at))
+    if record.pinned and not memory.pinned:
+        await tx.update("memories", memory.id, {"pinned": True})
+    await _add_evidence(tx, tombstones, memory, record.evidence)
+    result.new_memories += is_new
+
+
+def _is_forgotten(tombstones: Tombstones, record: Exported, *, is_held: bool) -> bool:
+    if tombstones.covers_memory(record.id) or tombstones.covers_statement(record.statement, record.said_at):
+        return True
+    if is_held:
+        return False
+    unsupported = bool(record.evidence) and all(_conversation_gone(tombstones, quote) for quote in record.evidence)
+    return unsupported or bool(tombstones.forgotten_spans(record.statement.text, record.said_at))
+
+
+def _conversation_gone(tombstones: Tombstones, evidence: Evidence) -> bool:
+    name = evidence.conversation
+    return name is not None and tombstones.covers_conversation(evidence.source, name, evidence.said_at)
+
+
+async def _project(tx: Transaction, record: ProjectRecord) -> Project:
+    """Known by its keys first, since a repository's remote is the same on every computer."""
+    place = Place(record.folder, record.keys, record.keys)
+    here = await asyncio.to_thread(locate, record.folder)
+    if found := await find_project(tx, replace(place, clues=(*record.keys, *here.clues))):
+        return found
+    project = await settle_project(tx, place if record.keys else here)
+    if record.name:
+        await tx.update("projects", project.id, {"name": record.name})
+    return project
+
+
+async def _add_evidence(tx: Transaction, tombstones: Tombstones, memory: Memory, quotes: Sequence[Evidence]) -> None:
+    held = Counter(replace(evidence, message_id=None) for evidence in memory.evidence)
+    said_in = []
+    for evidence in quotes:
+        if not held[evidence] and evidence.quote:
+            evidence = replace(evidence, quote=tombstones.scrub(evidence.quote, evidence.said_at) or FORGOTTEN_QUOTE)
+        if held[evidence]:
+            held[evidence] -= 1
+        elif not _conversation_gone(tombstones, evidence):
+            said_in.append(message_id := await _message_of(tx, evidence))
+            await keeping.add_evidence(tx, replace(evidence, message_id=message_id), memory_id=memory.id)
+    if memory.scope.kind is ScopeKind.PRIVATE:
+        await archive.rebuild_around(tx, list(filter(None, said_in)))
+
+
+async def _message_of(tx: Transaction, evidence: Evidence) -> int | None:
+    found: int | None = await tx.value(
+        """SELECT m.id FROM conversations c JOIN messages m ON m.conversation_id = c.id
+           WHERE c.external_id = ? AND c.source = ? AND m.said_at IS ? AND instr(m.text, ?) ORDER BY m.id LIMIT 1""",
+        (evidence.conversation, evidence.source, evidence.said_at, evidence.quote),
+    )
+    return found
