@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 class Shell(QObject):
     changed = Signal()  # `health` and `status` have been read again
 
-    def __init__(self, app: App, notifier: Notifier | None = None, *, demo: bool = False) -> None:
+    def __init__(
+        self, app: App, notifier: Notifier | None = None, *, demo: bool = False, stopping: asyncio.Event | None = None
+    ) -> None:
         super().__init__()
         self.app = app
         self.demo = demo
@@ -37,7 +39,7 @@ class Shell(QObject):
         self.status = Status(State.IDLE, "Starting")
         self.has_sources = False
         self.window: Window | None = None
-        self.stopping = asyncio.Event()
+        self.stopping = stopping or asyncio.Event()
         self.actions = Actions(self)
         self.tray = Tray(self)
         self.background = Background(app)
@@ -49,6 +51,11 @@ class Shell(QObject):
     @property
     def problems(self) -> tuple[Problem, ...]:
         return self.health.problems if self.health else ()
+
+    @property
+    def is_unused(self) -> bool:
+        """Then an icon alone would leave the person wondering what to do."""
+        return not self.has_sources and not (self.health and (self.health.memories or any(self.health.jobs.values())))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QPlainTextEdit, QWidget
 
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, column
 from afterword.ui.parts.tasks import explained
@@ -113,3 +114,7 @@ def text_box(text: str, name: str) -> QPlainTextEdit:
     box.setAccessibleName(name)
     box.document().setDocumentMargin(GAP)
     return box
+
+
+async def choose_paths(dialog: QFileDialog) -> list[Path]:
+    return [Path(name) for name in dialog.selectedFiles()] if await answer_of(dialog) else []

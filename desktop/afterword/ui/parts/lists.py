@@ -95,14 +95,17 @@ class EntryList(QListView):
     def pictures(self) -> dict[str, QPixmap]:
         return self._model.pictures
 
-    async def load(self, fetch: Callable[..., Awaitable[Sequence[Item]]]) -> list[Item]:
-        """As many items as have been scrolled to, by `fetch(limit=…, offset=…)`, in pieces that stall nothing."""
+    async def load(self, fetch: Callable[..., Awaitable[Sequence[Item]]], *, also: bool = False) -> list[Item]:
+        """As many items as have been scrolled to, by `fetch(limit=…, offset=…)`, in pieces that stall nothing.
+
+        `also` is for the later sections of one list.
+        """
         items: list[Item] = []
         while len(items) < self._wanted:
             items += (piece := await fetch(limit=self._page_size, offset=len(items)))
             if len(piece) < self._page_size:
                 break
-        self._has_more = len(items) >= self._wanted
+        self._has_more = len(items) >= self._wanted or (also and self._has_more)
         return items
 
     async def load_best(self, fetch: Callable[[int], Awaitable[Sequence[Item]]]) -> list[Item]:

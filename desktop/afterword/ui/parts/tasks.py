@@ -17,12 +17,12 @@ OnError = Callable[[AfterwordError], object]
 _REST_SECONDS = 0.25
 
 
-def explained(error: BaseException) -> AfterwordError:
+def explained(error: BaseException, doing: str = "That") -> AfterwordError:
     """What to show for an error. A bug is logged too."""
     if isinstance(error, AfterwordError):
         return error
     log_bug(log, "window", error)
-    return unexpected("That", error)
+    return unexpected(doing, error)
 
 
 class Tasks:

@@ -1,0 +1,21 @@
+"""Bare `afterword`: raise the running app, or start one. Qt is imported only to start one."""
+
+from afterword.domain.errors import AfterwordError
+from afterword.system import channel
+from afterword.system.display import has_display
+from afterword.system.paths import Home
+
+_PATIENCE_SECONDS = 3
+
+
+def run() -> int:
+    home = Home.find()
+    if channel.tell(home, "show", timeout=_PATIENCE_SECONDS):
+        return 0
+    if not has_display():
+        raise AfterwordError(
+            "There is no display to show Afterword on, but every command in `afterword --help` works without one."
+        )
+    from afterword.ui.launch import launch
+
+    return launch(home)

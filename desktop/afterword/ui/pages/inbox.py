@@ -1,0 +1,264 @@
+"""The inbox: each change beside its quote, decided with one key."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtGui import QCursor, QShowEvent
+from PySide6.QtWidgets import QMenu
+
+from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Origin, Selection
+from afterword.domain.scope import Scope
+from afterword.domain.text import counted
+from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
+from afterword.ui.pages.page import Page, button_for
+from afterword.ui.parts.attachments import load_thumbnails, preview
+from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.layout import STRETCH, holding, row
+from afterword.ui.parts.lists import EntryList, ListPanel
+from afterword.ui.parts.notes import EmptyState, ProgressLine
+from afterword.ui.parts.scopes import named_scopes
+from afterword.ui.parts.statements import agrees_to_forget, write_statement
+from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.text import literal
+
+_JOBS_PER_PIECE = 30
+_KEYS = "A approves, R rejects, E edits, S changes the scope. Space ticks an attachment."
+_TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
+
+
+class InboxPage(Page):
+    summary = "Nothing reaches your agents until you approve it."
+
+    def build(self) -> None:
+        self.list = EntryList("Waiting for you", several=True, page_size=_JOBS_PER_PIECE)
+        self.panel = ListPanel(self.list, EmptyState("inbox"))
+        self.progress = ProgressLine()
+        self._listed_changes: tuple[int, ...] = ()
+        self._undoable: list[Selection] = []
+        self._deciding: set[str] = set()
+        self._amended: set[str] = set()  # by the person, here
+        self._turn = asyncio.Lock()
+        self._choose_next: Sequence[str] | None = None  # keys to try after the next refresh, before the first row
+        self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
+        self._scope_menu = QMenu(self)
+        self._build_commands()
+        self.body.addWidget(self.panel, 1)
+        self.body.addWidget(self.progress)
+        self.body.addWidget(self._bar)
+        self.setFocusProxy(self.list)
+        self.list.chosen_changed.connect(self._enable)
+        self.list.wants_more.connect(self.reload)
+        self.list.doubleClicked.connect(lambda: self._edit.trigger())
+        self._enable()
+
+    def _build_commands(self) -> None:
+        self._approve = self.command("Approve", ["A"], partial(self._decide_chosen, approved=True))
+        self._reject = self.command("Reject", ["R"], partial(self._decide_chosen, approved=False))
+        self._edit = self.command("Edit…", ["E", "F2"], self._edit_chosen)
+        self._scope = self.command("Scope…", ["S"], lambda: self.do(self._offer_scopes()))
+        self._undo = self.command("Undo", ["U", "Ctrl+Z"], lambda: self.do(self._undo_last()))
+        self._keep = self.command("Keep ticked", ["K"], lambda: self._decide(self.list.ticked, approved=True))
+        self._all = self.command("Approve all", ["Ctrl+Shift+A"], self._approve_all)
+        self.command("Open", ["Return", "Enter"], self._edit.trigger, on=self.list)
+        self.list.offer(self._approve, self._reject, self._edit, self._scope)
+        self._all_button, self._keep_button = button_for(self._all), button_for(self._keep)
+        self.corner.addWidget(self._all_button)
+        decisions = map(button_for, (self._approve, self._reject, self._edit, self._scope))
+        self._bar = holding(row(*decisions, STRETCH, self._keep_button, button_for(self._undo)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous() and not self.list.chosen:
+            self._choose_next = ()
+        super().showEvent(event)
+
+    async def refresh(self) -> None:
+        inbox = self.app.inbox
+        choose, self._choose_next = self._choose_next, None
+        changes, to_forget = await inbox.all_changes(), await inbox.requests_to_forget()
+        jobs = await self.list.load(inbox.to_decide)
+        self._listed_changes = tuple(change for change in changes if change not in to_forget)
+        was_chosen, was_listed = self.list.chosen, self.list.entries
+        self._explain_emptiness()
+        self.panel.show_entries(inbox_entries(jobs))
+        if choose is not None:
+            any(self.list.choose(key) for key in [*choose, *(e.key for e in self.list.entries if not e.heading)])
+        elif {key for key, *_ in meaning(self.list.chosen) - meaning(was_chosen)} - self._amended:
+            self.list.clearSelection()
+            self.say("What you had selected has just changed. Read it, then select it again.")
+        self._amended -= {key for key, *_ in meaning(self.list.entries) - meaning(was_listed)}
+        if not self.feedback.text() or self.feedback.text() == _KEYS:
+            self.say(_KEYS if self.list.entries else "")
+        self._thumbnails.now()
+        self._enable()
+
+    def _explain_emptiness(self) -> None:
+        health, explain = self.shell.health, self.panel.empty.explain
+        if health and health.pause:
+            explain(
+                "Paused", "Nothing is read or learned until you resume.", ("Resume", self.shell.actions.pause.trigger)
+            )
+        elif health and any(health.jobs[state] for state in (JobState.QUEUED, JobState.LEARNING, JobState.FAILED)):
+            offer = ("Show activity", partial(self.shell.show, "activity"))
+            explain("Nothing to review yet", "Some conversations have still to be learned.", offer)
+        elif self.shell.has_sources or (health and health.jobs[JobState.DONE]):
+            explain("You’re all caught up", "When a conversation holds something worth keeping, it shows up here.")
+        else:
+            explain(
+                "Welcome to Afterword",
+                "It learns what is worth remembering from your conversations with AI agents, "
+                "and asks you here before it keeps anything. Nothing is read until you turn a source on.",
+                ("Choose sources", partial(self.shell.show, "sources")),
+            )
+
+    def _enable(self) -> None:
+        chosen, ticked = self.list.chosen, self.list.ticked
+        only = chosen[0].value if len(chosen) == 1 and not chosen[0].heading else None
+        self._approve.setEnabled(bool(chosen))
+        self._reject.setEnabled(bool(chosen))
+        self._edit.setText("Preview…" if isinstance(only, Attachment) else "Edit…")
+        self._edit.setEnabled(only is not None and not _forgets(only))
+        self._scope.setEnabled(any(not _forgets(entry.value) for entry in covered(chosen)))
+        self._undo.setEnabled(bool(self._undoable))
+        self._keep.setText(f"Keep {counted(len(ticked), 'attachment')}")
+        self._keep.setEnabled(bool(ticked))
+        self._keep_button.setVisible(bool(ticked))
+        count = len(self._listed_changes)
+        self._all.setText(f"Approve all {count:,} changes" if count > 1 else "Approve all")
+        self._all.setEnabled(bool(count) and not self.progress.isVisible())
+        self._all_button.setVisible(bool(count))
+        self._bar.setVisible(bool(self.list.entries or self._undoable))
+
+    def _decide_chosen(self, *, approved: bool) -> None:
+        """An attachment is kept only if it is ticked, and a heading never rejects one that is."""
+        chosen, ticked = self.list.chosen, self.list.ticked
+        if approved:
+            entries = [entry for entry in covered(chosen) if not entry.tickable or entry in ticked]
+        else:
+            entries = [entry for entry in covered(chosen) if entry in chosen or entry not in ticked]
+        if entries:
+            self._decide(entries, approved=approved)
+        elif approved:
+            self.say(_TICK_FIRST)
+
+    def _decide(self, entries: Sequence[Entry], *, approved: bool) -> None:
+        if entries := [entry for entry in entries if entry.key not in self._deciding]:
+            if approved and any(_forgets(entry.value) for entry in entries):
+                self.do(self._decide_after_preview(entries))
+            else:
+                self._start_deciding(entries, approved=approved)
+
+    async def _decide_after_preview(self, entries: Sequence[Entry]) -> None:
+        from afterword.forgetting.targets import Target
+
+        requests = await self.app.inbox.requests_to_forget()
+        ids = tuple(requests[change] for change in _selection(entries).changes if change in requests)
+        if ids and await agrees_to_forget(
+            self.app, self, Target(memories=ids), counted(len(ids), "memory", "memories")
+        ):
+            self._start_deciding(entries, approved=True)
+
+    def _start_deciding(self, entries: Sequence[Entry], *, approved: bool) -> None:
+        """The selection moves on at once, so that the next key can follow without waiting for the disk."""
+        keys = {entry.key for entry in entries}
+        self._deciding |= keys
+        if any(entry.key in keys for entry in covered(self.list.chosen)):
+            self._move_on()
+        self.list.untick(keys)
+        no_undo = {entry.value.id for entry in entries if approved and _forgets(entry.value)}
+        task = self.do(self._record(_selection(entries), approved=approved, no_undo=no_undo))
+        task.add_done_callback(lambda _: self._deciding.difference_update(keys))
+
+    def _move_on(self) -> None:
+        entries = self.list.entries
+        here = entries.index(self.list.chosen[0])
+        onward = (*entries[here:], *reversed(entries[:here]))
+        if following := next((e for e in onward if not e.heading and e.key not in self._deciding), None):
+            self.list.choose(following.key)
+        else:
+            self.list.clearSelection()
+
+    def _approve_all(self) -> None:
+        async def approve(listed: Selection) -> None:
+            with self.progress.showing("Approving"):
+                self._enable()
+                await self._record(listed, approved=True, no_undo=set())
+
+        self.do(approve(Selection(changes=self._listed_changes)))
+
+    async def _record(self, selection: Selection, *, approved: bool, no_undo: set[int]) -> None:
+        def report(label: str, done: int, total: int | None) -> None:
+            if self.progress.isVisible():
+                self.progress.report(label, done, total)
+
+        review = self.app.review
+        async with self._turn:
+            decided = await (review.approve if approved else review.reject)(selection, Origin.WINDOW, report)
+            changes = tuple(change for change in decided.changes if change not in no_undo)
+            if undoable := Selection(changes=changes, attachments=decided.attachments):
+                self._undoable.append(undoable)
+        self._enable()
+        verb = "Approved" if approved else "Rejected"
+        self.say(f"{verb} {_counts(decided)}." if decided else "That was decided elsewhere.")
+
+    async def _undo_last(self) -> None:
+        async with self._turn:
+            if not self._undoable:
+                return
+            decided = self._undoable.pop()
+            await self.app.review.undo(decided, Origin.WINDOW)
+        self._choose_next = [*(f"c{n}" for n in decided.changes[:1]), *(f"a{n}" for n in decided.attachments[:1])]
+        self.say(f"Put back {_counts(decided)}.")
+
+    def _edit_chosen(self) -> None:
+        item = self.list.chosen[0].value
+        self.do(preview(self.app, self, item) if isinstance(item, Attachment) else self._amend(item))
+
+    async def _amend(self, change: Change) -> None:
+        async def save(text: str, scope: Scope) -> None:
+            await self._change(change, scope, text if text != change.statement.text else None)
+
+        if await write_statement(self.app, self, "Edit before approving", change.statement.text, change.scope, save):
+            self.say("Saved. It still waits for your approval.")
+
+    async def _offer_scopes(self) -> None:
+        items = [entry.value for entry in covered(self.list.chosen) if not _forgets(entry.value)]
+        scopes = named_scopes(await self.app.projects.all())
+        self._scope_menu.clear()
+        for name, scope in scopes:
+            action = self._scope_menu.addAction(literal(name))
+            action.setCheckable(True)
+            action.setChecked(all(item.scope == scope for item in items))
+            action.triggered.connect(lambda *_, scope=scope: self.do(self._move(items, scope)))
+            if action.isChecked():
+                self._scope_menu.setActiveAction(action)
+        at = self.list.visualRect(self.list.currentIndex()).intersected(self.list.rect())
+        self._scope_menu.popup(self.list.mapToGlobal(at.bottomLeft()) if at.isValid() else QCursor.pos())
+
+    async def _move(self, items: Sequence[Change | Attachment], scope: Scope) -> None:
+        async with self._turn:
+            for item in items:
+                await self._change(item, scope)
+        self.say(f"Moved to {scope.label}. It still waits for your approval.")
+
+    async def _change(self, item: Change | Attachment, scope: Scope, text: str | None = None) -> None:
+        if text is None and scope == item.scope:
+            return
+        self._amended.add(item.ref)
+        if isinstance(item, Attachment):
+            await self.app.review.move_attachment(item.id, scope)
+        else:
+            await self.app.review.amend(item.id, text=text, scope=scope)
+
+
+def _forgets(item: object) -> bool:
+    return isinstance(item, Change) and item.kind is ChangeKind.FORGET
+
+
+def _selection(entries: Sequence[Entry]) -> Selection:
+    return Selection.parse(entry.key for entry in entries)
+
+
+def _counts(decided: Selection) -> str:
+    counts = {"change": len(decided.changes), "attachment": len(decided.attachments)}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

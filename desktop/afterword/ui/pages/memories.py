@@ -1,0 +1,284 @@
+"""Finding and tending what is kept: memories, the archive of conversations, and attachments."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton
+
+from afterword.domain.memories import Memory
+from afterword.domain.review import Attachment, Origin
+from afterword.domain.scope import EVERYTHING, PERSONAL, Reach, Scope, ScopeKind
+from afterword.domain.text import counted, printable, shorten
+from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.ui.pages.memory_details import MemoryDetails, standing
+from afterword.ui.pages.page import Page, button_for
+from afterword.ui.parts.attachments import describe, load_thumbnails, preview
+from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.layout import STRETCH, holding, row
+from afterword.ui.parts.lists import EntryList, ListPanel
+from afterword.ui.parts.notes import EmptyState, ProgressLine
+from afterword.ui.parts.scopes import ScopeBox, scope_name
+from afterword.ui.parts.statements import agrees_to_forget, source_title, write_statement
+from afterword.ui.parts.tabs import Tabs
+from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.text import day, dotted, literal
+
+if TYPE_CHECKING:
+    from afterword.forgetting.targets import Target
+    from afterword.memory.search.replies import Item
+
+_QUERY_LENGTH = 1000
+_ARCHIVE_TOKENS = 8000
+
+
+class Tab(IntEnum):
+    MEMORIES = 0
+    CONVERSATIONS = 1
+    ATTACHMENTS = 2
+
+
+class MemoriesPage(Page):
+    summary = "What your agents can recall, and where each thing came from."
+
+    def build(self) -> None:
+        self.tabs = Tabs("What to look through", "Memories", "Conversations", "Attachments")
+        self.search = QLineEdit(clearButtonEnabled=True, maxLength=_QUERY_LENGTH, accessibleName="Search")
+        self.scopes = ScopeBox(any_scope="All scopes")
+        self.history = QCheckBox("Include replaced")
+        self.list = EntryList("Results")
+        self.panel = ListPanel(self.list, EmptyState("memories"))
+        self.progress = ProgressLine()
+        self._choose_next: str | None = None
+        self._build_commands()
+        self._details = Refresher(self.shell.tasks, self._show_details, self.show_error)
+        self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
+        both = row(self.panel, self.details, spacing=12)
+        both.setStretch(0, 4)
+        both.setStretch(1, 3)
+        self.body.addLayout(row(self.tabs, STRETCH, self.history))
+        self.body.addLayout(row(self.search, self.scopes, grow=self.search))
+        self.body.addLayout(both, 1)
+        self.body.addWidget(self._attachment_bar)
+        self.body.addWidget(self.progress)
+        self.setFocusProxy(self.search)
+        self.search.installEventFilter(self)
+        for signal in (self.search.textChanged, self.scopes.currentIndexChanged, self.history.toggled):
+            signal.connect(self._ask_again)
+        self.tabs.currentChanged.connect(self._on_tab)
+        self.list.wants_more.connect(self.reload)
+        self.list.chosen_changed.connect(self._on_chosen)
+        self.list.doubleClicked.connect(self._open_chosen)
+        self._on_tab()
+
+    def _build_commands(self) -> None:
+        self._add = self.command("Add a memory…", ["Ctrl+N"], lambda: self.do(self._add_memory()))
+        self._edit = self.command("Edit…", ["E", "F2"], lambda: self.do(self._edit_memory(self._chosen)), on=self.list)
+        self._pin = self.command("Pin", ["P"], lambda: self.do(self._toggle_pin(self._chosen)), on=self.list)
+        self._forget = self.command("Forget…", ["Del"], self._forget_chosen, on=self.list)
+        self._view = self.command("Open…", [], self._open_chosen, on=self.list)
+        self.command("Open", ["Return", "Enter"], self._open_chosen, on=self.list)
+        self.list.offer(self._edit, self._pin, self._forget, self._view)
+        self.corner.addWidget(button_for(self._add))
+        self.forget_menu = QMenu(self)
+        forget = QPushButton("Forget")
+        forget.setMenu(self.forget_menu)
+        self.forget_menu.aboutToShow.connect(self._list_what_to_forget)
+        self.details = MemoryDetails(button_for(self._edit), button_for(self._pin), STRETCH, forget)
+        self._attachment_bar = holding(row(button_for(self._view), STRETCH))
+
+    def begin(self, action: str) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Down and Enter lead from the search box to the results, and Escape clears it."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.entries:
+                self.list.choose((self.list.chosen or self.list.entries)[0].key)
+                self.list.setFocus()
+                return True
+            if event.key() == Qt.Key.Key_Escape:
+                self.search.clear()
+        return False
+
+    @property
+    def _question(self) -> tuple[Tab, str, Scope | None, bool]:
+        query = printable(self.search.text()).strip()
+        return Tab(self.tabs.currentIndex()), query, self.scopes.scope, self.history.isChecked()
+
+    @property
+    def _chosen(self) -> Memory:
+        memory: Memory = self.list.chosen[0].value
+        return memory
+
+    async def refresh(self) -> None:
+        self.scopes.list_projects(await self.app.projects.all())
+        tab, query, scope, history = question = self._question
+        if tab is Tab.MEMORIES:
+            entries = await self._memories(query, scope, history)
+        else:
+            entries = await (self._passages if tab is Tab.CONVERSATIONS else self._attachments)(query, scope)
+        if question != self._question:
+            return
+        self._explain_emptiness(tab, narrowed=bool(query or scope))
+        self.panel.show_entries(entries)
+        self.details.setVisible(bool(entries) and tab is not Tab.ATTACHMENTS)
+        self._attachment_bar.setVisible(bool(entries) and tab is Tab.ATTACHMENTS)
+        if self._choose_next is not None and entries:
+            _ = self.list.choose(self._choose_next) or self.list.choose(entries[0].key)
+            self._choose_next = None
+        self._details.now()
+        self._thumbnails.now()
+
+    async def _memories(self, query: str, scope: Scope | None, history: bool) -> list[Entry]:
+        if query:
+            find = partial(self.app.recall.find_memories, query, scope=scope, history=history)
+            found = await self.list.load_best(lambda limit: find(limit=limit))
+        else:
+            found = await self.list.load(partial(self.app.memories.page, scope=scope, history=history))
+        return [Entry(m.id, m.text, dotted(standing(m), scope_name(m.scope), day(m.said_at)), value=m) for m in found]
+
+    async def _passages(self, query: str, scope: Scope | None) -> list[Entry]:
+        items = (await self.app.recall.answer(query, _reach(scope), _ARCHIVE_TOKENS)).items if query else ()
+        return [_passage_entry(item) for item in items if not item.memory_id]
+
+    async def _attachments(self, query: str, scope: Scope | None) -> list[Entry]:
+        found: list[Attachment] = await self.list.load(
+            partial(self.app.inbox.kept_attachments, name=query, scope=scope)
+        )
+        return [Entry(a.ref, a.name, describe(a), corner=day(a.said_at), picture=a.sha256, value=a) for a in found]
+
+    def _explain_emptiness(self, tab: Tab, *, narrowed: bool) -> None:
+        explain = self.panel.empty.explain
+        if tab is Tab.CONVERSATIONS and not self.app.settings.get(KEEP_CONVERSATIONS) and not self.search.text():
+            offer = ("Open Settings", partial(self.shell.show, "settings"))
+            explain("The archive is off", "Conversations are erased once you have decided on them.", offer)
+        elif tab is Tab.CONVERSATIONS and not self.search.text().strip():
+            explain(
+                "Search your conversations", "Type a few words to find what was said in those that you have reviewed."
+            )
+        elif narrowed and tab is Tab.MEMORIES and self.search.text().strip():
+            offer = ("Search conversations", partial(self.tabs.setCurrentIndex, Tab.CONVERSATIONS))
+            explain("No memory matches", "Try other words, or look through what was said.", offer)
+        elif narrowed:
+            explain("Nothing matches", "Try other words or another scope.")
+        elif tab is Tab.ATTACHMENTS:
+            explain("No attachments yet", "Pictures and files that you tick in the inbox are kept here.")
+        else:
+            explain("No memories yet", "What you approve in the inbox is kept here. You can also write one yourself.")
+
+    def _on_tab(self) -> None:
+        tab = Tab(self.tabs.currentIndex())
+        self.search.setPlaceholderText(f"Search {tab.name.lower()}")
+        self.history.setVisible(tab is Tab.MEMORIES)
+        self.list.show_entries([])
+        self._on_chosen()
+        self._ask_again()
+
+    def _ask_again(self) -> None:
+        self.list.start_over()
+        self._choose_next = ""
+        self.reload()
+
+    def _on_chosen(self) -> None:
+        item = self.list.chosen[0].value if self.list.chosen else None
+        current = isinstance(item, Memory) and not item.replaced_by
+        self._edit.setEnabled(current)
+        self._pin.setEnabled(current)
+        self._pin.setText("Unpin" if isinstance(item, Memory) and item.pinned else "Pin")
+        self._forget.setEnabled(isinstance(item, Memory))
+        self._view.setEnabled(isinstance(item, Attachment))
+        for action, tab in ((self._edit, 0), (self._pin, 0), (self._forget, 0), (self._view, Tab.ATTACHMENTS)):
+            action.setVisible(self.tabs.currentIndex() == tab)
+        self._details.now()
+
+    async def _show_details(self) -> None:
+        entry = next(iter(self.list.chosen), None)
+        if self.tabs.currentIndex() == Tab.CONVERSATIONS:
+            self.details.show_passage(*((entry.title, entry.detail) if entry else ("", "")))
+        elif entry and isinstance(entry.value, Memory):
+            self.details.show_memory(entry.value, await self.app.memories.history(entry.key))
+        else:
+            self.details.show_memory(None, [])
+
+    def _open_chosen(self) -> None:
+        if self._view.isEnabled():
+            self.do(preview(self.app, self, self.list.chosen[0].value))
+        elif self._edit.isEnabled():
+            self._edit.trigger()
+
+    async def _add_memory(self) -> None:
+        added: list[str] = []
+
+        async def save(text: str, scope: Scope) -> None:
+            added.append(await self.app.own_words.remember(text, scope, Origin.WINDOW))
+
+        if await write_statement(self.app, self, "Add a memory", "", self.scopes.scope or PERSONAL, save):
+            self.tabs.setCurrentIndex(Tab.MEMORIES)
+            self.search.clear()
+            self.scopes.choose(None)
+            self._choose_next = added[0]
+
+    async def _edit_memory(self, memory: Memory) -> None:
+        async def save(text: str, scope: Scope) -> None:
+            await self.app.own_words.edit(memory.id, Origin.WINDOW, text=text, scope=scope)
+
+        await write_statement(self.app, self, "Edit this memory", memory.text, memory.scope, save)
+
+    async def _toggle_pin(self, memory: Memory) -> None:
+        await self.app.own_words.pin(memory.id, Origin.WINDOW, pinned=not memory.pinned)
+        self._choose_next = memory.id
+
+    def _forget_chosen(self) -> None:
+        from afterword.forgetting.targets import Target
+
+        self.do(self._forget_target(Target(memories=(self._chosen.id,)), "this memory"))
+
+    def _list_what_to_forget(self) -> None:
+        from afterword.forgetting.targets import Target
+
+        self.forget_menu.clear()
+        if not self._forget.isEnabled():
+            return
+        memory = self._chosen
+        self.forget_menu.addAction("This memory…", self._forget_chosen)
+        conversations = {e.conversation: e.said_at for e in memory.evidence if e.conversation}
+        targets = [
+            (Target(conversation=name), f"the whole conversation ({day(said_at)})")
+            for name, said_at in list(conversations.items())[-5:]
+        ]
+        if project := memory.scope.project:
+            targets.append((Target(project=project.folder), f"everything in project {shorten(project.name, 40)}"))
+        for target, what in targets:
+            action = self.forget_menu.addAction(literal(f"{what[0].upper()}{what[1:]}…"))
+            action.triggered.connect(lambda *_, target=target, what=what: self.do(self._forget_target(target, what)))
+
+    async def _forget_target(self, target: Target, what: str) -> None:
+        if await agrees_to_forget(self.app, self, target, what):
+            with self.progress.showing("Forgetting") as progress:
+                gone = await self.app.forgetting.forget(target, Origin.WINDOW, progress)
+            self.say(f"Forgot {counted(len(gone.memories), 'memory', 'memories')}.")
+
+
+def _passage_entry(item: Item) -> Entry:
+    who = "You" if item.speaker == "User" else item.speaker or item.conversation
+    about = dotted(
+        "Earlier" if item.earlier else "", who, source_title(item.source), item.scope.label, day(item.said_at)
+    )
+    return Entry(item.key, item.text, about, value=item)
+
+
+def _reach(scope: Scope | None) -> Reach:
+    if scope is None:
+        return EVERYTHING
+    return Reach(
+        personal=scope.kind is ScopeKind.PERSONAL,
+        private=scope.kind is ScopeKind.PRIVATE,
+        project_ids=frozenset({scope.project.id} if scope.project else ()),
+        withheld=True,
+    )

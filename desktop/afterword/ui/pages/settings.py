@@ -1,0 +1,90 @@
+"""Every setting, each saved as soon as it is changed."""
+
+from typing import Any
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLayout
+
+from afterword import __version__
+from afterword.domain.errors import AfterwordError, SettingsError
+from afterword.domain.review import Origin
+from afterword.domain.text import counted
+from afterword.system.options import KEEP_CONVERSATIONS, OPTIONS, Option
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.dialogs import confirm
+from afterword.ui.parts.editors import Editor, editor_for
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, button, column, row, scrolling
+from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.text import Label
+
+# The heading for each first part of a key. One that is not here gets a section of its own.
+_SECTIONS = {
+    "": "General",
+    "notifications": "General",
+    "tray": "General",
+    "capture": "Learning",
+    "learning": "Learning",
+    "curator": "Learning",
+}
+
+
+class SettingsPage(Page):
+    summary = "Changes take effect at once."
+
+    def build(self) -> None:
+        self.editors: dict[str, Editor] = {}
+        self._search_state = Label(muted=True)
+        self._progress = ProgressLine()
+        sections: dict[str, list[QLayout]] = {}
+        for option in OPTIONS.values():
+            group = option.key.rpartition(".")[0]
+            sections.setdefault(_SECTIONS.get(group, group.capitalize()), []).append(self._option_row(option))
+        sections.setdefault("Recall", []).append(column(Label("Search"), self._search_state, spacing=2))
+        folder = column(Label("Data folder"), Label(str(self.app.home.root), muted=True, selectable=True), spacing=2)
+        version = column(Label("Version"), Label(__version__, muted=True, selectable=True), spacing=2)
+        sections["About"] = [row(folder, button("Open folder", self._open_folder), grow=folder), version]
+        cards = (column(Label(title, bold=True), _card(rows)) for title, rows in sections.items())
+        self.body.addWidget(scrolling(column(*cards, STRETCH, spacing=PADDING + GAP)), 1)
+        self.body.addWidget(self._progress)
+
+    async def refresh(self) -> None:
+        for key, editor in self.editors.items():
+            try:
+                editor.show_value(self.app.settings.get(OPTIONS[key]))
+            except SettingsError:  # shown as a problem, and mended by choosing a value here
+                editor.show_value(OPTIONS[key].default)
+        try:
+            self._search_state.setText((await self.app.recall.state()).summary)
+        except SettingsError as error:
+            self._search_state.setText(error.title)
+
+    def _option_row(self, option: Option[Any]) -> QLayout:
+        editor = self.editors[option.key] = editor_for(option, lambda value: self.do(self._save(option, value)))
+        words = column(
+            Label(option.help.replace("`", "")), Label(option.key, muted=True, scale=0.92, selectable=True), spacing=2
+        )
+        return row(words, editor, spacing=PADDING, grow=words)
+
+    async def _save(self, option: Option[Any], value: Any) -> None:
+        if option is KEEP_CONVERSATIONS and not value:
+            await self._switch_off_archive()
+        else:
+            self.app.settings.set(option, value)
+
+    async def _switch_off_archive(self) -> None:
+        if held := await self.app.forgetting.count_archived():
+            text = f"This erases {counted(held, 'archived message')} for good. Memories and their quotes stay."
+            if not await confirm(self, "Switch off the archive?", text, "Erase and switch off"):
+                return
+        with self._progress.showing("Erasing the archive") as progress:
+            await self.app.forgetting.switch_off_archive(Origin.WINDOW, progress)
+
+    def _open_folder(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self.app.home.root)):
+            self.show_error(AfterwordError("No program could open the folder.", f"It is {self.app.home.root}."))
+
+
+def _card(rows: list[QLayout]) -> Card:
+    parts = [part for one in rows for part in (Divider(), one)]
+    return Card(column(*parts[1:], spacing=12))

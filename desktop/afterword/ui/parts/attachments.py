@@ -1,0 +1,136 @@
+"""Looking at an attachment. Its name, type and bytes all come from outside, so none of them is trusted."""
+
+import asyncio
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QImageReader, QPixmap
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QWidget
+
+from afterword.app import App
+from afterword.domain.errors import AfterwordError
+from afterword.domain.review import Attachment
+from afterword.domain.text import file_size, printable
+from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
+from afterword.ui.parts.entries import THUMBNAIL
+from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.scopes import scope_name
+from afterword.ui.parts.text import Label, day, dotted
+
+# By first bytes. Nothing else is decoded here or handed to another program: an SVG or a script could run.
+_KINDS = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"RIFF....WEBP": "webp", rb"%PDF-": "pdf"}
+_MOST_PIXELS = 40_000_000
+_TEXT_BYTES = 50_000
+_LARGE = QSize(680, 420)
+
+
+def describe(attachment: Attachment) -> str:
+    return dotted(file_size(attachment.size), scope_name(attachment.scope))
+
+
+def kind_of(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            start = file.read(16)
+    except OSError:
+        return None
+    return next((kind for signature, kind in _KINDS.items() if re.match(signature, start, re.DOTALL)), None)
+
+
+def read_picture(path: Path, room: QSize) -> QImage:
+    """Blocks. The image is null unless the file is a sound picture of a sane size."""
+    if (kind := kind_of(path)) in (None, "pdf"):
+        return QImage()
+    reader = QImageReader(str(path), str(kind).encode())
+    reader.setAutoDetectImageFormat(False)
+    reader.setAutoTransform(True)
+    size = reader.size()
+    if size.isEmpty() or size.width() * size.height() > _MOST_PIXELS:
+        return QImage()
+    reader.setScaledSize(size.scaled(room.boundedTo(size), Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
+    return reader.read()
+
+
+async def load_thumbnails(app: App, entries: EntryList) -> None:
+    """Decode those that are not there yet, off the window's thread, and let go of those that are no longer listed."""
+    listed = dict.fromkeys(entry.picture for entry in entries.entries if entry.picture)
+    for gone in entries.pictures.keys() - listed.keys():
+        del entries.pictures[gone]
+    for sha256 in [sha256 for sha256 in listed if sha256 not in entries.pictures]:
+        entries.pictures[sha256] = await _picture(app.attachment_files.path(sha256), THUMBNAIL, entries)
+        entries.viewport().update()
+
+
+async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
+    path = app.attachment_files.path(attachment.sha256)
+    if not path.exists():
+        raise AfterwordError(f"The file of {attachment.name} is gone.", "Restore a backup to bring it back.")
+    dialog = Dialog(
+        parent,
+        attachment.name,
+        dotted(describe(attachment), day(attachment.said_at)),
+        verb="Save a copy…",
+        cancel="Close",
+    )
+    dialog.body.addWidget(await _content(path, parent), 1)
+    dialog.setMinimumWidth(max(dialog.minimumWidth(), dialog.body.minimumSize().width() + 48))
+    dialog.cancel.setDefault(True)
+    dialog.cancel.setFocus()
+    opening: list[bool] = []
+    if kind := kind_of(path):
+        open_button = dialog.buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        open_button.pressed.connect(lambda: opening.append(True))
+        dialog.go.pressed.connect(opening.clear)
+    if not await dialog.ask():
+        return
+    if opening:
+        await _open(app, path, f"{Path(_safe_name(attachment)).stem}.{kind}")
+    else:
+        await _save_copy(parent, path, _safe_name(attachment))
+
+
+async def _picture(path: Path, room: QSize, on: QWidget) -> QPixmap:
+    picture = QPixmap.fromImage(await asyncio.to_thread(read_picture, path, room * on.devicePixelRatio()))
+    picture.setDevicePixelRatio(on.devicePixelRatio())
+    return picture
+
+
+async def _content(path: Path, parent: QWidget) -> QWidget:
+    shown = Label("There is no preview of this file.", muted=True)
+    shown.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    shown.setMinimumHeight(96)
+    if picture := await _picture(path, _LARGE, parent):
+        shown.setWordWrap(False)
+        shown.setPixmap(picture)
+        shown.setAccessibleName("Preview")
+    elif kind_of(path) is None:
+        with path.open("rb") as file:
+            start = file.read(_TEXT_BYTES)
+        if b"\0" not in start:
+            return text_box(printable(start.decode(errors="replace")), "Preview")
+    return shown
+
+
+async def _open(app: App, path: Path, name: str) -> None:
+    """The other program gets a copy, which lasts until Afterword quits."""
+    folder = Path(
+        app.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="afterword-", ignore_cleanup_errors=True))
+    )
+    await asyncio.to_thread(shutil.copyfile, path, folder / name)
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder / name)):
+        raise AfterwordError(f"No program could open {name}.", "Save a copy, and open that.")
+
+
+async def _save_copy(parent: QWidget, path: Path, name: str) -> None:
+    dialog = QFileDialog(parent, "Save a copy", str(Path.home()))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    for target in await choose_paths(dialog):
+        await asyncio.to_thread(shutil.copyfile, path, target)
+
+
+def _safe_name(attachment: Attachment) -> str:
+    return re.sub(r"[^\w. -]", "_", attachment.name)[-60:].strip(". ") or "attachment"

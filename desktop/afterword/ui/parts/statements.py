@@ -1,0 +1,107 @@
+"""Writing a memory, saying where its quotes come from, and forgetting it."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from afterword.app import App
+from afterword.domain.memories import Evidence, EvidenceKind
+from afterword.domain.scope import PERSONAL, Scope
+from afterword.domain.text import counted
+from afterword.ui.parts.dialogs import Dialog, confirm
+from afterword.ui.parts.scopes import AUDIENCES, ScopeBox
+from afterword.ui.parts.text import Label, day, dotted
+
+if TYPE_CHECKING:
+    from afterword.forgetting.targets import Target
+
+_SOURCE_TITLES = {
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+    "gemini-cli": "Gemini CLI",
+    "opencode": "OpenCode",
+    "openclaw": "OpenClaw",
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "plain": "Imported file",
+}
+_HOW_SAID = {
+    EvidenceKind.SAID: "You said",
+    EvidenceKind.ACCEPTED: "You agreed",
+    EvidenceKind.AGENT: "The agent’s words",
+    EvidenceKind.IMPORTED: "Imported",
+}
+_MOST_LISTED = 200
+
+
+def source_title(name: str) -> str:
+    return _SOURCE_TITLES.get(name, name)
+
+
+def provenance(evidence: Evidence, subject: str = "") -> str:
+    """Where a history names its speakers, the words may be someone else's."""
+    if evidence.kind is EvidenceKind.SAID and not evidence.source:
+        return dotted("You wrote this here", day(evidence.said_at))
+    how = "Said" if subject and evidence.kind is EvidenceKind.SAID else _HOW_SAID[evidence.kind]
+    return dotted(how, source_title(evidence.source), day(evidence.said_at))
+
+
+class _SentenceEdit(QPlainTextEdit):
+    entered = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+async def write_statement(
+    app: App, parent: QWidget, title: str, text: str, scope: Scope, save: Callable[[str, Scope], Awaitable[object]]
+) -> bool:
+    """Ask for a memory's words and scope. Whether they were saved."""
+    scopes, audience = ScopeBox(), Label(muted=True)
+    scopes.list_projects(await app.projects.all())
+    dialog = Dialog(parent, title, verb="Save")
+    words = _SentenceEdit(text)
+    words.setAccessibleName("Memory")
+    words.setPlaceholderText("One statement that stands alone")
+    words.setTabChangesFocus(True)
+    words.setFixedHeight(words.fontMetrics().lineSpacing() * 4 + 16)
+    words.moveCursor(QTextCursor.MoveOperation.End)
+    words.entered.connect(dialog.go.click)
+
+    def explain_scope() -> None:
+        audience.setText(AUDIENCES[(scopes.scope or PERSONAL).kind])
+
+    scopes.currentIndexChanged.connect(explain_scope)
+    scopes.choose(scope)
+    explain_scope()
+    dialog.form.addRow("&Memory", words)
+    dialog.form.addRow("Sco&pe", scopes)
+    dialog.form.addRow("", audience)
+    words.setFocus()
+    return await dialog.ask(lambda: save(words.toPlainText(), scopes.scope or scope))
+
+
+async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str) -> bool:
+    """Show all that would go, and ask."""
+    preview = await app.forgetting.preview(target)
+    sections = {
+        "Memories that go": [memory.text for memory in preview.memories],
+        "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
+        "Similar memories that stay": [memory.text for memory in preview.staying],
+    }
+    details = "\n\n".join(f"{heading}:\n{_bulleted(lines)}" for heading, lines in sections.items() if lines)
+    text = f"This erases the following for good, from Afterword’s backups too:\n\n{_bulleted(preview.lines())}"
+    return await confirm(parent, f"Forget {what}?", text, "Forget", details=details)
+
+
+def _bulleted(lines: list[str]) -> str:
+    more = [f"and {counted(len(lines) - _MOST_LISTED, 'other')}"] if len(lines) > _MOST_LISTED else []
+    return "\n".join(f"•  {line}" for line in [*lines[:_MOST_LISTED], *more])

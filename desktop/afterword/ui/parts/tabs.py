@@ -1,0 +1,38 @@
+"""Tabs above a page's content."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QTabBar
+
+from afterword.ui.parts import colours
+from afterword.ui.parts.layout import GAP, RADIUS
+
+
+class Tabs(QTabBar):
+    """A tab bar with no pane under it, drawn like the sidebar."""
+
+    def __init__(self, name: str, *titles: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setExpanding(False)
+        self.setUsesScrollButtons(False)
+        for title in titles:
+            self.addTab(title)
+
+    def tabSizeHint(self, index: int) -> QSize:
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 3 * GAP + 4, metrics.height() + 12)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        palette = self.palette()
+        ink = palette.windowText().color()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index in range(self.count()):
+                box, current = self.tabRect(index).adjusted(1, 1, -3, -1), index == self.currentIndex()
+                if current:
+                    painter.setPen(colours.accent(palette) if self.hasFocus() else Qt.GlobalColor.transparent)
+                    painter.setBrush(colours.mix(palette.window().color(), ink, 0.11))
+                    painter.drawRoundedRect(box, RADIUS, RADIUS)
+                painter.setPen(ink if current else colours.muted(palette))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.tabText(index))

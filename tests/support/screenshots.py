@@ -1,0 +1,77 @@
+"""What packaging/screenshots runs. It uses a desktop of its own where that can be had, and draws offscreen elsewhere."""
+
+import asyncio
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from afterword.app import open_app
+from afterword.cli.demo_home import furnish, move_into, throwaway_home
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.ui.loop import Loop
+from afterword.ui.pages import PAGES
+from afterword.ui.shell import Shell
+from tests.support.desktop import desktop, missing_programs
+from tests.support.window import RecordingNotifier, open_page, settled
+
+FOR_THE_README = {
+    "inbox-full-light": "inbox",
+    "inbox-full-dark": "inbox-dark",
+    "memories-full-light": "memories",
+}
+
+
+def dark_palette():
+    palette = QPalette(QColor("#3a3d42"), QColor("#2a2c30"))
+    roles = {"Base": "#1f2124", "Highlight": "#3d84c6", "HighlightedText": "#ffffff", "PlaceholderText": "#8d9096"}
+    roles |= dict.fromkeys(("Text", "WindowText", "ButtonText"), "#e9eaec")
+    for role, colour in roles.items():
+        palette.setColor(QPalette.ColorRole[role], QColor(colour))
+    for role in ("Text", "WindowText", "ButtonText"):
+        palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], QColor("#7c7f85"))
+    return palette
+
+
+async def photograph(home, folder, names):
+    themes = {"light": QApplication.palette(), "dark": dark_palette()}
+    async with open_app(home) as app:
+        move_into(home)
+        app.settings.set(EMBEDDING_MODEL, "off")
+        for content in ("empty", "full"):
+            if content == "full":
+                await furnish(app)
+            shell = Shell(app, RecordingNotifier())
+            async with shell.running():
+                for shot, page, theme in ((f"{p.name}-{content}-{t}", p.name, t) for p in PAGES for t in themes):
+                    if names is None or shot in names:
+                        QApplication.setPalette(themes[theme])
+                        await open_page(shell, page)
+                        await asyncio.sleep(0.2)
+                        await settled(shell)
+                        shell.window.grab().save(str(folder / f"{names[shot] if names else shot}.png"), quality=0)
+
+
+def main(arguments):
+    everything = arguments[:1] == ["--all"]
+    folder = Path(arguments[1] if everything else "docs/images").resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    with throwaway_home() as home, ExitStack() as stack:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        if not missing_programs():
+            os.environ.update(stack.enter_context(desktop(home.root.parent, size="2400x1600")).env)
+            os.environ["QT_SCALE_FACTOR"] = "1" if everything else "2"
+        qt = QApplication([])
+        qt.setQuitOnLastWindowClosed(False)
+        if QFontDatabase.hasFamily("Noto Sans"):
+            qt.setFont(QFont("Noto Sans", 10))
+        with asyncio.Runner(loop_factory=lambda: Loop(qt)) as runner:
+            runner.run(photograph(home, folder, None if everything else FOR_THE_README))
+        qt.shutdown()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
