@@ -1,0 +1,135 @@
+"""Everything that an agent reads passes through here: within its grant, charged to its ledger, and recorded."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Set
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from afterword.domain import served
+from afterword.domain.errors import AfterwordError
+from afterword.domain.scope import Project, Reach
+from afterword.domain.text import count_tokens
+from afterword.memory import deliveries, ledger
+from afterword.memory.grants import Grant, Grants
+from afterword.memory.ledger import Ledger
+from afterword.memory.projects import Projects
+from afterword.memory.search.items import memory_items
+from afterword.memory.search.replies import Reply
+from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.system.options import CONVERSATION_TOKENS
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+
+USED_UP = served.wrap("This conversation's memory budget is used up. No more memory is sent until it is compacted.")
+
+_ATTEMPTS = 100
+
+
+class NoGrantError(AfterwordError):
+    def __init__(self, agent: str, *, one_off: bool) -> None:
+        if one_off:
+            super().__init__("This command's one-off grant has ended.", "Start it again with `afterword run`.")
+        else:
+            super().__init__(
+                f"The agent {agent} has no grant, so it gets no memory.",
+                "The person can give it one on Afterword's Agents page.",
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    agent: str
+    conversation: str
+    folder: str = ""  # where it works
+    token: str = ""  # of a one-off grant
+    deadline: float | None = None  # by `time.time`; after it nobody is listening
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    grant: Grant
+    folder: Path | None
+    project: Project | None
+
+    @property
+    def reach(self) -> Reach:
+        return self.grant.reach(self.project)
+
+
+# Makes a reply within a budget, without the items that have these keys.
+Compose = Callable[[Access, int, Set[str]], Awaitable[Reply]]
+
+
+def plain(text: str, budget: int) -> Reply:
+    """A reply that holds no record, if it fits."""
+    return Reply(text, tokens) if (tokens := count_tokens(text)) <= budget else Reply()
+
+
+class Desk:
+    def __init__(self, home: Home, database: Database, settings: Settings) -> None:
+        self.grants = Grants(home, database)
+        self._database = database
+        self._settings = settings
+        self._projects = Projects(database)
+        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+    async def admit(self, caller: Caller) -> Access:
+        grant = await self.grants.find(caller.agent, caller.token)
+        if grant is None:
+            if not caller.token:
+                await self.grants.offer(caller.agent)
+            raise NoGrantError(caller.agent, one_off=bool(caller.token))
+        folder = grant.folder or (Path(caller.folder) if caller.folder else None)
+        return Access(grant, folder, await self._projects.find(folder) if folder else None)
+
+    async def deliver(
+        self, caller: Caller, occasion: str, budget: int, compose: Compose, access: Access | None = None
+    ) -> Reply:
+        """A reply is made outside the transaction that charges it, and made again if anything moved meanwhile."""
+        async with self._turns.setdefault((caller.agent, caller.conversation), asyncio.Lock()):
+            for _ in range(_ATTEMPTS):
+                access = access or await self.admit(caller)
+                before = await ledger.read(self._database, caller.agent, caller.conversation)
+                reply = await self._composed(access, before, budget, compose)
+                if not reply.text:
+                    return reply
+                async with self._database.transaction() as tx:
+                    if caller.deadline is not None and time.time() > caller.deadline:
+                        return Reply()
+                    if await self._still_holds(tx, caller, access, before, reply):
+                        keys = [item.key for item in reply.items]
+                        await ledger.charge(tx, before, reply.tokens, keys, used_up=reply.text == USED_UP)
+                        await deliveries.record(tx, caller.agent, occasion, reply)
+                        return reply
+                access = None
+        raise AfterwordError("The memory kept changing while it was read.", "Try again.")
+
+    def room(self, account: Ledger) -> int:
+        """The notice's own tokens are kept back."""
+        left = self._settings.get(CONVERSATION_TOKENS) - account.spent - count_tokens(USED_UP)
+        return 0 if account.used_up else max(0, left)
+
+    async def _composed(self, access: Access, account: Ledger, budget: int, compose: Compose) -> Reply:
+        if account.used_up or budget <= 0:
+            return Reply()
+        room = self.room(account)
+        reply = await compose(access, min(budget, room), account.sent) if room else Reply()
+        if reply.items or room >= budget:
+            return reply
+        unhindered = await compose(access, budget, account.sent)
+        if unhindered.items or unhindered.tokens > room:
+            return plain(USED_UP, self._settings.get(CONVERSATION_TOKENS) - account.spent)
+        return unhindered
+
+    async def _still_holds(self, tx: Transaction, caller: Caller, access: Access, before: Ledger, reply: Reply) -> bool:
+        memory_ids = [item.memory_id for item in reply.items if item.memory_id]
+        passage_ids = {item.passage_id for item in reply.items if item.passage_id}
+        passages = await tx.value(f"SELECT count(*) FROM passages WHERE id IN {EACH}", (each(passage_ids),))
+        return (
+            await self.grants.find(caller.agent, caller.token, db=tx) == access.grant
+            and await ledger.read(tx, caller.agent, caller.conversation) == before
+            and len(await memory_items(tx, memory_ids, access.reach)) == len(memory_ids)
+            and passages == len(passage_ids)
+        )

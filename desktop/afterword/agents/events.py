@@ -1,0 +1,77 @@
+"""What a hook's event gets in reply, in the running app and in the hook's own process alike."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from afterword.agents.desk import Access, Caller, Desk
+from afterword.domain import served
+from afterword.domain.text import printable
+from afterword.memory import briefing, ledger
+from afterword.memory.grants import agent_name
+from afterword.memory.search.replies import Reply
+from afterword.storage.database import Database
+from afterword.system.options import BRIEFING_TOKENS, PROMPT_TOKENS
+from afterword.system.settings import Settings
+
+if TYPE_CHECKING:
+    from afterword.memory.recall import Recall
+
+MOST_TOKENS = 2300  # leaves room for JSON's escapes under the clients' 10,000 characters
+
+_MACHINE_MADE = ("<task-notification>", "<subagent_notification>")
+
+
+@dataclass
+class Events:
+    database: Database
+    settings: Settings
+    desk: Desk
+    recall: Callable[[], "Recall"]
+
+    async def answer(self, event: dict[str, Any]) -> str:
+        kind, caller = event["kind"], caller_of(event)
+        if kind not in ("start", "prompt", "compacting"):
+            return ""
+        access = await self.desk.admit(caller)
+        async with self.database.transaction() as tx:
+            # A hook that names no conversation cannot be told from the last one that named none.
+            if fresh := kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"])):
+                await ledger.start_afresh(tx, caller.agent, caller.conversation)
+            if kind == "start":
+                await ledger.drop_old(tx)
+            was_due = await ledger.hear(
+                tx, caller.agent, caller.conversation, event["client"], briefing_due=kind == "compacting"
+            )
+        if kind == "compacting":
+            return ""
+        if kind == "start" or was_due:
+            return (await self._brief(caller, access, compacted=fresh or was_due)).text
+        return (await self._prompt(caller, access, event["prompt"])).text
+
+    async def _brief(self, caller: Caller, access: Access, *, compacted: bool) -> Reply:
+        async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
+            own = "" if compacted else caller.conversation
+            whole = await briefing.briefing(self.database, access.reach, access.project, budget, but_conversation=own)
+            # On resume the rest is still in the conversation, and its room is not filled with older memories.
+            return briefing.without(whole, sent)
+
+        budget = min(self.settings.get(BRIEFING_TOKENS), MOST_TOKENS)
+        return await self.desk.deliver(caller, "briefing", budget, compose, access)
+
+    async def _prompt(self, caller: Caller, access: Access, prompt: str) -> Reply:
+        prompt = printable(served.strip(prompt)).strip()
+        if not prompt or prompt.startswith(_MACHINE_MADE):
+            return Reply()
+
+        async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
+            return await self.recall().relevant(prompt, access.reach, budget, skip=sent)
+
+        budget = min(self.settings.get(PROMPT_TOKENS), MOST_TOKENS)
+        return await self.desk.deliver(caller, "prompt", budget, compose, access)
+
+
+def caller_of(event: dict[str, Any]) -> Caller:
+    conversation = printable(event["conversation"]) or "unnamed"
+    folder = printable(event["folder"])
+    return Caller(agent_name(event["agent"]), conversation, folder, event["token"], event["deadline"])

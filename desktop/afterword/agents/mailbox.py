@@ -1,0 +1,186 @@
+"""Mailboxes: a folder for each sandboxed agent that cannot reach our socket, in DotClaw's layout."""
+
+import json
+import logging
+import re
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from afterword.agents.desk import Caller, Desk
+from afterword.agents.mailbox_requests import GROUPS_AND_MODELS, Requests, not_supported
+from afterword.agents.tools import Tools
+from afterword.domain.errors import AfterwordError
+from afterword.domain.text import shorten
+from afterword.system.chores import Reporter, unexpected
+from afterword.system.files import private_folder
+from afterword.system.logs import log_bug
+from afterword.system.shared_folder import RefusedFileError, SharedFolder, opened
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.5
+MAX_FILE_BYTES = 2**18
+MESSAGES_PER_MINUTE = 6
+
+_FOLDERS = ("requests", "responses", "messages", "tasks")
+_FILES_PER_LOOK = 20
+_WRITING_SECONDS = 2  # a file that is not JSON yet may still be being written
+_MESSAGE_LENGTH = 500
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
+
+Notify = Callable[[str, str], Awaitable[object]]
+Version = tuple[str, int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Letter:
+    name: str
+    version: Version
+    content: dict[str, Any]
+    fault: str = ""
+
+    @property
+    def reply_name(self) -> str | None:
+        """Its id if that is a plain name, else its own file's."""
+        names = (self.content.get("id"), self.name.removesuffix(".json"))
+        return next((f"{name}.json" for name in names if _is_id(name)), None)
+
+
+def prepare(mailbox: Path) -> None:
+    for name in _FOLDERS:
+        with opened(private_folder(mailbox), name):
+            pass
+
+
+class Mailboxes:
+    def __init__(self, desk: Desk, tools: Tools, report: Reporter) -> None:
+        self.notify: Notify | None = None  # until it is set, messages stay in their folder
+        self._desk = desk
+        self._requests = Requests(desk, tools)
+        self._report = report
+        self._served: set[str] = set()
+        self._left: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
+        self._notified: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MESSAGES_PER_MINUTE))
+
+    async def step(self) -> float | None:
+        """The running app's chore. It polls only while there is a mailbox, and a broken one stops no other."""
+        mailboxes = {grant.agent: grant.mailbox for grant in await self._desk.grants.all() if grant.mailbox}
+        for agent in sorted(self._served | set(mailboxes)):
+            fault = None
+            try:
+                if agent in mailboxes:
+                    await self._serve(agent, mailboxes[agent])
+            except OSError as error:
+                fault = AfterwordError(
+                    f"The mailbox of {agent} cannot be used: {error.strerror} ({mailboxes[agent]}).",
+                    f"Put that folder right, or run `afterword agents remove {agent}`.",
+                )
+            self._report(f"Mailbox of {agent}", fault)
+        self._served = set(mailboxes)
+        return POLL_SECONDS if mailboxes else None
+
+    async def _serve(self, agent: str, mailbox: Path) -> None:
+        with opened(mailbox, "responses") as responses:
+            with opened(mailbox, "requests") as requests:
+                for letter in self._letters(requests):
+                    self._close(requests, letter, responses, await self._response(agent, letter))
+            with opened(mailbox, "tasks") as tasks:
+                for letter in self._letters(tasks):
+                    if (kind := str(letter.content.get("type"))) in GROUPS_AND_MODELS or letter.fault:
+                        self._close(tasks, letter, responses, _refusal(letter.fault or not_supported(kind)))
+            if self.notify:
+                with opened(mailbox, "messages") as messages:
+                    await self._pass_on(agent, messages, responses, self.notify)
+
+    async def _response(self, agent: str, letter: _Letter) -> dict[str, object]:
+        if letter.fault:
+            return _refusal(letter.fault)
+        if not _is_id(letter.content.get("id")):
+            return _refusal("Refused: an id holds only letters, digits, dots, dashes and underscores.")
+        try:
+            return await self._requests.answer(Caller(agent, "mailbox"), letter.content)
+        except AfterwordError as error:
+            return _refusal(error)
+        except Exception as error:
+            log_bug(log, f"a request of {agent}", error)
+            return _refusal(unexpected("The request", error))
+
+    async def _pass_on(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
+        """What would flood the person waits in the folder."""
+        sent = self._notified[agent]
+
+        def has_room() -> bool:
+            return len(sent) < MESSAGES_PER_MINUTE or time.monotonic() - sent[0] >= 60
+
+        letters = self._letters(messages)
+        while has_room() and (letter := next(letters, None)):
+            kind, text = letter.content.get("type"), letter.content.get("text")
+            refusal = None
+            if kind == "message" and isinstance(text, str) and text.strip():
+                sent.append(time.monotonic())
+                await notify(f"Message from {agent}", shorten(text, _MESSAGE_LENGTH))
+            elif kind != "message_draft":
+                refusal = _refusal(letter.fault or "Refused: it is not a message with a text.")
+            self._close(messages, letter, responses, refusal)
+
+    def _letters(self, folder: SharedFolder) -> Iterator[_Letter]:
+        """Each file once, even if it has to stay."""
+        names = [name for name in folder.names() if name.endswith(".json")]
+        present = set(names)
+        left = self._left[folder.path] = {version for version in self._left[folder.path] if version[0] in present}
+        taken = 0
+        for name in names:
+            with suppress(FileNotFoundError):
+                status = folder.status(name)
+                version = (name, status.st_ino, status.st_mtime_ns)
+                if version not in left and (letter := _read(folder, version)):
+                    left.add(version)
+                    taken += 1
+                    yield letter
+            if taken == _FILES_PER_LOOK:
+                return
+
+    def _close(
+        self, folder: SharedFolder, letter: _Letter, responses: SharedFolder, response: dict[str, object] | None
+    ) -> None:
+        """The response comes first: after a crash the request is answered again, which does no harm."""
+        try:
+            if response and letter.reply_name:
+                responses.write(letter.reply_name, json.dumps(response).encode())
+            folder.remove(letter.name)
+            self._left[folder.path].discard(letter.version)
+        except (IsADirectoryError, PermissionError) as error:
+            log.warning("a file in %s stays there: %s", folder.path, error.strerror)
+
+
+def _read(folder: SharedFolder, version: Version) -> _Letter | None:
+    name, _, modified = version
+    try:
+        content = json.loads(folder.read(name, MAX_FILE_BYTES))
+        if isinstance(content, dict):
+            return _Letter(name, version, content)
+        fault = "it does not hold a JSON object"
+    except RefusedFileError as error:
+        fault = str(error)
+    except (ValueError, RecursionError):
+        if 0 <= time.time() - modified / 1e9 < _WRITING_SECONDS:
+            return None
+        fault = "it is not whole JSON; write NAME.json.tmp, then rename it"
+    except FileNotFoundError:
+        return None
+    except OSError:
+        fault = "it cannot be read"
+    return _Letter(name, version, {}, f"Refused: {fault}.")
+
+
+def _refusal(reason: str | AfterwordError) -> dict[str, object]:
+    return {"ok": False, "error": str(reason)}
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str) and bool(_ID.fullmatch(value))

@@ -1,0 +1,108 @@
+"""DotClaw's memory requests. Who asks is decided by the mailbox, whatever a request says of itself."""
+
+from typing import Any
+
+from afterword.agents.desk import Caller, Desk
+from afterword.agents.tools import Tools
+from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.memories import Statement
+from afterword.domain.text import printable, shorten
+from afterword.memory.search.replies import Reply
+
+MAX_ITEMS = 50
+GROUPS_AND_MODELS = ("list_groups", "register_group", "remove_group", "set_model")
+
+_TOKENS_PER_ITEM = 100
+_SCOPES = {"user": "personal", "global": "personal"}
+
+
+def not_supported(kind: str) -> UsageError:
+    managing = "Afterword does not manage groups or models." if kind in GROUPS_AND_MODELS else ""
+    return UsageError(f"{shorten(kind, 40)!r} is not supported.", managing)
+
+
+class Requests:
+    def __init__(self, desk: Desk, tools: Tools) -> None:
+        self._desk = desk
+        self._tools = tools
+
+    async def answer(self, caller: Caller, request: dict[str, Any]) -> dict[str, object]:
+        """The response to write. Raises an AfterwordError to refuse."""
+        kind, payload = str(request.get("type")), request.get("payload") or {}
+        if not isinstance(payload, dict):
+            raise UsageError("The payload is not an object.")
+        if payload.get("target_group") not in (None, "", caller.agent):
+            raise UsageError("Naming another group is not supported.", "A mailbox has its own grant, and no other.")
+        match kind:
+            case "memory_search":
+                # A sandbox starts anew for each run, so it is sent again what an earlier run has had.
+                limit = _limit(payload)
+                budget = limit and (limit + 1) * _TOKENS_PER_ITEM
+                return _records(await self._tools.recall(caller, _text(payload, "query"), budget, repeats=True))
+            case "memory_list":
+                return _records(await self._tools.list_memories(caller, limit=_limit(payload)))
+            case "memory_stats":
+                return {"ok": True, "result": await self._tools.status(caller)}
+            case "memory_upsert":
+                return await self._upsert(caller, _list(payload, "items"))
+            case "memory_forget":
+                return await self._forget(caller, payload)
+        raise not_supported(kind)
+
+    async def _upsert(self, caller: Caller, items: list[Any]) -> dict[str, object]:
+        outcomes: list[str | AfterwordError] = []
+        for item in items:
+            fields = item if isinstance(item, dict) else {"content": item}
+            try:
+                text = _text(fields, "text" if "content" not in fields and "text" in fields else "content")
+                outcomes.append(await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope")))))
+            except AfterwordError as error:
+                outcomes.append(error)
+        return _outcomes(outcomes)
+
+    async def _forget(self, caller: Caller, payload: dict[str, Any]) -> dict[str, object]:
+        if payload.get("ids"):
+            ids = _list(payload, "ids")
+        else:
+            statement = Statement(_text(payload, "content"))
+            if not (held := await self._tools.find_equal(await self._desk.admit(caller), statement)):
+                raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
+            ids = [held.memory_id]
+        outcomes: list[str | AfterwordError] = []
+        for memory_id in ids:
+            try:
+                outcomes.append(await self._tools.forget(caller, str(memory_id)))
+            except AfterwordError as error:
+                outcomes.append(error)
+        return _outcomes(outcomes)
+
+
+def _records(reply: Reply) -> dict[str, object]:
+    return {"ok": True, "result": {"count": len(reply.items), "text": reply.text}}
+
+
+def _outcomes(outcomes: list[str | AfterwordError]) -> dict[str, object]:
+    """One bad item does not stop the others."""
+    if all(isinstance(outcome, AfterwordError) for outcome in outcomes):
+        return {"ok": False, "error": str(outcomes[0])}
+    items = [
+        {"ok": True, "text": each} if isinstance(each, str) else {"ok": False, "error": str(each)} for each in outcomes
+    ]
+    return {"ok": True, "result": {"items": items}}
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    if not isinstance(text := fields.get(name), str):
+        raise UsageError(f"{name} is missing, or is not text.")
+    return printable(text)
+
+
+def _list(fields: dict[str, Any], name: str) -> list[Any]:
+    if not isinstance(items := fields.get(name), list) or not 0 < len(items) <= MAX_ITEMS:
+        raise UsageError(f"{name} must be a list of 1 to {MAX_ITEMS} entries.")
+    return items
+
+
+def _limit(fields: dict[str, Any]) -> int | None:
+    limit = fields.get("limit")
+    return min(limit, MAX_ITEMS) if isinstance(limit, int) and limit > 0 else None

@@ -1,0 +1,69 @@
+"""The hook with the app closed. It reads the database as it is now, so it cannot serve what has since been withdrawn.
+
+Like the hook, this and all that it imports keep to the standard library.
+"""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, cast
+
+from afterword.agents.desk import Desk
+from afterword.agents.events import Events
+from afterword.domain.errors import StorageError
+from afterword.storage.database import Database, Parameters, translated
+from afterword.storage.schema import migrations
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+
+if TYPE_CHECKING:
+    import aiosqlite
+
+    from afterword.memory.recall import Recall
+
+_LOCK_SHARE = 0.6  # of the time that is left, so that a locked database is logged as such
+
+
+class _Blocking:
+    """What `Database` uses of an aiosqlite connection. A hook has nothing else to do while SQLite works."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    @property
+    def total_changes(self) -> int:
+        return self._connection.total_changes
+
+    async def execute_fetchall(self, sql: str, parameters: Any = ()) -> list[sqlite3.Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    async def executemany(self, sql: str, rows: Iterable[Parameters]) -> None:
+        self._connection.executemany(sql, cast(Any, rows))
+
+    async def rollback(self) -> None:
+        self._connection.rollback()
+
+
+def answer_hook(home: Home, event: dict[str, Any]) -> str:
+    patience = max(0, event["deadline"] - time.time()) * _LOCK_SHARE
+    address = f"{home.database.absolute().as_uri()}?mode=rw"
+    with translated(home.database), closing(sqlite3.connect(address, patience, uri=True)) as connection:
+        connection.isolation_level, connection.row_factory = None, sqlite3.Row
+        connection.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON")
+        if connection.execute("PRAGMA user_version").fetchone()[0] != max(migrations()):
+            raise StorageError(f"{home.database} is of another version of Afterword.", "Start Afterword once.")
+        blocking = cast("aiosqlite.Connection", _Blocking(connection))
+        return asyncio.run(_answer(home, Database(home.database, blocking, blocking), event))
+
+
+async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
+    settings = Settings(home.settings)
+
+    def by_keyword() -> "Recall":
+        from afterword.memory.recall import Recall
+
+        return Recall(home, database, settings, None)
+
+    return await Events(database, settings, Desk(home, database, settings), by_keyword).answer(event)

@@ -1,0 +1,96 @@
+"""The agents' services, built from an app: what the socket answers, and the chores behind that."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from afterword.agents.desk import Caller, Desk
+from afterword.agents.events import Events, caller_of
+from afterword.agents.mailbox import Mailboxes
+from afterword.agents.tools import Tools, status_text
+from afterword.app import App
+from afterword.domain.errors import UsageError
+from afterword.memory import ledger
+from afterword.system.channel_server import Handler
+
+if TYPE_CHECKING:
+    from afterword.agents.setup.service import Setup
+    from afterword.memory.recall import Recall
+
+_WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it runs the hook
+
+
+class Agents:
+    def __init__(self, app: App, *, with_model: bool = True) -> None:
+        """Without the model, keywords answer."""
+        self._app = app
+        self._with_model = with_model
+        self.desk = Desk(app.home, app.database, app.settings)
+        self.events = Events(app.database, app.settings, self.desk, lambda: self._recall)
+        self.tools = Tools(app, self.desk, lambda: self._recall)
+        self.mailboxes = Mailboxes(self.desk, self.tools, app.problems.report)
+        self._scan_at: float | None = None
+        self._ended: set[tuple[str, str]] = set()
+
+    @cached_property
+    def setup(self) -> "Setup":
+        from afterword.agents.setup.service import Setup
+
+        return Setup(self._app.home, self._app.database)
+
+    def handlers(self, wake: Callable[[], None]) -> dict[str, Handler]:
+        """`wake` wakes the chore that runs `capture_step`."""
+        return {"hook": partial(self._on_hook, wake), "tool": self.call_tool}
+
+    async def capture_step(self) -> float | None:
+        """The running app's chore: read what hooks have announced, and batch the conversations that ended."""
+        if self._scan_at is None:
+            return None
+        if (delay := self._scan_at - time.monotonic()) > 0:
+            return delay
+        ended, self._ended, self._scan_at = self._ended, set(), None
+        await self._app.capture.scan()
+        for source, conversation in ended:
+            await self._app.queue.batch_conversation(source, conversation)
+        return None
+
+    async def call_tool(self, request: dict[str, Any]) -> str:
+        """An MCP server's call, which shares the ledger of its client's hooks if they have spoken since it started."""
+        agent = request["agent"]
+        conversation = await ledger.conversation_of(self._app.database, agent, request["client"], request["started_at"])
+        caller = Caller(agent, conversation or request["conversation"], request["folder"], request["token"])
+        arguments = request["arguments"]
+        match request["tool"]:
+            case "recall":
+                return (await self.tools.recall(caller, **arguments)).text
+            case "list_memories":
+                return (await self.tools.list_memories(caller, **arguments)).text
+            case "continue_conversation":
+                return (await self.tools.continue_conversation(caller, **arguments)).text
+            case "remember":
+                return await self.tools.remember(caller, **arguments)
+            case "forget":
+                return await self.tools.forget(caller, **arguments)
+            case "status":
+                return status_text(await self.tools.status(caller))
+        raise UsageError(f"The running app has no tool {request['tool']!r}.", "Quit Afterword and start it again.")
+
+    @cached_property
+    def _recall(self) -> "Recall":
+        from afterword.memory.recall import Recall
+
+        app = self._app
+        return app.recall if self._with_model else Recall(app.home, app.database, app.settings, None)
+
+    async def _on_hook(self, wake: Callable[[], None], event: dict[str, Any]) -> str:
+        if event["kind"] in ("turn", "flush", "compacting"):
+            caller = caller_of(event)
+            if event["kind"] != "turn":
+                self._ended.add((caller.agent, caller.conversation))
+            self._scan_at = self._scan_at or time.monotonic() + _WRITING_SECONDS
+            wake()
+        text = await self.events.answer(event)
+        if event["kind"] == "start":
+            self._recall.warm_up()  # the first prompt follows
+        return text

@@ -1,0 +1,1 @@
+"""Wiring Afterword into the settings of the agents that we know."""

@@ -1,0 +1,177 @@
+"""Other programs' files: what they would hold with or without us, and changing them with care."""
+
+import copy
+import difflib
+import stat
+import tomllib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from afterword.agents.setup import json_text
+from afterword.agents.setup.entries import Entry
+from afterword.capture.redaction import mask_secrets
+from afterword.domain.errors import AfterwordError
+from afterword.system.files import write_atomically
+
+BACKUP_SUFFIX = ".before-afterword"
+
+_BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A text of None is a file that does not exist."""
+
+    path: Path
+    before: str | None
+    after: str | None
+    backup: str | None = None  # the file as it is without us
+    is_plugin: bool = False
+
+    @property
+    def diff(self) -> str:
+        """Only the lines that change, and masked, because these files hold keys."""
+        old, new = ((text or "").splitlines() for text in (self.before, self.after))
+        lines = list(difflib.unified_diff(old, new, lineterm="", n=0))[2:]
+        return mask_secrets("\n".join(line for line in lines if not line.startswith("@@")))
+
+    @property
+    def verb(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "change"
+
+    def check(self) -> None:
+        if self.before is not None and not self.path.stat().st_mode & stat.S_IWUSR:
+            raise AfterwordError(f"{self.path} is read-only, so it was left alone.", "Make it writable, and try again.")
+
+    def apply(self) -> None:
+        if _read(self.path) != self.before:
+            raise AfterwordError(f"{self.path} has just been changed by another program.", "Try again.")
+        if self.after is None:
+            self.path.unlink()
+            return
+        real = self.path.resolve()  # a link stays a link
+        real.parent.mkdir(parents=True, exist_ok=True)
+        if self.backup is not None:
+            write_atomically(backup_of(self.path), self.backup.encode())
+        mode = stat.S_IMODE(real.stat().st_mode) if self.before is not None else 0o600
+        write_atomically(real, self.after.encode())
+        real.chmod(mode)
+
+
+@dataclass(frozen=True)
+class PluginFile:
+    """A file that is all ours."""
+
+    path: Path
+    text: str
+
+    def adding(self) -> Edit:
+        return Edit(self.path, _read(self.path), self.text, is_plugin=True)
+
+    def removing(self) -> Edit:
+        return Edit(self.path, _read(self.path), None, is_plugin=True)
+
+    def tidy(self) -> None:
+        with suppress(OSError):
+            self.path.parent.rmdir()
+            self.path.parent.parent.rmdir()
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    """A JSON or TOML file of the agent's, in which some entries are ours."""
+
+    path: Path
+    entries: Sequence[Entry]
+
+    def adding(self) -> Edit:
+        before = _read(self.path)
+
+        def add(settings: Any) -> None:
+            for entry in self.entries:
+                entry.add(settings)
+
+        return Edit(self.path, before, self._changed(before or "", add), self.removing().after)
+
+    def removing(self) -> Edit:
+        before = _read(self.path)
+        if before is None:
+            return Edit(self.path, None, None)
+        backup, original = _read(backup_of(self.path)), {}
+        with suppress(ValueError):
+            original = self._loads(backup or "")
+
+        def remove(settings: Any) -> None:
+            for entry in self.entries:
+                entry.remove(settings, original)
+
+        after = self._changed(before, remove)
+        if after != before and backup is None and after.strip() in ("", "{}") and not self.path.is_symlink():
+            return Edit(self.path, before, None)  # we made it
+        if after != before and backup is not None and _same_but_for_space(after, backup, self._loads):
+            after = backup
+        return Edit(self.path, before, after)
+
+    def tidy(self) -> None:
+        backup_of(self.path).unlink(missing_ok=True)
+
+    def _changed(self, text: str, change: Callable[[Any], None]) -> str:
+        try:
+            settings = self._loads(text)
+            change(wanted := copy.deepcopy(settings))
+            if wanted == settings:
+                return text
+            bom, body = (_BOM if text.startswith(_BOM) else ""), text.removeprefix(_BOM)
+            if self.path.suffix != ".toml":
+                return bom + json_text.rewritten(body if body.strip() else "{}\n", wanted)
+            return bom + _changed_toml(body, change, wanted)
+        except ValueError as error:
+            raise _unreadable(self.path, str(error)) from None
+
+    def _loads(self, text: str) -> dict[str, Any]:
+        text = text.removeprefix(_BOM)
+        settings = (
+            tomllib.loads(text) if self.path.suffix == ".toml" else json_text.loads(text if text.strip() else "{}")
+        )
+        if not isinstance(settings, dict):
+            raise ValueError("it does not hold an object")
+        return settings
+
+
+def backup_of(path: Path) -> Path:
+    return path.with_name(path.name + BACKUP_SUFFIX)
+
+
+def _changed_toml(text: str, change: Callable[[Any], None], wanted: dict[str, Any]) -> str:
+    import tomlkit
+
+    windows = "\r\n" in text and text.count("\r\n") == text.count("\n")
+    document = tomlkit.parse(text.replace("\r\n", "\n") if windows else text)
+    change(document)
+    changed = tomlkit.dumps(document)
+    if tomllib.loads(changed) != wanted:
+        raise ValueError("its layout cannot take our entry")
+    return changed.replace("\n", "\r\n") if windows else changed
+
+
+def _same_but_for_space(text: str, other: str, loads: Callable[[str], object]) -> bool:
+    bare, other_bare = ("".join(each.split()).removesuffix("{}") for each in (text, other))
+    return bare == other_bare and loads(text) == loads(other)
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise _unreadable(path, "it is not UTF-8") from None
+    except OSError as error:
+        raise _unreadable(path, error.strerror or "it cannot be opened") from None
+
+
+def _unreadable(path: Path, reason: str) -> AfterwordError:
+    return AfterwordError(f"{path} cannot be parsed ({reason}), so it was left alone.", "Correct it, and try again.")

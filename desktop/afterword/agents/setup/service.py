@@ -1,0 +1,141 @@
+"""Adding and removing agents: the grant, and the changes to the agent's own files."""
+
+import asyncio
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from afterword.agents.mailbox import prepare
+from afterword.agents.setup.files import Edit
+from afterword.agents.setup.known import KNOWN, Files, Launch
+from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.review import Origin
+from afterword.domain.time import Moment
+from afterword.memory import deliveries
+from afterword.memory.grants import ONE_OFF, Grant, Grants
+from afterword.storage.database import Database
+from afterword.system.paths import Home
+
+
+@dataclass(frozen=True, slots=True)
+class AgentState:
+    name: str
+    grant: Grant | None
+    installed: bool | None  # this and `wired` are None for an agent that we do not know
+    wired: bool | None
+    asking: bool
+    last_used: Moment | None
+    fault: str = ""  # why its settings cannot be read
+
+    @property
+    def title(self) -> str:
+        return KNOWN[self.name].title if self.name in KNOWN else self.name
+
+    @property
+    def summary(self) -> str:
+        if self.grant is None:
+            found = {True: "Found", False: "Not found", None: "No grant"}[self.installed]
+            return "Asks for memory" if self.asking else found
+        return "Set-up incomplete" if self.wired is False else "Connected"
+
+
+class Setup:
+    def __init__(self, home: Home, database: Database) -> None:
+        self._home = home
+        self._database = database
+        self.grants = Grants(home, database)
+
+    async def states(self) -> list[AgentState]:
+        """Those that we know, then any other that has a grant, asks for one, or has used memory."""
+        grants = {grant.agent: grant for grant in await self.grants.all()}
+        asking, used = await self.grants.offered(), await deliveries.last_used(self._database)
+        states = []
+        for name in [*KNOWN, *sorted({*grants, *asking, *used} - set(KNOWN))]:
+            state = AgentState(name, grants.get(name), None, None, name in asking, used.get(name))
+            states.append(await asyncio.to_thread(self._inspected, state) if name in KNOWN else state)
+        return states
+
+    async def grant_of(self, name: str) -> Grant:
+        if grant := await self.grants.find(name):
+            return grant
+        raise NotFoundError(f"{name} has no grant.", f"Give it one with `afterword agents add {name}`.")
+
+    def launch(self, name: str) -> Launch:
+        return Launch(self._home, name)
+
+    async def plan(self, grant: Grant) -> list[Edit]:
+        """What adding would change. Raises if one of the files cannot take it."""
+        return await asyncio.to_thread(self._additions, grant)
+
+    async def add(self, grant: Grant, origin: Origin) -> list[Edit]:
+        if grant.agent == ONE_OFF:
+            raise UsageError(f"The name {ONE_OFF} is kept for `afterword run`.", "Choose another.")
+        edits = await self.plan(grant)
+        await self.change(replace(grant, places=_places(grant)), origin)
+        for edit in edits:
+            await asyncio.to_thread(edit.apply)
+        return edits
+
+    async def change(self, grant: Grant, origin: Origin) -> bool:
+        """The grant alone."""
+        if grant.mailbox:
+            self._check_mailbox(grant.mailbox)
+        changed = await self.grants.give(grant, origin)
+        if grant.mailbox:
+            prepare(grant.mailbox)
+        return changed
+
+    async def remove(self, name: str, origin: Origin) -> tuple[bool, list[Edit]]:
+        """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
+        grant = await self.grants.find(name) or Grant(name)
+        revoked = await self.grants.revoke(name, origin)
+        return revoked, await asyncio.to_thread(self._unwire, grant)
+
+    def _check_mailbox(self, folder: Path) -> None:
+        root = self._home.root.resolve()
+        if root.is_relative_to(folder) or folder.is_relative_to(root):
+            raise UsageError(f"{folder} overlaps Afterword's own folder.", "Choose another folder for the mailbox.")
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder.", "Choose a folder for the mailbox.")
+
+    def _files(self, grant: Grant) -> Files:
+        if (known := KNOWN.get(grant.agent)) is None:
+            return []
+        places = _places(grant)
+        return known.files(known.folder(places), places, self.launch(grant.agent))
+
+    def _additions(self, grant: Grant) -> list[Edit]:
+        edits = [edit for file in self._files(grant) if (edit := file.adding()).after != edit.before]
+        for edit in edits:
+            edit.check()
+        return edits
+
+    def _unwire(self, grant: Grant) -> list[Edit]:
+        edits, faults = [], []
+        for file in self._files(grant):
+            try:
+                if (edit := file.removing()).after != edit.before:
+                    edit.check()
+                    edit.apply()
+                    edits.append(edit)
+                file.tidy()
+            except AfterwordError as error:
+                faults.append(error)
+        if faults:
+            raise AfterwordError(f"{grant.agent} gets no more memory, but {faults[0].title}", faults[0].action)
+        return edits
+
+    def _inspected(self, state: AgentState) -> AgentState:
+        grant = state.grant or Grant(state.name)
+        state = replace(state, installed=KNOWN[state.name].is_installed(_places(grant)), wired=False)
+        try:
+            return replace(state, wired=bool(state.grant) and not self._additions(grant))
+        except AfterwordError as error:
+            return replace(state, fault=str(error))
+
+
+def _places(grant: Grant) -> dict[str, str]:
+    """The variables that move the agent's settings. They are stored, because the app starts at login without them."""
+    names = KNOWN[grant.agent].variables if grant.agent in KNOWN else ()
+    here = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in names if os.environ.get(name)}
+    return {**grant.places, **here}

@@ -1,0 +1,170 @@
+"""What an agent can ask for, through MCP or a mailbox. Replies are written for a model to read."""
+
+from collections.abc import Callable, Set
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from afterword.agents.desk import Access, Caller, Desk, plain
+from afterword.app import App
+from afterword.domain import served
+from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.memories import Category, Statement
+from afterword.domain.scope import PERSONAL, PRIVATE, Scope
+from afterword.domain.text import one_line, shorten
+from afterword.learning.agent_proposals import AgentProposals, Proposer, Verdict
+from afterword.learning.own_words import described
+from afterword.memory import briefing, deliveries, handover, ledger
+from afterword.memory.grants import Granted
+from afterword.memory.search.items import memory_items
+from afterword.memory.search.replies import Item, Reply
+from afterword.system.options import RECALL_TOKENS
+
+if TYPE_CHECKING:
+    from afterword.memory.recall import Recall
+
+HANDOVER_TOKENS = 2000
+
+# One wording whether or not the person has decided on it before, which may be none of this agent's business.
+_WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
+_WITHHELD = "Not forgotten yet: it is waiting for approval in Afterword. Until then no agent gets it."
+_NOTHING_ARCHIVED = "No such conversation of this project is in the archive. One joins it once it has been reviewed."
+
+
+class Tools:
+    def __init__(self, app: App, desk: Desk, recall: Callable[[], "Recall"]) -> None:
+        self._app = app
+        self._desk = desk
+        self._recall = recall
+
+    async def recall(self, caller: Caller, query: str, budget: int | None = None, *, repeats: bool = False) -> Reply:
+        if not query.strip():
+            raise UsageError("The query is empty.", "Say what to look for.")
+
+        async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
+            skip = frozenset() if repeats else sent
+            reply = await self._recall().answer(query, access.reach, room, skip=skip)
+            nothing = "Nothing new: this conversation has had all that matches." if skip else "Nothing was found."
+            return reply if reply.items else plain(nothing, room)
+
+        return await self._desk.deliver(caller, "recall", self._budget(budget), compose)
+
+    async def list_memories(
+        self, caller: Caller, budget: int | None = None, offset: int = 0, limit: int | None = None
+    ) -> Reply:
+        async def compose(access: Access, room: int, _: Set[str]) -> Reply:
+            database = self._app.database
+            reply = await briefing.memory_list(database, access.reach, room, offset=offset, limit=limit)
+            if reply.items:
+                return reply
+            more = await briefing.count_memories(database, access.reach) > offset
+            return plain("The budget is too small for the next memory." if more else "There are no memories.", room)
+
+        return await self._desk.deliver(caller, "list_memories", self._budget(budget), compose)
+
+    async def continue_conversation(self, caller: Caller, conversation: str = "", budget: int | None = None) -> Reply:
+        async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
+            database, project = self._app.database, access.project
+            if not access.grant.archive or not access.grant.covers_own_project:
+                raise AfterwordError("This agent's grant does not cover the project's conversations.")
+            wanted, own = one_line(conversation), caller.conversation
+            if not project or not (found := await handover.conversations(database, project, wanted=wanted, but=own)):
+                return plain(_NOTHING_ARCHIVED, room)
+            reply = await handover.hand_over(database, access.reach, found, room, sent)
+            return reply if reply.items else plain("Nothing more of that conversation is new and fits.", room)
+
+        budget = HANDOVER_TOKENS if budget is None else budget
+        return await self._desk.deliver(caller, "continue_conversation", budget, compose)
+
+    async def remember(self, caller: Caller, text: str, scope: str | None = None) -> str:
+        access = await self._admit_to_propose(caller)
+        own_words = served.strip(text)
+        statement = described(own_words if own_words.strip() else text)
+        if held := await self.find_equal(access, statement):
+            return f"Nothing to do: Afterword already holds this, as {held.memory_id}."
+        if not own_words.strip() or await deliveries.was_served(self._app.database, caller.agent, statement.text):
+            return "Nothing to do: that text came from Afterword. Propose only what the person has said just now."
+        if access.folder and not access.project and access.folder.is_dir():
+            access = replace(access, project=await self._app.projects.settle(access.folder))
+        proposer = Proposer(caller.agent, caller.conversation, access.project)
+        verdict, memory_id = await self._proposals.remember(proposer, statement, _scope(access, statement, scope))
+        return f"Saved as {memory_id}, by a standing rule." if verdict is Verdict.APPLIED else _WAITING
+
+    async def forget(self, caller: Caller, memory_id: str) -> str:
+        access = await self._admit_to_propose(caller)
+        memory_id = one_line(memory_id).strip("[]")
+        if not await memory_items(self._app.database, [memory_id], replace(access.reach, withheld=True)):
+            raise NotFoundError(
+                f"No memory has the id {shorten(memory_id, 40)!r}.", "Ids stand in square brackets before memories."
+            )
+        proposer = Proposer(caller.agent, caller.conversation, access.project)
+        verdict = await self._proposals.forget(proposer, await self._app.memories.get(memory_id))
+        return {
+            Verdict.WAITING: _WITHHELD,
+            Verdict.APPLIED: "Forgotten, by a standing rule.",
+            Verdict.DECIDED_BEFORE: "Not forgotten: the person chose to keep it. They can forget it in Afterword.",
+        }[verdict]
+
+    async def status(self, caller: Caller) -> dict[str, object]:
+        """Counts only what the agent may read or has proposed itself."""
+        access, database = await self._desk.admit(caller), self._app.database
+        waiting = await database.value(
+            """SELECT count(DISTINCT c.id) FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
+               WHERE c.state = 'waiting' AND e.kind = 'agent' AND e.source = ?""",
+            (caller.agent,),
+        )
+        return {
+            "agent": caller.agent,
+            "grant": access.grant.summary,
+            "project": access.project.name if access.project else None,
+            "memories": await briefing.count_memories(database, access.reach),
+            "waiting": waiting,
+            "tokens_left": self._desk.room(await ledger.read(database, caller.agent, caller.conversation)),
+            "paused": await self._app.pauses.current() is not None,
+        }
+
+    async def find_equal(self, access: Access, statement: Statement) -> Item | None:
+        """The current memory within reach that says the same."""
+        database = self._app.database
+        ids = await database.column("SELECT id FROM memories WHERE key = ? AND replaced_by IS NULL", (statement.key,))
+        return next(iter(await memory_items(database, ids, access.reach)), None)
+
+    @cached_property
+    def _proposals(self) -> AgentProposals:
+        return AgentProposals(self._app.database, self._app.review, self._app.pauses, self._app.tombstones)
+
+    async def _admit_to_propose(self, caller: Caller) -> Access:
+        access = await self._desk.admit(caller)
+        if not access.grant.propose:
+            raise AfterwordError("Nothing was changed: this agent's grant is read-only.")
+        return access
+
+    def _budget(self, asked: int | None) -> int:
+        return self._app.settings.get(RECALL_TOKENS) if asked is None else asked
+
+
+def status_text(status: dict[str, object]) -> str:
+    lines = [
+        f"Agent: {status['agent']}",
+        f"Grant: {status['grant']}",
+        f"Project: {status['project'] or 'none known for this folder'}",
+        f"Memories within reach: {status['memories']}",
+        f"Its proposals that are waiting for approval: {status['waiting']}",
+        f"Budget left in this conversation: {status['tokens_left']} tokens",
+        *(["Afterword is paused: it learns nothing now, and recall goes on."] if status["paused"] else []),
+    ]
+    return "\n".join(lines)
+
+
+def _scope(access: Access, statement: Statement, asked: str | None) -> Scope:
+    """An agent proposes only into a scope that it may read."""
+    scopes = access.grant.scopes
+    allowed = [PERSONAL] if Granted.PERSONAL in scopes else []
+    if access.project and access.grant.covers_own_project:
+        of_project = statement.category in (Category.CONVENTION, Category.DECISION)
+        allowed.insert(0 if of_project else len(allowed), Scope.of(access.project))
+    if Granted.PRIVATE in scopes:
+        allowed.append(PRIVATE)
+    if scope := next((scope for scope in allowed if asked in (None, scope.kind)), None):
+        return scope
+    raise AfterwordError(f"Not saved: this agent cannot propose {asked or 'any'} memories here.")

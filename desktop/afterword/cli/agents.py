@@ -1,0 +1,241 @@
+"""agents, mcp, run."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from afterword.agents.hook import GRANT_VARIABLE
+from afterword.agents.setup.files import Edit, backup_of
+from afterword.agents.setup.known import KNOWN
+from afterword.agents.setup.service import AgentState, Setup
+from afterword.app import App, open_app
+from afterword.cli.commands import json_option, origin, wants_json, with_app
+from afterword.cli.reports import Report, Table
+from afterword.domain.errors import NotFoundError, UsageError
+from afterword.domain.time import now, to_datetime, to_iso
+from afterword.memory import deliveries
+from afterword.memory.grants import ONE_OFF, Grant, Granted, agent_name
+from afterword.system.commands import run_in_foreground
+from afterword.system.paths import HOME_VARIABLE
+
+
+def _grant_options(command: Callable[..., None]) -> Callable[..., Any]:
+    folder = click.Path(file_okay=False, exists=True, resolve_path=True, path_type=Path)
+    for option in (
+        click.option("--any-project", is_flag=True, help="Undo --project."),
+        click.option("--project", type=folder, metavar="DIR", help="Its project, wherever it works."),
+        click.option("--read-only/--propose", default=None, help="Whether it may propose changes."),
+        click.option("--archive/--no-archive", default=None, help="Whether it reads conversations, or memories alone."),
+        click.option("--scopes", metavar="LIST", help=f"Any of {','.join(Granted)}. At first: personal,project."),
+    ):
+        command = option(command)
+    return command
+
+
+_mailbox_option = click.option(
+    "--mailbox",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    metavar="DIR",
+    help="Serve it through this folder, for a sandbox with no socket.",
+)
+
+
+@click.group(invoke_without_command=True)
+@with_app
+async def agents(app: App) -> Report:
+    """List agents, give them memory, or take it away."""
+    states = await Setup(app.home, app.database).states()
+    rows = [(s.name, s.summary, s.grant.summary if s.grant else "", _when(s.last_used)) for s in states]
+    return Report(
+        {"agents": [_state_json(state) for state in states]},
+        Table(("Name", "State", "Grant", "Last used"), rows, wrap=("Grant",)),
+        *(state.fault for state in states),
+        "" if any(state.grant for state in states) else "\nGive one memory with `afterword agents add NAME`.",
+    )
+
+
+@agents.command()
+@click.argument("name")
+@_grant_options
+@_mailbox_option
+@click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+@with_app
+async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
+    """Grant memory to an agent, and wire it in.
+
+    NAME is claude-code, codex, gemini-cli, opencode or openclaw. Any other name gets a grant, and what to paste
+    into its MCP settings.
+    """
+    setup, name = Setup(app.home, app.database), agent_name(name)
+    grant = _chosen(await setup.grants.find(name) or Grant(name), **choices)
+    edits = await (setup.plan(grant) if dry_run else setup.add(grant, origin()))
+    launch = setup.launch(name)
+    if grant.mailbox:
+        next_step = f"Mount {grant.mailbox} in its sandbox. It is served while Afterword runs."
+    elif name in KNOWN:
+        next_step = KNOWN[name].next_step if edits else "Its settings were already as they should be."
+    else:
+        next_step = f"Paste this into its MCP settings:\n{launch.snippet}"
+    data = {"name": name, "command": launch.command, "env": launch.env, "grant": _grant_json(grant)}
+    return Report(
+        data | {"files": [_edit_json(edit) for edit in edits], "next_step": next_step},
+        *_described(edits, done=not dry_run),
+        "Nothing was changed." if dry_run else f"{name} has memory: {grant.summary}.\n{next_step}",
+    )
+
+
+@agents.command()
+@click.argument("name")
+@with_app
+async def remove(app: App, name: str) -> Report:
+    """Revoke an agent's grant, and take Afterword out of its settings."""
+    revoked, edits = await Setup(app.home, app.database).remove(name := agent_name(name), origin())
+    if not (revoked or edits or name in KNOWN):
+        raise NotFoundError(f"{name} has no grant.", "Run `afterword agents` to see those that have.")
+    return Report(
+        {"name": name, "revoked": revoked, "files": [_edit_json(edit) for edit in edits]},
+        *_described(edits, done=True),
+        f"{name} gets no more memory." if revoked else f"{name} had no grant.",
+    )
+
+
+@agents.command("grant")
+@click.argument("name")
+@_grant_options
+@with_app
+async def change_grant(app: App, name: str, **choices: Any) -> Report:
+    """Show or change what an agent may do. A change holds from its next request on."""
+    setup = Setup(app.home, app.database)
+    grant = _chosen(await setup.grant_of(name := agent_name(name)), **choices)
+    await setup.change(grant, origin())
+    return Report(
+        {"name": name, "grant": _grant_json(grant)},
+        f"{name}: {grant.summary}.",
+        f"Project: {grant.folder}" if grant.folder else "",
+        f"Mailbox: {grant.mailbox}" if grant.mailbox else "",
+    )
+
+
+@agents.command()
+@click.argument("name")
+@click.option("--limit", type=click.IntRange(1, deliveries.KEPT_PER_AGENT), default=5, show_default=True)
+@with_app
+async def received(app: App, name: str, limit: int) -> Report:
+    """Show exactly what an agent was sent, the latest first."""
+    found = await deliveries.recent(app.database, name := agent_name(name), limit)
+    listed = [{"at": to_iso(d.at), "occasion": d.occasion, "tokens": d.tokens, "text": d.text} for d in found]
+    return Report(
+        {"name": name, "received": listed},
+        "\n\n".join(f"{_when(d.at)}, {d.occasion}, {d.tokens:,} tokens\n{d.text}" for d in found)
+        or f"{name} has received nothing.",
+    )
+
+
+@click.command()
+@click.option("--agent", metavar="NAME", help="Whose grant applies. Under `afterword run` it may be left out.")
+@json_option
+def mcp(agent: str | None) -> None:
+    """Serve MCP on stdio, for the project of the working folder."""
+    if not agent and not os.environ.get(GRANT_VARIABLE):
+        raise UsageError("Say which agent this serves, with --agent NAME.", "`afterword agents add NAME` sets it up.")
+    name, started_at = agent_name(agent or ONE_OFF), now()
+    from afterword.agents.mcp_server import serve  # the SDK takes a second to import
+
+    serve(name, started_at)
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@_grant_options
+@json_option
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(command: Sequence[str], **choices: Any) -> None:
+    """Run a command with a one-off grant, which ends when it does.
+
+    The grant is in its environment, and takes the place of any that its agent has. It exits with the command's code.
+    """
+    if not (program := shutil.which(command[0])):
+        raise NotFoundError(f"There is no command {command[0]!r}.", "Check its name, or give its full path.")
+    code = asyncio.run(_run_granted([program, *command[1:]], _chosen(Grant(ONE_OFF), **choices)))
+    Report({"exit_code": code}).show(wants_json())
+    click.get_current_context().exit(code)
+
+
+async def _run_granted(command: Sequence[str], grant: Grant) -> int:
+    async with open_app() as app, Setup(app.home, app.database).grants.one_off(grant, origin()) as token:
+        return await run_in_foreground(
+            command, {**os.environ, GRANT_VARIABLE: token, HOME_VARIABLE: str(app.home.root)}
+        )
+
+
+def _chosen(
+    grant: Grant,
+    scopes: str | None,
+    archive: bool | None,
+    read_only: bool | None,
+    project: Path | None,
+    any_project: bool,
+    mailbox: Path | None = None,
+) -> Grant:
+    """What was not chosen stays as it is."""
+    if project and any_project:
+        raise UsageError("Give only one of --project and --any-project.")
+    return replace(
+        grant,
+        scopes=grant.scopes if scopes is None else _scopes(scopes),
+        archive=grant.archive if archive is None else archive,
+        propose=grant.propose if read_only is None else not read_only,
+        folder=None if any_project else project or grant.folder,
+        mailbox=mailbox or grant.mailbox,
+    )
+
+
+def _scopes(typed: str) -> frozenset[Granted]:
+    try:
+        return frozenset(Granted(name.strip()) for name in typed.lower().split(","))
+    except ValueError:
+        raise UsageError(f"{typed!r} is not a list of scopes.", f"Choose from {','.join(Granted)}.") from None
+
+
+def _described(edits: Sequence[Edit], *, done: bool) -> list[str]:
+    blocks = []
+    for edit in edits:
+        blocks.append(f"{edit.verb.capitalize()}d {edit.path}" if done else f"Would {edit.verb} {edit.path}")
+        blocks.append("" if edit.is_plugin else edit.diff)
+        blocks.append(f"Backed up as {backup_of(edit.path)}" if done and edit.backup is not None else "")
+    return blocks
+
+
+def _when(moment: int | None) -> str:
+    return "" if moment is None else f"{to_datetime(moment).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _edit_json(edit: Edit) -> dict[str, object]:
+    backup = None if edit.backup is None else str(backup_of(edit.path))
+    return {"path": str(edit.path), "action": edit.verb, "diff": edit.diff, "backup": backup}
+
+
+def _grant_json(grant: Grant) -> dict[str, object]:
+    return {
+        "scopes": grant.ordered_scopes,
+        "archive": grant.archive,
+        "read_only": not grant.propose,
+        "project": str(grant.folder) if grant.folder else None,
+        "mailbox": str(grant.mailbox) if grant.mailbox else None,
+    }
+
+
+def _state_json(state: AgentState) -> dict[str, object]:
+    return {
+        "name": state.name,
+        "installed": state.installed,
+        "wired": state.wired,
+        "asking": state.asking,
+        "grant": _grant_json(state.grant) if state.grant else None,
+        "last_used": to_iso(state.last_used),
+    }

@@ -1,0 +1,110 @@
+"""Replies that list and do not search: the briefing, and all current memories."""
+
+from collections.abc import Sequence, Set
+from dataclasses import replace
+from itertools import zip_longest
+
+from afterword.domain import served
+from afterword.domain.scope import Project, Reach, ScopeKind
+from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, sentence_spans, shorten
+from afterword.domain.time import DAY, local_day, now
+from afterword.memory.search.items import memory_items, passage_items
+from afterword.memory.search.records import IN_REACH, WITHHELD, reach_values
+from afterword.memory.search.replies import Item, Packer, Reply, pack
+from afterword.storage.database import Queries
+
+RECENT = 2 * DAY
+
+_RECENT_SHARE = 4  # a quarter of the briefing is kept for the last two days, if they need it
+_RECENT_PASSAGES = 30
+_RECENT_LENGTH = 280
+_SHORTEST_LINE_TOKENS = 10
+_CURRENT = f"k.replaced_by IS NULL AND {IN_REACH.format('k')} AND k.id NOT IN {WITHHELD}"
+_NEWEST = "ORDER BY k.pinned DESC, k.said_at DESC, k.number DESC"
+
+
+async def briefing(
+    db: Queries, reach: Reach, project: Project | None, budget: int, *, but_conversation: str = ""
+) -> Reply:
+    """Pinned memories, then the project's and the personal ones in turn, then the project's last two days."""
+    own = project is not None and (reach.every_project or project.id in reach.project_ids)
+    reach = replace(reach, every_project=False, project_ids=frozenset({project.id} if project and own else ()))
+    pinned, others = await _briefed_memories(db, reach, budget // _SHORTEST_LINE_TOKENS)
+    lately = await _last_days(db, reach, project, but_conversation) if project and own else []
+    packer = Packer(budget)
+    for item in pinned:
+        packer.add(item)
+    kept_back = min(budget * BYTES_PER_TOKEN // _RECENT_SHARE, sum(map(packer.cost, lately)))
+    for item in others:
+        if packer.cost(item) <= packer.room - kept_back:
+            packer.add(item)
+    for item in [*lately, *others]:
+        packer.add(item)
+    return packer.reply()
+
+
+async def count_memories(db: Queries, reach: Reach) -> int:
+    return int(await db.value(f"SELECT count(*) FROM memories k WHERE {_CURRENT}", reach_values(reach)))
+
+
+async def memory_list(db: Queries, reach: Reach, budget: int, *, offset: int = 0, limit: int | None = None) -> Reply:
+    """Current memories with no gaps, so that an offset finds the rest."""
+    most = min(limit or budget, budget // _SHORTEST_LINE_TOKENS + 1)
+    ids = await db.column(
+        f"SELECT id FROM memories k WHERE {_CURRENT} {_NEWEST} LIMIT :most OFFSET :offset",
+        reach_values(reach) | {"most": most, "offset": offset},
+    )
+    total = await count_memories(db, reach)
+    packer = Packer(budget - count_tokens(f"Memories {total} to {total} of {total}.\n"))
+    for item in await memory_items(db, ids, reach):
+        if not packer.add(item):
+            break
+    reply = packer.reply()
+    return introduced(reply, f"Memories {offset + 1} to {offset + len(reply.items)} of {total}.")
+
+
+def introduced(reply: Reply, introduction: str) -> Reply:
+    """With a line of ours before its records. The caller has left room for it."""
+    if not reply.items:
+        return reply
+    text = served.wrap(f"{introduction}\n{reply.text[len(served.OPENING) : -len(served.CLOSING)]}")
+    return Reply(text, count_tokens(text), reply.items)
+
+
+def without(reply: Reply, keys: Set[str]) -> Reply:
+    return pack(reply.items, reply.tokens, keys)
+
+
+def opening_of(item: Item, length: int) -> Item:
+    """Its first sentences, or the start of the first if that alone is too long."""
+    if len(item.text) <= length:
+        return item
+    end = max((end for _, end in sentence_spans(item.text) if end <= length - 2), default=0)
+    return replace(item, text=f"{item.text[:end]} …" if end else shorten(item.text, length))
+
+
+async def _briefed_memories(db: Queries, reach: Reach, most: int) -> tuple[list[Item], list[Item]]:
+    async def ids(condition: str) -> Sequence[str]:
+        return await db.column(
+            f"""SELECT id FROM memories k WHERE {condition} AND {_CURRENT} AND ifnull(k.ends_on >= :today, 1)
+                {_NEWEST} LIMIT :most""",
+            reach_values(reach) | {"most": most, "today": local_day(now()).isoformat()},
+        )
+
+    pinned = await ids("k.pinned = 1")
+    of_project = await ids(f"k.pinned = 0 AND k.scope = '{ScopeKind.PROJECT}'") if reach.project_ids else []
+    of_person = await ids(f"k.pinned = 0 AND k.scope != '{ScopeKind.PROJECT}'")
+    in_turn = [memory_id for pair in zip_longest(of_project, of_person) for memory_id in pair if memory_id]
+    return await memory_items(db, pinned, reach), await memory_items(db, in_turn[:most], reach)
+
+
+async def _last_days(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
+    ids = await db.column(
+        """SELECT s.id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
+           CROSS JOIN conversations c ON c.id = m.conversation_id
+           WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ?
+             AND s.id = (SELECT min(id) FROM passages WHERE message_id = m.id)
+           ORDER BY s.said_at DESC, s.id DESC LIMIT ?""",
+        (project.id, now() - RECENT, now() + DAY, but_conversation, _RECENT_PASSAGES),
+    )
+    return [opening_of(item, _RECENT_LENGTH) for item in await passage_items(db, ids, reach)]
