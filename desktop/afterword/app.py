@@ -170,4 +170,7 @@ async def open_app(home: Home | None = None) -> AsyncIterator[App]:
     async with AsyncExitStack() as cleanup:
         database = await cleanup.enter_async_context(open_database(home))
         cleanup.enter_context(logging_to(home))
-        yield App(home, database, cleanup)
+        app = App(home, database, cleanup)
+        if home.unfinished.exists():
+            await app.forgetting.resume()
+        yield app

@@ -22,6 +22,7 @@ class Background:
         self._followers: list[Chore] = []
         self.follow_changes("Learning", app.worker.step)
         self.follow_changes("Indexing", app.recall.step)
+        self.follow_changes("Forgetting", app.forgetting.step)
 
     def follow_changes(self, name: str, step: Step) -> Chore:
         """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""

@@ -18,6 +18,7 @@ class Home:
         self.backups = root / "backups"
         self.logs = root / "logs"
         self.locks = root / "locks"
+        self.unfinished = root / "unfinished"  # exists while a forgetting has not been seen through
 
     @classmethod
     def find(cls) -> "Home":
