@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from afterword import __version__
+from afterword.agents.service import Agents
 from afterword.app import App
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import Chore, Step
@@ -19,10 +20,14 @@ class Background:
     def __init__(self, app: App) -> None:
         self._app = app
         self._scan = Chore("Reading conversations", self._scan_step)
+        self.agents = Agents(app)
+        self._announced = Chore("Reading what agents announce", self.agents.capture_step)
         self._followers: list[Chore] = []
         self.follow_changes("Learning", app.worker.step)
         self.follow_changes("Indexing", app.recall.step)
         self.follow_changes("Forgetting", app.forgetting.step)
+        self.follow_changes("Syncing the account", app.accounts.step)
+        self.follow_changes("Mailboxes", self.agents.mailboxes.step)
 
     def follow_changes(self, name: str, step: Step) -> Chore:
         """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""
@@ -40,17 +45,25 @@ class Background:
         app = self._app
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(hold(app.home, APP_LOCK, wait=0))
-            verbs = {"ping": _on_ping, "changed": self._on_changed, **app.recall.handlers(), **(handlers or {})}
-            await stack.enter_async_context(serving(app.home, verbs))
+            await stack.enter_async_context(serving(app.home, self._verbs() | dict(handlers or {})))
             stack.callback(app.database.changed.connect(self._wake_followers))
             stack.callback(app.settings.changed.connect(self.wake))
-            tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in [self._scan, *self._followers]]
+            chores = [self._scan, self._announced, *self._followers]
+            tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in chores]
             try:
                 yield
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _verbs(self) -> dict[str, Handler]:
+        return {
+            "ping": _on_ping,
+            "changed": self._on_changed,
+            **self._app.recall.handlers(),
+            **self.agents.handlers(self._announced.wake),
+        }
 
     def _wake_followers(self) -> None:
         for chore in self._followers:

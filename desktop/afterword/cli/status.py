@@ -3,6 +3,7 @@
 import click
 
 from afterword.app import App
+from afterword.cli.account import account_json
 from afterword.cli.commands import origin, with_app
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
@@ -26,6 +27,7 @@ async def status(app: App) -> Report:
     running = channel.tell(app.home, "ping")
     sources = [source.name for source in await app.capture.sources() if source.enabled]
     search = await app.recall.state()
+    account = await app.accounts.state()
     busy = [f"{count:,} {state}" for state, count in health.jobs.items() if count and state not in _SETTLED]
     lines = {
         "App": ("running" if running else "not running") + (f". {_PAUSES[health.pause]}" if health.pause else ""),
@@ -34,6 +36,7 @@ async def status(app: App) -> Report:
         "To review": f"{counted(waiting.changes, 'change')}, {counted(waiting.attachments, 'attachment')}",
         "Queue": ", ".join(busy) or "empty",
         "Search": search.summary,
+        "Account": account.summary if account else "none",
         "Data": str(app.home.root),
     }
     return Report(
@@ -46,6 +49,7 @@ async def status(app: App) -> Report:
             "waiting": {"changes": waiting.changes, "attachments": waiting.attachments},
             "memories": health.memories,
             "search": {"mode": search.mode, "summary": search.summary},
+            "account": account_json(account),
             "problems": [{"title": problem.title, "action": problem.action} for problem in health.problems],
             "home": str(app.home.root),
         },
