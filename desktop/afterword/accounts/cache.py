@@ -1,0 +1,118 @@
+"""Copies of what others wrote on the server, in the archive, so that search and recall have them offline too."""
+
+import asyncio
+from dataclasses import dataclass
+
+from afterword.accounts.account import Account, AgentAccess
+from afterword.accounts.addresses import SCHEME
+from afterword.accounts.subjects import digest, project_marks
+from afterword.capture.redaction import mask_secrets
+from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
+from afterword.domain.text import one_line, printable
+from afterword.domain.time import DAY, Moment
+from afterword.memory.archive import put_document, remove_document
+from afterword.storage.database import Queries, Transaction
+from afterword.storage.tombstones import Tombstones
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A document of its own: another computer's memory, with its date, or the rest of a page."""
+
+    text: str
+    said_at: Moment | None
+    # Prose has only its page's date, so it may be older than anything that was forgotten.
+    exactly_dated: bool = False
+    period: str = ""
+
+
+async def cache_page(
+    tx: Transaction, tombstones: Tombstones, account: Account, page: str, title: str, mark: str, pieces: list[Piece]
+) -> None:
+    """Pieces that have not changed stay, and so keep their place in the search index."""
+    wanted = {f"{page}#{digest(title, piece)}": piece for piece in pieces}
+    held = set(await _documents_of(tx, page))
+    for address in held - wanted.keys():
+        await remove_document(tx, address)
+    if new := [address for address in wanted if address not in held]:
+        scope = _scope(account, mark, await _projects_by_mark(tx) if mark else {})
+        # Inside the transaction, so that nothing can be forgotten between the scrubbing and the storing.
+        heading, *texts = await asyncio.to_thread(
+            lambda: [_cleaned(piece, tombstones) for piece in (Piece(title, None), *(wanted[a] for a in new))]
+        )
+        for address, text in zip(new, texts, strict=True):
+            if text:
+                said_at = wanted[address].said_at
+                await put_document(
+                    tx, address, origin=account.host, title=one_line(heading), text=text, scope=scope, said_at=said_at
+                )
+
+
+async def uncache_page(tx: Transaction, page: str) -> None:
+    for address in await _documents_of(tx, page):
+        await remove_document(tx, address)
+
+
+async def uncache_all(tx: Transaction) -> None:
+    await tx.run("DELETE FROM documents WHERE address GLOB ?", (f"{SCHEME}*",))
+    await tx.run("UPDATE account_pages SET revision = 0")
+
+
+async def rescope(tx: Transaction, account: Account) -> None:
+    """After the person's choice or the projects have changed. It needs no server, so it takes effect at once."""
+    projects = await _projects_by_mark(tx)
+    for page, mark, kind, project_id in await tx.all(
+        """SELECT DISTINCT a.address, a.project, p.scope, p.project_id FROM account_pages a
+           JOIN documents d ON d.address > a.address || '#' AND d.address < a.address || '$'
+           JOIN passages p ON p.document_id = d.id WHERE a.account_id = ?""",
+        (account.id,),
+    ):
+        scope = _scope(account, mark, projects)
+        if (kind, project_id) != (scope.kind, scope.project_id):
+            await _move(tx, page, scope)
+
+
+async def count_cached(db: Queries) -> int:
+    return int(
+        await db.value(
+            "SELECT count(DISTINCT substr(address, 1, instr(address, '#'))) FROM documents WHERE address GLOB ?",
+            (f"{SCHEME}*",),
+        )
+    )
+
+
+def _cleaned(piece: Piece, tombstones: Tombstones) -> str:
+    # The other computer's day may have begun before ours.
+    said_at = piece.said_at - DAY if piece.exactly_dated and piece.said_at is not None else None
+    text = mask_secrets(tombstones.scrub(printable(piece.text), said_at))
+    return f"{text} ({piece.period})" if text and piece.period else text
+
+
+def _scope(account: Account, mark: str, projects: dict[str, Project]) -> Scope:
+    access = account.choices.agents
+    if access is AgentAccess.NONE:
+        return PRIVATE
+    return PERSONAL if access is AgentAccess.ALL or not mark else Scope.of(projects.get(mark))
+
+
+async def _projects_by_mark(db: Queries) -> dict[str, Project]:
+    marks = await project_marks(db)
+    rows = await db.all("SELECT id, name, folder FROM projects")
+    return {mark: Project(*row) for row in rows for mark in marks[row["id"]]}
+
+
+async def _documents_of(db: Queries, page: str) -> list[str]:
+    return await db.column("SELECT address FROM documents WHERE address > ? AND address < ?", (f"{page}#", f"{page}$"))
+
+
+async def _move(tx: Transaction, page: str, scope: Scope) -> None:
+    for address in await _documents_of(tx, page):
+        rows = await tx.all(
+            """SELECT d.origin, d.title, p.text, p.said_at FROM documents d JOIN passages p ON p.document_id = d.id
+               WHERE d.address = ? ORDER BY p.id""",
+            (address,),
+        )
+        if rows:
+            origin, title, _, said_at = rows[0]
+            text = "\n".join(row["text"] for row in rows)
+            await put_document(tx, address, origin=origin, title=title, text=text, scope=scope, said_at=said_at)

@@ -1,0 +1,185 @@
+"""The entities and assets that our pages link to: found or made once, and archived when nothing uses them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from afterword.accounts import transfers
+from afterword.accounts.addresses import address_of
+from afterword.accounts.client import ContextUse
+from afterword.accounts.entries import File, entity_key
+from afterword.accounts.errors import RefusedError
+from afterword.accounts.shapes import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
+from afterword.accounts.subjects import digest
+from afterword.domain.memories import SubjectKind
+from afterword.domain.text import shorten
+from afterword.storage.database import Database, Row
+
+# Any of the person's computers may archive an entity that still has this description, once no page mentions it.
+DESCRIPTION = "Named in notes kept by Afterword."
+
+_NAME_UNITS = 160
+
+
+class Links:
+    """Lasts for one sync."""
+
+    def __init__(self, database: Database, account_id: int, server: ContextUse) -> None:
+        self._database = database
+        self._account_id = account_id
+        self._server = server
+        self._assets: list[Asset] | None = None
+
+    async def assets(self) -> dict[str, str]:
+        """The address of each uploaded file, by its SHA-256."""
+        rows = await self._database.all(
+            "SELECT key, address FROM account_links WHERE account_id = ? AND kind = 'asset' AND address NOT NULL",
+            (self._account_id,),
+        )
+        return {row["key"]: row["address"] for row in rows}
+
+    async def entity(self, name: str, kind: SubjectKind) -> str:
+        key, name = entity_key(name), _fitted(name)
+        row = await self._row("entity", key)
+        if row and row["address"]:
+            return str(row["address"])
+        address = await self._find_entity(name, kind)
+        if address is None:
+            await self._store("entity", key, entity_key(name), None, ours=True)
+            address = await self._create_entity(name, kind)
+        await self._store("entity", key, entity_key(name), address, ours=False)
+        return address
+
+    async def upload(self, file: File, path: Path, on_sent: Callable[[int], Awaitable[None]]) -> bool:
+        """Return False if the server had it already, as it may after an upload whose reply was lost."""
+        name = _fitted(file.name) or "File"
+        likeness = digest(name, file.size)
+        if address := await self._find_asset(file.sha256, likeness):
+            await self._store("asset", file.sha256, likeness, address, ours=False)
+            return False
+        await self._store("asset", file.sha256, likeness, None, ours=True)
+        # A clash of names shows only after the last byte, so avoid those that we can foresee.
+        taken = any(asset.address == address_of("asset", name) for asset in await self._listed_assets())
+        try:
+            asset = await self._send(name, path, file.size, on_sent, duplicate=taken)
+        except RefusedError as error:
+            if error.code != "asset_name_conflict":
+                raise
+            self._assets = None
+            if address := await self._find_asset(file.sha256, likeness):
+                await self._store("asset", file.sha256, likeness, address, ours=True)
+                return False
+            asset = await self._send(name, path, file.size, on_sent, duplicate=True)
+        (await self._listed_assets()).append(asset)
+        await self._store("asset", file.sha256, likeness, asset.address, ours=True)
+        return True
+
+    async def note_missing(self, address: str) -> bool:
+        """It was archived, so the next page that needs it gets another. Return whether it was one of ours."""
+        self._assets = None
+        async with self._database.transaction() as tx:
+            where = (self._account_id, address)
+            return bool(
+                await tx.all("DELETE FROM account_links WHERE account_id = ? AND address = ? RETURNING 1", where)
+            )
+
+    async def release(self, link: Row, *, lines_remain: bool) -> None:
+        """Archive what we made, unless others use it. With `lines_remain`, its user may still be a line of ours."""
+        kind = link["kind"]
+        made = await (self._made_entity(link) if kind == "entity" else self._made_asset(link))
+        held = False
+        if made and (made.published or made.users):
+            held = made.published or lines_remain
+        elif made:
+            try:
+                await self._server.write(f"archive_{kind}", Shape, "No longer used by Afterword", address=made.address)
+            except RefusedError as error:
+                if error.code not in ("not_found", "resource_in_use"):
+                    raise
+        if not (held and link["held"]):
+            change = "UPDATE account_links SET held = 1" if held else "DELETE FROM account_links"
+            async with self._database.transaction() as tx:
+                await tx.run(
+                    f"{change} WHERE account_id = ? AND kind = ? AND key = ?", (self._account_id, kind, link["key"])
+                )
+
+    async def _find_entity(self, name: str, kind: SubjectKind) -> str | None:
+        hits = await self._server.search(name, "entity")
+        return next((hit.address for hit in hits if _is_same(hit, name, kind)), None)
+
+    async def _create_entity(self, name: str, kind: SubjectKind) -> str:
+        arguments = {"name": name, "description": DESCRIPTION, "entityType": kind.value}
+        try:
+            return (await self._server.write("create_entity", Resource, "Added by Afterword", **arguments)).address
+        except RefusedError as error:
+            if error.code != "entity_name_conflict":
+                raise
+        # Search can miss a name, and a second create with `allowDuplicate` would make a second entity.
+        entities = await self._server.list_all("list_entities", Listing[Entity])
+        if same := next((entity for entity in entities if _is_same(entity, name, kind)), None):
+            return same.address
+        made = await self._server.write(
+            "create_entity", Resource, "Added by Afterword", allowDuplicate=True, **arguments
+        )
+        return made.address
+
+    async def _made_entity(self, link: Row) -> Entity | None:
+        address = link["address"]
+        if address is None:
+            entities = await self._server.list_all("list_entities", Listing[Entity])
+            alike = (e for e in entities if entity_key(e.name) == link["likeness"] and e.description == DESCRIPTION)
+            address = next((entity.address for entity in alike), None)
+        entity = await self._server.read("read_entity", Entity, address) if address else None
+        return entity if entity and entity.description == DESCRIPTION else None
+
+    async def _made_asset(self, link: Row) -> Asset | None:
+        address = link["ours"] and (link["address"] or await self._find_asset(link["key"], link["likeness"]))
+        return await self._server.read("read_asset", Asset, address) if address else None
+
+    async def _find_asset(self, sha256: str, likeness: str) -> str | None:
+        """The server tells no hash, so we download those of the same name and size."""
+        for listed in await self._listed_assets():
+            if digest(listed.name, listed.size_bytes) == likeness:
+                asset = await self._server.read("read_asset", Asset, listed.address, includeDownload=True)
+                download = asset and asset.download
+                if download and await transfers.sha256_of(self._server.server, download, listed.size_bytes) == sha256:
+                    return listed.address
+        return None
+
+    async def _listed_assets(self) -> list[Asset]:
+        if self._assets is None:
+            self._assets = await self._server.list_all("list_assets", Listing[Asset])
+        return self._assets
+
+    async def _send(
+        self, name: str, path: Path, size: int, on_sent: Callable[[int], Awaitable[None]], *, duplicate: bool
+    ) -> Asset:
+        with await asyncio.to_thread(path.open, "rb") as file:
+            transfer = await self._server.write(
+                "create_asset_upload", Transfer, "Uploaded by Afterword", name=name, allowDuplicate=duplicate
+            )
+            return await transfers.upload(self._server.server, transfer, file, size, on_sent)
+
+    async def _row(self, kind: str, key: str) -> Row | None:
+        return await self._database.one(
+            "SELECT * FROM account_links WHERE account_id = ? AND kind = ? AND key = ?", (self._account_id, kind, key)
+        )
+
+    async def _store(self, kind: str, key: str, likeness: str, address: str | None, *, ours: bool) -> None:
+        async with self._database.transaction() as tx:
+            await tx.run(
+                """INSERT INTO account_links (account_id, kind, key, likeness, address, ours) VALUES (?,?,?,?,?,?)
+                   ON CONFLICT DO UPDATE
+                   SET likeness = excluded.likeness, address = excluded.address, ours = ours OR excluded.ours""",
+                (self._account_id, kind, key, likeness, address, ours),
+            )
+
+
+def _is_same(found: Hit | Entity, name: str, kind: SubjectKind) -> bool:
+    return entity_key(found.name) == entity_key(name) and found.entity_type in (None, kind)
+
+
+def _fitted(name: str) -> str:
+    """The server counts a name's length in UTF-16 units."""
+    fitted = shorten(name, _NAME_UNITS)
+    return fitted if len(fitted.encode("utf-16-le")) <= 2 * _NAME_UNITS else shorten(name, _NAME_UNITS // 2)

@@ -1,0 +1,185 @@
+"""What we know of the server's pages. Each that we read or write passes here, to settle whose lines are whose."""
+
+import asyncio
+from datetime import date, datetime, time
+
+from afterword.accounts import cache
+from afterword.accounts.account import Account, account_in_use
+from afterword.accounts.addresses import address_of, readable_id
+from afterword.accounts.client import ContextUse
+from afterword.accounts.lines import Line
+from afterword.accounts.outbox import LineState, disconnected
+from afterword.accounts.page_text import PageText
+from afterword.accounts.shapes import Listing, Page, PageSummary
+from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
+from afterword.domain.progress import Progress
+from afterword.domain.time import Moment, from_datetime
+from afterword.storage.database import EACH, Database, Row, Transaction, each
+from afterword.storage.tombstones import Tombstones
+
+# A line's next state: if it is on the page, and if it is not. None deletes its row.
+_NEXT: dict[str, tuple[LineState, LineState | None]] = {
+    LineState.ADDING: (LineState.WRITTEN, None),
+    LineState.REMOVING: (LineState.WRITTEN, None),
+    LineState.WRITTEN: (LineState.WRITTEN, LineState.DROPPED),
+    LineState.DROPPED: (LineState.WRITTEN, LineState.DROPPED),
+    LineState.FOUND: (LineState.FOUND, None),
+}
+_PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
+
+
+class Mirror:
+    """Lasts for one sync."""
+
+    def __init__(self, database: Database, tombstones: Tombstones, account: Account, server: ContextUse) -> None:
+        self._database = database
+        self._tombstones = tombstones
+        self._account = account
+        self._server = server
+        self._seen: dict[str, tuple[Page, PageText]] = {}
+        self.pages_read = 0
+
+    async def catch_up(self, progress: Progress) -> None:
+        """Read every page that has changed, or on which a write of ours may or may not have landed."""
+        mine = (self._account.id,)
+        listed = {p.address: p for p in await self._server.list_all("list_knowledge_pages", Listing[PageSummary])}
+        await self._start_afresh_if_wiped(list(listed))
+        rows = await self._database.all(
+            """SELECT address, revision, address IN (
+                   SELECT page FROM account_lines WHERE account_id = ?1 AND state IN ('adding', 'removing')
+               ) AS uncertain FROM account_pages WHERE account_id = ?1""",
+            mine,
+        )
+        known = {row["address"]: 0 if row["uncertain"] else row["revision"] for row in rows}
+        due = [address for address, page in listed.items() if known.get(address) != page.revision_number]
+        due += [address for address in known if address not in listed]
+        for done, address in enumerate(due):
+            progress("Reading pages", done, len(due))
+            await self.read(address)
+        async with self._database.transaction() as tx:
+            await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NULL", mine)
+            await tx.run(
+                f"""UPDATE account_pages SET consent = NULL
+                    WHERE account_id = ? AND consent IS NOT NULL AND address IN {EACH}""",
+                (*mine, each(address for address, page in listed.items() if not page.published)),
+            )
+
+    async def row(self, address: str) -> Row | None:
+        return await self._database.one(
+            "SELECT * FROM account_pages WHERE account_id = ? AND address = ?", (self._account.id, address)
+        )
+
+    async def page(self, address: str) -> tuple[Page, PageText] | None:
+        return self._seen.get(address) or await self.read(address)
+
+    async def read(self, address: str) -> tuple[Page, PageText] | None:
+        page = await self._server.read("read_knowledge_page", Page, address)
+        if page is None:
+            await self.note_gone(address)
+            return None
+        self.pages_read += 1
+        return await self.note(page, await asyncio.to_thread(PageText.parse, page.markdown))
+
+    async def note(self, page: Page, text: PageText) -> tuple[Page, PageText]:
+        prose = await asyncio.to_thread(text.prose)
+        async with self._database.transaction() as tx:
+            account = await account_in_use(tx)
+            if account is None or account.id != self._account.id:
+                raise disconnected()
+            before = await tx.one(
+                "SELECT * FROM account_pages WHERE account_id = ? AND address = ?", (account.id, page.address)
+            )
+            mine, removed_any = await self._settle(tx, page, text, before)
+            others = [line for line in text.lines if line.digest not in mine]
+            mark = _project_mark(page, text, before)
+            was_emptied = removed_any or bool(before and before["emptied"])
+            values = (
+                page.revision_number,
+                before["subject"] if before and mine else subject_key(page.title, mark),  # it may have been retitled
+                mark,
+                len(page.markdown),
+                each(line.claim for line in others),
+                was_emptied and not text.lines and not prose and not page.published,
+                before["consent"] if before and page.published else None,
+            )
+            await tx.run("REPLACE INTO account_pages VALUES (?,?,?,?,?,?,?,?,?)", (account.id, page.address, *values))
+            pieces = _pieces(page, others, prose)
+            await cache.cache_page(tx, self._tombstones, account, page.address, page.title, mark, pieces)
+        self._seen[page.address] = (page, text)
+        return page, text
+
+    async def note_gone(self, address: str) -> None:
+        """Archiving a page takes our lines off the server for good, as deleting each would."""
+        self._seen.pop(address, None)
+        where = (self._account.id, address)
+        async with self._database.transaction() as tx:
+            await tx.run(
+                "DELETE FROM account_lines WHERE account_id = ? AND page = ? AND state NOT IN ('written', 'dropped')",
+                where,
+            )
+            await tx.run(
+                "UPDATE account_lines SET state = 'dropped', page = '' WHERE account_id = ? AND page = ?", where
+            )
+            await tx.run("DELETE FROM account_pages WHERE account_id = ? AND address = ?", where)
+            await cache.uncache_page(tx, address)
+
+    async def _settle(self, tx: Transaction, page: Page, text: PageText, before: Row | None) -> tuple[set[str], bool]:
+        """Return the lines that stand for our own entries, and whether a removal of ours has landed."""
+        present = {line.digest for line in text.lines}
+        if before is None:
+            await tx.run(
+                f"UPDATE account_lines SET page = ? WHERE account_id = ? AND page IS NULL AND digest IN {EACH}",
+                (page.address, self._account.id, each(present)),
+            )
+        rows = await tx.all(
+            "SELECT id, digest, state FROM account_lines WHERE account_id = ? AND page = ?",
+            (self._account.id, page.address),
+        )
+        outcomes = [(row, _NEXT[row["state"]][row["digest"] not in present]) for row in rows]
+        gone = [row for row, state in outcomes if state is None]
+        removed_any = any(row["state"] == LineState.REMOVING for row in gone)
+        if before and page.edited_by_owner_since(before["revision"]):
+            # When another computer withdraws a line that we share, we write our own. When the owner does, we do not.
+            await tx.run(
+                f"UPDATE account_lines SET state = 'dropped', digest = '' WHERE state = 'found' AND id IN {EACH}",
+                (each(row["id"] for row in gone),),
+            )
+            gone = [row for row in gone if row["state"] != LineState.FOUND]
+        await tx.run(f"DELETE FROM account_lines WHERE id IN {EACH}", (each(row["id"] for row in gone),))
+        await tx.run_many(
+            "UPDATE account_lines SET state = ? WHERE id = ?",
+            [(state, row["id"]) for row, state in outcomes if state not in (None, row["state"])],
+        )
+        return {row["digest"] for row in rows} & present, removed_any
+
+    async def _start_afresh_if_wiped(self, listed: list[str]) -> None:
+        """A new sign-in that finds none of our pages has reached a new server at the old address."""
+        if self._account.synced_at is not None:
+            return
+        async with self._database.transaction() as tx:
+            ours = await tx.column(
+                "SELECT DISTINCT page FROM account_lines WHERE account_id = ? AND state = 'written'",
+                (self._account.id,),
+            )
+            if ours and not set(ours) & set(listed):
+                await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NOT NULL", (self._account.id,))
+                await tx.run("DELETE FROM account_links WHERE account_id = ? AND address NOT NULL", (self._account.id,))
+
+
+def _project_mark(page: Page, text: PageText, before: Row | None) -> str:
+    """A page stays about its project though the introduction that says so is edited away."""
+    if mark := text.project_mark or (before and before["project"]):
+        return str(mark)
+    return UNKNOWN_PROJECT if text.project_mark is None and _PROJECT_IN_ADDRESS in page.address else ""
+
+
+def _pieces(page: Page, others: list[Line], prose: list[str]) -> list[cache.Piece]:
+    pieces = [cache.Piece(line.statement, _start_of(line.said_on), True, line.period) for line in others]
+    if prose:
+        pieces.append(cache.Piece("\n".join([page.title, *prose]), from_datetime(page.updated_at)))
+    return pieces
+
+
+def _start_of(day: date | None) -> Moment | None:
+    """Some systems have no local time for years outside this range."""
+    return from_datetime(datetime.combine(day, time.min)) if day and 1970 < day.year < 3000 else None

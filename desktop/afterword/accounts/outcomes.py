@@ -1,0 +1,87 @@
+"""What a sync's end means: when to try again, and what the person is told. Each cause is told once."""
+
+from afterword.accounts.account import Account, account_in_use
+from afterword.accounts.addresses import readable_id
+from afterword.accounts.errors import RefusedError, SignedOutError, SignInMissingError
+from afterword.domain.errors import AfterwordError
+from afterword.domain.text import counted
+from afterword.domain.time import MINUTE, SECOND, now
+from afterword.storage.database import Queries, Transaction
+from afterword.storage.problems import Problem, clear_problem, raise_problem
+
+SIGNED_OUT = "account:signed-out"
+FAILING = "account:failing"
+REFUSED = "account:refused"
+PUBLISHED = "account:published"
+
+FIRST_RETRY = 15 * SECOND
+LONGEST_RETRY = 15 * MINUTE
+PATIENCE = 30 * MINUTE
+_LEAST_FAILURES = 4  # one failure before a night's sleep and one after it have not lasted
+
+_PAGE = "accounts"
+
+
+async def note_success(tx: Transaction, account: Account, refusal: RefusedError | None) -> None:
+    """`account` is as it was when the outbox was last read."""
+    if not await _still_in_use(tx, account):
+        return
+    healthy = {"state": "connected", "failures": 0, "failing_since": None, "retry_at": None}
+    await tx.update("accounts", account.id, healthy | {"synced_at": now(), "synced_changes": account.changes})
+    await clear_problem(tx, SIGNED_OUT)
+    await clear_problem(tx, FAILING)
+    if refusal:
+        await raise_problem(tx, Problem(REFUSED, refusal.title, refusal.action, _PAGE))
+    else:
+        await clear_problem(tx, REFUSED)
+    await ask_about_published(tx, account)
+
+
+async def note_failure(tx: Transaction, account: Account, error: AfterwordError) -> None:
+    current = await _still_in_use(tx, account)
+    if current is None:
+        return
+    failures, since = current.failures + 1, current.failing_since or now()
+    delay = min(FIRST_RETRY * 2 ** min(current.failures, 10), LONGEST_RETRY)
+    await tx.update("accounts", account.id, {"failures": failures, "failing_since": since, "retry_at": now() + delay})
+    if not isinstance(error, SignedOutError):
+        if failures >= _LEAST_FAILURES and now() - since >= PATIENCE:
+            await raise_problem(tx, Problem(FAILING, error.title, error.action, _PAGE))
+    elif current.changes == account.changes:  # or else the person may have reconnected meanwhile
+        await clear_problem(tx, FAILING)
+        await raise_problem(tx, Problem(SIGNED_OUT, error.title, error.action, _PAGE))
+        if not isinstance(error, SignInMissingError):
+            await tx.update("accounts", account.id, {"state": "signed_out"})
+
+
+async def clear_problems(tx: Transaction) -> None:
+    for cause in (SIGNED_OUT, FAILING, REFUSED, PUBLISHED):
+        await clear_problem(tx, cause)
+
+
+async def ask_about_published(tx: Transaction, account: Account) -> None:
+    if question := await question_about_published(tx, account):
+        await raise_problem(tx, Problem(PUBLISHED, question.title, question.action, _PAGE))
+    else:
+        await clear_problem(tx, PUBLISHED)
+
+
+async def question_about_published(db: Queries, account: Account) -> AfterwordError | None:
+    if not (pages := await pages_with_consent(db, account, "asked")):
+        return None
+    return AfterwordError(
+        f"Afterword has changes for {counted(len(pages), 'published page')} on {account.host}.",
+        "Allow or refuse them on the Accounts page, or see `afterword account`.",
+    )
+
+
+async def pages_with_consent(db: Queries, account: Account, consent: str) -> tuple[str, ...]:
+    addresses = await db.column(
+        "SELECT address FROM account_pages WHERE account_id = ? AND consent = ? ORDER BY 1", (account.id, consent)
+    )
+    return tuple(map(readable_id, addresses))
+
+
+async def _still_in_use(db: Queries, account: Account) -> Account | None:
+    current = await account_in_use(db)
+    return current if current and current.id == account.id else None

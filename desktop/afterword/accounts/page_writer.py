@@ -1,0 +1,262 @@
+"""Brings one subject's pages up to date. Lines stay where they are; new ones go where there is room."""
+
+import asyncio
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from afterword.accounts.addresses import address_of
+from afterword.accounts.client import ContextUse
+from afterword.accounts.entries import Entry
+from afterword.accounts.errors import RefusedError
+from afterword.accounts.lines import Line, coverage_of, line_for
+from afterword.accounts.links import Links
+from afterword.accounts.markdown import without_scheme
+from afterword.accounts.mirror import Mirror
+from afterword.accounts.outbox import LineState, Outbox, OutdatedError
+from afterword.accounts.page_text import FULL_LENGTH, PageText, introduction
+from afterword.accounts.shapes import Created, Page, Shape, Written
+from afterword.accounts.subjects import Subject
+from afterword.domain.text import counted
+from afterword.storage.database import EACH, Database, Row, each
+
+_MERGES = 5
+_INSERT = "INSERT INTO account_lines (account_id, item, dates, page, digest, state) VALUES (?,?,?,?,?,?)"
+
+
+@dataclass(frozen=True, slots=True)
+class _New:
+    entry: Entry
+    line: Line
+
+
+class PageWriter:
+    """Lasts for one sync."""
+
+    def __init__(self, database: Database, outbox: Outbox, server: ContextUse, mirror: Mirror, links: Links) -> None:
+        self._database = database
+        self._outbox = outbox
+        self._server = server
+        self._mirror = mirror
+        self._links = links
+        self._account_id = outbox.account.id
+        self.written: set[str] = set()
+        self.needing_consent: set[str] = set()
+
+    async def write(self, subject_key: str, entries: list[Entry], pages_with_removals: Collection[str]) -> None:
+        """Raises OutdatedError when it learns something that calls for a new plan."""
+        assets = await self._links.assets() if any(entry.file for entry in entries) else {}
+        new = await asyncio.to_thread(
+            lambda: [_New(entry, line_for(entry, entry.file and assets[entry.file.sha256])) for entry in entries]
+        )
+        pages = await self._pages_of(subject_key)
+        claims = {item.line.claim for item in new}
+        for page in pages:
+            if not claims.isdisjoint(json.loads(page["others"])) and (seen := await self._mirror.page(page["address"])):
+                new = await self._not_yet_on(*seen, new)
+        for page in sorted(pages, key=lambda page: page["address"] not in pages_with_removals):
+            has_room = any(page["length"] + len(item.line.markdown) < FULL_LENGTH for item in new)
+            if page["consent"] != "refused" and (has_room or page["address"] in pages_with_removals):
+                new = await self._revise(page["address"], new)
+        while new:
+            new = await self._create(new)
+
+    async def archive(self, address: str) -> None:
+        """The server takes no revision for this, so look first: another computer may have written to it since."""
+        await self._outbox.confirm()
+        row = await self._mirror.read(address) and await self._mirror.row(address)
+        if not (row and row["emptied"]):
+            return
+        try:
+            await self._server.write_page("archive_knowledge_page", Shape, "Nothing is left on it", address=address)
+        except RefusedError as error:
+            if error.code in ("resource_in_use", "resource_published"):
+                async with self._database.transaction() as tx:
+                    await tx.run("UPDATE account_pages SET emptied = 0 WHERE address = ?", (address,))
+                return
+            if error.code != "not_found":
+                raise
+        await self._mirror.note_gone(address)
+
+    async def _revise(self, address: str, new: list[_New]) -> list[_New]:
+        """Return what did not fit."""
+        for merges_left in reversed(range(_MERGES)):
+            if not (seen := await self._mirror.page(address)):
+                return new
+            new = await self._not_yet_on(*seen, new)
+            try:
+                return await self._update(*seen, new)
+            except RefusedError as error:
+                if error.code not in ("revision_conflict", "not_found") or not merges_left:
+                    raise
+                await self._mirror.read(address)
+        return new
+
+    async def _update(self, page: Page, text: PageText, new: list[_New]) -> list[_New]:
+        rows = await self._lines_on(page.address)
+        stale = [row for row in rows if row["state"] == LineState.WRITTEN and self._outbox.is_stale(row)]
+        kept = text.without({row["digest"] for row in stale})
+        if page.published and not await self._has_consent(page.address):
+            fitting, rest = _fit(kept, new)
+            if fitting or stale:
+                self.needing_consent.add(page.address)
+            return rest
+        opened = kept.introduced(await self._introduction(new)) if new else kept
+        fitting, rest = _fit(opened, new)
+        if not (fitting or stale):
+            return rest
+        changed = opened.adding([item.line for item in fitting]) if fitting else kept.tidied()
+        coverage = page.temporal_coverage
+        if coverage == coverage_of(text.lines):  # any other is the owner's
+            coverage = coverage_of(changed.lines)
+        await self._announce(page.address, fitting, stale)
+        written = await self._server.write_page(
+            "update_knowledge_page",
+            Written,
+            _change_message(len(fitting), len(stale)),
+            address=page.address,
+            expectedRevisionNumber=page.revision_number,
+            markdown=changed.markdown,
+            **({} if coverage == page.temporal_coverage else {"temporalCoverage": coverage}),
+        )
+        self.written.add(page.address)
+        now = {"markdown": changed.markdown, "revision_number": written.revision_number, "temporal_coverage": coverage}
+        await self._mirror.note(page.model_copy(update=now), changed)
+        return rest
+
+    async def _create(self, new: list[_New]) -> list[_New]:
+        subject = new[0].entry.subject
+        title = without_scheme(await self._next_title(subject))
+        await self._outbox.confirm(item.entry for item in new)
+        await self._look_at(subject, [hit.address for hit in await self._server.search(title, "knowledge_page")])
+        opened = PageText.new(title).introduced(await self._introduction(new))
+        fitting, rest = _fit(opened, new)
+        if not fitting:
+            fitting, rest = new[:1], new[1:]
+        text = opened.adding([item.line for item in fitting])
+        coverage = coverage_of(text.lines)
+        arguments: dict[str, object] = {
+            "markdown": text.markdown,
+            **({"temporalCoverage": coverage} if coverage else {}),
+        }
+        try:
+            created = await self._send_new(fitting, arguments)
+        except RefusedError as error:
+            if error.code != "page_title_conflict":
+                raise
+            # It is another computer's, or archived, or has a title that differs only where addresses do not.
+            await self._look_at(subject, [address_of("page", title)])
+            created = await self._send_new(fitting, arguments | {"allowDuplicate": True})
+        self.written.add(created.address)
+        page = Page.model_construct(
+            address=created.address,
+            title=title,
+            revision_number=created.revision_number,
+            markdown=text.markdown,
+            temporal_coverage=coverage,
+            updated_at=datetime.now(UTC),
+        )
+        await self._mirror.note(page, text)
+        return rest
+
+    async def _send_new(self, fitting: list[_New], arguments: dict[str, object]) -> Created:
+        await self._announce(None, fitting, [])
+        try:
+            message = _change_message(len(fitting), 0)
+            return await self._server.write_page("create_knowledge_page", Created, message, **arguments)
+        except RefusedError:
+            async with self._database.transaction() as tx:
+                await tx.run(
+                    f"DELETE FROM account_lines WHERE account_id = ? AND page IS NULL AND item IN {EACH}",
+                    (self._account_id, each(item.entry.item for item in fitting)),
+                )
+            raise
+
+    async def _look_at(self, subject: Subject, addresses: list[str]) -> None:
+        """A page on this subject that has appeared since the sync began changes the plan."""
+        for address in addresses:
+            if not await self._mirror.row(address) and await self._mirror.read(address):
+                row = await self._mirror.row(address)
+                if row and row["subject"] == subject.key:
+                    raise OutdatedError
+
+    async def _not_yet_on(self, page: Page, text: PageText, new: list[_New]) -> list[_New]:
+        """Note the entries that the page already says, and return the others."""
+        rows = await self._lines_on(page.address)
+        settled = {row["item"] for row in rows if self._outbox.settles(row)}
+        leaving = {r["digest"]: r for r in rows if r["state"] == LineState.WRITTEN and self._outbox.is_stale(r)}
+        staying = {line.claim: line for line in text.lines if line.digest not in leaving}
+        new = [item for item in new if item.entry.item not in settled]
+        same = [item for item in new if item.line.digest in leaving]  # such as a memory that was imported again
+        found = [item for item in new if item.line.claim in staying and item not in same]
+        if not (same or found):
+            return new
+        async with self._database.transaction() as tx:
+            for item in same:
+                values = {"item": item.entry.item, "dates": item.entry.dates}
+                await tx.update("account_lines", leaving[item.line.digest]["id"], values)
+            await tx.run_many(
+                _INSERT, [self._values(i, page.address, staying[i.line.claim], LineState.FOUND) for i in found]
+            )
+        await self._mirror.note(page, text)
+        noted = {item.entry.item for item in same + found}
+        return [item for item in new if item.entry.item not in noted]
+
+    async def _announce(self, address: str | None, adding: list[_New], removing: list[Row]) -> None:
+        """Store what we are about to do, so that reading the page tells whether it happened."""
+        await self._outbox.confirm(item.entry for item in adding)
+        async with self._database.transaction() as tx:
+            await tx.run_many(_INSERT, [self._values(item, address, item.line, LineState.ADDING) for item in adding])
+            await tx.run(
+                f"UPDATE account_lines SET state = 'removing' WHERE id IN {EACH}", (each(r["id"] for r in removing),)
+            )
+
+    async def _introduction(self, new: list[_New]) -> str:
+        named = next((item.entry for item in new if item.entry.kind), None)
+        if named is None or named.kind is None:
+            return introduction(new[0].entry.subject, None)
+        await self._outbox.confirm([named])
+        return introduction(named.subject, await self._links.entity(named.subject.name, named.kind))
+
+    async def _next_title(self, subject: Subject) -> str:
+        taken = {page["address"] for page in await self._pages_of(subject.key)}
+        titles = [subject.title(part) for part in range(len(taken) + 1, 2 * len(taken) + 2)]
+        return next((title for title in titles if address_of("page", title) not in taken), titles[0])
+
+    async def _has_consent(self, address: str) -> bool:
+        row = await self._mirror.row(address)
+        return bool(row and row["consent"] == "allowed")
+
+    async def _pages_of(self, subject_key: str) -> list[Row]:
+        return await self._database.all(
+            "SELECT * FROM account_pages WHERE account_id = ? AND subject = ? ORDER BY length(address), address",
+            (self._account_id, subject_key),
+        )
+
+    async def _lines_on(self, address: str) -> list[Row]:
+        return await self._database.all(
+            "SELECT * FROM account_lines WHERE account_id = ? AND page = ?", (self._account_id, address)
+        )
+
+    def _values(self, item: _New, address: str | None, line: Line, state: LineState) -> tuple[object, ...]:
+        return (self._account_id, item.entry.item, item.entry.dates, address, line.digest, state)
+
+
+def _fit(text: PageText, new: list[_New]) -> tuple[list[_New], list[_New]]:
+    """Those that the page has room for, and the rest. Equal lines never share a page, where we could not tell them."""
+    room, taken = FULL_LENGTH - len(text.markdown), {line.digest for line in text.lines}
+    fitting, rest = [], []
+    for item in new:
+        if len(item.line.markdown) < room and item.line.digest not in taken:
+            room -= len(item.line.markdown) + 1
+            taken.add(item.line.digest)
+            fitting.append(item)
+        else:
+            rest.append(item)
+    return fitting, rest
+
+
+def _change_message(added: int, removed: int) -> str:
+    parts = [f"{verb} {counted(count, 'note')}" for verb, count in (("added", added), ("removed", removed)) if count]
+    return f"Afterword {' and '.join(parts)}"

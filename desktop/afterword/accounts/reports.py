@@ -1,0 +1,58 @@
+"""What the account's service tells its callers."""
+
+from dataclasses import dataclass
+
+from afterword.accounts.account import Account
+from afterword.domain.errors import AfterwordError
+from afterword.domain.text import counted
+
+
+@dataclass(frozen=True, slots=True)
+class AccountState:
+    account: Account
+    waiting: int  # changes in the outbox
+    shared: int  # memories and attachments that are on the server
+    cached_pages: int
+    asking: tuple[str, ...]  # the ids of published pages that wait for the person's consent
+    refused: tuple[str, ...]  # those that the person told us to leave alone
+    held: int  # entities and assets that we would archive, were they not published
+
+    @property
+    def condition(self) -> str:
+        if self.account.signed_out:
+            return "signed out"
+        if self.waiting:
+            return f"{counted(self.waiting, 'change')} to send"
+        if self.account.failures:
+            return "the last sync failed"
+        return "up to date" if self.account.synced_at else "not synced yet"
+
+    @property
+    def contents(self) -> str:
+        parts = [
+            f"{counted(self.shared, 'memory or file', 'memories and files')} from this computer",
+            f"{counted(self.cached_pages, 'page')} from elsewhere",
+        ]
+        if self.held:
+            parts.append(f"{counted(self.held, 'unused item')} that cannot be archived while published")
+        return "; ".join(parts)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.account.host}, {self.condition}; sharing {self.account.choices.shared}"
+
+
+@dataclass(frozen=True, slots=True)
+class SyncReport:
+    pages_written: int = 0
+    pages_read: int = 0
+    uploaded: int = 0
+    waiting: int = 0
+    errors: tuple[AfterwordError, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Farewell:
+    server: str
+    revoked: bool
+    unsent: int

@@ -1,0 +1,101 @@
+"""The parts of the server's replies that we use. Versions of it differ, so every other field is ignored."""
+
+from datetime import datetime
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+# Addresses go into Markdown, so they are held to the server's own rule.
+Address = Annotated[str, Field(pattern=r"^context-use://[a-z]+/[a-z0-9-]{1,120}$")]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, hide_input_in_errors=True)
+
+
+class Publication(Shape):
+    published_at: str | None = None
+
+
+class Resource(Shape):
+    address: Address
+    publication: Publication | None = None
+
+    @property
+    def published(self) -> bool:
+        return bool(self.publication and self.publication.published_at)
+
+
+class PageSummary(Resource):
+    title: str
+    revision_number: int
+
+
+class Author(Shape):
+    kind: str
+
+
+class Revision(Shape):
+    revision_number: int
+    author: Author
+
+
+class Page(PageSummary):
+    markdown: str
+    temporal_coverage: str | None = None
+    updated_at: datetime
+    revisions: list[Revision] = Field(default_factory=list)
+
+    def edited_by_owner_since(self, revision: int) -> bool:
+        return any(r.revision_number > revision and r.author.kind == "owner" for r in self.revisions)
+
+
+class Entity(Resource):
+    name: str
+    description: str = ""
+    entity_type: str | None = None
+    users: list[object] = Field(default_factory=list, alias="pages")
+
+
+class Transfer(Shape):
+    url: str
+    required_headers: dict[str, str] = Field(repr=False)
+
+
+class Asset(Resource):
+    name: str
+    size_bytes: int
+    users: list[object] = Field(default_factory=list, alias="usages")
+    download: Transfer | None = None
+
+
+class Hit(Resource):
+    title: str = ""
+    name: str = ""
+    entity_type: str | None = None
+
+
+class Hits(Shape):
+    results: list[Hit]
+
+
+class Guide(Shape):
+    version: str = Field(alias="guide_version")
+
+
+class Written(Shape):
+    revision_number: int
+
+
+class Created(Written):
+    address: Address
+
+
+Item = TypeVar("Item", bound=Resource)
+
+
+class Listing(Shape, Generic[Item]):
+    items: list[Item]
+    total: int
+    next_cursor: str | None = None

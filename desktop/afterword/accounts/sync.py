@@ -1,0 +1,182 @@
+"""One sync: read what has changed, then send the outbox. Any step may be killed and repeated."""
+
+import logging
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from afterword.accounts.client import ContextUse
+from afterword.accounts.entries import Entry, File
+from afterword.accounts.errors import RefusedError, ToolFailedError
+from afterword.accounts.links import Links
+from afterword.accounts.mirror import Mirror
+from afterword.accounts.outbox import Outbox, OutdatedError, Pending
+from afterword.accounts.page_writer import PageWriter
+from afterword.domain.progress import Progress
+from afterword.domain.time import HOUR, Moment, now
+from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.database import EACH, Database, each
+from afterword.storage.tombstones import Tombstones
+
+log = logging.getLogger(__name__)
+
+_ROUNDS = 6
+_SERVER_FAILURES = 3  # after so many, it is the server rather than what we sent
+_REST_AFTER_REFUSAL = 6 * HOUR  # or a file that a proxy turns down would be sent whole at every sync
+
+# By SHA-256: why it was refused, and until when that stands.
+RefusedFiles = dict[str, tuple[RefusedError, Moment]]
+
+
+@dataclass
+class _Work:
+    additions: list[Entry] = field(default_factory=list)
+    pages_with_removals: set[str] = field(default_factory=set)
+
+
+class Sync:
+    def __init__(
+        self,
+        database: Database,
+        tombstones: Tombstones,
+        files: AttachmentFiles,
+        outbox: Outbox,
+        server: ContextUse,
+        progress: Progress,
+        refused_files: RefusedFiles,
+    ) -> None:
+        self._database = database
+        self._files = files
+        self._outbox = outbox
+        self._progress = progress
+        self._refused_files = refused_files
+        self._links = Links(database, outbox.account.id, server)
+        self.mirror = Mirror(database, tombstones, outbox.account, server)
+        self.writer = PageWriter(database, outbox, server, self.mirror, self._links)
+        self.uploaded = 0
+        self.failures: dict[str, RefusedError | ToolFailedError] = {}  # by subject, page or file; not tried again
+
+    async def run(self) -> None:
+        await self._drop_loose_ends(await self._outbox.pending())
+        await self.mirror.catch_up(self._progress)
+        await self._outbox.confirm()
+        # Files come last, so that a long upload delays no memory and no forgetting.
+        await self._write_pages()
+        await self._tidy()
+        if await self._upload_files():
+            await self._write_pages()
+        await self._store_questions()
+
+    async def _write_pages(self) -> None:
+        """Reading a page can show more to do, so plan again until a plan holds nothing new."""
+        tried: dict[str, object] = {}
+        for _ in range(_ROUNDS):
+            plan = {key: work for key, work in (await self._plan()).items() if tried.get(key) != work}
+            if not plan:
+                return
+            for done, (key, work) in enumerate(plan.items()):
+                self._progress("Writing pages", done, len(plan))
+                async with self._attempt(key):
+                    await self.writer.write(key, work.additions, work.pages_with_removals)
+                    tried[key] = work
+
+    async def _plan(self) -> dict[str, _Work]:
+        """By subject, those with something to remove first."""
+        pending, assets = await self._outbox.pending(), await self._links.assets()
+        plan: dict[str, _Work] = defaultdict(_Work)
+        for row in pending.removals:
+            if row["subject"]:
+                plan[row["subject"]].pages_with_removals.add(row["page"])
+        for entry in pending.additions:
+            if entry.file is None or entry.file.sha256 in assets:
+                plan[entry.subject.key].additions.append(entry)
+        return {key: work for key, work in plan.items() if key not in self.failures}
+
+    async def _tidy(self) -> None:
+        pending = await self._outbox.pending()
+        for address in pending.emptied_pages:
+            async with self._attempt(address):
+                await self.writer.archive(address)
+        left_alone = await self._database.value(
+            "SELECT 1 FROM account_pages WHERE account_id = ? AND consent = 'refused'", (self._outbox.account.id,)
+        )
+        for link in pending.unused_links:
+            async with self._attempt(link["key"]):
+                await self._outbox.confirm()
+                await self._links.release(link, lines_remain=bool(pending.removals or left_alone))
+
+    async def _upload_files(self) -> bool:
+        assets = await self._links.assets()
+        additions = (await self._outbox.pending()).additions
+        due = [(entry, entry.file) for entry in additions if entry.file and entry.file.sha256 not in assets]
+        total, before = sum(file.size for _, file in due), 0
+        for entry, file in due:
+            async with self._attempt(file.sha256):
+                await self._upload(entry, file, before, total)
+            before += file.size
+        return bool(due)
+
+    async def _upload(self, entry: Entry, file: File, before: int, total: int) -> None:
+        async def on_sent(sent: int) -> None:
+            await self._outbox.confirm([entry])
+            self._progress(f"Uploading {file.name}", before + sent, total)
+
+        await on_sent(0)
+        path = self._files.path(file.sha256)
+        if not path.is_file() or path.stat().st_size != file.size:
+            raise RefusedError(
+                "file_missing",
+                "An approved attachment is missing from Afterword's data folder, so it cannot be uploaded.",
+                "Restore a backup that holds it, or forget that attachment.",
+            )
+        if (known := self._refused_files.get(file.sha256)) and known[1] > now():
+            raise known[0]
+        try:
+            self.uploaded += await self._links.upload(file, path, on_sent)
+        except RefusedError as error:
+            self._refused_files[file.sha256] = (error, now() + _REST_AFTER_REFUSAL)
+            raise
+
+    @asynccontextmanager
+    async def _attempt(self, key: str) -> AsyncIterator[None]:
+        """What fails for one subject or file does not hold up the others."""
+        try:
+            yield
+        except OutdatedError:
+            pass
+        except RefusedError as error:
+            log.warning("syncing: refused with %s", error.code)
+            if error.code != "link_target_not_found" or not await self._links.note_missing(error.target):
+                self.failures[key] = error
+            else:
+                await self.mirror.catch_up(self._progress)
+        except ToolFailedError as error:
+            self.failures[key] = error
+            if sum(isinstance(failure, ToolFailedError) for failure in self.failures.values()) >= _SERVER_FAILURES:
+                raise
+
+    async def _drop_loose_ends(self, pending: Pending) -> None:
+        """Another computer's line that stood for a memory of ours is read again, now as that computer's alone."""
+        if rows := pending.loose_ends:
+            async with self._database.transaction() as tx:
+                await tx.run(f"DELETE FROM account_lines WHERE id IN {EACH}", (each(row["id"] for row in rows),))
+                await tx.run(
+                    f"UPDATE account_pages SET revision = 0 WHERE account_id = ? AND address IN {EACH}",
+                    (self._outbox.account.id, each(row["page"] for row in rows)),
+                )
+
+    async def _store_questions(self) -> None:
+        """Consent covers one sync: the next change to that page is asked about again."""
+        async with self._database.transaction() as tx:
+            await tx.run(
+                f"""UPDATE account_pages SET consent = NULL WHERE account_id = ? AND (
+                        (consent = 'asked' AND address NOT IN {EACH}) OR (consent = 'allowed' AND address IN {EACH})
+                    )""",
+                (self._outbox.account.id, each(self.writer.needing_consent), each(self.writer.written)),
+            )
+            await tx.run(
+                f"""UPDATE account_pages SET consent = 'asked'
+                    WHERE account_id = ? AND consent IS NULL AND address IN {EACH}""",
+                (self._outbox.account.id, each(self.writer.needing_consent)),
+            )

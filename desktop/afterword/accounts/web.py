@@ -1,0 +1,37 @@
+"""HTTP clients for one server. The SDK's and ours are different libraries, and must trust the same certificates."""
+
+import logging
+import ssl
+from functools import cache
+
+import httpx
+import httpx2
+
+from afterword.accounts.addresses import is_loopback
+
+REQUEST_SECONDS = 60
+CONNECT_SECONDS = 10
+
+
+@cache
+def prepare() -> ssl.SSLContext:
+    """Blocks the first time, so call it off the loop before the rest."""
+    logging.getLogger("mcp.client").addHandler(logging.NullHandler())  # or it would print pages to stderr
+    return httpx2.create_ssl_context()
+
+
+def sdk_client(server: str, auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
+    timeout = httpx2.Timeout(REQUEST_SECONDS, connect=CONNECT_SECONDS)
+    return httpx2.AsyncClient(auth=auth, verify=prepare(), timeout=timeout, trust_env=_may_use_proxy(server))
+
+
+def transfer_client(server: str) -> httpx.AsyncClient:
+    timeout = httpx.Timeout(REQUEST_SECONDS, connect=CONNECT_SECONDS)
+    return httpx.AsyncClient(
+        verify=prepare(), timeout=timeout, trust_env=_may_use_proxy(server), follow_redirects=False
+    )
+
+
+def _may_use_proxy(server: str) -> bool:
+    """Plain http must not leave this computer."""
+    return not is_loopback(server)
