@@ -60,6 +60,7 @@ class Cursor(NamedTuple):
 class Batch:
     messages: list[tuple[Thread, list[Captured]]] = field(default_factory=list)  # in the order of their files
     titles: dict[tuple[str, str], str] = field(default_factory=dict)  # by source and conversation
+    memories: dict[str, list[tuple[int, object]]] = field(default_factory=dict)  # by file, with their lines
     cursors: list[Cursor] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unreadable: list[Skipped] = field(default_factory=list)  # worth another try

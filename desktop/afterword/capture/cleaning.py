@@ -36,8 +36,7 @@ class Cleaner:
 
     def message(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> Captured | None:
         """None when nothing is left of it."""
-        text = _COLOUR.sub("", said.text).replace("\r\n", "\n").replace("\r", "\n")
-        stages = masking_stages(served.strip(printable(text)).strip(), self._patterns)
+        stages = masking_stages(_bare(said.text), self._patterns)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
         if not stages[-1] and not attachments:
             return None
@@ -64,7 +63,7 @@ class Cleaner:
         return masked if len(masked) <= _ID_LENGTH else f"{masked[:_NAME_LENGTH]}…{digest(masked).hex()}"
 
     def _name(self, name: str) -> str:
-        return shorten(self.masked(served.strip(printable(name))), _NAME_LENGTH)
+        return shorten(self.masked(_bare(name)), _NAME_LENGTH)
 
     def _attachment(self, attached: Attached, path: str) -> Attachment:
         sha256 = hashlib.sha256(attached.content).hexdigest()
@@ -74,6 +73,12 @@ class Cleaner:
         kind = "image" if media_type.startswith("image/") else "file"
         name = self.name(attached.name) or f"{kind}-{sha256[:8]}{mimetypes.guess_extension(media_type) or ''}"
         return Attachment(sha256, name, media_type, attached.content, path)
+
+
+def _bare(text: str) -> str:
+    """Without colour codes, control characters and the text that we served ourselves."""
+    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return served.strip(printable(text)).strip()
 
 
 def fault_of(attached: Attached) -> str | None:

@@ -11,12 +11,13 @@ from typing import IO, Any
 
 from afterword.capture.items import Damage
 from afterword.capture.json_documents import WRAPPER, document_records
-from afterword.capture.json_lines import FILLER, Record, line_records
+from afterword.capture.json_lines import Record, after_filler, line_records
 from afterword.capture.streams import CHUNK, DamagedFileError, as_utf8, decode
 
 _SAMPLE_RECORDS = 20
 _SAMPLE_LINES = 1000
 _DOCUMENT = re.compile(r"\[\s*(?:[{\[\]]|\Z)|\{[ \t]*\r?\n\s*[\"}]|\{[^\n]*[\[,][ \t]*\r?\n(?:\s+[\"{]|\")")
+_JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.gz|\.zst)?$", re.IGNORECASE)
 _LONE_ARRAY = re.compile(r"\[\s*(?:\"|\d+\s*,|null)")
 
 
@@ -59,12 +60,13 @@ class InputFile:
 
     @cached_property
     def head(self) -> str:
-        """The start of its text."""
+        """The start of its text, after any comments."""
         content = b""
         with self.open() as stream, suppress(DamagedFileError):
             while len(content) < CHUNK and (chunk := stream.read1(CHUNK)):  # type: ignore[attr-defined]
                 content += chunk
-        return decode(content).lstrip(FILLER)
+        text = decode(content)
+        return text[after_filler(text, 0) :]
 
     @cached_property
     def is_document(self) -> bool:
@@ -78,7 +80,9 @@ class InputFile:
     def sample(self) -> list[dict[str, Any]]:
         """Its first JSON objects, by which a reader knows its format."""
         found: list[dict[str, Any]] = []
-        if re.search(r'\{\s*"', self.head):
+        # JSON in the middle of prose or code is an example, not a history.
+        is_json = self.head.startswith(("{", "[")) or _JSON_NAME.search(self.label)
+        if is_json and re.search(r'\{\s*"', self.head):
             with closing(self.records()) as records, suppress(DamagedFileError):
                 values = (item.value for item in islice(records, _SAMPLE_LINES) if isinstance(item, Record))
                 for value in islice((value for value in values if isinstance(value, dict)), _SAMPLE_RECORDS):

@@ -56,6 +56,14 @@ class Titled:
 
 
 @dataclass(frozen=True, slots=True)
+class Remembered:
+    """A record of `export memories`. It is checked and masked where it is stored."""
+
+    line: int
+    record: object
+
+
+@dataclass(frozen=True, slots=True)
 class Damage:
     """Something that had to be skipped. `cause` is a sentence."""
 

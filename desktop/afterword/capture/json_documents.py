@@ -12,7 +12,7 @@ from afterword.capture.json_lines import CUT_SHORT, DECODER, Record, after_fille
 from afterword.capture.limits import MAX_RECORD
 from afterword.capture.streams import DamagedFileError, decoded_chunks
 
-LIST_KEYS = ("messages", "conversations")
+LIST_KEYS = ("messages", "conversations", "memories")
 WRAPPER = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*\[', re.IGNORECASE)
 
 _WINDOW = 2**20

@@ -15,11 +15,12 @@ DECODER = json.JSONDecoder(strict=False)  # people put real tabs in strings
 TOO_DEEP = f"It is nested deeper than the limit of {MAX_NESTING} levels."
 CUT_SHORT = "The file ends in the middle of this record."
 
-# Between records: space, commas, byte-order marks of joined files, and the zeros that a power cut leaves.
-FILLER = " \t\r\n,\ufeff\0\x1a\x1e\xa0"
-_GAP = re.compile(f"[{FILLER}]*")
+# Between records: space, commas, byte-order marks of joined files, the zeros that a power cut leaves,
+# comments, and the fence of a Markdown code block.
+_GAP = re.compile(r"(?:[\s,\ufeff\x00\x1a]++|(?://|#|```)[^\r\n]*+)*+")
+_LAST_COMMA = re.compile(r",\s*[}\]]")
 _OBJECT_START = re.compile(r'\{"')
-_RESCUE_ATTEMPTS = 50
+_ATTEMPTS = 50  # at mending one record
 
 
 @dataclass(slots=True)
@@ -58,9 +59,9 @@ def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: 
 
 
 def value_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts there, and its end. Raises RecordError, whose cause says where the JSON went wrong."""
+    """The value that starts there, and its end. Raises RecordError."""
     try:
-        value, end = DECODER.raw_decode(text, start)
+        value, end = _decoded(text, start)
     except json.JSONDecodeError as error:
         what = error.msg.removesuffix(" at").removesuffix(" starting")
         raise RecordError(f"It is not valid JSON ({what[0].lower()}{what[1:]}).") from error
@@ -78,9 +79,23 @@ def after_filler(text: str, start: int) -> int:
     return gap.end() if gap else start
 
 
+def _decoded(text: str, start: int) -> tuple[Any, int]:
+    """Allows a comma before a closing bracket, which editing by hand leaves behind."""
+    for _ in range(_ATTEMPTS):
+        try:
+            return DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            comma = text.rfind(",", start, error.pos + 1)
+            if comma < 0 or not _LAST_COMMA.match(text, comma):
+                raise
+            text = f"{text[:comma]} {text[comma + 1 :]}"
+    return DECODER.raw_decode(text, start)
+
+
 def _parse(text: str) -> tuple[list[Any], str]:
     """Joining files whose last line has no end puts two records on a line."""
-    values, start = [], after_filler(text, 0)
+    values: list[Any] = []
+    start = after_filler(text, 0)
     while start < len(text):
         try:
             value, end = value_at(text, start)
@@ -97,7 +112,7 @@ def _rescued(text: str, start: int) -> list[Any]:
     opening = text[start : text.find(":", start) + 1]
     if not _OBJECT_START.match(opening):
         return []
-    for _ in range(_RESCUE_ATTEMPTS):
+    for _ in range(_ATTEMPTS):
         if (start := text.find(opening, start + 1)) < 0:
             break
         try:

@@ -9,7 +9,7 @@ from afterword.capture.batches import Batch, Cursor, Task
 from afterword.capture.cleaning import Cleaner, fault_of
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import Fingerprinter
-from afterword.capture.items import Checkpoint, Damage, Position, Said, Titled
+from afterword.capture.items import Checkpoint, Damage, Position, Remembered, Said, Titled
 from afterword.capture.readers import READERS
 from afterword.capture.readers.protocol import Reader
 from afterword.capture.report import Skipped
@@ -19,6 +19,7 @@ from afterword.domain.text import counted, printable
 UNKNOWN_FORMAT = "It is not in a conversation format that Afterword reads."
 
 _REPORTS_PER_FILE = 100
+_WEIGHT_OF_A_MEMORY = 10  # it takes about as long to store as this many messages
 _BYTES_PER_REPORT = 16 * 2**20  # so that progress moves, and a pause is noticed, where there are few messages
 
 
@@ -66,8 +67,8 @@ class _Reading:
         with closing(Fingerprinter()) as fingerprinter:
             try:
                 for item in reader.read(file, position):
+                    messages += isinstance(item, (Said, Remembered))
                     if isinstance(item, Said):
-                        messages += 1
                         self._take(file, item.source or reader.name, item, fingerprinter)
                     elif isinstance(item, Damage):
                         if (faults := faults + 1) <= _REPORTS_PER_FILE:
@@ -75,7 +76,7 @@ class _Reading:
                     elif isinstance(item, InputFile):
                         yield from self._read(item, None, None, named=False)
                     else:
-                        self._note(reader, item)
+                        self._note(file, reader, item)
                     if self._batch.full:
                         yield
             except DamagedFileError as error:
@@ -91,9 +92,12 @@ class _Reading:
         if message := self._cleaner.message(source, said, file.label, fingerprinter):
             self._batch.add(self._cleaner.thread(source, said.conversation, said.folder, said.remote_url), message)
 
-    def _note(self, reader: Reader, item: Titled | Checkpoint) -> None:
+    def _note(self, file: InputFile, reader: Reader, item: Titled | Remembered | Checkpoint) -> None:
         if isinstance(item, Checkpoint):
             self._position = item.position
+        elif isinstance(item, Remembered):
+            self._batch.memories.setdefault(file.label, []).append((item.line, item.record))
+            self._batch.entries += _WEIGHT_OF_A_MEMORY
         else:
             thread = self._cleaner.thread(item.source or reader.name, item.conversation, "", "")
             self._batch.titles[thread.source, thread.conversation] = self._cleaner.name(item.title)

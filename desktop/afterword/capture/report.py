@@ -26,7 +26,9 @@ class CaptureReport:
     new_messages: int = 0
     attachments: int = 0  # new ones
     skipped: tuple[Skipped, ...] = ()
-    left_out: int = 0  # of the messages: ignored by a rule, said in a private pause, or forgotten
+    left_out: int = 0  # ignored by a rule, said in a private pause, or forgotten
+    memories: int = 0  # from an export of memories
+    new_memories: int = 0
     files: int = 0  # that could be read, at least in part
     paused: bool = False
 
@@ -36,12 +38,16 @@ class CaptureReport:
 
     @property
     def summary(self) -> str:
-        if not self.messages:
+        if not self.messages and not self.memories:
             return "Afterword is paused, so nothing was read." if self.paused else "No new messages."
-        new = f"{self.new_messages:,} new" if self.new_messages else "none new"
+        new = f"{count:,} new" if (count := self.new_messages + self.new_memories) else "none new"
         left_out = f", {self.left_out:,} left out as ignored, private or forgotten" if self.left_out else ""
         attachments = f", with {counted(self.attachments, 'new attachment')}" if self.attachments else ""
-        read = f"{counted(self.messages, 'message')} in {counted(self.conversations, 'conversation')}"
+        messages = (
+            self.messages and f"{counted(self.messages, 'message')} in {counted(self.conversations, 'conversation')}"
+        )
+        memories = self.memories and counted(self.memories, "memory", "memories")
+        read = " and ".join(part for part in (messages, memories) if part)
         return f"Read {read}: {new}{attachments}{left_out}."
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from afterword.capture.batches import Batch, Task
 from afterword.capture.finding import changed_files, files_under
 from afterword.capture.readers import SOURCES
 from afterword.capture.reading import read_tasks
-from afterword.capture.redaction import own_patterns
+from afterword.capture.redaction import masking_stages, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
 from afterword.capture.storing import Store
 from afterword.capture.streams import COMPRESSED_SUFFIXES
@@ -108,13 +109,15 @@ class Capture:
                 await self._scan_source(name, store, progress)
         return store.report(paused=await self._pauses.current() is not None)
 
-    async def import_paths(self, paths: Iterable[Path], progress: Progress = no_progress) -> CaptureReport:
+    async def import_paths(
+        self, paths: Iterable[Path], progress: Progress = no_progress, origin: Origin = Origin.SCRIPT
+    ) -> CaptureReport:
         """Capture files and folders of any known format. It may be cancelled, and repeated later."""
         given = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - resolves `..`, but not links
         found = await asyncio.to_thread(files_under, given)
         store = self._store()
         store.skipped += found.unreadable
-        await self._capture(found.tasks, store, "Importing", progress)
+        await self._capture(found.tasks, store, "Importing", progress, origin)
         if store.report().read_nothing and not store.skipped:
             store.skipped += [Skipped(str(path), "It holds no conversations that Afterword reads.") for path in given]
         return store.report()
@@ -134,25 +137,28 @@ class Capture:
         if await self._may_scan(name):
             await cursors.update_problems(self._database, name, source.title, found.unreadable)
 
-    async def _capture(self, tasks: Sequence[Task], store: Store, label: str, progress: Progress) -> list[Skipped]:
+    async def _capture(
+        self, tasks: Sequence[Task], store: Store, label: str, progress: Progress, origin: Origin = Origin.RULE
+    ) -> list[Skipped]:
         """Returns the files that could not be read."""
         unreadable: list[Skipped] = []
         if not tasks:
             return unreadable
         total, source = sum(task.size for task in tasks), tasks[0].source
+        patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
         with self._showing(store, progress) as show:
             show(label, 0, total)
-            async with aclosing(_one_ahead(self._batches(tasks))) as batches:
+            async with aclosing(_one_ahead(self._batches(tasks, patterns))) as batches:
                 async for batch in batches:
                     if source and not await self._may_scan(source):
                         break
                     await store.store(batch)
+                    await store.store_memories(batch, lambda text: masking_stages(text, patterns)[-1], origin)
                     unreadable += batch.unreadable
                     show(label, batch.done, total)
         return unreadable
 
-    def _batches(self, tasks: Sequence[Task]) -> AsyncGenerator[Batch, None]:
-        patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
+    def _batches(self, tasks: Sequence[Task], patterns: Sequence[re.Pattern[str]]) -> AsyncGenerator[Batch, None]:
         work = sum(task.size * (_USUAL_COMPRESSION if task.path.endswith(COMPRESSED_SUFFIXES) else 1) for task in tasks)
         if work > SMALL_WORK:
             return self._child.stream(read_tasks, tasks, patterns)

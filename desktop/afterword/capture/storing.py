@@ -2,16 +2,18 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.cursors import save_cursors
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.report import CaptureReport, Skipped
+from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.text import file_size
 from afterword.domain.time import Moment, now
+from afterword.memory.importing import import_memories
 from afterword.memory.projects import Place, find_project, settle_project
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
@@ -77,6 +79,14 @@ class Store:
             )
             await save_cursors(tx, batch.cursors)
         self._counts["new_messages"] += len(this.rows)
+
+    async def store_memories(self, batch: Batch, mask: Callable[[str], str], origin: Origin) -> None:
+        for path, records in batch.memories.items():
+            imported = await import_memories(self._database, self._tombstones, records, mask, origin)
+            self._counts.update(
+                memories=imported.memories, new_memories=imported.new_memories, left_out=imported.forgotten
+            )
+            self.skipped += [Skipped(mask(path), mask(cause), line) for line, cause in imported.skipped]
 
     async def _take(self, this: _Round, thread: Thread, messages: list[Captured]) -> None:
         self._conversations.add(hash(thread[:2]))

@@ -64,7 +64,7 @@ async def scan(app: App) -> Report:
 async def import_(app: App, paths: tuple[Path, ...]) -> Report:
     """Capture files or folders of any known format."""
     with progress_bar() as progress:
-        report = await app.capture.import_paths(paths, progress)
+        report = await app.capture.import_paths(paths, progress, origin())
     return _captured(report, failed=report.read_nothing)
 
 
@@ -123,6 +123,8 @@ def _captured(report: CaptureReport, *, failed: bool) -> Report:
         "messages": report.messages,
         "new_messages": report.new_messages,
         "attachments": report.attachments,
+        "memories": report.memories,
+        "new_memories": report.new_memories,
         "left_out": report.left_out,
         "skipped": [{"path": s.path, "reason": s.reason, "line": s.line} for s in report.skipped],
     }

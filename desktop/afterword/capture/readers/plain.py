@@ -1,6 +1,7 @@
 """The plain history format: JSON records of `{role, content, timestamp?, conversation?, name?, cwd?, id?}`."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -8,13 +9,14 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import fingerprint_in
-from afterword.capture.items import Damage, Match, Position, RecordError, Said, Titled
+from afterword.capture.items import Damage, Match, Position, RecordError, Remembered, Said, Titled
 from afterword.capture.json_documents import LIST_KEYS
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, attached_in, fields_of, joined, name_of, parts_of, quoted, text_of
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
+from afterword.memory.export_records import is_memory_record
 from afterword.memory.projects import is_foreign
 
 _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
@@ -22,6 +24,7 @@ _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
 )
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _TEXT_PARTS = ("", "text", "input_text", "output_text")
+_LISTS = (*LIST_KEYS, "history", "data", "items", "records")
 _INHERITED = ("conversation", "cwd", "timestamp", "title")
 _SYNONYMS = {
     "text": "content",
@@ -50,6 +53,9 @@ class _History:
                 yield from self._items(record.value, {}, record.line, whole=not record.partial)
 
     def _items(self, value: object, inherited: Fields, line: int, *, whole: bool = True) -> Iterator[Item]:
+        if is_memory_record(value):
+            yield Remembered(line, value)
+            return
         fields = _normalised(value)
         listed = value if isinstance(value, list) else _list_in(fields)
         if listed is None:
@@ -63,9 +69,8 @@ class _History:
         shared = {**inherited, **{key: fields[key] for key in _INHERITED if key in fields}}
         if "messages" in fields:  # each such list is a conversation
             self._wrappers += whole
-            unnamed = f"{self._file.label}#{self._wrappers}" if self._wrappers > 1 else ""
             shared.setdefault("conversation", name_of(fields.get("id")))
-            shared["unnamed"] = unnamed
+            shared["#"] = f"#{self._wrappers}" if self._wrappers > 1 else ""
         for element in listed:
             yield from self._items(element, shared, line)
 
@@ -78,8 +83,8 @@ class _History:
         attachments, faults = attached_in(parts) if role is Role.USER else ((), [])
         yield from (Damage(fault, line) for fault in faults)
         said_at, own_id = parse_time(fields.get("timestamp")), name_of(fields.get("id"))
-        named = name_of(fields.get("conversation"))
-        conversation = named or fields.get("unnamed") or self._file.label
+        named, number = name_of(fields.get("conversation")), fields.get("#", "")
+        conversation, cwd = named or self._file.label + number, text_of(fields.get("cwd")).strip()
         if role is Role.USER:
             self._asked = (conversation, said_at)
         if self._outline is None:
@@ -89,10 +94,10 @@ class _History:
             role,
             text,
             said_at,
-            identity=(named or (None if said_at else self._outline), own_id, said_at),
+            identity=(named or (number if said_at else self._outline + number), cwd, own_id, said_at),
             match=Match.TEXT if own_id else Match.OCCURRENCE,
             speaker=name_of(fields.get("name")),
-            folder=self._folder(text_of(fields.get("cwd")).strip()),
+            folder=self._folder(cwd),
             asked_at=self._asked[1] if self._asked[0] == conversation else None,
             attachments=attachments,
         )
@@ -114,7 +119,7 @@ class _History:
 def _role(fields: Fields) -> Role | None:
     if "role" not in fields:
         raise RecordError("It has no “role”.")
-    name = text_of(fields["role"]).strip().lower()
+    name = unicodedata.normalize("NFKC", text_of(fields["role"])).strip().rstrip(".:").lower()
     if name not in _ROLES and name not in _OTHER_ROLES:
         raise RecordError(f"The role {quoted(fields['role'])} is unknown. Use “user” or “assistant”.")
     return _ROLES.get(name)
@@ -125,7 +130,7 @@ def _parts(fields: Fields) -> list[Fields]:
     if isinstance(content, str):
         return [{"text": content}]
     if isinstance(content, list | dict):
-        parts = [{key.lower(): value for key, value in part.items()} for part in parts_of(content)]
+        parts: list[Fields] = [{key.lower(): value for key, value in part.items()} for part in parts_of(content)]
         if all("type" in part or "text" in part for part in parts):
             return parts
     elif content is None:
@@ -162,14 +167,14 @@ def _key(key: str) -> str:
 def _list_in(fields: Fields) -> list[Any] | None:
     if "role" in fields:
         return None
-    return next((fields[key] for key in LIST_KEYS if isinstance(fields.get(key), list)), None)
+    return next((fields[key] for key in _LISTS if isinstance(fields.get(key), list)), None)
 
 
 def _holds_message(value: object) -> bool:
     fields = _normalised(value)
     if (listed := _list_in(fields)) is not None:
         return any(map(_holds_message, listed))
-    return "role" in fields and "content" in fields
+    return ("role" in fields and "content" in fields) or is_memory_record(value)
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Position, Said, Titled
+from afterword.capture.items import Checkpoint, Damage, Position, Remembered, Said, Titled
 
 # An archive's reader yields its members, which are then recognised and read like any file in a folder.
-Item = Said | Titled | Damage | Checkpoint | InputFile
+Item = Said | Titled | Remembered | Damage | Checkpoint | InputFile
 
 
 def size_and_time(entry: os.DirEntry[str]) -> str:
