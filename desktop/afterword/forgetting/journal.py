@@ -5,7 +5,7 @@ It lives in the workspace: a private folder, also used by backup and restore, th
 
 import json
 import shutil
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -81,7 +81,7 @@ class Journal:
             "target": asdict(order.target),
             "keys": list(order.keys),
             "claims": [list(claim) for claim in order.claims],
-            "cuts": [(cut.sentence, cut.said_at, cut.anywhere) for cut in order.cuts],
+            "cuts": [astuple(cut) for cut in order.cuts],
         }
         private_folder(self.workspace)
         sync_folder(self.workspace.parent)

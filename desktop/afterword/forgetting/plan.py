@@ -5,16 +5,17 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from afterword.domain.memories import Memory
+from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.retelling import claim_of, stems_of
-from afterword.domain.scope import ScopeKind
+from afterword.domain.scope import PRIVATE
 from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
 from afterword.forgetting.sweep import Sweep, sweep
 from afterword.forgetting.targets import Chosen
 from afterword.forgetting.wording import Cut, Place, Wording
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.rows import evidence_from
 from afterword.storage.tombstones import FORGOTTEN_QUOTE
 
 _DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
@@ -121,12 +122,10 @@ async def _add_memories(db: Queries, plan: Plan, others: list[Row]) -> None:
         plan.wording.add_claim(claim, project_id if local else None)
         if not local:
             plan.keys[key] = memory.said_at
-            plan.cuts += [Cut(line, memory.said_at, anywhere=True) for line in [memory.text] if len(words(line)) > 1]
+        if not local and len(words(memory.text)) > 1:
+            plan.cuts.append(Cut(memory.text, memory.said_at, anywhere=True))
         for evidence in memory.evidence:
-            hidden = memory.scope.kind is ScopeKind.PRIVATE
-            await _add_quote(
-                db, plan, memory.text, evidence.quote, evidence.said_at, evidence.message_id, local, hidden
-            )
+            await _add_quote(db, plan, memory.text, evidence, local=local, hidden=memory.scope == PRIVATE)
     for cut in plan.cuts:
         plan.wording.add_cut(cut)
 
@@ -157,35 +156,28 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
     known = len(plan.cuts)
     for quote in await db.all(f"SELECT * FROM evidence WHERE change_id IN {EACH}", (each(repeating),)):
         change = repeating[quote["change_id"]]
-        hidden = change["state"] == "rejected"
-        await _add_quote(db, plan, change["text"], quote["quote"], quote["said_at"], quote["message_id"], True, hidden)
+        await _add_quote(
+            db, plan, change["text"], evidence_from(quote), local=True, hidden=change["state"] == "rejected"
+        )
     for cut in plan.cuts[known:]:
         wording.add_cut(cut)
 
 
-async def _add_quote(
-    db: Queries,
-    plan: Plan,
-    statement: str,
-    quote: str,
-    said_at: int | None,
-    message_id: int | None,
-    local: bool,
-    hidden: bool,
-) -> None:
-    wording = plan.wording
+async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence, *, local: bool, hidden: bool) -> None:
+    """A `local` quote goes only where it was said. The archive has been hiding the echoes of a `hidden` one."""
+    wording, quote, message_id = plan.wording, evidence.quote, evidence.message_id
     if quote in ("", FORGOTTEN_QUOTE):
         return
-    for line in sentences(quote):
-        anywhere = not local and wording.is_telling(line)
-        plan.cuts.append(Cut(line, said_at, anywhere))
-        if anywhere and len(claim := claim_of(line)) >= _SPECIFIC:
-            wording.add_claim(claim)
     message = await db.one(
         """SELECT m.text, m.conversation_id, c.project_id FROM messages m
            JOIN conversations c ON c.id = m.conversation_id WHERE m.id = ?""",
         (message_id,),
     )
+    for line in sentences(quote):
+        anywhere = not local and wording.is_telling(line)
+        plan.cuts.append(Cut(line, evidence.said_at, anywhere, message["project_id"] if message else None))
+        if anywhere and len(claim := claim_of(line)) >= _SPECIFIC:
+            wording.add_claim(claim)
     if message is None or message_id is None:
         return
     wording.add_quote(message_id, quote, anywhere=not local)

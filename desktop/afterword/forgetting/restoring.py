@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from afterword.capture.service import SCAN_LOCK
 from afterword.domain.errors import StorageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
@@ -36,7 +37,7 @@ from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 _PATIENCE = 2
-_WORK_LOCKS = ("capture", "learning")  # their holders have read rows that they will write about
+_WORK_LOCKS = (SCAN_LOCK, "learning")  # their holders have read rows that they will write about
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,12 @@ class Cut:
     sentence: str
     said_at: Moment | None
     anywhere: bool
+    project_id: int | None = None
+
+    def matches(self, place: "Place") -> bool:
+        """Of an equal sentence: whether it is this very one, in a quote, a fork or a backup."""
+        same_project = None in (self.project_id, place.project_id) or self.project_id == place.project_id
+        return self.said_at is not None and self.said_at == place.said_at and same_project
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +69,7 @@ class Wording:
 
     tombstones: Tombstones | None = None  # for a restored backup: whatever they cover goes too
     claims: dict[Stems, set[int | None]] = field(default_factory=dict)
-    exact: dict[str, set[Moment | None]] = field(default_factory=dict)  # None: whenever it was said
+    exact: dict[str, set[Cut]] = field(default_factory=dict)
     _by_stem: dict[str, list[Stems]] = field(default_factory=lambda: defaultdict(list))
     _quotes: dict[int, list[tuple[str, bool]]] = field(default_factory=lambda: defaultdict(list))
     _echoes: dict[int, list[_Echo]] = field(default_factory=lambda: defaultdict(list))
@@ -83,7 +89,7 @@ class Wording:
 
     def add_cut(self, cut: Cut) -> None:
         if cut.anywhere or cut.said_at is not None:
-            self.exact.setdefault(normalise(cut.sentence), set()).add(None if cut.anywhere else cut.said_at)
+            self.exact.setdefault(normalise(cut.sentence), set()).add(cut)
 
     def add_quote(self, message_id: int, quote: str, *, anywhere: bool) -> None:
         self._quotes[message_id].append((quote, anywhere))
@@ -128,7 +134,7 @@ class Wording:
             if span in quoted:
                 anywhere = anywhere or (quoted[span] and self.is_telling(sentence))
             if anywhere is not None or span in covered:
-                found.append(Cut(sentence, place.said_at, bool(anywhere)))
+                found.append(Cut(sentence, place.said_at, bool(anywhere), place.project_id))
         return found
 
     def is_telling(self, sentence: str) -> bool:
@@ -142,9 +148,8 @@ class Wording:
 
     def _judge(self, sentence: str, place: Place) -> bool | None:
         """None if it stays, else whether it goes anywhere."""
-        moments = self.exact.get(normalise(sentence), set())
-        if None in moments or place.said_at in moments:
-            return None in moments
+        if equal := [cut for cut in self.exact.get(normalise(sentence), ()) if cut.anywhere or cut.matches(place)]:
+            return any(cut.anywhere for cut in equal)
         stems = claim_of(sentence)
         if normalise(sentence) in self._spared or any(wider <= stems for wider in self._wider):
             return None

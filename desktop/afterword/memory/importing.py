@@ -75,7 +75,7 @@ async def _take(
     if record.project and not namesake and record.project not in projects:
         projects[record.project] = await _project(tx, record.project)
     # A memory that was moved here since, to private above all, stays where it is.
-    scope = namesake.scope if namesake else Scope(record.scope, record.project and projects[record.project])
+    scope = namesake.scope if namesake else Scope(record.scope, projects[record.project] if record.project else None)
     is_new = await keeping.find_equal(tx, record.statement, scope) is None
     if is_new and not namesake:
         identity = {"id": record.id, "key": record.statement.key, "kept_at": record.kept_at}
