@@ -48,7 +48,9 @@ class PageWriter:
         """Raises OutdatedError when it learns something that calls for a new plan."""
         assets = await self._links.assets() if any(entry.file for entry in entries) else {}
         new = await asyncio.to_thread(
-            lambda: [_New(entry, line_for(entry, entry.file and assets[entry.file.sha256])) for entry in entries]
+            lambda: [
+                _New(entry, line_for(entry, assets[entry.file.sha256] if entry.file else None)) for entry in entries
+            ]
         )
         pages = await self._pages_of(subject_key)
         claims = {item.line.claim for item in new}

@@ -141,7 +141,7 @@ class Accounts:
             if account := await account_in_use(tx):
                 await _end(tx, account, origin)
         revoked = await revoke(ended)
-        return state and Farewell(state.account.server, revoked, state.waiting)
+        return Farewell(state.account.server, revoked, state.waiting) if state else None
 
     async def sync(self, progress: Progress = no_progress) -> SyncReport:
         """Now, whatever the schedule says. While paused it only reads."""
