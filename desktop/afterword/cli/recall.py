@@ -79,7 +79,7 @@ async def _lines() -> AsyncIterator[str]:
 def _for_people(reply: Reply) -> str:
     """What an agent would read, without the wrapper, and with the words behind each memory."""
     quotes = {f"[{item.memory_id}]": item.quote for item in reply.items if item.quote and item.quote != item.text}
-    lines = []
+    lines: list[str] = []
     for line in reply.text.removeprefix(served.OPENING).removesuffix(served.CLOSING).splitlines():
         lines.append(f"\n{line}" if lines and line.startswith("#") else line)
         if quote := quotes.get(line.partition(" ")[0]):

@@ -1,6 +1,7 @@
 """The archive: the passages that search may return, derived from the messages of decided jobs."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,56 +13,59 @@ from afterword.storage.database import EACH, Transaction, each
 
 PASSAGE_LENGTH = 2000
 
+_COLUMNS = "message_id, document_id, scope, project_id, said_at, by_assistant, text"
+_NEXT_JOB = """SELECT min(id) FROM jobs
+               WHERE conversation_id = (SELECT conversation_id FROM jobs WHERE id = :job) AND id > :job"""
+
 Span = tuple[int, int]
+_Passage = tuple[object, ...]  # the values of _COLUMNS
 
 
 @dataclass(frozen=True, slots=True)
 class _Guarded:
-    """A quote behind a rejected change or a private memory."""
+    """A quote behind a rejected or waiting change, or a private memory."""
 
     message_id: int
     quote: str
     claim: frozenset[str]
     rejected: bool
 
-    def spans_in(self, message_id: int, text: str) -> list[Span]:
+    def spans_in(self, message_id: int, text: str, gists: dict[Span, frozenset[str]]) -> list[Span]:
         """Its own sentences, and any that repeat it: the assistant's echo would give it away too."""
         own = spans_touching(text, self.quote) if message_id == self.message_id else []
-        return own + [(a, b) for a, b in sentence_spans(text) if repeats(gist(text[a:b]), self.claim)]
+        return own + [span for span, stems in gists.items() if repeats(stems, self.claim)]
 
 
 async def archive_job(tx: Transaction, job_id: int) -> None:
     """Make the passages of a decided job, or make them again after its text or the decisions have changed."""
-    await withdraw_job(tx, job_id)
-    (job,) = await tx.all(
-        "SELECT c.id, c.project_id FROM jobs j JOIN conversations c ON c.id = j.conversation_id WHERE j.id = ?",
-        (job_id,),
-    )
-    guarded = await _guarded(tx, job["id"])
-    shared = (ScopeKind.PROJECT if job["project_id"] else ScopeKind.PRIVATE, job["project_id"])
-    rows: list[tuple[object, ...]] = []
-    for message_id, text, said_at, by_assistant in await tx.all(
-        "SELECT id, text, said_at, role = 'assistant' FROM messages WHERE job_id = ? AND text != '' ORDER BY id",
-        (job_id,),
-    ):
-        open_text, private_text = _divide(message_id, text, guarded, has_project=bool(job["project_id"]))
-        for scope, part in ((shared, open_text), ((ScopeKind.PRIVATE, None), private_text)):
-            rows += [(message_id, None, *scope, said_at, by_assistant, passage) for passage in _passages(part)]
-    await _insert(tx, rows)
+    await _archive(tx, job_id)
+    await guard_echoes(tx, job_id)
 
 
 async def withdraw_job(tx: Transaction, job_id: int) -> None:
     await tx.run("DELETE FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id = ?)", (job_id,))
+    await guard_echoes(tx, job_id)
+
+
+async def guard_echoes(tx: Transaction, job_id: int) -> None:
+    """Call when a job's proposals have changed. The reply that echoes one may be in the next job, already archived."""
+    following = await tx.value(
+        f"""SELECT id FROM jobs WHERE id = ({_NEXT_JOB}) AND text_decided
+            AND EXISTS (SELECT 1 FROM messages m CROSS JOIN evidence e ON e.message_id = m.id WHERE m.job_id = :job)""",
+        {"job": job_id},
+    )
+    if following:
+        await _archive(tx, following)
 
 
 async def rebuild_around(tx: Transaction, message_ids: Sequence[int]) -> None:
-    """Archive these messages' conversations again, after what their sentences stand behind has changed."""
+    """Archive these messages' jobs and the next ones again, after what their sentences stand behind has changed."""
+    jobs = await tx.column(f"SELECT DISTINCT job_id FROM messages WHERE id IN {EACH}", (each(message_ids),))
+    following = [await tx.value(_NEXT_JOB, {"job": job_id}) for job_id in jobs]
     for job_id in await tx.column(
-        f"""SELECT id FROM jobs WHERE text_decided
-            AND conversation_id IN (SELECT conversation_id FROM messages WHERE id IN {EACH})""",
-        (each(message_ids),),
+        f"SELECT id FROM jobs WHERE id IN {EACH} AND text_decided", (each(jobs + following),)
     ):
-        await archive_job(tx, job_id)
+        await _archive(tx, job_id)
 
 
 async def put_document(
@@ -79,33 +83,67 @@ async def remove_document(tx: Transaction, address: str) -> None:
     await tx.run("DELETE FROM documents WHERE address = ?", (address,))
 
 
-async def _insert(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
+async def _archive(tx: Transaction, job_id: int) -> None:
+    """Passages that would come out the same stay as they are, with their vectors."""
+    (job,) = await tx.all(
+        "SELECT c.id, c.project_id FROM jobs j JOIN conversations c ON c.id = j.conversation_id WHERE j.id = ?",
+        (job_id,),
+    )
+    guarded = await _guarded(tx, job_id, job["id"])
+    shared = (ScopeKind.PROJECT if job["project_id"] else ScopeKind.PRIVATE, job["project_id"])
+    wanted: dict[int, list[_Passage]] = defaultdict(list)
+    for message_id, text, said_at, by_assistant in await tx.all(
+        "SELECT id, text, said_at, role = 'assistant' FROM messages WHERE job_id = ? AND text != '' ORDER BY id",
+        (job_id,),
+    ):
+        open_text, private_text = _divide(message_id, text, guarded, has_project=bool(job["project_id"]))
+        for scope, part in ((shared, open_text), ((ScopeKind.PRIVATE, None), private_text)):
+            wanted[message_id] += [(message_id, None, *scope, said_at, by_assistant, cut) for cut in _passages(part)]
+    stored: dict[int, list[_Passage]] = defaultdict(list)
+    for row in await tx.all(
+        f"SELECT {_COLUMNS} FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id = ?) ORDER BY +id",
+        (job_id,),
+    ):
+        stored[row["message_id"]].append(tuple(row))
+    if outdated := [message_id for message_id, rows in stored.items() if rows != wanted.get(message_id)]:
+        await tx.run(f"DELETE FROM passages WHERE message_id IN {EACH}", (each(outdated),))
+    await _insert(tx, [row for message_id, rows in wanted.items() if rows != stored[message_id] for row in rows])
+
+
+async def _insert(tx: Transaction, rows: list[_Passage]) -> None:
     """In one statement, because FTS5 writes a new segment of its index for each."""
     values = ", ".join(f"json_extract(value, '$[{index}]')" for index in range(7))
     await tx.run(
-        f"""INSERT INTO passages (message_id, document_id, scope, project_id, said_at, by_assistant, text)
-            SELECT {values} FROM json_each(?)""",
+        f"INSERT INTO passages ({_COLUMNS}) SELECT {values} FROM json_each(?)",
         (json.dumps(rows, ensure_ascii=False),),
     )
 
 
-async def _guarded(tx: Transaction, conversation_id: int) -> list[_Guarded]:
+async def _guarded(tx: Transaction, job_id: int, conversation_id: int) -> list[_Guarded]:
+    """Of this job and the one before. An echo comes soon, and a conversation may have thousands of jobs."""
     rows = await tx.all(
         """SELECT e.message_id, e.quote, ifnull(m.text, c.text) AS claim, m.id IS NULL AS rejected
-           FROM jobs j JOIN messages said ON said.job_id = j.id JOIN evidence e ON e.message_id = said.id
+           FROM messages said CROSS JOIN evidence e ON e.message_id = said.id
            LEFT JOIN changes c ON c.id = e.change_id
            LEFT JOIN memories m ON m.id = e.memory_id
-           WHERE j.conversation_id = ? AND (c.state = 'rejected' OR m.scope = 'private')""",
-        (conversation_id,),
+           WHERE said.job_id IN (:job, (SELECT max(id) FROM jobs WHERE conversation_id = :conversation AND id < :job))
+           AND (c.state IN ('rejected', 'waiting') OR m.scope = 'private')""",
+        {"job": job_id, "conversation": conversation_id},
     )
     return [_Guarded(row["message_id"], row["quote"], gist(row["claim"]), bool(row["rejected"])) for row in rows]
 
 
 def _divide(message_id: int, text: str, guarded: list[_Guarded], *, has_project: bool) -> tuple[str, str]:
     """What the conversation's scope gets, and what only the person gets."""
-    rejected = {span for guard in guarded if guard.rejected for span in guard.spans_in(message_id, text)}
+    if not guarded:
+        return text, ""
+    gists = {(a, b): gist(text[a:b]) for a, b in sentence_spans(text)}
+    rejected = {span for guard in guarded if guard.rejected for span in guard.spans_in(message_id, text, gists)}
     private = {
-        span for guard in guarded if has_project and not guard.rejected for span in guard.spans_in(message_id, text)
+        span
+        for guard in guarded
+        if has_project and not guard.rejected
+        for span in guard.spans_in(message_id, text, gists)
     }
     return without_spans(text, [*rejected, *private]), " ".join(text[a:b] for a, b in sorted(private - rejected))
 

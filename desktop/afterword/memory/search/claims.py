@@ -53,7 +53,9 @@ class Claims:
         return any(repeats(sentence, claim.stems) for claim in self._withheld for sentence in said)
 
     def behind(self, passage: Record, sentence: str) -> list[Claim]:
-        return [claim for claim in self._by_message.get(passage.message_id, ()) if claim.is_quoted_in(passage, sentence)]
+        return [
+            claim for claim in self._by_message.get(passage.message_id, ()) if claim.is_quoted_in(passage, sentence)
+        ]
 
     def is_earlier(self, passage: Record, sentence: str) -> bool:
         """Whether it is the quote of what is no longer so, or an assistant's echo of that."""

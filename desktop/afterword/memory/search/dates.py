@@ -38,8 +38,8 @@ class Period:
 _Parts = dict[str, str]
 
 
-def find_periods(question: str, today: date) -> tuple[list[Period], str]:
-    """The periods, and the question without them. A date with no year stands for that date in every recent year."""
+def find_periods(question: str, today: date) -> list[Period]:
+    """A date with no year stands for that date in every recent year."""
     found: list[Period] = []
     for pattern, read in _FORMS:
         for match in list(pattern.finditer(question))[:4]:
@@ -47,8 +47,8 @@ def find_periods(question: str, today: date) -> tuple[list[Period], str]:
                 parts = {name: value.casefold() for name, value in match.groupdict("").items()}
                 if periods := [period for period in read(parts, today) if period.first.year > 1970]:
                     found += periods
-                    question = question.replace(match.group(), " ", 1)
-    return found, question
+                    question = question.replace(match.group(), " ", 1)  # so that no looser form reads it again
+    return found
 
 
 def _calendar(parts: _Parts, today: date) -> list[Period]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from afterword.domain.scope import Reach
-from afterword.memory.search.query import phrase
+from afterword.memory.search.query import expression
 from afterword.storage.database import Queries
 
 _MOST_SCORED = 2000
@@ -56,7 +56,7 @@ class Matches:
         """The rows whose terms weigh most. Rare terms bring rows in, and common ones only choose among those."""
         scores: dict[int, float] = {}
         for rows, weight in sorted(zip(self.rows, weights, strict=True), key=lambda term: len(term[0])):
-            for row in held_among(rows, scores):
+            for row in scores.keys() & rows:
                 scores[row] += weight
             if (room := _MOST_SCORED - len(scores)) > 0:
                 scores = dict.fromkeys(rows[-room:], weight) | scores
@@ -66,21 +66,17 @@ class Matches:
         """Which terms, by their index, each of these rows holds."""
         found: dict[int, list[int]] = {row: [] for row in rows}
         for term, holders in enumerate(self.rows):
-            for row in held_among(holders, found):
+            for row in found.keys() & holders:
                 found[row].append(term)
         return found
 
 
-def held_among(rows: Sequence[int], wanted: Mapping[int, object]) -> Iterable[int]:
-    return wanted.keys() & rows
-
-
-async def find(db: Queries, shelf: Shelf, terms: Sequence[str], stock: Stock, *, prefix: bool = False) -> Matches:
+async def find(db: Queries, shelf: Shelf, terms: Sequence[str], stock: Stock, *, begun: bool = False) -> Matches:
     """The index itself keeps to the reach, so other projects take no candidate's place."""
     if not stock.sizes[shelf]:
         return Matches([[] for _ in terms])
     within = "" if stock.is_everything else f" AND place: ({' OR '.join(stock.places)})"
-    searches = [f"text: {phrase(term)}{'*' if prefix else ''}{within}" for term in terms]
+    searches = [f"text: {expression(term, begun=begun)}{within}" for term in terms]
     lists = await db.column(
         f"SELECT (SELECT json_group_array(rowid) FROM {shelf}_words(search.value)) FROM json_each(?) search",
         (json.dumps(searches),),

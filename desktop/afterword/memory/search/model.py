@@ -13,6 +13,13 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _BATCH_TOKENS = 512  # larger batches are no quicker on a CPU, and take more memory
+_UNRELATED = (
+    "The oven is hot.",
+    "Prices rose in May.",
+    "She plays the cello.",
+    "Restart the server.",
+    "Owls hunt mice.",
+)
 
 
 class Model:
@@ -28,6 +35,9 @@ class Model:
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
         self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
+        unrelated = self.embed(_UNRELATED)
+        # Models differ widely in how alike they find texts that have nothing in common.
+        self.baseline = max(0.0, float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean()))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text."""
@@ -54,22 +64,20 @@ class Model:
 @functools.lru_cache(maxsize=1)
 def load(files: ModelFiles) -> Model:
     try:
-        model = Model(files)
-        model.embed(["A trial."])
+        return Model(files)
     except Exception as error:  # the libraries raise classes of their own, with no common base
         raise UnusableModelError(f"{files.weights} cannot be used as an embedding model.") from error
-    return model
 
 
 def unit(vectors: Vectors) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
 def compacted(vectors: Vectors) -> NDArray[np.int8]:
     """A quarter of the size. Only the direction is kept."""
     largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-9)
-    return np.rint(vectors * (127 / largest)).astype(np.int8)
+    return np.asarray(np.rint(vectors * (127 / largest)), np.int8)
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

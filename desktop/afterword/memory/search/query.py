@@ -9,18 +9,10 @@ from datetime import date
 from afterword.domain.errors import UsageError
 from afterword.domain.text import one_line
 from afterword.memory.search.dates import Period, find_periods
+from afterword.memory.search.english import FORMS, STOP_WORDS
 
 MAX_QUERY_LENGTH = 10_000
-
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any anything are as at be because been before being between both but by
-    can could d did didn do does doesn doing don done during each ever for from get got had has have having he her here
-    hers him his how i if in into is isn it its just kind kinds ll m many me might mine more most much my myself no not
-    now of off on once only or other our ours out over own please re s same she should so some something such t than
-    that the their theirs them then there these they thing things this those through to too type types until up us ve
-    very was wasn we were what when where whether which while who whom whose why will with would you your yours
-    """.split()  # noqa: SIM905
-)
+_SHORTEST_ROOT = 5
 
 # The same scripts and spellings as in storage/migrations/003_search.sql.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af\U00020000-\U0002ffff"
@@ -40,6 +32,7 @@ _DOUBLED = re.compile(r"(?<=\w\w)([bdgmnprt])\1$")
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
+    topic: str  # the text to embed: without the speakers' names, which would outweigh the matter
     terms: tuple[str, ...]  # each is a word, or several that must stand together
     periods: tuple[Period, ...] = ()
     speakers: frozenset[str] = frozenset()
@@ -54,7 +47,7 @@ def checked(text: str) -> str:
 
 
 def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: int = 32) -> Query:
-    periods, _ = find_periods(text, today)
+    periods = find_periods(text, today)
     terms = keywords(text)
     names = {speaker: keywords(speaker)[:1] for speaker in speakers}
     named = frozenset(speaker for speaker, name in names.items() if name and name[0] in terms)
@@ -62,7 +55,10 @@ def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: i
     terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
     if len(terms) > most_terms:
         terms = terms[: most_terms // 2] + terms[-most_terms // 2 :]  # the request stands before or after a paste
-    return Query(text, tuple(terms), tuple(periods), named)
+    topic = text
+    for speaker in named:
+        topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
+    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named)
 
 
 def keywords(text: str) -> list[str]:
@@ -75,9 +71,12 @@ def all_terms(text: str) -> list[str]:
     return list(dict.fromkeys(term.lower() for term in _terms(_spelled(unicodedata.normalize("NFKC", text)))))
 
 
-def phrase(term: str) -> str:
-    """For FTS5, which takes nothing in quotes as an operator."""
-    return '"' + term.replace('"', '""') + '"'
+def expression(term: str, *, begun: bool = False) -> str:
+    """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
+    forms = [_quoted(form) + "*" * begun for form in FORMS.get(term, (term,))]
+    if term.isalpha() and len(root := stem(term)) >= _SHORTEST_ROOT:
+        forms.append(_quoted(root) + "*")  # "allergy" finds "allergic"
+    return f"({' OR '.join(forms)})"
 
 
 def stem(word: str) -> str:
@@ -93,9 +92,15 @@ def folded(text: str) -> str:
 
 def term_pattern(term: str) -> str:
     """A regular expression that finds the term in folded text."""
+    if term in FORMS:
+        return rf"\b(?:{'|'.join(FORMS[term])})"
     parts = [re.escape(stem(part)) for part in term.split()]
     start = "" if re.match(f"[{_UNSPACED}]", term) else "(?<![a-z0-9])"
     return start + r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if start and len(term) < 4 else "")
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'
 
 
 def _spelled(text: str) -> str:

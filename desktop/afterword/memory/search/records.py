@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 
 from afterword.domain.scope import Reach, Scope
@@ -24,7 +24,7 @@ WITHHELD = """(WITH RECURSIVE hidden (id) AS (
 _PASSAGES = f"""
     SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
            m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
-           {PROJECT_COLUMNS}
+           m.id = (SELECT min(id) FROM messages WHERE conversation_id = m.conversation_id) AS opens, {PROJECT_COLUMNS}
     FROM passages s LEFT JOIN messages m ON m.id = s.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
     LEFT JOIN documents d ON d.id = s.document_id LEFT JOIN projects p ON p.id = s.project_id
     WHERE :archive AND {IN_REACH.format("s")}"""
@@ -32,7 +32,7 @@ _PASSAGES = f"""
 
 @dataclass(slots=True)
 class Record:
-    """A memory or a passage, with what the search knows of it."""
+    """A memory or a passage."""
 
     item: int  # a passage's id, or a memory's number with a minus
     text: str
@@ -43,13 +43,6 @@ class Record:
     row: Row
     by_assistant: bool = False
     earlier: bool = False
-    terms: Sequence[int] = ()  # which of the query's it holds
-    likeness: float | None = None  # to the query
-    piece_likeness: Sequence[float] = ()  # of each sentence
-    kinship: float = 0  # its likeness to the best of the first round
-    before: int | None = None  # the ids of the messages next to its own
-    after: int | None = None
-    score: float = field(default=0, compare=False)
 
     @property
     def is_memory(self) -> bool:
@@ -142,16 +135,17 @@ class Records:
             self._given | {"spans": json.dumps(spans), "count": count},
         )
 
-    async def link_neighbours(self, passages: Sequence[Record]) -> None:
-        beside = "SELECT {0}(id) FROM messages WHERE conversation_id = m.conversation_id AND id {1} m.id"
+    async def around(self, message_ids: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
+        """For each message, the ids of five in a row of its conversation, with itself in the middle."""
+        beside = """(SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id {0} m.id
+                     ORDER BY id {1} LIMIT 1 OFFSET {2})""".format
         rows = await self._db.all(
-            f"""SELECT m.id, ({beside.format("max", "<")}), ({beside.format("min", ">")})
+            f"""SELECT {beside("<", "DESC", 1)}, {beside("<", "DESC", 0)}, m.id,
+                       {beside(">", "ASC", 0)}, {beside(">", "ASC", 1)}
                 FROM messages m WHERE m.id IN {_EACH}""",
-            {"each": each(passage.message_id for passage in passages if passage.message_id)},
+            {"each": each(message_ids)},
         )
-        found = {message_id: (before, after) for message_id, before, after in rows}
-        for passage in passages:
-            passage.before, passage.after = found.get(passage.message_id, (None, None))
+        return {row[2]: tuple(row) for row in rows}
 
     async def speakers(self) -> list[str]:
         # Steps through the index from name to name, where DISTINCT would read every message's entry.

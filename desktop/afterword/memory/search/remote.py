@@ -2,10 +2,13 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Set
 from concurrent.futures import Future
+from dataclasses import asdict
 from typing import Any
 
+from afterword.domain.scope import Project, Reach, Scope, ScopeKind
+from afterword.memory.search.replies import Item, ItemKind, Reply
 from afterword.system import channel
 from afterword.system.paths import Home
 
@@ -33,3 +36,23 @@ async def ask_app(home: Home, verb: str, arguments: dict[str, Any], seconds: flo
     outcome.set_running_or_notify_cancel()
     threading.Thread(target=ask, daemon=True).start()  # unlike `to_thread`, it does not hold up our exit
     return await asyncio.wrap_future(outcome)
+
+
+def question_json(query: str, reach: Reach, budget: int, skip: Set[str]) -> dict[str, Any]:
+    within = asdict(reach) | {"project_ids": sorted(reach.project_ids)}
+    return {"query": query, "reach": within, "budget": budget, "skip": sorted(skip)}
+
+
+def question_from(data: dict[str, Any]) -> tuple[str, Reach, int, frozenset[str]]:
+    reach = Reach(**data["reach"] | {"project_ids": frozenset(data["reach"]["project_ids"])})
+    return data["query"], reach, data["budget"], frozenset(data["skip"])
+
+
+def reply_from(data: dict[str, Any]) -> Reply:
+    """The reverse of `asdict`."""
+    items = []
+    for item in data["items"]:
+        kind, project = item["scope"]["kind"], item["scope"]["project"]
+        scope = Scope(ScopeKind(kind), Project(**project) if project else None)
+        items.append(Item(**item | {"kind": ItemKind(item["kind"]), "scope": scope}))
+    return Reply(data["text"], data["tokens"], tuple(items))

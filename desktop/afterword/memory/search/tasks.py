@@ -1,16 +1,54 @@
 """What the child process does for us. The parent imports this to name a task, so each imports numpy itself."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from afterword.memory.search.model_files import ModelFiles
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """What to compare with, and where to look."""
+
+    database: Path
+    text: str
+    places: tuple[str, ...]
+    memories: int  # how many of the nearest are wanted
+    passages: int
+
+
+class Likeness(NamedTuple):
+    """Each is 0 for texts with nothing in common, and 1 for equal ones."""
+
+    whole: float
+    pieces: list[float]
+    to_leaders: float = 0
 
 
 def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:
     """Each vector as 32-bit floats, or in the form that is stored."""
     from afterword.memory.search import model
 
-    if not texts:
-        model.load(files)
-        return []
     vectors = model.load(files).embed(texts)
     return [vector.tobytes() for vector in (model.compacted(vectors) if compact else vectors)]
+
+
+def load(files: ModelFiles, database: Path) -> None:
+    from afterword.memory.search import model, vectors
+
+    model.load(files)
+    vectors.index_of(database, files)
+
+
+def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
+    from afterword.memory.search import vectors
+
+    return vectors.nearest(files, probe)
+
+
+def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
+    from afterword.memory.search import vectors
+
+    return vectors.second_round(files, probe, known, leaders)

@@ -70,11 +70,11 @@ END;
 
 -- An `item` is a passage's id, or a memory's number with a minus. Assistants' passages get no vectors.
 CREATE TABLE vectors (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT,
-    item   INTEGER NOT NULL UNIQUE,
-    place  TEXT NOT NULL,
-    pieces INTEGER NOT NULL CHECK (pieces > 0),
-    bytes  BLOB NOT NULL  -- one vector after another, a signed byte for each dimension
+    serial  INTEGER PRIMARY KEY AUTOINCREMENT,
+    item    INTEGER NOT NULL UNIQUE,
+    place   TEXT NOT NULL,
+    lengths BLOB NOT NULL CHECK (length(lengths) > 0),  -- a byte for each piece of the text: its length, up to 255
+    bytes   BLOB NOT NULL                               -- each piece's vector, a signed byte for each dimension
 ) STRICT;
 CREATE TABLE unembedded (item INTEGER PRIMARY KEY) STRICT;
 

@@ -1,0 +1,47 @@
+"""What search knows of English. Other languages lose these refinements, and nothing else."""
+
+import re
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any anything are as at be because been before being between both but by
+    can could d did didn do does doesn doing don done during each ever for from get got had has have having he her here
+    hers him his how i if in into is isn it its just kind kinds ll m many me might mine more most much my myself no not
+    now of off on once only or other our ours out over own please re s same she should so some something such t than
+    that the their theirs them then there these they thing things this those through to too type types until up us ve
+    very was wasn we were what when where whether which while who whom whose why will with would you your yours
+    """.split()  # noqa: SIM905
+)
+
+# Greetings, thanks and praise.
+PLEASANTRIES = frozenset(
+    """absolutely agree amazing anyway appreciate awesome bet bye certainly cheers congrats congratulations cool course
+    definitely enjoy exactly excellent fantastic fun glad going good great guess haha happy hear hello help helpful
+    helps hey hi hope idea incredible keep know let look looks lot love lovely luck means nice oh ok okay perfect
+    question really right see sorry sound sounds sure thank thanks totally true welcome well wonderful wow yeah yep yes
+    """.split()  # noqa: SIM905
+)
+
+# A question asks "what did I buy", and the answer says "bought", which no stemmer connects.
+_IRREGULAR = """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    child/children/kid choose/chose/chosen come/came draw/drew/drawn drink/drank drive/drove/driven eat/ate/eaten
+    fall/fell/fallen feed/fed feel/felt fight/fought find/found fly/flew/flown forget/forgot/forgotten give/gave/given
+    go/went/gone grow/grew/grown hear/heard hold/held keep/kept know/knew/known lead/led leave/left lend/lent lose/lost
+    make/made meet/met pay/paid ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent shoot/shot
+    sing/sang/sung sleep/slept speak/spoke/spoken spend/spent steal/stole/stolen swim/swam take/took/taken teach/taught
+    tell/told think/thought throw/threw/thrown wake/woke wear/wore/worn win/won write/wrote/written"""
+FORMS = {form: tuple(group.split("/")) for group in _IRREGULAR.split() for form in group.split("/")}
+
+ASKS_WHEN = re.compile(
+    r"^when\b|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:date|day|month|year)\b",
+    re.IGNORECASE,
+)
+TELLS_WHEN = re.compile(
+    r"\b(?:ago|last|next|since|recently|tomorrow|tonight|\w*days?|week\w*|months?|years?|\d+(?:st|nd|rd|th))\b",
+    re.IGNORECASE,
+)
+ASKS_ASSISTANT = re.compile(
+    r"\b(?:you|we|assistant|agent)\b(?: \w+){0,2} (?:said|told|suggested|recommended|mentioned|gave|wrote|provided"
+    r"|listed|explained|proposed|made|created|discussed|talked)\b|\bdid (?:you|the assistant|the agent)\b"
+    r"|\b(?:previous|earlier|last) (?:chat|conversation|session|answer)\b|\bremind me\b",
+    re.IGNORECASE,
+)

@@ -1,0 +1,130 @@
+"""Finding the candidates for a question: by keyword, meaning and date, then around and like the best of those."""
+
+import asyncio
+import heapq
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from afterword.domain.scope import Reach
+from afterword.memory.search import keywords, ranking, tasks
+from afterword.memory.search.claims import claims_behind
+from afterword.memory.search.keywords import Matches, Shelf, Stock
+from afterword.memory.search.query import Query, parse
+from afterword.memory.search.ranking import Candidate, Findings
+from afterword.memory.search.records import Record, Records
+from afterword.memory.search.tasks import Likeness, Probe
+from afterword.storage.database import Queries
+
+# Runs `tasks.nearest` or `tasks.second_round` with these arguments. It gives nothing when there is no model.
+Meaning = Callable[..., Awaitable[dict[int, Likeness]]]
+
+# For a budget of 1,000 tokens, which holds about twenty passages. A larger one takes more of each.
+_BY_KEYWORD = {Shelf.MEMORY: 20, Shelf.PASSAGE: 50, Shelf.ASSISTANT: 15}
+_MEMORIES_BY_MEANING = 15
+_PASSAGES_BY_MEANING = 60
+_BY_DATE = 50
+_BY_KINSHIP = 10
+_SEEDS = 15
+_LEADERS = 3
+_MOST_TIMES_AS_MANY = 30
+
+
+async def no_meaning(*_: Any) -> dict[int, Likeness]:
+    return {}
+
+
+async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date, meaning: Meaning) -> Findings:
+    records = Records(db, reach, today)
+    query = parse(text, today, await records.speakers())
+    stock = await keywords.take_stock(db, reach)
+    search = _Search(db, records, query, stock, min(max(1, budget / 1000), _MOST_TIMES_AS_MANY))
+    if query.terms and any(stock.sizes.values()):
+        await search.first_round(meaning)
+        await search.second_round(meaning if search.likeness else no_meaning)
+    findings = search.findings()
+    found = [candidate.record for candidate in findings.candidates]
+    findings.claims = await claims_behind(db, [record for record in found if not record.is_memory], reach, today)
+    return findings
+
+
+class _Search:
+    def __init__(self, db: Queries, records: Records, query: Query, stock: Stock, scale: float) -> None:
+        self._db = db
+        self._records = records
+        self._query = query
+        self._stock = stock
+        self._scale = scale
+        self._matches: dict[Shelf, Matches] = {}
+        self._candidates: dict[int, Candidate] = {}
+        self._findings = Findings(query)
+        self._probe = Probe(
+            db.path,
+            query.topic,
+            stock.places,
+            self._scaled(_MEMORIES_BY_MEANING),
+            self._scaled(_PASSAGES_BY_MEANING) if stock.sizes[Shelf.PASSAGE] else 0,
+        )
+        self.likeness: dict[int, Likeness] = {}
+
+    def findings(self) -> Findings:
+        for item, candidate in self._candidates.items():
+            candidate.likeness = self.likeness.get(item)
+        self._findings.candidates = list(self._candidates.values())
+        return self._findings
+
+    async def first_round(self, meaning: Meaning) -> None:
+        self.likeness, items = await asyncio.gather(meaning(tasks.nearest, self._probe), self._by_keyword())
+        items += self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
+        items += self._nearest((item for item in self.likeness if item > 0), self._probe.passages)
+        items += await self._records.said_during(self._query.periods, self._scaled(_BY_DATE))
+        self._add(await self._records.get(items))
+
+    async def second_round(self, meaning: Meaning) -> None:
+        best = [candidate.record for candidate in ranking.rank(self.findings())]
+        seeds = [record.message_id for record in best if record.message_id][: self._scaled(_SEEDS)]
+        self._findings.windows = await self._records.around(seeds)
+        nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
+        self._add(await self._records.of_messages(nearby))
+        replaced = [record for record in best if record.is_memory and record.row["replaced_by"]]
+        successors = await self._records.successors(replaced) if replaced else {}
+        self._findings.successors = {item: successor.item for item, successor in successors.items()}
+        self._add(successors.values())
+
+        leaders = [record.item for record in best if record.item in self.likeness][:_LEADERS]
+        more = self._scaled(_BY_KINSHIP)
+        probe = replace(self._probe, memories=0, passages=min(more, self._probe.passages))
+        found = await meaning(tasks.second_round, probe, list(self._candidates), leaders)
+        self.likeness |= found
+        new = found.keys() - self._candidates.keys()
+        self._add(await self._records.get(heapq.nlargest(more, new, key=lambda item: found[item].to_leaders)))
+
+    async def _by_keyword(self) -> list[int]:
+        terms = self._query.terms
+        self._matches = {shelf: await keywords.find(self._db, shelf, terms, self._stock) for shelf in Shelf}
+        holders = [sum(len(matches.rows[term]) for matches in self._matches.values()) for term in range(len(terms))]
+        size = sum(self._stock.sizes.values())
+        self._findings.weights = weights = [keywords.rarity(count, size) if count else 0 for count in holders]
+        return [
+            -row if shelf is Shelf.MEMORY else row
+            for shelf, matches in self._matches.items()
+            for row in matches.best(weights, self._scaled(_BY_KEYWORD[shelf]))
+        ]
+
+    def _nearest(self, items: Iterable[int], count: int) -> list[int]:
+        return heapq.nlargest(count, items, key=lambda item: ranking.closeness(self.likeness[item]))
+
+    def _add(self, records: Iterable[Record]) -> None:
+        new = [record for record in records if record.item not in self._candidates]
+        for shelf, matches in self._matches.items():
+            shelved: Sequence[Record] = [record for record in new if _shelf(record) is shelf]
+            terms = matches.terms_in(abs(record.item) for record in shelved)
+            self._candidates |= {record.item: Candidate(record, terms[abs(record.item)]) for record in shelved}
+
+    def _scaled(self, count: int) -> int:
+        return round(count * self._scale)
+
+
+def _shelf(record: Record) -> Shelf:
+    return Shelf.MEMORY if record.is_memory else Shelf.ASSISTANT if record.by_assistant else Shelf.PASSAGE
