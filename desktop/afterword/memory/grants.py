@@ -91,7 +91,7 @@ class Grants:
         """A token takes the place of the agent's standing grant, even when it is no longer good."""
         db = db or self._database
         if token:
-            row = await db.one("SELECT * FROM grants WHERE token_hash = ?", (_hashed(token),))
+            row = await db.one("SELECT * FROM grants WHERE token_hash = ? AND revoked_at IS NULL", (_hashed(token),))
             return _grant_from(row) if row and self._is_running(row["token_hash"]) else None
         row = await db.one(
             "SELECT * FROM grants WHERE agent = ? AND token_hash IS NULL AND revoked_at IS NULL", (agent,)
@@ -170,7 +170,9 @@ class Grants:
 
 
 async def _refuse_shared_mailbox(db: Queries, agent: str, mailbox: Path) -> None:
-    for other, folder in await db.all("SELECT agent, mailbox FROM grants WHERE mailbox IS NOT NULL"):
+    for other, folder in await db.all(
+        "SELECT agent, mailbox FROM grants WHERE mailbox IS NOT NULL AND revoked_at IS NULL"
+    ):
         if other != agent and (mailbox.is_relative_to(folder) or Path(folder).is_relative_to(mailbox)):
             raise UsageError(f"{mailbox} overlaps the mailbox of {other}.", "Give each agent a folder of its own.")
 

@@ -18,6 +18,10 @@ function waking(name) {
 
 function guardTool({ toolName }, { sessionKey = "", requester }) {
   if (!OUR_TOOL.test(toolName)) return;
+  if (process.env.AFTERWORD_GRANT) {
+    // OpenClaw does not hand it on to MCP servers, which would then use the standing grant.
+    return { block: true, blockReason: "Under `afterword run`, OpenClaw gets memory through its plug-in only." };
+  }
   if (SHARED.test(sessionKey) && requester?.senderIsOwner !== true) {
     return { block: true, blockReason: "In a shared chat, only the owner may use their memory." };
   }

@@ -146,15 +146,30 @@ def backup_of(path: Path) -> Path:
 
 
 def _changed_toml(text: str, change: Callable[[Any], None], wanted: dict[str, Any]) -> str:
+    """tomlkit takes a comment to belong to the table above it, where people mean the one below."""
     import tomlkit
 
     windows = "\r\n" in text and text.count("\r\n") == text.count("\n")
-    document = tomlkit.parse(text.replace("\r\n", "\n") if windows else text)
-    change(document)
-    changed = tomlkit.dumps(document)
-    if tomllib.loads(changed) != wanted:
-        raise ValueError("its layout cannot take our entry")
-    return changed.replace("\n", "\r\n") if windows else changed
+    text = text.replace("\r\n", "\n") if windows else text
+    ours, whole = tomlkit.document(), tomlkit.parse(text)
+    change(ours)
+    change(whole)
+    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
+    for changed in (text + gap + tomlkit.dumps(ours), _with_comments_of(text, tomlkit.dumps(whole))):
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(changed) == wanted:
+                return changed.replace("\n", "\r\n") if windows else changed
+    raise ValueError("its layout cannot take our entry")
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    lines = []
+    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+        lines += new_lines[new_start:new_end]
+        if kind != "equal":
+            lines += [line for line in old_lines[start:end] if line.lstrip().startswith("#")]
+    return "".join(lines)
 
 
 def _same_but_for_space(text: str, other: str, loads: Callable[[str], object]) -> bool:

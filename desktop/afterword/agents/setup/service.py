@@ -29,6 +29,8 @@ class AgentState:
 
     @property
     def title(self) -> str:
+        if self.name == ONE_OFF:
+            return "Commands under `afterword run`"
         return KNOWN[self.name].title if self.name in KNOWN else self.name
 
     @property
@@ -75,6 +77,12 @@ class Setup:
         for edit in edits:
             await asyncio.to_thread(edit.apply)
         return edits
+
+    async def add_other(self, grant: Grant, origin: Origin) -> None:
+        """Under a name that is neither known nor taken."""
+        if grant.agent in KNOWN or await self.grants.find(grant.agent):
+            raise UsageError(f"There is already an agent called {grant.agent}.", "Choose another name.")
+        await self.add(grant, origin)
 
     async def change(self, grant: Grant, origin: Origin) -> bool:
         """The grant alone."""

@@ -1,0 +1,97 @@
+import json
+import signal
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from afterword.agents import hook
+from afterword.agents.mcp_server import Connection, build
+from afterword.agents.setup.known import Launch
+from afterword.domain.review import Origin
+from afterword.domain.time import now
+from afterword.memory.grants import Grant
+from tests.support.agents import AGENT, briefing, context_of, event, keep, run_hook
+
+WAITS = "import os, sys; print(os.environ['AFTERWORD_GRANT'], flush=True); sys.exit(int(input()))"
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    return ("error: " if result.is_error else "") + result.content[0].text
+
+
+async def test_any_mcp_client_can_use_what_add_prints_until_it_is_removed(app, agents, cli, shop):
+    await keep(app, "We use pnpm.", shop)
+    added = cli.json("agents", "add", "My Editor")
+    server = StdioServerParameters(command=added["command"][0], args=added["command"][1:], env=added["env"], cwd=shop)
+
+    async with Client(server) as client:
+        assert "We use pnpm." in await call(client, "recall", query="pnpm")
+        await agents.setup.remove("my-editor", Origin.WINDOW)
+        assert (await call(client, "list_memories")).startswith("error: The agent my-editor has no grant")
+
+
+async def test_every_tool_answers_and_shares_the_ledger_of_its_clients_hooks(
+    app, caller, shop, monkeypatch, either_way
+):
+    memory_id = await keep(app, "We use pnpm.", shop)
+    monkeypatch.chdir(shop)
+    async with Client(build(Connection(app.home, AGENT, now()))) as client:
+        assert "pnpm" in await briefing(app, shop)
+
+        assert "Nothing new" in await call(client, "recall", query="pnpm")
+        assert memory_id in await call(client, "list_memories")
+        assert "archive" in await call(client, "continue_conversation")
+        assert "waiting for approval" in await call(client, "remember", text="I keep\0 bees.")
+        assert "waiting for approval" in await call(client, "forget", id=memory_id)
+        assert "Project: shop" in await call(client, "status")
+        assert (await call(client, "recall", query="a" * 10_001)).startswith("error: The query has 10,001")
+        assert (await call(client, "recall", query="pnpm", budget=-1)).startswith("error")
+
+
+async def test_a_grant_is_shown_and_changed_by_command(app, cli, shop):
+    await keep(app, "I keep bees.")
+    assert cli.json("agents", "add", AGENT, "--dry-run")["files"][0]["action"] == "create"
+    cli.run("agents", "grant", AGENT, code=1)
+    assert "afterword-hook" in cli.run("agents", "add", AGENT, "--no-archive").stdout
+    cli.run("agents", "grant", AGENT, "--scopes", "personal,secret", code=2)
+    cli.run("agents", "grant", AGENT, "--scopes", "private, personal", "--read-only")
+    text = await briefing(app, shop)
+
+    state = cli.json("agents")["agents"][0]
+
+    grant = {"scopes": ["personal", "private"], "archive": False, "read_only": True, "project": None, "mailbox": None}
+    assert (state["name"], state["wired"], state["grant"]) == (AGENT, True, grant)
+    assert cli.json("agents", "received", AGENT)["received"][0] | {"tokens": 0} == {
+        "at": state["last_used"],
+        "occasion": "briefing",
+        "tokens": 0,
+        "text": text,
+    }
+
+
+@pytest.mark.parametrize(("ending", "code"), [(None, 7), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+async def test_a_one_off_grant_ends_with_its_command_however_that_ends(app, agents, cli, ending, code):
+    with cli.start("run", "--read-only", "--", sys.executable, "-c", WAITS) as process:
+        token = process.stdout.readline().strip()
+        assert len(token) == 64
+        assert await agents.desk.grants.find("anyone", token) == Grant("run", propose=False)
+        if ending:
+            process.send_signal(ending)
+            process.wait()
+        process.communicate("7\n")
+
+    assert process.returncode == code
+    assert await agents.desk.grants.find("anyone", token) is None
+    assert not [path for path in app.home.root.rglob("*") if path.is_file() and token.encode() in path.read_bytes()]
+
+
+async def test_a_one_off_grant_reaches_the_hook_and_a_dead_one_falls_back_to_nothing(app, cli, caller, shop):
+    await keep(app, "I keep bees.")
+    given, patient = event("SessionStart", shop), {hook.SECONDS_VARIABLE: "30"}
+
+    done = cli.run("run", *Launch(app.home, "script").hook, stdin=json.dumps(given), env=patient)
+
+    assert "bees" in context_of(done.stdout)
+    assert run_hook(app.home, given, env={hook.GRANT_VARIABLE: "0" * 64}).stdout == b""

@@ -1,0 +1,198 @@
+import json
+import stat
+import subprocess
+import tomllib
+
+import pytest
+
+from afterword.agents.setup import json_text
+from afterword.agents.setup.files import backup_of
+from afterword.agents.setup.known import KNOWN
+from afterword.agents.setup.service import Setup
+from afterword.app import open_app
+from afterword.domain.errors import AfterwordError
+from afterword.domain.review import Origin
+from afterword.memory.grants import Grant
+from afterword.system.paths import Home
+from tests.support.agents import context_of, event, keep
+
+THEIR_HOOK = {"matcher": "startup", "hooks": [{"type": "command", "command": "say hello"}]}
+CODEX = ["# mine", 'model = "x" # y', "[mcp_servers.other]", 'command = "o"', "", "# z", "[tui]", "a = 1"]
+THEIRS = {
+    ".claude/settings.json": json.dumps({"model": "é", "hooks": {"SessionStart": [THEIR_HOOK], "Stop": []}}, indent=4),
+    ".claude.json": '{"numStartups":3,"ratio":0.10,"mcpServers":{},"env":{"TOKEN":"ghp_' + "a1B2c3" * 6 + '"}}',
+    ".codex/config.toml": "\r\n".join(CODEX),
+    ".gemini/settings.json": '\ufeff{\r\n  // mine\r\n  "mcp": {"allowed": ["other"]} // why\r\n}\r\n',
+    ".config/opencode/opencode.jsonc": '{\n\t/* mine */\n\t"mcp": {\n\t\t"other": {},\n\t},\n}\n',
+    ".openclaw/openclaw.json": "// mine\n{\n  plugins: { allow: ['other'] }, // why\n}\n",
+}
+
+
+@pytest.fixture
+def setup(agents):
+    return agents.setup
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if path.is_file() and folder / "afterword" not in path.parents)
+    return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in found}
+
+
+async def add(setup, name):
+    return await setup.add(Grant(name), Origin.SCRIPT)
+
+
+async def state_of(setup, name):
+    return next(state for state in await setup.states() if state.name == name)
+
+
+@pytest.mark.parametrize("files", [THEIRS, {}, dict.fromkeys(THEIRS, "")], ids=["their own", "none", "empty"])
+@pytest.mark.parametrize("name", KNOWN)
+async def test_adding_twice_changes_nothing_and_removing_leaves_the_same_bytes(setup, user_home, name, files):
+    write(user_home, files)
+
+    assert await add(setup, name)
+    added = files_in(user_home)
+    assert await add(setup, name) == []
+    assert files_in(user_home) == added
+    assert (await state_of(setup, name)).wired
+
+    await setup.remove(name, Origin.SCRIPT)
+    assert files_in(user_home) == files
+    assert await setup.grants.all() == []
+
+
+async def test_their_settings_and_comments_stay_and_are_backed_up(setup, user_home):
+    write(user_home, THEIRS)
+    edits = [edit for name in KNOWN for edit in await add(setup, name)]
+
+    now = files_in(user_home)
+    for name, text in THEIRS.items():
+        remaining = iter(now[name])
+        assert all(character in remaining for character in text), name
+        assert now[backup_of(user_home / name).relative_to(user_home).as_posix()] == text
+    assert json.loads(now[".claude/settings.json"])["hooks"]["SessionStart"][0] == THEIR_HOOK
+    assert json_text.loads(now[".openclaw/openclaw.json"])["plugins"]["allow"] == ["other", "afterword"]
+    assert set(tomllib.loads(now[".codex/config.toml"])) == {"model", "mcp_servers", "tui"}  # and no trust entry
+    assert now[".codex/config.toml"].startswith(THEIRS[".codex/config.toml"])
+    assert not any("ghp_" in edit.diff for edit in edits)
+
+
+async def test_what_they_change_afterwards_survives_removal(setup, user_home):
+    await add(setup, "claude-code")
+    await add(setup, "codex")
+    settings, config = user_home / ".claude/settings.json", user_home / ".codex/config.toml"
+    changed = json.loads(settings.read_text())
+    changed["hooks"]["Stop"][0]["hooks"].append({"type": "command", "command": "say done"})
+    settings.write_text(json.dumps(changed | {"theme": "dark"}))
+    config.write_text(config.read_text() + '\n# about the next table\n[tui]\ntheme = "dark"\n')
+
+    await setup.remove("claude-code", Origin.SCRIPT)
+    await setup.remove("codex", Origin.SCRIPT)
+
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}
+    assert json.loads(settings.read_text()) == {"hooks": hooks, "theme": "dark"}
+    assert config.read_text().strip() == '# about the next table\n[tui]\ntheme = "dark"'
+
+
+@pytest.mark.parametrize("text", ['mcp_servers = { other = { command = "o" } }\n', 'mcp_servers.other.command = "o"\n'])
+async def test_other_ways_to_write_toml_take_our_entry_too(setup, user_home, text):
+    write(user_home, {".codex/config.toml": text})
+    await add(setup, "codex")
+    assert set(tomllib.loads(files_in(user_home)[".codex/config.toml"])["mcp_servers"]) == {"other", "afterword"}
+    await setup.remove("codex", Origin.SCRIPT)
+    assert files_in(user_home) == {".codex/config.toml": text}
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("claude-code", ".claude.json", '{"half": '),
+        ("claude-code", ".claude/settings.json", "[]"),
+        ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": "say done"}}'),
+        ("gemini-cli", ".gemini/settings.json", '{"mcpServers": 7}'),
+        ("codex", ".codex/config.toml", "model = "),
+    ],
+)
+async def test_a_file_that_cannot_be_parsed_stops_everything(setup, user_home, name, path, text):
+    write(user_home, {path: text})
+
+    with pytest.raises(AfterwordError, match=f"{path} cannot be parsed .* left alone"):
+        await add(setup, name)
+
+    assert files_in(user_home) == {path: text}
+    assert await setup.grants.all() == []
+
+
+async def test_the_grant_is_revoked_even_if_a_file_cannot_be_cleaned(setup, user_home):
+    await add(setup, "claude-code")
+    write(user_home, {".claude/settings.json": "{broken"})
+
+    with pytest.raises(AfterwordError, match="gets no more memory, but"):
+        await setup.remove("claude-code", Origin.SCRIPT)
+
+    assert await setup.grants.all() == []
+    assert files_in(user_home) == {".claude/settings.json": "{broken"}
+
+
+async def test_a_link_stays_a_link_and_the_mode_stays(setup, user_home):
+    write(user_home, {"dotfiles/gemini.json": "{}\n"})
+    real, link = user_home / "dotfiles/gemini.json", user_home / ".gemini/settings.json"
+    real.chmod(0o664)
+    link.parent.mkdir()
+    link.symlink_to(real)
+
+    await add(setup, "gemini-cli")
+
+    assert link.is_symlink()
+    assert "afterword" in real.read_text()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o664
+    real.chmod(0o444)
+    with pytest.raises(AfterwordError, match="read-only"):
+        await setup.remove("gemini-cli", Origin.SCRIPT)
+
+
+async def test_a_moved_settings_folder_is_found_again_without_its_variable(setup, user_home, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(user_home / "elsewhere"))
+    await add(setup, "claude-code")
+    assert set(files_in(user_home)) == {"elsewhere/settings.json", "elsewhere/.claude.json"}
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+
+    assert (await state_of(setup, "claude-code")).wired
+    await setup.remove("claude-code", Origin.SCRIPT)
+    assert files_in(user_home) == {}
+
+
+async def test_an_agent_is_found_by_its_folder_with_no_program_on_path(setup, user_home, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    (user_home / ".codex").mkdir()
+    assert [state.name for state in await setup.states() if state.installed] == ["codex"]
+
+
+async def test_the_hook_that_we_write_works_at_login_and_a_moved_home_is_repaired(setup, user_home, tmp_path):
+    await add(setup, "claude-code")
+    async with open_app(Home(tmp_path / "Ana's $HOME & co")) as moved:
+        await keep(moved, "I keep bees.")
+        await add(Setup(moved.home, moved.database), "claude-code")
+    ((group,),) = [json.loads(files_in(user_home)[".claude/settings.json"])["hooks"]["SessionStart"]]
+
+    done = subprocess.run(
+        ["/bin/sh", "-c", group["hooks"][0]["command"]],
+        input=json.dumps(event("SessionStart", tmp_path)).encode(),
+        env={"AFTERWORD_HOOK_SECONDS": "30"},
+        capture_output=True,
+    )
+
+    assert "bees" in context_of(done.stdout)
+    assert not (await state_of(setup, "claude-code")).wired
+
+
+async def test_granting_memory_turns_no_source_on(app, setup):
+    await add(setup, "claude-code")
+    assert not any(source.enabled for source in await app.capture.sources())

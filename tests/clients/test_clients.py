@@ -1,0 +1,175 @@
+import json
+import sys
+
+import pytest
+
+from tests.support.clients import until
+from tests.support.scripted_model import ANSWER
+
+ALLERGY = "I am allergic to peanuts."
+SISTER = "My sister is called Marta."
+AGENTS = ["claude-code", "codex", "gemini-cli", "opencode", "openclaw"]
+
+pytestmark = pytest.mark.timeout(600)
+
+
+def waiting(cli):
+    return [change["text"] for job in cli.json("jobs")["jobs"] for change in job["changes"]]
+
+
+def received(cli, name):
+    return [(each["occasion"], each["text"]) for each in cli.json("agents", "received", name)["received"]]
+
+
+def trust_hooks(codex):
+    codex.wait_for("Trust all")
+    codex.press("Down", "Enter")
+
+
+@pytest.fixture
+def connect(cli, terminal):
+    def add(name):
+        cli.run("agents", "add", name)
+        if name == "codex":
+            with terminal("codex") as codex:
+                trust_hooks(codex)
+                codex.wait_for("mock-model")
+
+    return add
+
+
+def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cli, tray, terminal, clients, model):
+    for name in ("claude-code", "codex"):
+        cli.run("agents", "add", name)
+        cli.run("sources", "on", name)
+
+    with terminal("claude-code") as claude:
+        claude.wait_for("Claude Code")
+        claude.type(ALLERGY)
+        claude.wait_for(ANSWER)
+        claude.type("/exit")
+        claude.wait_for("ENDED")
+    assert until(lambda: waiting(cli)) == [ALLERGY]  # at once: the hook said that the conversation had ended
+    cli.run("approve", "--all")
+    model.requests.clear()
+
+    with terminal("codex") as codex:
+        trust_hooks(codex)
+        codex.type(SISTER)
+        codex.wait_for(ANSWER)
+        assert model.saw(ALLERGY)
+        codex.type("/quit")
+        codex.wait_for("ENDED")
+    assert until(lambda: waiting(cli)) == [SISTER]
+    cli.run("approve", "--all")
+    model.requests.clear()
+
+    clients.ask("claude-code", "Say hello.")
+    assert model.saw(SISTER)
+
+    # Both transcripts now hold what we served, and none of it counts as said again.
+    cli.run("scan")
+    cli.run("learn")
+    assert waiting(cli) == []
+    assert [len(memory["evidence"]) for memory in cli.json("memories")["memories"]] == [1, 1]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_with_the_app_closed_each_gets_the_briefing_and_can_propose(name, cli, connect, clients, model):
+    cli.run("remember", ALLERGY)
+    cli.run("remember", "We use pnpm.", "--project", clients.project)
+    connect(name)
+    model.will_call("remember", text=SISTER)
+
+    clients.ask(name, "Say hello.")
+
+    ((occasion, text),) = received(cli, name)
+    assert occasion == "briefing"
+    assert ALLERGY in text
+    assert ("pnpm" in text) == (name != "openclaw")  # which works in a folder of its own
+    assert all(model.saw(line) for line in text.split("\n")[1:-1])
+    assert model.saw("Not saved yet: it is waiting for approval")
+    assert waiting(cli) == [SISTER]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_with_the_app_running_each_gets_what_bears_on_a_prompt(name, cli, tray, connect, clients, model):
+    cli.run("remember", ALLERGY)
+    cli.run("remember", SISTER)
+    cli.run("config", "set", "agents.briefing_tokens", "0")
+    connect(name)
+
+    clients.ask(name, "Suggest a snack. Am I allergic to peanuts?")
+
+    assert model.saw(ALLERGY)
+    assert not model.saw(SISTER)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_read_only_run_overrides_the_standing_grant(name, cli, connect, clients, model):
+    cli.run("remember", ALLERGY)
+    connect(name)
+    model.will_call("remember", text=SISTER)
+    run = ["env", f"AFTERWORD_HOME={cli.home.root}", sys.executable, "-m", "afterword", "run", "--read-only", "--"]
+
+    clients.ask(name, "Say hello.", under=run)
+
+    assert model.saw(ALLERGY)
+    assert model.saw("through its plug-in only" if name == "openclaw" else "grant is read-only")
+    assert waiting(cli) == []
+
+
+def test_codex_runs_no_hook_until_it_is_trusted(cli, clients, model):
+    cli.run("remember", ALLERGY)
+    assert "trust" in cli.run("agents", "add", "codex").stdout
+    clients.ask("codex", "Say hello.")
+    assert model.saw("Say hello.")
+    assert not model.saw(ALLERGY)
+
+
+def test_claude_code_is_briefed_again_after_a_compaction(cli, terminal, model):
+    cli.run("remember", ALLERGY)
+    cli.run("agents", "add", "claude-code")
+    with terminal("claude-code") as claude:
+        claude.wait_for("Claude Code")
+        claude.type("Say hello.")
+        claude.wait_for(ANSWER)
+        claude.type("/compact")
+        claude.wait_for("Compacted")
+        model.requests.clear()
+        claude.type("Say goodbye.")
+        until(lambda: model.saw("Say goodbye."))
+    assert model.saw(ALLERGY)
+    assert [occasion for occasion, _ in received(cli, "claude-code")] == ["briefing", "briefing"]
+
+
+def test_mcp_inspector_lists_and_calls_every_tool(cli, clients, user_home):
+    history = user_home / "history.jsonl"
+    history.write_text(
+        json.dumps({"role": "user", "content": "Why is the invoice blank?", "cwd": str(clients.project)})
+    )
+    cli.run("import", history)
+    cli.run("learn")
+    memory_id = cli.json("remember", ALLERGY)["id"]
+    added = cli.json("agents", "add", "inspector")
+    config = user_home / "inspector.json"
+    server = {"command": added["command"][0], "args": added["command"][1:], "env": added["env"]}
+    config.write_text(json.dumps({"mcpServers": {"afterword": server}}))
+
+    def inspect(*arguments):
+        command = [clients.program("inspector"), "--cli", "--config", config, "--server", "afterword", "--method"]
+        return json.loads(clients.run(*command, *arguments))
+
+    calls = {
+        "recall": (["query=peanuts", "budget=200"], ALLERGY),
+        "list_memories": ([], memory_id),
+        "continue_conversation": ([], "invoice"),
+        "remember": ([f"text={SISTER}"], "waiting for approval"),
+        "forget": ([f"id={memory_id}"], "waiting for approval"),
+        "status": ([], "waiting for approval: 2"),
+    }
+    assert {tool["name"] for tool in inspect("tools/list")["tools"]} == set(calls)
+    for tool, (arguments, expected) in calls.items():
+        result = inspect("tools/call", "--tool-name", tool, *(["--tool-arg", *arguments] if arguments else []))
+        assert not result.get("isError")
+        assert expected in result["content"][0]["text"]

@@ -1,0 +1,67 @@
+"""Stands where an agent stands: runs the hook, calls the tools, and writes to a mailbox."""
+
+import asyncio
+import json
+import os
+import subprocess
+import time
+
+from afterword.agents import hook
+from afterword.agents.setup.known import Launch
+from afterword.domain.review import Origin
+from afterword.domain.scope import PERSONAL, Scope
+from afterword.domain.time import HOUR, now, to_iso
+from afterword.memory.grants import Grant, Grants
+
+AGENT = "claude-code"
+
+
+def hours_ago(hours):
+    return to_iso(now() - int(hours * HOUR))
+
+
+def repository(folder):
+    for arguments in (["init"], ["-c", "user.name=A", "-c", "user.email=a@b.c", "commit", "--allow-empty", "-m", "A"]):
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+async def grant(app, agent=AGENT, **choices):
+    await Grants(app.home, app.database).give(Grant(agent, **choices), Origin.SCRIPT)
+
+
+async def keep(app, text, where=PERSONAL):
+    """`where` is a scope or a project's folder."""
+    scope = where if isinstance(where, Scope) else Scope.of(await app.projects.settle(where))
+    return await app.own_words.remember(text, scope, Origin.SCRIPT)
+
+
+def event(name, folder, conversation="one", **fields):
+    return {"hook_event_name": name, "session_id": conversation, "cwd": str(folder), **fields}
+
+
+def context_of(output):
+    return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+
+
+async def hear(app, given, agent=AGENT):
+    """What the hook tells the agent: from the running app if there is one, else from the database."""
+    return context_of(await asyncio.to_thread(hook.respond, app.home, agent, given, time.time() + 30))
+
+
+async def briefing(app, folder, conversation="one", agent=AGENT, source="startup"):
+    return await hear(app, event("SessionStart", folder, conversation, source=source), agent)
+
+
+def run_hook(home, given, *, seconds=30, agent=AGENT, **options):
+    """The real process. It is given longer than usual, since tests share the processor."""
+    return subprocess.run(
+        Launch(home, agent).hook,
+        input=given if isinstance(given, bytes) else json.dumps(given).encode(),
+        env=os.environ | {hook.SECONDS_VARIABLE: str(seconds)} | options.pop("env", {}),
+        capture_output=True,
+        check=True,
+        timeout=60,
+        **options,
+    )

@@ -1,0 +1,151 @@
+"""A model on loopback that speaks four vendors' streaming formats, records what it is sent, and follows a script."""
+
+import json
+import threading
+import time
+import uuid
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ANSWER = "Scripted answer."
+
+_LOOKING = {"ToolSearch": {"query": "afterword"}, "list_mcp_resources": {"server": "afterword"}}
+_MOST_LOOKS = 20
+
+
+class ScriptedModel:
+    def __init__(self):
+        self.url = ""
+        self.requests = []
+        self._call = None
+
+    def will_call(self, tool, **arguments):
+        """Call this tool of Afterword's, once, in the first request that offers it."""
+        self._call = (tool, arguments)
+
+    def saw(self, text):
+        return any(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
+
+    def reply(self, path, request):
+        self.requests.append(request)
+        call = self._take_call(request)
+        if "count_tokens" in path or "countTokens" in path:
+            return {"input_tokens": 10, "totalTokens": 10}
+        if "/messages" in path:
+            return _anthropic(call)
+        if "/responses" in path:
+            return _responses(call)
+        if "/chat/completions" in path:
+            return _chat(call)
+        return [_gemini(call)] if "stream" in path else _gemini(call)
+
+    def _take_call(self, request):
+        if self._call is None:
+            return None
+        tool, arguments = self._call
+        offered = {name: namespace for namespace, name in _offered(request.get("tools") or [])}
+        if "tool_call" in offered:  # OpenClaw's one door to all MCP tools
+            self._call = None
+            return {"namespace": "", "name": "tool_call", "arguments": {"id": f"afterword__{tool}", "args": arguments}}
+        for name, namespace in offered.items():
+            if "afterword" in namespace + name and name.endswith(tool):
+                self._call = None
+                return {"namespace": namespace, "name": name, "arguments": arguments}
+        # These clients send their first request while MCP servers are still starting.
+        for name in _LOOKING.keys() & offered if len(self.requests) < _MOST_LOOKS else ():
+            time.sleep(1)
+            return {"namespace": "", "name": name, "arguments": _LOOKING[name]}
+        return None
+
+
+@contextmanager
+def scripted_model():
+    model = ScriptedModel()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            reply = model.reply(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            streamed = isinstance(reply, list)
+            body = ("".join(map(_event, reply)) if streamed else json.dumps(reply)).encode()
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        model.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield model
+        server.shutdown()
+
+
+def _offered(tools, namespace=""):
+    for tool in tools:
+        if inner := tool.get("tools") or tool.get("functionDeclarations"):
+            yield from _offered(inner, tool.get("name", ""))
+        else:
+            yield namespace, tool.get("function", tool).get("name", "")
+
+
+def _event(data):
+    if isinstance(data, str):
+        return f"data: {data}\n\n"
+    return (f"event: {data['type']}\n" if "type" in data else "") + f"data: {json.dumps(data)}\n\n"
+
+
+def _fresh(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+def _anthropic(call):
+    usage = {"input_tokens": 10, "output_tokens": 5}
+    message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+    if call:
+        block = {"type": "tool_use", "id": _fresh("toolu"), "name": call["name"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call["arguments"])}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _responses(call):
+    content = [{"type": "output_text", "text": ANSWER}]
+    item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}
+    if call:
+        item = {"type": "function_call", "call_id": _fresh("call"), "name": call["name"]}
+        item |= {"arguments": json.dumps(call["arguments"]), "namespace": call["namespace"] or None}
+    response = {"id": _fresh("resp"), "usage": {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}}
+    return [
+        {"type": "response.created", "response": {"id": response["id"]}},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _chat(call):
+    delta = {"role": "assistant", "content": ANSWER}
+    if call:
+        function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
+        calls = [{"index": 0, "id": _fresh("call"), "type": "function", "function": function}]
+        delta = {"role": "assistant", "tool_calls": calls}
+    chunk = {"id": _fresh("chat"), "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": delta}]},
+        chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}]},
+        "[DONE]",
+    ]
+
+
+def _gemini(call):
+    part = {"functionCall": {"name": call["name"], "args": call["arguments"]}} if call else {"text": ANSWER}
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}

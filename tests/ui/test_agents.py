@@ -1,0 +1,146 @@
+import json
+
+import pytest
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit
+
+from afterword.domain.review import Origin
+from afterword.memory.grants import Grant, Granted
+from tests.support.agents import AGENT, briefing, grant, keep
+from tests.support.talk import eventually
+from tests.support.window import click, find_button, open_dialog, open_page, settled, shown_text
+
+
+@pytest.fixture
+def grants(shell):
+    return shell.background.agents.setup.grants
+
+
+def box_text(dialog):
+    return dialog.findChild(QPlainTextEdit).toPlainText()
+
+
+def fill(dialog, name, text):
+    next(field for field in dialog.findChildren(QLineEdit) if field.accessibleName() == name).setText(text)
+
+
+async def test_connecting_shows_the_change_first_and_removing_undoes_it(shell, grants, user_home):
+    config = user_home / ".codex" / "config.toml"
+    config.parent.mkdir()
+    config.write_text("# mine\n")
+    page = await open_page(shell, "agents")
+
+    click(page, "Connect Codex")
+    dialog = await open_dialog()
+    assert "+[mcp_servers.afterword]" in box_text(dialog)
+    assert config.read_text() == "# mine\n"
+    click(dialog, "Propose to remember and to forget")
+    click(dialog, "Connect")
+    await settled(shell)
+
+    assert await grants.all() == [Grant("codex", propose=False)]
+    assert "afterword" in config.read_text()
+    assert "only once you trust it" in shown_text(page)
+
+    click(page, "Remove Codex")
+    click(await open_dialog(), "Remove")
+    await settled(shell)
+    assert (await grants.all(), config.read_text()) == ([], "# mine\n")
+
+
+async def test_a_file_that_cannot_be_parsed_is_explained(shell, grants, user_home):
+    (user_home / ".claude.json").write_text("{broken")
+    page = await open_page(shell, "agents")
+
+    click(page, "Connect Claude Code")
+    await settled(shell)
+
+    assert "cannot be parsed" in page.failure.title
+    assert await grants.all() == []
+
+
+async def test_access_is_changed_and_needs_a_scope(app, shell, grants):
+    await grant(app, "editor", scopes=frozenset({Granted.PERSONAL}))
+    click(await open_page(shell, "agents"), "Access editor")
+    dialog = await open_dialog()
+
+    click(dialog, "Personal memories")
+    click(dialog, "Save")
+    await eventually(lambda: "at least one scope" in shown_text(dialog))
+    click(dialog, "Every project")
+    click(dialog, "Save")
+    await settled(shell)
+
+    assert (await grants.find("editor")).scopes == {Granted.ALL_PROJECTS}
+
+
+async def test_it_shows_when_an_agent_used_memory_and_exactly_what_it_received(app, shell, tmp_path):
+    await grant(app)
+    await keep(app, "I write <b>bold</b> & plain.")
+    first = await briefing(app, tmp_path)
+    await keep(app, "I keep bees.")
+    second = await briefing(app, tmp_path, "two")
+    page = await open_page(shell, "agents")
+    assert "Last used memory: Today" in shown_text(page)
+
+    click(page, "Received Claude Code")
+    dialog = await open_dialog()
+
+    assert box_text(dialog) == second
+    dialog.findChild(QComboBox).setCurrentIndex(1)
+    assert box_text(dialog) == first
+    click(dialog, "Close")
+
+
+async def test_the_tray_offers_a_grant_to_an_agent_that_asked(app, shell, grants, notifier, tmp_path):
+    with pytest.raises(Exception, match="has no grant"):
+        await briefing(app, tmp_path, agent="editor")
+    (notice,) = await eventually(lambda: notifier.notices)
+
+    ((_, press),) = notice.buttons
+    press()
+    click(await open_dialog(), "Connect")
+    await settled(shell)
+
+    assert await grants.all() == [Grant("editor")]
+    assert await app.problems.current() == []
+
+
+async def test_an_agent_that_asked_can_be_declined(app, shell, grants):
+    await grants.offer(AGENT)
+    page = await open_page(shell, "agents")
+
+    click(page, "Decline Claude Code")
+    await settled(shell)
+
+    assert await app.problems.current() == []
+    assert not find_button(page, "Decline Claude Code")
+
+
+async def test_another_agent_gets_something_to_paste(shell, grants):
+    click(await open_page(shell, "agents"), "Add another agent…")
+    dialog = await open_dialog()
+    fill(dialog, "Name", "Codex")
+    click(dialog, "Add")
+    await eventually(lambda: "already an agent" in shown_text(dialog))
+    fill(dialog, "Name", "My Editor")
+    click(dialog, "Add")
+    await eventually(grants.all)
+
+    async def next_dialog():
+        return (shown := await open_dialog()) is not dialog and shown
+
+    click(instructions := await eventually(next_dialog), "Copy")
+    click(instructions, "Done")
+
+    pasted = json.loads(QGuiApplication.clipboard().text())
+    assert pasted["mcpServers"]["afterword"]["args"][-2:] == ["--agent", "my-editor"]
+
+
+async def test_a_message_in_a_mailbox_becomes_a_notification(shell, notifier, tmp_path):
+    await shell.background.agents.setup.add(Grant("claw", mailbox=tmp_path / "box"), Origin.SCRIPT)
+    (tmp_path / "box" / "messages" / "m.json").write_text('{"type": "message", "text": "The build is done."}')
+
+    (notice,) = await eventually(lambda: notifier.notices)
+
+    assert (notice.title, notice.body) == ("Message from claw", "The build is done.")
