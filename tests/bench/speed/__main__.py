@@ -1,0 +1,59 @@
+"""Speed and memory, each beside its reference: python -m tests.bench.speed [NAME…]"""
+
+import argparse
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from tests.bench.speed import importing, peer, queries, tray
+from tests.bench.speed.bench import Bench
+from tests.bench.speed.figures import HEADER
+
+MEASUREMENTS = {
+    "peer": peer.side_by_side,
+    "import": importing.growth,
+    "scan": importing.scan,
+    "query": queries.warm,
+    "idle": tray.idle,
+    "window": tray.stalls,
+}
+
+
+def isolate(folder):
+    """A throwaway user, who shares only the downloaded models."""
+    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    for name in [
+        name for name in os.environ if name.startswith(("XDG_", "CLAUDE", "CODEX", "OPENC", "GEMINI", "DBUS"))
+    ]:
+        del os.environ[name]
+    (folder / "user").mkdir(parents=True, exist_ok=True)
+    os.environ.update(HOME=str(folder / "user"), QT_QPA_PLATFORM="offscreen", ORT_DISABLE_TELEMETRY="1")
+
+
+async def report(bench, names):
+    print(HEADER, flush=True)
+    for name in names:
+        async for figure in MEASUREMENTS[name](bench):
+            print(figure.row(), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(MEASUREMENTS)}; all by default")
+    parser.add_argument("--usual", type=int, default=50_000, help="messages in a usual history")
+    parser.add_argument("--cases", type=Path, help="LongMemEval cases, for `peer`")
+    parser.add_argument("--peer", type=Path, help="a Python that has MemPalace, for `peer`")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the generated homes for the next run")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(MEASUREMENTS):
+        parser.error(f"unknown: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.keep or Path(scratch)).absolute()
+        isolate(folder)
+        asyncio.run(
+            report(Bench(folder, arguments.usual, arguments.cases, arguments.peer), arguments.names or MEASUREMENTS)
+        )
+
+
+main()

@@ -1,0 +1,85 @@
+"""The benchmark's folder: histories and homes that several measurements share."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+from tests.bench.speed.corpus import Corpus, write_lines
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    usual: int
+    cases: Path | None
+    peer: Path | None
+
+    @property
+    def large(self):
+        return 10 * self.usual
+
+    def history(self, size):
+        path = self.folder / f"history-{size}.jsonl"
+        if not path.exists():
+            write_lines(path.with_suffix(".part"), Corpus().messages(size, self.folder)).rename(path)
+        return path
+
+    def new_home(self, name, *, model=False):
+        home = Home(self.folder / f"{name}-{time.time_ns()}")
+        home.root.mkdir()
+        if not model:
+            Settings(home.settings).set(EMBEDDING_MODEL, "off")
+        return home
+
+    def learned_home(self, size):
+        """Imported, learned and approved, without vectors. It is made once for each folder."""
+        home = Home(self.folder / f"learned-{size}")
+        if not home.root.exists():
+            fresh = self.new_home("learning")
+            run(fresh, "import", self.history(size))
+            seconds, _ = run(fresh, "learn", "--approve")
+            print(f"Learning and approving {size:,} messages took {seconds:.0f} s.", file=sys.stderr)
+            fresh.root.rename(home.root)
+        return home
+
+
+def environment(home):
+    return os.environ | {"AFTERWORD_HOME": str(home.root)}
+
+
+def run(home, *arguments):
+    """Run a command. Returns its seconds, and the peak megabytes of all its processes together."""
+    start, peak = time.perf_counter(), 0
+    argv = [sys.executable, "-m", "afterword", *map(str, arguments)]
+    with subprocess.Popen(argv, env=environment(home), stdout=subprocess.DEVNULL) as process:
+        while process.returncode is None:
+            peak = max(peak, megabytes(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.05)
+    if process.returncode:
+        raise SystemExit(f"afterword {arguments[0]} failed")
+    return time.perf_counter() - start, peak
+
+
+def family(pid):
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def megabytes(pid):
+    total = 0
+    for process in family(pid):
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total / 1e6
