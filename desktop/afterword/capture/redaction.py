@@ -14,6 +14,8 @@ from afterword.domain.errors import SettingsError
 
 MASK = "[secret]"
 
+Accepts = Callable[[str, re.Match[str]], bool]
+
 _VENDOR_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}",
     r"sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})(?=[a-z_-]{0,80}[A-Z\d])[\w-]{20,}",
@@ -42,22 +44,24 @@ _KEY = (
     r"(?:secret|token|credentials?|(?<![a-z])auth"
     r"|(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)[ _-]?key(?:_base)?)"
 )
-_QUOTED = r"""(?P<quote>["'`“‘])(?P<quoted>[^\n"'`”’]{1,400})["'`”’]"""
-_ASSIGN = r"""["'*]{0,2}[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
+_QUOTED = r"""\\?["'`“‘](?P<quoted>[^\n"'`”’]{1,4000}?)\\?["'`”’]"""
+_ASSIGN = r"""[\\"'*]{0,2}(?:: ?(?:str|string)(?= ?=))?[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
 _IS = (
     r"(?: (?:for|to|of|on|at|de|für) [^\n,;:=]{1,50}?)?"
     r"(?:['’]s| (?:is|was|ist|es|est|é|to|as|will be|should be)|是)(?: now| still| just)?:?\s{0,3}"
 )
-_VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,4000}}))"""
+_JUDGED = 256  # a longer value is judged by its start
+_VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,{_JUDGED}}}))"""
+_REST_OF_VALUE = re.compile(r"""[^\s"'`]*""")
+_SHORTEST_KEY = 15
 
 
 @dataclass(frozen=True, slots=True)
 class _Rule:
     """Masks the group `quoted` or `bare` of each match that `accepts` takes for a secret."""
 
-    hints: tuple[str, ...]  # the pattern is tried only on text that holds one of these, in lower case
     pattern: re.Pattern[str]
-    accepts: Callable[[str, re.Match[str]], bool]
+    accepts: Accepts
 
     def apply(self, text: str) -> str:
         kept, done, position = [], 0, 0
@@ -68,7 +72,8 @@ class _Rule:
             position = max(start, match.start() + 1)  # a value that stays may hold the next name
             if value and not match[group].startswith(MASK) and self.accepts(value, match):
                 kept += [text[done:start], MASK]
-                done = position = start + len(value)
+                rest = _REST_OF_VALUE.match(text, match.end(group)) if len(match[group]) == _JUDGED else None
+                done = position = rest.end() if rest else start + len(value)
         return "".join([*kept, text[done:]])
 
 
@@ -109,12 +114,13 @@ def _mask_once(text: str) -> str:
     lowered = text.lower()
     if "private key" in lowered:
         text = _key_block().sub(MASK, text)
-    if max(map(len, text.split()), default=0) >= 15:
+    if _vendor_key().search(" ".join([word for word in text.split() if len(word) >= _SHORTEST_KEY])):
         text = _vendor_key().sub(MASK, text)
-    for rule in _rules():
-        for hint in rule.hints:
-            if hint in lowered:
-                text = rule.apply(text)
+    for hints, rules in _rules():
+        for hint in hints:
+            if hint.search(lowered):
+                for rule in rules:
+                    text = rule.apply(text)
                 break
     return text
 
@@ -139,62 +145,68 @@ def _vendor_key() -> re.Pattern[str]:
 
 
 @cache
-def _rules() -> tuple[_Rule, ...]:
-    def rule(hints: tuple[str, ...], pattern: str, accepts: Callable[[str, re.Match[str]], bool]) -> _Rule:
-        return _Rule(hints, re.compile(pattern, re.IGNORECASE), accepts)
+def _rules() -> tuple[tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]], ...]:
+    """Groups of rules, each behind hints. A hint opens with a literal, which makes it quick to look for."""
 
-    passwords = ("pass", "pw", "contraseña", "senha", "пароль", "密码")
-    keys = ("key", "token", "secret", "credential", "auth")
-    link = ("://",)
-    piece = r"""[^\s"'`<>&#)\]]"""
+    def group(hints: str, *rules: tuple[str, Accepts]) -> tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]]:
+        compiled = (_Rule(re.compile(pattern, re.IGNORECASE), accepts) for pattern, accepts in rules)
+        return tuple(map(re.compile, hints.split())), tuple(compiled)
+
+    in_link = r"""(?P<bare>[^\s"'`<>&#)\]]+)"""
+    parameter = r"(?:[\w-]{0,30}(?:token|secret|signature|api_?key)|key|code|oobcode|sig|otp|ticket|jwt|auth|magic)"
+    signing_in = r"(?:magic|reset|verify|confirm|invite|activate|log-?in|sign-?in|password)[\w-]{0,15}"
+    short_code = r"(?:pin(?: code| number)?|cvv|cvc|otp|(?:security|verification|2fa|door|alarm|one-time|login) code)"
+    card = r"[2-6]\d{3}(?P<gap>[ -]?)(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})"
     return (
-        rule(link, r"""://[^\s:/@"']{0,100}:(?P<bare>[^\s/"']{1,300})@(?=[\w\[])""", values.is_given),
-        rule(link, r"://(?P<bare>[\w-]{20,300})@", values.is_random),
-        rule(
-            link,
-            r"[?&#;](?:[\w-]{0,30}(?:token|secret|signature|api_?key)|key|code|oobcode|sig|otp|ticket|jwt|auth|magic)"
-            rf"=(?P<bare>{piece}+)",
-            values.is_link_code,
+        group(
+            "://",
+            (r"""://[^\s:/@"']{0,100}:(?P<bare>[^\s/"']{1,250})@(?=[\w\[])""", values.is_given),
+            (r"://(?P<bare>[\w-]{20,250})@", values.is_random),
+            (rf"[?&#;]{parameter}={in_link}", values.is_link_code),
+            (rf"/{signing_in}[/#](?:[\w-]{{1,15}}/){{0,2}}(?P<bare>[\w.~%=:+-]{{16,}})", values.is_random),
+            (rf"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/{in_link}", values.is_random),
         ),
-        rule(
-            link,
-            r"/(?:magic|reset|verify|confirm|invite|activate|log-?in|sign-?in|password)[\w-]{0,15}[/#]"
-            r"(?:[\w-]{1,15}/){0,2}(?P<bare>[\w.~%=:+-]{16,})",
-            values.is_random,
+        group(
+            "bearer authorization cookie",
+            (r"\bbearer[ \t]+(?P<bare>[\w.~+/=-]{8,})", values.is_key),
+            (rf"authorization{_ASSIGN}[\"']?\w{{3,10}} (?P<bare>[\w.~+/=-]{{8,}})", values.is_key),
+            (r"(?:session|sess|sid)(?:_?id)?=(?P<bare>[\w.%+/=-]{16,})", values.is_random),
         ),
-        rule(
-            link, rf"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<bare>{piece}+)", values.is_random
+        group(
+            r"curl\b mysql sshpass identified\sby",
+            (r"""\s(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?P<bare>[^\s"']+)""", values.is_password),
+            (rf"(?:mysql\w{{0,8}}\s[^\n]{{0,120}}?(?-i:(?<=\s)-p)|sshpass -p ?){_VALUE}", values.is_given),
+            (rf"identified by {_QUOTED}", values.is_given),
         ),
-        rule(("bearer",), r"\bbearer[ \t]+(?P<bare>[\w.~+/=-]{8,})", values.is_key),
-        rule(("authorization",), rf"authorization{_ASSIGN}[\"']?\w{{3,10}} (?P<bare>[\w.~+/=-]{{8,}})", values.is_key),
-        rule(("cookie",), r"(?:session|sess|sid)(?:_?id)?=(?P<bare>[\w.%+/=-]{16,})", values.is_random),
-        rule(("curl",), r"""\s(?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?P<bare>[^\s"']+)""", values.is_password),
-        rule(
-            ("mysql", "sshpass"), rf"(?:mysql\w*\s[^\n]{{0,120}}?(?-i:(?<=\s)-p)|sshpass -p ?){_VALUE}", values.is_given
+        group(
+            r"pass(?:w|phrase|code|e?\b) pwd?\b contraseña senha пароль 密码",
+            (rf"(?:--{_PASSWORD} |(?-i:PASSWORD) (?=')){_VALUE}", values.is_flag_password),
+            (rf"{_PASSWORD}{_ASSIGN}{_VALUE}", values.is_assigned_password),
+            (rf"{_PASSWORD}>(?P<bare>[^<\n]{{1,250}})</", values.is_given),
+            (rf"{_PASSWORD}{_IS}(?P<bare>[a-z]{{3,12}}(?: [a-z]{{3,12}}){{2,7}})(?=$|[\n.,;!])", values.is_passphrase),
+            (rf"{_PASSWORD}{_IS}(?<![a-z]){_VALUE}", values.is_spoken_password),
+            (rf"{_PASSWORD} {_VALUE}", values.is_adjacent_password),
         ),
-        rule(passwords, rf"(?:--{_PASSWORD} |identified by |(?-i:PASSWORD) (?=')){_VALUE}", values.is_flag_password),
-        rule(("identified by",), rf"identified by {_QUOTED}", values.is_given),
-        rule(passwords, rf"{_PASSWORD}{_ASSIGN}{_VALUE}", values.is_assigned_password),
-        rule(passwords, rf"{_PASSWORD}{_IS}(?<![a-z]){_VALUE}", values.is_spoken_password),
-        rule(passwords, rf"{_PASSWORD} {_VALUE}", values.is_adjacent_password),
-        rule(keys, rf"{_KEY}{_ASSIGN}{_VALUE}", values.is_assigned_key),
-        rule(keys, rf"(?:{_KEY}|\bkey)(?:{_IS}|{_ASSIGN}| )(?<![a-z]){_VALUE}", values.is_named_key),
-        rule(("_key",), rf"(?-i:[A-Z]_KEY){_ASSIGN}{_VALUE}", values.is_random),
-        rule(
-            ("pin", "cvv", "cvc", " code", "otp"),
-            r"\b(?:pin(?: code| number)?|cvv|cvc|otp|(?:security|verification|2fa|door|alarm|one-time|login) code)"
-            rf"(?:{_IS}|{_ASSIGN}| )(?P<bare>\d{{3,8}})(?![\w-]|\.\d)",
-            values.is_given,
+        group(
+            r"key(?:_base)?\b token\b secret\b credentials?\b auth\b",
+            (rf"{_KEY}{_ASSIGN}{_VALUE}", values.is_assigned_key),
+            (rf"{_KEY}>(?P<bare>[^<\s]{{1,250}})</", values.is_key),
+            (rf"(?:{_KEY}|\bkey)(?:{_IS}|{_ASSIGN}| )(?<![a-z]){_VALUE}", values.is_named_key),
+            (rf"(?-i:[A-Z]_KEY){_ASSIGN}{_VALUE}", values.is_random),
         ),
-        rule(
-            ("seed phrase", "recovery phrase", "mnemonic"),
-            rf"(?:phrase|mnemonic)(?:{_IS}|{_ASSIGN})[\"']?(?P<bare>(?-i:[a-z]{{3,8}}(?: [a-z]{{3,8}}){{11,23}}))\b",
-            values.is_given,
+        group(
+            r"pin\b cv[vc] otp\b code\b",
+            (rf"\b{short_code}(?:{_IS}|{_ASSIGN}| )(?P<bare>\d{{3,8}})(?![\w-]|\.\d)", values.is_given),
         ),
-        rule(
-            ("2", "3", "4", "5", "6"),
-            r"(?<![\w./#-])(?P<bare>[2-6]\d{3}(?P<gap>[ -]?)(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5}))"
-            r"(?![\w-]|\.\d)",
-            values.is_card_number,
+        group(
+            r"seed\sphrase recovery\sphrase mnemonic",
+            (
+                rf"(?:phrase|mnemonic)(?:{_IS}|{_ASSIGN})[\"']?(?P<bare>[a-z]{{3,8}}(?: [a-z]{{3,8}}){{11,23}})\b",
+                values.is_word_list,
+            ),
+        ),
+        group(
+            r"[2-6][0-9]{3}[\s-]?[0-9]{4}",
+            (rf"(?<![\w./#-])(?P<bare>{card})(?![\w-]|\.\d)", values.is_card_number),
         ),
     )
