@@ -69,7 +69,7 @@ async def test_a_reader_that_blocks_it_is_a_problem_until_it_lets_go(app, monkey
         (problem,) = await app.problems.current()
         assert "Close that program" in problem.action
 
-    assert await app.forgetting.step() is None
+    assert await app.forgetting.resume()
     assert await app.problems.current() == []
     assert files_with(app.home, "hazel") == []
 

@@ -230,3 +230,11 @@ async def test_words_dated_by_a_clock_that_is_ahead_stay_out(app):
     await forget(app, "Allergic to hazelnuts")
     await teach(app, ahead | {"conversation": "copy"})
     assert files_with(app.home, "hazel") == []
+
+
+async def test_an_old_wording_leaves_the_memory_that_was_edited_from_it(app):
+    await teach(app, turn("Personal (home, lives in uppsala): Lives in Uppsala."))
+    await app.own_words.edit(await id_of(app, "Lives in Uppsala"), Origin.SCRIPT, text="Lives in Sweden")
+    await forget(app, "Lives in Uppsala")
+    assert await texts(app, "memories") == ["Lives in Sweden"]
+    assert files_with(app.home, "uppsala") == []

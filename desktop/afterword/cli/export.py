@@ -29,7 +29,7 @@ _output_option = click.option(
 )
 
 
-@click.group()
+@click.group(no_args_is_help=False)
 @json_option
 def export() -> None:
     """Write your messages or memories as JSON Lines that `import` reads back.

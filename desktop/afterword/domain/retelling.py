@@ -28,7 +28,7 @@ def stems_of(word: str) -> Stems:
 
 def stems_in(sentence: Sequence[str]) -> Stems:
     """The gist of a list of words, quick enough for a whole archive."""
-    return frozenset().union(*map(stems_of, set(sentence)))
+    return frozenset().union(*map(stems_of, sentence))
 
 
 def claim_of(text: str) -> Stems:

@@ -1,10 +1,13 @@
 """Carries out a plan, in short transactions, in an order that lets a killed run be planned again and finished."""
 
 import asyncio
+import json
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
+from afterword.domain.retelling import claim_of
 from afterword.domain.text import sentence_spans, without_spans
 from afterword.forgetting.plan import Plan
 from afterword.forgetting.sweep import Found
@@ -20,6 +23,7 @@ Item = TypeVar("Item")
 _MESSAGES_PER_TRANSACTION = 1000
 _CUTS_PER_TRANSACTION = 200
 _JOBS_PER_TRANSACTION = 20
+_VERSION_SLOT = "version of "  # and the id of the memory that was edited
 
 
 async def stones_for(db: Queries, plan: Plan) -> Stones:
@@ -56,6 +60,7 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
             await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
     async with database.transaction() as tx:
         await _stop_learning(tx, chosen.conversations)
+        await _drop_inherited_slots(tx, plan.memories)
         await _cut_other_texts(tx, plan)
         jobs = await _remove_records(tx, plan)
         if keep_text is not None:
@@ -113,13 +118,33 @@ def _holds(piece: str, sentence: str) -> bool:
     return piece in sentence if len(sentence) > PASSAGE_LENGTH else f" {sentence} " in f" {piece} "
 
 
+async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None:
+    """An edited memory has the slots of its old wording too, and one such as "lives in lisbon" spells that out."""
+    for memory in memories:
+        old = memory.statement.slots
+        if not (versions := [slot for slot in old if slot.startswith(_VERSION_SLOT)]):
+            continue
+        for row in await tx.all(
+            f"""SELECT id, text, slots FROM memories
+                WHERE id IN (SELECT b.memory_id FROM memory_slots a JOIN memory_slots b USING (contest)
+                             WHERE a.memory_id = ?)
+                  AND EXISTS (SELECT 1 FROM json_each(slots) WHERE value IN {EACH})""",
+            (memory.id, each(versions)),
+        ):
+            only_old = claim_of(memory.text) - claim_of(row["text"])
+            telling = {slot for slot in old if slot not in versions and claim_of(slot) & only_old}
+            slots = [slot for slot in json.loads(row["slots"]) if slot not in telling]
+            await tx.update("memories", row["id"], {"slots": each(slots)})
+
+
 async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
     found = plan.found
     await _cut(tx, "evidence", "quote", found.quotes, if_empty=FORGOTTEN_QUOTE)
     await _cut(tx, "conversations", "title", found.titles)
     await _cut(tx, "documents", "title", found.document_titles)
     await tx.run(
-        f"""UPDATE changes SET text = (SELECT text FROM memories WHERE id = changes.memory_id)
+        f"""UPDATE changes SET (text, subject, topic, slots) =
+                (SELECT text, subject, topic, slots FROM memories WHERE id = changes.memory_id)
             WHERE id IN {EACH} AND memory_id IS NOT NULL""",
         (each(found.drafts),),
     )

@@ -54,7 +54,7 @@ class Journal:
     """Change it only with LOCK held."""
 
     def __init__(self, home: Home) -> None:
-        self.workspace = home.root / "unfinished"
+        self.workspace = home.unfinished
         self._path = self.workspace / "order.json"
 
     def read(self) -> Order | None:

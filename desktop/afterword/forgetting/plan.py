@@ -137,7 +137,7 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
             FROM changes c LEFT JOIN evidence e ON e.change_id = c.id GROUP BY c.id""",
         (each(plan.chosen.changes), each(plan.chosen.evidence)),
     )
-    wording, sieve = plan.wording, plan.wording.sieve()
+    wording, find = plan.wording, await asyncio.to_thread(plan.wording.finder)
 
     def repeats_it(row: Row) -> bool:
         if row["memory_id"] or row["target_id"]:
@@ -145,7 +145,7 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
         key, place = row["key"].split()[0], Place(row["said_at"], row["project_id"])
         if key in keys or (wording.tombstones and wording.tombstones.covers_key(key, row["said_at"])):
             return True
-        return sieve.passes(row["text"]) and bool(wording.cuts(row["text"], place))
+        return bool(find(row["text"], place))
 
     repeating = await asyncio.to_thread(lambda: {row["id"]: row for row in rows if repeats_it(row)})
     plan.changes = [

@@ -140,7 +140,8 @@ class _Restore:
         if self._unpacked.tombstones:
             await asyncio.to_thread(self._tombstones.merge, self._unpacked.tombstones)
         async with connected(self._staged) as staged:
-            if forgotten := not self._tombstones.is_empty():
+            # A backup has had its own tombstones applied, so it is searched only if more was forgotten than that.
+            if forgotten := not await asyncio.to_thread(self._tombstones.are_within, self._unpacked.tombstones):
                 chosen = await chosen_by_tombstones(staged, self._tombstones)
                 plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
                 await erasing.erase(staged, plan, keep_text=keep_text, progress=self._progress)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -43,6 +44,7 @@ class Forgetting:
         self._tombstones = tombstones
         self._files = files
         self._journal = Journal(home)
+        self._next_attempt = 0.0
 
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
         await require(self._database, target)
@@ -67,24 +69,30 @@ class Forgetting:
     async def switch_off_archive(self, origin: Origin, progress: Progress = no_progress) -> None:
         await self._start(Order(Step.ERASE_ARCHIVE), "switched off", "the archive", origin, progress)
 
-    async def resume(self) -> None:
-        """Finish what a crash or a reader interrupted. A failure becomes a problem, and is not raised."""
-        with suppress(AfterwordError):
-            await self.step()
+    async def resume(self) -> bool:
+        """Finish what a crash or a reader interrupted. A failure becomes a problem, and is not raised.
 
-    async def step(self) -> float | None:
-        """`resume` as the running app's chore."""
-        if not self._journal.workspace.exists() and self._tombstones.are_twins():
-            return None
+        Returns whether nothing is left to do.
+        """
         try:
-            async with hold(self._home, LOCK, wait=0):
-                await self._carry_out(None, 0, no_progress)
+            if self._journal.workspace.exists() or not self._tombstones.are_twins() or await self._has_problem():
+                async with hold(self._home, LOCK, wait=0):
+                    await self._carry_out(None, 0, no_progress)
         except LockBusyError:
-            return RETRY_SECONDS
+            return False
         except AfterwordError as error:
             log.warning("forgetting is unfinished: %s", error.title)
-            return RETRY_SECONDS
-        return None
+            return False
+        return True
+
+    async def step(self) -> float | None:
+        """`resume` as the running app's chore. A failed attempt writes, and must not wake the next at once."""
+        if (wait := self._next_attempt - time.monotonic()) > 0:
+            return wait
+        if await self.resume():
+            return None
+        self._next_attempt = time.monotonic() + RETRY_SECONDS
+        return RETRY_SECONDS
 
     async def finish_erasing(self) -> None:
         """All of an unfinished order but its checkpoint, which a reader can block. Call it with LOCK held."""
@@ -121,11 +129,14 @@ class Forgetting:
                 async with self._database.transaction() as tx:
                     await raise_problem(tx, Problem(_UNFINISHED, failure.title, failure.action))
             raise failure from error
-        if await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_UNFINISHED,)):
+        if await self._has_problem():
             async with self._database.transaction() as tx:
                 await clear_problem(tx, _UNFINISHED)
         self._journal.finish()
         return gone
+
+    async def _has_problem(self) -> bool:
+        return bool(await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_UNFINISHED,)))
 
     async def _erase(self, order: Order, progress: Progress) -> Preview:
         if order.step is Step.ERASE_ARCHIVE:

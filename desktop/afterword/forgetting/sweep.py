@@ -97,14 +97,15 @@ async def _search(
     is_quote: bool = False,
     reached: Callable[[int], None] = lambda row_id: None,
 ) -> Found:
-    sieve = await asyncio.to_thread(wording.sieve)
+    find = await asyncio.to_thread(wording.finder)
     found: Found = {}
 
     def look(rows: list[Row]) -> None:
         for row in rows:
-            if row[1] and stays(row) and sieve.passes(row[1], row[4], row[5]):  # noqa: SIM102
-                if cuts := wording.cuts(row[1], Place(*row[2:6]), is_quote=is_quote):
-                    found[row[0]] = cuts
+            row_id, text, said_at, project_id, message_id, conversation_id = row[:6]
+            place = Place(said_at, project_id, message_id, conversation_id, is_quote)
+            if text and stays(row) and (cuts := find(text, place)):
+                found[row_id] = cuts
 
     while rows := await db.all(query, (after, _PAGE)):
         await asyncio.to_thread(look, rows)

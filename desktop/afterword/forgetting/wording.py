@@ -1,20 +1,19 @@
 """Which sentences of a text go with what is being forgotten."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from typing import NamedTuple
 
 from afterword.domain.echo import gist, repeats
 from afterword.domain.memories import Memory
 from afterword.domain.retelling import Stems, claim_of, needed, retells, stems_in
 from afterword.domain.text import normalise, sentence_spans, sentences, spans_touching, words
 from afterword.domain.time import Moment
+from afterword.forgetting.sieve import Sieve, StemIndex
 from afterword.storage.tombstones import Tombstones
 
-_MOST_NEEDLES = 60  # beyond this, splitting a text into words is quicker than looking for each
 # Words that frame a claim. A reply that shares only these gives nothing away.
 _FRAMING = claim_of(
     """prefer like love hate want need use uses using live work name named call user person never only instead over
@@ -38,14 +37,14 @@ class Cut:
         return self.said_at is not None and self.said_at == place.said_at and same_project
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """Where a text stands."""
 
     said_at: Moment | None = None
     project_id: int | None = None
     message_id: int | None = None
     conversation_id: int | None = None
+    is_quote: bool = False  # of a memory that stays: tombstones take only the very sentence from it
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +69,8 @@ class Wording:
     tombstones: Tombstones | None = None  # for a restored backup: whatever they cover goes too
     claims: dict[Stems, set[int | None]] = field(default_factory=dict)
     exact: dict[str, set[Cut]] = field(default_factory=dict)
-    _by_stem: dict[str, list[Stems]] = field(default_factory=lambda: defaultdict(list))
+    _index: StemIndex = field(default_factory=StemIndex)
+    _stems: set[str] = field(default_factory=set)
     _quotes: dict[int, list[tuple[str, bool]]] = field(default_factory=lambda: defaultdict(list))
     _echoes: dict[int, list[_Echo]] = field(default_factory=lambda: defaultdict(list))
     _guards: dict[int, list[Stems]] = field(default_factory=lambda: defaultdict(list))
@@ -81,10 +81,9 @@ class Wording:
         return bool(self.tombstones or self.claims or self.exact or self._quotes)
 
     def add_claim(self, claim: Stems, fence: int | None = None) -> None:
-        if claim and claim not in self.claims:
-            for stem in claim:
-                self._by_stem[stem].append(claim)
         if claim:
+            self._index.add(claim, needed(claim))
+            self._stems |= claim
             self.claims.setdefault(claim, set()).add(fence)
 
     def add_cut(self, cut: Cut) -> None:
@@ -113,97 +112,65 @@ class Wording:
 
     def retold_in(self, text: str, project_id: int | None) -> list[Stems]:
         said = words(text)
-        return [
-            claim
-            for claim in self._possible(stems_in(said))
-            if (project_id is None or {None, project_id} & self.claims[claim]) and retells(said, claim)
-        ]
+        return self._retold(said, stems_in(said), project_id)
 
-    def cuts(self, text: str, place: Place, *, is_quote: bool = False) -> list[Cut]:
+    def cuts(self, text: str, place: Place) -> list[Cut]:
         quoted = {
             span: anywhere
             for quote, anywhere in self._quotes.get(place.message_id or 0, ())
             for span in spans_touching(text, quote)
         }
-        covered = self.tombstones.forgotten_spans(text, place.said_at, retold=not is_quote) if self.tombstones else []
-        by_words = bool(self.claims or self.exact or self._echoes)
         found = []
-        for span in sentence_spans(text) if by_words or quoted else covered:
+        for span in sentence_spans(text):
             sentence = text[span[0] : span[1]]
-            anywhere = self._judge(sentence, place) if by_words else None
+            anywhere = self._judge(sentence, place)
             if span in quoted:
                 anywhere = anywhere or (quoted[span] and self.is_telling(sentence))
-            if anywhere is not None or span in covered:
-                found.append(Cut(sentence, place.said_at, bool(anywhere), place.project_id))
+            if anywhere is not None:
+                found.append(Cut(sentence, place.said_at, anywhere, place.project_id))
         return found
+
+    def finder(self) -> Callable[[str, Place], list[Cut]]:
+        """`cuts` for many texts, with what the tombstones cover too. It serves until something is added."""
+        sieve = Sieve(self.claims, self.exact)
+
+        def find(text: str, place: Place) -> list[Cut]:
+            is_near = place.message_id in self._quotes or place.message_id in self._echoes
+            is_suspect = is_near or place.conversation_id in self._guards or sieve.passes(text)
+            return (self.cuts(text, place) if is_suspect else []) + self._covered(text, place)
+
+        return find
 
     def is_telling(self, sentence: str) -> bool:
         """Whether a quoted sentence means the same wherever it stands. "Yes, do that" does not."""
         said = words(sentence)
         stems = stems_in(said)
-        return len(stems) >= 4 or (len(said) >= 3 and any(stem in self._by_stem for stem in stems - _FRAMING))
+        return len(stems) >= 4 or (len(said) >= 3 and not self._stems.isdisjoint(stems - _FRAMING))
 
-    def sieve(self) -> "Sieve":
-        return Sieve(self)
+    def _covered(self, text: str, place: Place) -> list[Cut]:
+        spans = (
+            self.tombstones.forgotten_spans(text, place.said_at, retold=not place.is_quote) if self.tombstones else []
+        )
+        return [Cut(text[a:b], place.said_at, False, place.project_id) for a, b in spans]
 
     def _judge(self, sentence: str, place: Place) -> bool | None:
         """None if it stays, else whether it goes anywhere."""
-        if equal := [cut for cut in self.exact.get(normalise(sentence), ()) if cut.anywhere or cut.matches(place)]:
+        said = words(sentence)
+        plain, stems = " ".join(said) or sentence, stems_in(said)
+        if equal := [cut for cut in self.exact.get(plain, ()) if cut.anywhere or cut.matches(place)]:
             return any(cut.anywhere for cut in equal)
-        stems = claim_of(sentence)
-        if normalise(sentence) in self._spared or any(wider <= stems for wider in self._wider):
+        if plain in self._spared or any(wider <= stems for wider in self._wider):
             return None
-        if retold := self.retold_in(sentence, place.project_id):
+        if retold := self._retold(said, stems, place.project_id):
             return any(None in self.claims[claim] for claim in retold)
         if echoes := [echo for echo in self._echoes.get(place.message_id or 0, ()) if echo.heard_in(stems)]:
             return any(echo.anywhere for echo in echoes) and self.is_telling(sentence)
         guards = self._guards.get(place.conversation_id or 0, ())
         return False if any(repeats(gist(sentence), guard) for guard in guards) else None
 
-    def _possible(self, stems: Stems) -> list[Stems]:
-        shared = Counter(claim for stem in stems & self._by_stem.keys() for claim in self._by_stem[stem])
-        return [claim for claim, count in shared.items() if count >= needed(claim)]
-
-
-class Sieve:
-    """A quick test that lets through every text with a sentence to cut, and few others."""
-
-    def __init__(self, wording: Wording) -> None:
-        self._everything = wording.tombstones is not None
-        self._messages = {*wording._quotes, *wording._echoes}
-        self._conversations = set(wording._guards)
-        # What must be there: enough of a claim's stems, or all of a sentence's. Its longest ones serve as needles.
-        wanted = {claim: needed(claim) for claim in wording.claims}
-        for sentence in wording.exact:
-            stems = claim_of(sentence)
-            wanted.setdefault(stems, len(stems))
-        self._bare = [_folded(max(line.split(), key=len)) for line in wording.exact if not claim_of(line)]
-        self._by_needle: dict[str, list[tuple[Stems, int]]] = defaultdict(list)
-        for stems, count in wanted.items():
-            for needle in sorted(stems, key=len, reverse=True)[: len(stems) - count + 1]:
-                self._by_needle[needle].append((stems, count))
-        self._needles = [_folded(needle) for needle in self._by_needle]
-
-    def passes(self, text: str, message_id: int | None = None, conversation_id: int | None = None) -> bool:
-        if self._everything or message_id in self._messages or conversation_id in self._conversations:
-            return True
-        folded = _folded(text)
-        if any(word in folded for word in self._bare):
-            return True
-        if len(self._needles) <= _MOST_NEEDLES and not any(needle in folded for needle in self._needles):
-            return False
-        held = claim_of(text)
-        return any(
-            len(stems & held) >= count
-            for needle in held & self._by_needle.keys()
-            for stems, count in self._by_needle[needle]
-        )
-
-
-def _folded(text: str) -> str:
-    return text.lower() if text.isascii() else _marks().sub("", unicodedata.normalize("NFKD", text).casefold())
-
-
-@cache
-def _marks() -> re.Pattern[str]:
-    return re.compile(f"[{''.join(filter(unicodedata.combining, map(chr, range(0x300, 0x3100))))}]")
+    def _retold(self, said: list[str], stems: Stems, project_id: int | None) -> list[Stems]:
+        return [
+            claim
+            for claim in self._index.found_in(stems)
+            if (project_id is None or {None, project_id} & self.claims[claim]) and retells(said, claim)
+        ]

@@ -8,16 +8,18 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from afterword.domain.retelling import Stems
 from afterword.domain.time import Moment
 
 _MAGIC = b"afterword tombstones 1\n"
-_HEAD = struct.Struct(">32sII")  # key, stones, shapes
+_HEAD = struct.Struct(">32sqII")  # key, latest moment, stones, shapes
 _STONE = struct.Struct(">16sq")  # hash, and the moment up to which it holds
 _SHAPE = struct.Struct(">Q")
 _HASH_SIZE = 16
 _BUCKETS = 64
+_MOST_UNPACKED = 20_000
 _MOST_GUESSES = 512
 
 
@@ -32,25 +34,27 @@ class StoneSet:
     key: bytes = field(default_factory=lambda: secrets.token_bytes(32))
     stones: bytes = b""
     shapes: frozenset[int] = frozenset()
+    latest: Moment = 0  # nothing that was said after it is covered
     _bits: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def until(self, name: str) -> Moment | None:
         wanted, size = self._hash(name), _STONE.size
+        if len(self.stones) <= _MOST_UNPACKED * size:
+            return self._unpacked.get(wanted)
         starts = range(0, len(self.stones), size)
         at = size * bisect_left(starts, wanted, key=lambda start: self.stones[start : start + _HASH_SIZE])
         return _STONE.unpack_from(self.stones, at)[1] if self.stones.startswith(wanted, at) else None
 
     def possible_claims(self, stems: Stems) -> Iterator[Stems]:
         """The groups of these stems that have the shape of a stored claim."""
-        by_bit = defaultdict(list)
-        for stem in stems:
-            by_bit[self._bit(stem)].append(stem)
-        absent = ~sum(by_bit)
-        for shape in self.shapes:
-            if not shape & absent:
-                choices = [_groups(sorted(sharing)) for bit, sharing in by_bit.items() if bit & shape]
-                for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
-                    yield frozenset(itertools.chain(*guess))
+        absent = ~sum(set(map(self._bit, stems)))
+        for shape in [shape for shape in self.shapes if not shape & absent]:
+            by_bit = defaultdict(list)
+            for stem in sorted(stems):
+                by_bit[self._bit(stem) & shape].append(stem)
+            choices = [_groups(sharing) for bit, sharing in by_bit.items() if bit]
+            for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
+                yield frozenset(itertools.chain(*guess))
 
     def adding(self, names: Mapping[str, Moment], claims: Iterable[Stems]) -> "StoneSet":
         shapes = {sum({self._bit(stem) for stem in claim}) for claim in claims}
@@ -66,7 +70,12 @@ class StoneSet:
             run = runs[digest[0]]
             run[digest] = max(until, run.get(digest, until))
         packed = b"".join(b"".join(_STONE.pack(*stone) for stone in sorted(run.items())) for run in runs)
-        return StoneSet(self.key, packed, self.shapes.union(shapes))
+        latest = max(max(run.values(), default=0) for run in runs)
+        return StoneSet(self.key, packed, self.shapes.union(shapes), latest)
+
+    @cached_property
+    def _unpacked(self) -> dict[bytes, Moment]:
+        return dict(_STONE.iter_unpack(self.stones))
 
     def _hash(self, name: str) -> bytes:
         return hashlib.blake2b(name.encode(errors="replace"), key=self.key, digest_size=_HASH_SIZE).digest()
@@ -82,7 +91,7 @@ class StoneSet:
 def encode(sets: Sequence[StoneSet]) -> bytes:
     parts = [_MAGIC]
     for one in sets:
-        parts += [_HEAD.pack(one.key, len(one.stones) // _STONE.size, len(one.shapes)), one.stones]
+        parts += [_HEAD.pack(one.key, one.latest, len(one.stones) // _STONE.size, len(one.shapes)), one.stones]
         parts += map(_SHAPE.pack, sorted(one.shapes))
     body = b"".join(parts)
     return body + hashlib.sha256(body).digest()
@@ -96,11 +105,12 @@ def decode(content: bytes) -> list[StoneSet]:
     sets, at = [], len(_MAGIC)
     try:
         while at < len(body):
-            key, stones, shapes = _HEAD.unpack_from(body, at)
+            key, latest, stones, shapes = _HEAD.unpack_from(body, at)
             start = at + _HEAD.size
             end = start + stones * _STONE.size
             at = end + shapes * _SHAPE.size
-            sets.append(StoneSet(key, body[start:end], frozenset(n for (n,) in _SHAPE.iter_unpack(body[end:at]))))
+            held = frozenset(shape for (shape,) in _SHAPE.iter_unpack(body[end:at]))
+            sets.append(StoneSet(key, body[start:end], held, latest))
     except struct.error as error:
         raise ValueError("not a whole tombstone file") from error
     return sets

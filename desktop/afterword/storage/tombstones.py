@@ -11,7 +11,7 @@ from afterword.domain.errors import StorageError
 from afterword.domain.memories import Statement
 from afterword.domain.retelling import Stems, retells, stems_in
 from afterword.domain.text import normalise, sentence_spans, without_spans, words
-from afterword.domain.time import Moment, now
+from afterword.domain.time import SECOND, Moment, now
 from afterword.storage.stone_file import StoneSet, decode, encode
 from afterword.system.files import private_folder, write_atomically
 from afterword.system.paths import Home
@@ -52,7 +52,7 @@ class Stones:
     def message(self, fingerprint: bytes, text: str, said_at: Moment | None) -> None:
         self.names[f"message {fingerprint.hex()}"] = self.at
         if said_at is not None and len(text.split(maxsplit=_LEAST_WORDS_OF_A_COPY)) >= _LEAST_WORDS_OF_A_COPY:
-            self.names[_copy_name(text, said_at)] = said_at
+            self.names[_copy_name(text, said_at)] = said_at + SECOND
 
     def conversation(self, source: str, external_id: str) -> None:
         self.names[f"conversation {source}\n{external_id}"] = self.at
@@ -73,6 +73,7 @@ class Tombstones:
         self.path = home.root / FILE_NAME
         self.spare = home.backups / FILE_NAME
         self._loaded: tuple[object, list[StoneSet]] = ((None, None), [])
+        self._compared: tuple[object, bool] = ((None, None), True)
 
     def covers_memory(self, memory_id: str) -> bool:
         return _covers(self._sets(), f"memory {memory_id}", None)
@@ -99,7 +100,7 @@ class Tombstones:
 
     def scrub(self, text: str, said_at: Moment | None) -> str:
         """The text without its forgotten sentences. Nothing is left of a forgotten message from another source."""
-        if not (sets := self._sets()):
+        if not (sets := self._sets_for(said_at)):
             return text
         if said_at is not None and _covers(sets, _copy_name(text, said_at), None):
             return ""
@@ -108,7 +109,7 @@ class Tombstones:
 
     def forgotten_spans(self, text: str, said_at: Moment | None, *, retold: bool = True) -> list[tuple[int, int]]:
         """With `retold`, also the sentences that say a forgotten claim in other words."""
-        sets = self._sets()
+        sets = self._sets_for(said_at)
         spans = sentence_spans(text) if sets else []
         return [(a, b) for a, b in spans if _covers_sentence(sets, text[a:b], said_at, retold=retold)]
 
@@ -117,7 +118,10 @@ class Tombstones:
 
     def are_twins(self) -> bool:
         """False if the file or its spare is missing, damaged or behind. `add` writes both again."""
-        return _read(self.path) == _read(self.spare)
+        version = (_version(self.path), _version(self.spare))
+        if version != self._compared[0]:
+            self._compared = (version, _read(self.path) == _read(self.spare))
+        return self._compared[1]
 
     def add(self, stones: Stones) -> None:
         """Blocks. Call it, and `merge`, with the forgetting lock held."""
@@ -132,6 +136,11 @@ class Tombstones:
         if sets:
             self._write(list(sets.values()))
 
+    def are_within(self, content: bytes | None) -> bool:
+        """Whether those tombstones, as `to_bytes` gave them, include all of these."""
+        theirs = decode(content) if content else []
+        return all(one in theirs for one in self._sets())
+
     def to_bytes(self) -> bytes:
         return encode(self._sets())
 
@@ -140,6 +149,9 @@ class Tombstones:
         for path in (self.spare, self.path):
             private_folder(path.parent)
             write_atomically(path, content)
+
+    def _sets_for(self, said_at: Moment | None) -> list[StoneSet]:
+        return [one for one in self._sets() if said_at is None or said_at <= one.latest]
 
     def _sets(self) -> list[StoneSet]:
         version = (_version(self.path), _version(self.spare))
@@ -190,7 +202,7 @@ def _claim_name(claim: Stems) -> str:
 
 
 def _copy_name(text: str, said_at: Moment) -> str:
-    return f"text {said_at // 1000} {' '.join(text.split())}"
+    return f"text {said_at // SECOND} {' '.join(text.split())}"
 
 
 def _version(path: Path) -> tuple[int, int, int] | None:
