@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from tests.bench import hook
 from tests.bench.speed import importing, peer, queries, tray
 from tests.bench.speed.bench import Bench
 from tests.bench.speed.figures import HEADER
@@ -15,6 +16,7 @@ MEASUREMENTS = {
     "import": importing.growth,
     "scan": importing.scan,
     "query": queries.warm,
+    "hook": hook.processes,
     "idle": tray.idle,
     "window": tray.stalls,
 }
