@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from afterword.domain.text import sentence_spans
-from afterword.learning.curators.builtin.lexicon import classes_in, grammar, with_apostrophes
+from afterword.learning.curators.builtin.lexicon import CODE, classes_in, grammar, with_apostrophes
 from afterword.learning.curators.builtin.prose import own_prose
 
 LONGEST_SENTENCE = 600
@@ -57,6 +57,10 @@ _DOUBT = re.compile(
 )
 _ASKS = re.compile(r"(?:any|anything|is there|thoughts|ideas|tips|suggestions|recommendations)\b", re.IGNORECASE)
 _WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering) ", re.IGNORECASE)
+_UNREAL = re.compile(
+    r"^(?:even )?(?:if (?:i|we|my \w{1,20}) (?:were|was|had|ever|\w{2,20}[^e]ed)\b|assuming|(?:had|were) (?:i|we) |(?:i|we) wish)",
+    re.IGNORECASE,
+)
 _SUBJECTS = frozenset("i you we it there this that they he she the my our a an these those".split())  # noqa: SIM905
 _NOT_AFTER_ORDER = frozenset("is are was were has must should go goes lives stays runs happens gets needs".split())  # noqa: SIM905
 _STANDING = frozenset({"standing", "always", "codebase", "anywhere"})
@@ -77,6 +81,7 @@ class Claim:
     sentence: tuple[int, int]
     around: str = ""  # the words before and after it
     demanded: bool = False  # the person said to remember it
+    company: frozenset[str] = frozenset()  # what else the message holds, such as a question
 
 
 def claims_in(text: str) -> list[Claim]:
@@ -91,7 +96,32 @@ def claims_in(text: str) -> list[Claim]:
         else:
             claims += _claims_of(prose, span)
         previous = span
-    return claims
+    company = _company(prose, claims)
+    return [replace(claim, company=company) for claim in claims if claim.demanded or _could_last(claim)]
+
+
+def _company(prose: str, claims: list[Claim]) -> frozenset[str]:
+    signs = {
+        "order": any(claim.mood is Mood.ORDER for claim in claims) and len(claims) > 1,
+        "code": CODE in prose or "_" in prose,
+        "question": "?" in prose or "？" in prose,
+        "nothing": len(claims) == 1,
+        "much": len(claims) > 2,
+        "very much": len(claims) > 4,
+    }
+    return frozenset(sign for sign, holds in signs.items() if holds)
+
+
+def _could_last(claim: Claim) -> bool:
+    """An order is for the task at hand, unless something in it says otherwise."""
+    if _UNREAL.search(claim.text):
+        return False
+    if claim.mood is not Mood.ORDER:
+        return True
+    classes = classes_in(claim.text)
+    if claim.text.lower().split()[0] in grammar("making"):
+        return bool(classes & {"standing", "anywhere"} or {"always", "codebase"} <= classes)
+    return bool(classes & {*_STANDING, "every", "rule", "habit", "answers"})
 
 
 def asks_to_remember(sentence: str) -> bool:

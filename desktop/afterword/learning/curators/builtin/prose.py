@@ -4,6 +4,7 @@ Everything here keeps the text's length, so that a position in the result is a p
 """
 
 import re
+from collections.abc import Iterator
 
 from afterword.learning.curators.builtin.lexicon import CODE, QUOTED
 
@@ -74,7 +75,7 @@ _GAME_OVER = re.compile(
 def own_prose(text: str) -> str:
     """Blank what is not the person speaking for themselves, and cover short quotations and code."""
     prose = _BLOCK.sub(lambda block: "\n" * len(block[0]), text)
-    prose = "\n".join(" " * len(line) if _is_machine_made(line) else line for line in prose.split("\n"))
+    prose = "\n".join(_without_machine_lines(prose.split("\n")))
     prose = covered(prose).replace("’", "'")
     if _HANDED_BEFORE.search(prose):
         return " " * len(text)
@@ -95,6 +96,14 @@ def _cover(quotation: re.Match[str]) -> str:
     # A quotation that ends its sentence still has to end it.
     stop = "." if len(text) > 3 and text[-2] in ".!?" and text[0] != "`" else ""
     return (CODE if text[0] == "`" else QUOTED) * (len(text) - len(stop)) + stop
+
+
+def _without_machine_lines(lines: list[str]) -> Iterator[str]:
+    """What stands between two lines of output is output too, unless it is a list of the person's own."""
+    made = [index for index, line in enumerate(lines) if _is_machine_made(line)]
+    for index, line in enumerate(lines):
+        inside = made and made[0] <= index <= made[-1] and not line.startswith(("- ", "* "))
+        yield " " * len(line) if inside else line
 
 
 def _is_machine_made(line: str) -> bool:

@@ -1,0 +1,62 @@
+"""What the classifier sees of a claim: its words, their classes, its shape and its surroundings."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from afterword.learning.curators.builtin.claims import Claim
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_at, classes_in, grammar, table, tokens
+
+_PRONOUNS = {"i": "i", "my": "my", "we": "we", "our": "our", "you": "you", "your": "you", "it": "it", "that": "it"}
+
+
+def features_of(claim: Claim) -> list[str]:
+    cased = tokens(claim.text)
+    if not cased:
+        return []
+    words = [_general(word) for word in cased]
+    classes = classes_at([word.lower() for word in cased])
+    shapes = [_shape(cased[index], words[index], classes[index], first=not index) for index in range(len(words))]
+    marks = sorted({name for found in classes for name in found} | set(_marks(claim, cased, shapes)))
+    voice = next((_PRONOUNS[word] for word in words[:3] if word in _PRONOUNS), str(claim.mood))
+    broad = sorted({"topic" if mark in table("topics") else mark for mark in marks})
+    found = [
+        "bias",
+        f"voice {voice}",
+        f"length {min(len(words).bit_length(), 6)}",
+        *(f"word {word}" for word in words),
+        *(f"pair {a} {b}" for a, b in pairwise(words)),
+        *(f"opens {' '.join(words[:count])}" for count in (1, 2, 3)),
+        *(f"opens like {' '.join(shapes[:count])}" for count in (2, 3, 4)),
+        *(f"shape {a} {b}" for a, b in pairwise([*shapes, "."])),
+        *(f"has {mark}" for mark in sorted({*marks, *broad})),
+        *(f"{voice} with {mark}" for mark in broad),
+        *(f"both {a} {b}" for a, b in combinations(broad, 2)),
+        *(f"near {name}" for name in sorted(classes_in(claim.around)) if name not in table("topics")),
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _general(word: str) -> str:
+    if word[0] in (CODE, QUOTED):
+        return "CODE" if word[0] == CODE else "QUOTED"
+    if word[0].isdigit():
+        return "YEAR" if len(word) == 4 and word.startswith(("19", "20")) else "NUMBER"
+    return "CODE" if "_" in word else word.lower()
+
+
+def _shape(cased: str, word: str, classes: Sequence[str], *, first: bool) -> str:
+    """Small words stand for themselves, and the others for their kind."""
+    if word in grammar("small") or word.isupper():
+        return word
+    if classes:
+        return classes[0].upper()
+    if cased[0].isupper() and not first:
+        return "NAME"
+    return next((f"-{ending}" for ending in ("ing", "ed", "ly", "s") if word.endswith(ending)), "-")
+
+
+def _marks(claim: Claim, cased: Sequence[str], shapes: Sequence[str]) -> Iterator[str]:
+    yield from {"NAME", "CODE", "QUOTED", "YEAR", "NUMBER"}.intersection(shapes)
+    if any(word[0].islower() and not word.islower() for word in cased) or "()" in claim.text:
+        yield "CODE"
+    yield from (f"beside-{sign}" for sign in claim.company)

@@ -1,0 +1,157 @@
+"""Trains the built-in curator on the prompts in `data/`, and writes its weights to `resources/curator/`.
+
+    python -m tests.bench.curator.train [--check] [--mistakes]
+
+`--check` writes nothing, and reports a five-fold cross-validation instead. The embedding model must be downloaded.
+"""
+
+import argparse
+import json
+import re
+import zlib
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from afterword.learning.curators.builtin.claims import claims_in
+from afterword.learning.curators.builtin.features import features_of
+from afterword.learning.curators.builtin.judge import UNIT, Judge, Scorer, text_to_embed
+from afterword.memory.search import model, model_files
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.system.paths import resource
+
+DATA = Path(__file__).parent / "data"
+KINDS = ("personal", "project", "passing")
+FOLDS = 5
+ROUNDS = 4
+PENALTY = 0.5
+MEANING_SCALE = 1.0
+# Classes carry over to new prompts better than single words do, so they are held back less.
+SCALES = {"bias": 3, "has": 2, "voice": 2, "both": 0.6, "near": 0.7}
+FEWEST_FOR_A_DIRECTION = 25
+SMALLEST_WEIGHT = 30
+CAUTION = {"words": 0.2, "meaning": 0.2}  # taken off every score: junk costs more than a miss
+
+
+@dataclass
+class Prompt:
+    text: str
+    kind: str
+    claims: list  # of (features, vector)
+
+
+def read_rows():
+    for kind in KINDS:
+        for path in sorted(DATA.glob(f"{kind}*.txt")):
+            lines = path.read_text(encoding="utf-8").splitlines()
+            yield from ((line.replace("\\n", "\n"), kind) for line in lines if line and not line.startswith("# "))
+
+
+def prompts_of(rows):
+    files = model_files.locate(EMBEDDING_MODEL.default)
+    if files is None:
+        raise SystemExit("The embedding model is missing. Run `afterword learn` once to download it.")
+    embed = model.load(files).embed
+    return [
+        Prompt(text, kind, [(features_of(claim), embed([text_to_embed(claim)])[0]) for claim in claims_in(text)])
+        for text, kind in rows
+    ]
+
+
+def table_of(claims, names):
+    """A row for each claim, with a one under each of these features that it has."""
+    column = {name: index for index, name in enumerate(names)}
+    table = np.zeros((len(claims), len(names)), np.float32)
+    for row, (features, _) in enumerate(claims):
+        table[row, [column[name] for name in features if name in column]] = 1
+    return table
+
+
+def fit(claims, labels, guides):
+    """A support vector machine with squared hinge loss. `guides` are the kinds of feature that get a direction."""
+    counts = Counter(feature for features, _ in claims for feature in features)
+    names = sorted(name for name in counts if counts[name] > 1)
+    guiding = [name for name in names if name.split()[0] in guides and counts[name] >= FEWEST_FOR_A_DIRECTION]
+    scales = np.array([SCALES.get(name.split()[0], 1) for name in names], np.float32)
+    lengths = np.array([[max(1, len(features))] for features, _ in claims], np.float32)
+    words = table_of(claims, names) * scales / np.sqrt(lengths)
+    guide = table_of(claims, guiding)
+    guide *= MEANING_SCALE / np.sqrt(np.maximum(1, guide.sum(axis=1, keepdims=True)))
+    vectors = np.array([vector for _, vector in claims])
+    shares = solve(words @ words.T + (guide @ guide.T) * (vectors @ vectors.T), np.where(labels, 1.0, -1.0))
+    weights = np.rint(shares @ words * scales * UNIT).astype(int).tolist()
+    directions = np.rint((guide.T * shares) @ vectors * MEANING_SCALE * UNIT).astype(int).tolist()
+    kept = {name: weight for name, weight in zip(names, weights, strict=True) if abs(weight) >= SMALLEST_WEIGHT}
+    return Scorer(0, kept, dict(zip(guiding, directions, strict=True)))
+
+
+def solve(likeness, signs):
+    """Each claim's share in the weights. Those that are already clear of the margin drop out, round by round."""
+    close = np.ones(len(signs), bool)
+    for _ in range(ROUNDS):
+        shares = np.zeros(len(signs))
+        shares[close] = np.linalg.solve(likeness[np.ix_(close, close)] + PENALTY * np.eye(close.sum()), signs[close])
+        close = signs * (likeness @ shares) < 1
+    return shares
+
+
+def train(prompts, name):
+    """A label is for a whole prompt. Where it has several claims, a first round picks the one that lasts."""
+    passing = [claim for prompt in prompts if prompt.kind == "passing" for claim in prompt.claims]
+    lasting = [prompt for prompt in prompts if prompt.kind != "passing" and prompt.claims]
+    guides = ("bias", "voice", "has") if name == "meaning" else ()
+
+    def fit_lasting(chosen):
+        return fit(chosen + passing, [True] * len(chosen) + [False] * len(passing), guides)
+
+    rough = fit_lasting([prompt.claims[0] for prompt in lasting if len(prompt.claims) == 1])
+    chosen = [max(prompt.claims, key=lambda claim: rough.score(*claim)) for prompt in lasting]
+    return Judge(
+        replace(fit_lasting(chosen), offset=-CAUTION[name]),
+        fit(chosen, [prompt.kind == "project" for prompt in lasting], guides[:1]),
+        EMBEDDING_MODEL.default,
+    )
+
+
+def write(judge, name):
+    """One feature a line, so that a new training shows as a readable change."""
+    text = json.dumps(asdict(judge), ensure_ascii=False, separators=(",", ":"))
+    resource("curator", f"{name}.json").write_text(re.sub(r'(?<=[\d\]}]),"', ',\n"', text) + "\n", encoding="utf-8")
+
+
+def cross_validate(prompts, name, show_mistakes):
+    tally = Counter()
+    for fold in range(FOLDS):
+        tested = [zlib.crc32(prompt.text.encode()) % FOLDS == fold for prompt in prompts]
+        judge = train([prompt for prompt, test in zip(prompts, tested, strict=True) if not test], name)
+        for prompt in (prompt for prompt, test in zip(prompts, tested, strict=True) if test):
+            best = max((judge.verdict(*claim) for claim in prompt.claims), key=lambda v: v.lasting, default=None)
+            said = "passing" if not best or best.lasting <= 0 else KINDS[best.about_project > 0]
+            tally[prompt.kind != "passing", said != "passing"] += 1
+            tally["placed"] += said == prompt.kind != "passing"
+            if show_mistakes and said != prompt.kind:
+                print(f"  {prompt.kind} as {said} ({best.lasting if best else -99:.1f}): {prompt.text[:120]!r}")
+    found, missed, junk, ignored = (tally[key] for key in ((True, True), (True, False), (False, True), (False, False)))
+    print(
+        f"{name}: recall {found / (found + missed):.3f}, near misses kept {junk / (junk + ignored):.3f},",
+        f"scope {tally['placed'] / found:.3f}",
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--check", action="store_true")
+    parser.add_argument("--mistakes", action="store_true")
+    arguments = parser.parse_args()
+    prompts = prompts_of(read_rows())
+    for name in CAUTION:
+        if arguments.check:
+            cross_validate(prompts, name, arguments.mistakes)
+        else:
+            write(train(prompts, name), name)
+
+
+if __name__ == "__main__":
+    main()
