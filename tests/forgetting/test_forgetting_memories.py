@@ -238,3 +238,11 @@ async def test_an_old_wording_leaves_the_memory_that_was_edited_from_it(app):
     await forget(app, "Lives in Uppsala")
     assert await texts(app, "memories") == ["Lives in Sweden"]
     assert files_with(app.home, "uppsala") == []
+
+
+async def test_a_long_reply_loses_its_echo_and_keeps_its_advice_on_the_topic(app):
+    advice = "Pack light. Take the train. Go early. Namsan has the best view of Seoul."
+    reply = turn(f"Seoul is wonderful! {advice} Enjoy your Seoul holiday.", role="assistant")
+    await teach(app, turn("Personal: Plans a trip to Seoul."), reply)
+    await forget(app, "Plans a trip to Seoul")
+    assert await texts(app) == [advice]

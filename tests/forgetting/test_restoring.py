@@ -273,3 +273,19 @@ async def test_a_failure_while_the_data_is_overwritten_changes_nothing(app, back
     assert (await texts(app))[-1] == "Later."
     with closing(sqlite3.connect(app.home.database)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+async def test_the_present_account_and_consent_to_sending_stand(app, backup):
+    async with app.database.transaction() as tx:
+        await tx.insert("accounts", {"server": "a", "state": "connected", "share": "all", "agents": "all"})
+        await tx.insert("consents", {"job_id": 1, "destination": "a", "tokens": 1, "allowed": 1})
+    await back_up(app.home, app.forgetting, backup)
+    async with app.database.transaction() as tx:
+        await tx.run("UPDATE accounts SET share = 'none'")
+        await tx.insert("rules", {"about": "sending", "action": "approve", "destination": "b"})
+
+    await bring_back(app.home, backup)
+
+    assert await texts(app, "accounts", "share") == ["none"]
+    assert await texts(app, "rules", "destination") == ["b"]
+    assert await texts(app, "consents", "destination") == []

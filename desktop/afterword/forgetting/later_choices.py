@@ -17,7 +17,7 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
     """Blocks. Both databases must be of the current format."""
     with translated(live_path), closing(connect(live_path)) as live, closing(connect(restored_path)) as restored:
         with restored:
-            for carry in (_counters, _sources, _pauses, _rules, _grants):
+            for carry in (_counters, _sources, _pauses, _rules, _whole_tables):
                 carry(live, restored)
         account_tables.carry_over(live, restored)
 
@@ -28,6 +28,7 @@ def close_everything(restored_path: Path) -> None:
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
         restored.execute("UPDATE accounts SET state = 'disconnected'")
+        restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
 
 
 async def keep_private(live: Queries, tx: Transaction) -> None:
@@ -71,13 +72,12 @@ def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
     if not live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'rules' AND seq > 0").fetchone():
         return
     restored.execute("DELETE FROM rules")
-    for rule_id, about, action, source, project_id in live.execute(
-        "SELECT id, about, action, source, project_id FROM rules"
-    ):
-        restored.execute(
-            "INSERT OR REPLACE INTO rules (id, about, action, source, project_id) VALUES (?, ?, ?, ?, ?)",
-            (rule_id, about, action, source, project_id and _same_project(live, restored, project_id)),
-        )
+    rows = live.execute("SELECT * FROM rules")
+    columns = [column[0] for column in rows.description]
+    for row in rows.fetchall():
+        rule = dict(zip(columns, row, strict=True))
+        rule["project_id"] = rule["project_id"] and _same_project(live, restored, rule["project_id"])
+        restored.execute(f"REPLACE INTO rules VALUES ({', '.join('?' * len(rule))})", list(rule.values()))
 
 
 def _same_project(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> int:
@@ -91,8 +91,9 @@ def _same_project(live: sqlite3.Connection, restored: sqlite3.Connection, projec
     return int(added)
 
 
-def _grants(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    """A home that never had a grant takes the backup's."""
-    if grants := live.execute("SELECT * FROM grants").fetchall():
-        restored.execute("DELETE FROM grants")
-        restored.executemany(f"INSERT INTO grants VALUES ({', '.join('?' * len(grants[0]))})", grants)
+def _whole_tables(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A home that has no such rows takes the backup's."""
+    for table in ("grants", "model_keys"):
+        if rows := live.execute(f"SELECT * FROM {table}").fetchall():
+            restored.execute(f"DELETE FROM {table}")
+            restored.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)

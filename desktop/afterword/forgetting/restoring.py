@@ -149,6 +149,7 @@ class _Restore:
                 in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
                 await settling.settle(tx, in_review, keep_text=keep_text)
                 await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
+                await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
                 await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
                 await record_decision(tx, "restored", self._origin, detail="a backup")
             if not keep_text:

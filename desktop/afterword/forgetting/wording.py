@@ -14,6 +14,7 @@ from afterword.domain.time import Moment
 from afterword.forgetting.sieve import Sieve, StemIndex
 from afterword.storage.tombstones import Tombstones
 
+_OPENING = 4  # sentences
 # Words that frame a claim. A reply that shares only these gives nothing away.
 _FRAMING = claim_of(
     """prefer like love hate want need use uses using live work name named call user person never only instead over
@@ -55,8 +56,12 @@ class _Echo:
     names: Stems
     anywhere: bool
 
-    def heard_in(self, stems: Stems) -> bool:
-        return bool(stems & self.names) or 3 * len(stems & self.stems) >= max(1, len(self.stems))
+    def heard_in(self, said: list[str], stems: Stems, *, is_opening: bool) -> bool:
+        """A reply opens by taking up what was said. Later it is about the topic, unless it speaks of the person."""
+        share = len(stems & self.stems) / max(1, len(self.stems))
+        if is_opening:
+            return bool(stems & self.names) or share >= 1 / 3
+        return share >= 1 / 2 and "your" in said
 
 
 @dataclass
@@ -121,9 +126,9 @@ class Wording:
             for span in spans_touching(text, quote)
         }
         found = []
-        for span in sentence_spans(text):
+        for position, span in enumerate(sentence_spans(text)):
             sentence = text[span[0] : span[1]]
-            anywhere = self._judge(sentence, place)
+            anywhere = self._judge(sentence, place, is_opening=position < _OPENING)
             if span in quoted:
                 anywhere = anywhere or (quoted[span] and self.is_telling(sentence))
             if anywhere is not None:
@@ -153,7 +158,7 @@ class Wording:
         )
         return [Cut(text[a:b], place.said_at, False, place.project_id) for a, b in spans]
 
-    def _judge(self, sentence: str, place: Place) -> bool | None:
+    def _judge(self, sentence: str, place: Place, *, is_opening: bool) -> bool | None:
         """None if it stays, else whether it goes anywhere."""
         said = words(sentence)
         plain, stems = " ".join(said) or sentence, stems_in(said)
@@ -163,7 +168,8 @@ class Wording:
             return None
         if retold := self._retold(said, stems, place.project_id):
             return any(None in self.claims[claim] for claim in retold)
-        if echoes := [echo for echo in self._echoes.get(place.message_id or 0, ()) if echo.heard_in(stems)]:
+        replies_to = self._echoes.get(place.message_id or 0, ())
+        if echoes := [echo for echo in replies_to if echo.heard_in(said, stems, is_opening=is_opening)]:
             return any(echo.anywhere for echo in echoes) and self.is_telling(sentence)
         guards = self._guards.get(place.conversation_id or 0, ())
         return False if any(repeats(gist(sentence), guard) for guard in guards) else None
