@@ -121,7 +121,7 @@ async def test_a_killed_attempt_is_due_again_at_once_but_a_living_one_is_left_al
     await say(app, turn("Personal: Has cats."))
     await app.queue.batch(0)
     async with hold(app.home, "learning"):
-        await app.queue.claim()
+        await app.queue.claim((await app.queue.next_due()).job_id)
         await app.worker.step()
         assert await states(app) == ["learning"]
     await app.worker.step()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from afterword.domain.memories import EvidenceKind, Statement
+from afterword.domain.memories import EvidenceKind, Memory, Statement
 from afterword.domain.messages import Message
 from afterword.domain.scope import Project, ScopeKind
 
@@ -13,6 +13,8 @@ class Batch:
 
     messages: tuple[Message, ...]
     project: Project | None = None
+    lead_in: Message | None = None  # the assistant's words before these, when the first of these answers them
+    known: tuple[Memory, ...] = ()  # related memories, the closest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +31,4 @@ class Proposal:
     scope: ScopeKind
     excerpt: Excerpt
     kind: EvidenceKind = EvidenceKind.SAID
+    suggestion: Excerpt | None = None  # when the kind is `accepted`: what `excerpt` says yes to

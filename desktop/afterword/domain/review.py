@@ -79,6 +79,8 @@ class Job:
     changes: tuple[Change, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     shared_changes: tuple[Change, ...] = ()  # said here too, but listed under the job that proposed them first
+    destination: str | None = None  # in `consent`: where its text would go
+    tokens: int = 0  # that models have used on it
 
     @property
     def ref(self) -> str:

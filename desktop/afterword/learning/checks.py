@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from afterword.capture.redaction import MASK, mask_secrets
-from afterword.domain.memories import MAX_STATEMENT_LENGTH, Statement, SubjectKind
+from afterword.domain.memories import MAX_STATEMENT_LENGTH, EvidenceKind, Statement, SubjectKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Proposal
 from afterword.domain.text import one_line
@@ -18,6 +18,13 @@ def fault_of(proposal: Proposal, messages: Mapping[int, Message]) -> str | None:
         return "it cites a message that is not in the job"
     if message.role is not Role.USER or not quote.strip() or quote not in message.text:
         return "its quote is not in the person's words"
+    if proposal.kind is EvidenceKind.ACCEPTED or proposal.suggestion:
+        suggestion = proposal.suggestion
+        offer = messages.get(suggestion.message_id) if suggestion else None
+        if not suggestion or not offer or offer.role is not Role.ASSISTANT or offer.id > message.id:
+            return "it has a yes, but no suggestion before it"
+        if not suggestion.quote.strip() or suggestion.quote not in offer.text:
+            return "its suggestion is not in the assistant's words"
     return fault_of_statement(proposal.statement)
 
 

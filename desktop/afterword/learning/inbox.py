@@ -28,6 +28,7 @@ _ATTACHMENT_OWNERS = """SELECT a.id, min(m.job_id) AS job_id FROM attachments a
 class Waiting:
     changes: int
     attachments: int
+    sending: int = 0  # jobs that wait for consent. They are no items to review, so not in the total
 
     @property
     def total(self) -> int:
@@ -41,7 +42,8 @@ class Inbox:
     async def waiting(self) -> Waiting:
         (row,) = await self._db.all(
             f"""SELECT (SELECT count(*) FROM changes WHERE state = 'waiting'),
-                       (SELECT count(*) FROM ({_ATTACHMENT_OWNERS}))"""
+                       (SELECT count(*) FROM ({_ATTACHMENT_OWNERS})),
+                       (SELECT count(*) FROM jobs WHERE state = 'consent')"""
         )
         return Waiting(*row)
 
@@ -94,7 +96,9 @@ class Inbox:
     async def _jobs(self, condition: str, parameters: tuple[object, ...], limit: int, offset: int) -> list[Job]:
         rows = await self._db.all(
             f"""SELECT j.*, c.source, c.external_id, c.title, c.project_id, {PROJECT_COLUMNS},
-                       (SELECT count(*) FROM messages WHERE job_id = j.id) AS message_count
+                       (SELECT count(*) FROM messages WHERE job_id = j.id) AS message_count,
+                       (SELECT destination FROM consents WHERE job_id = j.id AND j.state = 'consent') AS destination,
+                       (SELECT total(input_tokens + output_tokens) FROM model_calls WHERE job_id = j.id) AS tokens
                 FROM (SELECT * FROM jobs j WHERE {condition} ORDER BY said_at DESC, id LIMIT ? OFFSET ?) j
                 JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
                 ORDER BY j.said_at DESC, j.id""",
@@ -116,6 +120,8 @@ class Inbox:
                 changes=tuple(own[row["id"]]),
                 attachments=tuple(attachments[row["id"]]),
                 shared_changes=tuple(shared[row["id"]]),
+                destination=row["destination"],
+                tokens=int(row["tokens"]),
             )
             for row in rows
         ]

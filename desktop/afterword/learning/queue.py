@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 from afterword.domain.errors import LearningError, NotFoundError
 from afterword.domain.messages import Conversation, Message
+from afterword.domain.review import Origin
+from afterword.domain.text import counted
 from afterword.domain.time import SECOND, Moment, now
-from afterword.storage.database import EACH, Database, Row, Transaction, each
+from afterword.learning.models import holds
+from afterword.learning.models.errors import BusyError
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.decisions import record_decision
 from afterword.storage.problems import Problem, raise_problem
 from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 
@@ -19,11 +24,18 @@ _CONVERSATIONS_PER_TRANSACTION = 200
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A job that this worker is learning."""
+    """A job, with all that it takes to learn it."""
 
     job_id: int
     conversation: Conversation
     messages: tuple[Message, ...]
+    builtin: bool = False  # the person keeps it from models
+
+    @property
+    def origin(self) -> tuple[str, int | None]:
+        """Its source and project, as rules know them."""
+        project = self.conversation.project
+        return self.conversation.source, project.id if project else None
 
 
 class Queue:
@@ -68,29 +80,40 @@ class Queue:
             )
         )
 
-    async def next_retry(self) -> Moment | None:
-        moment: Moment | None = await self._database.value("SELECT min(retry_at) FROM jobs WHERE state = 'queued'")
+    async def next_retry(self, after: Moment = 0) -> Moment | None:
+        moment: Moment | None = await self._database.value(
+            "SELECT min(retry_at) FROM jobs WHERE state = 'queued' AND retry_at > ?", (after,)
+        )
         return moment
 
-    async def claim(self) -> Claim | None:
-        """Take the newest job that is due."""
+    async def next_due(self, *, only_builtin: bool = False) -> Claim | None:
+        """The newest job that is due. Looking writes nothing, so it wakes no chore."""
+        job_id = await self._database.value(
+            """SELECT id FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ? AND builtin >= ?
+               ORDER BY said_at DESC, id LIMIT 1""",
+            (now(), only_builtin),
+        )
+        return await read(self._database, job_id) if job_id else None
+
+    async def claim(self, job_id: int) -> bool:
+        """Whether it was still there to be learned."""
         async with self._database.transaction() as tx:
-            job_id = await tx.value(
-                """UPDATE jobs SET state = 'learning', retry_at = NULL WHERE id = (
-                       SELECT id FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ?
-                       ORDER BY said_at DESC, id LIMIT 1
-                   ) RETURNING id""",
-                (now(),),
+            return bool(
+                await tx.value(
+                    "UPDATE jobs SET state = 'learning', retry_at = NULL WHERE id = ? AND state = 'queued' RETURNING 1",
+                    (job_id,),
+                )
             )
-            if job_id is None:
-                return None
-            (row,) = await tx.all(
-                f"""SELECT j.conversation_id, c.*, {PROJECT_COLUMNS} FROM jobs j
-                    JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
-                    WHERE j.id = ?""",
-                (job_id,),
+
+    async def put_back(self, job_id: int, reason: LearningError | None = None) -> None:
+        """The attempt ended through no fault of the job, so it does not count."""
+        shown = (reason.title, reason.action) if reason else (None, None)
+        async with self._database.transaction() as tx:
+            await tx.run(
+                "UPDATE jobs SET state = 'queued', error_title = ?, error_action = ? WHERE id = ? AND state = 'learning'",
+                (*shown, job_id),
             )
-            return Claim(job_id, conversation_from(row), await messages_of(tx, job_id))
+            await _clear_solved_problems(tx)
 
     async def fail(self, job_id: int, error: LearningError) -> None:
         """The job keeps its messages, and is tried again later unless that is of no use."""
@@ -98,14 +121,15 @@ class Queue:
             attempts = await tx.value("SELECT attempts FROM jobs WHERE id = ? AND state = 'learning'", (job_id,))
             if attempts is None:
                 return
-            again = error.temporary and attempts < len(BACKOFF)
+            asked_wait = int(error.seconds * SECOND) if isinstance(error, BusyError) else 0
+            again = asked_wait or (error.temporary and attempts < len(BACKOFF))
             await tx.update(
                 "jobs",
                 job_id,
                 {
                     "state": "queued" if again else "failed",
                     "attempts": attempts + 1,
-                    "retry_at": now() + BACKOFF[attempts] if again else None,
+                    "retry_at": now() + max(asked_wait, BACKOFF[min(attempts, len(BACKOFF) - 1)]) if again else None,
                     "error_title": error.title,
                     "error_action": error.action,
                 },
@@ -114,20 +138,36 @@ class Queue:
             await _clear_solved_problems(tx)
 
     async def retry(self, job_ids: Sequence[int] | None = None) -> int:
-        """Make these jobs, or all that failed or wait for a retry, due now.
+        """Make these jobs, or all that failed or wait for a retry, due now, and let a stopped model be tried.
 
         The error stays until an attempt succeeds, so failing the same way again is not announced again.
         """
         async with self._database.transaction() as tx:
             if job_ids is not None:
                 await require(tx, "jobs", job_ids)
+            was_held = await holds.loosen(tx)
             retried = await tx.column(
                 f"""UPDATE jobs SET state = 'queued', retry_at = NULL, attempts = 0
-                    WHERE (state = 'failed' OR (state = 'queued' AND retry_at IS NOT NULL))
+                    WHERE (state = 'failed' OR (state = 'queued' AND (retry_at IS NOT NULL OR ?)))
                       AND (? OR id IN {EACH}) RETURNING id""",
-                (job_ids is None, each(job_ids or ())),
+                (was_held, job_ids is None, each(job_ids or ())),
             )
         return len(retried)
+
+    async def use_builtin(self, job_ids: Sequence[int] | None, origin: Origin) -> int:
+        """Have the built-in curator learn these jobs, or all that are not learned yet. No model will see them."""
+        async with self._database.transaction() as tx:
+            await require(tx, "jobs", job_ids or ())
+            moved = await tx.column(
+                f"""UPDATE jobs SET builtin = 1, retry_at = NULL, attempts = 0, error_title = NULL, error_action = NULL,
+                                    state = iif(state = 'learning', state, 'queued')
+                    WHERE state IN ('queued', 'consent', 'learning', 'failed') AND (? OR id IN {EACH}) RETURNING id""",
+                (job_ids is None, each(job_ids or ())),
+            )
+            await _clear_solved_problems(tx)
+            if moved:
+                await record_decision(tx, "chose the built-in curator", origin, detail=counted(len(moved), "job"))
+        return len(moved)
 
 
 async def open_job(tx: Transaction, conversation_id: int, said_at: Moment | None) -> int:
@@ -135,14 +175,31 @@ async def open_job(tx: Transaction, conversation_id: int, said_at: Moment | None
 
 
 async def to_review(tx: Transaction, job_id: int) -> None:
-    had_error = await tx.value("SELECT error_title FROM jobs WHERE id = ?", (job_id,))
-    await tx.update("jobs", job_id, {"state": "review", "retry_at": None, "error_title": None, "error_action": None})
-    if had_error:
+    await tx.update("jobs", job_id, {"state": "review", "retry_at": None})
+    await clear_error(tx, job_id)
+
+
+async def clear_error(tx: Transaction, job_id: int) -> None:
+    if await tx.value(
+        """UPDATE jobs SET retry_at = NULL, error_title = NULL, error_action = NULL
+           WHERE id = ? AND error_title IS NOT NULL RETURNING 1""",
+        (job_id,),
+    ):
         await _clear_solved_problems(tx)
 
 
-async def messages_of(tx: Transaction, job_id: int) -> tuple[Message, ...]:
-    rows = await tx.all("SELECT * FROM messages WHERE job_id = ? ORDER BY id", (job_id,))
+async def read(db: Queries, job_id: int) -> Claim | None:
+    row = await db.one(
+        f"""SELECT j.conversation_id, j.builtin, c.*, {PROJECT_COLUMNS} FROM jobs j
+            JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
+            WHERE j.id = ?""",
+        (job_id,),
+    )
+    return Claim(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"])) if row else None
+
+
+async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:
+    rows = await db.all("SELECT * FROM messages WHERE job_id = ? ORDER BY id", (job_id,))
     return tuple(map(message_from, rows))
 
 

@@ -1,9 +1,13 @@
 """Works the queue: claim a job, ask the curator, check what it proposes, and hand that to review."""
 
+from __future__ import annotations
+
 import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from afterword.domain.errors import LearningError, SettingsError, StorageError
 from afterword.domain.memories import Evidence
@@ -13,15 +17,18 @@ from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
-from afterword.domain.time import SECOND, Moment, now
+from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning import changes, checks, queue
 from afterword.learning.curators import Curator
+from afterword.learning.models.errors import HeldError, WithdrawnError
+from afterword.learning.models.service import Models
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
-from afterword.memory.rules import About, Action, read_rules
-from afterword.storage.database import Database, Transaction
+from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.pauses import Pauses
+from afterword.storage.rows import message_from
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.locks import LockBusyError, hold
@@ -29,6 +36,10 @@ from afterword.system.logs import log_bug
 from afterword.system.options import ATTEMPT_SECONDS, QUIET_SECONDS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
+
+if TYPE_CHECKING:
+    from afterword.learning.lessons import Lesson, Lessons
+    from afterword.learning.sending import Sending
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +50,8 @@ _BUSY_RETRY_SECONDS = 5
 class Tally:
     learned: int = 0
     failed: int = 0
+    to_allow: int = 0  # jobs that went to wait for consent
+    held: HeldError | None = None  # why the model could not be asked for the rest
     next_due: Moment | None = None
 
 
@@ -51,8 +64,17 @@ class Worker:
     review: Review
     pauses: Pauses
     tombstones: Tombstones
-    choose_curator: Callable[[], Curator]
+    choose_curator: Callable[[], Curator]  # the one that needs no model
+    models: Models = None  # type: ignore[assignment]
+    sending: Callable[[], Sending] = None  # type: ignore[assignment]
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
+
+    def __post_init__(self) -> None:
+        if self.models is None:
+            self.models = Models(self.home, self.database, self.settings)
+            self.sending = lambda: __import__("afterword.learning.sending", fromlist=["x"]).Sending(
+                self.database, self.settings, self.models
+            )
 
     async def work_now(self, progress: Progress = no_progress) -> Tally:
         """Learn all that can be learned, without waiting for quiet. Waits for any other worker to finish."""
@@ -74,106 +96,150 @@ class Worker:
         if await self.pauses.current():
             return tally
         quiet_at = await self.queue.batch(quiet)
+        await self.models.drop_stale_stop()
+        if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
+            await self.sending().reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(tally, total, progress)
-        tally.next_due = min(filter(None, [quiet_at, await self.queue.next_retry()]), default=None)
+        if tally.held:
+            # Timers stand still while the computer sleeps, so a long hold is looked at now and then.
+            resume_at = tally.held.until and min(tally.held.until, now() + HOUR)
+            moments = [quiet_at, resume_at, await self.queue.next_retry(after=now())]
+        else:
+            await self.models.drop_cap_problem()
+            moments = [quiet_at, await self.queue.next_retry()]
+        tally.next_due = min(filter(None, moments), default=None)
         return tally
 
     async def _learn_due(self, tally: Tally, total: int, progress: Progress) -> None:
         try:
             while not await self.pauses.current():
-                done = tally.learned + tally.failed
+                done = tally.learned + tally.failed + tally.to_allow
                 self.progress = (done, max(total, done))
                 progress("Learning", *self.progress)
-                # A bad setting stops the work here, before it can cost a job an attempt.
-                curator, limit = self.choose_curator(), self.settings.get(ATTEMPT_SECONDS)
-                if (claim := await self.queue.claim()) is None:
+                if (job := await self.queue.next_due(only_builtin=tally.held is not None)) is None:
                     break
-                if error := await self._attempt(claim, curator, limit):
-                    log.warning("job %d failed: %s", claim.job_id, error.title)
-                    await self.queue.fail(claim.job_id, error)
+                if error := await self._attempt(job, tally):
+                    log.warning("job %d failed: %s", job.job_id, error.title)
+                    await self.queue.claim(job.job_id)  # it may have failed before that
+                    await self.queue.fail(job.job_id, error)
                     tally.failed += 1
-                else:
-                    tally.learned += 1
         finally:
             self.progress = None
         await self.review.delete_rejected_files(Origin.RULE)
 
-    async def _attempt(self, claim: Claim, curator: Curator, limit: int) -> LearningError | None:
+    async def _attempt(self, job: Claim, tally: Tally) -> LearningError | None:
         try:
-            await self._learn(claim, curator, limit)
-        except TimeoutError:
-            return LearningError(
-                f"Learning took longer than {counted(limit, 'second')}.",
-                f"It is tried again by itself. To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
-            )
+            await self._learn(job, tally)
+        except WithdrawnError:
+            await self.queue.put_back(job.job_id)
+        except HeldError as hold:
+            tally.held = hold
+            await self.queue.put_back(job.job_id, None if hold.until else hold)
         except LearningError as error:
             return error
         except (StorageError, SettingsError):
             raise  # not this job's fault: `recover` puts it back
         except Exception as error:
-            log_bug(log, f"job {claim.job_id}", error)
+            log_bug(log, f"job {job.job_id}", error)
             failure = unexpected("Learning", error)
             return LearningError(failure.title, failure.action)
         return None
 
-    async def _learn(self, claim: Claim, curator: Curator, limit: int) -> None:
-        source, project = claim.conversation.source, claim.conversation.project
-        project_id = project.id if project else None
+    async def _learn(self, job: Claim, tally: Tally) -> None:
         rules = await read_rules(self.database)
-        ignored = rules.action(About.CHANGES, source, project_id) is Action.IGNORE
-        proposals: list[Proposal] = []
-        if not ignored:
-            messages = await self._on_the_record(claim)
-            async with asyncio.timeout(limit):
-                for part in _parts(messages):
-                    proposals += await curator.propose(Batch(part, project))
+        ignored = rules.action(About.CHANGES, *job.origin) is Action.IGNORE
+        lesson = None if ignored else await self._plan(await self._on_the_record(job), rules)
+        if lesson is None and not ignored:
+            tally.to_allow += 1
+            return
+        if not await self.queue.claim(job.job_id):
+            return
+        proposals = await lesson() if lesson else ()
         async with self.database.transaction() as tx:
-            if await tx.value("SELECT state FROM jobs WHERE id = ?", (claim.job_id,)) != "learning":
+            if await tx.value("SELECT state FROM jobs WHERE id = ?", (job.job_id,)) != "learning":
                 return  # discarded or forgotten meanwhile
             if ignored:
-                await self.review.discard(tx, claim.job_id, Origin.RULE)
+                await self.review.discard(tx, job.job_id, Origin.RULE)
             else:
-                await self._submit(tx, claim, proposals)
-                await queue.to_review(tx, claim.job_id)
-            await self.review.follow_rules(tx, claim.job_id, rules, source, project_id)
+                await self._submit(tx, job, proposals)
+                await queue.to_review(tx, job.job_id)
+            await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
+        tally.learned += 1
 
-    async def _on_the_record(self, claim: Claim) -> list[Message]:
+    async def _plan(self, job: Claim, rules: RuleBook) -> Lesson | None:
+        """None when the job has gone to wait for consent. A bad setting stops it here, before it costs an attempt."""
+        model = self.models.chosen()
+        if model and not job.builtin and not (model.leaves_computer and _never_sent(job, rules, model.destination)):
+            return await self._lessons.plan(job, model)
+        return partial(_propose, self.choose_curator(), job, self.settings.get(ATTEMPT_SECONDS))
+
+    @cached_property
+    def _lessons(self) -> Lessons:
+        from afterword.learning.lessons import Lessons
+
+        return Lessons(self.database, self.models, self.sending())
+
+    async def _on_the_record(self, job: Claim) -> Claim:
         """Erase what the person asked us not to remember, before any curator sees it."""
-        messages = {message.id: message for message in claim.messages}
-        if excerpts := find_off_record(claim.messages):
+        messages = {message.id: message for message in job.messages}
+        if excerpts := find_off_record(job.messages):
             async with self.database.transaction() as tx:
-                for message in await queue.messages_of(tx, claim.job_id):
+                for message in await queue.messages_of(tx, job.job_id):
                     quotes = [excerpt.quote for excerpt in excerpts if excerpt.message_id == message.id]
                     if spans := [span for quote in quotes for span in spans_touching(message.text, quote)]:
                         messages[message.id] = replace(message, text=without_spans(message.text, spans))
                         await tx.update("messages", message.id, {"text": messages[message.id].text})
-        return [message for message in messages.values() if message.text]
+        return replace(job, messages=tuple(message for message in messages.values() if message.text))
 
-    async def _submit(self, tx: Transaction, claim: Claim, proposals: Sequence[Proposal]) -> None:
+    async def _submit(self, tx: Transaction, job: Claim, proposals: Sequence[Proposal]) -> None:
         if not proposals:
             return
         # Read again: something may have been forgotten while the curator worked.
-        messages = {message.id: message for message in await queue.messages_of(tx, claim.job_id)}
-        conversation = claim.conversation
+        messages = {message.id: message for message in await queue.messages_of(tx, job.job_id)}
+        conversation = job.conversation
+        suggesting = await tx.all(
+            f"SELECT * FROM messages WHERE role = 'assistant' AND conversation_id = ? AND id IN {EACH}",
+            (conversation.id, each(proposal.suggestion.message_id for proposal in proposals if proposal.suggestion)),
+        )
+        messages |= {row["id"]: message_from(row) for row in suggesting}
         for proposal in dict.fromkeys(proposals):
             if fault := checks.fault_of(proposal, messages):
-                log.info("job %d: dropped a proposal, because %s", claim.job_id, fault)
+                log.info("job %d: dropped a proposal, because %s", job.job_id, fault)
                 continue
             message = messages[proposal.excerpt.message_id]
             statement = checks.tidied(proposal.statement, message.speaker)
             if self.tombstones.covers_statement(statement, message.said_at):
                 continue
             scope = Scope.of(conversation.project) if proposal.scope is ScopeKind.PROJECT else Scope(proposal.scope)
-            evidence = Evidence(
-                kind=proposal.kind,
-                quote=proposal.excerpt.quote,
-                said_at=message.said_at,
-                source=conversation.source,
-                conversation=conversation.external_id,
-                message_id=message.id,
-            )
-            await changes.submit(tx, claim.job_id, statement, scope, evidence)
+            for excerpt in filter(None, (proposal.suggestion, proposal.excerpt)):
+                evidence = Evidence(
+                    kind=proposal.kind,
+                    quote=excerpt.quote,
+                    said_at=messages[excerpt.message_id].said_at,
+                    source=conversation.source,
+                    conversation=conversation.external_id,
+                    message_id=excerpt.message_id,
+                )
+                await changes.submit(tx, job.job_id, statement, scope, evidence)
+
+
+def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:
+    return rules.action(About.SENDING, *job.origin, destination) is Action.IGNORE
+
+
+async def _propose(curator: Curator, job: Claim, limit: int) -> list[Proposal]:
+    proposals: list[Proposal] = []
+    try:
+        async with asyncio.timeout(limit):
+            for part in _parts(job.messages):
+                proposals += await curator.propose(Batch(part, job.conversation.project))
+    except TimeoutError:
+        raise LearningError(
+            f"Learning took longer than {counted(limit, 'second')}.",
+            f"It is tried again by itself. To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
+        ) from None
+    return proposals
 
 
 def _parts(messages: Sequence[Message]) -> Iterator[tuple[Message, ...]]:

@@ -1,9 +1,10 @@
 """Standing rules: decisions that the person made once, for a source, a project or everything."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from afterword.domain.errors import NotFoundError
+from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.storage.database import Database, Queries
@@ -16,12 +17,14 @@ class About(StrEnum):
 
     CHANGES = "changes"
     ATTACHMENTS = "attachments"
+    SENDING = "sending"  # text, to a model on another computer
 
 
 class Action(StrEnum):
     ASK = "ask"
     APPROVE = "approve"
-    IGNORE = "ignore"  # about changes: the conversations are not kept at all
+    # About changes: the conversations are not kept at all. About sending: the built-in curator learns them.
+    IGNORE = "ignore"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,7 @@ class Rule:
     source: str | None = None
     project: Project | None = None
     id: int = 0
+    destination: str | None = None  # the one place that a rule approves sending to
 
     @property
     def ref(self) -> str:
@@ -41,16 +45,20 @@ class Rule:
         return f"project {self.project.name}" if self.project else self.source or "everything"
 
     def __str__(self) -> str:
-        return f"{self.action} {self.about} of {self.target}"
+        return f"{self.action} {self.about} of {self.target}" + (f" to {self.destination}" if self.destination else "")
 
 
 @dataclass(frozen=True, slots=True)
 class RuleBook:
     rules: tuple[Rule, ...]
 
-    def action(self, about: About, source: str, project_id: int | None) -> Action:
+    def action(self, about: About, source: str, project_id: int | None, destination: str | None = None) -> Action:
         """A project's rule beats a source's, which beats the rule for everything. With none, ask."""
-        actions = {(r.source, r.project.id if r.project else None): r.action for r in self.rules if r.about is about}
+        actions = {
+            (rule.source, rule.project.id if rule.project else None): rule.action
+            for rule in self.rules
+            if rule.about is about and rule.destination in (None, destination)
+        }
         of_project = actions.get((None, project_id)) if project_id else None
         return of_project or actions.get((source, None)) or actions.get((None, None)) or Action.ASK
 
@@ -61,26 +69,37 @@ async def read_rules(db: Queries) -> RuleBook:
     )
     return RuleBook(
         tuple(
-            Rule(About(row["about"]), Action(row["action"]), row["source"], project_from(row), row["id"])
-            for row in rows
+            Rule(About(r["about"]), Action(r["action"]), r["source"], project_from(r), r["id"], r["destination"])
+            for r in rows
         )
     )
 
 
 class Rules:
-    def __init__(self, database: Database) -> None:
+    """`destination` tells where the chosen model runs, or None if that is this computer."""
+
+    def __init__(self, database: Database, destination: Callable[[], str | None] = lambda: None) -> None:
         self._database = database
+        self._destination = destination
 
     async def all(self) -> tuple[Rule, ...]:
         return (await read_rules(self._database)).rules
 
     async def set(self, rule: Rule, origin: Origin) -> int:
         """Takes the place of any rule about the same thing and target. It applies to what is learned from now on."""
+        sends = (rule.about, rule.action) == (About.SENDING, Action.APPROVE)
+        rule = replace(rule, destination=self._destination() if sends else None)
+        if sends and not rule.destination:
+            raise UsageError(
+                "A rule that approves sending is for one destination, and the curator sends nothing now.",
+                "Choose a model on another computer first.",
+            )
         async with self._database.transaction() as tx:
             rule_id: int = await tx.value(
-                """INSERT INTO rules (about, action, source, project_id) VALUES (?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET action = excluded.action RETURNING id""",
-                (rule.about, rule.action, rule.source, rule.project.id if rule.project else None),
+                """INSERT INTO rules (about, action, source, project_id, destination) VALUES (?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET action = excluded.action, destination = excluded.destination
+                   RETURNING id""",
+                (rule.about, rule.action, rule.source, rule.project.id if rule.project else None, rule.destination),
             )
             await record_decision(tx, "set a rule", origin, detail=str(rule))
         return rule_id

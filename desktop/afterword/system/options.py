@@ -21,8 +21,24 @@ SECRET_PATTERNS = Option("capture.secret_patterns", "", "More secrets to mask: r
 QUIET_SECONDS = Option(
     "learning.quiet_seconds", 120, "Seconds that a conversation must be quiet before it is learned", bounds=(0, 86_400)
 )
-ATTEMPT_SECONDS = Option("learning.attempt_seconds", 600, "Time limit for one attempt at a job", bounds=(1, 86_400))
-CURATOR_KIND = Option("curator.kind", "builtin", "What proposes memories", choices=("builtin",))
+ATTEMPT_SECONDS = Option(
+    "learning.attempt_seconds", 600, "Time limit for one attempt at a job, or one answer of a model", bounds=(1, 86_400)
+)
+CURATOR_KIND = Option(
+    "curator.kind",
+    "builtin",
+    "What proposes memories",
+    choices=("builtin", "openai", "anthropic", "claude-code", "codex"),
+)
+CURATOR_URL = Option("curator.url", "", "The model's server. Empty: Ollama on this computer, or Anthropic's API")
+CURATOR_MODEL = Option("curator.model", "", "The model's name. Empty: the agent's own choice")
+CONTEXT_TOKENS = Option(
+    "curator.context_tokens",
+    0,
+    "How many tokens the model holds at once. 0: 32,000 at OpenAI and Anthropic, else 4,096",
+    bounds=(0, 10_000_000),
+)
+DAILY_TOKENS = Option("curator.daily_tokens", 500_000, "Most tokens that the model may use in a day. 0: no cap")
 RECALL_TOKENS = Option("recall.tokens", 1000, "Default budget of one recall", bounds=(1, 1_000_000))
 EMBEDDING_MODEL = Option(
     "recall.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name, a folder, or `off`"

@@ -1,0 +1,1 @@
+"""The curator that asks a language model, and believes none of its answer until it is checked."""

@@ -1,0 +1,81 @@
+"""What else a model needs to read a batch: the memories that it touches, and the words that it answers."""
+
+import asyncio
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from afterword.domain.echo import gist
+from afterword.domain.memories import Memory
+from afterword.domain.messages import Message, Role
+from afterword.domain.scope import Project
+from afterword.domain.text import sentences
+from afterword.learning.curators.builtin import describe
+from afterword.learning.curators.model.turns import says_yes
+from afterword.memory.memories import Memories
+from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.rows import message_from
+
+MOST_MEMORIES = 20
+
+_MOST_SENTENCES = 200
+_SLOT_WEIGHT = 10  # "I moved to Porto" shares no word with "Lives in Berlin"
+_SHOWABLE = """replaced_by IS NULL AND (scope = 'personal' OR project_id = ?)
+               AND id NOT IN (SELECT id FROM withheld_memories)"""
+
+
+async def related_memories(db: Queries, said: str, project: Project | None) -> tuple[Memory, ...]:
+    """Personal ones and this project's, the closest first. Never private ones, nor another project's."""
+    rows = await db.all(f"SELECT id, text, slots FROM memories WHERE {_SHOWABLE} ORDER BY number DESC", _of(project))
+    closest = await asyncio.to_thread(_closest, rows, said) if rows else []
+    return tuple(await Memories(db).get_many(closest))
+
+
+async def still_showable(db: Queries, memory_ids: Sequence[str], project: Project | None) -> tuple[Memory, ...]:
+    found = await db.column(
+        f"SELECT id FROM memories WHERE {_SHOWABLE} AND id IN {EACH}", (*_of(project), each(memory_ids))
+    )
+    return tuple(await Memories(db).get_many([memory_id for memory_id in memory_ids if memory_id in found]))
+
+
+async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message | None:
+    """A yes that comes after a silence opens a new job, and its suggestion is in the last one.
+
+    That is left out if its job was kept from models, or holds something rejected or private, which it may echo.
+    """
+    if first.role is not Role.USER or not any(map(says_yes, sentences(first.text[:300])[:1])):
+        return None
+    row = await db.one(
+        """SELECT m.* FROM messages m JOIN jobs j ON j.id = m.job_id
+           WHERE m.id = (SELECT max(id) FROM messages WHERE conversation_id = ? AND id < ?)
+             AND m.role = 'assistant' AND m.text != '' AND NOT j.builtin AND NOT EXISTS (
+                 SELECT 1 FROM evidence e LEFT JOIN changes c ON c.id = e.change_id
+                 LEFT JOIN memories kept ON kept.id = e.memory_id
+                 WHERE e.job_id = j.id AND (c.state = 'rejected' OR ifnull(kept.scope, c.scope) = 'private'))""",
+        (conversation_id, first.id),
+    )
+    return message_from(row) if row else None
+
+
+def _of(project: Project | None) -> tuple[int | None]:
+    return (project.id if project else None,)
+
+
+@lru_cache(maxsize=20_000)
+def _marks(text: str, slots: str) -> tuple[frozenset[str], frozenset[str]]:
+    return gist(text), frozenset(json.loads(slots))
+
+
+def _closest(rows: Sequence[Row], said: str) -> list[str]:
+    stems = gist(said)
+    slots = {slot for sentence in sentences(said)[:_MOST_SENTENCES] for slot in describe(sentence[:500], None).slots}
+    marks = {row["id"]: _marks(row["text"], row["slots"]) for row in rows}
+    holders = Counter(stem for own_stems, _ in marks.values() for stem in own_stems & stems)
+    scores = {
+        memory_id: sum(math.log(1 + len(rows) / holders[stem]) for stem in sorted(own_stems & stems))
+        + _SLOT_WEIGHT * len(own_slots & slots)
+        for memory_id, (own_stems, own_slots) in marks.items()
+    }
+    return sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)[:MOST_MEMORIES]

@@ -1,0 +1,113 @@
+"""What a model is shown of a batch: the person's own words, and enough of the assistant's to understand them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from afterword.domain.messages import Message, Role
+from afterword.domain.proposals import Batch
+from afterword.domain.text import words
+from afterword.learning.curators.builtin.prose import is_playing, own_prose
+
+GAP = "[…]"
+ASSISTANT_LENGTH = 1600
+
+_ASSISTANT_START = 400  # characters. What it asks or offers mostly comes last
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_BLANKED = re.compile(r"\s{2,}")
+
+# Words that move a conversation along. A batch that has no others cannot hold a memory.
+_IDLE = frozenset(
+    """a again ahead all alright and awesome bye carry cheers commit continue cool do done excellent fine fix for go
+    going good great hello hey hi it keep lgtm looks lot morning much next nice no nope now ok okay on perfect please
+    proceed push rerun retry run so sounds stop sure test tests thank thanks that the them then this thx try undo very
+    wait worked works yeah yep yes you""".split()  # noqa: SIM905
+)
+_YES = re.compile(
+    r"""\b(?:yes|yeah|yep|yup|sure|ok|okay|agreed?|deal|approved?|exactly|absolutely|definitely|correct|lgtm|alright
+    |(?:sounds|looks|that's|that\ is)\ (?:good|great|right|fine)|(?:good|great)\ (?:idea|call|plan)|perfect|makes\ sense
+    |works\ for\ me|that\ works|(?:please\ )?do\ (?:that|it|so)|please\ do|go\ (?:ahead|with|for)|let's|we'll\ (?:go|use|take|do)
+    |i(?:'ll|\ will)?\ (?:take|choose|pick|like|prefer)|the\ (?:first|second|third|last|former|latter)|option\ \w
+    |ja|genau|einverstanden|oui|d'accord|sí|vale|de\ acuerdo|claro|sim|va\ bene|sì|да|хорошо|давай)\b|好|是的|可以|はい|お願い|네|좋아|👍""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NO = re.compile(
+    r"""^\W*(?:no|nope|nah|nein|non|нет)\b(?!\ (?:problem|worries))|\b(?:not\ (?:sure|ok|okay|that|now|yet|really|correct|exactly)
+    |(?:don't|do\ not|never|won't|can't)\ (?:do\ (?:that|it)|agree|want|think\ so|go)|let's\ not|rather\ not
+    |(?:absolutely|definitely)\ not|but\ no|maybe|perhaps|think\ about\ it|no\ thanks)\b|不好|不要|いいえ""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LASTING = re.compile(
+    r"\b(?:from now on|going forward|in (?:the )?future|always|never|every|whenever|remember|default|convention|rule"
+    r"|standard|policy|switch\w*|adopt|decid\w+|(?:shall|should) we|suggest|recommend|propose)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    message: Message
+    shown: str
+    own: str = ""  # the person's message, as long as it is, with all that they pasted or made up blanked
+
+    @property
+    def is_persons(self) -> bool:
+        return self.message.role is Role.USER
+
+
+def turns_of(batch: Batch) -> list[Turn]:
+    """Of the assistant's messages, only those that the person answers."""
+    turns: list[Turn] = []
+    answered, playing = batch.lead_in, False
+    for message in batch.messages:
+        if message.role is Role.ASSISTANT:
+            answered = message
+            continue
+        was_playing, playing = playing, is_playing(message.text, was_playing=playing)
+        own = "" if was_playing and playing else _own_words(message.text)
+        if own.strip():
+            turns += [Turn(answered, _abridged(answered.text))] if answered else []
+            turns.append(Turn(message, "".join(_with_gaps(message.text, own)).strip(), own))
+        answered = None
+    return turns
+
+
+def may_hold_a_memory(turns: list[Turn]) -> bool:
+    for before, turn in zip([None, *turns], turns, strict=False):
+        if turn.is_persons and not _IDLE.issuperset(words(turn.own)):
+            return True
+        if (
+            turn.is_persons
+            and before
+            and not before.is_persons
+            and says_yes(turn.own)
+            and _LASTING.search(before.shown)
+        ):
+            return True
+    return False
+
+
+def says_yes(text: str) -> bool:
+    plain = text.replace("’", "'").strip()
+    return bool(_YES.search(plain)) and not _NO.search(plain) and not plain.endswith("?")
+
+
+def _own_words(text: str) -> str:
+    prose = own_prose(text)
+    return "".join(mark if mark.isspace() else letter for letter, mark in zip(text, prose, strict=True))
+
+
+def _with_gaps(text: str, own: str) -> Iterator[str]:
+    position = 0
+    for blank in _BLANKED.finditer(own):
+        yield own[position : blank.start()]
+        yield f" {GAP} " if text[blank.start() : blank.end()].strip() else "\n" if "\n" in blank[0] else " "
+        position = blank.end()
+    yield own[position:]
+
+
+def _abridged(text: str) -> str:
+    text = _CODE_BLOCK.sub(GAP, text)
+    if len(text) <= ASSISTANT_LENGTH:
+        return text
+    return f"{text[:_ASSISTANT_START]} {GAP} {text[_ASSISTANT_START - ASSISTANT_LENGTH :]}"

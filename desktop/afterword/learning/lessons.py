@@ -1,0 +1,78 @@
+"""Takes a job to the model: consent and the cap first, then one request after another."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from afterword.domain.proposals import Batch, Proposal
+from afterword.learning import queue
+from afterword.learning.curators.model.answers import Entry, entries_in
+from afterword.learning.curators.model.curator import ModelCurator
+from afterword.learning.curators.model.related import lead_in, still_showable
+from afterword.learning.curators.model.requests import Part, parts_of
+from afterword.learning.models.consent import Errand, is_allowed
+from afterword.learning.models.errors import SetupError, WithdrawnError
+from afterword.learning.models.protocol import LanguageModel
+from afterword.learning.models.service import Models
+from afterword.learning.queue import Claim
+from afterword.learning.sending import Sending
+from afterword.storage.database import Database
+
+Lesson = Callable[[], Awaitable[Sequence[Proposal]]]
+
+_MOST_ANSWERS = 200
+
+
+class Lessons:
+    def __init__(self, database: Database, models: Models, sending: Sending) -> None:
+        self._database = database
+        self._models = models
+        self._sending = sending
+        # Of jobs that failed part-way, so that a retry does not pay for the same parts again.
+        self._answers: dict[tuple[int, bytes], Sequence[Entry]] = {}
+
+    async def plan(self, job: Claim, model: LanguageModel) -> Lesson | None:
+        """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
+        batch = await self._sending.batch_of(job, model)
+        try:
+            parts = parts_of(batch, model.context_tokens)
+        except SetupError as error:
+            await self._models.require_room(0)
+            raise await self._models.stop(error) from None
+        errand = Errand("learning", [job.origin], job.job_id)
+        if parts and model.leaves_computer and not await is_allowed(self._database, errand, model.destination):
+            await self._sending.ask_consent(job.job_id, model.destination, parts)
+            return None
+        if unasked := [part for part in parts if _key(job, part) not in self._answers]:
+            await self._models.require_room(sum(part.request.tokens for part in unasked))
+        return partial(self._learn, job, batch, model, errand)
+
+    async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Sequence[Proposal]:
+        async def ask(part: Part) -> Sequence[Entry]:
+            if (key := _key(job, part)) not in self._answers:
+                await self._require_unchanged(job, batch)
+                self._answers[key] = await self._models.ask(model, part.request, entries_in, errand)
+            return self._answers[key]
+
+        self._answers = dict(list(self._answers.items())[-_MOST_ANSWERS:])
+        proposals = await ModelCurator(ask, model.context_tokens).propose(batch)
+        self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
+        return proposals
+
+    async def _require_unchanged(self, job: Claim, batch: Batch) -> None:
+        """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
+        database = self._database
+        now = await queue.read(database, job.job_id)
+        known = await still_showable(database, [memory.id for memory in batch.known], batch.project)
+        if (
+            now is None
+            or now.builtin
+            or tuple(message for message in now.messages if message.text) != batch.messages
+            or [memory.text for memory in known] != [memory.text for memory in batch.known]
+            or (batch.lead_in and batch.lead_in != await lead_in(database, job.conversation.id, batch.messages[0]))
+        ):
+            raise WithdrawnError("The job has changed.")
+
+
+def _key(job: Claim, part: Part) -> tuple[int, bytes]:
+    return job.job_id, hashlib.sha256(part.request.text.encode()).digest()

@@ -1,0 +1,1 @@
+"""Language models: one file for each kind, and one door, `service.Models`, that guards consent and cost."""

@@ -1,0 +1,53 @@
+"""Anthropic's Messages API."""
+
+from dataclasses import replace
+
+from afterword.learning.models.addresses import Address
+from afterword.learning.models.errors import unreadable
+from afterword.learning.models.protocol import (
+    ANTHROPIC_INPUTS,
+    SERVICE_CONTEXT,
+    Answer,
+    Request,
+    reply_tokens,
+    usage_from,
+)
+from afterword.learning.models.web import KeyReader, Server
+
+_VERSION = {"anthropic-version": "2023-06-01"}
+
+
+def server_at(address: Address, key: KeyReader) -> Server:
+    if not address.path.endswith(("/v1", "/v1/messages")):  # Anthropic's own base addresses leave it out
+        address = replace(address, path=f"{address.path}/v1")
+    return Server(address, key, lambda key: _VERSION | ({"x-api-key": key} if key else {}))
+
+
+class AnthropicModel:
+    def __init__(self, address: Address, name: str, key: KeyReader, context: int) -> None:
+        self.name = name
+        self.destination, self.leaves_computer = address.destination_of(name)
+        self.context_tokens = context or SERVICE_CONTEXT
+        self.server = server_at(address, key)
+
+    async def answer(self, request: Request) -> Answer:
+        body = {
+            "model": self.name,
+            "max_tokens": reply_tokens(self.context_tokens),
+            "system": request.system_prompt,
+            "messages": [{"role": "user", "content": request.text}],
+        }
+        strict = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
+        sent = await self.server.send("messages", body | strict)
+        if sent.status == 400 and "output" in sent.complaint and "format" in sent.complaint:
+            sent = await self.server.send("messages", body)  # an older model has only the prompt's schema
+        reply = await self.server.read(sent, self.name)
+        try:
+            return Answer(
+                "".join(block["text"] for block in reply["content"] if block["type"] == "text"),
+                usage_from(reply.get("usage"), ANTHROPIC_INPUTS, "output_tokens"),
+                cut_off=reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"),
+                refused=reply.get("stop_reason") == "refusal",
+            )
+        except (LookupError, TypeError):
+            raise unreadable(self.destination) from None

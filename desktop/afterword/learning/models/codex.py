@@ -1,0 +1,39 @@
+"""The person's own Codex, with their sign-in, but no tools, hooks, settings or transcript."""
+
+from afterword.learning.models.headless import Agent, records_in
+from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, compact, usage_from
+
+_AGENT = Agent("codex", "OpenAI, through Codex", "codex login")
+# Codex has no one switch for this.
+_FEATURES = "hooks shell_tool unified_exec view_image multi_agent goals apps plugins image_generation sleep_tool"
+_ISOLATED = (
+    *("--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules", "-s", "read-only"),
+    *("-c", "web_search=disabled", "-c", "project_doc_max_bytes=0"),
+    *(word for feature in _FEATURES.split() for word in ("--disable", feature)),
+)
+
+
+class CodexModel:
+    def __init__(self, name: str, context: int) -> None:
+        self.name = name
+        self.destination = _AGENT.destination
+        self.leaves_computer = True
+        self.context_tokens = context or SERVICE_CONTEXT
+
+    async def answer(self, request: Request) -> Answer:
+        arguments = [
+            *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED),
+            *("-c", "model_instructions_file=instructions.md"),  # in place of its own, which are long and about code
+            *([f"--model={self.name}"] if self.name else []),
+            "-",
+        ]
+        files = {"schema.json": compact(request.schema), "instructions.md": request.instructions}
+        ended = await _AGENT.run(arguments, request.text, files)
+        events = list(records_in(ended.output))
+        completed = next((event for event in events if event.get("type") == "turn.completed"), None)
+        if completed is None:
+            failed = [compact(event) for event in events if event.get("type") == "turn.failed"]
+            raise _AGENT.failure(" ".join(failed) or ended.errors, self.name)
+        items = [event["item"] for event in events if isinstance(event.get("item"), dict)]
+        said = [str(item.get("text") or "") for item in items if item.get("type") == "agent_message"]
+        return Answer(said[-1] if said else "", usage_from(completed.get("usage"), ("input_tokens",), "output_tokens"))

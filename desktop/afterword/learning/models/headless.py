@@ -1,0 +1,77 @@
+"""What the agents that run headless share: finding the program, and telling why it failed."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from afterword.domain.errors import LearningError
+from afterword.learning.models.errors import (
+    AGAIN,
+    AGAIN_OR_CHANGE,
+    BusyError,
+    SetupError,
+    UnansweredError,
+    too_long,
+    unknown_model,
+)
+from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
+
+# An app that starts at login does not get the PATH of a shell.
+_USUAL_FOLDERS = (".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin")
+_LIMIT_WAIT_SECONDS = 900
+_SIGNED_OUT = re.compile(r"\b40[13]\b|/login|not logged in|log ?in again|unauthorized|api key|authenticat")
+_NO_MODEL = re.compile(r"model_not_found|selected model|model.{0,200}(?:not found|not exist|not supported)")
+_LIMITED = re.compile(r"\b429\b|rate.limit|usage limit|hit your .{0,20}limit|too many requests")
+_TOO_LONG = re.compile(r"prompt is too long|context[ _](?:length|window)")
+_OLD = re.compile(r"unknown (?:option|feature)|unexpected argument|unrecognized")
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    program: str
+    destination: str
+    sign_in: str  # the command
+
+    async def run(self, arguments: Sequence[str], prompt: str, files: Mapping[str, str]) -> Ended:
+        folders = [*os.get_exec_path(), *(str(Path.home() / folder) for folder in _USUAL_FOLDERS)]
+        found = shutil.which(self.program, path=os.pathsep.join(filter(os.path.isabs, folders)))
+        ended = await run_tethered([found, *arguments], prompt, files) if found else None
+        if ended is None or ended.code == NOT_STARTED:
+            raise SetupError(
+                f"The program `{self.program}` cannot be started.",
+                "Install it, or put it on the PATH that Afterword starts with, then retry.",
+            )
+        return ended
+
+    def failure(self, complaint: str, model: str) -> LearningError:
+        complaint = complaint[-4000:].lower()
+        if _OLD.search(complaint):
+            return SetupError(
+                f"This version of `{self.program}` cannot run without tools and hooks.", "Update it, then retry."
+            )
+        if _LIMITED.search(complaint):
+            return BusyError(f"`{self.program}` has reached a usage limit.", AGAIN, _LIMIT_WAIT_SECONDS)
+        if _NO_MODEL.search(complaint):
+            return unknown_model(self.destination, model)
+        if _SIGNED_OUT.search(complaint):
+            return SetupError(f"`{self.program}` is not signed in.", f"Run `{self.sign_in}`, then retry.")
+        if _TOO_LONG.search(complaint):
+            return too_long(self.destination)
+        return UnansweredError(
+            f"`{self.program}` ended without an answer.", f"Check that it works in a terminal. {AGAIN_OR_CHANGE}"
+        )
+
+
+def records_in(output: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects among its lines. A setting can make an agent print one list of them instead."""
+    for line in output.split("\n"):
+        try:
+            found = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        yield from (record for record in (found if isinstance(found, list) else [found]) if isinstance(record, dict))

@@ -1,0 +1,42 @@
+"""What stops every call to the chosen model. The person hears of it once, however many jobs wait."""
+
+from afterword.domain.time import now
+from afterword.learning.models.errors import HeldError
+from afterword.storage.database import Queries, Transaction
+from afterword.storage.problems import Problem, raise_problem
+
+STOPPED = "model:stopped"
+CAPPED = "model:capped"
+
+
+async def current(db: Queries, setup: str) -> HeldError | None:
+    row = await db.one(
+        "SELECT title, action, until FROM model_holds WHERE setup = ? AND ifnull(until > ?, 1)", (setup, now())
+    )
+    return HeldError(*row) if row else None
+
+
+async def place(tx: Transaction, setup: str, hold: HeldError) -> None:
+    await tx.run("DELETE FROM model_holds")
+    await tx.insert("model_holds", {"setup": setup, "title": hold.title, "action": hold.action, "until": hold.until})
+    if hold.until is None:
+        await report(tx, STOPPED, hold)
+
+
+async def report(tx: Transaction, cause: str, hold: HeldError) -> None:
+    await raise_problem(tx, Problem(cause, hold.title, hold.action, "settings"))
+
+
+async def loosen(tx: Transaction) -> bool:
+    """Let the next call through. The problem stays until one succeeds, so failing again is not announced again."""
+    return bool(await tx.value("UPDATE model_holds SET until = 0 WHERE ifnull(until > ?, 1) RETURNING 1", (now(),)))
+
+
+async def lift(tx: Transaction) -> None:
+    """The model works, or is no longer the chosen one."""
+    await tx.run(
+        "UPDATE jobs SET error_title = NULL, error_action = NULL WHERE error_title = (SELECT title FROM problems WHERE cause = ?)",
+        (STOPPED,),
+    )
+    await tx.run("DELETE FROM model_holds")
+    await tx.run("DELETE FROM problems WHERE cause = ?", (STOPPED,))

@@ -1,0 +1,35 @@
+"""From a model's answer to a value. Whatever is not a whole answer in the schema is a failure, never an empty result."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from afterword.domain.errors import LearningError
+from afterword.learning.models.errors import AGAIN, AGAIN_OR_CHANGE
+from afterword.learning.models.protocol import Answer
+
+Result = TypeVar("Result")
+
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+def read_answer(answer: Answer, read: Callable[[object], Result], destination: str) -> Result:
+    """`read` takes the parsed JSON, and raises ValueError if that is not in its schema."""
+    model = f"The model at {destination}"
+    if answer.refused:
+        raise LearningError(f"{model} refused to answer.", AGAIN_OR_CHANGE)
+    if answer.cut_off:
+        raise LearningError(
+            f"{model} was cut off in the middle of its answer.",
+            f"{AGAIN} If it lasts, give it a larger context and raise curator.context_tokens, or choose another model.",
+        )
+    text = _THOUGHTS.sub("", answer.text).strip()
+    if not text:
+        raise LearningError(f"{model} gave an empty answer.", AGAIN_OR_CHANGE)
+    fenced = _FENCED.fullmatch(text)
+    try:
+        return read(json.loads(fenced[1] if fenced else text))
+    except (ValueError, RecursionError):
+        raise LearningError(f"{model} did not answer in the JSON that was asked for.", AGAIN_OR_CHANGE) from None

@@ -1,0 +1,222 @@
+"""The one door to the chosen model. Every kind of job that goes through it shares consent, the cap and the stops."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from afterword.domain.errors import LearningError, SettingsError, UsageError
+from afterword.domain.text import counted
+from afterword.domain.time import SECOND, now
+from afterword.learning.models import holds, spending
+from afterword.learning.models.addresses import ANTHROPIC_URL, OLLAMA_URL, Address, parse_address
+from afterword.learning.models.consent import Errand, is_allowed
+from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
+from afterword.learning.models.keys import Keys
+from afterword.learning.models.protocol import Answer, LanguageModel, Request, Usage, compact, likely_tokens
+from afterword.learning.models.reading import Result, read_answer
+from afterword.storage.database import Database
+from afterword.storage.pauses import Pauses
+from afterword.storage.problems import clear_problem
+from afterword.system.options import (
+    ATTEMPT_SECONDS,
+    CONTEXT_TOKENS,
+    CURATOR_KIND,
+    CURATOR_MODEL,
+    CURATOR_URL,
+    DAILY_TOKENS,
+)
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+
+log = logging.getLogger(__name__)
+
+SERVER_KINDS = {"openai": OLLAMA_URL, "anthropic": ANTHROPIC_URL}  # each with its usual address
+
+_LISTING_SECONDS = 10
+_PROBE = Request(
+    'This is a test of the connection. Answer {"ready":true}.',
+    "Are you ready?",
+    {
+        "type": "object",
+        "properties": {"ready": {"type": "boolean"}},
+        "required": ["ready"],
+        "additionalProperties": False,
+    },
+)
+
+
+class Models:
+    def __init__(self, home: Home, database: Database, settings: Settings) -> None:
+        self.keys = Keys(home, database)
+        self._database = database
+        self._settings = settings
+        self._made: tuple[str, LanguageModel | None] | None = None
+
+    def chosen(self) -> LanguageModel | None:
+        """None for the built-in curator. The same object for as long as the settings stay."""
+        setup = self._setup()
+        if self._made is None or self._made[0] != setup:
+            self._made = (setup, self._make())
+        return self._made[1]
+
+    def destination(self) -> str | None:
+        """Where text would go, if that is another computer."""
+        model = self.chosen()
+        return model.destination if model and model.leaves_computer else None
+
+    def address(self) -> Address | None:
+        """Of the server that the settings name, if any."""
+        url = self._settings.get(CURATOR_URL) or SERVER_KINDS.get(self._settings.get(CURATOR_KIND))
+        try:
+            return parse_address(url) if url else None
+        except UsageError as error:
+            raise SettingsError(error.title, error.action) from None
+
+    async def set_key(self, key: str) -> str:
+        """Store it for the server that is chosen now, or remove that server's if it is empty. Returns the server."""
+        if (address := self.address()) is None:
+            raise UsageError(
+                "A key is kept for one server, and none is chosen.", "Set curator.kind and curator.url first."
+            )
+        await (self.keys.set(address.origin, key) if key else self.keys.remove(address.origin))
+        async with self._database.transaction() as tx:
+            await holds.lift(tx)
+        return address.origin
+
+    async def ask(
+        self, model: LanguageModel, request: Request, read: Callable[[object], Result], errand: Errand
+    ) -> Result:
+        """`read` takes the answer's JSON, and raises ValueError if it is not in the schema.
+
+        Raises WithdrawnError without consent, HeldError when no job can be served now, and else LearningError.
+        """
+        if model is not self.chosen() or await Pauses(self._database).current():
+            raise WithdrawnError("The model was changed, or Afterword was paused.")
+        if model.leaves_computer and not await is_allowed(self._database, errand, model.destination):
+            raise WithdrawnError(f"Nothing allows this to go to {model.destination}.")
+        await self.require_room(request.tokens)
+        setup = self._setup()
+        try:
+            answer = await self._call(model, request, errand)
+        except SetupError as error:
+            raise await self.stop(error, setup) from None
+        except BusyError as error:
+            async with self._database.transaction() as tx:
+                await holds.place(tx, setup, HeldError(error.title, error.action, now() + int(error.seconds * SECOND)))
+            raise
+        return read_answer(answer, read, model.destination)
+
+    async def require_room(self, tokens: int) -> None:
+        """Raise HeldError unless the model may be asked for this many tokens now."""
+        if hold := await holds.current(self._database, self._setup()):
+            raise hold
+        if hold := await spending.cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
+            async with self._database.transaction() as tx:
+                await holds.report(tx, holds.CAPPED, hold)
+            raise hold
+
+    async def stop(self, error: SetupError, setup: str | None = None) -> HeldError:
+        """No call is made until the settings or the key change, a test succeeds, or the person retries."""
+        log.warning("the model is stopped: %s", error.title)
+        hold = HeldError(error.title, error.action)
+        async with self._database.transaction() as tx:
+            await holds.place(tx, setup or self._setup(), hold)
+        return hold
+
+    async def drop_stale_stop(self) -> None:
+        """That of a model which is no longer the chosen one."""
+        if await self._database.value("SELECT 1 FROM model_holds WHERE setup != ?", (self._setup(),)):
+            async with self._database.transaction() as tx:
+                await holds.lift(tx)
+
+    async def drop_cap_problem(self) -> None:
+        """Call it when the cap holds no job up."""
+        if await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (holds.CAPPED,)):
+            async with self._database.transaction() as tx:
+                await clear_problem(tx, holds.CAPPED)
+
+    async def test(self) -> LanguageModel:
+        """Ask a fixed question, which holds nothing of the person's, so it needs no consent and ignores any stop."""
+        if (model := self.chosen()) is None:
+            raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
+        try:
+            read_answer(await self._call(model, _PROBE, Errand("test", ())), _read_probe, model.destination)
+        except LearningError as error:
+            raise LearningError(error.title, _once(error.action)) from None
+        return model
+
+    async def names(self) -> list[str]:
+        """The models that the chosen server offers."""
+        kind = self._settings.get(CURATOR_KIND)
+        if kind not in SERVER_KINDS or (address := self.address()) is None:
+            raise UsageError("Only a server lists its models.", "Set curator.kind to openai or anthropic.")
+        return await self.names_at(kind, address)
+
+    async def names_at(self, kind: str, address: Address) -> list[str]:
+        from afterword.learning.models import anthropic, openai
+
+        connect = anthropic.server_at if kind == "anthropic" else openai.server_at
+        try:
+            async with asyncio.timeout(_LISTING_SECONDS):
+                return await connect(address, partial(self.keys.get, address.origin)).model_names()
+        except TimeoutError:
+            raise LearningError(f"{address.origin} did not list its models in time.", "Try again.") from None
+        except LearningError as error:
+            raise LearningError(error.title, _once(error.action)) from None
+
+    async def _call(self, model: LanguageModel, request: Request, errand: Errand) -> Answer:
+        if not model.name and self._settings.get(CURATOR_KIND) in SERVER_KINDS:
+            raise SetupError(
+                f"No model of {model.destination} is chosen.",
+                "Choose one in Settings, or with `afterword config set curator.model NAME`.",
+            )
+        limit = self._settings.get(ATTEMPT_SECONDS)
+        async with self._database.transaction() as tx:
+            call_id = await spending.open_call(tx, errand.purpose, errand.job_id, model.destination, request.tokens)
+        try:
+            async with asyncio.timeout(limit):
+                answer = await model.answer(request)
+        except TimeoutError:
+            raise LearningError(
+                f"The model at {model.destination} took longer than {counted(limit, 'second')}.",
+                f"{AGAIN} To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
+            ) from None
+        except UnansweredError:
+            async with self._database.transaction() as tx:
+                await spending.close_call(tx, call_id, None)
+            raise
+        async with self._database.transaction() as tx:
+            await spending.close_call(tx, call_id, answer.usage or Usage(request.tokens, likely_tokens(answer.text)))
+            await holds.lift(tx)
+        return answer
+
+    def _setup(self) -> str:
+        get = self._settings.get
+        return compact([get(CURATOR_KIND), get(CURATOR_URL), get(CURATOR_MODEL), get(CONTEXT_TOKENS)])
+
+    def _make(self) -> LanguageModel | None:
+        get = self._settings.get
+        kind, name, context = get(CURATOR_KIND), get(CURATOR_MODEL).strip(), get(CONTEXT_TOKENS)
+        if kind in SERVER_KINDS and (address := self.address()):
+            from afterword.learning.models.anthropic import AnthropicModel
+            from afterword.learning.models.openai import OpenAIModel
+
+            make = AnthropicModel if kind == "anthropic" else OpenAIModel
+            return make(address, name, partial(self.keys.get, address.origin), context)
+        if kind in ("claude-code", "codex"):
+            from afterword.learning.models.claude_code import ClaudeCodeModel
+            from afterword.learning.models.codex import CodexModel
+
+            return CodexModel(name, context) if kind == "codex" else ClaudeCodeModel(name, context)
+        return None
+
+
+def _read_probe(answer: object) -> None:
+    if not isinstance(answer, dict) or not isinstance(answer.get("ready"), bool):
+        raise ValueError("not the answer to the probe")
+
+
+def _once(action: str) -> str:
+    """The advice for a request of the person's own, which nothing repeats."""
+    return action.replace(AGAIN, "").replace(", or use the built-in curator for these jobs", "").strip() or "Try again."

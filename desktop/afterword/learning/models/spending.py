@@ -1,0 +1,62 @@
+"""Tokens by job and by day, and the daily cap."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from afterword.domain.time import day_label, from_datetime, local_day, now
+from afterword.learning.models.errors import HeldError
+from afterword.learning.models.protocol import Usage
+from afterword.storage.database import Queries, Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    day: str
+    requests: int
+    usage: Usage
+
+
+async def used_today(db: Queries) -> int:
+    return int(
+        await db.value("SELECT total(input_tokens + output_tokens) FROM model_calls WHERE day = ?", (day_label(now()),))
+    )
+
+
+async def recent_days(db: Queries, count: int) -> list[Day]:
+    """Those on which a model was asked, newest first."""
+    rows = await db.all(
+        """SELECT day, count(*), sum(input_tokens), sum(output_tokens) FROM model_calls
+           GROUP BY day ORDER BY day DESC LIMIT ?""",
+        (count,),
+    )
+    return [Day(day, requests, Usage(*tokens)) for day, requests, *tokens in rows]
+
+
+async def cap_in_the_way(db: Queries, tokens: int, cap: int) -> HeldError | None:
+    """What stops this many more tokens today, if anything does."""
+    if not cap or await used_today(db) + tokens <= cap:
+        return None
+    raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
+    return HeldError(
+        f"The model is stopped by its daily cap of {cap:,} tokens.",
+        f"The next job alone needs about {tokens:,}: {raise_it}."
+        if tokens > cap
+        else f"It goes on tomorrow. To go on now, {raise_it}.",
+        until=from_datetime(datetime.combine(local_day(now()) + timedelta(days=1), time.min)),
+    )
+
+
+async def open_call(tx: Transaction, purpose: str, job_id: int | None, destination: str, tokens: int) -> int:
+    """Charge the estimate first: a request that times out, or is killed, may be billed all the same."""
+    call = {"day": day_label(now()), "purpose": purpose, "job_id": job_id, "destination": destination}
+    return await tx.insert("model_calls", call | {"input_tokens": tokens, "output_tokens": 0})
+
+
+async def close_call(tx: Transaction, call_id: int, usage: Usage | None) -> None:
+    """Without usage, the model never worked on it."""
+    if usage is None:
+        await tx.run("DELETE FROM model_calls WHERE id = ?", (call_id,))
+    else:
+        await tx.update(
+            "model_calls", call_id, {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        )

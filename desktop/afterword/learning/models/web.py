@@ -1,0 +1,185 @@
+"""Talking to one model server over HTTP, and what each kind of failure means."""
+
+import asyncio
+import json
+import math
+import re
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+
+import httpx
+
+from afterword.domain.errors import LearningError
+from afterword.learning.models.addresses import Address
+from afterword.learning.models.errors import (
+    AGAIN,
+    AGAIN_OR_CHANGE,
+    BusyError,
+    SetupError,
+    UnansweredError,
+    too_long,
+    unknown_model,
+    unreadable,
+)
+
+KeyReader = Callable[[], Awaitable[str | None]]
+
+MAX_REPLY_BYTES = 4 * 2**20
+
+_CONNECT_SECONDS = 10
+_USUAL_WAIT_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 24 * 3600
+_NEED_A_KEY = ("https://api.openai.com", "https://api.anthropic.com")
+_SET_KEY = "Enter it in Settings, or with `afterword config set curator.key`."
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_(?:error|hard_limit)")
+_BAD_KEY = re.compile(r"(?:invalid|incorrect|valid)[ _]api[ _]key|api[ _]key[ _](?:is )?(?:not valid|invalid)")
+_NO_MODEL = re.compile(
+    r"model_not_found|(?:invalid|unknown|no such) model|\bmodel: "
+    r"|model.{0,200}(?:not found|not exist|not a valid|no longer available)|no models? (?:is |are )?loaded"
+)
+_TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long|too many tokens")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    body: bytes
+    retry_after: str
+
+    @property
+    def complaint(self) -> str:
+        """To search, never to show."""
+        return self.body[:4000].decode(errors="replace").lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    address: Address
+    key: KeyReader  # the one that was stored for this address
+    headers: Callable[[str | None], Mapping[str, str]]  # given the key
+
+    async def send(self, endpoint: str, body: Mapping[str, object] | None = None) -> Reply:
+        """POST, or GET without a body. The caller sets the time limit."""
+        origin, key = self.address.origin, await self.key()
+        if not key and origin in _NEED_A_KEY:
+            raise SetupError(f"{origin} needs an API key.", _SET_KEY)
+        try:
+            async with (
+                await self._client() as client,
+                client.stream(
+                    "GET" if body is None else "POST", self.address.url(endpoint), json=body, headers=self.headers(key)
+                ) as response,
+            ):
+                content = bytearray()
+                async for piece in response.aiter_bytes():
+                    content += piece
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise unreadable(origin)
+                return Reply(response.status_code, bytes(content), response.headers.get("retry-after", ""))
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise self._unreachable(error) from None
+        except httpx.HTTPError:
+            raise LearningError(f"The connection to {origin} broke off.", AGAIN_OR_CHANGE) from None
+
+    async def read(self, reply: Reply, model: str) -> dict[str, Any]:
+        """The JSON object of a successful reply."""
+        if reply.status != 200:
+            raise self._failure(reply, model, has_key=reply.status in (400, 401, 403) and bool(await self.key()))
+        try:
+            found = json.loads(reply.body)
+        except (ValueError, RecursionError):
+            found = None
+        if not isinstance(found, dict):
+            raise unreadable(self.address.origin)
+        return found
+
+    async def model_names(self) -> list[str]:
+        """Both APIs list their models alike."""
+        listed = (await self.read(await self.send("models"), "")).get("data", "") or []  # Ollama's none is null
+        if not isinstance(listed, list):
+            raise unreadable(self.address.origin)
+        return sorted({entry["id"] for entry in listed if isinstance(entry, dict) and isinstance(entry.get("id"), str)})
+
+    async def _client(self) -> httpx.AsyncClient:
+        try:
+            return httpx.AsyncClient(
+                verify=await asyncio.to_thread(_certificates) if self._is_encrypted else _no_certificates(),
+                timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+                follow_redirects=False,
+                # A proxy would take text off this computer, or read it, with no consent for that.
+                trust_env=self._is_encrypted and not self.address.is_loopback,
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL):
+            raise SetupError(
+                "The proxy or the certificates that the environment names cannot be used.",
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
+            ) from None
+
+    @property
+    def _is_encrypted(self) -> bool:
+        return self.address.origin.startswith("https:")
+
+    def _unreachable(self, error: Exception) -> LearningError:
+        origin = self.address.origin
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return UnansweredError(
+                f"The certificate of {origin} is not trusted.",
+                f"{AGAIN} For a server of your own, name its certificate in SSL_CERT_FILE.",
+            )
+        advice = (
+            "Start the model server, such as with `ollama serve`" if self.address.is_loopback else "Check the network"
+        )
+        return UnansweredError(f"Nothing answers at {origin}.", f"{advice}, or correct curator.url. {AGAIN}")
+
+    def _failure(self, reply: Reply, model: str, *, has_key: bool) -> LearningError:
+        origin, status, complaint = self.address.origin, reply.status, reply.complaint
+        if 300 <= status < 400:
+            return SetupError(
+                f"{origin} redirects to another address, and Afterword follows none.",
+                "Set curator.url to the address that really answers.",
+            )
+        if status == 402 or (status < 500 and _NO_CREDIT.search(complaint)):
+            return SetupError(f"The account at {origin} has no credit left.", "Add some, then retry.")
+        if status == 429 or (status >= 500 and reply.retry_after):
+            return BusyError(f"{origin} asks Afterword to wait.", AGAIN, _seconds_in(reply.retry_after))
+        if status >= 500 or status in (408, 409, 425):
+            return UnansweredError(f"{origin} failed with status {status}.", AGAIN_OR_CHANGE)
+        if status in (401, 403) or _BAD_KEY.search(complaint):
+            return SetupError(f"{origin} refused the API key." if has_key else f"{origin} needs an API key.", _SET_KEY)
+        if status == 413 or _TOO_LONG.search(complaint):
+            return too_long(origin)
+        if model and _NO_MODEL.search(complaint):
+            return unknown_model(origin, model)
+        if status in (404, 405):
+            return SetupError(
+                f"{origin} has no such model or API there.",
+                "Check curator.model, curator.kind and curator.url, which usually ends in /v1.",
+            )
+        return UnansweredError(f"{origin} turned the request down with status {status}.", AGAIN_OR_CHANGE)
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _no_certificates() -> ssl.SSLContext:
+    """Plain http needs none, and loading them takes a while."""
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _seconds_in(retry_after: str) -> float:
+    """The header holds seconds, or a date."""
+    try:
+        seconds = float(retry_after)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            seconds = math.nan
+    return _USUAL_WAIT_SECONDS if math.isnan(seconds) else min(max(seconds, 1), _LONGEST_WAIT_SECONDS)
