@@ -1,15 +1,21 @@
 """config."""
 
 import json
+import sys
+from typing import Any
 
 import click
 
 from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, Table
-from afterword.domain.text import counted
-from afterword.system.options import KEEP_CONVERSATIONS, OPTIONS
+from afterword.domain.errors import SettingsError, UsageError
+from afterword.domain.text import counted, printable
+from afterword.learning.models.addresses import parse_address
+from afterword.system.options import CURATOR_URL, KEEP_CONVERSATIONS, OPTIONS, SECRET_PATTERNS, Option
 from afterword.system.settings import find_option, parse_value
+
+API_KEY = "curator.key"  # set like a setting, but never in the file
 
 
 @click.group(invoke_without_command=True)
@@ -26,19 +32,32 @@ async def get(app: App, key: str | None) -> Report:
     """Print one setting, or all of them."""
     if key is None:
         return _all_settings(app)
+    if key == API_KEY:
+        address = app.models.address()
+        stored = address is not None and await app.models.keys.has(address.origin)
+        return Report({"key": key, "value": None, "stored": stored}, "In the keyring." if stored else "None is stored.")
     value = app.settings.get(find_option(key))
     return Report({"key": key, "value": value}, _shown(value))
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("key")
-@click.argument("typed", metavar="VALUE")
+@click.argument("typed", metavar="[VALUE]", required=False)
 @yes_option
 @with_app
-async def set_(app: App, key: str, typed: str, yes: bool) -> Report:
-    """Change a setting."""
+async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
+    """Change a setting. The VALUE `-` is read from stdin, and may have several lines.
+
+    `config set curator.key` reads an API key from stdin, and stores it in the keyring for the chosen server.
+    The VALUE "" removes it.
+    """
+    if key == API_KEY:
+        return await _set_api_key(app, typed)
     option = find_option(key)
-    value = parse_value(option, typed)
+    if typed is None:
+        raise UsageError(f"Give a value for {key}.", "See `afterword config set --help`.")
+    value = parse_value(option, _piped() if typed == "-" else typed)
+    _check(option, value)
     if option is KEEP_CONVERSATIONS and value is False:
         if held := await app.forgetting.count_archived():
             what_goes = f"This erases {counted(held, 'archived message')} for good. Memories and their quotes stay."
@@ -47,6 +66,41 @@ async def set_(app: App, key: str, typed: str, yes: bool) -> Report:
     else:
         app.settings.set(option, value)
     return Report({"key": key, "value": value}, f"{key} = {_shown(value)}")
+
+
+async def _set_api_key(app: App, typed: str | None) -> Report:
+    if typed not in (None, "-", ""):
+        raise UsageError(
+            "A key is never taken as an argument, where other programs and the shell's history see it.",
+            f"Run `afterword config set {API_KEY}` and paste it, or pipe it in.",
+        )
+    secret = ""
+    if typed != "":
+        secret = (click.prompt("API key", hide_input=True, err=True) if sys.stdin.isatty() else _piped()).strip()
+        if not secret:
+            raise UsageError("No key came on stdin.", f'To remove the key, run `afterword config set {API_KEY} ""`.')
+    server = await app.models.set_key(secret)
+    return Report(
+        {"key": API_KEY, "value": None, "stored": bool(secret), "server": server},
+        f"The key is in the keyring, and goes to {server} alone." if secret else f"{server} has no key now.",
+    )
+
+
+def _piped() -> str:
+    return printable(sys.stdin.read()).removeprefix("\ufeff").strip("\n")
+
+
+def _check(option: Option[Any], value: object) -> None:
+    """Refuse now what would only fail later, in the background."""
+    if option is CURATOR_URL and value:
+        parse_address(str(value))
+    if option is SECRET_PATTERNS:
+        from afterword.capture.redaction import own_patterns
+
+        try:
+            own_patterns(str(value))
+        except SettingsError as error:
+            raise UsageError(error.title, "Nothing was changed.") from None
 
 
 def _all_settings(app: App) -> Report:

@@ -1,7 +1,7 @@
-"""learn, jobs, approve, reject, retry."""
+"""learn, jobs, approve, reject, allow, retry."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,9 +10,13 @@ from afterword.cli.commands import origin, with_app
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.cli.shapes import job_json
 from afterword.domain.errors import UsageError
-from afterword.domain.review import ChangeKind, Job, JobState, Selection
+from afterword.domain.memories import EvidenceKind
+from afterword.domain.review import Change, ChangeKind, Job, JobState, Selection
 from afterword.domain.text import counted, file_size, shorten
 from afterword.domain.time import day_label, to_datetime
+
+if TYPE_CHECKING:
+    from afterword.learning.sending import Parcel
 
 
 @click.command()
@@ -22,6 +26,8 @@ async def learn(app: App, approve: bool) -> Report:
     """Work the queue now, without waiting for quiet."""
     if await app.pauses.current():
         say("Afterword is paused, so nothing is learned. Run `afterword resume`.")
+    elif app.models.chosen() and (estimate := await app.sending.estimate()) and estimate.is_large:
+        say(str(estimate))
     with progress_bar() as progress:
         await app.embedder.prepare(progress)
         tally = await app.worker.work_now(progress)
@@ -29,18 +35,23 @@ async def learn(app: App, approve: bool) -> Report:
         approved = await app.review.approve(Selection(changes=changes), origin(), progress)
         await app.recall.catch_up(progress)
     health = await app.health()
-    if tally.failed:
-        for problem in health.problems:
-            say(f"{problem.title} {problem.action}")
-    waiting = health.waiting.total
+    unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]
+    if tally.failed or unlearned:
+        reasons = [f"{problem.title} {problem.action}" for problem in health.problems]
+        say("\n".join(dict.fromkeys([*reasons, *([str(tally.held)] if tally.held else [])])))
+    stopped = tally.held is not None and tally.held.until is None
+    waiting, to_allow = health.waiting.total, health.waiting.sending
     return Report(
         {state.value: count for state, count in health.jobs.items()}
-        | {"learned": tally.learned, "failed_attempts": tally.failed, "approved": len(approved.changes)},
+        | {"learned": tally.learned, "failed_attempts": tally.failed, "approved": len(approved.changes)}
+        | {"held": str(tally.held) if tally.held else None},
         f"Learned from {counted(tally.learned, 'job')}."
         + (f" {counted(tally.failed, 'attempt')} failed." if tally.failed else "")
+        + (f" Not learned yet: {counted(unlearned, 'job')}." if unlearned else "")
         + (f" Approved {counted(len(approved.changes), 'change')}." if approve else "")
         + (f" {counted(waiting, 'item')} to review: run `afterword jobs`." if waiting else ""),
-        failed=bool(tally.failed),
+        await _consent_hint(app) if to_allow else "",
+        failed=bool(tally.failed) or stopped,
     )
 
 
@@ -58,6 +69,7 @@ async def jobs(app: App) -> Report:
         data,
         Table(("Id", "What", "Scope", "Your words"), rows, wrap=("What", "Your words")),
         "\nDecide with `afterword approve ID…` or `afterword reject ID…`." if deciding else "",
+        await _consent_hint(app) if any(job.state is JobState.CONSENT for job in found) else "",
     )
 
 
@@ -96,20 +108,75 @@ async def reject(app: App, ids: tuple[str, ...], everything: bool, attachments: 
 
 @click.command()
 @click.argument("ids", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Every job that failed or waits for a retry.")
+@click.option("--all", "everything", is_flag=True, help="Every job that waits for consent.")
+@click.option("--show", is_flag=True, help="Only print exactly what would be sent, and where.")
 @with_app
-async def retry(app: App, ids: tuple[str, ...], everything: bool) -> Report:
+async def allow(app: App, ids: tuple[str, ...], everything: bool, show: bool) -> Report:
+    """Consent to sending jobs' text to the model on another computer.
+
+    It holds for that destination alone, and approves nothing that the model proposes.
+    """
+    named, pending = _job_ids(ids, everything), await app.sending.pending()
+    job_ids = named or (pending.job_ids if pending else ())
+    if show:
+        return await _parcels(app, job_ids)
+    destination = app.models.destination()
+    count = await app.sending.allow(job_ids, destination, origin())
+    return Report(
+        {"allowed": count, "destination": destination},
+        f"{counted(count, 'job')} will be sent to {destination} by the app, or by `afterword learn`."
+        if count
+        else "Nothing there waits for consent. `afterword learn` finds what does.",
+    )
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every job that failed or waits for a retry.")
+@click.option("--builtin", is_flag=True, help="Use the built-in curator for these. --all is then every unlearned job.")
+@with_app
+async def retry(app: App, ids: tuple[str, ...], everything: bool, builtin: bool) -> Report:
     """Make waiting or failed jobs due now."""
-    selection = _parse(ids, everything)
-    if selection.changes or selection.attachments:
-        raise UsageError("Only jobs can be retried.", "Their ids start with j.")
-    count = await app.queue.retry(None if everything else selection.jobs)
+    job_ids = _job_ids(ids, everything)
+    count = await (app.queue.use_builtin(job_ids, origin()) if builtin else app.queue.retry(job_ids))
+    how = "tried again" + (" with the built-in curator," if builtin else "")
     return Report(
         {"retried": count},
-        f"{counted(count, 'job')} will be tried again by the app, or by `afterword learn`."
-        if count
-        else "Nothing to retry.",
+        f"{counted(count, 'job')} will be {how} by the app, or by `afterword learn`." if count else "Nothing to retry.",
     )
+
+
+async def _parcels(app: App, job_ids: Sequence[int]) -> Report:
+    parcels = {f"j{job_id}": await app.sending.parcel(job_id) for job_id in job_ids}
+    return Report(
+        {"jobs": [_parcel_json(ref, parcel) for ref, parcel in parcels.items()]},
+        "\n\n".join(f"{ref} would go to {parcel.destination}.\n{parcel.text}" for ref, parcel in parcels.items())
+        or "Nothing waits for consent.",
+    )
+
+
+def _parcel_json(ref: str, parcel: "Parcel") -> dict[str, object]:
+    requests = [{"instructions": request.system_prompt, "text": request.text} for request in parcel.requests]
+    return {"id": ref, "destination": parcel.destination, "model": parcel.model or None, "requests": requests}
+
+
+async def _consent_hint(app: App) -> str:
+    pending = await app.sending.pending()
+    if pending is None:
+        return ""
+    return (
+        f"Waiting for your consent: {pending}\n"
+        "Read them with `afterword allow --all --show`. Then `afterword allow --all` sends them, "
+        "and `afterword retry --all --builtin` learns them here instead."
+    )
+
+
+def _job_ids(ids: tuple[str, ...], everything: bool) -> tuple[int, ...] | None:
+    """None for all."""
+    selection = _parse(ids, everything)
+    if selection.changes or selection.attachments:
+        raise UsageError("This command takes only jobs.", "Their ids start with j.")
+    return None if everything else selection.jobs
 
 
 def _parse(ids: tuple[str, ...], everything: bool) -> Selection:
@@ -142,6 +209,10 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
     notes = [f"{where} · {day_label(job.said_at)}" + ("" if job.state is JobState.REVIEW else f" · {job.state}")]
     if job.error:
         notes.append(job.error)
+    if job.destination:
+        notes.append(f"Would go to {job.destination}")
+    if job.tokens:
+        notes.append(f"{counted(job.tokens, 'token')} used")
     if job.retry_at:
         notes.append(f"Next try at {to_datetime(job.retry_at).astimezone():%H:%M:%S}.")
     if job.shared_changes:
@@ -150,6 +221,12 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
     for change in job.changes:
         text = ("Forget: " if change.kind is ChangeKind.FORGET else "") + change.statement.text
         replaces = "".join(f"\nReplaces: {old}" for old in change.replaces)
-        yield f"  {change.ref}", text + replaces, change.scope.label, f"“{shorten(change.evidence[0].quote, 300)}”"
+        yield f"  {change.ref}", text + replaces, change.scope.label, _words_behind(change)
     for attachment in job.attachments:
         yield f"  {attachment.ref}", f"{attachment.name} ({file_size(attachment.size)})", attachment.scope.label, ""
+
+
+def _words_behind(change: Change) -> str:
+    first, *others = (f"“{shorten(evidence.quote, 300)}”" for evidence in change.evidence[:2])
+    accepted = change.evidence[0].kind is EvidenceKind.ACCEPTED and others
+    return f"{others[0]}\nto the suggestion {first}" if accepted else first

@@ -84,4 +84,6 @@ def job_json(job: Job) -> dict[str, object]:
         "changes": [change_json(change) for change in job.changes],
         "shared_changes": [change.ref for change in job.shared_changes],
         "attachments": [attachment_json(attachment) for attachment in job.attachments],
+        "destination": job.destination,
+        "tokens": job.tokens,
     }

@@ -110,7 +110,8 @@ class Queue:
         shown = (reason.title, reason.action) if reason else (None, None)
         async with self._database.transaction() as tx:
             await tx.run(
-                "UPDATE jobs SET state = 'queued', error_title = ?, error_action = ? WHERE id = ? AND state = 'learning'",
+                """UPDATE jobs SET state = 'queued', error_title = ?, error_action = ?
+                   WHERE id = ? AND state = 'learning'""",
                 (*shown, job_id),
             )
             await _clear_solved_problems(tx)
@@ -153,6 +154,13 @@ class Queue:
                 (was_held, job_ids is None, each(job_ids or ())),
             )
         return len(retried)
+
+    async def held_up(self, error_title: str | None) -> list[int]:
+        """The jobs that failed with this error. With none, all that wait their turn."""
+        return await self._database.column(
+            "SELECT id FROM jobs WHERE iif(:title IS NULL, state = 'queued', error_title = :title)",
+            {"title": error_title},
+        )
 
     async def use_builtin(self, job_ids: Sequence[int] | None, origin: Origin) -> int:
         """Have the built-in curator learn these jobs, or all that are not learned yet. No model will see them."""

@@ -51,6 +51,9 @@ class Pending:
     job_ids: tuple[int, ...]
     tokens: int
 
+    def __str__(self) -> str:
+        return f"{counted(len(self.job_ids), 'job')} of about {roughly(self.tokens)} tokens, for {self.destination}."
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
@@ -180,7 +183,8 @@ class Sending:
             return None
         rows = await self._database.all(
             """SELECT conversation_id, (total(length(CAST(text AS BLOB))) FILTER (WHERE role = 'user')
-                       + min(total(min(length(text), :most)) FILTER (WHERE role != 'user'), :most * total(role = 'user'))
+                       + min(total(min(length(text), :most)) FILTER (WHERE role != 'user'),
+                             :most * total(role = 'user'))
                       ) / :bytes + :marks * total(role = 'user') AS tokens
                FROM messages WHERE job_id IS NULL OR job_id IN (
                    SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning') AND NOT builtin)

@@ -52,6 +52,18 @@ def parse_address(typed: str) -> Address:
     return Address(f"{parts.scheme}://{shown_host}{shown_port}", parts.path.rstrip("/"), _is_loopback(host))
 
 
+def ollama_address(host_variable: str) -> Address | None:
+    """None if the variable names another computer: nothing is looked for there."""
+    host = host_variable.strip().removeprefix("http://").rstrip("/")
+    host = re.sub(r"^(?:0\.0\.0\.0|\[::\]|)(?=:\d+$|$)", "127.0.0.1", host)
+    with_port = host if re.search(r":\d+$", host) else f"{host}:{urlsplit(OLLAMA_URL).port}"
+    try:
+        address = parse_address(f"http://{with_port}/v1")
+    except UsageError:
+        return None
+    return address if address.is_loopback else None
+
+
 def _is_loopback(host: str) -> bool:
     """By its spelling alone: what another name stands for can change after we have looked."""
     try:

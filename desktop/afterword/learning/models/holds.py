@@ -35,7 +35,8 @@ async def loosen(tx: Transaction) -> bool:
 async def lift(tx: Transaction) -> None:
     """The model works, or is no longer the chosen one."""
     await tx.run(
-        "UPDATE jobs SET error_title = NULL, error_action = NULL WHERE error_title = (SELECT title FROM problems WHERE cause = ?)",
+        """UPDATE jobs SET error_title = NULL, error_action = NULL
+           WHERE state = 'queued' AND error_title = (SELECT title FROM problems WHERE cause = ?)""",
         (STOPPED,),
     )
     await tx.run("DELETE FROM model_holds")

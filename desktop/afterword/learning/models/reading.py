@@ -1,4 +1,4 @@
-"""From a model's answer to a value. Whatever is not a whole answer in the schema is a failure, never an empty result."""
+"""Reads a model's answer. Whatever is not a whole answer in the schema is a failure, and no empty result."""
 
 import json
 import re

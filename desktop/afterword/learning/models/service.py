@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -9,7 +10,7 @@ from afterword.domain.errors import LearningError, SettingsError, UsageError
 from afterword.domain.text import counted
 from afterword.domain.time import SECOND, now
 from afterword.learning.models import holds, spending
-from afterword.learning.models.addresses import ANTHROPIC_URL, OLLAMA_URL, Address, parse_address
+from afterword.learning.models.addresses import ANTHROPIC_URL, OLLAMA_URL, Address, ollama_address, parse_address
 from afterword.learning.models.consent import Errand, is_allowed
 from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
 from afterword.learning.models.keys import Keys
@@ -59,6 +60,13 @@ class Models:
         if self._made is None or self._made[0] != setup:
             self._made = (setup, self._make())
         return self._made[1]
+
+    def is_chosen(self) -> bool:
+        """Whether the person wants a model, even if its settings are wrong."""
+        try:
+            return self._settings.get(CURATOR_KIND) != "builtin"
+        except SettingsError:
+            return True
 
     def destination(self) -> str | None:
         """Where text would go, if that is another computer."""
@@ -151,9 +159,18 @@ class Models:
         kind = self._settings.get(CURATOR_KIND)
         if kind not in SERVER_KINDS or (address := self.address()) is None:
             raise UsageError("Only a server lists its models.", "Set curator.kind to openai or anthropic.")
-        return await self.names_at(kind, address)
+        return await self._names_at(kind, address)
 
-    async def names_at(self, kind: str, address: Address) -> list[str]:
+    async def find_ollama(self) -> tuple[str, list[str]] | None:
+        """The address and the models of an Ollama on this computer, where its own OLLAMA_HOST puts it."""
+        if (address := ollama_address(os.environ.get("OLLAMA_HOST", ""))) is None:
+            return None
+        try:
+            return address.origin + address.path, await self._names_at("openai", address)
+        except LearningError:
+            return None
+
+    async def _names_at(self, kind: str, address: Address) -> list[str]:
         from afterword.learning.models import anthropic, openai
 
         connect = anthropic.server_at if kind == "anthropic" else openai.server_at

@@ -22,6 +22,11 @@ async def used_today(db: Queries) -> int:
     )
 
 
+async def today_in_words(db: Queries, cap: int) -> str:
+    used = await used_today(db)
+    return f"{used:,} of {cap:,} tokens used today." if cap else f"{used:,} tokens used today, with no cap."
+
+
 async def recent_days(db: Queries, count: int) -> list[Day]:
     """Those on which a model was asked, newest first."""
     rows = await db.all(

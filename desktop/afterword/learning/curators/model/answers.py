@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields, replace
 
 from afterword.capture.redaction import MASK, mask_secrets
 from afterword.domain.echo import gist
-from afterword.domain.memories import MAX_STATEMENT_LENGTH, EvidenceKind, Memory, Statement, SubjectKind
+from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, EvidenceKind, Memory, Statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.domain.text import normalise, one_line, sentence_spans
 from afterword.learning.curators.builtin.statements import statement_of
 from afterword.learning.curators.builtin.wording import reworded
-from afterword.learning.curators.model.requests import Part
+from afterword.learning.curators.model.requests import PASSING_KINDS, Part
 from afterword.learning.curators.model.support import lack_of_support
 from afterword.learning.curators.model.turns import GAP, Turn, says_yes
 
@@ -33,8 +33,8 @@ class Entry:
     quote: str
     text: str
     scope: str
+    kind: str = ""
     suggestion: str = ""
-    about: str = ""
     replaces: str = ""
 
 
@@ -55,7 +55,7 @@ def entries_in(answer: object) -> list[Entry]:
         if given.get("scope") not in (ScopeKind.PERSONAL, ScopeKind.PROJECT):
             raise ValueError("a memory has no scope")
         entries.append(Entry(**given))
-    return entries
+    return [entry for entry in entries if entry.kind not in PASSING_KINDS]
 
 
 def proposal_of(entry: Entry, part: Part) -> Proposal:
@@ -127,10 +127,8 @@ def _statement(text: str, entry: Entry, turn: Turn, known: Sequence[Memory]) -> 
     if _FIRST_PERSON.match(text) and len(facts := reworded(text, message.speaker, about_project=about_project)) == 1:
         text = facts[0]
     statement = statement_of(text.removesuffix("."), message.said_at, message.speaker, about_project=about_project)
-    about = one_line(entry.about)
-    if not statement.subject and about[:1].isupper() and re.match(rf"{re.escape(about)}(?:'s)? (?=[a-z])", text):
-        if not about_project and re.search(rf"(?<=\w[ ,]){re.escape(about)}\b|^{re.escape(about)} ", turn.own):
-            return replace(statement, subject=about, subject_kind=SubjectKind.PERSON)
+    if entry.kind in tuple(Category) and not statement.ends_on:  # what has an end is a plan, whatever the model says
+        return replace(statement, category=Category(entry.kind))
     return statement
 
 

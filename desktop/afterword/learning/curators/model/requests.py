@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from afterword.domain.memories import Memory
+from afterword.domain.memories import Category, Memory
 from afterword.domain.proposals import Batch
 from afterword.domain.text import sentence_spans
 from afterword.domain.time import day_label
@@ -13,6 +13,9 @@ from afterword.learning.curators.model.turns import Turn, may_hold_a_memory, tur
 from afterword.learning.models.errors import SetupError
 from afterword.learning.models.protocol import Request, compact, likely_tokens, reply_tokens
 from afterword.system.paths import resource
+
+# A small model that has begun an entry cannot take it back, so it may say that the entry is not worth keeping.
+PASSING_KINDS = ("task", "question", "remark")
 
 _LEAST_ROOM = 400  # tokens of conversation, below which a request is all instructions
 _KNOWN_SHARE = 5  # related memories get at most one part in five
@@ -70,10 +73,10 @@ def _schema(known: Sequence[Memory]) -> dict[str, Any]:
     # The quote comes first, so that the model words a statement with its evidence in view.
     memory = _object(
         quote=text,
+        kind=text | {"enum": [*PASSING_KINDS, *(category.value for category in Category)]},
         suggestion=text,
         text=text,
         scope=text | {"enum": ["personal", "project"]},
-        about=text,
         replaces=text | {"enum": ["", *(memory.id for memory in known)]},
     )
     return _object(memories={"type": "array", "items": memory})

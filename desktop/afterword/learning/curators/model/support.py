@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from afterword.domain.echo import gist
 from afterword.domain.text import sentences, words
@@ -27,9 +26,10 @@ _SAME = (
     gist("child children kid"),
 )
 _NEGATION = re.compile(
-    r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|dont|avoid\w*|dislikes?|hates?|stop(?:s|ped)?|quit
-    |gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?|used\ to|nicht|kein\w*|nie|niemals|ohne
-    |nunca|sin|pas|jamais|sans|não|sem|non|mai|niet|geen|не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
+    r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|dont|avoid\w*|dislikes?|hates?|quit
+    |stop(?:s|ped)?|gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?|used\ to
+    |nicht|kein\w*|nie|niemals|ohne|nunca|sin|pas|jamais|sans|não|sem|non|mai|niet|geen
+    |не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PREFERRED_TO = re.compile(r"(?<=\w) over (?=\D)", re.IGNORECASE)
@@ -94,7 +94,8 @@ def _is_among(stem: str, stems: Stems) -> bool:
         return True
     for other in stems:
         if other[0] == stem[0]:
-            shared, shorter = len(commonprefix([stem, other])), min(len(stem), len(other))
+            shorter = min(len(stem), len(other))
+            shared = next((index for index in range(shorter) if stem[index] != other[index]), shorter)
             doubled = shared == shorter >= 3 and max(stem, other, key=len)[shared:] == stem[shared - 1]
             if doubled or shared >= max(4, shorter - 1, max(len(stem), len(other)) - 4):
                 return True

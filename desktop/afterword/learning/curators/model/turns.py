@@ -26,13 +26,16 @@ _IDLE = frozenset(
 _YES = re.compile(
     r"""\b(?:yes|yeah|yep|yup|sure|ok|okay|agreed?|deal|approved?|exactly|absolutely|definitely|correct|lgtm|alright
     |(?:sounds|looks|that's|that\ is)\ (?:good|great|right|fine)|(?:good|great)\ (?:idea|call|plan)|perfect|makes\ sense
-    |works\ for\ me|that\ works|(?:please\ )?do\ (?:that|it|so)|please\ do|go\ (?:ahead|with|for)|let's|we'll\ (?:go|use|take|do)
-    |i(?:'ll|\ will)?\ (?:take|choose|pick|like|prefer)|the\ (?:first|second|third|last|former|latter)|option\ \w
-    |ja|genau|einverstanden|oui|d'accord|sí|vale|de\ acuerdo|claro|sim|va\ bene|sì|да|хорошо|давай)\b|好|是的|可以|はい|お願い|네|좋아|👍""",
+    |works\ for\ me|that\ works|(?:please\ )?do\ (?:that|it|so)|please\ do|go\ (?:ahead|with|for)
+    |let's|we'll\ (?:go|use|take|do)|i(?:'ll|\ will)?\ (?:take|choose|pick|like|prefer)
+    |the\ (?:first|second|third|last|former|latter)|option\ \w
+    |ja|genau|einverstanden|oui|d'accord|sí|vale|de\ acuerdo|claro|sim|va\ bene|sì|да|хорошо|давай)\b
+    |好|是的|可以|はい|お願い|네|좋아|👍""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NO = re.compile(
-    r"""^\W*(?:no|nope|nah|nein|non|нет)\b(?!\ (?:problem|worries))|\b(?:not\ (?:sure|ok|okay|that|now|yet|really|correct|exactly)
+    r"""^\W*(?:no|nope|nah|nein|non|нет)\b(?!\ (?:problem|worries))
+    |\b(?:not\ (?:sure|ok|okay|that|now|yet|really|correct|exactly)
     |(?:don't|do\ not|never|won't|can't)\ (?:do\ (?:that|it)|agree|want|think\ so|go)|let's\ not|rather\ not
     |(?:absolutely|definitely)\ not|but\ no|maybe|perhaps|think\ about\ it|no\ thanks)\b|不好|不要|いいえ""",
     re.IGNORECASE | re.VERBOSE,

@@ -1,0 +1,140 @@
+"""Consent to sending: a banner in the inbox, and a dialog that shows exactly what would go, and where."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QWidget
+
+from afterword.domain.errors import NotFoundError, SettingsError
+from afterword.domain.review import Job, JobState, Origin
+from afterword.domain.text import counted, shorten
+from afterword.learning.sending import Pending, roughly
+from afterword.ui.pages.inbox_entries import conversation_title
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.dialogs import Dialog, text_box
+from afterword.ui.parts.layout import STRETCH, button, column, row
+from afterword.ui.parts.notes import Banner
+from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.text import day, dotted
+
+_WIDTH = 700
+_TEXT_LINES = 18
+
+
+class ConsentBanner(QWidget):
+    """Shows only while jobs wait for consent."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page = page
+        self._banner = Banner("Text waits for your consent", " ", ("Read and decide…", lambda: page.do(self._review())))
+        self.setLayout(column(self._banner))
+        self.hide()
+
+    async def refresh(self) -> None:
+        try:
+            pending = await self._page.app.sending.pending() if self._page.app.models.is_chosen() else None
+        except SettingsError:  # a problem of its own
+            pending = None
+        if pending:
+            self._banner.detail.setText(f"{pending} Nothing has been sent.")
+        self.setVisible(pending is not None)
+
+    async def _review(self) -> None:
+        app = self._page.app
+        if pending := await app.sending.pending():
+            waiting = set(pending.job_ids)
+            if jobs := [job for job in await app.inbox.jobs([JobState.CONSENT]) if job.id in waiting]:
+                await ConsentDialog(self._page, pending, jobs).decide()
+
+
+class ConsentDialog(Dialog):
+    """It decides the jobs that it was opened with, never one that came later."""
+
+    def __init__(self, page: Page, pending: Pending, jobs: Sequence[Job]) -> None:
+        super().__init__(
+            page,
+            f"Send this to {pending.destination}?",
+            "The model runs on another computer. This is exactly what Afterword would send, "
+            f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}. It approves no memory.",
+            verb="Send",
+            cancel="Not now",
+        )
+        self._page, self._destination, self._jobs = page, pending.destination, list(jobs)
+        self._wanted: Callable[[], Awaitable[object]] = self._send_all
+        self.chooser = QComboBox()
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.chooser.addItems(
+            [dotted(shorten(conversation_title(j.conversation), 80), day(j.said_at), j.ref) for j in jobs]
+        )
+        self.text = text_box("", "What would be sent")
+        self.text.setMinimumHeight(self.text.fontMetrics().lineSpacing() * _TEXT_LINES)
+        self._reader = Refresher(page.shell.tasks, self._show_parcel, page.show_error)
+        self._send_one = button("Send this one", lambda: page.do(self._decide_shown(send=True)))
+        self._keep_one = button(
+            "Use the built-in curator for this one", lambda: page.do(self._decide_shown(send=False))
+        )
+        self._keep_all = self.buttons.addButton("", QDialogButtonBox.ButtonRole.ActionRole)
+        self._keep_all.clicked.connect(self._on_keep_all)
+        self.form.addRow("&Job", self.chooser)
+        self.body.addWidget(self.text, 1)
+        self.body.addLayout(row(self._send_one, self._keep_one, STRETCH))
+        self.chooser.currentIndexChanged.connect(self._on_chosen)
+        for deciding in (self.go, self._keep_all):  # Enter must never send
+            deciding.setAutoDefault(False)
+        self.cancel.setDefault(True)
+        self.setMinimumWidth(_WIDTH)
+        self._closed = False
+        self._on_chosen()
+
+    async def decide(self) -> None:
+        try:
+            await self.ask(lambda: self._wanted())
+        finally:
+            self._closed = True
+
+    def _on_chosen(self) -> None:
+        several = len(self._jobs) > 1
+        self.go.setText(f"Send all {len(self._jobs):,}" if several else "Send")
+        self._keep_all.setText("Use the built-in curator" + (" for these" if several else ""))
+        self._send_one.setVisible(several)
+        self._keep_one.setVisible(several)
+        self.text.clear()
+        self._reader.now()
+
+    async def _show_parcel(self) -> None:
+        if self._closed or (job := self._shown) is None:
+            return
+        try:
+            text = (await self._page.app.sending.parcel(job.id)).text
+        except NotFoundError:
+            text = "This job was decided elsewhere, or the model was changed."
+        if not self._closed and job is self._shown:
+            self.text.setPlainText(text)
+
+    @property
+    def _shown(self) -> Job | None:
+        return self._jobs[self.chooser.currentIndex()] if self._jobs else None
+
+    async def _decide_shown(self, *, send: bool) -> None:
+        if len(self._jobs) > 1:
+            index = self.chooser.currentIndex()
+            job = self._jobs.pop(index)
+            self.chooser.removeItem(index)
+            self._on_chosen()
+            await (self._send([job]) if send else self._keep([job]))
+
+    def _on_keep_all(self) -> None:
+        self._wanted = lambda: self._keep(self._jobs)
+        self.buttons.accepted.emit()
+
+    async def _send_all(self) -> None:
+        await self._send(self._jobs)
+
+    async def _send(self, jobs: Sequence[Job]) -> None:
+        count = await self._page.app.sending.allow([job.id for job in jobs], self._destination, Origin.WINDOW)
+        self._page.say(f"Sending {counted(count, 'job')} to {self._destination}.")
+
+    async def _keep(self, jobs: Sequence[Job]) -> None:
+        self._wanted = self._send_all
+        count = await self._page.app.queue.use_builtin([job.id for job in jobs], Origin.WINDOW)
+        self._page.say(f"The built-in curator learns {counted(count, 'job')}. Nothing was sent.")

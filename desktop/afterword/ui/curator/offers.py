@@ -1,0 +1,27 @@
+"""The buttons on a problem with learning."""
+
+from functools import partial
+
+from afterword.domain.review import Origin
+from afterword.learning.models.holds import CAPPED
+from afterword.storage.problems import Problem
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.notes import Offer
+
+
+def model_offers(page: Page, problem: Problem) -> list[Offer]:
+    app = page.app
+    about_the_model = problem.cause.startswith("model:")
+
+    async def use_builtin() -> None:
+        # A stopped model holds up every job. Any other problem is that of the jobs which failed with it.
+        await app.queue.use_builtin(await app.queue.held_up(None if about_the_model else problem.title), Origin.WINDOW)
+
+    offers: list[Offer] = []
+    if problem.cause != CAPPED:
+        offers.append(("Retry all", lambda: page.do(app.queue.retry())))
+    if app.models.is_chosen():
+        offers.append(("Use the built-in curator for these", lambda: page.do(use_builtin())))
+    if problem.cause == CAPPED and page.name != "settings":
+        offers.append(("Open Settings", partial(page.shell.show, "settings")))
+    return offers

@@ -1,0 +1,239 @@
+"""The curator's part of Settings: which model, where, with which key, and at what cost."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
+
+from afterword.domain.errors import AfterwordError, SettingsError
+from afterword.domain.text import counted
+from afterword.learning.models import spending
+from afterword.learning.models.addresses import parse_address
+from afterword.learning.models.service import SERVER_KINDS
+from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.editors import editor_for
+from afterword.ui.parts.layout import PADDING, Card, Divider, button, column, holding, row
+from afterword.ui.parts.notes import announce
+from afterword.ui.parts.text import Label
+
+_KINDS = {
+    "builtin": "Built-in, with no model",
+    "openai": "Ollama or OpenAI-compatible",
+    "anthropic": "Anthropic’s API",
+    "claude-code": "My Claude Code",
+    "codex": "My Codex",
+}
+
+
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the page must not change a setting
+
+
+class CuratorSection(Card):
+    def __init__(self, page: Page) -> None:
+        self._page, self._app = page, page.app
+        self._listed_for: object = None
+        self._ollama_url = ""
+        self._saving_key: asyncio.Task[object] | None = None
+        self._build_fields()
+        self._where, self._found, self._listing = Label(muted=True), Label(muted=True), Label(muted=True)
+        self._key_state, self._used, self.verdict = Label(muted=True), Label(muted=True), Label(selectable=True)
+        self._test = button("Test", lambda: page.do(self._run_test()))
+        self._remove_key = button("Remove", lambda: page.do(self._save_key("")))
+        self._ollama_row = _line(
+            "Ollama is running", self._found, button("Use Ollama", lambda: page.do(self._use_ollama()))
+        )
+        self._server_rows = [
+            _line("Server", Label("Leave it empty for the usual one.", muted=True), self.url),
+            _line("API key", self._key_state, self._remove_key, self.key),
+        ]
+        context_note = Label("In tokens. Requests are cut to fit it. 0 is a safe guess.", muted=True)
+        self._model_rows = [
+            _line("Model", self._listing, self.model),
+            _line("Context size", context_note, self._numbers[CONTEXT_TOKENS]),
+            _line("Daily cap, in tokens", self._used, self._numbers[DAILY_TOKENS]),
+            _line("Check that it answers", self.verdict, self._test),
+        ]
+        first = _words_beside("What proposes memories", self._where, self.kind)
+        super().__init__(column(first, self._ollama_row, *self._server_rows, *self._model_rows, spacing=12))
+        for hidden in (self._ollama_row, *self._server_rows, *self._model_rows):
+            hidden.hide()
+        self._forget_verdict()
+
+    def _build_fields(self) -> None:
+        page = self._page
+        self.kind, self.model, self.key = _Choice(), _Choice(), QLineEdit()
+        self.url = editor_for(CURATOR_URL, lambda url: page.do(self._save_url(url)))
+        self._numbers = {
+            option: editor_for(option, partial(self._set, option)) for option in (CONTEXT_TOKENS, DAILY_TOKENS)
+        }
+        self.kind.addItems(list(_KINDS.values()))
+        self.kind.activated.connect(lambda index: page.do(self._save_kind(list(_KINDS)[index])))
+        self._model_line = QLineEdit()
+        self.model.setLineEdit(self._model_line)
+        self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.model.setCompleter(None)  # type: ignore[arg-type]  # it would turn "llama3" into "llama3.1"
+        self.model.activated.connect(self._on_model)
+        self._model_line.editingFinished.connect(self._on_model)
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.key.setPlaceholderText("Paste a key")
+        self.key.editingFinished.connect(self._on_key)
+        for field, name in ((self.kind, "What proposes memories"), (self.model, "Model"), (self.key, "API key")):
+            field.setAccessibleName(name)
+            field.setFocusPolicy(self.url.focusPolicy())
+            field.setFixedWidth(self.url.width())
+
+    async def refresh(self) -> None:
+        get = self._app.settings.get
+        try:
+            kind = get(CURATOR_KIND)
+            self.kind.setCurrentIndex(list(_KINDS).index(kind))
+            for rows, shown in ((self._server_rows, kind in SERVER_KINDS), (self._model_rows, kind != "builtin")):
+                for one in rows:
+                    one.setVisible(shown)
+            for option, editor in [(CURATOR_URL, self.url), *self._numbers.items()]:
+                editor.show_value(get(option))
+            if not self._model_line.isModified() and self.model.currentText() != get(CURATOR_MODEL):
+                self.model.setEditText(get(CURATOR_MODEL))
+            self._used.setText(await spending.today_in_words(self._app.database, get(DAILY_TOKENS)))
+            await self._show_destination(kind)
+        except SettingsError as error:
+            self._where.setText(error.title)
+
+    def _look_again(self) -> None:
+        """The next refresh asks the server for its models again."""
+        self._listed_for = None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._look_again()
+
+    async def _show_destination(self, kind: str) -> None:
+        models = self._app.models
+        model, address = models.chosen(), models.address() if kind in SERVER_KINDS else None
+        if model is None:
+            self._where.setText("It finds what you state outright. A model also finds what a conversation implies.")
+        elif model.leaves_computer:
+            self._where.setText(f"Text goes to {model.destination}, once you allow it in the inbox or by a rule.")
+        else:
+            self._where.setText("The model runs on this computer, so nothing leaves it.")
+        stored = address is not None and await models.keys.has(address.origin)
+        self._key_state.setText(
+            "In the keyring, for this server alone." if stored else "None. Local servers need none."
+        )
+        self._remove_key.setVisible(stored)
+        if isinstance(self.url, QLineEdit):
+            self.url.setPlaceholderText(SERVER_KINDS.get(kind, ""))
+        if self._listed_for != (wanted := (kind, address, stored)):
+            self._listed_for = wanted
+            self._page.shell.tasks.spawn(self._look_around(kind), self._page.show_error)
+
+    async def _look_around(self, kind: str) -> None:
+        """Apart from the refresh, which must not wait for a server."""
+        asked_for = self._listed_for
+        self._ollama_row.hide()
+        names: list[str] = []
+        note = "Leave it empty for the agent’s own choice."
+        if kind == "builtin":
+            found = await self._app.models.find_ollama()
+            if found and asked_for == self._listed_for:
+                self._ollama_url, names = found
+                advice = "Text would stay on this computer." if names else "Get one with `ollama pull NAME`."
+                self._found.setText(f"It has {counted(len(names), 'model')}. {advice}")
+                self._ollama_row.show()
+        elif kind in SERVER_KINDS:
+            self._listing.setText("Asking the server…")
+            try:
+                names = await self._app.models.names()
+                note = f"The server has {counted(len(names), 'model')}."
+            except AfterwordError as error:
+                note = error.title
+        if asked_for == self._listed_for:
+            self._listing.setText(note)
+            self._offer(names)
+
+    def _offer(self, names: list[str]) -> None:
+        typed, modified = self.model.currentText(), self._model_line.isModified()
+        self.model.clear()
+        self.model.addItems(names)
+        self.model.setCurrentIndex(self.model.findText(typed))
+        self.model.setEditText(typed)
+        self._model_line.setModified(modified)
+
+    def _on_model(self) -> None:
+        self._model_line.setModified(False)
+        name = self.model.currentText().strip()
+        with suppress(SettingsError):
+            if name == self._app.settings.get(CURATOR_MODEL):
+                return
+        self._forget_verdict()
+        self._set(CURATOR_MODEL, name)
+
+    def _set(self, option: Option[Any], value: object) -> None:
+        async def save() -> None:
+            self._app.settings.set(option, value)
+
+        self._page.do(save())
+
+    def _on_key(self) -> None:
+        if key := self.key.text().strip():
+            self.key.setText("")  # which also empties its undo history
+            self._saving_key = self._page.do(self._save_key(key))
+
+    async def _save_key(self, key: str) -> None:
+        self._forget_verdict()
+        await self._app.models.set_key(key)
+        self._look_again()
+
+    async def _save_url(self, url: str) -> None:
+        if url:
+            parse_address(url)
+        self._forget_verdict()
+        self._app.settings.set(CURATOR_URL, url)
+
+    async def _save_kind(self, kind: str, url: str = "") -> None:
+        """One kind's server and model mean nothing to another."""
+        settings = self._app.settings
+        with suppress(SettingsError):
+            if kind == settings.get(CURATOR_KIND):
+                return
+        self._forget_verdict()
+        settings.set(CURATOR_URL, url)
+        settings.set(CURATOR_MODEL, "")
+        settings.set(CURATOR_KIND, kind)
+
+    async def _use_ollama(self) -> None:
+        only = self.model.itemText(0) if self.model.count() == 1 else ""
+        await self._save_kind("openai", self._ollama_url)
+        self._app.settings.set(CURATOR_MODEL, only)
+
+    async def _run_test(self) -> None:
+        self._test.setEnabled(False)
+        self.verdict.setText("Asking. A model that has to load may take a minute.")
+        try:
+            if self._saving_key:  # a click here is what ends the typing of a key
+                await asyncio.wait([self._saving_key])
+            model = await self._app.models.test()
+            self.verdict.setText(f"{model.name or 'The model'} answers as it should.")
+        except AfterwordError as error:
+            self.verdict.setText(str(error))
+        finally:
+            self._test.setEnabled(True)
+        announce(self, self.verdict.text())
+        self._look_again()
+
+    def _forget_verdict(self) -> None:
+        self.verdict.setText("It is asked a fixed question, which holds nothing of yours.")
+
+
+def _words_beside(title: str, note: Label, *fields: QWidget) -> QLayout:
+    words = column(Label(title), note, spacing=2)
+    return row(words, *fields, spacing=PADDING, grow=words)
+
+
+def _line(title: str, note: Label, *fields: QWidget) -> QWidget:
+    return holding(column(Divider(), _words_beside(title, note, *fields), spacing=12))
