@@ -28,8 +28,10 @@ if TYPE_CHECKING:
     from afterword.capture.service import Capture
     from afterword.forgetting.service import Forgetting
     from afterword.learning.curators import Curator
+    from afterword.learning.models.service import Models
     from afterword.learning.own_words import OwnWords
     from afterword.learning.review import Review
+    from afterword.learning.sending import Sending
     from afterword.learning.worker import Worker
     from afterword.memory.embedding import Embedder
     from afterword.memory.projects import Projects
@@ -60,7 +62,7 @@ class App:
         self.pauses = Pauses(database)
         self.problems = Problems(database)
         self.queue = Queue(database)
-        self.rules = Rules(database)
+        self.rules = Rules(database, lambda: self.models.destination())
 
     @cached_property
     def projects(self) -> Projects:
@@ -101,6 +103,18 @@ class App:
         return BuiltinCurator(self.embedder)
 
     @cached_property
+    def models(self) -> Models:
+        from afterword.learning.models.service import Models
+
+        return Models(self.home, self.database, self.settings)
+
+    @cached_property
+    def sending(self) -> Sending:
+        from afterword.learning.sending import Sending
+
+        return Sending(self.database, self.settings, self.models)
+
+    @cached_property
     def review(self) -> Review:
         from afterword.learning.review import Review
 
@@ -122,6 +136,8 @@ class App:
             pauses=self.pauses,
             tombstones=self.tombstones,
             choose_curator=lambda: self.curator,
+            models=self.models,
+            sending=lambda: self.sending,
         )
 
     @cached_property

@@ -19,7 +19,9 @@ SECTIONS = {
         "jobs": "jobs",
         "approve": "jobs",
         "reject": "jobs",
+        "allow": "jobs",
         "retry": "jobs",
+        "curator": "curator",
         "rules": "rules",
     },
     "Memory": {

@@ -21,7 +21,11 @@ async def rules(app: App) -> Report:
     found = await app.rules.all()
     return Report(
         {"rules": [_rule_json(rule) for rule in found]},
-        Table(("Id", "Action", "About", "For"), [(r.ref, r.action, r.about, r.target) for r in found], wrap=("For",))
+        Table(
+            ("Id", "Action", "About", "For"),
+            [(r.ref, r.action, r.about + (f" to {r.destination}" if r.destination else ""), r.target) for r in found],
+            wrap=("For",),
+        )
         if found
         else "No standing rules: Afterword asks about everything. See `afterword rules add --help`.",
     )
@@ -37,7 +41,8 @@ async def rules(app: App) -> Report:
 async def add(app: App, action: str, source: str | None, project: Path | None, everything: bool, about: str) -> Report:
     """Ask about, approve or ignore what is learned from now on.
 
-    Ignoring changes means that those conversations are not kept at all.
+    Ignoring changes means that those conversations are not kept at all. Approving sending holds for the model's
+    present destination only; ignoring it has the built-in curator learn those conversations.
     """
     if sum(map(bool, (source, project, everything))) != 1:
         raise UsageError("Give one of --source NAME, --project DIR and --all.")
@@ -45,7 +50,8 @@ async def add(app: App, action: str, source: str | None, project: Path | None, e
         raise UsageError(f"There is no source or agent {source!r}.", f"Choose from {', '.join(known)}.")
     rule = Rule(About(about), Action(action), source, await project_at(app, project) if project else None)
     rule_id = await app.rules.set(rule, origin())
-    return Report({"id": f"r{rule_id}"}, f"Rule r{rule_id}: {rule}.")
+    stored = next(found for found in await app.rules.all() if found.id == rule_id)
+    return Report(_rule_json(stored), f"Rule {stored.ref}: {stored}.")
 
 
 @rules.command()
@@ -59,4 +65,11 @@ async def remove(app: App, ref: str) -> Report:
 
 def _rule_json(rule: Rule) -> dict[str, object]:
     folder = rule.project.folder if rule.project else None
-    return {"id": rule.ref, "action": rule.action, "about": rule.about, "source": rule.source, "project": folder}
+    return {
+        "id": rule.ref,
+        "action": rule.action,
+        "about": rule.about,
+        "source": rule.source,
+        "project": folder,
+        "destination": rule.destination,
+    }

@@ -5,6 +5,7 @@ import click
 from afterword.app import App
 from afterword.cli.account import account_json
 from afterword.cli.commands import origin, with_app
+from afterword.cli.curator import curator_json, curator_line
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
 from afterword.domain.text import counted
@@ -35,6 +36,7 @@ async def status(app: App) -> Report:
         "Memories": f"{health.memories:,}",
         "To review": f"{counted(waiting.changes, 'change')}, {counted(waiting.attachments, 'attachment')}",
         "Queue": ", ".join(busy) or "empty",
+        "Curator": await curator_line(app),
         "Search": search.summary,
         "Account": account.summary if account else "none",
         "Data": str(app.home.root),
@@ -46,8 +48,9 @@ async def status(app: App) -> Report:
             "running": running,
             "sources": sources,
             "jobs": health.jobs,
-            "waiting": {"changes": waiting.changes, "attachments": waiting.attachments},
+            "waiting": {"changes": waiting.changes, "attachments": waiting.attachments, "sending": waiting.sending},
             "memories": health.memories,
+            "curator": await curator_json(app),
             "search": {"mode": search.mode, "summary": search.summary},
             "account": account_json(account),
             "problems": [{"title": problem.title, "action": problem.action} for problem in health.problems],

@@ -64,9 +64,9 @@ def reworded(statement: Statement, text: str) -> Statement:
     """Whatever the new words do not show stays as it was."""
     new = described(text)
     dated = new if new.starts_on or new.ends_on else statement
-    return replace(
-        statement, text=new.text, slots=new.slots or statement.slots, starts_on=dated.starts_on, ends_on=dated.ends_on
-    )
+    lineage = tuple(slot for slot in statement.slots if slot.startswith(keeping.VERSION_OF))
+    slots = new.slots + lineage if new.slots else statement.slots
+    return replace(statement, text=new.text, slots=slots, starts_on=dated.starts_on, ends_on=dated.ends_on)
 
 
 def _written(text: str) -> Evidence:

@@ -16,6 +16,8 @@ from afterword.domain.time import Moment, now
 from afterword.storage.database import EACH, Queries, Transaction, each
 from afterword.storage.rows import evidence_values, scope_values, statement_values
 
+VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
+
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -29,6 +31,9 @@ async def find_equal(db: Queries, statement: Statement, scope: Scope) -> str | N
 
 async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None) -> str:
     """Store a statement, or note that an equal one was said again. The caller adds the evidence."""
+    if named := _named(statement):
+        for earlier in await tx.column(f"SELECT id FROM memories WHERE id IN {EACH}", (each(named),)):
+            await _add_slots(tx, earlier, [VERSION_OF + earlier])
     memory_id = await find_equal(tx, statement, scope)
     if memory_id:
         await _add_slots(tx, memory_id, statement.slots)
@@ -65,7 +70,7 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
     earlier = await _insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
     for version in (memory.id, earlier):
-        await _add_slots(tx, version, [*memory.statement.slots, f"version of {memory.id}"])
+        await _add_slots(tx, version, [*memory.statement.slots, VERSION_OF + memory.id])
     for quote in memory.evidence:
         await add_evidence(tx, quote, memory_id=earlier)
     await add_evidence(tx, replace(evidence, said_at=said_at), memory_id=memory.id)
@@ -105,12 +110,15 @@ async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at
     if not statement.slots:
         return []
     return await db.column(
-        """SELECT DISTINCT m.text FROM json_each(:slots) slot
-           JOIN memory_slots s ON s.contest = json_array(:scope, :project, lower(:subject), slot.value)
-           JOIN memories m ON m.id = s.memory_id
-           WHERE m.replaced_by IS NULL AND m.key != :key AND ifnull(m.said_at, m.kept_at) <= :at""",
+        """SELECT m.text FROM memories m WHERE m.id IN (
+               SELECT s.memory_id FROM json_each(:slots) slot
+               JOIN memory_slots s ON s.contest = json_array(:scope, :project, lower(:subject), slot.value)
+               UNION SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(:named))
+                 AND scope = :scope AND project_id IS :project AND lower(subject) = lower(:subject)
+           ) AND m.replaced_by IS NULL AND m.key != :key AND ifnull(m.said_at, m.kept_at) <= :at""",
         {
             "slots": each(statement.slots),
+            "named": each(_named(statement)),
             "scope": scope.kind,
             "project": scope.project_id,
             "subject": statement.subject,
@@ -118,6 +126,11 @@ async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at
             "at": said_at,
         },
     )
+
+
+def _named(statement: Statement) -> list[str]:
+    """The memories in whose place it was proposed."""
+    return [slot.removeprefix(VERSION_OF) for slot in statement.slots if slot.startswith(VERSION_OF)]
 
 
 async def _insert(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None, kept_at: Moment) -> str:
