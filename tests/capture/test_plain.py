@@ -151,6 +151,15 @@ def test_a_cut_compressed_file_is_reported(read, compress):
     assert "cut short" in found.skipped[-1].reason
 
 
+@pytest.mark.parametrize("magic", [b"\x1f\x8b", b"\x28\xb5\x2f\xfd"])
+def test_a_file_that_only_looks_compressed_is_reported(read, magic):
+    assert ["compressed data" in skipped.reason for skipped in read(magic + b"\xff" * 50).skipped] == [True]
+
+
+def test_a_file_joined_to_itself_holds_the_same_messages(read):
+    assert read(CLEAN + CLEAN).messages == read(CLEAN).messages * 2
+
+
 def test_control_characters_and_lone_surrogates_go_before_masking(read):
     record = {"role": "user", "content": "\x1b[31mpass\x00word=hunter22 \ud83d ok", "name": "A\x07\nB"}
     (message,) = read(json.dumps(record)).messages

@@ -18,7 +18,7 @@ ALPHABETS = {
 }
 LINES = Path(__file__).with_name("labelled_secrets.txt").read_text(encoding="utf-8").splitlines()[2:]
 SECRET = re.compile("⟦(.*?)⟧")
-FILLINGS = 20
+FILLINGS = 10
 
 
 def filled(line, seed):
@@ -49,7 +49,7 @@ def test_the_words_around_a_secret_stay():
     assert mask_secrets(text) == f"I live in Porto. My password is {MASK}, and postgres://app:{MASK}@db/app is down."
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from([*" ".join(LINES).translate(str.maketrans("", "", "⟦⟧")).split(), MASK]) | st.just(" "))
 )

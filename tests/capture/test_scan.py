@@ -140,6 +140,15 @@ async def test_damage_is_one_problem_that_ends_by_itself(app, session, monkeypat
     assert await app.problems.current() == []
 
 
+async def test_a_mended_file_is_read_again_and_its_problem_ends(app, session):
+    whole = session.user("one").user("two").user("three").path.read_bytes()
+    session.path.write_bytes(whole.replace(b'"two"', b"two"))
+    await scan(app, "claude-code")
+    assert len(await app.problems.current()) == 1
+    session.path.write_bytes(whole)
+    assert ((await scan(app)).new_messages, await app.problems.current()) == (1, [])
+
+
 async def test_a_source_that_cannot_be_read_is_a_problem_until_it_can(app, session, user_home):
     (user_home / ".claude").mkdir()
     (user_home / ".claude" / "projects").write_text("not a folder")

@@ -54,6 +54,7 @@ class Cursor(NamedTuple):
     stamp: str  # empty while more is left
     position: Position | None
     damage: str | None
+    afresh: bool  # read from its start, so earlier damage no longer counts
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from afterword.domain.time import DAY, now
 from afterword.storage.database import Database, Queries, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
 
-# A damaged line stays in its file for good, so its problem ends by itself.
+# Few people mend a transcript, so the problem of a damaged line also ends by itself.
 DAMAGE_SHOWN_FOR = DAY
 
 
@@ -36,12 +36,12 @@ async def resumed(db: Queries, source: str, tasks: Sequence[Task]) -> list[Task]
 
 async def save_cursors(tx: Transaction, cursors: Iterable[Cursor]) -> None:
     await tx.run_many(
-        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at) VALUES (?, ?, ?, ?, ?, ?)
+        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
            ON CONFLICT DO UPDATE SET stamp = excluded.stamp, position = excluded.position,
-               damage = ifnull(excluded.damage, damage), damaged_at = ifnull(excluded.damaged_at, damaged_at)""",
+               damage = iif(?7, ?5, ifnull(?5, damage)), damaged_at = iif(?7, ?6, ifnull(?6, damaged_at))""",
         [
-            (source, os.fsencode(path), stamp, position and json.dumps(position), damage, damage and now())
-            for source, path, stamp, position, damage in cursors
+            (source, os.fsencode(path), stamp, position and json.dumps(position), damage, damage and now(), afresh)
+            for source, path, stamp, position, damage, afresh in cursors
         ],
     )
 
@@ -69,7 +69,7 @@ async def update_problems(database: Database, source: str, title: str, unreadabl
         action = f"{min(map(str, unreadable))} Check its permissions, or run `afterword sources off {source}`."
         wanted.add(Problem(cannot_read, f"Some of {title}'s conversations cannot be read.", action, "sources"))
     if damages:
-        action = f"{damages[0]} The rest went in. If it matters, mend the file and give it to `afterword import`."
+        action = f"{damages[0]} The rest went in. If you mend the file, it is read again."
         wanted.add(
             Problem(damaged, f"Parts of {counted(len(damages), f'{title} file')} were skipped.", action, "sources")
         )

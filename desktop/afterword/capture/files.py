@@ -62,7 +62,7 @@ class InputFile:
     def head(self) -> str:
         """The start of its text, after any comments."""
         content = b""
-        with self.open() as stream, suppress(DamagedFileError):
+        with suppress(DamagedFileError), self.open() as stream:
             while len(content) < CHUNK and (chunk := stream.read1(CHUNK)):  # type: ignore[attr-defined]
                 content += chunk
         text = decode(content)

@@ -1,5 +1,6 @@
 """Finds the files to read. It blocks, and opens none of them."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,6 +38,7 @@ def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str]) -> F
         if source.wants(entry.name):
             try:
                 if (stamp := source.stamp(entry)) != unseen.pop(entry.path, None):
+                    _require_readable(entry.path)
                     changed.append((entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp)))
             except FileNotFoundError:
                 pass
@@ -64,6 +66,12 @@ def files_under(paths: Iterable[Path]) -> Found:
             found.note(path, cannot_read(error))
     found.tasks = list(tasks.values())
     return found
+
+
+def _require_readable(path: str) -> None:
+    """Found out here, such a file does not start the child process at every scan."""
+    if not os.access(path, os.R_OK) and os.path.lexists(path):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
 
 def _walk(folders: list[str], found: Found) -> Iterator[os.DirEntry[str]]:

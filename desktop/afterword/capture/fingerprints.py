@@ -1,9 +1,11 @@
 """What identifies a message, wherever and however often it is read."""
 
+import errno
 import hashlib
 import sqlite3
 
 from afterword.capture.items import Match, Said
+from afterword.domain.time import Moment
 
 SIZE = 16
 _SEAL_SIZE = 4
@@ -37,6 +39,7 @@ class Fingerprinter:
 
     def __init__(self) -> None:
         self._counts: dict[bytes, int] = {}
+        self._spells: dict[str, tuple[Moment | None, int]] = {}
         self._overflow: sqlite3.Connection | None = None
 
     def fingerprints(self, source: str, said: Said, stages: list[str]) -> list[bytes]:
@@ -51,13 +54,23 @@ class Fingerprinter:
         # An image with no words is told from the next by its bytes.
         files = [hashlib.sha256(attached.content).hexdigest() for attached in said.attachments if not stages[-1]]
         found = [digest(source, *said.identity, said.role, said.speaker, text, *files) for text in stages]
-        if said.match is Match.OCCURRENCE and (earlier := self._count(found[-1])):
+        if said.match is Match.OCCURRENCE and (earlier := self._occurrences(found[-1], said)):
             return [digest(fingerprint.hex(), earlier) for fingerprint in found]
         return found
 
     def close(self) -> None:
         if self._overflow:
             self._overflow.close()
+
+    def _occurrences(self, fingerprint: bytes, said: Said) -> int:
+        """Counted while its conversation's time stands still. If that time comes back, the file repeats itself."""
+        time, spell = self._spells.get(said.conversation, (said.said_at, 0))
+        spell += None not in (time, said.said_at) and time != said.said_at
+        self._spells[said.conversation] = (said.said_at or time, spell)
+        try:
+            return self._count(fingerprint + (spell if said.said_at else 0).to_bytes(5))
+        except sqlite3.OperationalError as error:
+            raise OSError(errno.ENOSPC, "There is no room in the folder for temporary files") from error
 
     def _count(self, key: bytes) -> int:
         """How often the key came before. Counts move to a temporary database, so memory stays flat."""

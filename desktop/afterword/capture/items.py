@@ -73,9 +73,9 @@ class Damage:
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
-    """Everything before this position has been yielded."""
+    """Everything before this position has been yielded. None says that the file is read from its start again."""
 
-    position: Position
+    position: Position | None
 
 
 class RecordError(Exception):

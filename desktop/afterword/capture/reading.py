@@ -33,12 +33,14 @@ class _Reading:
         self._batch = Batch()
         self._position: Position | None = None
         self._damage: str | None = None
+        self._afresh = False
 
     def batches(self, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
         done = reported = 0
         for task in tasks:
             file = InputFile.at(Path(task.path), growing=task.source is not None)
             self._position, self._damage, stamp = task.position, None, task.stamp
+            self._afresh = task.position is None
             try:
                 for _ in self._read(file, READERS.get(task.source or ""), task.position, named=task.named):
                     self._note_cursor(task, "")
@@ -95,6 +97,7 @@ class _Reading:
     def _note(self, file: InputFile, reader: Reader, item: Titled | Remembered | Checkpoint) -> None:
         if isinstance(item, Checkpoint):
             self._position = item.position
+            self._afresh |= item.position is None
         elif isinstance(item, Remembered):
             self._batch.memories.setdefault(file.label, []).append((item.line, item.record))
             self._batch.entries += _WEIGHT_OF_A_MEMORY
@@ -104,7 +107,10 @@ class _Reading:
 
     def _note_cursor(self, task: Task, stamp: str) -> None:
         if task.source:
-            self._batch.cursors.append(Cursor(task.source, task.path, stamp, self._position, self._damage))
+            self._batch.cursors.append(
+                Cursor(task.source, task.path, stamp, self._position, self._damage, self._afresh)
+            )
+            self._afresh = False
             self._batch.entries += 1
 
     def _skip(self, file: InputFile, damage: Damage) -> None:

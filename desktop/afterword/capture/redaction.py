@@ -41,13 +41,13 @@ _VENDOR_KEYS = (
 )
 _PASSWORD = r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])(?:pass|pw)|contraseña|mot de passe|senha|пароль|密码)"
 _KEY = (
-    r"(?:secret|token|credentials?|(?<![a-z])auth"
+    r"(?:(?<!\[)secret|token|credentials?|(?<![a-z])auth"
     r"|(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)[ _-]?key(?:_base)?)"
 )
 _QUOTED = r"""\\?["'`“‘](?P<quoted>[^\n"'`”’]{1,4000}?)\\?["'`”’]"""
-_ASSIGN = r"""[\\"'*]{0,2}(?:: ?(?:str|string)(?= ?=))?[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
+_ASSIGN = r"""[\\"'*\]]{0,2}(?:: ?(?:str|string)(?= ?=))?[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
 _IS = (
-    r"(?: (?:for|to|of|on|at|de|für) [^\n,;:=]{1,50}?)?"
+    r"(?: (?:for|to|of|on|at|de|für) [^\n,;:=]{1,50}?| \([^\n()]{1,50}\))?"
     r"(?:['’]s| (?:is|was|ist|es|est|é|to|as|will be|should be)|是)(?: now| still| just)?:?\s{0,3}"
 )
 _JUDGED = 256  # a longer value is judged by its start
@@ -75,6 +75,9 @@ class _Rule:
                 rest = _REST_OF_VALUE.match(text, match.end(group)) if len(match[group]) == _JUDGED else None
                 done = position = rest.end() if rest else start + len(value)
         return "".join([*kept, text[done:]])
+
+
+_Group = tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]]
 
 
 def mask_secrets(text: str) -> str:
@@ -145,10 +148,10 @@ def _vendor_key() -> re.Pattern[str]:
 
 
 @cache
-def _rules() -> tuple[tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]], ...]:
+def _rules() -> tuple[_Group, ...]:
     """Groups of rules, each behind hints. A hint opens with a literal, which makes it quick to look for."""
 
-    def group(hints: str, *rules: tuple[str, Accepts]) -> tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]]:
+    def group(hints: str, *rules: tuple[str, Accepts]) -> _Group:
         compiled = (_Rule(re.compile(pattern, re.IGNORECASE), accepts) for pattern, accepts in rules)
         return tuple(map(re.compile, hints.split())), tuple(compiled)
 
@@ -179,6 +182,11 @@ def _rules() -> tuple[tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]], ...
             (rf"identified by {_QUOTED}", values.is_given),
         ),
         group(
+            r"login\b credentials\b creds\b",
+            (rf"\blogin [^\n]{{0,120}}?(?<=\s)-p {_VALUE}", values.is_password),
+            (rf"(?:login|credentials|creds)(?:{_IS}| are |{_ASSIGN})[\w.@-]{{2,60}} ?/ ?{_VALUE}", values.is_password),
+        ),
+        group(
             r"pass(?:w|phrase|code|e?\b) pwd?\b contraseña senha пароль 密码",
             (rf"(?:--{_PASSWORD} |(?-i:PASSWORD) (?=')){_VALUE}", values.is_flag_password),
             (rf"{_PASSWORD}{_ASSIGN}{_VALUE}", values.is_assigned_password),
@@ -186,10 +194,13 @@ def _rules() -> tuple[tuple[tuple[re.Pattern[str], ...], tuple[_Rule, ...]], ...
             (rf"{_PASSWORD}{_IS}(?P<bare>[a-z]{{3,12}}(?: [a-z]{{3,12}}){{2,7}})(?=$|[\n.,;!])", values.is_passphrase),
             (rf"{_PASSWORD}{_IS}(?<![a-z]){_VALUE}", values.is_spoken_password),
             (rf"{_PASSWORD} {_VALUE}", values.is_adjacent_password),
+            (rf"(?<!\S){_VALUE} (?:as|is) (?:the|my|our) (?:new )?password\b", values.is_adjacent_password),
+            (rf"""{_PASSWORD}["'], ?{_QUOTED}\s?\)""", values.is_password),
         ),
         group(
             r"key(?:_base)?\b token\b secret\b credentials?\b auth\b",
             (rf"{_KEY}{_ASSIGN}{_VALUE}", values.is_assigned_key),
+            (rf"""{_KEY}["'], ?{_QUOTED}\s?\)""", values.is_random),
             (rf"{_KEY}>(?P<bare>[^<\s]{{1,250}})</", values.is_key),
             (rf"(?:{_KEY}|\bkey)(?:{_IS}|{_ASSIGN}| )(?<![a-z]){_VALUE}", values.is_named_key),
             (rf"(?-i:[A-Z]_KEY){_ASSIGN}{_VALUE}", values.is_random),

@@ -33,7 +33,8 @@ _FUNCTION_WORDS = frozenset(
     """about above after again almost already also always and another any are because been before being below but can
     does even ever far for from has have how inside into its just like longer maybe more most much never not nothing
     now one only our out over probably quite rather same shorter something somewhere still such than that the their
-    then they this too under very was way were what when where whatever which who why will with without you your""".split()  # noqa: SIM905
+    then they this too under very was way were what when where whatever which who why will with without
+    you your""".split()  # noqa: SIM905
 )
 _CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}")
 _RUN = re.compile(r"[A-Za-z\d]+")
@@ -108,7 +109,8 @@ def is_assigned_password(value: str, match: Match) -> bool:
     if _is_quoted(match):
         return value.count(" ") < 4 and "password" not in value.lower().split()
     # `password=password` and `password: string` are code, so a lone word needs a line to itself.
-    alone = ":" in match[0] and match["bare"] == value and match.string[match.end() : match.end() + 1] in ("", "\n")
+    alone = match["bare"] == value and match.string[match.end() : match.end() + 1] in ("", "\n")
+    alone = alone and " = " not in match[0]
     return is_password(value, match) or (alone and _is_odd_word(value) and not _NAME.fullmatch(value))
 
 
@@ -138,7 +140,13 @@ def is_word_list(value: str, _: Match) -> bool:
 
 
 def is_adjacent_password(value: str, match: Match) -> bool:
-    return len(value) >= 6 and bool(_DIGIT_CHANGE.search(value)) and is_password(value, match)
+    if match[0].lower().startswith("pass "):  # over a mountain, or to a server
+        return False
+    return (
+        len(value) >= 6
+        and bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
+        and is_password(value, match)
+    )
 
 
 def is_card_number(value: str, _: Match) -> bool:

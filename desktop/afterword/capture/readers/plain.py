@@ -53,10 +53,10 @@ class _History:
                 yield from self._items(record.value, {}, record.line, whole=not record.partial)
 
     def _items(self, value: object, inherited: Fields, line: int, *, whole: bool = True) -> Iterator[Item]:
-        if is_memory_record(value):
+        fields = _normalised(value)
+        if "role" not in fields and is_memory_record(value):
             yield Remembered(line, value)
             return
-        fields = _normalised(value)
         listed = value if isinstance(value, list) else _list_in(fields)
         if listed is None:
             try:

@@ -40,6 +40,8 @@ def read_transcript(
         position = _resumed(stream, position)
         transcript = begin(file, dict(position["state"]))
         offset, line, state = position["offset"], position["line"], position["state"]
+        if not offset:
+            yield Checkpoint(None)
         announced = offset
         for record in line_records(stream, offset=offset, line=line, growing=True):
             yield from _fed(transcript, record)
