@@ -21,7 +21,6 @@ from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning import changes, checks, queue
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import HeldError, WithdrawnError
-from afterword.learning.models.service import Models
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
@@ -39,6 +38,7 @@ from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     from afterword.learning.lessons import Lesson, Lessons
+    from afterword.learning.models.service import Models
     from afterword.learning.sending import Sending
 
 log = logging.getLogger(__name__)
@@ -65,16 +65,9 @@ class Worker:
     pauses: Pauses
     tombstones: Tombstones
     choose_curator: Callable[[], Curator]  # the one that needs no model
-    models: Models = None  # type: ignore[assignment]
-    sending: Callable[[], Sending] = None  # type: ignore[assignment]
+    models: Models
+    sending: Callable[[], Sending]
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
-
-    def __post_init__(self) -> None:
-        if self.models is None:
-            self.models = Models(self.home, self.database, self.settings)
-            self.sending = lambda: __import__("afterword.learning.sending", fromlist=["x"]).Sending(
-                self.database, self.settings, self.models
-            )
 
     async def work_now(self, progress: Progress = no_progress) -> Tally:
         """Learn all that can be learned, without waiting for quiet. Waits for any other worker to finish."""

@@ -1,8 +1,11 @@
 """The address of a model's server."""
 
 import ipaddress
+import os
 import re
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from afterword.domain.errors import UsageError
@@ -52,9 +55,20 @@ def parse_address(typed: str) -> Address:
     return Address(f"{parts.scheme}://{shown_host}{shown_port}", parts.path.rstrip("/"), _is_loopback(host))
 
 
-def ollama_address(host_variable: str) -> Address | None:
-    """None if the variable names another computer: nothing is looked for there."""
-    host = host_variable.strip().removeprefix("http://").rstrip("/")
+def usual_url(kind: str) -> str:
+    """What an empty curator.url stands for."""
+    if kind == "openai":
+        ollama = local_ollama()
+        return ollama.origin + ollama.path if ollama else OLLAMA_URL
+    return ANTHROPIC_URL if kind == "anthropic" else ""
+
+
+def local_ollama() -> Address | None:
+    """Where Ollama would listen. None if it is not installed, or its OLLAMA_HOST names another computer."""
+    named = os.environ.get("OLLAMA_HOST", "")
+    if not (named or shutil.which("ollama") or (Path.home() / ".ollama").is_dir()):
+        return None
+    host = named.strip().removeprefix("http://").rstrip("/")
     host = re.sub(r"^(?:0\.0\.0\.0|\[::\]|)(?=:\d+$|$)", "127.0.0.1", host)
     with_port = host if re.search(r":\d+$", host) else f"{host}:{urlsplit(OLLAMA_URL).port}"
     try:

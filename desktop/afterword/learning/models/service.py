@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +9,7 @@ from afterword.domain.errors import LearningError, SettingsError, UsageError
 from afterword.domain.text import counted
 from afterword.domain.time import SECOND, now
 from afterword.learning.models import holds, spending
-from afterword.learning.models.addresses import ANTHROPIC_URL, OLLAMA_URL, Address, ollama_address, parse_address
+from afterword.learning.models.addresses import Address, local_ollama, parse_address, usual_url
 from afterword.learning.models.consent import Errand, is_allowed
 from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
 from afterword.learning.models.keys import Keys
@@ -32,7 +31,7 @@ from afterword.system.settings import Settings
 
 log = logging.getLogger(__name__)
 
-SERVER_KINDS = {"openai": OLLAMA_URL, "anthropic": ANTHROPIC_URL}  # each with its usual address
+SERVER_KINDS = ("openai", "anthropic")
 
 _LISTING_SECONDS = 10
 _PROBE = Request(
@@ -75,7 +74,7 @@ class Models:
 
     def address(self) -> Address | None:
         """Of the server that the settings name, if any."""
-        url = self._settings.get(CURATOR_URL) or SERVER_KINDS.get(self._settings.get(CURATOR_KIND))
+        url = self._settings.get(CURATOR_URL) or usual_url(self._settings.get(CURATOR_KIND))
         try:
             return parse_address(url) if url else None
         except UsageError as error:
@@ -162,8 +161,8 @@ class Models:
         return await self._names_at(kind, address)
 
     async def find_ollama(self) -> tuple[str, list[str]] | None:
-        """The address and the models of an Ollama on this computer, where its own OLLAMA_HOST puts it."""
-        if (address := ollama_address(os.environ.get("OLLAMA_HOST", ""))) is None:
+        """The address and the models of an Ollama that runs on this computer."""
+        if (address := local_ollama()) is None:
             return None
         try:
             return address.origin + address.path, await self._names_at("openai", address)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.text import counted
 from afterword.learning.models import spending
-from afterword.learning.models.addresses import parse_address
+from afterword.learning.models.addresses import parse_address, usual_url
 from afterword.learning.models.service import SERVER_KINDS
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
 from afterword.ui.pages.page import Page
@@ -127,7 +127,7 @@ class CuratorSection(Card):
         )
         self._remove_key.setVisible(stored)
         if isinstance(self.url, QLineEdit):
-            self.url.setPlaceholderText(SERVER_KINDS.get(kind, ""))
+            self.url.setPlaceholderText(usual_url(kind))
         if self._listed_for != (wanted := (kind, address, stored)):
             self._listed_for = wanted
             self._page.shell.tasks.spawn(self._look_around(kind), self._page.show_error)

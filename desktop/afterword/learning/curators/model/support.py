@@ -35,7 +35,7 @@ _NEGATION = re.compile(
 _PREFERRED_TO = re.compile(r"(?<=\w) over (?=\D)", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:()—–，、；]|\s-\s|\s(?=(?:but|so|because|though|although|since)\s)", re.IGNORECASE)
 _ASKING = re.compile(
-    r"\W*(?:(?:and|but|so|or) )?(?:should|shall|would|could|can|is|are|am|do|does|did|will|why|how about|what about)\b",
+    r"\W*(?:(?:and|but|so|or) )?(?:should|shall|would|could|can|is|are|am|do|does|did|will|wh\w+|how)\b",
     re.IGNORECASE,
 )
 _SUPPOSING = re.compile(

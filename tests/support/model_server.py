@@ -1,0 +1,131 @@
+"""A model server on loopback that speaks OpenAI's and Anthropic's APIs, records its requests, and follows a script."""
+
+import json
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL
+
+# Ollama relays such a model's prompts, so with this name a loopback server counts as another computer.
+REMOTE_MODEL = "big:cloud"
+
+
+@dataclass
+class Said:
+    """The model's own words, in a successful reply. `ending` is stop, cut or refused."""
+
+    text: str
+    ending: str = "stop"
+    usage: tuple[int, int] | None = (700, 50)
+
+
+@dataclass
+class Http:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+HANG, HANG_UP = "never answers", "closes the connection"
+
+
+def entry(text, quote, scope="personal", **more):
+    return {"quote": quote, "kind": "fact", "suggestion": "", "text": text, "scope": scope, "replaces": ""} | more
+
+
+def memories(*entries, **options):
+    return Said(json.dumps({"memories": entries}), **options)
+
+
+class ModelServer:
+    """Takes the replies in `script` first, then `usual`. A reply may be a function of the request's text."""
+
+    def __init__(self):
+        self.origin = ""
+        self.script = []
+        self.usual = memories()
+        self.names = ["small", "large"]
+        self.requests = []
+        self.headers = []
+        self.ending = threading.Event()
+
+    def choose(self, app, kind="openai", model="small"):
+        app.settings.set(CURATOR_URL, f"{self.origin}/v1")
+        app.settings.set(CURATOR_MODEL, model)
+        app.settings.set(CURATOR_KIND, kind)
+
+    @property
+    def texts(self):
+        return [request["messages"][-1]["content"] for request in self.requests]
+
+    def reply(self, path, request):
+        if request is None:
+            listed = {"data": [{"id": name} for name in self.names]}
+            return Http(200, listed) if path == "/v1/models" else Http(404)
+        self.requests.append(request)
+        if path not in ("/v1/chat/completions", "/v1/messages"):
+            return Http(404, "404 page not found")
+        reply = self.script.pop(0) if self.script else self.usual
+        reply = reply(self.texts[-1]) if callable(reply) else reply
+        if isinstance(reply, Said):
+            return Http(200, _anthropic(reply) if path == "/v1/messages" else _openai(reply))
+        return reply
+
+
+@contextmanager
+def model_server():
+    model = ModelServer()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            model.headers.append({name.lower(): value for name, value in self.headers.items()})
+            length = int(self.headers.get("Content-Length", 0))
+            reply = model.reply(self.path, json.loads(self.rfile.read(length)) if length else None)
+            if reply == HANG:
+                model.ending.wait()
+            if isinstance(reply, Http):
+                body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+                self.send_response(reply.status)
+                for name, value in {"Content-Length": str(len(body)), **reply.headers}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body)
+
+        do_GET = do_POST  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        model.origin = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield model
+        finally:
+            model.ending.set()
+            server.shutdown()
+
+
+def _openai(said):
+    refused = said.ending == "refused"
+    message = {
+        "role": "assistant",
+        "content": None if refused else said.text,
+        "refusal": said.text if refused else None,
+    }
+    usage = said.usage and {"prompt_tokens": said.usage[0], "completion_tokens": said.usage[1]}
+    return {
+        "choices": [{"message": message, "finish_reason": "length" if said.ending == "cut" else "stop"}],
+        "usage": usage,
+    }
+
+
+def _anthropic(said):
+    return {
+        "type": "message",
+        "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": said.text}],
+        "stop_reason": {"stop": "end_turn", "cut": "max_tokens", "refused": "refusal"}[said.ending],
+        "usage": said.usage and {"input_tokens": said.usage[0], "output_tokens": said.usage[1]},
+    }
