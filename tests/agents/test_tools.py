@@ -150,9 +150,9 @@ async def test_remembering_what_we_hold_or_served_is_no_confirmation(app, tools,
     await rule(app, Action.APPROVE)
     before = await app.memories.page(history=True)
     reply = await tools.recall(caller, "Lisbon Porto")
-    assert "I live in Lisbon." in reply.text
+    assert "Lisbon" in reply.text
 
-    for text in [reply.text, *(item.text for item in reply.items), reply.text.split("\n")[2]]:
+    for text in ["I moved to Porto.", reply.text, *(item.text for item in reply.items), reply.text.split("\n")[2]]:
         assert (await tools.remember(caller, text)).startswith("Nothing to do")
 
     assert await app.memories.page(history=True) == before

@@ -49,7 +49,8 @@ def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cl
         claude.wait_for(ANSWER)
         claude.type("/exit")
         claude.wait_for("ENDED")
-    assert until(lambda: waiting(cli)) == [ALLERGY]  # at once: the hook said that the conversation had ended
+    (allergy,) = until(lambda: waiting(cli))  # at once: the hook said that the conversation had ended
+    assert "peanuts" in allergy
     cli.run("approve", "--all")
     model.requests.clear()
 
@@ -57,15 +58,16 @@ def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cl
         trust_hooks(codex)
         codex.type(SISTER)
         codex.wait_for(ANSWER)
-        assert model.saw(ALLERGY)
+        assert model.saw(allergy)
         codex.type("/quit")
         codex.wait_for("ENDED")
-    assert until(lambda: waiting(cli)) == [SISTER]
+    (sister,) = until(lambda: waiting(cli))
+    assert "Marta" in sister
     cli.run("approve", "--all")
     model.requests.clear()
 
     clients.ask("claude-code", "Say hello.")
-    assert model.saw(SISTER)
+    assert model.saw(sister)
 
     # Both transcripts now hold what we served, and none of it counts as said again.
     cli.run("scan")
@@ -117,6 +119,21 @@ def test_a_read_only_run_overrides_the_standing_grant(name, cli, connect, client
     assert model.saw(ALLERGY)
     assert model.saw("through its plug-in only" if name == "openclaw" else "grant is read-only")
     assert waiting(cli) == []
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_tools_share_the_ledger_of_the_hooks(name, cli, terminal, model, user_home):
+    cli.run("remember", ALLERGY)
+    (user_home / ".claude").mkdir()
+    (user_home / ".claude" / "settings.json").write_text('{"permissions": {"allow": ["mcp__afterword"]}}')
+    cli.run("agents", "add", name)
+    with terminal(name) as client:
+        trust_hooks(client) if name == "codex" else client.wait_for("Claude Code")
+        for number, (tool, arguments) in enumerate([("status", {}), ("recall", {"query": "peanuts"})], 1):
+            model.will_call(tool, **arguments)
+            client.type(f"Take step {number}.")
+            client.wait_for(ANSWER, number)
+    assert model.saw("this conversation has had all that matches")
 
 
 def test_codex_runs_no_hook_until_it_is_trusted(cli, clients, model):

@@ -90,6 +90,7 @@ async def test_it_shows_when_an_agent_used_memory_and_exactly_what_it_received(a
     dialog.findChild(QComboBox).setCurrentIndex(1)
     assert box_text(dialog) == first
     click(dialog, "Close")
+    await settled(shell)
 
 
 async def test_the_tray_offers_a_grant_to_an_agent_that_asked(app, shell, grants, notifier, tmp_path):
@@ -132,6 +133,7 @@ async def test_another_agent_gets_something_to_paste(shell, grants):
 
     click(instructions := await eventually(next_dialog), "Copy")
     click(instructions, "Done")
+    await settled(shell)
 
     pasted = json.loads(QGuiApplication.clipboard().text())
     assert pasted["mcpServers"]["afterword"]["args"][-2:] == ["--agent", "my-editor"]

@@ -49,8 +49,8 @@ def main() -> None:
     try:
         home = Home(Path(arguments[2])) if arguments[1:2] == ["--home"] and arguments[2:] else Home.find()
         if not arguments or arguments[0].startswith("-"):
-            print(_USAGE, file=sys.stderr)
-            raise HookError("no agent was named")
+            print(_USAGE, flush=True, file=sys.stdout if arguments[:1] in (["-h"], ["--help"]) else sys.stderr)
+            return
         seconds = float(os.environ.get(SECONDS_VARIABLE) or _SECONDS)
         deadline, speaking = time.time() + seconds, _thread.allocate_lock()
         _thread.start_new_thread(_give_up, (home, seconds, speaking))

@@ -84,7 +84,7 @@ class Tools:
             return f"Nothing to do: Afterword already holds this, as {held.memory_id}."
         if not own_words.strip() or await deliveries.was_served(self._app.database, caller.agent, statement.text):
             return "Nothing to do: that text came from Afterword. Propose only what the person has said just now."
-        if access.folder and not access.project and access.folder.is_dir():
+        if access.folder and access.folder.name and not access.project and access.folder.is_dir():
             access = replace(access, project=await self._app.projects.settle(access.folder))
         proposer = Proposer(caller.agent, caller.conversation, access.project)
         verdict, memory_id = await self._proposals.remember(proposer, statement, _scope(access, statement, scope))
@@ -124,9 +124,13 @@ class Tools:
         }
 
     async def find_equal(self, access: Access, statement: Statement) -> Item | None:
-        """The current memory within reach that says the same."""
+        """The current memory within reach that says the same, or was learned from these very words."""
         database = self._app.database
-        ids = await database.column("SELECT id FROM memories WHERE key = ? AND replaced_by IS NULL", (statement.key,))
+        ids = await database.column(
+            """SELECT id FROM memories WHERE replaced_by IS NULL
+               AND (key = ? OR id IN (SELECT memory_id FROM evidence WHERE quote = ?))""",
+            (statement.key, statement.text),
+        )
         return next(iter(await memory_items(database, ids, access.reach)), None)
 
     @cached_property

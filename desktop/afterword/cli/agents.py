@@ -95,8 +95,9 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
 @with_app
 async def remove(app: App, name: str) -> Report:
     """Revoke an agent's grant, and take Afterword out of its settings."""
-    revoked, edits = await Setup(app.home, app.database).remove(name := agent_name(name), origin())
-    if not (revoked or edits or name in KNOWN):
+    setup, name = Setup(app.home, app.database), agent_name(name)
+    revoked, edits = await setup.remove(name, origin())
+    if name not in KNOWN and not await setup.grants.was_decided(name):
         raise NotFoundError(f"{name} has no grant.", "Run `afterword agents` to see those that have.")
     return Report(
         {"name": name, "revoked": revoked, "files": [_edit_json(edit) for edit in edits]},

@@ -80,14 +80,12 @@ async def was_served(db: Queries, agent: str, text: str) -> bool:
 
 
 def _parts(reply: Reply) -> Iterator[tuple[str, Item | None]]:
-    """Each line with its item. A heading may name a page, so it goes with the item that follows it."""
+    """Each line with its item. A heading may name a page or a conversation, so it goes with the passage after it."""
     items = list(reply.items)
-    for line in reply.text.split("\n"):
-        if items and line.startswith("#"):
-            yield line, items[0] if items[0].passage_id else None
-        elif items and line.endswith(f": {items[0].text}"):
+    for position, line in enumerate(reply.text.split("\n")):
+        if items and not line.startswith("#") and line.endswith(f": {items[0].text}"):
             yield line, items.pop(0)
         else:
-            yield line, None
+            yield line, items[0] if position and items and items[0].passage_id else None
     if items:
         raise ValueError("a reply's lines do not match its items, so forgetting would miss them")

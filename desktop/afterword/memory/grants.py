@@ -130,11 +130,13 @@ class Grants:
     async def offer(self, agent: str) -> None:
         """Tell the person of an agent that asked without a grant, unless they have decided about it before."""
         async with self._database.transaction() as tx:
-            decided = await tx.value("SELECT 1 FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,))
-            if not decided and len(await self.offered()) < _MAX_OFFERS:
+            if not await self.was_decided(agent) and len(await self.offered()) < _MAX_OFFERS:
                 title = f"The agent {agent} asked for memory, and has no grant."
                 action = f"Grant or decline it on the Agents page, or run `afterword agents add {agent}`."
                 await raise_problem(tx, Problem(_OFFER + agent, title, action, "agents"))
+
+    async def was_decided(self, agent: str) -> bool:
+        return bool(await self._database.value("SELECT 1 FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,)))
 
     async def offered(self) -> list[str]:
         causes = await self._database.column("SELECT cause FROM problems WHERE cause GLOB ?", (f"{_OFFER}*",))

@@ -7,8 +7,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
+_MOST_NAMES = 2000
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _READING = os.O_RDONLY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -26,7 +28,8 @@ class SharedFolder:
         self._descriptor = descriptor
 
     def names(self) -> list[str]:
-        return sorted(os.listdir(self.path if self._descriptor is None else self._descriptor))  # noqa: PTH208
+        with os.scandir(self.path if self._descriptor is None else self._descriptor) as entries:
+            return sorted(entry.name for entry in islice(entries, _MOST_NAMES))
 
     def status(self, name: str) -> os.stat_result:
         return os.stat(self._at(name), dir_fd=self._descriptor, follow_symlinks=False)

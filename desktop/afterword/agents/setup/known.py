@@ -9,7 +9,7 @@ from typing import Any
 
 from afterword.agents.hook import GRANT_VARIABLE
 from afterword.agents.setup.entries import Allowed, Entry, Hook, Table
-from afterword.agents.setup.files import PluginFile, SettingsFile
+from afterword.agents.setup.files import PluginFile, SettingsFile, backup_of
 from afterword.system.commands import own_command, shell_line
 from afterword.system.paths import HOME_VARIABLE, Home, resource
 
@@ -99,8 +99,9 @@ def _gemini_cli(folder: Path, _: Environment, launch: Launch) -> Files:
 def _opencode(folder: Path, _: Environment, launch: Launch) -> Files:
     plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
     server = {"type": "local", "command": launch.command, "environment": launch.env}
+    use_commented = backup_of(commented).exists() or (commented.exists() and not plain.exists())
     return [
-        SettingsFile(commented if commented.exists() and not plain.exists() else plain, [Table(("mcp", NAME), server)]),
+        SettingsFile(commented if use_commented else plain, [Table(("mcp", NAME), server)]),
         PluginFile(folder / "plugins" / f"{NAME}.js", launch.plugin("opencode.js")),
     ]
 

@@ -1,0 +1,77 @@
+"""A whole hook process, with the app running on a usual history: python -m tests.bench.speed hook"""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+from afterword.agents.setup.known import Launch
+from afterword.system import channel
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
+from tests.bench.speed.bench import environment, run
+from tests.bench.speed.corpus import Corpus
+from tests.bench.speed.figures import Figure, median_ms
+
+AGENT = "bench"
+ROUNDS = 40
+LIMIT = 3
+REFERENCE = "import json, socket"
+
+
+async def processes(bench):
+    home = indexed_home(bench)
+    listed = subprocess.check_output([sys.executable, "-m", "afterword", "memories", "--json"], env=environment(home))
+    personal = [memory["text"] for memory in json.loads(listed)["memories"] if memory["scope"]["kind"] == "personal"]
+    routine = Corpus(seed=1)
+    prompts = {
+        "a routine prompt": [f"Please {routine.sentences(2).lower()}" for _ in range(ROUNDS)],
+        "a prompt that a memory bears on": random.Random(1).sample(personal, ROUNDS),
+    }
+    events = {
+        "the start, with a full briefing": [{"hook_event_name": "SessionStart", "source": "startup"}] * ROUNDS,
+        **{name: [{"hook_event_name": "UserPromptSubmit", "prompt": p} for p in prompts[name]] for name in prompts},
+        "a turn's end": [{"hook_event_name": "Stop"}] * ROUNDS,
+    }
+    with subprocess.Popen([sys.executable, "-m", "afterword"], env=environment(home), stderr=subprocess.DEVNULL) as app:
+        try:
+            while not channel.tell(home, "ping"):
+                assert app.poll() is None, "the app did not start"
+                time.sleep(0.2)
+            for name, given in events.items():
+                yield await measure(bench, home, name, given)
+        finally:
+            app.terminate()
+
+
+def indexed_home(bench):
+    home = Home(bench.folder / f"hook-{bench.usual}")
+    if not home.root.exists():
+        shutil.copytree(bench.learned_home(bench.usual).root, home.root)
+        Settings(home.settings).set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
+    run(home, "agents", "add", AGENT)
+    run(home, "learn")
+    return home
+
+
+async def measure(bench, home, name, events):
+    command, outputs = Launch(home, AGENT).hook, []
+
+    async def hook(event):
+        whole = event | {"session_id": str(time.time_ns()), "cwd": str(bench.folder / "project-0")}
+        outputs.append(subprocess.run(command, input=json.dumps(whole).encode(), capture_output=True).stdout)
+
+    async def bare(_):
+        subprocess.run([sys.executable, "-c", REFERENCE], input=b"", capture_output=True)
+
+    await hook(events[0])
+    time.sleep(5)  # the model loads after the first, as it does while a person types
+    log = home.logs / "hook.log"
+    log.unlink(missing_ok=True)
+    ours, reference = await median_ms([hook, bare], events)
+    failures = len(log.read_text().splitlines()) if log.exists() else 0
+    print(f"At {name}, {sum(map(bool, outputs[1:]))} of {ROUNDS} hooks spoke and {failures} failed.", file=sys.stderr)
+    return Figure(f"A hook at {name}", ours, f'`python -c "{REFERENCE}"`', reference, "ms", LIMIT)
