@@ -1,6 +1,6 @@
 """Uses the real window as a person would: by what it shows, with the mouse and the keyboard."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
@@ -60,3 +60,27 @@ def press(*keys):
         combination = QKeySequence(key)[0]
         target = QApplication.activePopupWidget() or QApplication.focusWidget()
         QTest.keyClick(target, Qt.Key(combination.key()), combination.keyboardModifiers())
+
+
+def titles(entries):
+    """Of a list's rows, without the headings."""
+    return [entry.title for entry in entries.entries if not entry.heading]
+
+
+def chosen(entries):
+    return [entry.title for entry in entries.chosen]
+
+
+def click_row(entries, title, x=300):
+    row = next(row for row, entry in enumerate(entries.entries) if entry.title == title)
+    index = entries.model().index(row)
+    entries.scrollTo(index)
+    at = QPoint(x, entries.visualRect(index).center().y())
+    QTest.mouseClick(entries.viewport(), Qt.MouseButton.LeftButton, pos=at)
+
+
+async def close_dialog(shell, dialog, button):
+    click(dialog, button)
+    await settled(shell)
+    shell.window.activateWindow()  # with no window manager, nothing else gives the focus back
+    await eventually(shell.window.isActiveWindow)

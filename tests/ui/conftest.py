@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from afterword.ui.loop import Loop
 from afterword.ui.shell import Shell
+from tests.support.curators import MarkedCurator
 from tests.support.window import RecordingNotifier
 
 
@@ -32,3 +33,14 @@ async def shell(app, notifier, qtbot):
     for made in filter(None, (running.window, running.tray.menu, running)):
         made.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def curator(app):
+    """Tests steer it through what they say, so the window's tests do not depend on how a real one words things."""
+    app.curator = MarkedCurator()
+    return app.curator
+
+
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.qt_log_ignore("^This plugin does not support", extend=True))  # offscreen's limits

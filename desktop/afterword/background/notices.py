@@ -15,7 +15,11 @@ from afterword.system.options import REMINDERS
 Opener = Callable[[str, str], object]
 
 # By how a problem's cause begins: the text of its notification's button, and the action on its page.
-BUTTONS = {"learning:": ("Retry", "retry"), "account:signed-out": ("Reconnect", "connect")}
+BUTTONS = {
+    "learning:": ("Retry", "retry"),
+    "account:signed-out": ("Reconnect", "connect"),
+    "agent:": ("Grant…", "grant"),
+}
 
 _REMINDED = "reminded"
 _WHILE_LEARNING_SECONDS = 2

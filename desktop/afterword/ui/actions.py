@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 
 from afterword.domain.text import counted
 from afterword.storage.pauses import Pause
+from afterword.ui.parts.text import literal
 
 if TYPE_CHECKING:
     from afterword.ui.shell import Shell
@@ -25,7 +26,7 @@ class Actions:
         self.pause_privately = self._action(
             "Pause pri&vately", "Ctrl+Shift+P", lambda: shell.do(shell.pause(private=True))
         )
-        self.connect_account = self._action("&Connect an account…", "", lambda: shell.show("accounts", "connect"))
+        self.account = self._action("", "", lambda: shell.show("accounts", "" if shell.account_host else "connect"))
         self.settings = self._action("Se&ttings", "Ctrl+,", lambda: shell.show("settings"))
         self.quit = self._action("&Quit Afterword", "Ctrl+Q", shell.quit)
         self.pause_privately.setToolTip("What you say until you resume is never captured")
@@ -36,7 +37,7 @@ class Actions:
         for group in (
             (self.problems, self.review, self.search),
             (self.pause, self.pause_privately),
-            (self.connect_account, self.settings),
+            (self.account, self.settings),
             (self.quit,),
         ):
             menu.addSeparator()
@@ -60,6 +61,8 @@ class Actions:
         self.problems.setVisible(bool(health.problems))
         self.problems.setText(f"&Fix {counted(len(health.problems), 'problem')}…")
         self.review.setText(f"&Review ({health.waiting.total:,})" if health.waiting.total else "&Review")
+        host = self._shell.account_host
+        self.account.setText(f"&Account: {literal(host)}" if host else "Connect an &account…")
         self.pause.setText("Res&ume" if health.pause else "&Pause")
         self.pause_privately.setVisible(health.pause is not Pause.PRIVATE)
 

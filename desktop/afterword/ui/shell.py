@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
@@ -13,7 +14,7 @@ from afterword.app import App, Health
 from afterword.background.notices import Notices
 from afterword.background.runner import Background
 from afterword.domain.errors import AfterwordError, StorageError
-from afterword.domain.review import Origin
+from afterword.domain.review import JobState, Origin
 from afterword.storage.problems import Problem
 from afterword.system.notifications import DesktopNotifications, Notice, Notifier
 from afterword.ui.actions import Actions
@@ -23,6 +24,8 @@ from afterword.ui.tray import Tray
 
 if TYPE_CHECKING:
     from afterword.ui.window import Window
+
+_NOTICEABLE_BYTES = 2**20  # the icon must not flicker at every message
 
 
 class Shell(QObject):
@@ -38,6 +41,7 @@ class Shell(QObject):
         self.health: Health | None = None
         self.status = Status(State.IDLE, "Starting")
         self.has_sources = False
+        self.account_host = ""
         self.window: Window | None = None
         self.stopping = stopping or asyncio.Event()
         self.actions = Actions(self)
@@ -45,12 +49,18 @@ class Shell(QObject):
         self.background = Background(app)
         self.notices = Notices(app, self, self.show, self._is_watched)
         self._notifier = notifier or DesktopNotifications()
+        self.background.agents.mailboxes.notify = partial(self.notices.tell, page="agents")
         self._announcer = self.background.follow_changes("Notifying", self.notices.step)
         self._refresher = Refresher(self.tasks, self._refresh, self._on_unreadable)
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         return self.health.problems if self.health else ()
+
+    @property
+    def is_reading(self) -> bool:
+        running = self.app.capture.running
+        return running is not None and running.total > _NOTICEABLE_BYTES
 
     @property
     def is_unused(self) -> bool:
@@ -64,7 +74,12 @@ class Shell(QObject):
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.background.running({"show": self._on_show}))
             stack.push_async_callback(self._close)
-            for signal in (app.database.changed, app.settings.changed, app.problems.changed):
+            for signal in (
+                app.database.changed,
+                app.settings.changed,
+                app.problems.changed,
+                app.capture.running_changed,
+            ):
                 stack.callback(signal.connect(self._refresher.soon))
             stack.callback(app.problems.changed.connect(self._announcer.wake))
             await self._delete_rejected_files()
@@ -111,7 +126,11 @@ class Shell(QObject):
         app = self.app
         self.health = await app.health()
         self.has_sources = bool(await app.database.value("SELECT 1 FROM sources WHERE enabled"))
-        self.status = status_of(self.health, has_sources=self.has_sources)
+        self.account_host = account.host if (account := await app.accounts.current()) else ""
+        learning = bool(
+            self.health.jobs[JobState.LEARNING] or (app.worker.progress and self.health.jobs[JobState.QUEUED])
+        )
+        self.status = status_of(self.health, has_sources=self.has_sources, reading=self.is_reading, learning=learning)
         self.changed.emit()
 
     def _on_unreadable(self, error: AfterwordError) -> None:

@@ -27,13 +27,15 @@ class Status:
         return f"tray-{self.state}"
 
 
-def status_of(health: Health, *, has_sources: bool) -> Status:
+def status_of(health: Health, *, has_sources: bool, reading: bool, learning: bool) -> Status:
     """A pause outranks all else: the person must never wonder whether they are being read."""
     if health.pause:
         return Status(State.PAUSED, "Paused privately" if health.pause is Pause.PRIVATE else "Paused")
     if count := len(health.problems):
         return Status(State.PROBLEM, f"{counted(count, 'problem')} to fix")
-    if health.jobs[JobState.LEARNING]:
+    if reading:
+        return Status(State.WORKING, "Reading conversations")
+    if learning:
         left = health.jobs[JobState.LEARNING] + health.jobs[JobState.QUEUED]
         return Status(State.WORKING, f"Learning, {left:,} to go" if left > 1 else "Learning")
     if health.waiting.total:

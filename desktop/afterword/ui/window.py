@@ -16,6 +16,7 @@ from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import Divider, row
 from afterword.ui.sidebar import Sidebar
+from afterword.ui.style import use_roomy_style
 
 if TYPE_CHECKING:
     from afterword.ui.shell import Shell
@@ -25,6 +26,7 @@ _NAMES = [listing.name for listing in PAGES]
 
 class Window(QWidget):
     def __init__(self, shell: Shell) -> None:
+        use_roomy_style()
         super().__init__()
         self._shell = shell
         self._pages: dict[str, Page] = {}

@@ -9,7 +9,7 @@ from afterword.domain.time import to_datetime
 from afterword.storage.decisions import Decision, past_decisions
 from afterword.storage.problems import Problem
 from afterword.ui.pages import PAGES
-from afterword.ui.pages.inbox_entries import conversation_title
+from afterword.ui.pages.inbox_entries import title_and_place
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import Entry
@@ -136,10 +136,9 @@ class ActivityPage(Page):
 def _job_entry(job: Job) -> Entry:
     state = f"Next try at {to_datetime(job.retry_at).astimezone():%H:%M}" if job.retry_at else _STATES[job.state]
     tries = f"tried {counted(job.attempts, 'time')}" if job.attempts > 1 else ""
-    detail = dotted(counted(job.message_count, "message"), day(job.said_at), tries)
-    return Entry(
-        job.ref, conversation_title(job.conversation), detail, warning=job.error or "", corner=state, value=job
-    )
+    title, place = title_and_place(job.conversation)
+    detail = dotted(place, counted(job.message_count, "message"), day(job.said_at), tries)
+    return Entry(job.ref, title, detail, warning=job.error or "", corner=state, value=job)
 
 
 def _decision_entries(decisions: Sequence[Decision]) -> list[Entry]:

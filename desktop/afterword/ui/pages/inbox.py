@@ -14,7 +14,7 @@ from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import load_thumbnails, preview
 from afterword.ui.parts.entries import Entry
-from afterword.ui.parts.layout import STRETCH, holding, row
+from afterword.ui.parts.layout import GAP, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
 from afterword.ui.parts.scopes import named_scopes
@@ -23,7 +23,7 @@ from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import literal
 
 _JOBS_PER_PIECE = 30
-_KEYS = "A approves, R rejects, E edits, S changes the scope. Space ticks an attachment."
+_KEYS = "Keys: A to approve, R to reject, E to edit"
 _TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
 
 
@@ -65,7 +65,11 @@ class InboxPage(Page):
         self._all_button, self._keep_button = button_for(self._all), button_for(self._keep)
         self.corner.addWidget(self._all_button)
         decisions = map(button_for, (self._approve, self._reject, self._edit, self._scope))
-        self._bar = holding(row(*decisions, STRETCH, self._keep_button, button_for(self._undo)))
+        self._bar = holding(
+            row(*decisions, self.feedback, self._keep_button, button_for(self._undo), grow=self.feedback)
+        )
+        self.feedback.setIndent(GAP)
+        self.feedback.show()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous() and not self.list.chosen:
@@ -127,7 +131,7 @@ class InboxPage(Page):
         self._all.setText(f"Approve all {count:,} changes" if count > 1 else "Approve all")
         self._all.setEnabled(bool(count) and not self.progress.isVisible())
         self._all_button.setVisible(bool(count))
-        self._bar.setVisible(bool(self.list.entries or self._undoable))
+        self._bar.setVisible(bool(self.list.entries or self._undoable or self.feedback.text()))
 
     def _decide_chosen(self, *, approved: bool) -> None:
         """An attachment is kept only if it is ticked, and a heading never rejects one that is."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from afterword.domain.memories import EvidenceKind
 from afterword.domain.messages import Conversation
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
 from afterword.domain.text import counted
@@ -12,9 +13,11 @@ from afterword.ui.parts.statements import provenance, source_title
 from afterword.ui.parts.text import day, dotted
 
 
-def conversation_title(conversation: Conversation) -> str:
-    project = conversation.project.name if conversation.project else ""
-    return dotted(conversation.title, source_title(conversation.source), project)
+def title_and_place(conversation: Conversation) -> tuple[str, str]:
+    source, project = source_title(conversation.source), conversation.project.name if conversation.project else ""
+    if conversation.title:
+        return conversation.title, dotted(source, project)
+    return f"Conversation in {project}" if project else "Conversation", source
 
 
 def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:
@@ -27,8 +30,10 @@ def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:
             *(_change(change) for job in group for change in job.changes),
             *(_attachment(attachment) for job in group for attachment in job.attachments),
         )
-        title, when = conversation_title(group[0].conversation), day(group[0].said_at)
-        yield Entry(f"conversation {number}", title, corner=when, heading=True, value=under)
+        title, place = title_and_place(group[0].conversation)
+        yield Entry(
+            f"conversation {number}", title, corner=dotted(place, day(group[0].said_at)), heading=True, value=under
+        )
         yield from under
 
 
@@ -46,15 +51,21 @@ def meaning(entries: Sequence[Entry]) -> set[tuple[object, ...]]:
 def _change(change: Change) -> Entry:
     statement, scope = change.statement, scope_name(change.scope)
     first = change.evidence[0] if change.evidence else None
-    repeats = f"and {counted(len(change.evidence) - 1, 'more time')}" if len(change.evidence) > 1 else ""
+    shown = change.evidence[: 2 if first and first.kind is EvidenceKind.ACCEPTED else 1]  # a suggestion, and the yes
+    more = len(change.evidence) - len(shown)
     forgets = change.kind is ChangeKind.FORGET
     return Entry(
         change.ref,
         statement.text,
         detail=dotted(scope, "" if forgets else statement.category.capitalize()),
-        warning="Asks to forget this memory" if forgets else "; ".join(f"Replaces “{old}”" for old in change.replaces),
-        quote=f"“{first.quote}”" if first else "",
-        quote_detail=dotted(provenance(first, statement.subject), repeats) if first else "",
+        warning="Asks to forget this memory" if forgets else "",
+        note="; ".join(f"Replaces “{old}”" for old in change.replaces),
+        quote=" → ".join(f"“{evidence.quote}”" for evidence in shown),
+        quote_detail=dotted(
+            provenance(first, statement.subject, with_source=False), counted(more, "more quote") if more else ""
+        )
+        if first
+        else "",
         lines=60,  # nobody should approve words that they cannot see
         value=change,
     )

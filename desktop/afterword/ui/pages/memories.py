@@ -47,7 +47,8 @@ class MemoriesPage(Page):
 
     def build(self) -> None:
         self.tabs = Tabs("What to look through", "Memories", "Conversations", "Attachments")
-        self.search = QLineEdit(clearButtonEnabled=True, maxLength=_QUERY_LENGTH, accessibleName="Search")
+        self.search = QLineEdit(clearButtonEnabled=True, maxLength=_QUERY_LENGTH)
+        self.search.setAccessibleName("Search")
         self.scopes = ScopeBox(any_scope="All scopes")
         self.history = QCheckBox("Include replaced")
         self.list = EntryList("Results")

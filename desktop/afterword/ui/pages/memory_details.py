@@ -1,5 +1,6 @@
 """One memory in full: its words, who gets it, its evidence and its earlier versions."""
 
+import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
@@ -23,8 +24,9 @@ from afterword.ui.parts.layout import (
 )
 from afterword.ui.parts.scopes import AUDIENCES, scope_name
 from afterword.ui.parts.statements import provenance
-from afterword.ui.parts.text import Label, day, dotted
+from afterword.ui.parts.text import Label, day, dotted, tooltip
 
+_UUID = re.compile(r"[\da-f]{8}-[\da-f-]{27}")
 _MOST_SHOWN = 20
 _QUOTE_LENGTH = 1500
 
@@ -95,9 +97,14 @@ class MemoryDetails(Card):
 
 
 def _quote(evidence: Evidence, subject: str) -> QLayout:
-    conversation = f"\nConversation {shorten(evidence.conversation, 40)}" if evidence.conversation else ""
-    return _noted(f"“{shorten(evidence.quote, _QUOTE_LENGTH)}”", provenance(evidence, subject) + conversation)
+    noted = _noted(f"“{shorten(evidence.quote, _QUOTE_LENGTH)}”", provenance(evidence, subject))
+    if name := evidence.conversation:
+        short = name[:8] if _UUID.fullmatch(name) else shorten(name, 40)
+        conversation = Label(f"Conversation {short}", muted=True, scale=0.92, selectable=True)
+        conversation.setToolTip(tooltip(name))
+        noted.addWidget(conversation)
+    return noted
 
 
 def _noted(text: str, note: str) -> QLayout:
-    return column(Label(text, selectable=True), Label(note, muted=True, scale=0.92, selectable=True), spacing=TIGHT)
+    return column(Label(text, selectable=True), Label(note, muted=True, scale=0.92, selectable=True), spacing=2)

@@ -121,6 +121,7 @@ class Page(QWidget):
         if not event.spontaneous():
             self.failure = None
             self.feedback.clear()
+            self.feedback.setVisible(self.feedback.parent() is not self)
 
     def _show_banners(self) -> None:
         problems = list(self.problems())
@@ -151,7 +152,7 @@ def button_for(action: QAction) -> QPushButton:
     made = QPushButton()
 
     def follow() -> None:
-        made.setText(action.text())
+        made.setText(action.text().replace("&", ""))
         made.setEnabled(action.isEnabled())
         key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         made.setToolTip(f"{action.iconText()} ({key})" if key else "")

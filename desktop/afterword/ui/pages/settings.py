@@ -64,7 +64,8 @@ class SettingsPage(Page):
         words = column(
             Label(option.help.replace("`", "")), Label(option.key, muted=True, scale=0.92, selectable=True), spacing=2
         )
-        return row(words, editor, spacing=PADDING, grow=words)
+        middle = column(STRETCH, words, STRETCH, spacing=0)
+        return row(middle, editor, spacing=PADDING, grow=middle)
 
     async def _save(self, option: Option[Any], value: Any) -> None:
         if option is KEEP_CONVERSATIONS and not value:

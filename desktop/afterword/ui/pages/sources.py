@@ -58,14 +58,13 @@ class SourcesPage(Page):
         self.body.addWidget(scrolling(column(agents, files, STRETCH, spacing=PADDING + GAP)))
         self.command("Import files", ["Ctrl+O"], self._choose_files)
         self.setAcceptDrops(True)
-        self.app.cleanup.callback(self.app.capture.running_changed.connect(self._follow_reading))
 
     async def refresh(self) -> None:
+        self._follow_reading()
         for source in await self.app.capture.sources():
             if source.name not in self.rows:
                 self._add_row(source)
             self.rows[source.name].show_source(source)
-        self._follow_reading()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths_in(event.mimeData()) and not self._importing:
@@ -100,7 +99,7 @@ class SourcesPage(Page):
 
     def _follow_reading(self) -> None:
         running = self.app.capture.running
-        if running and running.total and self.isVisible() and not self._importing:
+        if running and self.shell.is_reading and not self._importing:
             self._reading.report(running.label, running.done, running.total)
         else:
             self._reading.hide()
@@ -168,7 +167,7 @@ class _SourceRow:
             where = f"Waiting for {folder} to appear" if source.enabled else "Not found on this computer"
         held = counted(source.conversations, "conversation") if source.conversations else ""
         self.switch.setChecked(source.enabled)
-        self.state.setText(dotted(where, held, f"latest: {day(source.last_said_at)}" if source.last_said_at else ""))
+        self.state.setText(dotted(where, held, f"Last used: {day(source.last_said_at)}" if source.last_said_at else ""))
         self.switch.setAccessibleDescription(self.state.text())
         self.forget.setVisible(bool(source.conversations))
 

@@ -16,11 +16,11 @@ _WIDTH = 480
 
 async def answer_of(dialog: QDialog) -> bool:
     """Open any dialog and wait. Whether it was accepted; its widgets can be read until the next await."""
-    answered: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(lambda result: answered.done() or answered.set_result(result))
+    answers: asyncio.Queue[int] = asyncio.Queue()
+    dialog.finished.connect(lambda result: answers.put_nowait(result))
     dialog.open()
     try:
-        return await answered == QDialog.DialogCode.Accepted
+        return await answers.get() == QDialog.DialogCode.Accepted
     finally:
         dialog.hide()
         dialog.deleteLater()

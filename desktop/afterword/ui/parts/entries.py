@@ -31,6 +31,7 @@ class Entry:
     title: str
     detail: str = ""  # quieter, under the title
     warning: str = ""  # in the colour of danger, under the title
+    note: str = ""  # under the title, as dark as that
     quote: str = ""  # in a column of its own, beside the title
     quote_detail: str = ""
     corner: str = ""  # quiet and short, at the right
@@ -42,7 +43,7 @@ class Entry:
 
     @property
     def spoken(self) -> str:
-        parts = (self.title, self.warning, self.detail, self.quote, self.quote_detail, self.corner)
+        parts = (self.title, self.warning, self.note, self.detail, self.quote, self.quote_detail, self.corner)
         return ". ".join(shorten(part, _LONGEST) for part in parts if part)
 
 
@@ -172,6 +173,7 @@ def _plan(entry: Entry, font: QFont, width: int) -> _Plan:
     blocks = [
         (entry.title, styled(font, bold=entry.heading), "plain", 1 if entry.heading or picture else entry.lines),
         (entry.warning, small, "danger", 3),
+        (entry.note, small, "plain", 6),
         (entry.detail, small, "muted", 1 if picture else 3),
     ]
     top = _INSET + max(0, THUMBNAIL.height() // 2 - QFontMetrics(font).height()) if picture else _INSET
@@ -198,7 +200,7 @@ def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
     layout = QTextLayout(text, font)
     layout.setTextOption(_wrapping())
     layout.beginLayout()
-    starts = []
+    starts: list[int] = []
     while len(starts) < most and (line := layout.createLine()).isValid():
         line.setLineWidth(width)
         starts.append(2 * line.textStart())

@@ -76,7 +76,7 @@ class EntryList(QListView):
             self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.verticalScrollBar().setSingleStep(24)
         self.verticalScrollBar().valueChanged.connect(self._look_ahead)
-        self.selectionModel().selectionChanged.connect(lambda: self._replacing or self.chosen_changed.emit())
+        self.selectionModel().selectionChanged.connect(self._on_selection)
         self._model.ticks_changed.connect(self.chosen_changed)
 
     @property
@@ -157,7 +157,7 @@ class EntryList(QListView):
         """As the rows' context menu."""
         self._menu.addActions(actions)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(lambda at: self.chosen and self._menu.popup(self.mapToGlobal(at)))
+        self.customContextMenuRequested.connect(self._show_menu)
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here: one that is switched off must not move the selection."""
@@ -166,6 +166,14 @@ class EntryList(QListView):
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self.scheduleDelayedItemsLayout()
+
+    def _on_selection(self) -> None:
+        if not self._replacing:
+            self.chosen_changed.emit()
+
+    def _show_menu(self, at: QPoint) -> None:
+        if self.chosen:
+            self._menu.popup(self.mapToGlobal(at))
 
     def _reselect(self, rows: list[int], current: int | None) -> None:
         selection = QItemSelection()

@@ -43,12 +43,12 @@ def source_title(name: str) -> str:
     return _SOURCE_TITLES.get(name, name)
 
 
-def provenance(evidence: Evidence, subject: str = "") -> str:
+def provenance(evidence: Evidence, subject: str = "", *, with_source: bool = True) -> str:
     """Where a history names its speakers, the words may be someone else's."""
     if evidence.kind is EvidenceKind.SAID and not evidence.source:
         return dotted("You wrote this here", day(evidence.said_at))
     how = "Said" if subject and evidence.kind is EvidenceKind.SAID else _HOW_SAID[evidence.kind]
-    return dotted(how, source_title(evidence.source), day(evidence.said_at))
+    return dotted(how, source_title(evidence.source) if with_source else "", day(evidence.said_at))
 
 
 class _SentenceEdit(QPlainTextEdit):

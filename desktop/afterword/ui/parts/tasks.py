@@ -31,6 +31,7 @@ class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[object]] = set()
         self._closed = False
+        self._loop = asyncio.get_running_loop()
 
     @property
     def idle(self) -> bool:
@@ -42,7 +43,7 @@ class Tasks:
             if not task.cancelled() and (error := task.exception()):
                 on_error(explained(error))
 
-        task = asyncio.create_task(work)
+        task = self._loop.create_task(work)
         self._running.add(task)
         task.add_done_callback(finished)
         if self._closed:

@@ -1,0 +1,71 @@
+import pytest
+
+from afterword.domain.errors import LearningError
+from afterword.domain.review import JobState
+from tests.support.talk import eventually, learn, teach, turn
+from tests.support.window import click, click_row, close_dialog, open_dialog, open_page, settled, shown_text, titles
+
+BAD_KEY = LearningError("The key was refused.", "Enter a new key.", temporary=False)
+
+
+@pytest.fixture
+async def failed(app, curator, shell, notifier):
+    curator.error = BAD_KEY
+    await learn(app, turn("Personal: Likes tea."), turn("Personal: Keeps bees.", conversation="other"))
+    await eventually(lambda: notifier.notices)
+    await settled(shell)
+
+
+def about_failure(notifier):
+    return [notice for notice in notifier.notices if notice.title == BAD_KEY.title]
+
+
+async def test_from_failing_jobs_to_one_notification_and_a_successful_retry(app, curator, shell, notifier, failed):
+    assert shell.status.state == "problem"
+    assert shell.window is None
+    (notice,) = about_failure(notifier)
+    assert notice.body == BAD_KEY.action
+    notice.on_click()
+    page = shell.window.page
+    await settled(shell)
+    assert [(entry.corner, entry.warning) for entry in page.jobs.entries] == [("Failed", str(BAD_KEY))] * 2
+
+    click(page, "Retry all")
+    await eventually(lambda: len(curator.batches) == 4 and not app.worker.progress)
+    await settled(shell)
+    curator.error = None
+    page.jobs.selectAll()
+    click(page, "Retry")
+    await eventually(lambda: shell.status.line == "2 to review")
+    await settled(shell)
+    assert page.jobs.entries == []
+    assert BAD_KEY.title not in shown_text(page)
+    assert len(about_failure(notifier)) == 1
+
+
+async def test_the_notifications_button_retries(curator, shell, notifier, failed):
+    curator.error = None
+    dict(about_failure(notifier)[0].buttons)["Retry"]()
+    await eventually(lambda: shell.status.line == "2 to review")
+
+
+async def test_discarding_a_job_asks_first(app, shell, failed):
+    page = await open_page(shell, "activity")
+    click_row(page.jobs, "Conversation")
+    for answer, left in (("Cancel", 2), ("Discard", 1)):
+        click(page, "Discard…")
+        await close_dialog(shell, await open_dialog(), answer)
+        assert (await app.inbox.counts())[JobState.FAILED] == len(page.jobs.entries) == left
+
+
+async def test_decisions_say_where_they_were_made(app, curator, shell):
+    await teach(app, turn("Personal: Likes tea."))
+    page = await open_page(shell, "activity")
+    click(shell.window, "Pause")
+    page.tabs.setCurrentIndex(1)
+    await settled(shell)
+    assert titles(page.decisions) == ["Afterword", "Likes tea"]
+    assert [entry.detail or entry.warning for entry in page.decisions.entries] == [
+        "Paused in this window",
+        "Approved by a script",
+    ]

@@ -1,0 +1,250 @@
+import pytest
+from PySide6.QtCore import QBuffer, QEvent, Qt
+from PySide6.QtGui import QImage, QKeyEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QPlainTextEdit
+
+from afterword.domain.review import Origin, Selection
+from afterword.domain.scope import PRIVATE
+from afterword.learning.agent_proposals import AgentProposals, Proposer
+from afterword.storage.decisions import past_decisions
+from afterword.system.options import QUIET_SECONDS, SCAN_SECONDS
+from tests.support.talk import eventually, learn, teach, turn
+from tests.support.transcripts import PNG, ClaudeCodeSession
+from tests.support.window import (
+    chosen,
+    click,
+    click_row,
+    close_dialog,
+    find_button,
+    open_dialog,
+    open_page,
+    press,
+    settled,
+    shown_text,
+    titles,
+)
+
+THREE = "Personal: Likes tea. Personal: Owns a kayak. Personal: Speaks Welsh."
+
+
+async def kept(app):
+    return sorted(memory.text for memory in await app.memories.page())
+
+
+@pytest.fixture
+async def page(app, curator, shell):
+    await learn(app, turn(THREE))
+    return await open_page(shell, "inbox")
+
+
+async def inbox_with_picture(app, shell, user_home, picture=PNG):
+    session = ClaudeCodeSession(user_home).user("Personal: Likes tea.", image=picture)
+    await app.capture.import_paths([session.path])
+    await learn(app)
+    return await open_page(shell, "inbox")
+
+
+async def test_from_a_growing_transcript_to_an_approved_memory(app, shell, user_home):
+    app.settings.set(QUIET_SECONDS, 0)
+    app.settings.set(SCAN_SECONDS, 1)
+    session = ClaudeCodeSession(user_home).user("Run the tests again.").assistant("They pass.")
+    inbox = await open_page(shell, "inbox")
+    click(inbox, "Choose sources")
+    await settled(shell)
+    assert await app.database.value("SELECT count(*) FROM messages") == 0
+    click(shell.window.page, "Learn from Claude Code")
+    await open_page(shell, "inbox")
+    await eventually(lambda: "all caught up" in shown_text(inbox))
+
+    session.user("Pick a cake for the party. I'm allergic to hazelnuts.")
+    await eventually(lambda: titles(inbox.list) == ["Allergic to hazelnuts"])
+    assert "I'm allergic to hazelnuts." in inbox.list.entries[1].quote
+    await eventually(lambda: shell.status.state == "waiting")
+    assert shell.actions.review.iconText() == "Review (1)"
+    click_row(inbox.list, "Allergic to hazelnuts")
+    press("A")
+    await eventually(lambda: shell.status.state == "idle")
+
+    press("Ctrl+F")
+    memories = shell.window.page
+    QTest.keyClicks(memories.search, "allerg")
+    await settled(shell)
+    assert titles(memories.list) == ["Allergic to hazelnuts"]
+    assert "I'm allergic to hazelnuts." in shown_text(memories.details)
+    assert (await past_decisions(app.database, 1))[0].origin is Origin.WINDOW
+
+
+async def test_quick_keys_decide_one_row_each_and_undo_takes_them_back(app, shell, page):
+    press("A", "R", "A")
+    await settled(shell)
+    assert await kept(app) == ["Likes tea", "Speaks Welsh"]
+    assert titles(page.list) == []
+    press("Ctrl+Z", "U")
+    await settled(shell)
+    assert await kept(app) == ["Likes tea"]
+    assert titles(page.list) == ["Owns a kayak", "Speaks Welsh"]
+    assert chosen(page.list) == ["Owns a kayak"]
+
+
+async def test_a_key_that_is_held_down_decides_once(app, shell, page):
+    press("A")
+    for kind in (QEvent.Type.KeyPress, QEvent.Type.KeyPress):
+        QApplication.sendEvent(page.list, QKeyEvent(kind, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a", True))
+    await settled(shell)
+    assert await kept(app) == ["Likes tea"]
+
+
+async def test_a_heading_stands_for_its_conversation_alone(app, shell, page):
+    await learn(app, turn("Personal: Keeps bees.", "2026-02-01T12:00:00Z", conversation="older"))
+    await eventually(lambda: "Keeps bees" in titles(page.list))
+    press("Home", "A")
+    await settled(shell)
+    assert titles(page.list) == chosen(page.list) == ["Keeps bees"]
+
+
+async def test_new_rows_do_not_move_the_selection(app, shell, page):
+    press("Down")
+    await learn(app, turn("Personal: Keeps bees.", "2026-04-01T12:00:00Z", conversation="newer"))
+    await eventually(lambda: titles(page.list)[0] == "Keeps bees")
+    press("A")
+    await settled(shell)
+    assert await kept(app) == ["Owns a kayak"]
+
+
+@pytest.mark.parametrize("elsewhere", ["decided", "reworded", "moved", "joined"])
+async def test_a_key_never_approves_what_changed_under_the_selection(app, shell, page, elsewhere):
+    first = page.list.chosen[0].value.id
+    if elsewhere == "decided":
+        await app.review.reject(Selection(changes=(first,)), Origin.SCRIPT)
+    elif elsewhere == "joined":
+        press("Home")
+        await learn(app, turn("Personal: Keeps bees.", "2026-03-01T13:00:00Z"))
+    else:
+        await app.review.amend(first, **{"text": "Likes gin"} if elsewhere == "reworded" else {"scope": PRIVATE})
+    await settled(shell)
+    press("A")
+    await settled(shell)
+    assert await kept(app) == []
+
+
+async def test_what_arrives_in_an_empty_inbox_is_not_selected(app, curator, shell):
+    page = await open_page(shell, "inbox")
+    await learn(app, turn(THREE))
+    await eventually(lambda: titles(page.list))
+    press("A")
+    await settled(shell)
+    assert await kept(app) == []
+
+
+async def test_approve_all_takes_only_what_was_listed(app, shell, page):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(page, "note_change", lambda: None)  # the page has not caught up yet
+        await learn(app, turn("Personal: Keeps bees.", conversation="late"))
+        click(page, "Approve all 3 changes")
+    await settled(shell)
+    assert await kept(app) == ["Likes tea", "Owns a kayak", "Speaks Welsh"]
+    assert titles(page.list) == ["Keeps bees"]
+
+
+async def test_an_edit_survives_a_refresh_and_a_refusal(app, shell, page):
+    press("E")
+    dialog = await open_dialog()
+    words = dialog.findChild(QPlainTextEdit)
+    words.clear()
+    click(dialog, "Save")
+    await eventually(lambda: "cannot be a memory" in shown_text(dialog))
+    QTest.keyClicks(words, "Likes green tea")
+    await learn(app, turn("Personal: Keeps bees.", conversation="other"))
+    await eventually(lambda: "Keeps bees" in titles(page.list))
+    dialog.findChild(QComboBox).setCurrentText("Private")
+    await close_dialog(shell, dialog, "Save")
+    press("A")
+    await settled(shell)
+    (memory,) = await app.memories.page()
+    assert (memory.text, memory.scope) == ("Likes green tea", PRIVATE)
+
+
+async def test_the_scope_is_changed_by_keyboard(app, shell, page):
+    press("S")
+    await eventually(QApplication.activePopupWidget)
+    press("Down", "Return")
+    await settled(shell)
+    assert page.list.chosen[0].value.scope == PRIVATE
+    assert await kept(app) == []
+
+
+async def test_an_attachment_is_kept_only_by_its_own_tick(app, curator, shell, user_home):
+    page = await inbox_with_picture(app, shell, user_home)
+    attachment = page.list.entries[-1]
+    assert f"{len(PNG)} bytes" in attachment.detail
+    assert not page.list.pictures[attachment.picture].isNull()
+    click(page, "Approve all")
+    await settled(shell)
+    click_row(page.list, attachment.title)
+    press("A")
+    await settled(shell)
+    assert await app.inbox.kept_attachments() == []
+    assert "Tick an attachment" in shown_text(page)
+
+    press("Space")
+    await learn(app, turn("Personal: Keeps bees.", conversation="other"))
+    await eventually(lambda: "Keeps bees" in titles(page.list))
+    click(page, "Keep 1 attachment")
+    await settled(shell)
+    assert len(await app.inbox.kept_attachments()) == 1
+    assert titles(page.list) == ["Keeps bees"]
+
+
+async def test_a_click_on_the_box_ticks_and_a_heading_then_covers_it(app, curator, shell, user_home):
+    page = await inbox_with_picture(app, shell, user_home)
+    click_row(page.list, page.list.entries[-1].title, x=24)
+    press("Home", "A")
+    await settled(shell)
+    assert (await kept(app), len(await app.inbox.kept_attachments())) == (["Likes tea"], 1)
+
+
+async def test_a_rejected_attachment_can_be_put_back_until_the_app_quits(app, curator, shell, user_home):
+    page = await inbox_with_picture(app, shell, user_home)
+    attachment = page.list.entries[-1]
+    press("End", "R", "U")
+    await settled(shell)
+    assert chosen(page.list) == [attachment.title]
+    assert app.attachment_files.path(attachment.picture).exists()
+
+
+def huge_picture():
+    image, buffer = QImage(9000, 9000, QImage.Format.Format_Mono), QBuffer()
+    image.fill(0)
+    image.save(buffer, "png")
+    return bytes(buffer.data())
+
+
+@pytest.mark.qt_log_ignore("libpng")
+@pytest.mark.parametrize("content", [lambda: PNG[:40], lambda: b'<svg onload="x()"/>', huge_picture])
+async def test_an_unsound_picture_is_not_decoded(app, curator, shell, user_home, content):
+    page = await inbox_with_picture(app, shell, user_home, content())
+    assert [picture.isNull() for picture in page.list.pictures.values()] == [True]
+    press("End", "Return")
+    dialog = await open_dialog()
+    assert "no preview" in shown_text(dialog) or dialog.findChild(QPlainTextEdit).toPlainText().startswith("<svg")
+    await close_dialog(shell, dialog, "Close")
+
+
+async def test_a_request_to_forget_is_previewed_and_left_out_of_approve_all(app, curator, shell):
+    await teach(app, turn("Personal: Likes tea."))
+    (memory,) = await app.memories.page()
+    await AgentProposals(app.database, app.review, app.pauses, app.tombstones).forget(
+        Proposer("codex", "c", None), memory
+    )
+    page = await open_page(shell, "inbox")
+    assert find_button(page, "Approve all") is None
+    press("A")
+    dialog = await open_dialog()
+    assert "1 memory" in shown_text(dialog)
+    await close_dialog(shell, dialog, "Cancel")
+    assert await kept(app) == ["Likes tea"]
+    press("A")
+    await close_dialog(shell, await open_dialog(), "Forget")
+    assert await kept(app) == []
+    assert not find_button(page, "Undo").isEnabled()

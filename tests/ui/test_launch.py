@@ -1,0 +1,40 @@
+"""Bare `afterword`, in a process of its own."""
+
+import signal
+import sys
+
+import pytest
+
+from afterword.system import channel
+from tests.support.desktop import wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's displays and signals")
+
+
+@pytest.mark.parametrize("display", ["", "not a display"])
+def test_with_no_display_it_says_so(cli, display):
+    result = cli.run(code=1, env={"QT_QPA_PLATFORM": "", "DISPLAY": display})
+    assert result.stderr.startswith("afterword: There is no display")
+    assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_second_launch_leaves_the_first_running_and_a_signal_ends_it_cleanly(cli, home, stop):
+    with cli.start() as first:
+        try:
+            wait_for(lambda: channel.tell(home, "ping"))
+            second = cli.run(env={"PYTHONPROFILEIMPORTTIME": "1"})
+            assert "PySide6" not in second.stderr
+            assert first.poll() is None
+        finally:
+            first.send_signal(stop)
+            _, stderr = first.communicate()
+    assert first.returncode == 0
+    assert "Traceback" not in stderr
+    assert not channel.address(home).exists()
+
+
+def test_a_damaged_database_is_reported_and_left_alone(cli, home):
+    home.database.write_bytes(damaged := b"not a database" * 100)
+    assert "is damaged" in cli.run(code=1).stderr
+    assert home.database.read_bytes() == damaged

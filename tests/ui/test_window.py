@@ -1,0 +1,179 @@
+import asyncio
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QTabBar,
+    QWidget,
+)
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.review import Origin
+from afterword.storage.pauses import Pause
+from afterword.system.logs import log_file
+from afterword.ui.launch import showing_stray_errors
+from afterword.ui.pages import PAGES
+from afterword.ui.parts import colours
+from afterword.ui.parts.layout import button
+from afterword.ui.parts.text import Label, tooltip
+from afterword.ui.status import State
+from afterword.ui.tray import tray_icon
+from tests.support.screenshots import dark_palette
+from tests.support.talk import eventually, learn, teach, turn
+from tests.support.window import click, close_dialog, open_dialog, open_page, press, settled, shown_text
+
+MARKUP = "<b>R&D</b> <img src=x>"
+CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
+
+
+@pytest.fixture
+async def filled(app, curator, tmp_path):
+    folder = tmp_path / "R&D"
+    folder.mkdir()
+    await teach(app, turn(f"Project: Writes {MARKUP} {'long' * 200}.", cwd=folder, conversation=MARKUP))
+    await learn(app, turn(f"Personal: Reads {MARKUP}.", cwd=folder, conversation="other"))
+
+
+def controls(window):
+    found = [widget for widget in window.findChildren(QWidget) if isinstance(widget, CONTROLS)]
+    return [w for w in found if w.isVisible() and w.isEnabled() and not isinstance(w.parent(), CONTROLS)]
+
+
+async def test_every_page_is_named_reachable_plain_and_fits_the_smallest_window(shell, filled):
+    await open_page(shell, "inbox")
+    window = shell.window
+    for number, listing in enumerate(PAGES, 1):
+        press(f"Ctrl+{number}")
+        await settled(shell)
+        assert (window.page.name, window.page.failure) == (listing.name, None)
+        assert [
+            w for w in controls(window) if not (w.accessibleName() or (isinstance(w, QAbstractButton) and w.text()))
+        ] == []
+        reached = set()
+        for _ in range(3 * len(controls(window))):
+            press("Tab")
+            reached.add(QApplication.focusWidget())
+        assert set(controls(window)) <= reached, listing.name
+        assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+        assert window.layout().minimumSize().width() <= window.minimumWidth(), listing.name
+
+
+async def test_markup_in_menus_and_tooltips_stays_text(shell, filled):
+    await open_page(shell, "inbox")
+    press("S")
+    menu = await eventually(QApplication.activePopupWidget)
+    assert "Project R&D" in [action.iconText() for action in menu.actions()]
+    menu.close()
+    shown = QTextDocument()
+    shown.setHtml(tooltip(MARKUP))
+    assert shown.toPlainText() == MARKUP
+
+
+async def test_the_window_follows_the_theme_while_it_runs(shell):
+    page = await open_page(shell, "inbox")
+    light = QApplication.palette()
+    try:
+        QApplication.setPalette(dark_palette())
+        await asyncio.sleep(0)
+        await eventually(lambda: page.subtitle.palette().placeholderText().color() == colours.muted(dark_palette()))
+        picture = shell.window.grab().toImage()
+        assert (
+            max(picture.pixelColor(x, picture.height() - 120).lightness() for x in range(0, picture.width(), 9)) < 100
+        )
+    finally:
+        QApplication.setPalette(light)
+    await eventually(lambda: page.subtitle.palette().placeholderText().color() == colours.muted(light))
+
+
+async def test_the_window_is_built_on_demand_and_has_all_the_trays_actions(shell):
+    assert shell.window is None
+    in_tray = {action for action in shell.tray.menu.actions() if not action.isSeparator()} - {shell.tray.status_line}
+    shell.actions.settings.trigger()
+    assert shell.window.page.name == "settings"
+    assert len(in_tray) >= 6
+    assert in_tray <= set(shell.window.sidebar.menu.actions())
+
+
+async def test_pause_and_resume(app, shell):
+    await open_page(shell, "inbox")
+    press("Ctrl+Shift+P")
+    await settled(shell)
+    assert await app.pauses.current() is Pause.PRIVATE
+    assert shell.tray.status_line.text() == shell.window.sidebar.status.text() == "Paused privately"
+    click(shell.window.sidebar, "Resume")
+    await settled(shell)
+    assert await app.pauses.current() is None
+
+
+@pytest.mark.parametrize("shade", ["auto", "light", "dark"])
+def test_the_trays_states_differ_by_shape_alone(qapp, shade):
+    shapes = []
+    for state in State:
+        image = tray_icon(f"tray-{state}", shade).pixmap(32).toImage()
+        inked = ((x, y, image.pixelColor(x, y)) for x in range(32) for y in range(32))
+        shapes.append({(x, y) for x, y, c in inked if c.alpha() > 128 and (c.lightness() > 128) == (shade != "dark")})
+    assert min(len(one ^ other) for n, one in enumerate(shapes) for other in shapes[:n]) > 40
+
+
+@pytest.mark.qt_no_exception_capture
+async def test_an_error_in_a_slot_is_shown_and_logged_without_its_text(app, shell):
+    def fail():
+        raise ValueError("hazel" + "nuts")
+
+    page = await open_page(shell, "inbox")
+    with showing_stray_errors(shell):
+        button("Fail", fail).click()
+        await eventually(lambda: "unexpected ValueError" in shown_text(page))
+    logged = log_file(app.home).read_text()
+    assert "ValueError" in logged
+    assert "hazelnuts" not in logged
+    click(page, "Dismiss")
+    assert "ValueError" not in shown_text(page)
+
+
+async def test_an_error_with_no_window_becomes_a_notification(shell, notifier):
+    async def fail():
+        raise AfterwordError("The disk is full.", "Free some space.")
+
+    shell.do(fail())
+    await eventually(lambda: [notice.title for notice in notifier.notices] == ["The disk is full."])
+
+
+async def test_only_the_visible_page_is_refreshed(app, shell, monkeypatch):
+    hidden = await open_page(shell, "rules")
+    await open_page(shell, "inbox")
+    refreshed = []
+    monkeypatch.setattr(hidden._refresher, "_refresh", lambda: asyncio.sleep(0, refreshed.append(True)))
+    await app.pauses.pause(Origin.SCRIPT)
+    await settled(shell)
+    assert "Paused" in shown_text(shell.window.page)
+    assert refreshed == []
+
+
+async def test_with_no_tray_closing_asks_whether_to_keep_running(shell):
+    await open_page(shell, "inbox")
+    shell.window.close()
+    await close_dialog(shell, await open_dialog(), "Cancel")
+    assert shell.window.isVisible()
+    shell.window.close()
+    click(await open_dialog(), "Keep running")
+    await settled(shell)
+    assert not shell.window.isVisible()
+    assert not shell.stopping.is_set()
+    await open_page(shell, "inbox")
+    shell.window.close()
+    click(await open_dialog(), "Quit")
+    assert shell.stopping.is_set()
+
+
+def test_a_label_never_guesses_at_html(qapp):
+    assert Label(MARKUP, wrap=False).sizeHint().width() >= Label().fontMetrics().horizontalAdvance(MARKUP)
