@@ -104,8 +104,7 @@ async def test_forgetting_archives_what_only_that_memory_used(app, either_server
     await forget(app, cello)
     await synced(app)
     assert ("cello" in page.markdown, page.archived, entity.archived) == (False, True, True)
-    assert not files_holding(app.home.root, "cello")
-    assert not await app.database.value("SELECT (SELECT count(*) FROM account_pages) + count(*) FROM account_links")
+    assert not files_holding(app.home.root, "cello", "oraida")
 
     await keep(app, "Zoraida moved away.", subject="Zoraida", subject_kind="person")
     await synced(app)

@@ -111,13 +111,5 @@ def tokens_of(server):
     return [piece for token in issued for piece in (token[:16], token[-16:])]
 
 
-def connect_by_command(cli, server, *options, **settings):
-    with cli.start("connect", server.url, "--no-browser", "--json", *options, **settings) as process:
-        fetch(address_printed_by(process))
-        stdout, stderr = process.communicate("")
-    assert process.returncode == 0, stderr
-    return stdout
-
-
 def address_printed_by(process):
     return next(line.strip() for line in process.stderr if line.startswith("http"))

@@ -27,6 +27,13 @@ class AgentAccess(StrEnum):
     ALL = "all"
 
 
+AGENTS_GET = {
+    AgentAccess.NONE: "none of its pages",
+    AgentAccess.MATCHING: "its pages, but a project’s only in that project",
+    AgentAccess.ALL: "all its pages, in every project",
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Choices:
     share: Share = Share.NONE

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 
 from afterword.accounts.account import Account, Share
 from afterword.accounts.subjects import Subject, digest, project_marks
@@ -46,7 +46,10 @@ class Entry:
 
     @property
     def dates(self) -> str:
-        return digest(self.said_on, self.starts_on, self.ends_on)
+        return _digest_of_days(self.said_on, self.starts_on, self.ends_on)
+
+
+_digest_of_days = lru_cache(maxsize=4096)(digest)
 
 
 def entity_key(name: str) -> str:

@@ -7,6 +7,7 @@ from afterword.accounts import cache
 from afterword.accounts.account import Account, account_in_use
 from afterword.accounts.addresses import address_of, readable_id
 from afterword.accounts.client import ContextUse
+from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
 from afterword.accounts.outbox import LineState, disconnected
 from afterword.accounts.page_text import PageText
@@ -39,8 +40,11 @@ class Mirror:
         self._seen: dict[str, tuple[Page, PageText]] = {}
         self.pages_read = 0
 
-    async def catch_up(self, progress: Progress) -> None:
-        """Read every page that has changed, or on which a write of ours may or may not have landed."""
+    async def catch_up(self, progress: Progress) -> ToolFailedError | None:
+        """Read every page that has changed, or on which a write of ours may or may not have landed.
+
+        One page that the server fails on does not stop the sync. Its error is returned.
+        """
         mine = (self._account.id,)
         listed = {p.address: p for p in await self._server.list_all("list_knowledge_pages", Listing[PageSummary])}
         await self._start_afresh_if_wiped(list(listed))
@@ -53,16 +57,22 @@ class Mirror:
         known = {row["address"]: 0 if row["uncertain"] else row["revision"] for row in rows}
         due = [address for address, page in listed.items() if known.get(address) != page.revision_number]
         due += [address for address in known if address not in listed]
+        failure = None
         for done, address in enumerate(due):
             progress("Reading pages", done, len(due))
-            await self.read(address)
+            try:
+                await self.read(address)
+            except ToolFailedError as error:
+                failure = error
         async with self._database.transaction() as tx:
-            await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NULL", mine)
+            if failure is None:  # so the page that they were meant for was never created
+                await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NULL", mine)
             await tx.run(
                 f"""UPDATE account_pages SET consent = NULL
                     WHERE account_id = ? AND consent IS NOT NULL AND address IN {EACH}""",
                 (*mine, each(address for address, page in listed.items() if not page.published)),
             )
+        return failure
 
     async def row(self, address: str) -> Row | None:
         return await self._database.one(
@@ -138,8 +148,8 @@ class Mirror:
         outcomes = [(row, _NEXT[row["state"]][row["digest"] not in present]) for row in rows]
         gone = [row for row, state in outcomes if state is None]
         removed_any = any(row["state"] == LineState.REMOVING for row in gone)
-        if before and page.edited_by_owner_since(before["revision"]):
-            # When another computer withdraws a line that we share, we write our own. When the owner does, we do not.
+        if before and page.only_owner_edited_since(before["revision"]):
+            # If another computer may have withdrawn a line that we share, we write our own. The owner's word is final.
             await tx.run(
                 f"UPDATE account_lines SET state = 'dropped', digest = '' WHERE state = 'found' AND id IN {EACH}",
                 (each(row["id"] for row in gone),),

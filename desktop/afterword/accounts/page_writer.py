@@ -131,7 +131,8 @@ class PageWriter:
         subject = new[0].entry.subject
         title = without_scheme(await self._next_title(subject))
         await self._outbox.confirm(item.entry for item in new)
-        await self._look_at(subject, [hit.address for hit in await self._server.search(title, "knowledge_page")])
+        hits = await self._server.search(title, "knowledge_page")
+        await self._look_at(subject, [hit.address for hit in hits if subject.could_be(hit.title)])
         opened = PageText.new(title).introduced(await self._introduction(new))
         fitting, rest = _fit(opened, new)
         if not fitting:

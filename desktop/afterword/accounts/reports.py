@@ -29,13 +29,10 @@ class AccountState:
 
     @property
     def contents(self) -> str:
-        parts = [
-            f"{counted(self.shared, 'memory or file', 'memories and files')} from this computer",
-            f"{counted(self.cached_pages, 'page')} from elsewhere",
-        ]
+        parts = [f"{counted(self.shared, 'item')} sent", f"{counted(self.cached_pages, 'page')} read back"]
         if self.held:
-            parts.append(f"{counted(self.held, 'unused item')} that cannot be archived while published")
-        return "; ".join(parts)
+            parts.append(f"{self.held:,} to be archived once unpublished")
+        return ", ".join(parts)
 
     @property
     def summary(self) -> str:
@@ -49,6 +46,12 @@ class SyncReport:
     uploaded: int = 0
     waiting: int = 0
     errors: tuple[AfterwordError, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        pages, files = counted(self.pages_written, "page"), counted(self.uploaded, "attachment")
+        left = f" Still to send: {counted(self.waiting, 'change')}." if self.waiting else ""
+        return f"Wrote {pages}, read {self.pages_read:,}, and uploaded {files}.{left}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,8 +47,8 @@ class Page(PageSummary):
     updated_at: datetime
     revisions: list[Revision] = Field(default_factory=list)
 
-    def edited_by_owner_since(self, revision: int) -> bool:
-        return any(r.revision_number > revision and r.author.kind == "owner" for r in self.revisions)
+    def only_owner_edited_since(self, revision: int) -> bool:
+        return {r.author.kind for r in self.revisions if r.revision_number > revision} == {"owner"}
 
 
 class Entity(Resource):

@@ -43,6 +43,9 @@ class Subject:
     def title(self, part: int = 1) -> str:
         return self.short_name + self.place + (f", part {part}" if part > 1 else "")
 
+    def could_be(self, title: str) -> bool:
+        return subject_key(title, self.project_mark) == self.key
+
     @cached_property
     def key(self) -> str:
         return subject_key(self.title(), self.project_mark)

@@ -16,6 +16,7 @@ from afterword.accounts.page_writer import PageWriter
 from afterword.domain.progress import Progress
 from afterword.domain.time import HOUR, Moment, now
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.compaction import empty_log
 from afterword.storage.database import EACH, Database, each
 from afterword.storage.tombstones import Tombstones
 
@@ -59,7 +60,8 @@ class Sync:
 
     async def run(self) -> None:
         await self._drop_loose_ends(await self._outbox.pending())
-        await self.mirror.catch_up(self._progress)
+        if failure := await self.mirror.catch_up(self._progress):
+            self.failures["reading"] = failure
         await self._outbox.confirm()
         # Files come last, so that a long upload delays no memory and no forgetting.
         await self._write_pages()
@@ -105,6 +107,8 @@ class Sync:
             async with self._attempt(link["key"]):
                 await self._outbox.confirm()
                 await self._links.release(link, lines_remain=bool(pending.removals or left_alone))
+        if pending.emptied_pages or pending.unused_links:
+            await empty_log(self._database, 0)  # their addresses name what may have been forgotten
 
     async def _upload_files(self) -> bool:
         assets = await self._links.assets()

@@ -9,6 +9,7 @@ from mcp.client.oauth import OAuthError, OAuthSteps, OAuthUnavailableError, Serv
 from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
 from afterword.accounts.errors import SignInMissingError, reconnect_advice, signed_out, unreachable
+from afterword.accounts.finishing import to_the_end
 from afterword.system.keyring import Keyring
 from afterword.system.locks import hold
 from afterword.system.paths import Home
@@ -77,12 +78,7 @@ class TokenKeeper:
             raise SignInMissingError(f"The keyring holds no sign-in for {server}.", reconnect_advice(server))
         if _serves(stored, server, rejected):
             return stored
-        rotation = asyncio.create_task(self._rotate(server, stored, prompt))
-        try:
-            return await asyncio.shield(rotation)
-        except asyncio.CancelledError:
-            await asyncio.gather(rotation, return_exceptions=True)  # quitting must not lose the new token
-            raise
+        return await to_the_end(self._rotate(server, stored, prompt))
 
     async def _rotate(self, server: str, old: Tokens, prompt: bool) -> Tokens:
         self._held = new = await _refresh(server, old)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from afterword.accounts.account import HISTORY_WARNING, AgentAccess, Choices, Share
+from afterword.accounts.account import AGENTS_GET, HISTORY_WARNING, AgentAccess, Choices, Share
 from afterword.accounts.addresses import parse_server
 from afterword.accounts.reports import AccountState
 from afterword.app import App
@@ -27,11 +27,6 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SHARES = click.Choice([share.value for share in Share])
-_AGENTS = {
-    AgentAccess.NONE: "do not get its pages",
-    AgentAccess.MATCHING: "get its pages; a project's pages only in that project",
-    AgentAccess.ALL: "get all its pages, in every project",
-}
 
 
 def _choice_options(command: Command) -> Command:
@@ -81,15 +76,10 @@ async def connect(
         opened = not no_browser and open_in_browser(sign_in.url)
         say("Sign in in your browser. If none opens, use this address:" if opened else "Open this address to sign in:")
         say(sign_in.url)
-        say("If the browser is on another computer, its last page will fail to load. Paste that page's address here.")
-        pasting = asyncio.create_task(_take_pastes(sign_in))
-        try:
-            await sign_in.finish()
-        finally:
-            pasting.cancel()
+        await _finish(sign_in, or_paste=no_browser or origin() is Origin.TERMINAL)
     return Report(
         account_json(await app.accounts.state()),
-        f"Connected to {server}, sharing {choices.shared}. Agents {_AGENTS[choices.agents]}.",
+        f"Connected to {server}, sharing {choices.shared}. Agents get {AGENTS_GET[choices.agents]}.",
         "The app syncs by itself; `afterword sync` does it now. Change your choices with `afterword account set`.",
     )
 
@@ -126,9 +116,7 @@ async def sync(app: App) -> Report:
             "waiting": done.waiting,
             "problems": [{"title": error.title, "action": error.action} for error in done.errors],
         },
-        f"Wrote {counted(done.pages_written, 'page')}, read {done.pages_read:,}, "
-        f"and uploaded {counted(done.uploaded, 'attachment')}.",
-        f"Still to send: {counted(done.waiting, 'change')}." if done.waiting else "",
+        done.summary,
         failed=bool(done.waiting or done.errors),
     )
 
@@ -201,7 +189,7 @@ def _account_report(state: AccountState | None) -> Report:
     lines = {
         "Server": f"{found.server}, {state.condition}",
         "Sharing": found.choices.shared,
-        "Agents": _AGENTS[found.choices.agents],
+        "Agents get": AGENTS_GET[found.choices.agents],
         "Contents": state.contents,
         "Synced": f"{to_datetime(found.synced_at).astimezone():%Y-%m-%d %H:%M}" if found.synced_at else "not yet",
         "Left alone": ", ".join(state.refused),
@@ -224,6 +212,17 @@ async def _chosen(
         choices = replace(choices, share=Share(share), projects=())
     projects = [*choices.projects, *[await project_at(app, folder) for folder in folders]]
     return Choices(choices.share, tuple(dict.fromkeys(projects)), AgentAccess(agents or choices.agents))
+
+
+async def _finish(sign_in: "SignIn", *, or_paste: bool) -> None:
+    if not or_paste:  # a script's stdin may be meant for its next command
+        return await sign_in.finish()
+    say("If the browser is on another computer, its last page will fail to load. Paste that page's address here.")
+    pasting = asyncio.create_task(_take_pastes(sign_in))
+    try:
+        await sign_in.finish()
+    finally:
+        pasting.cancel()
 
 
 async def _take_pastes(sign_in: "SignIn") -> None:

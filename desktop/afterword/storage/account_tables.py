@@ -4,6 +4,8 @@ import sqlite3
 
 _TABLES = ("accounts", "account_pages", "account_lines", "account_links")
 _PROJECTS = "SELECT a.account_id, p.id, p.folder FROM account_projects a JOIN projects p ON p.id = a.project_id"
+_PROBLEMS = "problems WHERE cause GLOB 'account:*'"
+_COPIES = "documents WHERE address GLOB 'context-use://*'"
 
 
 def carry_over(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
@@ -24,10 +26,24 @@ def carry_over(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
             "INSERT INTO account_projects SELECT ?, id FROM projects WHERE id = ? AND folder = ?",
             map(tuple, live.execute(_PROJECTS)),
         )
-        # The backup's copies of pages are out of date, and may be open to agents that no longer get them.
-        restored.execute(
-            "DELETE FROM passages WHERE document_id IN (SELECT id FROM documents WHERE address GLOB 'context-use://*')"
+        restored.execute(f"DELETE FROM {_PROBLEMS}")
+        restored.executemany(
+            "INSERT INTO problems (cause, title, action, page, announced) VALUES (?, ?, ?, ?, ?)",
+            map(tuple, live.execute(f"SELECT cause, title, action, page, announced FROM {_PROBLEMS}")),
         )
-        restored.execute("DELETE FROM documents WHERE address GLOB 'context-use://*'")
-        restored.execute("UPDATE account_pages SET revision = 0")
+        _drop_copies(restored)
         restored.execute("UPDATE accounts SET changes = changes + 1")
+
+
+def disconnect(restored: sqlite3.Connection) -> None:
+    """For when the present choices cannot be read. The caller commits."""
+    restored.execute("UPDATE accounts SET state = 'disconnected'")
+    restored.execute(f"DELETE FROM {_PROBLEMS}")
+    _drop_copies(restored)
+
+
+def _drop_copies(restored: sqlite3.Connection) -> None:
+    """The backup's copies of pages are out of date, and may be open to agents that no longer get them."""
+    restored.execute(f"DELETE FROM passages WHERE document_id IN (SELECT id FROM {_COPIES})")
+    restored.execute(f"DELETE FROM {_COPIES}")
+    restored.execute("UPDATE account_pages SET revision = 0")

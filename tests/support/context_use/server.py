@@ -93,6 +93,10 @@ class StandIn:
     def after(self, event, *actions):
         self._actions["after", event] += actions
 
+    def behave(self):
+        """Forget the actions that have not been used."""
+        self._actions.clear()
+
     def owner_writes(self, markdown, **given):
         with self.lock:
             created = self.knowledge.create_knowledge_page({"markdown": markdown, **given}, "owner")

@@ -1,0 +1,177 @@
+"""Connecting an account, and choosing what it gets."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from afterword.accounts.account import AGENTS_GET, HISTORY_WARNING, Account, AgentAccess, Choices, Share
+from afterword.app import App
+from afterword.domain.errors import UsageError
+from afterword.domain.review import Origin
+from afterword.domain.scope import Project
+from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.layout import STRETCH, Divider, button, row
+from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.scopes import named_scopes
+from afterword.ui.parts.text import Label, tooltip
+
+if TYPE_CHECKING:
+    from afterword.accounts.sign_in import SignIn
+
+# What the box offers: its text, what that shares, and whether projects are then ticked.
+_SHARING = (
+    ("Nothing", Share.NONE, False),
+    ("Personal memories", Share.PERSONAL, False),
+    ("Chosen projects", Share.NONE, True),
+    ("Personal memories and chosen projects", Share.PERSONAL, True),
+    ("Personal memories and every project", Share.ALL, False),
+)
+_VISIBLE_PROJECTS = 5
+
+
+class ChoicesDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str, verb: str, projects: Sequence[Project], start: Choices):
+        super().__init__(parent, title, text, verb=verb)
+        self._projects = projects
+        self._sharing = [option for option in _SHARING if projects or not option[2]]
+        self.share, self.agents, self.projects = QComboBox(), QComboBox(), QListWidget()
+        self.share.addItems([option[0] for option in self._sharing])
+        self.agents.addItems([phrase.capitalize() for phrase in AGENTS_GET.values()])
+        self._list_projects({project.id for project in start.projects})
+        self.form.addRow("&Share:", self.share)
+        self.form.addRow("&Projects:", self.projects)
+        self.form.addRow("Agents &get:", self.agents)
+        self.body.addWidget(Label(HISTORY_WARNING, muted=True))
+        self.body.addStretch(1)
+        self.share.setCurrentIndex([o[1:] for o in self._sharing].index((start.share, bool(start.projects))))
+        self.agents.setCurrentIndex(list(AGENTS_GET).index(start.agents))
+        self.share.currentIndexChanged.connect(self._follow_share)
+        self._follow_share()
+
+    @property
+    def choices(self) -> Choices:
+        _, share, by_project = self._sharing[self.share.currentIndex()]
+        ticked = tuple(
+            project
+            for index, project in enumerate(self._projects)
+            if by_project and self.projects.item(index).checkState() == Qt.CheckState.Checked
+        )
+        if by_project and not ticked:
+            raise UsageError("No project is ticked.", "Tick those that you want to share.")
+        return Choices(share, ticked, list(AgentAccess)[self.agents.currentIndex()])
+
+    def _list_projects(self, shared: set[int]) -> None:
+        for name, scope in named_scopes(self._projects):
+            if scope.project:
+                item = QListWidgetItem(name.removeprefix("Project "), self.projects)
+                item.setToolTip(tooltip(scope.project.folder))
+                item.setCheckState(Qt.CheckState.Checked if scope.project.id in shared else Qt.CheckState.Unchecked)
+        rows = min(max(len(self._projects), 2), _VISIBLE_PROJECTS)
+        self.projects.setFixedHeight(rows * max(self.projects.sizeHintForRow(0), 0) + 4 * self.projects.frameWidth())
+        self.projects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def _follow_share(self) -> None:
+        self.form.setRowVisible(self.projects, self._sharing[self.share.currentIndex()][2])
+        if self.isVisible():
+            self._fit()
+
+
+class ConnectDialog(ChoicesDialog):
+    def __init__(self, parent: QWidget, projects: Sequence[Project]) -> None:
+        text = "Give the address of your Context Use server. You sign in there, in your browser."
+        super().__init__(parent, "Connect an account", text, "Sign in", projects, Choices())
+        self.address = QLineEdit(placeholderText="https://notes.example.org")
+        self.progress = ProgressLine()
+        self.form.insertRow(0, "&Address:", self.address)
+        self.body.addWidget(self.progress)
+        self.setTabOrder(self.cancel, self.address)
+        self.setTabOrder(self.address, self.share)
+        self.address.setFocus()
+
+
+class WaitingDialog(Dialog):
+    def __init__(self, parent: QWidget, url: str) -> None:
+        text = (
+            "Sign in, and approve Afterword under a name that you have not used there before. This waits ten minutes."
+        )
+        super().__init__(parent, "Finish in your browser", text, verb="Use this address")
+        self._url = url
+        self._note = Label(muted=True)
+        self.pasted = QLineEdit(placeholderText="http://127.0.0.1…")
+        self.pasted.setAccessibleName("The address at which the browser ended")
+        advice = "If the browser is on another computer, its last page will fail to load. Paste that page’s address:"
+        opening = row(button("Open the browser again", self.open_browser), button("Copy the link", self._copy), STRETCH)
+        self.body.addLayout(opening)
+        for part in (self._note, Divider(), Label(advice, muted=True), self.pasted):
+            self.body.addWidget(part)
+        self._note.hide()
+        self.go.setEnabled(False)
+        self.pasted.textChanged.connect(lambda typed: self.go.setEnabled(bool(typed.strip())))
+
+    def open_browser(self) -> None:
+        if not QDesktopServices.openUrl(QUrl(self._url)):
+            self._tell("No browser could be opened. Copy the link, and open it yourself.")
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self._url)
+        self._tell("Copied.")
+
+    def _tell(self, note: str) -> None:
+        self._note.setText(note)
+        self._note.show()
+        self._fit()
+
+
+async def connect(app: App, parent: QWidget) -> bool:
+    """Whether the person went through with it."""
+    dialog = ConnectDialog(parent, await app.projects.all())
+    async with AsyncExitStack() as stack:
+        started: list[SignIn] = []
+
+        async def start() -> None:
+            signing_in = app.accounts.signing_in(dialog.address.text(), dialog.choices, Origin.WINDOW)
+            with dialog.progress.showing("Asking the server"):
+                started.append(await stack.enter_async_context(signing_in))
+
+        if task := asyncio.current_task():
+            dialog.rejected.connect(task.cancel)  # or a slow server would open the browser after Cancel
+        return await dialog.ask(start) and await _wait_for(started[0], parent)
+
+
+async def reconnect(app: App, parent: QWidget, account: Account) -> bool:
+    async with app.accounts.signing_in(account.server, account.choices, Origin.WINDOW) as sign_in:
+        return await _wait_for(sign_in, parent)
+
+
+async def change_choices(app: App, parent: QWidget, account: Account) -> bool:
+    text = "What you stop sharing is taken off the server’s pages at the next sync."
+    dialog = ChoicesDialog(
+        parent, f"Sharing with {account.host}", text, "Save", await app.projects.all(), account.choices
+    )
+    return await dialog.ask(lambda: app.accounts.choose(dialog.choices, Origin.WINDOW))
+
+
+async def _wait_for(sign_in: "SignIn", parent: QWidget) -> bool:
+    dialog = WaitingDialog(parent, sign_in.url)
+    finishing = asyncio.create_task(sign_in.finish())
+
+    async def paste() -> None:
+        sign_in.paste(dialog.pasted.text())
+        await asyncio.wait([finishing])
+
+    dialog.open_browser()
+    asking = asyncio.create_task(dialog.ask(paste))
+    try:
+        await asyncio.wait([finishing, asking], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in (finishing, asking):
+            task.cancel()
+        await asyncio.wait([finishing, asking])
+    if not finishing.cancelled():
+        finishing.result()
+    return not finishing.cancelled()

@@ -1,0 +1,164 @@
+import asyncio
+import base64
+
+import pytest
+
+from afterword.accounts.transfers import CHUNK_BYTES
+from afterword.domain.review import Origin, Selection
+from afterword.domain.scope import PRIVATE
+from afterword.forgetting.targets import Target
+from tests.support.accounts import attach, choose, connect, keep, problems, synced
+from tests.support.context_use.server import StandIn, answer, drop
+from tests.support.talk import learn, write_history
+
+PLAN = b"a floor plan"
+
+
+def contents(server):
+    return sorted(asset.content for asset in server.knowledge.active("asset"))
+
+
+async def test_an_approved_attachment_is_streamed_and_linked(app, either_server):
+    content = bytes(range(256)) * (CHUNK_BYTES // 100)
+    await attach(app, content, "plan [2].png")
+    await attach(app, b"still waiting", state="waiting")
+    await attach(app, b"turned down", state="rejected")
+    await attach(app, b"for my eyes", scope=PRIVATE)
+    await connect(app, either_server)
+    sent = []
+    report = await app.accounts.sync(lambda label, done, total: "plan" in label and sent.append(done))
+
+    assert (report.uploaded, report.waiting, contents(either_server)) == (1, 0, [content])
+    assert sorted(set(sent)) == [0, CHUNK_BYTES, 2 * CHUNK_BYTES]
+    assert "- [plan \\[2\\].png](context-use://asset/plan-2-png), from a conversation" in either_server.text
+    either_server.events.clear()
+    await synced(app)
+    assert either_server.writes == []
+
+
+async def test_a_pasted_image_says_where_it_came_from_and_goes_with_its_conversation(app, server, tmp_path):
+    image = {
+        "type": "base64",
+        "media_type": "image/png",
+        "data": base64.b64encode(b"\x89PNG\r\n\x1a\n" + PLAN).decode(),
+    }
+    message = {"role": "user", "content": [{"type": "text", "text": "Look."}, {"type": "image", "source": image}]}
+    record = {"type": "user", "uuid": "1", "parentUuid": None, "sessionId": "one", "message": message}
+    record |= {"cwd": str(tmp_path), "timestamp": "2026-03-01T12:00:00Z"}
+    await app.capture.import_paths([write_history(tmp_path / "one.jsonl", [record])])
+    await learn(app)
+    await connect(app, server)
+    await synced(app)
+    assert server.writes == []
+
+    waiting = await app.database.column("SELECT id FROM attachments")
+    await app.review.approve(Selection(attachments=tuple(waiting)), Origin.SCRIPT)
+    await synced(app)
+    assert "from a conversation in claude-code (said 2026-03-0" in server.text
+    await app.forgetting.forget(Target(conversation="one"), Origin.SCRIPT)
+    await synced(app)
+    assert [item.archived for item in server.knowledge.items.values()] == [True, True]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("event", ["create_asset_upload", "upload", "archive_asset"])
+async def test_a_lost_reply_makes_no_second_asset(app, either_server, when, event):
+    server = either_server
+    server.knowledge.store_asset({"name": "plan.png"}, PLAN.upper())
+    await attach(app, PLAN)
+    await connect(app, server)
+    getattr(server, when)(event, drop)
+    first = await app.accounts.sync()
+    await synced(app)
+    assert contents(server) == [PLAN.upper(), PLAN]
+
+    await choose(app, "none")
+    assert first.errors + (await app.accounts.sync()).errors
+    await synced(app)
+    assert contents(server) == [PLAN.upper()]
+
+
+async def test_an_uncertain_upload_is_taken_back_if_it_is_unshared(app, server):
+    await attach(app, PLAN)
+    await connect(app, server)
+    server.after("upload", drop)
+    await app.accounts.sync()
+    assert contents(server) == [PLAN]
+    await choose(app, "none")
+    await synced(app)
+    assert contents(server) == []
+
+    await choose(app, "all")  # the archived one still holds the name
+    await synced(app)
+    assert contents(server) == [PLAN]
+
+
+async def test_the_owners_own_copy_is_used_and_never_archived(app, server):
+    server.knowledge.store_asset({"name": "plan.png"}, PLAN)
+    await attach(app, PLAN)
+    await connect(app, server)
+    await synced(app)
+    await choose(app, "none")
+    await synced(app)
+    assert (contents(server), "upload" in server.events) == ([PLAN], False)
+
+
+async def test_a_file_that_two_computers_hold_stays_while_either_shares_it(app, other, server):
+    for computer in (app, other):
+        await attach(computer, PLAN)
+        await connect(computer, server)
+        await synced(computer)
+    assert (contents(server), server.text.count("plan.png")) == ([PLAN], 1)
+
+    for computer, expected in ((app, [PLAN]), (other, [])):
+        await choose(computer, "none")
+        await synced(app)
+        await synced(other)
+        assert (contents(server), server.text.count("plan.png")) == (expected, len(expected))
+
+
+async def test_an_upload_stops_when_its_attachment_is_unshared(app, server):
+    await attach(app, bytes(8 * CHUNK_BYTES))
+    await connect(app, server)
+    choosing = []
+
+    def progress(label, done, total):
+        if done == CHUNK_BYTES:
+            choosing.append(asyncio.create_task(choose(app, "none")))
+
+    await app.accounts.sync(progress)
+    await asyncio.gather(*choosing)
+    assert ("create_asset_upload" in server.events, "upload" in server.events) == (True, False)
+
+
+@pytest.mark.parametrize("how", ["address", "redirect"])
+async def test_bytes_never_go_to_another_origin(app, server, how):
+    await attach(app, PLAN)
+    await keep(app, "Lives in Porto.")
+    await connect(app, server)
+    with StandIn() as elsewhere:
+        if how == "address":
+            server.knowledge.transfer_origin = elsewhere.url
+        else:
+            server.before("upload", answer(307, location=f"{elsewhere.url}/mcp/asset-transfers/uploads/x"))
+        report = await app.accounts.sync()
+    assert (elsewhere.received, report.waiting) == ([], 1)
+    assert "another address" in report.errors[0].title
+    assert "Porto" in server.text
+
+
+async def test_a_file_that_is_refused_or_missing_is_reported_and_the_rest_goes(app, server):
+    for name in ("large", "missing", "fine"):
+        await attach(app, name.encode(), name)
+    sha256 = await app.database.value("SELECT sha256 FROM attachments WHERE name = 'missing'")
+    app.attachment_files.remove(sha256)
+    await connect(app, server)
+    server.before("upload", answer(413, b"<html>Too large</html>"))
+    report = await app.accounts.sync()
+    assert (len(report.errors), contents(server), await problems(app)) == (2, [b"fine"], ["account:refused"])
+
+    async with app.database.transaction() as tx:
+        await tx.run("UPDATE accounts SET synced_at = 0")
+    await app.accounts.step()
+    assert server.events.count("upload") == 2
+    assert (await app.accounts.sync()).uploaded == 1

@@ -1,0 +1,78 @@
+"""The real commands, each in a process of its own."""
+
+import asyncio
+import json
+import threading
+
+from afterword.accounts.transfers import CHUNK_BYTES
+from tests.support.accounts import address_printed_by, attach, connect, fetch, final_address, keep, synced
+from tests.support.context_use.server import drop
+
+
+def test_connect_share_sync_and_disconnect(cli, server, tmp_path):
+    cli.run("remember", "I live in Porto.")
+    with cli.start("connect", server.url, "--no-browser", "--json") as process:
+        stdout, stderr = process.communicate(f"not it\n{final_address(address_printed_by(process))}\n")
+    assert (process.returncode, "That is not the address" in stderr) == (0, True)
+    assert json.loads(stdout).items() >= {"connected": True, "share": "none", "agents": "none", "waiting": 0}.items()
+
+    chosen = cli.json("account", "set", "--share", "personal", "--project", tmp_path)
+    assert (chosen["projects"], chosen["waiting"]) == ([str(tmp_path)], 1)
+    assert cli.json("sync") == {"pages_written": 1, "pages_read": 0, "uploaded": 0, "waiting": 0, "problems": []}
+    server.authority.revoke_all()
+    assert "afterword connect" in cli.run("sync", code=1).stderr
+    status = cli.json("status")
+    assert (status["account"]["connected"], len(status["problems"])) == (False, 1)
+    assert cli.json("disconnect")["server"] == server.url
+    assert "No account" in cli.run("sync", code=1).stderr
+
+
+def test_a_declined_sign_in_ends_the_command_though_stdin_stays_open(cli, server):
+    server.authority.declining = True
+    with cli.start("connect", server.url, "--no-browser") as process:
+        fetch(address_printed_by(process))
+        assert process.wait() == 1
+        assert "declined" in process.stderr.read()
+
+
+async def test_two_processes_that_need_a_token_at_once_refresh_it_once(app, cli, server):
+    server.authority.grace_seconds = 0
+    await connect(app, server)
+    await keep(app, "Lives in Porto.")
+    stale = next(iter(server.authority.access_tokens))
+    server.authority.expire_access_tokens()
+    refreshing, second_is_waiting = threading.Event(), threading.Event()
+    server.after("token", lambda: (refreshing.set(), second_is_waiting.wait(30)))
+
+    with cli.start("sync") as first:
+        await asyncio.to_thread(refreshing.wait, 60)
+        second = asyncio.create_task(app.accounts._keeper.access_token(server.url, prompt=False, rejected=stale))
+        await asyncio.wait([second], timeout=0.3)
+        second_is_waiting.set()
+        assert server.authority.refusal(await second) is None
+        _, stderr = await asyncio.to_thread(first.communicate)
+    assert first.returncode == 0, stderr
+    assert server.events.count("token") == 2  # the sign-in, and one refresh
+
+
+async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, cli, server):
+    await connect(app, server)
+    steps = [
+        (server.after, "create_asset_upload"),
+        (server.before, "second half"),
+        (server.after, "upload"),
+        (server.after, "download"),
+        (server.before, "create_knowledge_page"),
+        (server.after, "create_knowledge_page"),
+    ]
+    await attach(app, content := bytes(range(256)) * (CHUNK_BYTES // 64))
+    for when, event in steps:
+        with cli.start("sync") as process:
+            when(event, lambda process=process: (process.kill(), process.wait(), drop()))
+            _, stderr = await asyncio.to_thread(process.communicate)
+        assert process.returncode not in (0, None), event
+        assert not stderr, event
+
+    await synced(app)
+    assert [asset.content for asset in server.knowledge.active("asset")] == [content]
+    assert server.text.count("context-use://asset/") == len(server.pages) == 1

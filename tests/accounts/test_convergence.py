@@ -1,0 +1,46 @@
+"""Two computers, an owner and a bad connection, in a seeded random order."""
+
+import random
+from collections import Counter
+
+from afterword.accounts import page_writer
+from afterword.memory import keeping
+from tests.support.accounts import connect, keep, synced
+from tests.support.context_use.server import drop
+
+WRITES = ("create_knowledge_page", "update_knowledge_page", "archive_knowledge_page", "create_entity", "archive_entity")
+
+
+async def test_the_server_ends_with_each_memory_once_and_all_that_the_owner_wrote(app, other, server, monkeypatch):
+    monkeypatch.setattr(page_writer, "FULL_LENGTH", 180)
+    chance, held, notes = random.Random(7), {app: {}, other: {}}, []
+    for computer in held:
+        await connect(computer, server)
+    for step in range(70):
+        computer, roll = chance.choice([app, other]), chance.random()
+        if roll < 0.4:
+            name = chance.choice(["Ana", "Rui"])
+            text, said = f"{name} has pet {chance.randrange(6)}.", f"2026-03-{chance.randrange(1, 29):02}"
+            held[computer][text] = await keep(computer, text, subject=name, subject_kind="person", said=said)
+        elif roll < 0.65 and held[computer]:
+            async with computer.database.transaction() as tx:
+                await keeping.remove(tx, [held[computer].pop(chance.choice(sorted(held[computer])))])
+        elif roll < 0.7 and server.pages:
+            page = chance.choice(list(server.pages.values()))
+            notes.append(f"Note {step}.")
+            server.owner_edits(page, f"{page.markdown}\n{notes[-1]}\n")
+        else:
+            if chance.random() < 0.5:
+                chance.choice([server.before, server.after])(chance.choice(WRITES), drop)
+            await computer.accounts.sync()
+
+    server.behave()
+    for computer in (app, other, app, other):
+        await synced(computer)
+    lines = Counter(line[2:].partition(" (")[0] for line in server.text.splitlines() if line.startswith("- "))
+    assert lines == Counter({*held[app], *held[other]})
+    assert all(note in server.text for note in notes)
+    assert len(server.knowledge.active("entity")) == len({text.split()[0] for text in lines})
+    server.events.clear()
+    await synced(app)
+    assert server.writes == []

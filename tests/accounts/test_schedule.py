@@ -1,0 +1,133 @@
+"""The app's chore."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from afterword.accounts import outcomes, schedule
+from afterword.domain.review import Origin
+from afterword.domain.scope import PRIVATE
+from afterword.domain.time import now
+from afterword.system.locks import hold
+from tests.support.accounts import connect, forget, keep, problems, synced
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    class Clock:
+        ahead = 0
+
+        def skip(self, seconds):
+            self.ahead += round(seconds * 1000) + 1
+
+    made = Clock()
+    for module in (outcomes, schedule):
+        monkeypatch.setattr(module, "now", lambda: now() + made.ahead)
+    monkeypatch.setattr(schedule, "QUIET_SECONDS", 0)
+    return made
+
+
+async def until_asleep(app):
+    for _ in range(3):
+        if (wait := await app.accounts.step()) != 0:
+            return wait
+    raise AssertionError("the chore never rests")
+
+
+async def test_an_idle_step_writes_nothing_and_asks_the_server_nothing(app, server, clock):
+    assert await app.accounts.step() is None
+    await connect(app, server)
+    wait = await until_asleep(app)
+    server.events.clear()
+    await keep(app, "Sees a therapist.", scope=PRIVATE)
+    await until_asleep(app)
+    wakes = []
+    app.database.changed.connect(lambda: wakes.append(True))
+    assert await app.accounts.step() > 0
+    assert (wakes, server.events) == ([], [])
+
+    clock.skip(wait)
+    await until_asleep(app)
+    assert server.events == ["list_knowledge_pages"]
+
+
+async def test_a_burst_of_changes_is_one_revision(app, server, monkeypatch):
+    await connect(app, server)
+    await until_asleep(app)
+    for number in range(3):
+        await keep(app, f"Has {number} cats.")
+        assert 0 < await app.accounts.step() <= schedule.QUIET_SECONDS
+    monkeypatch.setattr(schedule, "LONGEST_BURST_SECONDS", 0)
+    await until_asleep(app)
+    assert (server.writes, server.text.count("cats")) == (["create_knowledge_page"], 3)
+
+
+async def test_an_outage_is_retried_quietly_and_told_once_when_it_lasts(app, server, clock):
+    await connect(app, server)
+    await keep(app, "Lives in Porto.")
+    server.down = True
+    waits, told = [], []
+    for _ in range(9):
+        waits.append(await until_asleep(app))
+        told.append(len(await app.problems.take_unannounced()))
+        clock.skip(waits[-1])
+    assert [round(wait / 15) for wait in waits] == [1, 2, 4, 8, 16, 32, 60, 60, 60]
+    assert told == [0, 0, 0, 0, 0, 0, 0, 1, 0]
+
+    server.down = False
+    await until_asleep(app)
+    assert ("Porto" in server.text, await problems(app)) == (True, [])
+
+
+async def test_nothing_is_sent_during_a_pause(app, server, clock):
+    await connect(app, server)
+    await keep(app, "Lives in Porto.")
+    await app.pauses.pause(Origin.SCRIPT)
+    assert await app.accounts.step() is None
+    assert "paused" in (await app.accounts.sync()).errors[0].title
+    assert server.writes == []
+    await app.pauses.resume(Origin.SCRIPT)
+    await until_asleep(app)
+    assert "Porto" in server.text
+
+
+@pytest.mark.parametrize("act", ["pause", "forget", "disconnect"])
+async def test_what_the_person_does_during_a_sync_counts_at_once(app, server, act):
+    await connect(app, server)
+    await keep(app, "Likes figs.", topic="Food")
+    memory = await keep(app, "Lives in Porto.")
+    loop = asyncio.get_running_loop()
+    acts = {
+        "pause": lambda: app.pauses.pause(Origin.SCRIPT),
+        "forget": lambda: forget(app, memory),
+        "disconnect": lambda: app.accounts.disconnect(Origin.SCRIPT),
+    }
+    server.after("create_knowledge_page", lambda: asyncio.run_coroutine_threadsafe(acts[act](), loop).result())
+    await app.accounts.sync()
+    assert list(server.pages) == ["food"]
+    assert await problems(app) == []
+
+
+async def test_the_chore_leaves_a_running_sync_to_finish(app, server):
+    await connect(app, server)
+    server.events.clear()
+    async with hold(app.home, "sync"):
+        assert await app.accounts.step() > 0
+    assert server.events == []
+
+
+async def test_the_sdk_and_the_keyring_are_not_imported_until_there_is_work(app, server):
+    await connect(app, server)
+    await synced(app)
+    script = """
+import asyncio, sys
+from afterword.app import open_app
+async def main():
+    async with open_app() as app:
+        assert await app.accounts.step() > 0 and await app.accounts.state()
+asyncio.run(main())
+print(sorted({"mcp", "httpx", "httpx2", "keyring", "pydantic", "markdown_it"} & sys.modules.keys()))
+"""
+    assert await asyncio.to_thread(subprocess.check_output, [sys.executable, "-c", script], text=True) == "[]\n"
