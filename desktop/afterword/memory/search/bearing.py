@@ -40,7 +40,7 @@ async def bearing_on(db: Queries, prompt: str, reach: Reach, today: date, meanin
     matches = await keywords.find(db, Shelf.MEMORY, terms, stock)
     weights = _weights(terms, matches.rows, stock.sizes[Shelf.MEMORY])
     items = {-number for number in matches.best(weights, 2 * _CANDIDATES)}
-    items |= {item for item, alike in likeness.items() if alike.whole >= CLEARLY_ALIKE}
+    items |= {item for item, alike in likeness.items() if alike.closeness >= CLEARLY_ALIKE}
     held = matches.terms_in(-item for item in items)
 
     signs = []
@@ -48,7 +48,9 @@ async def bearing_on(db: Queries, prompt: str, reach: Reach, today: date, meanin
         sign = _by_words([weights[term] for term in held[-memory.item]], memory.text, len(terms))
         if alike := likeness.get(memory.item):
             sign = (
-                0.6 * min(sign, 1.5) + (alike.whole - HARDLY_ALIKE) / (CLEARLY_ALIKE - HARDLY_ALIKE) + 0.4 * (sign >= 1)
+                0.6 * min(sign, 1.5)
+                + (alike.closeness - HARDLY_ALIKE) / (CLEARLY_ALIKE - HARDLY_ALIKE)
+                + 0.4 * (sign >= 1)
             )
         if sign >= 1 and not memory.earlier:
             signs.append((sign, memory))

@@ -82,7 +82,7 @@ async def claims_behind(db: Queries, passages: Sequence[Record], reach: Reach, t
                 SELECT said.id FROM json_each(:replies) CROSS JOIN messages reply ON reply.id = value
                 CROSS JOIN messages said ON said.id IN (
                     SELECT id FROM messages WHERE conversation_id = reply.conversation_id AND id < reply.id
-                    ORDER BY id DESC LIMIT 12))""",
+                    ORDER BY id DESC LIMIT 5))""",
         given,
     )
     withheld = await db.all(

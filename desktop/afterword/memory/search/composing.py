@@ -16,18 +16,16 @@ from afterword.memory.search.replies import Item, Packer, Reply
 
 GAP = " … "
 
-EXCERPT_BYTES = 350
-BEST_EXCERPT_BYTES = 700
+EXCERPT_BYTES = 250
+BEST_EXCERPT_BYTES = 600
 KEYWORD_WORTH = 0.3
 LEADING_RANKS = 3
 LEADING_MEMORIES = 2
-BESIDES = 1  # how many words of its own a passage may have, and still only repeat a memory
-ALIKE = 0.85  # the share of its words that makes one passage a near copy of another
 
 _SMALLEST_LINE = 30
-_MISSES = 12  # in a row, after which the reply counts as full
-_EMPTY_WORDS = STOP_WORDS | PLEASANTRIES
-_EMPTY_STEMS = gist(" ".join(_EMPTY_WORDS))
+_MISSES = 6  # in a row, after which the reply counts as full
+_EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
+_PADDING = frozenset({"a", "an", "the", "please", "just", "again", "so", "ok", "okay", "hey", "hi", "thanks", "really"})
 
 
 def compose(findings: Findings, budget: int, skip: Set[str]) -> Reply:
@@ -46,7 +44,7 @@ class _Composer:
         self._told: dict[int, frozenset[str]] = {}  # the memories that the reader has, and their gists
         self._quoted: set[int] = set()  # the memories whose words the reader has
         self._passed: set[int] = set()
-        self._said: list[tuple[Record, frozenset[str]]] = []
+        self._said: set[tuple[object, ...]] = set()
         # With a large budget there is room for more of each passage.
         self._generosity = math.sqrt(max(1, self._packer.room / 4000))
 
@@ -86,8 +84,8 @@ class _Composer:
         if record.item in self._passed:
             return True
         self._passed.add(record.item)
-        said = frozenset(words(record.text))
-        if self._claims.hide(record) or self._is_copy(record, said):
+        said = _substance(record)
+        if said in self._said or self._claims.hide(record):
             return True
         parts = sentences(record.text)
         worth = self._worth(candidate, parts)
@@ -98,7 +96,7 @@ class _Composer:
         while chosen:
             earlier = any(self._claims.is_earlier(record, parts[index]) for index in chosen)
             if self._add(record.as_item(_joined(parts, chosen), earlier=earlier)):
-                self._said.append((record, said))
+                self._said.add(said)
                 self._quoted |= {claim.item for index in chosen for claim in self._claims.behind(record, parts[index])}
                 return True
             chosen.pop()
@@ -116,18 +114,9 @@ class _Composer:
             return False
         stems = gist(" ".join(excerpt))
         echoed = [told for told in self._told.values() if repeats(stems, told)]
-        if not (own or echoed) or len(stems.difference(_EMPTY_STEMS, *own.values(), *echoed)) > BESIDES:
+        if not (own or echoed) or stems.difference(_EMPTY_STEMS, *own.values(), *echoed):
             return False
         return all(self._tell_memory(self._memories[item]) for item in own)
-
-    def _is_copy(self, record: Record, said: frozenset[str]) -> bool:
-        """Texts that differ in a number or a negation are not copies, however alike."""
-        for other, other_said in self._said:
-            if other.speaker == record.speaker and len(said & other_said) >= ALIKE * len(said | other_said):
-                differing = said ^ other_said
-                if differing <= _EMPTY_WORDS - {"no", "not", "t", "before", "after", "on", "off"}:
-                    return True
-        return False
 
     def _worth(self, candidate: Candidate, parts: Sequence[str]) -> list[float]:
         if len(parts) == 1:
@@ -150,6 +139,11 @@ class _Composer:
     def _allowance(self, candidate: Candidate) -> float:
         standing = (candidate.score / self._ranked[0].score) ** 4
         return self._generosity * (EXCERPT_BYTES + standing * (BEST_EXCERPT_BYTES - EXCERPT_BYTES))
+
+
+def _substance(passage: Record) -> tuple[object, ...]:
+    """Equal for near copies. Texts that differ in a number, a name or a "not" are no copies, however alike."""
+    return passage.speaker, passage.by_assistant, *(word for word in words(passage.text) if word not in _PADDING)
 
 
 def _sources(ranked: Sequence[Candidate]) -> dict[int, Candidate]:

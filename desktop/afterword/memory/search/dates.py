@@ -15,6 +15,7 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _COUNTS = {word: count for count, word in enumerate(_NUMBERS)} | {"a": 1, "an": 1, "couple": 2, "few": 3}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9}
+_DAYS_BACK = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "today": 0, "this morning": 0, "tomorrow": -1}
 _YEARS_BACK = 12
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
@@ -80,12 +81,12 @@ def _past(parts: _Parts, today: date) -> list[Period]:
     return [Period(today - timedelta(_DAYS_IN[parts["unit"]] * _count(parts)), today)]
 
 
-def _this_or_last(parts: _Parts, today: date) -> list[Period]:
-    back, unit = int(parts["which"] == "last"), parts["unit"]
+def _whole_unit(parts: _Parts, today: date) -> list[Period]:
+    back, unit = ("next", "this", "last").index(parts["which"]) - 1, parts["unit"]
     if unit == "year":
         return [_months(today.year - back, 1, 12)]
     if unit == "month":
-        within = today.replace(day=1) - timedelta(back)
+        within = today.replace(day=15) - timedelta(30 * back)
         return [_months(within.year, within.month, 1)]
     monday = today - timedelta(today.weekday() + 7 * back)
     return [Period(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(6))]
@@ -96,7 +97,7 @@ def _near_day(parts: _Parts, today: date) -> list[Period]:
     if name in _WEEKDAYS:
         back = (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7
     else:
-        back = 2 if "before" in name else int(name in ("yesterday", "last night"))
+        back = _DAYS_BACK[name]
     return [Period(today - timedelta(back), today - timedelta(back))]
 
 
@@ -124,8 +125,8 @@ _READERS: dict[str, Callable[[_Parts, date], list[Period]]] = {
     rf"(?:in|during|of) {_YEAR}": _year,
     rf"{_COUNT} {_UNIT} ago": _ago,
     rf"(?:the last|the past|past) (?:{_COUNT} )?{_UNIT}": _past,
-    r"(?P<which>this|last) (?P<unit>weekend|week|month|year)": _this_or_last,
-    r"(?P<name>day before yesterday|yesterday|last night|today|this morning)": _near_day,
+    r"(?P<which>this|last|next) (?P<unit>weekend|week|month|year)": _whole_unit,
+    rf"(?P<name>{'|'.join(_DAYS_BACK)})": _near_day,
     rf"(?:last|on) (?P<name>{'|'.join(_WEEKDAYS)})": _near_day,
 }
-_FORMS = [(re.compile(rf"(?<![\w-]){form}(?!\w)", re.IGNORECASE), read) for form, read in _READERS.items()]
+_FORMS = [(re.compile(rf"(?<![\w-]){form}(?!\w)", re.IGNORECASE | re.ASCII), read) for form, read in _READERS.items()]

@@ -19,6 +19,7 @@ def download(name: str) -> Iterator[tuple[int, int]]:
         work = thread.submit(_fetch, name, counts)
         while wait([work], _REPORT_SECONDS).not_done:
             yield counts[0], counts[1]
+    yield counts[0], counts[1]
     if error := work.exception():
         raise error if isinstance(error, UnusableModelError) else UnusableModelError(f"{name} could not be downloaded.")
 

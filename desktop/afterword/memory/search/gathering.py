@@ -2,7 +2,8 @@
 
 import asyncio
 import heapq
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -21,9 +22,9 @@ from afterword.storage.database import Queries
 Meaning = Callable[..., Awaitable[dict[int, Likeness]]]
 
 # For a budget of 1,000 tokens, which holds about twenty passages. A larger one takes more of each.
-_BY_KEYWORD = {Shelf.MEMORY: 20, Shelf.PASSAGE: 50, Shelf.ASSISTANT: 15}
-_MEMORIES_BY_MEANING = 15
-_PASSAGES_BY_MEANING = 60
+_BY_KEYWORD = {Shelf.MEMORY: 10, Shelf.PASSAGE: 30, Shelf.ASSISTANT: 10}
+_MEMORIES_BY_MEANING = 12
+_PASSAGES_BY_MEANING = 50
 _BY_DATE = 50
 _BY_KINSHIP = 10
 _SEEDS = 15
@@ -113,13 +114,15 @@ class _Search:
         ]
 
     def _nearest(self, items: Iterable[int], count: int) -> list[int]:
-        return heapq.nlargest(count, items, key=lambda item: ranking.closeness(self.likeness[item]))
+        return sorted(items, key=lambda item: self.likeness[item].closeness, reverse=True)[:count]
 
     def _add(self, records: Iterable[Record]) -> None:
-        new = [record for record in records if record.item not in self._candidates]
-        for shelf, matches in self._matches.items():
-            shelved: Sequence[Record] = [record for record in new if _shelf(record) is shelf]
-            terms = matches.terms_in(abs(record.item) for record in shelved)
+        new: dict[Shelf, list[Record]] = defaultdict(list)
+        for record in records:
+            if record.item not in self._candidates:
+                new[_shelf(record)].append(record)
+        for shelf, shelved in new.items():
+            terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)
             self._candidates |= {record.item: Candidate(record, terms[abs(record.item)]) for record in shelved}
 
     def _scaled(self, count: int) -> int:

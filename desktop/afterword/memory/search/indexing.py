@@ -79,7 +79,7 @@ class Indexer:
         if embedded is not None and self._embedder.files() == files:
             vectors = dict(zip(texts, embedded, strict=True))
             await self._store(
-                files, rows, [(_lengths(part), b"".join(map(vectors.__getitem__, part))) for part in parts]
+                files, rows, [(lengths(part), b"".join(map(vectors.__getitem__, part))) for part in parts]
             )
 
     async def _next_batch(self) -> list[Row]:
@@ -99,8 +99,8 @@ class Indexer:
         current = """SELECT scope, project_id, text FROM passages WHERE id = :item
                      UNION ALL SELECT scope, project_id, text FROM memories WHERE number = -:item"""
         given = [
-            {"item": row["item"], "text": row["text"], "lengths": lengths, "bytes": content}
-            for row, (lengths, content) in zip(rows, vectors, strict=True)
+            {"item": row["item"], "text": row["text"], "lengths": sizes, "bytes": content}
+            for row, (sizes, content) in zip(rows, vectors, strict=True)
         ]
         async with self._database.transaction() as tx:
             if await tx.value("SELECT model FROM vector_state") != files.identity:
@@ -118,5 +118,5 @@ class Indexer:
             )
 
 
-def _lengths(texts: Sequence[str]) -> bytes:
+def lengths(texts: Sequence[str]) -> bytes:
     return bytes(min(max(len(text), 1), 255) for text in texts)

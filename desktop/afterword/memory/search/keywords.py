@@ -1,7 +1,7 @@
 """Which rows hold which keywords. FTS5 lists them, and we weigh them: its own ranking takes ten times as long."""
 
-import heapq
 import json
+from bisect import bisect_left
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from afterword.domain.scope import Reach
 from afterword.memory.search.query import expression
 from afterword.storage.database import Queries
 
-_MOST_SCORED = 2000
+_MOST_SCORED = 1500
 
 
 class Shelf(StrEnum):
@@ -53,20 +53,20 @@ class Matches:
         self.rows = rows
 
     def best(self, weights: Sequence[float], count: int) -> list[int]:
-        """The rows whose terms weigh most. Rare terms bring rows in, and common ones only choose among those."""
+        """The rows whose terms weigh most, newest first. Rare terms bring rows in, and common ones choose among them."""
         scores: dict[int, float] = {}
         for rows, weight in sorted(zip(self.rows, weights, strict=True), key=lambda term: len(term[0])):
-            for row in scores.keys() & rows:
+            for row in _common(scores, rows):
                 scores[row] += weight
-            if (room := _MOST_SCORED - len(scores)) > 0:
+            if (room := max(_MOST_SCORED, count) - len(scores)) > 0:
                 scores = dict.fromkeys(rows[-room:], weight) | scores
-        return [row for _, row in heapq.nlargest(count, zip(scores.values(), scores, strict=True))]
+        return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:count]
 
     def terms_in(self, rows: Iterable[int]) -> dict[int, list[int]]:
         """Which terms, by their index, each of these rows holds."""
         found: dict[int, list[int]] = {row: [] for row in rows}
         for term, holders in enumerate(self.rows):
-            for row in found.keys() & holders:
+            for row in _common(found, holders):
                 found[row].append(term)
         return found
 
@@ -82,6 +82,12 @@ async def find(db: Queries, shelf: Shelf, terms: Sequence[str], stock: Stock, *,
         (json.dumps(searches),),
     )
     return Matches([json.loads(rows) for rows in lists])
+
+
+def _common(wanted: Mapping[int, object], rows: Sequence[int]) -> Iterable[int]:
+    if len(rows) < 12 * len(wanted):
+        return wanted.keys() & rows
+    return [row for row in wanted if rows and rows[bisect_left(rows, row, hi=len(rows) - 1)] == row]
 
 
 def rarity(holders: int, size: int) -> float:

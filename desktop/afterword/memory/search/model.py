@@ -70,7 +70,7 @@ def load(files: ModelFiles) -> Model:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 

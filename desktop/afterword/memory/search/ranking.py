@@ -17,7 +17,7 @@ from afterword.memory.search.records import Record
 from afterword.memory.search.tasks import Likeness
 
 UNRELATED = 0.1  # the likeness of most texts to any question
-RELATED = 0.25  # the least that brings in a candidate on meaning alone
+RELATED = 0.25  # with nothing as alike as this, meaning alone brings in no candidate
 CLOSE = 0.45  # the best candidate's likeness counts as 1 only from here on
 
 KEYWORDS = 0.5
@@ -29,13 +29,12 @@ LENGTH = 0.1
 NEIGHBOUR = 0.3
 ANSWER = 0.15  # for the turn after a question that matches
 WORDS_NEARBY = 0.2
-CONVERSATION = 0.2
+CONVERSATION = 0.15
 OPENING = 0.15
 KINSHIP = 0.25
 SPEAKER = 0.8
 PERIOD = 1.0
 DATED = 0.15
-MEMORY = 0.1
 PINNED = 0.1
 EARLIER = 0.3
 WORTH_TELLING = 0.25  # of the best score
@@ -60,10 +59,6 @@ class Findings:
     claims: Claims = field(default_factory=lambda: Claims((), ()))
 
 
-def closeness(likeness: Likeness) -> float:
-    return 0.6 * likeness.whole + 0.4 * max(likeness.pieces)
-
-
 def rank(findings: Findings) -> list[Candidate]:
     """Best first, without those that have nothing to do with the question."""
     _match(findings)
@@ -74,11 +69,13 @@ def rank(findings: Findings) -> list[Candidate]:
         conversations[key] = max(conversations[key], candidate.match)
     periods = _Periods(findings.query)
     asks_when = bool(ASKS_WHEN.search(findings.query.text))
+    any_related = any(_is_alike(candidate, RELATED) for candidate in findings.candidates)
 
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
         timely, beside = periods.lift(record), nearby.get(record.message_id, 0)
-        if not (candidate.terms or timely or (beside and not record.is_memory) or _is_related(candidate)):
+        least = RELATED if record.is_memory or not any_related else UNRELATED
+        if not (candidate.terms or timely or (beside and not record.is_memory) or _is_alike(candidate, least)):
             candidate.score = 0
             continue
         context = beside + CONVERSATION * (
@@ -101,15 +98,15 @@ def rank(findings: Findings) -> list[Candidate]:
     )
 
 
-def _is_related(candidate: Candidate) -> bool:
-    return candidate.likeness is not None and closeness(candidate.likeness) >= RELATED
+def _is_alike(candidate: Candidate, least: float) -> bool:
+    return candidate.likeness is not None and candidate.likeness.closeness >= least
 
 
 def _match(findings: Findings) -> None:
     candidates, total = findings.candidates, sum(findings.weights) or 1
     shares = [sum(findings.weights[term] for term in c.terms) / total * _brevity(c.record) for c in candidates]
     best_share = max([0.6, *(share for c, share in zip(candidates, shares, strict=True) if not c.record.by_assistant)])
-    meanings = [closeness(c.likeness) - UNRELATED if c.likeness else None for c in candidates]
+    meanings = [c.likeness.closeness - UNRELATED if c.likeness else None for c in candidates]
     best_meaning = max([CLOSE - UNRELATED, *filter(None, meanings)])
     assistant = ASSISTANT_WHEN_ASKED if ASKS_ASSISTANT.search(findings.query.text) else ASSISTANT
     for candidate, share, meaning in zip(candidates, shares, meanings, strict=True):
@@ -148,7 +145,7 @@ def _nearby(findings: Findings) -> dict[int | None, float]:
 
 def _standing(record: Record) -> float:
     if record.is_memory:
-        return MEMORY + PINNED * bool(record.row["pinned"]) - EARLIER * record.earlier
+        return PINNED * bool(record.row["pinned"]) - EARLIER * record.earlier
     return OPENING * bool(record.row["opens"])
 
 

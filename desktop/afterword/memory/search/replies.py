@@ -18,7 +18,7 @@ ASSISTANT = "Assistant"
 
 _MEMORIES = "# Memories"
 _NAME_LENGTH = 60
-_PLAIN_NAME = re.compile(r"(?!user$|assistant$)[^\W\d][\w .'’-]*", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"(?!user$|assistant$|page$)[^\W\d][\w .'’-]*", re.IGNORECASE)
 
 
 class ItemKind(StrEnum):

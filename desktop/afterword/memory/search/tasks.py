@@ -22,9 +22,9 @@ class Probe:
 class Likeness(NamedTuple):
     """Each is 0 for texts with nothing in common, and 1 for equal ones."""
 
-    whole: float
+    closeness: float  # of the whole text, and of its best piece
     pieces: list[float]
-    to_leaders: float = 0
+    to_leaders: float
 
 
 def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:

@@ -18,6 +18,7 @@ from afterword.memory.search.model_files import ModelFiles
 from afterword.memory.search.tasks import Likeness, Probe
 
 _SHORTLIST = 4  # pieces for each item that is wanted
+_BEST_PIECE = 0.4
 _ROWS_AT_ONCE = 2000
 _ENOUGH_FOR_A_MEAN = 200
 
@@ -46,12 +47,14 @@ class Stored:
         return unit(sums)
 
     def likeness(self, query: Vectors, baseline: float, to_leaders: Vectors | None = None) -> dict[int, Likeness]:
-        wholes, pieces = (((each @ query - baseline) / (1 - baseline)).tolist() for each in (self.wholes, self.pieces))
-        kinship = [0] * len(wholes) if to_leaders is None else to_leaders.tolist()
+        wholes, pieces = ((each @ query - baseline) / (1 - baseline) for each in (self.wholes, self.pieces))
+        closeness = (1 - _BEST_PIECE) * wholes + _BEST_PIECE * np.maximum.reduceat(pieces, self._starts)
+        kinship = np.zeros_like(wholes) if to_leaders is None else to_leaders
+        listed = pieces.tolist()
         return {
-            item: Likeness(whole, pieces[start : start + count], kin)
-            for item, whole, start, count, kin in zip(
-                self.items, wholes, self._starts.tolist(), self.counts, kinship, strict=True
+            item: Likeness(close, listed[start : start + count], kin)
+            for item, close, start, count, kin in zip(
+                self.items, closeness.tolist(), self._starts.tolist(), self.counts, kinship.tolist(), strict=True
             )
         }
 
@@ -81,9 +84,8 @@ class Index:
             distance += np.bitwise_count(column ^ word)
         found = []
         for among, count in zip(self._within(probe.places), (probe.memories, probe.passages), strict=True):
-            if (wanted := count * _SHORTLIST) < len(among):
-                among = among[np.argpartition(distance[among], wanted)[:wanted]]
-            found += np.unique(self._items[among]).tolist()
+            if count:
+                found += np.unique(self._items[among[_smallest(distance[among], count * _SHORTLIST)]]).tolist()
         return found
 
     def fetch(self, items: Sequence[int]) -> Stored | None:
@@ -172,6 +174,15 @@ def _opened(database: Path, inode: int) -> Index:
 @functools.lru_cache(maxsize=16)
 def _embedded(files: ModelFiles, text: str) -> Vectors:
     return np.asarray(model.load(files).embed([text])[0])
+
+
+def _smallest(values: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
+    """Where they are. A sample gives a limit that leaves few to sort."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    sample = values[:: max(1, len(values) // (50 * count))]
+    near = np.flatnonzero(values <= np.partition(sample, count)[count])
+    return near[np.argpartition(values[near], count)[:count]]
 
 
 def _signs(vectors: Vectors) -> NDArray[np.uint64]:

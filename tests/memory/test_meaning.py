@@ -1,0 +1,130 @@
+"""Search with the real model."""
+
+import asyncio
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+
+from afterword.app import open_app
+from afterword.domain.scope import EVERYTHING, PRIVATE, Reach
+from afterword.memory.recall import Recall
+from afterword.system.channel_server import serving
+from afterword.system.options import EMBEDDING_MODEL
+from tests.support.recalling import archived, found, project, remembered, use_model
+from tests.support.talk import eventually
+
+PUPPY = "We adopted a beagle puppy."
+DOG = "do I have a dog?"
+
+
+async def test_meaning_finds_other_words_within_reach_once_indexed(app):
+    garden, shop = await project(app, "garden"), await project(app, "shop")
+    await use_model(app)
+    await archived(app, PUPPY, within=garden)
+    await archived(app, "The invoice is overdue.", within=garden)
+    await archived(app, *(f"I have a pet hound, number {number}." for number in range(300)), within=shop)
+    await remembered(app, "Owns a labrador.", scope=PRIVATE)
+    agent = Reach.working_in(garden)
+    assert (await found(app, DOG, agent), await found(app, "beagle", agent)) == ([], [PUPPY])
+    assert (await app.recall.state()).unindexed == 303
+    await app.recall.catch_up()
+    assert (await app.recall.state()).unindexed == 0
+    assert await found(app, DOG, agent) == [PUPPY]
+    assert await found(app, "quantum chromodynamics", agent) == []
+
+
+async def test_the_copy_in_memory_notices_deletions_and_restores(app):
+    await archived(app, "The invoice is overdue.")
+    await use_model(app)
+    with closing(sqlite3.connect(app.home.database)) as live, closing(sqlite3.connect(":memory:")) as backup:
+        live.backup(backup)
+        await archived(app, "The boiler needs a service.")
+        await app.recall.catch_up()
+        assert await found(app, "heating repair") == ["The boiler needs a service."]
+        backup.backup(live)
+    await remembered(app, PUPPY)  # its vector takes the number that the boiler's had
+    await app.recall.catch_up()
+    assert (await found(app, "heating repair"), await found(app, DOG)) == ([], [PUPPY])
+    async with app.database.transaction() as tx:
+        await tx.run("DELETE FROM memories")
+        await tx.run("DELETE FROM conversations")
+    assert await app.database.value("SELECT count(*) FROM vectors") == 0
+    assert await found(app, DOG) == []
+
+
+async def test_a_text_edited_while_it_is_embedded_gets_the_vector_of_its_new_words(app, monkeypatch):
+    await use_model(app)
+    memory = await remembered(app, "The invoice is overdue.")
+    embed = app.embedder.embed_bytes
+
+    async def edit_meanwhile(texts, **options):
+        async with app.database.transaction() as tx:
+            await tx.update("memories", memory, {"text": PUPPY})
+        return await embed(texts, **options)
+
+    monkeypatch.setattr(app.embedder, "embed_bytes", edit_meanwhile)
+    await app.recall.catch_up()
+    assert (await found(app, DOG), await found(app, "unpaid bill")) == ([PUPPY], [])
+
+
+async def test_another_model_embeds_everything_again(app, tmp_path):
+    await archived(app, PUPPY)
+    await use_model(app)
+    files = app.embedder.files()
+    shutil.copy(files.tokenizer, tmp_path)
+    shutil.copy(files.weights, tmp_path / "model.onnx")
+    app.settings.set(EMBEDDING_MODEL, str(tmp_path))
+    assert (await app.recall.state()).unindexed == 1
+    assert (await found(app, DOG), await found(app, "beagle")) == ([], [PUPPY])
+    assert await app.recall.step() is None
+    assert await found(app, DOG) == [PUPPY]
+
+
+async def test_other_processes_use_the_running_apps_model(app):
+    garden = await project(app, "garden")
+    await use_model(app)
+    await archived(app, PUPPY, within=garden)
+    async with serving(app.home, app.recall.handlers()), open_app(app.home) as command:
+        await command.recall.catch_up()
+        agent = Recall(command.home, command.database, command.settings, None)
+        reply = await agent.answer(DOG, Reach.working_in(garden), 100)
+        assert [item.text for item in reply.items] == await found(command, DOG) == [PUPPY]
+        assert reply == await app.recall.answer(DOG, EVERYTHING, 100)
+        assert not (await agent.answer(DOG, Reach(), 100)).items
+        assert app.embedder.is_warm
+        assert not command.embedder.is_warm
+    assert not (await agent.answer(DOG, EVERYTHING, 100)).items
+
+
+async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):
+    monkeypatch.setattr("afterword.memory.recall.HOOK_SECONDS", 60)
+    await remembered(app, PUPPY)
+    await use_model(app)
+    async with open_app(app.home) as tray:
+        tray.recall.handlers()
+        assert not (await tray.recall.relevant("which food suits my dog?", Reach(), 500)).items
+        await eventually(lambda: tray.embedder.is_warm)
+        bulk = asyncio.create_task(tray.embedder.embed_bytes([f"Sentence {n}. " * 9 for n in range(5000)]))
+        await asyncio.sleep(0.05)
+        assert (await tray.recall.relevant("what should I feed a young dog?", Reach(), 500)).items
+        assert not bulk.done()
+        bulk.cancel()
+
+
+async def test_indexing_and_searching_leave_numpy_to_the_child(app):
+    await use_model(app)
+    await archived(app, PUPPY)
+    script = f"""
+import asyncio, sys
+from afterword.app import open_app
+from afterword.domain.scope import EVERYTHING
+async def main():
+    async with open_app() as app:
+        await app.recall.catch_up()
+        assert (await app.recall.answer({DOG!r}, EVERYTHING, 100)).items
+asyncio.run(main())
+assert not {{"numpy", "onnxruntime", "huggingface_hub"}} & set(sys.modules)
+"""
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", script)
+    assert await process.wait() == 0

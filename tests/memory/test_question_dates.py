@@ -1,0 +1,45 @@
+from datetime import date
+
+import pytest
+
+from afterword.memory.search.dates import find_periods
+
+TODAY = date(2026, 3, 18)  # a Wednesday
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "last"),
+    [
+        ("what happened in March 2023?", "2023-03-01", "2023-03-31"),
+        ("on 2024-05-01", "2024-05-01", "2024-05-01"),
+        ("on the 3rd of June, 2023", "2023-06-03", "2023-06-03"),
+        ("Oct. 13, 2023", "2023-10-13", "2023-10-13"),
+        ("summer of 2022", "2022-06-01", "2022-08-31"),
+        ("in 2021", "2021-01-01", "2021-12-31"),
+        ("two weeks ago", "2026-03-01", "2026-03-07"),
+        ("3 days ago", "2026-03-15", "2026-03-15"),
+        ("in the past week", "2026-03-11", "2026-03-18"),
+        ("the last 3 days", "2026-03-15", "2026-03-18"),
+        ("last week", "2026-03-09", "2026-03-15"),
+        ("last weekend", "2026-03-14", "2026-03-15"),
+        ("last month", "2026-02-01", "2026-02-28"),
+        ("Yesterday", "2026-03-17", "2026-03-17"),
+        ("last Wednesday", "2026-03-11", "2026-03-11"),
+        ("tomorrow", "2026-03-19", "2026-03-19"),
+        ("next month", "2026-04-01", "2026-04-30"),
+    ],
+)
+def test_a_question_names_a_period(question, first, last):
+    (period,) = find_periods(question, TODAY)
+    assert (str(period.first), str(period.last)) == (first, last)
+
+
+def test_a_month_without_a_year_is_that_month_in_any_recent_year():
+    periods = find_periods("in December", TODAY)
+    assert {period.first.month for period in periods} == {12}
+    assert {2020, 2025} <= {period.first.year for period in periods}
+
+
+@pytest.mark.parametrize("question", ["may I march on", "port 2024", "2024-13-45", "999 years ago", "laſt weeK ago İn"])
+def test_other_words_and_impossible_dates_name_none(question):
+    assert find_periods(question, TODAY) == []

@@ -1,0 +1,227 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from afterword.domain.errors import UsageError
+from afterword.domain.review import Origin
+from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
+from afterword.domain.text import sentences
+from afterword.domain.time import DAY, now
+from afterword.memory import archive
+from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
+
+
+@pytest.mark.parametrize(
+    ("said", "query"),
+    [
+        ("我对花生过敏", "花生"),
+        ("我养了一只猫", "猫"),
+        ("来月は東京に行きます", "東京の予定は？"),
+        ("땅콩을 못 먹어요", "땅콩"),
+        ("ฉันแพ้ถั่วลิสง", "ถั่ว"),
+        ("मुझे किताब पसंद है", "किताब"),
+        ("Я живу в Москве", "москве"),
+        ("Meet at the café in São Paulo", "cafe sao"),
+        ("Send the resume", "résumé"),
+        ("Die Straße ist gesperrt", "strasse"),
+        ("Rename it to snake_case", "snake_case"),
+        ("It is written in C++17", "c++"),
+        ("The tool is in C#", "C#"),
+        ("Released as v1.2", "v1.2"),
+        ("I bought a kayak", "what did I buy?"),
+        ("I am allergic", "allergy"),
+        ("❤️climbing", "climbing"),
+        ("Tickets for The Who", "the who"),
+        ("Do NOT stand near", 'NOT "stand NEAR( * ^ text:'),
+    ],
+)
+async def test_keywords_work_in_any_script_and_for_identifiers(app, said, query):
+    for other in ("Plan C is version v1 of 2", "花很好，学生很多", said):
+        await archived(app, other)
+    await remembered(app, f"{said} (noted)")
+    assert sorted(await found(app, query)) == [said, f"{said} (noted)"]
+
+
+@pytest.mark.parametrize(
+    "query", ["", "  ", '"', "*", "()", "\x00", "\ud800", "zebra", "personal", "private", "\u0301"]
+)
+async def test_nothing_found_is_an_empty_reply(app, query):
+    await archived(app, "Water the ferns.")
+    reply = await app.recall.answer(query, EVERYTHING, 1000)
+    assert (reply.text, reply.tokens, reply.items) == ("", 0, ())
+
+
+async def test_a_long_query_is_refused_by_its_limit(app):
+    await archived(app, "Water the ferns.")
+    longest = " ".join(f"word{number}" for number in range(2000))[:9994] + " ferns"
+    assert await found(app, longest) == ["Water the ferns."]
+    with pytest.raises(UsageError, match="10,000"):
+        await found(app, longest + "!")
+
+
+async def test_each_reach_gets_its_own_scopes(app):
+    garden, shop = await project(app, "garden"), await project(app, "shop")
+    for scope in (PERSONAL, PRIVATE, Scope.of(garden), Scope.of(shop)):
+        await remembered(app, f"fern memory {scope.label}", scope=scope)
+    for within in (garden, shop, None):
+        await archived(app, f"fern said {Scope.of(within).label}", within=within)
+    agent = Reach.working_in(garden)
+    for query in ("fern", "1 March 2026"):
+        assert len(await found(app, query)) == 7
+        assert set(await found(app, query, agent)) == {"fern memory Personal", "fern memory garden", "fern said garden"}
+        assert await found(app, query, replace(agent, archive=False, personal=False)) == ["fern memory garden"]
+        assert await found(app, query, Reach(personal=False)) == []
+
+
+async def test_a_private_sentence_is_no_neighbour(app):
+    garden = await project(app, "garden")
+    ids = await archived(app, "Which fern suits shade?", "I have epilepsy.", ">Try a lady fern.", within=garden)
+    await remembered(app, "Has epilepsy.", scope=PRIVATE, quote="I have epilepsy.", message=ids[1])
+    async with app.database.transaction() as tx:
+        await archive.rebuild_around(tx, ids)
+    assert "I have epilepsy." in await found(app, "fern shade")
+    assert await found(app, "fern shade", Reach.working_in(garden)) == ["Which fern suits shade?", "Try a lady fern."]
+
+
+async def test_other_projects_do_not_crowd_out_a_small_one(app):
+    small, large = await project(app, "small"), await project(app, "large")
+    await archived(app, "The deploy needs a token, and takes a good while on slow days.", within=small)
+    await archived(app, *(f"deploy script {number}" for number in range(2500)), within=large)
+    assert len(await found(app, "deploy script", Reach.working_in(small))) == 1
+
+
+async def test_a_withheld_memory_and_its_passages_are_for_the_person_alone(app):
+    garden = await project(app, "garden")
+    ids = await archived(app, "My locker code is 4471.", ">Noted: your locker code is 4471.", within=garden)
+    await archived(app, "Paint the locker.", within=garden)
+    await remembered(app, "Locker code is 1111.", at=MARCH - DAY, slots=("code",))
+    memory = await remembered(app, "Locker code is 4471.", message=ids[0], slots=("code",))
+    async with app.database.transaction() as tx:
+        await proposed(tx, "forget it", kind="forget", target=memory)
+    assert await found(app, "locker code", Reach.working_in(garden)) == ["Paint the locker."]
+    assert not (await app.recall.relevant("locker code", Reach(), 500)).items
+    assert "Locker code is 4471." in await found(app, "locker code")
+
+
+async def test_what_was_replaced_is_marked_and_brings_its_successor(app):
+    ids = await archived(app, "I live in Lisbon. Any good bakeries?", ">Since you live in Lisbon, try Gleba.")
+    await remembered(app, "Lives in Lisbon.", quote="I live in Lisbon.", message=ids[0], slots=("home",))
+    await remembered(app, "Moved to Porto.", at=MARCH + DAY, slots=("home",))
+    reply = await app.recall.answer("Lisbon", EVERYTHING, 1000)
+    assert [item.text for item in reply.items if not item.earlier] == ["Moved to Porto."]
+    assert reply.items[0].text == "Moved to Porto."
+    assert ["(earlier)" in line for line in reply.text.splitlines() if "Lisbon" in line] == [True] * 3
+    assert not (await app.recall.relevant("Lisbon", Reach(), 500)).items
+
+
+async def test_a_plan_is_found_by_its_dates_and_marked_once_they_have_passed(app):
+    await remembered(app, "Visits Kyoto.", at=0, starts_on=date(2021, 4, 3), ends_on=date(2021, 4, 12))
+    await remembered(app, "Visits Oslo.", at=0, starts_on=date(2099, 4, 3), ends_on=date(2099, 4, 12))
+    (past,) = (await app.recall.answer("where was I on 5 April 2021", EVERYTHING, 1000)).items
+    (coming,) = (await app.recall.answer("Oslo", EVERYTHING, 1000)).items
+    assert (past.text, past.earlier, coming.earlier) == ("Visits Kyoto.", True, False)
+
+
+async def test_a_memory_and_its_mere_repetition_are_paid_for_once(app):
+    quote = "I'm allergic to hazelnuts."
+    ids = await archived(app, quote, ">Sure, you are allergic to hazelnuts.")
+    memory = await remembered(app, "Allergic to hazelnuts.", quote=quote, message=ids[0])
+    reply = await app.recall.answer("allergic", EVERYTHING, 1000)
+    assert [(item.memory_id, item.quote) for item in reply.items] == [(memory, quote)]
+    assert f"[{memory}] 2026-03-01: Allergic to hazelnuts." in reply.text
+
+
+async def test_a_document_names_its_origin(app):
+    async with app.database.transaction() as tx:
+        page = {"origin": "notes.example", "title": "Garden", "scope": PERSONAL, "said_at": MARCH}
+        await archive.put_document(tx, "page:1", text="Ferns like shade.", **page)
+    reply = await app.recall.answer("ferns", Reach(), 1000)
+    assert '# 2026-03-01, page "Garden" from "notes.example"\nPage: Ferns like shade.' in reply.text
+
+
+async def test_the_days_and_the_speaker_that_a_question_names_come_first(app):
+    await archived(app, "I cooked risotto.", at=now() - 14 * DAY, speaker="Ana")
+    await archived(app, "I cooked paella.", at=now() - 90 * DAY, speaker="Ben Okri")
+    await archived(app, "I cooked ramen, Ben.", at=now(), speaker="Ana")
+    assert (await found(app, "what was cooked two weeks ago?"))[0] == "I cooked risotto."
+    assert (await found(app, "what did Ben cook?"))[0] == "I cooked paella."
+
+
+async def test_an_answer_comes_with_its_question_even_from_another_job(app):
+    await archived(app, "Which port does the proxy use?", conversation="one")
+    await archived(app, "Elsewhere.")
+    await archived(app, ">It is 8443.", conversation="one")
+    assert await found(app, "proxy port") == ["Which port does the proxy use?", "It is 8443."]
+
+
+async def test_copies_give_way_but_a_changed_number_is_no_copy(app):
+    for text in ["Restart the queue worker on host 7 when it hangs."] * 3 + [
+        "Restart the queue worker on host 8 when it hangs."
+    ]:
+        await archived(app, text)
+    assert len(await found(app, "queue worker")) == 2
+
+
+async def test_every_budget_is_kept_and_cuts_fall_between_sentences(app):
+    text = " ".join(f"Sätze number {n} is about {'ferns' if n == 20 else 'other plants'}." for n in range(40))
+    await archived(app, text)
+    sizes = set()
+    for budget in range(0, 260, 3):
+        reply = await app.recall.answer("ferns", EVERYTHING, budget)
+        assert len(reply.text.encode()) <= 4 * reply.tokens <= 4 * budget
+        for item in reply.items:
+            assert "ferns" in item.text
+            assert set(sentences(item.text.replace(" … ", " "))) <= set(sentences(text))
+        sizes.add(reply.tokens)
+    assert len(sizes) > 5
+
+
+async def test_skipped_items_stay_out_until_their_text_changes(app):
+    memory = await remembered(app, "Likes ferns.")
+    await archived(app, "The ferns died.")
+    keys = {item.key for item in (await app.recall.answer("ferns", EVERYTHING, 1000)).items}
+    assert not (await app.recall.answer("ferns", EVERYTHING, 1000, skip=keys)).items
+    async with app.database.transaction() as tx:
+        await tx.update("memories", memory, {"text": "Likes ferns!"})
+    assert len((await app.recall.answer("ferns", EVERYTHING, 1000, skip=keys)).items) == 1
+
+
+async def test_recall_goes_on_while_paused_and_while_another_writes(app):
+    await remembered(app, "Likes ferns.")
+    await app.pauses.pause(Origin.SCRIPT, private=False)
+    async with app.database.transaction():
+        assert await found(app, "ferns") == ["Likes ferns."]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("npm install lodash", ["Use pnpm, not npm."]),
+        ("log line\n" * 5000 + "is hazelnut praline all right?", ["Allergic to hazelnuts."]),
+        ("add live reload to the dev server", []),
+        ("fix the failing test and use a fixture", []),
+    ],
+    ids=range(4),
+)
+async def test_a_hook_hears_only_what_clearly_bears_on_the_prompt(app, prompt, expected):
+    for text in ("Use pnpm, not npm.", "Allergic to hazelnuts.", "Lives in Porto."):
+        await remembered(app, text)
+    await archived(app, "fix the failing test")
+    assert [item.text for item in (await app.recall.relevant(prompt, EVERYTHING, 500)).items] == expected
+
+
+async def test_memories_are_found_at_every_keystroke(app):
+    await remembered(app, "Goes running in Lisbon.", slots=("run",))
+    await remembered(app, "Goes running in Évora.", at=MARCH + DAY, slots=("run",))
+    await remembered(app, "Goes swimming.", scope=PRIVATE)
+
+    async def texts(typed, **options):
+        return [memory.text for memory in await app.recall.find_memories(typed, **options)]
+
+    for length in range(1, len("running evora") + 1):
+        assert "Goes running in Évora." in await texts("running evora"[:length])
+    assert await texts("goes swim") == await texts("goes", scope=PRIVATE) == ["Goes swimming."]
+    assert await texts("lisbon") == []
+    assert await texts("running", history=True) == ["Goes running in Évora.", "Goes running in Lisbon."]
+    assert len(await texts("goes", limit=1)) == 1
