@@ -47,6 +47,8 @@ def judged(texts, statement, quote, **more):
         ("No, we deploy on Fridays.", "The team deploys on Fridays"),
         ("I moved to Lisbon in 2021.", "Lives in Lisbon since 2021"),
         ("I have two kids.", "Has 2 children"),
+        ("I am a nurse.", "Works as a nurse"),
+        ("I bought a piano.", "Has bought a piano"),
         ("I run every morning.", "Goes running every morning"),
         ("Can you always answer in French?", "Wants answers in French"),
         ("I might move to Oslo.", "Might move to Oslo"),

@@ -26,7 +26,9 @@ class ClaudeCodeModel:
         usage = usage_from(result.get("usage"), ANTHROPIC_INPUTS, "output_tokens")
         ending, said = result.get("stop_reason"), str(result.get("result") or "")
         if not result or (result.get("is_error") and not usage):
-            raise _AGENT.failure(f"{ended.errors} {result.get('api_error_status') or ''} {said}", self.name)
+            raise _AGENT.failure(
+                f"{result.get('api_error_status') or ''} {said}" if result else ended.errors, self.name
+            )
         structured = None if result.get("is_error") else result.get("structured_output")
         return Answer(
             said if structured is None else compact(structured),

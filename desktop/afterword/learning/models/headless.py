@@ -28,7 +28,7 @@ _SIGNED_OUT = re.compile(r"\b40[13]\b|/login|not logged in|log ?in again|unautho
 _NO_MODEL = re.compile(r"model_not_found|selected model|model.{0,200}(?:not found|not exist|not supported)")
 _LIMITED = re.compile(r"\b429\b|rate.limit|usage limit|hit your .{0,20}limit|too many requests")
 _TOO_LONG = re.compile(r"prompt is too long|context[ _](?:length|window)")
-_OLD = re.compile(r"unknown (?:option|feature)|unexpected argument|unrecognized")
+_OLD = re.compile(r"unknown (?:option|feature)|unexpected argument")
 
 
 @dataclass(frozen=True, slots=True)

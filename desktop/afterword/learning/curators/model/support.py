@@ -5,26 +5,44 @@ from collections.abc import Iterator
 
 from afterword.domain.echo import gist
 from afterword.domain.text import sentences, words
+from afterword.memory.search.english import FORMS
 
 Stems = frozenset[str]
 
-# Words that a statement may bring along, because they frame a fact and are none.
-_FRAMING = gist(
-    """user person speaker assistant agent project team codebase repository repo prefer preference like want wish use
-    using used uses need must shall decided decision chose chosen agreed convention rule standard plan intend named
-    called own someone thing currently future forward going every each any only instead rather than over default based
-    located who which where while because since when whenever its themselves him herself himself without never avoid
-    dislike doesn don isn aren won cannot longer anymore given written done made kept follow keep get one
-    der die das ein eine ist hat sind nutzer el la los las un una es tiene usuario le les est une utilisateur"""
-)
 _NUMBER_WORDS = dict(
     zip("two three four five six seven eight nine ten eleven twelve".split(), map(str, range(2, 13)), strict=True)  # noqa: SIM905
 )
-_SAME = (
-    gist("live living moved move relocated reside based"),
-    gist("work job employed joined"),
-    gist("child children kid"),
+
+
+def _stems(text: str) -> Stems:
+    """Without numbers, which are compared apart."""
+    plain = (FORMS.get(word, (word,))[0] for word in words(text) if not word.isdecimal() and word not in _NUMBER_WORDS)
+    return frozenset(re.sub(r"(?<=\w\w)y$", "i", stem) for stem in gist(" ".join(plain)))
+
+
+# Words that a statement may bring along, because they frame a fact and are none.
+_FRAMING = _stems(
+    """user person speaker assistant agent project team codebase repository repo prefer preference like want wish use
+    using used uses need must shall decided decision chosen agreed convention rule standard plan intend named
+    called own someone thing currently future forward going every each any only instead rather than over default
+    who which where while because since when whenever its themselves him herself himself without never avoid
+    dislike doesn don isn aren won cannot longer anymore given written done made follow keep get one
+    der die das ein eine ist hat sind nutzer el la los las un una es tiene usuario le les est une utilisateur"""
 )
+_SAME = tuple(
+    map(
+        _stems,
+        (
+            "live living moved relocated reside based located",
+            "work job employed joined",
+            "love enjoy like favourite favorite fan",
+            "child kid",
+            "answer response reply respond",
+            "short brief concise terse",
+        ),
+    )
+)
+_WORKS_AS = re.compile(r"\bworks as\b", re.IGNORECASE)  # "I am a nurse"
 _NEGATION = re.compile(
     r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|dont|avoid\w*|dislikes?|hates?|quit
     |stop(?:s|ped)?|gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?|used\ to
@@ -59,7 +77,7 @@ def lack_of_support(statement: str, quote: str, suggestion: str = "", context: s
     """
     statement, quote, suggestion = (text.replace("’", "'") for text in (statement, quote, suggestion))
     evidence = "\n".join([*_asserted(quote), suggestion])
-    claimed, shown, around = _stems(statement) - _FRAMING, _stems(evidence), _stems(context)
+    claimed, shown, around = _stems(_WORKS_AS.sub("", statement)) - _FRAMING, _stems(evidence), _stems(context)
     quoted = {stem for stem in claimed if _is_among(stem, shown)}
     new = {stem for stem in claimed - quoted if not _is_among(stem, around)}
     if not quoted or 2 * len(quoted) < len(claimed):
@@ -74,13 +92,6 @@ def lack_of_support(statement: str, quote: str, suggestion: str = "", context: s
     if not suggestion and _drops_doubt(statement, evidence, frozenset(quoted)):
         return "it is surer than its quote"
     return None
-
-
-def _stems(text: str) -> Stems:
-    return frozenset(stem for stem in gist(text) if not stem.isdecimal() and stem not in _NUMBER_STEMS)
-
-
-_NUMBER_STEMS = gist(" ".join(_NUMBER_WORDS))
 
 
 def _figures(text: str) -> set[str]:

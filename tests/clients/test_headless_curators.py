@@ -1,0 +1,115 @@
+"""Claude Code and Codex as curators: the real clients, wired to Afterword as a person would have them."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from afterword.domain.review import Origin
+from afterword.memory.rules import About, Action, Rule
+from afterword.system.options import CURATOR_KIND, CURATOR_MODEL
+from tests.support.model_server import Http, entry, model_server
+from tests.support.talk import learn, turn
+
+SAID = "I keep bees in the garden."
+ANSWER = json.dumps({"memories": [entry("Keeps bees in the garden", SAID)]})
+HARMLESS_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder", "message_user"}  # none of them can act
+HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
+
+both = pytest.mark.parametrize("kind", ["claude-code", "codex"])
+
+
+@pytest.fixture
+def choose(app, clients, user_home, monkeypatch):
+    """Puts the client on PATH, talking to this address. Codex is told so in arguments: it ignores its settings here."""
+
+    async def chosen(kind, url):
+        provider = f'model_providers.mock={{name="mock",base_url="{url}/v1",env_key="MOCK_KEY",stream_max_retries=0}}'
+        more = ["-c", "model_provider=mock", "-c", provider, "-c", "analytics.enabled=false"] if kind == "codex" else []
+        script = user_home / "bin" / kind.removesuffix("-code")
+        script.parent.mkdir()
+        script.write_text(f'#!/bin/sh\nexec {shlex.quote(clients.program(kind))} "$@" {shlex.join(more)}\n')
+        script.chmod(0o700)
+        path = f"{script.parent}{os.pathsep}{clients.environment['PATH']}"
+        own = {"PATH": path, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_MAX_RETRIES": "0"}
+        for name, value in (clients.environment | own).items():
+            monkeypatch.setenv(name, value)
+        app.settings.set(CURATOR_KIND, kind)
+        app.settings.set(CURATOR_MODEL, "mock-model")
+        await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+
+    return chosen
+
+
+def answer_in_the_schema(model):
+    """Claude Code takes its structured answer as a call of a tool, and Codex as the text."""
+    usual = model.reply
+
+    def reply(path, request):
+        events = usual(path, request)
+        if "/responses" in path:
+            events[1]["item"]["content"][0]["text"] = ANSWER
+        elif "StructuredOutput" in tools_in(request) and "tool_result" not in json.dumps(request["messages"]):
+            events[1]["content_block"] = {"type": "tool_use", "id": "toolu_1", "name": "StructuredOutput", "input": {}}
+            events[2]["delta"] = {"type": "input_json_delta", "partial_json": ANSWER}
+            events[4]["delta"]["stop_reason"] = "tool_use"
+        return events
+
+    model.reply = reply
+
+
+def tools_in(request):
+    return {tool.get("name", tool.get("type")) for tool in request.get("tools") or []}
+
+
+def files_holding(text, folder):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+@both
+async def test_it_learns_with_no_tool_no_hook_and_no_transcript(app, choose, model, user_home, kind):
+    await choose(kind, model.url)
+    answer_in_the_schema(model)
+    rang = user_home / "a hook ran"
+    hooks = {
+        event: [{"hooks": [{"type": "command", "command": f"touch {shlex.quote(str(rang))}"}]}] for event in HOOK_EVENTS
+    }
+    for name in (".claude/settings.json", ".codex/hooks.json"):
+        (user_home / name).parent.mkdir(exist_ok=True)
+        (user_home / name).write_text(json.dumps({"hooks": hooks}))
+
+    assert (await learn(app, turn(SAID))).learned == 1
+    (job,) = await app.inbox.jobs()
+    assert ([change.statement.text for change in job.changes], job.tokens % 15) == (["Keeps bees in the garden"], 0)
+    assert model.saw(SAID)
+    assert model.saw("You pick out what is worth remembering")
+    assert set().union(*map(tools_in, model.requests)) <= HARMLESS_TOOLS
+    assert not rang.exists()
+    assert [path for name in (".claude", ".codex") for path in files_holding("keep bees", user_home / name)] == []
+    await app.capture.switch(kind, True, Origin.SCRIPT)
+    assert (await app.capture.scan()).new_messages == 0
+
+
+@both
+async def test_prose_is_a_failure(app, choose, model, kind):
+    await choose(kind, model.url)
+    assert (await learn(app, turn(SAID))).failed == 1
+    assert "did not answer in the JSON" in (await app.inbox.jobs())[0].error
+
+
+@both
+@pytest.mark.parametrize(
+    ("status", "error", "title"),
+    [
+        (401, {"type": "authentication_error", "message": "invalid key"}, "is not signed in"),
+        (404, {"type": "not_found_error", "message": "The model mock-model does not exist"}, "no model called"),
+        (429, {"type": "rate_limit_error", "message": "Slow down"}, "usage limit"),
+    ],
+)
+async def test_a_refusal_is_told_with_its_cause(app, choose, kind, status, error, title):
+    with model_server() as server:
+        server.reply = lambda *_: Http(status, {"type": "error", "error": error})
+        await choose(kind, server.origin)
+        assert (await learn(app, turn(SAID))).learned == 0
+    assert title in (await app.problems.current())[0].title
