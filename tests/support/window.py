@@ -71,7 +71,7 @@ def chosen(entries):
     return [entry.title for entry in entries.chosen]
 
 
-def click_row(entries, title, x=300):
+def click_row(entries, title, x=150):
     row = next(row for row, entry in enumerate(entries.entries) if entry.title == title)
     index = entries.model().index(row)
     entries.scrollTo(index)

@@ -1,5 +1,7 @@
 """Async tests here run on Qt's loop. Await `eventually` in them: `qtbot.waitUntil` would hang the run."""
 
+import gc
+
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
@@ -40,6 +42,10 @@ def curator(app):
     """Tests steer it through what they say, so the window's tests do not depend on how a real one words things."""
     app.curator = MarkedCurator()
     return app.curator
+
+
+def pytest_runtest_logfinish():
+    gc.collect()  # here, and not later in some other test's thread
 
 
 def pytest_itemcollected(item):

@@ -220,7 +220,7 @@ def huge_picture():
     return bytes(buffer.data())
 
 
-@pytest.mark.qt_log_ignore("libpng")
+@pytest.mark.qt_log_ignore("libpng", "^This plugin does not support")
 @pytest.mark.parametrize("content", [lambda: PNG[:40], lambda: b'<svg onload="x()"/>', huge_picture])
 async def test_an_unsound_picture_is_not_decoded(app, curator, shell, user_home, content):
     page = await inbox_with_picture(app, shell, user_home, content())

@@ -65,3 +65,9 @@ async def test_a_burst_of_changes_is_two_refreshes_and_then_nothing_runs():
     refresher.soon()
     await eventually(lambda: tasks.idle)
     assert len(runs) == 2
+
+
+async def test_a_task_survives_qt_handling_events_inside_another(qapp):
+    other = asyncio.create_task(asyncio.sleep(0, "done"))
+    qapp.processEvents()
+    assert await asyncio.wait_for(other, 30) == "done"

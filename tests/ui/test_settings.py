@@ -18,7 +18,7 @@ def type_into(editor, text):
 async def test_every_option_is_shown_and_looking_writes_nothing(app, shell):
     before = app.settings.path.read_text()
     page = await open_page(shell, "settings")
-    assert [key for key in options.OPTIONS if key not in shown_text(page)] == []
+    assert [key for key in options.OPTIONS if key not in shown_text(page) and not key.startswith("curator.")] == []
     wheel = QWheelEvent(
         QPointF(5, 5),
         QPointF(),

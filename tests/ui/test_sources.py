@@ -1,4 +1,4 @@
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
 
@@ -13,7 +13,7 @@ def drop(page, *urls):
     data.setUrls(urls)
     either = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPoint(50, 50), either, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
+        event = kind(QPointF(50, 50), either, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
         QApplication.sendEvent(page, event)
         if not event.isAccepted():
             return None

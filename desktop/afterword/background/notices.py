@@ -7,6 +7,7 @@ from afterword.app import App
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
 from afterword.domain.time import DAY, HOUR, SECOND, now
+from afterword.learning.inbox import Waiting
 from afterword.storage.problems import Problem
 from afterword.system.notifications import Notice, Notifier
 from afterword.system.options import REMINDERS
@@ -18,6 +19,7 @@ Opener = Callable[[str, str], object]
 BUTTONS = {
     "learning:": ("Retry", "retry"),
     "account:signed-out": ("Reconnect", "connect"),
+    "model:stopped": ("Open Settings", ""),
     "agent:": ("Grant…", "grant"),
 }
 
@@ -51,21 +53,20 @@ class Notices:
         app = self._app
         if not self._wants_reminders() or await app.pauses.current():
             return None
-        if not await app.database.value("SELECT 1 FROM jobs WHERE state = 'review' LIMIT 1"):
+        if not await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1"):
             return None
         last = await app.database.value("SELECT at FROM marks WHERE name = ?", (_REMINDED,))
         if last is not None and 0 <= (since := now() - int(last)) < DAY:  # a clock that was set back silences nothing
             return min(DAY - since, HOUR) / SECOND  # timers stand still while the computer sleeps
         if app.worker.progress:
             return _WHILE_LEARNING_SECONDS  # the count would be out of date at once
-        if not (waiting := await app.inbox.waiting()).total:
+        waiting = await app.inbox.waiting()
+        if not (waiting.total or waiting.sending):
             return None
         async with app.database.transaction() as tx:
             await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_REMINDED, now()))
         if not self._is_watching():
-            counts = {"change": waiting.changes, "attachment": waiting.attachments}
-            what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-            await self.tell(f"{what} to review", "Nothing is kept until you approve it.", "inbox")
+            await self.tell(*_reminder(waiting), "inbox")
         return None
 
     def _wants_reminders(self) -> bool:
@@ -73,3 +74,12 @@ class Notices:
             return self._app.settings.get(REMINDERS)
         except SettingsError:  # already a problem of its own
             return False
+
+
+def _reminder(waiting: Waiting) -> tuple[str, str]:
+    """Counts only: others may see the screen."""
+    if not waiting.total:
+        return "Text waits for your consent", "Nothing goes to a model on another computer until you allow it."
+    counts = {"change": waiting.changes, "attachment": waiting.attachments}
+    what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"{what} to review", "Nothing is kept until you approve it."

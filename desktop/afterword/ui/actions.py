@@ -60,7 +60,7 @@ class Actions:
             return
         self.problems.setVisible(bool(health.problems))
         self.problems.setText(f"&Fix {counted(len(health.problems), 'problem')}…")
-        self.review.setText(f"&Review ({health.waiting.total:,})" if health.waiting.total else "&Review")
+        self.review.setText(f"&Review ({self._shell.to_review:,})" if self._shell.to_review else "&Review")
         host = self._shell.account_host
         self.account.setText(f"&Account: {literal(host)}" if host else "Connect an &account…")
         self.pause.setText("Res&ume" if health.pause else "&Pause")

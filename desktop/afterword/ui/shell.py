@@ -58,6 +58,11 @@ class Shell(QObject):
         return self.health.problems if self.health else ()
 
     @property
+    def to_review(self) -> int:
+        """Consent to send is one question, however many jobs wait for it."""
+        return self.health.waiting.total + bool(self.health.waiting.sending) if self.health else 0
+
+    @property
     def is_reading(self) -> bool:
         running = self.app.capture.running
         return running is not None and running.total > _NOTICEABLE_BYTES

@@ -71,7 +71,7 @@ class Sidebar(QWidget):
         self.status.setText(shell.status.line)
         self._glyph.change(shell.status.icon, danger=shell.status.state is State.PROBLEM)
         for number, listing in enumerate(PAGES):
-            count = shell.health.waiting.total if shell.health and listing.name == "inbox" else 0
+            count = shell.to_review if listing.name == "inbox" else 0
             troubled = any(problem.page == listing.name for problem in shell.problems)
             notes = [listing.title, f"{count:,} to review" if count else "", "has a problem" if troubled else ""]
             item = self.pages.item(number)

@@ -40,4 +40,6 @@ def status_of(health: Health, *, has_sources: bool, reading: bool, learning: boo
         return Status(State.WORKING, f"Learning, {left:,} to go" if left > 1 else "Learning")
     if health.waiting.total:
         return Status(State.WAITING, f"{health.waiting.total:,} to review")
+    if health.waiting.sending:
+        return Status(State.WAITING, "Waiting for your consent")
     return Status(State.IDLE, "Up to date" if has_sources else "No source is on")

@@ -69,8 +69,7 @@ class Tray(QObject):
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS any click opens the menu.
         if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
-            health = self._shell.health
-            self._shell.show("inbox" if health and health.waiting.total else "")
+            self._shell.show("inbox" if self._shell.to_review else "")
 
     def _follow(self) -> None:
         status = self._shell.status

@@ -1,13 +1,16 @@
 """What is being learned, what failed and why, and what was decided where."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
+from afterword.domain.errors import SettingsError
 from afterword.domain.review import Job, JobState, Origin, Selection
 from afterword.domain.text import counted
 from afterword.domain.time import to_datetime
 from afterword.storage.decisions import Decision, past_decisions
 from afterword.storage.problems import Problem
+from afterword.ui.curator.offers import model_offers
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.inbox_entries import title_and_place
 from afterword.ui.pages.page import Page, button_for
@@ -50,7 +53,11 @@ class ActivityPage(Page):
         self._discard = self.command(
             "Discard…", ["Del"], lambda: self.do(self._discard_jobs(self._chosen)), on=self.jobs
         )
-        self._bar = holding(row(button_for(self._retry), button_for(self._discard), STRETCH))
+        self._builtin = self.command(
+            "Use the built-in curator", [], lambda: self.do(self.app.queue.use_builtin(self._chosen, Origin.WINDOW))
+        )
+        self._builtin_button = button_for(self._builtin)
+        self._bar = holding(row(button_for(self._retry), self._builtin_button, button_for(self._discard), STRETCH))
         self.jobs.offer(self._retry, self._discard)
         self.body.addLayout(row(self.tabs, STRETCH))
         self.body.addWidget(self.progress)
@@ -72,8 +79,8 @@ class ActivityPage(Page):
         return self.shell.problems
 
     def offers(self, problem: Problem) -> Sequence[Offer]:
-        if problem.cause.startswith("learning:"):
-            return [("Retry all", partial(self.begin, "retry"))]
+        if problem.cause.startswith(("learning:", "model:")):
+            return model_offers(self, problem)
         elsewhere = [page for page in PAGES if page.name == problem.page != self.name]
         return [(f"Open {page.title}", partial(self.shell.show, page.name)) for page in elsewhere]
 
@@ -95,6 +102,8 @@ class ActivityPage(Page):
         self._explain_emptiness()
         self._jobs_panel.show_entries(map(_job_entry, jobs))
         self._enable()
+        with suppress(SettingsError):  # shown as a problem
+            self._builtin_button.setVisible(self.app.models.is_chosen())
 
     async def _jobs_in(self, state: JobState) -> list[Job]:
         jobs = await self.jobs.load(partial(self.app.inbox.jobs, [state]), also=state is not JobState.LEARNING)
@@ -119,6 +128,7 @@ class ActivityPage(Page):
         chosen: list[Job] = [entry.value for entry in self.jobs.chosen]
         self._retry.setEnabled(any(job.state is JobState.FAILED or job.retry_at for job in chosen))
         self._discard.setEnabled(bool(chosen))
+        self._builtin.setEnabled(any(job.state is not JobState.LEARNING for job in chosen))
         self._bar.setVisible(bool(self.jobs.entries) and not self.tabs.currentIndex())
 
     async def _retry_jobs(self, ids: Sequence[int] | None) -> None:
@@ -137,7 +147,13 @@ def _job_entry(job: Job) -> Entry:
     state = f"Next try at {to_datetime(job.retry_at).astimezone():%H:%M}" if job.retry_at else _STATES[job.state]
     tries = f"tried {counted(job.attempts, 'time')}" if job.attempts > 1 else ""
     title, place = title_and_place(job.conversation)
-    detail = dotted(place, counted(job.message_count, "message"), day(job.said_at), tries)
+    detail = dotted(
+        place,
+        counted(job.message_count, "message"),
+        day(job.said_at),
+        tries,
+        counted(job.tokens, "token") if job.tokens else "",
+    )
     return Entry(job.ref, title, detail, warning=job.error or "", corner=state, value=job)
 
 

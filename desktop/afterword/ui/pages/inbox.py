@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Origin, Selection
 from afterword.domain.scope import Scope
 from afterword.domain.text import counted
+from afterword.ui.curator.consent import ConsentBanner
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import load_thumbnails, preview
@@ -23,6 +24,7 @@ from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import literal
 
 _JOBS_PER_PIECE = 30
+_UNLEARNED = (JobState.QUEUED, JobState.CONSENT, JobState.LEARNING, JobState.FAILED)
 _KEYS = "Keys: A to approve, R to reject, E to edit"
 _TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
 
@@ -43,6 +45,8 @@ class InboxPage(Page):
         self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
         self._scope_menu = QMenu(self)
         self._build_commands()
+        self._consent = ConsentBanner(self)
+        self.body.addWidget(self._consent)
         self.body.addWidget(self.panel, 1)
         self.body.addWidget(self.progress)
         self.body.addWidget(self._bar)
@@ -53,13 +57,14 @@ class InboxPage(Page):
         self._enable()
 
     def _build_commands(self) -> None:
-        self._approve = self.command("Approve", ["A"], partial(self._decide_chosen, approved=True))
-        self._reject = self.command("Reject", ["R"], partial(self._decide_chosen, approved=False))
-        self._edit = self.command("Edit…", ["E", "F2"], self._edit_chosen)
-        self._scope = self.command("Scope…", ["S"], lambda: self.do(self._offer_scopes()))
-        self._undo = self.command("Undo", ["U", "Ctrl+Z"], lambda: self.do(self._undo_last()))
-        self._keep = self.command("Keep ticked", ["K"], lambda: self._decide(self.list.ticked, approved=True))
-        self._all = self.command("Approve all", ["Ctrl+Shift+A"], self._approve_all)
+        command = partial(self.command, on=self)  # a letter typed in the sidebar must decide nothing
+        self._approve = command("Approve", ["A"], partial(self._decide_chosen, approved=True))
+        self._reject = command("Reject", ["R"], partial(self._decide_chosen, approved=False))
+        self._edit = command("Edit…", ["E", "F2"], self._edit_chosen)
+        self._scope = command("Scope…", ["S"], lambda: self.do(self._offer_scopes()))
+        self._undo = command("Undo", ["U", "Ctrl+Z"], lambda: self.do(self._undo_last()))
+        self._keep = command("Keep ticked", ["K"], lambda: self._decide(self.list.ticked, approved=True))
+        self._all = command("Approve all", ["Ctrl+Shift+A"], self._approve_all)
         self.command("Open", ["Return", "Enter"], self._edit.trigger, on=self.list)
         self.list.offer(self._approve, self._reject, self._edit, self._scope)
         self._all_button, self._keep_button = button_for(self._all), button_for(self._keep)
@@ -95,6 +100,7 @@ class InboxPage(Page):
             self.say(_KEYS if self.list.entries else "")
         self._thumbnails.now()
         self._enable()
+        await self._consent.refresh()
 
     def _explain_emptiness(self) -> None:
         health, explain = self.shell.health, self.panel.empty.explain
@@ -102,7 +108,7 @@ class InboxPage(Page):
             explain(
                 "Paused", "Nothing is read or learned until you resume.", ("Resume", self.shell.actions.pause.trigger)
             )
-        elif health and any(health.jobs[state] for state in (JobState.QUEUED, JobState.LEARNING, JobState.FAILED)):
+        elif health and any(health.jobs[state] for state in _UNLEARNED):
             offer = ("Show activity", partial(self.shell.show, "activity"))
             explain("Nothing to review yet", "Some conversations have still to be learned.", offer)
         elif self.shell.has_sources or (health and health.jobs[JobState.DONE]):
@@ -123,7 +129,7 @@ class InboxPage(Page):
         self._edit.setText("Preview…" if isinstance(only, Attachment) else "Edit…")
         self._edit.setEnabled(only is not None and not _forgets(only))
         self._scope.setEnabled(any(not _forgets(entry.value) for entry in covered(chosen)))
-        self._undo.setEnabled(bool(self._undoable))
+        self._undo.setEnabled(bool(self._undoable or self._deciding))
         self._keep.setText(f"Keep {counted(len(ticked), 'attachment')}")
         self._keep.setEnabled(bool(ticked))
         self._keep_button.setVisible(bool(ticked))
@@ -172,6 +178,7 @@ class InboxPage(Page):
         no_undo = {entry.value.id for entry in entries if approved and _forgets(entry.value)}
         task = self.do(self._record(_selection(entries), approved=approved, no_undo=no_undo))
         task.add_done_callback(lambda _: self._deciding.difference_update(keys))
+        self._enable()
 
     def _move_on(self) -> None:
         entries = self.list.entries

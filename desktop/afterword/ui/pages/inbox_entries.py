@@ -20,6 +20,10 @@ def title_and_place(conversation: Conversation) -> tuple[str, str]:
     return f"Conversation in {project}" if project else "Conversation", source
 
 
+def conversation_title(conversation: Conversation) -> str:
+    return dotted(*title_and_place(conversation))
+
+
 def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:
     """A heading's value is the entries under it."""
     groups: dict[int, list[Job]] = {}

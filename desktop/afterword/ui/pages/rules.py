@@ -23,6 +23,9 @@ _EFFECTS = {
     (About.ATTACHMENTS, Action.ASK): "Attachments wait in the inbox.",
     (About.ATTACHMENTS, Action.APPROVE): "Attachments are kept without asking.",
     (About.ATTACHMENTS, Action.IGNORE): "Attachments are deleted without asking.",
+    (About.SENDING, Action.ASK): "Text waits in the inbox before it goes to a model on another computer.",
+    (About.SENDING, Action.APPROVE): "Text goes to {destination} without asking.",
+    (About.SENDING, Action.IGNORE): "Nothing is sent: the built-in curator learns these.",
 }
 
 Target = tuple[str | None, Project | None]
@@ -104,7 +107,7 @@ def _target_name(rule: Rule) -> str:
 
 
 def _effect(rule: Rule) -> str:
-    return _EFFECTS.get((rule.about, rule.action), "")
+    return _EFFECTS[rule.about, rule.action].format(destination=rule.destination or "the model that is chosen now")
 
 
 def _entry(rule: Rule) -> Entry:

@@ -1,5 +1,6 @@
 """Every setting, each saved as soon as it is changed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QUrl
@@ -10,12 +11,15 @@ from afterword import __version__
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
+from afterword.storage.problems import Problem
 from afterword.system.options import KEEP_CONVERSATIONS, OPTIONS, Option
+from afterword.ui.curator.offers import model_offers
+from afterword.ui.curator.section import CuratorSection
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.editors import Editor, editor_for
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, button, column, row, scrolling
-from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.notes import Offer, ProgressLine
 from afterword.ui.parts.text import Label
 
 # The heading for each first part of a key. One that is not here gets a section of its own.
@@ -25,7 +29,6 @@ _SECTIONS = {
     "tray": "General",
     "capture": "Learning",
     "learning": "Learning",
-    "curator": "Learning",
 }
 
 
@@ -37,14 +40,18 @@ class SettingsPage(Page):
         self._search_state = Label(muted=True)
         self._progress = ProgressLine()
         sections: dict[str, list[QLayout]] = {}
+        self._curator = CuratorSection(self)
         for option in OPTIONS.values():
-            group = option.key.rpartition(".")[0]
+            if (group := option.key.partition(".")[0] if "." in option.key else "") == "curator":
+                continue
             sections.setdefault(_SECTIONS.get(group, group.capitalize()), []).append(self._option_row(option))
         sections.setdefault("Recall", []).append(column(Label("Search"), self._search_state, spacing=2))
         folder = column(Label("Data folder"), Label(str(self.app.home.root), muted=True, selectable=True), spacing=2)
         version = column(Label("Version"), Label(__version__, muted=True, selectable=True), spacing=2)
         sections["About"] = [row(folder, button("Open folder", self._open_folder), grow=folder), version]
-        cards = (column(Label(title, bold=True), _card(rows)) for title, rows in sections.items())
+        titled = [(title, _card(rows)) for title, rows in sections.items()]
+        titled.insert(list(sections).index("Learning") + 1, ("Curator", self._curator))
+        cards = (column(Label(title, bold=True), card) for title, card in titled)
         self.body.addWidget(scrolling(column(*cards, STRETCH, spacing=PADDING + GAP)), 1)
         self.body.addWidget(self._progress)
 
@@ -58,6 +65,10 @@ class SettingsPage(Page):
             self._search_state.setText((await self.app.recall.state()).summary)
         except SettingsError as error:
             self._search_state.setText(error.title)
+        await self._curator.refresh()
+
+    def offers(self, problem: Problem) -> Sequence[Offer]:
+        return model_offers(self, problem) if problem.cause.startswith("model:") else ()
 
     def _option_row(self, option: Option[Any]) -> QLayout:
         editor = self.editors[option.key] = editor_for(option, lambda value: self.do(self._save(option, value)))

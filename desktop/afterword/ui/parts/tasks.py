@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 Work = Coroutine[Any, Any, object]
 OnError = Callable[[AfterwordError], object]
 
-_REST_SECONDS = 0.25
+_SHORTEST_REST, _LONGEST_REST = 0.25, 2  # seconds
 
 
 def explained(error: BaseException, doing: str = "That") -> AfterwordError:
@@ -89,7 +89,7 @@ class Refresher:
                 started = clock()
                 await self._refresh()
                 if self._wanted:
-                    await self._rest(max(_REST_SECONDS, 4 * (clock() - started)))
+                    await self._rest(min(_LONGEST_REST, max(_SHORTEST_REST, 4 * (clock() - started))))
         finally:
             self._running = False
 
