@@ -3,18 +3,20 @@
 import json
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 from afterword.agents.setup.known import Launch
+from afterword.domain.time import now, to_iso
 from afterword.system import channel
-from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import Home
-from afterword.system.settings import Settings
 from tests.bench.speed.bench import environment, run
-from tests.bench.speed.corpus import Corpus
+from tests.bench.speed.corpus import TURNS, Corpus, write_lines
 from tests.bench.speed.figures import Figure, median_ms
+from tests.bench.speed.queries import with_vectors
 
 AGENT = "bench"
 ROUNDS = 40
@@ -23,7 +25,7 @@ REFERENCE = "import json, socket"
 
 
 async def processes(bench):
-    home = indexed_home(bench)
+    home = await indexed_home(bench)
     listed = subprocess.check_output([sys.executable, "-m", "afterword", "memories", "--json"], env=environment(home))
     personal = [memory["text"] for memory in json.loads(listed)["memories"] if memory["scope"]["kind"] == "personal"]
     routine = Corpus(seed=1)
@@ -47,13 +49,18 @@ async def processes(bench):
             app.terminate()
 
 
-def indexed_home(bench):
+async def indexed_home(bench):
+    """Passages have generated vectors, and memories, which are all that a prompt is compared with, real ones."""
     home = Home(bench.folder / f"hook-{bench.usual}")
     if not home.root.exists():
-        shutil.copytree(bench.learned_home(bench.usual).root, home.root)
-        Settings(home.settings).set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
+        shutil.copytree((await with_vectors(bench, bench.usual)).root, home.root)
+        with closing(sqlite3.connect(home.database)) as db, db:
+            db.execute("INSERT INTO unembedded (item) SELECT item FROM vectors WHERE item < 0")
+            db.execute("DELETE FROM vectors WHERE item < 0")
+    today = ({**message, "timestamp": to_iso(now())} for message in Corpus(seed=4).messages(TURNS, bench.folder))
+    run(home, "import", write_lines(bench.folder / "today.jsonl", today))
+    run(home, "learn", "--approve")
     run(home, "agents", "add", AGENT)
-    run(home, "learn")
     return home
 
 

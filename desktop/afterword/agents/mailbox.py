@@ -17,7 +17,6 @@ from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import shorten
 from afterword.system.chores import Reporter, unexpected
-from afterword.system.files import private_folder
 from afterword.system.logs import log_bug
 from afterword.system.shared_folder import RefusedFileError, SharedFolder, opened
 
@@ -27,7 +26,6 @@ POLL_SECONDS = 0.5
 MAX_FILE_BYTES = 2**18
 MESSAGES_PER_MINUTE = 6
 
-_FOLDERS = ("requests", "responses", "messages", "tasks")
 _FILES_PER_LOOK = 20
 _WRITING_SECONDS = 2  # a file that is not JSON yet may still be being written
 _MESSAGE_LENGTH = 500
@@ -49,12 +47,6 @@ class _Letter:
         """Its id if that is a plain name, else its own file's."""
         names = (self.content.get("id"), self.name.removesuffix(".json"))
         return next((f"{name}.json" for name in names if _is_id(name)), None)
-
-
-def prepare(mailbox: Path) -> None:
-    for name in _FOLDERS:
-        with opened(private_folder(mailbox), name):
-            pass
 
 
 class Mailboxes:

@@ -13,8 +13,6 @@ from pydantic import Field
 
 from afterword import __version__
 from afterword.agents.hook import GRANT_VARIABLE
-from afterword.agents.service import Agents
-from afterword.app import open_app
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import printable
 from afterword.domain.time import Moment
@@ -74,6 +72,9 @@ class Connection:
         try:
             reply = await asyncio.to_thread(channel.request, self._home, "tool", request, timeout=_APP_SECONDS)
         except OSError:
+            from afterword.agents.service import Agents
+            from afterword.app import open_app
+
             # Opened for each call, so that an idle server holds nothing that a restore or an upgrade must wait for.
             async with self._turn, open_app(self._home) as app:
                 return await Agents(app, with_model=False).call_tool(request)

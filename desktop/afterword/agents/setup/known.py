@@ -145,7 +145,7 @@ _AGENTS = (
         ("CODEX_HOME",),
         lambda env: _moved(env, "CODEX_HOME", Path.home() / ".codex"),
         _codex,
-        "Codex runs a hook only once you trust it: start `codex`, and trust Afterword's hooks when it asks.",
+        "Codex runs a hook only once you trust it: start Codex, and trust Afterword's hooks when it asks.",
     ),
     KnownAgent(
         "gemini-cli",

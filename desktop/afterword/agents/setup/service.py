@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from afterword.agents.mailbox import prepare
 from afterword.agents.setup.files import Edit
 from afterword.agents.setup.known import KNOWN, Files, Launch
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
@@ -14,7 +13,9 @@ from afterword.domain.time import Moment
 from afterword.memory import deliveries
 from afterword.memory.grants import ONE_OFF, Grant, Grants
 from afterword.storage.database import Database
+from afterword.system.files import private_folder
 from afterword.system.paths import Home
+from afterword.system.shared_folder import opened
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class AgentState:
     @property
     def title(self) -> str:
         if self.name == ONE_OFF:
-            return "Commands under `afterword run`"
+            return "Commands with a one-off grant"
         return KNOWN[self.name].title if self.name in KNOWN else self.name
 
     @property
@@ -87,11 +88,8 @@ class Setup:
     async def change(self, grant: Grant, origin: Origin) -> bool:
         """The grant alone."""
         if grant.mailbox:
-            self._check_mailbox(grant.mailbox)
-        changed = await self.grants.give(grant, origin)
-        if grant.mailbox:
-            prepare(grant.mailbox)
-        return changed
+            self._prepare_mailbox(grant.mailbox)
+        return await self.grants.give(grant, origin)
 
     async def remove(self, name: str, origin: Origin) -> tuple[bool, list[Edit]]:
         """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
@@ -99,12 +97,15 @@ class Setup:
         revoked = await self.grants.revoke(name, origin)
         return revoked, await asyncio.to_thread(self._unwire, grant)
 
-    def _check_mailbox(self, folder: Path) -> None:
+    def _prepare_mailbox(self, folder: Path) -> None:
         root = self._home.root.resolve()
         if root.is_relative_to(folder) or folder.is_relative_to(root):
             raise UsageError(f"{folder} overlaps Afterword's own folder.", "Choose another folder for the mailbox.")
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"{folder} is not a folder.", "Choose a folder for the mailbox.")
+        for name in ("requests", "responses", "messages", "tasks"):
+            with opened(private_folder(folder), name):
+                pass
 
     def _files(self, grant: Grant) -> Files:
         if (known := KNOWN.get(grant.agent)) is None:

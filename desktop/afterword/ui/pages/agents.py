@@ -14,11 +14,11 @@ from afterword.ui.pages import agents_dialogs as dialogs
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, TIGHT, Card, button, clear, column, row, scrolling
-from afterword.ui.parts.text import Label, day_and_time, dotted
+from afterword.ui.parts.text import Label, day_and_time
 
 
 class AgentsPage(Page):
-    summary = "Every agent that you connect shares the same memory, within what you grant it."
+    summary = "One memory for all of them, within what you grant each."
 
     def build(self) -> None:
         self._states: list[AgentState] = []
@@ -117,12 +117,12 @@ def _order(state: AgentState) -> tuple[bool, bool]:
 
 def _card(state: AgentState, buttons: list[QPushButton]) -> Card:
     used = f"Last used memory: {day_and_time(state.last_used)}" if state.last_used else ""
-    lines = [Label(state.title, bold=True), Label(dotted(state.summary, used), muted=True)]
+    name = column(Label(state.title, bold=True), Label(state.summary, muted=True), spacing=TIGHT)
+    lines = [Label(used, muted=True)] if used else []
     if state.grant:
         lines.append(Label(dialogs.described(state.grant), muted=True))
     if state.grant and state.wired and not state.last_used:
         lines.append(Label(KNOWN[state.name].next_step))
     if state.fault:
         lines.append(Label(state.fault, danger=True, selectable=True))
-    text = column(*lines, spacing=TIGHT)
-    return Card(row(text, *buttons, grow=text))
+    return Card(column(row(name, *buttons, grow=name), *lines, spacing=TIGHT))
