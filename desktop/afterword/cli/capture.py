@@ -1,5 +1,6 @@
 """sources, scan, import."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,7 +10,9 @@ from afterword.capture.report import CaptureReport
 from afterword.capture.service import SourceState
 from afterword.cli.commands import origin, with_app
 from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.domain.errors import SettingsError
 from afterword.domain.time import day_label, to_iso
+from afterword.system.options import CURATOR_KIND
 
 _SKIPPED_SHOWN = 20
 
@@ -55,7 +58,7 @@ async def scan(app: App) -> Report:
         say("Run `afterword resume` to catch up.")
     elif not any(state.enabled for state in await app.capture.sources()):
         say("No source is on. Turn one on with `afterword sources on NAME`.")
-    return _captured(report, failed=False)
+    return await _captured(app, report, failed=False)
 
 
 @click.command("import")
@@ -65,7 +68,7 @@ async def import_(app: App, paths: tuple[Path, ...]) -> Report:
     """Capture files or folders of any known format."""
     with progress_bar() as progress:
         report = await app.capture.import_paths(paths, progress, origin())
-    return _captured(report, failed=report.read_nothing)
+    return await _captured(app, report, failed=report.read_nothing)
 
 
 async def _switched(app: App, names: tuple[str, ...], *, enabled: bool) -> Report:
@@ -113,11 +116,21 @@ def _row(state: SourceState) -> tuple[str, ...]:
     )
 
 
-def _captured(report: CaptureReport, *, failed: bool) -> Report:
+async def _say_estimate(app: App) -> None:
+    """What learning would send to a model. A bad setting is for `learn` to report: the capture has succeeded."""
+    with suppress(SettingsError):
+        uses_model = app.settings.get(CURATOR_KIND) != CURATOR_KIND.default  # else its code need not be loaded
+        if uses_model and (estimate := await app.sending.estimate()) and estimate.is_large:
+            say(str(estimate))
+
+
+async def _captured(app: App, report: CaptureReport, *, failed: bool) -> Report:
     for skipped in report.skipped[:_SKIPPED_SHOWN]:
         say(str(skipped))
     if (more := len(report.skipped) - _SKIPPED_SHOWN) > 0:
         say(f"And {more:,} more, which --json lists.")
+    if report.new_messages:
+        await _say_estimate(app)
     data = {
         "conversations": report.conversations,
         "messages": report.messages,
