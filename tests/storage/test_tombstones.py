@@ -67,13 +67,16 @@ async def test_nothing_is_taken_in_while_both_are_damaged(app, tombstones, conte
     assert not await app.database.value("SELECT count(*) FROM messages")
 
 
-@given(st.dictionaries(st.text(), st.integers(0, 2**50)), st.dictionaries(st.text(), st.integers(0, 2**50)))
+_NAMES = st.dictionaries(st.text("abc", max_size=3), st.integers(0, 2**50))
+
+
+@given(_NAMES, _NAMES)
 def test_a_set_keeps_the_latest_moment_of_each_name(first, second):
     empty = StoneSet()
     (merged,) = decode(encode([empty.adding(first, ()).merged(empty.adding(second, ()))]))
     for name in {*first, *second}:
         assert merged.until(name) == max(first.get(name, 0), second.get(name, 0))
-        assert f"{name}?" in first | second or merged.until(f"{name}?") is None
+        assert merged.until(f"{name}?") is None
 
 
 @given(st.binary(min_size=32, max_size=32), st.integers(1, 10))

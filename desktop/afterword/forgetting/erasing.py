@@ -23,7 +23,6 @@ Item = TypeVar("Item")
 _MESSAGES_PER_TRANSACTION = 1000
 _CUTS_PER_TRANSACTION = 200
 _JOBS_PER_TRANSACTION = 20
-_VERSION_SLOT = "version of "  # and the id of the memory that was edited
 
 
 async def stones_for(db: Queries, plan: Plan) -> Stones:
@@ -122,7 +121,7 @@ async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None
     """An edited memory has the slots of its old wording too, and one such as "lives in lisbon" spells that out."""
     for memory in memories:
         old = memory.statement.slots
-        if not (versions := [slot for slot in old if slot.startswith(_VERSION_SLOT)]):
+        if not (versions := [slot for slot in old if slot.startswith(keeping.VERSION_OF)]):
             continue
         for row in await tx.all(
             f"""SELECT id, text, slots FROM memories

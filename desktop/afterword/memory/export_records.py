@@ -45,7 +45,7 @@ class Exported:
 
 def is_memory_record(value: object) -> bool:
     return isinstance(value, dict) and any(
-        (str(name).lower(), held.lower()) == MARK for name, held in value.items() if isinstance(held, str)
+        (str(name).lower(), held.strip().lower()) == MARK for name, held in value.items() if isinstance(held, str)
     )
 
 
