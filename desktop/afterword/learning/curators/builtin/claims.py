@@ -5,39 +5,54 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from afterword.domain.text import sentence_spans
-from afterword.learning.curators.builtin.lexicon import CODE, classes_in, grammar, with_apostrophes
+from afterword.domain.text import sentence_spans, words
+from afterword.learning.curators.builtin.lexicon import CODE, classes_in, either, grammar, table, with_apostrophes
 from afterword.learning.curators.builtin.prose import own_prose
+from afterword.learning.curators.builtin.sieve import STANDING, could_last
 
 LONGEST_SENTENCE = 600
 
 _PERSON = r"(?:i|i'm|im|i've|ive|we|we're|we've|my|our)"
 _BREAK = re.compile(
     rf"""(?:[,;:]\ |\ [-–—]{{1,2}}\ |—|[，；、]|\ \((?={_PERSON}\ ))\ {{0,3}}(?:(?:and|but|so|because|since)\ )?
-    |\ (?:and|but|because|cause|since|as|given(?:\ that)?)\ (?=(?:now\ )?{_PERSON}\ (?!(?:are|both)\b))
-    |\ so\ (?!that|far|much|many|long)|\ (?=(?:can|could|would)\ you\ |how\ (?:do|can|should)\ i\ |what\ (?:should|can|do)\ i\ )
+    |\ (?:and|but|because|cause|given(?:\ that)?)
+      \ (?=(?:now\ )?(?:(?:i|we)(?:'?m|'?ve|'re)?\ |(?:my|our)\ \w{{1,20}}\ \w))
+    |\ and\ (?=s?he(?:'s)?\ )
+    |\ (?:since|as)\ (?=(?:i|we)(?:'m|'re|\ am|\ are|\ have|\ don't|\ live|\ work|\ use)\ )
+    |\ so\ (?!that|far|much|many|long)
+    |\ (?=(?:can|could|would)\ you\ |how\ (?:do|can|should)\ i\ |what\ (?:should|can|do)\ i\ )
     |\ and\ (?=(?:need|want|would\ like|was\ wondering)\ )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FILLER = re.compile(
-    r"""(?:[-*•]\ |\d{1,2}[.)]\ |(?:oh|ok|okay|so|well|and|but|also|btw|by\ the\ way|fyi|fwiw|actually|anyway|hey|hi|hello|yeah|yes|yep
-    |ah|um|hmm|sorry|thanks|plus|honestly|basically|please|pls|again|heads[- ]up|(?:just\ )?so\ you\ know|(?:just\ )?for\ (?:context|reference|background|the\ record)
-    |(?:as|like)\ i\ (?:said|mentioned)(?:\ before|\ earlier)?|(?:since|because|given(?:\ that)?|as)(?=\ (?:i|i'm|we|we're|my|our|this)\ )
-    |(?:no|nope|right|look|now|note|nb|ps|reminder|context|background|correction|(?:quick\ |small\ |life\ )?update|(?:good|big)\ news|one\ more\ thing|important)(?=[,:!])
-    )(?:[,:!]\ {0,3}|\ {1,3}))+""",
-    re.IGNORECASE | re.VERBOSE,
+_FILLING = either(
+    r"""oh; ok; okay; so; well; and; but; also; btw; by the way; fyi; fwiw; actually; anyway; hey; hi; hello; yeah; yes;
+    yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; please; pls; again; heads[- ]up; in any case;
+    (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
+    to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
+    you should know(?: that)?; (?:as|like) i (?:said|mentioned)(?: before| earlier)?;
+    (?:since|because|given(?: that)?|as)(?= (?:i|i'm|we|we're|my|our|this) )"""
+)
+_LABEL = either(
+    """no; nope; right; look; now; note; nb; ps; reminder; context; background; correction; unrelated; important;
+    (?:quick |small |life )?update; (?:good|big) news; one more thing; after all(?: that)?"""
+)
+_FILLER = re.compile(rf"(?:[-*•] |\d{{1,2}}[.)] |(?:{_FILLING}|{_LABEL}(?=[,:!]))(?:[,:!] {{0,3}}| {{1,3}}))+", re.I)
+_POLITELY = either(r"(?:can|could|will|would) you(?: please)?; i(?: want| need|'d like) you to; just; always")
+_LATER = r"(?: for (?:later|next time|the future|future \w{1,20}))?"
+_DEMAND = either(
+    rf"""(?:remember|memori[sz]e)(?: this| that)?{_LATER}(?: ?[:,]| -); remember{_LATER} that;
+    remember(?= (?:i|i'm|i've|we|we're|my|our|to always|to never) )(?: to)?;
+    (?:don'?t|do not|never) forget(?: that| ?[:,]|(?= (?:i|i'm|we|my|our) ));
+    (?:make a note|note for (?:later|the future)|for future reference)(?: that| ?[:,]);
+    (?:save|add|commit) (?:this )?to (?:your )?memory ?[:,];
+    merk dir[:,](?: dass)?; recuerda que; lembre-se (?:de )?que; lembra que; (?:souviens|rappelle)-toi que; retiens que;
+    ricorda(?:ti)? che; onthoud dat; запомни[:,](?: что)?"""
 )
 _REMEMBER = re.compile(
-    r"""(?:(?:can|could|will|would)\ you\ (?:please\ )?|i\ (?:want|need|'d\ like)\ you\ to\ |just\ |always\ )?
-    (?:(?:remember|memori[sz]e)(?:\ this|\ that)?(?:\ for\ (?:later|next\ time|the\ future|future\ \w{1,20}))?(?:\ ?[:,]|\ -)
-      |remember(?:\ for\ (?:later|next\ time|the\ future))?\ that|remember(?=\ (?:i|i'm|i've|we|we're|my|our|to\ always|to\ never)\ )(?:\ to)?
-      |(?:don'?t|do\ not|never)\ forget(?:\ that|\ ?[:,]|(?=\ (?:i|i'm|we|my|our)\ ))
-      |(?:make\ a\ note|note\ for\ (?:later|the\ future)|for\ future\ reference|(?:save|add|commit)\ (?:this\ )?to\ (?:your\ )?memory)(?:\ that|\ ?[:,])
-      |merk\ dir[:,](?:\ dass)?|recuerda\ que|lembre-se\ (?:de\ )?que|lembra\ que|(?:souviens|rappelle)-toi\ que|retiens\ que|ricorda(?:ti)?\ che
-      |onthoud\ dat|запомни[:,](?:\ что)?)\ {1,3}
-    |请?记住[:：，]?|覚えておいて(?:ください)?[:：、]""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"(?:{_POLITELY} )?{_DEMAND} {{1,3}}|请?记住[:：，]?|覚えておいて(?:ください)?[:：、]", re.IGNORECASE
 )
+_LIST_TO_KEEP = re.compile(r"\b(?:conventions|house rules|standing rules|remember(?: these| the following)?):$", re.I)
+_BULLET = re.compile(r"[-*•] |\d{1,2}[.)] ")
 _REMEMBER_THAT = re.compile(
     r"(?:please )?(?:remember|memori[sz]e|don'?t forget|make a note of) (?:that|this|it)"
     r"(?:,? please| for (?:later|next time|the future))?[.! ]{0,5}",
@@ -46,9 +61,10 @@ _REMEMBER_THAT = re.compile(
 _ASIDE = re.compile(
     r"\b(?:my|our) (?:[\w-]{1,20} ){0,2}?([\w-]{2,20})(?: (?-i:[A-Z])\w{1,20})?,? who(?:'s)? [^,?.]{5,150}", re.I
 )
-_OPENS_CLAIM = re.compile(rf"(?:now )?{_PERSON} |(?:ich|je|j'ai|soy|tengo|eu) |我", re.IGNORECASE)
+_OPENS_CLAIM = re.compile(rf"(?:now )?{_PERSON} |s?he\b|(?:ich|je|j'ai|soy|tengo|eu) |我", re.IGNORECASE)
 _INTRODUCTION = re.compile(
-    r"(?:when|whenever|if|unless|before|after|once|in|on|for|at|from|going|every|any ?time|until|next|last|this|these)\b",
+    r"(?:when|whenever|if|unless|before|after|once|in|on|for|at|from|going|every|each time|any ?time|until|next|last"
+    r"|this|these)\b",
     re.I,
 )
 _HAS_VERB = re.compile(r"\b(?:is|are|was|were|has|have|doesn't|isn't|won't)\b|'s\b", re.IGNORECASE)
@@ -57,13 +73,16 @@ _DOUBT = re.compile(
 )
 _ASKS = re.compile(r"(?:any|anything|is there|thoughts|ideas|tips|suggestions|recommendations)\b", re.IGNORECASE)
 _WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering) ", re.IGNORECASE)
-_UNREAL = re.compile(
-    r"^(?:even )?(?:if (?:i|we|my \w{1,20}) (?:were|was|had|ever|\w{2,20}[^e]ed)\b|assuming|(?:had|were) (?:i|we) |(?:i|we) wish)",
-    re.IGNORECASE,
+_FORBIDS_IT = re.compile(r"(?:don'?t|do not) \w{1,20} (?:it|them)\b", re.IGNORECASE)
+_NAMED_RELATIVE = re.compile(r"\b(?i:my) ([\w-]{2,20}),? [A-ZÀ-Þ][^\W\d_]{1,20}(?![\w'])")
+_IN_PASSING = re.compile(
+    r",? (?:just )?(?:wants|would|needs|asks|asked|says|said|sent|thinks|told|found|recommended|suggested"
+    r"|is (?:ask|visit|wonder|com)ing)\b"
 )
-_SUBJECTS = frozenset("i you we it there this that they he she the my our a an these those".split())  # noqa: SIM905
-_NOT_AFTER_ORDER = frozenset("is are was were has must should go goes lives stays runs happens gets needs".split())  # noqa: SIM905
-_STANDING = frozenset({"standing", "always", "codebase", "anywhere"})
+_SUBJECTS = frozenset(words("i you we it there this that they he she the my our a an these those"))
+_NOT_AFTER_ORDER = frozenset(
+    words("is are was were has must should go goes live lives stays runs happen happens gets need needs require belong")
+)
 
 
 class Mood(StrEnum):
@@ -88,16 +107,25 @@ def claims_in(text: str) -> list[Claim]:
     prose = own_prose(text)
     claims: list[Claim] = []
     previous: tuple[int, int] | None = None
+    listing = False
     for span in sentence_spans(prose):
-        if span[1] - span[0] > LONGEST_SENTENCE:
+        sentence = prose[span[0] : span[1]]
+        if len(sentence) > LONGEST_SENTENCE:
             continue
-        if asks_to_remember(prose[span[0] : span[1]]):
+        listing = listing and bool(_BULLET.match(sentence))
+        if _LIST_TO_KEEP.search(sentence):
+            listing = True
+        elif asks_to_remember(sentence):
             claims = [replace(claim, demanded=True) if claim.sentence == previous else claim for claim in claims]
         else:
-            claims += _claims_of(prose, span)
+            claims += _claims_of(prose, span, listed=listing)
         previous = span
     company = _company(prose, claims)
-    return [replace(claim, company=company) for claim in claims if claim.demanded or _could_last(claim)]
+    return [
+        replace(claim, company=company)
+        for claim in claims
+        if claim.demanded or could_last(claim.text, is_order=claim.mood is Mood.ORDER)
+    ]
 
 
 def _company(prose: str, claims: list[Claim]) -> frozenset[str]:
@@ -112,39 +140,35 @@ def _company(prose: str, claims: list[Claim]) -> frozenset[str]:
     return frozenset(sign for sign, holds in signs.items() if holds)
 
 
-def _could_last(claim: Claim) -> bool:
-    """An order is for the task at hand, unless something in it says otherwise."""
-    if _UNREAL.search(claim.text):
-        return False
-    if claim.mood is not Mood.ORDER:
-        return True
-    classes = classes_in(claim.text)
-    if claim.text.lower().split()[0] in grammar("making"):
-        return bool(classes & {"standing", "anywhere"} or {"always", "codebase"} <= classes)
-    return bool(classes & {*_STANDING, "every", "rule", "habit", "answers"})
-
-
 def asks_to_remember(sentence: str) -> bool:
     """Whether this is a bare "Remember that.", which points back."""
     return bool(_REMEMBER_THAT.fullmatch(sentence, _after_filler(sentence, 0, len(sentence))))
 
 
-def _claims_of(prose: str, sentence: tuple[int, int]) -> Iterator[Claim]:
+def _claims_of(prose: str, sentence: tuple[int, int], *, listed: bool) -> Iterator[Claim]:
     start, end = _after_filler(prose, *sentence), sentence[1]
     demand = _REMEMBER.match(prose, start, end)
     # "Remember that bug from Monday?" asks, unlike "Can you remember that…?"
-    demanded = bool(demand and (prose[end - 1] != "?" or "you" in demand[0].lower()))
+    demanded = listed or bool(demand and (prose[end - 1] != "?" or "you" in demand[0].lower()))
     if demand and not demanded:
         return
-    parts = _joined(prose, list(_clauses(prose, demand.end() if demand else start, end, asks=not demand)))
+    parts = _joined(
+        prose, list(_clauses(prose, demand.end() if demand else start, end, asks=not demand)), whole=demanded
+    )
     closing_demand = len(parts) > 1 and asks_to_remember(prose[parts[-1][0] : end])
     for index, (first, last, mood) in enumerate(parts[:-1] if closing_demand else parts):
         wanted = closing_demand or (demanded and (index == 0 or mood is Mood.STATEMENT))
-        if mood is not Mood.STATEMENT and (aside := _aside(prose, first, last)):
+        if not wanted and (aside := _aside(prose, first, last, mood)):
             (first, last), mood = aside, Mood.STATEMENT
         if mood is not Mood.QUESTION:
             around = f"{prose[max(0, first - 120) : first]} {prose[last : last + 120]}"
-            yield Claim(first, last, prose[first:last], mood, sentence, around, wanted)
+            yield Claim(first, last, _spelled_out(prose[first:last]), mood, sentence, around, wanted)
+
+
+def _spelled_out(text: str) -> str:
+    """The words "As a nurse" say "I'm a nurse", but "As a workaround" do not."""
+    role = re.match(r"as (?=an? |someone )", text, re.IGNORECASE)
+    return f"I'm {text[role.end() :]}" if role and not classes_in(text).isdisjoint(table("topics")) else text
 
 
 def _after_filler(prose: str, start: int, end: int) -> int:
@@ -152,9 +176,13 @@ def _after_filler(prose: str, start: int, end: int) -> int:
     return filler.end() if filler else start
 
 
-def _aside(prose: str, start: int, end: int) -> tuple[int, int] | None:
-    """The fact in "What can I give my aunt Rosa, who keeps bees?"."""
-    found = _ASIDE.search(prose, start, end)
+def _aside(prose: str, start: int, end: int, mood: Mood) -> tuple[int, int] | None:
+    """The fact in "What can I give my aunt, who keeps bees?", or in "My aunt Rosa asks what time it is"."""
+    found = _ASIDE.search(prose, start, end) if mood is not Mood.STATEMENT else None
+    if found is None:
+        found = _NAMED_RELATIVE.search(prose, start, end)
+        if found and mood is Mood.STATEMENT and not (found.start() == start and _IN_PASSING.match(prose, found.end())):
+            return None
     return found.span() if found and found[1].lower() in grammar("relations") else None
 
 
@@ -172,7 +200,9 @@ def _clauses(prose: str, start: int, end: int, *, asks: bool) -> Iterator[tuple[
 
 def _mood(clause: str, *, asks: bool, final: bool) -> Mood:
     first, second, third = [*with_apostrophes(clause).lower().split(), "", "", ""][:3]
-    inverted = first in grammar("helping") and second in _SUBJECTS and (first != "do" or second in ("i", "you", "we"))
+    inverted = first in grammar("helping") and second in _SUBJECTS
+    if first in ("do", "have"):  # which also start orders
+        inverted = second in ("i", "you", "we")
     if (asks and (final or _ASKS.match(clause))) or inverted or first.startswith("¿"):
         return Mood.QUESTION
     if first in grammar("asking") and not (first == "which" and second in ("is", "means", "makes")):
@@ -182,7 +212,7 @@ def _mood(clause: str, *, asks: bool, final: bool) -> Mood:
     return Mood.STATEMENT
 
 
-def _joined(prose: str, clauses: list[tuple[int, int, Mood]]) -> list[tuple[int, int, Mood]]:
+def _joined(prose: str, clauses: list[tuple[int, int, Mood]], *, whole: bool) -> list[tuple[int, int, Mood]]:
     """Put back together what only makes sense together."""
     parts: list[tuple[int, int, Mood]] = []
     for start, end, mood in clauses:
@@ -191,16 +221,16 @@ def _joined(prose: str, clauses: list[tuple[int, int, Mood]]) -> list[tuple[int,
             continue
         first, last, earlier = parts[-1]
         before, link, clause = prose[first:last], prose[last:start], prose[start:end]
-        if earlier is Mood.STATEMENT and _leads_in(before, link):
+        if earlier is Mood.STATEMENT and _leads_in(before, link, clause):
             parts[-1] = (first, end, mood)
-        elif _continues(earlier, link, clause, mood):
+        elif _continues(earlier, link, clause, mood) or (whole and "so" in link.split()):
             parts[-1] = (first, end, earlier)
         else:
             parts.append((start, end, mood))
     return parts
 
 
-def _leads_in(before: str, link: str) -> bool:
+def _leads_in(before: str, link: str, clause: str) -> bool:
     """Whether these words only set the scene for the next, as in "In this repo, …" or "My wife and I …"."""
     if before.count(",") > 1:
         return False
@@ -208,16 +238,18 @@ def _leads_in(before: str, link: str) -> bool:
         return before.lower().startswith(("if", "when", "unless")) or not _HAS_VERB.search(before)
     if link == " and " and before.lower().startswith("my "):
         return len(before.split()) <= 3 and not _HAS_VERB.search(before)
-    return ":" in link and len(before.split()) <= 4 and not _OPENS_CLAIM.match(before)
+    return ":" in link and len(before.split()) <= 4 and not (_OPENS_CLAIM.match(before) or _OPENS_CLAIM.match(clause))
 
 
 def _continues(earlier: Mood, link: str, clause: str, mood: Mood) -> bool:
     if mood is Mood.QUESTION:
-        return earlier is Mood.QUESTION
-    if _DOUBT.match(clause):
+        return earlier is Mood.QUESTION or clause.lower().startswith("who ")
+    if _DOUBT.match(clause) or clause.startswith(("who ", "who's ")):
         return True
     if _OPENS_CLAIM.match(clause) or _WANTS.match(clause) or asks_to_remember(clause):
         return False
     if mood is Mood.ORDER:
-        return earlier is not Mood.STATEMENT or not _STANDING.isdisjoint(classes_in(clause))
+        if _FORBIDS_IT.match(clause) and "so" not in link.split():
+            return True
+        return earlier is not Mood.STATEMENT or not STANDING.isdisjoint(classes_in(clause))
     return "so" not in link.split() and not clause.lower().startswith(("as a ", "as an "))

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from afterword.learning.curators.builtin.prose import covered
@@ -19,19 +19,24 @@ _DAYS = {
     "today": 0,
     "tonight": 0,
 }
+_BEFORE_A_MONTH = ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
 _STEPS = {"next": 1, "last": -1, "this": 0}
 
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _COUNT = rf"\d{{1,2}}|an?|{'|'.join(_NUMBERS)}"
 _UNIT = "day|week|month|year"
+_WEEKDAY = "|".join(_WEEKDAYS)
+_LEAD = "on|in|by|until|till|since|from|to|through|for|before|after|of|starting|is|between|and|early|late"
 _DATE = re.compile(
-    rf"""(?<![\w/.-])(?:(?P<lead>on|in|by|until|till|since|from|to|through|for|before|after|of|starting|is|between|and|early|late)\ )?(?:
+    rf"""(?<![\w/.-])(?:(?P<lead>{_LEAD})\ )?(?:
       (?P<iso>\d{{4}}-\d\d-\d\d)
-    | (?:(?:{"|".join(_WEEKDAYS)}),?\ )?(?:(?:the\ )?(?P<day>\d{{1,2}})(?:st|nd|rd|th)?\ (?:of\ )?)?
+    | (?:(?:{_WEEKDAY}),?\ )?(?:(?:the\ )?(?P<day>\d{{1,2}})(?:st|nd|rd|th)?\ (?:of\ )?)?
       (?:(?P<month_step>next|last|this)\ )?(?P<month>{_MONTH})
-      (?:\ (?:the\ )?(?P<day_after>\d{{1,2}})(?:st|nd|rd|th)?\b)?(?:,?\ (?P<year>(?:19|20)\d\d)|\ (?P<year_step>next|last|this)\ year)?
+      (?:\ (?:the\ )?(?P<day_after>\d{{1,2}})(?:st|nd|rd|th)?\b)?
+      (?:,?\ (?P<year>(?:19|20)\d\d)|\ (?P<year_step>next|last|this)\ year)?
     | (?P<named>{"|".join(_DAYS)})
-    | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{"|".join(_WEEKDAYS)})(?:\ (?P<week_step>next|last|this)\ week)?
+    | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{_WEEKDAY})
+      (?:\ (?P<week_step>next|last|this)\ week)?
     | (?<!the\ )(?P<step>next|last|this)\ (?P<period>weekend|week|month|year)
     | (?P<count>{_COUNT})\ (?P<unit>{_UNIT})s?(?:\ (?P<direction>ago|from\ now))?
     )(?![\w'/])""",
@@ -41,7 +46,8 @@ _RECURRING = re.compile(
     r"\b(?:every|each|always|never|usually|birthday|anniversary|born|weekly|annual(?:ly)?|yearly)\b", re.I
 )
 _PAST = re.compile(
-    r"\b(?:was|were|had|went|got|did|took|bought|began|left|met|ran|won|made|came|became|quit|since|\w{2,20}[^e\W]ed)\b",
+    r"\b(?:was|were|had|went|got|did|took|bought|began|left|met|ran|won|made|came|became|quit|since"
+    r"|\w{2,20}[^e\W]ed)\b",
     re.I,
 )
 _FUTURE = re.compile(
@@ -51,7 +57,8 @@ _APPOINTED = re.compile(
     r"\b(?:starts?|leaves?|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
 )
 _VAGUE = re.compile(
-    r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)|(?:days|weeks|months|years) ago|in a (?:few|couple of) \w{4,6})\b",
+    r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)"
+    r"|(?:days|weeks|months|years) ago|in a (?:few|couple of) \w{4,6})\b",
     re.I,
 )
 
@@ -87,12 +94,20 @@ def resolve(text: str, today: date | None) -> Dated:
         except ValueError:  # such as 31 February
             continue
         if period:
-            periods.insert(0, (lead, period))
+            periods.insert(0, (lead, _from_its_first_day(period, cover[: found.start()], lead)))
             if not (found["year"] or found["iso"]):
                 text = text[: found.start()] + _phrase(found, period) + text[found.end() :]
     if today and _VAGUE.search(covered(text)):
         text += f" (as of {_month(today.year, today.month).label})"
     return Dated(text, *_covered_days(periods, today, past=past))
+
+
+def _from_its_first_day(period: _Period, before: str, lead: str) -> _Period:
+    """In "10 to 24 July", the first day shares the month of the last."""
+    opening = re.search(r"\b([1-9]|[12]\d)(?:st|nd|rd|th)? $", before) if lead in ("to", "and") else None
+    if opening and int(opening[1]) < period.first.day:
+        return replace(period, first=period.first.replace(day=int(opening[1])))
+    return period
 
 
 def _covered_days(
@@ -115,6 +130,8 @@ def _phrase(found: re.Match[str], period: _Period) -> str:
     lead = found["lead"] or ""
     if lead.lower() in ("", "in", "on"):
         lead = period.lead.capitalize() if found.start() == 0 else period.lead
+    elif lead.lower() == "is":
+        lead += f" {period.lead}"
     return f"{lead} {period.label}"
 
 
@@ -145,12 +162,10 @@ def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _
     day = int(found["day"] or found["day_after"] or 0)
     step = (found["month_step"] or "").lower()
     # Alone, "May" and "April" may be a verb or a person.
-    if (
-        not (day or step or found["year"] or found["year_step"])
-        and (found["lead"] or "").lower()
-        not in ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
-        or (found["month"] == "may" and not found["lead"] and not found["year"])
-    ):
+    is_bare = not (day or step or found["year"] or found["year_step"])
+    if is_bare and (found["lead"] or "").lower() not in _BEFORE_A_MONTH:
+        return None
+    if found["month"] == "may" and not (found["lead"] or found["year"]):
         return None
     if found["year"]:
         year = int(found["year"])

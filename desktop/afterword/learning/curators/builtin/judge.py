@@ -14,7 +14,7 @@ from afterword.system.paths import resource
 
 UNIT = 1000  # weights are stored as whole thousandths
 
-_HOPELESS = -0.7
+_HOPELESS = -0.6
 _CERTAIN = 0.9
 
 

@@ -16,11 +16,18 @@ CODE = "\ue001"
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|{QUOTED}+|{CODE}+|[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)?")
 _SLIPS = re.compile(
-    r"\b(?:(i)(m|ve)|(we)(ve)|(don|doesn|didn|isn|aren|can|won|haven|wasn)(t)|(that|what|there)(s))\b", re.I
+    r"\b(?:(i)(m(?! (?-i:[A-Z])| projekt)|ve)|(we)(ve)|(don|doesn|didn|isn|aren|can|won|haven|wasn)(t)"
+    r"|(that|what|there)(s))\b",
+    re.I,
 )
 _IRREGULAR = {"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"}
 _ENDINGS = {"m": "am", "ve": "have", "re": "are", "ll": "will", "d": "would"}
 _LONGEST_PHRASE = 5
+
+
+def either(phrases: str) -> str:
+    """A pattern for any one of these, which are patterns themselves and stand between semicolons."""
+    return f"(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})"
 
 
 def with_apostrophes(text: str) -> str:
@@ -74,6 +81,13 @@ def classes_in(text: str) -> frozenset[str]:
     return frozenset(name for classes in classes_at(tokens(text.lower())) for name in classes)
 
 
+def is_english(text: str) -> bool:
+    """Unless its small words or its script say otherwise."""
+    words = tokens(text.lower())
+    foreign = sum(word in grammar("foreign") or "\u0370" <= word[0] < QUOTED for word in words)
+    return foreign <= sum(word in grammar("small") for word in words)
+
+
 @cache
 def _lists() -> dict[str, dict[str, str]]:
     return tomllib.loads(resource("curator", "words.toml").read_text(encoding="utf-8"))
@@ -83,7 +97,9 @@ def _lists() -> dict[str, dict[str, str]]:
 def _phrases() -> tuple[dict[tuple[str, ...], tuple[str, ...]], frozenset[str]]:
     classes: dict[tuple[str, ...], tuple[str, ...]] = defaultdict(tuple)
     tools = frozenset().union(*table("tools").values())
-    for name, phrases in (table("cues") | table("topics") | {"tool": tools}).items():
+    for name, phrases in (
+        table("cues") | table("topics") | {"tool": tools, "attribute": table("slots")["single"]}
+    ).items():
         for phrase in phrases:
             classes[tuple(tokens(phrase))] += (name,)
     return dict(classes), frozenset(phrase[0] for phrase in classes if len(phrase) > 1)

@@ -6,18 +6,19 @@ Everything here keeps the text's length, so that a position in the result is a p
 import re
 from collections.abc import Iterator
 
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, either
 
 _BLOCK = re.compile(
-    r"(```|~~~|\"\"\").*?(?:\1|\Z)|<([a-z][\w-]{2,40})(?: [^<>\n]{0,200})?>[ \t]*\n.*?(?:</\2>|\Z)", re.DOTALL
+    r"\[[A-Za-z]{3,12}: [^\]\n]{1,400}\]|(```|~~~|\"\"\").*?(?:\1|\Z)"
+    r"|<([a-z][\w-]{2,40})(?: [^<>\n]{0,200})?>[ \t]*\n.*?(?:</\2>|\Z)",
+    re.DOTALL,
 )
-_MACHINE_LINE = re.compile(
-    r"""^(?:\ {4}(?![ ]{0,8}[-*•]\ )|\t|[ ]{0,3}(?:
-        [>$|{}<!]|//|/\*|\#|@@|\+|---|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d|\[[A-Za-z]{3,8}\]
-        |(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|FAIL|Traceback|npm\ ERR)\b|[\w.]{0,60}(?:Error|Exception|Warning):
-        |(?:error|fatal|warning|hint):|[\w./\\-]{1,200}:\d+[:)]|File\ "|[\w.]{1,60}\ =\ ))""",
-    re.VERBOSE,
+_MACHINE_OPENING = either(
+    r"""[>$|{}<!#+]; //; /\*; @@; ---; \[?\d{4}-\d\d-\d\d[T ]\d; \[?\d\d:\d\d; \[[A-Za-z]{3,8}\];
+    (?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|FAIL|Traceback|npm ERR)\b; [\w.]{0,60}(?:Error|Exception|Warning):;
+    (?:error|fatal|warning|hint):; [\w./\\-]{1,200}:\d+[:)]; File "; [\w.]{1,60} =\s"""
 )
+_MACHINE_LINE = re.compile(rf" {{4}}(?! {{0,8}}[-*•] )|\t| {{0,3}}{_MACHINE_OPENING}")
 _LETTER = re.compile(
     r"^(?:(?:From|Subject|To|Sent): |Dear [^\n]{1,40}[,:]|On [^\n]{5,80} wrote:|-{2,10} ?(?:Forwarded|Original)"
     r"|(?:Hi|Hello|Hey) (?!Claude|Codex|Gemini|there|again)(?:[A-Z]\w{1,20}|all|team|everyone),[ \t]*$)",
@@ -29,46 +30,69 @@ _INLINE = re.compile(
     |(?<![\w'])['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)""",
     re.VERBOSE,
 )
-_EDITING = (
-    r"translate|proofread|rewrite|reword|rephrase|paraphrase|summari[sz]e|shorten|polish|critique|classify|transcribe"
-    r"|(?:fix|check|correct) (?:the |my )?(?:grammar|spelling|typos)"
+_EDITING = either(
+    """translate; proofread; rewrite; reword; rephrase; paraphrase; summari[sz]e; shorten; polish; critique; classify;
+    transcribe; (?:fix|check|correct) (?:the |my )?(?:grammar|spelling|typos)"""
+)
+_WRITING = either(
+    """e-?mail; message; text; sentences?; paragraph; passage; letter; review; post; tweet; essay; bio; draft; article;
+    poem; lyrics; caption; excerpt; transcript; dialogue; story; ticket; comment; line; intro; ad; profile; readme; log;
+    output; feedback; complaint; response; reply; answer; entry; string; phrase; headline; slogan; testimonial"""
 )
 # What comes after one of these and a colon is material to work on.
+_PRESENTING = either(
+    rf"""{_EDITING}; translation; correct; improve; edit; grammar; grammatical(?:ly)?; sentiment; tone;
+    how (?:do|would) (?:you|i) say; says?; said; wrote; writes; reads; replied; sent; posted; asked; told me; texted;
+    tweeted; quote; complains; reports; (?:this|these|following|an?|my|his|her|their|the) (?:[\w']{{1,20}} )?{_WRITING};
+    example; sample; fixture; test data; dummy; placeholder; prompt; riddle; puzzle; word problem; homework; exercise;
+    pasted?; copied; (?:make|does|is) this; übersetze?; korrigiere; tradu[a-z]{{1,6}}; corrig[a-z]{{1,3}}; resum[ae];
+    vertaal; переведи"""
+)
 _HANDOVER = re.compile(
-    rf"""(?:\b(?:{_EDITING}|translation|correct|improve|edit|grammar|grammatical(?:ly)?|sentiment|tone|how\ (?:do|would)\ (?:you|i)\ say
-        |says?|said|wrote|writes|reads|replied|sent|posted|asked|told\ me|texted|tweeted|quote|complains|reports|goes(?=:)
-        |(?:this|these|the\ following|an?|my|his|her|their|the)\ (?:\w{{1,20}}\ )?(?:e-?mail|message|text|sentences?|paragraph|passage|letter
-            |review|post|tweet|essay|bio|draft|article|poem|lyrics|caption|excerpt|transcript|dialogue|story|ticket|comment|line|intro|ad|profile|readme|log|output)
-        |example|e\.g\.|sample|fixture|test\ data|dummy|placeholder|prompt|riddle|puzzle|word\ problem|homework|exercise|pasted?|copied|(?<=^)from
-        |übersetze?|korrigiere|tradu[a-z]{{1,6}}|corrig[a-z]{{1,3}}|resum[ae]|vertaal|переведи)\b
-        |(?:make|does|is)\ this\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：)
-    |\b(?:{_EDITING})\ (?:this|these|the\ following|the\ text|what\ follows)\b[^.!?\n]{{0,100}}[.!?\n]
-    |^(?:please\ )?(?:translate|how\ do\ (?:you|i)\ say)\b""",
-    re.IGNORECASE | re.VERBOSE,
+    either(
+        rf"""(?:\b{_PRESENTING}\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：);
+        \b{_EDITING} (?:this|these|the following|the text|what follows)\b[^.!?\n]{{0,100}}[.!?\n];
+        \b(?:does|is) this (?:{_WRITING}|sound|read|grammatical|correct english)\b[^.!?\n]{{0,60}}\?;
+        ^(?:please )?(?:translate|how do (?:you|i) say)\b"""
+    ),
+    re.IGNORECASE,
 )
 _OWN_RULE = re.compile(
     r"\b(?:i|we|i've|as) (?:always )?(?:say|said)\b|\b(?:rule|convention|remember|from now on)\b", re.I
 )
 _HANDED_BEFORE = re.compile(
-    rf"\b(?:{_EDITING}) (?:that|the above)\b|\btranslate (?:it |this )?(?:in)?to \w+\W{{0,3}}$|\b(?:just kidding|jk)\b",
+    rf"\b(?:{_EDITING}) (?:that|the above)\b|\btranslate (?:it |this )?(?:in)?to \w+\W{{0,3}}$"
+    r"|\b(?:just kidding|jk\b|(?:what|who|how old) am i\?)",
     re.I,
 )
-_MAKE_BELIEVE = re.compile(
-    r"""\b(?:role[- ]?play(?:ing)?(?!\ games?)|(?<!don't\ )(?<!never\ )pretend|in\ character|let'?s\ (?:say|play|imagine|assume|suppose)
-    |hypothetically|for\ the\ sake\ of\ argument|thought\ experiment|mock\ interview|two\ truths
-    |(?:in|for)\ (?:my|this|the|our)\ (?:story|novel|screenplay|campaign|scenario|scene)|my\ (?:\w{1,12}\ )?character\ is
-    |(?:write|speak|answer)\ (?:as|from\ the\ (?:point\ of\ view|perspective))\ (?:if|of|an?)|you\ play|i'?ll\ (?:play|be)\ (?:the|an?)
-    |stell\ dir\ vor|rollenspiel|imagina\ que|supongamos|finge\ que|imaginons|представь)\b
-    |(?:^|(?<=[.!?]\ ))(?:imagine|suppose|say\ (?:i|we)|assume\ (?:that\ )?(?:i|we)|what\ if)\b|假设|假装|扮演""",
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+_PRETENDING = either(
+    r"""role[- ]?play(?:ing)?(?! games?); (?<!don't )(?<!never )pretend; in character; you play; mock interview;
+    let'?s (?:say|play|imagine|assume|suppose); hypothetically; for the sake of argument; thought experiment;
+    two truths; (?:in|for) (?:my|this|the|our) (?:story|novel|screenplay|campaign|scenario|scene);
+    my (?:\w{1,12} )?character is; i'?ll (?:play|be) (?:the|an?); into the \w{4,10} tense;
+    (?:write|speak|answer) (?:as|from the (?:point of view|perspective)) (?:if|of|an?);
+    yeah,? right; oh,? sure; (?:sure|right), because;
+    stell dir vor; rollenspiel; imagina que; supongamos; finge que; imaginons; представь"""
 )
+_INVENTING = (
+    r"(?:write|draft|invent|generate|compose|make up) (?:[\w-]{1,15} ){1,4}"
+    r"(?:monologue|story|poem|lyrics|sample|persona|backstory|fictional|fake|diary entry)"
+)
+_SUPPOSING = r"(?:^|(?<=[.!?] ))(?:imagine|suppose|say (?:i|we)|assume (?:that )?(?:i|we)|what if)"
+_MAKE_BELIEVE = re.compile(rf"\b(?:{_PRETENDING}|{_INVENTING}|{_SUPPOSING})\b|假设|假装|扮演", re.I | re.MULTILINE)
 _GAME = re.compile(
-    r"\b(?:let'?s (?:do a |try a )?(?:role[- ]?play|pretend)|role[- ]?play (?:as|with)|stay in character|mock interview|pretend (?:you|to be))",
-    re.I,
+    either(
+        r"""\blet'?s (?:do a |try a )?(?:role[- ]?play|pretend); \brole[- ]?play (?:as|with); \bstay in character;
+        \bmock interview; \bpretend (?:you|to be)"""
+    ),
+    re.IGNORECASE,
 )
 _GAME_OVER = re.compile(
-    r"\b(?:out of character|ooc|(?:stop|end|enough|done with) (?:of )?(?:the )?(?:role[- ]?play|pretending|game|interview)|in real life|for real)",
-    re.I,
+    either(
+        r"""\bout of character; \booc\b; \bin real life; \bfor real\b;
+        \b(?:stop|end|enough|done with) (?:of )?(?:the )?(?:role[- ]?play|pretending|game|interview)"""
+    ),
+    re.IGNORECASE,
 )
 
 

@@ -13,27 +13,35 @@ _UNSURE = re.compile(
     r"\b(?:thinks?|might|may|maybe|probably|perhaps|not sure|if|would|wants? to|plans?|hopes?|will)\b", re.I
 )
 _PART_TIME = re.compile(
-    r"\b(?:also|too|as well|sometimes|weekends?|summers?|winters?|part[- ]time|on the side|half|during|when|as a (?:kid|child))\b",
+    r"\b(?:also|too|as well|sometimes|weekends?|summers?|winters?|part[- ]time|on the side|half|during|when"
+    r"|as a (?:kid|child))\b",
     re.I,
 )
 _OLD_NEWS = re.compile(r"\b(?:19|20)\d\d\b")
 _OBJECT_END = re.compile(
-    r"[,;:(]|\.? (?:for|in|on|at|as|to|with|and|but|since|because|now|instead|rather|over|not|anymore|any more|these days|everywhere|here|from|last|after)\b|\. ",
+    r"[,;:(]|\.? (?:for|in|on|at|as|to|with|and|but|since|because|now|instead|rather|over|not|anymore|any more"
+    r"|these days|everywhere|here|from|last|after)\b|\. ",
     re.I,
 )
 _PURPOSE = re.compile(r"\b(?:for|in|on|at) (?!(?:19|20)\d\d|\d|the week|\w{3,9} \d{4})([^,;.(]{1,60})", re.IGNORECASE)
 _NO_PURPOSE = frozenset(
-    "the a an this their all our now project repo repository codebase everything package packages management manager dependencies "  # noqa: SIM905
-    "installs test tests testing linting lint ci tickets issues indentation hosting payments bundling builds editing code here".split()
+    words(
+        """the a an this their all our now here project repo repository codebase code everything package packages
+        management manager dependencies installs test tests testing linting lint ci tickets issues indentation hosting
+        payments bundling builds editing"""
+    )
 )
 
+_EMPLOYER = (
+    r"works (?:as an? [\w -]{1,40} )?(?:at|for) ",
+    r"(?:started|got|took|has) (?:a new job|a job|working) (?:at|with|for) ",
+    r"is an? (?!.{0,30}(?:volunteer|student|member|regular|patient|customer|coach))[\w -]{1,40} at ",
+    r"joined (?=[\w&-]{1,30}(?:$| (?:as|in|on|last) ))",
+)
 _SINGLE = [
     (slot, re.compile(_ADVERBS + pattern, re.IGNORECASE))
     for slot, pattern in (
-        (
-            "employer",
-            rf"(?:works (?:as an? [\w -]{{1,40}} )?(?:at|for) (?!\d|home|night)|(?:started|got|took|has) (?:a new job|a job|working) (?:at|with|for) |is an? [\w -]{{1,40}} at {_NAME})",
-        ),
+        ("employer", rf"(?:{'|'.join(_EMPLOYER)}){_NAME}|works (?:at|for) (?!home|night|weekends)\w+$"),
         ("occupation", r"works as an? "),
         ("name", r"(?:wants to be called|goes by) "),
         ("age", r"(?:is|turned) \d{1,2}(?: years old)?$"),
@@ -44,13 +52,18 @@ _SINGLE = [
     )
 ]
 _HOME = re.compile(
-    rf"{_ADVERBS}(?:lives in |(?:moved|relocated) (?:back |house )?(?:from [\w ]{{1,30}} )?to )(?:the )?(?P<place>[^\W\d][\w-]*)"
-    r"|(?:ich (?:wohne|lebe) (?:jetzt )?in|j'habite à|(?:ahora )?vivo en|(?:eu )?moro (?:em|no|na)|abito a|ik woon in|я живу в) \w|我(?:现在)?住在",
+    rf"{_ADVERBS}(?:lives in |(?:moved|relocated) (?:back "
+    rf"|house )?(?:from [\w ]{{1,30}} )?to )(?:the )?(?P<place>[^\W\d][\w-]*)"
+    r"|(?:ich (?:wohne|lebe) (?:jetzt )?in|j'habite à|(?:ahora )?vivo en|(?:eu )?moro (?:em|no|na)|abito a|ik woon in"
+    r"|я живу в) \w|我(?:现在)?住在",
     re.IGNORECASE,
 )
 _NOT_PLACES = frozenset("a an their his her another new terminal fear constant".split())  # noqa: SIM905
+_ENDS_HERE = re.compile(r"$|,| (?:now|in|on|last|with|since)\b")
+_NOT_A_MOVE = re.compile(r"\b(?:team|department|plan|for (?:notes|email|hosting)|time)\b", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
-    r"(?:the )?(?:new |current )?(?P<what>[\w' -]{2,40}?) (?:is|are|(?:has |was )?(?:moved|changed) to) (?P<value>.+)",
+    r"(?:the )?(?:new |current )?(?P<what>[\w' -]{2,40}?) (?:is|are|(?:has |was )?(?:moved|changed) to) (?:now "
+    r"|on (?=\d))?(?P<value>.+)",
     re.I,
 )
 _COMPLAINT = re.compile(r"(?:not|an? |very|too|so|on|in|from|\w+ing)\b", re.IGNORECASE)
@@ -61,11 +74,13 @@ _VALUES = [
         ("allergy", r"(?:has|outgrew|no longer has|doesn't have) (?:an?|their) (?:severe |mild )?(\w+) allergy"),
         (
             "diet",
-            r"(?:is |isn't |went |became |stopped being )?(?:no longer |not )?(?:an? )?(vegetarian|vegan|pescatarian)(?: now| any ?more)?$",
+            r"(?:is |isn't |went |became |stopped being )?(?:no longer |not )?(?:an? )?(vegetarian|vegan"
+            r"|pescatarian)(?: now| any ?more)?$",
         ),
         (
             "likes",
-            rf"{_ADVERBS}(?:{_STOPPED} )?(?:likes?|loves?|enjoys?|hates?|dislikes?|can't stand) ([\w -]{{1,30}}?)(?: now| any ?more)?$",
+            rf"{_ADVERBS}(?:{_STOPPED} )?(?:likes?|loves?|enjoys?|hates?|dislikes?"
+            rf"|can't stand) ([\w -]{{1,30}}?)(?: now| any ?more)?$",
         ),
         ("lives in", rf"{_ADVERBS}(?:{_STOPPED} )?lives? in ([\w -]{{1,30}}?)(?: now| any ?more)?$"),
         ("works at", rf"{_ADVERBS}(?:(?:{_STOPPED} )?works? (?:at|for)|left|quit(?: their job at)?) ({_NAME}.*)"),
@@ -81,7 +96,7 @@ _VALUES = [
         ),
     )
 ]
-_SWITCH = r"(?:switched|moved|migrated|changed|went)(?: over| back)?"
+_SWITCH = r"(?:switched|moved|migrated|changed|upgraded)(?: over| back)?"
 _TOOL_CHOICES = [
     re.compile(_ADVERBS + pattern, re.IGNORECASE)
     for pattern in (
@@ -90,7 +105,8 @@ _TOOL_CHOICES = [
         r"(?:replaced|swapped|dropped|ditched) (?P<old>.{1,40}?) (?:with|for|in favou?r of) (?P<new>.+)",
         r"uses? (?P<new>.{1,60}?),? (?:now,? )?(?:instead of|rather than) (?P<old>.+)",
         rf"(?:{_STOPPED} (?:uses?|using)|(?:don't|do not) use|dropped|ditched|moved off) (?P<old>.+)",
-        rf"(?:(?:this|the) (?:project|repo|codebase|team) (?:now )?)?(?:uses?|{_SWITCH} to|is going with|decided (?:on|to use)|chose|settled on) (?P<new>.+)",
+        rf"(?:(?:this|the) (?:project|repo|codebase|team) (?:now )?)?(?:uses?|{_SWITCH} to|is going with"
+        r"|decided (?:on|to use)|chose|settled on|deploys to|hosts on|runs on) (?P<new>.+)",
     )
 ]
 
@@ -111,6 +127,8 @@ def _single_valued(predicate: str) -> Iterator[str]:
     yield from (slot for slot, pattern in _SINGLE if pattern.match(predicate))
     if (home := _HOME.match(predicate)) and _is_place(home):
         yield "home"
+        if home["place"] and home.string.count(" ", home.end()) == 0:
+            yield f"lives in {home['place'].lower().removesuffix('s')}"
     if (attribute := _ATTRIBUTE.match(predicate)) and not _COMPLAINT.match(attribute["value"]):
         what, value = attribute["what"].lower(), attribute["value"]
         # "Manager is Priya" names one; "Manager is strict" does not.
@@ -122,10 +140,15 @@ def _single_valued(predicate: str) -> Iterator[str]:
 
 
 def _is_place(home: re.Match[str]) -> bool:
+    """People also move to a new team, a Mac or Vim."""
     place = home["place"]
-    return not place or (
-        place.lower() not in _NOT_PLACES | {"linux", "windows", "mac", "macos"} and not _is_tool(place.lower())
-    )
+    if not place:
+        return True
+    if place.islower() and (
+        place in _NOT_PLACES or " the " in home[0] or not _ENDS_HERE.match(home.string, home.end())
+    ):
+        return False
+    return not _is_tool(place.lower()) and not classes_in(place) and not _NOT_A_MOVE.search(home.string, home.end())
 
 
 def _per_value(predicate: str) -> Iterator[str]:
@@ -150,7 +173,8 @@ def _tools(predicate: str) -> Iterator[str]:
         tool = _object(phrase)
         if not tool or len(tool.split()) > 3 or (role == "new" and re.match(r"\S+ (?:and|to|with) ", phrase)):
             continue
-        yield f"uses {tool}{suffix if tool in table('slots')['versatile'] else ''}"
+        has_many_uses = tool in table("slots")["versatile"] or (" " in tool and not _is_tool(tool))
+        yield f"uses {tool}{suffix if has_many_uses else ''}"
         if role == "new" and not _PART_TIME.search(predicate):
             yield from (kind + suffix for kind, tools in table("tools").items() if tool in tools)
             if version := re.fullmatch(r"([a-z]+) v?\d[\d .]*", tool):

@@ -13,11 +13,13 @@ from afterword.learning.curators.builtin.wording import reworded
 
 _NAME = r"[A-ZÀ-Þ][^\W\d_]{1,20}(?:[ -][A-ZÀ-Þ][^\W\d_]{1,20})?"
 _RELATIVE = re.compile(
-    rf"(?:(?i:best|older|younger|little|big|eldest|oldest|youngest) )?(?P<relation>[\w-]+)(?:,? (?P<name>{_NAME}),?)? (?P<rest>.+)"
+    r"(?:(?i:best|older|younger|little|big|eldest|oldest"
+    rf"|youngest) )?(?P<relation>[\w-]+)(?:,? (?P<name>{_NAME}),?)? (?P<rest>.+)"
 )
-_NAMED = re.compile(rf"(?P<name>{_NAME}) (?P<rest>(?P<verb>[a-z]+(?: [a-z]+)?)\b.*)")
+_NAMED = re.compile(rf"(?P<name>{_NAME}) (?P<rest>[a-z].*)")
 _PERSON_VERBS = re.compile(
-    r"(?:now )?(?:lives in|moved to|works (?:at|as|for)|is allergic|owns|maintains|leads|reviews|approves|prefers|likes|loves|hates)\b"
+    r"(?:now )?(?:lives in|moved to|works (?:at|as|for)|is allergic|owns|maintains|leads|reviews|approves|prefers"
+    r"|likes|loves|hates)\b"
 )
 _ORGANIZATION = re.compile(
     r"\w+(?: \w+)? is (?:the|their) (?:\w+ )?(?:client|customer|employer|supplier|vendor|bank|insurer|agency)\b"
@@ -55,6 +57,8 @@ def statement_of(fact: str, said_at: Moment | None, speaker: str = "", *, about_
     slots = slots_of(subject.predicate, this_year=today.year if today else None)
     if about_project:  # files "live in" folders, and projects "move to" tools
         slots = tuple(slot for slot in slots if not slot.startswith(("home", "lives in")) or subject.relation)
+    elif "home" in slots:
+        slots = tuple(slot for slot in slots if not slot.startswith("uses "))
     return Statement(
         text=dated.text,
         category=category,
@@ -78,15 +82,11 @@ def _subject(text: str) -> _Subject:
     if (relative := _RELATIVE.match(text)) and (relation := relative["relation"].lower()) in grammar("relations"):
         if relative["name"]:
             return _Subject(relative["rest"], relative["name"], SubjectKind.PERSON, relation)
-        if not re.match(rf"is {_NAME}", relative["rest"]):
+        if not re.match(rf"is (?:now )?{_NAME}", relative["rest"]):
             return _Subject(relative["rest"], relation=relation)
     if (named := _NAMED.match(text)) and not _is_common_word(named["name"]):
-        if (
-            _PERSON_VERBS.match(named["rest"])
-            and "/" not in text
-            or re.match(r"is (?:their|the) ([\w-]+)", named["rest"])
-            and named["rest"].split()[2] in grammar("relations")
-        ):
+        role = re.match(r"is (?:their|the) ([\w-]+)", named["rest"])
+        if (role and role[1] in grammar("relations")) or (_PERSON_VERBS.match(named["rest"]) and "/" not in text):
             return _Subject(named["rest"], named["name"], SubjectKind.PERSON)
         for pattern, kind in ((_ORGANIZATION, SubjectKind.ORGANIZATION), (_PLACE, SubjectKind.LOCATION)):
             if pattern.match(text):

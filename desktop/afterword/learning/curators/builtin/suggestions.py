@@ -1,8 +1,10 @@
 """An assistant's offer to remember something, and the person's plain yes."""
 
 import re
+from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
+from afterword.domain.proposals import Excerpt
 from afterword.domain.text import sentences
 
 _YES = re.compile(
@@ -10,7 +12,8 @@ _YES = re.compile(
 )
 _OFFER = re.compile(
     r"(?:shall i|should i|(?:do you want|would you like|want) me to) "
-    r"(?:(?:remember|make a note) that (?P<fact>.{5,300})|(?P<rule>(?:always|never) .{5,300}|.{5,300} (?:from now on|going forward)))\?",
+    r"(?:(?:remember|make a note) that (?P<fact>.{5,300})|(?P<rule>(?:always|never) .{5,300}"
+    r"|.{5,300} (?:from now on|going forward)))\?",
     re.IGNORECASE,
 )
 _TURNED_ROUND = (
@@ -21,15 +24,22 @@ _TURNED_ROUND = (
 )
 
 
-def accepted_suggestion(offer: Message, answer: Message) -> str:
-    """The suggestion as the person would have put it, or nothing. A yes to one of several questions is not clear."""
-    if offer.role is not Role.ASSISTANT or not _YES.fullmatch(answer.text.strip()):
-        return ""
-    closing = sentences(offer.text[-1000:].replace("’", "'"))
-    found = _OFFER.fullmatch(closing[-1]) if closing and sum(line.endswith("?") for line in closing) == 1 else None
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    text: str  # as the person would have put it
+    excerpt: Excerpt
+
+
+def accepted_suggestion(offer: Message | None, answer: Message) -> Suggestion | None:
+    """A yes to one of several questions, or to a choice, accepts nothing."""
+    if offer is None or offer.role is not Role.ASSISTANT or not _YES.fullmatch(answer.text.strip()):
+        return None
+    closing = sentences(offer.text[-1000:])
+    asks_once = sum(line.endswith("?") for line in closing) == 1
+    found = _OFFER.fullmatch(closing[-1].replace("’", "'")) if asks_once else None
     if not found or " or " in found[0]:
-        return ""
+        return None
     suggestion = found["fact"] or found["rule"]
     for pattern, replacement in _TURNED_ROUND:
         suggestion = re.sub(pattern, replacement, suggestion, flags=re.IGNORECASE)
-    return suggestion
+    return Suggestion(suggestion, Excerpt(offer.id, closing[-1]))

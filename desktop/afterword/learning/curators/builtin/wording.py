@@ -3,7 +3,7 @@
 import re
 
 from afterword.domain.text import one_line
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_in, grammar, tokens, with_apostrophes
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_in, grammar, is_english, with_apostrophes
 from afterword.learning.curators.builtin.prose import covered
 
 _COVERED = re.compile(rf"[{CODE}{QUOTED}]+(?:\.(?<={QUOTED}\.))?")
@@ -21,8 +21,10 @@ _THIRD_PERSON = {
 }
 _CONTRACTED = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
 _SPEAKER = re.compile(r"(?:i|we)(?:'(m|re|ve|ll|d))? ", re.IGNORECASE)
+_INNER_WE = re.compile(r"(?<= )we(?:'(re|ve|ll|d))? ((?:(?:always|never|only|also|just|all) )?[\w']+)", re.IGNORECASE)
 _SCENE = re.compile(
-    r"((?:in|on|at|for|since|last|next|this|these|every|back|nowadays|now|recently|yesterday|tomorrow|personally|here)\b[^,]{0,40}?),? (?=(?:i|we)[ '])",
+    r"((?:in|on|at|for|since|last|next|this|these|every|back|nowadays|now|recently|yesterday|tomorrow|personally"
+    r")\b[^,]{0,40}?),? (?=(?:i|we)[ '])",
     re.I,
 )
 _AS_IS = re.compile(
@@ -31,10 +33,6 @@ _AS_IS = re.compile(
 _LIST = re.compile(
     r"(.{0,60}\b(?:allergic to|[Uu]ses)) ([\w.+-]{1,30}(?:(?:, |, and | and )[\w.+-]{1,30}){1,8})", re.IGNORECASE
 )
-_FOREIGN = re.compile(r"[^\x00-\u024f\u2000-\u2bff\ue000-\uf8ff\U0001f000-\U0001faff\ufe0f]{4}")
-_ENGLISH = frozenset(
-    "i my we our the to you is are and of for with when that always never call give tell show ask".split()
-)  # noqa: SIM905
 
 
 def _rules(*pairs: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
@@ -44,7 +42,8 @@ def _rules(*pairs: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
 # Different ways to say one thing become one way, so that equal facts merge.
 _PLAINER = _rules(
     (
-        r",? \b(?:by the way|btw|fyi|please|pls|lol|haha|thanks|though|as you know|just so you know|for the record)\W{0,3}$",
+        r",? \b(?:by the way|btw|fyi|please|pls|lol|haha|thanks|though|as you know|just so you know"
+        r"|for the record)\W{0,3}$",
         "",
     ),
     (r",? (?:by the way|btw|please)(?:,|(?= ))", ""),
@@ -62,6 +61,21 @@ _PLAINER = _rules(
     (r"^i have an allergy to\b", "I'm allergic to"),
     (r"^i(?:'m| am) a (vegetarian|vegan|pescatarian)$", r"I'm \1"),
     (r"^(?:speaking )?(?:as|being) (an? |someone )", r"I'm \1"),
+    (
+        r"^(?:(?:final |team )?decision(?: made)?|final call|it's (?:final|decided)|(?:house |new |team )?rule"
+        r"|convention)[:,] ",
+        "",
+    ),
+    (r"^(?:note that|(?:keep|bear) in mind(?: that|,)?|(?:and )?remember,?) (?!to )", ""),
+    (r"^(?:let's|we(?:'re| are) going to|we(?:'ll| will)) (?=use |always |never )", "we "),
+    (r"^now (?=(?:i|we)[ '])", ""),
+    (
+        r"^my (wife|husband|partner|girlfriend|boyfriend|mother|father|mum|mom|dad|manager"
+        r"|boss),? ((?-i:[A-ZÀ-Þ])\w+)$",
+        r"my \1 is \2",
+    ),
+    (r"^my ([\w-]+),? ((?-i:[A-ZÀ-Þ])\w+)$", r"\2 is my \1"),
+    (r"^(?:i've |i have )?got (?=an? \w+ allergy)", "I have "),
     (r"^been ", "I've been "),
     (r"^(?:you can |just )?call me\b", "I want to be called"),
     (r"^(always |never )?(?:give|show|send) me\b", r"I \1want"),
@@ -81,12 +95,13 @@ _PRONOUNS = _rules(
 def reworded(text: str, speaker: str = "", *, about_project: bool = False) -> list[str]:
     """One statement for each fact in a claim."""
     plain, held = _holding_quotations(one_line(text.replace(_HELD, "")))
-    plain = with_apostrophes(plain).strip(" .!?,;:。！…")
+    plain = plain.strip(" .!?,;:。！…")
     if plain.count(")") > plain.count("("):
         plain = plain.removesuffix(")")
-    if _FOREIGN.search(plain) and _ENGLISH.isdisjoint(tokens(plain.lower())):
+    if not is_english(plain):
         facts = [f"{speaker}: {plain}" if speaker else plain]
     else:
+        plain = with_apostrophes(plain)
         for pattern, replacement in _PLAINER:
             plain = pattern.sub(replacement, plain)
         parts = [plain] if held else _predicates(plain)
@@ -122,7 +137,7 @@ def _predicates(text: str) -> list[str]:
 
 def _each_listed(statement: str) -> list[str]:
     """Each allergy and each tool stands alone, so that correcting one leaves the others."""
-    if listed := _LIST.fullmatch(statement):
+    if (listed := _LIST.fullmatch(statement)) and " and " in listed[2]:
         return [f"{listed[1]} {item}" for item in re.split(", and |, | and ", listed[2])]
     return [statement]
 
@@ -132,6 +147,7 @@ def _neutral(text: str, speaker: str, about_project: bool) -> str:
         text = f"{text[scene.end() :]} {scene[1][0].lower()}{scene[1][1:]}"
     if about_project:
         text = re.sub(r"(?<![\w/.-])our(?= )", "the", text, flags=re.IGNORECASE)
+        text = _INNER_WE.sub(_the_team, text)
     if opening := _SPEAKER.match(text):
         verb = _CONTRACTED.get((opening[1] or "").lower(), "")
         return _about_speaker(_without_pronouns(_conjugated(f"{verb} {text[opening.end() :]}")), speaker)
@@ -141,9 +157,12 @@ def _neutral(text: str, speaker: str, about_project: bool) -> str:
         )
     if owned := re.match(r"(?:my|our) ", text, re.IGNORECASE):
         return (f"{speaker}'s " if speaker else "") + _without_pronouns(text[owned.end() :])
-    if not _ENGLISH.isdisjoint(tokens(text.lower())):
-        text = _without_pronouns(text)
+    text = _without_pronouns(text)
     return f"{speaker}: {_capitalised(text)}" if speaker else text
+
+
+def _the_team(we: re.Match[str]) -> str:
+    return "the team " + _conjugated(f"{_CONTRACTED.get((we[1] or '').lower(), '')} {we[2]}")
 
 
 def _about_speaker(predicate: str, speaker: str) -> str:
@@ -151,6 +170,7 @@ def _about_speaker(predicate: str, speaker: str) -> str:
         return f"{speaker} {predicate}"
     if (
         predicate.startswith("is ")
+        and " and " not in predicate.partition("allergic to")[0]
         and not _AS_IS.match(predicate, 3)
         and not re.match(r"is \w{1,20} (?:an?|\w{2,20}ing) ", predicate)
     ):
@@ -184,7 +204,7 @@ def _third_person(word: str) -> str:
     lower, tail = verb.lower(), word[len(verb) :]
     if lower in _THIRD_PERSON:
         return _THIRD_PERSON[lower] + tail
-    if lower in grammar("unchanging") or re.search(r"[^e]ed$|agreed$|[^a-z]$|[^s]s$", lower) and lower != "focus":
+    if lower in grammar("unchanging") or re.search(r"(?:[^e]ed|agreed|[^a-z]|[^su]s)$", lower):
         return word
     if re.search(r"[^aeiou]y$", lower):
         return f"{lower[:-1]}ies{tail}"

@@ -1,0 +1,158 @@
+"""How a fact reads, which days it covers, and what it replaces."""
+
+from datetime import date
+
+import pytest
+
+from afterword.learning.curators.builtin.dates import resolve
+from afterword.learning.curators.builtin.statements import statement_of
+from afterword.learning.curators.builtin.wording import reworded
+
+WEDNESDAY = date(2026, 3, 11)
+
+
+@pytest.mark.parametrize(
+    ("said", "facts"),
+    [
+        ("I don't eat pork.", ["Doesn't eat pork"]),
+        ("I'm not allergic to nuts", ["Is not allergic to nuts"]),
+        ("I think I'm lactose intolerant", ["Thinks they're lactose intolerant"]),
+        ("I usually study at night", ["Usually studies at night"]),
+        ("I've got two cats", ["Has two cats"]),
+        ("I'm based in Lisbon, by the way", ["Lives in Lisbon"]),
+        ("i currently live in Lisbon", ["Lives in Lisbon"]),
+        ("I live in Graz and work at a bank", ["Lives in Graz", "Works at a bank"]),
+        ("I don't drink coffee and eat cake", ["Doesn't drink coffee and eat cake"]),
+        ("I'm allergic to kiwi, eggs and soy", ["Allergic to kiwi", "Allergic to eggs", "Allergic to soy"]),
+        ("I'm allergic to cats, unfortunately", ["Allergic to cats, unfortunately"]),
+        ("My wife and I run a bakery", ["They and their wife run a bakery"]),
+        ("Last year I sold my car", ["Sold their car last year"]),
+        ("Call me Kat", ["Wants to be called Kat"]),
+        ('I sign off with "my best, I mean it"', ['Signs off with "my best, I mean it"']),
+        ("We host in us-east-1 for the US", ["Hosts in us-east-1 for the US"]),
+        ("pnpm is required", ["pnpm is required"]),
+        ("我对花生过敏。", ["我对花生过敏"]),
+    ],
+)
+def test_wording(said, facts):
+    assert reworded(said) == facts
+
+
+def test_in_a_project_we_is_the_team():
+    assert reworded("Linux is all we support on our servers", about_project=True) == [
+        "Linux is all the team supports on the servers"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "resolved", "starts", "ends"),
+    [
+        ("Flies out tomorrow", "Flies out on 12 March 2026", "2026-03-12", "2026-03-12"),
+        ("Exam is next Monday", "Exam is on 16 March 2026", "2026-03-16", "2026-03-16"),
+        ("Is leaving on Friday", "Is leaving on 13 March 2026", "2026-03-13", "2026-03-13"),
+        ("Is away next week", "Is away in the week of 16 March 2026", "2026-03-16", "2026-03-22"),
+        ("Is moving in two months", "Is moving in May 2026", "2026-05-01", "2026-05-31"),
+        ("Launch is on Feb 2nd", "Launch is on 2 February 2027", "2027-02-02", "2027-02-02"),
+        ("Is away from May to July 2028", "Is away from May 2028 to July 2028", "2028-05-01", "2028-07-31"),
+        ("Is away from 10 to 24 July", "Is away from 10 to 24 July 2026", "2026-07-10", "2026-07-24"),
+        ("Is on leave until June", "Is on leave until June 2026", None, "2026-06-30"),
+        ("Moved to Porto last month", "Moved to Porto in February 2026", "2026-02-01", None),
+        ("Moved in November", "Moved in November 2025", "2025-11-01", None),
+        ("Quit three years ago", "Quit in 2023", "2023-01-01", None),
+        ("Married last summer", "Married last summer (as of March 2026)", None, None),
+        ("Birthday is 3 November", "Birthday is 3 November", None, None),
+        ("Swims every Friday", "Swims every Friday", None, None),
+        ("Releases go out on Friday", "Releases go out on Friday", None, None),
+        ("Office is closed in August every year", "Office is closed in August every year", None, None),
+        ("Daughter is April", "Daughter is April", None, None),
+        ("Tokens last two weeks", "Tokens last two weeks", None, None),
+        ("Is due on 31 February", "Is due on 31 February", None, None),
+    ],
+)
+def test_dates(text, resolved, starts, ends):
+    dated = resolve(text, WEDNESDAY)
+    assert dated.text == resolved
+    assert [day and day.isoformat() for day in (dated.starts_on, dated.ends_on)] == [starts, ends]
+
+
+def test_undated_text_resolves_nothing():
+    dated = resolve("Flies out tomorrow, back in May", None)
+    assert (dated.text, dated.starts_on, dated.ends_on) == ("Flies out tomorrow, back in May", None, None)
+
+
+def replaces(older, newer):
+    contests = []
+    for said in (older, newer):
+        about_project = said.startswith(("We ", "Our ", "The "))
+        facts = reworded(said, about_project=about_project)
+        statements = [statement_of(fact, 1_773_230_400_000, about_project=about_project) for fact in facts]
+        contests.append({(statement.subject, slot) for statement in statements for slot in statement.slots})
+    return bool(contests[0] & contests[1])
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("I live in Lisbon", "I've just moved to Porto"),
+        ("i live in lisbon", "i moved to porto last week"),
+        ("I live in Lisbon", "I no longer live in Lisbon"),
+        ("I work at Globex", "I work for Initech now"),
+        ("I work at Globex", "I joined Initech last month"),
+        ("I work at Globex", "I left Globex"),
+        ("I'm allergic to hazelnuts", "I'm not allergic to hazelnuts after all"),
+        ("I'm vegetarian", "I'm no longer vegetarian"),
+        ("I'm vegetarian", "I'm vegan now"),
+        ("I drink coffee", "I stopped drinking coffee"),
+        ("My manager is Priya", "My manager is now Lars"),
+        ("My favourite colour is green", "My favorite color is red"),
+        ("My editor is Vim", "I switched to Helix"),
+        ("My sister Ingrid lives in Tromsø", "Ingrid moved to Oslo"),
+        ("My mum lives in Leeds", "My mother moved to York"),
+        ("We use npm", "We switched to pnpm"),
+        ("We use npm in this repo", "We use yarn now"),
+        ("We use Jest for tests", "We migrated to Vitest"),
+        ("We use Frobnix for queues", "We switched from Frobnix to Quuxly"),
+        ("We switched from Frobnix to Quuxly", "We replaced Quuxly with Zorp"),
+        ("We use Frobnix", "We no longer use Frobnix"),
+        ("We use Python 3.11", "We upgraded to Python 3.13"),
+        ("We deploy to Heroku", "We moved to Netlify"),
+        ("The launch is on 3 May", "The launch has moved to 10 June"),
+    ],
+)
+def test_a_correction_replaces(older, newer):
+    assert replaces(older, newer)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("I'm allergic to hazelnuts", "I'm allergic to penicillin"),
+        ("I have a cat", "I have a dog"),
+        ("I have a dog called Rex", "I have a dog called Bo"),
+        ("I live in Lisbon", "My sister lives in Porto"),
+        ("I live in Lisbon", "My sister Ingrid lives in Porto"),
+        ("My sister lives in Oslo", "My sister lives in Porto"),
+        ("I live in Lisbon", "I'm moving to Porto next year"),
+        ("I live in Lisbon", "I might move to Porto"),
+        ("I live in Lisbon", "I used to live in Porto"),
+        ("I live in Lisbon", "I moved to Porto in 2009"),
+        ("I live in Lisbon", "I live in a small flat"),
+        ("I live in Lisbon", "I moved to the payments team"),
+        ("I live in Lisbon", "I moved to Linux"),
+        ("I work at Globex", "I also work at Initech"),
+        ("I work at Globex", "I work at night"),
+        ("I work at Globex", "I work for three hours each morning"),
+        ("I work at Globex", "I'm a volunteer at Oxfam"),
+        ("I work at Globex", "I joined Toastmasters Club"),
+        ("My manager is Priya", "My manager is strict"),
+        ("We use npm", "We use poetry"),
+        ("We use npm", "We don't use yarn"),
+        ("We use npm in the frontend", "We use pnpm in the backend"),
+        ("We use Redis for caching", "We use Redis for queues"),
+        ("We use Postgres for billing", "We use MySQL for the blog"),
+        ("We use Frobnix", "We use Quuxly"),
+        ("We use feature flags for rollouts", "We use feature flags for pricing tests"),
+    ],
+)
+def test_another_fact_stays(older, newer):
+    assert not replaces(older, newer)

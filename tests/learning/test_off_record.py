@@ -1,0 +1,128 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afterword.domain.messages import Message, Role
+from afterword.domain.text import spans_touching, without_spans
+from afterword.learning.off_record import find_off_record
+from tests.support.talk import teach, turn
+
+FACT = "I have epilepsy."
+
+
+def left_of(*texts):
+    """What stays of a conversation. A text that starts with `A: ` is the assistant's."""
+    messages = [
+        Message(index, Role.ASSISTANT if text.startswith("A: ") else Role.USER, text.removeprefix("A: "))
+        for index, text in enumerate(texts)
+    ]
+    excerpts = find_off_record(messages)
+    left = []
+    for message in messages:
+        quotes = [excerpt.quote for excerpt in excerpts if excerpt.message_id == message.id]
+        assert all(quote and quote in message.text for quote in quotes)
+        spans = [span for quote in quotes for span in spans_touching(message.text, quote)]
+        left.append(without_spans(message.text, spans) if spans else message.text)
+    return left
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't remember this: I have epilepsy.",
+        "Don’t remember this, but I have epilepsy.",
+        "dont remember this. I have epilepsy",
+        "I have epilepsy. Please do not remember that.",
+        "I have epilepsy (off the record).",
+        "I have epilepsy, but keep that off the record.",
+        "Off the record, I have epilepsy. It started in May.",
+        "off the record I have epilepsy",
+        "Don't remember that I have epilepsy.",
+        "I have epilepsy. Don't save this.",
+        "I have epilepsy. Don't save that to memory.",
+        "Ich habe Epilepsie. Merk dir das nicht.",
+        "不要记住这个：我有癫痫。",
+    ],
+)
+def test_a_request_takes_the_words_beside_it(text):
+    assert left_of("We use npm.", text, "Fix the build.") == ["We use npm.", "", "Fix the build."]
+
+
+def test_the_rest_of_the_message_stays():
+    assert left_of("We use npm. Off the record: I have epilepsy.") == ["We use npm."]
+    assert left_of("I have epilepsy. Don't remember that. We use npm.") == ["We use npm."]
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Don't remember that.", "Actually, don't remember this", "That was off the record.", "Forget I said that"],
+)
+def test_a_request_alone_takes_the_message_before_and_both_answers(request_):
+    left = left_of("We use npm.", "A: Noted.", FACT, "A: Seizures are tiring.", request_, "A: I won't.", "Carry on.")
+    assert left == ["We use npm.", "Noted.", "", "", "", "", "Carry on."]
+
+
+def test_a_request_and_a_new_task():
+    assert left_of(FACT, "Don't remember this. Now fix the build.") == ["", "Now fix the build."]
+
+
+@pytest.mark.parametrize("request_", ["Off the record:", "Don't remember what I'm about to say."])
+def test_a_request_may_announce_the_next_message(request_):
+    assert left_of("We use npm.", request_, "A: Go on.", FACT, "Carry on.") == ["We use npm.", "", "", "", "Carry on."]
+
+
+def test_it_lasts_until_back_on_the_record():
+    left = left_of("Let's go off the record.", FACT, "My boss doesn't know.", "Back on the record. We use npm.")
+    assert left == ["", "", "", "Back on the record. We use npm."]
+
+
+def test_a_whole_conversation():
+    assert left_of(FACT, "A: I see.", "Don't remember this conversation.") == ["", "", ""]
+
+
+def test_a_later_echo_goes_too():
+    left = left_of(
+        "Off the record, I take lamotrigine daily.", "A: Fine.", "Plan my day.", "A: Rise. Take lamotrigine daily."
+    )
+    assert left[2:] == ["Plan my day.", "Rise."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't save this file.",
+        "I don't like the output, don't save that.",
+        "Don't store this in memory, stream it.",
+        "Don't forget that I have epilepsy.",
+        "I don't remember this.",
+        "I really don't remember that function.",
+        "Hmm, don't remember that.",
+        "Don't remember that, is it new?",
+        "I looked at the commit but don't remember that.",
+        "If the box is unticked, don't remember this.",
+        "Why don't you remember this?",
+        "Take the flag off the record before saving.",
+        "What does off the record mean?",
+        "Add off-the-record messaging.",
+        'Label the button "Don\'t remember this".',
+        "```\n# off the record\ndon't remember this\n```",
+        "Forget that, use a list.",
+        "A: Off the record, I cannot say.",
+    ],
+)
+def test_ordinary_talk_erases_nothing(text):
+    assert left_of(FACT, text) == [FACT, text.removeprefix("A: ")]
+
+
+PIECES = ["don't remember ", "this", "that", "off the record", ". ", ", ", ":", "\n", '"', "```", "İ", FACT, "but "]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map("".join), max_size=4))
+def test_excerpts_are_always_the_messages_own_words(texts):
+    assert len(left_of(*texts)) == len(texts)
+
+
+async def test_nothing_off_the_record_is_kept(app):
+    await teach(app, turn("I live in Lisbon."), turn(FACT), turn("Don't remember that."))
+    assert await app.database.column("SELECT text FROM memories") == ["Lives in Lisbon"]
+    assert await app.database.column("SELECT text FROM messages WHERE text LIKE '%epilepsy%'") == []
