@@ -30,6 +30,10 @@ def test_sentences_lose_nothing_but_space(text):
     assert "".join("".join(sentences(text)).split()) == "".join(text.split())
 
 
+def test_a_long_run_of_dots_is_read_in_one_pass():
+    assert sentences("." * 1_000_000 + "F") == ["." * 1_000_000 + "F"]
+
+
 def test_removing_a_quote_takes_its_whole_sentence_and_no_other():
     text = "Hello. By the way, I have asthma, sadly. Fix the build."
     assert without_spans(text, spans_touching(text, "I have asthma")) == "Hello. Fix the build."

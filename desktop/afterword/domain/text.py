@@ -5,7 +5,7 @@ import unicodedata
 
 BYTES_PER_TOKEN = 4
 
-_BOUNDARY = re.compile(r"""[.!?…]+["'”’)\]]*(?=\s)|[。！？]+[」』）]*|\n""")
+_BOUNDARY = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]]*+(?=\s)|[。！？]+[」』）]*|\n""")
 _ABBREVIATION = re.compile(r"(?:\b(?:mr|mrs|ms|dr|prof|st|vs|approx|e\.g|i\.e)|^\s*\d{1,2})\.$", re.IGNORECASE)
 _WORD = re.compile(r"\w+[+#]*")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -36,7 +36,10 @@ def sentences(text: str) -> list[str]:
 
 def spans_touching(text: str, quote: str) -> list[tuple[int, int]]:
     """The whole sentences that any occurrence of the quote overlaps."""
-    found = [match.span() for match in re.finditer(re.escape(quote), text)] if quote else []
+    found, at = [], 0
+    while quote and (at := text.find(quote, at)) >= 0:
+        found.append((at, at + len(quote)))
+        at += len(quote)
     if not found:
         return []
     return [(start, end) for start, end in sentence_spans(text) if any(a < end and start < b for a, b in found)]
