@@ -1,4 +1,4 @@
-"""What packaging/screenshots runs. It uses a desktop of its own where that can be had, and draws offscreen elsewhere."""
+"""What packaging/screenshots runs: on a desktop of its own where that can be had, else offscreen."""
 
 import asyncio
 import os

@@ -62,7 +62,7 @@ async def test_every_page_is_named_reachable_plain_and_fits_the_smallest_window(
         for _ in range(3 * len(controls(window))):
             press("Tab")
             reached.add(QApplication.focusWidget())
-        assert set(controls(window)) <= reached, listing.name
+        assert [w.accessibleName() or w.text() for w in controls(window) if w not in reached] == [], listing.name
         assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
         assert window.layout().minimumSize().width() <= window.minimumWidth(), listing.name
 

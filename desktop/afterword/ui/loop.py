@@ -2,29 +2,34 @@
 
 import asyncio
 import gc
+import math
 import sys
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QApplication  # isort: skip - qasync takes the binding that is already imported
-import qasync
+from PySide6.QtCore import QObject, Qt, QTimerEvent
+from PySide6.QtWidgets import QApplication
+from qasync import QEventLoop
 
 _COLLECT_AFTER = (2000, 10, 30)  # new objects, then collections of the generation before
 _LONGEST_SECONDS = 2_000_000  # Qt's timers count milliseconds in 32 bits
 
 
-class Loop(qasync.QEventLoop):  # type: ignore[misc]
+class Loop(QEventLoop):  # type: ignore[misc]
     def __init__(self, qt: QApplication) -> None:
         self._due: deque[asyncio.Handle] = deque()
         self._busy = False
+        self._timers = _Timers(self.run_handle)
         super().__init__(qt)
         self.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
         gc.disable()  # it runs in whichever thread allocates, and a Qt object that is freed there crashes the app
 
     def close(self) -> None:
         super().close()
+        self._timers.stop_all()
         gc.enable()
 
     def run_forever(self) -> Any:
@@ -36,10 +41,9 @@ class Loop(qasync.QEventLoop):  # type: ignore[misc]
         finally:
             sys.set_asyncgen_hooks(*hooks)
 
-    def _add_callback(self, handle: asyncio.Handle, delay: float = 0) -> asyncio.Handle:
+    def call_later(self, delay: float, callback: Callable[..., object], *arguments: Any, context: Any = None) -> Any:
         """Every callback comes through here."""
-        super()._add_callback(_Guarded(self, handle), min(delay, _LONGEST_SECONDS))
-        return handle
+        return self._timers.start(_Timed(callback, arguments, self, context), delay)
 
     def run_handle(self, handle: asyncio.Handle) -> None:
         """Qt also fires timers between two runs of the loop, and from inside calls that a task makes.
@@ -68,10 +72,38 @@ def _collect_garbage() -> None:
         gc.collect(max(age for age, most in enumerate(_COLLECT_AFTER) if counts[age] > most))
 
 
-class _Guarded:
-    """As much of a handle as qasync's timer uses."""
+class _Timed(asyncio.Handle):
+    on_cancel: Callable[[], None] | None = None
 
-    _cancelled = False
+    def cancel(self) -> None:
+        super().cancel()
+        if self.on_cancel:
+            self.on_cancel()
 
-    def __init__(self, loop: Loop, handle: asyncio.Handle) -> None:
-        self._run = partial(loop.run_handle, handle)
+
+class _Timers(QObject):
+    """qasync's own go on after they are cancelled, so a busy hour would leave thousands to wake the idle app."""
+
+    def __init__(self, run: Callable[[asyncio.Handle], None]) -> None:
+        super().__init__()
+        self._run = run
+        self._waiting: dict[int, _Timed] = {}
+
+    def start(self, handle: _Timed, delay: float) -> _Timed:
+        timer = self.startTimer(math.ceil(1000 * min(max(0, delay), _LONGEST_SECONDS)), Qt.TimerType.PreciseTimer)
+        self._waiting[timer] = handle
+        handle.on_cancel = partial(self._stop, timer)
+        return handle
+
+    def stop_all(self) -> None:
+        for timer in list(self._waiting):
+            self._stop(timer)
+
+    def timerEvent(self, event: QTimerEvent) -> None:
+        if handle := self._waiting.get(event.timerId()):
+            self._stop(event.timerId())
+            self._run(handle)
+
+    def _stop(self, timer: int) -> None:
+        self.killTimer(timer)
+        self._waiting.pop(timer).on_cancel = None

@@ -36,14 +36,14 @@ class Window(QWidget):
         self._stack = QStackedWidget()
         self.setLayout(row(self.sidebar, Divider(upright=True), self._stack, spacing=0, grow=self._stack))
         self.setMinimumSize(820, 520)
-        self.resize(QSize(1060, 700).boundedTo(self.screen().availableSize() * 0.95))
+        self.resize(QSize(1060, 720).boundedTo(self.screen().availableSize() * 0.95))
         self.addActions(self.sidebar.menu.actions())
         for number, name in enumerate(_NAMES, 1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(partial(self.present, name))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
         self.sidebar.pages.currentRowChanged.connect(self._turn_to)
-        self.sidebar.pages.itemClicked.connect(lambda: self.page.setFocus())
-        self.sidebar.pages.itemActivated.connect(lambda: self.page.setFocus())
+        self.sidebar.pages.itemClicked.connect(lambda: self.page.first_focus.setFocus())
+        self.sidebar.pages.itemActivated.connect(lambda: self.page.first_focus.setFocus())
         shell.changed.connect(self._note_change)
 
     @property
@@ -58,7 +58,7 @@ class Window(QWidget):
         self.show()
         self.raise_()
         self.activateWindow()
-        self.page.setFocus()
+        self.page.first_focus.setFocus()
         if action:
             self.page.begin(action)
 

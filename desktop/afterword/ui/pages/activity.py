@@ -64,7 +64,7 @@ class ActivityPage(Page):
         self.body.addWidget(self._jobs_panel, 1)
         self.body.addWidget(self._decisions_panel, 1)
         self.body.addWidget(self._bar)
-        self.setFocusProxy(self.tabs)
+        self.first_focus = self.tabs
         self.tabs.currentChanged.connect(self._on_tab)
         self.jobs.chosen_changed.connect(self._enable)
         self.jobs.wants_more.connect(self.reload)

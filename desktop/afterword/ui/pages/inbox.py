@@ -50,7 +50,7 @@ class InboxPage(Page):
         self.body.addWidget(self.panel, 1)
         self.body.addWidget(self.progress)
         self.body.addWidget(self._bar)
-        self.setFocusProxy(self.list)
+        self.first_focus = self.list
         self.list.chosen_changed.connect(self._enable)
         self.list.wants_more.connect(self.reload)
         self.list.doubleClicked.connect(lambda: self._edit.trigger())

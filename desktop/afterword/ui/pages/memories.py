@@ -19,7 +19,7 @@ from afterword.ui.pages.memory_details import MemoryDetails, standing
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import describe, load_thumbnails, preview
 from afterword.ui.parts.entries import Entry
-from afterword.ui.parts.layout import STRETCH, holding, row
+from afterword.ui.parts.layout import GAP, STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
 from afterword.ui.parts.scopes import ScopeBox, scope_name
@@ -49,6 +49,7 @@ class MemoriesPage(Page):
         self.tabs = Tabs("What to look through", "Memories", "Conversations", "Attachments")
         self.search = QLineEdit(clearButtonEnabled=True, maxLength=_QUERY_LENGTH)
         self.search.setAccessibleName("Search")
+        self.search.setTextMargins(GAP, 0, 0, 0)
         self.scopes = ScopeBox(any_scope="All scopes")
         self.history = QCheckBox("Include replaced")
         self.list = EntryList("Results")
@@ -66,7 +67,7 @@ class MemoriesPage(Page):
         self.body.addLayout(both, 1)
         self.body.addWidget(self._attachment_bar)
         self.body.addWidget(self.progress)
-        self.setFocusProxy(self.search)
+        self.first_focus = self.search
         self.search.installEventFilter(self)
         for signal in (self.search.textChanged, self.scopes.currentIndexChanged, self.history.toggled):
             signal.connect(self._ask_again)
@@ -171,7 +172,7 @@ class MemoriesPage(Page):
         elif tab is Tab.ATTACHMENTS:
             explain("No attachments yet", "Pictures and files that you tick in the inbox are kept here.")
         else:
-            explain("No memories yet", "What you approve in the inbox is kept here. You can also write one yourself.")
+            explain("No memories yet", "Approve some in the inbox, or add one of your own.")
 
     def _on_tab(self) -> None:
         tab = Tab(self.tabs.currentIndex())

@@ -36,6 +36,7 @@ class Page(QWidget):
         self.app = shell.app
         self.name = name
         self.setAccessibleName(title)
+        self.first_focus: QWidget = self  # not a focus proxy: Tab would then skip what comes before it
         self.corner = row()  # buttons beside the title
         self.body = column(spacing=12)
         self.feedback = Label(muted=True)  # what `say` writes to: a page may move it into a row of its own

@@ -49,7 +49,7 @@ class RulesPage(Page):
         self.corner.addWidget(button_for(add))
         self.body.addWidget(self._panel, 1)
         self.body.addWidget(self._bar)
-        self.setFocusProxy(self.list)
+        self.first_focus = self.list
         self.list.offer(self._change, self._remove)
         self.list.doubleClicked.connect(self._change_chosen)
         self.list.chosen_changed.connect(self._enable)

@@ -216,7 +216,6 @@ class ListPanel(Card):
         super().__init__(outer, padding=1)
         self._stack.addWidget(entries)
         self._stack.addWidget(empty)
-        self.setFocusProxy(entries)
 
     def show_entries(self, entries: Iterable[Entry]) -> None:
         self.list.show_entries(entries)
