@@ -42,7 +42,9 @@ class _Roomy(QProxyStyle):
     ) -> int:
         return _METRICS.get(metric) or super().pixelMetric(metric, option, widget)
 
-    def sizeFromContents(self, kind: QStyle.ContentsType, option: QStyleOption, size: QSize, widget: QWidget) -> QSize:
+    def sizeFromContents(
+        self, kind: QStyle.ContentsType, option: QStyleOption, size: QSize, widget: Any = None
+    ) -> QSize:
         needed = super().sizeFromContents(kind, option, size, widget)
         if kind not in _FIELDS:
             return needed
@@ -81,7 +83,7 @@ class _Roomy(QProxyStyle):
             super().drawComplexControl(control, option, painter, widget)
 
     def subControlRect(
-        self, control: QStyle.ComplexControl, option: QStyleOptionComplex, part: QStyle.SubControl, widget: QWidget
+        self, control: QStyle.ComplexControl, option: QStyleOptionComplex, part: QStyle.SubControl, widget: Any = None
     ) -> QRect:
         if control == QStyle.ComplexControl.CC_ScrollBar and isinstance(option, QStyleOptionSlider):
             return _scroll_bar_part(option, part)

@@ -23,7 +23,7 @@ from afterword.ui.parts.statements import agrees_to_forget, write_statement
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import literal
 
-_JOBS_PER_PIECE = 30
+_JOBS_PER_PIECE = 10
 _UNLEARNED = (JobState.QUEUED, JobState.CONSENT, JobState.LEARNING, JobState.FAILED)
 _KEYS = "Keys: A to approve, R to reject, E to edit"
 _TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
@@ -95,7 +95,8 @@ class InboxPage(Page):
         elif {key for key, *_ in meaning(self.list.chosen) - meaning(was_chosen)} - self._amended:
             self.list.clearSelection()
             self.say("What you had selected has just changed. Read it, then select it again.")
-        self._amended -= {key for key, *_ in meaning(self.list.entries) - meaning(was_listed)}
+        if self._amended:
+            self._amended -= {key for key, *_ in meaning(self.list.entries) - meaning(was_listed)}
         if not self.feedback.text() or self.feedback.text() == _KEYS:
             self.say(_KEYS if self.list.entries else "")
         self._thumbnails.now()

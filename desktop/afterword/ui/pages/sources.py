@@ -142,6 +142,8 @@ class SourcesPage(Page):
         try:
             with self.importer.progress.showing("Importing") as progress:
                 self.importer.show_report(await self.app.capture.import_paths(paths, progress))
+            if self.app.models.is_chosen() and (estimate := await self.app.sending.estimate()) and estimate.is_large:
+                self.say(str(estimate))
         except AfterwordError as error:
             self.importer.show_outcome(str(error), failed=True)
         finally:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionButton, QStyleOptionViewItem
 
 from afterword.domain.text import shorten
 from afterword.ui.parts import colours, icons
-from afterword.ui.parts.layout import PADDING
+from afterword.ui.parts.layout import PADDING, RADIUS
 from afterword.ui.parts.text import styled
 
 Index = QModelIndex | QPersistentModelIndex
@@ -69,18 +69,21 @@ class EntryDelegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
         self._model = model
-        self._heights: dict[Entry, int] = {}
-        self._measured_for: tuple[int, str] | None = None
+        # By width and font. Two are kept, since a list is laid out both with and without its scroll bar.
+        self._heights: dict[tuple[int, str], dict[Entry, int]] = {}
 
     def forget_all_but(self, entries: list[Entry]) -> None:
-        self._heights = {entry: height for entry in entries if (height := self._heights.get(entry))}
+        for shape, known in self._heights.items():
+            if len(known) > 2 * len(entries):
+                self._heights[shape] = {entry: known[entry] for entry in entries if entry in known}
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        width, entry = self._view.viewport().width(), self._model.entries[index.row()]
-        if (width, option.font.key()) != self._measured_for:
-            self._measured_for, self._heights = (width, option.font.key()), {}
-        if (height := self._heights.get(entry)) is None:
-            height = self._heights[entry] = _plan(entry, option.font, width).height
+        width, font, entry = self._view.viewport().width(), option.font, self._model.entries[index.row()]
+        if (known := self._heights.get(shape := (width, font.key()))) is None:
+            known = {}
+            self._heights = dict([*self._heights.items(), (shape, known)][-2:])
+        if (height := known.get(entry)) is None:
+            height = known[entry] = _plan(entry, font, width).height
         return QSize(width, height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -90,7 +93,12 @@ class EntryDelegate(QStyledItemDelegate):
         painter.save()
         painter.translate(option.rect.topLeft())
         painter.setClipRect(0, 0, option.rect.width(), option.rect.height())
+        painter.save()
+        corners = QPainterPath()  # those of the panel around the list
+        corners.addRoundedRect(self._view.rect().translated(-option.rect.topLeft()), RADIUS - 1, RADIUS - 1)
+        painter.setClipPath(corners, Qt.ClipOperation.IntersectClip)
         self._paint_ground(painter, option, entry)
+        painter.restore()
         for line in plan.lines:
             painter.setFont(line.font)
             painter.setPen(inks[line.ink])
@@ -195,7 +203,9 @@ def _stack(lines: list[_Line], blocks: list[tuple[str, QFont, str, int]], left: 
 
 def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
     metrics = QFontMetrics(font)
-    if most == 1 or metrics.horizontalAdvance(text) <= width:
+    if metrics.horizontalAdvance(text) <= width:
+        return [text]
+    if most == 1:
         return [metrics.elidedText(text, Qt.TextElideMode.ElideRight, width + 1)]
     layout = QTextLayout(text, font)
     layout.setTextOption(_wrapping())
