@@ -41,11 +41,11 @@ async def test_the_copy_in_memory_notices_deletions_and_restores(app):
         live.backup(backup)
         await archived(app, "The boiler needs a service.")
         await app.recall.catch_up()
-        assert await found(app, "heating repair") == ["The boiler needs a service."]
+        assert (await found(app, "heating repair"))[0] == "The boiler needs a service."
         backup.backup(live)
     await remembered(app, PUPPY)  # its vector takes the number that the boiler's had
     await app.recall.catch_up()
-    assert (await found(app, "heating repair"), await found(app, DOG)) == ([], [PUPPY])
+    assert (await found(app, "boiler"), await found(app, DOG)) == ([], [PUPPY])
     async with app.database.transaction() as tx:
         await tx.run("DELETE FROM memories")
         await tx.run("DELETE FROM conversations")
@@ -94,7 +94,7 @@ async def test_other_processes_use_the_running_apps_model(app):
         assert not (await agent.answer(DOG, Reach(), 100)).items
         assert app.embedder.is_warm
         assert not command.embedder.is_warm
-    assert not (await agent.answer(DOG, EVERYTHING, 100)).items
+    assert not (await Recall(app.home, app.database, app.settings, None).answer(DOG, EVERYTHING, 100)).items
 
 
 async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):

@@ -4,11 +4,12 @@ from datetime import date
 import pytest
 
 from afterword.domain.errors import UsageError
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
 from afterword.domain.text import sentences
 from afterword.domain.time import DAY, now
-from afterword.memory import archive
+from afterword.memory import archive, keeping
 from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
 
 
@@ -113,6 +114,17 @@ async def test_what_was_replaced_is_marked_and_brings_its_successor(app):
     assert reply.items[0].text == "Moved to Porto."
     assert ["(earlier)" in line for line in reply.text.splitlines() if "Lisbon" in line] == [True] * 3
     assert not (await app.recall.relevant("Lisbon", Reach(), 500)).items
+
+
+async def test_a_sentence_that_was_read_twice_is_not_earlier_but_one_that_was_edited_is(app):
+    (said,) = await archived(app, "My sister lives in Oslo, see the map. Book a train.")
+    await remembered(app, "Sister lives in Oslo, see the map.", quote="lives in Oslo, see", message=said, slots=("x",))
+    memory = await remembered(app, "Sister lives in Oslo.", quote="lives in Oslo", message=said, slots=("x",))
+    assert not (await app.recall.answer("train", EVERYTHING, 1000)).items[0].earlier
+    async with app.database.transaction() as tx:
+        evidence = Evidence(EvidenceKind.SAID, "Sister lives in Bergen.", None)
+        await keeping.reword(tx, await app.memories.get(memory), Statement(evidence.quote), evidence)
+    assert (await app.recall.answer("train", EVERYTHING, 1000)).items[0].earlier
 
 
 async def test_a_plan_is_found_by_its_dates_and_marked_once_they_have_passed(app):

@@ -1,4 +1,8 @@
 import json
+import signal
+import sys
+
+import pytest
 
 from afterword.domain.scope import PRIVATE
 from tests.support.recalling import archived, project, remembered
@@ -31,3 +35,13 @@ async def test_each_line_in_gets_one_line_out_at_once(app, cli):
     assert (rest, process.returncode, "10,000" in errors) == ("", 1, True)
     first, second, third = cli.run("recall", "-", stdin="ferns\n\nferns").stdout.splitlines()
     assert ("Likes ferns." in first, second, third) == (True, "", first)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_an_interrupt_ends_the_wait_for_a_line(cli):
+    with cli.start("recall", "-") as process:
+        process.stdin.write("ferns\n")
+        process.stdin.flush()
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read().strip()) == (1, "afterword: Stopped.")

@@ -1,11 +1,8 @@
 """recall."""
 
-import asyncio
+import io
 import json
-import sys
-import threading
 from collections.abc import AsyncIterator
-from concurrent.futures import Future
 from pathlib import Path
 
 import click
@@ -21,6 +18,7 @@ from afterword.domain.text import one_line, shorten
 from afterword.domain.time import to_iso
 from afterword.memory.search.replies import Item, Reply
 from afterword.system.options import RECALL_TOKENS
+from afterword.system.threads import in_daemon_thread
 
 
 @click.command()
@@ -40,7 +38,7 @@ async def recall(app: App, query: tuple[str, ...], budget: int | None, project: 
         await _answer_lines(app, reach, tokens)
         return None
     reply = await app.recall.answer(" ".join(query), reach, tokens)
-    return Report(_reply_json(reply), _for_people(reply) or "Nothing was found within the budget.")
+    return Report(_reply_json(reply), _for_people(reply) or "Nothing was found.")
 
 
 async def _reach_in(app: App, folder: Path) -> Reach:
@@ -66,13 +64,10 @@ async def _answer_lines(app: App, reach: Reach, budget: int) -> None:
 
 
 async def _lines() -> AsyncIterator[str]:
-    """Read in a thread that does not hold up an interrupt, while the loop goes on and lets an idle model go."""
-    while True:
-        read: Future[bytes] = Future()
-        read.set_running_or_notify_cancel()
-        threading.Thread(target=lambda read=read: read.set_result(sys.stdin.buffer.readline()), daemon=True).start()
-        if not (line := await asyncio.wrap_future(read)):
-            return
+    """The loop goes on meanwhile, and lets an idle model go."""
+    # A reader of our own, never closed: a thread left waiting in `sys.stdin` would abort the interpreter's exit.
+    stdin = io.BufferedReader(io.FileIO(0, closefd=False))
+    while line := await in_daemon_thread(stdin.readline):
         yield line.decode(errors="replace")
 
 

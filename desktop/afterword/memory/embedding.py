@@ -53,6 +53,7 @@ class Embedder:
         self._settings = settings
         self._child = child
         self._failure_file = home.root / "model-failure.json"
+        self._unsaved_failure: Failure | None = None  # the disk may be what failed
         self._downloading = asyncio.Lock()
         self._loaded: ModelFiles | None = None
         self._calls: set[asyncio.Task[Any]] = set()
@@ -191,14 +192,16 @@ class Embedder:
 
     def _failure_of(self, model: str) -> Failure | None:
         try:
-            failure = Failure(**json.loads(self._failure_file.read_bytes()))
+            failure = self._unsaved_failure or Failure(**json.loads(self._failure_file.read_bytes()))
             return failure if failure.model == model and 0 <= now() - failure.at < RETRY_AFTER else None
         except (OSError, ValueError, TypeError):
             return None
 
     def _note_failure(self, model: str, reason: str) -> None:
+        self._unsaved_failure = Failure(model, reason, now())
         with suppress(OSError):
-            write_atomically(self._failure_file, json.dumps(asdict(Failure(model, reason, now()))).encode())
+            write_atomically(self._failure_file, json.dumps(asdict(self._unsaved_failure)).encode())
+            self._unsaved_failure = None
 
 
 def _turns(texts: Sequence[str]) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 Silence: the memory holds only the personal facts of bearing.tsv, and the prompts are the file's rows with
 `"origin": "real"` and `"durable": false`. Speaking: the memory holds all of bearing.tsv, and a prompt counts when the
-reply has its own memory. The thresholds were tuned on the first, third, fifth… prompt of each; the rest were kept aside.
+reply has its own memory. The first, third, fifth… prompt of each kind was for tuning; the rest were kept aside.
 """
 
 import argparse

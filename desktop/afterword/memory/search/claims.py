@@ -23,10 +23,15 @@ class Claim:
     message_id: int | None
     conversation_id: int | None
     earlier: bool
+    successor: int | None
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return gist(self.text)
+
+    def restates(self, replaced: "Claim") -> bool:
+        """One sentence was read in two ways, and is not outdated for that. An edit keeps the same quote."""
+        return self.item == replaced.successor and self.quote != replaced.quote and not self.earlier
 
     def is_quoted_in(self, passage: Record, sentence: str) -> bool:
         same_message = self.message_id is not None and self.message_id == passage.message_id
@@ -60,14 +65,15 @@ class Claims:
     def is_earlier(self, passage: Record, sentence: str) -> bool:
         """Whether it is the quote of what is no longer so, or an assistant's echo of that."""
         if own := self.behind(passage, sentence):
-            return any(claim.earlier for claim in own)
+            return any(claim.earlier and not any(other.restates(claim) for other in own) for claim in own)
         outdated = self._earlier.get(passage.conversation_id, ()) if passage.by_assistant else ()
         return any(repeats(gist(sentence), claim.stems) for claim in outdated)
 
 
 async def claims_behind(db: Queries, passages: Sequence[Record], reach: Reach, today: date) -> Claims:
     earlier = "(k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0))"
-    columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {earlier}"
+    successor = "(SELECT -number FROM memories WHERE id = k.replaced_by)"
+    columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {earlier}, {successor}"
     given = {
         "today": today.isoformat(),
         "messages": each({passage.message_id for passage in passages if passage.message_id}),

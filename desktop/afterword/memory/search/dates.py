@@ -94,10 +94,7 @@ def _whole_unit(parts: _Parts, today: date) -> list[Period]:
 
 def _near_day(parts: _Parts, today: date) -> list[Period]:
     name = parts["name"]
-    if name in _WEEKDAYS:
-        back = (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7
-    else:
-        back = _DAYS_BACK[name]
+    back = _DAYS_BACK[name] if name in _DAYS_BACK else (today.weekday() - _WEEKDAYS.index(name) - 1) % 7 + 1
     return [Period(today - timedelta(back), today - timedelta(back))]
 
 

@@ -1,8 +1,8 @@
 """Which rows hold which keywords. FTS5 lists them, and we weigh them: its own ranking takes ten times as long."""
 
 import json
-from bisect import bisect_left
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -53,7 +53,7 @@ class Matches:
         self.rows = rows
 
     def best(self, weights: Sequence[float], count: int) -> list[int]:
-        """The rows whose terms weigh most, newest first. Rare terms bring rows in, and common ones choose among them."""
+        """The rows whose terms weigh most, newest first. Rare terms bring rows in, and common ones sort them."""
         scores: dict[int, float] = {}
         for rows, weight in sorted(zip(self.rows, weights, strict=True), key=lambda term: len(term[0])):
             for row in _common(scores, rows):

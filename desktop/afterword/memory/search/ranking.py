@@ -67,6 +67,7 @@ def rank(findings: Findings) -> list[Candidate]:
     for candidate in findings.candidates:
         key = candidate.record.conversation_id
         conversations[key] = max(conversations[key], candidate.match)
+    adjacent = {turn for window in findings.windows.values() for turn in window[1:-1] if turn}
     periods = _Periods(findings.query)
     asks_when = bool(ASKS_WHEN.search(findings.query.text))
     any_related = any(_is_alike(candidate, RELATED) for candidate in findings.candidates)
@@ -74,8 +75,9 @@ def rank(findings: Findings) -> list[Candidate]:
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
         timely, beside = periods.lift(record), nearby.get(record.message_id, 0)
+        is_adjacent = record.message_id in adjacent and not record.is_memory
         least = RELATED if record.is_memory or not any_related else UNRELATED
-        if not (candidate.terms or timely or (beside and not record.is_memory) or _is_alike(candidate, least)):
+        if not (candidate.terms or timely or is_adjacent or _is_alike(candidate, least)):
             candidate.score = 0
             continue
         context = beside + CONVERSATION * (

@@ -1,9 +1,6 @@
 """Asking the running app, so that its one copy of the model serves every process."""
 
-import asyncio
-import threading
 from collections.abc import Awaitable, Callable, Set
-from concurrent.futures import Future
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +8,7 @@ from afterword.domain.scope import Project, Reach, Scope, ScopeKind
 from afterword.memory.search.replies import Item, ItemKind, Reply
 from afterword.system import channel
 from afterword.system.paths import Home
+from afterword.system.threads import in_daemon_thread
 
 Handlers = dict[str, Callable[[dict[str, Any]], Awaitable[object]]]
 
@@ -23,19 +21,13 @@ async def ask_app(home: Home, verb: str, arguments: dict[str, Any], seconds: flo
     """The result, or None when no app runs or it could not do this."""
     if not channel.address(home).exists():
         return None
-    outcome: Future[Any] = Future()
-
-    def ask() -> None:
-        try:
-            outcome.set_result(channel.request(home, verb, arguments, timeout=seconds).get("result"))
-        except TimeoutError:
-            outcome.set_exception(AppBusyError())
-        except (OSError, ValueError):
-            outcome.set_result(None)
-
-    outcome.set_running_or_notify_cancel()
-    threading.Thread(target=ask, daemon=True).start()  # unlike `to_thread`, it does not hold up our exit
-    return await asyncio.wrap_future(outcome)
+    try:
+        reply = await in_daemon_thread(lambda: channel.request(home, verb, arguments, timeout=seconds))
+    except TimeoutError:
+        raise AppBusyError from None
+    except (OSError, ValueError):
+        return None
+    return reply.get("result")
 
 
 def question_json(query: str, reach: Reach, budget: int, skip: Set[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the child process does for us. The parent imports this to name a task, so each imports numpy itself."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,7 @@ class Likeness(NamedTuple):
 
 def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:
     """Each vector as 32-bit floats, or in the form that is stored."""
+    _spare_threads()
     from afterword.memory.search import model
 
     vectors = model.load(files).embed(texts)
@@ -36,6 +38,7 @@ def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]
 
 
 def load(files: ModelFiles, database: Path) -> None:
+    _spare_threads()
     from afterword.memory.search import model, vectors
 
     model.load(files)
@@ -43,12 +46,19 @@ def load(files: ModelFiles, database: Path) -> None:
 
 
 def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
+    _spare_threads()
     from afterword.memory.search import vectors
 
     return vectors.nearest(files, probe)
 
 
 def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
+    _spare_threads()
     from afterword.memory.search import vectors
 
     return vectors.second_round(files, probe, known, leaders)
+
+
+def _spare_threads() -> None:
+    """Before numpy loads. Our matrices are small, and its threads would only spin, one for each core."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

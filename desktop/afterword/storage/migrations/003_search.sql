@@ -4,6 +4,7 @@
 -- Copied from the message, which is gone by the time that a cascade reaches its passages.
 ALTER TABLE passages ADD COLUMN by_assistant INTEGER NOT NULL DEFAULT 0 CHECK (by_assistant IN (0, 1));
 CREATE INDEX passages_by_age ON passages (said_at, scope, project_id) WHERE NOT by_assistant;
+CREATE INDEX memories_by_last_day ON memories (ends_on) WHERE ends_on IS NOT NULL;
 CREATE INDEX messages_by_speaker ON messages (speaker) WHERE speaker != '';
 
 -- Assistants write far more than people do, so their words have an index apart and crowd nothing out.
