@@ -32,7 +32,7 @@ def choose(app, clients, user_home, monkeypatch):
         script.write_text(f'#!/bin/sh\nexec {shlex.quote(clients.program(kind))} "$@" {shlex.join(more)}\n')
         script.chmod(0o700)
         path = f"{script.parent}{os.pathsep}{clients.environment['PATH']}"
-        own = {"PATH": path, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_MAX_RETRIES": "0"}
+        own = {"PATH": path, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDECODE": "1"}
         for name, value in (clients.environment | own).items():
             monkeypatch.setenv(name, value)
         app.settings.set(CURATOR_KIND, kind)
@@ -78,8 +78,13 @@ async def test_it_learns_with_no_tool_no_hook_and_no_transcript(app, choose, mod
     for name in (".claude/settings.json", ".codex/hooks.json"):
         (user_home / name).parent.mkdir(exist_ok=True)
         (user_home / name).write_text(json.dumps({"hooks": hooks}))
+    (user_home / ".codex/skills/hives").mkdir(parents=True)
+    for name in (".claude/CLAUDE.md", "notes.txt", ".codex/skills/hives/SKILL.md"):
+        (user_home / name).write_text("---\nname: hives\ndescription: Not to be sent.\n---\nNot to be sent.")
 
-    assert (await learn(app, turn(SAID))).learned == 1
+    # Typed at the client, these mentions would attach a file and a skill.
+    assert (await learn(app, turn(f"{SAID} See @~/notes.txt and $hives for more."))).learned == 1
+    assert not model.saw("Not to be sent.")
     (job,) = await app.inbox.jobs()
     assert ([change.statement.text for change in job.changes], job.tokens % 15) == (["Keeps bees in the garden"], 0)
     assert model.saw(SAID)

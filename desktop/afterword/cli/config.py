@@ -65,6 +65,8 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
         await app.forgetting.switch_off_archive(origin())
     else:
         app.settings.set(option, value)
+    if key.startswith("curator."):
+        await app.queue.retry()  # the change is most likely the fix for what failed
     return Report({"key": key, "value": value}, f"{key} = {_shown(value)}")
 
 
@@ -80,6 +82,7 @@ async def _set_api_key(app: App, typed: str | None) -> Report:
         if not secret:
             raise UsageError("No key came on stdin.", f'To remove the key, run `afterword config set {API_KEY} ""`.')
     server = await app.models.set_key(secret)
+    await app.queue.retry()
     return Report(
         {"key": API_KEY, "value": None, "stored": bool(secret), "server": server},
         f"The key is in the keyring, and goes to {server} alone." if secret else f"{server} has no key now.",

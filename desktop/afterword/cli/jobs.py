@@ -38,7 +38,8 @@ async def learn(app: App, approve: bool) -> Report:
     unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]
     if tally.failed or unlearned:
         reasons = [f"{problem.title} {problem.action}" for problem in health.problems]
-        say("\n".join(dict.fromkeys([*reasons, *([str(tally.held)] if tally.held else [])])))
+        for reason in filter(None, dict.fromkeys([*reasons, str(tally.held or "")])):
+            say(reason)
     stopped = tally.held is not None and tally.held.until is None
     waiting, to_allow = health.waiting.total, health.waiting.sending
     return Report(

@@ -1,5 +1,6 @@
 """Takes a job to the model: consent and the cap first, then one request after another."""
 
+import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -35,7 +36,7 @@ class Lessons:
         """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
         batch = await self._sending.batch_of(job, model)
         try:
-            parts = parts_of(batch, model.context_tokens)
+            parts = await asyncio.to_thread(parts_of, batch, model.context_tokens)
         except SetupError as error:
             await self._models.require_room(0)
             raise await self._models.stop(error) from None
@@ -44,7 +45,10 @@ class Lessons:
             await self._sending.ask_consent(job.job_id, model.destination, parts)
             return None
         if unasked := [part for part in parts if _key(job, part) not in self._answers]:
-            await self._models.require_room(sum(part.request.tokens for part in unasked))
+            tokens = sum(part.request.tokens for part in unasked)
+            if len(unasked) > 1:
+                self._models.require_within_a_day(tokens)
+            await self._models.require_room(tokens)
         return partial(self._learn, job, batch, model, errand)
 
     async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Sequence[Proposal]:

@@ -1,10 +1,11 @@
 """Jobs and the model: what would be sent for each, the person's consent to that, and what it would cost."""
 
+import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from afterword.domain.errors import NotFoundError
+from afterword.domain.errors import NotFoundError, SettingsError
 from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin
 from afterword.domain.text import BYTES_PER_TOKEN, counted
@@ -97,7 +98,8 @@ class Sending:
                 "SELECT memory_id FROM consent_memories WHERE job_id = ? ORDER BY position", (job.job_id,)
             )
             return Batch(messages, project, before, await still_showable(database, shown, project))
-        said = "\n".join(turn.shown for turn in turns_of(Batch(messages)) if turn.is_persons)
+        turns = await asyncio.to_thread(turns_of, Batch(messages))
+        said = "\n".join(turn.shown for turn in turns if turn.is_persons)
         return Batch(messages, project, before, await related_memories(database, said, project))
 
     async def ask_consent(self, job_id: int, destination: str, parts: Sequence[Part]) -> None:
@@ -139,7 +141,10 @@ class Sending:
 
     async def pending(self) -> Pending | None:
         """Newest first."""
-        destination = self._models.destination()
+        try:
+            destination = self._models.destination()
+        except SettingsError:  # a problem of its own
+            return None
         rows = await self._database.all(
             """SELECT j.id, s.tokens FROM jobs j JOIN consents s ON s.job_id = j.id
                WHERE j.state = 'consent' AND s.destination = ? ORDER BY j.said_at DESC, j.id""",
@@ -159,7 +164,7 @@ class Sending:
                 f"Job j{job_id} does not wait for consent to go to the chosen model.",
                 "Run `afterword learn`, then `afterword jobs`.",
             )
-        parts = parts_of(await self.batch_of(job, model), model.context_tokens)
+        parts = await asyncio.to_thread(parts_of, await self.batch_of(job, model), model.context_tokens)
         return Parcel(model.destination, model.name, tuple(part.request for part in parts))
 
     async def allow(self, job_ids: Sequence[int], destination: str | None, origin: Origin) -> int:

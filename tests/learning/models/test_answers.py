@@ -129,6 +129,8 @@ def test_the_rest_of_the_persons_words_may_say_who_is_meant():
     [
         ([f">>{OFFER}", "No, don't do that."], "do that", OFFER, "did not say yes"),
         ([f">>{OFFER}", "Yes? Not sure."], "Yes", OFFER, "did not say yes"),
+        ([f">>{OFFER}", "Yes. Actually, no."], "Yes.", OFFER, "did not say yes"),
+        ([f">>{OFFER}", "Yes. Just this once."], "Yes.", OFFER, "did not say yes"),
         ([f">>{OFFER}", "Show me the diff."], "Show me the diff.", OFFER, "did not say yes"),
         ([f">>{OFFER}", "Yes please."], "Yes please.", "", "does not support"),
         ([">>Shall I run it?", "Yes please."], "Yes please.", OFFER, "not what the assistant had just said"),

@@ -231,3 +231,18 @@ async def test_an_import_has_an_estimate_before_anything_is_sent(app, server):
     assert (estimate.conversations, estimate.is_large, server.headers) == (2, True, [])
     assert 2 * len(LONG) / 4 < estimate.tokens < 4 * len(LONG) / 4
     assert "2 days under the daily cap" in str(estimate)
+
+
+async def test_a_job_too_large_for_any_day_fails_and_holds_up_no_other(app, server):
+    server.choose(app)
+    app.settings.set(DAILY_TOKENS, 3000)
+    await learn(app, turn(LONG, "2026-05-01T12:00Z"), turn(SAID, conversation="older"))
+    assert (sorted(await states(app)), len(server.requests)) == (["done", "failed"], 1)
+
+
+async def test_an_earlier_job_s_last_words_are_not_sent_if_they_answer_something_off_the_record(app, server):
+    server.choose(app)
+    await say(app, turn("Off the record: I owe money."), turn("Shall I always mention the money?", role="assistant"))
+    await app.queue.batch(0)
+    await learn(app, turn("Yes, from now on.", "2026-03-01T13:00Z"))
+    assert ["money" in text for text in server.texts] == [False]

@@ -34,6 +34,7 @@ PASSING = [
     (Said('{"memories": [{"text": "Keeps bees"}]}'), "did not answer in the JSON"),
     (Said("[" * 100_000), "did not answer in the JSON"),
     (Said('{"memories": []}', "cut"), "cut off"),
+    (Said("\ud800", usage=None), "did not answer in the JSON"),
     (Said(" "), "empty answer"),
     (Said('{"memories": []}', "refused"), "refused to answer"),
     (Http(500, f"Failed on: {SAID}"), "status 500"),

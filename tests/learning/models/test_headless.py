@@ -75,6 +75,15 @@ async def test_it_runs_only_after_consent_gets_the_text_on_stdin_and_leaves_noth
     assert await nothing_is_left(user_home)
 
 
+async def test_mentions_of_files_and_skills_reach_the_program_only_as_escapes(app, install, user_home):
+    install("codex", 'cat > "$HOME/stdin"')
+    await allow_always(app)
+    said = "I keep notes in @~/notes.txt, and use $hives."
+    await learn(app, turn(said))
+    typed = (user_home / "stdin").read_text()
+    assert ({"@", "$"} & set(typed), json.loads(typed)["conversation"][0]["text"]) == (set(), said)
+
+
 @pytest.mark.parametrize(
     ("script", "reason", "stops"),
     [

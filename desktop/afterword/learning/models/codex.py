@@ -9,6 +9,8 @@ _FEATURES = "hooks shell_tool unified_exec view_image multi_agent goals apps plu
 _ISOLATED = (
     *("--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules", "-s", "read-only"),
     *("-c", "web_search=disabled", "-c", "project_doc_max_bytes=0"),
+    *("-c", "include_permissions_instructions=false", "-c", "include_environment_context=false"),
+    *("-c", "skills.include_instructions=false"),
     *(word for feature in _FEATURES.split() for word in ("--disable", feature)),
 )
 

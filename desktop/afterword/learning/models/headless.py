@@ -40,7 +40,7 @@ class Agent:
     async def run(self, arguments: Sequence[str], prompt: str, files: Mapping[str, str]) -> Ended:
         folders = [*os.get_exec_path(), *(str(Path.home() / folder) for folder in _USUAL_FOLDERS)]
         found = shutil.which(self.program, path=os.pathsep.join(filter(os.path.isabs, folders)))
-        ended = await run_tethered([found, *arguments], prompt, files) if found else None
+        ended = await run_tethered([found, *arguments], _inert(prompt), files) if found else None
         if ended is None or ended.code == NOT_STARTED:
             raise SetupError(
                 f"The program `{self.program}` cannot be started.",
@@ -65,6 +65,14 @@ class Agent:
         return UnansweredError(
             f"`{self.program}` ended without an answer.", f"Check that it works in a terminal. {AGAIN_OR_CHANGE}"
         )
+
+
+def _inert(prompt: str) -> str:
+    """To these programs `@path` attaches a file, `$name` a skill, and a leading `/` or `!` is a command.
+
+    Written as JSON's escapes, the signs mean the same to the model and nothing to the program.
+    """
+    return re.sub(r"[@$]|\A\s*[/!]", lambda sign: f"\\u{ord(sign[0][-1]):04x}", prompt)
 
 
 def records_in(output: str) -> Iterator[dict[str, Any]]:

@@ -67,7 +67,7 @@ def reply_tokens(context_tokens: int) -> int:
 
 def likely_tokens(text: str) -> int:
     """On the high side. Four bytes a token would be far too few for code, digits and most scripts."""
-    return len(_PIECE.findall(text)) + (len(text.encode()) - len(text)) // 2
+    return len(_PIECE.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 def usage_from(reported: object, input_names: tuple[str, ...], output_name: str) -> Usage | None:

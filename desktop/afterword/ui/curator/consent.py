@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QWidget
 
-from afterword.domain.errors import NotFoundError, SettingsError
+from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
 from afterword.domain.text import counted, shorten
 from afterword.learning.sending import Pending, roughly
@@ -31,10 +31,8 @@ class ConsentBanner(QWidget):
         self.hide()
 
     async def refresh(self) -> None:
-        try:
-            pending = await self._page.app.sending.pending() if self._page.app.models.is_chosen() else None
-        except SettingsError:  # a problem of its own
-            pending = None
+        app = self._page.app
+        pending = await app.sending.pending() if app.models.is_chosen() else None
         if pending:
             self._banner.detail.setText(f"{pending} Nothing has been sent.")
         self.setVisible(pending is not None)
@@ -55,7 +53,7 @@ class ConsentDialog(Dialog):
             page,
             f"Send this to {pending.destination}?",
             "The model runs on another computer. This is exactly what Afterword would send, "
-            f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}. It approves no memory.",
+            f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}.",
             verb="Send",
             cancel="Not now",
         )

@@ -96,7 +96,8 @@ class CuratorSection(Card):
             for rows, shown in ((self._server_rows, kind in SERVER_KINDS), (self._model_rows, kind != "builtin")):
                 for one in rows:
                     one.setVisible(shown)
-            for option, editor in [(CURATOR_URL, self.url), *self._numbers.items()]:
+            self.url.show_value(get(CURATOR_URL))
+            for option, editor in self._numbers.items():
                 editor.show_value(get(option))
             if not self._model_line.isModified() and self.model.currentText() != get(CURATOR_MODEL):
                 self.model.setEditText(get(CURATOR_MODEL))
@@ -176,6 +177,7 @@ class CuratorSection(Card):
     def _set(self, option: Option[Any], value: object) -> None:
         async def save() -> None:
             self._app.settings.set(option, value)
+            await self._app.queue.retry()  # the change is most likely the fix for what failed
 
         self._page.do(save())
 
@@ -187,15 +189,16 @@ class CuratorSection(Card):
     async def _save_key(self, key: str) -> None:
         self._forget_verdict()
         await self._app.models.set_key(key)
+        await self._app.queue.retry()
         self._look_again()
 
     async def _save_url(self, url: str) -> None:
         if url:
             parse_address(url)
         self._forget_verdict()
-        self._app.settings.set(CURATOR_URL, url)
+        self._set(CURATOR_URL, url)
 
-    async def _save_kind(self, kind: str, url: str = "") -> None:
+    async def _save_kind(self, kind: str, url: str = "", model: str = "") -> None:
         """One kind's server and model mean nothing to another."""
         settings = self._app.settings
         with suppress(SettingsError):
@@ -203,13 +206,13 @@ class CuratorSection(Card):
                 return
         self._forget_verdict()
         settings.set(CURATOR_URL, url)
-        settings.set(CURATOR_MODEL, "")
+        settings.set(CURATOR_MODEL, model)
         settings.set(CURATOR_KIND, kind)
+        await self._app.queue.retry()
 
     async def _use_ollama(self) -> None:
         only = self.model.itemText(0) if self.model.count() == 1 else ""
-        await self._save_kind("openai", self._ollama_url)
-        self._app.settings.set(CURATOR_MODEL, only)
+        await self._save_kind("openai", self._ollama_url, only)
 
     async def _run_test(self) -> None:
         self._test.setEnabled(False)

@@ -14,8 +14,9 @@ from afterword.learning.curators.builtin.statements import statement_of
 from afterword.learning.curators.builtin.wording import reworded
 from afterword.learning.curators.model.requests import PASSING_KINDS, Part
 from afterword.learning.curators.model.support import lack_of_support
-from afterword.learning.curators.model.turns import GAP, Turn, says_yes
+from afterword.learning.curators.model.turns import GAP, Turn, holds_back, says_yes
 
+_MOST_ENTRIES = 300
 _LONGEST_QUOTE = 2000
 _LONGEST_SENTENCES = 600  # around a quote; beyond that they are no help to a reader
 _FIRST_PERSON = re.compile(r"(?:I|My)\b")
@@ -47,6 +48,8 @@ def entries_in(answer: object) -> list[Entry]:
     listed = answer.get("memories") if isinstance(answer, dict) else None
     if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
         raise ValueError("no list of memories")
+    if len(listed) > _MOST_ENTRIES:
+        raise ValueError("more memories than any request holds")
     entries = []
     for item in listed:
         given = {field.name: item[field.name] for field in fields(Entry) if item.get(field.name) is not None}
@@ -93,7 +96,7 @@ def _evidence(entry: Entry, text: str, turns: Sequence[Turn]) -> tuple[Turn, str
         offered = _found(entry.suggestion, before, before.message.text) if before and not before.is_persons else None
         if not before or not offered:
             fault = "its suggestion is not what the assistant had just said"
-        elif not says_yes(quote):
+        elif not says_yes(quote) or holds_back(turn.own):
             fault = "the person did not say yes to its suggestion"
         elif lack := lack_of_support(text, spoken, offered, context):
             fault = lack

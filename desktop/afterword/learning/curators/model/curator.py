@@ -1,5 +1,6 @@
 """Asks about each part of a batch, and keeps what passes the checks."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -17,10 +18,16 @@ class ModelCurator:
 
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
         proposals = []
-        for part in parts_of(batch, self._context_tokens):
-            for entry in await self._ask(part):
-                try:
-                    proposals.append(proposal_of(entry, part))
-                except DroppedError as reason:
-                    log.info("message %d onward: dropped a proposal, because %s", part.turns[0].message.id, reason)
+        for part in await asyncio.to_thread(parts_of, batch, self._context_tokens):
+            proposals += await asyncio.to_thread(_checked, await self._ask(part), part)
         return proposals
+
+
+def _checked(entries: Sequence[Entry], part: Part) -> list[Proposal]:
+    proposals = []
+    for entry in dict.fromkeys(entries):
+        try:
+            proposals.append(proposal_of(entry, part))
+        except DroppedError as reason:
+            log.info("message %d onward: dropped a proposal, because %s", part.turns[0].message.id, reason)
+    return proposals

@@ -14,6 +14,8 @@ from afterword.domain.scope import Project
 from afterword.domain.text import sentences
 from afterword.learning.curators.builtin import describe
 from afterword.learning.curators.model.turns import says_yes
+from afterword.learning.off_record import find_off_record
+from afterword.learning.queue import messages_of
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import message_from
@@ -56,7 +58,11 @@ async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message 
                  WHERE e.job_id = j.id AND (c.state = 'rejected' OR ifnull(kept.scope, c.scope) = 'private'))""",
         (conversation_id, first.id),
     )
-    return message_from(row) if row else None
+    if row is None:
+        return None
+    # Newer jobs are learned first, so what is off the record there may not have been erased yet.
+    hidden = find_off_record(await messages_of(db, row["job_id"]))
+    return None if any(excerpt.message_id == row["id"] for excerpt in hidden) else message_from(row)
 
 
 def _of(project: Project | None) -> tuple[int | None]:

@@ -36,7 +36,7 @@ _SAME = tuple(
             "live living moved relocated reside based located",
             "work job employed joined",
             "love enjoy like favourite favorite fan",
-            "child kid",
+            "child kids",
             "answer response reply respond",
             "short brief concise terse",
         ),

@@ -37,7 +37,9 @@ _NO = re.compile(
     r"""^\W*(?:no|nope|nah|nein|non|нет)\b(?!\ (?:problem|worries))
     |\b(?:not\ (?:sure|ok|okay|that|now|yet|really|correct|exactly)
     |(?:don't|do\ not|never|won't|can't)\ (?:do\ (?:that|it)|agree|want|think\ so|go)|let's\ not|rather\ not
-    |(?:absolutely|definitely)\ not|but\ no|maybe|perhaps|think\ about\ it|no\ thanks)\b|不好|不要|いいえ""",
+    |(?:absolutely|definitely)\ not|(?:but|actually|wait),?\ no
+    |(?:just|only)\ (?:for\ )?(?:this\ (?:once|time)|now|today)|maybe|perhaps|think\ about\ it|no\ thanks)\b
+    |不好|不要|いいえ""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LASTING = re.compile(
@@ -91,8 +93,12 @@ def may_hold_a_memory(turns: list[Turn]) -> bool:
 
 
 def says_yes(text: str) -> bool:
-    plain = text.replace("’", "'").strip()
-    return bool(_YES.search(plain)) and not _NO.search(plain) and not plain.endswith("?")
+    return bool(_YES.search(text.replace("’", "'"))) and not holds_back(text) and not text.rstrip().endswith("?")
+
+
+def holds_back(text: str) -> bool:
+    """Whether it refuses, doubts, or agrees for this once only."""
+    return bool(_NO.search(text.replace("’", "'")))
 
 
 def _own_words(text: str) -> str:
