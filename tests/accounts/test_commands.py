@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 
+from afterword.accounts.tokens import TokenKeeper
 from afterword.accounts.transfers import CHUNK_BYTES
 from tests.support.accounts import address_printed_by, attach, connect, fetch, final_address, keep, synced
 from tests.support.context_use.server import drop
@@ -46,7 +47,7 @@ async def test_two_processes_that_need_a_token_at_once_refresh_it_once(app, cli,
 
     with cli.start("sync") as first:
         await asyncio.to_thread(refreshing.wait, 60)
-        second = asyncio.create_task(app.accounts._keeper.access_token(server.url, prompt=False, rejected=stale))
+        second = asyncio.create_task(TokenKeeper(app.home).access_token(server.url, prompt=False, rejected=stale))
         await asyncio.wait([second], timeout=0.3)
         second_is_waiting.set()
         assert server.authority.refusal(await second) is None

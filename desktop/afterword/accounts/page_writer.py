@@ -96,8 +96,7 @@ class PageWriter:
         return new
 
     async def _update(self, page: Page, text: PageText, new: list[_New]) -> list[_New]:
-        rows = await self._lines_on(page.address)
-        stale = [row for row in rows if row["state"] == LineState.WRITTEN and self._outbox.is_stale(row)]
+        stale = self._stale(await self._lines_on(page.address))
         kept = text.without({row["digest"] for row in stale})
         if page.published and not await self._has_consent(page.address):
             fitting, rest = _fit(kept, new)
@@ -188,7 +187,7 @@ class PageWriter:
         """Note the entries that the page already says, and return the others."""
         rows = await self._lines_on(page.address)
         settled = {row["item"] for row in rows if self._outbox.settles(row)}
-        leaving = {r["digest"]: r for r in rows if r["state"] == LineState.WRITTEN and self._outbox.is_stale(r)}
+        leaving = {row["digest"]: row for row in self._stale(rows)}
         staying = {line.claim: line for line in text.lines if line.digest not in leaving}
         new = [item for item in new if item.entry.item not in settled]
         same = [item for item in new if item.line.digest in leaving]  # such as a memory that was imported again
@@ -241,6 +240,9 @@ class PageWriter:
         return await self._database.all(
             "SELECT * FROM account_lines WHERE account_id = ? AND page = ?", (self._account_id, address)
         )
+
+    def _stale(self, rows: list[Row]) -> list[Row]:
+        return [row for row in rows if row["state"] == LineState.WRITTEN and self._outbox.is_stale(row)]
 
     def _values(self, item: _New, address: str | None, line: Line, state: LineState) -> tuple[object, ...]:
         return (self._account_id, item.entry.item, item.entry.dates, address, line.digest, state)

@@ -46,13 +46,12 @@ CREATE TABLE account_lines (
     account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
     item       TEXT NOT NULL,  -- a hash of what it says and where it belongs
     dates      TEXT NOT NULL,  -- a hash
-    page       TEXT,           -- NULL while that page is being created
+    page       TEXT,           -- NULL while that page is being created, and empty once it is archived
     digest     TEXT NOT NULL,  -- of the line as a reader sees it
     state      TEXT NOT NULL CHECK (state IN ('adding', 'written', 'removing', 'found', 'dropped')),
     CHECK (page IS NOT NULL OR state = 'adding')
 ) STRICT;
 CREATE INDEX account_lines_by_page ON account_lines (account_id, page);
-CREATE INDEX account_lines_by_digest ON account_lines (account_id, digest);
 
 -- Entities and assets that our pages link to. A row is stored before the request that creates one.
 CREATE TABLE account_links (
@@ -61,8 +60,8 @@ CREATE TABLE account_links (
     key        TEXT NOT NULL,  -- a hash of an entity's name, or an asset's SHA-256
     likeness   TEXT NOT NULL,  -- a hash of its name and size, by which a listing shows it
     address    TEXT,           -- NULL until the server has answered
-    ours       INTEGER NOT NULL CHECK (ours IN (0, 1)),
-    published  INTEGER NOT NULL DEFAULT 0 CHECK (published IN (0, 1)),  -- unused, but the server will not archive it
+    ours       INTEGER NOT NULL CHECK (ours IN (0, 1)),  -- we asked for it to be created
+    held       INTEGER NOT NULL DEFAULT 0 CHECK (held IN (0, 1)),  -- unused, but published or on a published page
     PRIMARY KEY (account_id, kind, key)
 ) STRICT, WITHOUT ROWID;
 
