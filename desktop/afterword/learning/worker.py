@@ -24,6 +24,7 @@ from afterword.learning.models.errors import HeldError, WithdrawnError
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
+from afterword.memory import archive
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.pauses import Pauses
@@ -215,6 +216,7 @@ class Worker:
                     message_id=excerpt.message_id,
                 )
                 await changes.submit(tx, job.job_id, statement, scope, evidence)
+        await archive.guard_echoes(tx, job.job_id)
 
 
 def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:
