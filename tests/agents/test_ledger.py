@@ -19,12 +19,12 @@ from tests.support.talk import teach, turn
 
 @pytest.mark.parametrize("connections", [1, 5])
 async def test_twenty_parallel_calls_cannot_overspend_or_repeat_and_get_one_notice(app, caller, connections):
-    for number in range(40):
-        await keep(app, f"Warehouse {number} stocks crates of type {number * 7}.")
+    for number in range(36):
+        await keep(app, f"Depot{number // 2} stocks {number * 7 + 100} crates.")
     app.settings.set(CONVERSATION_TOKENS, 600)
     async with AsyncExitStack() as stack:
         others = [Agents(await stack.enter_async_context(open_app(app.home))) for _ in range(connections)]
-        calls = [others[number % connections].tools.recall(caller, "warehouse crates", 100) for number in range(20)]
+        calls = [others[n % connections].tools.recall(caller, f"depot{n * 4 // 5}", 100) for n in range(20)]
         replies = await asyncio.gather(*calls)
 
     sent = [item.memory_id for reply in replies for item in reply.items]

@@ -28,9 +28,9 @@ async def processes(bench):
     home = await indexed_home(bench)
     listed = subprocess.check_output([sys.executable, "-m", "afterword", "memories", "--json"], env=environment(home))
     personal = [memory["text"] for memory in json.loads(listed)["memories"] if memory["scope"]["kind"] == "personal"]
-    routine = Corpus(seed=1)
+    corpus = Corpus(seed=1)
     prompts = {
-        "a routine prompt": [f"Please {routine.sentences(2).lower()}" for _ in range(ROUNDS)],
+        "a generated prompt": [f"Please {corpus.sentences(2).lower()}" for _ in range(ROUNDS)],
         "a prompt that a memory bears on": random.Random(1).sample(personal, ROUNDS),
     }
     events = {

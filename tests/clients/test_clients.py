@@ -133,7 +133,7 @@ def test_tools_share_the_ledger_of_the_hooks(name, cli, terminal, model, user_ho
             model.will_call(tool, **arguments)
             client.type(f"Take step {number}.")
             client.wait_for(ANSWER, number)
-    assert model.saw("this conversation has had all that matches")
+    assert model.saw("Nothing new was found")
 
 
 def test_codex_runs_no_hook_until_it_is_trusted(cli, clients, model):

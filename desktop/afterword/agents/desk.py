@@ -12,10 +12,10 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.scope import Project, Reach
 from afterword.domain.text import count_tokens
 from afterword.memory import deliveries, ledger
+from afterword.memory.briefing import count_in_reach
 from afterword.memory.grants import Grant, Grants
 from afterword.memory.ledger import Ledger
 from afterword.memory.projects import Projects
-from afterword.memory.search.items import memory_items
 from afterword.memory.search.replies import Reply
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.system.options import CONVERSATION_TOKENS
@@ -45,6 +45,7 @@ class Caller:
     folder: str = ""  # where it works
     token: str = ""  # of a one-off grant
     deadline: float | None = None  # by `time.time`; after it nobody is listening
+    client: int | None = None  # of a hook: the process that ran it
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +100,7 @@ class Desk:
                     if caller.deadline is not None and time.time() > caller.deadline:
                         return Reply()
                     if await self._still_holds(tx, caller, access, before, reply):
-                        keys = [item.key for item in reply.items]
-                        await ledger.charge(tx, before, reply.tokens, keys, used_up=reply.text == USED_UP)
-                        await deliveries.record(tx, caller.agent, occasion, reply)
+                        await _book(tx, caller, before, occasion, reply)
                         return reply
                 access = None
         raise AfterwordError("The memory kept changing while it was read.", "Try again.")
@@ -130,6 +129,13 @@ class Desk:
         return (
             await self.grants.find(caller.agent, caller.token, db=tx) == access.grant
             and await ledger.read(tx, caller.agent, caller.conversation) == before
-            and len(await memory_items(tx, memory_ids, access.reach)) == len(memory_ids)
+            and await count_in_reach(tx, access.reach, memory_ids) == len(set(memory_ids))
             and passages == len(passage_ids)
         )
+
+
+async def _book(tx: Transaction, caller: Caller, before: Ledger, occasion: str, reply: Reply) -> None:
+    await ledger.charge(tx, before, reply.tokens, [item.key for item in reply.items], used_up=reply.text == USED_UP)
+    if caller.client is not None:
+        await ledger.hear(tx, caller.agent, caller.conversation, caller.client)
+    await deliveries.record(tx, caller.agent, occasion, reply)

@@ -34,20 +34,24 @@ class Events:
         if kind not in ("start", "prompt", "compacting"):
             return ""
         access = await self.desk.admit(caller)
-        async with self.database.transaction() as tx:
-            # A hook that names no conversation cannot be told from the last one that named none.
-            if fresh := kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"])):
+        # A hook that names no conversation cannot be told from the last one that named none.
+        if fresh := kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"])):
+            async with self.database.transaction() as tx:
                 await ledger.start_afresh(tx, caller.agent, caller.conversation)
-            if kind == "start":
-                await ledger.drop_old(tx)
-            was_due = await ledger.hear(
-                tx, caller.agent, caller.conversation, event["client"], briefing_due=kind == "compacting"
-            )
-        if kind == "compacting":
-            return ""
-        if kind == "start" or was_due:
-            return (await self._brief(caller, access, compacted=fresh or was_due)).text
-        return (await self._prompt(caller, access, event["prompt"])).text
+        if kind == "start":
+            reply = await self._brief(caller, access, compacted=fresh)
+        elif kind == "compacting":
+            reply = Reply()
+        elif await ledger.is_briefing_due(self.database, caller.agent, caller.conversation):
+            reply = await self._brief(caller, access, compacted=True)
+        else:
+            reply = await self._prompt(caller, access, event["prompt"])
+        # One commit, and last: it wakes the app's chores, which would slow the reply.
+        if not reply.text:
+            async with self.database.transaction() as tx:
+                due = kind == "compacting"
+                await ledger.hear(tx, caller.agent, caller.conversation, event["client"], briefing_due=due)
+        return reply.text
 
     async def _brief(self, caller: Caller, access: Access, *, compacted: bool) -> Reply:
         async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
@@ -74,4 +78,4 @@ class Events:
 def caller_of(event: dict[str, Any]) -> Caller:
     conversation = printable(event["conversation"]) or "unnamed"
     folder = printable(event["folder"])
-    return Caller(agent_name(event["agent"]), conversation, folder, event["token"], event["deadline"])
+    return Caller(agent_name(event["agent"]), conversation, folder, event["token"], event["deadline"], event["client"])

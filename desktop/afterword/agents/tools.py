@@ -44,7 +44,7 @@ class Tools:
         async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
             skip = frozenset() if repeats else sent
             reply = await self._recall().answer(query, access.reach, room, skip=skip)
-            nothing = "Nothing new: this conversation has had all that matches." if skip else "Nothing was found."
+            nothing = "Nothing new was found, beyond what this conversation has had." if skip else "Nothing was found."
             return reply if reply.items else plain(nothing, room)
 
         return await self._desk.deliver(caller, "recall", self._budget(budget), compose)

@@ -5,20 +5,21 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from afterword.domain import served
-from afterword.domain.scope import Project, Reach, ScopeKind
+from afterword.domain.scope import Project, Reach
 from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, sentence_spans, shorten
 from afterword.domain.time import DAY, local_day, now
 from afterword.memory.search.items import memory_items, passage_items
 from afterword.memory.search.records import IN_REACH, WITHHELD, reach_values
 from afterword.memory.search.replies import Item, Packer, Reply, pack
-from afterword.storage.database import Queries
+from afterword.storage.database import Queries, Row, each
 
 RECENT = 2 * DAY
 
 _RECENT_SHARE = 4  # a quarter of the briefing is kept for the last two days, if they need it
-_RECENT_PASSAGES = 30
+_RECENT_PASSAGES = 20
 _RECENT_LENGTH = 280
 _SHORTEST_LINE_TOKENS = 10
+_LABEL_BYTES = 20  # at least, before a memory's text
 _CURRENT = f"k.replaced_by IS NULL AND {IN_REACH.format('k')} AND k.id NOT IN {WITHHELD}"
 _NEWEST = "ORDER BY k.pinned DESC, k.said_at DESC, k.number DESC"
 
@@ -29,18 +30,29 @@ async def briefing(
     """Pinned memories, then the project's and the personal ones in turn, then the project's last two days."""
     own = project is not None and (reach.every_project or project.id in reach.project_ids)
     reach = replace(reach, every_project=False, project_ids=frozenset({project.id} if project and own else ()))
-    pinned, others = await _briefed_memories(db, reach, budget // _SHORTEST_LINE_TOKENS)
+    pinned, others = await _briefed_memories(db, reach, budget)
     lately = await _last_days(db, reach, project, but_conversation) if project and own else []
     packer = Packer(budget)
     for item in pinned:
         packer.add(item)
     kept_back = min(budget * BYTES_PER_TOKEN // _RECENT_SHARE, sum(map(packer.cost, lately)))
-    for item in others:
-        if packer.cost(item) <= packer.room - kept_back:
-            packer.add(item)
-    for item in [*lately, *others]:
+    packer.room -= kept_back
+    left_out = [item for item in others if not packer.add(item)]
+    packer.room += kept_back
+    for item in [*lately, *left_out]:
         packer.add(item)
     return packer.reply()
+
+
+async def count_in_reach(db: Queries, reach: Reach, memory_ids: Sequence[str]) -> int:
+    """How many of these memories an agent may have at this moment."""
+    return int(
+        await db.value(
+            f"""SELECT count(*) FROM memories k WHERE k.id IN (SELECT value FROM json_each(:ids))
+                AND {IN_REACH.format("k")} AND k.id NOT IN {WITHHELD}""",
+            reach_values(reach) | {"ids": each(memory_ids)},
+        )
+    )
 
 
 async def count_memories(db: Queries, reach: Reach) -> int:
@@ -72,7 +84,7 @@ def introduced(reply: Reply, introduction: str) -> Reply:
 
 
 def without(reply: Reply, keys: Set[str]) -> Reply:
-    return pack(reply.items, reply.tokens, keys)
+    return pack(reply.items, reply.tokens, keys) if keys else reply
 
 
 def opening_of(item: Item, length: int) -> Item:
@@ -83,19 +95,30 @@ def opening_of(item: Item, length: int) -> Item:
     return replace(item, text=f"{item.text[:end]} …" if end else shorten(item.text, length))
 
 
-async def _briefed_memories(db: Queries, reach: Reach, most: int) -> tuple[list[Item], list[Item]]:
-    async def ids(condition: str) -> Sequence[str]:
-        return await db.column(
-            f"""SELECT id FROM memories k WHERE {condition} AND {_CURRENT} AND ifnull(k.ends_on >= :today, 1)
-                {_NEWEST} LIMIT :most""",
-            reach_values(reach) | {"most": most, "today": local_day(now()).isoformat()},
+async def _briefed_memories(db: Queries, reach: Reach, budget: int) -> tuple[list[Item], list[Item]]:
+    async def newest(condition: str) -> list[Row]:
+        return await db.all(
+            f"""SELECT id, length(CAST(text AS BLOB)) AS size FROM memories k
+                WHERE {condition} AND {_CURRENT} AND ifnull(k.ends_on >= :today, 1) {_NEWEST} LIMIT :most""",
+            reach_values(reach) | {"most": budget // _SHORTEST_LINE_TOKENS, "today": local_day(now()).isoformat()},
         )
 
-    pinned = await ids("k.pinned = 1")
-    of_project = await ids(f"k.pinned = 0 AND k.scope = '{ScopeKind.PROJECT}'") if reach.project_ids else []
-    of_person = await ids(f"k.pinned = 0 AND k.scope != '{ScopeKind.PROJECT}'")
-    in_turn = [memory_id for pair in zip_longest(of_project, of_person) for memory_id in pair if memory_id]
-    return await memory_items(db, pinned, reach), await memory_items(db, in_turn[:most], reach)
+    pinned = await newest("k.pinned = 1")
+    of_project = await newest("k.pinned = 0 AND k.scope = 'project'") if reach.project_ids else []
+    of_person = await newest("k.pinned = 0 AND k.scope != 'project'")
+    in_turn = [row for pair in zip_longest(of_project, of_person) for row in pair if row]
+    first, rest = [await memory_items(db, _that_may_fit(rows, budget), reach) for rows in (pinned, in_turn)]
+    return first, rest
+
+
+def _that_may_fit(rows: Sequence[Row], budget: int) -> list[str]:
+    """A hook waits for this, so no more memories are read than could be sent."""
+    room, ids = budget * BYTES_PER_TOKEN, []
+    for memory_id, size in rows:
+        if size + _LABEL_BYTES <= room:
+            room -= size + _LABEL_BYTES
+            ids.append(memory_id)
+    return ids
 
 
 async def _last_days(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:

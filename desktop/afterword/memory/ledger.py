@@ -48,18 +48,20 @@ async def start_afresh(tx: Transaction, agent: str, conversation: str) -> None:
     await tx.run("DELETE FROM ledgers WHERE agent = ? AND conversation = ?", (agent, conversation))
 
 
-async def hear(tx: Transaction, agent: str, conversation: str, client: int | None, *, briefing_due: bool) -> bool:
-    """A hook of this process spoke for the conversation. Returns whether a briefing was due."""
-    was_due = await tx.value(
-        "SELECT briefing_due FROM ledgers WHERE agent = ? AND conversation = ?", (agent, conversation)
-    )
+async def is_briefing_due(db: Queries, agent: str, conversation: str) -> bool:
+    due = "SELECT briefing_due FROM ledgers WHERE agent = ? AND conversation = ?"
+    return bool(await db.value(due, (agent, conversation)))
+
+
+async def hear(tx: Transaction, agent: str, conversation: str, client: int, *, briefing_due: bool = False) -> None:
+    """A hook of this process spoke for the conversation."""
+    await tx.run("DELETE FROM ledgers WHERE used_at < ?", (now() - _KEPT,))
     await tx.run(
         """INSERT INTO ledgers (agent, conversation, client, briefing_due, heard_at, used_at)
            VALUES (:agent, :conversation, :client, :due, :at, :at)
            ON CONFLICT DO UPDATE SET client = :client, briefing_due = :due, heard_at = :at, used_at = :at""",
         {"agent": agent, "conversation": conversation, "client": client, "due": briefing_due, "at": now()},
     )
-    return bool(was_due)
 
 
 async def conversation_of(db: Queries, agent: str, client: int, since: Moment) -> str | None:
@@ -69,7 +71,3 @@ async def conversation_of(db: Queries, agent: str, client: int, since: Moment) -
         (client, agent, since),
     )
     return found
-
-
-async def drop_old(tx: Transaction) -> None:
-    await tx.run("DELETE FROM ledgers WHERE used_at < ?", (now() - _KEPT,))
