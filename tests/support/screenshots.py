@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from afterword.app import open_app
 from afterword.cli.demo_home import furnish, move_into, throwaway_home
+from afterword.domain.review import Origin
+from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.ui.loop import Loop
 from afterword.ui.pages import PAGES
@@ -44,12 +46,16 @@ async def photograph(home, folder, names):
         for content in ("empty", "full"):
             if content == "full":
                 await furnish(app)
+                await app.rules.set(Rule(About.CHANGES, Action.APPROVE, "codex"), Origin.WINDOW)
+                await app.rules.set(Rule(About.ATTACHMENTS, Action.IGNORE, "codex"), Origin.TERMINAL)
             shell = Shell(app, RecordingNotifier())
             async with shell.running():
                 for shot, page, theme in ((f"{p.name}-{content}-{t}", p.name, t) for p in PAGES for t in themes):
                     if names is None or shot in names:
                         QApplication.setPalette(themes[theme])
-                        await open_page(shell, page)
+                        shown = await open_page(shell, page)
+                        if (page, content) == ("activity", "full"):
+                            shown.tabs.setCurrentIndex(1)
                         await asyncio.sleep(0.2)
                         await settled(shell)
                         shell.window.grab().save(str(folder / f"{names[shot] if names else shot}.png"), quality=0)

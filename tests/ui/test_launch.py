@@ -1,6 +1,7 @@
 """Bare `afterword`, in a process of its own."""
 
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -38,3 +39,17 @@ def test_a_damaged_database_is_reported_and_left_alone(cli, home):
     home.database.write_bytes(damaged := b"not a database" * 100)
     assert "is damaged" in cli.run(code=1).stderr
     assert home.database.read_bytes() == damaged
+
+
+_ENDED_BY_THE_DESKTOP = """
+from PySide6.QtCore import QCoreApplication, QTimer
+from afterword.ui import main, tray
+tray.Tray.start = lambda _: QTimer.singleShot(0, QCoreApplication.exit)
+raise SystemExit(main.run())
+"""
+
+
+def test_it_closes_in_order_when_the_desktop_ends_qts_loop(home):
+    result = subprocess.run([sys.executable, "-c", _ENDED_BY_THE_DESKTOP], capture_output=True, text=True, timeout=60)
+    assert (result.returncode, "Traceback" in result.stderr) == (0, False), result.stderr
+    assert not channel.address(home).exists()

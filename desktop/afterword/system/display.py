@@ -35,7 +35,5 @@ def _has_x11() -> bool:
         return False
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    try:
-        return not xcb.xcb_connection_has_error(connection)
-    finally:
-        xcb.xcb_disconnect(connection)
+    # It stays open: a server whose only client leaves resets itself, and may then refuse Qt.
+    return not xcb.xcb_connection_has_error(connection)

@@ -67,6 +67,8 @@ class _Roomy(QProxyStyle):
             QStyle.PrimitiveElement.PE_IndicatorItemViewItemCheck,
         ):
             _draw_tick_box(option, painter)
+        elif element in (QStyle.PrimitiveElement.PE_FrameLineEdit, QStyle.PrimitiveElement.PE_Frame):
+            _draw_field_edge(option, painter)
         else:
             super().drawPrimitive(element, option, painter, widget)
 
@@ -81,6 +83,8 @@ class _Roomy(QProxyStyle):
             _draw_scroll_bar(option, painter)
         else:
             super().drawComplexControl(control, option, painter, widget)
+            if control == QStyle.ComplexControl.CC_SpinBox:
+                _draw_field_edge(option, painter)
 
     def subControlRect(
         self, control: QStyle.ComplexControl, option: QStyleOptionComplex, part: QStyle.SubControl, widget: Any = None
@@ -117,6 +121,13 @@ def _draw_button(option: QStyleOption, painter: QPainter) -> None:
         fill, edge = colours.mix(fill, colours.accent(palette), 0.14), colours.accent(palette)
     pressed = 0.14 if state & (_State.State_Sunken | _State.State_On) else 0.05 if state & _State.State_MouseOver else 0
     _draw_box(option, painter, colours.mix(fill, ink, pressed), edge, 4)
+
+
+def _draw_field_edge(option: QStyleOption, painter: QPainter) -> None:
+    palette = option.palette
+    edge = colours.mix(palette.window().color(), palette.windowText().color(), 0.28)
+    focused = option.state & _State.State_HasFocus
+    _draw_box(option, painter, QColor(Qt.GlobalColor.transparent), colours.accent(palette) if focused else edge, 2)
 
 
 def _draw_tick_box(option: QStyleOption, painter: QPainter) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
 
 from afterword.ui.pages import PAGES
@@ -65,7 +65,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._shell.demo:
             self._shell.quit()
-        elif not self._shell.tray.available:
+        elif not self._shell.tray.available and not _is_logging_out():
             event.ignore()
             self._shell.do(self._ask_before_closing())
 
@@ -94,3 +94,8 @@ class Window(QWidget):
     def _note_change(self) -> None:
         for page in self._pages.values():
             page.note_change()
+
+
+def _is_logging_out() -> bool:
+    qt = QGuiApplication.instance()
+    return isinstance(qt, QGuiApplication) and qt.isSavingSession()

@@ -165,9 +165,10 @@ def _decision_entries(decisions: Sequence[Decision]) -> list[Entry]:
             key += "+"
         how = f"{decision.verb.capitalize()} {_ORIGINS[decision.origin]}"
         scripted = decision.origin is Origin.SCRIPT
+        about = decision.about[:1].upper() + decision.about[1:] if decision.verb.endswith("rule") else decision.about
         entries[key] = Entry(
             key,
-            decision.about or "Something that has since been erased",
+            about or "Something that has since been erased",
             detail="" if scripted else how,
             warning=how if scripted else "",
             corner=day_and_time(decision.at),
