@@ -32,7 +32,7 @@ MEANING_SCALE = 1.0
 SCALES = {"bias": 3, "has": 2, "voice": 2, "both": 0.6, "near": 0.7}
 FEWEST_FOR_A_DIRECTION = 25
 SMALLEST_WEIGHT = 30
-CAUTION = {"words": 0.2, "meaning": 0.2}  # taken off every score: junk costs more than a miss
+CAUTION = {"words": 0.12, "meaning": 0.1}  # taken off every score: junk costs more than a miss
 
 
 @dataclass

@@ -16,8 +16,7 @@ from afterword.learning.curators.builtin import BuiltinCurator, describe
 from afterword.learning.curators.builtin.claims import claims_in
 from afterword.learning.curators.builtin.features import features_of
 from afterword.learning.curators.builtin.judge import judge
-from afterword.learning.curators.builtin.statements import statement_of
-from afterword.learning.curators.builtin.wording import reworded
+from afterword.learning.curators.builtin.statements import statements_in
 from afterword.system.options import EMBEDDING_MODEL
 from tests.bench.curator.train import read_rows
 from tests.support.talk import teach, turn
@@ -150,6 +149,12 @@ async def test_it_names_the_subject_and_a_broad_topic():
     assert (proposal.statement.category, proposal.scope) == (Category.DECISION, ScopeKind.PROJECT)
 
 
+@pytest.mark.parametrize("text", ["My office moved to Graz", "Validation lives in the models"])
+def test_a_thing_is_not_taken_for_a_person(text):
+    (statement,) = statements_in(text, SAID_AT, about_project=not text.startswith("My"))
+    assert (statement.subject, statement.slots) == ("", ())
+
+
 async def test_a_speakers_facts_are_theirs():
     own, other = await propose("I live in Oslo.", "My sister Ingrid lives in Tromsø.", speaker="Ada")
     assert (own.statement.text, other.statement.text) == ("Ada lives in Oslo", "Ada's sister Ingrid lives in Tromsø")
@@ -220,8 +225,8 @@ def test_no_text_breaks_it(text, said_at):
     for claim in claims_in(text):
         assert claim.sentence[0] <= claim.start < claim.end <= claim.sentence[1] <= len(text)
         features_of(claim)
-        for fact in reworded(text[claim.start : claim.end], "Ada", about_project=True):
-            assert statement_of(fact, said_at, "Ada").subject == "Ada"
+        for statement in statements_in(text[claim.start : claim.end], said_at, "Ada", about_project=True):
+            assert statement.subject == "Ada"
 
 
 def test_no_pattern_blows_up_on_long_input():

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from afterword.learning.curators.builtin.dates import resolve
-from afterword.learning.curators.builtin.statements import statement_of
+from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.wording import reworded
 
 WEDNESDAY = date(2026, 3, 11)
@@ -84,8 +84,7 @@ def replaces(older, newer):
     contests = []
     for said in (older, newer):
         about_project = said.startswith(("We ", "Our ", "The "))
-        facts = reworded(said, about_project=about_project)
-        statements = [statement_of(fact, 1_773_230_400_000, about_project=about_project) for fact in facts]
+        statements = statements_in(said, 1_773_230_400_000, about_project=about_project)
         contests.append({(statement.subject, slot) for statement in statements for slot in statement.slots})
     return bool(contests[0] & contests[1])
 
@@ -127,6 +126,7 @@ def test_a_correction_replaces(older, newer):
     ("older", "newer"),
     [
         ("I'm allergic to hazelnuts", "I'm allergic to penicillin"),
+        ("I'm allergic to fish", "My cat is allergic to fish"),
         ("I have a cat", "I have a dog"),
         ("I have a dog called Rex", "I have a dog called Bo"),
         ("I live in Lisbon", "My sister lives in Porto"),

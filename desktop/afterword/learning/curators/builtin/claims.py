@@ -11,6 +11,7 @@ from afterword.learning.curators.builtin.prose import own_prose
 from afterword.learning.curators.builtin.sieve import STANDING, could_last
 
 LONGEST_SENTENCE = 600
+LONG_MESSAGE = 2000  # more often pasted than typed
 
 _PERSON = r"(?:i|i'm|im|i've|ive|we|we're|we've|my|our)"
 _BREAK = re.compile(
@@ -30,7 +31,7 @@ _FILLING = either(
     (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
     to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
     you should know(?: that)?; (?:as|like) i (?:said|mentioned)(?: before| earlier)?;
-    (?:since|because|given(?: that)?|as)(?= (?:i|i'm|we|we're|my|our|this) )"""
+    (?:since|because|given(?: that)?|as)(?= (?:(?:i|we)(?:'\w{1,2})?|my|our|this) )"""
 )
 _LABEL = either(
     """no; nope; right; look; now; note; nb; ps; reminder; context; background; correction; unrelated; important;
@@ -136,6 +137,7 @@ def _company(prose: str, claims: list[Claim]) -> frozenset[str]:
         "nothing": len(claims) == 1,
         "much": len(claims) > 2,
         "very much": len(claims) > 4,
+        "great length": len(prose) > LONG_MESSAGE,
     }
     return frozenset(sign for sign, holds in signs.items() if holds)
 
@@ -205,7 +207,8 @@ def _mood(clause: str, *, asks: bool, final: bool) -> Mood:
         inverted = second in ("i", "you", "we")
     if (asks and (final or _ASKS.match(clause))) or inverted or first.startswith("¿"):
         return Mood.QUESTION
-    if first in grammar("asking") and not (first == "which" and second in ("is", "means", "makes")):
+    is_relative = second in ("i", "we") or (first == "which" and second in ("is", "means", "makes"))
+    if first in grammar("asking") and not is_relative:
         return Mood.QUESTION if asks or not first.startswith("who") else Mood.STATEMENT
     if first in grammar("orders") and _NOT_AFTER_ORDER.isdisjoint((second, third)):
         return Mood.ORDER

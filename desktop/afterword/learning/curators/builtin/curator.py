@@ -14,16 +14,13 @@ from afterword.domain.proposals import Batch, Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.learning.curators.builtin.claims import Claim, asks_to_remember, claims_in
 from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import Verdict, judge, text_to_embed
+from afterword.learning.curators.builtin.judge import Verdict, bar_for, judge, text_to_embed
 from afterword.learning.curators.builtin.lexicon import classes_in, table
 from afterword.learning.curators.builtin.prose import is_playing
-from afterword.learning.curators.builtin.statements import statement_of
+from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
-from afterword.learning.curators.builtin.wording import reworded
 
-# A very long message is more often pasted than typed, so what it says has to be clearer.
-_LONG_MESSAGE = 2000
-_CLEAR = 0.5
+_NOT_UNLIKELY = -0.4
 _SOMEONE = re.compile(r"(?:he|she|his|her)\b", re.IGNORECASE)
 _LEANS_BACK = re.compile(
     r"(?:he|she|his|her|they(?!/)|their|it(?!'s (?:been )?(?:decided|final|an? \w{1,20} project))|its|both|those|which"
@@ -45,11 +42,12 @@ class _Candidate:
     claim: Claim
     features: list[str]
     verdict: Verdict
+    bar: float
     accepted: Suggestion | None = None  # what the message says yes to, in which the claim stands
 
     @property
     def lasts(self) -> bool:
-        return self.claim.demanded or self.verdict.lasting > (_CLEAR if len(self.message.text) > _LONG_MESSAGE else 0)
+        return self.claim.demanded or self.verdict.lasting > self.bar
 
 
 class BuiltinCurator:
@@ -58,7 +56,7 @@ class BuiltinCurator:
 
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
         candidates = await asyncio.to_thread(_candidates, batch)
-        await self._weigh_meaning([c for c in candidates if c.verdict.is_doubtful])
+        await self._weigh_meaning([c for c in candidates if c.verdict.is_doubtful(c.bar)])
         if not any(candidate.lasts for candidate in candidates):
             return []
         return await asyncio.to_thread(_proposals, candidates, in_project=batch.project is not None)
@@ -105,7 +103,7 @@ def _candidates(batch: Batch) -> list[_Candidate]:
 
 def _judged(message: Message, claim: Claim, accepted: Suggestion | None = None) -> _Candidate:
     features = features_of(claim)
-    return _Candidate(message, claim, features, judge("words").verdict(features), accepted)
+    return _Candidate(message, claim, features, judge("words").verdict(features), bar_for(claim), accepted)
 
 
 def _proposals(candidates: Sequence[_Candidate], *, in_project: bool) -> list[Proposal]:
@@ -120,8 +118,7 @@ def _proposals(candidates: Sequence[_Candidate], *, in_project: bool) -> list[Pr
         excerpt = Excerpt(message.id, message.text if candidate.accepted else message.text[slice(*claim.sentence)])
         kind = EvidenceKind.ACCEPTED if candidate.accepted else EvidenceKind.SAID
         suggestion = candidate.accepted.excerpt if candidate.accepted else None
-        for fact in reworded(said, message.speaker, about_project=about_project):
-            statement = statement_of(fact, message.said_at, message.speaker, about_project=about_project)
+        for statement in statements_in(said, message.said_at, message.speaker, about_project=about_project):
             proposals.append(Proposal(statement, scope, excerpt, kind, suggestion))
     return proposals
 
@@ -154,5 +151,5 @@ def _standing_alone(candidates: Sequence[_Candidate]) -> Iterator[_Candidate]:
 def _tells_of_someone(candidate: _Candidate) -> bool:
     """Alone, the classifier takes "She is allergic to eggs" for talk of a stranger."""
     classes = classes_in(candidate.claim.text)
-    likely = candidate.verdict.lasting > -_CLEAR or not classes.isdisjoint(table("topics"))
+    likely = candidate.verdict.lasting > _NOT_UNLIKELY or not classes.isdisjoint(table("topics"))
     return bool(_SOMEONE.match(candidate.claim.text)) and likely and classes.isdisjoint({"passing", "guess"})

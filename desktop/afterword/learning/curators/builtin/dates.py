@@ -39,7 +39,7 @@ _DATE = re.compile(
       (?:\ (?P<week_step>next|last|this)\ week)?
     | (?<!the\ )(?P<step>next|last|this)\ (?P<period>weekend|week|month|year)
     | (?P<count>{_COUNT})\ (?P<unit>{_UNIT})s?(?:\ (?P<direction>ago|from\ now))?
-    )(?![\w'/])""",
+    )(?![\w'/]|[-–]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RECURRING = re.compile(

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from functools import cache
 
 from afterword.learning.curators.builtin.claims import Claim
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_in
 from afterword.system.paths import resource
 
 UNIT = 1000  # weights are stored as whole thousandths
 
-_HOPELESS = -0.6
+# Each further claim in a message is one more chance to be wrong, and talk about particular code seldom lasts.
+_WARINESS = {"code": 0.15, "much": 0.25, "very much": 0.15, "great length": 0.3}
+_MEANT_TO_LAST = frozenset({"standing", "codebase", "anywhere", "decided"})
+_HOPELESS = -0.55
 _CERTAIN = 0.9
 
 
@@ -25,10 +28,10 @@ class Verdict:
     lasting: float
     about_project: float
 
-    @property
-    def is_doubtful(self) -> bool:
+    def is_doubtful(self, bar: float) -> bool:
         """Whether it is worth asking the embedding model."""
-        return self.lasting > _HOPELESS and min(self.lasting, 2 * abs(self.about_project)) < _CERTAIN
+        margin = self.lasting - bar
+        return margin > _HOPELESS and min(margin, 2 * abs(self.about_project)) < _CERTAIN
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,12 @@ def judge(name: str) -> Judge:
         for part in (stored["lasting"], stored["about_project"])
     )
     return Judge(lasting, about_project, stored["model"])
+
+
+def bar_for(claim: Claim) -> float:
+    """The score that a claim has to beat."""
+    bar = sum(_WARINESS.get(sign, 0) for sign in sorted(claim.company))
+    return bar if not bar or _MEANT_TO_LAST.isdisjoint(classes_in(claim.text)) else bar / 2
 
 
 def text_to_embed(claim: Claim) -> str:

@@ -24,19 +24,23 @@ _FLEETING = re.compile(
             rf"{_WE} (?:think (?:i|we)(?:'ll| will| should|'d)|meaning to|haven't (?:yet )?decided)\b",
             # the request itself, or a reaction to the answer
             rf"{_WE} (?:looking (?:for|to|into|at)|curious|interested in (?:learning|knowing|hearing))\b",
-            rf"{_WE} (?:agree|glad|grateful|thankful|sorry|wanted to|don't (?:know (?:why|what|how|if)|understand"
+            rf"{_WE} (?:agree|apologi[sz]e|glad|grateful|thankful|sorry|wanted to)\b",
+            rf"{_WE} (?:don't (?:know (?:why|what|how|if)|understand"
             r"|see))\b",
             rf"{_WE} (?:love|like|prefer|hate) (?:your?|that|it(?! when)|the (?:idea|sound|first|second|third|last))\b",
         )
     ),
     re.IGNORECASE,
 )
+_HEADING = re.compile(r"(?!(?:I|My|We|Our|No|Always|Never) )[A-Z][A-Za-z]{1,20}(?: [A-Z][A-Za-z]{1,20})?:?")
 _UNFINISHED = re.compile(r"\b(?:is|are|and|the|a)\W{0,3}$")
 
 
 def could_last(text: str, *, is_order: bool) -> bool:
     text = with_apostrophes(text)
     if _FLEETING.match(text) or (_UNFINISHED.search(text) and len(text.split()) < 4):
+        return False
+    if _HEADING.fullmatch(text):
         return False
     if not is_order:
         return True

@@ -70,7 +70,7 @@ _COMPLAINT = re.compile(r"(?:not|an? |very|too|so|on|in|from|\w+ing)\b", re.IGNO
 _VALUES = [
     (slot, re.compile(pattern, re.IGNORECASE))
     for slot, pattern in (
-        ("allergy", r"(?:is |isn't )?(?:\w{1,12} ){0,3}allergic to (.+)"),
+        ("allergy", r"(?:(?:is|isn't|not|no longer|also|very|a bit|\w{2,12}ly) ){0,3}allergic to (.+)"),
         ("allergy", r"(?:has|outgrew|no longer has|doesn't have) (?:an?|their) (?:severe |mild )?(\w+) allergy"),
         (
             "diet",

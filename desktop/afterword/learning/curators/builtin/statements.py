@@ -44,15 +44,24 @@ def describe(text: str, said_at: Moment | None) -> Statement:
     about_project = bool(re.match(r"(?:we|our)\b", text, re.IGNORECASE)) or not {"codebase", "process"}.isdisjoint(
         classes_in(text)
     )
-    seen = statement_of(facts[0] if len(facts) == 1 else text, said_at, about_project=about_project)
+    seen = _statement(facts[0] if len(facts) == 1 else text, text, said_at, "", about_project=about_project)
     return replace(seen, text=text, slots=seen.slots if len(facts) == 1 else ())
 
 
-def statement_of(fact: str, said_at: Moment | None, speaker: str = "", *, about_project: bool = False) -> Statement:
+def statements_in(said: str, said_at: Moment | None, speaker: str = "", *, about_project: bool) -> list[Statement]:
+    facts = reworded(said, speaker, about_project=about_project)
+    return [_statement(fact, said, said_at, speaker, about_project=about_project) for fact in facts]
+
+
+def _statement(fact: str, said: str, said_at: Moment | None, speaker: str, *, about_project: bool) -> Statement:
     today = _day_of(said_at)
     dated = dates.resolve(fact, today)
     bare = re.sub(rf"^{re.escape(speaker)}(?:'s|:)? ", "", dated.text, flags=re.IGNORECASE) if speaker else dated.text
     subject, classes = _subject(bare), classes_in(bare)
+    # "My office moved to Graz" only got its capital from us, and in a project it is code that lives somewhere.
+    is_thing = about_project and not subject.relation and subject.predicate.startswith(("lives", "moved"))
+    if subject.name not in said or (subject.name and is_thing):
+        subject = _Subject(bare)
     category = _category(classes, dated, about_project=about_project)
     slots = slots_of(subject.predicate, this_year=today.year if today else None)
     if about_project:  # files "live in" folders, and projects "move to" tools

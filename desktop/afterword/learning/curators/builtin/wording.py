@@ -59,8 +59,8 @@ _PLAINER = _rules(
     (r"^(i|we)(?:'ve| have)? (?:just |now )?(moved|switched|migrated|decided|joined)\b", r"\1 \2"),
     (r"^((?:i|we) (?:live in|work at|work for|use) \S{1,30}) (?:now|these days)$", r"\1"),
     (r"^i have an allergy to\b", "I'm allergic to"),
-    (r"^i(?:'m| am) a (vegetarian|vegan|pescatarian)$", r"I'm \1"),
     (r"^(?:speaking )?(?:as|being) (an? |someone )", r"I'm \1"),
+    (r"^i(?:'m| am) a (vegetarian|vegan|pescatarian)$", r"I'm \1"),
     (
         r"^(?:(?:final |team )?decision(?: made)?|final call|it's (?:final|decided)|(?:house |new |team )?rule"
         r"|convention)[:,] ",
