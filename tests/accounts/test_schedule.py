@@ -3,10 +3,14 @@
 import asyncio
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import pytest
 
 from afterword.accounts import outcomes, schedule
+from afterword.accounts.sync import Sync
+from afterword.accounts.tokens import TokenKeeper
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import now
@@ -131,3 +135,34 @@ asyncio.run(main())
 print(sorted({"mcp", "httpx", "httpx2", "keyring", "pydantic", "markdown_it"} & sys.modules.keys()))
 """
     assert await asyncio.to_thread(subprocess.check_output, [sys.executable, "-c", script], text=True) == "[]\n"
+
+
+async def test_quitting_ends_a_sync_though_a_library_swallows_the_cancellation(app, server, monkeypatch):
+    """anyio takes one for its own if it arrives just as a connection is made."""
+    reached = asyncio.Event()
+
+    async def run(_):
+        reached.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await asyncio.sleep(30)
+
+    await connect(app, server)
+    monkeypatch.setattr(Sync, "run", run)
+    step = asyncio.create_task(app.accounts.step())
+    await reached.wait()
+    step.cancel()
+    await asyncio.wait([step])
+    assert step.cancelled()
+
+
+async def test_quitting_in_the_middle_of_a_refresh_keeps_the_new_token(app, server):
+    server.authority.grace_seconds = 0
+    await connect(app, server)
+    server.authority.expire_access_tokens()
+    loop = asyncio.get_running_loop()
+    server.after("token", lambda: (loop.call_soon_threadsafe(step.cancel), time.sleep(0.7)))
+    step = asyncio.create_task(app.accounts.step())
+    await asyncio.wait([step])
+    assert step.cancelled()
+    assert server.authority.refusal((await TokenKeeper(app.home).stored()).access_token) is None

@@ -13,6 +13,7 @@ from afterword.accounts import cache, outcomes
 from afterword.accounts.account import Account, Choices, account_in_use, note_change, store_choices, store_connection
 from afterword.accounts.addresses import SCHEME, parse_server, readable_id
 from afterword.accounts.errors import RefusedError, StoppedError
+from afterword.accounts.finishing import stoppably
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import AccountState, Farewell, SyncReport
 from afterword.accounts.schedule import Burst, seconds_until_due
@@ -148,7 +149,7 @@ class Accounts:
         _required(await self.current())
         self._refused_files.clear()
         async with hold(self._home, _SYNC_LOCK):
-            return await self._sync(_required(await self.current()), progress, prompt=True)
+            return await stoppably(self._sync(_required(await self.current()), progress, prompt=True))
 
     async def step(self) -> float | None:
         """The app's chore."""
@@ -165,7 +166,7 @@ class Accounts:
                 return wait
         try:
             async with hold(self._home, _SYNC_LOCK, wait=0):
-                await self._sync(account, no_progress, prompt=False)
+                await stoppably(self._sync(account, no_progress, prompt=False))
         except LockBusyError:
             return _BUSY_SECONDS
         return 0

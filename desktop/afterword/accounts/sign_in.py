@@ -11,7 +11,7 @@ from mcp.client.oauth import OAuthError, OAuthSteps, OAuthUnavailableError, Pend
 
 from afterword.accounts.addresses import endpoint
 from afterword.accounts.errors import SignInError
-from afterword.accounts.finishing import to_the_end
+from afterword.accounts.finishing import stoppably, to_the_end
 from afterword.accounts.loopback import STRAY, Answer, listening
 from afterword.accounts.tokens import step_context
 from afterword.domain.errors import AfterwordError, UsageError
@@ -55,7 +55,7 @@ class SignIn:
         except TimeoutError:
             raise SignInError("The sign-in was not finished within ten minutes.", _AGAIN) from None
         try:
-            await to_the_end(self._keep(await self._redeem(callback)))
+            await to_the_end(self._keep(await stoppably(self._redeem(callback))))
         except AfterwordError as error:
             self._tell_browser(Answer("Afterword is not connected", f"{error} You can close this tab."))
             raise
@@ -64,7 +64,7 @@ class SignIn:
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator["SignIn"]:
         async with listening(self._answer) as origin:
-            self._pending = await _start(self._server, origin + "/{issuer_hash}/callback")
+            self._pending = await stoppably(_start(self._server, origin + "/{issuer_hash}/callback"))
             try:
                 yield self
             finally:

@@ -9,7 +9,7 @@ from mcp.client.oauth import OAuthError, OAuthSteps, OAuthUnavailableError, Serv
 from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
 from afterword.accounts.errors import SignInMissingError, reconnect_advice, signed_out, unreachable
-from afterword.accounts.finishing import to_the_end
+from afterword.accounts.finishing import stoppably, to_the_end
 from afterword.system.keyring import Keyring
 from afterword.system.locks import hold
 from afterword.system.paths import Home
@@ -93,7 +93,7 @@ async def revoke(tokens: Tokens | None) -> bool:
     if tokens is None or tokens.resource is None:
         return False
     try:
-        return await OAuthSteps().revoke(step_context(tokens.resource.removesuffix("/mcp")), tokens)
+        return await stoppably(OAuthSteps().revoke(step_context(tokens.resource.removesuffix("/mcp")), tokens))
     except OAuthError as error:
         log.warning("revoking a sign-in: %s", error.reason)
         return error.error_code == "invalid_request"  # the server's answer for one that has ended already
