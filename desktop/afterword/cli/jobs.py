@@ -158,7 +158,13 @@ async def _parcels(app: App, job_ids: Sequence[int]) -> Report:
 
 def _parcel_json(ref: str, parcel: "Parcel") -> dict[str, object]:
     requests = [{"instructions": request.system_prompt, "text": request.text} for request in parcel.requests]
-    return {"id": ref, "destination": parcel.destination, "model": parcel.model or None, "requests": requests}
+    return {
+        "id": ref,
+        "destination": parcel.destination,
+        "model": parcel.model or None,
+        "requests": requests,
+        "additions": parcel.additions or None,
+    }
 
 
 async def _consent_hint(app: App) -> str:

@@ -35,13 +35,17 @@ class Parcel:
     destination: str
     model: str
     requests: tuple[Request, ...]
+    additions: str = ""
 
     @property
     def text(self) -> str:
         count = len(self.requests)
         sent = [f"Request {number} of {count}:\n{request.text}" for number, request in enumerate(self.requests, 1)]
         fixed = [f"Afterword's instructions, sent with each:\n{request.system_prompt}" for request in self.requests[:1]]
-        return "\n\n".join([*sent, *fixed]) or "Nothing: none of its text is left to learn from."
+        return (
+            "\n\n".join(filter(None, [self.additions, *sent, *fixed]))
+            or "Nothing: none of its text is left to learn from."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +169,7 @@ class Sending:
                 "Run `afterword learn`, then `afterword jobs`.",
             )
         parts = await asyncio.to_thread(parts_of, await self.batch_of(job, model), model.context_tokens)
-        return Parcel(model.destination, model.name, tuple(part.request for part in parts))
+        return Parcel(model.destination, model.name, tuple(part.request for part in parts), model.additions)
 
     async def allow(self, job_ids: Sequence[int], destination: str | None, origin: Origin) -> int:
         """Consent for those of these jobs that wait to go to this destination. Returns how many those were."""

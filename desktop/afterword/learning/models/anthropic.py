@@ -24,6 +24,8 @@ def server_at(address: Address, key: KeyReader) -> Server:
 
 
 class AnthropicModel:
+    additions = ""
+
     def __init__(self, address: Address, name: str, key: KeyReader, context: int) -> None:
         self.name = name
         self.destination, self.leaves_computer = address.destination_of(name)

@@ -1,34 +1,30 @@
 """The person's own Claude Code, with their sign-in, but no tools, hooks, servers or transcript."""
 
-from afterword.learning.models.headless import Agent, records_in
-from afterword.learning.models.protocol import ANTHROPIC_INPUTS, SERVICE_CONTEXT, Answer, Request, compact, usage_from
+from afterword.learning.models.headless import HeadlessModel, records_in
+from afterword.learning.models.protocol import ANTHROPIC_INPUTS, Answer, Request, compact, usage_from
 
-_AGENT = Agent("claude", "Claude Code's model provider", "claude auth login")
 # `--bare` would also drop a subscription's sign-in.
 _ISOLATED = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence")
 
 
-class ClaudeCodeModel:
-    def __init__(self, name: str, context: int) -> None:
-        self.name = name
-        self.destination = _AGENT.destination
-        self.leaves_computer = True
-        self.context_tokens = context or SERVICE_CONTEXT
+class ClaudeCodeModel(HeadlessModel):
+    program = "claude"
+    sign_in = "claude auth login"
+    destination = "Claude Code's model provider"
+    additions = "Claude Code adds the date, the system's name and its own identifiers."
 
     async def answer(self, request: Request) -> Answer:
         arguments = [
             *("-p", "--output-format", "json", "--json-schema", compact(request.schema), *_ISOLATED),
             *("--system-prompt-file", "instructions.md"),
-            *([f"--model={self.name}"] if self.name else []),
+            *self.model_arguments,
         ]
-        ended = await _AGENT.run(arguments, request.text, {"instructions.md": request.instructions})
+        ended = await self.run(arguments, request.text, {"instructions.md": request.instructions})
         result = next((record for record in records_in(ended.output) if record.get("type") == "result"), {})
         usage = usage_from(result.get("usage"), ANTHROPIC_INPUTS, "output_tokens")
         ending, said = result.get("stop_reason"), str(result.get("result") or "")
         if not result or (result.get("is_error") and not usage):
-            raise _AGENT.failure(
-                f"{result.get('api_error_status') or ''} {said}" if result else ended.errors, self.name
-            )
+            raise self.failure(f"{result.get('api_error_status') or ''} {said}" if result else ended.errors)
         structured = None if result.get("is_error") else result.get("structured_output")
         return Answer(
             said if structured is None else compact(structured),

@@ -1,9 +1,8 @@
 """The person's own Codex, with their sign-in, but no tools, hooks, settings or transcript."""
 
-from afterword.learning.models.headless import Agent, records_in
-from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, compact, usage_from
+from afterword.learning.models.headless import HeadlessModel, records_in
+from afterword.learning.models.protocol import Answer, Request, compact, usage_from
 
-_AGENT = Agent("codex", "OpenAI, through Codex", "codex login")
 # Codex has no one switch for this.
 _FEATURES = "hooks shell_tool unified_exec view_image multi_agent goals apps plugins image_generation sleep_tool"
 _ISOLATED = (
@@ -15,27 +14,26 @@ _ISOLATED = (
 )
 
 
-class CodexModel:
-    def __init__(self, name: str, context: int) -> None:
-        self.name = name
-        self.destination = _AGENT.destination
-        self.leaves_computer = True
-        self.context_tokens = context or SERVICE_CONTEXT
+class CodexModel(HeadlessModel):
+    program = "codex"
+    sign_in = "codex login"
+    destination = "OpenAI, through Codex"
+    additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
 
     async def answer(self, request: Request) -> Answer:
         arguments = [
             *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED),
             *("-c", "model_instructions_file=instructions.md"),  # in place of its own, which are long and about code
-            *([f"--model={self.name}"] if self.name else []),
+            *self.model_arguments,
             "-",
         ]
         files = {"schema.json": compact(request.schema), "instructions.md": request.instructions}
-        ended = await _AGENT.run(arguments, request.text, files)
+        ended = await self.run(arguments, request.text, files)
         events = list(records_in(ended.output))
         completed = next((event for event in events if event.get("type") == "turn.completed"), None)
         if completed is None:
             failed = [compact(event) for event in events if event.get("type") == "turn.failed"]
-            raise _AGENT.failure(" ".join(failed) or ended.errors, self.name)
+            raise self.failure(" ".join(failed) or ended.errors)
         items = [event["item"] for event in events if isinstance(event.get("item"), dict)]
         said = [str(item.get("text") or "") for item in items if item.get("type") == "agent_message"]
         return Answer(said[-1] if said else "", usage_from(completed.get("usage"), ("input_tokens",), "output_tokens"))

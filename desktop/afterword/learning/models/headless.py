@@ -5,9 +5,8 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models.errors import (
@@ -19,6 +18,7 @@ from afterword.learning.models.errors import (
     too_long,
     unknown_model,
 )
+from afterword.learning.models.protocol import SERVICE_CONTEXT
 from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
 
 # An app that starts at login does not get the PATH of a shell.
@@ -31,11 +31,22 @@ _TOO_LONG = re.compile(r"prompt is too long|context[ _](?:length|window)")
 _OLD = re.compile(r"unknown (?:option|feature)|unexpected argument")
 
 
-@dataclass(frozen=True, slots=True)
-class Agent:
-    program: str
+class HeadlessModel:
+    """A subclass names its program, and answers with `run`."""
+
+    program: ClassVar[str]
+    sign_in: ClassVar[str]  # the command
     destination: str
-    sign_in: str  # the command
+    additions: str
+    leaves_computer = True
+
+    def __init__(self, name: str, context: int) -> None:
+        self.name = name
+        self.context_tokens = context or SERVICE_CONTEXT
+
+    @property
+    def model_arguments(self) -> list[str]:
+        return [f"--model={self.name}"] if self.name else []
 
     async def run(self, arguments: Sequence[str], prompt: str, files: Mapping[str, str]) -> Ended:
         folders = [*os.get_exec_path(), *(str(Path.home() / folder) for folder in _USUAL_FOLDERS)]
@@ -48,7 +59,7 @@ class Agent:
             )
         return ended
 
-    def failure(self, complaint: str, model: str) -> LearningError:
+    def failure(self, complaint: str) -> LearningError:
         complaint = complaint[-4000:].lower()
         if _OLD.search(complaint):
             return SetupError(
@@ -57,7 +68,7 @@ class Agent:
         if _LIMITED.search(complaint):
             return BusyError(f"`{self.program}` has reached a usage limit.", AGAIN, _LIMIT_WAIT_SECONDS)
         if _NO_MODEL.search(complaint):
-            return unknown_model(self.destination, model)
+            return unknown_model(self.destination, self.name)
         if _SIGNED_OUT.search(complaint):
             return SetupError(f"`{self.program}` is not signed in.", f"Run `{self.sign_in}`, then retry.")
         if _TOO_LONG.search(complaint):

@@ -54,6 +54,7 @@ class LanguageModel(Protocol):
     name: str
     destination: str  # where it runs, as the person reads it. Consent is for one destination
     leaves_computer: bool
+    additions: str  # in words, what it sends besides our request
     context_tokens: int  # for the request and its answer together
 
     async def answer(self, request: Request) -> Answer:
