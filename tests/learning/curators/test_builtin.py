@@ -256,3 +256,8 @@ async def test_corrections_replace_and_other_facts_stay(app, tmp_path):
     await teach(app, *(turn(text, f"2026-03-0{day}T12:00:00Z", cwd=tmp_path) for day, text in enumerate(said, 1)))
     current = await app.database.column("SELECT text FROM memories WHERE replaced_by IS NULL")
     assert sorted(current) == ["Allergic to eggs", "Allergic to kiwi", "Moved to Porto", "Switched to pnpm"]
+
+
+async def test_an_accepted_offer_passes_the_checks(app):
+    await teach(app, turn("Shall I remember that you prefer short answers?", role="assistant"), turn("Yes"))
+    assert await app.database.column("SELECT text FROM memories") == ["Prefers short answers"]
