@@ -128,7 +128,7 @@ def cross_validate(prompts, name, show_mistakes):
         judge = train([prompt for prompt, test in zip(prompts, tested, strict=True) if not test], name)
         for prompt in (prompt for prompt, test in zip(prompts, tested, strict=True) if test):
             best = max((judge.verdict(*claim) for claim in prompt.claims), key=lambda v: v.lasting, default=None)
-            said = "passing" if not best or best.lasting <= 0 else KINDS[best.about_project > 0]
+            said = "passing" if not best or best.lasting <= 0 else KINDS[int(best.about_project > 0)]
             tally[prompt.kind != "passing", said != "passing"] += 1
             tally["placed"] += said == prompt.kind != "passing"
             if show_mistakes and said != prompt.kind:
