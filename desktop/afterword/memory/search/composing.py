@@ -10,7 +10,7 @@ from afterword.domain.text import sentences, words
 from afterword.memory.search.english import PLEASANTRIES, STOP_WORDS
 from afterword.memory.search.indexing import sentences_per_piece
 from afterword.memory.search.query import folded, term_pattern
-from afterword.memory.search.ranking import Candidate, Findings, rank
+from afterword.memory.search.ranking import Candidate, Findings
 from afterword.memory.search.records import Record
 from afterword.memory.search.replies import Item, Packer, Reply
 
@@ -23,6 +23,7 @@ LEADING_RANKS = 3
 LEADING_MEMORIES = 2
 
 _SMALLEST_LINE = 30
+_LABELS = 200  # bytes that are enough for a heading and a label
 _MISSES = 6  # in a row, after which the reply counts as full
 _EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
 _PADDING = frozenset({"a", "an", "the", "please", "just", "again", "so", "ok", "okay", "hey", "hi", "thanks", "really"})
@@ -38,7 +39,7 @@ class _Composer:
         self._claims = findings.claims
         self._skip = skip
         self._packer = Packer(budget, skip)
-        self._ranked = rank(findings)
+        self._ranked = findings.candidates
         self._memories = {each.record.item: each.record for each in self._ranked if each.record.is_memory}
         self._sources = _sources(self._ranked)
         self._told: dict[int, frozenset[str]] = {}  # the memories that the reader has, and their gists
@@ -88,9 +89,7 @@ class _Composer:
         if said in self._said or self._claims.hide(record):
             return True
         parts = sentences(record.text)
-        worth = self._worth(candidate, parts)
-        order = sorted(range(len(parts)), key=lambda index: -worth[index])
-        chosen = _within(parts, order, self._allowance(candidate))
+        chosen = self._choose(candidate, parts)
         if self._only_repeats(record, [parts[index] for index in chosen]):
             return True
         while chosen:
@@ -118,9 +117,15 @@ class _Composer:
             return False
         return all(self._tell_memory(self._memories[item]) for item in own)
 
+    def _choose(self, candidate: Candidate, parts: Sequence[str]) -> list[int]:
+        """The sentences to tell. If they may not all fit, the best come first."""
+        allowance = self._allowance(candidate)
+        if len(parts) == 1 or len(candidate.record.text.encode()) < min(allowance, self._packer.room - _LABELS):
+            return list(range(len(parts)))
+        worth = self._worth(candidate, parts)
+        return _within(parts, sorted(range(len(parts)), key=lambda index: -worth[index]), allowance)
+
     def _worth(self, candidate: Candidate, parts: Sequence[str]) -> list[float]:
-        if len(parts) == 1:
-            return [0]
         worth = [0.0] * len(parts)
         if likeness := candidate.likeness:
             size, last = sentences_per_piece(len(parts)), len(likeness.pieces) - 1

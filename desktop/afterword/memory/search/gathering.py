@@ -29,6 +29,7 @@ _BY_DATE = 50
 _BY_KINSHIP = 10
 _SEEDS = 15
 _LEADERS = 3
+_MOST_TOLD = 60
 _MOST_TIMES_AS_MANY = 30
 
 
@@ -37,6 +38,7 @@ async def no_meaning(*_: Any) -> dict[int, Likeness]:
 
 
 async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date, meaning: Meaning) -> Findings:
+    """The candidates come ranked, the best first."""
     records = Records(db, reach, today)
     query = parse(text, today, await records.speakers())
     stock = await keywords.take_stock(db, reach)
@@ -45,6 +47,7 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)
     findings = search.findings()
+    findings.candidates = ranking.rank(findings)[: search.scaled(_MOST_TOLD)]
     found = [candidate.record for candidate in findings.candidates]
     findings.claims = await claims_behind(db, [record for record in found if not record.is_memory], reach, today)
     return findings
@@ -64,8 +67,8 @@ class _Search:
             db.path,
             query.topic,
             stock.places,
-            self._scaled(_MEMORIES_BY_MEANING),
-            self._scaled(_PASSAGES_BY_MEANING) if stock.sizes[Shelf.PASSAGE] else 0,
+            self.scaled(_MEMORIES_BY_MEANING),
+            self.scaled(_PASSAGES_BY_MEANING) if stock.sizes[Shelf.PASSAGE] else 0,
         )
         self.likeness: dict[int, Likeness] = {}
 
@@ -79,12 +82,12 @@ class _Search:
         self.likeness, items = await asyncio.gather(meaning(tasks.nearest, self._probe), self._by_keyword())
         items += self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
         items += self._nearest((item for item in self.likeness if item > 0), self._probe.passages)
-        items += await self._records.said_during(self._query.periods, self._scaled(_BY_DATE))
+        items += await self._records.said_during(self._query.periods, self.scaled(_BY_DATE))
         self._add(await self._records.get(items))
 
     async def second_round(self, meaning: Meaning) -> None:
         best = [candidate.record for candidate in ranking.rank(self.findings())]
-        seeds = [record.message_id for record in best if record.message_id][: self._scaled(_SEEDS)]
+        seeds = [record.message_id for record in best if record.message_id][: self.scaled(_SEEDS)]
         self._findings.windows = await self._records.around(seeds)
         nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
         self._add(await self._records.of_messages(nearby))
@@ -94,7 +97,7 @@ class _Search:
         self._add(successors.values())
 
         leaders = [record.item for record in best if record.item in self.likeness][:_LEADERS]
-        more = self._scaled(_BY_KINSHIP)
+        more = self.scaled(_BY_KINSHIP)
         probe = replace(self._probe, memories=0, passages=min(more, self._probe.passages))
         found = await meaning(tasks.second_round, probe, list(self._candidates), leaders)
         self.likeness |= found
@@ -110,7 +113,7 @@ class _Search:
         return [
             -row if shelf is Shelf.MEMORY else row
             for shelf, matches in self._matches.items()
-            for row in matches.best(weights, self._scaled(_BY_KEYWORD[shelf]))
+            for row in matches.best(weights, self.scaled(_BY_KEYWORD[shelf]))
         ]
 
     def _nearest(self, items: Iterable[int], count: int) -> list[int]:
@@ -125,7 +128,7 @@ class _Search:
             terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)
             self._candidates |= {record.item: Candidate(record, terms[abs(record.item)]) for record in shelved}
 
-    def _scaled(self, count: int) -> int:
+    def scaled(self, count: int) -> int:
         return round(count * self._scale)
 
 

@@ -102,18 +102,14 @@ class Packer:
         self._skip = skip
         self._sections: dict[tuple[str, ...], dict[str, Item]] = {}
 
-    def cost(self, item: Item) -> int:
-        """In bytes, with its heading if that is new."""
-        section = _section(item)
-        return _size(_line(item)) + (0 if section in self._sections else _size(section[0]))
-
     def add(self, item: Item) -> bool:
         """False when it does not fit, is to be skipped, or is there already."""
-        cost = self.cost(item)
-        if cost > self.room or (key := item.key) in self._skip or key in self._sections.get(_section(item), ()):
+        section = _section(item)
+        cost = _size(_line(item)) + (0 if section in self._sections else _size(section[0]))
+        if cost > self.room or (key := item.key) in self._skip or key in self._sections.get(section, ()):
             return False
         self.room -= cost
-        self._sections.setdefault(_section(item), {})[key] = item
+        self._sections.setdefault(section, {})[key] = item
         return True
 
     def reply(self) -> Reply:

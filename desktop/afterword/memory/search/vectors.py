@@ -110,6 +110,7 @@ class Index:
         self._places: NDArray[np.int32] = np.zeros(0, np.int32)
         self._place_codes: dict[str, int] = {}
         self._bits: NDArray[np.uint64] = np.zeros((0, 0), np.uint64)
+        self.latest: Stored | None = None  # the last shortlist, most of which a second round needs again
         self.mean: Vectors = np.zeros(1, np.float32)
 
     def _row(self, serial: int) -> object:
@@ -147,8 +148,9 @@ def index_of(database: Path, files: ModelFiles) -> Index | None:
 def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
     """The items most like the text, and the runners-up."""
     query = _embedded(files, probe.text)
-    index = index_of(probe.database, files)
-    stored = index.fetch(index.shortlist(query, probe)) if index else None
+    if not (index := index_of(probe.database, files)):
+        return {}
+    index.latest = stored = index.fetch(index.shortlist(query, probe))
     return stored.likeness(query, model.load(files).baseline) if stored else {}
 
 
@@ -159,10 +161,12 @@ def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders:
     query = _embedded(files, probe.text)
     leading = index.fetch(leaders)
     theme = unit(leading.wholes.mean(axis=0)) if leading else query
-    stored = index.fetch([*known, *index.shortlist(unit(theme + query), probe)])
-    return (
-        stored.likeness(query, model.load(files).baseline, stored.wholes @ unit(theme - index.mean)) if stored else {}
-    )
+    wanted = {*known, *index.shortlist(unit(theme + query), probe)}
+    found: dict[int, Likeness] = {}
+    for stored in (index.latest, index.fetch(list(wanted.difference(index.latest.items if index.latest else ())))):
+        if stored:
+            found |= stored.likeness(query, model.load(files).baseline, stored.wholes @ unit(theme - index.mean))
+    return {item: found[item] for item in wanted & found.keys()}
 
 
 @functools.lru_cache(maxsize=1)
