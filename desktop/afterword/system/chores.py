@@ -41,6 +41,8 @@ class Chore:
             except Exception as error:
                 log_bug(log, self.name, error)
                 report(self.name, unexpected(self.name, error))
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError  # a library swallowed it, and quitting would wait for ever
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):
                     await self._woken.wait()
