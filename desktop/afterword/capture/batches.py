@@ -46,6 +46,7 @@ class Captured(NamedTuple):
     said_at: Moment | None
     asked_at: Moment | None
     attachments: tuple[Attachment, ...]
+    abridged: bool = False
 
 
 class Cursor(NamedTuple):
@@ -55,6 +56,8 @@ class Cursor(NamedTuple):
     position: Position | None
     damage: str | None
     afresh: bool  # read from its start, so earlier damage no longer counts
+    understood: bool = False  # it gave a message or a turn that we know
+    strange: int = 0  # records of an unknown kind since then, or else since the last cursor
 
 
 @dataclass(slots=True)

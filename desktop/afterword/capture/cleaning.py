@@ -52,6 +52,7 @@ class Cleaner:
             said.said_at,
             said.asked_at,
             attachments,
+            said.abridged,
         )
 
     def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:

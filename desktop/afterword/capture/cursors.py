@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from afterword.capture.batches import Cursor, Task
+from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.report import Skipped
 from afterword.domain.text import counted
 from afterword.domain.time import DAY, now
@@ -34,14 +35,25 @@ async def resumed(db: Queries, source: str, tasks: Sequence[Task]) -> list[Task]
     return left
 
 
-async def save_cursors(tx: Transaction, cursors: Iterable[Cursor]) -> None:
+async def save_cursors(tx: Transaction, cursors: Sequence[Cursor]) -> None:
+    """What was understood in any file of a source clears its earlier strange records: the format is still ours."""
+    last_understood = {cursor.source: index for index, cursor in enumerate(cursors) if cursor.understood}
+    for source in last_understood:
+        await tx.run(
+            "UPDATE cursors INDEXED BY strange_files SET strange = 0 WHERE source = ? AND strange > 0", (source,)
+        )
     await tx.run_many(
-        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at, strange)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?8)
            ON CONFLICT DO UPDATE SET stamp = excluded.stamp, position = excluded.position,
-               damage = iif(?7, ?5, ifnull(?5, damage)), damaged_at = iif(?7, ?6, ifnull(?6, damaged_at))""",
+               damage = iif(?7, ?5, ifnull(?5, damage)), damaged_at = iif(?7, ?6, ifnull(?6, damaged_at)),
+               strange = iif(?7, 0, strange) + ?8""",
         [
-            (source, os.fsencode(path), stamp, position and json.dumps(position), damage, damage and now(), afresh)
-            for source, path, stamp, position, damage, afresh in cursors
+            (
+                *(c.source, os.fsencode(c.path), c.stamp, c.position and json.dumps(c.position)),
+                *(c.damage, c.damage and now(), c.afresh, c.strange * (index >= last_understood.get(c.source, 0))),
+            )
+            for index, c in enumerate(cursors)
         ],
     )
 
@@ -58,7 +70,7 @@ async def dismiss_problems(tx: Transaction, source: str) -> None:
 
 async def update_problems(database: Database, source: str, title: str, unreadable: Sequence[Skipped]) -> None:
     """Writes only when something has changed."""
-    cannot_read, damaged = _causes(source)
+    cannot_read, damaged, changed = causes = _causes(source)
     damages = await database.column(
         """SELECT damage FROM cursors INDEXED BY damaged_files
            WHERE source = ? AND damage IS NOT NULL AND damaged_at > ? ORDER BY damaged_at DESC""",
@@ -73,14 +85,23 @@ async def update_problems(database: Database, source: str, title: str, unreadabl
         wanted.add(
             Problem(damaged, f"Parts of {counted(len(damages), f'{title} file')} were skipped.", action, "sources")
         )
-    rows = await database.all("SELECT cause, title, action, page FROM problems WHERE cause IN (?, ?)", _causes(source))
+    strange = await database.value(
+        "SELECT total(strange) FROM cursors INDEXED BY strange_files WHERE source = ? AND strange > 0", (source,)
+    )
+    if strange >= MAX_STRANGE:
+        action = (
+            "Its format has probably changed. Update Afterword, then run `afterword import` on its folder to catch up. "
+            f"To stop reading it, run `afterword sources off {source}`."
+        )
+        wanted.add(Problem(changed, f"{title}'s files are growing, but yield no messages.", action, "sources"))
+    rows = await database.all("SELECT cause, title, action, page FROM problems WHERE cause IN (?, ?, ?)", causes)
     if wanted != {Problem(*row) for row in rows}:
         async with database.transaction() as tx:
-            for cause in {cannot_read, damaged} - {problem.cause for problem in wanted}:
+            for cause in set(causes) - {problem.cause for problem in wanted}:
                 await clear_problem(tx, cause)
             for problem in wanted:
                 await raise_problem(tx, problem)
 
 
-def _causes(source: str) -> tuple[str, str]:
-    return f"source:{source}", f"source:{source}:damage"
+def _causes(source: str) -> tuple[str, str, str]:
+    return f"source:{source}", f"source:{source}:damage", f"source:{source}:format"

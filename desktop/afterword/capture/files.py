@@ -2,17 +2,20 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
-from afterword.capture.items import Damage
+from afterword.capture.items import Attached, Damage, RecordError
 from afterword.capture.json_documents import WRAPPER, document_records
-from afterword.capture.json_lines import Record, after_filler, line_records
+from afterword.capture.json_lines import Record, after_filler, line_records, too_large, value_at
+from afterword.capture.limits import MAX_ATTACHMENT, MAX_RECORD
 from afterword.capture.streams import CHUNK, DamagedFileError, as_utf8, decode
+from afterword.capture.values import Fields, fields_of, keyed
 
 _SAMPLE_RECORDS = 20
 _SAMPLE_LINES = 1000
@@ -30,6 +33,8 @@ class InputFile:
         self.label = label
         self.path = path
         self.growing = growing  # its program may be writing it now
+        self.named = False  # the person gave this very file, rather than its folder
+        self.share_read: float | None = None  # set by a reader that does not go from the first byte to the last
         self._opener = opener
         self._raw: IO[bytes] | None = None
 
@@ -37,6 +42,33 @@ class InputFile:
     def at(cls, path: Path, *, growing: bool = False) -> "InputFile":
         label = os.fsencode(path).decode(errors="replace")
         return cls(label, lambda: path.open("rb", CHUNK), path=path, growing=growing)
+
+    @cached_property
+    def name(self) -> str:
+        return PureWindowsPath(self.label).name  # takes either kind of slash
+
+    @property
+    def folder_name(self) -> str:
+        return PureWindowsPath(self.label).parent.name
+
+    def beside(self, relative: str) -> "InputFile | None":
+        """A regular file, by its path from this one's folder. A link could lead to any file, and does not count."""
+        with suppress(OSError, ValueError):
+            if self.path and stat.S_ISREG((path := self.path.parent / relative).lstat().st_mode):
+                return InputFile.at(path)
+        return None
+
+    def names_beside(self, folder: str = "") -> list[str]:
+        """Sorted."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return sorted(path.name for path in (self.path.parent / folder).iterdir()) if self.path else []
+        return []
+
+    def object_beside(self, relative: str) -> Fields:
+        """Empty if that file is missing or damaged."""
+        with suppress(RecordError, DamagedFileError):
+            return fields_of(file.whole()) if (file := self.beside(relative)) else {}
+        return {}
 
     @property
     def bytes_read(self) -> int:
@@ -89,8 +121,51 @@ class InputFile:
                     found.append(value)
         return found
 
+    def text(self) -> str:
+        """All of it, which counts as one record. Raises RecordError."""
+        with self.open() as stream:
+            content = _at_most(stream, MAX_RECORD)
+        if len(content) > MAX_RECORD:
+            raise RecordError(too_large())
+        return decode(content).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+    def whole(self) -> object:
+        """Its one JSON value. Raises RecordError."""
+        text = self.text()
+        value, end = value_at(text, after_filler(text, 0))
+        if after_filler(text, end) < len(text):
+            raise RecordError("It holds more than one JSON value.")
+        return value
+
+    def attached(self, media_type: str, name: str) -> Attached:
+        """Raises RecordError. One byte past the limit is enough to refuse it."""
+        try:
+            with self.open_raw() as raw:
+                return Attached(_at_most(raw, MAX_ATTACHMENT), media_type, name)
+        except (OSError, DamagedFileError):
+            raise RecordError("An attachment could not be read, and was left out.") from None
+
+    def rows(self) -> Iterator[tuple[int, Fields | Damage]]:
+        """Its flat records with their lines, their keys in lower case, taken out of any list around them."""
+        for record in self.records():
+            if isinstance(record, Damage):
+                yield record.line or 0, record
+            elif record.value is not None:
+                listed = keyed(record.value).get("messages", record.value)
+                for row in listed if isinstance(listed, list) else [record.value]:
+                    damage = Damage("It is not a JSON object.", record.line)
+                    yield record.line, keyed(row) if isinstance(row, dict) else damage
+
     def records(self) -> Generator[Record | Damage, None, None]:
         """Its JSON records, in whichever layout they were saved. A blank or damaged line has the value None."""
         is_document = self.is_document
         with self.open() as stream:
             yield from document_records(stream) if is_document else line_records(stream, growing=self.growing)
+
+
+def _at_most(stream: IO[bytes], limit: int) -> bytes:
+    """Stops a little past the limit."""
+    content = bytearray()
+    while len(content) <= limit and (chunk := stream.read(CHUNK)):
+        content += chunk
+    return bytes(content)

@@ -5,19 +5,16 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from afterword.capture.batches import Task
-from afterword.capture.readers import READERS
-from afterword.capture.readers.protocol import LiveSource
+from afterword.capture.readers import PASSED_OVER, holds_no_words
+from afterword.capture.readers.protocol import TOP_ONLY, LiveSource, is_read_last
 from afterword.capture.reading import cannot_read
 from afterword.capture.redaction import mask_secrets
 from afterword.capture.report import Skipped
 from afterword.domain.text import printable
-
-_PASSED_OVER = frozenset({".git", ".venv", "node_modules", "__MACOSX"}).union(
-    *(reader.passes_over for reader in READERS.values())
-)
 
 
 @dataclass(slots=True)
@@ -34,7 +31,8 @@ def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str]) -> F
     """The files of a live source whose stamp is not the stored one, the oldest first, so a fork follows its parent."""
     found, unseen, changed = Found(), dict(stamps), []
     folder = source.folder()
-    for entry in _walk([str(folder / subfolder) for subfolder in source.subfolders], found):
+    walks = (_walk([str(folder / part)], found, deep=part != TOP_ONLY) for part in source.subfolders)
+    for entry in chain.from_iterable(walks):
         if source.wants(entry.name):
             try:
                 if (stamp := source.stamp(entry)) != unseen.pop(entry.path, None):
@@ -56,8 +54,9 @@ def files_under(paths: Iterable[Path]) -> Found:
         try:
             status = path.stat()
             if stat.S_ISDIR(status.st_mode):
-                inside = sorted((e.stat().st_mtime_ns, e.path, e.stat().st_size) for e in _walk([str(path)], found))
-                tasks |= {name: Task(name, size) for _, name, size in inside if name not in tasks}
+                entries = [entry for entry in _walk([str(path)], found) if not holds_no_words(entry.name)]
+                entries.sort(key=lambda entry: (is_read_last(entry.name), entry.stat().st_mtime_ns, entry.path))
+                tasks |= {e.path: Task(e.path, e.stat().st_size) for e in entries if e.path not in tasks}
             elif stat.S_ISREG(status.st_mode):
                 tasks[str(path)] = Task(str(path), status.st_size, named=True)
             else:
@@ -74,7 +73,7 @@ def _require_readable(path: str) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def _walk(folders: list[str], found: Found) -> Iterator[os.DirEntry[str]]:
+def _walk(folders: list[str], found: Found, *, deep: bool = True) -> Iterator[os.DirEntry[str]]:
     """Regular files only, since opening a pipe would block. A link to a folder is followed once."""
     linked: set[str] = set()
     while folders:
@@ -84,7 +83,7 @@ def _walk(folders: list[str], found: Found) -> Iterator[os.DirEntry[str]]:
                 for entry in entries:
                     if _is_file(entry):
                         yield entry
-                    elif entry.name not in _PASSED_OVER and _is_new_folder(entry, linked):
+                    elif deep and entry.name not in PASSED_OVER and _is_new_folder(entry, linked):
                         folders.append(entry.path)
         except FileNotFoundError:
             pass

@@ -1,5 +1,6 @@
 """What a reader finds in a file."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,6 +11,8 @@ from afterword.domain.time import Moment
 
 # Where to go on reading. It is stored as JSON, so it must hold no conversation text.
 Position = Mapping[str, Any]
+
+_PROSE = re.compile(r"\w \w")
 
 
 class Match(Enum):
@@ -44,6 +47,7 @@ class Said:
     attachments: tuple[Attached, ...] = ()
     source: str = ""  # when it is not the reader's name
     fingerprint: bytes = b""  # only for what we exported ourselves
+    abridged: bool = False  # a copy with no id, perhaps cut, that gives way to the message itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +73,25 @@ class Damage:
 
     cause: str
     line: int | None = None
+
+
+class Passed(Enum):
+    """A record that gave no message. From these we learn that a source's format has changed."""
+
+    TURN = auto()  # understood and left out, such as a tool's output or a subagent's task
+    OTHER = auto()  # bookkeeping
+    STRANGE = auto()  # of an unknown kind, with words in it
+    FOREIGN = auto()  # a whole store of an unknown kind
+
+    @classmethod
+    def unknown(cls, record: object) -> "Passed":
+        values = [record]
+        while values:
+            value = values.pop()
+            if isinstance(value, str) and _PROSE.search(value):
+                return cls.STRANGE
+            values += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return cls.OTHER
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,3 +5,5 @@ MAX_WAITING_ATTACHMENTS = 2 * 2**30
 MAX_RECORD = 128 * 2**20
 MAX_NESTING = 200
 MAX_UNPACKED = 20 * 2**30
+
+MAX_STRANGE = 3  # records of an unknown kind in a row, after which the person is told

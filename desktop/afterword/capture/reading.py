@@ -1,6 +1,7 @@
 """Reads files into batches. It blocks and writes nothing, so it runs in a thread or in the child process."""
 
 import re
+import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -9,18 +10,21 @@ from afterword.capture.batches import Batch, Cursor, Task
 from afterword.capture.cleaning import Cleaner, fault_of
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import Fingerprinter
-from afterword.capture.items import Checkpoint, Damage, Position, Remembered, Said, Titled
-from afterword.capture.readers import READERS
+from afterword.capture.items import Checkpoint, Damage, Passed, Position, Remembered, Said, Titled
+from afterword.capture.limits import MAX_STRANGE
+from afterword.capture.readers import READERS, holds_no_words
 from afterword.capture.readers.protocol import Reader
 from afterword.capture.report import Skipped
 from afterword.capture.streams import DamagedFileError
 from afterword.domain.text import counted, printable
 
 UNKNOWN_FORMAT = "It is not in a conversation format that Afterword reads."
+NO_CONVERSATIONS = "It holds no conversations that Afterword reads."
+SECONDS_PER_REPORT = 1.0  # so that progress moves, and a pause is noticed, where there are few messages
 
 _REPORTS_PER_FILE = 100
 _WEIGHT_OF_A_MEMORY = 10  # it takes about as long to store as this many messages
-_BYTES_PER_REPORT = 16 * 2**20  # so that progress moves, and a pause is noticed, where there are few messages
+_SHOULD_HOLD_RECORDS = re.compile(r"\.jsonl(?:\.zst|\.gz)?$|^conversations(?:-\d+)?\.json$")
 
 
 def read_tasks(tasks: Sequence[Task], patterns: Sequence[re.Pattern[str]]) -> Generator[Batch, None, None]:
@@ -31,20 +35,25 @@ class _Reading:
     def __init__(self, cleaner: Cleaner) -> None:
         self._cleaner = cleaner
         self._batch = Batch()
+        self._report_at = time.monotonic() + SECONDS_PER_REPORT
+        self._files = self._done = 0
         self._position: Position | None = None
         self._damage: str | None = None
         self._afresh = False
+        self._understood = False
+        self._strange = 0
 
     def batches(self, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
-        done = reported = 0
+        done = 0
         for task in tasks:
             file = InputFile.at(Path(task.path), growing=task.source is not None)
+            file.named = task.named
             self._position, self._damage, stamp = task.position, None, task.stamp
             self._afresh = task.position is None
             try:
-                for _ in self._read(file, READERS.get(task.source or ""), task.position, named=task.named):
+                for _ in self._read(file, READERS.get(task.source or ""), task.position):
                     self._note_cursor(task, "")
-                    yield self._handed_over(reported := done + min(task.size, file.bytes_read))
+                    yield self._handed_over(done + _done_of(task, file))
             except OSError as error:
                 stamp = ""
                 if not (task.source and isinstance(error, FileNotFoundError)):  # agents move and delete their files
@@ -52,22 +61,21 @@ class _Reading:
             if stamp or self._position != task.position:
                 self._note_cursor(task, stamp)
             done += task.size
-            if self._batch.full or done - reported >= _BYTES_PER_REPORT:
-                yield self._handed_over(reported := done)
+            if self._is_due:
+                yield self._handed_over(done)
         yield self._handed_over(done)
 
-    def _read(
-        self, file: InputFile, reader: Reader | None, position: Position | None, *, named: bool
-    ) -> Iterator[None]:
+    @property
+    def _is_due(self) -> bool:
+        return self._batch.full or time.monotonic() >= self._report_at
+
+    def _read(self, file: InputFile, reader: Reader | None, position: Position | None) -> Iterator[None]:
         """Fills the batch, and yields whenever that should be handed over."""
-        reader = reader or next((reader for reader in READERS.values() if reader.recognises(file)), None)
-        if reader is None:
-            if damage := _why_unknown(file, named=named):
-                self._skip(file, damage)
-            return
-        messages = faults = 0
+        messages, faults, files_before = 0, 0, self._files
         with closing(Fingerprinter()) as fingerprinter:
             try:
+                if (reader := reader or self._reader_of(file)) is None:
+                    return
                 for item in reader.read(file, position):
                     messages += isinstance(item, (Said, Remembered))
                     if isinstance(item, Said):
@@ -75,27 +83,50 @@ class _Reading:
                     elif isinstance(item, Damage):
                         if (faults := faults + 1) <= _REPORTS_PER_FILE:
                             self._skip(file, item)
-                    elif isinstance(item, InputFile):
-                        yield from self._read(item, None, None, named=False)
-                    else:
+                    elif not isinstance(item, InputFile):
                         self._note(file, reader, item)
-                    if self._batch.full:
+                    elif not holds_no_words(item.label.removeprefix(file.label)):
+                        yield from self._read(item, None, None)
+                    if self._is_due:
                         yield
             except DamagedFileError as error:
                 faults += 1
                 self._skip(file, Damage(str(error)))
+        is_archive = bool(reader and reader.is_archive)
+        self._end(file, self._files - files_before if is_archive else messages, faults, is_archive=is_archive)
+
+    def _end(self, file: InputFile, found: int, faults: int, *, is_archive: bool) -> None:
         if faults > _REPORTS_PER_FILE + 1:
             self._skip(file, Damage(f"In all, {counted(faults, 'record')} had to be skipped."))
-        self._batch.files += bool(messages or not faults)
+        if not is_archive and (found or not faults):
+            self._batch.files += 1
+            self._files += 1
+        elif file.named and not (found or faults):
+            self._skip(file, Damage(NO_CONVERSATIONS))
+
+    def _reader_of(self, file: InputFile) -> Reader | None:
+        reader = next((reader for reader in READERS.values() if reader.recognises(file)), None)
+        if reader is None and (damage := _why_unknown(file)):
+            self._skip(file, damage)
+        return reader
+
+    def _count(self, passed: Passed) -> None:
+        if passed is Passed.TURN:
+            self._understood, self._strange = True, 0
+        elif passed is not Passed.OTHER:
+            self._strange += MAX_STRANGE if passed is Passed.FOREIGN else 1
 
     def _take(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
+        self._understood, self._strange = True, 0
         for fault in filter(None, map(fault_of, said.attachments)):
             self._skip(file, Damage(fault))
         if message := self._cleaner.message(source, said, file.label, fingerprinter):
             self._batch.add(self._cleaner.thread(source, said.conversation, said.folder, said.remote_url), message)
 
-    def _note(self, file: InputFile, reader: Reader, item: Titled | Remembered | Checkpoint) -> None:
-        if isinstance(item, Checkpoint):
+    def _note(self, file: InputFile, reader: Reader, item: Titled | Remembered | Checkpoint | Passed) -> None:
+        if isinstance(item, Passed):
+            self._count(item)
+        elif isinstance(item, Checkpoint):
             self._position = item.position
             self._afresh |= item.position is None
         elif isinstance(item, Remembered):
@@ -107,10 +138,9 @@ class _Reading:
 
     def _note_cursor(self, task: Task, stamp: str) -> None:
         if task.source:
-            self._batch.cursors.append(
-                Cursor(task.source, task.path, stamp, self._position, self._damage, self._afresh)
-            )
-            self._afresh = False
+            news = (self._damage, self._afresh, self._understood, self._strange)
+            self._batch.cursors.append(Cursor(task.source, task.path, stamp, self._position, *news))
+            self._afresh, self._understood, self._strange = False, False, 0
             self._batch.entries += 1
 
     def _skip(self, file: InputFile, damage: Damage) -> None:
@@ -118,12 +148,20 @@ class _Reading:
         self._damage = self._damage or str(skipped)
 
     def _skipped(self, file: InputFile, cause: str, line: int | None = None) -> Skipped:
-        return Skipped(self._cleaner.masked(printable(file.label)), self._cleaner.masked(cause), line)
+        return Skipped(self._cleaner.masked(printable(file.label)), self._cleaner.masked(cause), line or None)
 
     def _handed_over(self, done: int) -> Batch:
         batch, self._batch = self._batch, Batch()
-        batch.done = done
+        batch.done = self._done = max(done, self._done)
+        self._report_at = time.monotonic() + SECONDS_PER_REPORT
         return batch
+
+
+def _done_of(task: Task, file: InputFile) -> int:
+    if file.share_read is not None:
+        return int(task.size * file.share_read)
+    resumed_at: int = (task.position or {}).get("offset", 0)
+    return max(0, min(task.size, file.bytes_read - resumed_at))
 
 
 def cannot_read(error: OSError) -> str:
@@ -132,9 +170,10 @@ def cannot_read(error: OSError) -> str:
     return f"It cannot be read: {(error.strerror or str(error)).lower()}."
 
 
-def _why_unknown(file: InputFile, *, named: bool) -> Damage | None:
+def _why_unknown(file: InputFile) -> Damage | None:
     """In a folder, other files are passed over quietly, unless one should have held JSON records and has none."""
-    if not named and (file.sample or not file.label.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))):
+    named = file.named
+    if not named and (file.sample or not _SHOULD_HOLD_RECORDS.search(file.name)):
         return None
     if file.sample or (named and file.head and file.head[0] not in "[{"):
         return Damage(UNKNOWN_FORMAT)

@@ -74,6 +74,8 @@ class _Rule:
                 kept += [text[done:start], MASK]
                 rest = _REST_OF_VALUE.match(text, match.end(group)) if len(match[group]) == _JUDGED else None
                 done = position = rest.end() if rest else start + len(value)
+            elif names := _names_in_a_row().match(text, position):  # or each would be judged with the next forty
+                position = names.start("last")
         return "".join([*kept, text[done:]])
 
 
@@ -126,6 +128,12 @@ def _mask_once(text: str) -> str:
                     text = rule.apply(text)
                 break
     return text
+
+
+@cache
+def _names_in_a_row() -> re.Pattern[str]:
+    """As in `token:token:`, where only the last can have a value."""
+    return re.compile(rf"(?P<last>(?:{_PASSWORD}|{_KEY}|key)[:=])+", re.IGNORECASE)
 
 
 @cache

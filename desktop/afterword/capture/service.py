@@ -12,7 +12,7 @@ from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
 from afterword.capture.finding import changed_files, files_under
 from afterword.capture.readers import SOURCES
-from afterword.capture.reading import read_tasks
+from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
 from afterword.capture.redaction import masking_stages, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
 from afterword.capture.storing import Store
@@ -110,16 +110,20 @@ class Capture:
         return store.report(paused=await self._pauses.current() is not None)
 
     async def import_paths(
-        self, paths: Iterable[Path], progress: Progress = no_progress, origin: Origin = Origin.SCRIPT
+        self,
+        paths: Iterable[Path],
+        progress: Progress = no_progress,
+        origin: Origin = Origin.SCRIPT,
+        import_id: int | None = None,
     ) -> CaptureReport:
         """Capture files and folders of any known format. It may be cancelled, and repeated later."""
         given = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - resolves `..`, but not links
         found = await asyncio.to_thread(files_under, given)
-        store = self._store()
+        store = self._store(import_id)
         store.skipped += found.unreadable
         await self._capture(found.tasks, store, "Importing", progress, origin)
         if store.report().read_nothing and not store.skipped:
-            store.skipped += [Skipped(str(path), "It holds no conversations that Afterword reads.") for path in given]
+            store.skipped += [Skipped(str(path), NO_CONVERSATIONS) for path in given]
         return store.report()
 
     async def _scan_source(self, name: str, store: Store, progress: Progress) -> None:
@@ -177,8 +181,8 @@ class Capture:
             self._running.pop(store, None)
             self.running_changed.emit()
 
-    def _store(self) -> Store:
-        return Store(self._database, self._tombstones, self._attachment_files)
+    def _store(self, import_id: int | None = None) -> Store:
+        return Store(self._database, self._tombstones, self._attachment_files, import_id)
 
     async def _enabled(self) -> list[str]:
         return await self._database.column("SELECT name FROM sources WHERE enabled")

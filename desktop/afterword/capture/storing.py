@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.cursors import save_cursors
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
@@ -18,6 +19,7 @@ from afterword.memory.projects import Place, find_project, settle_project
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import Database, Transaction
+from afterword.storage.imported import note_messages
 from afterword.storage.pauses import Pauses
 from afterword.storage.rows import scope_values
 from afterword.storage.tombstones import Tombstones
@@ -44,7 +46,10 @@ class _Round:
 class Store:
     """For one scan or import, whose report it keeps."""
 
-    def __init__(self, database: Database, tombstones: Tombstones, attachment_files: AttachmentFiles) -> None:
+    def __init__(
+        self, database: Database, tombstones: Tombstones, attachment_files: AttachmentFiles, import_id: int | None
+    ) -> None:
+        self._import_id = import_id
         self._database = database
         self._tombstones = tombstones
         self._attachment_files = attachment_files
@@ -64,9 +69,11 @@ class Store:
             # We hold the write lock, so what the reading connection sees is current.
             spells = await Pauses(self._database).private_spells()
             this = _Round(tx, await read_rules(tx), spells, not self._tombstones.is_empty(), await _known(tx, batch))
+            known = set(this.known)
             for thread, messages in batch.messages:
                 await self._take(this, thread, messages)
             await _insert_messages(tx, this.rows)
+            await note_messages(tx, self._import_id, known=known, new=this.known - known)
             for fingerprint, attachment, scope, said_at in this.attached:
                 if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:
                     await tx.run(
@@ -82,7 +89,7 @@ class Store:
 
     async def store_memories(self, batch: Batch, mask: Callable[[str], str], origin: Origin) -> None:
         for path, records in batch.memories.items():
-            imported = await import_memories(self._database, self._tombstones, records, mask, origin)
+            imported = await import_memories(self._database, self._tombstones, records, mask, origin, self._import_id)
             self._counts.update(
                 memories=imported.memories, new_memories=imported.new_memories, left_out=imported.forgotten
             )
@@ -171,7 +178,7 @@ def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured
 
 async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
     wanted = [key for _, messages in batch.messages for m in messages for key in (m.fingerprint, *m.aliases)]
-    known: set[bytes] = set()
+    known = await held_elsewhere(tx, batch)
     for start in range(0, len(wanted), _PARAMETERS):
         part = wanted[start : start + _PARAMETERS]
         marks = ",".join("?" * len(part))

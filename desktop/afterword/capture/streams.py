@@ -11,7 +11,7 @@ from afterword.capture.limits import MAX_UNPACKED
 from afterword.domain.text import file_size
 
 CHUNK = 2**16
-COMPRESSED_SUFFIXES = (".zst", ".gz")
+COMPRESSED_SUFFIXES = (".zst", ".gz", ".zip")
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"

@@ -3,20 +3,43 @@
 import base64
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from afterword.capture.items import Attached, RecordError
 from afterword.capture.redaction import mask_secrets
+from afterword.domain.messages import Role
 from afterword.domain.text import shorten
 
 Fields = Mapping[str, Any]
 
 _DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
+_ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
+    ("assistant", "ai", "model", "bot"), Role.ASSISTANT
+)
 
 
 def fields_of(value: object) -> Fields:
     return value if isinstance(value, dict) else {}
+
+
+def keyed(value: object) -> Fields:
+    """With its keys in lower case, for files that pass through people's hands."""
+    return {key.strip().lower(): item for key, item in fields_of(value).items()}
+
+
+def is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "1", "yes")
+
+
+def role_name(value: object) -> str:
+    return unicodedata.normalize("NFKC", text_of(value)).strip().rstrip(".:").lower()
+
+
+def role_of(value: object) -> Role | None:
+    """None for a system's or a tool's turn."""
+    return _ROLES.get(role_name(value))
 
 
 def text_of(value: object) -> str:
@@ -34,6 +57,13 @@ def parts_of(content: object) -> list[Fields]:
     """Content as a list of typed parts, whether it was that, one part or a string."""
     parts = content if isinstance(content, list) else [content]
     return [{"type": "text", "text": part} if isinstance(part, str) else fields_of(part) for part in parts]
+
+
+def spoken_text(content: object) -> str:
+    if not isinstance(content, str | list | dict):
+        raise RecordError("It has no “content”.")
+    parts = map(keyed, parts_of(content))
+    return joined(text_of(part.get("text")) for part in parts if text_of(part.get("type")).lower() in ("", "text"))
 
 
 def joined(texts: Iterable[str]) -> str:

@@ -1,7 +1,31 @@
 """One reader a format. To add one, write its file and list it here."""
 
-from afterword.capture.readers import claude_code, codex, plain
+from afterword.capture.readers import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    dotclaw,
+    gemini_cli,
+    hybridclaw,
+    memory_files,
+    openclaw,
+    opencode,
+    plain,
+    zip_archive,
+)
 
 # The first that recognises a file reads it, so the least particular comes last.
-READERS = {reader.name: reader for reader in (claude_code.READER, codex.READER, plain.READER)}
+_AGENTS = (claude_code, codex, openclaw, opencode, gemini_cli)
+_IMPORTS = (chatgpt, claude_ai, hybridclaw, dotclaw, memory_files, plain)
+
+READERS = {module.READER.name: module.READER for module in (zip_archive, *_AGENTS, *_IMPORTS)}
 SOURCES = {name: reader.live for name, reader in READERS.items() if reader.live}
+PASSED_OVER = frozenset({".git", ".venv", "node_modules", "__MACOSX"}).union(
+    *(reader.passes_over for reader in READERS.values())
+)
+
+
+def holds_no_words(inner_path: str) -> bool:
+    """For a file that was found in a folder or an archive, by its path from there."""
+    return bool(chatgpt.UPLOADS.search(inner_path)) or not PASSED_OVER.isdisjoint(inner_path.split("/")[:-1])

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Match, Position, RecordError, Said, Titled
+from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
@@ -23,6 +23,7 @@ from afterword.capture.values import (
 from afterword.domain.messages import Role
 
 _BOOKKEEPING = ("last-prompt", "queue-operation", "mode", "permission-mode", "attachment", "system", "custom-title")
+_OTHER_BOOKKEEPING = ("summary", "progress", "api-request", "file-history", "ai-title", "cost-state")
 _NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _EMBEDDED = (
     "pasted_content",
@@ -66,6 +67,10 @@ class _Session:
             self._state["session"] = session
         if "folder" not in self._state and (cwd := text_of(record.get("cwd"))):
             self._state["folder"] = _starting_folder(cwd, self._path.parent.name)
+        if kind in ("user", "assistant"):
+            yield Passed.TURN
+        elif kind in _BOOKKEEPING or text_of(kind).startswith(_OTHER_BOOKKEEPING):
+            yield Passed.OTHER
         if any(record.get(flag) for flag in _NOT_SPOKEN):
             return
         if kind == "user":

@@ -11,7 +11,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Position, Said
+from afterword.capture.items import Attached, Damage, Passed, Position, Said
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
@@ -20,6 +20,8 @@ from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 
 _RECORDS = ("session_meta", "response_item", "event_msg", "turn_context")
+_BOOKKEEPING = ("session_meta", "event_msg", "turn_context", "world_state", "compacted", "token_usage_record")
+_TURN_ITEM = re.compile(r"message|reasoning|\w+_(?:call|output)")
 _EVENT_ROLES = {
     "user_message": Role.USER,
     "UserMessage": Role.USER,
@@ -63,6 +65,10 @@ class _Thread:
 
     def feed(self, record: Fields, line: int) -> Iterator[Item]:
         kind, payload = record.get("type"), fields_of(record.get("payload"))
+        if kind == "response_item" and _TURN_ITEM.fullmatch(text_of(payload.get("type", "message"))):
+            yield Passed.TURN
+        elif kind in _BOOKKEEPING:
+            yield Passed.OTHER
         if kind == "session_meta":
             self._begin(payload, record)
         elif self._state.get("subagent"):

@@ -1,7 +1,6 @@
 """The plain history format: JSON records of `{role, content, timestamp?, conversation?, name?, cwd?, id?}`."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -9,19 +8,27 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import fingerprint_in
-from afterword.capture.items import Damage, Match, Position, RecordError, Remembered, Said, Titled
+from afterword.capture.items import Damage, Match, Passed, Position, RecordError, Remembered, Said, Titled
 from afterword.capture.json_documents import LIST_KEYS
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, attached_in, fields_of, joined, name_of, parts_of, quoted, text_of
+from afterword.capture.values import (
+    Fields,
+    attached_in,
+    fields_of,
+    joined,
+    name_of,
+    parts_of,
+    quoted,
+    role_name,
+    role_of,
+    text_of,
+)
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 from afterword.memory.export_records import is_memory_record
 from afterword.memory.projects import is_foreign
 
-_ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
-    ("assistant", "ai", "model", "bot"), Role.ASSISTANT
-)
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _TEXT_PARTS = ("", "text", "input_text", "output_text")
 _LISTS = (*LIST_KEYS, "history", "data", "items", "records")
@@ -77,6 +84,7 @@ class _History:
     def _message(self, fields: Fields, line: int) -> Iterator[Item]:
         role = _role(fields)
         if role is None:
+            yield Passed.OTHER
             return
         parts = _parts(fields)
         text = joined(text_of(p.get("text")) for p in parts if text_of(p.get("type")).lower() in _TEXT_PARTS)
@@ -119,10 +127,10 @@ class _History:
 def _role(fields: Fields) -> Role | None:
     if "role" not in fields:
         raise RecordError("It has no “role”.")
-    name = unicodedata.normalize("NFKC", text_of(fields["role"])).strip().rstrip(".:").lower()
-    if name not in _ROLES and name not in _OTHER_ROLES:
+    role = role_of(fields["role"])
+    if role is None and role_name(fields["role"]) not in _OTHER_ROLES:
         raise RecordError(f"The role {quoted(fields['role'])} is unknown. Use “user” or “assistant”.")
-    return _ROLES.get(name)
+    return role
 
 
 def _parts(fields: Fields) -> list[Fields]:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Position, Remembered, Said, Titled
+from afterword.capture.items import Checkpoint, Damage, Passed, Position, Remembered, Said, Titled
 
 # An archive's reader yields its members, which are then recognised and read like any file in a folder.
-Item = Said | Titled | Remembered | Damage | Checkpoint | InputFile
+Item = Said | Titled | Remembered | Damage | Passed | Checkpoint | InputFile
+
+TOP_ONLY = "."  # as a subfolder: the files in the source's folder itself
 
 
 def size_and_time(entry: os.DirEntry[str]) -> str:
@@ -40,6 +42,12 @@ class Reader:
     read: Callable[[InputFile, Position | None], Iterator[Item]]
     live: LiveSource | None = None
     passes_over: frozenset[str] = frozenset()  # its client's folders that hold nobody's words
+    is_archive: bool = False  # it counts as read only if one of its members does
+
+
+def is_read_last(name: str) -> bool:
+    """Markdown holds abridged copies, which must come after their originals."""
+    return name.endswith(".md")
 
 
 def folder_from(variable: str, default: str) -> Path:

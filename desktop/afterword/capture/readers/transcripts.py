@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, Protocol
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Position, RecordError
+from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
 from afterword.capture.json_lines import Record, line_records
 from afterword.capture.readers.protocol import Item
 from afterword.capture.values import Fields
@@ -21,7 +21,8 @@ class Transcript(Protocol):
     def state(self) -> dict[str, Any] | None:
         """What a later read needs to go on after the last record. None while a message is only half known."""
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]: ...
+    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        """Yields nothing only for a record of a kind that it does not know."""
 
     def finish(self) -> Iterator[Item]:
         """The file ends here, for now."""
@@ -33,7 +34,7 @@ def read_transcript(
     if not file.growing:
         transcript = begin(file, {})
         for record in file.records():
-            yield from _fed(transcript, record)
+            yield from fed(transcript, record)
         yield from transcript.finish()
         return
     with file.open() as stream:
@@ -44,7 +45,7 @@ def read_transcript(
             yield Checkpoint(None)
         announced = offset
         for record in line_records(stream, offset=offset, line=line, growing=True):
-            yield from _fed(transcript, record)
+            yield from fed(transcript, record)
             if isinstance(record, Record) and record.end and (settled := transcript.state) is not None:
                 offset, line, state = record.end, record.line, settled
                 if offset - announced >= _CHECKPOINT_BYTES:
@@ -54,14 +55,19 @@ def read_transcript(
         yield from _checkpoint(stream, offset, line, state)
 
 
-def _fed(transcript: Transcript, record: Record | Damage) -> Iterator[Item]:
+def fed(transcript: Transcript, record: Record | Damage) -> Iterator[Item]:
     if isinstance(record, Damage):
         yield record
     elif isinstance(record.value, dict):
         try:
-            yield from transcript.feed(record.value, record.line)
+            is_known = False
+            for item in transcript.feed(record.value, record.line):
+                is_known = True
+                yield item
+            if not is_known:
+                yield Passed.unknown(record.value)
         except RecordError as error:
-            yield Damage(str(error), record.line)
+            yield Damage(str(error), record.line or None)
     elif record.value is not None:
         yield Damage("It is not a JSON object.", record.line)
 

@@ -6,7 +6,9 @@ CREATE TABLE cursors (
     position   TEXT,           -- the reader's own JSON; it holds no conversation text
     damage     TEXT,           -- the latest thing that had to be skipped
     damaged_at INTEGER,
+    strange    INTEGER NOT NULL DEFAULT 0,  -- records of an unknown kind since its source last gave a known one
     PRIMARY KEY (source, path),
     CHECK ((damage IS NULL) = (damaged_at IS NULL))
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX strange_files ON cursors (source) WHERE strange > 0;
 CREATE INDEX damaged_files ON cursors (source, damaged_at) WHERE damage IS NOT NULL;

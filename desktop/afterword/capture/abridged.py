@@ -1,0 +1,24 @@
+"""Copies of messages that were cut and lost their ids, as in DotClaw's archives. Only their words tell them."""
+
+from afterword.capture.batches import Batch
+from afterword.storage.database import Queries
+
+_COMPARED = 1000  # characters; far fewer than a copy keeps
+
+
+async def held_elsewhere(db: Queries, batch: Batch) -> set[bytes]:
+    """The fingerprints of the copies whose message another conversation of their source already holds."""
+    found: set[bytes] = set()
+    for source in {thread.source for thread, messages in batch.messages if messages[0].abridged}:
+        rows = await db.all(
+            """SELECT role, substr(text, 1, ?), external_id FROM conversations c
+               CROSS JOIN messages m ON m.conversation_id = c.id WHERE source = ?""",
+            (_COMPARED, source),
+        )
+        holders = {(role, start): conversation for role, start, conversation in rows}
+        for thread, messages in batch.messages:
+            for message in messages if thread.source == source else ():
+                holder = holders.setdefault((message.role, message.text[:_COMPARED]), thread.conversation)
+                if message.abridged and holder != thread.conversation:
+                    found.add(message.fingerprint)
+    return found

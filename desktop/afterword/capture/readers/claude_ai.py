@@ -1,0 +1,63 @@
+"""A Claude.ai export: `conversations.json`, or the manifest that only links to the ZIP which holds that."""
+
+import re
+from collections.abc import Iterator
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Damage, Position, RecordError, Said, Titled
+from afterword.capture.readers.exports import holds_conversations, known_by_id, read_conversations
+from afterword.capture.readers.protocol import Item, Reader
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, joined, keyed, name_of, parts_of, role_of, text_of
+from afterword.domain.messages import Role
+
+_WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
+
+
+def _conversation(fields: Fields, line: int) -> Iterator[Item]:
+    conversation, asked_at = name_of(fields.get("uuid") or fields.get("created_at")), None
+    for message in map(keyed, parts_of(fields["chat_messages"])):
+        if (role := role_of(message.get("sender"))) is None:
+            continue
+        try:
+            said_at = parse_time(message.get("created_at") or fields.get("created_at"))
+        except RecordError as error:
+            yield Damage(str(error), line)
+            continue
+        asked_at = said_at if role is Role.USER else asked_at
+        said = Said(conversation or "untitled", role, _text_in(message), said_at, (), asked_at=asked_at)
+        yield known_by_id(said, name_of(message.get("uuid")))
+    if title := text_of(fields.get("name")):
+        yield Titled(conversation or "untitled", title)
+
+
+def _text_in(message: Fields) -> str:
+    """`text` also holds what stands in the blocks of thinking and of tools, so it serves only without those."""
+    blocks = [keyed(block) for block in parts_of(message.get("content")) if block]
+    spoken = [block for block in blocks if text_of(block.get("type")).strip().lower() in ("text", "voice_note")]
+    text = joined(text_of(block.get("text")) for block in spoken)
+    return text if text or len(spoken) < len(blocks) else text_of(message.get("text"))
+
+
+def _is_manifest(file: InputFile) -> bool:
+    return any(isinstance(keyed(record).get("data_files"), list) for record in file.sample[:1])
+
+
+def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
+    if not _is_manifest(file):
+        yield from read_conversations(file, "chat_messages", _conversation)
+        return
+    wanted = sorted(set(_WANTED.findall(file.head))) or ["conversations-000.zip"]
+    missing = [name for name in wanted if not file.beside(name)]
+    step = f"Download {', '.join(missing)} by the link in it, and import that"
+    yield Damage(
+        "This is only the manifest of a Claude.ai export. "
+        f"{step if missing else f'Its conversations are in {wanted[0]}, beside it'}."
+    )
+
+
+def _recognises(file: InputFile) -> bool:
+    return holds_conversations(file, "chat_messages") or _is_manifest(file)
+
+
+READER = Reader("claude-ai", _recognises, _read)

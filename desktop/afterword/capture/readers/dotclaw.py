@@ -1,0 +1,88 @@
+"""DotClaw: `history.jsonl` in a conversation's folder, and the archives `conversations/YYYY-MM-DD-title.md`."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Damage, Match, Passed, Position, RecordError, Said
+from afterword.capture.readers.protocol import Item, Reader
+from afterword.capture.times import parse_time
+from afterword.capture.values import keyed, name_of, role_of, spoken_text
+from afterword.domain.messages import Role
+from afterword.domain.time import Moment
+
+_ARCHIVE_TURN = re.compile(r"^\*\*(User|Assistant)\*\*: ?", re.MULTILINE)
+_ARCHIVED = re.compile(r"^Archived: ", re.MULTILINE)
+_CHAT_MESSAGE = re.compile(r"<message (?P<attributes>[^<>]*)>(?P<text>[^<]*)")
+_ATTRIBUTE = re.compile(r'\b(sender|time)="([^"]*)"')
+_MACHINE_OPENINGS = ("[SCHEDULED TASK", "[HEARTBEAT")
+
+
+def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
+    return _read_archive(file) if _is_archive(file) else _read_history(file)
+
+
+def _read_history(file: InputFile) -> Iterator[Item]:
+    """Compaction rewrites it shorter, and keeps each message's number and time."""
+    conversation = name_of(keyed(file.object_beside("session.json")).get("sessionid")) or file.folder_name
+    asked_at: Moment | None = None
+    for line, row in file.rows():
+        if isinstance(row, Damage) or (role := role_of(row.get("role"))) is None:
+            yield row if isinstance(row, Damage) else Passed.OTHER
+            continue
+        try:
+            said_at, text = parse_time(row.get("timestamp")), spoken_text(row.get("content"))
+            asked_at = said_at if role is Role.USER else asked_at
+            identity = (name_of(row.get("seq")), said_at or conversation)
+            yield from _unwrapped(Said(conversation, role, text, said_at, identity, asked_at=asked_at))
+        except RecordError as error:
+            yield Damage(str(error), line)
+
+
+def _read_archive(file: InputFile) -> Iterator[Item]:
+    """Its date is the day of archiving, not of speaking, so its messages have none."""
+    conversation = file.name.removesuffix(".md")
+    try:
+        _, *pieces = _ARCHIVE_TURN.split(file.text())
+        for sender, text in zip(pieces[::2], pieces[1::2], strict=True):
+            said = Said(conversation, Role(sender.lower()), text, None, (conversation,), Match.OCCURRENCE)
+            yield from _unwrapped(replace(said, abridged=True))
+    except RecordError as error:
+        yield Damage(str(error))
+
+
+def _unwrapped(said: Said) -> Iterator[Said]:
+    """The host hands over the chat's new messages as one prompt in XML, each with its sender."""
+    if said.role is Role.ASSISTANT:
+        yield said
+    elif said.text.lstrip().startswith("<messages>"):
+        for found in _CHAT_MESSAGE.finditer(said.text):
+            facts = dict(_ATTRIBUTE.findall(found["attributes"]))
+            said_at = parse_time(facts.get("time"))
+            yield replace(
+                said,
+                text=html.unescape(found["text"]),
+                speaker=html.unescape(facts.get("sender", "")),
+                said_at=said_at or said.said_at,
+                identity=(said_at,) if said_at else said.identity,  # a prompt that failed is handed over again
+            )
+    elif not said.text.lstrip().startswith(_MACHINE_OPENINGS):
+        yield said
+
+
+def _is_archive(file: InputFile) -> bool:
+    if not file.name.lower().endswith(".md") or not _ARCHIVE_TURN.search(file.head):
+        return False
+    return bool(_ARCHIVED.search(file.head))
+
+
+def _recognises(file: InputFile) -> bool:
+    """A plain history may number its records too, but has more to say about them."""
+    rows = [row for row in map(keyed, file.sample) if "role" in row]
+    numbered = any("seq" in row for row in rows) and all(row.keys().isdisjoint(("conversation", "cwd")) for row in rows)
+    return numbered or _is_archive(file)
+
+
+READER = Reader("dotclaw", _recognises, _read)

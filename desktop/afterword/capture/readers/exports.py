@@ -1,0 +1,46 @@
+"""What the exports of chat services share: a list of conversations, one record each."""
+
+from collections.abc import Callable, Iterator
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Damage, Match, Passed, Said
+from afterword.capture.readers.protocol import Item
+from afterword.capture.values import Fields, keyed
+
+_LISTS = ("conversations", "data", "items", "records", "messages")
+_NAMES = ("id", "uuid", "conversation_id", "title", "name", "current_node")
+
+
+def holds_conversations(file: InputFile, mark: str) -> bool:
+    """`mark` is the key that tells one service's conversations from another's."""
+    listed = (each for record in file.sample for each in _listed(record, mark))
+    return any(isinstance(each.get(mark), dict | list) and not each.keys().isdisjoint(_NAMES) for each in listed)
+
+
+def read_conversations(file: InputFile, mark: str, read: Callable[[Fields, int], Iterator[Item]]) -> Iterator[Item]:
+    for record in file.records():
+        if isinstance(record, Damage):
+            yield record
+            continue
+        for conversation in () if record.value is None else _listed(record.value, mark):
+            if isinstance(conversation.get(mark), dict | list):
+                yield from read(conversation, record.line)
+            else:
+                yield Damage(f"It is not a conversation: it has no “{mark}”.", record.line)
+        yield Passed.OTHER
+
+
+def known_by_id(said: Said, own_id: str) -> Said:
+    """A later export repeats earlier messages under the same UUID. A shorter id is only its conversation's."""
+    if len(own_id) >= 32:
+        said.identity, said.match = (own_id,), Match.IDENTITY
+    else:
+        said.identity, said.match = (said.conversation, own_id), Match.TEXT if own_id else Match.OCCURRENCE
+    return said
+
+
+def _listed(value: object, mark: str) -> list[Fields]:
+    fields = keyed(value)
+    if not isinstance(value, list) and mark not in fields:
+        value = next((fields[key] for key in _LISTS if isinstance(fields.get(key), list)), value)
+    return [keyed(each) for each in value] if isinstance(value, list) else [fields]

@@ -1,0 +1,152 @@
+"""Gemini CLI: `~/.gemini/tmp/<project>/chats/session-….jsonl`, a log of changes, or in older versions one document.
+
+Removals in the log are not replayed: resuming a conversation lists real prompts among them.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
+from afterword.capture.json_lines import Record
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
+from afterword.capture.readers.transcripts import fed, read_transcript
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, fields_of, from_base64, joined, parts_of, text_of, without_elements
+from afterword.domain.messages import Role
+
+_BOOKKEEPING = ("info", "error", "warning")
+_MACHINE_OPENINGS = (
+    "<session_context>",
+    "<state_snapshot>",
+    "I ran the following shell command:",
+    "This is the Gemini CLI. We are setting up the context",
+    "System: Please continue.",
+)
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
+
+
+class _Chat:
+    def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
+        self._name = file.name.partition(".")[0]
+        self._state = state
+        self._replies: dict[object, Said] = {}  # until the next prompt, since a later line may replace one
+        self._title = ""
+        root = file.beside("../.project_root")
+        self._folder = root.head.strip() if root else ""
+
+    @property
+    def state(self) -> dict[str, Any] | None:
+        return None if self._replies else dict(self._state)
+
+    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        facts = fields_of(record.get("$set")) or record
+        if "type" in record:
+            yield from self._message(record, line)
+        elif "$set" in record or "sessionId" in record:
+            self._state.setdefault("session", text_of(facts.get("sessionId")))
+            self._state["subagent"] = self._state.get("subagent") or facts.get("kind") == "subagent"
+            self._title = text_of(facts.get("summary")) or self._title
+            yield Passed.OTHER
+            for message in parts_of(facts["messages"]) if "messages" in facts else ():
+                try:
+                    yield from self._message(message, line)
+                except RecordError as error:
+                    yield Damage(str(error), line)
+        elif "$patch" in record or "$rewindTo" in record:
+            yield Passed.OTHER
+
+    def finish(self) -> Iterator[Item]:
+        replies, self._replies = self._replies, {}
+        yield from replies.values()
+        if self._title:
+            yield Titled(self._conversation, self._title)
+
+    @property
+    def _conversation(self) -> str:
+        return self._state.get("session") or self._name
+
+    def _message(self, record: Fields, line: int) -> Iterator[Item]:
+        kind = record.get("type")
+        if kind not in ("user", "gemini"):
+            yield Passed.OTHER if kind in _BOOKKEEPING else Passed.unknown(record)
+            return
+        if not isinstance(record.get("content"), str | list | dict):
+            raise RecordError("The message has no content.")
+        parts = parts_of(record["content"])
+        yield Passed.TURN
+        if self._state.get("subagent") or any("functionResponse" in part for part in parts):
+            return
+        if kind == "user":
+            yield from self._prompt(record, parts, line)
+        elif text := joined(text_of(part.get("text")) for part in parts if not part.get("thought")):
+            said = self._said(record, Role.ASSISTANT, text)
+            self._replies[text_of(record.get("id")) or len(self._replies)] = said
+
+    def _prompt(self, record: Fields, parts: list[Fields], line: int) -> Iterator[Item]:
+        shown = parts_of(record["displayContent"]) if record.get("displayContent") else parts
+        text = without_elements(joined(text_of(part.get("text")) for part in shown), "hook_context").strip()
+        if text.startswith(_MACHINE_OPENINGS):
+            return
+        attachments = []
+        for inline in filter(None, (fields_of(part.get("inlineData")) for part in parts)):
+            try:
+                attachments.append(from_base64(inline.get("data"), inline.get("mimeType")))
+            except RecordError as error:
+                yield Damage(str(error), line)
+        text = _COMMAND.sub("", text.partition(_REFERENCED_FILES)[0])
+        said = self._said(record, Role.USER, text, tuple(attachments))
+        self._state["asked_at"] = said.said_at
+        yield from self.finish()
+        yield said
+
+    def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
+        own_id, said_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
+        return Said(
+            self._conversation,
+            role,
+            text,
+            said_at,
+            identity=(own_id,) if len(own_id) >= 32 else (self._conversation, own_id or said_at),
+            match=Match.IDENTITY if own_id else Match.TEXT,
+            folder=self._folder,
+            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
+            attachments=attachments,
+        )
+
+
+def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
+    if not file.is_document and not (file.growing and file.name.endswith(".json")):
+        yield from read_transcript(file, position, _Chat)
+        return
+    records: list[Record | Damage] = []
+    with suppress(RecordError):  # whole, since `kind` stands after the messages
+        records = [Record(document, 0) for document in parts_of(file.whole())]
+    chat = _Chat(file, {})
+    for record in records or (() if file.growing else file.records()):  # it may be half rewritten just now
+        yield from fed(chat, record)
+    yield from chat.finish()
+
+
+def _recognises(file: InputFile) -> bool:
+    return any(
+        ("sessionId" in record and ("projectHash" in record or "startTime" in record))
+        or (record.get("type") == "gemini" and "content" in record)
+        for record in file.sample
+    )
+
+
+def _wants(name: str) -> bool:
+    return name.startswith("session-") and name.endswith((".jsonl", ".json"))
+
+
+READER = Reader(
+    "gemini-cli",
+    _recognises,
+    _read,
+    LiveSource("Gemini CLI", lambda: folder_from("GEMINI_CLI_HOME", "") / ".gemini", ("tmp",), _wants),
+    passes_over=frozenset({"tool-outputs"}),
+)

@@ -1,0 +1,158 @@
+"""The events of one OpenClaw session, which are the same in its database and in its files."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from pathlib import PureWindowsPath
+from typing import Any
+
+from afterword.capture.files import InputFile
+from afterword.capture.items import Attached, Damage, Match, Passed, RecordError, Said
+from afterword.capture.readers.protocol import Item
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, fields_of, from_base64, joined, parts_of, text_of, without_elements
+from afterword.domain.messages import Role
+
+_BOOKKEEPING = ("custom", "custom_message", "compaction", "branch_summary", "session_info", "label", "reset")
+_AUTOMATED_KEY = re.compile(r"(?:^|:)(?:(?:subagent|cron|hook|acp|internal-session-effects):|incognito-|heartbeat$)")
+_SHARED_KEY = re.compile(r":(?:group|channel|room):")
+_DELEGATED = ("[Subagent Context]", "[Subagent Task]")
+_MACHINE_OPENINGS = (
+    *_DELEGATED,
+    "[Inter-session message]",
+    "[OpenClaw ",
+    "[cron:",
+    "Read HEARTBEAT.md",
+    "Pre-compaction memory flush",
+    "A new session was started via /new or /reset",
+)
+_COMMAND = re.compile(r"/[a-z][\w-]*(?:@\w+)?(?:[\s:]|\Z)", re.IGNORECASE)
+_STAMP = re.compile(r"\A\s*\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,60}\]")
+_INTERNAL = re.compile(r"<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)", re.DOTALL)
+# The first heading takes the rest of the text. Any other takes a fenced block, or else its paragraph.
+_CONTEXT = re.compile(
+    r"^(?:Context: ⟦openclaw:ctx⟧|Untrusted context \(metadata[^\n]*)[ \t]*$.*"
+    r"|^[^\n]{0,200}(?:⟦openclaw:ctx⟧|\(untrusted[^()\n]{0,80}\):)[ \t]*$"
+    r"(?:\n```.*?(?:\n```[ \t]*$|\Z)|(?:\n[^\n]+)*+)",
+    re.MULTILINE | re.DOTALL,
+)
+_MEMORY_HEADING = re.compile(r"^(?:Context:|Untrusted context [^\n]*)[ \t]*\n(?=<active_memory_plugin>)", re.MULTILINE)
+_NOTICE = re.compile(
+    r"^(?:\[media attached[^\n]*\]|System: \[\d{4}-[^\n]*|Delivery: [^\n]*`message` tool[^\n]*)$", re.MULTILINE
+)
+_IN_A_GROUP = re.compile(r'"is_group_chat":\s*true|"group_subject":')
+_REPLY_MARK = re.compile(r"\[\[\s*reply_to[^\[\]\n]{0,100}\]\]|\A\s*(?:NO_REPLY|HEARTBEAT_OK)\s*\Z")
+
+
+class Company(Enum):
+    """Who speaks in a session's `user` role."""
+
+    PERSON = auto()
+    GROUP = auto()
+    NOBODY = auto()
+
+    @classmethod
+    def of(cls, key: str, entry: Fields) -> "Company":
+        """`entry` is a row of `session_windows`, or an entry of `sessions.json`."""
+        facts = {name.replace("_", "").lower(): value for name, value in entry.items()}
+        if _AUTOMATED_KEY.search(key) or any(facts.get(name) for name in ("spawnedby", "acpowned", "pluginownerid")):
+            return cls.NOBODY
+        is_shared = _SHARED_KEY.search(key) or facts.get("chattype") in ("group", "channel", "room")
+        return cls.GROUP if is_shared else cls.PERSON
+
+
+class Session:
+    def __init__(self, file: InputFile, state: dict[str, Any], *, session: str, company: Company, root: str) -> None:
+        """`root` leads from the file to OpenClaw's folder."""
+        self._file = file
+        self._state = state
+        self._session = session
+        self._company = company
+        self._root = root
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return dict(self._state)
+
+    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        kind, message = record.get("type"), fields_of(record.get("message"))
+        if kind == "session":
+            self._state["folder"] = text_of(record.get("cwd"))
+            yield Passed.OTHER
+        elif self._company is Company.NOBODY or self._state.get("delegated"):
+            yield Passed.TURN
+        elif kind == "message" and message.get("role") == "user":
+            yield from self._prompt(record, message, line)
+        elif kind == "message" and message.get("role") in ("assistant", "toolResult"):
+            answers_person = message["role"] == "assistant" and not self._state.get("aside")
+            text = _REPLY_MARK.sub("", _text_in(message)) if answers_person else ""
+            yield self._said(record, Role.ASSISTANT, text) if text.strip() else Passed.TURN
+        elif kind in _BOOKKEEPING:
+            yield Passed.OTHER
+
+    def finish(self) -> Iterator[Item]:
+        return iter(())
+
+    def _prompt(self, record: Fields, message: Fields, line: int) -> Iterator[Item]:
+        if not isinstance(message.get("content"), str | list):
+            raise RecordError("The message has no content.")
+        marks, written = fields_of(message.get("__openclaw")), _text_in(message)
+        text, owner = _typed(written), marks.get("senderIsOwner", message.get("senderIsOwner"))
+        if text.startswith(_DELEGATED) and "aside" not in self._state:
+            self._state["delegated"] = True
+        is_shared = self._company is Company.GROUP or (_IN_A_GROUP.search(written) and not _IN_A_GROUP.search(text))
+        self._state["aside"] = bool(
+            (owner is not True if is_shared else owner is False)
+            or fields_of(message.get("provenance")).get("kind", "external_user") != "external_user"
+            or text.startswith(_MACHINE_OPENINGS)
+            or _COMMAND.match(text)
+        )
+        if self._state["aside"]:
+            yield Passed.TURN
+            return
+        attachments: list[Attached] = []
+        for entry in [*parts_of(marks.get("media")), *parts_of(message["content"])]:
+            try:
+                attachments += filter(None, [self._attached(entry)])
+            except RecordError as error:
+                yield Damage(str(error), line)
+        said = self._said(record, Role.USER, text, tuple(attachments))
+        self._state["asked_at"] = said.said_at
+        yield said
+
+    def _attached(self, entry: Fields) -> Attached | None:
+        """Only a file's name is taken from the event, so that none can point outside the media folder."""
+        if entry.get("type") == "image" and "data" in entry:
+            return from_base64(entry["data"], entry.get("mimeType"))
+        for place in (entry.get("url"), entry.get("path")):
+            name = PureWindowsPath(text_of(place)).name
+            if name and (media := self._file.beside(f"{self._root}/media/inbound/{name}")):
+                return media.attached(text_of(entry.get("contentType")), text_of(entry.get("fileName")) or name)
+        return None
+
+    def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
+        event, written_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
+        is_unique = len(event) >= 8 and written_at is not None
+        return Said(
+            self._session,
+            role,
+            text,
+            parse_time(record["message"].get("timestamp")) or written_at,
+            # A fork copies both, and so does the move from files to the database.
+            identity=(event, written_at) if is_unique else (self._session, event, written_at),
+            match=Match.IDENTITY if is_unique else Match.TEXT,
+            folder=self._state.get("folder", ""),
+            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
+            attachments=attachments,
+        )
+
+
+def _text_in(message: Fields) -> str:
+    parts = parts_of(message.get("content"))
+    return joined(text_of(part.get("text")) for part in parts if part.get("type") == "text").replace("\r\n", "\n")
+
+
+def _typed(text: str) -> str:
+    text = _INTERNAL.sub("", _STAMP.sub("", text).lstrip())
+    text = without_elements(_MEMORY_HEADING.sub("", text), "active_memory_plugin", "relevant-memories")
+    return _STAMP.sub("", _NOTICE.sub("", _CONTEXT.sub("", text))).strip()

@@ -1,0 +1,112 @@
+"""The messages of one OpenCode session, whichever of its three stores holds them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from afterword.capture.items import Attached, Damage, Passed, RecordError, Said, Titled
+from afterword.capture.readers.protocol import Item
+from afterword.capture.times import parse_time
+from afterword.capture.values import Fields, fields_of, from_base64, from_data_url, joined, parts_of, text_of
+from afterword.domain.messages import Role
+from afterword.domain.time import HOUR, Moment, now
+
+_OTHER_KINDS = ("system", "idle", "synthetic", "compaction", "shell", "agent-switched", "model-switched")
+_OTHER_PARTS = ("text", "file", "tool", "reasoning", "compaction", "subtask", "agent", "patch")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    kind: object
+    message: Fields
+    parts: list[Fields]
+    created: object
+    updated: object
+    followed: bool  # the assistant has begun a later message
+
+
+class Session:
+    def __init__(self, session: Fields) -> None:
+        self.unfinished = False  # a message is still being written, and is left for later
+        self._id = text_of(session.get("id"))
+        self._folder = text_of(session.get("directory"))
+        self._title = text_of(session.get("title"))
+        self._asked_at: Moment | None = None
+
+    def feed(self, turn: Turn) -> Iterator[Item]:
+        try:
+            if turn.kind in ("user", "assistant"):
+                yield from self._message(turn, Role(str(turn.kind)))
+            else:
+                yield Passed.OTHER if turn.kind in _OTHER_KINDS else Passed.unknown(turn.message)
+        except RecordError as error:
+            yield Damage(f"A message was skipped. {error}")
+
+    def _message(self, turn: Turn, role: Role) -> Iterator[Item]:
+        said_at = parse_time(turn.created)
+        text = joined(text_of(part.get("text")) for part in turn.parts if _is_spoken(part))
+        attachments: list[Attached] = []
+        if role is Role.USER:
+            text, self._asked_at = _typed(text), said_at
+            for part in turn.parts:
+                try:
+                    attachments += filter(None, [_attached(part)])
+                except RecordError as error:
+                    yield Damage(str(error))
+        if not _is_finished(turn, role, text):
+            self.unfinished = True
+        elif turn.message.get("summary") is True:  # a prompt has a summary too, but that is an object
+            yield Passed.TURN
+        elif text or attachments:
+            # A fork copies a message under a new id, but with its time.
+            yield Said(
+                self._id,
+                role,
+                text,
+                said_at,
+                identity=(said_at or self._id,),
+                folder=self._folder,
+                asked_at=self._asked_at,
+                attachments=tuple(attachments),
+            )
+            if self._title and not self._title.startswith("New session - "):
+                yield Titled(self._id, self._title)
+        else:
+            is_known = any(part.get("type") in _OTHER_PARTS for part in turn.parts)
+            yield Passed.TURN if is_known else Passed.unknown([turn.message, turn.parts])
+
+
+def parts_in(message: Fields) -> list[Fields]:
+    """Version 2 keeps them in the message itself."""
+    files: list[Fields] = [{**file, "type": "file"} for file in parts_of(message.get("files")) if file]
+    return [*parts_of(message.get("content", message.get("text"))), *files]
+
+
+def _is_spoken(part: Fields) -> bool:
+    return part.get("type") == "text" and not part.get("synthetic") and not part.get("ignored")
+
+
+def _is_finished(turn: Turn, role: Role, text: str) -> bool:
+    """Rows change in place: a reply grows, and a prompt's words land after its files."""
+    ended = fields_of(turn.message.get("time")).get("completed") or turn.message.get("error")
+    abandoned = (parse_time(turn.updated) or 0) < now() - HOUR
+    return bool(text if role is Role.USER else ended) or turn.followed or abandoned
+
+
+def _typed(text: str) -> str:
+    """`opencode run` puts quotes around the prompt, and text files after it."""
+    text = text.strip()
+    if text.endswith("</file>"):
+        text = f"\n{text}".partition('\n<file name="')[0].strip()
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1].replace('\\"', '"') if quoted and " " in text else text
+
+
+def _attached(part: Fields) -> Attached | None:
+    if part.get("type") != "file":
+        return None
+    name = text_of(part.get("filename") or part.get("name"))
+    if part.get("data"):
+        return from_base64(part["data"], part.get("mime"), name)
+    return from_data_url(part.get("url"), name)

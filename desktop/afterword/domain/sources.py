@@ -1,0 +1,3 @@
+"""Sources that are treated apart from the rest."""
+
+NOTES_SOURCE = "memory-files"  # its messages are another tool's notes, one memory each
