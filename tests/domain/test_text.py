@@ -1,3 +1,5 @@
+import html
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,6 +58,7 @@ def test_printable_text_cannot_steer_a_terminal():
 def test_served_text_is_recognised_whatever_it_holds(body):
     wrapped = served.wrap(body)
     assert served.strip(f"before{wrapped}after") == "beforeafter"
+    assert served.strip(f"before{html.escape(wrapped)}after") == "beforeafter"
     assert len(wrapped.encode()) == len((served.OPENING + body + served.CLOSING).encode())
 
 
