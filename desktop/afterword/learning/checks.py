@@ -16,7 +16,9 @@ def fault_of(proposal: Proposal, messages: Mapping[int, Message]) -> str | None:
     quote = proposal.excerpt.quote
     if message is None:
         return "it cites a message that is not in the job"
-    if message.role is not Role.USER or not quote.strip() or quote not in message.text:
+    # Another tool's notes are nobody's words. A model's answer has no way to choose that kind.
+    is_citable = message.role is Role.USER or proposal.kind is EvidenceKind.IMPORTED
+    if not is_citable or not quote.strip() or quote not in message.text:
         return "its quote is not in the person's words"
     if proposal.kind is EvidenceKind.ACCEPTED or proposal.suggestion:
         suggestion = proposal.suggestion

@@ -12,6 +12,7 @@ from afterword.learning.models import holds
 from afterword.learning.models.errors import BusyError
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
+from afterword.storage.imported import learning_held_until
 from afterword.storage.problems import Problem, raise_problem
 from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 
@@ -47,6 +48,8 @@ class Queue:
 
         Returns when the next conversation will have been quiet for long enough.
         """
+        if quiet and (held_until := await learning_held_until(self._database)):
+            return held_until  # an import is being read, or its estimate is on the screen
         pending = await self._database.all(
             """SELECT conversation_id, max(min(captured_at, ifnull(said_at, captured_at))) + ? AS due_at
                FROM messages WHERE job_id IS NULL GROUP BY conversation_id""",

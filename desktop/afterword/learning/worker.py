@@ -16,6 +16,7 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope, ScopeKind
+from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
 from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning import changes, checks, queue
@@ -163,6 +164,10 @@ class Worker:
 
     async def _plan(self, job: Claim, rules: RuleBook) -> Lesson | None:
         """None when the job has gone to wait for consent. A bad setting stops it here, before it costs an attempt."""
+        if job.conversation.source == NOTES_SOURCE:
+            from afterword.learning.curators.notes import NotesCurator
+
+            return partial(_propose, NotesCurator(), job, self.settings.get(ATTEMPT_SECONDS))
         model = self.models.chosen()
         if model and not job.builtin and not (model.leaves_computer and _never_sent(job, rules, model.destination)):
             return await self._lessons.plan(job, model)

@@ -10,8 +10,7 @@ from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, EvidenceKi
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.domain.text import normalise, one_line, sentence_spans
-from afterword.learning.curators.builtin.statements import statement_of
-from afterword.learning.curators.builtin.wording import reworded
+from afterword.learning.curators.builtin.statements import describe, statements_in
 from afterword.learning.curators.model.requests import PASSING_KINDS, Part
 from afterword.learning.curators.model.support import lack_of_support
 from afterword.learning.curators.model.turns import GAP, Turn, holds_back, says_yes
@@ -19,7 +18,6 @@ from afterword.learning.curators.model.turns import GAP, Turn, holds_back, says_
 _MOST_ENTRIES = 300
 _LONGEST_QUOTE = 2000
 _LONGEST_SENTENCES = 600  # around a quote; beyond that they are no help to a reader
-_FIRST_PERSON = re.compile(r"(?:I|My)\b")
 _CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|again|actually|new|switch\w*|chang\w+|mov\w+|replac\w+|stopped|quit|sold"
     r"|left|cancel\w+|postponed|correction|wrong)\b",
@@ -127,9 +125,8 @@ def _statement(text: str, entry: Entry, turn: Turn, known: Sequence[Memory]) -> 
         same = memory.scope.kind == entry.scope and normalise(memory.text) == normalise(text)
         if same and message.speaker in ("", memory.statement.subject):
             return memory.statement
-    if _FIRST_PERSON.match(text) and len(facts := reworded(text, message.speaker, about_project=about_project)) == 1:
-        text = facts[0]
-    statement = statement_of(text.removesuffix("."), message.said_at, message.speaker, about_project=about_project)
+    worded = statements_in(text, message.said_at, message.speaker, about_project=about_project)
+    statement = worded[0] if len(worded) == 1 else describe(text, message.said_at)
     if entry.kind in tuple(Category) and not statement.ends_on:  # what has an end is a plan, whatever the model says
         return replace(statement, category=Category(entry.kind))
     return statement
