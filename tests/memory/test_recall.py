@@ -167,6 +167,13 @@ async def test_an_answer_comes_with_its_question_even_from_another_job(app):
     assert await found(app, "proxy port") == ["Which port does the proxy use?", "It is 8443."]
 
 
+async def test_a_question_about_an_assistants_answer_gets_more_of_it(app):
+    tips = " ".join(f"Tip {number} is to keep the soil of a fern moist." for number in range(30))
+    await archived(app, "Any advice on soil?", f">{tips}")
+    plain, asked = [max(map(len, await found(app, f"{start} fern soil"))) for start in ("", "what did you say about")]
+    assert plain < asked / 1.5 < len(tips)
+
+
 async def test_copies_give_way_but_a_changed_number_is_no_copy(app):
     for text in ["Restart the queue worker on host 7 when it hangs."] * 3 + [
         "Restart the queue worker on host 8 when it hangs."

@@ -143,7 +143,12 @@ class _Composer:
 
     def _allowance(self, candidate: Candidate) -> float:
         standing = (candidate.score / self._ranked[0].score) ** 4
-        return self._generosity * (EXCERPT_BYTES + standing * (BEST_EXCERPT_BYTES - EXCERPT_BYTES))
+        is_asked_for = candidate.record.by_assistant and self._findings.query.asks_assistant
+        return (
+            (2 if is_asked_for else 1)
+            * self._generosity
+            * (EXCERPT_BYTES + standing * (BEST_EXCERPT_BYTES - EXCERPT_BYTES))
+        )
 
 
 def _substance(passage: Record) -> tuple[object, ...]:

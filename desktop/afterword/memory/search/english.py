@@ -21,6 +21,14 @@ PLEASANTRIES = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# The words in which a question is put, rather than what it is about.
+FRAMING = frozenset(
+    """actually advice ago chat conversation curious discussed earlier feel feeling good great idea ideas know lately
+    like looking mention mentioned previous recall recently recommend recommendations remember remind said say suggest
+    suggestions talked tell think thinking tips told total want wanted wondering
+    """.split()  # noqa: SIM905
+)
+
 # A question asks "what did I buy", and the answer says "bought", which no stemmer connects.
 _IRREGULAR = """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
     child/children/kid choose/chose/chosen come/came draw/drew/drawn drink/drank drive/drove/driven eat/ate/eaten

@@ -11,6 +11,7 @@ from typing import Any
 from afterword.domain.scope import Reach
 from afterword.memory.search import keywords, ranking, tasks
 from afterword.memory.search.claims import claims_behind
+from afterword.memory.search.english import FRAMING
 from afterword.memory.search.keywords import Matches, Shelf, Stock
 from afterword.memory.search.query import Query, parse
 from afterword.memory.search.ranking import Candidate, Findings
@@ -29,6 +30,7 @@ _BY_DATE = 50
 _BY_KINSHIP = 10
 _SEEDS = 15
 _LEADERS = 3
+_FRAMING_WORD = 0.3
 _MOST_TOLD = 60
 _MOST_TIMES_AS_MANY = 30
 
@@ -109,7 +111,10 @@ class _Search:
         self._matches = {shelf: await keywords.find(self._db, shelf, terms, self._stock) for shelf in Shelf}
         holders = [sum(len(matches.rows[term]) for matches in self._matches.values()) for term in range(len(terms))]
         size = sum(self._stock.sizes.values())
-        self._findings.weights = weights = [keywords.rarity(count, size) if count else 0 for count in holders]
+        self._findings.weights = weights = [
+            keywords.rarity(count, size) * (_FRAMING_WORD if term in FRAMING else 1) if count else 0
+            for term, count in zip(terms, holders, strict=True)
+        ]
         return [
             -row if shelf is Shelf.MEMORY else row
             for shelf, matches in self._matches.items()

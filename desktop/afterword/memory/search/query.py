@@ -9,7 +9,7 @@ from datetime import date
 from afterword.domain.errors import UsageError
 from afterword.domain.text import one_line
 from afterword.memory.search.dates import Period, find_periods
-from afterword.memory.search.english import FORMS, STOP_WORDS
+from afterword.memory.search.english import ASKS_ASSISTANT, FORMS, STOP_WORDS
 
 MAX_QUERY_LENGTH = 10_000
 _SHORTEST_ROOT = 5
@@ -36,6 +36,7 @@ class Query:
     terms: tuple[str, ...]  # each is a word, or several that must stand together
     periods: tuple[Period, ...] = ()
     speakers: frozenset[str] = frozenset()
+    asks_assistant: bool = False  # it is about what an assistant wrote
 
 
 def checked(text: str) -> str:
@@ -55,10 +56,10 @@ def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: i
     terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
     if len(terms) > most_terms:
         terms = terms[: most_terms // 2] + terms[-most_terms // 2 :]  # the request stands before or after a paste
-    topic = text
+    topic, asks_assistant = text, bool(ASKS_ASSISTANT.search(text))
     for speaker in named:
         topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
-    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named)
+    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, asks_assistant)
 
 
 def keywords(text: str) -> list[str]:

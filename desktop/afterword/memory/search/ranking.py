@@ -11,7 +11,7 @@ from datetime import date
 
 from afterword.domain.time import DAY
 from afterword.memory.search.claims import Claims
-from afterword.memory.search.english import ASKS_ASSISTANT, ASKS_WHEN, TELLS_WHEN
+from afterword.memory.search.english import ASKS_WHEN, TELLS_WHEN
 from afterword.memory.search.query import Query
 from afterword.memory.search.records import Record
 from afterword.memory.search.tasks import Likeness
@@ -68,6 +68,7 @@ def rank(findings: Findings) -> list[Candidate]:
         key = candidate.record.conversation_id
         conversations[key] = max(conversations[key], candidate.match)
     adjacent = {turn for window in findings.windows.values() for turn in window[1:-1] if turn}
+    assistants_context = 1.5 if findings.query.asks_assistant else 0.5
     periods = _Periods(findings.query)
     asks_when = bool(ASKS_WHEN.search(findings.query.text))
     any_related = any(_is_alike(candidate, RELATED) for candidate in findings.candidates)
@@ -85,7 +86,7 @@ def rank(findings: Findings) -> list[Candidate]:
         )
         candidate.score = (
             candidate.match
-            + context * (0.5 if record.by_assistant else 1)
+            + context * (assistants_context if record.by_assistant else 1)
             + KINSHIP * (likeness.to_leaders if likeness else 0)
             + SPEAKER * (record.speaker in findings.query.speakers)
             + PERIOD * timely
@@ -110,7 +111,7 @@ def _match(findings: Findings) -> None:
     best_share = max([0.6, *(share for c, share in zip(candidates, shares, strict=True) if not c.record.by_assistant)])
     meanings = [c.likeness.closeness - UNRELATED if c.likeness else None for c in candidates]
     best_meaning = max([CLOSE - UNRELATED, *filter(None, meanings)])
-    assistant = ASSISTANT_WHEN_ASKED if ASKS_ASSISTANT.search(findings.query.text) else ASSISTANT
+    assistant = ASSISTANT_WHEN_ASKED if findings.query.asks_assistant else ASSISTANT
     for candidate, share, meaning in zip(candidates, shares, meanings, strict=True):
         if candidate.record.by_assistant:
             candidate.match = assistant * share**1.5  # a long answer holds some of any question's words by chance
