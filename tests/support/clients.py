@@ -80,6 +80,8 @@ class Clients:
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "npm_config_offline": "true",
+            "MCP_INSPECTOR_SECRET_STORE": "memory",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",  # keeps them from the real keyring
             "AFTERWORD_HOOK_SECONDS": "2.5",  # a busy machine must not fail these tests
         }
         for name, content in _settings(url, project).items():

@@ -35,7 +35,7 @@ async def briefing(
     packer = Packer(budget)
     for item in pinned:
         packer.add(item)
-    kept_back = min(budget * BYTES_PER_TOKEN // _RECENT_SHARE, sum(map(packer.cost, lately)))
+    kept_back = min(budget // _RECENT_SHARE, pack(lately, budget).tokens) * BYTES_PER_TOKEN
     packer.room -= kept_back
     left_out = [item for item in others if not packer.add(item)]
     packer.room += kept_back

@@ -7,7 +7,7 @@ from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, shorten
 from afterword.domain.time import day_label
 from afterword.memory.briefing import introduced, opening_of
 from afterword.memory.search.items import passage_items
-from afterword.memory.search.replies import Packer, Reply
+from afterword.memory.search.replies import Packer, Reply, pack
 from afterword.storage.database import Queries, Row
 
 _LOOKED_AT = 5000  # the project's newest passages, in which its latest conversations are found
@@ -46,7 +46,7 @@ async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, sk
     longest = max(1, packer.room // 2)
     turns = await passage_items(db, ids[:-1][:_MOST_PASSAGES], reach)
     opening = await passage_items(db, ids[-1:], reach)
-    if sum(map(packer.cost, [*opening, *turns])) > packer.room:
+    if len(pack([*opening, *turns], packer.room // BYTES_PER_TOKEN).items) < len(opening) + len(turns):
         opening = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
     for item in [*turns[:1], *opening, *turns[1:]]:
         turn = opening_of(item, longest)
