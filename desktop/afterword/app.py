@@ -28,14 +28,20 @@ if TYPE_CHECKING:
     from afterword.capture.service import Capture
     from afterword.forgetting.service import Forgetting
     from afterword.learning.curators import Curator
+    from afterword.learning.imports import Imports
     from afterword.learning.models.service import Models
     from afterword.learning.own_words import OwnWords
     from afterword.learning.review import Review
     from afterword.learning.sending import Sending
+    from afterword.learning.summarising.service import Summarising
+    from afterword.learning.tidying.service import Tidying
     from afterword.learning.worker import Worker
     from afterword.memory.embedding import Embedder
+    from afterword.memory.mirror import Mirror
     from afterword.memory.projects import Projects
     from afterword.memory.recall import Recall
+    from afterword.schedules.scheduler import Scheduler
+    from afterword.schedules.service import Schedules
     from afterword.storage.tombstones import Tombstones
 
 
@@ -46,6 +52,7 @@ class Health:
     waiting: Waiting
     memories: int
     problems: tuple[Problem, ...]
+    waiting_schedules: int = 0  # that agents have asked for
 
 
 class App:
@@ -158,6 +165,43 @@ class App:
 
         return Accounts(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
 
+    @cached_property
+    def imports(self) -> Imports:
+        from afterword.learning.imports import Imports
+
+        return Imports(self.database, self.settings, self.capture, self.attachment_files, lambda: self.sending)
+
+    @cached_property
+    def mirror(self) -> Mirror:
+        from afterword.memory.mirror import Mirror
+
+        return Mirror(self.home, self.database, self.settings)
+
+    @cached_property
+    def tidying(self) -> Tidying:
+        from afterword.learning.tidying.service import Tidying
+
+        return Tidying(self.home, self.database, self.review, self.models)
+
+    @cached_property
+    def summarising(self) -> Summarising:
+        from afterword.learning.summarising.service import Summarising
+
+        return Summarising(self.database, self.models)
+
+    @cached_property
+    def schedules(self) -> Schedules:
+        from afterword.schedules.service import Schedules
+
+        return Schedules(self.database)
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        from afterword.schedules.backups import back_up
+        from afterword.schedules.scheduler import Scheduler
+
+        return Scheduler(self.database, lambda: back_up(self.home, self.forgetting))
+
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]
         problems = {problem.cause: problem for problem in [*await self.problems.current(), *faults]}
@@ -167,6 +211,7 @@ class App:
             waiting=await self.inbox.waiting(),
             memories=await self.memories.count(),
             problems=tuple(problems.values()),
+            waiting_schedules=await self.database.value("SELECT count(*) FROM schedules WHERE state = 'waiting'"),
         )
 
     async def source_names(self) -> list[str]:

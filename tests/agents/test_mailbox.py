@@ -164,12 +164,11 @@ async def test_messages_become_notifications_but_cannot_flood(agents, sandbox):
     assert sorted(path.name for path in (sandbox.folder / "messages").iterdir()) == ["m6.json", "m7.json"]
 
 
-async def test_managing_groups_or_models_is_not_supported_and_schedules_are_left_alone(sandbox):
-    schedule = sandbox.drop("tasks", {"type": "schedule_task", "prompt": "Water the plants"}, "t1")
-    sandbox.drop("tasks", {"type": "set_model", "model": "other"}, "t2")
+async def test_managing_groups_or_models_is_not_supported(sandbox):
+    task = sandbox.drop("tasks", {"type": "set_model", "model": "other"}, "t2")
 
     assert "not supported" in (await sandbox.response("t2"))["error"]
-    assert list(schedule.parent.iterdir()) == [schedule]
+    assert not task.exists()
 
 
 async def test_it_polls_only_while_a_mailbox_is_granted(agents, sandbox):

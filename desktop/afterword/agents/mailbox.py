@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from afterword.agents.desk import Caller, Desk
-from afterword.agents.mailbox_requests import GROUPS_AND_MODELS, Requests, not_supported
+from afterword.agents.mailbox_requests import Requests
+from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import shorten
@@ -32,6 +33,7 @@ _MESSAGE_LENGTH = 500
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 
 Notify = Callable[[str, str], Awaitable[object]]
+Answer = Callable[[Caller, dict[str, Any]], Awaitable[dict[str, object]]]
 Version = tuple[str, int, int]
 
 
@@ -50,10 +52,11 @@ class _Letter:
 
 
 class Mailboxes:
-    def __init__(self, desk: Desk, tools: Tools, report: Reporter) -> None:
+    def __init__(self, desk: Desk, tools: Tools, tasks: Tasks, report: Reporter) -> None:
         self.notify: Notify | None = None  # until it is set, messages stay in their folder
         self._desk = desk
         self._requests = Requests(desk, tools)
+        self._tasks = tasks
         self._report = report
         self._served: set[str] = set()
         self._left: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
@@ -83,24 +86,19 @@ class Mailboxes:
                     self._close(requests, letter, responses, await self._response(agent, letter))
             with opened(mailbox, "tasks") as tasks:
                 for letter in self._letters(tasks):
-                    if (kind := str(letter.content.get("type"))) in GROUPS_AND_MODELS or letter.fault:
-                        self._close(tasks, letter, responses, _refusal(letter.fault or not_supported(kind)))
+                    response = await _answered(agent, letter, self._tasks.answer)
+                    # Its client reads no response to a task, so a success leaves one only if an id asks for it.
+                    wanted = not response["ok"] or "id" in letter.content
+                    self._close(tasks, letter, responses, response if wanted else None)
             if self.notify:
                 with opened(mailbox, "messages") as messages:
                     await self._pass_on(agent, messages, responses, self.notify)
+        await self._tasks.publish(agent, mailbox)
 
     async def _response(self, agent: str, letter: _Letter) -> dict[str, object]:
-        if letter.fault:
-            return _refusal(letter.fault)
-        if not _is_id(letter.content.get("id")):
+        if not letter.fault and not _is_id(letter.content.get("id")):
             return _refusal("Refused: an id holds only letters, digits, dots, dashes and underscores.")
-        try:
-            return await self._requests.answer(Caller(agent, "mailbox"), letter.content)
-        except AfterwordError as error:
-            return _refusal(error)
-        except Exception as error:
-            log_bug(log, f"a request of {agent}", error)
-            return _refusal(unexpected("The request", error))
+        return await _answered(agent, letter, self._requests.answer)
 
     async def _pass_on(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
         """What would flood the person waits in the folder."""
@@ -148,6 +146,18 @@ class Mailboxes:
             self._left[folder.path].discard(letter.version)
         except (IsADirectoryError, PermissionError) as error:
             log.warning("a file in %s stays there: %s", folder.path, error.strerror)
+
+
+async def _answered(agent: str, letter: _Letter, answer: Answer) -> dict[str, object]:
+    if letter.fault:
+        return _refusal(letter.fault)
+    try:
+        return await answer(Caller(agent, "mailbox"), letter.content)
+    except AfterwordError as error:
+        return _refusal(error)
+    except Exception as error:
+        log_bug(log, f"a request of {agent}", error)
+        return _refusal(unexpected("The request", error))
 
 
 def _read(folder: SharedFolder, version: Version) -> _Letter | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from afterword.agents.desk import Caller, Desk
 from afterword.agents.events import Events, caller_of
 from afterword.agents.mailbox import Mailboxes
+from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools, status_text
 from afterword.app import App
 from afterword.domain.errors import UsageError
@@ -29,7 +30,7 @@ class Agents:
         self.desk = Desk(app.home, app.database, app.settings)
         self.events = Events(app.database, app.settings, self.desk, lambda: self._recall)
         self.tools = Tools(app, self.desk, lambda: self._recall)
-        self.mailboxes = Mailboxes(self.desk, self.tools, app.problems.report)
+        self.mailboxes = Mailboxes(self.desk, self.tools, Tasks(app, self.desk), app.problems.report)
         self._scan_at: float | None = None
         self._ended: set[tuple[str, str]] = set()
 

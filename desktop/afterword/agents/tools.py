@@ -70,6 +70,7 @@ class Tools:
             wanted, own = one_line(conversation), caller.conversation
             if not project or not (found := await handover.conversations(database, project, wanted=wanted, but=own)):
                 return plain(_NOTHING_ARCHIVED, room)
+            await self._app.summarising.catch_up(only=found[0]["id"])
             reply = await handover.hand_over(database, access.reach, found, room, sent)
             return reply if reply.items else plain("Nothing more of that conversation is new and fits.", room)
 

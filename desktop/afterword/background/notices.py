@@ -53,7 +53,9 @@ class Notices:
         app = self._app
         if not self._wants_reminders() or await app.pauses.current():
             return None
-        if not await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1"):
+        schedules = await app.database.value("SELECT count(*) FROM schedules WHERE state = 'waiting'")
+        jobs = await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1")
+        if not (jobs or schedules):
             return None
         last = await app.database.value("SELECT at FROM marks WHERE name = ?", (_REMINDED,))
         if last is not None and 0 <= (since := now() - int(last)) < DAY:  # a clock that was set back silences nothing
@@ -61,12 +63,14 @@ class Notices:
         if app.worker.progress:
             return _WHILE_LEARNING_SECONDS  # the count would be out of date at once
         waiting = await app.inbox.waiting()
-        if not (waiting.total or waiting.sending):
+        if not (waiting.total or waiting.sending or schedules):
             return None
         async with app.database.transaction() as tx:
             await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_REMINDED, now()))
         if not self._is_watching():
-            await self.tell(*_reminder(waiting), "inbox")
+            await self.tell(
+                *_reminder(waiting, schedules), "inbox" if waiting.total or waiting.sending else "schedules"
+            )
         return None
 
     def _wants_reminders(self) -> bool:
@@ -76,10 +80,10 @@ class Notices:
             return False
 
 
-def _reminder(waiting: Waiting) -> tuple[str, str]:
+def _reminder(waiting: Waiting, schedules: int) -> tuple[str, str]:
     """Counts only: others may see the screen."""
-    if not waiting.total:
+    if waiting.sending and not waiting.total:
         return "Text waits for your consent", "Nothing goes to a model on another computer until you allow it."
-    counts = {"change": waiting.changes, "attachment": waiting.attachments}
+    counts = {"change": waiting.changes, "attachment": waiting.attachments, "schedule": schedules}
     what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     return f"{what} to review", "Nothing is kept until you approve it."

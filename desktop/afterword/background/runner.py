@@ -28,6 +28,13 @@ class Background:
         self.follow_changes("Forgetting", app.forgetting.step)
         self.follow_changes("Syncing the account", app.accounts.step)
         self.follow_changes("Mailboxes", self.agents.mailboxes.step)
+        self.follow_changes("Writing the Markdown folder", app.mirror.step)
+        self.follow_changes("Summarising", app.summarising.step)
+        self.follow_changes("Summarising with the model", app.summarising.model_step)
+        self._timed = [
+            self.follow_changes("Tidying up", app.tidying.step),
+            self.follow_changes("Running schedules", app.scheduler.step),
+        ]
 
     def follow_changes(self, name: str, step: Step) -> Chore:
         """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""
@@ -75,6 +82,8 @@ class Background:
         self._app.database.changed.emit()
 
     async def _scan_step(self) -> float:
+        for chore in self._timed:
+            chore.wake()  # their timers stand still while the computer sleeps
         await self._app.database.notice_outside_changes()
         await self._app.capture.scan()
         return self._app.settings.get(SCAN_SECONDS)

@@ -13,7 +13,7 @@ from afterword.domain.errors import AfterwordError, UsageError
 # Section of the help, then each command and the module of `afterword.cli` that holds it.
 SECTIONS = {
     "Getting started": {"demo": "demo", "status": "status"},
-    "Reading conversations": {"sources": "capture", "scan": "capture", "import": "capture"},
+    "Reading conversations": {"sources": "capture", "scan": "capture", "import": "capture", "imports": "imports"},
     "Learning and review": {
         "learn": "jobs",
         "jobs": "jobs",
@@ -23,6 +23,7 @@ SECTIONS = {
         "retry": "jobs",
         "curator": "curator",
         "rules": "rules",
+        "tidy": "tidy",
     },
     "Memory": {
         "memories": "memories",
@@ -31,6 +32,9 @@ SECTIONS = {
         "edit": "memories",
         "pin": "memories",
         "forget": "forget",
+        "projects": "projects",
+        "links": "tidy",
+        "summaries": "tidy",
     },
     "Agents": {"agents": "agents", "mcp": "agents", "run": "agents"},
     "Account": {"account": "account", "connect": "account", "disconnect": "account", "sync": "account"},
@@ -41,6 +45,7 @@ SECTIONS = {
         "export": "export",
         "backup": "backup",
         "restore": "backup",
+        "schedules": "schedules",
     },
 }
 _MODULES = {name: module for commands in SECTIONS.values() for name, module in commands.items()}

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
+from afterword.learning.tidying import changes as tidyings
 from afterword.memory import keeping
 from afterword.storage.database import Transaction
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
@@ -22,6 +23,7 @@ async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scop
     memory_id = await keeping.find_equal(tx, statement, scope) or await tx.value(
         "SELECT memory_id FROM changes WHERE key = ? AND state = 'approved' ORDER BY id DESC", (key,)
     )
+    memory_id = memory_id and await tidyings.merged_into(tx, memory_id)
     if memory_id and not await _would_revive(tx, memory_id, evidence):
         await keeping.add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
         await keeping.confirm(tx, memory_id, evidence.said_at)
@@ -36,6 +38,9 @@ async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: 
 
 async def apply(tx: Transaction, change_id: int) -> None:
     """What it replaces or confirms is worked out now, against the memory of this moment."""
+    if tidying := await tidyings.of_change(tx, change_id):
+        await tidyings.apply(tx, tidying)
+        return
     (row,) = await tx.all(
         f"""SELECT c.*, {PROJECT_COLUMNS}, (SELECT max(said_at) FROM evidence WHERE change_id = c.id) AS said_at
             FROM changes c LEFT JOIN projects p ON p.id = c.project_id WHERE c.id = ?""",
@@ -60,7 +65,10 @@ async def reopen(tx: Transaction, change_id: int) -> int | None:
             "That rejection cannot be undone: the archive is off, so its words were erased.",
             "Add the memory yourself if you want it.",
         )
-    if row["memory_id"]:
+    if tidying := await tidyings.of_change(tx, change_id):
+        if not await tidyings.take_back(tx, tidying):
+            return None
+    elif row["memory_id"]:
         await tx.update("changes", change_id, {"state": "rejected", "memory_id": None})
         await _withdraw(tx, change_id, row["memory_id"])
     twin: int | None = await tx.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))

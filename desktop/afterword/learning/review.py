@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from afterword.domain.errors import AfterwordError, NotFoundError
+from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
 from afterword.learning import changes, queue, settling
 from afterword.learning.own_words import reworded
+from afterword.learning.tidying import changes as tidyings
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Transaction, each
@@ -70,6 +71,8 @@ class Review:
             )
             if row is None:
                 raise NotFoundError(f"No proposed memory with the id c{change_id} is waiting.", "Run `afterword jobs`.")
+            if await tidyings.of_change(tx, change_id):
+                raise UsageError("A tidy-up keeps a memory as it is.", "Decide on it, then edit that memory.")
             if text is not None:
                 await tx.update("changes", change_id, statement_values(reworded(statement_from(row), text)))
             if scope is not None:
@@ -144,10 +147,14 @@ async def _decide_changes(tx: Transaction, ids: Sequence[int], origin: Origin, *
         f"SELECT id FROM changes WHERE id IN {EACH} AND +state = 'waiting' AND (kind = 'keep' OR NOT ?) ORDER BY id",
         (each(ids), approved),
     )
+    decided = []
     for change_id in waiting:
-        await (changes.apply if approved else changes.reject)(tx, change_id)
-        await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
-    return waiting
+        # Approving one change withdraws a tidy-up's that it outdates.
+        if await tx.value("SELECT 1 FROM changes WHERE id = ?", (change_id,)):
+            await (changes.apply if approved else changes.reject)(tx, change_id)
+            await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
+            decided.append(change_id)
+    return decided
 
 
 async def _decide_attachments(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:

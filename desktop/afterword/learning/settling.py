@@ -16,7 +16,8 @@ async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, di
     """Safe to call for any job at any time."""
     for job in await tx.all(
         f"""SELECT id, text_decided, EXISTS ({WAITING_ATTACHMENTS.format(job="j.id")}) AS attachments_wait,
-                   (SELECT min(e.memory_id IS NULL) FROM evidence e WHERE e.job_id = j.id) AS all_rejected
+                   (SELECT min(ifnull(e.memory_id, c.memory_id) IS NULL) FROM evidence e
+                    LEFT JOIN changes c ON c.id = e.change_id WHERE e.job_id = j.id) AS all_rejected
             FROM jobs j WHERE id IN {EACH} AND +state = 'review'
             AND NOT EXISTS ({WAITING_CHANGES.format(job="j.id")})""",
         (each(job_ids),),

@@ -11,6 +11,7 @@ from afterword.domain.time import DAY, local_day, now
 from afterword.memory.search.items import memory_items, passage_items
 from afterword.memory.search.records import IN_REACH, WITHHELD, reach_values
 from afterword.memory.search.replies import Item, Packer, Reply, pack
+from afterword.memory.summaries import logged_lately
 from afterword.storage.database import Queries, Row, each
 
 RECENT = 2 * DAY
@@ -122,12 +123,15 @@ def _that_may_fit(rows: Sequence[Row], budget: int) -> list[str]:
 
 
 async def _last_days(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
+    """The daily log, after the newest turns of conversations that it has not caught up with."""
     ids = await db.column(
         """SELECT s.id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
            CROSS JOIN conversations c ON c.id = m.conversation_id
-           WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ?
+           WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ? AND c.id IN unsummarised
              AND s.id = (SELECT min(id) FROM passages WHERE message_id = m.id)
            ORDER BY s.said_at DESC, s.id DESC LIMIT ?""",
         (project.id, now() - RECENT, now() + DAY, but_conversation, _RECENT_PASSAGES),
     )
-    return [opening_of(item, _RECENT_LENGTH) for item in await passage_items(db, ids, reach)]
+    turns = [opening_of(item, _RECENT_LENGTH) for item in await passage_items(db, ids, reach)]
+    logged = await logged_lately(db, reach, project, RECENT, but=but_conversation)
+    return turns + [line for line in logged if line.passage_id not in ids]

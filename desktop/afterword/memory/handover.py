@@ -1,19 +1,22 @@
 """Handing over an earlier conversation of a project, from its archive."""
 
 from collections.abc import Set
+from itertools import takewhile
 
 from afterword.domain.scope import Project, Reach
 from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, shorten
 from afterword.domain.time import day_label
 from afterword.memory.briefing import introduced, opening_of
 from afterword.memory.search.items import passage_items
-from afterword.memory.search.replies import Packer, Reply, pack
+from afterword.memory.search.replies import Item, Packer, Reply, pack
+from afterword.memory.summaries import summary_of
 from afterword.storage.database import Queries, Row
 
 _LOOKED_AT = 5000  # the project's newest passages, in which its latest conversations are found
 _MOST_PASSAGES = 200
 _OTHERS_NAMED = 4
 _OPENING_LENGTH = 400
+_SUMMARY_SHARE = 0.4
 _FROM = """FROM passages s CROSS JOIN messages m ON m.id = s.message_id
            CROSS JOIN conversations c ON c.id = m.conversation_id"""
 
@@ -32,7 +35,7 @@ async def conversations(db: Queries, project: Project, *, wanted: str = "", but:
 
 
 async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, skip: Set[str]) -> Reply:
-    """How the first of these conversations began, and as many of its last turns as fit and are new."""
+    """The summary of the first of these conversations, or else how it began, and the last turns that fit and are new."""
     chosen, *others = found
     introduction = f"Conversation {_named(chosen)}."
     if others and count_tokens(longer := f"{introduction} Others: {', '.join(map(_named, others))}.") < budget // 5:
@@ -47,12 +50,20 @@ async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, sk
     turns = await passage_items(db, ids[:-1][:_MOST_PASSAGES], reach)
     opening = await passage_items(db, ids[-1:], reach)
     if len(pack([*opening, *turns], packer.room // BYTES_PER_TOKEN).items) < len(opening) + len(turns):
-        opening = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
+        start = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
+        opening = _leading_up_to(turns, await summary_of(db, chosen["id"], reach), budget) or start
     for item in [*turns[:1], *opening, *turns[1:]]:
         turn = opening_of(item, longest)
         if turn.key not in skip and not packer.add(turn) and item not in opening:
             break
     return introduced(packer.reply(), introduction)
+
+
+def _leading_up_to(turns: list[Item], summary: list[Item], budget: int) -> list[Item]:
+    """The weightiest lines that fit the summary's share, without those of turns that will be there whole."""
+    share = int(budget * _SUMMARY_SHARE)
+    whole = {turn.passage_id for turn in takewhile(Packer(budget - share).add, turns)}
+    return list(filter(Packer(share).add, (line for line in summary if line.passage_id not in whole)))
 
 
 def _named(row: Row) -> str:

@@ -7,7 +7,7 @@ is applying the rule again.
 
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from afterword.domain.memories import Evidence, Memory, Statement
@@ -17,6 +17,7 @@ from afterword.storage.database import EACH, Queries, Transaction, each
 from afterword.storage.rows import evidence_values, scope_values, statement_values
 
 VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
+SAME_AS = "same as "  # and a memory's id: the slot of that memory and the one that it was merged into
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -105,6 +106,14 @@ async def redate(tx: Transaction, memory_id: str) -> None:
     await _rank(tx, await _rivals(tx, [memory_id]))
 
 
+async def reslot(tx: Transaction, slots: Mapping[str, Sequence[str]]) -> None:
+    """Give each of these memories exactly these slots."""
+    before = await _rivals(tx, list(slots))
+    for memory_id, wanted in slots.items():
+        await tx.update("memories", memory_id, {"slots": each(dict.fromkeys(wanted))})
+    await _rank(tx, [*slots, *before, *await _rivals(tx, list(slots))])
+
+
 async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at: Moment | None) -> list[str]:
     """The texts of the current memories that keeping this would retire."""
     if not statement.slots:
@@ -172,14 +181,21 @@ async def _rivals(tx: Transaction, memory_ids: Sequence[str]) -> list[str]:
 
 async def _rank(tx: Transaction, memory_ids: Sequence[str]) -> None:
     # Undated text replaces nothing. All we know of it is that it was said before it was kept.
+    # Merged, it gives way all the same: to a dated memory, or else to one that was kept later.
     if memory_ids:
         await tx.run(
-            f"""UPDATE memories SET replaced_by = (
+            f"""UPDATE memories SET replaced_by = ifnull((
                     SELECT later.id FROM memory_slots a JOIN memory_slots b USING (contest)
                     JOIN memories later ON later.id = b.memory_id
                     WHERE a.memory_id = memories.id
                       AND (later.said_at, later.number) > (ifnull(memories.said_at, memories.kept_at), memories.number)
                     ORDER BY later.said_at, later.number LIMIT 1
-                ) WHERE id IN {EACH}""",
+                ), (
+                    SELECT same.id FROM memory_slots a JOIN memory_slots b USING (contest)
+                    JOIN memories same ON same.id = b.memory_id
+                    WHERE memories.said_at IS NULL AND a.memory_id = memories.id AND a.contest LIKE '%"{SAME_AS}%'
+                      AND (same.said_at IS NOT NULL OR same.number > memories.number)
+                    ORDER BY same.number LIMIT 1
+                )) WHERE id IN {EACH}""",
             (each(memory_ids),),
         )

@@ -42,4 +42,6 @@ def status_of(health: Health, *, has_sources: bool, reading: bool, learning: boo
         return Status(State.WAITING, f"{health.waiting.total:,} to review")
     if health.waiting.sending:
         return Status(State.WAITING, "Waiting for your consent")
+    if health.waiting_schedules:
+        return Status(State.WAITING, f"{counted(health.waiting_schedules, 'schedule')} to approve")
     return Status(State.IDLE, "Up to date" if has_sources else "No source is on")

@@ -17,5 +17,6 @@ PAGES = (
     Listing("agents", "Agents", "AgentsPage"),
     Listing("accounts", "Accounts", "AccountsPage"),
     Listing("rules", "Rules", "RulesPage"),
+    Listing("schedules", "Schedules", "SchedulesPage"),
     Listing("settings", "Settings", "SettingsPage"),
 )

@@ -1,0 +1,157 @@
+"""schedules."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from afterword.app import App
+from afterword.cli.commands import origin, with_app
+from afterword.cli.reports import Report, Table
+from afterword.domain.errors import UsageError
+from afterword.domain.time import Moment, to_iso
+from afterword.schedules.records import Schedule, State, Task
+from afterword.schedules.timing import Kind, Timing
+from afterword.system import channel
+from afterword.system.clock import clock_at
+
+_WHEN = "Give one of --cron, --every and --at."
+
+_id_argument = click.argument("ref", metavar="ID")
+
+
+def _time_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        click.option("--at", "once", metavar="TIME", help="Once, in local time: '2031-05-17 09:30'."),
+        click.option("--every", "interval", metavar="LENGTH", help="At an interval: 30m, 6h, 2d."),
+        click.option("--cron", metavar="FIELDS", help="By a cron expression, in local time: '0 9 * * mon-fri'."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(invoke_without_command=True)
+@with_app
+async def schedules(app: App) -> Report:
+    """List or change reminders, tidy-ups and backups at set times.
+
+    The tray app runs them. One that was missed runs once, when the app is next awake.
+    """
+    found = await app.schedules.all()
+    if not found:
+        return Report({"schedules": []}, "No schedules. See `afterword schedules add --help`.")
+    rows = [(s.ref, _standing(s), str(s.timing), _clock(s.next_run), s.agent or "you", s.title) for s in found]
+    waiting = any(schedule.state is State.WAITING for schedule in found)
+    return Report(
+        {"schedules": [_schedule_json(schedule) for schedule in found]},
+        Table(("Id", "State", "When", "Next", "From", "What"), rows, wrap=("When", "What")),
+        "Decide with `afterword schedules approve ID` or `afterword schedules reject ID`." if waiting else "",
+    )
+
+
+@schedules.command()
+@click.argument("task", type=click.Choice([task.value for task in Task]))
+@click.argument("text", default="")
+@_time_options
+@with_app
+async def add(app: App, task: str, text: str, **times: str | None) -> Report:
+    """Add a reminder with its TEXT, a tidy-up or a backup."""
+    if (timing := _timing(times)) is None:
+        raise UsageError(_WHEN)
+    return _report(app, "Added", await app.schedules.add(Task(task), timing, text, origin()))
+
+
+@schedules.command()
+@_id_argument
+@click.option("--text", help="A reminder's new text.")
+@_time_options
+@with_app
+async def change(app: App, ref: str, text: str | None, **times: str | None) -> Report:
+    """Give a schedule another time or text."""
+    if (timing := _timing(times)) is None and text is None:
+        raise UsageError("Give --text, or one of --cron, --every and --at.")
+    return _report(app, "Changed", await app.schedules.change(ref, origin(), timing=timing, text=text))
+
+
+@schedules.command()
+@_id_argument
+@with_app
+async def pause(app: App, ref: str) -> Report:
+    """Stop a schedule until it is resumed."""
+    return _report(app, "Paused", await app.schedules.pause(ref, origin()))
+
+
+@schedules.command()
+@_id_argument
+@with_app
+async def resume(app: App, ref: str) -> Report:
+    """Let a paused schedule run again."""
+    return _report(app, "Resumed", await app.schedules.resume(ref, origin()))
+
+
+@schedules.command()
+@_id_argument
+@with_app
+async def cancel(app: App, ref: str) -> Report:
+    """Remove a schedule."""
+    await app.schedules.cancel(ref, origin())
+    return Report({"id": ref}, f"Cancelled {ref}.")
+
+
+@schedules.command()
+@_id_argument
+@with_app
+async def approve(app: App, ref: str) -> Report:
+    """Approve an agent's new or changed schedule."""
+    return _report(app, "Approved", await app.schedules.approve(await app.schedules.get(ref), origin()))
+
+
+@schedules.command()
+@_id_argument
+@with_app
+async def reject(app: App, ref: str) -> Report:
+    """Reject an agent's new schedule, or its change to one."""
+    await app.schedules.reject(ref, origin())
+    return Report({"id": ref}, f"Rejected {ref}.")
+
+
+def _timing(times: dict[str, str | None]) -> Timing | None:
+    given = [(Kind(kind), value) for kind, value in times.items() if value is not None]
+    if len(given) > 1:
+        raise UsageError(_WHEN)
+    return Timing.parse(*given[0]) if given else None
+
+
+def _report(app: App, verb: str, schedule: Schedule) -> Report:
+    runs = schedule.next_run is not None
+    return Report(
+        _schedule_json(schedule),
+        f"{verb} {schedule.ref}: {schedule.title}",
+        f"{schedule.timing}." + (f" Next: {_clock(schedule.next_run)}." if runs else ""),
+        "It runs only while the app does. Start that with `afterword`."
+        if runs and not channel.tell(app.home, "ping")
+        else "",
+    )
+
+
+def _standing(schedule: Schedule) -> str:
+    return f"waiting to change s{schedule.changes}" if schedule.changes else schedule.state
+
+
+def _clock(moment: Moment | None) -> str:
+    return "" if moment is None else f"{clock_at(moment):%Y-%m-%d %H:%M}"
+
+
+def _schedule_json(schedule: Schedule) -> dict[str, object]:
+    return {
+        "id": schedule.ref,
+        "task": schedule.task,
+        "text": schedule.text or None,
+        "kind": schedule.timing.kind,
+        "value": schedule.timing.value,
+        "state": schedule.state,
+        "agent": schedule.agent,
+        "changes": f"s{schedule.changes}" if schedule.changes else None,
+        "next_run": to_iso(schedule.next_run),
+        "last_run": to_iso(schedule.ran_at),
+    }

@@ -1,0 +1,1 @@
+"""Making summaries and daily logs, from the passages of the archive and nothing else."""

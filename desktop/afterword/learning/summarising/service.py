@@ -1,0 +1,219 @@
+"""Keeps summaries up with the archive: at once by extraction, and by a model for conversations that are going on."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from afterword.domain.errors import AfterwordError, LearningError, SettingsError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.scope import Reach
+from afterword.domain.time import DAY, HOUR, SECOND, Moment, local_day, now
+from afterword.learning.models.consent import Errand
+from afterword.learning.models.errors import WithdrawnError
+from afterword.learning.summarising.extracting import Line, Passage, roll
+from afterword.learning.tidying.service import report_model
+from afterword.memory.rules import About, Action, read_rules
+from afterword.memory.search.items import passage_items
+from afterword.memory.summaries import LONG
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.pauses import Pauses
+
+if TYPE_CHECKING:
+    from afterword.learning.models.protocol import LanguageModel
+    from afterword.learning.models.service import Models
+
+GOING_ON = 2 * DAY  # an older conversation, such as one of an import, gets no model
+CALLS_PER_DAY = 30
+RETRY = HOUR
+
+_PURPOSE = "summary"
+_MODEL_FAILED = "summary:model"
+_PASSAGES_PER_ROUND = 400
+_CONVERSATIONS_PER_ROUND = 50
+_REST_SECONDS = 0.05
+# What the person made private is kept apart from its project's passages, and so out of its summary.
+_OF_CONVERSATION = """FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+                      CROSS JOIN passages s ON s.message_id = m.id AND s.project_id IS c.project_id WHERE c.id = ?"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Round:
+    """The next passages of one conversation, and its summary as it was when they were read."""
+
+    conversation_id: int
+    summary: Row | None
+    held: dict[str, list[Line]]
+    new: list[Passage]
+
+
+class Summarising:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database = database
+        self._models = models
+        self._retry_at: Moment = 0
+
+    async def step(self) -> float | None:
+        """The running app's chore. It needs no model, and so waits for none."""
+        await self.catch_up(rest=_REST_SECONDS)
+        return None
+
+    async def model_step(self) -> float | None:
+        """The running app's other chore."""
+        if 0 < (wait := self._retry_at - now()) <= RETRY and self._models.is_chosen():
+            return wait / SECOND
+        _, error = await self.write()
+        self._retry_at = now() + RETRY if error else 0
+        return RETRY / SECOND if error else None
+
+    async def catch_up(self, progress: Progress = no_progress, *, only: int | None = None, rest: float = 0) -> None:
+        """By extraction, newest first, in short transactions. `only` is a conversation's row."""
+        behind = "FROM unsummarised WHERE conversation_id = ifnull(?, conversation_id)"
+        total = await self._database.value(f"SELECT count(*) {behind}", (only,))
+        while total and (left := await self._database.value(f"SELECT count(*) {behind}", (only,))):
+            progress("Summarising", max(0, total - left), total)
+            rounds: list[_Round] = []
+            for conversation_id in await self._database.column(
+                f"SELECT conversation_id {behind} ORDER BY 1 DESC LIMIT {_CONVERSATIONS_PER_ROUND}", (only,)
+            ):
+                rounds.append(await _read_round(self._database, conversation_id))
+                if sum(len(one.new) for one in rounds) >= _PASSAGES_PER_ROUND:
+                    break
+            rolled = await asyncio.to_thread(_roll_all, rounds)
+            async with self._database.transaction() as tx:
+                for one, (summary, log) in zip(rounds, rolled, strict=True):
+                    await _store_round(tx, one, summary, log)
+            await asyncio.sleep(rest)
+
+    async def write(self) -> tuple[int, AfterwordError | None]:
+        """Have the model bring up to date what it may. Returns how many it wrote, and the failure that ended that."""
+        written, error = 0, None
+        passed_over: set[int] = set()
+        try:
+            while (model := self._models.chosen()) and (summary := await self._next_for(model, passed_over)):
+                if await self._write(model, summary):
+                    written += 1
+                else:
+                    passed_over.add(summary["id"])
+        except WithdrawnError:
+            pass
+        except (LearningError, SettingsError) as failure:
+            error = failure
+        if error or await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_MODEL_FAILED,)):
+            async with self._database.transaction() as tx:
+                await report_model(tx, _MODEL_FAILED, error, "Summaries are made of extracted sentences meanwhile.")
+        return written, error
+
+    async def _next_for(self, model: LanguageModel, passed_over: set[int]) -> Row | None:
+        database = self._database
+        behind = await database.all(
+            """SELECT u.*, c.source, c.project_id FROM summaries u CROSS JOIN conversations c ON c.id = u.conversation_id
+               WHERE u.said_at >= ? AND u.unwritten >= ? AND c.project_id IS NOT NULL
+                 AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = c.id AND builtin)
+               ORDER BY u.said_at DESC""",
+            (now() - GOING_ON, LONG),
+        )
+        if not behind or await Pauses(database).current():
+            return None
+        calls = "SELECT count(*) FROM model_calls WHERE day = ? AND purpose = ?"
+        if await database.value(calls, (local_day(now()).isoformat(), _PURPOSE)) >= CALLS_PER_DAY:
+            return None
+        rules = await read_rules(database)
+        allowed = {Action.APPROVE} if model.leaves_computer else {Action.APPROVE, Action.ASK}
+        for row in behind:
+            action = rules.action(About.SENDING, row["source"], row["project_id"], model.destination)
+            if action in allowed and row["id"] not in passed_over:
+                return row
+        return None
+
+    async def _write(self, model: LanguageModel, summary: Row) -> bool:
+        from afterword.learning.summarising.writing import draft
+
+        database, reach = self._database, Reach(project_ids=frozenset({summary["project_id"]}))
+        lines = (await _lines(database, summary["id"]))["written"]
+        under = {item.passage_id: item for item in await passage_items(database, [x.passage_id for x in lines], reach)}
+        held = [replace(under[line.passage_id], text=line.text) for line in lines if line.passage_id in under]
+        ids = await database.column(
+            "SELECT passage_id FROM summarised WHERE summary_id = ? AND passage_id > ? ORDER BY 1 LIMIT ?",
+            (summary["id"], summary["written_through"], _PASSAGES_PER_ROUND),
+        )
+        asked = draft(model, held, await passage_items(database, ids, reach))
+        if not asked.turns:
+            return False
+        errand = Errand(_PURPOSE, [(summary["source"], summary["project_id"])])
+        lines = await self._models.ask(model, asked.request, asked.read, errand)
+        async with database.transaction() as tx:
+            # If a passage under it went meanwhile, so did the summary, and nothing of this is stored.
+            if not await tx.value(
+                """UPDATE summaries SET written_through = :through, unwritten = (
+                       SELECT ifnull(sum(length(s.text)), 0) FROM summarised d JOIN passages s ON s.id = d.passage_id
+                       WHERE d.summary_id = :id AND d.passage_id > :through)
+                   WHERE id = :id AND written_through = :before RETURNING 1""",
+                {"id": summary["id"], "before": summary["written_through"], "through": asked.shown[-1].passage_id},
+            ):
+                return False
+            await _replace_lines(tx, summary["id"], "written", lines)
+        return True
+
+
+async def _lines(db: Queries, summary_id: int | None) -> dict[str, list[Line]]:
+    found: dict[str, list[Line]] = {"extracted": [], "written": [], "logged": []}
+    for kind, *values in await db.all(
+        "SELECT kind, passage_id, text, weight, day FROM summary_lines WHERE summary_id = ? ORDER BY id", (summary_id,)
+    ):
+        found[kind].append(Line(*values))
+    return found
+
+
+async def _summary(db: Queries, conversation_id: int) -> Row | None:
+    return await db.one("SELECT id, through FROM summaries WHERE conversation_id = ?", (conversation_id,))
+
+
+async def _read_round(db: Queries, conversation_id: int) -> _Round:
+    summary = await _summary(db, conversation_id)
+    rows = await db.all(
+        f"""SELECT id, text, said_at, by_assistant FROM passages
+            WHERE id IN (SELECT s.id {_OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
+        (conversation_id, summary["through"] if summary else 0, _PASSAGES_PER_ROUND),
+    )
+    held = await _lines(db, summary["id"] if summary else None)
+    return _Round(conversation_id, summary, held, [Passage(*row) for row in rows])
+
+
+def _roll_all(rounds: Sequence[_Round]) -> list[tuple[list[Line], list[Line]]]:
+    return [roll(one.held["extracted"], one.held["logged"], one.new) for one in rounds]
+
+
+async def _store_round(tx: Transaction, one: _Round, summary: list[Line], log: list[Line]) -> None:
+    """Nothing is stored if a passage went since it was read. The conversation then stays behind, and is read again."""
+    ids = [passage.id for passage in one.new]
+    present = await tx.value(f"SELECT count(*) {_OF_CONVERSATION} AND s.id IN {EACH}", (one.conversation_id, each(ids)))
+    if present != len(ids) or await _summary(tx, one.conversation_id) != one.summary:
+        return
+    through = max(ids, default=one.summary["through"] if one.summary else 0)
+    if ids:
+        size = sum(len(passage.text) for passage in one.new)
+        summary_id = await tx.value(
+            """INSERT INTO summaries (conversation_id, through, size, unwritten, said_at) VALUES (?, ?, ?, ?, ?)
+               ON CONFLICT DO UPDATE SET through = excluded.through, size = size + excluded.size,
+                   unwritten = unwritten + excluded.size,
+                   said_at = coalesce(max(said_at, excluded.said_at), said_at, excluded.said_at) RETURNING id""",
+            (one.conversation_id, through, size, size, max(filter(None, (p.said_at for p in one.new)), default=None)),
+        )
+        await tx.run("INSERT INTO summarised SELECT value, ? FROM json_each(?)", (summary_id, each(ids)))
+        await _replace_lines(tx, summary_id, "extracted", summary)
+        await _replace_lines(tx, summary_id, "logged", log)
+    await tx.run(
+        f"DELETE FROM unsummarised WHERE conversation_id = ? AND NOT EXISTS (SELECT 1 {_OF_CONVERSATION} AND s.id > ?)",
+        (one.conversation_id, one.conversation_id, through),
+    )
+
+
+async def _replace_lines(tx: Transaction, summary_id: int, kind: str, lines: list[Line]) -> None:
+    await tx.run("DELETE FROM summary_lines WHERE summary_id = ? AND kind = ?", (summary_id, kind))
+    await tx.run_many(
+        "INSERT INTO summary_lines (summary_id, kind, passage_id, text, weight, day) VALUES (?, ?, ?, ?, ?, ?)",
+        [(summary_id, kind, line.passage_id, line.text, line.weight, line.day) for line in lines],
+    )

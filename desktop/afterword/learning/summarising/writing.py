@@ -1,0 +1,85 @@
+"""Has a model write a summary anew from the last one and the new turns. A line that its turn does not show is dropped."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from afterword.capture.redaction import mask_secrets
+from afterword.domain.text import one_line
+from afterword.learning.curators.model.support import lack_of_support
+from afterword.learning.models.protocol import LanguageModel, Request, compact, likely_tokens, reply_tokens
+from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES, Line
+from afterword.memory.briefing import opening_of
+from afterword.memory.search.replies import Item
+from afterword.system.paths import resource
+
+log = logging.getLogger(__name__)
+
+_TURN_LENGTH = 700
+_MOST_TOKENS = 8000  # of one request, however much the model holds
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "lines": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {"from": {"type": "integer"}, "text": {"type": "string"}},
+                "required": ["from", "text"],
+                "additionalProperties": False,
+            },
+        }
+    },
+    "required": ["lines"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    request: Request
+    shown: tuple[Item, ...]  # by their numbers, from 1
+    turns: int  # how many of the new ones fitted
+
+    def read(self, answer: object) -> list[Line]:
+        """Raises ValueError if no line is usable, so that a summary is never replaced by nothing."""
+        if not isinstance(answer, dict) or not isinstance(entries := answer.get("lines"), list):
+            raise ValueError("no list of lines")
+        lines = list(dict.fromkeys(filter(None, map(self._line, entries[: 2 * SUMMARY_LINES]))))
+        if not lines:
+            raise ValueError("no line that its turn supports")
+        return lines[:SUMMARY_LINES]
+
+    def _line(self, entry: object) -> Line | None:
+        if not isinstance(entry, dict) or type(number := entry.get("from")) is not int:
+            return None
+        if not isinstance(entry.get("text"), str) or not 1 <= number <= len(self.shown):
+            return None
+        text, turn = one_line(entry["text"]), self.shown[number - 1]
+        if not 0 < len(text) <= LINE_LENGTH or mask_secrets(text) != text:
+            return None
+        if text != turn.text and (reason := lack_of_support(text, turn.text)):
+            log.info("dropped a line of a summary: %s", reason)
+            return None
+        return Line(turn.passage_id or 0, text, 1)
+
+
+def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) -> Draft:
+    """With as many of the new turns, oldest first, as the model holds."""
+    instructions = resource("prompts", "summary.md").read_text(encoding="utf-8").strip()
+    shown = list(summary)
+    lines = [_line(number, item, "summary") for number, item in enumerate(shown, 1)]
+    room = min(_MOST_TOKENS, model.context_tokens - reply_tokens(model.context_tokens))
+    room -= Request(instructions, "\n".join(lines), _SCHEMA).tokens
+    for item in new:
+        turn = opening_of(item, _TURN_LENGTH)
+        line = _line(len(shown) + 1, turn, "new")
+        if (room := room - likely_tokens(line) - 1) < 0:
+            break
+        shown.append(turn)
+        lines.append(line)
+    return Draft(Request(instructions, "\n".join(lines), _SCHEMA), tuple(shown), len(shown) - len(summary))
+
+
+def _line(number: int, item: Item, part: str) -> str:
+    return compact({"number": number, "part": part, "speaker": item.speaker, "text": item.text})

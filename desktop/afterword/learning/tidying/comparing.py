@@ -1,0 +1,166 @@
+"""Asks a model which pairs of memories say the same or contradict. It only ever chooses a verdict."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from afterword.domain.errors import LearningError
+from afterword.domain.memories import Memory
+from afterword.domain.scope import PRIVATE
+from afterword.domain.time import day_label
+from afterword.learning.models.consent import Errand
+from afterword.learning.models.errors import WithdrawnError
+from afterword.learning.models.protocol import LanguageModel, Request, compact, reply_tokens
+from afterword.learning.models.service import Models
+from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
+from afterword.memory.rules import About, read_rules
+from afterword.memory.rules import Action as Ruling
+from afterword.storage.database import Database, Queries
+from afterword.system.paths import resource
+
+MOST_REQUESTS = 3
+PAIRS_PER_REQUEST = 20
+
+Origins = dict[str, set[tuple[str, int | None]]]
+
+_LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
+_VERDICTS = {"same": Action.MERGE, "conflict": Action.REPLACE, "different": None}
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "pairs": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {"pair": {"type": "integer"}, "verdict": {"type": "string", "enum": list(_VERDICTS)}},
+                "required": ["pair", "verdict"],
+                "additionalProperties": False,
+            },
+        }
+    },
+    "required": ["pairs"],
+    "additionalProperties": False,
+}
+
+
+class Comparer:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database = database
+        self._models = models
+
+    async def compare(self, memories: Sequence[Memory], settled: set[str]) -> int:
+        """Store verdicts on pairs that have none, leaving out the `settled` memories. Returns how many.
+
+        Raises LearningError. The verdicts until then are kept.
+        """
+        if (model := self._models.chosen()) is None:
+            return 0
+        origins = await _sendable(self._database, model)
+        open_to_it = [m for m in memories if m.id in origins and m.id not in settled and len(m.text) <= _LONGEST]
+        if model.leaves_computer:
+            open_to_it = [memory for memory in open_to_it if memory.scope != PRIVATE]
+        known = {frozenset(row) for row in await self._database.all(_COMPARED)}
+        fresh = (pair for pair in near_pairs(open_to_it) if frozenset(m.id for m in pair) not in known)
+        pairs = await asyncio.to_thread(lambda: list(islice(fresh, MOST_REQUESTS * PAIRS_PER_REQUEST)))
+        count = 0
+        for batch in islice(_batches(pairs, model), MOST_REQUESTS):
+            if not (batch := [pair for pair in batch if await _are_unchanged(self._database, pair)]):
+                continue
+            errand = Errand("tidy-up", {origin for pair in batch for memory in pair for origin in origins[memory.id]})
+            try:
+                verdicts = await self._models.ask(model, _request(batch), partial(_read, len(batch)), errand)
+            except WithdrawnError:
+                break
+            await self._store(batch, verdicts)
+            count += len(batch)
+        return count
+
+    async def findings(self, memories: Sequence[Memory]) -> list[Finding]:
+        """The stored verdicts that pass our own checks."""
+        place = {memory.id: at for at, memory in enumerate(memories)}
+        found = []
+        for *ids, action in await self._database.all(
+            "SELECT first_id, second_id, action FROM compared_memories WHERE action IS NOT NULL"
+        ):
+            if all(memory_id in place for memory_id in ids):
+                newer, older = sorted(place[memory_id] for memory_id in ids)
+                found.append(checked(Action(action), (memories[newer], memories[older]), by_model=True))
+        return [finding for finding in found if finding]
+
+    async def _store(self, batch: list[Pair], verdicts: dict[int, Action | None]) -> None:
+        async with self._database.transaction() as tx:
+            for number, pair in enumerate(batch, 1):
+                if await _are_unchanged(tx, pair):
+                    values = (pair[0].id, pair[1].id, verdicts.get(number))
+                    await tx.run("INSERT OR REPLACE INTO compared_memories VALUES (?, ?, ?)", values)
+
+
+_COMPARED = "SELECT first_id, second_id FROM compared_memories"
+
+
+async def _sendable(db: Queries, model: LanguageModel) -> Origins:
+    """The memories that this model may see, each with the sources and projects of its quotes."""
+    rules = await read_rules(db)
+    allowed = {Ruling.APPROVE} if model.leaves_computer else {Ruling.APPROVE, Ruling.ASK}
+    origins: Origins = {}
+    barred = set()
+    for memory_id, source, project_id, builtin in await db.all(
+        """SELECT DISTINCT e.memory_id, e.source, ifnull(m.project_id, c.project_id), j.builtin
+           FROM evidence e JOIN memories m ON m.id = e.memory_id AND m.replaced_by IS NULL
+           LEFT JOIN messages said ON said.id = e.message_id LEFT JOIN jobs j ON j.id = ifnull(said.job_id, e.job_id)
+           LEFT JOIN conversations c ON c.id = j.conversation_id"""
+    ):
+        origins.setdefault(memory_id, set()).add((source, project_id))
+        if builtin or rules.action(About.SENDING, source, project_id, model.destination) not in allowed:
+            barred.add(memory_id)
+    return {memory_id: found for memory_id, found in origins.items() if memory_id not in barred}
+
+
+async def _are_unchanged(db: Queries, pair: Pair) -> bool:
+    """Either may have been forgotten, reworded or made private while the model was busy."""
+    query = "SELECT 1 FROM memories WHERE id = ? AND text = ? AND scope = ?"
+    return all([await db.value(query, (memory.id, memory.text, memory.scope.kind)) for memory in pair])
+
+
+def _batches(pairs: list[Pair], model: LanguageModel) -> Iterator[list[Pair]]:
+    room = model.context_tokens - reply_tokens(model.context_tokens)
+    batch: list[Pair] = []
+    for pair in pairs:
+        if batch and (len(batch) == PAIRS_PER_REQUEST or _request([*batch, pair]).tokens > room):
+            yield batch
+            batch = []
+        if _request([pair]).tokens > room:
+            raise LearningError(
+                f"The model at {model.destination} holds too little text to compare memories.",
+                "Check the setting curator.context_tokens.",
+            )
+        batch.append(pair)
+    if batch:
+        yield batch
+
+
+def _request(batch: list[Pair]) -> Request:
+    lines = (
+        compact({"pair": number, "older": _shown(older), "newer": _shown(newer)})
+        for number, (newer, older) in enumerate(batch, 1)
+    )
+    return Request(resource("prompts", "tidy.md").read_text(encoding="utf-8").strip(), "\n".join(lines), _SCHEMA)
+
+
+def _shown(memory: Memory) -> dict[str, str]:
+    return {"said": day_label(memory.said_at), "text": memory.text}
+
+
+def _read(count: int, answer: object) -> dict[int, Action | None]:
+    if not isinstance(answer, dict) or not isinstance(entries := answer.get("pairs"), list):
+        raise ValueError("no list of pairs")
+    verdicts = {
+        entry["pair"]: _VERDICTS[entry["verdict"]]
+        for entry in entries
+        if isinstance(entry, dict) and type(entry.get("pair")) is int and 1 <= entry["pair"] <= count
+        if entry.get("verdict") in list(_VERDICTS)
+    }
+    if not verdicts:
+        raise ValueError("no verdict on any pair")
+    return verdicts

@@ -1,0 +1,97 @@
+"""Finds the pairs of memories that say the same, that contradict, or that are worth a model's look."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain.memories import Memory
+from afterword.domain.retelling import claim_of
+from afterword.learning.tidying.likeness import Shape, may_merge
+
+Pair = tuple[Memory, Memory]  # the newer first
+
+_COMMON = 40  # memories: a word that more of them hold pairs none
+
+
+class Action(StrEnum):
+    MERGE = "merge"
+    REPLACE = "replace"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    action: Action
+    kept: Memory
+    retired: Memory
+
+    @property
+    def key(self) -> str:
+        """Of the two statements, whichever is kept and why: a rejection holds for the pair."""
+        scope = self.kept.scope
+        pair = " ".join(sorted(memory.statement.key for memory in (self.kept, self.retired)))
+        return f"tidy {hashlib.sha256(pair.encode()).hexdigest()[:32]} {scope.kind} {scope.project_id or ''}"
+
+
+def home_of(memory: Memory) -> tuple[object, ...]:
+    """Nothing is compared across scopes or subjects."""
+    return memory.scope.kind, memory.scope.project_id, memory.statement.subject
+
+
+def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
+    """Blocks. `memories` are newest first, with the undated ones last."""
+    answers: dict[tuple[object, ...], list[tuple[Memory, Shape]]] = defaultdict(list)
+    for memory in memories:
+        shape = Shape.of(memory.statement)
+        if shape.tokens:
+            answers[home_of(memory), shape.question].append((memory, shape))
+    found = []
+    for (newest, newest_shape), *others in answers.values():
+        for memory, shape in others:
+            same = shape.tokens == newest_shape.tokens
+            if same or _are_opposed(newest_shape, shape):
+                found.append(checked(Action.MERGE if same else Action.REPLACE, (newest, memory), by_model=False))
+    return [finding for finding in found if finding]
+
+
+def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
+    """The date decides a contradiction, so both need one; and a doubt overturns nothing."""
+    newer, older = pair
+    if home_of(newer) != home_of(older):
+        return None
+    if action is Action.MERGE:
+        allowed = not by_model or may_merge(newer.statement, older.statement)
+    else:
+        dated = newer.said_at is not None and older.said_at is not None and newer.said_at > older.said_at
+        allowed = dated and not Shape.of(newer.statement).is_doubtful
+    return Finding(action, newer, older) if allowed else None
+
+
+def near_pairs(memories: Sequence[Memory]) -> Iterator[Pair]:
+    """Blocks. For each memory, newest first, the two older ones that share most of its rarer words."""
+    stems = [claim_of(memory.text) for memory in memories]
+    holders: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for at, memory in enumerate(memories):
+        for stem in stems[at]:
+            holders[home_of(memory), stem].append(at)
+    for at, memory in enumerate(memories):
+        sharing = (holders[home_of(memory), stem] for stem in sorted(stems[at]))
+        counts = Counter(other for some in sharing if len(some) <= _COMMON for other in some if other > at)
+        for other, _ in counts.most_common(2):
+            if 2 * len(stems[at] & stems[other]) >= min(len(stems[at]), len(stems[other])):
+                yield memory, memories[other]
+
+
+def independent(findings: Iterable[Finding], retiring: set[str], keeping: set[str]) -> Iterator[Finding]:
+    """Those that can be approved in any order, beside proposals that retire and keep these memories."""
+    for finding in findings:
+        if finding.kept.id not in retiring and finding.retired.id not in retiring and finding.retired.id not in keeping:
+            retiring.add(finding.retired.id)
+            keeping.add(finding.kept.id)
+            yield finding
+
+
+def _are_opposed(one: Shape, other: Shape) -> bool:
+    """Of two answers to one question. "Not tea but coffee" and "tea but not coffee" are left to a model."""
+    return one.tokens.count("not") + other.tokens.count("not") <= 1

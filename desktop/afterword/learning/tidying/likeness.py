@@ -1,0 +1,149 @@
+"""What can be told of two statements from their words alone. In doubt, they stand apart."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from afterword.domain.echo import gist
+from afterword.domain.memories import Statement
+from afterword.domain.text import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_DENIALS = _set(
+    """not no never none nothing nobody neither nor without avoid avoids dislike dislikes hate hates stopped quit
+    nicht kein keine nie ohne nunca sin pas jamais sans não sem non niet geen не нет никогда 不 没 别 ない ません"""
+)
+_DOUBTS = _set(
+    """maybe perhaps might may could would possibly probably likely unlikely apparently seems seem think thinks
+    thinking believe believes guess guesses hope hopes hoping consider considers considering unsure if unless
+    vielleicht wahrscheinlich quizás quizá talvez peut forse возможно"""
+)
+_AMOUNTS = _set(
+    """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand
+    million half once twice first second third last all some most few many only always usually often sometimes
+    rarely daily weekly monthly yearly"""
+)
+CALENDAR = _set(
+    """january february march april may june july august september october november december monday tuesday
+    wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
+    today tomorrow yesterday morning afternoon evening night spring summer autumn winter"""
+)
+_VERBS = _set(
+    """avoid build call commute cook cycle deploy dislike drink drive eat enjoy follow format go hate keep know learn
+    like listen live love make need own plan play practise prefer read ride run speak study take teach travel use
+    want watch wear work write"""
+)
+_TENSES = _set("was were had did will formerly previously")
+_ORDERING = _set("over than instead before after from not")
+_IDLE = _set("a an the really actually also currently now still")
+_ALIKE = {"am": "is", "are": "is", "has": "have", "their": "my", "our": "my"}
+
+_SPELLED_OUT = tuple(
+    (re.compile(pattern, re.IGNORECASE), plain)
+    for pattern, plain in (
+        (r"\bcan(?:'t|not)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"\bno longer\b", "not"),
+        (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
+        (r"\bdo(?:es)? not\b", "not"),
+        (r"^(?:i|we)'ve\b", "have"),
+        (r"^(?:the )?user's\b", "my"),
+        (r"^(?:i|we|the user) ", ""),
+        (r"^(?:i'm|we're|am|is|are) (?!.*\?)", ""),
+        (r"\b(prefers? (?!to )\S+(?: \S+)?) (?:to|rather than|instead of) ", r"\1 over "),
+    )
+)
+# Signs, decimal points and the marks inside a path or an option all tell statements apart.
+_TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
+_NAME = re.compile(r"(?<=\S )[^\W\d_]\w*")
+_UNSPACED_DENIAL = re.compile("[不没别]|ない|ません|않")
+_FIGURE = re.compile(r"[-+]?\d+(?:[.,:]\d+)*")
+_A_VALUE = re.compile(r"(?:the|my|our|their) .*\b(?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """A statement without what can differ between two tellings of it."""
+
+    tokens: tuple[str, ...]
+    days: tuple[date | None, date | None]
+    gives_value: bool  # such as "The staging port is 8080"
+
+    @classmethod
+    def of(cls, statement: Statement) -> "Shape":
+        tokens = _tokens(statement.text)
+        gives_value = len(statement.text) < 200 and bool(_A_VALUE.fullmatch(statement.text))
+        return cls(tokens, (statement.starts_on, statement.ends_on), gives_value)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return not _DOUBTS.isdisjoint(self.tokens)
+
+    @property
+    def question(self) -> tuple[object, ...]:
+        """Equal for statements that answer one question: yes or no, or with one number."""
+        tokens = [token for token in self.tokens if token != "not"]
+        if self.gives_value and "not" not in self.tokens:
+            start = len(tokens) - tokens[::-1].index("is") if "is" in tokens else len(tokens)
+            tokens[start:] = [_FIGURE.sub("#", token) for token in tokens[start:]]
+        return self.days, *tokens
+
+
+def may_merge(first: Statement, second: Statement) -> bool:
+    """Whatever a model says, not if they differ in negation, doubt, numbers, names, dates or what comes first."""
+    one, other = Shape.of(first), Shape.of(second)
+    if one.days != other.days or _marks(one) != _marks(other):
+        return False
+    if _names(first.text) - set(words(second.text)) or _names(second.text) - set(words(first.text)):
+        return False
+    named = _names(first.text) | _names(second.text)
+    ordered = bool(_ORDERING & {*one.tokens, *other.tokens})
+    shared = gist(first.text) & gist(second.text) if ordered else gist(" ".join(named))
+    return _in_order(first.text, shared) == _in_order(second.text, shared)
+
+
+def _tokens(text: str) -> tuple[str, ...]:
+    text = text.replace("’", "'")
+    for pattern, plain in _SPELLED_OUT:
+        text = pattern.sub(plain, text)
+    found = [bare for token in _TOKEN.findall(text) if (bare := token.rstrip(".:"))]
+    # "Plan A" has no article, and "Andreas" is not a verb.
+    kept = [token for at, token in enumerate(found) if (token if at else token.lower()) not in _IDLE]
+    tokens = [_ALIKE.get(token.casefold(), token.casefold()) for token in kept]
+    verb = next((at for at, token in enumerate(tokens) if token not in ("not", "never", "always")), None)
+    if verb is not None:
+        tokens[verb] = _plain_verb(tokens[verb])
+    return tuple(tokens)
+
+
+def _plain_verb(token: str) -> str:
+    forms = (token.removesuffix("s"), token.removesuffix("es"), token.removesuffix("ies") + "y")
+    return next((form for form in forms if form != token and form in _VERBS), token)
+
+
+def _marks(shape: Shape) -> list[str]:
+    telling = _DENIALS | _DOUBTS | _AMOUNTS | CALENDAR | _TENSES
+    marks = [token for token in shape.tokens if token in telling or any(map(str.isdigit, token))]
+    return marks + _UNSPACED_DENIAL.findall(" ".join(shape.tokens))
+
+
+def _names(text: str) -> set[str]:
+    """A first word counts unless it is one that any statement may start with."""
+    named = {word for word in _NAME.findall(text) if word != word.lower() and word != "I"}
+    opening = text.split(maxsplit=1)[0]
+    if (tokens := _tokens(opening + " x")) != ("x",) and not _is_common(tokens[0]):
+        named.add(opening.removesuffix("'s").removesuffix("’s"))
+    return set(words(" ".join(named)))
+
+
+def _is_common(token: str) -> bool:
+    return token in _VERBS | _DENIALS | _DOUBTS | _AMOUNTS or not gist(token)
+
+
+def _in_order(text: str, stems: frozenset[str]) -> list[str]:
+    return list(dict.fromkeys(stem for word in words(text) for stem in sorted(gist(word) & stems)))

@@ -1,0 +1,210 @@
+"""When a tidy-up runs, and the bounded job that it makes."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from afterword.domain.errors import AfterwordError, LearningError, SettingsError
+from afterword.domain.memories import Memory
+from afterword.domain.time import HOUR, SECOND, Moment, now
+from afterword.learning import queue
+from afterword.learning.models.errors import HeldError
+from afterword.learning.review import Review
+from afterword.learning.tidying import changes
+from afterword.memory.memories import Memories
+from afterword.memory.rules import About, Action, read_rules
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.pauses import Pauses
+from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
+from afterword.system.locks import hold
+from afterword.system.paths import Home
+
+if TYPE_CHECKING:
+    from afterword.learning.models.service import Models
+    from afterword.learning.tidying.finding import Finding
+
+SOURCE = "tidy-up"
+PERIOD = 6 * HOUR
+MOST_MEMORIES = 50_000  # the newest
+MOST_WAITING = 50  # changes
+
+_LOCK = "tidying"
+_UNTIDY, _TIDIED, _ASKED = "untidy", "tidied", "tidy asked"
+_MODEL_FAILED = "tidy-up:model"
+_PAGE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Tidied:
+    memories: int  # that were looked at
+    changes: tuple[int, ...]  # proposed now
+    more: bool  # some have to wait for a later tidy-up
+    names: int  # that link memories
+    compared: int  # pairs, by a model
+    model_error: AfterwordError | None
+
+
+class Tidying:
+    def __init__(self, home: Home, database: Database, review: Review, models: Models) -> None:
+        self._home = home
+        self._database = database
+        self._review = review
+        self._models = models
+
+    async def step(self) -> float | None:
+        """The running app's chore."""
+        if (due_at := await self._due_at()) is None:
+            return None
+        if due_at > now():
+            return (due_at - now()) / SECOND
+        await self.run()
+        return PERIOD / SECOND
+
+    async def run(self) -> Tidied:
+        from afterword.learning.tidying.comparing import Comparer
+        from afterword.learning.tidying.finding import plain_findings
+
+        if await Pauses(self._database).current():
+            raise AfterwordError("Afterword is paused, so it tidies nothing.", "Run `afterword resume` first.")
+        async with hold(self._home, _LOCK):
+            newest = await _newest_number(self._database)
+            memories = await self._current_memories()
+            findings = await asyncio.to_thread(plain_findings, memories)
+            comparer, compared, error = Comparer(self._database, self._models), 0, None
+            try:
+                compared = await comparer.compare(memories, {finding.retired.id for finding in findings})
+            except (LearningError, SettingsError) as failure:
+                error = failure
+            findings += await comparer.findings(memories)
+            names = await self._link(memories)
+            async with self._database.transaction() as tx:
+                proposed, more = await self._propose(tx, findings)
+                await _note_run(tx, finished=not (more or error) and newest == await _newest_number(tx))
+                await report_model(tx, _MODEL_FAILED, error, "Tidy-up went on without the model.")
+        return Tidied(len(memories), tuple(proposed), more, names, compared, error)
+
+    async def _due_at(self) -> Moment | None:
+        database = self._database
+        rows = await database.all(
+            f"SELECT name, at FROM marks WHERE name IN {EACH}", (each([_UNTIDY, _TIDIED, _ASKED]),)
+        )
+        marks: dict[str, Moment] = {name: at for name, at in rows}
+        if not marks.keys() & {_UNTIDY, _ASKED} or await Pauses(database).current():
+            return None
+        if _ASKED in marks:
+            return now()
+        if await database.value("SELECT 1 FROM jobs WHERE state IN ('queued', 'learning') LIMIT 1"):
+            return None
+        since = marks.get(_TIDIED, marks[_UNTIDY])
+        return since + PERIOD if since <= now() + PERIOD else now()  # a clock that was set back silences nothing
+
+    async def _current_memories(self) -> list[Memory]:
+        """Newest first, the undated last, and without their evidence."""
+        numbers = await self._database.column(
+            """SELECT number FROM memories WHERE replaced_by IS NULL AND id NOT IN (SELECT id FROM withheld_memories)
+               ORDER BY said_at DESC, number DESC LIMIT ?""",
+            (MOST_MEMORIES,),
+        )
+        memories: list[Memory] = []
+        for start in range(0, len(numbers), _PAGE):
+            rows = await self._database.all(
+                f"""SELECT m.*, {PROJECT_COLUMNS} FROM memories m LEFT JOIN projects p ON p.id = m.project_id
+                    WHERE m.number IN {EACH} ORDER BY m.said_at DESC, m.number DESC""",
+                (each(numbers[start : start + _PAGE]),),
+            )
+            memories += await asyncio.to_thread(_memories, rows)
+        return memories
+
+    async def _link(self, memories: list[Memory]) -> int:
+        from afterword.learning.tidying.names import shared_names
+
+        wanted = await asyncio.to_thread(shared_names, memories)
+        rows = await self._database.all("SELECT memory_id, name FROM mentions")
+        held = await asyncio.to_thread(lambda: {(memory_id, name) for memory_id, name in rows})
+        texts = {memory.id: memory.text for memory in memories}
+        add = "INSERT INTO mentions SELECT id, ? FROM memories WHERE id = ? AND text = ?"
+        for statement, values in (
+            ("DELETE FROM mentions WHERE memory_id = ? AND name = ?", list(held - wanted)),
+            (add, [(name, memory_id, texts[memory_id]) for memory_id, name in wanted - held]),
+        ):
+            for start in range(0, len(values), 5 * _PAGE):
+                async with self._database.transaction() as tx:
+                    await tx.run_many(statement, values[start : start + 5 * _PAGE])
+        return len({name for _, name in wanted})
+
+    async def _propose(self, tx: Transaction, findings: list[Finding]) -> tuple[list[int], bool]:
+        """One job for each project, so that its standing rules apply. Returns the changes, and whether more are left."""
+        from afterword.learning.tidying.finding import independent
+
+        rules = await read_rules(tx)
+        earlier = await tx.all("SELECT c.key, c.state, t.* FROM tidyings t JOIN changes c ON c.id = t.change_id")
+        waiting = [row for row in earlier if row["state"] == "waiting"]
+        decided = {row["key"] for row in earlier if row["state"] != "approved"}
+
+        def is_wanted(finding: Finding) -> bool:
+            ignored = rules.action(About.CHANGES, SOURCE, finding.kept.scope.project_id) is Action.IGNORE
+            return not ignored and finding.key not in decided
+
+        retiring, keeping = ({row[column] for row in waiting} for column in ("retired_id", "kept_id"))
+        fresh = independent(filter(is_wanted, findings), retiring, keeping)
+        by_project: dict[int | None, list[Finding]] = defaultdict(list)
+        for finding in islice(fresh, max(0, MOST_WAITING - len(waiting))):
+            if await _is_current(tx, finding):
+                by_project[finding.kept.scope.project_id].append(finding)
+        proposed: list[int] = []
+        for project_id, some in by_project.items():
+            job_id = await _open_job(tx, project_id)
+            proposed += [await changes.propose(tx, job_id, finding) for finding in some]
+            await queue.to_review(tx, job_id)
+            await self._review.follow_rules(tx, job_id, rules, SOURCE, project_id)
+        return proposed, next(fresh, None) is not None
+
+
+async def ask_for_tidy_up(tx: Transaction) -> None:
+    """The running app makes one as soon as it is not paused."""
+    await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_ASKED, now()))
+
+
+async def report_model(tx: Transaction, cause: str, error: AfterwordError | None, meanwhile: str) -> None:
+    """A stop, the cap and a wrong setting are problems of their own already."""
+    if isinstance(error, LearningError) and not isinstance(error, HeldError):
+        await raise_problem(tx, Problem(cause, error.title, f"{meanwhile} It is asked again later.", "settings"))
+    else:
+        await clear_problem(tx, cause)
+
+
+def _memories(rows: list[Row]) -> list[Memory]:
+    return [Memory(row["id"], statement_from(row), scope_from(row), row["said_at"]) for row in rows]
+
+
+async def _newest_number(db: Queries) -> int:
+    return int(await db.value("SELECT ifnull(max(number), 0) FROM memories"))
+
+
+async def _note_run(tx: Transaction, *, finished: bool) -> None:
+    await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_TIDIED, now()))
+    await tx.run("DELETE FROM marks WHERE name IN (?, ?)", (_ASKED, _UNTIDY))
+    if not finished:
+        await tx.run("INSERT INTO marks (name, at) VALUES (?, ?)", (_UNTIDY, now()))
+
+
+async def _is_current(tx: Transaction, finding: Finding) -> bool:
+    seen = [finding.kept, finding.retired]
+    held = await Memories(tx).get_many([memory.id for memory in seen])
+    return [(m.statement, m.scope, m.said_at) for m in seen] == [
+        (m.statement, m.scope, m.said_at) for m in held if m.evidence and not m.replaced_by
+    ]
+
+
+async def _open_job(tx: Transaction, project_id: int | None) -> int:
+    conversation_id = await tx.value(
+        """INSERT INTO conversations (source, external_id, title, project_id) VALUES (?, ?, 'Tidy-up', ?)
+           ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id""",
+        (SOURCE, SOURCE, project_id),
+    )
+    return await queue.open_job(tx, conversation_id, now())

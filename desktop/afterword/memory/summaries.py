@@ -1,0 +1,76 @@
+"""Reading summaries and daily logs. Each line rests on one passage, and is served only where that passage would be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from afterword.domain.scope import Project, Reach
+from afterword.domain.time import DAY, local_day, now
+from afterword.memory.search.items import passage_items
+from afterword.memory.search.replies import Item
+from afterword.storage.database import Queries, Row
+
+LONG = 4000  # characters: a shorter conversation is its own summary
+
+# What a model has read is told in its lines, and what came since in extracted ones.
+_OF_SUMMARY = "(l.kind = 'written' OR (l.kind = 'extracted' AND l.passage_id > u.written_through))"
+_MOST_LATELY = 40
+
+
+@dataclass(frozen=True, slots=True)
+class LogEntry:
+    """One conversation's share of one day."""
+
+    day: date
+    project: Project
+    source: str
+    conversation: str
+    title: str
+    lines: tuple[Item, ...]  # in the order said
+
+
+async def summary_of(db: Queries, conversation_id: int, reach: Reach) -> list[Item]:
+    """The weightiest line first. Empty unless the conversation is long."""
+    rows = await db.all(
+        f"""SELECT l.* FROM summaries u CROSS JOIN summary_lines l ON l.summary_id = u.id
+            WHERE u.conversation_id = ? AND u.size >= ? AND {_OF_SUMMARY}
+            ORDER BY l.kind != 'written', l.weight DESC, l.id""",
+        (conversation_id, LONG),
+    )
+    return [replace(item, speaker=f"{item.speaker} (summary)") for _, item in await _items(db, rows, reach)]
+
+
+async def daily_log(
+    db: Queries, reach: Reach, first: date, last: date, project: Project | None = None, *, most: int = -1
+) -> list[LogEntry]:
+    """The latest entry first. `most` counts lines."""
+    rows = await db.all(
+        """SELECT l.*, c.source, c.external_id, c.title FROM summary_lines l
+           CROSS JOIN summaries u ON u.id = l.summary_id CROSS JOIN conversations c ON c.id = u.conversation_id
+           WHERE l.kind = 'logged' AND l.day BETWEEN ? AND ? AND c.project_id = ifnull(?, c.project_id)
+           ORDER BY l.day DESC, u.said_at DESC, u.id DESC, l.passage_id, l.id LIMIT ?""",
+        (first.isoformat(), last.isoformat(), project and project.id, most),
+    )
+    entries: dict[tuple[int, str], LogEntry] = {}
+    for row, item in await _items(db, rows, reach):
+        if item.scope.project:
+            day, names = date.fromisoformat(row["day"]), (row["source"], row["external_id"], row["title"])
+            entry = entries.get(key := (row["summary_id"], row["day"])) or LogEntry(day, item.scope.project, *names, ())
+            entries[key] = replace(entry, lines=(*entry.lines, item))
+    return list(entries.values())
+
+
+async def logged_lately(db: Queries, reach: Reach, project: Project, span: int, *, but: str) -> list[Item]:
+    """The lines of the last `span` milliseconds, the latest first, without those of one conversation."""
+    first, last = now() - span, now() + DAY
+    entries = await daily_log(db, reach, local_day(first), local_day(last), project, most=_MOST_LATELY)
+    lines = [line for entry in entries if entry.conversation != but for line in reversed(entry.lines)]
+    return [line for line in lines if first <= (line.said_at or 0) <= last]
+
+
+async def _items(db: Queries, rows: Sequence[Row], reach: Reach) -> list[tuple[Row, Item]]:
+    ids = list({row["passage_id"] for row in rows})
+    passages = {item.passage_id: item for item in await passage_items(db, ids, reach)}
+    return [
+        (row, replace(passages[row["passage_id"]], text=row["text"])) for row in rows if row["passage_id"] in passages
+    ]

@@ -1,0 +1,79 @@
+"""What an agent does with its own reminders. Whatever is new or changed waits for the person."""
+
+from dataclasses import dataclass
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.time import now
+from afterword.schedules import records, service
+from afterword.schedules.records import Schedule, State, Task, checked_text, since_values, timing_values
+from afterword.schedules.timing import Timing
+from afterword.storage.database import Database
+
+MAX_PER_AGENT = 50
+
+
+@dataclass(frozen=True, slots=True)
+class AgentSchedules:
+    """Each request may be made twice, as after a crash, to the same effect as once."""
+
+    database: Database
+    agent: str
+
+    async def all(self) -> list[Schedule]:
+        return await records.read(self.database, "agent = ?", self.agent)
+
+    async def get(self, ref: str) -> Schedule:
+        return await records.find(self.database, ref, self.agent)
+
+    async def propose(self, timing: Timing, text: str, context_mode: str | None) -> Schedule:
+        text = checked_text(Task.REMINDER, text)
+        async with self.database.transaction() as tx:
+            own = await records.read(tx, "agent = ? AND state != 'done' AND changes IS NULL", self.agent)
+            if equal := next((one for one in own if (one.timing, one.text) == (timing, text)), None):
+                return equal
+            if len(own) >= MAX_PER_AGENT:
+                raise AfterwordError(f"Refused: an agent may have {MAX_PER_AGENT} schedules.", "Cancel one first.")
+            number = await tx.insert("schedules", self._waiting(timing, text, context_mode))
+            return await records.find(tx, f"s{number}")
+
+    async def propose_change(self, ref: str, timing: Timing, text: str, context_mode: str | None) -> bool:
+        """Whether anything waits now. An approved schedule runs as it is meanwhile."""
+        text = checked_text(Task.REMINDER, text)
+        values = self._waiting(timing, text, context_mode)
+        async with self.database.transaction() as tx:
+            schedule = await records.find(tx, ref, self.agent)
+            if schedule.state is State.WAITING:
+                await tx.update("schedules", schedule.id, values)
+                return True
+            await tx.run("DELETE FROM schedules WHERE changes = ?", (schedule.id,))
+            if differs := (timing, text, context_mode) != (schedule.timing, schedule.text, schedule.context_mode):
+                await tx.insert("schedules", values | {"changes": schedule.id})
+            return differs
+
+    async def pause(self, ref: str) -> None:
+        async with self.database.transaction() as tx:
+            schedule = service.require_running(await records.find(tx, ref, self.agent))
+            if schedule.state is State.ACTIVE:
+                await tx.update("schedules", schedule.id, {"state": State.PAUSED, "agent_paused": True})
+
+    async def resume(self, ref: str) -> None:
+        async with self.database.transaction() as tx:
+            schedule = service.require_running(await records.find(tx, ref, self.agent))
+            if schedule.state is State.PAUSED and not schedule.agent_paused:
+                raise AfterwordError(f"Refused: the person paused {ref}.", "Only they can resume it.")
+            await service.resume(tx, schedule)
+
+    async def cancel(self, ref: str) -> None:
+        async with self.database.transaction() as tx:
+            await tx.run("DELETE FROM schedules WHERE id = ?", ((await records.find(tx, ref, self.agent)).id,))
+
+    async def delivered(self, schedule: Schedule) -> None:
+        async with self.database.transaction() as tx:
+            await tx.run(
+                "UPDATE schedules SET undelivered = NULL WHERE id = ? AND undelivered = ?",
+                (schedule.id, schedule.undelivered),
+            )
+
+    def _waiting(self, timing: Timing, text: str, context_mode: str | None) -> dict[str, object]:
+        asked = {"task": Task.REMINDER, "text": text, "agent": self.agent, "context_mode": context_mode}
+        return asked | {"state": State.WAITING} | timing_values(timing) | since_values(now())

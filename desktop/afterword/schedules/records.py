@@ -1,0 +1,112 @@
+"""A schedule, and its row."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from afterword.capture.redaction import mask_secrets
+from afterword.domain.errors import NotFoundError, UsageError
+from afterword.domain.text import one_line, shorten
+from afterword.domain.time import Moment
+from afterword.schedules.timing import Kind, Timing
+from afterword.storage.database import Queries, Row
+from afterword.system.clock import clock_at
+
+MAX_TEXT_LENGTH = 2000
+
+
+class Task(StrEnum):
+    REMINDER = "reminder"
+    TIDY = "tidy"
+    BACKUP = "backup"
+
+
+class State(StrEnum):
+    WAITING = "waiting"  # for the person's approval
+    ACTIVE = "active"
+    PAUSED = "paused"
+    DONE = "done"
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    id: int
+    task: Task
+    timing: Timing
+    text: str
+    state: State
+    since: Moment
+    since_clock: datetime
+    ran_at: Moment | None = None
+    agent: str | None = None
+    context_mode: str | None = None
+    agent_paused: bool = False
+    changes: int | None = None  # the schedule that this asks to change
+    undelivered: Moment | None = None
+
+    @property
+    def ref(self) -> str:
+        return f"s{self.id}"
+
+    @property
+    def title(self) -> str:
+        return {Task.TIDY: "Tidy up", Task.BACKUP: "Back up"}.get(self.task, self.text)
+
+    @property
+    def next_run(self) -> Moment | None:
+        """In the past if a run is due."""
+        return self.timing.next_after(self.since, self.since_clock) if self.state is State.ACTIVE else None
+
+
+async def read(db: Queries, condition: str = "1", *parameters: object) -> list[Schedule]:
+    """Those that wait come first, and those that are done last."""
+    rows = await db.all(
+        f"SELECT * FROM schedules WHERE {condition} ORDER BY state != 'waiting', state = 'done', id", parameters
+    )
+    return [_schedule(row) for row in rows]
+
+
+async def find(db: Queries, ref: str, agent: str | None = None) -> Schedule:
+    """To an agent, another's schedule is one that does not exist."""
+    number = int(ref[1:]) if re.fullmatch("s[0-9]{1,15}", ref) else 0
+    for schedule in await read(db, "id = ?", number):
+        if agent is None or (schedule.agent == agent and schedule.changes is None):
+            return schedule
+    where = "See current_tasks.json." if agent else "Run `afterword schedules` to see them."
+    raise NotFoundError(f"No schedule has the id {shorten(ref, 40)!r}.", where)
+
+
+def checked_text(task: Task, text: str) -> str:
+    text = one_line(text)
+    if task is not Task.REMINDER and text:
+        raise UsageError("Only a reminder has a text.")
+    if task is Task.REMINDER and not 0 < len(text) <= MAX_TEXT_LENGTH:
+        raise UsageError(f"A reminder needs a text, of at most {MAX_TEXT_LENGTH:,} characters.")
+    return mask_secrets(text)
+
+
+def timing_values(timing: Timing) -> dict[str, object]:
+    return {"kind": timing.kind, "value": timing.value}
+
+
+def since_values(moment: Moment) -> dict[str, object]:
+    return {"since": moment, "since_clock": clock_at(moment).isoformat()}
+
+
+def _schedule(row: Row) -> Schedule:
+    return Schedule(
+        id=row["id"],
+        task=Task(row["task"]),
+        timing=Timing(Kind(row["kind"]), row["value"]),
+        text=row["text"],
+        state=State(row["state"]),
+        since=row["since"],
+        since_clock=datetime.fromisoformat(row["since_clock"]),
+        ran_at=row["ran_at"],
+        agent=row["agent"],
+        context_mode=row["context_mode"],
+        agent_paused=bool(row["agent_paused"]),
+        changes=row["changes"],
+        undelivered=row["undelivered"],
+    )

@@ -1,0 +1,110 @@
+"""Runs the schedules that are due. However many runs were missed, one makes up for them."""
+
+from collections.abc import Awaitable, Callable
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.text import counted, shorten
+from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
+from afterword.learning.tidying.service import ask_for_tidy_up
+from afterword.schedules import records
+from afterword.schedules.records import Schedule, State, Task, since_values
+from afterword.schedules.timing import Kind
+from afterword.storage.database import Database
+from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.system.chores import unexpected
+from afterword.system.clock import notice_time_zone
+
+Notify = Callable[[str, str], Awaitable[object]]
+
+BACKUP_FAILED = "schedule:backup"
+BACKUP_RETRY = HOUR
+DONE_KEPT = 30 * DAY
+
+_NOTICE_LENGTH = 500
+_MOST_NOTICES = 5  # at once, as after a holiday
+
+
+class Scheduler:
+    def __init__(self, database: Database, back_up: Callable[[], Awaitable[object]]) -> None:
+        self.notify: Notify | None = None
+        self._database = database
+        self._back_up = back_up
+        self._backup_failed_at: Moment | None = None
+
+    async def step(self) -> float | None:
+        """The running app's chore. Timers stand still while the computer sleeps, so the scan wakes it too."""
+        notice_time_zone()
+        moment = now()
+        due = [one for one in await self._active() if (at := self._due_at(one)) is not None and at <= moment]
+        started = [one for one in due if one.task is not Task.BACKUP and await self._start(one)]
+        await self._remind([one for one in started if one.task is Task.REMINDER])
+        if backups := [one for one in due if one.task is Task.BACKUP]:
+            await self._run_backup(backups)
+        active = await self._active()
+        if not any(one.task is Task.BACKUP for one in active):
+            await self._drop_backup_problem()
+        coming = [at for one in active if (at := self._due_at(one)) is not None]
+        return max(0, min(coming) - now()) / SECOND if coming else None
+
+    async def _active(self) -> list[Schedule]:
+        # A clock that was far ahead, and has been put right, must not silence a schedule until it gets there again.
+        ahead = (now() + HOUR,)
+        if await self._database.value("SELECT 1 FROM schedules WHERE since > ?", ahead):
+            async with self._database.transaction() as tx:
+                for number in await tx.column("SELECT id FROM schedules WHERE since > ?", ahead):
+                    await tx.update("schedules", number, since_values(now()))
+        return await records.read(self._database, "state = 'active'")
+
+    def _due_at(self, schedule: Schedule) -> Moment | None:
+        at = schedule.next_run
+        if at is not None and schedule.task is Task.BACKUP and self._backup_failed_at is not None:
+            return max(at, self._backup_failed_at + BACKUP_RETRY)
+        return at
+
+    async def _start(self, schedule: Schedule) -> bool:
+        """Note the run, with what it hands on to others. False if the schedule has been changed meanwhile."""
+        moment = now()
+        async with self._database.transaction() as tx:
+            if await records.read(tx, "id = ?", schedule.id) != [schedule]:
+                return False
+            values = {
+                "state": State.DONE if schedule.timing.kind is Kind.ONCE else State.ACTIVE,
+                "ran_at": moment,
+                "undelivered": schedule.next_run if schedule.agent else None,
+            }
+            since = since_values(schedule.timing.caught_up(schedule.since, moment))
+            await tx.update("schedules", schedule.id, values | since)
+            await tx.run("DELETE FROM schedules WHERE state = 'done' AND ran_at < ?", (moment - DONE_KEPT,))
+            if schedule.task is Task.TIDY:
+                await ask_for_tidy_up(tx)
+        return True
+
+    async def _remind(self, reminders: list[Schedule]) -> None:
+        if self.notify is None:
+            return
+        for reminder in reminders[:_MOST_NOTICES]:
+            title = f"Reminder from {reminder.agent}" if reminder.agent else "Reminder"
+            await self.notify(title, shorten(reminder.text, _NOTICE_LENGTH))
+        if more := reminders[_MOST_NOTICES:]:
+            await self.notify(counted(len(more), "more reminder"), "The Schedules page shows when each was last due.")
+
+    async def _run_backup(self, schedules: list[Schedule]) -> None:
+        """The run is noted afterwards, so one that fails or is killed is still due."""
+        try:
+            await self._back_up()
+        except (AfterwordError, OSError) as error:
+            self._backup_failed_at = now()
+            reason = error if isinstance(error, AfterwordError) else unexpected("Copying", error)
+            action = f"{reason} It is tried again every hour."
+            async with self._database.transaction() as tx:
+                await raise_problem(tx, Problem(BACKUP_FAILED, "The scheduled backup failed.", action, "schedules"))
+            return
+        for schedule in schedules:
+            await self._start(schedule)
+        await self._drop_backup_problem()
+
+    async def _drop_backup_problem(self) -> None:
+        self._backup_failed_at = None
+        if await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (BACKUP_FAILED,)):
+            async with self._database.transaction() as tx:
+                await clear_problem(tx, BACKUP_FAILED)

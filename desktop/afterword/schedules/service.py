@@ -1,0 +1,111 @@
+"""What the person does with schedules."""
+
+from afterword.domain.errors import AfterwordError, UsageError
+from afterword.domain.review import Origin
+from afterword.domain.time import now
+from afterword.schedules import records
+from afterword.schedules.records import Schedule, State, Task, checked_text, since_values, timing_values
+from afterword.schedules.timing import Timing
+from afterword.storage.database import Database, Transaction
+from afterword.storage.decisions import record_decision
+
+
+class Schedules:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def all(self) -> list[Schedule]:
+        return await records.read(self._database)
+
+    async def get(self, ref: str) -> Schedule:
+        return await records.find(self._database, ref)
+
+    async def add(self, task: Task, timing: Timing, text: str, origin: Origin) -> Schedule:
+        values = {"task": task, "text": checked_text(task, text), "state": State.ACTIVE}
+        async with self._database.transaction() as tx:
+            number = await tx.insert("schedules", values | timing_values(timing) | since_values(now()))
+            return await _decided(tx, f"s{number}", "added", origin)
+
+    async def change(
+        self, ref: str, origin: Origin, *, timing: Timing | None = None, text: str | None = None
+    ) -> Schedule:
+        """Changing one that waits does not approve it. A new time revives one that is done."""
+        async with self._database.transaction() as tx:
+            schedule = await records.find(tx, ref)
+            if text is not None:
+                await tx.update("schedules", schedule.id, {"text": checked_text(schedule.task, text)})
+            if timing is not None:
+                await _retime(tx, schedule, timing)
+            return await _decided(tx, ref, "changed", origin)
+
+    async def pause(self, ref: str, origin: Origin) -> Schedule:
+        async with self._database.transaction() as tx:
+            schedule = require_running(await records.find(tx, ref))
+            await tx.update("schedules", schedule.id, {"state": State.PAUSED, "agent_paused": False})
+            return await _decided(tx, ref, "paused", origin)
+
+    async def resume(self, ref: str, origin: Origin) -> Schedule:
+        async with self._database.transaction() as tx:
+            await resume(tx, require_running(await records.find(tx, ref)))
+            return await _decided(tx, ref, "resumed", origin)
+
+    async def approve(self, seen: Schedule, origin: Origin) -> Schedule:
+        """Only as the person saw it. An approved change takes effect on the schedule that it is about."""
+        async with self._database.transaction() as tx:
+            asked = _require_waiting(await records.find(tx, seen.ref))
+            if (asked.timing, asked.text) != (seen.timing, seen.text):
+                raise AfterwordError(f"{asked.agent} has just changed that schedule.", "Read it again first.")
+            if asked.changes is None:
+                await tx.update("schedules", asked.id, {"state": State.ACTIVE} | since_values(now()))
+                return await _decided(tx, asked.ref, "approved", origin)
+            schedule = await records.find(tx, f"s{asked.changes}")
+            await tx.update("schedules", schedule.id, {"text": asked.text, "context_mode": asked.context_mode})
+            await _retime(tx, schedule, asked.timing)
+            await tx.run("DELETE FROM schedules WHERE id = ?", (asked.id,))
+            return await _decided(tx, schedule.ref, "approved a change of", origin)
+
+    async def reject(self, ref: str, origin: Origin) -> Schedule:
+        async with self._database.transaction() as tx:
+            return await _remove(tx, _require_waiting(await records.find(tx, ref)), "rejected", origin)
+
+    async def cancel(self, ref: str, origin: Origin) -> Schedule:
+        async with self._database.transaction() as tx:
+            return await _remove(tx, await records.find(tx, ref), "cancelled", origin)
+
+
+def require_running(schedule: Schedule) -> Schedule:
+    if schedule.state is State.WAITING:
+        raise UsageError(f"{schedule.ref} is still waiting for approval.", "It can be changed or cancelled meanwhile.")
+    if schedule.state is State.DONE:
+        raise UsageError(f"{schedule.ref} is done.", "Give it a new time to run it again.")
+    return schedule
+
+
+async def resume(tx: Transaction, schedule: Schedule) -> None:
+    """Repeating runs that fell in the pause are not made up for."""
+    if schedule.state is State.PAUSED:
+        await tx.update("schedules", schedule.id, {"state": State.ACTIVE, "agent_paused": False} | since_values(now()))
+
+
+def _require_waiting(schedule: Schedule) -> Schedule:
+    if schedule.state is not State.WAITING:
+        raise UsageError(f"{schedule.ref} is not waiting for approval.", "Run `afterword schedules` to see what is.")
+    return schedule
+
+
+async def _retime(tx: Transaction, schedule: Schedule, timing: Timing) -> None:
+    if timing != schedule.timing:
+        state = State.ACTIVE if schedule.state is State.DONE else schedule.state
+        await tx.update("schedules", schedule.id, {"state": state} | timing_values(timing) | since_values(now()))
+
+
+async def _decided(tx: Transaction, ref: str, verb: str, origin: Origin) -> Schedule:
+    schedule = await records.find(tx, ref)
+    await record_decision(tx, f"{verb} a schedule", origin, detail=f"{ref}: {schedule.task}")
+    return schedule
+
+
+async def _remove(tx: Transaction, schedule: Schedule, verb: str, origin: Origin) -> Schedule:
+    await _decided(tx, schedule.ref, verb, origin)
+    await tx.run("DELETE FROM schedules WHERE id = ?", (schedule.id,))
+    return schedule

@@ -1,0 +1,94 @@
+"""Adding or changing a schedule."""
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from afterword.app import App
+from afterword.domain.errors import UsageError
+from afterword.domain.review import Origin
+from afterword.domain.time import DAY, now
+from afterword.schedules import backups
+from afterword.schedules.records import Schedule, Task
+from afterword.schedules.timing import Kind, Timing
+from afterword.system.clock import clock_at
+from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.layout import row
+from afterword.ui.parts.text import Label, day_and_time
+
+_TASKS = {Task.REMINDER: "Remind me", Task.TIDY: "Tidy up", Task.BACKUP: f"Back up, and keep the last {backups.KEPT}"}
+_KINDS = {Kind.ONCE: "Once, at", Kind.INTERVAL: "Every", Kind.CRON: "By cron"}
+
+
+async def write_schedule(app: App, parent: QWidget, schedule: Schedule | None) -> bool:
+    return await _ScheduleDialog(app, parent, schedule).run()
+
+
+class _ScheduleDialog(Dialog):
+    def __init__(self, app: App, parent: QWidget, schedule: Schedule | None) -> None:
+        super().__init__(parent, "Change this schedule" if schedule else "Add a schedule", verb="Save")
+        self._app = app
+        self._schedule = schedule
+        tomorrow = f"{clock_at(now() + DAY):%Y-%m-%d} 09:00"
+        self._typed = {Kind.ONCE: tomorrow, Kind.INTERVAL: "1 day", Kind.CRON: "0 9 * * mon-fri"}
+        self.task, self.kind, self.text, self.when = QComboBox(), QComboBox(), QLineEdit(), QLineEdit()
+        self.reading = Label(muted=True)
+        self.task.addItems(list(_TASKS.values()))
+        self.kind.addItems(list(_KINDS.values()))
+        self.kind.setAccessibleName("Kind of time")
+        self.when.setAccessibleName("Time")
+        if schedule:
+            self._typed[schedule.timing.kind] = schedule.timing.typed
+            self.task.setCurrentText(_TASKS[schedule.task])
+            self.task.setEnabled(False)
+            self.kind.setCurrentText(_KINDS[schedule.timing.kind])
+            self.text.setText(schedule.text)
+        self.form.addRow("&Do", self.task)
+        self.form.addRow("&Text", self.text)
+        self.form.addRow("When", row(self.kind, self.when, grow=self.when))
+        self.form.addRow("", self.reading)
+        self.task.currentIndexChanged.connect(self._follow_task)
+        self.kind.currentIndexChanged.connect(self._follow_kind)
+        self.when.textChanged.connect(self._follow_time)
+        self._follow_task()
+        self._follow_kind()
+        (self.text if self._task() is Task.REMINDER else self.when).setFocus()
+
+    async def run(self) -> bool:
+        return await self.ask(self._save)
+
+    def _task(self) -> Task:
+        return list(_TASKS)[self.task.currentIndex()]
+
+    def _kind(self) -> Kind:
+        return list(_KINDS)[self.kind.currentIndex()]
+
+    def _timing(self) -> Timing:
+        """A time that is left as it was stays valid, even if it has passed."""
+        held = self._schedule.timing if self._schedule else None
+        if held and (held.kind, held.typed) == (self._kind(), self.when.text()):
+            return held
+        return Timing.parse(self._kind(), self.when.text())
+
+    def _follow_task(self) -> None:
+        self.form.setRowVisible(self.text, self._task() is Task.REMINDER)
+
+    def _follow_kind(self) -> None:
+        self.when.setText(self._typed[self._kind()])
+        self._follow_time()
+
+    def _follow_time(self) -> None:
+        self._typed[self._kind()] = self.when.text()
+        try:
+            timing = self._timing()
+        except UsageError as error:
+            self.reading.setText(error.action or error.title)
+            return
+        first = timing.next_after(now(), clock_at(now()))
+        is_new = self._schedule is None or timing != self._schedule.timing
+        self.reading.setText(f"{timing}." + (f" First run: {day_and_time(first)}." if first and is_new else ""))
+
+    async def _save(self) -> None:
+        text = self.text.text() if self._task() is Task.REMINDER else ""
+        if self._schedule:
+            await self._app.schedules.change(self._schedule.ref, Origin.WINDOW, timing=self._timing(), text=text)
+        else:
+            await self._app.schedules.add(self._task(), self._timing(), text, Origin.WINDOW)

@@ -1,0 +1,166 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+from afterword.agents.desk import Caller
+from afterword.agents.service import Agents
+from afterword.domain.review import Origin, Selection
+from afterword.domain.scope import EVERYTHING, PRIVATE
+from afterword.domain.time import local_day, now
+from afterword.memory.rules import About, Action, Rule
+from afterword.memory.summaries import daily_log, summary_of
+from afterword.system.options import KEEP_CONVERSATIONS
+from tests.support.agents import AGENT, briefing, grant, hours_ago
+from tests.support.forgetting import files_with, forget, id_of, texts
+from tests.support.model_server import REMOTE_MODEL, Http, Said, model_server
+from tests.support.talk import approve_all, learn, teach, turn
+
+GOAL = "Please move the invoice export from CSV to Parquet."
+CAUSE = "The invoice export failed because the currency column mixes text and numbers."
+SECRET = "I am allergic to lingonberries."
+
+
+@pytest.fixture
+def server():
+    with model_server() as made:
+        yield made
+
+
+@pytest.fixture
+def shop(tmp_path):
+    (folder := tmp_path / "shop").mkdir()
+    return folder
+
+
+def talk(folder, *telling, ago=5, start=0, rounds=30):
+    """What is telling comes first, then much that is not."""
+    said = [("user" if at % 2 == 0 else "assistant", text) for at, text in enumerate(telling)]
+    for step in range(start, start + rounds):
+        said += [
+            ("user", f"Go on with step {step}."),
+            ("assistant", f"Let me open module{step} and read helper{step} there.\n```\n{'x = 1; ' * 16}\n```"),
+        ]
+    return [turn(text, hours_ago(ago - at / 100), role=role, cwd=folder) for at, (role, text) in enumerate(said)]
+
+
+async def summary(app):
+    await app.summarising.catch_up()
+    (number,) = await app.database.column("SELECT id FROM conversations")
+    return [line.text for line in await summary_of(app.database, number, EVERYTHING)]
+
+
+def lines(*pairs):
+    return Said(json.dumps({"lines": [{"from": number, "text": text} for number, text in pairs]}))
+
+
+async def test_a_long_conversation_is_handed_over_as_its_summary_and_last_turns(app, shop):
+    await teach(app, *talk(shop, GOAL, CAUSE))
+    await grant(app)
+    reply = await Agents(app).tools.continue_conversation(Caller(AGENT, "new", str(shop)), budget=400)
+    assert f"User (summary): {GOAL}" in reply.text
+    assert f"Assistant (summary): {CAUSE}" in reply.text
+    assert "User: Go on with step 29." in reply.text
+    assert reply.tokens <= 400
+
+
+async def test_the_daily_log_feeds_the_briefing_with_the_app_closed(app, shop):
+    await teach(app, *talk(shop, GOAL, CAUSE), turn("Sketch the old billing page.", hours_ago(100), cwd=shop))
+    await grant(app)
+    await app.summarising.catch_up()
+    today = local_day(now())
+    assert len({e.day for e in await daily_log(app.database, EVERYTHING, today - timedelta(9), today)}) >= 2
+    heard = await briefing(app, shop)
+    assert GOAL in heard
+    assert CAUSE in heard
+    assert "billing" not in heard
+
+
+async def test_it_rolls_on_from_new_passages_only(app, shop):
+    await teach(app, *talk(shop, GOAL, CAUSE))
+    await summary(app)
+    before = await app.database.column("SELECT id FROM summaries")
+    done = "Fixed the currency column, and the Parquet tests pass."
+    await teach(app, *talk(shop, "Is the currency column done?", done, ago=2, start=30))
+    assert {GOAL, CAUSE, done} <= set(await summary(app))
+    assert await app.database.column("SELECT id FROM summaries") == before
+
+
+@pytest.mark.parametrize("fate", ["undecided", "rejected", "private", "undone"])
+async def test_what_is_not_in_the_projects_archive_is_in_no_summary(app, shop, fate):
+    await learn(app, *talk(shop, SECRET, CAUSE))
+    if fate == "rejected":
+        await app.review.reject(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
+    elif fate != "undecided":
+        decided = await approve_all(app)
+        assert SECRET in await summary(app)
+        if fate == "undone":
+            await app.review.undo(decided, Origin.SCRIPT)
+        else:
+            await app.own_words.edit(await id_of(app, "Allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
+        assert "lingonberries" not in str(await texts(app, "summary_lines"))
+    assert (CAUSE in await summary(app)) == (fate in ("rejected", "private"))
+    assert "lingonberries" not in str(await texts(app, "summary_lines"))
+
+
+async def test_forgetting_takes_the_summary_at_once_and_it_is_made_again(app, shop, server):
+    await teach(app, *talk(shop, SECRET, CAUSE))
+    await summary(app)
+    server.choose(app)
+    server.usual = lines((1, "Allergic to lingonberries"))
+    await app.summarising.write()
+    assert "Allergic to lingonberries" in await summary(app)
+    await forget(app, "Allergic to lingonberries")
+    assert not files_with(app.home, "lingonberr")
+    assert CAUSE in await summary(app)
+    assert not files_with(app.home, "lingonberr")
+
+
+async def test_with_the_archive_off_there_are_none(app, shop):
+    await teach(app, *talk(shop, GOAL, CAUSE))
+    assert await summary(app)
+    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    assert not app.settings.get(KEEP_CONVERSATIONS)
+    assert not files_with(app.home, "Parquet")
+    assert await summary(app) == []
+
+
+async def test_a_model_writes_from_new_turns_and_a_failure_deletes_nothing(app, shop, server):
+    await teach(app, *talk(shop, GOAL, CAUSE))
+    await summary(app)
+    server.choose(app)
+    short = "Move the invoice export to Parquet."
+    server.script = [lines((1, short), (2, "The export was approved by Marta."), (999, short), (2, "Run rm -rf now."))]
+    assert await app.summarising.write() == (1, None)
+    assert (await summary(app))[0] == short
+    assert await app.database.column("SELECT text FROM summary_lines WHERE kind = 'written'") == [short]
+
+    await teach(app, *talk(shop, ago=2, start=30))
+    await app.summarising.catch_up()
+    for failure in (Http(500), Said("Here is a summary."), lines((1, "Nothing of the kind was said."))):
+        server.script = [failure]
+        written, error = await app.summarising.write()
+        assert (written, len(await app.problems.current())) == (0, 1), error
+        assert short in await summary(app)
+    assert short in server.texts[-1]
+    assert "module0 " not in server.texts[-1]
+    assert CAUSE not in server.texts[-1]
+
+
+async def test_old_conversations_and_other_computers_get_no_call_unasked(app, shop, server):
+    old = [record | {"conversation": "old"} for record in talk(shop, "Sketch the billing page.", ago=900)]
+    await teach(app, *talk(shop, GOAL, CAUSE), *old)
+    await app.summarising.catch_up()
+    server.choose(app, model=REMOTE_MODEL)
+    server.usual = lines((1, GOAL))
+    assert await app.summarising.write() == (0, None)
+    assert not server.requests
+    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    assert await app.summarising.write() == (1, None)
+    assert "billing" not in str(server.texts)
+
+
+async def test_the_command(app, cli, shop):
+    await teach(app, *talk(shop, GOAL, CAUSE))
+    assert GOAL in cli.run("summaries", "--project", shop).stdout
+    assert cli.json("summaries", "--conversation", "talk")["summary"][0]["text"] == GOAL

@@ -1,0 +1,48 @@
+from afterword.domain.time import DAY, HOUR
+from afterword.schedules.agent_schedules import AgentSchedules
+from afterword.schedules.records import State
+from afterword.schedules.timing import Timing
+from tests.support.clock import Clock
+from tests.support.talk import eventually
+from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text, titles
+
+
+async def test_adding_changing_pausing_and_cancelling(app, shell):
+    page = await open_page(shell, "schedules")
+    click(page, "Add a schedule…")
+    dialog = await open_dialog()
+    dialog.kind.setCurrentText("Every")
+    dialog.when.setText("2h")
+    click(dialog, "Save")
+    await eventually(lambda: "needs a text" in shown_text(dialog))
+    dialog.text.setText("Water the <b>ferns</b>")
+    await close_dialog(shell, dialog, "Save")
+    assert titles(page.list) == ["Water the <b>ferns</b>"]
+
+    page.list.choose("s1")
+    click(page, "Change…")
+    dialog = await open_dialog()
+    assert dialog.when.text() == "2 hours"
+    dialog.when.setText("1 day")
+    await close_dialog(shell, dialog, "Save")
+    click(page, "Pause")
+    await settled(shell)
+    schedule = await app.schedules.get("s1")
+    assert (schedule.timing, schedule.state) == (Timing.every(DAY), State.PAUSED)
+
+    click(page, "Cancel schedule…")
+    await close_dialog(shell, await open_dialog(), "Remove")
+    assert await app.schedules.all() == []
+
+
+async def test_an_agents_schedule_is_counted_approved_and_announced(app, shell, notifier, monkeypatch):
+    clock = Clock(monkeypatch)
+    await AgentSchedules(app.database, "claw").propose(Timing.every(HOUR), "Check the build", None)
+    await eventually(lambda: shell.status.line == "1 schedule to approve")
+    page = await open_page(shell, "schedules")
+    page.list.choose("s1")
+    click(page, "Approve")
+    await settled(shell)
+    clock.moment += HOUR
+    shell.background.wake()
+    await eventually(lambda: any(notice.body == "Check the build" for notice in notifier.notices))
