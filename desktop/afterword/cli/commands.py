@@ -4,6 +4,7 @@ import asyncio
 import functools
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import click
 
 from afterword.app import App, open_app
 from afterword.cli.reports import Report, say
-from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.errors import AfterwordError, NotFoundError, SettingsError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.domain.text import printable
+from afterword.memory.mirror import mirror_record
 from afterword.system import channel
+from afterword.system.options import MIRROR_FOLDER
 
 Action = Callable[..., Awaitable[Report | None]]
 
@@ -86,10 +89,23 @@ async def _run(action: Action, arguments: dict[str, Any]) -> Report | None:
         wrote_settings: list[bool] = []
         app.settings.changed.connect(lambda: wrote_settings.append(True))
         try:
-            return await action(app, **arguments)
+            report = await action(app, **arguments)
+            if wrote_settings or app.database.has_written:
+                await _update_mirror(app)
+            return report
         finally:
             if wrote_settings or app.database.has_written:
                 channel.tell(app.home, "changed")
+
+
+async def _update_mirror(app: App) -> None:
+    """The running app does this itself. The command has succeeded either way."""
+    with suppress(SettingsError):  # `status` reports it
+        if app.settings.get(MIRROR_FOLDER) or mirror_record(app.home).exists():
+            try:
+                await app.mirror.update_unless_app_runs()
+            except AfterwordError as error:
+                say(str(error))
 
 
 def _has_terminal() -> bool:

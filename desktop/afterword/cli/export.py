@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,9 +13,12 @@ from afterword.app import App
 from afterword.cli.commands import json_option, wants_json, with_app
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
+from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import counted
 from afterword.memory.export import exported_memories
+from afterword.memory.export_folder import PageFolder
+from afterword.memory.export_markdown import MAIN_PAGE, Book, read_book
 from afterword.system.files import replacing
 
 Records = AsyncIterator[Mapping[str, object]]
@@ -32,7 +35,7 @@ _output_option = click.option(
 @click.group(no_args_is_help=False)
 @json_option
 def export() -> None:
-    """Write your messages or memories as JSON Lines that `import` reads back.
+    """Write your messages or memories as JSON Lines that `import` reads back, or as Markdown.
 
     With --json and no -o, the same records are printed as one JSON object.
     """
@@ -58,9 +61,53 @@ async def memories(app: App, output: Path | None) -> Report | None:
     return await _export(app, exported_memories(app.database), total, output, ("memory", "memories"))
 
 
+@export.command()
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path, allow_dash=True),
+    metavar="DIR",
+    help="A folder, in place of stdout.",
+)
+@click.option("--private/--no-private", default=True, show_default=True, help="Include what only you can see.")
+@with_app
+async def markdown(app: App, output: Path | None, private: bool) -> Report | None:
+    """MEMORY.md, a page for each project, daily logs and the archived conversations.
+
+    In the folder it changes only the pages of an earlier export. The setting mirror.folder keeps one up to date.
+    """
+    folder = None if output is None or str(output) == "-" else _check_folder(app, output)
+    book = await read_book(app.database, private=private)
+    if folder is None:
+        await _print(_pages(book), "pages", _write_pages)
+        return None
+    with progress_bar() as progress:
+        written = await PageFolder(folder, "export").write(book, progress)
+    written.require_complete()
+    return Report(
+        {"path": str(folder), "pages": written.pages, "changed": written.changed, "removed": written.removed},
+        f"Wrote {counted(written.pages, 'page')} to {folder}.",
+    )
+
+
+def _check_folder(app: App, folder: Path) -> Path:
+    folder = folder.resolve()
+    if folder.exists() and not folder.is_dir():
+        raise AfterwordError(f"{folder} is not a folder.", "Give the name of a folder.")
+    check_output(app.home, folder / MAIN_PAGE if folder.exists() else folder)
+    return folder
+
+
+async def _pages(book: Book) -> Records:
+    for path, text in book.overview_pages().items():
+        yield {"path": path, "text": text}
+    for talk in book.talks:
+        yield {"path": talk.path, "text": await book.talk_page(talk)}
+
+
 async def _export(app: App, records: Records, total: int, output: Path | None, nouns: tuple[str, str]) -> Report | None:
     if output is None or str(output) == "-":
-        await _print(records, nouns[1])
+        await _print(records, nouns[1], _write_lines)
         return None
     path = check_output(app.home, output)
     with progress_bar() as progress, replacing(path) as file:
@@ -68,17 +115,17 @@ async def _export(app: App, records: Records, total: int, output: Path | None, n
     return Report({"path": str(path), nouns[1]: count}, f"Wrote {counted(count, *nouns)} to {path}.")
 
 
-async def _print(records: Records, name: str) -> None:
+async def _print(records: Records, name: str, write: Callable[[Records, BinaryIO], Awaitable[object]]) -> None:
     stdout = sys.stdout.buffer
     try:
-        await (_write_object(records, stdout, name) if wants_json() else _write_lines(records, stdout, 0, no_progress))
+        await (_write_object(records, stdout, name) if wants_json() else write(records, stdout))
         stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would try to flush again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
 
 
-async def _write_lines(records: Records, file: BinaryIO, total: int, progress: Progress) -> int:
+async def _write_lines(records: Records, file: BinaryIO, total: int = 0, progress: Progress = no_progress) -> int:
     count = 0
     async for record in records:
         if count % 1000 == 0:
@@ -86,6 +133,11 @@ async def _write_lines(records: Records, file: BinaryIO, total: int, progress: P
         file.write(_encoded(record) + b"\n")
         count += 1
     return count
+
+
+async def _write_pages(pages: Records, file: BinaryIO) -> None:
+    async for page in pages:
+        file.write(f"<!-- {page['path']} -->\n\n{page['text']}\n".encode())
 
 
 async def _write_object(records: Records, file: BinaryIO, name: str) -> None:

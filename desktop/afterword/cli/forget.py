@@ -64,23 +64,23 @@ def _described(preview: Preview) -> str:
     return "\n".join(
         [
             f"This erases {', '.join(preview.lines()) or 'nothing'}. There is no undo.",
-            *_listed("Memories", [_named(memory) for memory in preview.memories]),
-            *_listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
-            *_listed("Attachments", [shorten(name, 150) for name in preview.attachments]),
+            *listed("Memories", [_named(memory) for memory in preview.memories]),
+            *listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
+            *listed("Attachments", [shorten(name, 150) for name in preview.attachments]),
             *_staying(preview),
         ]
     )
 
 
 def _staying(preview: Preview) -> list[str]:
-    return _listed("Similar memories that stay", [_named(memory) for memory in preview.staying])
+    return listed("Similar memories that stay", [_named(memory) for memory in preview.staying])
 
 
 def _named(memory: Memory) -> str:
     return f"{memory.id}  {shorten(memory.text, 150)} ({memory.scope.label}{', earlier' if memory.replaced_by else ''})"
 
 
-def _listed(title: str, items: Sequence[str]) -> list[str]:
+def listed(title: str, items: Sequence[str]) -> list[str]:
     more = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []
     return [f"{title}:", *(f"  {item}" for item in [*items[:_MOST_SHOWN], *more])] if items else []
 

@@ -141,6 +141,13 @@ async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
     await _cut(tx, "evidence", "quote", found.quotes, if_empty=FORGOTTEN_QUOTE)
     await _cut(tx, "conversations", "title", found.titles)
     await _cut(tx, "documents", "title", found.document_titles)
+    if found.reminders:
+        await _cut(tx, "schedules", "text", found.reminders, if_empty=FORGOTTEN_QUOTE)
+    if found.summary_lines:
+        await tx.run(
+            f"DELETE FROM summaries WHERE id IN (SELECT summary_id FROM summary_lines WHERE id IN {EACH})",
+            (each(found.summary_lines),),
+        )
     await tx.run(
         f"""UPDATE changes SET (text, subject, topic, slots) =
                 (SELECT text, subject, topic, slots FROM memories WHERE id = changes.memory_id)

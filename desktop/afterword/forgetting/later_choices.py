@@ -10,14 +10,14 @@ from afterword.memory import archive, keeping
 from afterword.memory.memories import Memories
 from afterword.storage import account_tables
 from afterword.storage.backups import connect
-from afterword.storage.database import Queries, Transaction, translated
+from afterword.storage.database import EACH, Queries, Transaction, each, translated
 
 
 def carry_over(live_path: Path, restored_path: Path) -> None:
     """Blocks. Both databases must be of the current format."""
     with translated(live_path), closing(connect(live_path)) as live, closing(connect(restored_path)) as restored:
         with restored:
-            for carry in (_counters, _sources, _pauses, _rules, _whole_tables):
+            for carry in (_counters, _sources, _pauses, _rules, _schedules, _whole_tables):
                 carry(live, restored)
         account_tables.carry_over(live, restored)
 
@@ -27,7 +27,7 @@ def close_everything(restored_path: Path) -> None:
     with translated(restored_path), closing(connect(restored_path)) as restored, restored:
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
-        restored.execute("UPDATE accounts SET state = 'disconnected'")
+        account_tables.disconnect(restored)
         restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
 
 
@@ -76,19 +76,30 @@ def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
     columns = [column[0] for column in rows.description]
     for row in rows.fetchall():
         rule = dict(zip(columns, row, strict=True))
-        rule["project_id"] = rule["project_id"] and _same_project(live, restored, rule["project_id"])
-        restored.execute(f"REPLACE INTO rules VALUES ({', '.join('?' * len(rule))})", list(rule.values()))
+        for project_id in _same_projects(live, restored, rule["project_id"]) if rule["project_id"] else [None]:
+            values = rule | {"project_id": project_id}
+            restored.execute(f"REPLACE INTO rules VALUES ({', '.join('?' * len(rule))})", list(values.values()))
+            rule["id"] = None
 
 
-def _same_project(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> int:
+def _same_projects(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> list[int]:
+    """There are several if they have been merged since."""
     keys = [key for (key,) in live.execute("SELECT key FROM project_keys WHERE project_id = ?", (project_id,))]
-    for key in keys:
-        if known := restored.execute("SELECT project_id FROM project_keys WHERE key = ?", (key,)).fetchone():
-            return int(known[0])
+    known = restored.execute(f"SELECT DISTINCT project_id FROM project_keys WHERE key IN {EACH}", (each(keys),))
+    if ids := [known_id for (known_id,) in known]:
+        return ids
     project = live.execute("SELECT name, folder FROM projects WHERE id = ?", (project_id,)).fetchone()
     ((added,),) = restored.execute("INSERT INTO projects (name, folder) VALUES (?, ?) RETURNING id", project)
     restored.executemany("INSERT INTO project_keys (key, project_id) VALUES (?, ?)", [(key, added) for key in keys])
-    return int(added)
+    return [added]
+
+
+def _schedules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """No cancelled one comes back, and no reminder is repeated. A home that never had one takes the backup's."""
+    if live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'schedules' AND seq > 0").fetchone():
+        restored.execute("DELETE FROM schedules")
+        for row in live.execute("SELECT * FROM schedules ORDER BY id"):
+            restored.execute(f"INSERT INTO schedules VALUES ({', '.join('?' * len(row))})", row)
 
 
 def _whole_tables(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:

@@ -37,7 +37,7 @@ from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 _PATIENCE = 2
-_WORK_LOCKS = (SCAN_LOCK, "learning")  # their holders have read rows that they will write about
+_WORK_LOCKS = (SCAN_LOCK, "learning", "sync")  # their holders have read rows that they will write about
 
 
 @dataclass(frozen=True, slots=True)

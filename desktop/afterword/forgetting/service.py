@@ -15,6 +15,7 @@ from afterword.forgetting.plan import Plan, make_plan
 from afterword.forgetting.preview import Preview
 from afterword.forgetting.targets import Target, chosen_by_target, chosen_by_tombstones, require
 from afterword.forgetting.wording import Wording
+from afterword.memory.mirror import Mirror
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import Database
@@ -44,6 +45,7 @@ class Forgetting:
         self._tombstones = tombstones
         self._files = files
         self._journal = Journal(home)
+        self._mirror = Mirror(home, database, settings)
         self._next_attempt = 0.0
 
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
@@ -121,7 +123,10 @@ class Forgetting:
             if order := order or self._journal.read():
                 gone = await self._erase(order, progress)
                 await self._compact(order, progress)
-                await self._checkpoint(patience)
+                try:
+                    await self._mirror.clean()
+                finally:
+                    await self._checkpoint(patience)
         except (AfterwordError, OSError) as error:
             cause = error if isinstance(error, AfterwordError) else unexpected("Writing", error)
             failure = StorageError(f"Forgetting is not finished. {cause.title}", cause.action)

@@ -28,6 +28,12 @@ _DOCUMENT_TITLES = f"SELECT id, title, NULL, NULL, {_ELSEWHERE} FROM documents W
 _DRAFTS = f"""SELECT c.id, c.text, m.said_at, c.project_id, {_ELSEWHERE}, c.memory_id
               FROM changes c JOIN memories m ON m.id = c.memory_id
               WHERE c.text != m.text AND c.id > ? ORDER BY c.id LIMIT ?"""
+_REMINDERS = f"SELECT id, text, NULL, NULL, {_ELSEWHERE} FROM schedules WHERE id > ? ORDER BY id LIMIT ?"
+# Other lines of a summary are cut from passages, and go with those.
+_WRITTEN_LINES = f"""SELECT l.id, l.text, s.said_at, s.project_id, {_ELSEWHERE}
+                     FROM summary_lines l CROSS JOIN passages s ON s.id = l.passage_id
+                     WHERE l.kind = 'written' AND l.id > ? ORDER BY l.id LIMIT ?"""
+_FORMAT_WITH_SUMMARIES = 7  # a backup may be older
 
 Found = dict[int, list[Cut]]
 
@@ -42,6 +48,8 @@ class Sweep:
     titles: Found = field(default_factory=dict)
     document_titles: Found = field(default_factory=dict)
     drafts: Found = field(default_factory=dict)
+    reminders: Found = field(default_factory=dict)
+    summary_lines: Found = field(default_factory=dict)
     last_message: int = 0
 
     def __bool__(self) -> bool:
@@ -49,7 +57,7 @@ class Sweep:
 
     def cuts(self) -> list[Cut]:
         parts = (self.messages, self.quotes, self.passages, self.titles, self.document_titles, self.drafts)
-        return [cut for part in parts for cuts in part.values() for cut in cuts]
+        return [cut for part in (*parts, self.reminders, self.summary_lines) for cuts in part.values() for cut in cuts]
 
 
 async def sweep(
@@ -84,6 +92,9 @@ async def sweep(
     found.titles = await _search(db, wording, _TITLES, lambda row: True)
     found.document_titles = await _search(db, wording, _DOCUMENT_TITLES, lambda row: row["id"] not in documents)
     found.drafts = await _search(db, wording, _DRAFTS, lambda row: row["memory_id"] not in memories)
+    if await db.value("PRAGMA user_version") >= _FORMAT_WITH_SUMMARIES:
+        found.reminders = await _search(db, wording, _REMINDERS, lambda row: True)
+        found.summary_lines = await _search(db, wording, _WRITTEN_LINES, lambda row: True)
     return found
 
 

@@ -13,6 +13,7 @@ from afterword.memory import archive, keeping
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
 from afterword.memory.memories import Memories
 from afterword.memory.projects import Place, find_project, locate, settle_project
+from afterword.storage import imported
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import scope_values, statement_values
@@ -35,6 +36,7 @@ async def import_memories(
     records: Sequence[tuple[int, object]],
     mask: Mask,
     origin: Origin = Origin.SCRIPT,
+    import_id: int | None = None,
 ) -> MemoryImport:
     """`records` are a file's parsed lines, each with its number. A file may come in several calls."""
     result = MemoryImport()
@@ -42,8 +44,10 @@ async def import_memories(
     for start in range(0, len(records), _PER_TRANSACTION):
         read = await asyncio.to_thread(_read, records[start : start + _PER_TRANSACTION], mask, result)
         async with database.transaction() as tx:
-            for record in read:
-                await _take(tx, tombstones, record, projects, result)
+            last = await imported.last_rows(tx)
+            held = [await _take(tx, tombstones, record, projects, result) for record in read]
+            await imported.note_rows_after(tx, import_id, last)
+            await imported.note_memories_again(tx, import_id, filter(None, held))
     if result.new_memories:
         async with database.transaction() as tx:
             await record_decision(tx, "imported", origin, detail=counted(result.new_memories, "memory", "memories"))
@@ -66,12 +70,13 @@ async def _take(
     record: Exported,
     projects: dict[ProjectRecord, Project],
     result: MemoryImport,
-) -> None:
+) -> str | None:
+    """Returns the id of the memory that holds it now."""
     result.memories += 1
     namesake = next(iter(await Memories(tx).get_many([record.id])), None)
     if _is_forgotten(tombstones, record, is_held=namesake is not None):
         result.forgotten += 1
-        return
+        return None
     if record.project and not namesake and record.project not in projects:
         projects[record.project] = await _project(tx, record.project)
     # A memory that was moved here since, to private above all, stays where it is.
@@ -85,6 +90,7 @@ async def _take(
         await tx.update("memories", memory.id, {"pinned": True})
     await _add_evidence(tx, tombstones, memory, record.evidence)
     result.new_memories += is_new
+    return memory.id
 
 
 def _is_forgotten(tombstones: Tombstones, record: Exported, *, is_held: bool) -> bool:

@@ -3,14 +3,23 @@
 import asyncio
 import os
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
+from afterword.domain.errors import UsageError
+from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.text import printable
+from afterword.domain.text import one_line, printable
+from afterword.domain.time import Moment
 from afterword.memory.repositories import Repository, real, remote_name, repository_of
-from afterword.storage.database import Database, Queries, Transaction, each
+from afterword.memory.rules import About, Action, Rule, Rules
+from afterword.storage.database import EACH, Database, Queries, Transaction, each
+from afterword.storage.decisions import record_decision
 
+_NAME_LENGTH = 100
+_NAMING_A_PROJECT = ("conversations", "memories", "changes", "attachments", "passages", "rules", "account_projects")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
@@ -25,6 +34,16 @@ class Place:
     @property
     def name(self) -> str:
         return PureWindowsPath(self.folder).name or self.folder  # takes either kind of slash
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectState:
+    project: Project
+    folders: tuple[str, ...]  # its own, then those of its clones, worktrees and merged projects
+    ignored: bool
+    memories: int
+    conversations: int
+    last_said_at: Moment | None
 
 
 class Projects:
@@ -43,6 +62,58 @@ class Projects:
     async def all(self) -> list[Project]:
         rows = await self._database.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
         return [Project(*row) for row in rows]
+
+    async def states(self) -> list[ProjectState]:
+        db, folders = self._database, defaultdict(list)
+        for project_id, key in await db.all("SELECT project_id, key FROM project_keys ORDER BY rowid"):
+            kind, _, folder = key.partition(":")
+            folders[project_id] += [folder] if kind in ("root", "folder") else []
+        ignored = {rule.project.id for rule in await self._ignoring() if rule.project}
+        rows = await db.all("SELECT project_id, count(*) FROM memories WHERE replaced_by IS NULL GROUP BY 1")
+        memories = {row[0]: row[1] for row in rows}
+        rows = await db.all(
+            """SELECT project_id, count(*),
+                      max((SELECT said_at FROM messages WHERE conversation_id = c.id ORDER BY id DESC LIMIT 1))
+               FROM conversations c WHERE EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id) GROUP BY 1"""
+        )
+        talks = {row[0]: (row[1], row[2]) for row in rows}
+        return [
+            ProjectState(
+                p,
+                (p.folder, *dict.fromkeys(f for f in folders[p.id] if f != os.path.normcase(p.folder))),
+                p.id in ignored,
+                memories.get(p.id, 0),
+                *talks.get(p.id, (0, None)),
+            )
+            for p in await self.all()
+        ]
+
+    async def rename(self, project: Project, name: str, origin: Origin) -> Project:
+        name = one_line(name)
+        if not 0 < len(name) <= _NAME_LENGTH:
+            raise UsageError(f"A project's name has 1 to {_NAME_LENGTH} characters.", "Give another.")
+        async with self._database.transaction() as tx:
+            await tx.update("projects", project.id, {"name": name})
+            await record_decision(tx, "renamed a project", origin, detail=f"{project.name} to {name}")
+        return replace(project, name=name)
+
+    async def ignore(self, project: Project, origin: Origin, *, ignored: bool) -> None:
+        """It is a standing rule, and shows among them."""
+        rules = Rules(self._database)
+        if ignored:
+            await rules.set(Rule(About.CHANGES, Action.IGNORE, project=project), origin)
+            return
+        for rule in await self._ignoring():
+            if rule.project and rule.project.id == project.id:
+                await rules.remove(rule.ref, origin)
+
+    async def _ignoring(self) -> list[Rule]:
+        rules = await Rules(self._database).all()
+        return [rule for rule in rules if (rule.about, rule.action) == (About.CHANGES, Action.IGNORE)]
+
+
+def project_ref(project: Project) -> str:
+    return f"p{project.id}"
 
 
 def locate(folder: str, remote_url: str = "") -> Place:
@@ -86,6 +157,13 @@ async def settle_project(tx: Transaction, place: Place) -> Project:
         (project.id, each(place.keys)),
     )
     return project
+
+
+async def drop_unused_projects(tx: Transaction, project_ids: Iterable[int]) -> None:
+    unused = " AND ".join(
+        f"NOT EXISTS (SELECT 1 FROM {table} WHERE project_id = projects.id)" for table in _NAMING_A_PROJECT
+    )
+    await tx.run(f"DELETE FROM projects WHERE id IN {EACH} AND {unused}", (each(project_ids),))
 
 
 def _plain(folder: str, former: tuple[str, ...], remote_url: str) -> Place:

@@ -13,13 +13,14 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton
 from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Reach, Scope, ScopeKind
-from afterword.domain.text import counted, printable, shorten
+from afterword.domain.text import printable, shorten
+from afterword.memory.links import links_of
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.ui.pages.memory_details import MemoryDetails, standing
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import describe, load_thumbnails, preview
 from afterword.ui.parts.entries import Entry
-from afterword.ui.parts.layout import GAP, STRETCH, holding, row
+from afterword.ui.parts.layout import GAP, STRETCH, button, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
 from afterword.ui.parts.scopes import ScopeBox, scope_name
@@ -90,7 +91,13 @@ class MemoriesPage(Page):
         forget = QPushButton("Forget")
         forget.setMenu(self.forget_menu)
         self.forget_menu.aboutToShow.connect(self._list_what_to_forget)
-        self.details = MemoryDetails(button_for(self._edit), button_for(self._pin), STRETCH, forget)
+        self.details = MemoryDetails(
+            button_for(self._edit),
+            button_for(self._pin),
+            STRETCH,
+            forget,
+            for_passage=button("Forget this conversation…", self._forget_conversation),
+        )
         self._attachment_bar = holding(row(button_for(self._view), STRETCH))
 
     def begin(self, action: str) -> None:
@@ -202,9 +209,11 @@ class MemoriesPage(Page):
     async def _show_details(self) -> None:
         entry = next(iter(self.list.chosen), None)
         if self.tabs.currentIndex() == Tab.CONVERSATIONS:
-            self.details.show_passage(*((entry.title, entry.detail) if entry else ("", "")))
+            text, about = (entry.title, entry.detail) if entry else ("", "")
+            self.details.show_passage(text, about, of_conversation=bool(entry and entry.value.message_id))
         elif entry and isinstance(entry.value, Memory):
-            self.details.show_memory(entry.value, await self.app.memories.history(entry.key))
+            earlier, links = await self.app.memories.history(entry.key), await links_of(self.app.database, entry.value)
+            self.details.show_memory(entry.value, earlier, links)
         else:
             self.details.show_memory(None, [])
 
@@ -241,6 +250,12 @@ class MemoriesPage(Page):
 
         self.do(self._forget_target(Target(memories=(self._chosen.id,)), "this memory"))
 
+    def _forget_conversation(self) -> None:
+        from afterword.forgetting.targets import Target
+
+        for entry in self.list.chosen:
+            self.do(self._forget_target(Target(conversation=entry.value.conversation), "this whole conversation"))
+
     def _list_what_to_forget(self) -> None:
         from afterword.forgetting.targets import Target
 
@@ -264,7 +279,7 @@ class MemoriesPage(Page):
         if await agrees_to_forget(self.app, self, target, what):
             with self.progress.showing("Forgetting") as progress:
                 gone = await self.app.forgetting.forget(target, Origin.WINDOW, progress)
-            self.say(f"Forgot {counted(len(gone.memories), 'memory', 'memories')}.")
+            self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.")
 
 
 def _passage_entry(item: Item) -> Entry:

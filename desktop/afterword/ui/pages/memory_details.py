@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLayout
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.text import counted, shorten
 from afterword.domain.time import local_day, now
+from afterword.memory.links import Link
 from afterword.ui.parts.layout import (
     PADDING,
     STRETCH,
@@ -38,18 +39,19 @@ def standing(memory: Memory) -> str:
 
 
 class MemoryDetails(Card):
-    def __init__(self, *buttons: Part) -> None:
+    def __init__(self, *buttons: Part, for_passage: Part) -> None:
         self._content = column(spacing=PADDING)
         self._area = scrolling(self._content)
         self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._area.setAccessibleName("Details")
         self._buttons = holding(row(*buttons))
+        self._passage_buttons = holding(row(STRETCH, for_passage))
         self._shown: object = ()
-        super().__init__(column(self._area, self._buttons, spacing=12, grow=self._area))
+        super().__init__(column(self._area, self._buttons, self._passage_buttons, spacing=12, grow=self._area))
         self.show_memory(None, [])
 
-    def show_memory(self, memory: Memory | None, earlier: Sequence[Memory]) -> None:
-        if not self._start((memory, earlier), buttons=memory is not None):
+    def show_memory(self, memory: Memory | None, earlier: Sequence[Memory], links: Sequence[Link] = ()) -> None:
+        if not self._start((memory, earlier, links), buttons=memory is not None):
             return
         if memory is None:
             self._add_hint("Select a memory to see where it came from.")
@@ -62,14 +64,16 @@ class MemoryDetails(Card):
         self._add_section(
             "Evidence", [_quote(e, subject) for e in memory.evidence[::-1][:_MOST_SHOWN]], len(memory.evidence)
         )
+        self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links], len(links))
         self._add_section(
             "Earlier versions", [_noted(m.text, day(m.said_at)) for m in earlier[:_MOST_SHOWN]], len(earlier)
         )
         self._content.addStretch(1)
 
-    def show_passage(self, text: str, about: str) -> None:
+    def show_passage(self, text: str, about: str, *, of_conversation: bool) -> None:
         if not self._start((text, about), buttons=False):
             return
+        self._passage_buttons.setVisible(of_conversation)
         if text:
             self._content.addLayout(column(Label(about, muted=True), Label(text, selectable=True), STRETCH))
         else:
@@ -82,6 +86,7 @@ class MemoryDetails(Card):
         self._shown = shown
         clear(self._content)
         self._buttons.setVisible(buttons)
+        self._passage_buttons.hide()
         return True
 
     def _add_hint(self, text: str) -> None:

@@ -1,22 +1,24 @@
 """Every setting, each saved as soon as it is changed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QLayout
+from PySide6.QtWidgets import QFileDialog, QLayout
 
 from afterword import __version__
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
+from afterword.memory.mirror import mirror_folder
 from afterword.storage.problems import Problem
-from afterword.system.options import KEEP_CONVERSATIONS, OPTIONS, Option
+from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, Option
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
 from afterword.ui.pages.page import Page
-from afterword.ui.parts.dialogs import confirm
+from afterword.ui.parts.dialogs import choose_paths, confirm
 from afterword.ui.parts.editors import Editor, editor_for
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, button, column, row, scrolling
 from afterword.ui.parts.notes import Offer, ProgressLine
@@ -29,6 +31,7 @@ _SECTIONS = {
     "tray": "General",
     "capture": "Learning",
     "learning": "Learning",
+    "mirror": "Markdown folder",
 }
 
 
@@ -76,11 +79,20 @@ class SettingsPage(Page):
             Label(option.help.replace("`", "")), Label(option.key, muted=True, scale=0.92, selectable=True), spacing=2
         )
         middle = column(STRETCH, words, STRETCH, spacing=0)
-        return row(middle, editor, spacing=PADDING, grow=middle)
+        choosers = [button("Choose…", lambda: self.do(self._choose_mirror()))] if option is MIRROR_FOLDER else []
+        return row(middle, row(*choosers, editor), spacing=PADDING, grow=middle)
+
+    async def _choose_mirror(self) -> None:
+        dialog = QFileDialog(self, "A folder for the Markdown pages", str(Path.home()))
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        for folder in await choose_paths(dialog):
+            await self._save(MIRROR_FOLDER, str(folder))
 
     async def _save(self, option: Option[Any], value: Any) -> None:
         if option is KEEP_CONVERSATIONS and not value:
             await self._switch_off_archive()
+        elif option is MIRROR_FOLDER and value:
+            self.app.settings.set(option, str(mirror_folder(self.app.home, value)))
         else:
             self.app.settings.set(option, value)
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QPushButton
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.ui.pages.page import Page
+from afterword.ui.pages.sources_imports import ImportList
 from afterword.ui.parts import colours
 from afterword.ui.parts.dialogs import choose_paths, text_box
 from afterword.ui.parts.icons import Glyph
@@ -32,14 +33,15 @@ from afterword.ui.parts.layout import (
     scrolling,
 )
 from afterword.ui.parts.notes import ProgressLine, announce
-from afterword.ui.parts.statements import agrees_to_forget
-from afterword.ui.parts.text import Label, day, dotted, literal, styled
+from afterword.ui.parts.statements import agrees_to_forget, source_title
+from afterword.ui.parts.text import Label, day, dotted, literal, short_path, styled
 
 if TYPE_CHECKING:
     from afterword.capture.report import CaptureReport
     from afterword.capture.service import SourceState
 
 _MOST_SKIPPED = 200
+_TIDY_UP = "tidy-up"  # a source in name only
 
 
 class SourcesPage(Page):
@@ -54,8 +56,14 @@ class SourcesPage(Page):
         agents = column(
             Label("Agents on this computer", bold=True), Card(self._listed), self._reading, self._forgetting
         )
+        self.imports = ImportList(self)
+        self.forget_menu, self._forget_other = QMenu(self), QPushButton("Forget everything from")
+        self._forget_other.setMenu(self.forget_menu)
+        self._others: list[str] = []
+        self.corner.addWidget(self._forget_other)
+        self._forget_other.hide()
         files = column(Label("Files", bold=True), self.importer)
-        self.body.addWidget(scrolling(column(agents, files, STRETCH, spacing=PADDING + GAP)))
+        self.body.addWidget(scrolling(column(agents, files, self.imports, STRETCH, spacing=PADDING + GAP)))
         self.command("Import files", ["Ctrl+O"], self._choose_files)
         self.setAcceptDrops(True)
 
@@ -65,6 +73,8 @@ class SourcesPage(Page):
             if source.name not in self.rows:
                 self._add_row(source)
             self.rows[source.name].show_source(source)
+        await self.imports.refresh()
+        self._list_others([name for name in await self.app.source_names() if name not in (*self.rows, _TIDY_UP)])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths_in(event.mimeData()) and not self._importing:
@@ -86,7 +96,7 @@ class SourcesPage(Page):
         return self._import is not None and not self._import.done()
 
     def _add_row(self, source: SourceState) -> None:
-        made = _SourceRow(source.title, lambda: self.do(self._forget(source)))
+        made = _SourceRow(source.title, lambda: self.do(self._forget(source.name, source.title)))
         made.switch.clicked.connect(lambda on: self.do(self._switch(source.name, on)))
         if self.rows:
             self._listed.addWidget(Divider())
@@ -96,6 +106,16 @@ class SourcesPage(Page):
             self.setTabOrder(previous, made.switch)
         self.setTabOrder(made.switch, made.forget)
         self.rows[source.name] = made
+
+    def _list_others(self, names: list[str]) -> None:
+        """Imported formats and agents that have proposed, which have no row."""
+        if names != self._others:
+            self._others = names
+            self.forget_menu.clear()
+            for name in names:
+                action = self.forget_menu.addAction(literal(f"{source_title(name)}…"))
+                action.triggered.connect(lambda *_, name=name: self.do(self._forget(name, source_title(name))))
+            self._forget_other.setVisible(bool(names))
 
     def _follow_reading(self) -> None:
         running = self.app.capture.running
@@ -108,14 +128,14 @@ class SourcesPage(Page):
         await self.app.capture.switch(name, on, Origin.WINDOW)
         self.shell.background.wake()
 
-    async def _forget(self, source: SourceState) -> None:
+    async def _forget(self, name: str, title: str) -> None:
         from afterword.forgetting.targets import Target
 
-        target = Target(source=source.name)
-        if await agrees_to_forget(self.app, self, target, f"everything from {source.title}"):
+        target = Target(source=name)
+        if await agrees_to_forget(self.app, self, target, f"everything from {title}"):
             with self._forgetting.showing("Forgetting") as progress:
                 await self.app.forgetting.forget(target, Origin.WINDOW, progress)
-            self.say(f"Forgot everything from {source.title}.")
+            self.say(f"Forgot everything from {title}.")
 
     def _choose_files(self) -> None:
         self.do(self._choose("Import conversations", QFileDialog.FileMode.ExistingFiles))
@@ -134,16 +154,18 @@ class SourcesPage(Page):
 
     def _stop_import(self) -> None:
         if self._import and self._import.cancel():
-            self.importer.show_outcome("Stopped. What was read so far is kept, and importing again doubles nothing.")
+            self.importer.show_outcome("Stopped. Import it again to continue, or take back what was read, below.")
 
     async def _import_paths(self, paths: Sequence[Path]) -> None:
         self.importer.show_outcome("")
         self.importer.choosers.setEnabled(False)
         try:
             with self.importer.progress.showing("Importing") as progress:
-                self.importer.show_report(await self.app.capture.import_paths(paths, progress))
-            if self.app.models.is_chosen() and (estimate := await self.app.sending.estimate()) and estimate.is_large:
-                self.say(str(estimate))
+                async with self.app.imports.bringing(paths, Origin.WINDOW, progress) as arrival:
+                    self.importer.progress.hide()
+                    self.importer.show_report(arrival.report)
+                    if arrival.outlook and not await self.imports.is_wanted(arrival.outlook):
+                        self.importer.show_outcome("")
         except AfterwordError as error:
             self.importer.show_outcome(str(error), failed=True)
         finally:
@@ -163,7 +185,7 @@ class _SourceRow:
         self.layout = row(words, self.forget, grow=words)
 
     def show_source(self, source: SourceState) -> None:
-        folder = _short(source.folder)
+        folder = short_path(source.folder)
         where = f"Reading {folder}" if source.enabled else f"Found in {folder}"
         if not source.found:
             where = f"Waiting for {folder} to appear" if source.enabled else "Not found on this computer"
@@ -218,7 +240,3 @@ class _ImportCard(Card):
 
 def _paths_in(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-
-
-def _short(folder: Path) -> str:
-    return str("~" / folder.relative_to(Path.home())) if folder.is_relative_to(Path.home()) else str(folder)

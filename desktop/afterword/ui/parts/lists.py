@@ -150,6 +150,9 @@ class EntryList(QListView):
             self.scrollTo(self._model.index(row))
         return row is not None
 
+    def tick(self, keys: Iterable[str]) -> None:
+        self._model.ticked |= set(keys)
+
     def untick(self, keys: Iterable[str]) -> None:
         self._model.ticked -= set(keys)
 

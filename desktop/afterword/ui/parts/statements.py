@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -27,7 +27,11 @@ _SOURCE_TITLES = {
     "opencode": "OpenCode",
     "openclaw": "OpenClaw",
     "chatgpt": "ChatGPT",
-    "claude": "Claude",
+    "claude-ai": "Claude.ai",
+    "dotclaw": "DotClaw",
+    "hybridclaw": "HybridClaw",
+    "memory-files": "Memory files",
+    "tidy-up": "Tidy-up",
     "plain": "Imported file",
 }
 _HOW_SAID = {
@@ -95,13 +99,17 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str)
     sections = {
         "Memories that go": [memory.text for memory in preview.memories],
         "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
+        "Attachments that go": list(preview.attachments),
         "Similar memories that stay": [memory.text for memory in preview.staying],
     }
-    details = "\n\n".join(f"{heading}:\n{_bulleted(lines)}" for heading, lines in sections.items() if lines)
-    text = f"This erases the following for good, from Afterword’s backups too:\n\n{_bulleted(preview.lines())}"
-    return await confirm(parent, f"Forget {what}?", text, "Forget", details=details)
+    text = f"This erases the following for good, from Afterword’s backups too:\n\n{bulleted(preview.lines() or ['Nothing is stored.'])}"
+    return await confirm(parent, f"Forget {what}?", text, "Forget", details=titled_lists(sections))
 
 
-def _bulleted(lines: list[str]) -> str:
+def titled_lists(sections: Mapping[str, Sequence[str]]) -> str:
+    return "\n\n".join(f"{heading}:\n{bulleted(lines)}" for heading, lines in sections.items() if lines)
+
+
+def bulleted(lines: Sequence[str]) -> str:
     more = [f"and {counted(len(lines) - _MOST_LISTED, 'other')}"] if len(lines) > _MOST_LISTED else []
     return "\n".join(f"•  {line}" for line in [*lines[:_MOST_LISTED], *more])

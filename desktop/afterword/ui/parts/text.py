@@ -1,6 +1,7 @@
 """Text on the screen. Qt guesses at HTML and reads ampersands as shortcuts, so people's text goes through here."""
 
 import html
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QLocale, QSize, Qt
 from PySide6.QtGui import QFont, QPalette
@@ -85,6 +86,11 @@ def day(moment: Moment | None) -> str:
 
 def day_and_time(moment: Moment) -> str:
     return f"{day(moment)}, {to_datetime(moment).astimezone():%H:%M}"
+
+
+def short_path(path: Path | str) -> str:
+    folder = Path(path)
+    return str("~" / folder.relative_to(Path.home())) if folder.is_relative_to(Path.home()) else str(path)
 
 
 def dotted(*parts: str | None) -> str:

@@ -1,0 +1,103 @@
+"""Writes the Markdown pages into a folder that may hold other things, and touches only its own.
+
+A page is ours while its front matter names it, so a copy, or a page from which the person took that line, is theirs.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.text import counted
+from afterword.memory.export_markdown import FOLDERS, Book, Talk
+from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
+
+_HEAD_BYTES = 512
+
+
+@dataclass
+class Written:
+    pages: int = 0
+    changed: int = 0
+    removed: int = 0
+    in_the_way: list[Path] = field(default_factory=list)  # others' files, where a page of ours belongs
+
+    def require_complete(self) -> None:
+        if others := self.in_the_way:
+            more = f" and {counted(len(others) - 1, 'other file')}" if len(others) > 1 else ""
+            raise AfterwordError(
+                f"Afterword did not write {others[0]}{more}, so it will not overwrite that.",
+                "Move it away, or choose another folder. The other pages are up to date.",
+            )
+
+
+class PageFolder:
+    def __init__(self, root: Path, kind: str) -> None:
+        """`kind` is `export` or `mirror`. Neither touches the other's pages."""
+        self.root = root
+        self._opening = f'---\nafterword: "{kind} '
+        self._talks: set[Talk] = set()  # whose pages were up to date at the last write
+
+    async def write(self, book: Book, progress: Progress = no_progress) -> Written:
+        overview = await asyncio.to_thread(book.overview_pages)
+        wanted = {*overview, *(talk.path for talk in book.talks)}
+        written = Written(pages=len(wanted))
+        there, written.removed = await asyncio.to_thread(self.keep_only, wanted)
+        await asyncio.to_thread(lambda: [self._put(name, text, written) for name, text in overview.items()])
+        for done, talk in enumerate(book.talks):
+            progress("Writing pages", done, len(book.talks))
+            if talk not in self._talks or talk.path not in there:
+                await asyncio.to_thread(self._put, talk.path, await book.talk_page(talk), written)
+        self._talks = set(book.talks)
+        return written
+
+    def keep_only(self, wanted: set[str]) -> tuple[set[str], int]:
+        """Blocks. Returns which of these pages are there, and how many others went."""
+        there, removed = set(), 0
+        for path in self._files():
+            name = path.relative_to(self.root).as_posix()
+            if path.suffix == PARTIAL_SUFFIX:  # left by a write that was killed
+                if _head(path).startswith(self._opening):
+                    path.unlink()
+            elif self._is_ours(name) and name in wanted:
+                there.add(name)
+            elif self._is_ours(name):
+                path.unlink()
+                removed += 1
+        for folder in (self.root / name for name in FOLDERS):
+            if removed and folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
+        return there, removed
+
+    def _files(self) -> Iterator[Path]:
+        for folder in (self.root, *(self.root / name for name in FOLDERS)):
+            yield from [*folder.glob("*.md"), *folder.glob(f".*{PARTIAL_SUFFIX}")]
+
+    def _put(self, name: str, text: str, written: Written) -> None:
+        path, content = self.root / name, f"{self._mark(name)}---\n\n{text}".encode()
+        if path.exists() or path.is_symlink():
+            if not self._is_ours(name):
+                written.in_the_way.append(path)
+                return
+            if path.read_bytes() == content:
+                return
+        private_folder(self.root)
+        write_atomically(private_folder(path.parent) / path.name, content)
+        written.changed += 1
+
+    def _is_ours(self, name: str) -> bool:
+        # An editor may have dropped the quotes, or put other properties first.
+        head = _head(self.root / name).replace('"', "")
+        return head.startswith("---\n") and self._mark(name).removeprefix("---").replace('"', "") in head
+
+    def _mark(self, name: str) -> str:
+        return f'{self._opening}{name}"\n'
+
+
+def _head(path: Path) -> str:
+    if path.is_symlink() or not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES).decode("utf-8-sig", errors="ignore").replace("\r\n", "\n")

@@ -1,0 +1,140 @@
+"""Past imports on the Sources page: how far each is, its one review, and taking it back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from afterword.domain.review import Change, Origin, Selection
+from afterword.domain.text import counted, shorten
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.dialogs import Dialog, confirm
+from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.layout import Card, Divider, button, column, holding, row
+from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.scopes import scope_name
+from afterword.ui.parts.statements import bulleted, provenance, titled_lists
+from afterword.ui.parts.text import Label, day, dotted
+
+if TYPE_CHECKING:
+    from afterword.learning.imports import Import, Outlook
+
+    Act = Callable[[Import], Coroutine[object, object, object]]
+
+_MOST_SHOWN = 30
+_REVIEW_SIZE = (820, 380)
+
+
+class ImportList(QWidget):
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page, self._app = page, page.app
+        self._rows: dict[int, _ImportRow] = {}
+        self._listed = column(spacing=12)
+        self._progress = ProgressLine()
+        self._older = Label("Older imports are listed by the command afterword imports.", muted=True)
+        self.setLayout(column(Label("Imports", bold=True), Card(self._listed), self._older, self._progress))
+        self.hide()
+
+    async def refresh(self) -> None:
+        batches = await self._app.imports.all(limit=_MOST_SHOWN + 1)
+        shown = {batch.id: batch for batch in batches[:_MOST_SHOWN]}
+        for import_id in self._rows.keys() - shown.keys():
+            gone = self._rows.pop(import_id)
+            gone.widget.hide()
+            gone.widget.deleteLater()
+        for position, batch in enumerate(shown.values()):
+            if batch.id not in self._rows:
+                self._rows[batch.id] = _ImportRow(self._page, batch, self._review, self._cancel, self.take_back)
+                self._listed.insertWidget(position, self._rows[batch.id].widget)
+            self._rows[batch.id].show_import(batch, first=not position)
+        self._older.setVisible(len(batches) > _MOST_SHOWN)
+        self.setVisible(bool(batches))
+
+    async def is_wanted(self, outlook: Outlook) -> bool:
+        """Show the estimate. It is taken back only if the person says so twice."""
+        dialog = Dialog(self._page, "Learn from this import?", str(outlook), verb="Learn", cancel="Take back…")
+        return await dialog.ask() or not await self.take_back(outlook.batch)
+
+    async def take_back(self, batch: Import) -> bool:
+        loss = await self._app.imports.loss(batch)
+        removed = bulleted(loss.lines()) or "Nothing, since other imports hold all of it."
+        text = f"This removes what only this import brought. You can import it again later.\n\n{removed}"
+        details = titled_lists({"Memories that go": loss.memories, "Memories that are current again": loss.restored})
+        if not await confirm(self._page, f"Take back {batch.name}?", text, "Take back", details=details):
+            return False
+        with self._progress.showing("Taking back") as progress:
+            await self._app.imports.take_back(batch, Origin.WINDOW, progress)
+        self._page.say(f"Took back {batch.name}.")
+        return True
+
+    async def _cancel(self, batch: Import) -> None:
+        with self._progress.showing("Cancelling") as progress:
+            gone = await self._app.imports.cancel(batch, Origin.WINDOW, progress)
+        self._page.say(f"Removed {counted(gone, 'unlearned message')}. Importing it again brings them back.")
+
+    async def _review(self, batch: Import) -> None:
+        changes = await self._app.imports.proposals(batch)
+        if (wanted := await self._ask_which(batch, changes)) is None:
+            return
+        unwanted = tuple(change.id for change in changes if change.id not in wanted)
+        with self._progress.showing("Approving") as progress:
+            await self._app.review.reject(Selection(changes=unwanted), Origin.WINDOW, progress)
+            await self._app.review.approve(Selection(changes=tuple(wanted)), Origin.WINDOW, progress)
+        self._page.say(f"Approved {len(wanted):,} and rejected {len(unwanted):,}.")
+
+    async def _ask_which(self, batch: Import, changes: list[Change]) -> set[int] | None:
+        text = "Untick what you do not want: it is rejected. To edit one first, use the inbox."
+        dialog = Dialog(self._page, f"{counted(len(changes), 'proposal')} from {batch.name}", text, verb="Approve")
+        listed = EntryList("Proposals")
+        listed.setMinimumSize(*_REVIEW_SIZE)
+        listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticked), len(changes))))
+        listed.tick(change.ref for change in changes)
+        listed.show_entries(map(_entry, changes))
+        dialog.body.addWidget(Card(column(listed), padding=4), 1)
+        dialog.setMinimumWidth(dialog.minimumSizeHint().width())
+        listed.setFocus()
+        return {entry.value for entry in listed.ticked} if await dialog.ask() else None
+
+
+class _ImportRow:
+    def __init__(self, page: Page, batch: Import, review: Act, cancel: Act, take_back: Act) -> None:
+        self._batch = batch
+        self._divider, self._state = Divider(), Label(muted=True)
+        self._review = button("Review…", lambda: page.do(review(self._batch)))
+        self._cancel = button("Stop learning", lambda: page.do(cancel(self._batch)))
+        back = button("Take back…", lambda: page.do(take_back(self._batch)))
+        for made, verb in ((self._review, "Review"), (self._cancel, "Stop learning from"), (back, "Take back")):
+            made.setAccessibleName(f"{verb} {batch.name}")
+        words = column(Label(batch.name, bold=True), self._state, spacing=2)
+        self.widget = holding(
+            column(self._divider, row(words, self._review, self._cancel, back, grow=words), spacing=12)
+        )
+
+    def show_import(self, batch: Import, *, first: bool) -> None:
+        self._batch = batch
+        self._divider.setVisible(not first)
+        self._state.setText(dotted(day(batch.started_at), batch.contents, batch.standing.capitalize()))
+        self._review.setVisible(bool(batch.waiting))
+        self._cancel.setVisible(bool(batch.unlearned))
+
+
+def _verb(ticked: int, total: int) -> str:
+    return f"Approve {ticked:,}" + (f", reject {total - ticked:,}" if ticked < total else "")
+
+
+def _entry(change: Change) -> Entry:
+    latest, times = change.evidence[-1], len(change.evidence)
+    return Entry(
+        change.ref,
+        change.statement.text,
+        dotted(scope_name(change.scope), f"{times:,} quotes" if times > 1 else ""),
+        note=f"Replaces: {shorten(' '.join(change.replaces), 200)}" if change.replaces else "",
+        quote=f"“{latest.quote}”",
+        quote_detail=provenance(latest, change.statement.subject),
+        tickable=True,
+        value=change.id,
+    )
