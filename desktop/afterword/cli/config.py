@@ -1,6 +1,7 @@
 """config."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -12,7 +13,7 @@ from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError, UsageError
 from afterword.domain.text import counted, printable
 from afterword.learning.models.addresses import parse_address
-from afterword.system.options import CURATOR_URL, KEEP_CONVERSATIONS, OPTIONS, SECRET_PATTERNS, Option
+from afterword.system.options import CURATOR_URL, KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, SECRET_PATTERNS, Option
 from afterword.system.settings import find_option, parse_value
 
 API_KEY = "curator.key"  # set like a setting, but never in the file
@@ -57,6 +58,10 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
     if typed is None:
         raise UsageError(f"Give a value for {key}.", "See `afterword config set --help`.")
     value = parse_value(option, _piped() if typed == "-" else typed)
+    if option is MIRROR_FOLDER and value:
+        from afterword.memory.mirror import mirror_folder
+
+        value = str(mirror_folder(app.home, os.path.abspath(os.path.expanduser(str(value)))))  # noqa: PTH100, PTH111
     _check(option, value)
     if option is KEEP_CONVERSATIONS and value is False:
         if held := await app.forgetting.count_archived():

@@ -26,6 +26,7 @@ class ChangeKind(StrEnum):
     ADD = "add"
     REPLACE = "replace"
     FORGET = "forget"
+    MERGE = "merge"
 
 
 class Origin(StrEnum):
@@ -45,6 +46,7 @@ class Change:
     scope: Scope
     evidence: tuple[Evidence, ...]
     replaces: tuple[str, ...] = ()  # the texts of the memories that approving it would retire
+    tidying: bool = False  # it keeps a memory that is already there, so it cannot be amended
 
     @property
     def ref(self) -> str:

@@ -17,12 +17,12 @@ from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.sources import NOTES_SOURCE
-from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
+from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning import changes, checks, queue
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import HeldError, WithdrawnError
-from afterword.learning.off_record import find_off_record
+from afterword.learning.off_record_erasing import OffRecord
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
 from afterword.memory import archive
@@ -96,6 +96,7 @@ class Worker:
             await self.sending().reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(tally, total, progress)
+        await self._off_record.clear_files()
         if tally.held:
             # Timers stand still while the computer sleeps, so a long hold is looked at now and then.
             resume_at = tally.held.until and min(tally.held.until, now() + HOUR)
@@ -144,7 +145,7 @@ class Worker:
     async def _learn(self, job: Claim, tally: Tally) -> None:
         rules = await read_rules(self.database)
         ignored = rules.action(About.CHANGES, *job.origin) is Action.IGNORE
-        lesson = None if ignored else await self._plan(await self._on_the_record(job), rules)
+        lesson = None if ignored else await self._plan(await self._off_record.erase_from(job), rules)
         if lesson is None and not ignored:
             tally.to_allow += 1
             return
@@ -179,17 +180,9 @@ class Worker:
 
         return Lessons(self.database, self.models, self.sending())
 
-    async def _on_the_record(self, job: Claim) -> Claim:
-        """Erase what the person asked us not to remember, before any curator sees it."""
-        messages = {message.id: message for message in job.messages}
-        if excerpts := find_off_record(job.messages):
-            async with self.database.transaction() as tx:
-                for message in await queue.messages_of(tx, job.job_id):
-                    quotes = [excerpt.quote for excerpt in excerpts if excerpt.message_id == message.id]
-                    if spans := [span for quote in quotes for span in spans_touching(message.text, quote)]:
-                        messages[message.id] = replace(message, text=without_spans(message.text, spans))
-                        await tx.update("messages", message.id, {"text": messages[message.id].text})
-        return replace(job, messages=tuple(message for message in messages.values() if message.text))
+    @cached_property
+    def _off_record(self) -> OffRecord:
+        return OffRecord(self.home, self.database, self.settings)
 
     async def _submit(self, tx: Transaction, job: Claim, proposals: Sequence[Proposal]) -> None:
         if not proposals:
