@@ -157,6 +157,9 @@ async def test_the_days_and_the_speaker_that_a_question_names_come_first(app):
     await archived(app, "I cooked paella.", at=now() - 90 * DAY, speaker="Ben Okri")
     await archived(app, "I cooked ramen, Ben.", at=now(), speaker="Ana")
     assert (await found(app, "what was cooked two weeks ago?"))[0] == "I cooked risotto."
+    await archived(app, "I moved two weeks ago.", at=now() - 300 * DAY)
+    assert (await found(app, "two weeks ago"))[0] == "I cooked risotto."
+    assert "I moved two weeks ago." not in await found(app, "what was cooked two weeks ago?")
     assert (await found(app, "what did Ben cook?"))[0] == "I cooked paella."
 
 

@@ -52,6 +52,14 @@ def find_periods(question: str, today: date) -> list[Period]:
     return found
 
 
+def without_spans_of_time(question: str) -> str:
+    """Someone who once said "three months ago" meant other days than the question does."""
+    for pattern, read in _FORMS:
+        if read in (_ago, _past):
+            question = pattern.sub(" ", question)
+    return question
+
+
 def _calendar(parts: _Parts, today: date) -> list[Period]:
     years = [int(parts["year"])] if parts["year"] else range(today.year - _YEARS_BACK, today.year + 2)
     name = parts["month"]

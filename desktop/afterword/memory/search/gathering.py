@@ -45,7 +45,7 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
     query = parse(text, today, await records.speakers())
     stock = await keywords.take_stock(db, reach)
     search = _Search(db, records, query, stock, min(max(1, budget / 1000), _MOST_TIMES_AS_MANY))
-    if query.terms and any(stock.sizes.values()):
+    if (query.terms or query.periods) and any(stock.sizes.values()):
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)
     findings = search.findings()

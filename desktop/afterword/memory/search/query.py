@@ -8,7 +8,7 @@ from datetime import date
 
 from afterword.domain.errors import UsageError
 from afterword.domain.text import one_line
-from afterword.memory.search.dates import Period, find_periods
+from afterword.memory.search.dates import Period, find_periods, without_spans_of_time
 from afterword.memory.search.english import ASKS_ASSISTANT, FORMS, STOP_WORDS
 
 MAX_QUERY_LENGTH = 10_000
@@ -49,14 +49,15 @@ def checked(text: str) -> str:
 
 def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: int = 32) -> Query:
     periods = find_periods(text, today)
-    terms = keywords(text)
+    topic = without_spans_of_time(text) if periods else text
+    terms = keywords(topic)
     names = {speaker: keywords(speaker)[:1] for speaker in speakers}
     named = frozenset(speaker for speaker, name in names.items() if name and name[0] in terms)
     # People seldom say their own names, so as a keyword a name finds what was said to them.
     terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
     if len(terms) > most_terms:
         terms = terms[: most_terms // 2] + terms[-most_terms // 2 :]  # the request stands before or after a paste
-    topic, asks_assistant = text, bool(ASKS_ASSISTANT.search(text))
+    asks_assistant = bool(ASKS_ASSISTANT.search(text))
     for speaker in named:
         topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
     return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, asks_assistant)
