@@ -13,6 +13,8 @@ from afterword.learning.tidying.likeness import may_merge
 from afterword.memory import keeping
 from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.rules import About, Action, Rule
+from afterword.schedules.records import Task
+from afterword.schedules.timing import Timing
 from tests.support.clock import Clock, at
 from tests.support.forgetting import files_with, forget, texts
 from tests.support.model_server import REMOTE_MODEL, Http, Said, model_server
@@ -159,6 +161,14 @@ async def test_forgetting_leaves_nothing_of_a_tidy_up(app, decision):
     await forget(app, "Keeps bees in Zanzibar")
     assert not files_with(app.home, "Zanzibar")
     assert await app.inbox.jobs() == []
+
+
+async def test_forgetting_reaches_a_reminder(app):
+    await hold(app, "Keeps bees in Zanzibar")
+    await app.schedules.add(Task.REMINDER, Timing.every(HOUR), "I keep bees in Zanzibar. Buy jars.", Origin.SCRIPT)
+    await forget(app, "Keeps bees in Zanzibar")
+    assert await texts(app, "schedules") == ["Buy jars."]
+    assert not files_with(app.home, "Zanzibar")
 
 
 async def test_it_runs_by_itself_only_when_due_and_the_queue_is_empty(app, monkeypatch):

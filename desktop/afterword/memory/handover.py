@@ -35,7 +35,7 @@ async def conversations(db: Queries, project: Project, *, wanted: str = "", but:
 
 
 async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, skip: Set[str]) -> Reply:
-    """The summary of the first of these conversations, or else how it began, and the last turns that fit and are new."""
+    """The summary of the first of these conversations, else how it began, and the last turns that fit and are new."""
     chosen, *others = found
     introduction = f"Conversation {_named(chosen)}."
     if others and count_tokens(longer := f"{introduction} Others: {', '.join(map(_named, others))}.") < budget // 5:

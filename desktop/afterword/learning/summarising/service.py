@@ -109,7 +109,8 @@ class Summarising:
     async def _next_for(self, model: LanguageModel, passed_over: set[int]) -> Row | None:
         database = self._database
         behind = await database.all(
-            """SELECT u.*, c.source, c.project_id FROM summaries u CROSS JOIN conversations c ON c.id = u.conversation_id
+            """SELECT u.*, c.source, c.project_id FROM summaries u
+               CROSS JOIN conversations c ON c.id = u.conversation_id
                WHERE u.said_at >= ? AND u.unwritten >= ? AND c.project_id IS NOT NULL
                  AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = c.id AND builtin)
                ORDER BY u.said_at DESC""",
@@ -189,7 +190,9 @@ def _roll_all(rounds: Sequence[_Round]) -> list[tuple[list[Line], list[Line]]]:
 async def _store_round(tx: Transaction, one: _Round, summary: list[Line], log: list[Line]) -> None:
     """Nothing is stored if a passage went since it was read. The conversation then stays behind, and is read again."""
     ids = [passage.id for passage in one.new]
-    present = await tx.value(f"SELECT count(*) {_OF_CONVERSATION} AND s.id IN {EACH}", (one.conversation_id, each(ids)))
+    present = await tx.value(
+        f"SELECT count(*) {_OF_CONVERSATION} AND +s.id IN {EACH}", (one.conversation_id, each(ids))
+    )
     if present != len(ids) or await _summary(tx, one.conversation_id) != one.summary:
         return
     through = max(ids, default=one.summary["through"] if one.summary else 0)

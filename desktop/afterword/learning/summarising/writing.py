@@ -1,4 +1,4 @@
-"""Has a model write a summary anew from the last one and the new turns. A line that its turn does not show is dropped."""
+"""Has a model write a summary from the last one and the new turns. A line that its turn does not show is dropped."""
 
 import logging
 from collections.abc import Sequence

@@ -58,6 +58,10 @@ class Tidying:
 
     async def step(self) -> float | None:
         """The running app's chore."""
+        failed = await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_MODEL_FAILED,))
+        if failed and not self._models.is_chosen():
+            async with self._database.transaction() as tx:
+                await clear_problem(tx, _MODEL_FAILED)
         if (due_at := await self._due_at()) is None:
             return None
         if due_at > now():
@@ -93,7 +97,7 @@ class Tidying:
         rows = await database.all(
             f"SELECT name, at FROM marks WHERE name IN {EACH}", (each([_UNTIDY, _TIDIED, _ASKED]),)
         )
-        marks: dict[str, Moment] = {name: at for name, at in rows}
+        marks: dict[str, Moment] = {row["name"]: row["at"] for row in rows}
         if not marks.keys() & {_UNTIDY, _ASKED} or await Pauses(database).current():
             return None
         if _ASKED in marks:
@@ -138,7 +142,7 @@ class Tidying:
         return len({name for _, name in wanted})
 
     async def _propose(self, tx: Transaction, findings: list[Finding]) -> tuple[list[int], bool]:
-        """One job for each project, so that its standing rules apply. Returns the changes, and whether more are left."""
+        """One job for each project, so that its standing rules apply. Returns the changes, and if more are left."""
         from afterword.learning.tidying.finding import independent
 
         rules = await read_rules(tx)

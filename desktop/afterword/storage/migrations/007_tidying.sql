@@ -152,6 +152,10 @@ CREATE TABLE schedules (
     CHECK (changes IS NULL OR state = 'waiting')
 ) STRICT;
 
+CREATE TRIGGER schedules_of_removed_agent AFTER INSERT ON grants
+WHEN new.revoked_at IS NOT NULL AND new.token_hash IS NULL BEGIN
+    DELETE FROM schedules WHERE agent = new.agent;
+END;
 CREATE TRIGGER schedules_of_revoked_agent AFTER UPDATE OF revoked_at ON grants
 WHEN new.revoked_at IS NOT NULL AND new.token_hash IS NULL BEGIN
     DELETE FROM schedules WHERE agent = new.agent;

@@ -14,6 +14,7 @@ PAGES = (
     Listing("memories", "Memories", "MemoriesPage"),
     Listing("activity", "Activity", "ActivityPage"),
     Listing("sources", "Sources", "SourcesPage"),
+    Listing("projects", "Projects", "ProjectsPage"),
     Listing("agents", "Agents", "AgentsPage"),
     Listing("accounts", "Accounts", "AccountsPage"),
     Listing("rules", "Rules", "RulesPage"),

@@ -128,8 +128,8 @@ class InboxPage(Page):
         self._approve.setEnabled(bool(chosen))
         self._reject.setEnabled(bool(chosen))
         self._edit.setText("Preview…" if isinstance(only, Attachment) else "Edit…")
-        self._edit.setEnabled(only is not None and not _forgets(only))
-        self._scope.setEnabled(any(not _forgets(entry.value) for entry in covered(chosen)))
+        self._edit.setEnabled(only is not None and _is_amendable(only))
+        self._scope.setEnabled(any(_is_amendable(entry.value) for entry in covered(chosen)))
         self._undo.setEnabled(bool(self._undoable or self._deciding))
         self._keep.setText(f"Keep {counted(len(ticked), 'attachment')}")
         self._keep.setEnabled(bool(ticked))
@@ -234,7 +234,7 @@ class InboxPage(Page):
             self.say("Saved. It still waits for your approval.")
 
     async def _offer_scopes(self) -> None:
-        items = [entry.value for entry in covered(self.list.chosen) if not _forgets(entry.value)]
+        items = [entry.value for entry in covered(self.list.chosen) if _is_amendable(entry.value)]
         scopes = named_scopes(await self.app.projects.all())
         self._scope_menu.clear()
         for name, scope in scopes:
@@ -265,6 +265,10 @@ class InboxPage(Page):
 
 def _forgets(item: object) -> bool:
     return isinstance(item, Change) and item.kind is ChangeKind.FORGET
+
+
+def _is_amendable(item: object) -> bool:
+    return not (_forgets(item) or (isinstance(item, Change) and item.tidying))
 
 
 def _selection(entries: Sequence[Entry]) -> Selection:

@@ -55,16 +55,19 @@ def meaning(entries: Sequence[Entry]) -> set[tuple[object, ...]]:
 def _change(change: Change) -> Entry:
     statement, scope = change.statement, scope_name(change.scope)
     first = change.evidence[0] if change.evidence else None
-    shown = change.evidence[: 2 if first and first.kind is EvidenceKind.ACCEPTED else 1]  # a suggestion, and the yes
+    # A suggestion and the yes, or a quote of each memory of a tidy-up.
+    shown = change.evidence[: 2 if change.tidying or (first and first.kind is EvidenceKind.ACCEPTED) else 1]
     more = len(change.evidence) - len(shown)
     forgets = change.kind is ChangeKind.FORGET
+    verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
+    joint = " and " if change.tidying else " → "
     return Entry(
         change.ref,
         statement.text,
         detail=dotted(scope, "" if forgets else statement.category.capitalize()),
         warning="Asks to forget this memory" if forgets else "",
-        note="; ".join(f"Replaces “{old}”" for old in change.replaces),
-        quote=" → ".join(f"“{evidence.quote}”" for evidence in shown),
+        note="; ".join(f"{verb} “{old}”" for old in change.replaces),
+        quote=joint.join(f"“{evidence.quote}”" for evidence in shown),
         quote_detail=dotted(
             provenance(first, statement.subject, with_source=False), counted(more, "more quote") if more else ""
         )

@@ -17,7 +17,7 @@ from afterword.ui.parts.text import day_and_time, dotted
 
 
 class SchedulesPage(Page):
-    summary = "They run while Afterword does. One that was missed runs once."
+    summary = "One that was missed runs once."
 
     def build(self) -> None:
         self.list = EntryList("Schedules")
@@ -112,13 +112,14 @@ def _entry(schedule: Schedule, before: Schedule | None) -> Entry:
     asks = f"{schedule.agent} asks for this " + ("change" if before else "reminder")
     origin = f"From {schedule.agent}" if schedule.agent and not waits else ""
     last = f"Last run: {day_and_time(schedule.ran_at)}" if schedule.ran_at else ""
+    earlier = f"In place of “{before.title}” · {before.timing}" if before else ""
     coming = schedule.next_run
     return Entry(
         schedule.ref,
         schedule.title,
-        dotted(str(schedule.timing), origin, last),
+        dotted(earlier if waits else str(schedule.timing), origin, last),
         warning=asks if waits else "",
-        note=f"In place of “{before.title}” · {before.timing}" if before else "",
+        note=str(schedule.timing) if waits else "",
         corner=schedule.state.capitalize() if coming is None else f"Next: {day_and_time(coming)}",
         lines=60 if waits else 3,  # nobody should approve words that they cannot see
         value=schedule,
