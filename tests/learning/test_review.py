@@ -242,6 +242,13 @@ async def test_an_edit_keeps_the_id_and_the_old_wording_as_history(app):
         await app.own_words.edit(history[0].id, HERE, text="Has no cats")
 
 
+async def test_a_name_that_is_edited_out_is_no_longer_the_subject(app):
+    memory_id = await app.own_words.remember("Marta is my manager.", PERSONAL, HERE)
+    assert (await app.memories.get(memory_id)).statement.subject == "Marta"
+    await app.own_words.edit(memory_id, HERE, text="I have a manager.")
+    assert (await app.memories.get(memory_id)).statement.subject == ""
+
+
 async def test_moving_a_memory_onto_an_equal_one_merges_them(app):
     await keep(app, said("Private: Has cats.", 1), said("Personal: Has cats.", 2))
     (private,) = await app.memories.page(scope=PRIVATE)

@@ -6,7 +6,7 @@ from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
-from afterword.domain.text import one_line
+from afterword.domain.text import normalise, one_line
 from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
 from afterword.memory import archive, keeping
@@ -65,6 +65,10 @@ def reworded(statement: Statement, text: str) -> Statement:
     new = described(text)
     dated = new if new.starts_on or new.ends_on else statement
     lineage = tuple(slot for slot in statement.slots if slot.startswith(keeping.VERSION_OF))
+    name = normalise(statement.subject)
+    if name and name in normalise(statement.text) and name not in normalise(new.text):
+        # They took the name out, so it must not stay on as the subject.
+        return replace(new, slots=new.slots + lineage, starts_on=dated.starts_on, ends_on=dated.ends_on)
     slots = new.slots + lineage if new.slots else statement.slots
     return replace(statement, text=new.text, slots=slots, starts_on=dated.starts_on, ends_on=dated.ends_on)
 
