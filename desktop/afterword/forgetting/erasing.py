@@ -40,6 +40,8 @@ async def stones_for(db: Queries, plan: Plan) -> Stones:
         stones.conversation(source, external_id)
     for attachment in plan.attachments:
         stones.attachment(attachment["sha256"], attachment["said_at"])
+    for address in await db.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(plan.chosen.documents),)):
+        stones.document(address)
 
     def add_messages(rows: list[Row]) -> None:
         for row in rows:

@@ -57,6 +57,9 @@ class Stones:
     def conversation(self, source: str, external_id: str) -> None:
         self.names[f"conversation {source}\n{external_id}"] = self.at
 
+    def document(self, address: str) -> None:
+        self.names[f"document {address}"] = self.at
+
     def attachment(self, sha256: str, said_at: Moment | None) -> None:
         self._until_now(f"attachment {sha256}", said_at)
 
@@ -94,6 +97,9 @@ class Tombstones:
 
     def covers_conversation(self, source: str, external_id: str, said_at: Moment | None) -> bool:
         return _covers(self._sets(), f"conversation {source}\n{external_id}", said_at)
+
+    def covers_document(self, address: str) -> bool:
+        return _covers(self._sets(), f"document {address}", None)
 
     def covers_attachment(self, sha256: str, said_at: Moment | None) -> bool:
         return _covers(self._sets(), f"attachment {sha256}", said_at)

@@ -50,6 +50,7 @@ class Shell(QObject):
         self.notices = Notices(app, self, self.show, self._is_watched)
         self._notifier = notifier or DesktopNotifications()
         self.background.agents.mailboxes.notify = partial(self.notices.tell, page="agents")
+        app.scheduler.notify = partial(self.notices.tell, page="schedules")
         self._announcer = self.background.follow_changes("Notifying", self.notices.step)
         self._refresher = Refresher(self.tasks, self._refresh, self._on_unreadable)
 

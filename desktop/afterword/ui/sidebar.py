@@ -45,7 +45,7 @@ class Sidebar(QWidget):
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pages.setItemDelegate(_PageDelegate(self.pages))
         for number, listing in enumerate(PAGES, 1):
-            QListWidgetItem(listing.title, self.pages).setToolTip(f"{listing.title} (Ctrl+{number})")
+            QListWidgetItem(listing.title, self.pages).setToolTip(f"{listing.title} (Ctrl+{number % 10})")
         self.status = Label()
         self._glyph = icons.Glyph(shell.status.icon, _ICON)
         self.menu = QMenu(self)
@@ -71,7 +71,8 @@ class Sidebar(QWidget):
         self.status.setText(shell.status.line)
         self._glyph.change(shell.status.icon, danger=shell.status.state is State.PROBLEM)
         for number, listing in enumerate(PAGES):
-            count = shell.to_review if listing.name == "inbox" else 0
+            asked_for = shell.health.waiting_schedules if shell.health else 0
+            count = {"inbox": shell.to_review, "schedules": asked_for}.get(listing.name, 0)
             troubled = any(problem.page == listing.name for problem in shell.problems)
             notes = [listing.title, f"{count:,} to review" if count else "", "has a problem" if troubled else ""]
             item = self.pages.item(number)

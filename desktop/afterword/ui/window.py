@@ -39,7 +39,7 @@ class Window(QWidget):
         self.resize(QSize(1060, 720).boundedTo(self.screen().availableSize() * 0.95))
         self.addActions(self.sidebar.menu.actions())
         for number, name in enumerate(_NAMES, 1):
-            QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(partial(self.present, name))
+            QShortcut(QKeySequence(f"Ctrl+{number % 10}"), self).activated.connect(partial(self.present, name))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
         self.sidebar.pages.currentRowChanged.connect(self._turn_to)
         self.sidebar.pages.itemClicked.connect(lambda: self.page.first_focus.setFocus())

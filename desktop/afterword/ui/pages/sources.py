@@ -89,7 +89,7 @@ class SourcesPage(Page):
         self.importer.invite(False)
         event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the sender delete the file
         event.accept()
-        self._start_import(_paths_in(event.mimeData()))
+        self.start_import(_paths_in(event.mimeData()))
 
     @property
     def _importing(self) -> bool:
@@ -146,9 +146,9 @@ class SourcesPage(Page):
     async def _choose(self, title: str, mode: QFileDialog.FileMode) -> None:
         dialog = QFileDialog(self, title, str(Path.home()))
         dialog.setFileMode(mode)
-        self._start_import(await choose_paths(dialog))
+        self.start_import(await choose_paths(dialog))
 
-    def _start_import(self, paths: Sequence[Path]) -> None:
+    def start_import(self, paths: Sequence[Path]) -> None:
         if paths and not self._importing:
             self._import = self.do(self._import_paths(paths))
 

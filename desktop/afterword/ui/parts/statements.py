@@ -102,7 +102,8 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str)
         "Attachments that go": list(preview.attachments),
         "Similar memories that stay": [memory.text for memory in preview.staying],
     }
-    text = f"This erases the following for good, from Afterword’s backups too:\n\n{bulleted(preview.lines() or ['Nothing is stored.'])}"
+    going = bulleted(preview.lines() or ["Nothing is stored."])
+    text = f"This erases the following for good, from Afterword’s backups too:\n\n{going}"
     return await confirm(parent, f"Forget {what}?", text, "Forget", details=titled_lists(sections))
 
 

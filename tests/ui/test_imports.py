@@ -1,0 +1,72 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from afterword.domain.progress import no_progress
+from afterword.domain.review import Origin
+from afterword.learning import imports
+from afterword.ui.parts.lists import EntryList
+from tests.support.forgetting import texts
+from tests.support.talk import eventually, teach, turn, write_history
+from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text
+
+SAID = [turn("Personal: Likes tea."), turn("Personal: Has a cat.", "2026-04-01T12:00:00Z", conversation="cat")]
+
+
+@pytest.fixture
+def path(curator, tmp_path):
+    return write_history(tmp_path / "chats.jsonl", SAID)
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+async def test_a_large_import_shows_its_estimate_first(app, path, shell, monkeypatch, wanted):
+    monkeypatch.setattr(imports, "LARGE_MESSAGES", 2)
+    page = await open_page(shell, "sources")
+    page.start_import([path])
+    dialog = await open_dialog()
+    assert "2 messages in 2 conversations" in shown_text(dialog)
+    assert not await app.database.value("SELECT count(*) FROM jobs")
+    if wanted:
+        await close_dialog(shell, dialog, "Learn")
+        await eventually(lambda: "2 proposals to review" in shown_text(page))
+    else:
+        click(dialog, "Take back…")
+        await eventually(lambda: "Learn from this import?" not in shown_text(page))
+        await close_dialog(shell, await open_dialog(), "Take back")
+        assert not await texts(app)
+
+
+async def test_an_import_is_reviewed_as_one_and_taken_back(app, path, shell):
+    async with app.imports.bringing([path], Origin.WINDOW, no_progress):
+        await app.worker.work_now()
+    page = await open_page(shell, "sources")
+    click(page, "Review chats.jsonl")
+    dialog = await open_dialog()
+    model = dialog.findChild(EntryList).model()
+    model.setData(model.index(0), False, Qt.ItemDataRole.CheckStateRole)
+    await close_dialog(shell, dialog, "Approve 1, reject 1")
+    assert await texts(app, "memories") == ["Likes tea"]
+    click(page, "Take back chats.jsonl")
+    await close_dialog(shell, await open_dialog(), "Take back")
+    assert not await texts(app, "memories")
+    assert "chats.jsonl" not in shown_text(page.imports)
+
+
+async def test_an_imported_format_can_be_forgotten(app, curator, shell):
+    await teach(app, *SAID)
+    page = await open_page(shell, "sources")
+    (action,) = page.forget_menu.actions()
+    action.trigger()
+    await close_dialog(shell, await open_dialog(), "Forget")
+    assert not await texts(app)
+
+
+async def test_a_conversation_is_forgotten_from_one_of_its_passages(app, curator, shell):
+    await teach(app, *SAID, turn("The walrus was enormous.", conversation="zoo"))
+    page = await open_page(shell, "memories")
+    page.tabs.setCurrentIndex(1)
+    page.search.setText("walrus")
+    await eventually(lambda: page.list.chosen)
+    await settled(shell)
+    click(page, "Forget this conversation…")
+    await close_dialog(shell, await open_dialog(), "Forget")
+    assert await texts(app) == [said["content"] for said in SAID]

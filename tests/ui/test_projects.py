@@ -1,0 +1,50 @@
+import pytest
+from PySide6.QtWidgets import QLineEdit
+
+from tests.support.talk import eventually, teach, turn
+from tests.support.window import click, click_row, close_dialog, open_dialog, open_page, settled, shown_text, titles
+
+
+@pytest.fixture
+async def page(app, curator, shell):
+    await teach(
+        app,
+        turn("Project: Uses pnpm.", cwd="/nowhere/atlas"),
+        turn("Project: Tabs in Makefiles.", cwd="/nowhere/borea", conversation="other"),
+    )
+    opened = await open_page(shell, "projects")
+    click_row(opened.list, "atlas")
+    return opened
+
+
+async def test_a_project_is_renamed_and_ignored(app, shell, page):
+    click(page, "Rename…")
+    dialog = await open_dialog()
+    dialog.findChild(QLineEdit).setText(" ")
+    click(dialog, "Save")
+    await eventually(lambda: "1 to 100 characters" in shown_text(dialog))
+    dialog.findChild(QLineEdit).setText("<b>Maps</b>")
+    await close_dialog(shell, dialog, "Save")
+    assert titles(page.list) == ["<b>Maps</b>", "borea"]
+    for verb, rules in (("Ignore", 1), ("Stop ignoring", 0)):
+        click(page, verb)
+        await settled(shell)
+        assert len(await app.rules.all()) == rules
+
+
+async def test_a_merge_says_what_follows_first(app, shell, page):
+    click(page, "Merge into…")
+    click(await open_dialog(), "Next")
+    await eventually(lambda: "Merge atlas into borea?" in shown_text(page))
+    dialog = await open_dialog()
+    assert "gets the memories and conversations of both" in shown_text(dialog)
+    await close_dialog(shell, dialog, "Merge")
+    assert [(state.project.name, state.memories) for state in await app.projects.states()] == [("borea", 2)]
+
+
+async def test_a_project_is_forgotten_after_a_preview(app, shell, page):
+    click(page, "Forget…")
+    dialog = await open_dialog()
+    assert "1 memory" in shown_text(dialog)
+    await close_dialog(shell, dialog, "Forget")
+    assert [memory.text for memory in await app.memories.page()] == ["Tabs in Makefiles"]
