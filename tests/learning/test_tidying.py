@@ -163,6 +163,16 @@ async def test_forgetting_leaves_nothing_of_a_tidy_up(app, decision):
     assert await app.inbox.jobs() == []
 
 
+async def test_forgetting_one_side_of_a_waiting_contradiction_spares_the_other(app):
+    await teach(app, turn("Remember that my locker number is 17."))
+    (older,) = await app.memories.page()
+    await hold(app, newer := older.text.replace("17", "905"), "2026-05-01")
+    assert len(await proposed(app)) == 1
+    await forget(app, newer)
+    assert await app.memories.page() == [older]
+    assert await app.inbox.jobs() == []
+
+
 async def test_forgetting_reaches_a_reminder(app):
     await hold(app, "Keeps bees in Zanzibar")
     await app.schedules.add(Task.REMINDER, Timing.every(HOUR), "I keep bees in Zanzibar. Buy jars.", Origin.SCRIPT)

@@ -52,7 +52,7 @@ _SPELLED_OUT = tuple(
         (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
         (r"\bdo(?:es)? not\b", "not"),
         (r"^(?:i|we)'ve\b", "have"),
-        (r"^(?:the )?user's\b", "my"),
+        (r"^(?:(?:the )?user's|my|our|their) ", ""),
         (r"^(?:i|we|the user) ", ""),
         (r"^(?:i'm|we're|am|is|are) (?!.*\?)", ""),
         (r"\b(prefers? (?!to )\S+(?: \S+)?) (?:to|rather than|instead of) ", r"\1 over "),
@@ -63,7 +63,7 @@ _TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
 _NAME = re.compile(r"(?<=\S )[^\W\d_]\w*")
 _UNSPACED_DENIAL = re.compile("[不没别]|ない|ません|않")
 _FIGURE = re.compile(r"[-+]?\d+(?:[.,:]\d+)*")
-_A_VALUE = re.compile(r"(?:the|my|our|their) .*\b(?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
+_A_VALUE = re.compile(r".+ (?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,12 +129,10 @@ class Tidying:
 
         wanted = await asyncio.to_thread(shared_names, memories)
         rows = await self._database.all("SELECT memory_id, name FROM mentions")
-        held = await asyncio.to_thread(lambda: {(memory_id, name) for memory_id, name in rows})
-        texts = {memory.id: memory.text for memory in memories}
-        add = "INSERT INTO mentions SELECT id, ? FROM memories WHERE id = ? AND text = ?"
+        gone, new = await asyncio.to_thread(_differences, rows, wanted, memories)
         for statement, values in (
-            ("DELETE FROM mentions WHERE memory_id = ? AND name = ?", list(held - wanted)),
-            (add, [(name, memory_id, texts[memory_id]) for memory_id, name in wanted - held]),
+            ("DELETE FROM mentions WHERE memory_id = ? AND name = ?", gone),
+            ("INSERT INTO mentions SELECT id, ? FROM memories WHERE id = ? AND text = ?", new),
         ):
             for start in range(0, len(values), 5 * _PAGE):
                 async with self._database.transaction() as tx:
@@ -184,6 +182,15 @@ async def report_model(tx: Transaction, cause: str, error: AfterwordError | None
 
 def _memories(rows: list[Row]) -> list[Memory]:
     return [Memory(row["id"], statement_from(row), scope_from(row), row["said_at"]) for row in rows]
+
+
+def _differences(
+    rows: list[Row], wanted: set[tuple[str, str]], memories: list[Memory]
+) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+    """The mentions to delete, and those to add, each with the text in which it was found."""
+    held = {(memory_id, name) for memory_id, name in rows}
+    texts = {memory.id: memory.text for memory in memories}
+    return list(held - wanted), [(name, memory_id, texts[memory_id]) for memory_id, name in wanted - held]
 
 
 async def _newest_number(db: Queries) -> int:

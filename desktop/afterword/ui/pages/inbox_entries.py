@@ -16,7 +16,7 @@ from afterword.ui.parts.text import day, dotted
 def title_and_place(conversation: Conversation) -> tuple[str, str]:
     source, project = source_title(conversation.source), conversation.project.name if conversation.project else ""
     if conversation.title:
-        return conversation.title, dotted(source, project)
+        return conversation.title, dotted("" if source == conversation.title else source, project)
     return f"Conversation in {project}" if project else "Conversation", source
 
 
@@ -69,7 +69,9 @@ def _change(change: Change) -> Entry:
         note="; ".join(f"{verb} “{old}”" for old in change.replaces),
         quote=joint.join(f"“{evidence.quote}”" for evidence in shown),
         quote_detail=dotted(
-            provenance(first, statement.subject, with_source=False), counted(more, "more quote") if more else ""
+            provenance(first, statement.subject, with_source=False),
+            f"The other: {day(shown[-1].said_at)}" if change.tidying else "",
+            counted(more, "more quote") if more else "",
         )
         if first
         else "",
