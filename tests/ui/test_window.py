@@ -52,7 +52,7 @@ async def test_every_page_is_named_reachable_plain_and_fits_the_smallest_window(
     await open_page(shell, "inbox")
     window = shell.window
     for number, listing in enumerate(PAGES, 1):
-        press(f"Ctrl+{number}")
+        press(f"Ctrl+{number % 10}")
         await settled(shell)
         assert (window.page.name, window.page.failure) == (listing.name, None)
         assert [
