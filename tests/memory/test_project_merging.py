@@ -53,7 +53,8 @@ async def test_nothing_is_lost_or_doubled_and_no_row_names_the_old_project(app):
 
 async def test_merging_knows_every_table_that_names_a_project(app):
     tables = await app.database.column(
-        "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'project_id'"
+        """SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
+           WHERE t.type = 'table' AND c.name = 'project_id'"""
     )
     assert set(tables) == {
         *("project_keys", "rules", "conversations", "attachments", "memories", "changes", "passages"),

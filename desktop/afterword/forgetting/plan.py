@@ -156,6 +156,8 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
     known = len(plan.cuts)
     for quote in await db.all(f"SELECT * FROM evidence WHERE change_id IN {EACH}", (each(repeating),)):
         change = repeating[quote["change_id"]]
+        if change["key"].startswith("tidy "):
+            continue  # its quotes are copies, and one is of a memory that may stay
         await _add_quote(
             db, plan, change["text"], evidence_from(quote), local=True, hidden=change["state"] == "rejected"
         )

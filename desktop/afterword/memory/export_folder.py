@@ -45,7 +45,7 @@ class PageFolder:
         wanted = {*overview, *(talk.path for talk in book.talks)}
         written = Written(pages=len(wanted))
         there, written.removed = await asyncio.to_thread(self.keep_only, wanted)
-        await asyncio.to_thread(lambda: [self._put(name, text, written) for name, text in overview.items()])
+        await asyncio.to_thread(self._put_all, overview, written)
         for done, talk in enumerate(book.talks):
             progress("Writing pages", done, len(book.talks))
             if talk not in self._talks or talk.path not in there:
@@ -74,6 +74,10 @@ class PageFolder:
     def _files(self) -> Iterator[Path]:
         for folder in (self.root, *(self.root / name for name in FOLDERS)):
             yield from [*folder.glob("*.md"), *folder.glob(f".*{PARTIAL_SUFFIX}")]
+
+    def _put_all(self, pages: dict[str, str], written: Written) -> None:
+        for name, text in pages.items():
+            self._put(name, text, written)
 
     def _put(self, name: str, text: str, written: Written) -> None:
         path, content = self.root / name, f"{self._mark(name)}---\n\n{text}".encode()

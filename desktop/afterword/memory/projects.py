@@ -64,7 +64,8 @@ class Projects:
         return [Project(*row) for row in rows]
 
     async def states(self) -> list[ProjectState]:
-        db, folders = self._database, defaultdict(list)
+        db = self._database
+        folders: dict[int, list[str]] = defaultdict(list)
         for project_id, key in await db.all("SELECT project_id, key FROM project_keys ORDER BY rowid"):
             kind, _, folder = key.partition(":")
             folders[project_id] += [folder] if kind in ("root", "folder") else []

@@ -1,6 +1,6 @@
 """Projects: renaming, merging, ignoring and forgetting them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QLineEdit
@@ -16,7 +16,8 @@ from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
 from afterword.ui.parts.scopes import named_scopes
-from afterword.ui.parts.statements import agrees_to_forget, bulleted
+from afterword.ui.parts.statements import agrees_to_forget
+from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import day, dotted, short_path
 
 _NAME_LENGTH = 60
@@ -48,11 +49,8 @@ class ProjectsPage(Page):
     async def refresh(self) -> None:
         self._panel.show_entries(map(_entry, await self.app.projects.states()))
 
-    def _action(self, text: str, keys: list[str], act: Callable[[ProjectState], Awaitable[None]]) -> QAction:
-        async def on_chosen(state: ProjectState) -> None:
-            await act(state)
-
-        return self.command(text, keys, lambda: self.do(on_chosen(self.list.chosen[0].value)), on=self.list)
+    def _action(self, text: str, keys: list[str], act: Callable[[ProjectState], Work]) -> QAction:
+        return self.command(text, keys, lambda: self.do(act(self.list.chosen[0].value)), on=self.list)
 
     def _enable(self) -> None:
         chosen = self.list.chosen
@@ -82,7 +80,7 @@ class ProjectsPage(Page):
             return
         kept = others[into.currentIndex()][1]
         both = f"{name} into {shorten(kept.name, _NAME_LENGTH)}"
-        notes = bulleted([*await consequences(self.app.database, merged, kept), "There is no undo."])
+        notes = "\n\n".join([*await consequences(self.app.database, merged, kept), "There is no undo."])
         if await confirm(self, f"Merge {both}?", notes, "Merge"):
             with self._progress.showing("Merging"):
                 await merge_projects(self.app.database, merged, kept, Origin.WINDOW)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QPushButton
 
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from afterword.capture.service import SourceState
 
 _MOST_SKIPPED = 200
+_LAYOUT_MS = 50
 _TIDY_UP = "tidy-up"  # a source in name only
 
 
@@ -57,13 +58,14 @@ class SourcesPage(Page):
             Label("Agents on this computer", bold=True), Card(self._listed), self._reading, self._forgetting
         )
         self.imports = ImportList(self)
-        self.forget_menu, self._forget_other = QMenu(self), QPushButton("Forget everything from")
+        self.forget_menu, self._forget_other = QMenu(self), QPushButton("Forget another source")
         self._forget_other.setMenu(self.forget_menu)
         self._others: list[str] = []
-        self.corner.addWidget(self._forget_other)
         self._forget_other.hide()
         files = column(Label("Files", bold=True), self.importer)
-        self.body.addWidget(scrolling(column(agents, files, self.imports, STRETCH, spacing=PADDING + GAP)))
+        parts = (agents, files, self.imports, row(STRETCH, self._forget_other))
+        self._area = scrolling(column(*parts, STRETCH, spacing=PADDING + GAP))
+        self.body.addWidget(self._area)
         self.command("Import files", ["Ctrl+O"], self._choose_files)
         self.setAcceptDrops(True)
 
@@ -159,6 +161,7 @@ class SourcesPage(Page):
     async def _import_paths(self, paths: Sequence[Path]) -> None:
         self.importer.show_outcome("")
         self.importer.choosers.setEnabled(False)
+        self._show_importer()
         try:
             with self.importer.progress.showing("Importing") as progress:
                 async with self.app.imports.bringing(paths, Origin.WINDOW, progress) as arrival:
@@ -170,6 +173,14 @@ class SourcesPage(Page):
             self.importer.show_outcome(str(error), failed=True)
         finally:
             self.importer.choosers.setEnabled(True)
+        await self.imports.refresh()
+        self._show_importer()
+
+    def _show_importer(self) -> None:
+        """With the newest import under it, once the layout has made room for that."""
+        QTimer.singleShot(
+            _LAYOUT_MS, self, lambda: self._area.verticalScrollBar().setValue(self.importer.y() - 2 * PADDING)
+        )
 
 
 class _SourceRow:

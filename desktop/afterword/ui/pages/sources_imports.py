@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
@@ -17,12 +17,13 @@ from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.scopes import scope_name
 from afterword.ui.parts.statements import bulleted, provenance, titled_lists
+from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Label, day, dotted
 
 if TYPE_CHECKING:
     from afterword.learning.imports import Import, Outlook
 
-    Act = Callable[[Import], Coroutine[object, object, object]]
+    Act = Callable[[Import], Work]
 
 _MOST_SHOWN = 30
 _REVIEW_SIZE = (820, 380)
