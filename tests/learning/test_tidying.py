@@ -275,8 +275,8 @@ async def test_a_failing_model_is_reported_and_the_rest_is_done(app, server, rep
 
 
 def test_the_command(cli):
-    for text in ("I work with Marta", "Works with Marta"):
+    for text in ("I am a friend of Marta", "Is a friend of Marta"):
         cli.json("remember", text)
     (change,) = cli.json("tidy")["changes"]
-    assert (change["kind"], change["replaces"]) == ("merge", ["I work with Marta"])
+    assert (change["kind"], change["replaces"]) == ("merge", ["I am a friend of Marta"])
     assert [link["shared"] for link in cli.json("links")["links"]] == ["Marta"]
