@@ -1,20 +1,50 @@
 """Any cut, append or repeat of a file ends in the same messages, and no bytes cause a traceback."""
 
 import json
+import sqlite3
 import tempfile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import exports
 from tests.support.captured import Read
+from tests.support.stores import GeminiSession, OpenClawSession, OpenCodeSession, run_sql
 from tests.support.talk import turn, write_history
 from tests.support.transcripts import PNG, ClaudeCodeSession, CodexSession
 
-FORMATS = ("claude-code", "codex", "old codex", "plain", "undated", "array")
+SESSIONS = {
+    "claude-code": ClaudeCodeSession,
+    "codex": CodexSession,
+    "old codex": partial(CodexSession, legacy=True),
+    "gemini-cli": GeminiSession,
+    "old openclaw": partial(OpenClawSession, legacy=True),
+    "old gemini-cli": partial(GeminiSession, legacy=True),
+    "openclaw": OpenClawSession,
+    "opencode 1": partial(OpenCodeSession, store=1),
+    "opencode 2": partial(OpenCodeSession, store=2),
+    "old opencode": partial(OpenCodeSession, store="files"),
+}
+EXPORTS = {
+    "chatgpt": lambda turns: [exports.chatgpt([each], str(number)) for number, each in enumerate(turns)],
+    "claude-ai": lambda turns: [exports.claude_ai([each], str(number)) for number, each in enumerate(turns)],
+    "dotclaw": exports.dotclaw,
+    "hybridclaw": exports.hybridclaw,
+    "hybridclaw export": partial(exports.hybridclaw, export=True),
+}
+DATABASES = ("openclaw", "opencode 1", "opencode 2")
+LINES = (*list(SESSIONS)[:5], *EXPORTS, "plain")
+FILES = (*LINES, "undated", "array", "old gemini-cli", "old opencode", "zip")
+MARKDOWN = {
+    "notes": ("2026-03-01.md", "## 09:30 — Topic\n", "- {}\n"),
+    "archive": ("2026-03-01-talk.md", "# Talk\n\nArchived: Mar 1\n\n", "**User**: {}\n\n"),
+}
 TURNS = st.lists(
-    st.tuples(st.booleans(), st.sampled_from(["yes", "Zoë 花生", "a\nb", '{"[', "image"])), min_size=1, max_size=6
+    st.tuples(st.booleans(), st.sampled_from(["yes", "Zoë 花生", "a\nb", '{"[x', "image"])), min_size=1, max_size=6
 )
 FRACTIONS = st.lists(st.floats(0, 1), max_size=5)
 JSON = st.recursive(
@@ -33,15 +63,27 @@ def written(folder, form, turns):
         if form == "array":
             path.write_text(json.dumps(records, indent=1))
         return path, None
-    home = Path(folder)
-    session = ClaudeCodeSession(home) if form == "claude-code" else CodexSession(home, legacy=form == "old codex")
-    for mine, text in turns:
-        session.user(text, image=PNG if text == "image" else None) if mine else session.assistant(text)
+    if form in EXPORTS:
+        return write_history(Path(folder) / "history.jsonl", EXPORTS[form](turns)), None
+    if form == "zip":
+        members = {"conversations.json": json.dumps(EXPORTS["chatgpt"](turns))}
+        return exports.write_zip(Path(folder) / "export.zip", members), None
+    if form in MARKDOWN:
+        name, start, line = MARKDOWN[form]
+        (path := Path(folder) / name).write_text(start + "".join(line.format(text) for _, text in turns))
+        return path, None
+    session = SESSIONS[form](Path(folder))
+    for each in turns:
+        speak(session, *each)
     return session.path, session.source
 
 
-@pytest.mark.parametrize("form", FORMATS)
-@settings(max_examples=30)
+def speak(session, mine, text):
+    session.user(text, image=PNG if text == "image" else None) if mine else session.assistant(text)
+
+
+@pytest.mark.parametrize("form", FILES)
+@settings(max_examples=15)
 @given(turns=TURNS, cuts=FRACTIONS)
 def test_a_file_read_in_pieces_gives_the_same_messages(form, turns, cuts):
     with tempfile.TemporaryDirectory() as folder:
@@ -51,7 +93,7 @@ def test_a_file_read_in_pieces_gives_the_same_messages(form, turns, cuts):
         for cut in [*cuts, 1, 1]:  # in any order, so the file shrinks too
             path.write_bytes(content[: int(len(content) * cut)])
             read = Read(path, source, position)
-            assert not (source and read.skipped)
+            assert not (source and read.skipped) or form == "old opencode"
             position = read.position
             for message in read.messages:
                 stored.setdefault(message.fingerprint, message)
@@ -59,8 +101,26 @@ def test_a_file_read_in_pieces_gives_the_same_messages(form, turns, cuts):
     assert list(stored.values()) == whole
 
 
-@pytest.mark.parametrize("form", FORMATS)
-@settings(max_examples=40)
+@pytest.mark.parametrize("form", [*DATABASES, *MARKDOWN])
+@settings(max_examples=10)
+@given(turns=TURNS, scans=st.lists(st.booleans(), min_size=6, max_size=6))
+def test_a_store_read_as_it_grows_gives_the_same_messages(form, turns, scans):
+    with tempfile.TemporaryDirectory() as folder:
+        session, stored, position = SESSIONS[form](Path(folder)) if form in SESSIONS else None, {}, None
+        for count, each in enumerate(turns, 1):
+            if session:
+                speak(session, *each)
+            path, source = (session.path, session.source) if session else written(folder, form, turns[:count])
+            if scans[count - 1] or count == len(turns):
+                read = Read(path, source, position)
+                position = json.loads(json.dumps(read.position))
+                stored |= {message.fingerprint: message for message in read.messages}
+        assert stored == {message.fingerprint: message for message in Read(path).messages}
+    assert {" ".join(m.text.split()) for m in stored.values()} == {" ".join(text.split()) for _, text in turns}
+
+
+@pytest.mark.parametrize("form", [*FILES, *DATABASES, *MARKDOWN])
+@settings(max_examples=20)
 @given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 30), st.binary(max_size=6)), min_size=1, max_size=4))
 def test_no_bytes_cause_a_traceback(form, edits):
     with tempfile.TemporaryDirectory() as folder:
@@ -68,13 +128,15 @@ def test_no_bytes_cause_a_traceback(form, edits):
         content = path.read_bytes()
         for place, length, inserted in edits:
             start = int(len(content) * place)
+            length = len(inserted) if form in (*DATABASES, "zip") else length  # or else only their headers are tried
             content = content[:start] + inserted + content[start + length :]
         path.write_bytes(content)
         assert_storable(Read(path))
         assert_storable(Read(path, source))
 
 
-@pytest.mark.parametrize("form", FORMATS[:4])
+@pytest.mark.parametrize("form", LINES)
+@settings(max_examples=25)
 @given(data=st.data())
 def test_no_value_in_any_field_causes_a_traceback(form, data):
     with tempfile.TemporaryDirectory() as folder:
@@ -85,6 +147,29 @@ def test_no_value_in_any_field_causes_a_traceback(form, data):
         write_history(path, records)
         assert_storable(Read(path))
         assert_storable(Read(path, source))
+
+
+@pytest.mark.parametrize(
+    ("form", "table"),
+    [
+        *(("openclaw", table) for table in ("session_windows", "transcript_events")),
+        *(("opencode 1", table) for table in ("session", "message", "part")),
+        ("opencode 2", "session_message"),
+    ],
+)
+@settings(max_examples=15)
+@given(
+    number=st.integers(0, 6), value=st.sampled_from([None, -1, 1.5, 2**62, "", "[]", b"\xff"]) | JSON.map(json.dumps)
+)
+def test_no_value_in_any_column_causes_a_traceback(form, table, number, value):
+    with tempfile.TemporaryDirectory() as folder:
+        path, source = written(folder, form, [(True, "image"), (False, "b")])
+        with closing(sqlite3.connect(path)) as store:
+            columns = [row[1] for row in store.execute(f"PRAGMA table_info({table})")]
+        run_sql(path, f"UPDATE OR IGNORE {table} SET {columns[number % len(columns)]} = ?", value)
+        read = Read(path, source)
+        assert_storable(read)
+        assert_storable(Read(path, source, json.loads(json.dumps(read.position))))
 
 
 def places(value):

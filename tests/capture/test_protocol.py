@@ -1,32 +1,13 @@
-"""A new format needs only a reader, even one that is an archive or a database."""
+"""A new format needs only a reader, even one that is a database."""
 
 import sqlite3
-import zipfile
 from contextlib import closing
-from functools import partial
 
-from afterword.capture.files import InputFile
 from afterword.capture.items import Checkpoint, Said
 from afterword.capture.readers import READERS, SOURCES
 from afterword.capture.readers.protocol import LiveSource, Reader
 from afterword.domain.messages import Role
-from tests.support.captured import scan, texts
-from tests.support.transcripts import ClaudeCodeSession
-
-
-async def test_the_members_of_an_archive_are_read_like_files(app, user_home, monkeypatch):
-    def members(file, _):
-        with file.open_raw() as raw, zipfile.ZipFile(raw) as archive:
-            for member in archive.infolist():
-                yield InputFile(f"{file.label}/{member.filename}", partial(archive.open, member))
-
-    monkeypatch.setitem(READERS, "zip", Reader("zip", lambda file: file.magic.startswith(b"PK"), members))
-    with zipfile.ZipFile(user_home / "all.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(ClaudeCodeSession(user_home).user("one").path, "session.jsonl")
-        archive.writestr("list.json", '[{"role": "user", "content": "two"}]'.encode("utf-16"))
-        archive.writestr("readme.txt", "other")
-    report = await app.capture.import_paths([user_home / "all.zip"])
-    assert (await texts(app), report.skipped) == (["one", "two"], ())
+from tests.support.captured import scan
 
 
 async def test_a_database_is_read_from_its_own_kind_of_position(app, user_home, monkeypatch):

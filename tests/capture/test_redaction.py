@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from afterword.capture import secret_values
 from afterword.capture.redaction import MASK, mask_secrets
 
 ALPHABETS = {
@@ -56,3 +57,11 @@ def test_the_words_around_a_secret_stay():
 def test_masking_twice_changes_nothing_more(words):
     masked = mask_secrets("".join(words))
     assert mask_secrets(masked) == masked
+
+
+def test_a_run_of_names_is_judged_once_and_the_secret_after_it_is_found(monkeypatch):
+    judged, judge = [], secret_values.without_punctuation
+    monkeypatch.setattr(secret_values, "without_punctuation", lambda value: judged.append(value) or judge(value))
+    run = "token:Secret=" * 5000
+    assert mask_secrets(f"{run}token:a8Fk29dLq0Zx") == f"{run}token:{MASK}"
+    assert len(judged) < 20

@@ -45,9 +45,13 @@ async def test_the_whole_folder_yields_what_its_files_do(app, transcripts):
 
     assert (report.skipped, again.new_messages, singly.new_messages) == ((), 0, 0)
     assert singly.messages == report.messages
-    assert [e["typed_phrase"] for e in expectations(transcripts).values() if (e["typed_phrase"] or "") not in typed] == []
+    assert [
+        e["typed_phrase"] for e in expectations(transcripts).values() if (e["typed_phrase"] or "") not in typed
+    ] == []
     # One is typed elsewhere, and one is a command's template, which OpenCode does not mark.
-    leaked = {phrase for expected in expectations(transcripts).values() for phrase in injected(expected) if phrase in typed}
+    leaked = {
+        phrase for expected in expectations(transcripts).values() for phrase in injected(expected) if phrase in typed
+    }
     assert leaked == {"Ingrid lives in Tromso", "haiku about lighthouses"}
 
 

@@ -36,7 +36,8 @@ class _Reading:
         self._cleaner = cleaner
         self._batch = Batch()
         self._report_at = time.monotonic() + SECONDS_PER_REPORT
-        self._files = self._done = 0
+        self._done = 0
+        self._accounted = 0  # files that were read, and things that were skipped
         self._position: Position | None = None
         self._damage: str | None = None
         self._afresh = False
@@ -71,7 +72,7 @@ class _Reading:
 
     def _read(self, file: InputFile, reader: Reader | None, position: Position | None) -> Iterator[None]:
         """Fills the batch, and yields whenever that should be handed over."""
-        messages, faults, files_before = 0, 0, self._files
+        messages, faults, before = 0, 0, self._accounted
         with closing(Fingerprinter()) as fingerprinter:
             try:
                 if (reader := reader or self._reader_of(file)) is None:
@@ -93,14 +94,14 @@ class _Reading:
                 faults += 1
                 self._skip(file, Damage(str(error)))
         is_archive = bool(reader and reader.is_archive)
-        self._end(file, self._files - files_before if is_archive else messages, faults, is_archive=is_archive)
+        self._end(file, self._accounted - before if is_archive else messages, faults, is_archive=is_archive)
 
     def _end(self, file: InputFile, found: int, faults: int, *, is_archive: bool) -> None:
         if faults > _REPORTS_PER_FILE + 1:
             self._skip(file, Damage(f"In all, {counted(faults, 'record')} had to be skipped."))
         if not is_archive and (found or not faults):
             self._batch.files += 1
-            self._files += 1
+            self._accounted += 1
         elif file.named and not (found or faults):
             self._skip(file, Damage(NO_CONVERSATIONS))
 
@@ -146,6 +147,7 @@ class _Reading:
     def _skip(self, file: InputFile, damage: Damage) -> None:
         self._batch.skipped.append(skipped := self._skipped(file, damage.cause, damage.line))
         self._damage = self._damage or str(skipped)
+        self._accounted += 1
 
     def _skipped(self, file: InputFile, cause: str, line: int | None = None) -> Skipped:
         return Skipped(self._cleaner.masked(printable(file.label)), self._cleaner.masked(cause), line or None)

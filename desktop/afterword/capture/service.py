@@ -152,7 +152,7 @@ class Capture:
         patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
         with self._showing(store, progress) as show:
             show(label, 0, total)
-            async with aclosing(_one_ahead(self._batches(tasks, patterns))) as batches:
+            async with aclosing(store), aclosing(_one_ahead(self._batches(tasks, patterns))) as batches:
                 async for batch in batches:
                     if source and not await self._may_scan(source):
                         break

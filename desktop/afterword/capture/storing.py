@@ -25,6 +25,8 @@ from afterword.storage.rows import scope_values
 from afterword.storage.tombstones import Tombstones
 
 _PARAMETERS = 8000
+_LARGE = 50_000  # new messages
+_LARGE_TUNING = {"cache_size": -20_000, "wal_autocheckpoint": 16_000}  # KiB, pages
 
 
 @dataclass(slots=True)
@@ -55,6 +57,7 @@ class Store:
         self._attachment_files = attachment_files
         self._conversations: set[int] = set()
         self._counts: Counter[str] = Counter()
+        self._usual_tuning: dict[str, int] = {}
         self.skipped: list[Skipped] = []
 
     def report(self, *, paused: bool = False) -> CaptureReport:
@@ -65,6 +68,7 @@ class Store:
         self.skipped += [*batch.skipped, *batch.unreadable]
         if not (batch.messages or batch.cursors or batch.titles):
             return
+        await self._widen_if_large()
         async with self._database.transaction() as tx:
             # We hold the write lock, so what the reading connection sees is current.
             spells = await Pauses(self._database).private_spells()
@@ -86,6 +90,25 @@ class Store:
             )
             await save_cursors(tx, batch.cursors)
         self._counts["new_messages"] += len(this.rows)
+
+    async def aclose(self) -> None:
+        """Gives the memory back. It may store more afterwards."""
+        usual, self._usual_tuning = self._usual_tuning, {}
+        if usual:
+            await self._tune(usual)
+
+    async def _widen_if_large(self) -> None:
+        """Fingerprints are random, so each batch touches most of their index. That needs room."""
+        if not self._usual_tuning and self._counts["new_messages"] >= _LARGE:
+            self._usual_tuning = await self._tune(_LARGE_TUNING)
+
+    async def _tune(self, pragmas: dict[str, int]) -> dict[str, int]:
+        """Returns their former values."""
+        async with self._database.exclusively() as writer:
+            former = {name: await writer.value(f"PRAGMA {name}") for name in pragmas}
+            for name, value in pragmas.items():
+                await writer.run(f"PRAGMA {name} = {value}")
+        return former
 
     async def store_memories(self, batch: Batch, mask: Callable[[str], str], origin: Origin) -> None:
         for path, records in batch.memories.items():

@@ -9,6 +9,7 @@ from afterword.app import App
 from afterword.capture.report import CaptureReport
 from afterword.capture.service import SourceState
 from afterword.cli.commands import origin, with_app
+from afterword.cli.imports import run_import
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.domain.errors import SettingsError
 from afterword.domain.time import day_label, to_iso
@@ -58,17 +59,19 @@ async def scan(app: App) -> Report:
         say("Run `afterword resume` to catch up.")
     elif not any(state.enabled for state in await app.capture.sources()):
         say("No source is on. Turn one on with `afterword sources on NAME`.")
-    return await _captured(app, report, failed=False)
+    if report.new_messages:
+        await _say_estimate(app)
+    return _captured(report, failed=False)
 
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @with_app
 async def import_(app: App, paths: tuple[Path, ...]) -> Report:
-    """Capture files or folders of any known format."""
-    with progress_bar() as progress:
-        report = await app.capture.import_paths(paths, progress, origin())
-    return await _captured(app, report, failed=report.read_nothing)
+    """Capture files, ZIPs or folders of any known format."""
+    report, reference = await run_import(app, paths)
+    result = _captured(report, failed=report.read_nothing)
+    return Report({**result.data, "import": reference}, *result.blocks, failed=result.failed)
 
 
 async def _switched(app: App, names: tuple[str, ...], *, enabled: bool) -> Report:
@@ -124,13 +127,11 @@ async def _say_estimate(app: App) -> None:
             say(str(estimate))
 
 
-async def _captured(app: App, report: CaptureReport, *, failed: bool) -> Report:
+def _captured(report: CaptureReport, *, failed: bool) -> Report:
     for skipped in report.skipped[:_SKIPPED_SHOWN]:
         say(str(skipped))
     if (more := len(report.skipped) - _SKIPPED_SHOWN) > 0:
         say(f"And {more:,} more, which --json lists.")
-    if report.new_messages:
-        await _say_estimate(app)
     data = {
         "conversations": report.conversations,
         "messages": report.messages,

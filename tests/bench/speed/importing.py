@@ -1,15 +1,17 @@
-"""Ten times the messages, and a scan that finds nothing new."""
+"""Ten times the messages, a large export, and a scan that finds nothing new."""
 
 import json
 import os
 import shutil
 import uuid
+import zipfile
 from pathlib import Path
 
 from afterword.app import open_app
 from afterword.domain.review import Origin
 from tests.bench.speed.bench import run
 from tests.bench.speed.figures import Figure, median_ms
+from tests.support.exports import chatgpt
 
 FILES, FOLDERS = 5000, 500
 
@@ -23,6 +25,37 @@ async def growth(bench):
     (usual_seconds, usual_peak), (seconds, peak) = measured
     yield Figure(f"Import {bench.large:,} messages", seconds, f"{bench.usual:,}", usual_seconds, "s", 12)
     yield Figure("Its peak memory, all processes", peak, f"{bench.usual:,}", usual_peak, "MB", 1.5)
+
+
+async def export(bench):
+    """The size of the larger export is AFTERWORD_BENCH_EXPORT_MB."""
+    large, peaks = int(os.environ.get("AFTERWORD_BENCH_EXPORT_MB", "2000")), []
+    for megabytes in (large / 10, large):
+        home = bench.new_home("export")
+        peaks.append(run(home, "import", _write_export(home.root / "export.zip", megabytes))[1])
+        shutil.rmtree(home.root)
+    work = f"Peak memory for a ChatGPT export of {large:,} MB"
+    yield Figure(work, peaks[1], f"{large / 10:,.0f} MB", peaks[0], "MB", 1.5)
+
+
+def _write_export(path, megabytes):
+    """One JSON array of that size, in a ZIP. As in real ones, most of it is what tools gave back."""
+    output = {"author": {"role": "tool"}, "content": {"content_type": "execution_output", "text": "a row, " * 4000}}
+    turns = [
+        (True, "What does this table say about my bees?"),
+        (False, output),
+        (False, output),
+        (False, "It says so."),
+    ]
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("conversations.json", "w", force_zip64=True) as member,
+    ):
+        size = 0
+        while size < megabytes * 1e6:
+            size += member.write((b"," if size else b"[") + json.dumps(chatgpt(turns * 2, f"chat-{size}")).encode())
+        member.write(b"]")
+    return path
 
 
 async def scan(bench):

@@ -26,7 +26,7 @@ _HIDDEN = re.compile(r"\A\s*---\n(?:[\w -]+:[^\n]*\n|[ \t][^\n]*\n)++---$|<!--.*
 _HEADING = re.compile(r"#{1,6}(?: |$)|(?:[-*_=] ?){3,}+$")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
 _TABLE_RULE = re.compile(r"\|[\s|:-]*$")
-_MARKUP = re.compile(r"\\([^\w\s])|\*\*")
+_MARKUP = re.compile(r"\\([^\w\s]|_)|\*\*")
 _HINT = re.compile(r"[_*]?\([^()]*\)[_*]?|_[^_]*_|\*[^*]*\*")  # what a template puts where notes will go
 
 

@@ -11,6 +11,7 @@ from afterword.capture.items import Attached, Damage, Match, Passed, RecordError
 from afterword.capture.readers.protocol import Item
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, fields_of, from_base64, joined, parts_of, text_of, without_elements
+from afterword.domain import served
 from afterword.domain.messages import Role
 
 _BOOKKEEPING = ("custom", "custom_message", "compaction", "branch_summary", "session_info", "label", "reset")
@@ -153,6 +154,7 @@ def _text_in(message: Fields) -> str:
 
 
 def _typed(text: str) -> str:
-    text = _INTERNAL.sub("", _STAMP.sub("", text).lstrip())
+    # Our plug-in's text comes first, where it would hide a machine's opening.
+    text = _INTERNAL.sub("", _STAMP.sub("", served.strip(text)).lstrip())
     text = without_elements(_MEMORY_HEADING.sub("", text), "active_memory_plugin", "relevant-memories")
     return _STAMP.sub("", _NOTICE.sub("", _CONTEXT.sub("", text))).strip()

@@ -1,0 +1,28 @@
+"""What the real clients store, with our hooks on. Claude Code and Codex have their test in test_clients.py."""
+
+import json
+
+import pytest
+
+from tests.support.scripted_model import ANSWER
+
+ALLERGY = "I am allergic to peanuts."
+SISTER = "My sister is called Marta."
+
+pytestmark = pytest.mark.timeout(600)
+
+
+@pytest.mark.parametrize("name", ["gemini-cli", "opencode", "openclaw"])
+def test_the_prompt_and_the_reply_are_captured_and_what_we_served_is_not(name, cli, clients, model):
+    cli.run("remember", ALLERGY)
+    cli.run("agents", "add", name)
+    cli.run("sources", "on", name)
+
+    clients.ask(name, SISTER)
+
+    assert model.saw(ALLERGY)
+    assert cli.json("scan")["skipped"] == []
+    captured = [json.loads(line) for line in cli.run("export", "messages").stdout.splitlines()]
+    assert [(each["role"], each["content"]) for each in captured] == [("user", SISTER), ("assistant", ANSWER)]
+    assert all(each["cwd"] == str(clients.project) for each in captured) or name == "openclaw"
+    assert cli.json("status")["problems"] == []
