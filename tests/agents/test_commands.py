@@ -11,7 +11,8 @@ from afterword.agents.setup.known import Launch
 from afterword.domain.review import Origin
 from afterword.domain.time import now
 from afterword.memory.grants import Grant
-from tests.support.agents import AGENT, briefing, context_of, event, keep, run_hook
+from afterword.system import channel
+from tests.support.agents import AGENT, briefing, context_of, event, hung_app, keep, run_hook
 
 WAITS = "import os, sys; print(os.environ['AFTERWORD_GRANT'], flush=True); sys.exit(int(input()))"
 
@@ -95,3 +96,31 @@ async def test_a_one_off_grant_reaches_the_hook_and_a_dead_one_falls_back_to_not
 
     assert "bees" in context_of(done.stdout)
     assert run_hook(app.home, given, env={hook.GRANT_VARIABLE: "0" * 64}).stdout == b""
+
+
+async def test_a_tool_answers_without_a_hung_app_and_leaves_it_no_call_to_repeat(app, caller, monkeypatch):
+    monkeypatch.setattr(channel, "PING_SECONDS", 0.05)
+    await keep(app, "I keep bees.")
+    with hung_app(app.home) as listener:
+        result = await Connection(app.home, AGENT, now()).call("list_memories")
+        with listener.accept()[0] as first:
+            assert json.loads(first.recv(4096))["verb"] == "ping"
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    assert "bees" in result.content[0].text
+
+
+def test_status_tells_a_hung_app_from_a_closed_one(cli):
+    with hung_app(cli.home):
+        status = cli.json("status")
+    assert status["running"]
+    assert "does not answer" in status["problems"][0]["title"]
+    assert [cli.json("status")[key] for key in ("running", "problems")] == [False, []]
+
+
+async def test_a_rule_can_come_before_an_agents_first_proposal_or_a_formats_first_import(app, agents, cli):
+    await agents.setup.add(Grant("my-editor"), Origin.SCRIPT)
+    for name in ("my-editor", "chatgpt"):
+        assert cli.json("rules", "add", "approve", "--source", name)["source"] == name
+    cli.run("rules", "add", "approve", "--source", "my-edtor", code=2)

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -14,9 +13,10 @@ from afterword.agents.setup.known import Launch
 from afterword.background.runner import Background
 from afterword.domain import served
 from afterword.domain.review import Origin
-from afterword.system import channel
+from afterword.forgetting.journal import Journal, Order, Step
+from afterword.forgetting.targets import Target
 from afterword.system.options import BRIEFING_TOKENS, SCAN_SECONDS
-from tests.support.agents import AGENT, context_of, event, hear, hours_ago, keep, run_hook
+from tests.support.agents import AGENT, context_of, event, hear, hours_ago, hung_app, keep, repository, run_hook
 from tests.support.talk import eventually
 
 
@@ -82,10 +82,7 @@ async def test_a_locked_database_gives_nothing_since_nothing_could_be_charged(ap
 
 
 def test_a_hung_app_is_given_up_on(home, shop):
-    channel.address(home).parent.mkdir(exist_ok=True)
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(channel.address(home)))
-        listener.listen()
+    with hung_app(home):
         assert run_hook(home, event("SessionStart", shop), seconds="").stdout == b""
     assert "did not answer in time" in logged(home) or "gave up" in logged(home)
 
@@ -146,3 +143,29 @@ async def test_a_turns_end_wakes_capture_and_the_conversations_end_does_not_wait
 
         await hear(app, event("SessionEnd", shop))
         await eventually(app.inbox.all_changes)
+
+
+async def test_a_relative_folder_is_the_hooks_own_and_not_the_apps(
+    app, shop, caller, background, tmp_path, monkeypatch
+):
+    blog = repository(tmp_path / "blog")
+    await keep(app, "We use pnpm.", shop)
+    await keep(app, "We use yarn.", blog)
+    monkeypatch.chdir(blog)
+
+    done = await asyncio.to_thread(run_hook, app.home, event("SessionStart", "."), cwd=shop)
+
+    assert "pnpm" in context_of(done.stdout)
+    assert "yarn" not in context_of(done.stdout)
+
+
+async def test_with_the_app_closed_it_serves_nothing_of_a_forgetting_that_was_killed(app, shop, caller):
+    doomed = await keep(app, "I keep bees.")
+    await keep(app, "I play the oboe.")
+    Journal(app.home).write(Order(Step.FORGET, Target(memories=(doomed,))))
+
+    assert run_hook(app.home, event("SessionStart", shop)).stdout == b""
+    assert "Forgetting is not finished" in logged(app.home)
+
+    await app.forgetting.resume()
+    assert "oboe" in await hear(app, event("SessionStart", shop))

@@ -3,8 +3,10 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import time
+from contextlib import contextmanager
 
 from afterword.agents import hook
 from afterword.agents.setup.known import Launch
@@ -12,6 +14,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import HOUR, now, to_iso
 from afterword.memory.grants import Grant, Grants
+from afterword.system import channel
 
 AGENT = "claude-code"
 
@@ -65,3 +68,13 @@ def run_hook(home, given, *, seconds=30, agent=AGENT, **options):
         timeout=60,
         **options,
     )
+
+
+@contextmanager
+def hung_app(home):
+    """Yields the socket of an app that never answers."""
+    channel.address(home).parent.mkdir(exist_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(channel.address(home)))
+        listener.listen()
+        yield listener

@@ -99,11 +99,16 @@ def _event(agent: str, given: "dict[str, Any]") -> "dict[str, Any] | None":
     return {
         "kind": kind,
         "conversation": conversation[:200] if isinstance(conversation, str) else "",
-        "folder": folder if isinstance(folder, str) and folder else str(Path.cwd()),
+        "folder": _in_full(folder if isinstance(folder, str) else ""),
         "prompt": prompt[:_MAX_PROMPT] if isinstance(prompt, str) else "",
         # Gemini CLI drops a conversation's first briefing when it resumes.
         "fresh": source in ("compact", "clear") or (agent, source) == ("gemini-cli", "resume"),
     }
+
+
+def _in_full(folder: str) -> str:
+    """The running app would take a relative path from its own folder, which may be another project's."""
+    return folder if folder.startswith("~") or folder[1:2] == ":" else str(Path(folder).absolute())
 
 
 def _output(event_name: str, text: str) -> str:

@@ -1,9 +1,10 @@
-"""The MCP server on stdio. The running app answers its calls; with the app closed it opens the database itself."""
+"""The MCP server on stdio. The running app answers its calls; with that closed or hung it opens the database."""
 
 import asyncio
 import logging
 import os
 import secrets
+import time
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -69,8 +70,9 @@ class Connection:
             return _result(str(unexpected("Afterword", error)), failed=True)
 
     async def _answer(self, request: dict[str, Any]) -> str:
+        timed = request | {"deadline": time.time() + _APP_SECONDS}
         try:
-            reply = await asyncio.to_thread(channel.request, self._home, "tool", request, timeout=_APP_SECONDS)
+            reply = await asyncio.to_thread(channel.request_if_awake, self._home, "tool", timed, timeout=_APP_SECONDS)
         except OSError:
             from afterword.agents.service import Agents
             from afterword.app import open_app

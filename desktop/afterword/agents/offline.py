@@ -47,6 +47,8 @@ class _Blocking:
 
 
 def answer_hook(home: Home, event: dict[str, Any]) -> str:
+    if home.unfinished.exists():
+        _refuse_while_forgetting(home)
     patience = max(0, event["deadline"] - time.time()) * _LOCK_SHARE
     address = f"{home.database.absolute().as_uri()}?mode=rw"
     with translated(home.database), closing(sqlite3.connect(address, patience, uri=True)) as connection:
@@ -56,6 +58,14 @@ def answer_hook(home: Home, event: dict[str, Any]) -> str:
             raise StorageError(f"{home.database} is of another version of Afterword.", "Start Afterword once.")
         blocking = cast("aiosqlite.Connection", _Blocking(connection))
         return asyncio.run(_answer(home, Database(home.database, blocking, blocking), event))
+
+
+def _refuse_while_forgetting(home: Home) -> None:
+    """A forgetting that was killed leaves its rows until the app or a command finishes it. A hook has no time to."""
+    from afterword.forgetting.journal import Journal, Step
+
+    if (order := Journal(home).read()) and order.step in (Step.FORGET, Step.ERASE_ARCHIVE):
+        raise StorageError("Forgetting is not finished.", "Start Afterword once.")
 
 
 async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:

@@ -8,6 +8,7 @@ from afterword.app import App
 from afterword.cli.commands import origin, project_at, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
+from afterword.memory.grants import Grants
 from afterword.memory.rules import About, Action, Rule
 
 
@@ -46,7 +47,7 @@ async def add(app: App, action: str, source: str | None, project: Path | None, e
     """
     if sum(map(bool, (source, project, everything))) != 1:
         raise UsageError("Give one of --source NAME, --project DIR and --all.")
-    if source and source not in (known := await app.source_names()):
+    if source and source not in (known := await _names(app)):
         raise UsageError(f"There is no source or agent {source!r}.", f"Choose from {', '.join(known)}.")
     rule = Rule(About(about), Action(action), source, await project_at(app, project) if project else None)
     rule_id = await app.rules.set(rule, origin())
@@ -61,6 +62,15 @@ async def remove(app: App, ref: str) -> Report:
     """Remove a standing rule."""
     await app.rules.remove(ref, origin())
     return Report({"id": ref}, f"Removed {ref}.")
+
+
+async def _names(app: App) -> list[str]:
+    """A rule is most useful before the first import of a format, or an agent's first proposal."""
+    from afterword.capture.readers import READERS, zip_archive
+
+    formats = set(READERS) - {zip_archive.READER.name}
+    agents = [grant.agent for grant in await Grants(app.home, app.database).all()]
+    return sorted({*await app.source_names(), *formats, *agents})
 
 
 def _rule_json(rule: Rule) -> dict[str, object]:

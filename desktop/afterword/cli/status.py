@@ -1,5 +1,7 @@
 """status, pause, resume."""
 
+import asyncio
+
 import click
 
 from afterword.app import App
@@ -10,13 +12,20 @@ from afterword.cli.reports import Report
 from afterword.domain.review import JobState
 from afterword.domain.text import counted
 from afterword.storage.pauses import Pause
+from afterword.storage.problems import Problem
 from afterword.system import channel
+from afterword.system.paths import Home
 
 _PAUSES = {
     None: "Reading and learning go on.",
     Pause.PLAIN: "Paused. Afterword catches up when you resume.",
     Pause.PRIVATE: "Paused privately. What you say until you resume is never captured.",
 }
+_SETTLED = (JobState.REVIEW, JobState.DONE, JobState.REJECTED)
+_NOT_RUNNING, _NOT_ANSWERING = "not running", "not answering"
+_HUNG = Problem(
+    "app:hung", "The app is running but does not answer, so agents' hooks get nothing.", "End it, and start it again."
+)
 
 
 @click.command()
@@ -25,13 +34,14 @@ async def status(app: App) -> Report:
     """Health at a glance."""
     health = await app.health()
     waiting = health.waiting
-    running = channel.tell(app.home, "ping")
+    state = await asyncio.to_thread(_state_of_app, app.home)
+    problems = [*([_HUNG] if state == _NOT_ANSWERING else []), *health.problems]
     sources = [source.name for source in await app.capture.sources() if source.enabled]
     search = await app.recall.state()
     account = await app.accounts.state()
-    busy = [f"{count:,} {state}" for state, count in health.jobs.items() if count and state not in _SETTLED]
+    busy = [f"{count:,} {name}" for name, count in health.jobs.items() if count and name not in _SETTLED]
     lines = {
-        "App": ("running" if running else "not running") + (f". {_PAUSES[health.pause]}" if health.pause else ""),
+        "App": state + (f". {_PAUSES[health.pause]}" if health.pause else ""),
         "Sources": ", ".join(sources) or "none. Turn one on with `afterword sources on NAME`.",
         "Memories": f"{health.memories:,}",
         "To review": f"{counted(waiting.changes, 'change')}, {counted(waiting.attachments, 'attachment')}",
@@ -45,7 +55,7 @@ async def status(app: App) -> Report:
         {
             "paused": health.pause is not None,
             "private_pause": health.pause is Pause.PRIVATE,
-            "running": running,
+            "running": state != _NOT_RUNNING,
             "sources": sources,
             "jobs": health.jobs,
             "waiting": {"changes": waiting.changes, "attachments": waiting.attachments, "sending": waiting.sending},
@@ -53,15 +63,22 @@ async def status(app: App) -> Report:
             "curator": await curator_json(app),
             "search": {"mode": search.mode, "summary": search.summary},
             "account": account_json(account),
-            "problems": [{"title": problem.title, "action": problem.action} for problem in health.problems],
+            "problems": [{"title": problem.title, "action": problem.action} for problem in problems],
             "home": str(app.home.root),
         },
         *(f"{name:<11}{value}" for name, value in lines.items()),
-        *(f"\nProblem: {problem.title}\n         {problem.action}" for problem in health.problems),
+        *(f"\nProblem: {problem.title}\n         {problem.action}" for problem in problems),
     )
 
 
-_SETTLED = (JobState.REVIEW, JobState.DONE, JobState.REJECTED)
+def _state_of_app(home: Home) -> str:
+    try:
+        channel.request(home, "ping", timeout=channel.PING_SECONDS)
+    except (TimeoutError, BlockingIOError):  # the second once its queue of connections is full
+        return _NOT_ANSWERING
+    except OSError:
+        return _NOT_RUNNING
+    return "running"
 
 
 @click.command()

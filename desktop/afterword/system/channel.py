@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_LINE_BYTES = 2**24
+PING_SECONDS = 3
 _MAX_SOCKET_PATH = 100
 
 
@@ -49,6 +50,12 @@ def request(home: Home, verb: str, arguments: "dict[str, Any] | None" = None, *,
                 raise ConnectionResetError("the app closed the connection")
             reply += more
     return json.loads(reply)
+
+
+def request_if_awake(home: Home, verb: str, arguments: "dict[str, Any]", *, timeout: float) -> "Any":
+    """For work that may be slow. A hung app is found out soon, and gets no request to act on when it wakes."""
+    request(home, "ping", timeout=min(timeout, PING_SECONDS))
+    return request(home, verb, arguments, timeout=timeout)
 
 
 def tell(home: Home, verb: str, *, timeout: float = 0.5) -> bool:
