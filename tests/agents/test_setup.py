@@ -196,3 +196,25 @@ async def test_the_hook_that_we_write_works_at_login_and_a_moved_home_is_repaire
 async def test_granting_memory_turns_no_source_on(app, setup):
     await add(setup, "claude-code")
     assert not any(source.enabled for source in await app.capture.sources())
+
+
+async def test_a_removal_that_failed_is_tried_again_where_the_settings_had_been_moved(setup, user_home, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(user_home / "moved"))
+    await add(setup, "codex")
+    monkeypatch.delenv("CODEX_HOME")
+    hooks = user_home / "moved" / "hooks.json"
+    whole = hooks.read_text()
+    hooks.write_text(whole + "oops")
+    with pytest.raises(AfterwordError, match="cannot be parsed"):
+        await setup.remove("codex", Origin.SCRIPT)
+
+    hooks.write_text(whole)
+    await setup.remove("codex", Origin.SCRIPT)
+
+    assert files_in(user_home) == {}
+
+
+@pytest.mark.parametrize("field", ["folder", "mailbox"])
+def test_a_folder_whose_name_cannot_be_stored_is_refused(field, tmp_path):
+    with pytest.raises(AfterwordError, match="not plain text"):
+        Grant("my-editor", **{field: tmp_path / "caf\udce9"})

@@ -12,6 +12,7 @@ from pathlib import Path
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
+from afterword.domain.text import printable
 from afterword.domain.time import now
 from afterword.storage.database import Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
@@ -43,6 +44,11 @@ class Grant:
     folder: Path | None = None  # ties it to this folder's project
     mailbox: Path | None = None
     places: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        for path in filter(None, (self.folder, self.mailbox)):
+            if printable(str(path)) != str(path):
+                raise UsageError(f"The name of the folder {str(path)!a} is not plain text.", "Rename that folder.")
 
     def reach(self, project: Project | None) -> Reach:
         return Reach(
@@ -121,8 +127,9 @@ class Grants:
             granted = await self.find(agent, db=tx)
             if not granted and not await tx.value("SELECT 1 FROM problems WHERE cause = ?", (_OFFER + agent,)):
                 return False
+            nothing = Grant(agent, frozenset(), places=granted.places if granted else {})
             await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,))
-            await tx.insert("grants", _values(Grant(agent, frozenset())) | {"revoked_at": now()})
+            await tx.insert("grants", _values(nothing) | {"revoked_at": now()})
             await clear_problem(tx, _OFFER + agent)
             await record_decision(tx, "revoked a grant" if granted else "declined an agent", origin, detail=agent)
         return True
@@ -137,6 +144,11 @@ class Grants:
 
     async def was_decided(self, agent: str) -> bool:
         return bool(await self._database.value("SELECT 1 FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,)))
+
+    async def places(self, agent: str) -> Mapping[str, str]:
+        """Where its settings were when it was last granted. Unwiring it may be tried again after it is revoked."""
+        row = await self._database.one("SELECT * FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,))
+        return _grant_from(row).places if row else {}
 
     async def offered(self) -> list[str]:
         causes = await self._database.column("SELECT cause FROM problems WHERE cause GLOB ?", (f"{_OFFER}*",))

@@ -93,7 +93,7 @@ class Setup:
 
     async def remove(self, name: str, origin: Origin) -> tuple[bool, list[Edit]]:
         """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
-        grant = await self.grants.find(name) or Grant(name)
+        grant = Grant(name, places=await self.grants.places(name))
         revoked = await self.grants.revoke(name, origin)
         return revoked, await asyncio.to_thread(self._unwire, grant)
 
