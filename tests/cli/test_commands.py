@@ -52,6 +52,11 @@ def test_the_persons_own_writes_take_effect_at_once(cli):
     assert {m["id"]: m["status"] for m in cli.json("memories", "--all")["memories"]}[first] == "replaced"
 
 
+def test_listing_a_folders_memories_does_not_make_it_a_project(cli, tmp_path):
+    assert cli.json("memories", "--project", tmp_path) == {"memories": []}
+    assert cli.json("projects")["projects"] == []
+
+
 def test_rules_and_pauses_outlast_the_command(cli):
     rule = cli.json("rules", "add", "approve", "--source", "codex")["id"]
     assert [(r["id"], r["about"], r["source"]) for r in cli.json("rules")["rules"]] == [(rule, "changes", "codex")]
@@ -80,6 +85,7 @@ def test_switching_off_an_archive_that_holds_something_needs_a_yes(cli, tmp_path
         (["pin", "m\udcff"], 1, "No memory"),
         (["dance"], 2, "dance"),
         (["config", "set", "capture.scan_seconds", "-3"], 2, "whole number"),
+        (["config", "set", "capture.scan_seconds", "9" * 5000], 2, "whole number"),
         (["remember", "Uses tabs", "--project", "no/such/folder"], 1, "no folder"),
     ],
 )

@@ -116,3 +116,11 @@ async def test_a_locked_database_is_reported_and_can_still_be_read(home, monkeyp
                 await mark(database)
             assert await database.value("SELECT count(*) FROM marks") == 0
         await mark(database)
+
+
+@pytest.mark.parametrize(("inside", "mode"), [("settings.toml", 0o700), ("notes.txt", 0o755)])
+async def test_a_folder_made_beforehand_becomes_private_unless_it_holds_other_things(home, inside, mode):
+    (home.root / inside).touch()
+    home.root.chmod(0o755)
+    async with open_database(home):
+        assert stat.S_IMODE(home.root.stat().st_mode) == mode

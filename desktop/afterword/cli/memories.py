@@ -18,6 +18,8 @@ from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.text import shorten
 from afterword.domain.time import day_label, local_day, now
 
+_NONE_YET = "No memories yet. Turn on a source with `afterword sources`, or add one with `afterword remember`."
+
 
 def _scope_options(command: Callable[..., None]) -> Callable[..., Any]:
     project = click.option("--project", type=click.Path(path_type=Path), metavar="DIR", help="That project's agents.")
@@ -32,7 +34,12 @@ def _scope_options(command: Callable[..., None]) -> Callable[..., Any]:
 @with_app
 async def memories(app: App, history: bool, project: Path | None, personal: bool, private: bool) -> Report:
     """List what is remembered, with the words behind it."""
-    found = await app.memories.page(scope=await _scope(app, project, personal, private), history=history)
+    _refuse_several(project, personal, private)
+    if project and project.is_dir() and not await app.projects.find(project):
+        found = []  # looking must not make it a project
+    else:
+        found = await app.memories.page(scope=await _scope(app, project, personal, private), history=history)
+    none = "No memories in that scope." if project or personal or private else _NONE_YET
     today = local_day(now())
     rows = [
         (
@@ -46,9 +53,7 @@ async def memories(app: App, history: bool, project: Path | None, personal: bool
     ]
     return Report(
         {"memories": [memory_json(memory) for memory in found]},
-        Table(("Id", "Memory", "Scope", "Said", "Words"), rows, wrap=("Memory", "Words"))
-        if rows
-        else "No memories yet. Turn on a source with `afterword sources`, or add one with `afterword remember`.",
+        Table(("Id", "Memory", "Scope", "Said", "Words"), rows, wrap=("Memory", "Words")) if rows else none,
     )
 
 
@@ -102,9 +107,13 @@ async def pin(app: App, memory_id: str, off: bool) -> Report:
     return Report({"id": memory_id, "pinned": not off}, f"{'Unpinned' if off else 'Pinned'} {memory_id}.")
 
 
-async def _scope(app: App, project: Path | None, personal: bool, private: bool) -> Scope | None:
-    if sum(map(bool, (project, personal, private))) > 1:
+def _refuse_several(*scopes: object) -> None:
+    if sum(map(bool, scopes)) > 1:
         raise UsageError("Give only one of --personal, --private and --project.")
+
+
+async def _scope(app: App, project: Path | None, personal: bool, private: bool) -> Scope | None:
+    _refuse_several(project, personal, private)
     if project:
         return Scope.of(await project_at(app, project))
     return PERSONAL if personal else PRIVATE if private else None

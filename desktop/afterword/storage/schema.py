@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
@@ -20,10 +20,19 @@ def migrations(folder: Path = MIGRATIONS) -> dict[int, Path]:
 @asynccontextmanager
 async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[Database]:
     private_folder(home.root)
+    if not home.database.exists():
+        _close_off(home)
     refuse_newer(home.database, folder)
     async with connected(home.database) as database:
         await migrate(database, home.backups, folder)
         yield database
+
+
+def _close_off(home: Home) -> None:
+    """A folder that was made for us beforehand becomes private. One that holds anything else is not ours to change."""
+    with suppress(OSError):
+        if set(home.root.iterdir()) <= {home.settings, home.logs, home.locks}:
+            home.root.chmod(0o700)
 
 
 def refuse_newer(path: Path, folder: Path = MIGRATIONS) -> None:

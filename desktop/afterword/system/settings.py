@@ -97,7 +97,7 @@ def parse_value(option: Option[Any], typed: str) -> object:
     """Turn what was typed into the option's type. What does not fit stays text, for `set` to refuse."""
     if isinstance(option.default, bool):
         return _BOOLEANS.get(typed.strip().lower(), typed)
-    if isinstance(option.default, int) and typed.strip().isdecimal():
+    if isinstance(option.default, int) and typed.strip().isdecimal() and len(typed) < 100:
         return int(typed)
     return typed
 
