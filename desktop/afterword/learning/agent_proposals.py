@@ -11,6 +11,7 @@ from afterword.domain.time import now
 from afterword.learning import changes, queue
 from afterword.learning.changes import Outcome
 from afterword.learning.review import Review
+from afterword.memory import archive
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.database import Database, Transaction
 from afterword.storage.pauses import Pause, Pauses
@@ -60,7 +61,9 @@ class AgentProposals:
             async with self.database.transaction() as tx:
                 job_id = await _open_job(tx, proposer)
                 await _require_news(tx, proposer, job_id, await changes.submit(tx, job_id, statement, scope, evidence))
-                await self._to_review(tx, proposer, job_id, rules)
+                await queue.to_review(tx, job_id)
+                await self.review.follow_rules(tx, job_id, rules, proposer.agent, _project_id(proposer))
+                await archive.guard_echoes(tx, job_id)
                 memory_id = await tx.value("SELECT memory_id FROM evidence WHERE job_id = ?", (job_id,))
         except _NothingNewError as nothing:
             return nothing.verdict, None
@@ -88,10 +91,6 @@ class AgentProposals:
         if action is Action.APPROVE and await self.pauses.current():
             return RuleBook(()), Action.ASK
         return rules, action
-
-    async def _to_review(self, tx: Transaction, proposer: Proposer, job_id: int, rules: RuleBook) -> None:
-        await queue.to_review(tx, job_id)
-        await self.review.follow_rules(tx, job_id, rules, proposer.agent, _project_id(proposer))
 
 
 def _project_id(proposer: Proposer) -> int | None:

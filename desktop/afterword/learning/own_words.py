@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from afterword.domain.errors import UsageError
-from afterword.domain.memories import Evidence, EvidenceKind, Statement
+from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
 from afterword.domain.text import normalise, one_line
@@ -11,7 +11,7 @@ from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
 from afterword.memory import archive, keeping
 from afterword.memory.memories import Memories
-from afterword.storage.database import Database
+from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.decisions import record_decision
 
 
@@ -31,17 +31,15 @@ class OwnWords:
         self, memory_id: str, origin: Origin, *, text: str | None = None, scope: Scope | None = None
     ) -> None:
         async with self._database.transaction() as tx:
-            memories = Memories(tx)
-            memory = await memories.get(memory_id)
+            memory = await Memories(tx).get(memory_id)
             if memory.replaced_by:
                 raise UsageError(f"{memory_id} has been replaced.", f"Edit its successor, {memory.replaced_by}.")
             if text is not None and one_line(text) != memory.text:
                 await keeping.reword(tx, memory, reworded(memory.statement, text), _written(text))
                 await record_decision(tx, "edited", origin, memory_id=memory_id)
             if scope is not None and scope != memory.scope:
-                await keeping.move(tx, [await memories.get(memory_id), *await memories.history(memory_id)], scope)
-                versions = [await memories.get(memory_id), *await memories.history(memory_id)]
-                await archive.rebuild_around(tx, [e.message_id for m in versions for e in m.evidence if e.message_id])
+                await keeping.move(tx, await _versions(tx, memory_id), scope)
+                await _archive_again(tx, await _versions(tx, memory_id))
                 await record_decision(tx, "moved", origin, memory_id=memory_id)
 
     async def pin(self, memory_id: str, origin: Origin, *, pinned: bool = True) -> None:
@@ -71,6 +69,21 @@ def reworded(statement: Statement, text: str) -> Statement:
         return replace(new, slots=new.slots + lineage, starts_on=dated.starts_on, ends_on=dated.ends_on)
     slots = new.slots + lineage if new.slots else statement.slots
     return replace(statement, text=new.text, slots=slots, starts_on=dated.starts_on, ends_on=dated.ends_on)
+
+
+async def _versions(tx: Transaction, memory_id: str) -> list[Memory]:
+    memories = Memories(tx)
+    return [await memories.get(memory_id), *await memories.history(memory_id)]
+
+
+async def _archive_again(tx: Transaction, versions: list[Memory]) -> None:
+    """The sentences behind a memory follow it into and out of private."""
+    await archive.rebuild_around(tx, [e.message_id for m in versions for e in m.evidence if e.message_id])
+    for job_id in await tx.column(
+        f"SELECT job_id FROM evidence WHERE memory_id IN {EACH} AND kind = 'agent' AND job_id IS NOT NULL",
+        (each(memory.id for memory in versions),),
+    ):
+        await archive.guard_echoes(tx, job_id)
 
 
 def _written(text: str) -> Evidence:
