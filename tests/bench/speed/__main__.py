@@ -14,6 +14,7 @@ from tests.bench.speed.figures import HEADER
 MEASUREMENTS = {
     "peer": peer.side_by_side,
     "import": importing.growth,
+    "export": importing.export,
     "scan": importing.scan,
     "query": queries.warm,
     "hook": hook.processes,
