@@ -43,3 +43,10 @@ async def test_tools_subagents_and_bookkeeping_are_not(app, user_home):
         session.record("new-counter", value=5)
     assert (await scan(app, "claude-code", "codex")).messages == 0
     assert await titles(app) == []
+
+
+async def test_an_import_says_so_too_and_labels_may_be_in_any_case(app, user_home):
+    changed = GeminiSession(user_home).record("person", "I keep bees.")
+    shouting = GeminiSession(user_home).record(" USER ", "I keep wasps.")
+    report = await app.capture.import_paths([changed.path, shouting.path])
+    assert (report.messages, [skipped.path for skipped in report.skipped]) == (1, [str(changed.path)])

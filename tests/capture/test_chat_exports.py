@@ -78,12 +78,13 @@ async def test_chatgpts_uploads_are_attachments_and_never_conversations(app, tmp
 
 def test_claude_gives_neither_thinking_nor_documents(tmp_path):
     conversation = claude_ai([(True, "one"), (False, "Thinking aloud"), (True, "two"), (True, "")])
-    first, reply, second, _ = conversation["chat_messages"]
+    first, reply, second, last = conversation["chat_messages"]
     first |= {"content": [], "attachments": [{"extracted_content": "A document"}]}
     reply["content"] = [{"type": "thinking", "thinking": "Thinking aloud"}]
-    second["created_at"] = "03/04/2026"
+    second["created_at"], last["sender"] = "03/04/2026", "humano"
     read = Read(write_json(tmp_path / "a.json", [conversation]))
     assert (read.texts, "“03/04/2026” is ambiguous" in read.skipped[0].reason) == (["one"], True)
+    assert "“humano” is unknown" in read.skipped[1].reason
 
 
 async def test_a_manifest_says_which_file_to_fetch_and_keeps_its_links_to_itself(app, tmp_path):

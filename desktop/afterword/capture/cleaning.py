@@ -76,9 +76,13 @@ class Cleaner:
         return Attachment(sha256, name, media_type, attached.content, path)
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def _bare(text: str) -> str:
     """Without colour codes, control characters and the text that we served ourselves."""
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = without_colours(text).replace("\r\n", "\n").replace("\r", "\n")
     return served.strip(printable(text)).strip()
 
 

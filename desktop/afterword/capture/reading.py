@@ -99,6 +99,11 @@ class _Reading:
     def _end(self, file: InputFile, found: int, faults: int, *, is_archive: bool) -> None:
         if faults > _REPORTS_PER_FILE + 1:
             self._skip(file, Damage(f"In all, {counted(faults, 'record')} had to be skipped."))
+        if not file.growing:
+            is_strange, self._strange = self._strange > 0 and not found, 0
+            if is_strange:
+                self._skip(file, Damage("Its records are of a kind that this version of Afterword does not know."))
+                return
         if not is_archive and (found or not faults):
             self._batch.files += 1
             self._accounted += 1

@@ -15,6 +15,7 @@ from afterword.domain.text import shorten
 Fields = Mapping[str, Any]
 
 _DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
+_OTHER_ROLES = ("system", "developer", "tool", "function")
 _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
     ("assistant", "ai", "model", "bot"), Role.ASSISTANT
 )
@@ -33,13 +34,21 @@ def is_true(value: object) -> bool:
     return str(value).strip().lower() in ("true", "1", "yes")
 
 
-def role_name(value: object) -> str:
+def label_of(value: object) -> str:
+    """A role or a type, however it was typed."""
     return unicodedata.normalize("NFKC", text_of(value)).strip().rstrip(".:").lower()
 
 
 def role_of(value: object) -> Role | None:
-    """None for a system's or a tool's turn."""
-    return _ROLES.get(role_name(value))
+    return _ROLES.get(label_of(value))
+
+
+def checked_role(value: object) -> Role | None:
+    """None for a system's or a tool's turn. Raises RecordError, since any other might be the person's."""
+    role = role_of(value)
+    if role is None and label_of(value) not in _OTHER_ROLES:
+        raise RecordError(f"The role {quoted(value)} is unknown. Use “user” or “assistant”.")
+    return role
 
 
 def text_of(value: object) -> str:
@@ -63,7 +72,7 @@ def spoken_text(content: object) -> str:
     if not isinstance(content, str | list | dict):
         raise RecordError("It has no “content”.")
     parts = map(keyed, parts_of(content))
-    return joined(text_of(part.get("text")) for part in parts if text_of(part.get("type")).lower() in ("", "text"))
+    return joined(text_of(part.get("text")) for part in parts if label_of(part.get("type")) in ("", "text"))
 
 
 def joined(texts: Iterable[str]) -> str:

@@ -11,7 +11,18 @@ from afterword.capture.items import Attached, Damage, Position, RecordError, Sai
 from afterword.capture.readers.exports import holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, is_true, joined, keyed, name_of, parts_of, role_of, text_of
+from afterword.capture.values import (
+    Fields,
+    fields_of,
+    is_true,
+    joined,
+    keyed,
+    label_of,
+    name_of,
+    parts_of,
+    role_of,
+    text_of,
+)
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 
@@ -86,8 +97,8 @@ def _is_spoken(message: Fields) -> bool:
     """Not custom instructions, reasoning, or a call to a tool such as ChatGPT's own memory."""
     marks = keyed(message.get("metadata"))
     return (
-        text_of(keyed(message.get("content")).get("content_type")).strip().lower() in _SPOKEN
-        and text_of(message.get("recipient")).strip().lower() in ("all", "")
+        label_of(keyed(message.get("content")).get("content_type")) in _SPOKEN
+        and label_of(message.get("recipient")) in ("all", "")
         and not any(is_true(marks.get(mark)) for mark in _NOT_SPOKEN)
     )
 

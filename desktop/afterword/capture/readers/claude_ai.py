@@ -8,7 +8,7 @@ from afterword.capture.items import Damage, Position, RecordError, Said, Titled
 from afterword.capture.readers.exports import holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, joined, keyed, name_of, parts_of, role_of, text_of
+from afterword.capture.values import Fields, checked_role, joined, keyed, label_of, name_of, parts_of, text_of
 from afterword.domain.messages import Role
 
 _WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
@@ -17,9 +17,9 @@ _WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
 def _conversation(fields: Fields, line: int) -> Iterator[Item]:
     conversation, asked_at = name_of(fields.get("uuid") or fields.get("created_at")), None
     for message in map(keyed, parts_of(fields["chat_messages"])):
-        if (role := role_of(message.get("sender"))) is None:
-            continue
         try:
+            if (role := checked_role(message.get("sender"))) is None:
+                continue
             said_at = parse_time(message.get("created_at") or fields.get("created_at"))
         except RecordError as error:
             yield Damage(str(error), line)
@@ -34,9 +34,10 @@ def _conversation(fields: Fields, line: int) -> Iterator[Item]:
 def _text_in(message: Fields) -> str:
     """`text` also holds what stands in the blocks of thinking and of tools, so it serves only without those."""
     blocks = [keyed(block) for block in parts_of(message.get("content")) if block]
-    spoken = [block for block in blocks if text_of(block.get("type")).strip().lower() in ("text", "voice_note")]
+    spoken = [block for block in blocks if label_of(block.get("type")) in ("text", "voice_note")]
     text = joined(text_of(block.get("text")) for block in spoken)
-    return text if text or len(spoken) < len(blocks) else text_of(message.get("text"))
+    has_others = any("thinking" in (kind := label_of(block.get("type"))) or "tool" in kind for block in blocks)
+    return text if text or has_others else text_of(message.get("text"))
 
 
 def _is_manifest(file: InputFile) -> bool:

@@ -9,7 +9,7 @@ from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Match, Passed, Position, RecordError, Said
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import keyed, name_of, role_of, spoken_text
+from afterword.capture.values import checked_role, keyed, name_of, spoken_text
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 
@@ -29,10 +29,10 @@ def _read_history(file: InputFile) -> Iterator[Item]:
     conversation = name_of(keyed(file.object_beside("session.json")).get("sessionid")) or file.folder_name
     asked_at: Moment | None = None
     for line, row in file.rows():
-        if isinstance(row, Damage) or (role := role_of(row.get("role"))) is None:
-            yield row if isinstance(row, Damage) else Passed.OTHER
-            continue
         try:
+            if isinstance(row, Damage) or (role := checked_role(row.get("role"))) is None:
+                yield row if isinstance(row, Damage) else Passed.OTHER
+                continue
             said_at, text = parse_time(row.get("timestamp")), spoken_text(row.get("content"))
             asked_at = said_at if role is Role.USER else asked_at
             identity = (name_of(row.get("seq")), said_at or conversation)

@@ -14,7 +14,16 @@ from afterword.capture.json_lines import Record
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import fed, read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, from_base64, joined, parts_of, text_of, without_elements
+from afterword.capture.values import (
+    Fields,
+    fields_of,
+    from_base64,
+    joined,
+    label_of,
+    parts_of,
+    text_of,
+    without_elements,
+)
 from afterword.domain.messages import Role
 
 _BOOKKEEPING = ("info", "error", "warning")
@@ -70,7 +79,7 @@ class _Chat:
         return self._state.get("session") or self._name
 
     def _message(self, record: Fields, line: int) -> Iterator[Item]:
-        kind = record.get("type")
+        kind = label_of(record.get("type"))
         if kind not in ("user", "gemini"):
             yield Passed.OTHER if kind in _BOOKKEEPING else Passed.unknown(record)
             return

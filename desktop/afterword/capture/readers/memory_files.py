@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from afterword.capture.cleaning import without_colours
 from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, Reader
@@ -62,7 +63,7 @@ def _notes(text: str) -> list[_Note]:
     """Each item of a list, row of a table and paragraph, outside code."""
     notes: list[_Note] = []
     clock, fence, continues, in_table = "", "", False, False
-    for written in _HIDDEN.sub("", text).expandtabs(4).split("\n"):
+    for written in _HIDDEN.sub("", without_colours(text)).expandtabs(4).split("\n"):
         line, indent = written.strip().lstrip("> "), len(written) - len(written.lstrip())
         in_table = in_table and line.startswith("|")
         if fence or line.startswith(("```", "~~~")):
@@ -107,7 +108,7 @@ def _repository_of(file: InputFile) -> str:
 
 def _recognises(file: InputFile) -> bool:
     """Any folder may hold dated Markdown, so a log needs one more sign."""
-    if not file.name.lower().endswith(".md") or "\0" in file.head:
+    if not file.name.lower().endswith(".md"):
         return False
     if _OUR_OWN.match(file.head):  # one word on its whole folder is enough
         return file.named or file.name == "MEMORY.md"

@@ -10,7 +10,16 @@ from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, RecordError, Said
 from afterword.capture.readers.protocol import Item
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, from_base64, joined, parts_of, text_of, without_elements
+from afterword.capture.values import (
+    Fields,
+    fields_of,
+    from_base64,
+    label_of,
+    parts_of,
+    spoken_text,
+    text_of,
+    without_elements,
+)
 from afterword.domain import served
 from afterword.domain.messages import Role
 
@@ -76,16 +85,17 @@ class Session:
         return dict(self._state)
 
     def feed(self, record: Fields, line: int) -> Iterator[Item]:
-        kind, message = record.get("type"), fields_of(record.get("message"))
+        kind, message = label_of(record.get("type")), fields_of(record.get("message"))
+        role = label_of(message.get("role")) if kind == "message" else ""
         if kind == "session":
             self._state["folder"] = text_of(record.get("cwd"))
             yield Passed.OTHER
         elif self._company is Company.NOBODY or self._state.get("delegated"):
             yield Passed.TURN
-        elif kind == "message" and message.get("role") == "user":
+        elif role == "user":
             yield from self._prompt(record, message, line)
-        elif kind == "message" and message.get("role") in ("assistant", "toolResult"):
-            answers_person = message["role"] == "assistant" and not self._state.get("aside")
+        elif role in ("assistant", "toolresult"):
+            answers_person = role == "assistant" and not self._state.get("aside")
             text = _REPLY_MARK.sub("", _text_in(message)) if answers_person else ""
             yield self._said(record, Role.ASSISTANT, text) if text.strip() else Passed.TURN
         elif kind in _BOOKKEEPING:
@@ -149,8 +159,7 @@ class Session:
 
 
 def _text_in(message: Fields) -> str:
-    parts = parts_of(message.get("content"))
-    return joined(text_of(part.get("text")) for part in parts if part.get("type") == "text").replace("\r\n", "\n")
+    return spoken_text(message.get("content") or "").replace("\r\n", "\n")
 
 
 def _typed(text: str) -> str:

@@ -15,13 +15,11 @@ from afterword.capture.times import parse_time
 from afterword.capture.values import (
     Fields,
     attached_in,
+    checked_role,
     fields_of,
     joined,
     name_of,
     parts_of,
-    quoted,
-    role_name,
-    role_of,
     text_of,
 )
 from afterword.domain.messages import Role
@@ -29,7 +27,6 @@ from afterword.domain.time import Moment
 from afterword.memory.export_records import is_memory_record
 from afterword.memory.projects import is_foreign
 
-_OTHER_ROLES = ("system", "developer", "tool", "function")
 _TEXT_PARTS = ("", "text", "input_text", "output_text")
 _LISTS = (*LIST_KEYS, "history", "data", "items", "records")
 _INHERITED = ("conversation", "cwd", "timestamp", "title")
@@ -127,10 +124,7 @@ class _History:
 def _role(fields: Fields) -> Role | None:
     if "role" not in fields:
         raise RecordError("It has no “role”.")
-    role = role_of(fields["role"])
-    if role is None and role_name(fields["role"]) not in _OTHER_ROLES:
-        raise RecordError(f"The role {quoted(fields['role'])} is unknown. Use “user” or “assistant”.")
-    return role
+    return checked_role(fields["role"])
 
 
 def _parts(fields: Fields) -> list[Fields]:
