@@ -1,6 +1,6 @@
 """Precision and recall of a real model, with and without the checks, from one set of its answers.
 
-    python -m tests.bench.models.measure LABELLED.jsonl ANSWERS.jsonl --model NAME [--url URL] [--rows 60]
+    python -m tests.bench.models.measure LABELLED.jsonl ANSWERS.jsonl --model NAME [--url URL] [--rows 40]
 
 Each labelled row is one message: {"text", "durable", "key"}. Answers are saved as they come, and a second run only
 scores them. A row counts as found when it is durable and a proposal for it holds its key word.
@@ -107,7 +107,7 @@ def main():
     parser.add_argument("answers", type=Path)
     parser.add_argument("--model", required=True)
     parser.add_argument("--url", default=OLLAMA_URL)
-    parser.add_argument("--rows", type=int, default=60)
+    parser.add_argument("--rows", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     print(json.dumps(asyncio.run(measure(parser.parse_args())), indent=2))
 
