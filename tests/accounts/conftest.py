@@ -1,6 +1,10 @@
+import asyncio
+import shutil
+
 import pytest
 
 from afterword.app import open_app
+from afterword.storage.schema import open_database
 from afterword.system.paths import Home
 from tests.support.context_use.server import StandIn
 from tests.support.keyrings import KeyringControls
@@ -9,6 +13,22 @@ from tests.support.keyrings import KeyringControls
 @pytest.fixture(autouse=True)
 def keyring(user_home, tmp_path_factory, monkeypatch):
     return KeyringControls(tmp_path_factory.mktemp("keyring"), monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    async def make(home):
+        async with open_database(home):
+            return home.database
+
+    return asyncio.run(make(Home(tmp_path_factory.mktemp("empty"))))
+
+
+@pytest.fixture
+def home(home, empty_database):
+    """Copying a database is quicker than migrating one."""
+    shutil.copy(empty_database, home.database)
+    return home
 
 
 @pytest.fixture
@@ -24,10 +44,11 @@ def either_server(request):
 
 
 @pytest.fixture
-async def other(home):
+async def other(home, empty_database):
     """The same person's second computer."""
     second = Home(home.root.with_name("second"))
     second.root.mkdir(mode=0o700)
     second.settings.write_text(home.settings.read_text())
+    shutil.copy(empty_database, second.database)
     async with open_app(second) as opened:
         yield opened

@@ -60,7 +60,9 @@ async def test_a_pasted_image_says_where_it_came_from_and_goes_with_its_conversa
     assert [item.archived for item in server.knowledge.items.values()] == [True, True]
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize(
+    ("either_server", "when"), [("earlier", "before"), ("later", "after")], indirect=["either_server"]
+)
 @pytest.mark.parametrize("event", ["create_asset_upload", "upload", "archive_asset"])
 async def test_a_lost_reply_makes_no_second_asset(app, either_server, when, event):
     server = either_server

@@ -1,31 +1,52 @@
-"""The real commands, each in a process of its own."""
+"""The real commands. Those that wait for stdin, race or are killed have a process of their own."""
 
 import asyncio
 import json
+import os
+import queue
+import signal
+import subprocess
+import sys
 import threading
+
+import pytest
 
 from afterword.accounts.tokens import TokenKeeper
 from afterword.accounts.transfers import CHUNK_BYTES
+from afterword.cli.main import main
 from tests.support.accounts import address_printed_by, attach, connect, fetch, final_address, keep, synced
 from tests.support.context_use.server import drop
 
 
-def test_connect_share_sync_and_disconnect(cli, server, tmp_path):
-    cli.run("remember", "I live in Porto.")
+@pytest.fixture
+def run(home, monkeypatch, capsys):
+    def command(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["afterword", *map(str, arguments), "--json"])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = capsys.readouterr()
+        assert ending.value.code == code, printed.err
+        return printed.err if code else json.loads(printed.out)
+
+    return command
+
+
+def test_connect_share_sync_and_disconnect(cli, run, server, tmp_path):
+    run("remember", "I live in Porto.")
     with cli.start("connect", server.url, "--no-browser", "--json") as process:
         stdout, stderr = process.communicate(f"not it\n{final_address(address_printed_by(process))}\n")
     assert (process.returncode, "That is not the address" in stderr) == (0, True)
     assert json.loads(stdout).items() >= {"connected": True, "share": "none", "agents": "none", "waiting": 0}.items()
 
-    chosen = cli.json("account", "set", "--share", "personal", "--project", tmp_path)
+    chosen = run("account", "set", "--share", "personal", "--project", tmp_path)
     assert (chosen["projects"], chosen["waiting"]) == ([str(tmp_path)], 1)
-    assert cli.json("sync") == {"pages_written": 1, "pages_read": 0, "uploaded": 0, "waiting": 0, "problems": []}
+    assert run("sync") == {"pages_written": 1, "pages_read": 0, "uploaded": 0, "waiting": 0, "problems": []}
     server.authority.revoke_all()
-    assert "afterword connect" in cli.run("sync", code=1).stderr
-    status = cli.json("status")
+    assert "afterword connect" in run("sync", code=1)
+    status = run("status")
     assert (status["account"]["connected"], len(status["problems"])) == (False, 1)
-    assert cli.json("disconnect")["server"] == server.url
-    assert "No account" in cli.run("sync", code=1).stderr
+    assert run("disconnect")["server"] == server.url
+    assert "No account" in run("sync", code=1)
 
 
 def test_a_declined_sign_in_ends_the_command_though_stdin_stays_open(cli, server):
@@ -56,7 +77,8 @@ async def test_two_processes_that_need_a_token_at_once_refresh_it_once(app, cli,
     assert server.events.count("token") == 2  # the sign-in, and one refresh
 
 
-async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, cli, server):
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, server):
     await connect(app, server)
     steps = [
         (server.after, "create_asset_upload"),
@@ -67,12 +89,20 @@ async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, cli, server
         (server.after, "create_knowledge_page"),
     ]
     await attach(app, content := bytes(range(256)) * (CHUNK_BYTES // 64))
-    for when, event in steps:
-        with cli.start("sync") as process:
-            when(event, lambda process=process: (process.kill(), process.wait(), drop()))
-            _, stderr = await asyncio.to_thread(process.communicate)
-        assert process.returncode not in (0, None), event
-        assert not stderr, event
+    exit_codes = queue.Queue()
+
+    def kill():
+        os.kill(int(syncs.stdout.readline()), signal.SIGKILL)
+        exit_codes.put(int(syncs.stdout.readline()))
+        drop()
+
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-m", "tests.support.forking_sync"], text=True, **pipes) as syncs:
+        for when, event in steps:
+            when(event, kill)
+            print(file=syncs.stdin, flush=True)
+            assert await asyncio.to_thread(exit_codes.get, timeout=120) == -signal.SIGKILL, event
+        assert syncs.communicate() == ("", "")
 
     await synced(app)
     assert [asset.content for asset in server.knowledge.active("asset")] == [content]

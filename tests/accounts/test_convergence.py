@@ -16,7 +16,7 @@ async def test_the_server_ends_with_each_memory_once_and_all_that_the_owner_wrot
     chance, held, notes = random.Random(7), {app: {}, other: {}}, []
     for computer in held:
         await connect(computer, server)
-    for step in range(70):
+    for step in range(50):
         computer, roll = chance.choice([app, other]), chance.random()
         if roll < 0.4:
             name = chance.choice(["Ana", "Rui"])

@@ -1,5 +1,6 @@
 """What the outbox writes."""
 
+import json
 from datetime import date
 
 import pytest
@@ -153,7 +154,7 @@ async def test_lines_that_the_owner_edited_or_deleted_are_the_owners(app, server
     assert [word for word in ("Gaia", "balcony", "bees") if word in page.markdown] == ["Gaia"]
 
 
-async def test_a_page_that_the_owner_archived_does_not_come_back(app, server):
+async def test_a_page_that_the_owner_archived_comes_back_only_if_shared_anew(app, server):
     await connect(app, server)
     await keep(app, "Lives in Porto.")
     await synced(app)
@@ -161,6 +162,11 @@ async def test_a_page_that_the_owner_archived_does_not_come_back(app, server):
     await keep(app, "Has a balcony.")
     await synced(app)
     assert ("Porto" in server.text, "balcony" in server.text) == (False, True)
+
+    for share in ("none", "all"):
+        await choose(app, share)
+        await synced(app)
+    assert "Porto" in server.text
 
 
 async def test_an_entity_that_was_archived_meanwhile_is_made_again(app, server):
@@ -204,8 +210,11 @@ async def test_a_changed_guide_is_read_again(app, either_server):
     assert either_server.events.count("read_hypermedia_curation_guide") == len(either_server.pages) == 2
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("taken", [False, True], ids=["fresh names", "names of archived ones"])
+@pytest.mark.parametrize(
+    ("either_server", "when", "taken"),
+    [("earlier", "after", False), ("later", "after", True), ("later", "before", False), ("earlier", "before", True)],
+    indirect=["either_server"],
+)
 async def test_a_lost_reply_at_any_write_doubles_and_leaves_nothing(app, either_server, when, taken):
     server = either_server
     if taken:
@@ -324,8 +333,15 @@ async def test_a_published_entity_is_archived_once_it_is_withdrawn(app, server):
 
 async def test_five_thousand_memories_cost_requests_by_the_page(app, server):
     await connect(app, server)
-    for number in range(10):
-        await keep(app, *many(500 * number + 500, start=500 * number), topic=f"Cellar {number}")
+    texts = many(5000)
+    await keep(app, texts.pop())
+    async with app.database.transaction() as tx:  # in one go, for speed
+        await tx.run(
+            """INSERT INTO memories (id, key, text, topic, subject, slots, category, scope, said_at, kept_at)
+               SELECT 'm' || j.key, value, value, 'Cellar ' || (j.key % 10), '', '[]', category, scope, said_at, kept_at
+               FROM memories, json_each(?) j""",
+            (json.dumps(texts),),
+        )
     await synced(app)
     assert server.text.count("- Shelf") == 5000
     assert len(server.pages) < 150

@@ -2,10 +2,12 @@
 
 import pytest
 
+from afterword.accounts import residue, service
 from afterword.app import open_app
 from afterword.domain.review import Origin
 from afterword.domain.scope import Reach
 from afterword.forgetting.backing_up import back_up
+from afterword.forgetting.targets import Target
 from tests.support.accounts import choose, connect, files_holding, forget, keep, project_scope, recalled, synced
 from tests.support.forgetting import bring_back
 from tests.support.talk import teach, turn
@@ -40,6 +42,24 @@ async def test_what_one_home_approves_the_other_recalls_until_it_is_forgotten(ap
     await synced(app)
     await synced(other)
     assert await recalled(other, "allergic to peanuts") == ""
+    assert files_holding(app.home.root, "peanut") + files_holding(other.home.root, "peanut") == []
+
+
+async def test_the_app_clears_the_traces_of_a_withdrawn_line_within_a_day(app, other, both, monkeypatch):
+    await keep(app, "Keeps bees.")
+    memory = await keep(app, "Takes warfarin.")
+    await both()
+    assert await recalled(other, "warfarin")
+    await forget(app, memory)
+    await synced(app)
+    monkeypatch.setattr(service, "seconds_until_due", lambda _: 0)
+    await other.accounts.step()
+    assert await recalled(other, "warfarin") == ""
+    assert files_holding(other.home.root, "warfarin")
+
+    monkeypatch.setattr(residue, "PATIENCE", 0)
+    await other.accounts.step()
+    assert not files_holding(other.home.root, "warfarin")
 
 
 async def test_the_owners_pages_work_offline_and_leave_when_archived(app, either_server):
@@ -172,6 +192,18 @@ async def test_a_projects_page_reaches_only_that_project(app, other, server, bot
     assert not await reaches(namesake)
     await choose(other, agents="all")
     assert await reaches(namesake)
+
+
+async def test_the_copies_that_went_with_a_forgotten_project_stay_gone(app, other, both, tmp_path):
+    shop = await project_scope(app, tmp_path / "shop")
+    await project_scope(other, tmp_path / "shop")
+    await choose(other, agents="matching")
+    await keep(app, "Deploys with Kamal.", scope=shop)
+    await both()
+    await other.forgetting.forget(Target(project=shop.project.folder), Origin.SCRIPT)
+    await keep(app, "Uses Redis.", scope=shop)
+    await both()
+    assert await other.database.column("SELECT text FROM passages") == ["Uses Redis."]
 
 
 async def test_forgotten_sentences_and_secrets_are_not_cached(app, server):

@@ -174,8 +174,9 @@ async def test_a_failing_token_endpoint_or_a_locked_keyring_is_not_signed_out(ap
     monkeypatch.setattr(tokens, "_REFRESH_PAUSES", (0,))
     await connect(app, server)
     server.authority.expire_access_tokens()
-    server.before("token", answer(500))
-    assert "cannot be reached" in (await app.accounts.sync()).errors[0].title
+    for refusal in (answer(500), answer(429, {"message": "Too many requests"}, x_retry_after=60)):
+        server.before("token", refusal)
+        assert "cannot be reached" in (await app.accounts.sync()).errors[0].title
     keyring.lock()
     assert "locked" in (await app.accounts.sync()).errors[0].title
 

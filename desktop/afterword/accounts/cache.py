@@ -25,16 +25,20 @@ class Piece:
     exactly_dated: bool = False
     period: str = ""
 
+    def address(self, page: str, title: str) -> str:
+        """Prose keeps its address, and its date, while only the lines around it change."""
+        return f"{page}#{digest(title, self.text, self.period, self.exactly_dated and self.said_at)}"
+
 
 async def cache_page(
     tx: Transaction, tombstones: Tombstones, account: Account, page: str, title: str, mark: str, pieces: list[Piece]
 ) -> None:
     """Pieces that have not changed stay, and so keep their place in the search index."""
-    wanted = {f"{page}#{digest(title, piece)}": piece for piece in pieces}
+    wanted = {piece.address(page, title): piece for piece in pieces}
     held = set(await _documents_of(tx, page))
     for address in held - wanted.keys():
         await remove_document(tx, address)
-    if new := [address for address in wanted if address not in held]:
+    if new := [address for address in wanted if address not in held and not tombstones.covers_document(address)]:
         scope = _scope(account, mark, await _projects_by_mark(tx) if mark else {})
         # Inside the transaction, so that nothing can be forgotten between the scrubbing and the storing.
         heading, *texts = await asyncio.to_thread(

@@ -119,8 +119,8 @@ async def connected_to(server: str, tokens: TokenSource) -> AsyncIterator[Contex
                 mode="legacy",
                 read_timeout_seconds=3 * web.REQUEST_SECONDS,  # a request may first wait for the keyring
                 client_info=Implementation(name="afterword", version=__version__),
+                validate_tool_results=False,  # our shapes check what we use, and its schemas omit the refusals
             ) as session:
-                await session.list_tools()
                 try:
                     yield ContextUse(server, session)
                 except Exception as error:  # the SDK's task groups would wrap it

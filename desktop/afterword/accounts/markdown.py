@@ -6,23 +6,21 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from afterword.domain.markdown import escape_line
 from afterword.domain.text import one_line
 
 _PARSER = MarkdownIt("commonmark")
-# An underscore inside a word, and an ampersand that starts no entity, mean nothing. Sparing them keeps pages readable.
-_MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|#$")
-_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 _SCHEME = re.compile("(?:context-use:)+", re.IGNORECASE)
 
 
 def escape(text: str) -> str:
     """The server refuses its own scheme in prose, escaped or not, but takes it as code."""
-    return _SCHEME.sub(r"`\g<0>`", _escape(text))
+    return _SCHEME.sub(r"`\g<0>`", escape_line(text))
 
 
 def escape_label(text: str) -> str:
     """For a title or a link's label, where code is no way out."""
-    return _escape(without_scheme(text))
+    return escape_line(without_scheme(text))
 
 
 def without_scheme(text: str) -> str:
@@ -39,10 +37,6 @@ def plain_line(markdown: str) -> str:
 def plain_blocks(markdown: str) -> list[str]:
     """What a reader sees of a document: its headings, paragraphs, list items and code."""
     return [text for block in _PARSER.parse(markdown) if (text := "".join(_texts([block])).strip())]
-
-
-def _escape(text: str) -> str:
-    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 
 def _texts(tokens: Sequence[Token]) -> Iterator[str]:

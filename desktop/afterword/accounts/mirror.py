@@ -1,6 +1,7 @@
 """What we know of the server's pages. Each that we read or write passes here, to settle whose lines are whose."""
 
 import asyncio
+import json
 from datetime import date, datetime, time
 
 from afterword.accounts import cache
@@ -11,6 +12,7 @@ from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
 from afterword.accounts.outbox import LineState, disconnected
 from afterword.accounts.page_text import PageText
+from afterword.accounts.residue import note_residue
 from afterword.accounts.shapes import Listing, Page, PageSummary
 from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
 from afterword.domain.progress import Progress
@@ -101,6 +103,8 @@ class Mirror:
             )
             mine, removed_any = await self._settle(tx, page, text, before)
             others = [line for line in text.lines if line.digest not in mine]
+            if before and set(json.loads(before["others"])) - {line.claim for line in text.lines}:
+                await note_residue(tx, account.id)
             mark = _project_mark(page, text, before)
             was_emptied = removed_any or bool(before and before["emptied"])
             values = (
@@ -130,7 +134,8 @@ class Mirror:
             await tx.run(
                 "UPDATE account_lines SET state = 'dropped', page = '' WHERE account_id = ? AND page = ?", where
             )
-            await tx.run("DELETE FROM account_pages WHERE account_id = ? AND address = ?", where)
+            if await tx.all("DELETE FROM account_pages WHERE account_id = ? AND address = ? RETURNING 1", where):
+                await note_residue(tx, self._account.id)
             await cache.uncache_page(tx, address)
 
     async def _settle(self, tx: Transaction, page: Page, text: PageText, before: Row | None) -> tuple[set[str], bool]:

@@ -11,16 +11,14 @@ from afterword.accounts.subjects import Subject
 # The server takes 4,000 characters. The rest is left for the owner, who could not save an edit otherwise.
 FULL_LENGTH = 3600
 
-_INTRODUCTION = re.compile(r"Notes on .+, kept by Afterword(?: \(project (?P<mark>[0-9a-f]{16})\))?\.\s*")
+_INTRODUCTION = re.compile(r"Notes (?:on .+, )?kept by Afterword(?: \(project (?P<mark>[0-9a-f]{16})\))?\.\s*")
 _ENTITY_LINK = re.compile(r"\[((?:\\.|[^\\\]])+)\]\(context-use://entity/[a-z0-9-]+\)")
 
 
 def introduction(subject: Subject, entity: str | None) -> str:
-    name = escape_label(subject.short_name)
-    about = f"[{name}]({entity})" if entity else name
-    place = f" {escape_label(subject.place)}" if subject.place else ""
+    about = f"on [{escape_label(subject.short_name)}]({entity}), " if entity else ""
     mark = f" (project {subject.project_mark})" if subject.project_mark else ""
-    return f"Notes on {about}{place}, kept by Afterword{mark}."
+    return f"Notes {about}kept by Afterword{mark}."
 
 
 @dataclass(frozen=True, slots=True)

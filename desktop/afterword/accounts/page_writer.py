@@ -75,7 +75,10 @@ class PageWriter:
         except RefusedError as error:
             if error.code in ("resource_in_use", "resource_published"):
                 async with self._database.transaction() as tx:
-                    await tx.run("UPDATE account_pages SET emptied = 0 WHERE address = ?", (address,))
+                    await tx.run(
+                        "UPDATE account_pages SET emptied = 0 WHERE account_id = ? AND address = ?",
+                        (self._account_id, address),
+                    )
                 return
             if error.code != "not_found":
                 raise

@@ -20,7 +20,7 @@ class AccountState:
     @property
     def condition(self) -> str:
         if self.account.signed_out:
-            return "signed out"
+            return "signed out" + (f" with {counted(self.waiting, 'change')} to send" if self.waiting else "")
         if self.waiting:
             return f"{counted(self.waiting, 'change')} to send"
         if self.account.failures:

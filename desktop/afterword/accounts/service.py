@@ -16,6 +16,7 @@ from afterword.accounts.errors import RefusedError, StoppedError
 from afterword.accounts.finishing import stoppably
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import AccountState, Farewell, SyncReport
+from afterword.accounts.residue import clear_residue
 from afterword.accounts.schedule import Burst, seconds_until_due
 from afterword.domain.errors import AfterwordError, NotFoundError
 from afterword.domain.progress import Progress, no_progress
@@ -148,8 +149,11 @@ class Accounts:
         """Now, whatever the schedule says. While paused it only reads."""
         _required(await self.current())
         self._refused_files.clear()
+        progress("Waiting for any other sync to end", 0, None)
         async with hold(self._home, _SYNC_LOCK):
-            return await stoppably(self._sync(_required(await self.current()), progress, prompt=True))
+            report = await stoppably(self._sync(_required(await self.current()), progress, prompt=True))
+            await clear_residue(self._database, at_once=True)
+        return report
 
     async def step(self) -> float | None:
         """The app's chore."""
@@ -167,6 +171,7 @@ class Accounts:
         try:
             async with hold(self._home, _SYNC_LOCK, wait=0):
                 await stoppably(self._sync(account, no_progress, prompt=False))
+                await clear_residue(self._database, at_once=False)
         except LockBusyError:
             return _BUSY_SECONDS
         return 0
@@ -244,8 +249,8 @@ class Accounts:
 
 
 def _import_the_rest() -> None:
-    """It takes over a second, which the window must not feel. The SDK would import the last in mid-request."""
-    for name in ("afterword.accounts.sign_in", "afterword.accounts.sync", "jsonschema"):
+    """It takes over a second, which the window must not feel."""
+    for name in ("afterword.accounts.sign_in", "afterword.accounts.sync"):
         importlib.import_module(name)
     importlib.import_module("afterword.accounts.web").prepare()
 

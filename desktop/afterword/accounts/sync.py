@@ -132,7 +132,7 @@ class Sync:
             raise RefusedError(
                 "file_missing",
                 "An approved attachment is missing from Afterword's data folder, so it cannot be uploaded.",
-                "Restore a backup that holds it, or forget that attachment.",
+                "Restore a backup that holds it, or forget the conversation that it came from.",
             )
         if (known := self._refused_files.get(file.sha256)) and known[1] > now():
             raise known[0]

@@ -61,7 +61,7 @@ async def _request(
         raise _elsewhere()
     try:
         async with (
-            web.transfer_client(server) as http,
+            _client(server) as http,
             http.stream(method, url, headers=headers, content=body) as reply,
         ):
             if 300 <= reply.status_code < 400:
@@ -71,6 +71,13 @@ async def _request(
             yield reply
     except (httpx.HTTPError, httpx.InvalidURL, OSError):
         raise unreachable(server, ToolFailedError) from None
+
+
+def _client(server: str) -> httpx.AsyncClient:
+    timeout = httpx.Timeout(web.REQUEST_SECONDS, connect=web.CONNECT_SECONDS)
+    return httpx.AsyncClient(
+        verify=web.prepare(), timeout=timeout, trust_env=web.may_use_proxy(server), follow_redirects=False
+    )
 
 
 def _on_origin(server: str, url: str) -> bool:

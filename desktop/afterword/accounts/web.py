@@ -1,10 +1,9 @@
-"""HTTP clients for one server. The SDK's and ours are different libraries, and must trust the same certificates."""
+"""The SDK's HTTP client, and what the one for transfers shares with it: certificates, proxies and patience."""
 
 import logging
 import ssl
 from functools import cache
 
-import httpx
 import httpx2
 
 from afterword.accounts.addresses import is_loopback
@@ -22,16 +21,9 @@ def prepare() -> ssl.SSLContext:
 
 def sdk_client(server: str, auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
     timeout = httpx2.Timeout(REQUEST_SECONDS, connect=CONNECT_SECONDS)
-    return httpx2.AsyncClient(auth=auth, verify=prepare(), timeout=timeout, trust_env=_may_use_proxy(server))
+    return httpx2.AsyncClient(auth=auth, verify=prepare(), timeout=timeout, trust_env=may_use_proxy(server))
 
 
-def transfer_client(server: str) -> httpx.AsyncClient:
-    timeout = httpx.Timeout(REQUEST_SECONDS, connect=CONNECT_SECONDS)
-    return httpx.AsyncClient(
-        verify=prepare(), timeout=timeout, trust_env=_may_use_proxy(server), follow_redirects=False
-    )
-
-
-def _may_use_proxy(server: str) -> bool:
+def may_use_proxy(server: str) -> bool:
     """Plain http must not leave this computer."""
     return not is_loopback(server)

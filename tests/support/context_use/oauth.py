@@ -63,6 +63,7 @@ class Authority:
             "response_types_supported": ["code"],
             "code_challenge_methods_supported": ["S256"],
             "token_endpoint_auth_methods_supported": ["client_secret_basic", "client_secret_post", "none"],
+            "revocation_endpoint_auth_methods_supported": ["client_secret_basic", "client_secret_post"],
             "authorization_response_iss_parameter_supported": True,
             "client_id_metadata_document_supported": True,
         }
@@ -158,9 +159,11 @@ class Authority:
             raise OAuthRefusalError("invalid_grant")
         if token not in self._successors:
             self.refreshes += 1
-            self._successors[token] = (self._issue(approval), time.time())
+            self._successors[token] = (self._issue(approval), time.time(), given.get("scope"))
         elif time.time() - self._successors[token][1] >= self.grace_seconds:
             approval.cancelled = True
+            raise OAuthRefusalError("invalid_grant")
+        elif given.get("scope") != self._successors[token][2]:
             raise OAuthRefusalError("invalid_grant")
         return self._successors[token][0]
 

@@ -13,7 +13,8 @@ CREATE TABLE accounts (
     synced_at      INTEGER,  -- NULL until the first sync after a sign-in
     failures       INTEGER NOT NULL DEFAULT 0,
     failing_since  INTEGER,
-    retry_at       INTEGER
+    retry_at       INTEGER,
+    residue_since  INTEGER  -- rows that may hold forgotten text were deleted, and the file has not been rewritten yet
 ) STRICT;
 CREATE UNIQUE INDEX one_account_in_use ON accounts (state != 'disconnected') WHERE state != 'disconnected';
 
