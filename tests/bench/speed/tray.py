@@ -12,6 +12,8 @@ from afterword.system.settings import Settings
 from tests.bench.speed.bench import environment, family, megabytes, run
 from tests.bench.speed.corpus import write_lines
 from tests.bench.speed.figures import Figure
+from tests.support.accounts import address_printed_by, fetch
+from tests.support.context_use.server import StandIn
 from tests.support.desktop import desktop, missing_programs, wait_for
 
 BARE_TRAY = """
@@ -25,10 +27,11 @@ icon.show()
 qasync.QEventLoop(qt).run_forever()
 """
 WATCH_SECONDS = 30
+KEYRING = "gnome-keyring-daemon"
 
 
 async def idle(bench):
-    """After it has captured, learned and indexed something, and its helper processes have retired."""
+    """After it has captured, learned and indexed something, and its helpers have retired. Then with an account."""
     if missing := missing_programs():
         print(f"The idle app is measured on a real desktop, which needs {', '.join(missing)}.", file=sys.stderr)
         return
@@ -38,13 +41,39 @@ async def idle(bench):
         home = working_home(bench)
         screen.env = environment(home) | screen.env
         app = screen.start(sys.executable, "-m", "afterword")
-        settle(app.pid)
-        yield Figure(
-            "Idle tray app, all processes", megabytes(app.pid), "a bare Qt tray", megabytes(bare.pid), "MB", 1.6
-        )
-        before = switches(app.pid)
-        time.sleep(WATCH_SECONDS)
-        print(f"Wake-ups in {WATCH_SECONDS} s between two scans: {switches(app.pid) - before}.", file=sys.stderr)
+        yield at_rest("Idle tray app, all processes", app, bare, 1.6)
+        if not shutil.which(KEYRING):
+            print(f"An account needs {KEYRING}.", file=sys.stderr)
+            return
+        with StandIn() as server:
+            server.owner_writes("# Boiler\n\nBleed the radiators in October.")
+            connect(screen, server)
+            wait_for(lambda: "hazelnuts" in server.text, 120)
+            yield at_rest("The same, with an account connected and synced", app, bare, 2.7)
+
+
+def at_rest(work, app, bare, limit):
+    settle(app.pid)
+    figure = Figure(work, megabytes(app.pid), "a bare Qt tray", megabytes(bare.pid), "MB", limit)
+    before = switches(app.pid), switches(bare.pid)
+    time.sleep(WATCH_SECONDS)
+    ours, theirs = switches(app.pid) - before[0], switches(bare.pid) - before[1]
+    print(f"{work}: {ours} wake-ups in {WATCH_SECONDS} s between two scans; the bare tray: {theirs}.", file=sys.stderr)
+    return figure
+
+
+def connect(screen, server):
+    """With a real keyring, whose libraries count. The running app then syncs by itself."""
+    keyring = screen.start(KEYRING, "--foreground", "--unlock", "--components=secrets", stdin=subprocess.PIPE)
+    with keyring.stdin as password:
+        password.write("password")
+    asking = ("/", "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.secrets")
+    wait_for(lambda: "true" in screen.run("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", *asking))
+    command = ("connect", server.url, "--no-browser", "--share", "personal")
+    signing_in = screen.start(sys.executable, "-m", "afterword", *command, stderr=subprocess.PIPE)
+    fetch(address_printed_by(signing_in))
+    if signing_in.wait():
+        raise SystemExit("afterword connect failed")
 
 
 def working_home(bench):
