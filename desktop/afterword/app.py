@@ -163,7 +163,7 @@ class App:
     def accounts(self) -> Accounts:
         from afterword.accounts.service import Accounts
 
-        return Accounts(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
+        return Accounts(self.home, self.database, self.tombstones, self.attachment_files)
 
     @cached_property
     def imports(self) -> Imports:

@@ -21,6 +21,7 @@ class CommandLine:
         with self.start(*arguments, **options) as process:
             stdout, stderr = process.communicate(stdin)
         assert "Traceback" not in stderr, stderr
+        assert "with an unexpected" not in stderr, stderr
         assert process.returncode == code, stderr
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 

@@ -30,7 +30,6 @@ from afterword.system.chores import unexpected
 from afterword.system.keyring import Keyring, NoKeyringError
 from afterword.system.locks import LockBusyError, hold
 from afterword.system.paths import Home
-from afterword.system.settings import Settings
 from afterword.system.signals import Signal
 
 if TYPE_CHECKING:
@@ -45,9 +44,7 @@ _BUSY_SECONDS = 5
 
 
 class Accounts:
-    def __init__(
-        self, home: Home, database: Database, settings: Settings, tombstones: Tombstones, files: AttachmentFiles
-    ) -> None:
+    def __init__(self, home: Home, database: Database, tombstones: Tombstones, files: AttachmentFiles) -> None:
         self._home = home
         self._database = database
         self._tombstones = tombstones

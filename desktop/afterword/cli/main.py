@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -100,8 +101,18 @@ def main() -> None:
     except AfterwordError as error:
         show_error(error, as_json)
         code = 2 if isinstance(error, UsageError) else 1
-    except OSError as error:
-        from afterword.system.chores import unexpected
-
-        show_error(unexpected("The command", error), as_json)
+    except Exception as error:
+        show_error(_logged(error), as_json)
     sys.exit(code or 0)
+
+
+def _logged(error: Exception) -> AfterwordError:
+    import logging
+
+    from afterword.system.chores import unexpected
+    from afterword.system.logs import log_bug, logging_to
+    from afterword.system.paths import Home
+
+    with suppress(OSError), logging_to(Home.find()):
+        log_bug(logging.getLogger(__name__), "command", error)
+    return unexpected("The command", error)
