@@ -5,6 +5,7 @@ from enum import Enum, auto
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
+from afterword.learning import settling
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory import keeping
 from afterword.storage.database import Transaction
@@ -113,5 +114,8 @@ async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
     else:
         # Confirmations came without a decision, so they wait with the change.
         await tx.run("UPDATE evidence SET memory_id = NULL, change_id = ? WHERE memory_id = ?", (change_id, memory_id))
+        requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
+        asking = await settling.jobs_behind(tx, changes=requests)
         await tx.run("DELETE FROM changes WHERE target_id = ?", (memory_id,))
+        await settling.settle(tx, asking, keep_text=True)  # an agent's jobs, which have no text
         await keeping.remove(tx, [memory_id])

@@ -158,6 +158,7 @@ async def _add_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> N
 async def _absorb(tx: Transaction, memory_id: str, twin: str) -> None:
     for table in ("evidence", "changes", "decisions"):
         await tx.run(f"UPDATE {table} SET memory_id = ? WHERE memory_id = ?", (memory_id, twin))
+    await tx.run("UPDATE changes SET target_id = ? WHERE target_id = ?", (memory_id, twin))
     await tx.run(
         """DELETE FROM evidence WHERE memory_id = :id AND change_id IS NULL AND id NOT IN (
                SELECT min(id) FROM evidence WHERE memory_id = :id GROUP BY quote, said_at, source, conversation)""",

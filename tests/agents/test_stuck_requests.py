@@ -1,0 +1,21 @@
+from afterword.domain.review import Origin
+from tests.support.agents import keep
+from tests.support.talk import approve_all, learn, turn
+
+
+async def test_a_request_to_forget_follows_its_memory_into_a_merge(app, tools, caller):
+    doomed, other = await keep(app, "I keep bees."), await keep(app, "I play the oboe.")
+    await tools.forget(caller, doomed)
+    await app.own_words.edit(other, Origin.SCRIPT, text="I keep bees.")
+    assert not (await tools.recall(caller, "bees")).items
+    await approve_all(app)
+    assert await app.inbox.jobs() == []
+
+
+async def test_undoing_a_memory_ends_the_job_that_asked_to_forget_it(app, tools, caller):
+    await learn(app, turn("I am allergic to peanuts."))
+    decided = await approve_all(app)
+    await tools.forget(caller, (await app.memories.page())[0].id)
+    await app.review.undo(decided, Origin.SCRIPT)
+    await approve_all(app)
+    assert await app.inbox.jobs() == []
