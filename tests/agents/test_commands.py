@@ -55,7 +55,9 @@ async def test_a_grant_is_shown_and_changed_by_command(app, cli, shop):
     await keep(app, "I keep bees.")
     assert cli.json("agents", "add", AGENT, "--dry-run")["files"][0]["action"] == "create"
     cli.run("agents", "grant", AGENT, code=1)
-    assert "afterword-hook" in cli.run("agents", "add", AGENT, "--no-archive").stdout
+    added = cli.run("agents", "add", AGENT, "--no-archive").stdout
+    assert "afterword-hook" in added
+    assert f"afterword sources on {AGENT}" in added
     cli.run("agents", "grant", AGENT, "--scopes", "personal,secret", code=2)
     cli.run("agents", "grant", AGENT, "--scopes", "private, personal", "--read-only")
     text = await briefing(app, shop)

@@ -146,3 +146,13 @@ async def test_a_message_in_a_mailbox_becomes_a_notification(shell, notifier, tm
     (notice,) = await eventually(lambda: notifier.notices)
 
     assert (notice.title, notice.body) == ("Message from claw", "The build is done.")
+
+
+async def test_a_connected_agent_whose_source_is_off_says_so(shell, app):
+    await grant(app)
+    page = await open_page(shell, "agents")
+    assert "turn it on under Sources" in shown_text(page)
+
+    await app.capture.switch(AGENT, True, Origin.WINDOW)
+
+    await eventually(lambda: "turn it on under Sources" not in shown_text(page))

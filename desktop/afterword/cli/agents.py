@@ -56,6 +56,7 @@ async def agents(app: App) -> Report:
         {"agents": [_state_json(state) for state in states]},
         Table(("Name", "State", "Grant", "Last used"), rows, wrap=("Grant",)),
         *(state.fault for state in states),
+        *map(_source_hint, states),
         "" if any(state.grant for state in states) else "\nGive one memory with `afterword agents add NAME`.",
     )
 
@@ -87,6 +88,7 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
         data | {"files": [_edit_json(edit) for edit in edits], "next_step": next_step},
         *_described(edits, done=not dry_run),
         "Nothing was changed." if dry_run else f"{name} has memory: {grant.summary}.\n{next_step}",
+        *(_source_hint(state) for state in await setup.states() if state.name == name),
     )
 
 
@@ -210,6 +212,10 @@ def _described(edits: Sequence[Edit], *, done: bool) -> list[str]:
         blocks.append("" if edit.is_plugin else edit.diff)
         blocks.append(f"Backed up as {backup_of(edit.path)}" if done and edit.backup is not None else "")
     return blocks
+
+
+def _source_hint(state: AgentState) -> str:
+    return f"To learn from {state.title} too, run `afterword sources on {state.name}`." if state.unread else ""
 
 
 def _when(moment: int | None) -> str:

@@ -39,7 +39,9 @@ async def status(app: App) -> Report:
     sources = [source.name for source in await app.capture.sources() if source.enabled]
     search = await app.recall.state()
     account = await app.accounts.state()
+    unbatched = await app.database.value("SELECT count(*) FROM messages WHERE job_id IS NULL")
     busy = [f"{count:,} {name}" for name, count in health.jobs.items() if count and name not in _SETTLED]
+    busy += [f"{counted(unbatched, 'message')} not in a job yet"] if unbatched else []
     lines = {
         "App": state + (f". {_PAUSES[health.pause]}" if health.pause else ""),
         "Sources": ", ".join(sources) or "none. Turn one on with `afterword sources on NAME`.",
@@ -58,6 +60,7 @@ async def status(app: App) -> Report:
             "running": state != _NOT_RUNNING,
             "sources": sources,
             "jobs": health.jobs,
+            "new_messages": unbatched,
             "waiting": {"changes": waiting.changes, "attachments": waiting.attachments, "sending": waiting.sending},
             "memories": health.memories,
             "curator": await curator_json(app),

@@ -27,6 +27,7 @@ class AgentState:
     asking: bool
     last_used: Moment | None
     fault: str = ""  # why its settings cannot be read
+    unread: bool = False  # it has memory, but its source is off, so nothing is learned from its conversations
 
     @property
     def title(self) -> str:
@@ -52,9 +53,11 @@ class Setup:
         """Those that we know, then any other that has a grant, asks for one, or has used memory."""
         grants = {grant.agent: grant for grant in await self.grants.all()}
         asking, used = await self.grants.offered(), await deliveries.last_used(self._database)
+        read = await self._database.column("SELECT name FROM sources WHERE enabled")
         states = []
         for name in [*KNOWN, *sorted({*grants, *asking, *used} - set(KNOWN))]:
-            state = AgentState(name, grants.get(name), None, None, name in asking, used.get(name))
+            unread = name in KNOWN and name in grants and name not in read
+            state = AgentState(name, grants.get(name), None, None, name in asking, used.get(name), unread=unread)
             states.append(await asyncio.to_thread(self._inspected, state) if name in KNOWN else state)
         return states
 

@@ -123,6 +123,8 @@ def _card(state: AgentState, buttons: list[QPushButton]) -> Card:
         lines.append(Label(dialogs.described(state.grant), muted=True))
     if state.grant and state.wired and not state.last_used:
         lines.append(Label(KNOWN[state.name].next_step))
+    if state.unread:
+        lines.append(Label("To learn from its conversations too, turn it on under Sources.", muted=True))
     if state.fault:
         lines.append(Label(state.fault, danger=True, selectable=True))
     return Card(column(row(name, *buttons, grow=name), *lines, spacing=TIGHT))
