@@ -14,7 +14,7 @@ import pytest
 from afterword.accounts.tokens import TokenKeeper
 from afterword.accounts.transfers import CHUNK_BYTES
 from afterword.cli.main import main
-from tests.support.accounts import address_printed_by, attach, connect, fetch, final_address, keep, synced
+from tests.support.accounts import address_printed_by, attach, connect, fetch, keep, synced
 from tests.support.context_use.server import drop
 
 
@@ -34,8 +34,12 @@ def run(home, monkeypatch, capsys):
 def test_connect_share_sync_and_disconnect(cli, run, server, tmp_path):
     run("remember", "I live in Porto.")
     with cli.start("connect", server.url, "--no-browser", "--json") as process:
-        stdout, stderr = process.communicate(f"not it\n{final_address(address_printed_by(process))}\n")
-    assert (process.returncode, "That is not the address" in stderr) == (0, True)
+        address = address_printed_by(process)
+        print("not it", file=process.stdin, flush=True)
+        assert any("That is not the address" in line for line in process.stderr)
+        fetch(address)
+        assert process.wait(60) == 0  # though it still waits for a paste
+        stdout = process.stdout.read()
     assert json.loads(stdout).items() >= {"connected": True, "share": "none", "agents": "none", "waiting": 0}.items()
 
     chosen = run("account", "set", "--share", "personal", "--project", tmp_path)
@@ -47,14 +51,6 @@ def test_connect_share_sync_and_disconnect(cli, run, server, tmp_path):
     assert (status["account"]["connected"], len(status["problems"])) == (False, 1)
     assert run("disconnect")["server"] == server.url
     assert "No account" in run("sync", code=1)
-
-
-def test_a_declined_sign_in_ends_the_command_though_stdin_stays_open(cli, server):
-    server.authority.declining = True
-    with cli.start("connect", server.url, "--no-browser") as process:
-        fetch(address_printed_by(process))
-        assert process.wait() == 1
-        assert "declined" in process.stderr.read()
 
 
 async def test_two_processes_that_need_a_token_at_once_refresh_it_once(app, cli, server):

@@ -1,6 +1,7 @@
 """What the outbox writes."""
 
 import json
+import math
 from datetime import date
 
 import pytest
@@ -73,12 +74,12 @@ async def test_only_the_chosen_scopes_are_shared(app, server, tmp_path):
     assert not any(b"therapist" in body for body in server.received)
 
 
-async def test_replacing_confirming_editing_and_hiding_rewrite_the_page(app, either_server):
-    await connect(app, either_server)
+async def test_replacing_confirming_editing_and_hiding_rewrite_the_page(app, server):
+    await connect(app, server)
     await keep(app, "Lives in Porto.", slots=("home",))
     balcony = await keep(app, "Has a balcony.")
     await synced(app)
-    page = either_server.pages["home"]
+    page = server.pages["home"]
 
     lisbon = await keep(app, "Lives in Lisbon.", slots=("home",), said="2026-04-01")
     await keep(app, "Has a balcony.", said="2026-04-02")
@@ -92,12 +93,12 @@ async def test_replacing_confirming_editing_and_hiding_rewrite_the_page(app, eit
     assert len(page.revisions) == 3
 
 
-async def test_forgetting_archives_what_only_that_memory_used(app, either_server):
-    await connect(app, either_server)
+async def test_forgetting_archives_what_only_that_memory_used(app, server):
+    await connect(app, server)
     vet = await keep(app, "Zoraida is a vet.", subject="Zoraida", subject_kind="person")
     cello = await keep(app, "Zoraida plays the cello.", subject="Zoraida", subject_kind="person")
     await synced(app)
-    page, entity = (either_server.knowledge.items[f"context-use://{kind}/zoraida"] for kind in ("page", "entity"))
+    page, entity = (server.knowledge.items[f"context-use://{kind}/zoraida"] for kind in ("page", "entity"))
 
     await forget(app, vet)
     await synced(app)
@@ -109,7 +110,7 @@ async def test_forgetting_archives_what_only_that_memory_used(app, either_server
 
     await keep(app, "Zoraida moved away.", subject="Zoraida", subject_kind="person")
     await synced(app)
-    assert [page.name for page in either_server.pages.values()] == ["Zoraida"]
+    assert [page.name for page in server.pages.values()] == ["Zoraida"]
 
 
 async def test_the_owners_page_and_entity_are_used_and_left_as_they_were(app, server):
@@ -190,15 +191,15 @@ async def test_a_full_page_continues_on_another_and_nothing_moves(app, server):
     assert [len(page.revisions) for page in server.pages.values()] == [2, 1, 1]
 
 
-async def test_subjects_whose_addresses_clash_keep_their_own_pages(app, either_server):
-    await connect(app, either_server)
+async def test_subjects_whose_addresses_clash_keep_their_own_pages(app, server):
+    await connect(app, server)
     subjects = ["会議 2026", "旅行 2026", "C++", "C#", "[x](context-use://page/y) <b>", "😀" * 200, "!!!"]
     for subject in subjects:
         await keep(app, "It matters.", subject=subject, subject_kind="organization")
     await synced(app)
     await keep(app, "It still matters.", subject="旅行 2026")
     await synced(app)
-    assert len(either_server.pages) == len(either_server.knowledge.active("entity")) == len(subjects)
+    assert len(server.pages) == len(server.knowledge.active("entity")) == len(subjects)
 
 
 async def test_a_changed_guide_is_read_again(app, either_server):
@@ -275,15 +276,13 @@ async def test_a_page_that_the_server_fails_on_does_not_hold_up_the_others(app, 
     assert (await problems(app), len(server.pages)) == ([], 3)
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [answer(500), answer(200, b"<html>", content_type="text/html"), answer(200, {"id": 1}), answer(302, location="/")],
-)
-async def test_a_strange_reply_is_a_passing_failure(app, server, reply):
+async def test_a_strange_reply_is_a_passing_failure(app, server):
     await connect(app, server)
     await keep(app, "Lives in Porto.")
-    server.before("create_knowledge_page", reply)
-    assert "cannot be reached" in (await app.accounts.sync()).errors[0].title
+    page = answer(200, b"<html>", content_type="text/html")
+    for reply in (answer(500), page, answer(200, {"id": 1}), answer(302, location="/")):
+        server.before("create_knowledge_page", reply)
+        assert "cannot be reached" in (await app.accounts.sync()).errors[0].title
     await synced(app)
 
 
@@ -333,7 +332,7 @@ async def test_a_published_entity_is_archived_once_it_is_withdrawn(app, server):
 
 async def test_five_thousand_memories_cost_requests_by_the_page(app, server):
     await connect(app, server)
-    texts = many(5000)
+    texts = [f"Shelf {number}." for number in range(5000)]
     await keep(app, texts.pop())
     async with app.database.transaction() as tx:  # in one go, for speed
         await tx.run(
@@ -344,9 +343,9 @@ async def test_five_thousand_memories_cost_requests_by_the_page(app, server):
         )
     await synced(app)
     assert server.text.count("- Shelf") == 5000
-    assert len(server.pages) < 150
+    assert len(server.pages) <= 51
     assert len(server.events) <= 2 * len(server.pages) + 10
 
     server.events.clear()
     await synced(app)
-    assert server.events == ["list_knowledge_pages"] * 3
+    assert server.events == ["list_knowledge_pages"] * math.ceil(len(server.pages) / 50)

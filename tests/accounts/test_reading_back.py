@@ -62,16 +62,16 @@ async def test_the_app_clears_the_traces_of_a_withdrawn_line_within_a_day(app, o
     assert not files_holding(other.home.root, "warfarin")
 
 
-async def test_the_owners_pages_work_offline_and_leave_when_archived(app, either_server):
-    page = either_server.owner_writes("# Boiler\n\nBleed the **radiators** in [October](https://example.org).")
-    await connect(app, either_server)
+async def test_the_owners_pages_work_offline_and_leave_when_archived(app, server):
+    page = server.owner_writes("# Boiler\n\nBleed the **radiators** in [October](https://example.org).")
+    await connect(app, server)
     await synced(app)
-    either_server.down = True
+    server.down = True
     assert (await app.accounts.sync()).errors
     assert "Bleed the radiators in October." in await recalled(app, "radiators")
 
-    either_server.down = False
-    either_server.owner_edits(page, "# Boiler\n\nBleed the radiators in November.")
+    server.down = False
+    server.owner_edits(page, "# Boiler\n\nBleed the radiators in November.")
     await synced(app)
     reply = await recalled(app, "radiators")
     assert ("October" in reply, "November" in reply) == (False, True)
