@@ -173,3 +173,18 @@ async def test_a_named_file_that_cannot_be_read_gets_one_sentence(app, tmp_path,
         (tmp_path / "file").write_bytes(content)
     report = await app.capture.import_paths([tmp_path / "file"])
     assert (report.read_nothing, [skipped.reason for skipped in report.skipped]) == (True, [reason])
+
+
+async def test_a_large_import_gives_its_cache_back(app, tmp_path, monkeypatch):
+    async def cache_size():
+        async with app.database.exclusively() as writer:
+            return await writer.value("PRAGMA cache_size")
+
+    async def store_memories(*_):
+        during.append(await cache_size())
+
+    monkeypatch.setattr(storing, "_LARGE", 0)
+    monkeypatch.setattr(storing.Store, "store_memories", store_memories)
+    usual, during = await cache_size(), []
+    await app.capture.import_paths([write_history(tmp_path / "a.jsonl", [turn("one")])])
+    assert usual == await cache_size() != during[-1]

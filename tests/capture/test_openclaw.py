@@ -98,3 +98,10 @@ async def test_rows_still_in_the_log_are_seen_and_the_database_is_not_changed(ap
             session.user(text)
             assert (await scan(app, "openclaw")).new_messages == 1
         assert session.path.read_bytes() == before
+
+
+async def test_a_file_left_by_the_migration_does_not_revive_a_deleted_session(app, user_home):
+    old, new = OpenClawSession(user_home, legacy=True).user("deleted"), OpenClawSession(user_home).user("kept")
+    run_sql(new.path, "CREATE TABLE session_transcript_archives AS SELECT ? AS session_id, 'deleted' AS reason", old.id)
+    await scan(app, "openclaw")
+    assert await texts(app) == ["kept"]

@@ -3,11 +3,14 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from afterword.capture.items import Checkpoint, Said
 from afterword.capture.readers import READERS, SOURCES
 from afterword.capture.readers.protocol import LiveSource, Reader
 from afterword.domain.messages import Role
-from tests.support.captured import scan
+from tests.support.captured import Read, scan
+from tests.support.talk import write_history
 
 
 async def test_a_database_is_read_from_its_own_kind_of_position(app, user_home, monkeypatch):
@@ -28,3 +31,9 @@ async def test_a_database_is_read_from_its_own_kind_of_position(app, user_home, 
             store.execute("INSERT INTO said VALUES (?)", [text])
         report = await scan(app, "store")
         assert (report.messages, report.new_messages) == (1, 1)
+
+
+@pytest.mark.parametrize("fields", [{"seq": 1, "name": "Ana"}, {"sessionId": "a", "startTime": "2026-01-01"}])
+def test_a_plain_history_stays_one_with_a_field_of_another_format(tmp_path, fields):
+    read = Read(write_history(tmp_path / "a.jsonl", [{"role": "user", "content": "one", **fields}]))
+    assert [thread.source for thread in read.threads] == ["plain"]

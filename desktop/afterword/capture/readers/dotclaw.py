@@ -17,6 +17,7 @@ _ARCHIVE_TURN = re.compile(r"^\*\*(User|Assistant)\*\*: ?", re.MULTILINE)
 _ARCHIVED = re.compile(r"^Archived: ", re.MULTILINE)
 _CHAT_MESSAGE = re.compile(r"<message (?P<attributes>[^<>]*)>(?P<text>[^<]*)")
 _ATTRIBUTE = re.compile(r'\b(sender|time)="([^"]*)"')
+_FIELDS = frozenset({"role", "content", "timestamp", "seq"})
 _MACHINE_OPENINGS = ("[SCHEDULED TASK", "[HEARTBEAT")
 
 
@@ -80,8 +81,8 @@ def _is_archive(file: InputFile) -> bool:
 
 def _recognises(file: InputFile) -> bool:
     """A plain history may number its records too, but has more to say about them."""
-    rows = [row for row in map(keyed, file.sample) if "role" in row]
-    numbered = any("seq" in row for row in rows) and all(row.keys().isdisjoint(("conversation", "cwd")) for row in rows)
+    rows = [row for row in map(keyed, file.sample) if "role" in row and "seq" in row]
+    numbered = bool(rows) and (all(row.keys() <= _FIELDS for row in rows) or bool(file.beside("session.json")))
     return numbered or _is_archive(file)
 
 

@@ -141,6 +141,8 @@ def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
 
 
 def _recognises(file: InputFile) -> bool:
+    if any("role" in each for record in file.sample for each in (record, *parts_of(record.get("messages")))):
+        return False  # a plain history, with a header of the same kind
     return any(
         ("sessionId" in record and ("projectHash" in record or "startTime" in record))
         or (record.get("type") == "gemini" and "content" in record)

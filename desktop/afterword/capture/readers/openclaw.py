@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -137,16 +138,31 @@ def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
 
 
 def _company_of(file: InputFile, session: str, agent_folder: str) -> Company:
-    """A session that no index lists any more is judged by its messages alone."""
-    for key, entry in file.object_beside("sessions.json").items():
-        if fields_of(entry).get("sessionId") == session:
-            return Company.of(key, entry)
+    """The database has the last word. A session that nothing lists any more is judged by its messages alone."""
     if store := file.beside(f"{agent_folder}/agent/{_DATABASE}"):
         with suppress(DamagedFileError), opened(store) as database:
             if _has_windows(database):
                 for window in database.all("SELECT * FROM session_windows WHERE session_id = ?", session):
                     return Company.of(text_of(window["session_key"]), window)
-    return Company.PERSON
+            deleted = "SELECT 1 FROM session_transcript_archives WHERE session_id = ? AND reason = 'deleted'"
+            if database.has("session_transcript_archives", "session_id", "reason") and database.all(deleted, session):
+                return Company.NOBODY
+    index = file.beside("sessions.json")
+    if index and index.path:
+        status = index.path.stat()
+        return _listed_at(index.path, status.st_size, status.st_mtime_ns).get(session, Company.PERSON)
+    return _listed_beside(file).get(session, Company.PERSON)
+
+
+@lru_cache(maxsize=1)
+def _listed_at(path: Path, *_stamp: int) -> dict[str, Company]:
+    """The index may be large, and each of its sessions asks for it."""
+    return _listed_beside(InputFile.at(path))
+
+
+def _listed_beside(file: InputFile) -> dict[str, Company]:
+    entries = {key: fields_of(entry) for key, entry in file.object_beside("sessions.json").items()}
+    return {text_of(entry.get("sessionId")): Company.of(key, entry) for key, entry in entries.items()}
 
 
 def _recognises(file: InputFile) -> bool:
