@@ -11,6 +11,7 @@ from afterword.memory.export import exported_memories
 from afterword.system.options import QUIET_SECONDS
 from tests.support.curators import MarkedCurator
 from tests.support.forgetting import files_with, forget, texts
+from tests.support.model_server import model_server
 from tests.support.talk import approve_all, learn, teach, turn, write_history
 from tests.support.transcripts import ClaudeCodeSession
 
@@ -134,6 +135,15 @@ async def test_the_app_learns_only_after_the_estimate_and_then_the_newest_first(
         assert not app.curator.batches
     await app.worker.step()
     assert [batch.messages[0].text for batch in app.curator.batches] == [PORTO["content"], TEA["content"]]
+
+
+async def test_few_messages_that_would_cost_a_model_much_get_an_estimate_too(app, tmp_path):
+    path = write_history(tmp_path / "a.jsonl", [turn("I keep bees on the roof. " * 10_000)])
+    with model_server() as server:
+        server.choose(app)
+        async with app.imports.bringing([path], Origin.SCRIPT, no_progress) as arrival:
+            assert f"tokens at {arrival.outlook.model.destination}" in str(arrival.outlook)
+        assert not server.requests
 
 
 async def test_a_stopped_import_is_continued_as_the_same_batch(app, bring, tmp_path):

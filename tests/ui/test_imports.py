@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
 from afterword.learning import imports
+from afterword.system.options import MIRROR_FOLDER
 from afterword.ui.parts.lists import EntryList
 from tests.support.forgetting import texts
 from tests.support.talk import eventually, teach, turn, write_history
@@ -70,3 +71,11 @@ async def test_a_conversation_is_forgotten_from_one_of_its_passages(app, curator
     click(page, "Forget this conversation…")
     await close_dialog(shell, await open_dialog(), "Forget")
     assert await texts(app) == [said["content"] for said in SAID]
+
+
+async def test_the_running_app_keeps_the_markdown_folder_up_to_date(app, curator, shell, tmp_path):
+    page = tmp_path / "vault" / "MEMORY.md"
+    app.settings.set(MIRROR_FOLDER, str(page.parent))
+    await eventually(page.exists)
+    await teach(app, *SAID)
+    await eventually(lambda: "Likes tea" in page.read_text())
