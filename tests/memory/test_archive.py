@@ -1,4 +1,4 @@
-from afterword.domain.scope import Reach
+from afterword.domain.scope import PRIVATE, Reach
 from afterword.memory import archive
 from tests.support.recalling import archived, found, project, proposed, remembered
 
@@ -43,6 +43,15 @@ async def test_a_rejection_takes_the_echo_out_of_the_next_job_and_leaves_the_res
         await archive.rebuild_around(tx, [said])
     assert await passages(app) == ["The build passes.", "Ship it."]
     assert await app.database.value("SELECT id FROM passages WHERE text = 'Ship it.'") == untouched
+
+
+async def test_an_echo_of_a_private_memorys_quote_is_private(app):
+    garden, quote = await project(app, "garden"), "I have surgery next Friday."
+    said, _ = await archived(app, quote, ">Good luck with the surgery next Friday! The build passes.", within=garden)
+    await remembered(app, "Has surgery on 6 March 2026.", scope=PRIVATE, quote=quote, message=said)
+    async with app.database.transaction() as tx:
+        await archive.rebuild_around(tx, [said])
+    assert await found(app, "surgery build", Reach.working_in(garden)) == ["The build passes."]
 
 
 async def test_a_long_message_is_cut_between_sentences_and_loses_nothing(app):

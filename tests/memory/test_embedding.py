@@ -65,7 +65,7 @@ async def test_a_model_is_downloaded_once_with_progress_and_a_broken_one_is_repo
     await archived(app, "Water the ferns.")
     await app.recall.catch_up()
     assert hub.asked == []
-    assert "cannot be used" in (await app.recall.state()).summary
+    assert "cannot be used as an embedding model. Check the setting" in (await app.recall.state()).summary
     assert await found(app, "ferns") == ["Water the ferns."]
 
 

@@ -128,3 +128,12 @@ assert not {{"numpy", "onnxruntime", "huggingface_hub"}} & set(sys.modules)
 """
     process = await asyncio.create_subprocess_exec(sys.executable, "-c", script)
     assert await process.wait() == 0
+
+
+async def test_a_question_that_nothing_is_close_to_gets_a_few_guesses(app):
+    for number in range(12):
+        await archived(app, f"The package with {number} tulip bulbs arrived.")
+        await archived(app, f"Our beagle buried {number} bones.")
+    await use_model(app)
+    assert len(await found(app, "which compiler flags does the package need?")) <= 3
+    assert len(await found(app, DOG)) == 12

@@ -25,6 +25,8 @@ TODAY = date(2026, 3, 18)  # a Wednesday
         ("last month", "2026-02-01", "2026-02-28"),
         ("Yesterday", "2026-03-17", "2026-03-17"),
         ("last Wednesday", "2026-03-11", "2026-03-11"),
+        ("next Wednesday", "2026-03-25", "2026-03-25"),
+        ("on 2 may 2023", "2023-05-02", "2023-05-02"),
         ("tomorrow", "2026-03-19", "2026-03-19"),
         ("next month", "2026-04-01", "2026-04-30"),
     ],
@@ -40,6 +42,17 @@ def test_a_month_without_a_year_is_that_month_in_any_recent_year():
     assert {2020, 2025} <= {period.first.year for period in periods}
 
 
-@pytest.mark.parametrize("question", ["may I march on", "port 2024", "2024-13-45", "999 years ago", "laſt weeK ago İn"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "may I march on",
+        "this may fail",
+        "step 2 may fail",
+        "port 2024",
+        "2024-13-45",
+        "999 years ago",
+        "laſt weeK ago İn",
+    ],
+)
 def test_other_words_and_impossible_dates_name_none(question):
     assert find_periods(question, TODAY) == []

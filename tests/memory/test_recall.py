@@ -10,6 +10,7 @@ from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
 from afterword.domain.text import sentences
 from afterword.domain.time import DAY, now
 from afterword.memory import archive, keeping
+from afterword.memory.search.scripts import spelled
 from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
 
 
@@ -24,6 +25,19 @@ from tests.support.recalling import MARCH, archived, found, project, proposed, r
         ("मुझे किताब पसंद है", "किताब"),
         ("Я живу в Москве", "москве"),
         ("Meet at the café in São Paulo", "cafe sao"),
+        ("Я живу в Москве", "Москва"),
+        ("Аллергия на орехи", "орех"),
+        ("Ёлка стоит дома", "елка"),
+        ("أعيش في القاهرة", "قاهرة"),
+        ("أعيش في القاهرة", "اعيش"),
+        ("أُحِبُّ القَهْوَةَ", "القهوة"),
+        ("אני גר בִּירוּשָׁלַיִם", "ירושלים"),
+        ("Ζω στην Αθήνα", "ΑΘΗΝΑ"),
+        ("Mieszkam w Łodzi", "lodzi"),
+        ("Back from Tromso", "Tromsø"),
+        ("ﾗｰﾒﾝが好き", "ﾗｰﾒﾝ"),
+        ("น้ำ", "น้ำ"),
+        ("我住在北京。天气不错。", "北京"),
         ("Send the resume", "résumé"),
         ("Die Straße ist gesperrt", "strasse"),
         ("Rename it to snake_case", "snake_case"),
@@ -51,6 +65,27 @@ async def test_nothing_found_is_an_empty_reply(app, query):
     await archived(app, "Water the ferns.")
     reply = await app.recall.answer(query, EVERYTHING, 1000)
     assert (reply.text, reply.tokens, reply.items) == ("", 0, ())
+
+
+async def test_the_index_and_the_query_spell_every_letter_alike(app):
+    letters = [letter for letter in map(chr, range(0xC0, 0x700)) if spelled(letter) != letter]
+    await archived(app, *(f"qx{number}{letter}z" for number, letter in enumerate(letters)))
+    for number, letter in enumerate(letters):
+        assert f"qx{number}{letter}z" in await found(app, f"qx{number}{spelled(letter)}z"), letter
+
+
+@pytest.mark.parametrize(("said", "query"), [("Ingrid is a vet.", "ingress"), ("Close the account.", "access")])
+async def test_a_word_does_not_find_others_that_merely_begin_like_it(app, said, query):
+    await remembered(app, said)
+    assert await found(app, query) == []
+    assert not (await app.recall.relevant(query, Reach(), 500)).items
+
+
+async def test_a_word_shared_by_chance_does_not_fill_the_budget(app):
+    for number in range(12):
+        await archived(app, f"Configure printer {number}.")
+    assert len(await found(app, "how do I configure kubernetes ingress?")) == 3
+    assert len(await found(app, "how do I configure a printer?")) == 12
 
 
 async def test_a_long_query_is_refused_by_its_limit(app):
@@ -114,6 +149,31 @@ async def test_what_was_replaced_is_marked_and_brings_its_successor(app):
     assert reply.items[0].text == "Moved to Porto."
     assert ["(earlier)" in line for line in reply.text.splitlines() if "Lisbon" in line] == [True] * 3
     assert not (await app.recall.relevant("Lisbon", Reach(), 500)).items
+
+
+async def test_what_another_conversation_repeated_while_it_was_so_is_marked(app):
+    await remembered(app, "Lives in Lisbon.", slots=("home",))
+    await archived(app, ">As you live in Lisbon, take the tram.", at=MARCH + DAY)
+    await archived(app, "I live in Lisbon.", at=MARCH + DAY, speaker="Ana")
+    await remembered(app, "Moved to Porto.", at=MARCH + 2 * DAY, slots=("home",))
+    await archived(app, ">You no longer live in Lisbon.", at=MARCH + 3 * DAY)
+    reply = await app.recall.answer("Lisbon", EVERYTHING, 1000)
+    assert {item.text: item.earlier for item in reply.items if item.passage_id} == {
+        "As you live in Lisbon, take the tram.": True,
+        "I live in Lisbon.": False,
+        "You no longer live in Lisbon.": False,
+    }
+
+
+async def test_an_echo_of_the_quote_is_marked_and_withheld_like_one_of_the_memory(app):
+    garden, quote, echo = await project(app, "garden"), "I fly to Tokyo next Friday.", "Enjoy Tokyo next Friday!"
+    said, _ = await archived(app, quote, f">{echo}", within=garden)
+    memory = await remembered(app, "Flies to Tokyo on 6 March.", quote=quote, message=said, ends_on=date(2021, 3, 6))
+    reply = await app.recall.answer("Tokyo", EVERYTHING, 1000)
+    assert [item.earlier for item in reply.items if item.text == echo] == [True]
+    async with app.database.transaction() as tx:
+        await proposed(tx, "forget it", kind="forget", target=memory)
+    assert await found(app, "Tokyo", Reach.working_in(garden)) == []
 
 
 async def test_a_sentence_that_was_read_twice_is_not_earlier_but_one_that_was_edited_is(app):
@@ -231,6 +291,21 @@ async def test_a_hook_hears_only_what_clearly_bears_on_the_prompt(app, prompt, e
         await remembered(app, text)
     await archived(app, "fix the failing test")
     assert [item.text for item in (await app.recall.relevant(prompt, EVERYTHING, 500)).items] == expected
+
+
+@pytest.mark.parametrize(
+    ("memory", "routine", "bearing"),
+    [
+        ("У меня аллергия на орехи", "У меня не работает тест на сервере", "Найди рецепт без орехов"),
+        ("Ich wohne in München", "Ich brauche einen Test für die Funktion", "Wie ist das Wetter in München?"),
+        ("Tengo un perro en casa", "Tengo un error en el servidor", "Busca comida para mi perro"),
+        ("أعيش في القاهرة", "أصلح الخطأ في الملف", "ما حالة الطقس بالقاهرة"),
+    ],
+)
+async def test_a_hook_does_not_speak_for_another_languages_small_words(app, memory, routine, bearing):
+    await remembered(app, memory)
+    assert not (await app.recall.relevant(routine, Reach(), 500)).items
+    assert [item.text for item in (await app.recall.relevant(bearing, Reach(), 500)).items] == [memory]
 
 
 async def test_memories_are_found_at_every_keystroke(app):

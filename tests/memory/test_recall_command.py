@@ -45,3 +45,8 @@ def test_an_interrupt_ends_the_wait_for_a_line(cli):
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read().strip()) == (1, "afterword: Stopped.")
+
+
+async def test_a_budget_that_is_too_small_is_named(app, cli):
+    await remembered(app, "Water the ferns.")
+    assert cli.run("recall", "ferns", "--budget", "5").stdout.strip() == "Nothing was found that fits in 5 tokens."

@@ -14,7 +14,7 @@ from afterword.cli.shapes import scope_json
 from afterword.domain import served
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.scope import EVERYTHING, Reach
-from afterword.domain.text import one_line, shorten
+from afterword.domain.text import counted, one_line, shorten
 from afterword.domain.time import to_iso
 from afterword.memory.search.replies import Item, Reply
 from afterword.system.options import RECALL_TOKENS
@@ -38,7 +38,8 @@ async def recall(app: App, query: tuple[str, ...], budget: int | None, project: 
         await _answer_lines(app, reach, tokens)
         return None
     reply = await app.recall.answer(" ".join(query), reach, tokens)
-    return Report(_reply_json(reply), _for_people(reply) or "Nothing was found.")
+    nothing = "Nothing was found." if budget is None else f"Nothing was found that fits in {counted(budget, 'token')}."
+    return Report(_reply_json(reply), _for_people(reply) or nothing)
 
 
 async def _reach_in(app: App, folder: Path) -> Reach:

@@ -13,6 +13,7 @@ from afterword.storage.database import EACH, Transaction, each
 
 PASSAGE_LENGTH = 2000
 
+_SHORTEST_ECHO = 3  # stems, so that a quote such as "yes, please" stands for nothing
 _COLUMNS = "message_id, document_id, scope, project_id, said_at, by_assistant, text"
 _NEXT_JOB = """SELECT min(id) FROM jobs
                WHERE conversation_id = (SELECT conversation_id FROM jobs WHERE id = :job) AND id > :job"""
@@ -27,13 +28,19 @@ class _Guarded:
 
     message_id: int
     quote: str
-    claim: frozenset[str]
+    echoes: list[frozenset[str]]
     rejected: bool
 
     def spans_in(self, message_id: int, text: str, gists: dict[Span, frozenset[str]]) -> list[Span]:
         """Its own sentences, and any that repeat it: the assistant's echo would give it away too."""
         own = spans_touching(text, self.quote) if message_id == self.message_id else []
-        return own + [span for span, stems in gists.items() if repeats(stems, self.claim)]
+        return own + [span for span, stems in gists.items() if any(repeats(stems, echo) for echo in self.echoes)]
+
+
+def echoes_of(text: str, quote: str) -> list[frozenset[str]]:
+    """The gists by which a memory is repeated. A reply takes up "next Friday" from the quote, not the memory's date."""
+    said = gist(quote)
+    return [gist(text), said] if len(said) >= _SHORTEST_ECHO else [gist(text)]
 
 
 async def archive_job(tx: Transaction, job_id: int) -> None:
@@ -130,7 +137,9 @@ async def _guarded(tx: Transaction, job_id: int, conversation_id: int) -> list[_
            AND (c.state IN ('rejected', 'waiting') OR m.scope = 'private')""",
         {"job": job_id, "conversation": conversation_id},
     )
-    return [_Guarded(row["message_id"], row["quote"], gist(row["claim"]), bool(row["rejected"])) for row in rows]
+    return [
+        _Guarded(message, quote, echoes_of(claim, quote), bool(rejected)) for message, quote, claim, rejected in rows
+    ]
 
 
 def _divide(message_id: int, text: str, guarded: list[_Guarded], *, has_project: bool) -> tuple[str, str]:

@@ -103,7 +103,8 @@ class Recall:
             rest = f" {counted(waiting, 'text')} still to index, found by keyword meanwhile." if waiting else ""
             return SearchState(SearchMode.HYBRID, f"By keyword and meaning ({name}).{rest}", waiting)
         if failure := self._embedder.failure():
-            why = f"{failure.reason} Check the connection and the setting recall.model; it is tried again hourly."
+            suspects = "the connection and the setting" if failure.model == name else "the setting"
+            why = f"{failure.reason} Check {suspects} recall.model; it is tried again hourly."
         elif is_hub_name(name):
             why = f"the model {name} is downloaded when there is something to learn."
         else:

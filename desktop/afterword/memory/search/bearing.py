@@ -8,7 +8,7 @@ from afterword.domain.scope import Reach
 from afterword.domain.text import one_line
 from afterword.memory.search import keywords, tasks
 from afterword.memory.search.english import STOP_WORDS
-from afterword.memory.search.everyday import is_everyday
+from afterword.memory.search.everyday import SMALL_WORDS, is_everyday
 from afterword.memory.search.gathering import Meaning
 from afterword.memory.search.keywords import Shelf
 from afterword.memory.search.query import all_terms, stem
@@ -27,6 +27,7 @@ _CANDIDATES = 20
 _READ_CHARACTERS = 1000
 _EMBEDDED_CHARACTERS = 300
 _MOST_TERMS = 60
+_EMPTY_WORDS = STOP_WORDS | SMALL_WORDS
 
 
 async def bearing_on(db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning) -> list[Record]:
@@ -64,7 +65,7 @@ def _ends(prompt: str, length: int) -> str:
 
 def _terms(text: str) -> list[str]:
     """One for each stem, so that two forms of a word are not two signs."""
-    terms = [term for term in all_terms(text) if term not in STOP_WORDS and len(term) > 1 and not term.isdecimal()]
+    terms = [term for term in all_terms(text) if term not in _EMPTY_WORDS and len(term) > 1 and not term.isdecimal()]
     return list({stem(term): term for term in terms}.values())[:_MOST_TERMS]
 
 

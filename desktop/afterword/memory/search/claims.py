@@ -9,6 +9,8 @@ from functools import cached_property
 from afterword.domain.echo import gist, repeats
 from afterword.domain.scope import Reach
 from afterword.domain.text import sentences
+from afterword.domain.time import Moment, local_day
+from afterword.memory.archive import echoes_of
 from afterword.memory.search.records import WITHHELD, Record
 from afterword.storage.database import Queries, each
 
@@ -29,6 +31,13 @@ class Claim:
     def stems(self) -> frozenset[str]:
         return gist(self.text)
 
+    @cached_property
+    def _echoes(self) -> list[frozenset[str]]:
+        return echoes_of(self.text, self.quote)
+
+    def is_echoed_by(self, sentence: frozenset[str]) -> bool:
+        return any(repeats(sentence, stems) for stems in self._echoes)
+
     def restates(self, replaced: "Claim") -> bool:
         """One sentence was read in two ways, and is not outdated for that. An edit keeps the same quote."""
         return self.item == replaced.successor and self.quote != replaced.quote and not self.earlier
@@ -38,9 +47,32 @@ class Claim:
         return same_message and bool(self.quote) and (self.quote in sentence or sentence in self.quote)
 
 
+class Outdated:
+    """An earlier memory that the question found. Other conversations may have repeated it while it was so."""
+
+    def __init__(self, memory: Record) -> None:
+        self._memory = memory
+        self._stems = gist(memory.text)
+
+    def is_repeated_in(self, passage: Record, sentence: str) -> bool:
+        memory = self._memory
+        same_place = memory.row["project_id"] in (None, passage.row["project_id"])
+        same_person = passage.by_assistant or passage.speaker in ("", memory.speaker)
+        return same_place and same_person and self._held_at(passage.said_at) and repeats(gist(sentence), self._stems)
+
+    def _held_at(self, moment: Moment | None) -> bool:
+        replaced_at, last_day = self._memory.row["replaced_at"], self._memory.row["ends_on"]
+        if moment is None:
+            return False
+        if replaced_at is not None:
+            return bool(moment < replaced_at)
+        return bool(last_day and local_day(moment).isoformat() <= last_day)
+
+
 class Claims:
-    def __init__(self, claims: Iterable[Claim], withheld: Sequence[Claim]) -> None:
+    def __init__(self, claims: Iterable[Claim], withheld: Sequence[Claim], outdated: Sequence[Outdated] = ()) -> None:
         self._withheld = withheld
+        self._outdated = outdated
         self._by_message: dict[int | None, list[Claim]] = defaultdict(list)
         self._earlier: dict[int | None, list[Claim]] = defaultdict(list)
         for claim in claims:
@@ -55,7 +87,7 @@ class Claims:
         if passage.message_id and any(claim.message_id == passage.message_id for claim in self._withheld):
             return True
         said = [gist(sentence) for sentence in sentences(passage.text)]
-        return any(repeats(sentence, claim.stems) for claim in self._withheld for sentence in said)
+        return any(claim.is_echoed_by(sentence) for claim in self._withheld for sentence in said)
 
     def behind(self, passage: Record, sentence: str) -> list[Claim]:
         return [
@@ -63,14 +95,18 @@ class Claims:
         ]
 
     def is_earlier(self, passage: Record, sentence: str) -> bool:
-        """Whether it is the quote of what is no longer so, or an assistant's echo of that."""
+        """Whether it is the quote of what is no longer so, or repeats that."""
         if own := self.behind(passage, sentence):
             return any(claim.earlier and not any(other.restates(claim) for other in own) for claim in own)
-        outdated = self._earlier.get(passage.conversation_id, ()) if passage.by_assistant else ()
-        return any(repeats(gist(sentence), claim.stems) for claim in outdated)
+        just_said = self._earlier.get(passage.conversation_id, ()) if passage.by_assistant else ()
+        return any(claim.is_echoed_by(gist(sentence)) for claim in just_said) or any(
+            memory.is_repeated_in(passage, sentence) for memory in self._outdated
+        )
 
 
-async def claims_behind(db: Queries, passages: Sequence[Record], reach: Reach, today: date) -> Claims:
+async def claims_behind(db: Queries, found: Sequence[Record], reach: Reach, today: date) -> Claims:
+    passages = [record for record in found if not record.is_memory]
+    outdated = [Outdated(record) for record in found if record.is_memory and record.earlier]
     earlier = "(k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0))"
     successor = "(SELECT -number FROM memories WHERE id = k.replaced_by)"
     columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {earlier}, {successor}"
@@ -96,4 +132,4 @@ async def claims_behind(db: Queries, passages: Sequence[Record], reach: Reach, t
             LEFT JOIN messages m ON m.id = e.message_id WHERE NOT :withheld AND k.id IN {WITHHELD}""",
         given | {"withheld": reach.withheld},
     )
-    return Claims((Claim(*row) for row in rows), [Claim(*row) for row in withheld])
+    return Claims((Claim(*row) for row in rows), [Claim(*row) for row in withheld], outdated)

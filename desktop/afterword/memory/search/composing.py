@@ -22,6 +22,7 @@ KEYWORD_WORTH = 0.3
 LEADING_RANKS = 3
 LEADING_MEMORIES = 2
 
+_STOPS_WITHOUT_SPACE = ("\u3002", "\uff01", "\uff1f")
 _SMALLEST_LINE = 30
 _LABELS = 200  # bytes that are enough for a heading and a label
 _MISSES = 6  # in a row, after which the reply counts as full
@@ -185,6 +186,8 @@ def _within(parts: Sequence[str], order: Sequence[int], allowance: float) -> lis
 def _joined(parts: Sequence[str], chosen: Sequence[int]) -> str:
     text, previous = "", None
     for index in sorted(chosen):
-        text += parts[index] if previous is None else (" " if index == previous + 1 else GAP) + parts[index]
+        if previous is not None:
+            text += GAP if index > previous + 1 else "" if text.endswith(_STOPS_WITHOUT_SPACE) else " "
+        text += parts[index]
         previous = index
     return text

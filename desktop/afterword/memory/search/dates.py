@@ -19,6 +19,7 @@ _DAYS_BACK = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "today
 _YEARS_BACK = 12
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
+_NO_VERB = r"(?!(?-i:may [a-z]))"  # "this may fail", "step 2 may fail"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
@@ -106,6 +107,11 @@ def _near_day(parts: _Parts, today: date) -> list[Period]:
     return [Period(today - timedelta(back), today - timedelta(back))]
 
 
+def _next_day(parts: _Parts, today: date) -> list[Period]:
+    day = today + timedelta((_WEEKDAYS.index(parts["name"]) - today.weekday() - 1) % 7 + 1)
+    return [Period(day, day)]
+
+
 def _count(parts: _Parts) -> int:
     return _COUNTS.get(parts["count"]) or int(parts["count"] or 1)
 
@@ -121,11 +127,11 @@ def _midnight(day: date) -> Moment:
 
 _READERS: dict[str, Callable[[_Parts, date], list[Period]]] = {
     rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?": _calendar,
-    rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?": _calendar,
+    rf"{_DAY} (?:of |{_NO_VERB}){_MONTH}(?:,? ?{_YEAR})?": _calendar,
     rf"{_MONTH} (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?": _calendar,
     rf"{_MONTH}(?:,| of)? {_YEAR}": _calendar,
     # Alone, "may" and "march" are months only after a word that leads to a time.
-    rf"(?:in|during|of|last|this|early|late|mid|around)[ -]{_MONTH}(?P<year>)": _calendar,
+    rf"(?:(?:in|during|of|last|early|late|mid|around)[ -]|this {_NO_VERB}){_MONTH}(?P<year>)": _calendar,
     rf"(?P<season>{'|'.join(_SEASONS)})(?: of)? {_YEAR}": _season,
     rf"(?:in|during|of) {_YEAR}": _year,
     rf"{_COUNT} {_UNIT} ago": _ago,
@@ -133,5 +139,6 @@ _READERS: dict[str, Callable[[_Parts, date], list[Period]]] = {
     r"(?P<which>this|last|next) (?P<unit>weekend|week|month|year)": _whole_unit,
     rf"(?P<name>{'|'.join(_DAYS_BACK)})": _near_day,
     rf"(?:last|on) (?P<name>{'|'.join(_WEEKDAYS)})": _near_day,
+    rf"next (?P<name>{'|'.join(_WEEKDAYS)})": _next_day,
 }
 _FORMS = [(re.compile(rf"(?<![\w-]){form}(?!\w)", re.IGNORECASE | re.ASCII), read) for form, read in _READERS.items()]

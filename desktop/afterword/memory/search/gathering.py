@@ -32,6 +32,7 @@ _SEEDS = 15
 _LEADERS = 3
 _FRAMING_WORD = 0.3
 _MOST_TOLD = 60
+_MOST_GUESSES = 3
 _MOST_TIMES_AS_MANY = 30
 
 
@@ -49,9 +50,11 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)
     findings = search.findings()
-    findings.candidates = ranking.rank(findings)[: search.scaled(_MOST_TOLD)]
+    findings.candidates = ranking.rank(findings)
+    most = _MOST_TOLD if ranking.has_an_answer(findings) else _MOST_GUESSES
+    findings.candidates = findings.candidates[: search.scaled(most)]
     found = [candidate.record for candidate in findings.candidates]
-    findings.claims = await claims_behind(db, [record for record in found if not record.is_memory], reach, today)
+    findings.claims = await claims_behind(db, found, reach, today)
     return findings
 
 
@@ -111,10 +114,12 @@ class _Search:
         self._matches = {shelf: await keywords.find(self._db, shelf, terms, self._stock) for shelf in Shelf}
         holders = [sum(len(matches.rows[term]) for matches in self._matches.values()) for term in range(len(terms))]
         size = sum(self._stock.sizes.values())
-        self._findings.weights = weights = [
-            keywords.rarity(count, size) * (_FRAMING_WORD if term in FRAMING else 1) if count else 0
+        worth = [
+            keywords.rarity(max(count, 1), size) * (_FRAMING_WORD if term in FRAMING else 1)
             for term, count in zip(terms, holders, strict=True)
         ]
+        weights = [weight if count else 0 for weight, count in zip(worth, holders, strict=True)]
+        self._findings.weights, self._findings.whole_weight = weights, sum(worth)
         return [
             -row if shelf is Shelf.MEMORY else row
             for shelf, matches in self._matches.items()

@@ -10,20 +10,17 @@ from afterword.domain.errors import UsageError
 from afterword.domain.text import one_line
 from afterword.memory.search.dates import Period, find_periods, without_spans_of_time
 from afterword.memory.search.english import ASKS_ASSISTANT, FORMS, STOP_WORDS
+from afterword.memory.search.scripts import UNSPACED, cyrillic_root, joined_forms, spelled
 
 MAX_QUERY_LENGTH = 10_000
 _SHORTEST_ROOT = 5
-
-# The same scripts and spellings as in storage/migrations/003_search.sql.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af\U00020000-\U0002ffff"
-_SPELLINGS = {"++": "plusplus ", "c#": "csharp ", "f#": "fsharp ", "ß": "ss", "\ufe0f": " "}
+_MOST_TERMS = 32
 
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTERS = rf"(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+"
-_PIECE = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
+_LETTERS = rf"(?:(?![{UNSPACED}])[^\W_]|[{_MARKS}])+"
+_PIECE = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
 _JOINT = re.compile(r"[_./:-]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_SPELLED = re.compile("|".join(map(re.escape, _SPELLINGS)), re.IGNORECASE)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?:(?<=\w{3})(?:ies|ied|ing|ed|es|s|e|y)|(?<=\w{5})(?:ions?|ly|ic|al))$")
 _DOUBLED = re.compile(r"(?<=\w\w)([bdgmnprt])\1$")
@@ -47,7 +44,7 @@ def checked(text: str) -> str:
     return one_line(text)
 
 
-def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: int = 32) -> Query:
+def parse(text: str, today: date, speakers: Iterable[str] = ()) -> Query:
     periods = find_periods(text, today)
     topic = without_spans_of_time(text) if periods else text
     terms = keywords(topic)
@@ -55,8 +52,8 @@ def parse(text: str, today: date, speakers: Iterable[str] = (), *, most_terms: i
     named = frozenset(speaker for speaker, name in names.items() if name and name[0] in terms)
     # People seldom say their own names, so as a keyword a name finds what was said to them.
     terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
-    if len(terms) > most_terms:
-        terms = terms[: most_terms // 2] + terms[-most_terms // 2 :]  # the request stands before or after a paste
+    if len(terms) > _MOST_TERMS:
+        terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]  # the request stands before or after a paste
     asks_assistant = bool(ASKS_ASSISTANT.search(text))
     for speaker in named:
         topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
@@ -70,26 +67,28 @@ def keywords(text: str) -> list[str]:
 
 
 def all_terms(text: str) -> list[str]:
-    return list(dict.fromkeys(term.lower() for term in _terms(_spelled(unicodedata.normalize("NFKC", text)))))
+    """The index holds text as it was written, so a ligature or a half-width letter is sought in both forms."""
+    forms = dict.fromkeys([unicodedata.normalize("NFKC", text), text])
+    return list(dict.fromkeys(term.lower() for form in forms for term in _terms(spelled(form))))
 
 
 def expression(term: str, *, begun: bool = False) -> str:
     """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
-    forms = [_quoted(form) + "*" * begun for form in FORMS.get(term, (term,))]
-    if term.isalpha() and len(root := stem(term)) >= _SHORTEST_ROOT:
+    forms = [_quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
+    if root := cyrillic_root(term) or _english_root(term):
         forms.append(_quoted(root) + "*")  # "allergy" finds "allergic"
     return f"({' OR '.join(forms)})"
 
 
 def stem(word: str) -> str:
     """Rougher than the index's own, and enough to see which sentence of a passage holds a keyword."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", folded(word)))
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", folded(cyrillic_root(word) or joined_forms(word)[0])))
 
 
 def folded(text: str) -> str:
     if text.isascii():
-        return (_spelled(text) if "+" in text or "#" in text else text).lower()
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", _spelled(text)))).lower()
+        return (spelled(text) if "+" in text or "#" in text else text).lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", spelled(text)))).lower()
 
 
 def term_pattern(term: str) -> str:
@@ -97,16 +96,18 @@ def term_pattern(term: str) -> str:
     if term in FORMS:
         return rf"\b(?:{'|'.join(FORMS[term])})"
     parts = [re.escape(stem(part)) for part in term.split()]
-    start = "" if re.match(f"[{_UNSPACED}]", term) else "(?<![a-z0-9])"
+    start = "" if re.match(f"[{UNSPACED}]", term) else "(?<![a-z0-9])"
     return start + r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if start and len(term) < 4 else "")
+
+
+def _english_root(term: str) -> str | None:
+    """FTS5 stems a root once more, and would take the "acces" of "access" down to the "acc" of "account"."""
+    root = stem(term)
+    return root if term.isalpha() and len(root) >= _SHORTEST_ROOT and not root.endswith("s") else None
 
 
 def _quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
-
-
-def _spelled(text: str) -> str:
-    return _SPELLED.sub(lambda match: _SPELLINGS[match.group().lower()], text)
 
 
 def _terms(text: str) -> Iterator[str]:

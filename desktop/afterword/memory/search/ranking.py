@@ -20,6 +20,12 @@ UNRELATED = 0.1  # the likeness of most texts to any question
 RELATED = 0.25  # with nothing as alike as this, meaning alone brings in no candidate
 CLOSE = 0.45  # the best candidate's likeness counts as 1 only from here on
 
+# Any one of these makes a candidate more than a guess.
+CONVINCING = 0.3  # likeness
+ENOUGH_TERMS = 3
+ENOUGH_SHARE = 0.7  # of the question's words, by weight
+ENOUGH_SHARE_ALONE = 0.35  # when there is no meaning to go by
+
 KEYWORDS = 0.5
 ONLY_KEYWORDS = 1.2  # for a text that has no vector yet
 ASSISTANT = 0.8
@@ -53,6 +59,7 @@ class Candidate:
 class Findings:
     query: Query
     weights: Sequence[float] = ()  # of each term
+    whole_weight: float = 0  # with the terms that nothing holds
     candidates: Sequence[Candidate] = ()
     windows: dict[int, tuple[int | None, ...]] = field(default_factory=dict)  # as `Records.around` gives them
     successors: dict[int, int] = field(default_factory=dict)  # the current memory for each replaced one
@@ -99,6 +106,20 @@ def rank(findings: Findings) -> list[Candidate]:
     return sorted(
         kept, key=lambda candidate: (-candidate.score, -(candidate.record.said_at or 0), candidate.record.item)
     )
+
+
+def has_an_answer(findings: Findings) -> bool:
+    """Scores are relative to the best, so they cannot tell that even the best shares a word or two by chance."""
+    if findings.query.periods or findings.query.speakers:
+        return True
+    by_meaning = any(candidate.likeness for candidate in findings.candidates)
+    for candidate in findings.candidates:
+        doubted = by_meaning and (candidate.likeness or candidate.record.by_assistant)
+        enough = findings.whole_weight * (ENOUGH_SHARE if doubted else ENOUGH_SHARE_ALONE)
+        weight = sum(findings.weights[term] for term in candidate.terms)
+        if _is_alike(candidate, CONVINCING) or len(candidate.terms) >= ENOUGH_TERMS or weight >= enough:
+            return True
+    return False
 
 
 def _is_alike(candidate: Candidate, least: float) -> bool:

@@ -170,6 +170,7 @@ class Records:
             f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
                        k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0) AS earlier,
                        k.id, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
+                       (SELECT said_at FROM memories WHERE id = k.replaced_by) AS replaced_at,
                        e.quote, e.source, e.conversation, {PROJECT_COLUMNS}
                 FROM memories k LEFT JOIN projects p ON p.id = k.project_id
                 LEFT JOIN evidence e ON e.id = (

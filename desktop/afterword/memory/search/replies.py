@@ -4,14 +4,12 @@ import hashlib
 import re
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from datetime import date
 from enum import StrEnum
 
 from afterword.domain import served
-from afterword.domain.memories import Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, one_line, shorten
-from afterword.domain.time import Moment, day_label, local_day, now
+from afterword.domain.time import Moment, day_label
 
 USER = "User"
 ASSISTANT = "Assistant"
@@ -61,25 +59,6 @@ class Reply:
     text: str = ""
     tokens: int = 0
     items: tuple[Item, ...] = ()
-
-
-def is_earlier(statement: Statement, replaced_by: str | None, today: date) -> bool:
-    return replaced_by is not None or statement.has_passed(today)
-
-
-def memory_item(memory: Memory) -> Item:
-    latest = memory.evidence[-1] if memory.evidence else None
-    return Item(
-        ItemKind.MEMORY,
-        memory.text,
-        memory.said_at,
-        memory.scope,
-        earlier=is_earlier(memory.statement, memory.replaced_by, local_day(now())),
-        memory_id=memory.id,
-        quote=latest.quote if latest else None,
-        source=latest.source if latest else "",
-        conversation=latest.conversation if latest else None,
-    )
 
 
 def speaker_label(name: str, *, by_assistant: bool) -> str:

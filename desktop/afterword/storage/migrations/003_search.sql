@@ -43,7 +43,7 @@ CREATE TRIGGER index_words_call INSTEAD OF INSERT ON index_words BEGIN
 END;
 
 -- Spells text so that the tokenizer keeps C++ and C#, and takes each character of a script without spaces as a word.
--- memory/search/query.py spells queries in the same way.
+-- It also takes off the accents that the tokenizer does not know. memory/search/scripts.py does the same to queries.
 CREATE VIEW index_text (command, shelf, id, place, text) AS SELECT NULL, NULL, NULL, NULL, NULL WHERE 0;
 CREATE TRIGGER index_text_call INSTEAD OF INSERT ON index_text BEGIN
     INSERT INTO index_words VALUES (
@@ -51,18 +51,29 @@ CREATE TRIGGER index_text_call INSTEAD OF INSERT ON index_text BEGIN
         replace(replace(replace(replace(replace(replace(replace(
             CASE WHEN length(new.text) != length(CAST(new.text AS BLOB))
                       AND new.text GLOB '*' || char(91, 3584, 45, 3839, 4096, 45, 4255, 6016, 45, 6143,
-                                                    12352, 45, 55215, 131072, 45, 196607, 93) || '*'
+                                                    12352, 45, 55215, 131072, 45, 196607, 1456, 45, 1469, 1473, 1474,
+                                                    1570, 1571, 1573, 1600, 1609, 1611, 45, 1618)
+                                          || 'øØłŁđĐıёЁάέήίόύώΆΈΉΊΌΎΏ]*'
             THEN (
                 WITH RECURSIVE letters (letter, rest) AS (
                     SELECT '', new.text UNION ALL SELECT substr(rest, 1, 1), substr(rest, 2) FROM letters WHERE rest != ''
                 )
-                SELECT group_concat(iif(
-                    unicode(letter) BETWEEN 3584 AND 3839         -- Thai, Lao
+                SELECT group_concat(CASE
+                    WHEN letter < 'Ø' THEN letter
+                    WHEN unicode(letter) BETWEEN 3584 AND 3839    -- Thai, Lao
                     OR unicode(letter) BETWEEN 4096 AND 4255      -- Burmese
                     OR unicode(letter) BETWEEN 6016 AND 6143      -- Khmer
                     OR unicode(letter) BETWEEN 12352 AND 55215    -- Japanese, Chinese, Korean
-                    OR unicode(letter) BETWEEN 131072 AND 196607,
-                    ' ' || letter || ' ', letter), '') FROM letters
+                    OR unicode(letter) BETWEEN 131072 AND 196607 THEN ' ' || letter || ' '
+                    WHEN unicode(letter) BETWEEN 1456 AND 1469 OR unicode(letter) IN (1473, 1474)  -- Hebrew marks
+                    OR unicode(letter) BETWEEN 1611 AND 1618 OR unicode(letter) = 1600 THEN ''     -- Arabic marks
+                    WHEN unicode(letter) IN (1570, 1571, 1573) THEN char(1575)                     -- forms of alef
+                    WHEN unicode(letter) = 1609 THEN char(1610)                                    -- and of yeh
+                    ELSE substr(
+                        letter || 'oOlLdDiеЕαεηιουωΑΕΗΙΟΥΩ',
+                        1 + instr('øØłŁđĐıёЁάέήίόύώΆΈΉΊΌΎΏ', letter), 1
+                    )
+                END, '') FROM letters
             ) ELSE new.text END,
             '++', 'plusplus '), 'C#', 'csharp '), 'c#', 'csharp '), 'F#', 'fsharp '), 'f#', 'fsharp '),
             'ß', 'ss'), char(65039), ' ')  -- the mark that follows an emoji would join the next word
