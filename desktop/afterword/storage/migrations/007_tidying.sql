@@ -12,6 +12,12 @@ CREATE TABLE tidyings (
 CREATE INDEX tidyings_by_kept ON tidyings (kept_id);
 CREATE INDEX tidyings_by_retired ON tidyings (retired_id);
 
+-- Duplicates whose place a current memory has taken. What they say is still so.
+CREATE VIEW merged_memories AS
+    SELECT t.retired_id AS id FROM tidyings t CROSS JOIN changes c ON c.id = t.change_id
+    CROSS JOIN memories kept ON kept.id = t.kept_id
+    WHERE t.action = 'merge' AND c.state = 'approved' AND c.text = kept.text AND kept.replaced_by IS NULL;
+
 -- Its quotes are copies, which go with their originals.
 ALTER TABLE evidence ADD COLUMN copy_of INTEGER REFERENCES evidence ON DELETE CASCADE;
 CREATE INDEX evidence_by_original ON evidence (copy_of) WHERE copy_of IS NOT NULL;
