@@ -87,14 +87,13 @@ async def test_other_processes_use_the_running_apps_model(app):
     await archived(app, PUPPY, within=garden)
     async with serving(app.home, app.recall.handlers()), open_app(app.home) as command:
         await command.recall.catch_up()
-        agent = Recall(command.home, command.database, command.settings, None)
-        reply = await agent.answer(DOG, Reach.working_in(garden), 100)
+        reply = await command.recall.answer(DOG, Reach.working_in(garden), 100)
         assert [item.text for item in reply.items] == await found(command, DOG) == [PUPPY]
         assert reply == await app.recall.answer(DOG, EVERYTHING, 100)
-        assert not (await agent.answer(DOG, Reach(), 100)).items
+        assert not (await command.recall.answer(DOG, Reach(), 100)).items
         assert app.embedder.is_warm
         assert not command.embedder.is_warm
-    assert not (await Recall(app.home, app.database, app.settings, None).answer(DOG, EVERYTHING, 100)).items
+        assert not (await Recall(app.home, app.database, app.settings, None).answer(DOG, EVERYTHING, 100)).items
 
 
 async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):

@@ -1,6 +1,7 @@
 """The archive: the passages that search may return, derived from the messages of decided jobs."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,14 @@ PASSAGE_LENGTH = 2000
 
 _SHORTEST_ECHO = 3  # stems, so that a quote such as "yes, please" stands for nothing
 _COLUMNS = "message_id, document_id, scope, project_id, said_at, by_assistant, text"
-_NEXT_JOB = """SELECT min(id) FROM jobs
-               WHERE conversation_id = (SELECT conversation_id FROM jobs WHERE id = :job) AND id > :job"""
+# An agent's proposal is a job with no messages, and may stand between two that have them.
+_SIBLINGS = """FROM jobs WHERE conversation_id = (SELECT conversation_id FROM jobs WHERE id = :job)
+               AND EXISTS (SELECT 1 FROM messages WHERE job_id = jobs.id)"""
+_NEXT_JOB = f"SELECT id {_SIBLINGS} AND id > :job ORDER BY id LIMIT 1"
+_PREVIOUS_JOB = f"SELECT id {_SIBLINGS} AND id < :job ORDER BY id DESC LIMIT 1"
+_GUARDS = "(c.state IN ('rejected', 'waiting') OR m.scope = 'private')"
+_CLAIM = "e.message_id, e.quote, ifnull(m.text, c.text) AS claim, m.id IS NULL AS rejected"
+_THIRD_PERSON = re.compile(r"(?i)^(?:the )?(?:user|person)\b")  # what an agent calls someone who said "I"
 
 Span = tuple[int, int]
 _Passage = tuple[object, ...]  # the values of _COLUMNS
@@ -26,7 +33,7 @@ _Passage = tuple[object, ...]  # the values of _COLUMNS
 class _Guarded:
     """A quote behind a rejected or waiting change, or a private memory."""
 
-    message_id: int
+    message_id: int | None  # an agent's proposal cites none
     quote: str
     echoes: list[frozenset[str]]
     rejected: bool
@@ -56,13 +63,14 @@ async def withdraw_job(tx: Transaction, job_id: int) -> None:
 
 async def guard_echoes(tx: Transaction, job_id: int) -> None:
     """Call when a job's proposals have changed. The reply that echoes one may be in the next job, already archived."""
-    following = await tx.value(
-        f"""SELECT id FROM jobs WHERE id = ({_NEXT_JOB}) AND text_decided
-            AND EXISTS (SELECT 1 FROM messages m CROSS JOIN evidence e ON e.message_id = m.id WHERE m.job_id = :job)""",
+    for neighbour in await tx.column(
+        f"""SELECT id FROM jobs j WHERE id IN (({_PREVIOUS_JOB}), ({_NEXT_JOB})) AND text_decided AND (
+                EXISTS (SELECT 1 FROM evidence WHERE job_id = :job AND kind = 'agent')
+                OR j.id > :job AND EXISTS (
+                    SELECT 1 FROM messages m CROSS JOIN evidence e ON e.message_id = m.id WHERE m.job_id = :job))""",
         {"job": job_id},
-    )
-    if following:
-        await _archive(tx, following)
+    ):
+        await _archive(tx, neighbour)
 
 
 async def rebuild_around(tx: Transaction, message_ids: Sequence[int]) -> None:
@@ -127,18 +135,20 @@ async def _insert(tx: Transaction, rows: list[_Passage]) -> None:
 
 
 async def _guarded(tx: Transaction, job_id: int, conversation_id: int) -> list[_Guarded]:
-    """Of this job and the one before. An echo comes soon, and a conversation may have thousands of jobs."""
+    """Of this job, the one before, and agents' proposals beside it. A conversation may have thousands of jobs."""
     rows = await tx.all(
-        """SELECT e.message_id, e.quote, ifnull(m.text, c.text) AS claim, m.id IS NULL AS rejected
-           FROM messages said CROSS JOIN evidence e ON e.message_id = said.id
-           LEFT JOIN changes c ON c.id = e.change_id
-           LEFT JOIN memories m ON m.id = e.memory_id
-           WHERE said.job_id IN (:job, (SELECT max(id) FROM jobs WHERE conversation_id = :conversation AND id < :job))
-           AND (c.state IN ('rejected', 'waiting') OR m.scope = 'private')""",
+        f"""SELECT {_CLAIM} FROM messages said CROSS JOIN evidence e ON e.message_id = said.id
+            LEFT JOIN changes c ON c.id = e.change_id LEFT JOIN memories m ON m.id = e.memory_id
+            WHERE said.job_id IN (:job, ({_PREVIOUS_JOB})) AND {_GUARDS}
+            UNION ALL SELECT {_CLAIM} FROM jobs j CROSS JOIN evidence e ON e.job_id = j.id
+            CROSS JOIN changes c ON c.id = e.change_id LEFT JOIN memories m ON m.id = e.memory_id
+            WHERE j.conversation_id = :conversation AND e.kind = 'agent' AND c.kind = 'keep' AND {_GUARDS}
+              AND j.id BETWEEN ifnull(({_PREVIOUS_JOB}), 0) AND ifnull(({_NEXT_JOB}), (SELECT max(id) FROM jobs))""",
         {"job": job_id, "conversation": conversation_id},
     )
     return [
-        _Guarded(message, quote, echoes_of(claim, quote), bool(rejected)) for message, quote, claim, rejected in rows
+        _Guarded(message, quote, echoes_of(claim if message else _THIRD_PERSON.sub("", claim), quote), bool(rejected))
+        for message, quote, claim, rejected in rows
     ]
 
 

@@ -48,7 +48,7 @@ class SearchState:
 
 
 class Recall:
-    """With no embedder it never starts a model: the running app answers, or else keywords do."""
+    """With no embedder it goes by keywords alone, for callers that have found the app closed or hung."""
 
     def __init__(self, home: Home, database: Database, settings: Settings, embedder: Embedder | None) -> None:
         self._home = home
@@ -60,7 +60,7 @@ class Recall:
         """`skip` holds the keys of items that the reader already has."""
         query = checked(query)
         meaning: Meaning = self._meaning
-        if not self._is_app:
+        if self._embedder and not self._is_app:
             try:
                 question = remote.question_json(query, reach, budget, skip)
                 if reply := await remote.ask_app(self._home, "recall", question, APP_SECONDS):

@@ -22,7 +22,7 @@ async def ask_app(home: Home, verb: str, arguments: dict[str, Any], seconds: flo
     if not channel.address(home).exists():
         return None
     try:
-        reply = await in_daemon_thread(lambda: channel.request(home, verb, arguments, timeout=seconds))
+        reply = await in_daemon_thread(lambda: channel.request_if_awake(home, verb, arguments, timeout=seconds))
     except TimeoutError:
         raise AppBusyError from None
     except (OSError, ValueError):
