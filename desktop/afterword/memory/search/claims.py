@@ -11,7 +11,7 @@ from afterword.domain.scope import Reach
 from afterword.domain.text import sentences
 from afterword.domain.time import Moment, local_day
 from afterword.memory.archive import echoes_of
-from afterword.memory.search.records import WITHHELD, Record
+from afterword.memory.search.records import IS_EARLIER, WITHHELD, Record
 from afterword.storage.database import Queries, each
 
 
@@ -107,9 +107,8 @@ class Claims:
 async def claims_behind(db: Queries, found: Sequence[Record], reach: Reach, today: date) -> Claims:
     passages = [record for record in found if not record.is_memory]
     outdated = [Outdated(record) for record in found if record.is_memory and record.earlier]
-    earlier = "(k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0))"
     successor = "(SELECT -number FROM memories WHERE id = k.replaced_by)"
-    columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {earlier}, {successor}"
+    columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {IS_EARLIER}, {successor}"
     given = {
         "today": today.isoformat(),
         "messages": each({passage.message_id for passage in passages if passage.message_id}),

@@ -75,7 +75,8 @@ class _Composer:
         return record.item in self._quoted or self._tell_memory(record)
 
     def _tell_memory(self, memory: Record) -> bool:
-        if memory.item not in self._told:
+        merged = memory.row["replaced_by"] and not memory.earlier  # its successor is told, and says the same
+        if memory.item not in self._told and not merged:
             if not self._add(memory.as_item(memory.text)):
                 return False
             self._told[memory.item] = gist(memory.text)

@@ -21,6 +21,9 @@ WITHHELD = """(WITH RECURSIVE hidden (id) AS (
                    SELECT id FROM withheld_memories
                    UNION SELECT older.id FROM hidden JOIN memories older ON older.replaced_by = hidden.id
                ) SELECT id FROM hidden)"""
+# Whether what the memory `k` says is no longer so. Pass `today`.
+IS_EARLIER = """(k.replaced_by IS NOT NULL AND NOT EXISTS (SELECT 1 FROM merged_memories WHERE id = k.id)
+                 OR ifnull(k.ends_on < :today, 0))"""
 _PASSAGES = f"""
     SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
            m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
@@ -168,7 +171,7 @@ class Records:
             return []
         rows = await self._db.all(
             f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
-                       k.replaced_by IS NOT NULL OR ifnull(k.ends_on < :today, 0) AS earlier,
+                       {IS_EARLIER} AS earlier,
                        k.id, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
                        (SELECT said_at FROM memories WHERE id = k.replaced_by) AS replaced_at,
                        e.quote, e.source, e.conversation, {PROJECT_COLUMNS}
