@@ -12,8 +12,8 @@ from afterword.cli.commands import origin, with_app
 from afterword.cli.imports import run_import
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.domain.errors import SettingsError
-from afterword.domain.time import day_label, to_iso
-from afterword.system.options import CURATOR_KIND
+from afterword.domain.time import SECOND, day_label, to_iso
+from afterword.system.options import CURATOR_KIND, QUIET_SECONDS
 
 _SKIPPED_SHOWN = 20
 
@@ -59,6 +59,8 @@ async def scan(app: App) -> Report:
         say("Run `afterword resume` to catch up.")
     elif not any(state.enabled for state in await app.capture.sources()):
         say("No source is on. Turn one on with `afterword sources on NAME`.")
+    if not report.paused:
+        await app.queue.batch(app.settings.get(QUIET_SECONDS) * SECOND)
     if report.new_messages:
         await _say_estimate(app)
     return _captured(report, failed=False)
@@ -70,6 +72,7 @@ async def scan(app: App) -> Report:
 async def import_(app: App, paths: tuple[Path, ...]) -> Report:
     """Capture files, ZIPs or folders of any known format."""
     report, reference = await run_import(app, paths)
+    await app.queue.batch(0)  # a file is complete, so nothing waits for quiet
     result = _captured(report, failed=report.read_nothing)
     return Report({**result.data, "import": reference}, *result.blocks, failed=result.failed)
 
