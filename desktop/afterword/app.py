@@ -101,7 +101,7 @@ class App:
     def recall(self) -> Recall:
         from afterword.memory.recall import Recall
 
-        return Recall(self.home, self.database, self.settings, self.embedder)
+        return Recall(self.home, self.database, self.embedder)
 
     @cached_property
     def curator(self) -> Curator:

@@ -93,7 +93,7 @@ async def test_other_processes_use_the_running_apps_model(app):
         assert not (await command.recall.answer(DOG, Reach(), 100)).items
         assert app.embedder.is_warm
         assert not command.embedder.is_warm
-        assert not (await Recall(app.home, app.database, app.settings, None).answer(DOG, EVERYTHING, 100)).items
+        assert not (await Recall(app.home, app.database, None).answer(DOG, EVERYTHING, 100)).items
 
 
 async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):

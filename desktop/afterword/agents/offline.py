@@ -74,6 +74,6 @@ async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
     def by_keyword() -> "Recall":
         from afterword.memory.recall import Recall
 
-        return Recall(home, database, settings, None)
+        return Recall(home, database, None)
 
     return await Events(database, settings, Desk(home, database, settings), by_keyword).answer(event)

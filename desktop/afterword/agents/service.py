@@ -60,7 +60,8 @@ class Agents:
         """An MCP server's call, which shares the ledger of its client's hooks if they have spoken since it started."""
         agent = request["agent"]
         conversation = await ledger.conversation_of(self._app.database, agent, request["client"], request["started_at"])
-        caller = Caller(agent, conversation or request["conversation"], request["folder"], request["token"])
+        conversation = conversation or request["conversation"]
+        caller = Caller(agent, conversation, request["folder"], request["token"], request.get("deadline"))
         arguments = request["arguments"]
         match request["tool"]:
             case "recall":
@@ -82,7 +83,7 @@ class Agents:
         from afterword.memory.recall import Recall
 
         app = self._app
-        return app.recall if self._with_model else Recall(app.home, app.database, app.settings, None)
+        return app.recall if self._with_model else Recall(app.home, app.database, None)
 
     async def _on_hook(self, wake: Callable[[], None], event: dict[str, Any]) -> str:
         if event["kind"] in ("turn", "flush", "compacting"):

@@ -27,7 +27,6 @@ from afterword.memory.search.typeahead import matching_memories
 from afterword.storage.database import Database
 from afterword.system.child import ChildError
 from afterword.system.paths import Home
-from afterword.system.settings import Settings
 
 __all__ = ["Recall", "Reply", "SearchMode", "SearchState"]
 
@@ -50,7 +49,7 @@ class SearchState:
 class Recall:
     """With no embedder it goes by keywords alone, for callers that have found the app closed or hung."""
 
-    def __init__(self, home: Home, database: Database, settings: Settings, embedder: Embedder | None) -> None:
+    def __init__(self, home: Home, database: Database, embedder: Embedder | None) -> None:
         self._home = home
         self._database = database
         self._embedder = embedder

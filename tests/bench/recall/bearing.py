@@ -40,7 +40,7 @@ async def remember(app, texts):
 
 
 async def report(app, title, prompts, is_right):
-    cold = Recall(app.home, app.database, app.settings, None)
+    cold = Recall(app.home, app.database, None)
     for name, recall in (("model loaded", app.recall), ("keywords alone", cold)):
         right = [is_right(prompt, await recall.relevant(prompt, Reach(), 500)) for prompt in prompts]
         shares = (statistics.mean(part) for part in (right, right[::2], right[1::2]))
