@@ -30,7 +30,7 @@ def test_version(cli):
 def test_a_change_is_listed_edited_and_decided_by_its_id(cli, tmp_path):
     talk = [turn("I'm allergic to hazelnuts."), turn("I live in Lisbon."), turn("We use npm.", cwd=tmp_path)]
     cli.run("import", write_history(tmp_path / "talk.jsonl", talk))
-    assert "3 messages not in a job yet" in cli.run("status").stdout
+    assert [job["state"] for job in cli.json("jobs")["jobs"]] == ["queued", "queued"]
     assert cli.json("learn")["review"] == 2
     allergy, city, tool = sorted(change["id"] for job in cli.json("jobs")["jobs"] for change in job["changes"])
     assert "“I live in Lisbon" in cli.run("jobs").stdout

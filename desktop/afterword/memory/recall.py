@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+from afterword.domain.errors import SettingsError
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach, Scope
@@ -95,7 +96,11 @@ class Recall:
         return self._embedder.seconds_until_retry() if self._embedder else None
 
     async def state(self) -> SearchState:
-        if not self._embedder or not self._indexer or (name := self._embedder.model_name) == OFF:
+        try:
+            name = self._embedder.model_name if self._embedder else OFF
+        except SettingsError:
+            return SearchState(SearchMode.KEYWORDS, "Unknown until the settings are corrected.")
+        if not self._embedder or not self._indexer or name == OFF:
             return SearchState(SearchMode.KEYWORDS, "By keyword only: the embedding model is switched off.")
         if files := self._embedder.files():
             waiting = await self._indexer.waiting(files)
