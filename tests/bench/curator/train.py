@@ -26,10 +26,11 @@ DATA = Path(__file__).parent / "data"
 KINDS = ("personal", "project", "passing")
 FOLDS = 5
 ROUNDS = 4
-PENALTY = 0.5
-MEANING_SCALE = 1.0
-# Classes carry over to new prompts better than single words do, so they are held back less.
-SCALES = {"bias": 3, "has": 2, "voice": 2, "both": 0.6, "near": 0.7}
+PENALTY = 0.35
+TOLERANCE = 1e-3
+MEANING_SCALE = 0.8
+# The larger its scale, the less a kind of feature is held back.
+SCALES = {"bias": 3, "has": 1.5, "voice": 2, "word": 1.3, "both": 0.45, "near": 0.7}
 FEWEST_FOR_A_DIRECTION = 25
 SMALLEST_WEIGHT = 30
 CAUTION = {"words": 0.12, "meaning": 0.1}  # taken off every score: junk costs more than a miss
@@ -60,13 +61,28 @@ def prompts_of(rows):
     ]
 
 
-def table_of(claims, names):
-    """A row for each claim, with a one under each of these features that it has."""
-    column = {name: index for index, name in enumerate(names)}
-    table = np.zeros((len(claims), len(names)), np.float32)
-    for row, (features, _) in enumerate(claims):
-        table[row, [column[name] for name in features if name in column]] = 1
-    return table
+class Table:
+    """A row for each claim: its scaled features, then its vector once for each guiding feature that it has."""
+
+    def __init__(self, claims, names, guiding):
+        column = {name: index for index, name in enumerate(names)}
+        cells = [(row, column[name]) for row, (features, _) in enumerate(claims) for name in features if name in column]
+        self.rows, self.columns = np.array(cells).T
+        self.scales = np.array([SCALES.get(name.split()[0], 1) for name in names], float)
+        lengths = np.array([max(1, len(features)) for features, _ in claims])
+        self.values = self.scales[self.columns] / np.sqrt(lengths[self.rows])
+        guide = np.array([[name in has for name in guiding] for has in (set(claim[0]) for claim in claims)], float)
+        self.guide = guide * MEANING_SCALE / np.sqrt(np.maximum(1, guide.sum(axis=1, keepdims=True)))
+        self.vectors = np.array([vector for _, vector in claims], float)
+
+    def weights(self, shares):
+        words = np.bincount(self.columns, self.values * shares[self.rows], len(self.scales))
+        return words, (self.guide.T * shares) @ self.vectors
+
+    def scores(self, shares):
+        words, directions = self.weights(shares)
+        by_words = np.bincount(self.rows, self.values * words[self.columns], len(shares))
+        return by_words + ((self.vectors @ directions.T) * self.guide).sum(axis=1)
 
 
 def fit(claims, labels, guides):
@@ -74,34 +90,41 @@ def fit(claims, labels, guides):
     counts = Counter(feature for features, _ in claims for feature in features)
     names = sorted(name for name in counts if counts[name] > 1)
     guiding = [name for name in names if name.split()[0] in guides and counts[name] >= FEWEST_FOR_A_DIRECTION]
-    scales = np.array([SCALES.get(name.split()[0], 1) for name in names], np.float32)
-    lengths = np.array([[max(1, len(features))] for features, _ in claims], np.float32)
-    words = table_of(claims, names) * scales / np.sqrt(lengths)
-    guide = table_of(claims, guiding)
-    guide *= MEANING_SCALE / np.sqrt(np.maximum(1, guide.sum(axis=1, keepdims=True)))
-    vectors = np.array([vector for _, vector in claims])
-    shares = solve(words @ words.T + (guide @ guide.T) * (vectors @ vectors.T), np.where(labels, 1.0, -1.0))
-    weights = np.rint(shares @ words * scales * UNIT).astype(int).tolist()
-    directions = np.rint((guide.T * shares) @ vectors * MEANING_SCALE * UNIT).astype(int).tolist()
+    table = Table(claims, names, guiding)
+    words, meaning = table.weights(solve(table, np.where(labels, 1.0, -1.0)))
+    weights = np.rint(words * table.scales * UNIT).astype(int).tolist()
+    directions = np.rint(meaning * MEANING_SCALE * UNIT).astype(int).tolist()
     kept = {name: weight for name, weight in zip(names, weights, strict=True) if abs(weight) >= SMALLEST_WEIGHT}
     return Scorer(0, kept, dict(zip(guiding, directions, strict=True)))
 
 
-def solve(likeness, signs):
+def solve(table, signs):
     """Each claim's share in the weights. Those that are already clear of the margin drop out, round by round."""
-    close = np.ones(len(signs), bool)
+    close, shares = np.ones(len(signs), bool), np.zeros(len(signs))
     for _ in range(ROUNDS):
-        shares = np.zeros(len(signs))
-        shares[close] = np.linalg.solve(likeness[np.ix_(close, close)] + PENALTY * np.eye(close.sum()), signs[close])
-        close = signs * (likeness @ shares) < 1
+        shares = conjugate_gradients(
+            lambda x, on=close: on * table.scores(x) + PENALTY * x, close * signs, close * shares
+        )
+        close = signs * table.scores(shares) < 1
     return shares
+
+
+def conjugate_gradients(apply, target, guess):
+    """Solves `apply(x) == target` without the matrix, which would grow with the square of the data."""
+    step = rest = target - apply(guess)
+    while (size := rest @ rest) > TOLERANCE**2 * len(rest):
+        moved = apply(step)
+        length = size / (step @ moved)
+        guess, rest = guess + length * step, rest - length * moved
+        step = rest + (rest @ rest) / size * step
+    return guess
 
 
 def train(prompts, name):
     """A label is for a whole prompt. Where it has several claims, a first round picks the one that lasts."""
     passing = [claim for prompt in prompts if prompt.kind == "passing" for claim in prompt.claims]
     lasting = [prompt for prompt in prompts if prompt.kind != "passing" and prompt.claims]
-    guides = ("bias", "voice", "has") if name == "meaning" else ()
+    guides = ("bias", "voice", "has", "opens") if name == "meaning" else ()
 
     def fit_lasting(chosen):
         return fit(chosen + passing, [True] * len(chosen) + [False] * len(passing), guides)

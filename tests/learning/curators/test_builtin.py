@@ -58,6 +58,13 @@ async def kept(*texts, **options):
         ("As a vegetarian, what do I cook tonight?", "Vegetarian", "personal"),
         ("What can I give my uncle Olaf, who lives in Bergen?", "Uncle Olaf lives in Bergen", "personal"),
         ("My husband Piet asks if it prints.", "Husband is Piet", "personal"),
+        ("Turns out I'm not allergic to kiwi.", "Is not allergic to kiwi", "personal"),
+        ("Noor, my wife, is a pharmacist.", "Noor, their wife, is a pharmacist", "personal"),
+        (
+            "Remember that our docs are at https://example.org/my/docs.",
+            "The docs are at https://example.org/my/docs",
+            "project",
+        ),
         ("Ich wohne im Schwarzwald.", "Ich wohne im Schwarzwald", "personal"),
         ("In all my projects, always pin versions.", "In all their projects, always pin versions", "personal"),
         ("We use pnpm, not npm. Redo it.", "Uses pnpm, not npm", "project"),
@@ -95,6 +102,15 @@ async def test_it_finds_the_fact_without_the_request(text, statement, scope):
         "Remember that crash from Monday?",
         "Remember to close the file.",
         "A: I live in Oslo.",
+        "Forget that I live in Oslo.",
+        "I'm particularly interested in vegan snacks.",
+        "I had no idea my home town was so old.",
+        "I'd probably hate living in Oslo.",
+        "Book the early train so I can have dinner with my wife.",
+        "I've lived there since 2019.",
+        "Yes, always sort them.",
+        "https://example.org/we/always/use/pnpm",
+        "I always work best when...",
     ],
 )
 async def test_it_stays_silent(text):
@@ -130,6 +146,23 @@ async def test_a_role_play_goes_on_until_it_is_ended():
 async def test_a_pronoun_stays_with_what_it_refers_to():
     assert await kept("I have a sister. She lives in Bergen.") == ["Has a sister. She lives in Bergen"]
     assert await kept("She lives in Bergen.") == []
+    assert await kept("I have two cats. They're called Salt and Pepper.") == [
+        "Has two cats. They're called Salt and Pepper"
+    ]
+    assert await kept("I went to Porto. I've lived there since 2019.") == ["Went to Porto. Has lived there since 2019"]
+
+
+async def test_a_change_of_heart_is_not_cut_off():
+    assert await kept("I work at Globex. I hate it.") == ["Works at Globex. Hates it"]
+
+
+async def test_outside_a_project_only_work_is_taken_for_a_projects():
+    async def scopes(text):
+        batch = Batch((Message(1, Role.USER, text, SAID_AT),))
+        return [proposal.scope for proposal in await BuiltinCurator(AbsentModel()).propose(batch)]
+
+    assert await scopes("Remember that the blue one is spare.") == [ScopeKind.PERSONAL]
+    assert await scopes("Remember that we deploy from main.") == [ScopeKind.PROJECT]
 
 
 async def test_a_yes_accepts_an_offer_to_remember():

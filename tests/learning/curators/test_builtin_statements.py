@@ -30,6 +30,9 @@ WEDNESDAY = date(2026, 3, 11)
         ("Call me Kat", ["Wants to be called Kat"]),
         ('I sign off with "my best, I mean it"', ['Signs off with "my best, I mean it"']),
         ("We host in us-east-1 for the US", ["Hosts in us-east-1 for the US"]),
+        ("It's yarn, not npm", ["Uses yarn, not npm"]),
+        ("I sold the van and now drive a Fiat", ["Sold the van", "Drives a Fiat"]),
+        ("I love Porto. I've lived there for years", ["Loves Porto. Has lived there for years"]),
         ("pnpm is required", ["pnpm is required"]),
         ("我对花生过敏。", ["我对花生过敏"]),
     ],
@@ -51,6 +54,8 @@ def test_in_a_project_we_is_the_team():
         ("Exam is next Monday", "Exam is on 16 March 2026", "2026-03-16", "2026-03-16"),
         ("Is leaving on Friday", "Is leaving on 13 March 2026", "2026-03-13", "2026-03-13"),
         ("Is away next week", "Is away in the week of 16 March 2026", "2026-03-16", "2026-03-22"),
+        ("Is away the week after next", "Is away in the week of 23 March 2026", "2026-03-23", "2026-03-29"),
+        ("Bought it on Black Friday", "Bought it on Black Friday", None, None),
         ("Is moving in two months", "Is moving in May 2026", "2026-05-01", "2026-05-31"),
         ("Launch is on Feb 2nd", "Launch is on 2 February 2027", "2027-02-02", "2027-02-02"),
         ("Is away from May to July 2028", "Is away from May 2028 to July 2028", "2028-05-01", "2028-07-31"),
@@ -80,6 +85,14 @@ def test_undated_text_resolves_nothing():
     assert (dated.text, dated.starts_on, dated.ends_on) == ("Flies out tomorrow, back in May", None, None)
 
 
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [("I'm 34", "Is 34 years old (as of March 2026)"), ("My son is 6", "Son is 6 (as of March 2026)")],
+)
+def test_an_age_says_when_it_held(said, text):
+    assert [statement.text for statement in statements_in(said, 1_773_230_400_000, about_project=False)] == [text]
+
+
 def replaces(older, newer):
     contests = []
     for said in (older, newer):
@@ -101,6 +114,14 @@ def replaces(older, newer):
         ("I'm allergic to hazelnuts", "I'm not allergic to hazelnuts after all"),
         ("I'm vegetarian", "I'm no longer vegetarian"),
         ("I'm vegetarian", "I'm vegan now"),
+        ("I work at Globex", "I left Globex and joined Initech"),
+        ("I live in Oslo. I moved there in 2009", "I moved to Porto"),
+        ("I smoke", "I quit smoking two weeks ago"),
+        ("I prefer tabs", "I prefer spaces now"),
+        ("I'm 34", "I just turned 35"),
+        ("Always answer in German", "From now on, answer in English"),
+        ("We deploy on Fridays", "We don't deploy on Fridays anymore"),
+        ("We support Safari", "We no longer support Safari"),
         ("I drink coffee", "I stopped drinking coffee"),
         ("My manager is Priya", "My manager is now Lars"),
         ("My favourite colour is green", "My favorite color is red"),
@@ -145,6 +166,12 @@ def test_a_correction_replaces(older, newer):
         ("I work at Globex", "I'm a volunteer at Oxfam"),
         ("I work at Globex", "I joined Toastmasters Club"),
         ("My manager is Priya", "My manager is strict"),
+        ("I speak French", "I speak Polish"),
+        ("I run on Mondays", "I run on Thursdays"),
+        ("I use zsh", "I prefer fish"),
+        ("I have a dog. Her name is Luna", "I have a dog. His name is Rex"),
+        ("We deploy on Fridays", "We don't deploy on Mondays"),
+        ("We ship on 3 May", "We ship on 9 June"),
         ("We use npm", "We use poetry"),
         ("We use npm", "We don't use yarn"),
         ("We use npm in the frontend", "We use pnpm in the backend"),

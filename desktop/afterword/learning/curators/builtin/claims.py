@@ -9,6 +9,7 @@ from afterword.domain.text import sentence_spans, words
 from afterword.learning.curators.builtin.lexicon import CODE, classes_in, either, grammar, table, with_apostrophes
 from afterword.learning.curators.builtin.prose import own_prose
 from afterword.learning.curators.builtin.sieve import STANDING, could_last
+from afterword.learning.curators.builtin.wording import as_choice_of_tool
 
 LONGEST_SENTENCE = 600
 LONG_MESSAGE = 2000  # more often pasted than typed
@@ -19,6 +20,7 @@ _BREAK = re.compile(
     |\ (?:and|but|because|cause|given(?:\ that)?)
       \ (?=(?:now\ )?(?:(?:i|we)(?:'?m|'?ve|'re)?\ |(?:my|our)\ \w{{1,20}}\ \w))
     |\ and\ (?=s?he(?:'s)?\ )
+    |\ but\ (?=(?:please\ )?(?:keep|make|give|tell|show)\ )
     |\ (?:since|as)\ (?=(?:i|we)(?:'m|'re|\ am|\ are|\ have|\ don't|\ live|\ work|\ use)\ )
     |\ so\ (?!that|far|much|many|long)
     |\ (?=(?:can|could|would)\ you\ |how\ (?:do|can|should)\ i\ |what\ (?:should|can|do)\ i\ )
@@ -30,18 +32,20 @@ _FILLING = either(
     yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; please; pls; again; heads[- ]up; in any case;
     (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
     to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
-    you should know(?: that)?; (?:as|like) i (?:said|mentioned)(?: before| earlier)?;
+    you should know(?: that)?; (?:it )?turns out(?: that)?;
+    (?:as|like) i (?:said|mentioned)(?: before| earlier)?;
     (?:since|because|given(?: that)?|as)(?= (?:(?:i|we)(?:'\w{1,2})?|my|our|this) )"""
 )
 _LABEL = either(
-    """no; nope; right; look; now; note; nb; ps; reminder; context; background; correction; unrelated; important;
-    (?:quick |small |life )?update; (?:good|big) news; one more thing; after all(?: that)?"""
+    """no; nope; right; look; now; note; nb; ps; reminder; context; background; correction; typo; oops; wait;
+    unrelated; important; (?:quick |small |life )?update; (?:good|big) news; one more thing; after all(?: that)?"""
 )
 _FILLER = re.compile(rf"(?:[-*•] |\d{{1,2}}[.)] |(?:{_FILLING}|{_LABEL}(?=[,:!]))(?:[,:!] {{0,3}}| {{1,3}}))+", re.I)
 _POLITELY = either(r"(?:can|could|will|would) you(?: please)?; i(?: want| need|'d like) you to; just; always")
 _LATER = r"(?: for (?:later|next time|the future|future \w{1,20}))?"
 _DEMAND = either(
-    rf"""(?:remember|memori[sz]e)(?: this| that)?{_LATER}(?: ?[:,]| -); remember{_LATER} that;
+    rf"""(?:remember(?!, (?:it|you|there|life|the key)\b)|memori[sz]e)(?: this| that)?{_LATER}(?: ?[:,]| -);
+    remember{_LATER} that;
     remember(?= (?:i|i'm|i've|we|we're|my|our|to always|to never) )(?: to)?;
     (?:don'?t|do not|never) forget(?: that| ?[:,]|(?= (?:i|i'm|we|my|our) ));
     (?:make a note|note for (?:later|the future)|for future reference)(?: that| ?[:,]);
@@ -65,15 +69,21 @@ _ASIDE = re.compile(
 _OPENS_CLAIM = re.compile(rf"(?:now )?{_PERSON} |s?he\b|(?:ich|je|j'ai|soy|tengo|eu) |我", re.IGNORECASE)
 _INTRODUCTION = re.compile(
     r"(?:when|whenever|if|unless|before|after|once|in|on|for|at|from|going|every|each time|any ?time|until|next|last"
-    r"|this|these)\b",
+    r"|this|these|whatever|whichever|wherever|no matter)\b",
     re.I,
 )
+_NAME = re.compile(r"[A-ZÀ-Þ][^\W\d_]{1,20}(?: [A-ZÀ-Þ][^\W\d_]{1,20})?")
+_APPOSITION = re.compile(r"(?:my|our) (?:[\w-]{1,20} )?[\w-]{2,20}")
+_AFTER_APPOSITION = re.compile(rf", (?:{_APPOSITION.pattern}|{_NAME.pattern}), (?:is .|was |are )$")
 _HAS_VERB = re.compile(r"\b(?:is|are|was|were|has|have|doesn't|isn't|won't)\b|'s\b", re.IGNORECASE)
 _DOUBT = re.compile(
     r"i(?:'m| am)? (?:not (?:\w{1,10} )?(?:sure|certain)|think|believe|guess)(?: yet| though| so)?\W*$", re.I
 )
 _ASKS = re.compile(r"(?:any|anything|is there|thoughts|ideas|tips|suggestions|recommendations)\b", re.IGNORECASE)
 _WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering) ", re.IGNORECASE)
+_PURPOSE = re.compile(r"(?:i|we|you|my \w{1,20}(?: and i)?) (?:can|could)(?!'t| ?not| only)\b", re.IGNORECASE)
+_OF_THE_PROJECT = re.compile(r"(?:this|the) (?:whole )?(?:project|repo|repository|codebase|team|app) \w", re.I)
+_AFTERTHOUGHT = re.compile(r"(?<=\w),? (?:by the way|btw|fyi)\W{0,3}$", re.IGNORECASE)
 _FORBIDS_IT = re.compile(r"(?:don'?t|do not) \w{1,20} (?:it|them)\b", re.IGNORECASE)
 _NAMED_RELATIVE = re.compile(r"\b(?i:my) ([\w-]{2,20}),? [A-ZÀ-Þ][^\W\d_]{1,20}(?![\w'])")
 _IN_PASSING = re.compile(
@@ -101,6 +111,7 @@ class Claim:
     sentence: tuple[int, int]
     around: str = ""  # the words before and after it
     demanded: bool = False  # the person said to remember it
+    follows: bool = False  # it is what comes of the claim before, after a "so"
     company: frozenset[str] = frozenset()  # what else the message holds, such as a question
 
 
@@ -162,13 +173,15 @@ def _claims_of(prose: str, sentence: tuple[int, int], *, listed: bool) -> Iterat
         wanted = closing_demand or (demanded and (index == 0 or mood is Mood.STATEMENT))
         if not wanted and (aside := _aside(prose, first, last, mood)):
             (first, last), mood = aside, Mood.STATEMENT
-        if mood is not Mood.QUESTION:
+        follows = index > 0 and "so" in prose[parts[index - 1][1] : first].split()
+        if mood is not Mood.QUESTION and not (follows and _PURPOSE.match(prose, first, last)):
             around = f"{prose[max(0, first - 120) : first]} {prose[last : last + 120]}"
-            yield Claim(first, last, _spelled_out(prose[first:last]), mood, sentence, around, wanted)
+            yield Claim(first, last, _spelled_out(prose[first:last]), mood, sentence, around, wanted, follows)
 
 
 def _spelled_out(text: str) -> str:
     """The words "As a nurse" say "I'm a nurse", but "As a workaround" do not."""
+    text = re.sub(r"(?i)^been ", "I've been ", as_choice_of_tool(_AFTERTHOUGHT.sub("", text)))
     role = re.match(r"as (?=an? |someone )", text, re.IGNORECASE)
     return f"I'm {text[role.end() :]}" if role and not classes_in(text).isdisjoint(table("topics")) else text
 
@@ -189,12 +202,14 @@ def _aside(prose: str, start: int, end: int, mood: Mood) -> tuple[int, int] | No
 
 
 def _clauses(prose: str, start: int, end: int, *, asks: bool) -> Iterator[tuple[int, int, Mood]]:
+    opening = start
     breaks = [found.span() for found in _BREAK.finditer(prose, start, end)]
     asks = asks and prose[start:end].rstrip("!) ").endswith(("?", "？", "吗", "か。"))
     for last, following in [*breaks, (end, end)]:
         first = _after_filler(prose, start, following)
         if first < last:
-            mood = _mood(prose[first:last], asks=asks, final=last == end)
+            resumes = not asks and _AFTER_APPOSITION.search(prose, max(opening, first - 50), first + 4)
+            mood = Mood.STATEMENT if resumes else _mood(prose[first:last], asks=asks, final=last == end)
             asks = asks and mood is not Mood.QUESTION
             yield first, last, mood
         start = following
@@ -210,9 +225,11 @@ def _mood(clause: str, *, asks: bool, final: bool) -> Mood:
     is_relative = second in ("i", "we") or (first == "which" and second in ("is", "means", "makes"))
     if first in grammar("asking") and not is_relative:
         return Mood.QUESTION if asks or not first.startswith("who") else Mood.STATEMENT
+    if first == "work" and second in ("as", "at", "for"):  # only the "I" is left out
+        return Mood.STATEMENT
     if first in grammar("orders") and _NOT_AFTER_ORDER.isdisjoint((second, third)):
         return Mood.ORDER
-    return Mood.STATEMENT
+    return Mood.ORDER if second in ("please", "pls") and not third else Mood.STATEMENT
 
 
 def _joined(prose: str, clauses: list[tuple[int, int, Mood]], *, whole: bool) -> list[tuple[int, int, Mood]]:
@@ -237,8 +254,10 @@ def _leads_in(before: str, link: str, clause: str) -> bool:
     """Whether these words only set the scene for the next, as in "In this repo, …" or "My wife and I …"."""
     if before.count(",") > 1:
         return False
+    if link == ", " and _NAME.fullmatch(before) and _APPOSITION.fullmatch(clause):
+        return True
     if _INTRODUCTION.match(before):
-        return before.lower().startswith(("if", "when", "unless")) or not _HAS_VERB.search(before)
+        return before.lower().startswith(("if", "wh", "unless", "no matter")) or not _HAS_VERB.search(before)
     if link == " and " and before.lower().startswith("my "):
         return len(before.split()) <= 3 and not _HAS_VERB.search(before)
     return ":" in link and len(before.split()) <= 4 and not (_OPENS_CLAIM.match(before) or _OPENS_CLAIM.match(clause))
@@ -250,6 +269,8 @@ def _continues(earlier: Mood, link: str, clause: str, mood: Mood) -> bool:
     if _DOUBT.match(clause) or clause.startswith(("who ", "who's ")):
         return True
     if _OPENS_CLAIM.match(clause) or _WANTS.match(clause) or asks_to_remember(clause):
+        return False
+    if earlier is Mood.ORDER and _OF_THE_PROJECT.match(clause):
         return False
     if mood is Mood.ORDER:
         if _FORBIDS_IT.match(clause) and "so" not in link.split():

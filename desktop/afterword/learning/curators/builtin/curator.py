@@ -1,9 +1,8 @@
 """Reads a batch: cuts each message into claims, judges them, and words those that last."""
 
 import asyncio
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Protocol
 
@@ -12,21 +11,17 @@ from afterword.domain.memories import EvidenceKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch, Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
+from afterword.learning.curators.builtin.candidates import Candidate, standing_alone
 from afterword.learning.curators.builtin.claims import Claim, asks_to_remember, claims_in
 from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import Verdict, bar_for, judge, text_to_embed
-from afterword.learning.curators.builtin.lexicon import classes_in, table
+from afterword.learning.curators.builtin.judge import bar_for, judge, text_to_embed
+from afterword.learning.curators.builtin.lexicon import classes_in, is_english
 from afterword.learning.curators.builtin.prose import is_playing
 from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
 
-_NOT_UNLIKELY = -0.4
-_SOMEONE = re.compile(r"(?:he|she|his|her)\b", re.IGNORECASE)
-_LEANS_BACK = re.compile(
-    r"(?:he|she|his|her|they(?!/)|their|it(?!'s (?:been )?(?:decided|final|an? \w{1,20} project))|its|both|those|which"
-    r"|that(?! is why)|(?:this|these)(?= (?:is|was|are|were) (?!an? )))\b",
-    re.IGNORECASE,
-)
+_WORK = frozenset({"process", "tool", "code"})
+_OWN_AFFAIRS = _WORK | {"self", "own", "team", "codebase", "uses", "decided", "standing"}
 
 
 class Embeds(Protocol):
@@ -34,20 +29,6 @@ class Embeds(Protocol):
     def model_name(self) -> str: ...
 
     async def embed_plain(self, texts: Sequence[str]) -> Sequence[Sequence[float]] | None: ...
-
-
-@dataclass
-class _Candidate:
-    message: Message
-    claim: Claim
-    features: list[str]
-    verdict: Verdict
-    bar: float
-    accepted: Suggestion | None = None  # what the message says yes to, in which the claim stands
-
-    @property
-    def lasts(self) -> bool:
-        return self.claim.demanded or self.verdict.lasting > self.bar
 
 
 class BuiltinCurator:
@@ -61,7 +42,7 @@ class BuiltinCurator:
             return []
         return await asyncio.to_thread(_proposals, candidates, in_project=batch.project is not None)
 
-    async def _weigh_meaning(self, doubtful: Sequence[_Candidate]) -> None:
+    async def _weigh_meaning(self, doubtful: Sequence[Candidate]) -> None:
         if not doubtful or not judge("words").fits(self._embedder.model_name):
             return
         # A message at a time: a quantised model's answer shifts with the texts that share its batch.
@@ -73,13 +54,13 @@ class BuiltinCurator:
             await asyncio.to_thread(_judge_again, candidates, vectors)
 
 
-def _judge_again(candidates: Sequence[_Candidate], vectors: Sequence[Sequence[float]]) -> None:
+def _judge_again(candidates: Sequence[Candidate], vectors: Sequence[Sequence[float]]) -> None:
     for candidate, vector in zip(candidates, vectors, strict=True):
         candidate.verdict = judge("meaning").verdict(candidate.features, vector)
 
 
-def _candidates(batch: Batch) -> list[_Candidate]:
-    found: list[_Candidate] = []
+def _candidates(batch: Batch) -> list[Candidate]:
+    found: list[Candidate] = []
     playing = False
     last_said: Message | None = None
     for before, message in zip((batch.lead_in, *batch.messages), batch.messages, strict=False):
@@ -101,19 +82,21 @@ def _candidates(batch: Batch) -> list[_Candidate]:
     return found
 
 
-def _judged(message: Message, claim: Claim, accepted: Suggestion | None = None) -> _Candidate:
+def _judged(message: Message, claim: Claim, accepted: Suggestion | None = None) -> Candidate:
     features = features_of(claim)
-    return _Candidate(message, claim, features, judge("words").verdict(features), bar_for(claim), accepted)
+    return Candidate(message, claim, features, judge("words").verdict(features), bar_for(claim), accepted)
 
 
-def _proposals(candidates: Sequence[_Candidate], *, in_project: bool) -> list[Proposal]:
+def _proposals(candidates: Sequence[Candidate], *, in_project: bool) -> list[Proposal]:
     proposals = []
-    for candidate in _standing_alone(candidates):
+    for candidate in standing_alone(candidates):
         message, claim = candidate.message, candidate.claim
         said = (candidate.accepted or message).text[claim.start : claim.end]
         if MASK in said:
             continue
         about_project = _is_about_project(candidate, in_project=in_project)
+        if about_project and not in_project and _is_about_the_world(candidate):
+            continue
         scope = ScopeKind.PROJECT if about_project else ScopeKind.PERSONAL
         excerpt = Excerpt(message.id, message.text if candidate.accepted else message.text[slice(*claim.sentence)])
         kind = EvidenceKind.ACCEPTED if candidate.accepted else EvidenceKind.SAID
@@ -123,33 +106,20 @@ def _proposals(candidates: Sequence[_Candidate], *, in_project: bool) -> list[Pr
     return proposals
 
 
-def _is_about_project(candidate: _Candidate, *, in_project: bool) -> bool:
+def _is_about_project(candidate: Candidate, *, in_project: bool) -> bool:
     classes = classes_in(candidate.claim.text)
     if classes & {"anywhere", "codebase"}:
         return "anywhere" not in classes
-    if candidate.message.speaker and not in_project and classes.isdisjoint({"process", "tool", "code"}):
+    if candidate.message.speaker and not in_project and classes.isdisjoint(_WORK):
         return False
+    if candidate.claim.demanded and not in_project and classes.isdisjoint({*_WORK, "team"}):
+        return False
+    if in_project and "tool" in classes and candidate.claim.text.lower().startswith(("we ", "we'")):
+        return True
     return candidate.verdict.about_project > 0
 
 
-def _standing_alone(candidates: Sequence[_Candidate]) -> Iterator[_Candidate]:
-    """A claim like "Her name is Luna" means nothing without what came just before, so it joins that or is dropped."""
-    held: _Candidate | None = None
-    for candidate in candidates:
-        claim = candidate.claim
-        leans = bool(_LEANS_BACK.match(claim.text))
-        adds = candidate.lasts or (leans and _tells_of_someone(candidate))
-        if leans and adds and held and held.message is candidate.message and claim.start - held.claim.end < 8:
-            sentence = (held.claim.sentence[0], claim.sentence[1])
-            held = replace(held, claim=replace(held.claim, end=claim.end, sentence=sentence))
-        elif claim.demanded or (candidate.lasts and not leans):
-            yield from filter(None, [held])
-            held = candidate
-    yield from filter(None, [held])
-
-
-def _tells_of_someone(candidate: _Candidate) -> bool:
-    """Alone, the classifier takes "She is allergic to eggs" for talk of a stranger."""
-    classes = classes_in(candidate.claim.text)
-    likely = candidate.verdict.lasting > _NOT_UNLIKELY or not classes.isdisjoint(table("topics"))
-    return bool(_SOMEONE.match(candidate.claim.text)) and likely and classes.isdisjoint({"passing", "guess"})
+def _is_about_the_world(candidate: Candidate) -> bool:
+    """Outside a project, what sounds like a convention but names neither the person nor any work is an opinion."""
+    claim = candidate.claim
+    return not claim.demanded and is_english(claim.text) and _OWN_AFFAIRS.isdisjoint(classes_in(claim.text))

@@ -20,6 +20,7 @@ _DAYS = {
     "tonight": 0,
 }
 _BEFORE_A_MONTH = ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
+_BEFORE_A_NAMED_DAY = ("the ", "black ", "cyber ", "good ", "easter ", "palm ", "ash ", "shrove ", "maundy ", "whit ")
 _STEPS = {"next": 1, "last": -1, "this": 0}
 
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
@@ -37,6 +38,7 @@ _DATE = re.compile(
     | (?P<named>{"|".join(_DAYS)})
     | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{_WEEKDAY})
       (?:\ (?P<week_step>next|last|this)\ week)?
+    | the\ (?P<far_period>weekend|week|month|year)\ (?P<far>after\ next|before\ last)
     | (?<!the\ )(?P<step>next|last|this)\ (?P<period>weekend|week|month|year)
     | (?P<count>{_COUNT})\ (?P<unit>{_UNIT})s?(?:\ (?P<direction>ago|from\ now))?
     )(?![\w'/]|[-–]\d)""",
@@ -98,8 +100,12 @@ def resolve(text: str, today: date | None) -> Dated:
             if not (found["year"] or found["iso"]):
                 text = text[: found.start()] + _phrase(found, period) + text[found.end() :]
     if today and _VAGUE.search(covered(text)):
-        text += f" (as of {_month(today.year, today.month).label})"
+        text += as_of(today)
     return Dated(text, *_covered_days(periods, today, past=past))
+
+
+def as_of(today: date) -> str:
+    return f" (as of {_month(today.year, today.month).label})"
 
 
 def _from_its_first_day(period: _Period, before: str, lead: str) -> _Period:
@@ -146,6 +152,8 @@ def _period(found: re.Match[str], text: str, today: date | None, *, past: bool) 
         return _day(today + timedelta(_DAYS[found["named"].lower()]))
     if found["weekday"]:
         return _weekday(found, text, today, past=past)
+    if found["far"]:
+        return _shifted(today, found["far_period"].lower(), 2 if found["far"].lower() == "after next" else -2)
     if found["period"]:
         return _shifted(today, found["period"].lower(), _STEPS[found["step"].lower()])
     word = found["count"].lower()
@@ -187,7 +195,7 @@ def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _
 def _weekday(found: re.Match[str], text: str, today: date, *, past: bool) -> _Period | None:
     step = (found["weekday_step"] or "").lower()
     once = step or found["week_step"] or past or _FUTURE.search(text) or _APPOINTED.search(text)
-    if not once or _RECURRING.search(text) or text[: found.start()].lower().endswith("the "):
+    if not once or _RECURRING.search(text) or text[: found.start()].lower().endswith(_BEFORE_A_NAMED_DAY):
         return None
     ahead = _WEEKDAYS.index(found["weekday"].lower()) - today.weekday()
     if week := found["week_step"] or ("week" in found[0].lower() and step):

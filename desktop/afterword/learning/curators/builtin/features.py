@@ -1,5 +1,6 @@
 """What the classifier sees of a claim: its words, their classes, its shape and its surroundings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
@@ -7,6 +8,18 @@ from afterword.learning.curators.builtin.claims import Claim
 from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_at, classes_in, grammar, table, tokens
 
 _PRONOUNS = {"i": "i", "my": "my", "we": "we", "our": "our", "you": "you", "your": "you", "it": "it", "that": "it"}
+_ADVERB = r"(?:(?:not|just|also|still|already|always|never|only|even|all|\w{3,12}ly) ){0,2}"
+_TENSES = {
+    name: re.compile(rf"(?:\w+ ){{0,2}}?{pattern}")
+    for name, pattern in {
+        "has been doing": rf"ha(?:ve|s) {_ADVERB}been {_ADVERB}\w+ing\b",
+        "is doing": rf"(?:am|is|are|was|were) {_ADVERB}\w{{2,}}ing\b",
+        "is done": rf"(?:is|are) {_ADVERB}\w{{2,}}ed\b",
+        "would do": r"(?:will|would|can|could|should)\b",
+        "did": rf"(?:(?:on|in|at|last|during|back) (?:\w+ ){{1,14}}?)?(?:i|we) {_ADVERB}(?:\w+[^e ]ed|was|were|had"
+        r"|did|went|got|took|made|met|saw|bought|found|gave|spent|flew|ran|came|paid|sold|lost|left|woke|ate|wrote)\b",
+    }.items()
+}
 
 
 def features_of(claim: Claim) -> list[str]:
@@ -59,4 +72,8 @@ def _marks(claim: Claim, cased: Sequence[str], shapes: Sequence[str]) -> Iterato
     yield from {"NAME", "CODE", "QUOTED", "YEAR", "NUMBER"}.intersection(shapes)
     if any(word[0].islower() and not word.islower() for word in cased) or "()" in claim.text:
         yield "CODE"
+    plain = " ".join(cased[:20]).lower()
+    yield from (tense.replace(" ", "-") for tense, pattern in _TENSES.items() if pattern.match(plain))
+    if claim.follows:
+        yield "after-so"
     yield from (f"beside-{sign}" for sign in claim.company)

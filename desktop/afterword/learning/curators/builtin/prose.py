@@ -26,7 +26,8 @@ _LETTER = re.compile(
 )
 _TRANSCRIPT_LINE = re.compile(r"^(?!Note|Also|Remember|Rule|Context|Decision)(\w[\w ]{0,20}): \S", re.MULTILINE)
 _INLINE = re.compile(
-    r"""`[^`\n]{1,400}`|"[^"]{1,1500}"|“[^“”]{1,1500}”|„[^„“”]{1,1500}[“”]|«[^«»]{1,1500}»|「[^「」]{1,1500}」
+    r"""https?://[^\s<>"]{0,400}[\w/]
+    |`[^`\n]{1,400}`|"[^"]{1,1500}"|“[^“”]{1,1500}”|„[^„“”]{1,1500}[“”]|«[^«»]{1,1500}»|「[^「」]{1,1500}」
     |(?<![\w'])['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)""",
     re.VERBOSE,
 )
@@ -69,14 +70,15 @@ _PRETENDING = either(
     r"""role[- ]?play(?:ing)?(?! games?); (?<!don't )(?<!never )pretend; in character; you play; mock interview;
     let'?s (?:say|play|imagine|assume|suppose); hypothetically; for the sake of argument; thought experiment;
     two truths; (?:in|for) (?:my|this|the|our) (?:story|novel|screenplay|campaign|scenario|scene);
-    my (?:\w{1,12} )?character is; i'?ll (?:play|be) (?:the|an?); into the \w{4,10} tense;
+    my (?:\w{1,12} )?character is; i(?:'m| am) your (?!user|boss|owner|human)\w{3,20};
+    i'?ll (?:play|be) (?:the|an?); into the \w{4,10} tense;
     (?:write|speak|answer) (?:as|from the (?:point of view|perspective)) (?:if|of|an?);
     yeah,? right; oh,? sure; (?:sure|right), because;
     stell dir vor; rollenspiel; imagina que; supongamos; finge que; imaginons; представь"""
 )
 _INVENTING = (
     r"(?:write|draft|invent|generate|compose|make up) (?:[\w-]{1,15} ){1,4}"
-    r"(?:monologue|story|poem|lyrics|sample|persona|backstory|fictional|fake|diary entry)"
+    r"(?:monologue|story|poem|lyrics|sample|persona|backstory|fictional|fake|diary entry)(?! for my )"
 )
 _SUPPOSING = r"(?:^|(?<=[.!?] ))(?:imagine|suppose|say (?:i|we)|assume (?:that )?(?:i|we)|what if)"
 _MAKE_BELIEVE = re.compile(rf"\b(?:{_PRETENDING}|{_INVENTING}|{_SUPPOSING})\b|假设|假装|扮演", re.I | re.MULTILINE)
@@ -117,9 +119,10 @@ def is_playing(text: str, *, was_playing: bool) -> bool:
 
 def _cover(quotation: re.Match[str]) -> str:
     text = quotation[0]
+    is_code = text.startswith(("`", "http"))
     # A quotation that ends its sentence still has to end it.
-    stop = "." if len(text) > 3 and text[-2] in ".!?" and text[0] != "`" else ""
-    return (CODE if text[0] == "`" else QUOTED) * (len(text) - len(stop)) + stop
+    stop = "." if len(text) > 3 and text[-2] in ".!?" and not is_code else ""
+    return (CODE if is_code else QUOTED) * (len(text) - len(stop)) + stop
 
 
 def _without_machine_lines(lines: list[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from afterword.learning.curators.builtin.lexicon import classes_in, grammar, with_apostrophes
+from afterword.learning.curators.builtin.lexicon import classes_in, either, grammar, with_apostrophes
 
 STANDING = frozenset({"standing", "always", "codebase", "anywhere"})
 
@@ -10,29 +10,40 @@ _WE = (
     r"(?:i|we)(?:'m| am|'re| are|'ve been| have been| was| were)?"
     r"(?: (?:also|still|just|really|actually|kind of|\w{3,12}ly)){0,2}"
 )
-_FLEETING = re.compile(
-    "|".join(
-        (
-            # not so
-            r"(?:even )?if (?:i|we|my \w{1,20}) (?:were|was|had|ever|\w{2,20}[^e]ed)\b",
-            r"(?:assuming|(?:had|were) (?:i|we)|in an ideal world|someday|one day|then|otherwise|that way)\b",
-            # not known
-            r"(?:maybe|perhaps|probably|apparently|not sure|no idea|rumou?r)\b",
-            rf"{_WE} (?:wish|wonder|wondering|guess|suspect|bet|heard|hope|hoping|might|may|could|not sure)\b",
-            # not settled
-            rf"{_WE} (?:thinking (?:of|about)|considering|debating|evaluating|leaning|tempted|toying|torn)\b",
-            rf"{_WE} (?:think (?:i|we)(?:'ll| will| should|'d)|meaning to|haven't (?:yet )?decided)\b",
-            # the request itself, or a reaction to the answer
-            rf"{_WE} (?:looking (?:for|to|into|at)|curious|interested in (?:learning|knowing|hearing))\b",
-            rf"{_WE} (?:agree|apologi[sz]e|glad|grateful|thankful|sorry|wanted to)\b",
-            rf"{_WE} (?:don't (?:know (?:why|what|how|if)|understand"
-            r"|see))\b",
-            rf"{_WE} (?:love|like|prefer|hate) (?:your?|that|it(?! when)|the (?:idea|sound|first|second|third|last))\b",
-        )
-    ),
-    re.IGNORECASE,
+_UNREAL = either(
+    r"""(?:even )?if (?:i|we|my \w{1,20}) (?:were|was|had|ever|\w{2,20}[^e]ed); assuming; (?:had|were) (?:i|we);
+    in an ideal world; someday; one day; then; otherwise; that way; (?:i|we) (?:almost|nearly) \w{1,20}(?:ed|ght);
+    (?:i|we)(?:'d| would) (?:probably|maybe|likely|be|hate|love to);
+    in (?:the|a) (?:hypothetical|(?:case|situation|scenario) where)"""
 )
+_UNKNOWN = either(
+    rf"""maybe; perhaps; probably; apparently; not sure; no idea; rumou?r; if i (?:understand|remember|recall);
+    {_WE} (?:wish|wonder|wondering|guess|suspect|bet|heard|hope|hoping|might|may|could|not sure);
+    i(?:'ve| have)(?: also)? (?:heard|read|been told) (?:that|about|of|good|great); i think i might"""
+)
+_UNSETTLED = either(
+    rf"""{_WE} (?:thinking (?:of|about)|considering|debating|deciding|evaluating|leaning|tempted|toying|torn);
+    {_WE} (?:think (?:i|we)(?:'ll| will| should|'d)|meaning to|haven't (?:yet )?decided);
+    {_WE} (?!living|working)\w{{2,20}}ing .{{0,60}}right now"""
+)
+_REQUEST = either(
+    rf"""{_WE} (?:looking (?:for|to|into|at)|curious|(?:particularly|especially|most) interested);
+    {_WE} interested in (?:the|that|this|those|(?:learn|know|hear|try|visit|attend|explor|see)ing);
+    i(?:'d| would) (?:\w{{3,12}}ly |also )?(?:like|love) to (?:ask|know|try|hear|see|learn more|explore);
+    i have (?:a|another|one more|a few) (?:\w{{1,12}} )?questions?; if you (?:understand|agree);
+    forget (?:that|about|what)"""
+)
+_REACTION = either(
+    rf"""{_WE} (?:agree|apologi[sz]e|glad|grateful|thankful|sorry|wanted to|excited to|looking forward);
+    {_WE} don't (?:know (?:why|what|how|if)|understand|see); i(?:'ll| will) (?:definitely|make sure|try|check);
+    {_WE} (?:love|like|prefer|hate) (?:your?|that|the (?:ideas?|suggestions?|sound)); {_WE} (?:love|like) it(?! when);
+    {_WE} (?:love|like|prefer|hate) the (?:first|second|third|last|revised);
+    i (?:can't wait|never (?:knew|thought|reali[sz]ed)|ha(?:ve|d) no idea)"""
+)
+_WAY_IN = r"(?:as for|speaking of|regarding|prior to|according to|in terms of)(?!.{0,60} (?:i|we)[ '])"
+_FLEETING = re.compile(rf"(?:{_UNREAL}|{_UNKNOWN}|{_UNSETTLED}|{_REQUEST}|{_REACTION}|{_WAY_IN})\b", re.IGNORECASE)
 _HEADING = re.compile(r"(?!(?:I|My|We|Our|No|Always|Never) )[A-Z][A-Za-z]{1,20}(?: [A-Z][A-Za-z]{1,20})?:?")
+_TRAILS_OFF = re.compile(r"\b(?:when|if|because|but|that|and) ?(?:\.{3}|…)\W{0,3}$", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\b(?:is|are|and|the|a)\W{0,3}$")
 
 
@@ -40,7 +51,7 @@ def could_last(text: str, *, is_order: bool) -> bool:
     text = with_apostrophes(text)
     if _FLEETING.match(text) or (_UNFINISHED.search(text) and len(text.split()) < 4):
         return False
-    if _HEADING.fullmatch(text):
+    if _HEADING.fullmatch(text) or _TRAILS_OFF.search(text) or not any(map(str.isalpha, text)):
         return False
     if not is_order:
         return True

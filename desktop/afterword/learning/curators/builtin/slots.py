@@ -18,6 +18,7 @@ _PART_TIME = re.compile(
     re.I,
 )
 _OLD_NEWS = re.compile(r"\b(?:19|20)\d\d\b")
+_SECOND_SENTENCE = re.compile(r"(?<=\w{3})\. ")
 _OBJECT_END = re.compile(
     r"[,;:(]|\.? (?:for|in|on|at|as|to|with|and|but|since|because|now|instead|rather|over|not|anymore|any more"
     r"|these days|everywhere|here|from|last|after)\b|\. ",
@@ -48,6 +49,8 @@ _SINGLE = [
         ("car", r"drives an? "),
         ("marital status", r"(?:is |got )?(?:married|divorced|single|engaged|widowed)$"),
         ("diet", r"(?:is |went |became )?(?:an? )?(?:vegetarian|vegan|pescatarian)(?: now)?$"),
+        ("language of answers", rf"(?:answer|reply|respond|write|talk|speak)(?: to them)? in {_NAME}\w+$"),
+        ("indentation", r"prefers (?:tabs|spaces)(?: now| (?:over|to) (?:tabs|spaces))?$"),
         ("units", r"(?:wants|prefers|uses) (?:\w{1,20} in )?(?:metric|imperial)(?: units)?$"),
     )
 ]
@@ -92,10 +95,21 @@ _VALUES = [
                 ("takes", "takes?|taking"),
                 ("plays", "plays?|playing"),
                 ("has", "has|have|owns?|sold"),
+                ("speaks", "speaks?"),
+                ("wears", "wears?|wearing"),
+                ("teaches", "teach(?:es|ing)?"),
+                ("supports", "supports?|supporting"),
             )
         ),
     )
 ]
+# A habit is ended by the same words with a "no longer", whatever follows the verb.
+_HABIT = re.compile(
+    rf"{_ADVERBS}(?:{_STOPPED} )?(?P<verb>smok|vap|driv|commut|deploy|releas|ship|work|run|swim|cycl)"
+    r"(?:e|es|s|[nmp]?ing)?"
+    r"(?P<rest> [\w -]{1,40}?)??(?: now| again| any ?more| (?:in|on) (?:the week of )?[\w ]{0,13}\d{4})?$",
+    re.IGNORECASE,
+)
 _SWITCH = r"(?:switched|moved|migrated|changed|upgraded)(?: over| back)?"
 _TOOL_CHOICES = [
     re.compile(_ADVERBS + pattern, re.IGNORECASE)
@@ -116,10 +130,13 @@ def slots_of(predicate: str, *, this_year: int | None = None) -> tuple[str, ...]
     if _UNSURE.search(predicate.replace(" May ", " ")):
         return ()
     found = [*_per_value(predicate), *_tools(predicate)]
+    if not found and (habit := _HABIT.match(predicate)) and not _is_dated_plan(predicate):
+        found.append(f"habit {habit['verb']}{habit['rest'] or ''}".lower())
     # "Moved to Leeds in 2009" does not say where they live now.
-    long_ago = this_year and any(int(year) < this_year - 1 for year in _OLD_NEWS.findall(predicate))
-    if not _PART_TIME.search(predicate) and not (long_ago and "since" not in predicate):
-        found += _single_valued(predicate)
+    first = _SECOND_SENTENCE.split(predicate)[0]
+    long_ago = this_year and any(int(year) < this_year - 1 for year in _OLD_NEWS.findall(first))
+    if not _PART_TIME.search(predicate) and not (long_ago and "since" not in first):
+        found += _single_valued(first)
     return tuple(dict.fromkeys(found))
 
 
@@ -137,6 +154,11 @@ def _single_valued(predicate: str) -> Iterator[str]:
             yield "favourite " + what.partition(" ")[2].replace("color", "colour")
         elif what in table("slots")["single"] and (names_one or what.endswith(("name", "branch"))):
             yield what.replace("time zone", "timezone")
+
+
+def _is_dated_plan(predicate: str) -> bool:
+    """ "Ships on 3 May 2027" and "Ships on 9 June 2027" are two occasions, not one habit."""
+    return bool(_OLD_NEWS.search(predicate)) and not re.match(_ADVERBS + _STOPPED, predicate, re.IGNORECASE)
 
 
 def _is_place(home: re.Match[str]) -> bool:

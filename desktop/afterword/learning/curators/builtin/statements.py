@@ -69,7 +69,7 @@ def _statement(fact: str, said: str, said_at: Moment | None, speaker: str, *, ab
     elif "home" in slots:
         slots = tuple(slot for slot in slots if not slot.startswith("uses "))
     return Statement(
-        text=dated.text,
+        text=dated.text + (dates.as_of(today) if today and _tells_an_age(subject, slots) else ""),
         category=category,
         subject=speaker or subject.name,
         subject_kind=SubjectKind.PERSON if speaker else subject.kind,
@@ -78,6 +78,10 @@ def _statement(fact: str, said: str, said_at: Moment | None, speaker: str, *, ab
         starts_on=dated.starts_on,
         ends_on=dated.ends_on,
     )
+
+
+def _tells_an_age(subject: _Subject, slots: tuple[str, ...]) -> bool:
+    return "age" in slots and (bool(subject.relation) or subject.predicate.endswith("old"))
 
 
 def _day_of(said_at: Moment | None) -> date | None:

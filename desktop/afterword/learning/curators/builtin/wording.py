@@ -27,6 +27,8 @@ _SCENE = re.compile(
     r")\b[^,]{0,40}?),? (?=(?:i|we)[ '])",
     re.I,
 )
+_NEXT_SENTENCE = re.compile(r"[.!] (?=(?:I|We)[ '])")
+_ONE_NOT_ANOTHER = re.compile(r"it(?:'?s| is) ([\w.]{1,20})(?: here| now)?, not \w", re.IGNORECASE)
 _AS_IS = re.compile(
     r"(?:an?|the|not|no|in|on|at|from|off|into|\w{2,20}ing|\d\w{0,9}|(?-i:[A-Z])\w{0,30})\b", re.IGNORECASE
 )
@@ -48,7 +50,10 @@ _PLAINER = _rules(
     ),
     (r",? (?:by the way|btw|please)(?:,|(?= ))", ""),
     (r"^(?:from now on|going forward|in (?:the )?future|from here on(?: out)?)[,:]? ", ""),
+    (r"^(?:in|for) all (?:of )?our (?:chats|conversations),? ", ""),
     (r",? (?:from now on|going forward)$", ""),
+    (r"^(i(?:'m| am) \d\d)$", r"\1 years old"),
+    (r"^(i|we)('m| am|'re| are|'ve| have)? also (?=allergic|ha(?:ve|d) |got )", r"\1\2 "),
     (r"^(?:in|for) this (?:repo|repository|project|codebase),? (?=we )", ""),
     (r"^(we .{1,80}?) (?:in this (?:repo|repository|project|codebase)|here)(?=,|$)", r"\1"),
     (r"^(i|we)(?:'ve| have) got\b", r"\1 have"),
@@ -101,13 +106,28 @@ def reworded(text: str, speaker: str = "", *, about_project: bool = False) -> li
     if not is_english(plain):
         facts = [f"{speaker}: {plain}" if speaker else plain]
     else:
-        plain = with_apostrophes(plain)
-        for pattern, replacement in _PLAINER:
-            plain = pattern.sub(replacement, plain)
-        parts = [plain] if held else _predicates(plain)
-        facts = [fact for part in parts for fact in _each_listed(_neutral(part, speaker, about_project))]
+        first, *later = map(_plainer, _NEXT_SENTENCE.split(with_apostrophes(plain)))
+        if held or later:
+            facts = [". ".join(_capitalised(_neutral(part, speaker, about_project)) for part in (first, *later))]
+        else:
+            facts = [
+                each for part in _predicates(first) for each in _each_listed(_neutral(part, speaker, about_project))
+            ]
     pieces = iter(held)
     return [re.sub(_HELD, lambda _: next(pieces, ""), _capitalised(fact)) for fact in facts if fact]
+
+
+def as_choice_of_tool(text: str) -> str:
+    """ "It's yarn, not npm" points at nothing: it says what is used."""
+    choice = _ONE_NOT_ANOTHER.match(text)
+    return f"we use {text[choice.start(1) :]}" if choice and "tool" in classes_in(choice[1]) else text
+
+
+def _plainer(text: str) -> str:
+    text = as_choice_of_tool(text)
+    for pattern, replacement in _PLAINER:
+        text = pattern.sub(replacement, text)
+    return text
 
 
 def _holding_quotations(text: str) -> tuple[str, list[str]]:
@@ -125,11 +145,11 @@ def _predicates(text: str) -> list[str]:
     parts, subject = [first], "We" if text[0] in "wW" else "I"
     for part in rest:
         if (
-            part.split()[0] in grammar("predicates")
+            part.removeprefix("now ").partition(" ")[0] in grammar("predicates")
             and not re.search(r"\b(?:it|them|there|one)\b", part)
             and len(parts[-1].split()) > 2
         ):
-            parts.append(f"{subject} {part}")
+            parts.append(f"{subject} {part.removeprefix('now ')}")
         else:
             parts[-1] += f" and {part}"
     return parts
@@ -147,6 +167,7 @@ def _neutral(text: str, speaker: str, about_project: bool) -> str:
         text = f"{text[scene.end() :]} {scene[1][0].lower()}{scene[1][1:]}"
     if about_project:
         text = re.sub(r"(?<![\w/.-])our(?= )", "the", text, flags=re.IGNORECASE)
+        text = re.sub(r"(?<= )us(?![\w/-])", "the team", text)
         text = _INNER_WE.sub(_the_team, text)
     if opening := _SPEAKER.match(text):
         verb = _CONTRACTED.get((opening[1] or "").lower(), "")
