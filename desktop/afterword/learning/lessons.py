@@ -54,7 +54,7 @@ class Lessons:
     async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Sequence[Proposal]:
         async def ask(part: Part) -> Sequence[Entry]:
             if (key := _key(job, part)) not in self._answers:
-                await self._require_unchanged(job, batch)
+                await self._require_unchanged(job, batch, model)
                 self._answers[key] = await self._models.ask(model, part.request, entries_in, errand)
             return self._answers[key]
 
@@ -63,11 +63,11 @@ class Lessons:
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
         return proposals
 
-    async def _require_unchanged(self, job: Claim, batch: Batch) -> None:
+    async def _require_unchanged(self, job: Claim, batch: Batch, model: LanguageModel) -> None:
         """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
         database = self._database
         now = await queue.read(database, job.job_id)
-        known = await still_showable(database, [memory.id for memory in batch.known], batch.project)
+        known = await still_showable(database, [memory.id for memory in batch.known], batch.project, model)
         if (
             now is None
             or now.builtin

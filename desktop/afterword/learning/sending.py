@@ -101,10 +101,10 @@ class Sending:
             shown = await database.column(
                 "SELECT memory_id FROM consent_memories WHERE job_id = ? ORDER BY position", (job.job_id,)
             )
-            return Batch(messages, project, before, await still_showable(database, shown, project))
+            return Batch(messages, project, before, await still_showable(database, shown, project, model))
         turns = await asyncio.to_thread(turns_of, Batch(messages))
         said = "\n".join(turn.shown for turn in turns if turn.is_persons)
-        return Batch(messages, project, before, await related_memories(database, said, project))
+        return Batch(messages, project, before, await related_memories(database, said, project, model))
 
     async def ask_consent(self, job_id: int, destination: str, parts: Sequence[Part]) -> None:
         async with self._database.transaction() as tx:

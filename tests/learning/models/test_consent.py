@@ -16,7 +16,7 @@ from afterword.learning.models.protocol import Request
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import REMOTE_MODEL, Http, entry, memories, model_server
-from tests.support.talk import learn, say, turn
+from tests.support.talk import learn, say, teach, turn
 
 SAID = "I keep bees in the garden."
 LONG = " ".join(f"Hive number {number} stands by the wall." for number in range(700))
@@ -246,3 +246,21 @@ async def test_an_earlier_job_s_last_words_are_not_sent_if_they_answer_something
     await app.queue.batch(0)
     await learn(app, turn("Yes, from now on.", "2026-03-01T13:00Z"))
     assert ["money" in text for text in server.texts] == [False]
+
+
+@pytest.mark.parametrize("kept_back_by", ["a rule", "the built-in curator", None])
+async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory(app, server, tmp_path, kept_back_by):
+    server.choose(app, model=REMOTE_MODEL)
+    if kept_back_by == "a rule":
+        project = await app.projects.settle(tmp_path)
+        await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=project), Origin.SCRIPT)
+    await learn(app, turn("I am allergic to lingonberries.", cwd=tmp_path))
+    if kept_back_by == "the built-in curator":
+        await app.queue.use_builtin(None, Origin.SCRIPT)
+    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    server.script = [] if kept_back_by else [memories(entry("Allergic to lingonberries", "allergic to lingonberries"))]
+    await teach(app)
+    assert len(await app.memories.page()) == 1
+
+    await learn(app, turn("Is anyone allergic to soup?", conversation="other"))
+    assert ("lingonberries" in server.texts[-1]) == (kept_back_by is None)

@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from afterword.memory.rules import About, Action, read_rules
-from afterword.storage.database import Queries
+from afterword.learning.models.protocol import LanguageModel
+from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage.database import EACH, Queries, each
+
+Place = tuple[str, int | None]  # where something was said: its source, or "" for none, and its project
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +15,7 @@ class Errand:
     """Why a model is asked, and whose words go with the request."""
 
     purpose: str  # such as "learning", for the record of tokens
-    origins: Collection[tuple[str, int | None]]  # the source and project of each conversation in it; "" for no source
+    origins: Collection[Place]
     job_id: int | None = None
 
 
@@ -25,3 +28,28 @@ async def is_allowed(db: Queries, errand: Errand, destination: str) -> bool:
     rules = await read_rules(db)
     actions = {rules.action(About.SENDING, source, project_id, destination) for source, project_id in errand.origins}
     return actions == {Action.APPROVE}
+
+
+def may_go_unasked(rules: RuleBook, model: LanguageModel, place: Place) -> bool:
+    """For work in the background, where nobody is asked."""
+    action = rules.action(About.SENDING, *place, model.destination)
+    return action is Action.APPROVE or (action is Action.ASK and not model.leaves_computer)
+
+
+async def places_of(db: Queries, memory_ids: Collection[str], model: LanguageModel) -> dict[str, set[Place]]:
+    """Where these memories were said. Without those that hold words which the person has kept from this model."""
+    rules = await read_rules(db)
+    places: dict[str, set[Place]] = {}
+    kept_back = set()
+    for memory_id, source, project_id, builtin in await db.all(
+        f"""SELECT DISTINCT m.id, ifnull(e.source, ''), ifnull(m.project_id, c.project_id), j.builtin
+            FROM memories m LEFT JOIN evidence e ON e.memory_id = m.id
+            LEFT JOIN messages said ON said.id = e.message_id LEFT JOIN jobs j ON j.id = ifnull(said.job_id, e.job_id)
+            LEFT JOIN conversations c ON c.id = j.conversation_id WHERE m.id IN {EACH}""",
+        (each(memory_ids),),
+    ):
+        places.setdefault(memory_id, set()).add((source, project_id))
+        ignored = rules.action(About.SENDING, source, project_id, model.destination) is Action.IGNORE
+        if builtin or (ignored and model.leaves_computer):
+            kept_back.add(memory_id)
+    return {memory_id: found for memory_id, found in places.items() if memory_id not in kept_back}

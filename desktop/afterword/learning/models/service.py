@@ -102,7 +102,7 @@ class Models:
             raise WithdrawnError("The model was changed, or Afterword was paused.")
         if model.leaves_computer and not await is_allowed(self._database, errand, model.destination):
             raise WithdrawnError(f"Nothing allows this to go to {model.destination}.")
-        await self.require_room(request.tokens)
+        await self.require_room(request.tokens, job_waits=errand.job_id is not None)
         setup = self._setup()
         try:
             answer = await self._call(model, request, errand)
@@ -123,13 +123,17 @@ class Models:
                 temporary=False,
             )
 
-    async def require_room(self, tokens: int) -> None:
-        """Raise HeldError unless the model may be asked for this many tokens now."""
+    async def require_room(self, tokens: int, *, job_waits: bool = True) -> None:
+        """Raise HeldError unless the model may be asked for this many tokens now.
+
+        The cap is a problem only while a job waits for it: tidy-up and summaries go on without the model.
+        """
         if hold := await holds.current(self._database, self._setup()):
             raise hold
         if hold := await spending.cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
-            async with self._database.transaction() as tx:
-                await holds.report(tx, holds.CAPPED, hold)
+            if job_waits:
+                async with self._database.transaction() as tx:
+                    await holds.report(tx, holds.CAPPED, hold)
             raise hold
 
     async def stop(self, error: SetupError, setup: str | None = None) -> HeldError:

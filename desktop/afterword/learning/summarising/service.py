@@ -11,11 +11,11 @@ from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, local_day, now
-from afterword.learning.models.consent import Errand
+from afterword.learning.models.consent import Errand, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.summarising.extracting import Line, Passage, roll
 from afterword.learning.tidying.service import report_model
-from afterword.memory.rules import About, Action, read_rules
+from afterword.memory.rules import read_rules
 from afterword.memory.search.items import passage_items
 from afterword.memory.summaries import LONG
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
@@ -122,10 +122,8 @@ class Summarising:
         if await database.value(calls, (local_day(now()).isoformat(), _PURPOSE)) >= CALLS_PER_DAY:
             return None
         rules = await read_rules(database)
-        allowed = {Action.APPROVE} if model.leaves_computer else {Action.APPROVE, Action.ASK}
         for row in behind:
-            action = rules.action(About.SENDING, row["source"], row["project_id"], model.destination)
-            if action in allowed and row["id"] not in passed_over:
+            if row["id"] not in passed_over and may_go_unasked(rules, model, (row["source"], row["project_id"])):
                 return row
         return None
 

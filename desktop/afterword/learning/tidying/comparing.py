@@ -9,20 +9,17 @@ from afterword.domain.errors import LearningError
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
-from afterword.learning.models.consent import Errand
+from afterword.learning.models.consent import Errand, Place, may_go_unasked, places_of
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import LanguageModel, Request, compact, reply_tokens
 from afterword.learning.models.service import Models
 from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
-from afterword.memory.rules import About, read_rules
-from afterword.memory.rules import Action as Ruling
+from afterword.memory.rules import read_rules
 from afterword.storage.database import Database, Queries
 from afterword.system.paths import resource
 
 MOST_REQUESTS = 3
 PAIRS_PER_REQUEST = 20
-
-Origins = dict[str, set[tuple[str, int | None]]]
 
 _LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
 _VERDICTS = {"same": Action.MERGE, "conflict": Action.REPLACE, "different": None}
@@ -56,10 +53,9 @@ class Comparer:
         """
         if (model := self._models.chosen()) is None:
             return 0
-        origins = await _sendable(self._database, model)
-        open_to_it = [m for m in memories if m.id in origins and m.id not in settled and len(m.text) <= _LONGEST]
-        if model.leaves_computer:
-            open_to_it = [memory for memory in open_to_it if memory.scope != PRIVATE]
+        candidates = [m for m in memories if m.id not in settled and len(m.text) <= _LONGEST]
+        origins = await _sendable(self._database, candidates, model)
+        open_to_it = [memory for memory in candidates if memory.id in origins]
         known = {frozenset(row) for row in await self._database.all(_COMPARED)}
         fresh = (pair for pair in near_pairs(open_to_it) if frozenset(m.id for m in pair) not in known)
         pairs = await asyncio.to_thread(lambda: list(islice(fresh, MOST_REQUESTS * PAIRS_PER_REQUEST)))
@@ -73,7 +69,7 @@ class Comparer:
             except WithdrawnError:
                 break
             await self._store(batch, verdicts)
-            count += len(batch)
+            count += len(verdicts)
         return count
 
     async def findings(self, memories: Sequence[Memory]) -> list[Finding]:
@@ -89,32 +85,21 @@ class Comparer:
         return [finding for finding in found if finding]
 
     async def _store(self, batch: list[Pair], verdicts: dict[int, Action | None]) -> None:
+        """A pair that the model passed over has not been compared, and is asked about again."""
         async with self._database.transaction() as tx:
-            for number, pair in enumerate(batch, 1):
-                if await _are_unchanged(tx, pair):
-                    values = (pair[0].id, pair[1].id, verdicts.get(number))
+            for number, action in verdicts.items():
+                if await _are_unchanged(tx, pair := batch[number - 1]):
+                    values = (pair[0].id, pair[1].id, action)
                     await tx.run("INSERT OR REPLACE INTO compared_memories VALUES (?, ?, ?)", values)
 
 
 _COMPARED = "SELECT first_id, second_id FROM compared_memories"
 
 
-async def _sendable(db: Queries, model: LanguageModel) -> Origins:
-    """The memories that this model may see, each with the sources and projects of its quotes."""
+async def _sendable(db: Queries, memories: Sequence[Memory], model: LanguageModel) -> dict[str, set[Place]]:
     rules = await read_rules(db)
-    allowed = {Ruling.APPROVE} if model.leaves_computer else {Ruling.APPROVE, Ruling.ASK}
-    origins: Origins = {}
-    barred = set()
-    for memory_id, source, project_id, builtin in await db.all(
-        """SELECT DISTINCT e.memory_id, e.source, ifnull(m.project_id, c.project_id), j.builtin
-           FROM evidence e JOIN memories m ON m.id = e.memory_id AND m.replaced_by IS NULL
-           LEFT JOIN messages said ON said.id = e.message_id LEFT JOIN jobs j ON j.id = ifnull(said.job_id, e.job_id)
-           LEFT JOIN conversations c ON c.id = j.conversation_id"""
-    ):
-        origins.setdefault(memory_id, set()).add((source, project_id))
-        if builtin or rules.action(About.SENDING, source, project_id, model.destination) not in allowed:
-            barred.add(memory_id)
-    return {memory_id: found for memory_id, found in origins.items() if memory_id not in barred}
+    places = await places_of(db, [m.id for m in memories if m.scope != PRIVATE or not model.leaves_computer], model)
+    return {key: found for key, found in places.items() if all(may_go_unasked(rules, model, one) for one in found)}
 
 
 async def _are_unchanged(db: Queries, pair: Pair) -> bool:

@@ -173,7 +173,7 @@ async def ask_for_tidy_up(tx: Transaction) -> None:
 
 
 async def report_model(tx: Transaction, cause: str, error: AfterwordError | None, meanwhile: str) -> None:
-    """A stop, the cap and a wrong setting are problems of their own already."""
+    """A stop and a wrong setting are problems of their own already, and the cap is no failure."""
     if isinstance(error, LearningError) and not isinstance(error, HeldError):
         await raise_problem(tx, Problem(cause, error.title, f"{meanwhile} It is asked again later.", "settings"))
     else:

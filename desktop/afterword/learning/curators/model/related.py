@@ -14,6 +14,8 @@ from afterword.domain.scope import Project
 from afterword.domain.text import sentences
 from afterword.learning.curators.builtin import describe
 from afterword.learning.curators.model.turns import says_yes
+from afterword.learning.models.consent import places_of
+from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import messages_of
 from afterword.memory.memories import Memories
@@ -28,17 +30,21 @@ _SHOWABLE = """replaced_by IS NULL AND (scope = 'personal' OR project_id = ?)
                AND id NOT IN (SELECT id FROM withheld_memories)"""
 
 
-async def related_memories(db: Queries, said: str, project: Project | None) -> tuple[Memory, ...]:
+async def related_memories(db: Queries, said: str, project: Project | None, model: LanguageModel) -> tuple[Memory, ...]:
     """Personal ones and this project's, the closest first. Never private ones, nor another project's."""
     rows = await db.all(f"SELECT id, text, slots FROM memories WHERE {_SHOWABLE} ORDER BY number DESC", _of(project))
     closest = await asyncio.to_thread(_closest, rows, said) if rows else []
-    return tuple(await Memories(db).get_many(closest))
+    return await still_showable(db, closest, project, model)
 
 
-async def still_showable(db: Queries, memory_ids: Sequence[str], project: Project | None) -> tuple[Memory, ...]:
-    found = await db.column(
+async def still_showable(
+    db: Queries, memory_ids: Sequence[str], project: Project | None, model: LanguageModel
+) -> tuple[Memory, ...]:
+    """A personal memory may come from a conversation that the person has kept from the model."""
+    in_scope = await db.column(
         f"SELECT id FROM memories WHERE {_SHOWABLE} AND id IN {EACH}", (*_of(project), each(memory_ids))
     )
+    found = await places_of(db, in_scope, model)
     return tuple(await Memories(db).get_many([memory_id for memory_id in memory_ids if memory_id in found]))
 
 
