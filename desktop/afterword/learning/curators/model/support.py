@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from afterword.domain.echo import gist
 from afterword.domain.text import sentences, words
@@ -51,7 +52,10 @@ _NEGATION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _PREFERRED_TO = re.compile(r"(?<=\w) over (?=\D)", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;:()—–，、；]|\s-\s|\s(?=(?:but|so|because|though|although|since)\s)", re.IGNORECASE)
+# Not inside 1,200, 10:30 or a link.
+_CLAUSE_END = re.compile(
+    r"(?!(?<=\d),\d|:[\d/])[,;:()—–，、；]|\s-\s|\s(?=(?:but|so|because|though|although|since)\s)", re.IGNORECASE
+)
 _ASKING = re.compile(
     r"\W*(?:(?:and|but|so|or) )?(?:should|shall|would|could|can|is|are|am|do|does|did|will|wh\w+|how)\b",
     re.IGNORECASE,
@@ -64,10 +68,42 @@ _DOUBT = re.compile(
     r"\b(?:maybe|perhaps|might|possibly|probably|considering|thinking (?:of|about)|not sure|unsure|may(?= [a-z]))\b",
     re.IGNORECASE,
 )
+# How a clause holds a claim back from being so now, and the words with which a statement does the same.
+_RESERVATIONS = tuple(
+    (re.compile(said, re.IGNORECASE | re.VERBOSE), re.compile(kept, re.IGNORECASE | re.VERBOSE))
+    for said, kept in (
+        (
+            r"""^(?!.*\b(?:always|never|from\ now|going\ forward)).*\bi(?:\ am|'m)?\ (?:\w+ly\ )?
+            (?:want\ (?:to|an?)|hop(?:e|ing)|plan(?:ning)?\ to|worried|afraid|applied)\b|\bsome\ ?day\b""",
+            r"\b(?:want|wish|hop|plan|intend|aim|goal|prefer|like|would|will|should|worr|afraid|fear|appl|some\ ?day)",
+        ),
+        (
+            r"\b(?:i|we)\ (?:was\ an?|lived|worked)\b",
+            r"\b(?:was|were|\w+ed|former|previous|past|once)",
+        ),
+        (
+            r"\b(?:i'll|i\ will|let\ me)\b",
+            r"^(?!(?:(?:i|the\ assistant)\ )?(?!decided|agreed|planned|offered|need)\w+ed\b)",  # all but "Fixed …"
+        ),
+        (r"\b(?:should|could)\ (?:now\ )?(?:pass|work|fix)\b", r"\b(?:should|could|must|expect)"),
+    )
+)
+_SOMEONE = r"""(?:sister|brother|mother|father|mom|mum|dad|parent|son|daughter|kid|child|children|wife|husband|partner
+    |(?:girl|boy)?friend|grand(?:m|f|p|s|d|ch)\w+|aunt|uncle|cousin|niece|nephew|boss|manager|colleague|co-?worker
+    |neighbou?r|roommate|client|dog|cat)s?"""
+_NAMES_SOMEONE = re.compile(rf"\b(?:{_SOMEONE}|he|she)\b", re.IGNORECASE | re.VERBOSE)
+_ABOUT_SOMEONE = re.compile(
+    rf"""\W*(?:(?:and|but|so|because)\ )?(?:he|she|(?:my|our)\ (?:\w+\ )?{_SOMEONE}(?:\ (?-i:[A-Z])\w+)*)\b
+    (?!.*\b(?:i|we|me|us)\b)(?P<told>.*)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞА-Я][^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _LINK = re.compile(r"(?:https?://|www\.)[^\s\"'<>)]*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _WORDS_PER_NEW_ONE = 6
+_COUNTS = _NUMBER_WORDS | {"one": "1"}
+_EITHER_WAY = ("and", "or", "nor", "is", "are", "with")
 
 
 def lack_of_support(statement: str, quote: str, suggestion: str = "", context: str = "") -> str | None:
@@ -89,14 +125,18 @@ def lack_of_support(statement: str, quote: str, suggestion: str = "", context: s
         return "it says more than its quote"
     if _contradicts(statement, evidence, frozenset(quoted)):
         return "it says the opposite of its quote"
-    if not suggestion and _drops_doubt(statement, evidence, frozenset(quoted)):
+    if _swaps(statement, evidence):
+        return "it has its quote's words in each other's places"
+    if not suggestion and _drops_reservation(statement, evidence, frozenset(quoted)):
         return "it is surer than its quote"
+    if _takes_from_another(statement, evidence, claimed):
+        return "its quote is about someone else"
     return None
 
 
 def _figures(text: str) -> set[str]:
     spelled = (_NUMBER_WORDS[word] for word in words(text) if word in _NUMBER_WORDS)
-    return {*spelled, *_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)), *_LINK.findall(text)}
+    return {*spelled, *_NUMBER.findall(_THOUSANDS.sub("", text)), *_LINK.findall(text)}
 
 
 def _is_among(stem: str, stems: Stems) -> bool:
@@ -153,6 +193,40 @@ def _contradicts(statement: str, evidence: str, shared: Stems) -> bool:
     )
 
 
-def _drops_doubt(statement: str, evidence: str, shared: Stems) -> bool:
-    sure = _stems(" ".join(clause for clause in _clauses(evidence) if not _DOUBT.search(clause)))
-    return not _DOUBT.search(statement) and 2 * sum(_is_among(stem, sure) for stem in shared) < len(shared)
+def _swaps(statement: str, evidence: str) -> bool:
+    """Such as "Marta manages Marek" for "Marek manages Marta", or "three cats" for "two cats and three dogs"."""
+    said, shown = (
+        [_COUNTS.get(word, word) for word in words(_THOUSANDS.sub("", text))] for text in (statement, evidence)
+    )
+    triples = set(zip(shown, shown[1:], shown[2:], strict=False))
+    for first, link, last in zip(said, said[1:], said[2:], strict=False):
+        if link not in _EITHER_WAY and (last, link, first) in triples and (first, link, last) not in triples:
+            return True
+    counted = {(number, thing) for number, thing in pairwise(shown) if number.isdecimal() and gist(thing)}
+    things = {thing for _, thing in counted}
+    return any(
+        number.isdecimal() and thing in things and (number, thing) not in counted for number, thing in pairwise(said)
+    )
+
+
+def _drops_reservation(statement: str, evidence: str, shared: Stems) -> bool:
+    """Whether it tells as a fact what was only a doubt, a wish, a promise or the past."""
+    for said, kept in ((_DOUBT, _DOUBT), *_RESERVATIONS):
+        if not kept.search(statement):
+            sure = _stems(" ".join(clause for clause in _clauses(evidence) if not said.search(clause)))
+            if 2 * sum(_is_among(stem, sure) for stem in shared) < len(shared):
+                return True
+    return False
+
+
+def _takes_from_another(statement: str, evidence: str, claimed: Stems) -> bool:
+    """A statement that names nobody is about the person, which "My sister is allergic to nuts" is not."""
+
+    def holds_it(text: str) -> bool:
+        stems = _stems(text)
+        return all(_is_among(stem, stems) for stem in claimed)
+
+    clauses = [(clause, _ABOUT_SOMEONE.match(clause)) for clause in _clauses(evidence)]
+    if _NAMES_SOMEONE.search(statement) or holds_it(" ".join(clause for clause, other in clauses if not other)):
+        return False
+    return any(other and holds_it(other["told"]) for _, other in clauses)
