@@ -5,7 +5,7 @@ import pytest
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import JobState, Origin, Selection
-from afterword.domain.scope import PERSONAL, PRIVATE, Scope
+from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Scope
 from afterword.domain.time import HOUR, MINUTE
 from afterword.learning.own_words import described
 from afterword.learning.tidying import service
@@ -15,6 +15,7 @@ from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.rules import About, Action, Rule
 from afterword.schedules.records import Task
 from afterword.schedules.timing import Timing
+from afterword.system.options import DAILY_TOKENS
 from tests.support.clock import Clock, at
 from tests.support.forgetting import files_with, forget, texts
 from tests.support.model_server import REMOTE_MODEL, Http, Said, model_server
@@ -63,6 +64,17 @@ DIFFERENT = [
     ("The review is on Monday", "The review is on Friday"),
     ("Prefers tabs over spaces", "Prefers spaces over tabs"),
     ("Was a nurse", "Is a nurse"),
+    ("Wants to move to Porto", "Lives in Porto"),
+    ("Plans to learn Rust", "Knows Rust"),
+    ("Is unable to eat gluten", "Is able to eat gluten"),
+    ("Telemetry is disabled", "Telemetry is enabled"),
+    ("Eats all fish except tuna", "Eats all fish and tuna"),
+    ("Is not allergic to nuts but to eggs", "Is allergic to nuts but not to eggs"),
+    ("I dont like jazz", "Likes jazz"),
+    ("Tests run before merging", "Tests run after merging"),
+    ("Has a few friends in Oslo", "Has few friends in Oslo"),
+    ("Notify me when tests pass", "Notify me when tests do not pass"),
+    ("Is only a teacher", "Is not only a teacher"),
 ]
 
 
@@ -71,8 +83,13 @@ def test_no_model_can_merge_what_differs(pair):
     assert not may_merge(*map(Statement, pair))
 
 
+def test_the_wording_that_stays_may_say_more_but_not_less():
+    less, more = Statement("Is allergic to peanuts"), Statement("Is allergic to peanuts and shellfish")
+    assert (may_merge(more, less), may_merge(less, more)) == (True, False)
+
+
 async def test_what_differs_is_never_merged_without_a_model(app):
-    for older, newer in DIFFERENT:
+    for older, newer in [*DIFFERENT, ("I use ls -r", "Uses ls -R")]:
         await hold(app, older)
         await hold(app, newer, "2026-02-01")
     assert await proposed(app) == [("replace", "Doesn't like coffee", "Likes coffee")]
@@ -141,6 +158,23 @@ async def test_saying_the_merged_wording_again_confirms_the_kept_one(app):
     await learn(app, turn("I am allergic to peanuts.", "2026-05-01T12:00:00Z", conversation="later"))
     assert not await app.inbox.all_changes()
     assert [(m.id, len(m.evidence)) for m in await app.memories.page()] == [(kept, 3)]
+
+
+async def test_what_was_merged_is_earlier_only_once_the_kept_memory_is(app, tmp_path):
+    echo = turn("Noted: you are allergic to peanuts.", "2026-03-01T12:01:00Z", role="assistant", cwd=tmp_path)
+    await teach(app, turn("I am allergic to peanuts.", cwd=tmp_path), echo)
+    kept = await hold(app, "I'm allergic to peanuts", "2026-04-01")
+    await app.tidying.run()
+    await approve_all(app)
+
+    async def recalled():
+        await app.recall.catch_up()
+        return (await app.recall.answer("peanuts", EVERYTHING, 500)).text
+
+    assert "I'm allergic to peanuts" in await recalled()
+    assert "(earlier)" not in await recalled()
+    await app.own_words.edit(kept, Origin.SCRIPT, text="Has outgrown the allergy to peanuts")
+    assert "(earlier): Allergic to peanuts" in await recalled()
 
 
 async def test_a_proposal_is_withdrawn_when_either_memory_changes(app):
@@ -245,6 +279,16 @@ async def test_a_model_finds_more_is_checked_and_is_asked_once(app, server):
     assert len(server.requests) == 1
 
 
+async def test_a_pair_that_the_model_passed_over_is_asked_about_again(app, server):
+    for text in ("Cycles to the office", "Commutes to the office by bike", "Has two grey cats", "Has three grey cats"):
+        await hold(app, text)
+    server.choose(app)
+    server.usual = verdicts("different")
+    assert [(await app.tidying.run()).compared for _ in range(3)] == [1, 1, 0]
+    assert ["office" in text for text in server.texts] == [True, True]
+    assert "cats" not in server.texts[1]
+
+
 async def test_another_computer_gets_only_what_a_rule_allows_and_nothing_private(app, server):
     for scope, thing in ((PERSONAL, "office"), (PRIVATE, "clinic")):
         await hold(app, f"Cycles to the {thing}", scope=scope)
@@ -274,9 +318,23 @@ async def test_a_failing_model_is_reported_and_the_rest_is_done(app, server, rep
     assert not await app.problems.current()
 
 
+async def test_the_cap_and_a_bad_key_stop_its_calls(app, server):
+    for text in ("Cycles to the office", "Commutes to the office by bike"):
+        await hold(app, text)
+    server.choose(app)
+    app.settings.set(DAILY_TOKENS, 10)
+    assert "daily cap" in (await app.tidying.run()).model_error.title
+    assert (server.requests, await app.problems.current()) == ([], [])
+    app.settings.set(DAILY_TOKENS, 0)
+    server.usual = Http(401)
+    assert all(["API key" in (await app.tidying.run()).model_error.title for _ in range(2)])
+    assert (len(server.requests), len(await app.problems.current())) == (1, 1)
+
+
 def test_the_command(cli):
     for text in ("I am a friend of Marta", "Is a friend of Marta"):
         cli.json("remember", text)
     (change,) = cli.json("tidy")["changes"]
     assert (change["kind"], change["replaces"]) == ("merge", ["I am a friend of Marta"])
+    assert "Merges with" in cli.run("jobs").stdout
     assert [link["shared"] for link in cli.json("links")["links"]] == ["Marta"]

@@ -1,8 +1,11 @@
+from afterword.domain.review import Origin
+from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR
 from afterword.schedules.agent_schedules import AgentSchedules
 from afterword.schedules.records import State
 from afterword.schedules.timing import Timing
 from tests.support.clock import Clock
+from tests.support.model_server import Http, model_server
 from tests.support.talk import eventually
 from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text, titles
 
@@ -33,6 +36,17 @@ async def test_adding_changing_pausing_and_cancelling(app, shell):
     click(page, "Cancel schedule…")
     await close_dialog(shell, await open_dialog(), "Remove")
     assert await app.schedules.all() == []
+
+
+async def test_a_tidy_up_whose_model_fails_says_so(app, shell):
+    for text in ("Cycles to the office", "Commutes to the office by bike"):
+        await app.own_words.remember(text, PERSONAL, Origin.SCRIPT)
+    with model_server() as server:
+        server.choose(app)
+        server.usual = Http(429)
+        page = await open_page(shell, "schedules")
+        click(page, "Tidy up now")
+        await eventually(lambda: "went on without the model" in shown_text(page))
 
 
 async def test_an_agents_schedule_is_counted_approved_and_announced(app, shell, notifier, monkeypatch):

@@ -225,10 +225,13 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
         notes.append(f"Next try at {to_datetime(job.retry_at).astimezone():%H:%M:%S}.")
     if job.shared_changes:
         notes.append("Also behind " + ", ".join(change.ref for change in job.shared_changes))
+    if job.state is JobState.REVIEW and not (job.changes or job.attachments or job.shared_changes):
+        notes.append("Waits for an attachment that is listed under another job")
     yield job.ref, "\n".join(notes), "", ""
     for change in job.changes:
         text = ("Forget: " if change.kind is ChangeKind.FORGET else "") + change.statement.text
-        replaces = "".join(f"\nReplaces: {old}" for old in change.replaces)
+        verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
+        replaces = "".join(f"\n{verb}: {old}" for old in change.replaces)
         yield f"  {change.ref}", text + replaces, change.scope.label, _words_behind(change)
     for attachment in job.attachments:
         yield f"  {attachment.ref}", f"{attachment.name} ({file_size(attachment.size)})", attachment.scope.label, ""
@@ -236,5 +239,7 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
 
 def _words_behind(change: Change) -> str:
     first, *others = (f"“{shorten(evidence.quote, 300)}”" for evidence in change.evidence[:2])
+    if change.tidying:
+        return "\n".join([first, *others])
     accepted = change.evidence[0].kind is EvidenceKind.ACCEPTED and others
     return f"{others[0]}\nto the suggestion {first}" if accepted else first

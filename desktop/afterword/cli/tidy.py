@@ -33,7 +33,7 @@ async def tidy(app: App) -> Report:
         await app.summarising.catch_up(progress)
     error = tidied.model_error or (await app.summarising.write())[1]
     if error:
-        say(f"afterword: {error.title} The rest was done without the model.")
+        say(f"afterword: {error}\nThe rest was done without the model.")
     jobs = await app.inbox.jobs([JobState.REVIEW]) if tidied.changes else []
     waiting = [change for job in jobs for change in job.changes if change.id in tidied.changes]
     approved = len(tidied.changes) - len(waiting)

@@ -94,4 +94,5 @@ def independent(findings: Iterable[Finding], retiring: set[str], keeping: set[st
 
 def _are_opposed(one: Shape, other: Shape) -> bool:
     """Of two answers to one question. "Not tea but coffee" and "tea but not coffee" are left to a model."""
-    return one.tokens.count("not") + other.tokens.count("not") <= 1
+    denials = one.tokens.count("not") + other.tokens.count("not")
+    return denials <= 1 and not (one.denies_in_part or other.denies_in_part)

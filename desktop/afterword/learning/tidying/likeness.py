@@ -15,11 +15,13 @@ def _set(text: str) -> frozenset[str]:
 
 _DENIALS = _set(
     """not no never none nothing nobody neither nor without avoid avoids dislike dislikes hate hates stopped quit
+    dont doesnt cant wont isnt except hardly barely against
     nicht kein keine nie ohne nunca sin pas jamais sans não sem non niet geen не нет никогда 不 没 别 ない ません"""
 )
 _DOUBTS = _set(
     """maybe perhaps might may could would possibly probably likely unlikely apparently seems seem think thinks
     thinking believe believes guess guesses hope hopes hoping consider considers considering unsure if unless
+    suspect suspects suspected reportedly supposedly tentatively
     vielleicht wahrscheinlich quizás quizá talvez peut forse возможно"""
 )
 _AMOUNTS = _set(
@@ -38,6 +40,10 @@ _VERBS = _set(
     want watch wear work write"""
 )
 _TENSES = _set("was were had did will formerly previously")
+_INTENTS = _set("want wants wish wishes plan plans planning intend intends try tries trying should must can")
+_LIMITS = _set("before after until since above below under more less least off")
+_CONDITIONS = _set("if when whenever unless that which who where while because")
+_OPPOSING_STARTS = ("un", "in", "im", "non", "dis", "de", "en", "ex")
 _ORDERING = _set("over than instead before after from not")
 _IDLE = _set("a an the really actually also currently now still")
 _ALIKE = {"am": "is", "are": "is", "has": "have", "their": "my", "our": "my"}
@@ -49,6 +55,7 @@ _SPELLED_OUT = tuple(
         (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
         (r"\bno longer\b", "not"),
+        (r"\ba (few|little)\b", r"some \1"),
         (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
         (r"\bdo(?:es)? not\b", "not"),
         (r"^(?:i|we)'ve\b", "have"),
@@ -85,6 +92,14 @@ class Shape:
         return not _DOUBTS.isdisjoint(self.tokens)
 
     @property
+    def denies_in_part(self) -> bool:
+        """Its "not" does not turn the whole round: "Call me when tests do not pass", "Is not only a nurse"."""
+        if "not" not in self.tokens:
+            return False
+        at = self.tokens.index("not")
+        return not _CONDITIONS.isdisjoint(self.tokens[:at]) or self.tokens[at + 1 : at + 2] in (("only",), ("just",))
+
+    @property
     def question(self) -> tuple[object, ...]:
         """Equal for statements that answer one question: yes or no, or with one number."""
         tokens = [token for token in self.tokens if token != "not"]
@@ -95,9 +110,14 @@ class Shape:
 
 
 def may_merge(first: Statement, second: Statement) -> bool:
-    """Whatever a model says, not if they differ in negation, doubt, numbers, names, dates or what comes first."""
+    """Whatever a model says, not if they differ in negation, doubt, intent, numbers, names, dates or word order.
+
+    The wording of the first stays, so it must not be the second with something left out.
+    """
     one, other = Shape.of(first), Shape.of(second)
-    if one.days != other.days or _marks(one) != _marks(other):
+    if one.days != other.days or _marks(one) != _marks(other) or _have_opposites(one, other):
+        return False
+    if gist(" ".join(one.tokens)) < gist(" ".join(other.tokens)):
         return False
     if _names(first.text) - set(words(second.text)) or _names(second.text) - set(words(first.text)):
         return False
@@ -114,7 +134,8 @@ def _tokens(text: str) -> tuple[str, ...]:
     found = [bare for token in _TOKEN.findall(text) if (bare := token.rstrip(".:"))]
     # "Plan A" has no article, and "Andreas" is not a verb.
     kept = [token for at, token in enumerate(found) if (token if at else token.lower()) not in _IDLE]
-    tokens = [_ALIKE.get(token.casefold(), token.casefold()) for token in kept]
+    folded = [token if token.startswith("-") else token.casefold() for token in kept]  # -r is not -R
+    tokens = [_ALIKE.get(token, token) for token in folded]
     verb = next((at for at, token in enumerate(tokens) if token not in ("not", "never", "always")), None)
     if verb is not None:
         tokens[verb] = _plain_verb(tokens[verb])
@@ -127,9 +148,21 @@ def _plain_verb(token: str) -> str:
 
 
 def _marks(shape: Shape) -> list[str]:
-    telling = _DENIALS | _DOUBTS | _AMOUNTS | CALENDAR | _TENSES
+    telling = _DENIALS | _DOUBTS | _AMOUNTS | CALENDAR | _TENSES | _INTENTS | _LIMITS
     marks = [token for token in shape.tokens if token in telling or any(map(str.isdigit, token))]
+    if "not" in marks and "but" in shape.tokens:  # which side is denied
+        marks.append(str(shape.tokens.index("not") < shape.tokens.index("but")))
     return marks + _UNSPACED_DENIAL.findall(" ".join(shape.tokens))
+
+
+def _have_opposites(one: Shape, other: Shape) -> bool:
+    """Such as "able" and "unable", or "enabled" and "disabled"."""
+
+    def roots(tokens: set[str]) -> set[str]:
+        return {root for token in tokens for start in _OPPOSING_STARTS if len(root := token.removeprefix(start)) > 3}
+
+    ours, theirs = set(one.tokens), set(other.tokens)
+    return not roots(ours - theirs).isdisjoint(roots(theirs - ours))
 
 
 def _names(text: str) -> set[str]:

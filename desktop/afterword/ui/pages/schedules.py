@@ -104,7 +104,8 @@ class SchedulesPage(Page):
         finally:
             self.say("")
         found = counted(len(tidied.changes), "change") if tidied.changes else "nothing new"
-        self.say(f"Tidy-up proposed {found}.")
+        without = f" It went on without the model. {tidied.model_error.title}" if tidied.model_error else ""
+        self.say(f"Tidy-up proposed {found}.{without}")
 
 
 def _entry(schedule: Schedule, before: Schedule | None) -> Entry:
