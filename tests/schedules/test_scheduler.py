@@ -1,3 +1,4 @@
+import errno
 import os
 import sys
 
@@ -95,6 +96,15 @@ async def test_missed_runs_happen_once(app, clock, told, kind, value):
     assert told == ["Stretch"]
 
 
+async def test_a_run_that_is_made_up_for_in_the_repeated_hour_does_not_come_again(app, clock, told):
+    clock.set("2027-10-31T02:20+02:00")
+    await add(app, Kind.CRON, "30 2 * * *")
+    clock.set("2027-10-31T02:10+01:00")
+    await app.scheduler.step()
+    assert told == ["Stretch"]
+    assert (await app.schedules.get("s1")).next_run == at("2027-11-01T02:30+01:00")
+
+
 async def test_the_running_app_notices_that_the_computer_has_slept(app, clock, told):
     app.settings.set(SCAN_SECONDS, 1)
     await add(app, Kind.INTERVAL, "5h")
@@ -145,7 +155,7 @@ def test_a_time_that_cannot_run_is_refused(clock, kind, value):
 
 async def test_a_scheduled_tidy_up_is_handed_to_its_chore(app, clock):
     await app.tidying.run()
-    for text in ("I prefer tabs", "Prefers tabs"):
+    for text in ("I am a friend of Marta", "Is a friend of Marta"):
         await app.own_words.remember(text, PERSONAL, Origin.SCRIPT)
     await add(app, Kind.INTERVAL, "1h", Task.TIDY)
     clock.moment += HOUR
@@ -185,6 +195,18 @@ async def test_a_failed_backup_is_a_problem_until_a_retry_succeeds(app, clock, t
     await app.scheduler.step()
     assert len(list(app.home.backups.glob("*.db"))) == 1
     assert not await app.problems.current()
+
+
+async def test_a_backup_that_fails_part_way_is_not_left_among_the_whole_ones(app, clock, monkeypatch):
+    def disk_is_full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(backups, "sync_folder", disk_is_full)
+    await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
+    clock.moment += DAY
+    await app.scheduler.step()
+    assert "No space" in (await app.problems.current())[0].action
+    assert not list(app.home.backups.glob("scheduled-*"))
 
 
 def test_the_command(cli):

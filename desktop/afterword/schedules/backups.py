@@ -38,14 +38,22 @@ def _copy(home: Home, snapshot: Path, path: Path) -> None:
     backups.check_snapshot(snapshot, home.database)
     files = [home.attachments / sha256 for sha256 in Contents.of(snapshot).attachments]
     snapshot.replace(path)  # first: forgetting finds the attachments by their database
-    for file in filter(Path.exists, files):
-        backups.link_or_copy(file, private_folder(backups.attachments_beside(path)) / file.name)
-    sync_folder(path.parent)
+    try:
+        for file in filter(Path.exists, files):
+            backups.link_or_copy(file, private_folder(backups.attachments_beside(path)) / file.name)
+        sync_folder(path.parent)
+    except OSError:
+        _remove(path)  # or each retry would leave another, and these would push out the whole ones
+        raise
 
 
 def _rotate(home: Home, newest: Path) -> None:
     others = sorted(set(home.backups.glob(f"{_PREFIX}*.db")) - {newest}, reverse=True)
     for path in others[KEPT - 1 :]:
-        if backups.attachments_beside(path).exists():
-            shutil.rmtree(backups.attachments_beside(path))
-        backups.remove_database(path)
+        _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if backups.attachments_beside(path).exists():
+        shutil.rmtree(backups.attachments_beside(path))
+    backups.remove_database(path)

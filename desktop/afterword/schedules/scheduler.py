@@ -12,7 +12,7 @@ from afterword.schedules.timing import Kind
 from afterword.storage.database import Database
 from afterword.storage.problems import Problem, clear_problem, raise_problem
 from afterword.system.chores import unexpected
-from afterword.system.clock import notice_time_zone
+from afterword.system.clock import clock_at, notice_time_zone
 
 Notify = Callable[[str, str], Awaitable[object]]
 
@@ -73,6 +73,8 @@ class Scheduler:
                 "undelivered": schedule.next_run if schedule.agent else None,
             }
             since = since_values(schedule.timing.caught_up(schedule.since, moment))
+            # Made up for in a repeated hour, a run is still ahead on the clock's face.
+            since["since_clock"] = max(clock_at(moment), clock_at(schedule.next_run or moment)).isoformat()
             await tx.update("schedules", schedule.id, values | since)
             await tx.run("DELETE FROM schedules WHERE state = 'done' AND ran_at < ?", (moment - DONE_KEPT,))
             if schedule.task is Task.TIDY:
