@@ -33,6 +33,7 @@ SECTIONS = {
         "edit": "memories",
         "pin": "memories",
         "forget": "forget",
+        "attachments": "attachments",
         "projects": "projects",
         "links": "tidy",
         "summaries": "tidy",
