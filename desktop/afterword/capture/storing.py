@@ -22,6 +22,7 @@ from afterword.storage.database import Database, Transaction
 from afterword.storage.imported import note_messages
 from afterword.storage.pauses import Pauses
 from afterword.storage.rows import scope_values
+from afterword.storage.titles import set_titles
 from afterword.storage.tombstones import Tombstones
 
 _PARAMETERS = 8000
@@ -56,6 +57,7 @@ class Store:
         self._tombstones = tombstones
         self._attachment_files = attachment_files
         self._conversations: set[int] = set()
+        self._partly_left_out: set[tuple[str, str]] = set()
         self._counts: Counter[str] = Counter()
         self._usual_tuning: dict[str, int] = {}
         self.skipped: list[Skipped] = []
@@ -84,10 +86,7 @@ class Store:
                         "INSERT OR IGNORE INTO message_attachments SELECT id, ? FROM messages WHERE fingerprint = ?",
                         (attachment_id, fingerprint),
                     )
-            await tx.run_many(
-                "UPDATE conversations SET title = ?1 WHERE source = ?2 AND external_id = ?3 AND title != ?1",
-                [(self._tombstones.scrub(title, None), *key) for key, title in batch.titles.items()],
-            )
+            await set_titles(tx, self._allowed_titles(batch))
             await save_cursors(tx, batch.cursors)
         self._counts["new_messages"] += len(this.rows)
 
@@ -128,7 +127,9 @@ class Store:
             this.found[thread.place] = await find_project(this.tx, thread.place)
         project = this.found[thread.place] if thread.place else None
         kept = await self._allowed(this, thread, project, new)
-        self._counts["left_out"] += len(new) - len(kept)
+        if len(kept) < len(new):
+            self._counts["left_out"] += len(new) - len(kept)
+            self._partly_left_out.add((thread.source, thread.conversation))
         if not kept:
             return
         if thread.place and thread.place not in this.settled:
@@ -157,6 +158,12 @@ class Store:
         if this.has_forgotten:
             messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages))
         return [message for message in messages if message.text or message.attachments]
+
+    def _allowed_titles(self, batch: Batch) -> Iterator[tuple[str, str, str]]:
+        """A title may sum up the very words that were left out or forgotten."""
+        for key, title in batch.titles.items():
+            if key not in self._partly_left_out and not self._tombstones.covers_conversation(*key, None):
+                yield self._tombstones.scrub(title, None), *key
 
     async def _attachment_id(
         self, tx: Transaction, batch: Batch, attachment: Attachment, scope: Scope, said_at: Moment | None

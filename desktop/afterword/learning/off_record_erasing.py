@@ -17,6 +17,7 @@ from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
 from afterword.storage.rows import message_from
+from afterword.storage.titles import drop_title
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
@@ -73,8 +74,7 @@ class OffRecord:
         await archive.rebuild_around(tx, list(left))
         jobs += [row["job_id"] for row in rows if row["id"] in left and row["job_id"]]
         await settling.settle(tx, jobs, keep_text=self._settings.get(KEEP_CONVERSATIONS))
-        if not any(left.get(message.id, message.text) for message in messages):
-            await tx.update("conversations", conversation_id, {"title": ""})
+        await drop_title(tx, conversation_id)
         await tx.run("REPLACE INTO marks VALUES (?, ?)", (_TO_REWRITE, now()))
 
 

@@ -1,0 +1,28 @@
+"""Conversations' titles. A source makes them from what was said, so one can give away words that are not kept."""
+
+from collections.abc import Iterable
+
+from afterword.domain.time import now
+from afterword.storage.database import Transaction
+
+_UNTITLED = "untitled conversation "
+
+
+async def set_titles(tx: Transaction, titles: Iterable[tuple[str, str, str]]) -> None:
+    """Each is a title, a source and its id. A conversation of which no text is kept gets none."""
+    await tx.run_many(
+        f"""UPDATE conversations SET title = ?1 WHERE source = ?2 AND external_id = ?3 AND title != ?1
+            AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')
+            AND NOT EXISTS (SELECT 1 FROM marks WHERE name = '{_UNTITLED}' || conversations.id)""",
+        list(titles),
+    )
+
+
+async def drop_title(tx: Transaction, conversation_id: int) -> None:
+    """For good, also in the other projects that the conversation passed through."""
+    ids = await tx.column(
+        """UPDATE conversations SET title = ''
+           WHERE (source, external_id) = (SELECT source, external_id FROM conversations WHERE id = ?) RETURNING id""",
+        (conversation_id,),
+    )
+    await tx.run_many("INSERT OR IGNORE INTO marks VALUES (?, ?)", [(f"{_UNTITLED}{row_id}", now()) for row_id in ids])
