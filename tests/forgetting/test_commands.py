@@ -11,6 +11,7 @@ from afterword.app import open_app
 from tests.support.curators import MarkedCurator
 from tests.support.forgetting import ALLERGY, files_with, id_of
 from tests.support.talk import teach
+from tests.support.transcripts import ClaudeCodeSession
 
 
 @pytest.fixture
@@ -76,3 +77,28 @@ def test_a_restore_that_is_killed_leaves_the_old_data_or_the_new(cli, home, memo
 
     cli.run("forget", memory_id, "--yes")
     assert files_with(home, "hazel") == []
+
+
+def test_a_restore_rewrites_the_markdown_folder(cli, memory_id, tmp_path):
+    cli.run("config", "set", "mirror.folder", tmp_path / "pages")
+    cli.run("backup", tmp_path / "backup")
+    cli.run("remember", "Plays the oboe")
+    assert "oboe" in (tmp_path / "pages/MEMORY.md").read_text()
+    cli.run("restore", tmp_path / "backup", "--yes")
+    assert "oboe" not in (tmp_path / "pages/MEMORY.md").read_text()
+
+
+def test_one_attachment_is_forgotten_and_stays_gone(cli, home, user_home, tmp_path):
+    session = ClaudeCodeSession(user_home).user("Look.", image=b"a zebra").user("And this.", image=b"a giraffe")
+    cli.run("import", session.path)
+    cli.run("approve", "--all", "--attachments")
+    cli.run("backup", tmp_path / "backup")
+    cli.run("restore", tmp_path / "backup", "--yes")  # which leaves a backup of our own
+    assert "a9" in cli.run("forget", "a1", "a9", "--yes", code=1).stderr
+    assert "erases 1 attachment." in cli.run("forget", "a1", code=2).stderr
+
+    assert cli.json("forget", "a1", "--yes")["attachments"] == 1
+    assert files_with(home, "zebra") == []
+    assert cli.json("restore", tmp_path / "backup", "--yes")["messages"] == 2
+    assert files_with(home, "zebra") == []
+    assert [attachment["id"] for attachment in cli.json("attachments")["attachments"]] == ["a2"]

@@ -115,3 +115,14 @@ async def test_a_kept_attachment_is_found_and_a_copy_opened(app, shell, page, us
     (copy,) = map(type(user_home), opened)
     assert (copy.suffix, copy.read_bytes()) == (".png", PNG)
     assert copy.parent.name.startswith("afterword-")
+
+
+async def test_a_kept_attachment_is_forgotten(app, shell, page, user_home):
+    await app.capture.import_paths([ClaudeCodeSession(user_home).user("Look.", image=PNG).path])
+    await learn(app)
+    await app.review.approve(Selection(attachments=await app.inbox.all_attachments()), Origin.SCRIPT)
+    page.tabs.setCurrentIndex(2)
+    await settled(shell)
+    click(page, "Forget…")
+    await close_dialog(shell, await open_dialog(), "Forget")
+    assert titles(page.list) == list(app.home.attachments.iterdir()) == []

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from afterword.app import App
-from afterword.cli.commands import confirm, finish, json_option, origin, with_app, yes_option
+from afterword.app import App, open_app
+from afterword.cli.commands import confirm, finish, json_option, origin, update_mirror, with_app, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.text import counted, file_size
@@ -59,6 +59,7 @@ def restore(path: Path, yes: bool) -> None:
 
     done = asyncio.run(restoring.restore(home, path, origin(), ask, progress_bar))
     channel.tell(home, "changed")
+    asyncio.run(_rewrite_mirror(home))
     finish(
         Report(
             {"kept": done.kept and str(done.kept), "switched_off": done.closed, **_json(done.contents, done.missing)},
@@ -71,6 +72,11 @@ def restore(path: Path, yes: bool) -> None:
             *(f"The backup lacks the file of the attachment {name}." for name in done.missing),
         )
     )
+
+
+async def _rewrite_mirror(home: Home) -> None:
+    async with open_app(home) as app:
+        await update_mirror(app)
 
 
 def _described(contents: Contents, missing: int = 0) -> str:

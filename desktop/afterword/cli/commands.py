@@ -91,14 +91,14 @@ async def _run(action: Action, arguments: dict[str, Any]) -> Report | None:
         try:
             report = await action(app, **arguments)
             if wrote_settings or app.database.has_written:
-                await _update_mirror(app)
+                await update_mirror(app)
             return report
         finally:
             if wrote_settings or app.database.has_written:
                 channel.tell(app.home, "changed")
 
 
-async def _update_mirror(app: App) -> None:
+async def update_mirror(app: App) -> None:
     """The running app does this itself. The command has succeeded either way."""
     with suppress(SettingsError):  # `status` reports it
         if app.settings.get(MIRROR_FOLDER) or mirror_record(app.home).exists():

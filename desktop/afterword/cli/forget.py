@@ -1,5 +1,6 @@
 """forget."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from afterword.forgetting.preview import Preview
 from afterword.forgetting.targets import Target
 
 _MOST_SHOWN = 20
+_ATTACHMENT = re.compile(r"a[0-9]{1,15}")
 
 
 @click.command()
-@click.argument("memory_ids", metavar="[ID]...", nargs=-1)
+@click.argument("refs", metavar="[ID]...", nargs=-1)
 @click.option("--conversation", metavar="ID", help="A conversation, by its source's own id.")
 @click.option(
     "--project", type=click.Path(path_type=Path), metavar="DIR", help="A project's conversations and memories."
@@ -27,17 +29,19 @@ _MOST_SHOWN = 20
 @yes_option
 @with_app
 async def forget(
-    app: App, memory_ids: tuple[str, ...], conversation: str | None, project: Path | None, source: str | None, yes: bool
+    app: App, refs: tuple[str, ...], conversation: str | None, project: Path | None, source: str | None, yes: bool
 ) -> Report:
-    """Erase memories, a conversation, a project or a source for good.
+    """Erase memories, attachments, a conversation, a project or a source for good.
 
     It shows what will go and asks first. A memory takes its earlier versions, its quotes and the sentences that
     repeat it. A conversation takes the memories that have no other evidence. There is no undo.
     """
-    if sum(given is not None for given in (memory_ids or None, conversation, project, source)) != 1:
-        raise UsageError("Say what to forget.", "Give memories' ids, or one of --conversation, --project and --source.")
-    ids = tuple(dict.fromkeys(map(printable, memory_ids)))
-    target = Target(ids, conversation, await _folder(app, project), source)
+    if sum(given is not None for given in (refs or None, conversation, project, source)) != 1:
+        raise UsageError("Say what to forget.", "Give ids, or one of --conversation, --project and --source.")
+    ids = dict.fromkeys(map(printable, refs))
+    memories = tuple(ref for ref in ids if not _ATTACHMENT.fullmatch(ref))
+    attachments = tuple(int(ref[1:]) for ref in ids if _ATTACHMENT.fullmatch(ref))
+    target = Target(memories, conversation, await _folder(app, project), source, attachments)
     if not yes:
         with progress_bar() as progress:
             preview = await app.forgetting.preview(target, progress)
@@ -49,6 +53,7 @@ async def forget(
         _json(gone),
         f"Forgot {', '.join(gone.lines())}." if gone.lines() else "There was nothing left to forget.",
         "\n".join(_staying(gone)),
+        *gone.on_servers,
         f"New conversations are still read. To stop that, run `afterword sources off {source}`." if still_on else "",
     )
 
@@ -68,6 +73,7 @@ def _described(preview: Preview) -> str:
             *listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
             *listed("Attachments", [shorten(name, 150) for name in preview.attachments]),
             *_staying(preview),
+            *preview.on_servers,
         ]
     )
 

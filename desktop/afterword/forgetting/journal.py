@@ -62,7 +62,7 @@ class Journal:
             held = json.loads(self._path.read_bytes())
             return Order(
                 Step(held["step"]),
-                Target(**held["target"] | {"memories": tuple(held["target"]["memories"])}),
+                Target(**held["target"] | {ids: tuple(held["target"][ids]) for ids in ("memories", "attachments")}),
                 set(held["keys"]),
                 set(map(frozenset, held["claims"])),
                 {Cut(*cut) for cut in held["cuts"]},

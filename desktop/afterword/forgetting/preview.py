@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from afterword.domain.memories import Memory
+from afterword.domain.scope import PRIVATE
 from afterword.domain.text import counted
 from afterword.forgetting.plan import Plan
+from afterword.storage.database import Queries
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +20,12 @@ class Preview:
     messages: int = 0
     attachments: tuple[str, ...] = ()
     documents: int = 0
+    on_servers: tuple[str, ...] = ()  # a note for each account whose pages may hold some of it
 
     @classmethod
-    def of(cls, plan: Plan) -> "Preview":
+    async def of(cls, db: Queries, plan: Plan) -> "Preview":
         chosen = plan.chosen
+        shareable = plan.attachments or any(memory.scope != PRIVATE for memory in plan.memories)
         return cls(
             memories=tuple(plan.memories),
             staying=tuple(plan.staying),
@@ -32,6 +36,7 @@ class Preview:
             messages=len(chosen.messages),
             attachments=tuple(row["name"] for row in plan.attachments),
             documents=len(chosen.documents),
+            on_servers=await _server_notes(db) if shareable else (),
         )
 
     def lines(self) -> list[str]:
@@ -48,3 +53,15 @@ class Preview:
             (len(self.sentences), "sentence that says or repeats it", "sentences that say or repeat it"),
         ]
         return [counted(*count) for count in counts if count[0]]
+
+
+async def _server_notes(db: Queries) -> tuple[str, ...]:
+    accounts = await db.all(
+        "SELECT server, state FROM accounts WHERE EXISTS (SELECT 1 FROM account_lines WHERE account_id = accounts.id)"
+    )
+    return tuple(
+        f"If any of it is on your pages at {server}, they are rewritten "
+        f"{'at the next sync' if state == 'connected' else 'only when you connect to it again'}. "
+        "The server keeps their history, and archives uploaded files without erasing them."
+        for server, state in accounts
+    )

@@ -51,7 +51,7 @@ class Forgetting:
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
         await require(self._database, target)
         chosen = await chosen_by_target(self._database, target)
-        return Preview.of(await make_plan(self._database, chosen, Wording(), progress=progress))
+        return await Preview.of(self._database, await make_plan(self._database, chosen, Wording(), progress=progress))
 
     async def forget(self, target: Target, origin: Origin, progress: Progress = no_progress) -> Preview:
         """Returns what went. There is no undo."""
@@ -156,7 +156,7 @@ class Forgetting:
         await copies.remove_forgotten_files(self._database, self._files.folder, self._tombstones)
         progress("Cleaning backups", 0, None)
         await copies.clean_copies(self._home, self._tombstones, lambda copy: self._forget_in(copy, order))
-        return Preview.of(plan)
+        return await Preview.of(self._database, plan)
 
     async def _pass(self, order: Order, after_message: int, progress: Progress) -> Plan:
         database = self._database
@@ -177,7 +177,8 @@ class Forgetting:
         return plan
 
     async def _forget_in(self, copy: Database, order: Order) -> None:
-        chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not order.target.memories)
+        only_memories = order.target.memories and not order.target.attachments
+        chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not only_memories)
         plan = await make_plan(copy, chosen, order.wording(), keys=frozenset(order.keys))
         await erasing.erase(copy, plan, keep_text=None)
 

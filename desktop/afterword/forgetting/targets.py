@@ -14,18 +14,20 @@ _PAGE = 5000
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """Give one of these."""
+    """Give one of these, or memories and attachments together."""
 
     memories: tuple[str, ...] = ()
     conversation: str | None = None  # the source's own id
     project: str | None = None  # a Project's folder
     source: str | None = None
+    attachments: tuple[int, ...] = ()
 
     @property
     def label(self) -> str:
         """For the record of decisions, so none of the person's words."""
-        if self.memories:
-            return counted(len(self.memories), "memory", "memories")
+        named = [(len(self.memories), "memory", "memories"), (len(self.attachments), "attachment", "")]
+        if counts := [counted(*count) for count in named if count[0]]:
+            return " and ".join(counts)
         return f"source {self.source}" if self.source else "a project" if self.project else "a conversation"
 
 
@@ -48,6 +50,9 @@ async def require(db: Queries, target: Target) -> None:
     """Refuse the whole request if a part of it stands for nothing."""
     for memory_id in target.memories:
         await Memories(db).get(memory_id)
+    for attachment_id in target.attachments:
+        if not await db.value("SELECT 1 FROM attachments WHERE id = ?", (attachment_id,)):
+            raise NotFoundError(f"No attachment has the id 'a{attachment_id}'.", "Run `afterword attachments`.")
     if target.conversation is not None and not await _is_known(db, "external_id", "conversation", target.conversation):
         raise NotFoundError(
             f"No conversation has the id {target.conversation!r}.",
@@ -62,10 +67,11 @@ async def require(db: Queries, target: Target) -> None:
 
 
 async def chosen_by_target(db: Queries, target: Target) -> Chosen:
-    if target.memories:
+    if target.memories or target.attachments:
         memories = Memories(db)
         earlier = [memory.id for named in target.memories for memory in await memories.history(named)]
-        return Chosen(memories=list(dict.fromkeys([*target.memories, *earlier])), by_name=True)
+        ids = list(dict.fromkeys([*target.memories, *earlier]))
+        return Chosen(memories=ids, by_name=True, attachments=list(target.attachments))
     named = {"conversation": target.conversation, "source": target.source, "folder": target.project}
     in_project = "project_id IN (SELECT id FROM projects WHERE folder = :folder)"
     chosen = Chosen(

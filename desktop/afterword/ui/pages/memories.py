@@ -98,7 +98,7 @@ class MemoriesPage(Page):
             forget,
             for_passage=button("Forget this conversation…", self._forget_conversation),
         )
-        self._attachment_bar = holding(row(button_for(self._view), STRETCH))
+        self._attachment_bar = holding(row(button_for(self._view), STRETCH, button_for(self._forget)))
 
     def begin(self, action: str) -> None:
         self.search.setFocus()
@@ -200,10 +200,11 @@ class MemoriesPage(Page):
         self._edit.setEnabled(current)
         self._pin.setEnabled(current)
         self._pin.setText("Unpin" if isinstance(item, Memory) and item.pinned else "Pin")
-        self._forget.setEnabled(isinstance(item, Memory))
+        self._forget.setEnabled(isinstance(item, Memory | Attachment))
         self._view.setEnabled(isinstance(item, Attachment))
-        for action, tab in ((self._edit, 0), (self._pin, 0), (self._forget, 0), (self._view, Tab.ATTACHMENTS)):
+        for action, tab in ((self._edit, 0), (self._pin, 0), (self._view, Tab.ATTACHMENTS)):
             action.setVisible(self.tabs.currentIndex() == tab)
+        self._forget.setVisible(self.tabs.currentIndex() != Tab.CONVERSATIONS)
         self._details.now()
 
     async def _show_details(self) -> None:
@@ -248,7 +249,10 @@ class MemoriesPage(Page):
     def _forget_chosen(self) -> None:
         from afterword.forgetting.targets import Target
 
-        self.do(self._forget_target(Target(memories=(self._chosen.id,)), "this memory"))
+        if isinstance(item := self.list.chosen[0].value, Attachment):
+            self.do(self._forget_target(Target(attachments=(item.id,)), "this attachment"))
+        else:
+            self.do(self._forget_target(Target(memories=(item.id,)), "this memory"))
 
     def _forget_conversation(self) -> None:
         from afterword.forgetting.targets import Target

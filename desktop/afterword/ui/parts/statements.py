@@ -103,7 +103,9 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str)
         "Similar memories that stay": [memory.text for memory in preview.staying],
     }
     going = bulleted(preview.lines() or ["Nothing is stored."])
-    text = f"This erases the following for good, from Afterword’s backups too:\n\n{going}"
+    text = "\n\n".join(
+        ["This erases the following for good, from Afterword’s backups too:", going, *preview.on_servers]
+    )
     return await confirm(parent, f"Forget {what}?", text, "Forget", details=titled_lists(sections))
 
 
