@@ -38,6 +38,15 @@ def test_forget_shows_what_goes_needs_yes_and_outlasts_a_restore(cli, home, memo
     assert files_with(home, "hazel") == []
 
 
+def test_a_subfolder_is_shown_as_the_project_that_it_stands_for(cli, tmp_path):
+    (tmp_path / "atlas/.git").mkdir(parents=True)
+    (tmp_path / "atlas/.git/HEAD").write_text("ref: refs/heads/main\n")
+    (tmp_path / "atlas/docs").mkdir()
+    cli.run("remember", "Uses pnpm", "--project", tmp_path / "atlas")
+    shown = cli.run("forget", "--project", tmp_path / "atlas/docs", code=2).stderr
+    assert f"from the project in {tmp_path / 'atlas'}." in shown
+
+
 def test_forget_takes_exactly_one_kind_of_target(cli):
     cli.run("forget", "--yes", code=2)
     cli.run("forget", "m1", "--source", "codex", "--yes", code=2)

@@ -45,7 +45,7 @@ async def forget(
     if not yes:
         with progress_bar() as progress:
             preview = await app.forgetting.preview(target, progress)
-        confirm(_described(preview), "Forget it for good?", yes=False)
+        confirm(_described(target, preview), "Forget it for good?", yes=False)
     with progress_bar() as progress:
         gone = await app.forgetting.forget(target, origin(), progress)
     still_on = await app.database.value("SELECT enabled FROM sources WHERE name = ?", (source,))
@@ -65,10 +65,12 @@ async def _folder(app: App, folder: Path | None) -> str | None:
     return project.folder if project else printable(str(folder.absolute()))
 
 
-def _described(preview: Preview) -> str:
+def _described(target: Target, preview: Preview) -> str:
+    # A folder stands for its whole repository, which may be more than the person had in mind.
+    where = f" from the project in {target.project}" if target.project else ""
     return "\n".join(
         [
-            f"This erases {', '.join(preview.lines()) or 'nothing'}. There is no undo.",
+            f"This erases {', '.join(preview.lines()) or 'nothing'}{where}. There is no undo.",
             *listed("Memories", [_named(memory) for memory in preview.memories]),
             *listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
             *listed("Attachments", [shorten(name, 150) for name in preview.attachments]),

@@ -63,7 +63,9 @@ async def require(db: Queries, target: Target) -> None:
         hint = f"These have something: {', '.join(known)}." if known else ""
         raise NotFoundError(f"Nothing is stored from a source named {target.source!r}.", hint)
     if target.project is not None and not await db.value("SELECT 1 FROM projects WHERE folder = ?", (target.project,)):
-        raise NotFoundError(f"Nothing is stored for a project in {target.project}.")
+        raise NotFoundError(
+            f"Nothing is stored for a project in {target.project}.", "`afterword projects` lists their folders."
+        )
 
 
 async def chosen_by_target(db: Queries, target: Target) -> Chosen:
