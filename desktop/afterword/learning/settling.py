@@ -60,6 +60,12 @@ async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
             AND (SELECT state FROM changes WHERE id = change_id) = 'rejected'""",
         jobs,
     )
+    await tx.run(
+        f"""UPDATE conversations SET title = '' WHERE id IN (SELECT conversation_id FROM jobs WHERE id IN {EACH})
+            AND title != ''
+            AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')""",
+        jobs,
+    )
 
 
 async def jobs_behind(db: Queries, *, changes: Sequence[int] = (), attachments: Sequence[int] = ()) -> list[int]:
