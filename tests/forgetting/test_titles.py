@@ -42,3 +42,11 @@ async def test_a_title_is_left_out_with_a_private_pause(app):
     await app.pauses.resume(Origin.SCRIPT)
     await say(app, private, turn("Afterwards.", to_iso(now() + 1000)))
     assert (await texts(app), await titles(app)) == (["Afterwards."], [])
+
+
+async def test_without_an_archive_a_title_goes_with_the_last_message(app):
+    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await say(app, *SAID)
+    assert await titles(app) == [TITLE]
+    await teach(app)
+    assert await titles(app) == []
