@@ -111,6 +111,10 @@ async def test_it_finds_the_fact_without_the_request(text, statement, scope):
         "Yes, always sort them.",
         "https://example.org/we/always/use/pnpm",
         "I always work best when...",
+        "KeyError: the home address is not in the table",
+        "the exporter crashes when the project has never had a release",
+        "can it watch a folder? reliably across mac and windows",
+        "i want retries=0",
     ],
 )
 async def test_it_stays_silent(text):

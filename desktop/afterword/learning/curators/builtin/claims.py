@@ -29,7 +29,7 @@ _BREAK = re.compile(
 )
 _FILLING = either(
     r"""oh; ok; okay; so; well; and; but; also; btw; by the way; fyi; fwiw; actually; anyway; hey; hi; hello; yeah; yes;
-    yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; please; pls; again; heads[- ]up; in any case;
+    yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; (?:now )?(?:please|pls); again; heads[- ]up; in any case;
     (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
     to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
     you should know(?: that)?; (?:it )?turns out(?: that)?;
@@ -80,7 +80,7 @@ _DOUBT = re.compile(
     r"i(?:'m| am)? (?:not (?:\w{1,10} )?(?:sure|certain)|think|believe|guess)(?: yet| though| so)?\W*$", re.I
 )
 _ASKS = re.compile(r"(?:any|anything|is there|thoughts|ideas|tips|suggestions|recommendations)\b", re.IGNORECASE)
-_WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering) ", re.IGNORECASE)
+_WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering|looking for) ", re.IGNORECASE)
 _PURPOSE = re.compile(r"(?:i|we|you|my \w{1,20}(?: and i)?) (?:can|could)(?!'t| ?not| only)\b", re.IGNORECASE)
 _OF_THE_PROJECT = re.compile(r"(?:this|the) (?:whole )?(?:project|repo|repository|codebase|team|app) \w", re.I)
 _AFTERTHOUGHT = re.compile(r"(?<=\w),? (?:by the way|btw|fyi)\W{0,3}$", re.IGNORECASE)

@@ -45,6 +45,14 @@ _FLEETING = re.compile(rf"(?:{_UNREAL}|{_UNKNOWN}|{_UNSETTLED}|{_REQUEST}|{_REAC
 _HEADING = re.compile(r"(?!(?:I|My|We|Our|No|Always|Never) )[A-Z][A-Za-z]{1,20}(?: [A-Z][A-Za-z]{1,20})?:?")
 _TRAILS_OFF = re.compile(r"\b(?:when|if|because|but|that|and) ?(?:\.{3}|…)\W{0,3}$", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\b(?:is|are|and|the|a)\W{0,3}$")
+_ERROR_LINE = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception|Warning): ")
+# Unless they name the person or a rule, these are pieces of a request or a bug report.
+_FRAGMENT = re.compile(
+    r"(?:including|such as|like|with|without|via|or|e\.g\.|\w{3,12}ly (?:across|with|via|from)) ", re.I
+)
+_MALFUNCTION = re.compile(r"\b(?:fails|crashes|hangs|throws|raises|errors out|blows up) (?:when|if|on|with)\b", re.I)
+_WANTED_VALUE = re.compile(r"i (?:want|need) \S{1,40}=", re.IGNORECASE)
+_ANCHORS = frozenset({"self", "own", "team", "standing", "anywhere", "rule"})
 
 
 def could_last(text: str, *, is_order: bool) -> bool:
@@ -53,11 +61,21 @@ def could_last(text: str, *, is_order: bool) -> bool:
         return False
     if _HEADING.fullmatch(text) or _TRAILS_OFF.search(text) or not any(map(str.isalpha, text)):
         return False
+    if _ERROR_LINE.search(text):
+        return False
     if not is_order:
-        return True
+        return not _is_about_the_task(text)
     # An order is for the task at hand, unless something in it says otherwise.
     classes, openings = classes_in(text), (clause.strip().partition(" ")[0] for clause in text.lower().split(","))
     verb = next((word for word in openings if word in grammar("orders")), "")
     if verb in grammar("making"):
         return bool(classes & {"standing", "anywhere"} or {"always", "codebase"} <= classes)
     return bool(classes & {*STANDING, "every", "rule", "habit", "answers"})
+
+
+def _is_about_the_task(text: str) -> bool:
+    if _WANTED_VALUE.match(text):
+        return STANDING.isdisjoint(classes_in(text))
+    if _FRAGMENT.match(text):
+        return (_ANCHORS | STANDING).isdisjoint(classes_in(text))
+    return bool(_MALFUNCTION.search(text)) and _ANCHORS.isdisjoint(classes_in(text))
