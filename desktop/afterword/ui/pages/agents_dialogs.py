@@ -68,7 +68,7 @@ class ConnectDialog(Dialog):
             backups = any(edit.backup is not None for edit in edits)
             backed_up = f" A copy of each is kept beside it, ending in {BACKUP_SUFFIX}." if backups else ""
             self.body.addWidget(Label(f"These files will change.{backed_up}", muted=True))
-            self.body.addWidget(_code_box("\n\n".join(map(_shown, edits)), "Changes to its files"), 1)
+            self.body.addWidget(changes_box(edits), 1)
             self.setMinimumWidth(_WIDE)
 
 
@@ -124,6 +124,10 @@ def received(parent: QWidget, title: str, found: Sequence[Delivery]) -> Dialog:
     dialog.body.addWidget(box, 1)
     dialog.setMinimumWidth(_WIDE)
     return dialog
+
+
+def changes_box(edits: Sequence[Edit]) -> QPlainTextEdit:
+    return _code_box("\n\n".join(map(_shown, edits)), "Changes to the agent’s files")
 
 
 def _add_snippet(dialog: Dialog, launch: Launch) -> None:
