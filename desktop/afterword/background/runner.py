@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import asdict
 from typing import Any
 
 from afterword import __version__
@@ -68,6 +69,7 @@ class Background:
         return {
             "ping": _on_ping,
             "changed": self._on_changed,
+            "problems": self._on_problems,
             **self._app.recall.handlers(),
             **self.agents.handlers(self._announced.wake),
         }
@@ -80,6 +82,10 @@ class Background:
         """A command has written to the database or the settings."""
         self._app.settings.changed.emit()
         self._app.database.changed.emit()
+
+    async def _on_problems(self, _: dict[str, Any]) -> list[dict[str, str]]:
+        """What a chore fails with is known to this process alone: a full disk could not store it."""
+        return [asdict(problem) for problem in await self._app.problems.current()]
 
     async def _scan_step(self) -> float:
         for chore in self._timed:
