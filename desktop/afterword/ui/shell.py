@@ -47,7 +47,7 @@ class Shell(QObject):
         self.actions = Actions(self)
         self.tray = Tray(self)
         self.background = Background(app)
-        self.notices = Notices(app, self, self.show, self._is_watched)
+        self.notices = Notices(app, self, self.show, self.is_watched)
         self._notifier = notifier or DesktopNotifications()
         self.background.agents.mailboxes.notify = partial(self.notices.tell, page="agents")
         app.scheduler.notify = partial(self.notices.tell, page="schedules")
@@ -145,7 +145,7 @@ class Shell(QObject):
         if self.window and self.window.isVisible():
             self.show_error(error)
 
-    def _is_watched(self) -> bool:
+    def is_watched(self) -> bool:
         return self.window is not None and self.window.isActiveWindow()
 
     async def _on_show(self, _: dict[str, Any]) -> None:
