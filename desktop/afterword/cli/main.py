@@ -1,8 +1,10 @@
 """The `afterword` command."""
 
 import importlib
+import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,10 +12,11 @@ import click
 from afterword import __version__
 from afterword.cli.reports import show_error, use_utf8
 from afterword.domain.errors import AfterwordError, UsageError
+from afterword.system.paths import HOME_VARIABLE, Home
 
 # Section of the help, then each command and the module of `afterword.cli` that holds it.
 SECTIONS = {
-    "Getting started": {"demo": "demo", "status": "status"},
+    "Getting started": {"demo": "demo", "status": "status", "autostart": "autostart"},
     "Reading conversations": {"sources": "capture", "scan": "capture", "import": "capture", "imports": "imports"},
     "Learning and review": {
         "learn": "jobs",
@@ -74,16 +77,27 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "--version", prog_name="afterword", message="%(prog)s %(version)s")
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help=f"The data folder, in place of {HOME_VARIABLE}.",
+)
+@click.option("--background", is_flag=True, help="Start the app as at login: with no window, if there is a tray.")
 @click.pass_context
-def afterword(context: click.Context) -> None:
+def afterword(context: click.Context, home: Path | None, background: bool) -> None:
     """One memory for all your AI agents, learned from your conversations and approved by you.
 
     With no command, it starts the tray app, or raises the running one. Every command takes --json.
     """
+    if home:
+        os.environ[HOME_VARIABLE] = str(home.expanduser().absolute())
     if context.invoked_subcommand is None:
         from afterword.ui.main import run
 
-        context.exit(run())
+        context.exit(run(background=background))
+    if background:
+        raise UsageError("--background starts the app, so it takes no command.")
 
 
 def main() -> None:
@@ -112,7 +126,6 @@ def _logged(error: Exception) -> AfterwordError:
 
     from afterword.system.chores import unexpected
     from afterword.system.logs import log_bug, logging_to
-    from afterword.system.paths import Home
 
     with suppress(OSError), logging_to(Home.find()):
         log_bug(logging.getLogger(__name__), "command", error)

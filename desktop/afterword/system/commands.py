@@ -1,22 +1,74 @@
 """Command lines: our own as other programs must write them, and other programs' as we run them."""
 
 import asyncio
+import os
+import re
 import shlex
+import shutil
 import signal
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+
+from afterword.system.paths import Home, default_root
+
+_WINDOWLESS = "afterwordw"  # on Windows, the app without a console
+# The interpreter of an installed script. Installers go through `sh` when its path has a space or is long.
+_INTERPRETER = re.compile(rb"""#!/bin/sh\n'''exec' ["']?(/.+?)["']? "\$0"|#!(/\S+)""")
+# Where `uvx`, `pipx run` and macOS put a program for one run.
+_PASSING_FOLDERS = {".cache", "Caches", "cache", "Cache", "AppTranslocation"}
 
 
 def own_command(script: str, module: str) -> list[str]:
     """How to start one of our entry points from any folder, with no PATH."""
+    return [str(found)] if (found := _own_script(script)) else [sys.executable, "-P", "-m", module]
+
+
+def app_command() -> list[str]:
+    """How to start the tray app with no console window."""
+    if sys.platform == "win32":
+        if found := _own_script(_WINDOWLESS):
+            return [str(found)]
+        if (python := Path(sys.executable).with_name("pythonw.exe")).is_file():
+            return [str(python), "-P", "-m", "afterword"]
+    return own_command("afterword", "afterword")
+
+
+def can_run(program: str | Path) -> bool:
+    """A script outlives its interpreter when an environment is moved, or Python is upgraded."""
+    if not (found := shutil.which(program)):
+        return False
+    with suppress(OSError), Path(found).open("rb") as file:
+        if named := _INTERPRETER.match(file.read(4096)):
+            return Path(os.fsdecode(named[1] or named[2])).exists()
+    return True
+
+
+def is_installed_for_good() -> bool:
+    """Not so for a checkout, or a copy in a temporary folder, a cache or a disk image."""
+    code = Path(sys.executable if _is_frozen() else __file__).resolve()
+    if code.is_relative_to(Path(tempfile.gettempdir()).resolve()) or _PASSING_FOLDERS & set(code.parts):
+        return False
+    if sys.platform == "darwin" and code.is_relative_to("/Volumes"):
+        return False
+    return _is_frozen() or bool({"site-packages", "dist-packages"} & set(code.parts))
+
+
+def _is_frozen() -> bool:
+    return bool(getattr(sys, "frozen", False))
+
+
+def _own_script(script: str) -> Path | None:
     name = f"{script}.exe" if sys.platform == "win32" else script
-    for folder in (Path(sys.executable).parent, Path(sysconfig.get_path("scripts")), Path(sys.argv[0]).parent):
-        if folder.is_absolute() and (folder / name).is_file():
-            return [str(folder / name)]
-    return [sys.executable, "-P", "-m", module]
+    if _is_frozen():
+        return Path(sys.executable).with_name(name)
+    folders = (Path(sys.executable).parent, Path(sysconfig.get_path("scripts")), Path(sys.argv[0]).parent)
+    return next((folder / name for folder in folders if folder.is_absolute() and can_run(folder / name)), None)
 
 
 def shell_line(command: Sequence[str]) -> str:
@@ -25,6 +77,34 @@ def shell_line(command: Sequence[str]) -> str:
     # Forward slashes and double quotes mean the same to cmd and to Git Bash.
     words = [word.replace("\\", "/") for word in command]
     return " ".join(f'"{word}"' if set(word) & set(" &()^;'") else word for word in words)
+
+
+def shell_words(line: str) -> list[str]:
+    """Undoes `shell_line`. A line that cannot be split has no words."""
+    try:
+        return shlex.split(line)
+    except ValueError:
+        return []
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What an entry of ours in another program's settings starts."""
+
+    program: str
+    home: Path | None = None
+
+    @classmethod
+    def of(cls, command: Sequence[str], home: str | None = None) -> "Target":
+        named = next((value for flag, value in pairwise(command) if flag == "--home"), home)
+        return cls(command[0], Path(named) if named else None)
+
+    @property
+    def is_gone(self) -> bool:
+        return not can_run(self.program)
+
+    def serves(self, home: Home) -> bool:
+        return os.path.realpath(self.home or default_root()) == os.path.realpath(home.root)
 
 
 async def run_in_foreground(command: Sequence[str], environment: Mapping[str, str]) -> int:

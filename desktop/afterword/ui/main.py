@@ -8,9 +8,9 @@ from afterword.system.paths import Home
 _PATIENCE_SECONDS = 3
 
 
-def run() -> int:
+def run(*, background: bool = False) -> int:
     home = Home.find()
-    if channel.tell(home, "show", timeout=_PATIENCE_SECONDS):
+    if channel.tell(home, "ping" if background else "show", timeout=_PATIENCE_SECONDS):
         return 0
     if not has_display():
         raise AfterwordError(

@@ -3,7 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
+
+from afterword.system.commands import Target, shell_words
+from afterword.system.paths import HOME_VARIABLE
 
 Keys = tuple[str, ...]
 
@@ -16,6 +20,9 @@ class Entry(Protocol):
 
     def remove(self, settings: Any, original: Any) -> None:
         """Tables that this empties go too, unless the original file had them."""
+
+    def targets(self, settings: Any) -> list[Target]:
+        """What it starts, as the settings have it now."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,12 @@ class Table:
         if _at(settings, self.keys) is not None:
             del _at(settings, self.keys[:-1])[self.keys[-1]]
             _prune(settings, self.keys[:-1], original)
+
+    def targets(self, settings: Any) -> list[Target]:
+        table = _at(settings, self.keys)
+        command = _at(table, ("command",))
+        home = _at(table, ("env", HOME_VARIABLE)) or _at(table, ("environment", HOME_VARIABLE))
+        return _targets(command if isinstance(command, list) else [command], str(home or ""))
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,9 @@ class Allowed:
         names = _at(settings, self.keys)
         if isinstance(names, list) and self.name in names and len(names) > 1:
             names.remove(self.name)
+
+    def targets(self, settings: Any) -> list[Target]:
+        return []
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,17 @@ class Hook:
                 if not group["hooks"]:
                     groups[:] = [other for other in groups if other is not group]
                     _prune(settings, keys, original)
+
+    def targets(self, settings: Any) -> list[Target]:
+        groups = _at(settings, ("hooks", self.event))
+        ours = [handler for group in groups for handler in _our_handlers(group)] if isinstance(groups, list) else []
+        return [target for handler in ours for target in _targets(shell_words(str(handler["command"])))]
+
+
+def _targets(command: list[Any], home: str = "") -> list[Target]:
+    """We write full paths. Any other command is the person's own, and depends on a PATH that we cannot see."""
+    words = [str(word) for word in command]
+    return [Target.of(words, home)] if words and Path(words[0]).is_absolute() else []
 
 
 def _our_handlers(group: Any) -> list[Any]:

@@ -2,6 +2,8 @@
 
 import copy
 import difflib
+import json
+import re
 import stat
 import tomllib
 from collections.abc import Callable, Sequence
@@ -14,11 +16,13 @@ from afterword.agents.setup import json_text
 from afterword.agents.setup.entries import Entry
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.errors import AfterwordError
+from afterword.system.commands import Target
 from afterword.system.files import write_atomically
 
 BACKUP_SUFFIX = ".before-afterword"
 
 _BOM = "\ufeff"
+_PLUGIN_HOOK = re.compile(r"^const HOOK = (\[.+\]);$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,15 @@ class PluginFile:
     def removing(self) -> Edit:
         return Edit(self.path, _read(self.path), None, is_plugin=True)
 
+    def targets(self) -> list[Target]:
+        named = _PLUGIN_HOOK.search(_read(self.path) or "")
+        with suppress(ValueError):
+            return [Target.of([str(word) for word in json.loads(named[1])])] if named else []
+        return []
+
+    def repointing(self, is_stale: Callable[[Target], bool]) -> Edit | None:
+        return self.adding() if any(map(is_stale, self.targets())) else None
+
     def tidy(self) -> None:
         with suppress(OSError):
             self.path.parent.rmdir()
@@ -88,13 +101,17 @@ class SettingsFile:
     entries: Sequence[Entry]
 
     def adding(self) -> Edit:
-        before = _read(self.path)
+        return self._adding(self.entries)
 
-        def add(settings: Any) -> None:
-            for entry in self.entries:
-                entry.add(settings)
+    def targets(self) -> list[Target]:
+        settings = self._settings()
+        return [target for entry in self.entries for target in entry.targets(settings)]
 
-        return Edit(self.path, before, self._changed(before or "", add), self.removing().after)
+    def repointing(self, is_stale: Callable[[Target], bool]) -> Edit | None:
+        """Entries that the person has taken out stay out."""
+        settings = self._settings()
+        stale = [entry for entry in self.entries if any(map(is_stale, entry.targets(settings)))]
+        return self._adding(stale) if stale else None
 
     def removing(self) -> Edit:
         before = _read(self.path)
@@ -117,6 +134,21 @@ class SettingsFile:
 
     def tidy(self) -> None:
         backup_of(self.path).unlink(missing_ok=True)
+
+    def _adding(self, entries: Sequence[Entry]) -> Edit:
+        before = _read(self.path)
+
+        def add(settings: Any) -> None:
+            for entry in entries:
+                entry.add(settings)
+
+        return Edit(self.path, before, self._changed(before or "", add), self.removing().after)
+
+    def _settings(self) -> dict[str, Any]:
+        try:
+            return self._loads(_read(self.path) or "")
+        except ValueError as error:
+            raise _unreadable(self.path, str(error)) from None
 
     def _changed(self, text: str, change: Callable[[Any], None]) -> str:
         try:

@@ -13,8 +13,9 @@ from afterword.domain.time import Moment
 from afterword.memory import deliveries
 from afterword.memory.grants import ONE_OFF, Grant, Grants
 from afterword.storage.database import Database
+from afterword.system.commands import Target
 from afterword.system.files import private_folder
-from afterword.system.paths import Home
+from afterword.system.paths import Home, default_root
 from afterword.system.shared_folder import opened
 
 
@@ -28,6 +29,9 @@ class AgentState:
     last_used: Moment | None
     fault: str = ""  # why its settings cannot be read
     unread: bool = False  # it has memory, but its source is off, so nothing is learned from its conversations
+    moved: str = ""  # the program that its settings start, when that is gone
+    other_program: str = ""  # another installation, which its settings start and which works
+    other_home: Path | None = None  # the data folder that its settings name, when that is not this one
 
     @property
     def title(self) -> str:
@@ -40,6 +44,12 @@ class AgentState:
         if self.grant is None:
             found = {True: "Found", False: "Not found", None: "No grant"}[self.installed]
             return "Asks for memory" if self.asking else found
+        if self.other_home:
+            return "Uses another data folder"
+        if self.moved:
+            return "Afterword has moved"
+        if self.other_program:
+            return "Uses another installation"
         return "Set-up incomplete" if self.wired is False else "Connected"
 
 
@@ -94,6 +104,11 @@ class Setup:
             self._prepare_mailbox(grant.mailbox)
         return await self.grants.give(grant, origin)
 
+    async def repair(self, name: str) -> list[Edit]:
+        """Point at this program those of the agent's entries for this home whose program is gone, and no others."""
+        grant = await self.grant_of(name)
+        return await asyncio.to_thread(self._repoint, grant)
+
     async def remove(self, name: str, origin: Origin) -> tuple[bool, list[Edit]]:
         """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
         grant = Grant(name, places=await self.grants.places(name))
@@ -122,6 +137,17 @@ class Setup:
             edit.check()
         return edits
 
+    def _repoint(self, grant: Grant) -> list[Edit]:
+        def is_stale(target: Target) -> bool:
+            return target.serves(self._home) and target.is_gone
+
+        edits = [edit for file in self._files(grant) if (edit := file.repointing(is_stale))]
+        for edit in edits:
+            edit.check()
+        for edit in edits:
+            edit.apply()
+        return edits
+
     def _unwire(self, grant: Grant) -> list[Edit]:
         edits, faults = [], []
         for file in self._files(grant):
@@ -141,9 +167,24 @@ class Setup:
         grant = state.grant or Grant(state.name)
         state = replace(state, installed=KNOWN[state.name].is_installed(_places(grant)), wired=False)
         try:
-            return replace(state, wired=bool(state.grant) and not self._additions(grant))
+            if state.grant is None:
+                return state
+            state = self._with_targets(state, grant)
+            return replace(state, wired=not self._additions(grant))
         except AfterwordError as error:
             return replace(state, fault=str(error))
+
+    def _with_targets(self, state: AgentState, grant: Grant) -> AgentState:
+        launch = self.launch(grant.agent)
+        own = {Path(launch.command[0]), Path(launch.hook[0])}
+        for target in (target for file in self._files(grant) for target in file.targets()):
+            if not target.serves(self._home):
+                state = replace(state, other_home=target.home or default_root())
+            elif target.is_gone:
+                state = replace(state, moved=target.program)
+            elif Path(target.program) not in own:
+                state = replace(state, other_program=target.program)
+        return state
 
 
 def _places(grant: Grant) -> dict[str, str]:

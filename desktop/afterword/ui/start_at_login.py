@@ -1,0 +1,47 @@
+"""The switch for starting at login."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from afterword.domain.errors import AfterwordError
+from afterword.system import autostart
+from afterword.system.paths import Home
+from afterword.ui.parts.layout import PADDING, button, column, row
+from afterword.ui.parts.tasks import Work
+from afterword.ui.parts.text import Label
+
+_USUALLY = "It starts in the tray, with no window."
+
+
+class StartAtLogin(QWidget):
+    """`do` runs the work and shows its error, as `Page.do` does."""
+
+    def __init__(self, home: Home, do: Callable[[Work], object]) -> None:
+        super().__init__()
+        self._home = home
+        self.box = QCheckBox(accessibleName="Start at login")
+        self.box.clicked.connect(lambda on: do(self._switch(on)))
+        self.remark = Label(_USUALLY, muted=True, scale=0.92, selectable=True)
+        self.take_over = button("Start this one", lambda: do(self._switch(True)))
+        words = column(Label("Start at login"), self.remark, spacing=2)
+        self.setLayout(row(words, row(self.take_over, self.box), spacing=PADDING, grow=words))
+        self.take_over.hide()
+
+    def refresh(self) -> None:
+        try:
+            state = autostart.state(self._home)
+        except AfterwordError as error:
+            self.box.setChecked(False)
+            self.remark.setText(str(error))
+            return
+        self.box.setChecked(state.enabled)
+        self.box.setAccessibleDescription(state.remark)
+        self.remark.setText(state.remark or _USUALLY)
+        self.take_over.setVisible(bool(state.moved or state.other_program))
+
+    async def _switch(self, on: bool) -> None:
+        try:
+            (autostart.enable if on else autostart.disable)(self._home)
+        finally:
+            self.refresh()
