@@ -26,6 +26,7 @@ from afterword.system.settings import Settings
 if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
     from afterword.capture.service import Capture
+    from afterword.capture.since import FollowRequest
     from afterword.forgetting.service import Forgetting
     from afterword.learning.curators import Curator
     from afterword.learning.imports import Imports
@@ -87,7 +88,14 @@ class App:
     def capture(self) -> Capture:
         from afterword.capture.service import Capture
 
-        return Capture(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child())
+        def off_record() -> FollowRequest:
+            from afterword.learning.off_record_erasing import follow_request
+
+            return follow_request
+
+        return Capture(
+            self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child(), off_record
+        )
 
     @cached_property
     def embedder(self) -> Embedder:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from afterword.capture.items import Position
 from afterword.capture.report import Skipped
+from afterword.capture.since import Limit
 from afterword.domain.time import Moment
 from afterword.memory.projects import Place
 
@@ -21,6 +22,7 @@ class Task(NamedTuple):
     stamp: str = ""
     position: Position | None = None
     named: bool = False  # the person gave this very file, rather than its folder
+    limit: Limit | None = None
 
 
 class Thread(NamedTuple):
@@ -58,6 +60,7 @@ class Cursor(NamedTuple):
     afresh: bool  # read from its start, so earlier damage no longer counts
     understood: bool = False  # it gave a message or a turn that we know
     strange: int = 0  # records of an unknown kind since then, or else since the last cursor
+    left_out_at: Moment | None = None  # of the newest message that was too old
 
 
 @dataclass(slots=True)

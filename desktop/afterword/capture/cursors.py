@@ -8,22 +8,31 @@ from afterword.capture.batches import Cursor, Task
 from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.report import Skipped
 from afterword.domain.text import counted
-from afterword.domain.time import DAY, now
+from afterword.domain.time import DAY, Moment, now
 from afterword.storage.database import Database, Queries, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
 
 # Few people mend a transcript, so the problem of a damaged line also ends by itself.
 DAMAGE_SHOWN_FOR = DAY
 
+# The file holds messages that were too old when it was read, and are wanted now.
+_OUTGROWN = "ifnull(left_out_at >= ifnull(:since, 0), 0)"
 
-async def stamps_of(db: Queries, source: str) -> dict[str, str]:
-    rows = await db.all("SELECT path, stamp FROM cursors WHERE source = ?", (source,))
+
+async def stamps_of(db: Queries, source: str, since: Moment | None) -> dict[str, str]:
+    rows = await db.all(
+        f"SELECT path, iif({_OUTGROWN}, '', stamp) FROM cursors WHERE source = :source",
+        {"source": source, "since": since},
+    )
     return {os.fsdecode(path): stamp for path, stamp in rows}
 
 
-async def resumed(db: Queries, source: str, tasks: Sequence[Task]) -> list[Task]:
+async def resumed(db: Queries, source: str, since: Moment | None, tasks: Sequence[Task]) -> list[Task]:
     """The tasks that no other process has done meanwhile, each from its stored position."""
-    rows = await db.all("SELECT path, stamp, position FROM cursors WHERE source = ?", (source,))
+    rows = await db.all(
+        f"SELECT path, stamp, position FROM cursors WHERE source = :source AND NOT {_OUTGROWN}",
+        {"source": source, "since": since},
+    )
     stored = {os.fsdecode(path): (stamp, position) for path, stamp, position in rows}
     left = []
     for task in tasks:
@@ -43,15 +52,17 @@ async def save_cursors(tx: Transaction, cursors: Sequence[Cursor]) -> None:
             "UPDATE cursors INDEXED BY strange_files SET strange = 0 WHERE source = ? AND strange > 0", (source,)
         )
     await tx.run_many(
-        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at, strange)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?8)
+        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at, strange, left_out_at)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?8, ?9)
            ON CONFLICT DO UPDATE SET stamp = excluded.stamp, position = excluded.position,
                damage = iif(?7, ?5, ifnull(?5, damage)), damaged_at = iif(?7, ?6, ifnull(?6, damaged_at)),
-               strange = iif(?7, 0, strange) + ?8""",
+               strange = iif(?7, 0, strange) + ?8,
+               left_out_at = iif(?7, ?9, coalesce(max(?9, left_out_at), ?9, left_out_at))""",
         [
             (
                 *(c.source, os.fsencode(c.path), c.stamp, c.position and json.dumps(c.position)),
                 *(c.damage, c.damage and now(), c.afresh, c.strange * (index >= last_understood.get(c.source, 0))),
+                c.left_out_at,
             )
             for index, c in enumerate(cursors)
         ],

@@ -4,17 +4,25 @@ import errno
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from afterword.capture.batches import Task
 from afterword.capture.readers import PASSED_OVER, holds_no_words
-from afterword.capture.readers.protocol import TOP_ONLY, LiveSource, is_read_last
+from afterword.capture.readers.protocol import TOP_ONLY, LiveSource, is_read_last, size_and_time
 from afterword.capture.reading import cannot_read
 from afterword.capture.redaction import mask_secrets
 from afterword.capture.report import Skipped
+from afterword.capture.since import Limit
 from afterword.domain.text import printable
+from afterword.domain.time import HOUR, SECOND, Moment
+
+FIRST_WAVE = 16 * 2**20  # bytes
+_WAVE_GROWTH = 4
+_NANOSECONDS = 1_000_000  # in a millisecond
+_COARSEST_CLOCK = 2 * SECOND  # of any file system
 
 
 @dataclass(slots=True)
@@ -27,22 +35,39 @@ class Found:
         self.unreadable.append(Skipped(mask_secrets(printable(str(path))), cause))
 
 
-def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str]) -> Found:
-    """The files of a live source whose stamp is not the stored one, the oldest first, so a fork follows its parent."""
+@dataclass(frozen=True, slots=True)
+class Glimpse:
+    """What can be told of a source without opening a file."""
+
+    files: int = 0
+    size: int = 0
+    changed_at: Moment | None = None
+
+
+def glimpse_of(source: LiveSource) -> Glimpse:
+    seen = []
+    for entry in _files_of(source, Found()):
+        with suppress(OSError):
+            seen.append((entry.stat().st_size, _changed_at(entry)))
+    return Glimpse(len(seen), sum(size for size, _ in seen), max((at for _, at in seen), default=None))
+
+
+def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], limit: Limit | None) -> Found:
+    """The files of a live source whose stamp is not the stored one, in the order in which to read them."""
     found, unseen, changed = Found(), dict(stamps), []
-    folder = source.folder()
-    walks = (_walk([str(folder / part)], found, deep=part != TOP_ONLY) for part in source.subfolders)
-    for entry in chain.from_iterable(walks):
-        if source.wants(entry.name):
-            try:
-                if (stamp := source.stamp(entry)) != unseen.pop(entry.path, None):
-                    _require_readable(entry.path)
-                    changed.append((entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp)))
-            except FileNotFoundError:
-                pass
-            except OSError as error:
-                found.note(entry.path, cannot_read(error))
-    found.tasks = [task for _, task in sorted(changed)]
+    for entry in _files_of(source, found):
+        try:
+            stamp = source.stamp(entry)
+            if stamp != unseen.pop(entry.path, None) and not (limit and _is_too_old(entry, stamp, limit.since)):
+                _require_readable(entry.path)
+                changed.append(
+                    (entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp, limit=limit))
+                )
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            found.note(entry.path, cannot_read(error))
+    found.tasks = [task for wave in _waves(changed) for task in reversed(wave)]
     found.vanished = [] if found.unreadable else list(unseen)
     return found
 
@@ -65,6 +90,37 @@ def files_under(paths: Iterable[Path]) -> Found:
             found.note(path, cannot_read(error))
     found.tasks = list(tasks.values())
     return found
+
+
+def _files_of(source: LiveSource, found: Found) -> Iterator[os.DirEntry[str]]:
+    folder = source.folder()
+    walks = (_walk([str(folder / part)], found, deep=part != TOP_ONLY) for part in source.subfolders)
+    return (entry for entry in chain.from_iterable(walks) if source.wants(entry.name))
+
+
+def _changed_at(entry: os.DirEntry[str]) -> Moment:
+    return entry.stat().st_mtime_ns // _NANOSECONDS
+
+
+def _is_too_old(entry: os.DirEntry[str], stamp: str, since: Moment) -> bool:
+    """With any other stamp, newer messages may lie beside the file, as in a database's log."""
+    return _changed_at(entry) + _COARSEST_CLOCK < since and stamp == size_and_time(entry)
+
+
+def _waves(changed: list[tuple[int, Task]]) -> Iterator[list[Task]]:
+    """Ever larger runs of files, from the newest back, so that a long history gives recent memories at once.
+
+    Each is read from its far end, and ends only at a break in the work, so that a fork follows its parent.
+    """
+    wave: list[Task] = []
+    size, wanted, previous = 0, FIRST_WAVE, 0
+    for changed_ns, task in sorted(changed, reverse=True):
+        if size >= wanted and previous - changed_ns > HOUR * _NANOSECONDS:
+            yield wave
+            wave, size, wanted = [], 0, wanted * _WAVE_GROWTH
+        wave.append(task)
+        size, previous = size + task.size, changed_ns
+    yield wave
 
 
 def _require_readable(path: str) -> None:

@@ -3,18 +3,20 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
-from afterword.capture.finding import changed_files, files_under
+from afterword.capture.finding import Glimpse, changed_files, files_under, glimpse_of
 from afterword.capture.readers import SOURCES
+from afterword.capture.readers.protocol import LiveSource
 from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
 from afterword.capture.redaction import masking_stages, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
+from afterword.capture.since import FollowRequest, Limit, since_label
 from afterword.capture.storing import Store
 from afterword.capture.streams import COMPRESSED_SUFFIXES
 from afterword.domain.errors import UsageError
@@ -45,6 +47,7 @@ class SourceState:
     name: str
     title: str
     enabled: bool
+    since: Moment | None  # what was said earlier is not read
     found: bool
     folder: Path
     conversations: int
@@ -61,6 +64,7 @@ class Capture:
         tombstones: Tombstones,
         attachment_files: AttachmentFiles,
         child: Child,
+        follow_request: Callable[[], FollowRequest],
     ) -> None:
         self.running_changed = Signal()
         self._home = home
@@ -69,6 +73,7 @@ class Capture:
         self._tombstones = tombstones
         self._attachment_files = attachment_files
         self._child = child
+        self._follow_request = follow_request
         self._pauses = Pauses(database)
         self._running: dict[Store, CaptureProgress] = {}
 
@@ -89,17 +94,37 @@ class Capture:
             )
             folder = source.folder()
             found = os.path.isdir(folder)  # noqa: PTH112 - never raises
-            states.append(SourceState(name, source.title, name in enabled, found, folder, *counts))
+            since = await self._since(name)
+            states.append(SourceState(name, source.title, name in enabled, since, found, folder, *counts))
         return states
 
+    async def glimpse(self, name: str) -> Glimpse:
+        """It opens no file, so the source need not be on."""
+        return await asyncio.to_thread(glimpse_of, _source(name))
+
     async def switch(self, name: str, enabled: bool, origin: Origin) -> None:
-        if name not in SOURCES:
-            raise UsageError(f"There is no source {name!r}.", f"Choose from {', '.join(SOURCES)}.")
+        title = _source(name).title
         async with self._database.transaction() as tx:
             if bool(await tx.value("SELECT enabled FROM sources WHERE name = ?", (name,))) != enabled:
-                await tx.run("REPLACE INTO sources (name, enabled) VALUES (?, ?)", (name, enabled))
+                await tx.run(
+                    "INSERT INTO sources (name, enabled) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET enabled = ?2",
+                    (name, enabled),
+                )
                 await cursors.dismiss_problems(tx, name)
-                await record_decision(tx, "turned on" if enabled else "turned off", origin, detail=SOURCES[name].title)
+                await record_decision(tx, "turned on" if enabled else "turned off", origin, detail=title)
+
+    async def limit(self, name: str, since: Moment | None, origin: Origin) -> None:
+        """Read only what was said from then on, or everything. Call it before switching on. It erases nothing."""
+        title = _source(name).title
+        async with self._database.transaction() as tx:
+            if await tx.value("SELECT since FROM sources WHERE name = ?", (name,)) != since:
+                await tx.run(
+                    """INSERT INTO sources (name, enabled, since) VALUES (?1, 0, ?2)
+                       ON CONFLICT DO UPDATE SET since = ?2""",
+                    (name, since),
+                )
+                reach = "everything" if since is None else f"since {since_label(since)}"
+                await record_decision(tx, "chose how far back to read", origin, detail=f"{title}: {reach}")
 
     async def scan(self, progress: Progress = no_progress) -> CaptureReport:
         """Capture what is new in the sources that are on."""
@@ -127,13 +152,14 @@ class Capture:
         return store.report()
 
     async def _scan_source(self, name: str, store: Store, progress: Progress) -> None:
-        source = SOURCES[name]
-        stamps = await cursors.stamps_of(self._database, name)
-        found = await asyncio.to_thread(changed_files, name, source, stamps)
+        source, since = SOURCES[name], await self._since(name)
+        limit = None if since is None else Limit(since, self._follow_request())
+        stamps = await cursors.stamps_of(self._database, name, since)
+        found = await asyncio.to_thread(changed_files, name, source, stamps, limit)
         store.skipped += found.unreadable
         if found.tasks:
             async with hold(self._home, SCAN_LOCK):
-                tasks = await cursors.resumed(self._database, name, found.tasks)
+                tasks = await cursors.resumed(self._database, name, since, found.tasks)
                 found.unreadable += await self._capture(tasks, store, f"Reading {source.title}", progress)
         if found.vanished:
             async with self._database.transaction() as tx:
@@ -148,13 +174,15 @@ class Capture:
         unreadable: list[Skipped] = []
         if not tasks:
             return unreadable
-        total, source = sum(task.size for task in tasks), tasks[0].source
+        total, source, limit = sum(task.size for task in tasks), tasks[0].source, tasks[0].limit
         patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
         with self._showing(store, progress) as show:
             show(label, 0, total)
             async with aclosing(store), aclosing(_one_ahead(self._batches(tasks, patterns))) as batches:
                 async for batch in batches:
                     if source and not await self._may_scan(source):
+                        break
+                    if source and await self._since(source) != (limit and limit.since):
                         break
                     await store.store(batch)
                     await store.store_memories(batch, lambda text: masking_stages(text, patterns)[-1], origin)
@@ -187,8 +215,18 @@ class Capture:
     async def _enabled(self) -> list[str]:
         return await self._database.column("SELECT name FROM sources WHERE enabled")
 
+    async def _since(self, name: str) -> Moment | None:
+        since: Moment | None = await self._database.value("SELECT since FROM sources WHERE name = ?", (name,))
+        return since
+
     async def _may_scan(self, name: str) -> bool:
         return name in await self._enabled() and await self._pauses.current() is None
+
+
+def _source(name: str) -> LiveSource:
+    if name not in SOURCES:
+        raise UsageError(f"There is no source {name!r}.", f"Choose from {', '.join(SOURCES)}.")
+    return SOURCES[name]
 
 
 async def _in_thread(batches: Iterator[Batch]) -> AsyncGenerator[Batch, None]:

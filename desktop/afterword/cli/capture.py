@@ -8,6 +8,7 @@ import click
 from afterword.app import App
 from afterword.capture.report import CaptureReport
 from afterword.capture.service import SourceState
+from afterword.capture.since import parse_since, since_label
 from afterword.cli.commands import origin, with_app
 from afterword.cli.imports import run_import
 from afterword.cli.reports import Report, Table, progress_bar, say
@@ -35,10 +36,16 @@ async def sources(app: App) -> Report:
 
 @sources.command("on")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--since", metavar="WHEN", help="How far back: a day such as 2026-01-31, or 30d, now or all. It is remembered."
+)
 @with_app
-async def switch_on(app: App, names: tuple[str, ...]) -> Report:
-    """Read this agent's conversations, the past ones too."""
-    return await _switched(app, names, enabled=True)
+async def switch_on(app: App, names: tuple[str, ...], since: str | None) -> Report:
+    """Read this agent's conversations, the past ones too.
+
+    An earlier --since reads the older ones; a later one erases nothing.
+    """
+    return await _switched(app, names, enabled=True, since=since)
 
 
 @sources.command("off")
@@ -77,10 +84,12 @@ async def import_(app: App, paths: tuple[Path, ...]) -> Report:
     return Report({**result.data, "import": reference}, *result.blocks, failed=result.failed)
 
 
-async def _switched(app: App, names: tuple[str, ...], *, enabled: bool) -> Report:
-    names = tuple(name.lower() for name in names)
+async def _switched(app: App, names: tuple[str, ...], *, enabled: bool, since: str | None = None) -> Report:
+    names, moment = tuple(name.lower() for name in names), None if since is None else parse_since(since)
     known = {state.name for state in await app.capture.sources()}
     for name in sorted(names, key=known.__contains__):  # a wrong name is refused before anything has changed
+        if since is not None:
+            await app.capture.limit(name, moment, origin())
         await app.capture.switch(name, enabled, origin())
     states = await app.capture.sources()
     return Report(_sources_json(states), *(_outcome(state) for state in states if state.name in names))
@@ -89,9 +98,17 @@ async def _switched(app: App, names: tuple[str, ...], *, enabled: bool) -> Repor
 def _outcome(state: SourceState) -> str:
     if not state.enabled:
         return f"{state.title} is off. What was captured stays until you run `afterword forget --source {state.name}`."
+    on = f"{state.title} is {_reading(state)}"
     if not state.found:
-        return f"{state.title} is on, but {state.folder} does not exist yet."
-    return f"{state.title} is on. The app reads {state.folder} as it grows; `afterword scan` does it now."
+        return f"{on}, but {state.folder} does not exist yet."
+    kept = " What was captured before stays until you forget it." if state.since and state.messages else ""
+    return f"{on}. The app reads {state.folder} as it grows; `afterword scan` does it now.{kept}"
+
+
+def _reading(state: SourceState) -> str:
+    if not state.enabled:
+        return "off"
+    return "on" if state.since is None else f"on, back to {since_label(state.since)}"
 
 
 def _sources_json(states: list[SourceState]) -> dict[str, object]:
@@ -101,6 +118,7 @@ def _sources_json(states: list[SourceState]) -> dict[str, object]:
                 "name": state.name,
                 "title": state.title,
                 "enabled": state.enabled,
+                "since": to_iso(state.since),
                 "found": state.found,
                 "folder": str(state.folder),
                 "conversations": state.conversations,
@@ -115,7 +133,7 @@ def _sources_json(states: list[SourceState]) -> dict[str, object]:
 def _row(state: SourceState) -> tuple[str, ...]:
     return (
         state.name,
-        "on" if state.enabled else "off",
+        _reading(state),
         f"{state.conversations:,}",
         day_label(state.last_said_at) if state.last_said_at else "",
         f"{state.folder}{'' if state.found else ' (not found)'}",

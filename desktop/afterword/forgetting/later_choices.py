@@ -53,8 +53,8 @@ def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
 
 def _sources(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
     restored.executemany(
-        "INSERT INTO sources (name, enabled) VALUES (?, ?) ON CONFLICT DO UPDATE SET enabled = excluded.enabled",
-        live.execute("SELECT name, enabled FROM sources"),
+        "REPLACE INTO sources (name, enabled, since) VALUES (?, ?, ?)",
+        live.execute("SELECT name, enabled, since FROM sources"),
     )
 
 

@@ -78,6 +78,12 @@ class OffRecord:
         await tx.run("REPLACE INTO marks VALUES (?, ?)", (_TO_REWRITE, now()))
 
 
+def follow_request(standing: str, text: str) -> str:
+    """A stand-in for any request that reaches beyond this message of the person's. `standing` came before it."""
+    said = [Message(number, Role.USER, words) for number, words in enumerate((standing, text), 1)]
+    return next((_STAND_INS[reach] for reach in _sort_out(said, {})[1].values()), "")
+
+
 async def _standing(db: Queries, conversation_id: int) -> dict[int, str]:
     rows = await db.all(
         """SELECT o.message_id, o.reach FROM off_record o CROSS JOIN messages m ON m.id = o.message_id

@@ -14,13 +14,14 @@ from afterword.capture.readers import (
     plain,
     zip_archive,
 )
+from afterword.capture.readers.protocol import LiveSource
 
 # The first that recognises a file reads it, so the least particular comes last.
 _AGENTS = (claude_code, codex, openclaw, opencode, gemini_cli)
 _IMPORTS = (chatgpt, claude_ai, hybridclaw, dotclaw, memory_files, plain)
 
 READERS = {module.READER.name: module.READER for module in (zip_archive, *_AGENTS, *_IMPORTS)}
-SOURCES = {name: reader.live for name, reader in READERS.items() if reader.live}
+SOURCES: dict[str, LiveSource] = {name: reader.live for name, reader in READERS.items() if reader.live}
 PASSED_OVER = frozenset({".git", ".venv", "node_modules", "__MACOSX"}).union(
     *(reader.passes_over for reader in READERS.values())
 )

@@ -1,3 +1,6 @@
+-- What was said before this moment is not read. NULL: everything is.
+ALTER TABLE sources ADD COLUMN since INTEGER;
+
 -- How far each file of a live source has been read. Losing a row costs only time, since fingerprints stop doubles.
 CREATE TABLE cursors (
     source     TEXT NOT NULL,
@@ -7,6 +10,7 @@ CREATE TABLE cursors (
     damage     TEXT,           -- the latest thing that had to be skipped
     damaged_at INTEGER,
     strange    INTEGER NOT NULL DEFAULT 0,  -- records of an unknown kind since its source last gave a known one
+    left_out_at INTEGER,       -- of its newest message that was too old; it is read again once `since` reaches that
     PRIMARY KEY (source, path),
     CHECK ((damage IS NULL) = (damaged_at IS NULL))
 ) STRICT, WITHOUT ROWID;

@@ -1,0 +1,90 @@
+"""How far back a source is read."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from afterword.capture.items import Match, Said
+from afterword.domain.errors import UsageError
+from afterword.domain.messages import Role
+from afterword.domain.time import Moment, from_datetime, local_day, now, to_datetime
+
+# Takes the request not to remember that stands ("" if none) and the person's next message. Gives what stands then.
+FollowRequest = Callable[[str, str], str]
+
+_DAYS = re.compile(r"(\d{1,5}) ?d(?:ays?)?")
+
+
+class Limit(NamedTuple):
+    since: Moment
+    follow_request: FollowRequest
+
+
+def days_back(days: int) -> Moment:
+    return start_of(local_day(now()) - timedelta(days=days))
+
+
+def start_of(day: date) -> Moment:
+    return from_datetime(datetime.combine(day, time()))
+
+
+def parse_since(text: str) -> Moment | None:
+    """None stands for everything."""
+    word = text.strip().lower()
+    if word in ("all", "now"):
+        return now() if word == "now" else None
+    with suppress(ValueError, OverflowError, OSError):
+        days = _DAYS.fullmatch(word)
+        since = days_back(int(days[1])) if days else from_datetime(datetime.fromisoformat(word.upper()))
+        if since > now():
+            raise UsageError(f"{text} is in the future.", "To read only what you say from here on, give `now`.")
+        return since if since > 0 else None
+    raise UsageError(f"{text!r} does not say how far back.", "Give a day such as 2026-01-31, or 30d, now or all.")
+
+
+def since_label(since: Moment) -> str:
+    day = local_day(since)
+    return day.isoformat() if since == start_of(day) else f"{to_datetime(since).astimezone():%Y-%m-%d %H:%M}"
+
+
+class Sieve:
+    """Holds back the messages of one file that are too old.
+
+    If those end off the record, a stand-in for that request takes their place, so that it still covers what follows.
+    """
+
+    def __init__(self, limit: Limit | None) -> None:
+        self._limit = limit
+        self._requests: dict[tuple[str, str], Said] = {}  # by conversation and speaker
+        self.conversations: set[str] = set()  # that lost a message
+        self.left_out_at: Moment | None = None  # of the newest that was lost
+
+    @property
+    def holds_requests(self) -> bool:
+        return bool(self._requests)
+
+    def sift(self, said: Said) -> Iterator[Said]:
+        if self._limit is None:
+            yield said
+            return
+        moment, key = said.asked_at or said.said_at, (said.conversation, said.speaker)  # a reply goes with its prompt
+        if moment is None or moment >= self._limit.since:
+            if key in self._requests:
+                yield self._requests.pop(key)
+            yield said
+            return
+        self.conversations.add(said.conversation)
+        self.left_out_at = max(moment, self.left_out_at or moment)
+        if said.role is Role.USER:
+            before = self._requests.pop(key, None)
+            if request := self._limit.follow_request(before.text if before else "", said.text):
+                identity = (said.conversation, "stand-in", moment)
+                self._requests[key] = replace(said, text=request, identity=identity, match=Match.TEXT, attachments=())
+
+    def standing_requests(self) -> Iterator[Said]:
+        """At the file's end: the next scan goes on from there."""
+        while self._requests:
+            yield self._requests.popitem()[1]
