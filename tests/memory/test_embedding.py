@@ -10,6 +10,7 @@ from afterword.app import open_app
 from afterword.memory import embedding
 from afterword.system.options import EMBEDDING_MODEL
 from tests.support.recalling import archived, found, use_model
+from tests.support.talk import eventually
 
 FILES = {"tokenizer.json": b"{}", "model.onnx": b"x" * 300_000}
 
@@ -82,6 +83,16 @@ async def test_a_silent_hub_is_given_up_and_left_alone_for_an_hour(app, hub, mon
         monkeypatch.setattr(embedding, "STALL_SECONDS", 60)
         monkeypatch.setattr(embedding, "RETRY_AFTER", 0)
         assert await later.embedder.prepare()
+
+
+async def test_learning_does_not_wait_for_a_slow_download_which_goes_on(app, hub, monkeypatch):
+    monkeypatch.setattr(embedding, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(embedding, "STALL_SECONDS", 600)
+    assert await app.embedder.embed_plain(["ferns"]) is None
+    await eventually(lambda: hub.asked)
+    assert await app.embedder.embed_plain(["ferns"]) is None
+    hub.answering.set()
+    await eventually(app.embedder.files)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ Arguments = TypeVarTuple("Arguments")
 OFF = "off"
 RETRY_AFTER = HOUR
 STALL_SECONDS = 15.0
+PATIENCE_SECONDS = 15.0  # from a download's start: how long learning waits for it
 
 _TURN_CHARACTERS = 2000  # about a tenth of a second, which is the longest that a query waits for the child
 _APP_SECONDS = 120
@@ -47,6 +48,16 @@ class Failure:
     at: Moment
 
 
+@dataclass(slots=True)
+class _Download:
+    """One for all who need the model. It goes on when they stop waiting."""
+
+    name: str
+    task: asyncio.Task[None]
+    patient_until: float  # on the loop's clock
+    watchers: list[Progress]
+
+
 class Embedder:
     def __init__(self, home: Home, settings: Settings, child: Child) -> None:
         self._home = home
@@ -54,7 +65,7 @@ class Embedder:
         self._child = child
         self._failure_file = home.root / "model-failure.json"
         self._unsaved_failure: Failure | None = None  # the disk may be what failed
-        self._downloading = asyncio.Lock()
+        self._download: _Download | None = None
         self._loaded: ModelFiles | None = None
         self._calls: set[asyncio.Task[Any]] = set()
         self.in_app = False
@@ -85,15 +96,14 @@ class Embedder:
 
     async def prepare(self, progress: Progress = no_progress) -> ModelFiles | None:
         """Download the model if it is missing. After a failure it is left alone for an hour."""
-        async with self._downloading:
-            name = self.model_name
-            if is_hub_name(name) and not locate(name) and not self.failure():
-                try:
-                    await self._download(name, progress)
-                except UnusableModelError as error:
-                    self._note_failure(name, error.title)
-                except (TimeoutError, ChildError):
-                    self._note_failure(name, f"{name} could not be downloaded.")
+        while under_way := self._needed_download():
+            under_way.watchers.append(progress)
+            try:
+                await asyncio.shield(under_way.task)
+            finally:
+                under_way.watchers.remove(progress)
+            if under_way.name == self.model_name:
+                break
         return self.files()
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32] | None:
@@ -106,7 +116,11 @@ class Embedder:
         return np.array([np.frombuffer(row, np.float32) for row in rows]) if rows else np.zeros((0, 0), np.float32)
 
     async def embed_plain(self, texts: Sequence[str]) -> list[array[float]] | None:
-        """The same without numpy, which would stay in the tray app's memory for good."""
+        """For the curator: it waits for no slow download, and needs no numpy, which would stay in the app for good."""
+        if under_way := self._needed_download():
+            patience = under_way.patient_until - asyncio.get_running_loop().time()
+            if (await asyncio.wait([under_way.task], timeout=max(0, patience)))[1]:
+                return None
         rows = await self.embed_bytes(texts)
         return None if rows is None else [array("f", row) for row in rows]
 
@@ -140,9 +154,10 @@ class Embedder:
 
     async def close(self) -> None:
         """End the work that nobody waits for, which would otherwise start the child again."""
-        for call in self._calls:
-            call.cancel()
-        await asyncio.gather(*self._calls, return_exceptions=True)
+        work = [*self._calls, *([self._download.task] if self._download else [])]
+        for task in work:
+            task.cancel()
+        await asyncio.gather(*work, return_exceptions=True)
 
     def _start(
         self, task: Callable[[ModelFiles, *Arguments], Result], files: ModelFiles, *arguments: *Arguments
@@ -158,12 +173,9 @@ class Embedder:
             self._loaded = files
             return result
 
-        def finish(done: asyncio.Task[Any]) -> None:
-            self._calls.discard(done)
-            _ = done.cancelled() or done.exception()  # whoever still waits gets it; nobody else need hear
-
         self._calls.add(started := asyncio.create_task(call()))
-        started.add_done_callback(finish)
+        started.add_done_callback(self._calls.discard)
+        started.add_done_callback(_let_pass)
         return started
 
     async def _from_app(self, files: ModelFiles, texts: list[str], compact: bool) -> list[bytes] | None:
@@ -180,14 +192,31 @@ class Embedder:
         rows = await self.embed_bytes(request["texts"], compact=request["compact"])
         return None if rows is None else [base64.b64encode(row).decode() for row in rows]
 
-    async def _download(self, name: str, progress: Progress) -> None:
+    def _needed_download(self) -> _Download | None:
+        """The one that is under way, or a new one if the model is missing."""
+        if self._download is None or self._download.task.done():
+            name, self._download = self.model_name, None
+            if is_hub_name(name) and not locate(name) and not self.failure():
+                watchers: list[Progress] = []
+                task = asyncio.create_task(self._fetch(name, watchers))
+                task.add_done_callback(_let_pass)
+                self._download = _Download(name, task, task.get_loop().time() + PATIENCE_SECONDS, watchers)
+        return self._download
+
+    async def _fetch(self, name: str, watchers: list[Progress]) -> None:
         clock, received = asyncio.get_running_loop().time, 0
-        async with asyncio.timeout(STALL_SECONDS) as limit, aclosing(self._child.stream(download, name)) as counts:
-            async for done, total in counts:
-                progress("Downloading the search model", done, total or None)
-                if done > received:
-                    received = done
-                    limit.reschedule(clock() + STALL_SECONDS)
+        try:
+            async with asyncio.timeout(STALL_SECONDS) as limit, aclosing(self._child.stream(download, name)) as counts:
+                async for done, total in counts:
+                    for progress in watchers:
+                        progress("Downloading the search model", done, total or None)
+                    if done > received:
+                        received = done
+                        limit.reschedule(clock() + STALL_SECONDS)
+        except UnusableModelError as error:
+            self._note_failure(name, error.title)
+        except (TimeoutError, ChildError):
+            self._note_failure(name, f"{name} could not be downloaded.")
         await self._child.close()  # it need not keep the download's libraries
 
     def _failure_of(self, model: str) -> Failure | None:
@@ -202,6 +231,11 @@ class Embedder:
         with suppress(OSError):
             write_atomically(self._failure_file, json.dumps(asdict(self._unsaved_failure)).encode())
             self._unsaved_failure = None
+
+
+def _let_pass(done: asyncio.Task[Any]) -> None:
+    """Whoever still waits gets its error. Nobody else need hear."""
+    _ = done.cancelled() or done.exception()
 
 
 def _turns(texts: Sequence[str]) -> Iterator[list[str]]:
