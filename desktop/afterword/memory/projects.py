@@ -17,6 +17,7 @@ from afterword.memory.repositories import Repository, real, remote_name, reposit
 from afterword.memory.rules import About, Action, Rule, Rules
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
 from afterword.storage.decisions import record_decision
+from afterword.system.habits import PATHS_HAVE_DRIVES
 
 _NAME_LENGTH = 100
 _NAMING_A_PROJECT = ("conversations", "memories", "changes", "attachments", "passages", "rules", "account_projects")
@@ -135,7 +136,7 @@ def locate(folder: str, remote_url: str = "") -> Place:
 
 def is_foreign(folder: str) -> bool:
     """A full path from another kind of system, which this one would take for a relative one."""
-    return folder.startswith("/") if os.name == "nt" else bool(_WINDOWS_PATH.match(folder))
+    return folder.startswith("/") if PATHS_HAVE_DRIVES else bool(_WINDOWS_PATH.match(folder))
 
 
 async def find_project(db: Queries, place: Place) -> Project | None:

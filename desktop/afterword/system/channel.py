@@ -9,6 +9,7 @@ import zlib
 from pathlib import Path
 
 from afterword.system.paths import Home
+from afterword.system.processes import is_locked
 
 TYPE_CHECKING = False  # spares a hook the import of `typing`
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_BYTES = 2**24
 PING_SECONDS = 3
+PORT_LOCK = "port"  # held, on Windows, while the app listens
 _MAX_SOCKET_PATH = 100
 
 
@@ -39,7 +41,7 @@ def is_ours(folder: Path) -> bool:
 def request(home: Home, verb: str, arguments: "dict[str, Any] | None" = None, *, timeout: float = 5) -> "Any":
     """Return the app's reply, `{"result": …}` or `{"error": {title, action}}`. Blocks; raises OSError."""
     deadline = time.monotonic() + timeout
-    connection, password = _connect(address(home), timeout)
+    connection, password = _connect(home, timeout)
     with connection:
         connection.sendall(json.dumps({"verb": verb, "arguments": arguments or {}, "password": password}).encode())
         connection.sendall(b"\n")
@@ -66,9 +68,13 @@ def tell(home: Home, verb: str, *, timeout: float = 0.5) -> bool:
         return False
 
 
-def _connect(path: Path, timeout: float) -> tuple[socket.socket, str]:
+def _connect(home: Home, timeout: float) -> tuple[socket.socket, str]:
+    path = address(home)
     try:
         if sys.platform == "win32":
+            # The port of an app that was killed may be anyone's now, and Windows takes two seconds to refuse.
+            if not is_locked(home.locks / f"{PORT_LOCK}.lock"):
+                raise ConnectionRefusedError
             port, password = path.read_text().split()
             return socket.create_connection(("127.0.0.1", int(port)), timeout), password
         if not is_ours(path.parent):

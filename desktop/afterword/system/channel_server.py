@@ -6,13 +6,14 @@ import logging
 import secrets
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any
 
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.system import channel
 from afterword.system.chores import unexpected
 from afterword.system.files import private_folder, write_atomically
+from afterword.system.locks import hold
 from afterword.system.logs import log_bug
 from afterword.system.paths import Home
 
@@ -47,10 +48,12 @@ async def serving(home: Home, handlers: Mapping[str, Handler]) -> AsyncIterator[
         server = await asyncio.start_unix_server(on_connection, path, limit=channel.MAX_LINE_BYTES)
         path.chmod(0o600)
     try:
-        yield
+        async with hold(home, channel.PORT_LOCK) if sys.platform == "win32" else nullcontext():
+            yield
     finally:
         server.close()
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # on Windows, while a hook reads it
+            path.unlink()
         for visit in visits:
             visit.cancel()
         await asyncio.gather(*visits, return_exceptions=True)

@@ -6,13 +6,13 @@ import pickle
 import queue
 import signal
 import struct
-import sys
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, TypeVar, TypeVarTuple, cast
 
 from afterword.domain.errors import AfterwordError
+from afterword.system.frozen import NO_WINDOW, helper_command
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -108,12 +108,11 @@ class Child:
 
 async def _start() -> asyncio.subprocess.Process:
     return await asyncio.create_subprocess_exec(
-        # -P: the working folder may be anyone's project, and must not supply modules.
-        *(sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"),
+        *helper_command(serve),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         limit=2**22,
-        creationflags=0x08000000 if sys.platform == "win32" else 0,  # CREATE_NO_WINDOW
+        creationflags=NO_WINDOW,
     )
 
 
@@ -146,10 +145,13 @@ def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not corrupt the replies
+    source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # A library that prints must not corrupt the replies, and on Windows NumPy hangs in loading while stdin is read.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1):
+        os.dup2(nowhere, standard)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     while True:
         try:
             function, arguments = pickle.loads(requests.get())

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from afterword.system.frozen import FROZEN
 from afterword.system.paths import Home, default_root
 
 _WINDOWLESS = "afterwordw"  # on Windows, the app without a console
@@ -51,21 +52,17 @@ def can_run(program: str | Path) -> bool:
 
 def is_installed_for_good() -> bool:
     """Not so for a checkout, or a copy in a temporary folder, a cache or a disk image."""
-    code = Path(sys.executable if _is_frozen() else __file__).resolve()
+    code = Path(sys.executable if FROZEN else __file__).resolve()
     if code.is_relative_to(Path(tempfile.gettempdir()).resolve()) or _PASSING_FOLDERS & set(code.parts):
         return False
     if sys.platform == "darwin" and code.is_relative_to("/Volumes"):
         return False
-    return _is_frozen() or bool({"site-packages", "dist-packages"} & set(code.parts))
-
-
-def _is_frozen() -> bool:
-    return bool(getattr(sys, "frozen", False))
+    return FROZEN or bool({"site-packages", "dist-packages"} & set(code.parts))
 
 
 def _own_script(script: str) -> Path | None:
     name = f"{script}.exe" if sys.platform == "win32" else script
-    if _is_frozen():
+    if FROZEN:
         return Path(sys.executable).with_name(name)
     folders = (Path(sys.executable).parent, Path(sysconfig.get_path("scripts")), Path(sys.argv[0]).parent)
     return next((folder / name for folder in folders if folder.is_absolute() and can_run(folder / name)), None)

@@ -3,12 +3,16 @@
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL_SUFFIX = ".partial"
+
+# Windows refuses to replace a file that is open, as it is for a moment when a hook or a virus scanner reads it.
+_WAITS_FOR_READERS = (0.01, 0.03, 0.1, 0.3, 0.6) if sys.platform == "win32" else ()
 
 
 def private_folder(path: Path) -> Path:
@@ -32,10 +36,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def _replace(source: Path, target: Path) -> None:
+    for seconds in _WAITS_FOR_READERS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -18,7 +18,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
+from afterword.system.frozen import NO_WINDOW, helper_command
+from afterword.system.programs import search_path
+
 _GRACE_SECONDS = 5
 _MOST_BYTES = 16 * 2**20
 NOT_STARTED = 127
@@ -34,12 +36,13 @@ class Ended:
 async def run_tethered(command: Sequence[str], typed: str, files: Mapping[str, str]) -> Ended:
     """Run it with `typed` as its input, in a throwaway folder that holds only these files."""
     keeper = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-c", f"from {__name__} import keep; keep()"),
+        *helper_command(keep),
+        env=os.environ | {"PATH": search_path()},  # a script needs to find its interpreter too
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        creationflags=_NO_WINDOW,
+        creationflags=NO_WINDOW,
     )
     assert keeper.stdin and keeper.stdout and keeper.stderr  # noqa: PT018
     reading = asyncio.gather(_read(keeper.stdout), _read(keeper.stderr))
@@ -75,7 +78,8 @@ async def _see_out(keeper: asyncio.subprocess.Process, reading: asyncio.Future[t
 def _kill_group(leader: int) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True, creationflags=_NO_WINDOW)
+            taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+            subprocess.run([taskkill, "/T", "/F", "/PID", str(leader)], capture_output=True, creationflags=NO_WINDOW)
         else:
             os.killpg(leader, signal.SIGKILL)
 
@@ -85,13 +89,17 @@ def keep() -> None:
     command, typed, files = json.loads(sys.stdin.buffer.readline())
     folder = Path(tempfile.mkdtemp(prefix="afterword-"))
     over = threading.Event()
+    started: list[subprocess.Popen[bytes]] = []
 
     def run() -> None:
         code = NOT_STARTED
         with suppress(OSError):
             for name, content in files.items():
                 (folder / name).write_text(content, encoding="utf-8")
-            code = subprocess.run(command, input=typed.encode(), cwd=folder, creationflags=_NO_WINDOW).returncode
+            program = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, creationflags=NO_WINDOW)
+            started.append(program)
+            program.communicate(typed.encode())
+            code = program.returncode
         with suppress(OSError):
             os.write(2, f"\0{code}".encode())
         over.set()
@@ -105,5 +113,9 @@ def keep() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: over.set())
     over.wait()
+    if sys.platform == "win32" and started and started[0].poll() is None:
+        _kill_group(started[0].pid)  # there a folder cannot be removed while a program works in it
+        with suppress(subprocess.TimeoutExpired):
+            started[0].wait(_GRACE_SECONDS)
     shutil.rmtree(folder, ignore_errors=True)
     _kill_group(os.getpid())

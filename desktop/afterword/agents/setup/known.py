@@ -1,7 +1,6 @@
 """The agents that we can wire ourselves: where each keeps its settings, and what goes in them."""
 
 import json
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from afterword.agents.setup.entries import Allowed, Entry, Hook, Table
 from afterword.agents.setup.files import PluginFile, SettingsFile, backup_of
 from afterword.system.commands import own_command, shell_line
 from afterword.system.paths import HOME_VARIABLE, Home, resource
+from afterword.system.programs import find_program
 
 NAME = "afterword"
 
@@ -66,7 +66,7 @@ class KnownAgent:
     next_step: str
 
     def is_installed(self, environment: Environment) -> bool:
-        return self.folder(environment).is_dir() or shutil.which(self.program) is not None
+        return self.folder(environment).is_dir() or find_program(self.program) is not None
 
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")

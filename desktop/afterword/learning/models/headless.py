@@ -1,11 +1,8 @@
 """What the agents that run headless share: finding the program, and telling why it failed."""
 
 import json
-import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 from afterword.domain.errors import LearningError
@@ -19,10 +16,9 @@ from afterword.learning.models.errors import (
     unknown_model,
 )
 from afterword.learning.models.protocol import SERVICE_CONTEXT
+from afterword.system.programs import find_program
 from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
 
-# An app that starts at login does not get the PATH of a shell.
-_USUAL_FOLDERS = (".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin")
 _LIMIT_WAIT_SECONDS = 900
 _SIGNED_OUT = re.compile(r"\b40[13]\b|/login|not logged in|log ?in again|unauthorized|api key|authenticat")
 _NO_MODEL = re.compile(r"model_not_found|selected model|model.{0,200}(?:not found|not exist|not supported)")
@@ -49,9 +45,8 @@ class HeadlessModel:
         return [f"--model={self.name}"] if self.name else []
 
     async def run(self, arguments: Sequence[str], prompt: str, files: Mapping[str, str]) -> Ended:
-        folders = [*os.get_exec_path(), *(str(Path.home() / folder) for folder in _USUAL_FOLDERS)]
-        found = shutil.which(self.program, path=os.pathsep.join(filter(os.path.isabs, folders)))
-        ended = await run_tethered([found, *arguments], _inert(prompt), files) if found else None
+        found = find_program(self.program)
+        ended = await run_tethered([*found, *arguments], _inert(prompt), files) if found else None
         if ended is None or ended.code == NOT_STARTED:
             raise SetupError(
                 f"The program `{self.program}` cannot be started.",
