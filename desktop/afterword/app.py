@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.domain.review import JobState, Origin
@@ -15,11 +16,13 @@ from afterword.memory.memories import Memories
 from afterword.memory.rules import Rules
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import Database
+from afterword.storage.own_copies import Kind
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database
 from afterword.system.child import Child
 from afterword.system.logs import logging_to
+from afterword.system.options import BACKUPS_KEPT
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
@@ -205,10 +208,15 @@ class App:
 
     @cached_property
     def scheduler(self) -> Scheduler:
-        from afterword.schedules.backups import back_up
         from afterword.schedules.scheduler import Scheduler
 
-        return Scheduler(self.database, lambda: back_up(self.home, self.forgetting))
+        return Scheduler(self.database, lambda: self.back_up(Kind.SCHEDULED))
+
+    async def back_up(self, kind: Kind) -> Path:
+        """Into `backups/`."""
+        from afterword.schedules.backups import back_up
+
+        return await back_up(self.home, self.forgetting, kind, self.settings.get(BACKUPS_KEPT))
 
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]

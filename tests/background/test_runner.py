@@ -3,7 +3,11 @@ import asyncio
 import pytest
 
 from afterword.background.runner import Background
+from afterword.domain.errors import StorageError
+from afterword.domain.time import HOUR
 from afterword.system.locks import LockBusyError
+from afterword.system.options import SCAN_SECONDS
+from tests.support.clock import Clock
 from tests.support.talk import eventually, turn, write_history
 
 
@@ -40,3 +44,31 @@ async def test_a_chore_that_fails_is_a_problem_until_it_works_again(app):
         mended.set()
         background.wake()
         await eventually(all_is_well)
+
+
+async def test_work_that_fell_due_while_the_computer_slept_is_done_on_waking(app, monkeypatch):
+    clock, runs = Clock(monkeypatch), []
+    app.settings.set(SCAN_SECONDS, 1)
+
+    async def step():
+        runs.append(clock.moment)
+        return 3600
+
+    background = Background(app)
+    background.follow_changes("Waiting for an hour", step)
+    async with background.running():
+        await eventually(lambda: runs)
+        await asyncio.sleep(0.3)  # what starting has changed wakes it too
+        clock.moment += 8 * HOUR
+        await eventually(lambda: clock.moment in runs)
+
+
+async def test_status_tells_of_a_failure_that_only_the_app_knows(app, cli):
+    async def step():
+        raise StorageError("The disk is full.")
+
+    background = Background(app)
+    background.follow_changes("Writing", step)
+    async with background.running():
+        await eventually(app.problems.current)
+        assert (await asyncio.to_thread(cli.json, "status"))["problems"][0]["title"] == "The disk is full."

@@ -39,7 +39,8 @@ async def test_each_line_in_gets_one_line_out_at_once(app, cli):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_an_interrupt_ends_the_wait_for_a_line(cli):
-    with cli.start("recall", "-") as process:
+    # A shell's background jobs inherit an ignored interrupt.
+    with cli.start("recall", "-", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         process.stdin.write("ferns\n")
         process.stdin.flush()
         process.stdout.readline()

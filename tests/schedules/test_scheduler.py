@@ -13,7 +13,7 @@ from afterword.schedules import backups
 from afterword.schedules.records import State, Task
 from afterword.schedules.timing import Kind, Timing
 from afterword.storage.backups import unpack
-from afterword.system.options import SCAN_SECONDS
+from afterword.system.options import BACKUPS_KEPT, SCAN_SECONDS
 from tests.support.clock import BERLIN, NEW_YORK, Clock, at, time_zone
 from tests.support.forgetting import files_with, forget
 from tests.support.talk import eventually
@@ -175,7 +175,7 @@ async def test_backups_rotate_can_be_restored_and_are_reached_by_forgetting(app,
     clock.moment += DAY
     await app.scheduler.step()
     *older, newest = sorted(app.home.backups.glob("scheduled-*"))
-    assert [path.name[18:20] for path in older] == [f"0{day}" for day in range(11 - backups.KEPT, 10)]
+    assert [path.name[18:20] for path in older] == [f"0{day}" for day in range(11 - BACKUPS_KEPT.default, 10)]
     assert b"Zanzibar" in unpack(newest, tmp_path).database.read_bytes()
     await forget(app, "Keeps bees in Zanzibar")
     assert newest.exists()

@@ -2,8 +2,21 @@ import pytest
 
 from afterword.domain.errors import LearningError
 from afterword.domain.review import JobState
+from afterword.domain.time import DAY
+from tests.support.agents import briefing, grant, keep
+from tests.support.clock import Clock
 from tests.support.talk import eventually, learn, teach, turn
-from tests.support.window import click, click_row, close_dialog, open_dialog, open_page, settled, shown_text, titles
+from tests.support.window import (
+    click,
+    click_row,
+    close_dialog,
+    open_dialog,
+    open_page,
+    press,
+    settled,
+    shown_text,
+    titles,
+)
 
 BAD_KEY = LearningError("The key was refused.", "Enter a new key.", temporary=False)
 
@@ -69,3 +82,22 @@ async def test_decisions_say_where_they_were_made(app, curator, shell):
         "Paused in this window",
         "Approved by a script",
     ]
+
+
+async def test_the_chart_counts_what_was_kept_and_given_and_reads_each_bar_aloud(app, shell, tmp_path, monkeypatch):
+    clock = Clock(monkeypatch)
+    clock.moment -= 2 * DAY
+    await keep(app, "Keeps bees")
+    clock.moment += 2 * DAY
+    await keep(app, "Sails")
+    await grant(app)
+    await briefing(app, tmp_path)
+    page = await open_page(shell, "activity")
+    page.tabs.setCurrentIndex(2)
+    await settled(shell)
+    assert [bar.value for bar in page.trends.learned.chart.bars[-3:]] == [1, 0, 1]
+    assert [bar.value for bar in page.trends.used.chart.bars[-3:]] == [0, 0, 2]
+    page.trends.used.chart.setFocus()
+    press("Left")
+    assert page.trends.used.chart.bars[-2].reading in shown_text(page)
+    assert not page.grab().isNull()

@@ -27,6 +27,7 @@ from afterword.ui.parts.text import Label, tooltip
 from afterword.ui.status import State
 from afterword.ui.stray_errors import showing_stray_errors
 from afterword.ui.tray import tray_icon
+from afterword.ui.window import Window
 from tests.support.screenshots import dark_palette
 from tests.support.talk import eventually, learn, teach, turn
 from tests.support.window import click, close_dialog, open_dialog, open_page, press, settled, shown_text
@@ -96,11 +97,12 @@ async def test_the_window_follows_the_theme_while_it_runs(shell):
 
 async def test_the_window_is_built_on_demand_and_has_all_the_trays_actions(shell):
     assert shell.window is None
-    in_tray = {action for action in shell.tray.menu.actions() if not action.isSeparator()} - {shell.tray.status_line}
+    in_tray = {action for action in shell.tray.menu.actions() if not action.isSeparator()}
+    in_tray -= {shell.tray.status_line, shell.tray.open}
     shell.actions.settings.trigger()
     assert shell.window.page.name == "settings"
     assert len(in_tray) >= 6
-    assert in_tray <= set(shell.window.sidebar.menu.actions())
+    assert {action.text() for action in in_tray} <= {action.text() for action in shell.window.sidebar.menu.actions()}
 
 
 async def test_pause_and_resume(app, shell):
@@ -177,3 +179,15 @@ async def test_with_no_tray_closing_asks_whether_to_keep_running(shell):
 
 def test_a_label_never_guesses_at_html(qapp):
     assert Label(MARKUP, wrap=False).sizeHint().width() >= Label().fontMetrics().horizontalAdvance(MARKUP)
+
+
+async def test_the_window_opens_at_its_last_size_or_the_usual_one(app, shell):
+    await open_page(shell, "inbox")
+    shell.window.resize(shell.window.width(), 555)
+    shell.window.hide()
+    again = Window(shell)
+    app.home.window_geometry.write_bytes(b"nonsense")
+    usual = Window(shell)
+    assert again.height() == 555 != usual.height()
+    for window in (again, usual):
+        window.deleteLater()

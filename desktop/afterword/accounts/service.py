@@ -152,6 +152,17 @@ class Accounts:
             await clear_residue(self._database, at_once=True)
         return report
 
+    async def check(self) -> None:
+        """Raise unless the server takes our sign-in. Nothing is sent or read."""
+        server, keeper = _required(await self.current()).server, await self._online()
+        from afterword.accounts.client import connected_to
+
+        async def knock() -> None:
+            async with connected_to(server, lambda bad: keeper.access_token(server, prompt=False, rejected=bad)):
+                pass
+
+        await stoppably(knock())
+
     async def step(self) -> float | None:
         """The app's chore."""
         account = await self.current()

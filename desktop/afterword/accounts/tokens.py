@@ -10,13 +10,11 @@ from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
 from afterword.accounts.errors import SignInMissingError, reconnect_advice, signed_out, unreachable
 from afterword.accounts.finishing import stoppably, to_the_end
-from afterword.system.keyring import Keyring
+from afterword.system.keyring import ACCOUNT_SECRET, Keyring
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 
 log = logging.getLogger(__name__)
-
-SECRET_NAME = "account"
 
 _LOCK = "tokens"
 # After a lost reply, the server repeats it for 30 seconds. Any later, the old token cancels the sign-in.
@@ -51,7 +49,7 @@ class TokenKeeper:
         return tokens.access_token
 
     async def stored(self, *, prompt: bool = True) -> Tokens | None:
-        record = await self._keyring.get(SECRET_NAME, prompt=prompt)
+        record = await self._keyring.get(ACCOUNT_SECRET, prompt=prompt)
         with suppress(ValueError):
             return Tokens.model_validate_json(record) if record else None
         return None
@@ -61,9 +59,9 @@ class TokenKeeper:
         async with hold(self._home, _LOCK):
             old = await self.stored()
             if tokens:
-                await self._keyring.set(SECRET_NAME, tokens.model_dump_json())
+                await self._keyring.set(ACCOUNT_SECRET, tokens.model_dump_json())
             else:
-                await self._keyring.delete(SECRET_NAME)
+                await self._keyring.delete(ACCOUNT_SECRET)
             old = self._held if old and old == self._unsaved_over else old
             self._held, self._unsaved_over = tokens, None
             return old
@@ -71,7 +69,7 @@ class TokenKeeper:
     async def _renew(self, server: str, prompt: bool, rejected: str | None) -> Tokens:
         stored = await self.stored(prompt=prompt)
         if self._held and stored and stored == self._unsaved_over:
-            await self._keyring.set(SECRET_NAME, self._held.model_dump_json(), prompt=prompt)
+            await self._keyring.set(ACCOUNT_SECRET, self._held.model_dump_json(), prompt=prompt)
             stored = self._held
         self._held, self._unsaved_over = stored, None
         if stored is None or stored.resource != endpoint(server):
@@ -83,7 +81,7 @@ class TokenKeeper:
     async def _rotate(self, server: str, old: Tokens, prompt: bool) -> Tokens:
         self._held = new = await _refresh(server, old)
         self._unsaved_over = old
-        await self._keyring.set(SECRET_NAME, new.model_dump_json(), prompt=prompt)
+        await self._keyring.set(ACCOUNT_SECRET, new.model_dump_json(), prompt=prompt)
         self._unsaved_over = None
         return new
 

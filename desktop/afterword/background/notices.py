@@ -1,12 +1,13 @@
-"""When to interrupt the person: once for each problem, and at most daily for waiting work."""
+"""When to interrupt the person: once for each problem, and at most daily for waiting work unless snoozed."""
 
 from collections.abc import Callable
 from functools import partial
 
 from afterword.app import App
+from afterword.background.snooze import Snooze
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
-from afterword.domain.time import DAY, HOUR, SECOND, now
+from afterword.domain.time import DAY, SECOND, now
 from afterword.learning.inbox import Waiting
 from afterword.storage.problems import Problem
 from afterword.system.notifications import Notice, Notifier
@@ -33,11 +34,14 @@ class Notices:
         self._notifier = notifier
         self._open_page = open_page
         self._is_watching = is_watching
+        self.snooze = Snooze(app.database)
 
     async def step(self) -> float | None:
         """The running app's chore."""
         for problem in await self._app.problems.take_unannounced():
             await self._announce(problem)
+        if left := await self.snooze.left():
+            return left / SECOND
         return await self._remind()
 
     async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> None:
@@ -59,7 +63,7 @@ class Notices:
             return None
         last = await app.database.value("SELECT at FROM marks WHERE name = ?", (_REMINDED,))
         if last is not None and 0 <= (since := now() - int(last)) < DAY:  # a clock that was set back silences nothing
-            return min(DAY - since, HOUR) / SECOND  # timers stand still while the computer sleeps
+            return (DAY - since) / SECOND
         if app.worker.progress:
             return _WHILE_LEARNING_SECONDS  # the count would be out of date at once
         waiting = await app.inbox.waiting()

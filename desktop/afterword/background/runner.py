@@ -9,12 +9,13 @@ from typing import Any
 from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
+from afterword.care.automatic_backups import AutomaticBackups
+from afterword.care.moving import Moving
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import Chore, Step
-from afterword.system.locks import hold
+from afterword.system.clock import Jumps
+from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import SCAN_SECONDS
-
-APP_LOCK = "app"
 
 
 class Background:
@@ -32,10 +33,24 @@ class Background:
         self.follow_changes("Writing the Markdown folder", app.mirror.step)
         self.follow_changes("Summarising", app.summarising.step)
         self.follow_changes("Summarising with the model", app.summarising.model_step)
-        self._timed = [
-            self.follow_changes("Tidying up", app.tidying.step),
-            self.follow_changes("Running schedules", app.scheduler.step),
+        self.follow_changes("Tidying up", app.tidying.step)
+        self.follow_changes("Running schedules", self.once_attended(app.scheduler.step))
+        self.attended = asyncio.Event()  # cleared at login, until the desktop can show notifications
+        self.attended.set()
+        self.moving = Moving(app)
+        # These look at files, which tell nobody when they change.
+        self._with_each_scan = [
+            Chore("Backing up", AutomaticBackups(app).step),
+            Chore("Checking the agents' settings", self.once_attended(self.moving.step)),
         ]
+        self._jumps = Jumps()
+
+    def once_attended(self, step: Step) -> Step:
+        async def waiting_step() -> float | None:
+            await self.attended.wait()
+            return await step()
+
+        return waiting_step
 
     def follow_changes(self, name: str, step: Step) -> Chore:
         """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""
@@ -56,7 +71,7 @@ class Background:
             await stack.enter_async_context(serving(app.home, self._verbs() | dict(handlers or {})))
             stack.callback(app.database.changed.connect(self._wake_followers))
             stack.callback(app.settings.changed.connect(self.wake))
-            chores = [self._scan, self._announced, *self._followers]
+            chores = [self._scan, self._announced, *self._followers, *self._with_each_scan]
             tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in chores]
             try:
                 yield
@@ -88,8 +103,10 @@ class Background:
         return [asdict(problem) for problem in await self._app.problems.current()]
 
     async def _scan_step(self) -> float:
-        for chore in self._timed:
-            chore.wake()  # their timers stand still while the computer sleeps
+        for chore in self._with_each_scan:
+            chore.wake()
+        if self._jumps.happened():
+            self._wake_followers()
         await self._app.database.notice_outside_changes()
         await self._app.capture.scan()
         return self._app.settings.get(SCAN_SECONDS)

@@ -9,24 +9,33 @@ from afterword.app import App, open_app
 from afterword.cli.commands import confirm, finish, json_option, origin, update_mirror, with_app, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
+from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.text import counted, file_size
 from afterword.forgetting import restoring
 from afterword.forgetting.backing_up import Contents, back_up
 from afterword.storage.backups import is_backup
+from afterword.storage.own_copies import Kind
 from afterword.system import channel
 from afterword.system.paths import Home
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path), required=False)
 @yes_option
 @with_app
-async def backup(app: App, path: Path, yes: bool) -> Report:
+async def backup(app: App, path: Path | None, yes: bool) -> Report:
     """Write everything to one file that `restore` reads.
 
     It holds the memories, the conversations, the attachments and the record of what was forgotten. It is not
     encrypted. An earlier backup at PATH is replaced; any other file only if you agree.
+
+    With no PATH it makes a copy in the data folder, like the automatic ones.
     """
+    if path is None:
+        path = await app.back_up(Kind.MANUAL)
+        contents, size = Contents.of(path), path.stat().st_size
+        data = {"path": str(path), "bytes": size, **_json(contents, [])}
+        return Report(data, f"Backed up {_described(contents)} to {path} ({file_size(size)}).")
     path = check_output(app.home, path)
     if path.exists() and path.stat().st_size and not is_backup(path):
         confirm(f"{path} exists, and is not a backup.", "Replace it?", yes=yes)
@@ -41,36 +50,49 @@ async def backup(app: App, path: Path, yes: bool) -> Report:
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path), required=False)
+@click.option("--last", is_flag=True, help="Take the newest whole backup in the data folder.")
+@click.option("--empty", is_flag=True, help="Set a damaged database aside, and begin with an empty one.")
 @yes_option
 @json_option
-def restore(path: Path, yes: bool) -> None:
+def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> None:
     """Put a backup in the place of the present data, which is kept.
 
     What you have forgotten since stays forgotten. Your settings, sources, rules, pauses, agents' grants and account
     stay as they are now.
     """
+    if (path is not None) + last + empty != 1:
+        raise UsageError("Say what to restore.", "Give one of PATH, --last and --empty.")
     home = Home.find()
 
     def ask(made_at: str | None, contents: Contents) -> None:
-        made = f", made on {made_at[:10]}," if made_at else ""
+        made = f", made on {made_at[:10]}," if made_at else f" {path}"
         what_goes = f"The backup{made} holds {_described(contents)}. It replaces what is in {home.root}."
         confirm(what_goes, "Restore it?", yes=yes)
 
-    done = asyncio.run(restoring.restore(home, path, origin(), ask, progress_bar))
+    if empty:
+        confirm(f"If {home.database} is damaged, it is set aside for an empty one.", "Go ahead?", yes=yes)
+        done = asyncio.run(restoring.begin_anew(home, origin()))
+    else:
+        path = path or _last_backup(home)
+        done = asyncio.run(restoring.restore(home, path, origin(), ask, progress_bar))
     channel.tell(home, "changed")
     asyncio.run(_rewrite_mirror(home))
     finish(
         Report(
             {"kept": done.kept and str(done.kept), "switched_off": done.closed, **_json(done.contents, done.missing)},
-            f"Restored {_described(done.contents, len(done.missing))}.",
-            f"What it replaced is kept in {done.kept}." if done.kept else "",
-            "The old database could not be read, so your latest choices are unknown. Sources, agents and the account "
-            "are switched off until you turn them on again."
-            if done.closed
-            else "",
-            *(f"The backup lacks the file of the attachment {name}." for name in done.missing),
+            "The database is empty now." if empty else f"Restored {_described(done.contents, len(done.missing))}.",
+            *done.remarks,
         )
+    )
+
+
+def _last_backup(home: Home) -> Path:
+    if copy := asyncio.run(restoring.last_good_backup(home)):
+        return copy.path
+    raise NotFoundError(
+        f"There is no whole backup in {home.backups}.",
+        "Give the path of one that you keep elsewhere, or begin anew with `afterword restore --empty`.",
     )
 
 

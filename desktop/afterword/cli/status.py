@@ -22,7 +22,6 @@ _PAUSES = {
     Pause.PRIVATE: "Paused privately. What you say until you resume is never captured.",
 }
 _SETTLED = (JobState.REVIEW, JobState.DONE, JobState.REJECTED)
-_NOT_RUNNING, _NOT_ANSWERING = "not running", "not answering"
 _HUNG = Problem(
     "app:hung", "The app is running but does not answer, so agents' hooks get nothing.", "End it, and start it again."
 )
@@ -34,8 +33,10 @@ async def status(app: App) -> Report:
     """Health at a glance."""
     health = await app.health()
     waiting = health.waiting
-    state = await asyncio.to_thread(_state_of_app, app.home)
-    problems = [*([_HUNG] if state == _NOT_ANSWERING else []), *health.problems]
+    state = await asyncio.to_thread(channel.state_of_app, app.home)
+    passing = await asyncio.to_thread(_problems_of_app, app.home) if state == channel.RUNNING else []
+    hung = [_HUNG] if state == channel.NOT_ANSWERING else []
+    problems = list({problem.cause: problem for problem in (*hung, *passing, *health.problems)}.values())
     sources = [source.name for source in await app.capture.sources() if source.enabled]
     search = await app.recall.state()
     account = await app.accounts.state()
@@ -57,7 +58,7 @@ async def status(app: App) -> Report:
         {
             "paused": health.pause is not None,
             "private_pause": health.pause is Pause.PRIVATE,
-            "running": state != _NOT_RUNNING,
+            "running": state != channel.NOT_RUNNING,
             "sources": sources,
             "jobs": health.jobs,
             "new_messages": unbatched,
@@ -74,14 +75,12 @@ async def status(app: App) -> Report:
     )
 
 
-def _state_of_app(home: Home) -> str:
+def _problems_of_app(home: Home) -> list[Problem]:
     try:
-        channel.request(home, "ping", timeout=channel.PING_SECONDS)
-    except (TimeoutError, BlockingIOError):  # the second once its queue of connections is full
-        return _NOT_ANSWERING
+        reply = channel.request(home, "problems", timeout=channel.PING_SECONDS)
     except OSError:
-        return _NOT_RUNNING
-    return "running"
+        return []
+    return [Problem(**fields) for fields in reply.get("result", ())]
 
 
 @click.command()

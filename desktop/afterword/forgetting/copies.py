@@ -1,22 +1,15 @@
-"""Our own backups: the copies made before a migration, and what a restore replaced. Forgetting reaches them too."""
+"""Forgetting reaches our own backups too."""
 
 import logging
-import shutil
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.storage.backups import (
-    DAMAGED_SUFFIX,
-    BadBackupError,
-    attachments_beside,
-    check_format,
-    is_damage,
-    remove_database,
-)
+from afterword.storage import own_copies
+from afterword.storage.backups import BadBackupError, check_format
 from afterword.storage.compaction import compact, empty_log
-from afterword.storage.database import EACH, Database, Queries, connected, each
+from afterword.storage.database import EACH, DamagedError, Database, Queries, connected, each
 from afterword.storage.tombstones import Tombstones
 from afterword.system.paths import Home
 
@@ -27,22 +20,18 @@ _PATIENCE = 5
 
 async def clean_copies(home: Home, tombstones: Tombstones, clean: Callable[[Database], Awaitable[None]]) -> None:
     """Each keeps its format, so that it still serves the version that wrote it. One that cannot be cleaned goes."""
-    for path in sorted(home.backups.glob(f"*{DAMAGED_SUFFIX}")):
+    for path in sorted(home.backups.glob(f"*{own_copies.DAMAGED_SUFFIX}")):
         _delete(path)
     for path in sorted(home.backups.glob("*.db")):
         try:
             check_format(path)
             async with connected(path) as copy:
                 await clean(copy)
-                await remove_forgotten_files(copy, attachments_beside(path), tombstones)
+                await remove_forgotten_files(copy, own_copies.attachments_beside(path), tombstones)
                 await compact(copy)
                 if not await empty_log(copy, _PATIENCE):
                     raise StorageError(f"Another program is reading {path}.", "Close that program.")
-        except (BadBackupError, sqlite3.Error, IndexError):  # tables or columns that are not as we know them
-            _delete(path)
-        except StorageError as error:
-            if not is_damage(error):
-                raise
+        except (BadBackupError, DamagedError, sqlite3.Error, IndexError):  # or tables that are not as we know them
             _delete(path)
 
 
@@ -74,6 +63,4 @@ async def erase_what_is_erased(copy: Database, live: Queries) -> None:
 
 def _delete(path: Path) -> None:
     log.warning("deleted the backup %s, since it could not be cleaned", path.name)
-    if attachments_beside(path).exists():
-        shutil.rmtree(attachments_beside(path))
-    remove_database(path)
+    own_copies.remove(path)

@@ -6,13 +6,13 @@ Until that step the present data is untouched, so it may be killed anywhere. It 
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from afterword.capture.service import SCAN_LOCK
-from afterword.domain.errors import StorageError
+from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.forgetting import erasing, later_choices
@@ -23,18 +23,21 @@ from afterword.forgetting.service import Forgetting
 from afterword.forgetting.targets import chosen_by_tombstones
 from afterword.forgetting.wording import Wording
 from afterword.learning import settling
-from afterword.storage import backups
+from afterword.storage import backups, own_copies
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
-from afterword.storage.database import Database, connected
+from afterword.storage.damage import check_tables
+from afterword.storage.database import DamagedError, DamagedIndexError, Database, connected
 from afterword.storage.decisions import record_decision
-from afterword.storage.schema import migrate, open_database
+from afterword.storage.own_copies import Kind
+from afterword.storage.schema import is_lost, migrate, open_database
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
-from afterword.system.locks import LockBusyError, hold
+from afterword.system.locks import APP_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
+from afterword.system.threads import in_stoppable_thread
 
 _PATIENCE = 2
 _WORK_LOCKS = (SCAN_LOCK, "learning", "sync")  # their holders have read rows that they will write about
@@ -46,6 +49,18 @@ class Restored:
     kept: Path | None  # what it replaced, if there was anything
     closed: bool  # the old database was unreadable, so sources, agents and the account were switched off
     missing: list[str]  # the names of attachments whose files the backup lacks
+
+    @property
+    def remarks(self) -> list[str]:
+        closed = (
+            "The old database could not be read, so your latest choices are unknown. Sources, agents and the account "
+            "are switched off until you turn them on again."
+        )
+        return [
+            *([f"What it replaced is kept in {self.kept}."] if self.kept else ()),
+            *([closed] if self.closed else ()),
+            *(f"The backup lacks the file of the attachment {name}." for name in self.missing),
+        ]
 
 
 # Hears when the backup was made, if that is known, and what it holds. It raises to stop the restore.
@@ -75,6 +90,41 @@ async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Sho
             journal.tidy()
 
 
+async def is_damaged(home: Home) -> bool:
+    """Reads every page. An index that can be made again does not count."""
+    try:
+        if home.database.exists() and not is_lost(home):
+            await in_stoppable_thread(partial(check_tables, home.database))
+    except DamagedError as error:
+        return not isinstance(error, DamagedIndexError)
+    return is_lost(home)
+
+
+async def last_good_backup(home: Home) -> own_copies.Copy | None:
+    """What a restore replaced comes last, since the person did not want it."""
+    for copy in sorted(own_copies.listed(home), key=lambda copy: copy.kind is Kind.BEFORE_RESTORE):
+        if not copy.is_set_aside:
+            with suppress(AfterwordError):
+                await in_stoppable_thread(partial(backups.check_database, copy.path, copy.path))
+                return copy
+    return None
+
+
+async def begin_anew(home: Home, origin: Origin) -> Restored:
+    """Set a damaged database aside, and put an empty one in its place."""
+    if not await is_damaged(home):
+        raise UsageError("The database is not damaged, so it stays.", "To erase all, run `afterword uninstall --data`.")
+    journal = Journal(home)
+    async with hold(home, LOCK):
+        try:
+            folder = journal.scratch()
+            async with connected(path := folder / home.database.name) as staged:
+                await migrate(staged, None)
+            return await _Restore(home, backups.Unpacked(path, folder), origin, no_progress).replace_file(damaged=True)
+        finally:
+            journal.tidy()
+
+
 class _Restore:
     def __init__(self, home: Home, unpacked: backups.Unpacked, origin: Origin, progress: Progress) -> None:
         self._home = home
@@ -86,22 +136,19 @@ class _Restore:
         self._tombstones = Tombstones(home)
 
     async def run(self) -> Restored:
-        if not self._home.database.exists():
-            return await self._replace_file(damaged=False)
-        try:
+        if not self._home.database.exists() and not is_lost(self._home):
+            return await self.replace_file(damaged=False)
+        with suppress(DamagedError):
             async with open_database(self._home) as live:
                 return await self._overwrite(live)
-        except StorageError as error:
-            if not backups.is_damage(error):
-                raise
-        return await self._replace_file(damaged=True)
+        return await self.replace_file(damaged=True)
 
     async def _overwrite(self, live: Database) -> Restored:
         home = self._home
         files = AttachmentFiles(home.attachments)
         await Forgetting(home, live, self._settings, self._tombstones, files).finish_erasing()
         await self._prepare()
-        kept = self._unused_name(".db")
+        kept = own_copies.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:
             self._progress("Waiting for learning to stop", 0, None)
             for name in _WORK_LOCKS:
@@ -116,11 +163,11 @@ class _Restore:
         await empty_log(live, _PATIENCE)
         return Restored(contents, kept, closed=False, missing=missing)
 
-    async def _replace_file(self, *, damaged: bool) -> Restored:
+    async def replace_file(self, *, damaged: bool) -> Restored:
         home = self._home
         async with AsyncExitStack() as locks:
             try:
-                await locks.enter_async_context(hold(home, "app", wait=0))
+                await locks.enter_async_context(hold(home, APP_LOCK, wait=0))
             except LockBusyError:
                 raise StorageError(
                     f"Afterword is running, and {home.database} is damaged or gone.", "Quit it, then restore again."
@@ -128,7 +175,9 @@ class _Restore:
             await self._prepare()
             closed = damaged and not await asyncio.to_thread(self._salvage_choices)
             contents, missing = await asyncio.to_thread(self._add_attachments)
-            kept = self._unused_name(backups.DAMAGED_SUFFIX) if damaged else None
+            kept = None
+            if damaged and home.database.exists():
+                kept = own_copies.new_path(home, Kind.BEFORE_RESTORE, own_copies.DAMAGED_SUFFIX)
             await asyncio.to_thread(self._swap_files, kept)
             if kept:
                 await asyncio.to_thread(self._remove_other_attachments, contents)
@@ -159,6 +208,8 @@ class _Restore:
 
     def _salvage_choices(self) -> bool:
         try:
+            if is_lost(self._home):
+                raise DamagedError(self._home.database)  # opening an empty file would delete its log
             later_choices.carry_over(self._home.database, self._staged)
         except (StorageError, sqlite3.Error):
             later_choices.close_everything(self._staged)
@@ -203,7 +254,7 @@ class _Restore:
 
     def _keep_attachments(self, kept: Path) -> None:
         for file in self._attachment_files():
-            backups.link_or_copy(file, private_folder(backups.attachments_beside(kept)) / file.name)
+            backups.link_or_copy(file, private_folder(own_copies.attachments_beside(kept)) / file.name)
 
     def _remove_other_attachments(self, contents: Contents) -> None:
         for file in self._attachment_files():
@@ -212,11 +263,3 @@ class _Restore:
 
     def _attachment_files(self) -> list[Path]:
         return [file for file in self._home.attachments.glob("*") if backups.SHA256.fullmatch(file.name)]
-
-    def _unused_name(self, suffix: str) -> Path:
-        folder = private_folder(self._home.backups)
-        stem = name = f"before-restore-{datetime.now().astimezone():%Y-%m-%d-%H%M%S}"
-        number = 1
-        while any(folder.glob(f"{name}.*")):
-            name = f"{stem}-{(number := number + 1)}"
-        return folder / f"{name}{suffix}"

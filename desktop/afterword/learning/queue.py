@@ -7,7 +7,7 @@ from afterword.domain.errors import LearningError, NotFoundError
 from afterword.domain.messages import Conversation, Message
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
-from afterword.domain.time import SECOND, Moment, now
+from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.learning.models import holds
 from afterword.learning.models.errors import BusyError
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
@@ -19,6 +19,7 @@ from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 MAX_MESSAGES = 100
 MAX_CHARACTERS = 48_000
 BACKOFF = (30 * SECOND, 120 * SECOND, 480 * SECOND, 1920 * SECOND)  # then the job has failed
+STALLED_AFTER = 5 * MINUTE  # beyond the time that one attempt may take
 
 _CONVERSATIONS_PER_TRANSACTION = 200
 
@@ -82,6 +83,17 @@ class Queue:
                 "SELECT count(*) FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ?", (now(),)
             )
         )
+
+    async def standstill(self) -> int:
+        """For how many ms a job has been due without any job moving on."""
+        moment = now()
+        due_since = await self._database.value(
+            """SELECT min(max(ifnull(retry_at, 0), (SELECT max(at) FROM job_events WHERE job_id = jobs.id))) FROM jobs
+               WHERE state IN ('queued', 'learning') AND ifnull(retry_at, 0) <= ?""",
+            (moment,),
+        )
+        moved_at = await self._database.value("SELECT max(at) FROM job_events WHERE state IN ('learning', 'consent')")
+        return 0 if due_since is None else int(moment - max(due_since, moved_at or 0))
 
     async def next_retry(self, after: Moment = 0) -> Moment | None:
         moment: Moment | None = await self._database.value(

@@ -18,7 +18,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted, sentence_spans
-from afterword.domain.time import HOUR, SECOND, Moment, now
+from afterword.domain.time import SECOND, Moment, now
 from afterword.learning import changes, checks, queue
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import HeldError, WithdrawnError
@@ -98,9 +98,7 @@ class Worker:
             await self._learn_due(tally, total, progress)
         await self._off_record.clear_files()
         if tally.held:
-            # Timers stand still while the computer sleeps, so a long hold is looked at now and then.
-            resume_at = tally.held.until and min(tally.held.until, now() + HOUR)
-            moments = [quiet_at, resume_at, await self.queue.next_retry(after=now())]
+            moments = [quiet_at, tally.held.until, await self.queue.next_retry(after=now())]
         else:
             await self.models.drop_cap_problem()
             moments = [quiet_at, await self.queue.next_retry()]

@@ -63,7 +63,7 @@ class Embedder:
         self._home = home
         self._settings = settings
         self._child = child
-        self._failure_file = home.root / "model-failure.json"
+        self._failure_file = home.model_failure
         self._unsaved_failure: Failure | None = None  # the disk may be what failed
         self._download: _Download | None = None
         self._loaded: ModelFiles | None = None

@@ -12,7 +12,7 @@ from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.storage.database import Database
 from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
-from afterword.system.locks import hold
+from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
 from afterword.system.paths import Home
 from afterword.system.processes import is_locked
@@ -71,7 +71,7 @@ class Mirror:
             (await self._write()).require_complete()
 
     async def update_unless_app_runs(self) -> None:
-        if not is_locked(self._home.locks / "app.lock"):
+        if not is_locked(self._home.locks / f"{APP_LOCK}.lock"):
             await self.update()
 
     async def clean(self) -> None:
@@ -88,7 +88,7 @@ class Mirror:
             typed = self._settings.get(MIRROR_FOLDER)
             folder = mirror_folder(self._home, typed) if typed else None
             try:
-                await asyncio.to_thread(self._move_to, folder)
+                await asyncio.to_thread(move_mirror, self._home, folder)
                 if folder is None:
                     return Written()
                 if self._pages is None or self._pages.root != folder:
@@ -99,18 +99,20 @@ class Mirror:
                 cause = unexpected("Writing the Markdown folder", error)
                 raise AfterwordError(cause.title, cause.action) from error
 
-    def _move_to(self, folder: Path | None) -> None:
-        """Pages that were left in the last folder would outlast forgetting."""
-        from afterword.memory.export_folder import PageFolder
 
-        last = Path(os.fsdecode(self._record.read_bytes())) if self._record.exists() else None
-        if last == folder:
-            return
-        if last:
-            PageFolder(last, _KIND).keep_only(set())
-            self._record.unlink()
-        if folder:
-            write_atomically(self._record, os.fsencode(folder))
+def move_mirror(home: Home, folder: Path | None) -> None:
+    """Blocks. Pages that were left in the last folder would outlast forgetting."""
+    from afterword.memory.export_folder import PageFolder
+
+    record = mirror_record(home)
+    last = Path(os.fsdecode(record.read_bytes())) if record.exists() else None
+    if last == folder:
+        return
+    if last:
+        PageFolder(last, _KIND).keep_only(set())
+        record.unlink()
+    if folder:
+        write_atomically(record, os.fsencode(folder))
 
 
 def mirror_record(home: Home) -> Path:

@@ -1,59 +1,58 @@
-"""Scheduled backups: copies of the database among our own, where forgetting reaches them."""
+"""Backups among our own copies of the database, where forgetting reaches them."""
 
-import asyncio
 import shutil
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from threading import Event
 
+from afterword.domain.errors import StorageError
+from afterword.domain.text import file_size
 from afterword.forgetting.backing_up import Contents
 from afterword.forgetting.journal import LOCK, Journal
 from afterword.forgetting.service import Forgetting
-from afterword.storage import backups
+from afterword.storage import backups, own_copies
+from afterword.storage.own_copies import Kind
 from afterword.system.files import private_folder, sync_folder
 from afterword.system.locks import hold
 from afterword.system.paths import Home
-
-KEPT = 7
-
-_PREFIX = "scheduled-"
+from afterword.system.threads import in_stoppable_thread
 
 
-async def back_up(home: Home, forgetting: Forgetting) -> Path:
-    """The oldest goes only when the new one is whole."""
+async def back_up(home: Home, forgetting: Forgetting, kind: Kind, keep: int) -> Path:
+    """The oldest of its kind goes only when the new one is whole."""
     journal = Journal(home)
-    # In UTC, so that the names sort by age whatever the local clock does.
-    path = private_folder(home.backups) / f"{_PREFIX}{datetime.now(UTC):%Y-%m-%d-%H%M%S}.db"
     async with hold(home, LOCK):
         await forgetting.finish_erasing()
+        _require_room(home)
+        path = own_copies.new_path(home, kind)
         try:
-            await asyncio.to_thread(_copy, home, journal.scratch() / home.database.name, path)
-            await asyncio.to_thread(_rotate, home, path)
+            await in_stoppable_thread(partial(_copy, home, journal.scratch() / home.database.name, path))
         finally:
             journal.tidy()
+        await in_stoppable_thread(lambda _: _rotate(home, kind, path, keep))
     return path
 
 
-def _copy(home: Home, snapshot: Path, path: Path) -> None:
+def _require_room(home: Home) -> None:
+    """A backup must not fill the disk under the database, which needs room to be rewritten too."""
+    if shutil.disk_usage(home.root).free < (needed := 2 * home.database.stat().st_size):
+        raise StorageError(f"The disk that holds {home.root} has no room for it.", f"Free {file_size(needed)}.")
+
+
+def _copy(home: Home, snapshot: Path, path: Path, stop: Event) -> None:
     backups.copy_database(home.database, snapshot)
-    backups.check_snapshot(snapshot, home.database)
+    backups.check_snapshot(snapshot, home.database, stop)
     files = [home.attachments / sha256 for sha256 in Contents.of(snapshot).attachments]
     snapshot.replace(path)  # first: forgetting finds the attachments by their database
     try:
         for file in filter(Path.exists, files):
-            backups.link_or_copy(file, private_folder(backups.attachments_beside(path)) / file.name)
+            backups.link_or_copy(file, private_folder(own_copies.attachments_beside(path)) / file.name)
         sync_folder(path.parent)
     except OSError:
-        _remove(path)  # or each retry would leave another, and these would push out the whole ones
+        own_copies.remove(path)  # or each retry would leave another, and these would push out the whole ones
         raise
 
 
-def _rotate(home: Home, newest: Path) -> None:
-    others = sorted(set(home.backups.glob(f"{_PREFIX}*.db")) - {newest}, reverse=True)
-    for path in others[KEPT - 1 :]:
-        _remove(path)
-
-
-def _remove(path: Path) -> None:
-    if backups.attachments_beside(path).exists():
-        shutil.rmtree(backups.attachments_beside(path))
-    backups.remove_database(path)
+def _rotate(home: Home, kind: Kind, newest: Path, keep: int) -> None:
+    for copy in [copy for copy in own_copies.listed(home, kind) if copy.path != newest][keep - 1 :]:
+        own_copies.remove(copy.path)

@@ -32,7 +32,7 @@ class Scheduler:
         self._backup_failed_at: Moment | None = None
 
     async def step(self) -> float | None:
-        """The running app's chore. Timers stand still while the computer sleeps, so the scan wakes it too."""
+        """The running app's chore."""
         notice_time_zone()
         moment = now()
         due = [one for one in await self._active() if (at := self._due_at(one)) is not None and at <= moment]

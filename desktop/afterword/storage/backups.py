@@ -13,17 +13,19 @@ from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from threading import Event
 from typing import IO, Any
 
 from afterword import __version__
 from afterword.domain.errors import AfterwordError, NotFoundError, StorageError
 from afterword.domain.time import now, to_iso
 from afterword.storage import stone_file
-from afterword.storage.database import BUSY_SECONDS, translated
+from afterword.storage.damage import check_whole
+from afterword.storage.database import BUSY_SECONDS, DamagedError, DamagedIndexError, translated
+from afterword.storage.own_copies import attachments_beside
 from afterword.storage.schema import migrations
 from afterword.system.files import private_folder, replacing, touch_private
 
-DAMAGED_SUFFIX = ".damaged"
 SHA256 = re.compile("[0-9a-f]{64}")
 
 _FORMAT = 1
@@ -66,20 +68,6 @@ def connect(path: Path) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
-
-
-def remove_database(path: Path) -> None:
-    for suffix in ("-wal", "-shm", "-journal", ""):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
-def attachments_beside(copy: Path) -> Path:
-    """Where the files of one of our own copies of the database are."""
-    return copy.with_suffix(".attachments")
-
-
-def is_damage(error: StorageError) -> bool:
-    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def is_backup(path: Path) -> bool:
@@ -133,10 +121,8 @@ def unpack(path: Path, folder: Path) -> Unpacked:
         else:
             unpacked = _unzip(path, folder)
         check_database(database, path)
-    except StorageError as error:
-        if is_damage(error):
-            raise _damaged(path) from error
-        raise
+    except DamagedError as error:
+        raise _damaged(path) from error
     return unpacked
 
 
@@ -150,26 +136,23 @@ def check_format(database: Path, shown_as: Path | None = None) -> None:
             raise _newer(shown_as or database)
 
 
-def check_database(database: Path, shown_as: Path) -> None:
+def check_database(database: Path, shown_as: Path, stop: Event | None = None) -> None:
     check_format(database, shown_as)
+    check_whole(database, stop)
     with translated(database), closing(connect(database)) as connection:
-        if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-            raise _damaged(shown_as)
         names = connection.execute("SELECT sha256 FROM attachments").fetchall()
         if not all(SHA256.fullmatch(name) for (name,) in names):  # they become the names of files
-            raise _damaged(shown_as)
+            raise DamagedError(database)
 
 
-def check_snapshot(snapshot: Path, live: Path) -> None:
+def check_snapshot(snapshot: Path, live: Path, stop: Event | None = None) -> None:
     """A backup that `restore` would refuse must not take the place of a good one."""
     try:
-        check_database(snapshot, live)
-    except (BadBackupError, StorageError) as error:
-        if isinstance(error, StorageError) and not is_damage(error):
-            raise
-        raise StorageError(
-            f"{live} is damaged, so no backup was made.", "Bring back an earlier one with `afterword restore PATH`."
-        ) from error
+        check_database(snapshot, live, stop)
+    except DamagedIndexError as error:
+        raise DamagedIndexError(live) from error
+    except (BadBackupError, DamagedError) as error:
+        raise DamagedError(live, "is damaged, so no backup was made") from error
 
 
 def overwrite(live: Path, staged: Path, while_locked: Callable[[], None]) -> None:

@@ -30,6 +30,20 @@ def each(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
 
 
+class DamagedError(StorageError):
+    """The file is not what we wrote. A busy, full or read-only one is not damaged."""
+
+    def __init__(self, path: Path, how: str = "is damaged") -> None:
+        super().__init__(f"{path} {how}.", "Bring back a backup: in Settings, or with `afterword restore --last`.")
+
+
+class DamagedIndexError(DamagedError):
+    """Nothing is lost, since an index can be made again."""
+
+    def __init__(self, path: Path) -> None:
+        StorageError.__init__(self, f"A search index in {path} is damaged.", "Run `afterword doctor --repair`.")
+
+
 class Queries:
     """Reading. Both the database and a transaction are this, so a query can be written once for either."""
 
@@ -167,7 +181,8 @@ def translated(path: Path) -> Iterator[None]:
             title = f"Another program has locked {path}."
             action = "Close that program, then try again. Nothing was lost."
         elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            title, action = f"{path} is damaged.", "Bring back a backup with `afterword restore PATH`."
+            in_index = error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT_VTAB, sqlite3.SQLITE_CORRUPT_INDEX)
+            raise (DamagedIndexError if in_index else DamagedError)(path) from error
         elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
             title, action = f"{path} cannot be opened for writing.", "Check its permissions and its folder's."
         else:

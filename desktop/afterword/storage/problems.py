@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError, StorageError
-from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.database import EACH, DamagedError, DamagedIndexError, Database, Transaction, each
 from afterword.system.signals import Signal
+
+DAMAGE, INDEX_DAMAGE = "app:damage", "app:index"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,13 @@ async def clear_problem(tx: Transaction, cause: str) -> None:
     await tx.run("DELETE FROM problems WHERE cause = ?", (cause,))
 
 
+def _problem_of(error: AfterwordError) -> Problem:
+    if isinstance(error, DamagedError):
+        cause = INDEX_DAMAGE if isinstance(error, DamagedIndexError) else DAMAGE
+        return Problem(cause, error.title, error.action, "settings")
+    return Problem(f"app:{error.title}", error.title, error.action)
+
+
 class Problems:
     """Stored problems, and those of this process alone, which a full disk or a locked database could not store."""
 
@@ -43,7 +52,7 @@ class Problems:
         """Note how a chore's step ended. Chores that one full disk stops share one cause."""
         before = dict(self._passing)
         if error:
-            self._passing[chore] = Problem(f"app:{error.title}", error.title, error.action)
+            self._passing[chore] = _problem_of(error)
         else:
             self._passing.pop(chore, None)
         if self._passing != before:

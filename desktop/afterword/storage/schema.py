@@ -6,7 +6,9 @@ from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.storage.database import BUSY_SECONDS, Database, connected, translated
+from afterword.storage import own_copies
+from afterword.storage.damage import read_only
+from afterword.storage.database import BUSY_SECONDS, DamagedError, Database, connected, translated
 from afterword.system.files import private_folder, touch_private
 from afterword.system.paths import Home
 
@@ -20,12 +22,19 @@ def migrations(folder: Path = MIGRATIONS) -> dict[int, Path]:
 @asynccontextmanager
 async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[Database]:
     private_folder(home.root)
+    if is_lost(home):
+        raise DamagedError(home.database, "is gone or empty, though there are backups")
     if not home.database.exists():
         _close_off(home)
     refuse_newer(home.database, folder)
     async with connected(home.database) as database:
         await migrate(database, home.backups, folder)
         yield database
+
+
+def is_lost(home: Home) -> bool:
+    """SQLite would begin anew without a word, and the backups of that would push out the good ones."""
+    return not (home.database.exists() and home.database.stat().st_size) and bool(own_copies.listed(home))
 
 
 def _close_off(home: Home) -> None:
@@ -39,7 +48,7 @@ def refuse_newer(path: Path, folder: Path = MIGRATIONS) -> None:
     """Look through a read-only connection, so that a newer database is left exactly as it is."""
     if not path.exists():
         return
-    with translated(path), closing(_read_only(path)) as connection:
+    with translated(path), closing(read_only(path)) as connection:
         try:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
         except sqlite3.OperationalError as error:
@@ -58,7 +67,7 @@ async def migrate(database: Database, backups: Path | None, folder: Path = MIGRA
     found = await database.value("PRAGMA user_version")
     missing = {number: path for number, path in migrations(folder).items() if number > found}
     if missing and found and backups:
-        await _back_up(database, private_folder(backups) / f"before-format-{max(missing)}.db")
+        await _back_up(database, private_folder(backups) / f"{own_copies.Kind.BEFORE_UPGRADE}-{max(missing)}.db")
     for number, path in missing.items():
         async with database.transaction() as tx:
             if await tx.value("PRAGMA user_version") >= number:
@@ -72,10 +81,6 @@ async def _back_up(database: Database, path: Path) -> None:
     touch_private(path)
     with translated(path), closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as target:
         await database.connection.backup(target)
-
-
-def _read_only(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", BUSY_SECONDS, uri=True)
 
 
 def _statements(script: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_BYTES = 2**24
 PING_SECONDS = 3
+RUNNING, NOT_RUNNING, NOT_ANSWERING = "running", "not running", "not answering"
 PORT_LOCK = "port"  # held, on Windows, while the app listens
 _MAX_SOCKET_PATH = 100
 
@@ -66,6 +67,16 @@ def tell(home: Home, verb: str, *, timeout: float = 0.5) -> bool:
         return "result" in request(home, verb, timeout=timeout)
     except OSError:
         return False
+
+
+def state_of_app(home: Home) -> str:
+    try:
+        request(home, "ping", timeout=PING_SECONDS)
+    except (TimeoutError, BlockingIOError):  # the second once its queue of connections is full
+        return NOT_ANSWERING
+    except OSError:
+        return NOT_RUNNING
+    return RUNNING
 
 
 def _connect(home: Home, timeout: float) -> tuple[socket.socket, str]:

@@ -4,13 +4,33 @@ import sys
 import time
 from datetime import datetime, timedelta
 
-from afterword.domain.time import Moment, from_datetime, to_datetime
+from afterword.domain.time import Moment, from_datetime, now, to_datetime
+
+_LEAST_JUMP_SECONDS = 10
 
 
 def notice_time_zone() -> None:
     """A running program keeps the zone that it started in until it looks again."""
     if sys.platform != "win32":
         time.tzset()
+
+
+class Jumps:
+    """Timers stand still while the computer sleeps, and know nothing of a clock that is set or changes its zone."""
+
+    def __init__(self) -> None:
+        self._lead = _lead_over_timers()
+
+    def happened(self) -> bool:
+        """Since the last one."""
+        if jumped := abs((lead := _lead_over_timers()) - self._lead) > _LEAST_JUMP_SECONDS:
+            self._lead = lead
+        return jumped
+
+
+def _lead_over_timers() -> float:
+    notice_time_zone()
+    return (clock_at(now()) - datetime.min).total_seconds() - time.monotonic()  # noqa: DTZ901
 
 
 def clock_at(moment: Moment) -> datetime:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+ACCOUNT_SECRET = "account"
 PART_LENGTH = 1200  # Windows holds 1,280 characters
 QUIET_SECONDS = 10
 PROMPT_SECONDS = 60

@@ -8,6 +8,8 @@ from afterword.domain.errors import AfterwordError
 from afterword.system.files import private_folder
 from afterword.system.paths import Home
 
+APP_LOCK = "app"  # held for as long as the tray app runs
+
 _POLL_SECONDS = 0.05
 
 

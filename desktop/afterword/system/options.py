@@ -48,6 +48,8 @@ PROMPT_TOKENS = Option("agents.prompt_tokens", 500, "Budget of the memories sent
 CONVERSATION_TOKENS = Option("agents.conversation_tokens", 8000, "Budget of one conversation between compactions")
 MIRROR_FOLDER = Option("mirror.folder", "", "A folder to keep up to date with Markdown pages. Empty: none")
 MIRROR_PRIVATE = Option("mirror.private", False, "Also write private memories and conversations to that folder")
+BACKUP_DAYS = Option("backups.every_days", 1, "Days between automatic backups. 0: none", bounds=(0, 365))
+BACKUPS_KEPT = Option("backups.keep", 3, "How many backups of each kind are kept", bounds=(1, 100))
 REMINDERS = Option("notifications.reminders", True, "Remind me of waiting work, at most once a day")
 TRAY_ICON = Option("tray.icon", "auto", "Colour of the tray icon", choices=("auto", "light", "dark"))
 

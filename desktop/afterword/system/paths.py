@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+APP_ID = "local.afterword.Afterword"  # of the desktop files, the macOS bundle and its LaunchAgent
 HOME_VARIABLE = "AFTERWORD_HOME"
 
 
@@ -18,6 +19,8 @@ class Home:
         self.backups = root / "backups"
         self.logs = root / "logs"
         self.locks = root / "locks"
+        self.model_failure = root / "model-failure.json"
+        self.window_geometry = root / "window-geometry"
         self.unfinished = root / "unfinished"  # exists while a forgetting has not been seen through
 
     @classmethod

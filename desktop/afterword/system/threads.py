@@ -1,4 +1,4 @@
-"""Calls that may block for ever, such as on a prompt. `asyncio.to_thread` would keep the process from ending."""
+"""Calls that may block for long or for ever. `asyncio.to_thread` would keep the process from ending."""
 
 import asyncio
 import threading
@@ -22,3 +22,15 @@ async def in_daemon_thread(function: Callable[[], Result]) -> Result:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def in_stoppable_thread(function: Callable[[threading.Event], Result]) -> Result:
+    """Cancelling sets the event that the function is given, and waits until it has let go of its files."""
+    stop = threading.Event()
+    call = asyncio.ensure_future(asyncio.to_thread(function, stop))
+    try:
+        return await asyncio.shield(call)
+    except asyncio.CancelledError:
+        stop.set()
+        await asyncio.gather(call, return_exceptions=True)
+        raise

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from afterword.background.snooze import Spell
 from afterword.domain.text import counted
 from afterword.storage.pauses import Pause
-from afterword.ui.parts.text import literal
+from afterword.ui.parts.text import coming_time, literal
 
 if TYPE_CHECKING:
     from afterword.ui.shell import Shell
@@ -21,11 +23,13 @@ class Actions:
         self._shell = shell
         self.problems = self._action("Problems", "", lambda: shell.show(_page_to_fix(shell)))
         self.review = self._action("&Review", "", lambda: shell.show("inbox"))
-        self.search = self._action("&Search…", "Ctrl+F", lambda: shell.show("memories", "search"))
+        self.search = self._action("Quick &search…", "Ctrl+K", shell.show_quick_search)
         self.pause = self._action("&Pause", "Ctrl+P", self._toggle_pause)
         self.pause_privately = self._action(
             "Pause pri&vately", "Ctrl+Shift+P", lambda: shell.do(shell.pause(private=True))
         )
+        self.snoozes = [self._action(spell.value, "", partial(self._snooze, spell)) for spell in Spell]
+        self.end_snooze = self._action("", "", lambda: shell.do(shell.notices.snooze.end()))
         self.account = self._action("", "", lambda: shell.show("accounts", "" if shell.account_host else "connect"))
         self.settings = self._action("Se&ttings", "Ctrl+,", lambda: shell.show("settings"))
         self.quit = self._action("&Quit Afterword", "Ctrl+Q", shell.quit)
@@ -34,9 +38,12 @@ class Actions:
 
     def fill(self, menu: QMenu) -> None:
         menu.setToolTipsVisible(True)
+        snooze = QMenu("S&nooze notifications", menu)
+        snooze.addActions(self.snoozes)
+        snooze.menuAction().setToolTip("Learning goes on, and problems are still announced")
         for group in (
             (self.problems, self.review, self.search),
-            (self.pause, self.pause_privately),
+            (self.pause, self.pause_privately, snooze.menuAction(), self.end_snooze),
             (self.account, self.settings),
             (self.quit,),
         ):
@@ -50,6 +57,9 @@ class Actions:
         action.setAutoRepeat(False)
         action.triggered.connect(lambda: run())
         return action
+
+    def _snooze(self, spell: Spell) -> None:
+        self._shell.do(self._shell.notices.snooze.begin(spell))
 
     def _toggle_pause(self) -> None:
         shell = self._shell
@@ -65,6 +75,9 @@ class Actions:
         self.account.setText(f"&Account: {literal(host)}" if host else "Connect an &account…")
         self.pause.setText("Res&ume" if health.pause else "&Pause")
         self.pause_privately.setVisible(health.pause is not Pause.PRIVATE)
+        until = self._shell.snoozed_until
+        self.end_snooze.setVisible(until is not None)
+        self.end_snooze.setText(f"&End the snooze (until {coming_time(until)})" if until else "")
 
 
 def _page_to_fix(shell: Shell) -> str:

@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QEvent
@@ -11,29 +11,35 @@ from PySide6.QtWidgets import QApplication
 
 from afterword.app import App, open_app
 from afterword.domain.errors import AfterwordError
+from afterword.storage.database import DamagedError
 from afterword.system import channel
 from afterword.system.display import is_visible_platform
 from afterword.system.locks import LockBusyError
-from afterword.system.paths import Home
+from afterword.system.paths import APP_ID, Home
 from afterword.system.stopping import on_stop_signals
+from afterword.ui import first_run
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.tasks import explained
 from afterword.ui.shell import Shell
+from afterword.ui.stray_errors import showing_stray_errors
 
 Preparation = Callable[[App], Awaitable[object]]
+
+TRAY_SECONDS = 10
 
 _RIVAL_SECONDS = 10
 
 
-def launch(home: Home, demo: Preparation | None = None) -> int:
+def launch(home: Home, demo: Preparation | None = None, *, background: bool = False) -> int:
     """Raises AfterwordError, having shown it, when the app cannot start. `demo` fills the home first."""
     qt = QApplication(sys.argv[:1])
     qt.setApplicationName("Afterword")
+    qt.setDesktopFileName(APP_ID)
     qt.setWindowIcon(app_icon())
     qt.setQuitOnLastWindowClosed(False)
     with asyncio.Runner(loop_factory=lambda: Loop(qt)) as runner:
-        main = runner.get_loop().create_task(_main(home, demo))
+        main = runner.get_loop().create_task(_main(home, demo, background))
         while not main.done():
             try:
                 runner.get_loop().run_until_complete(main)
@@ -47,62 +53,86 @@ def launch(home: Home, demo: Preparation | None = None) -> int:
     return 0
 
 
-async def _main(home: Home, demo: Preparation | None) -> None:
+async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
     stopping = asyncio.Event()
     with on_stop_signals(stopping.set):
         try:
-            await _run(home, demo, stopping)
+            while await _needs_recovery(home, demo, background, stopping):
+                from afterword.ui.recovery import offer_recovery
+
+                if not is_visible_platform() or not await _unless_stopped(offer_recovery(home), stopping):
+                    raise _Declined(*DamagedError(home.database).args)
+                background = False
         except LockBusyError:
-            await _raise_rival(home)
+            await _raise_rival(home, background)
+        except _Declined:
+            raise
         except Exception as error:
             failure = explained(error, "Starting Afterword")
             await _show_failure(failure, stopping)
             raise failure from None
 
 
-async def _run(home: Home, demo: Preparation | None, stopping: asyncio.Event) -> None:
-    async with open_app(home) as app:
-        if demo:
-            await demo(app)
-        shell = Shell(app, demo=demo is not None, stopping=stopping)
-        with showing_stray_errors(shell):
-            async with shell.running():
-                if demo or not shell.tray.available or shell.is_unused:
-                    shell.show()
-                await stopping.wait()
+class _Declined(AfterwordError):  # noqa: N818
+    """The person has seen it already."""
 
 
-@contextmanager
-def showing_stray_errors(shell: Shell) -> Iterator[None]:
-    """Those of Qt's slots, and of callbacks on the loop."""
-    loop = asyncio.get_running_loop()
-    last: list[str] = []
-
-    def show(error: BaseException) -> None:
-        failure = explained(error)
-        if last != [failure.title]:  # one that showing it causes again must not go round for ever
-            last[:] = [failure.title]
-            loop.call_later(2, last.clear)
-            loop.call_soon(shell.show_error, failure)
-
-    def on_loop_error(_: object, context: dict[str, Any]) -> None:
-        if error := context.get("exception"):
-            show(error)
-
-    hook, handler = sys.excepthook, loop.get_exception_handler()
-    sys.excepthook = lambda _type, error, _traceback: show(error)
-    loop.set_exception_handler(on_loop_error)
+async def _needs_recovery(home: Home, demo: Preparation | None, background: bool, stopping: asyncio.Event) -> bool:
+    """Runs the app until it is told to stop, or finds its database damaged."""
     try:
-        yield
+        async with open_app(home) as app:
+            if demo:
+                await demo(app)
+            shell = Shell(app, demo=demo is not None, stopping=stopping)
+            await _run(shell, background)
+    except DamagedError:
+        return True
+    if shell.wants_recovery:
+        stopping.clear()
+    return shell.wants_recovery
+
+
+async def _run(shell: Shell, background: bool) -> None:
+    if background:
+        shell.background.attended.clear()
+    with showing_stray_errors(shell):
+        async with shell.running():
+            shell.do(_arrive_quietly(shell) if background else _greet(shell))
+            await shell.stopping.wait()
+
+
+async def _greet(shell: Shell) -> None:
+    if await first_run.is_due(shell):
+        first_run.begin(shell)
+    elif shell.demo or not shell.tray.available or shell.is_unused:
+        shell.show()
+
+
+async def _arrive_quietly(shell: Shell) -> None:
+    """At login the panel and the notification server may come after us. With no tray, only a window shows us."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(TRAY_SECONDS):
+            await shell.tray.appeared.wait()
+    shell.background.attended.set()
+    if not shell.tray.available:
+        shell.show()
+
+
+async def _unless_stopped(work: Coroutine[Any, Any, bool], stopping: asyncio.Event) -> bool:
+    task, stop = asyncio.create_task(work), asyncio.create_task(stopping.wait())
+    try:
+        await asyncio.wait([task, stop], return_when=asyncio.FIRST_COMPLETED)
     finally:
-        sys.excepthook = hook
-        loop.set_exception_handler(handler)
+        task.cancel()
+        stop.cancel()
+        await asyncio.wait([task, stop])
+    return not task.cancelled() and task.result()
 
 
-async def _raise_rival(home: Home) -> None:
+async def _raise_rival(home: Home, background: bool) -> None:
     """Another launch has the lock, and may not be listening yet."""
     for _ in range(_RIVAL_SECONDS * 4):
-        if channel.tell(home, "show"):
+        if channel.tell(home, "ping" if background else "show"):
             return
         await asyncio.sleep(0.25)
     raise AfterwordError("Afterword is already running, but does not answer.", "End it, then start it again.")
@@ -116,8 +146,4 @@ async def _show_failure(error: AfterwordError, stopping: asyncio.Event) -> None:
         dialog = Dialog(
             None, "Afterword cannot start", f"{error.title}\n\n{error.action}".strip(), verb="Close", cancel=""
         )
-        waits = [asyncio.create_task(dialog.ask()), asyncio.create_task(stopping.wait())]
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        for wait in waits:
-            wait.cancel()
-        await asyncio.wait(waits)
+        await _unless_stopped(dialog.ask(), stopping)

@@ -18,4 +18,4 @@ def run(*, background: bool = False) -> int:
         )
     from afterword.ui.launch import launch
 
-    return launch(home)
+    return launch(home, background=background)

@@ -15,6 +15,8 @@ from afterword.background.notices import Notices
 from afterword.background.runner import Background
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.review import JobState, Origin
+from afterword.domain.time import Moment
+from afterword.storage.database import DamagedError, DamagedIndexError
 from afterword.storage.problems import Problem
 from afterword.system.notifications import DesktopNotifications, Notice, Notifier
 from afterword.ui.actions import Actions
@@ -23,8 +25,10 @@ from afterword.ui.status import State, Status, status_of
 from afterword.ui.tray import Tray
 
 if TYPE_CHECKING:
+    from afterword.ui.quick_search import QuickSearch
     from afterword.ui.window import Window
 
+_REPLY_SECONDS = 0.1
 _NOTICEABLE_BYTES = 2**20  # the icon must not flicker at every message
 
 
@@ -42,16 +46,20 @@ class Shell(QObject):
         self.status = Status(State.IDLE, "Starting")
         self.has_sources = False
         self.account_host = ""
+        self.snoozed_until: Moment | None = None
         self.window: Window | None = None
+        self.quick_search: QuickSearch | None = None
+        self.setting_up: asyncio.Task[object] | None = None
+        self.wants_recovery = False
         self.stopping = stopping or asyncio.Event()
         self.actions = Actions(self)
         self.tray = Tray(self)
         self.background = Background(app)
         self.notices = Notices(app, self, self.show, self.is_watched)
         self._notifier = notifier or DesktopNotifications()
-        self.background.agents.mailboxes.notify = partial(self.notices.tell, page="agents")
         app.scheduler.notify = partial(self.notices.tell, page="schedules")
-        self._announcer = self.background.follow_changes("Notifying", self.notices.step)
+        self.background.moving.notify = partial(self.notices.tell, page="agents")
+        self._announcer = self.background.follow_changes("Notifying", self.background.once_attended(self.notices.step))
         self._refresher = Refresher(self.tasks, self._refresh, self._on_unreadable)
 
     @property
@@ -78,7 +86,7 @@ class Shell(QObject):
         """Raises LockBusyError when this home's app is already running."""
         app = self.app
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self.background.running({"show": self._on_show}))
+            await stack.enter_async_context(self.background.running({"show": self._on_show, "quit": self._on_quit}))
             stack.push_async_callback(self._close)
             for signal in (
                 app.database.changed,
@@ -103,8 +111,17 @@ class Shell(QObject):
             self.window = Window(self)
         self.window.present(page, action)
 
-    def do(self, work: Work) -> None:
-        self.tasks.spawn(work, self.show_error)
+    def show_quick_search(self) -> None:
+        if self.stopping.is_set():
+            return
+        if self.quick_search is None:
+            from afterword.ui.quick_search import QuickSearch
+
+            self.quick_search = QuickSearch(self)
+        self.quick_search.present()
+
+    def do(self, work: Work) -> asyncio.Task[object]:
+        return self.tasks.spawn(work, self.show_error)
 
     def show_error(self, error: AfterwordError) -> None:
         if self.window and self.window.isVisible() and self.window.page.isVisible():
@@ -128,6 +145,11 @@ class Shell(QObject):
     def quit(self) -> None:
         self.stopping.set()
 
+    def recover(self) -> None:
+        """A damaged database can be replaced only while nothing has it open. The app starts again afterwards."""
+        self.wants_recovery = True
+        self.quit()
+
     async def _refresh(self) -> None:
         app = self.app
         self.health = await app.health()
@@ -136,11 +158,18 @@ class Shell(QObject):
         learning = bool(
             self.health.jobs[JobState.LEARNING] or (app.worker.progress and self.health.jobs[JobState.QUEUED])
         )
-        self.status = status_of(self.health, has_sources=self.has_sources, reading=self.is_reading, learning=learning)
+        self.snoozed_until = until = await self.notices.snooze.until()
+        # With nobody to notify, agents' messages wait in their mailboxes.
+        self.background.agents.mailboxes.notify = None if until else partial(self.notices.tell, page="agents")
+        self.status = status_of(
+            self.health, has_sources=self.has_sources, reading=self.is_reading, learning=learning, snoozed_until=until
+        )
         self.changed.emit()
 
     def _on_unreadable(self, error: AfterwordError) -> None:
         self.status = Status(State.PROBLEM, "The data cannot be read")
+        if isinstance(error, DamagedError) and not isinstance(error, DamagedIndexError):
+            self.recover()  # no page could show the offer
         self.changed.emit()
         if self.window and self.window.isVisible():
             self.show_error(error)
@@ -151,6 +180,9 @@ class Shell(QObject):
     async def _on_show(self, _: dict[str, Any]) -> None:
         self.show()
 
+    async def _on_quit(self, _: dict[str, Any]) -> None:
+        asyncio.get_running_loop().call_later(_REPLY_SECONDS, self.quit)
+
     async def _delete_rejected_files(self) -> None:
         with suppress(StorageError, OSError):  # tried again at the next start
             await self.app.review.delete_rejected_files()
@@ -158,7 +190,7 @@ class Shell(QObject):
     async def _close(self) -> None:
         self.stopping.set()
         self.tray.stop()
-        if self.window:
-            self.window.hide()
+        for shown in filter(None, (self.window, self.quick_search)):
+            shown.hide()
         await self.tasks.close()
         await self._delete_rejected_files()

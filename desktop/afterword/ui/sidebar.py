@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from afterword.ui import first_run
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.page import button_for
 from afterword.ui.parts import colours, icons
@@ -49,6 +51,8 @@ class Sidebar(QWidget):
         self.status = Label()
         self._glyph = icons.Glyph(shell.status.icon, _ICON)
         self.menu = QMenu(self)
+        if not shell.demo:
+            self.menu.addAction("Set up Afterwor&d…", partial(first_run.begin, shell))
         shell.actions.fill(self.menu)
         more = QPushButton("More")
         more.setMenu(self.menu)

@@ -20,7 +20,8 @@ class StartAtLogin(QWidget):
     def __init__(self, home: Home, do: Callable[[Work], object]) -> None:
         super().__init__()
         self._home = home
-        self.box = QCheckBox(accessibleName="Start at login")
+        self.box = QCheckBox()
+        self.box.setAccessibleName("Start at login")
         self.box.clicked.connect(lambda on: do(self._switch(on)))
         self.remark = Label(_USUALLY, muted=True, scale=0.92, selectable=True)
         self.take_over = button("Start this one", lambda: do(self._switch(True)))

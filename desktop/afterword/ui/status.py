@@ -6,7 +6,9 @@ from enum import StrEnum
 from afterword.app import Health
 from afterword.domain.review import JobState
 from afterword.domain.text import counted
+from afterword.domain.time import Moment
 from afterword.storage.pauses import Pause
+from afterword.ui.parts.text import coming_time
 
 
 class State(StrEnum):
@@ -27,7 +29,9 @@ class Status:
         return f"tray-{self.state}"
 
 
-def status_of(health: Health, *, has_sources: bool, reading: bool, learning: bool) -> Status:
+def status_of(
+    health: Health, *, has_sources: bool, reading: bool, learning: bool, snoozed_until: Moment | None
+) -> Status:
     """A pause outranks all else: the person must never wonder whether they are being read."""
     if health.pause:
         return Status(State.PAUSED, "Paused privately" if health.pause is Pause.PRIVATE else "Paused")
@@ -38,6 +42,8 @@ def status_of(health: Health, *, has_sources: bool, reading: bool, learning: boo
     if learning:
         left = health.jobs[JobState.LEARNING] + health.jobs[JobState.QUEUED]
         return Status(State.WORKING, f"Learning, {left:,} to go" if left > 1 else "Learning")
+    if snoozed_until:
+        return Status(State.IDLE, f"Snoozed until {coming_time(snoozed_until)}")
     if health.waiting.total:
         return Status(State.WAITING, f"{health.waiting.total:,} to review")
     if health.waiting.sending:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import asyncio
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from afterword.domain.errors import SettingsError
+from afterword.system import habits
 from afterword.system.notifications import Notice
 from afterword.system.options import TRAY_ICON
 from afterword.ui.parts import colours, icons
@@ -27,9 +28,11 @@ class Tray(QObject):
         super().__init__(shell)
         self._shell = shell
         self.icon: QSystemTrayIcon | None = None
+        self.appeared = asyncio.Event()
         self.menu = QMenu()
         self.status_line = self.menu.addAction("")
         self.status_line.setEnabled(False)
+        self.open = self.menu.addAction("&Open Afterword", self._open)  # on some desktops a click only shows the menu
         shell.actions.fill(self.menu)
         self._drawn: tuple[str, str] | None = None
         self._balloon: Notice | None = None
@@ -53,6 +56,7 @@ class Tray(QObject):
         self.icon.messageClicked.connect(lambda: self._balloon and self._balloon.on_click())
         self._follow()
         self.icon.show()
+        self.appeared.set()
 
     def stop(self) -> None:
         self._next_look.stop()
@@ -67,9 +71,14 @@ class Tray(QObject):
         return True
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
-        # On macOS any click opens the menu.
-        if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
-            self._shell.show("inbox" if self._shell.to_review else "")
+        if reason == QSystemTrayIcon.ActivationReason.MiddleClick:
+            self._shell.show_quick_search()
+        elif reason == QSystemTrayIcon.ActivationReason.Trigger and not habits.TRAY_CLICK_OPENS_MENU:
+            self.open.trigger()
+
+    def _open(self) -> None:
+        shell = self._shell
+        shell.show("inbox" if shell.to_review and not shell.snoozed_until else "")
 
     def _follow(self) -> None:
         status = self._shell.status
@@ -88,7 +97,7 @@ class Tray(QObject):
             shade = self._shell.app.settings.get(TRAY_ICON)
         except SettingsError:
             shade = TRAY_ICON.default
-        if shade == "auto" and sys.platform == "win32":
+        if shade == "auto" and habits.TRAY_FOLLOWS_COLOUR_SCHEME:
             return "light" if colours.is_dark(QGuiApplication.palette()) else "dark"
         return shade
 
@@ -96,7 +105,7 @@ class Tray(QObject):
 def tray_icon(name: str, shade: str) -> QIcon:
     """Nothing tells the colour of a Linux panel, so `auto` is light with a dark edge, which shows on any."""
     icon = QIcon()
-    masked = shade == "auto" and sys.platform == "darwin"
+    masked = shade == "auto" and habits.TRAY_TINTS_ICONS
     for size in _SIZES:
         drawn = icons.pixmap(name, _DARK if shade == "dark" or masked else _LIGHT, size)
         icon.addPixmap(_edged(drawn, icons.pixmap(name, _DARK, size)) if shade == "auto" and not masked else drawn)

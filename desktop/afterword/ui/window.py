@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import importlib
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
 
+from afterword.system.files import write_atomically
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from afterword.ui.shell import Shell
 
 _NAMES = [listing.name for listing in PAGES]
+_SMALLEST, _USUAL = QSize(820, 520), QSize(1060, 720)
 
 
 class Window(QWidget):
@@ -35,11 +38,16 @@ class Window(QWidget):
         self.sidebar = Sidebar(shell)
         self._stack = QStackedWidget()
         self.setLayout(row(self.sidebar, Divider(upright=True), self._stack, spacing=0, grow=self._stack))
-        self.setMinimumSize(820, 520)
-        self.resize(QSize(1060, 720).boundedTo(self.screen().availableSize() * 0.95))
+        room = self.screen().availableSize() * 0.92  # a title bar must fit too
+        self.setMinimumSize(_SMALLEST.width(), min(_SMALLEST.height(), room.height()))
+        self.resize(_USUAL.boundedTo(room))
+        self._place = shell.app.home.window_geometry
+        with suppress(OSError):
+            self.restoreGeometry(self._place.read_bytes())  # Qt brings it back from a screen that has gone
         self.addActions(self.sidebar.menu.actions())
         for number, name in enumerate(_NAMES, 1):
             QShortcut(QKeySequence(f"Ctrl+{number % 10}"), self).activated.connect(partial(self.present, name))
+        QShortcut(QKeySequence("Ctrl+F"), self).activated.connect(partial(self.present, "memories", "search"))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
         self.sidebar.pages.currentRowChanged.connect(self._turn_to)
         self.sidebar.pages.itemClicked.connect(lambda: self.page.first_focus.setFocus())
@@ -55,6 +63,8 @@ class Window(QWidget):
         if name or pages.currentRow() < 0:
             pages.setCurrentRow(_NAMES.index(name) if name in _NAMES else 0)
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        if not QGuiApplication.screenAt(self.geometry().center()):  # its screen went while it was closed
+            self.restoreGeometry(self.saveGeometry())
         self.show()
         self.raise_()
         self.activateWindow()
@@ -68,6 +78,11 @@ class Window(QWidget):
         elif not self._shell.tray.available and not _is_logging_out():
             event.ignore()
             self._shell.do(self._ask_before_closing())
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            with suppress(OSError):  # a size is not worth an error
+                write_atomically(self._place, bytes(self.saveGeometry().data()))
 
     async def _ask_before_closing(self) -> None:
         dialog = Dialog(

@@ -1,19 +1,18 @@
 """Adding and removing agents: the grant, and the changes to the agent's own files."""
 
 import asyncio
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from afterword.agents.setup.files import Edit
-from afterword.agents.setup.known import KNOWN, Files, Launch
+from afterword.agents.setup.known import KNOWN, Launch
+from afterword.agents.setup.wiring import Wiring
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment
 from afterword.memory import deliveries
 from afterword.memory.grants import ONE_OFF, Grant, Grants
 from afterword.storage.database import Database
-from afterword.system.commands import Target
 from afterword.system.files import private_folder
 from afterword.system.paths import Home, default_root
 from afterword.system.shared_folder import opened
@@ -81,13 +80,13 @@ class Setup:
 
     async def plan(self, grant: Grant) -> list[Edit]:
         """What adding would change. Raises if one of the files cannot take it."""
-        return await asyncio.to_thread(self._additions, grant)
+        return await asyncio.to_thread(self._wiring(grant).additions)
 
     async def add(self, grant: Grant, origin: Origin) -> list[Edit]:
         if grant.agent == ONE_OFF:
             raise UsageError(f"The name {ONE_OFF} is kept for `afterword run`.", "Choose another.")
         edits = await self.plan(grant)
-        await self.change(replace(grant, places=_places(grant)), origin)
+        await self.change(replace(grant, places=self._wiring(grant).places), origin)
         for edit in edits:
             await asyncio.to_thread(edit.apply)
         return edits
@@ -105,15 +104,13 @@ class Setup:
         return await self.grants.give(grant, origin)
 
     async def repair(self, name: str) -> list[Edit]:
-        """Point at this program those of the agent's entries for this home whose program is gone, and no others."""
-        grant = await self.grant_of(name)
-        return await asyncio.to_thread(self._repoint, grant)
+        return await asyncio.to_thread(self._wiring(await self.grant_of(name)).repoint)
 
     async def remove(self, name: str, origin: Origin) -> tuple[bool, list[Edit]]:
         """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
         grant = Grant(name, places=await self.grants.places(name))
         revoked = await self.grants.revoke(name, origin)
-        return revoked, await asyncio.to_thread(self._unwire, grant)
+        return revoked, await asyncio.to_thread(self._wiring(grant).unwire)
 
     def _prepare_mailbox(self, folder: Path) -> None:
         root = self._home.root.resolve()
@@ -125,59 +122,23 @@ class Setup:
             with opened(private_folder(folder), name):
                 pass
 
-    def _files(self, grant: Grant) -> Files:
-        if (known := KNOWN.get(grant.agent)) is None:
-            return []
-        places = _places(grant)
-        return known.files(known.folder(places), places, self.launch(grant.agent))
-
-    def _additions(self, grant: Grant) -> list[Edit]:
-        edits = [edit for file in self._files(grant) if (edit := file.adding()).after != edit.before]
-        for edit in edits:
-            edit.check()
-        return edits
-
-    def _repoint(self, grant: Grant) -> list[Edit]:
-        def is_stale(target: Target) -> bool:
-            return target.serves(self._home) and target.is_gone
-
-        edits = [edit for file in self._files(grant) if (edit := file.repointing(is_stale))]
-        for edit in edits:
-            edit.check()
-        for edit in edits:
-            edit.apply()
-        return edits
-
-    def _unwire(self, grant: Grant) -> list[Edit]:
-        edits, faults = [], []
-        for file in self._files(grant):
-            try:
-                if (edit := file.removing()).after != edit.before:
-                    edit.check()
-                    edit.apply()
-                    edits.append(edit)
-                file.tidy()
-            except AfterwordError as error:
-                faults.append(error)
-        if faults:
-            raise AfterwordError(f"{grant.agent} gets no more memory, but {faults[0].title}", faults[0].action)
-        return edits
+    def _wiring(self, grant: Grant) -> Wiring:
+        return Wiring(self._home, grant.agent, grant.places)
 
     def _inspected(self, state: AgentState) -> AgentState:
-        grant = state.grant or Grant(state.name)
-        state = replace(state, installed=KNOWN[state.name].is_installed(_places(grant)), wired=False)
+        wiring = self._wiring(state.grant or Grant(state.name))
+        state = replace(state, installed=KNOWN[state.name].is_installed(wiring.places), wired=False)
         try:
             if state.grant is None:
                 return state
-            state = self._with_targets(state, grant)
-            return replace(state, wired=not self._additions(grant))
+            state = self._with_targets(state, wiring)
+            return replace(state, wired=not wiring.additions())
         except AfterwordError as error:
             return replace(state, fault=str(error))
 
-    def _with_targets(self, state: AgentState, grant: Grant) -> AgentState:
-        launch = self.launch(grant.agent)
-        own = {Path(launch.command[0]), Path(launch.hook[0])}
-        for target in (target for file in self._files(grant) for target in file.targets()):
+    def _with_targets(self, state: AgentState, wiring: Wiring) -> AgentState:
+        own = {Path(wiring.launch.command[0]), Path(wiring.launch.hook[0])}
+        for target in wiring.targets():
             if not target.serves(self._home):
                 state = replace(state, other_home=target.home or default_root())
             elif target.is_gone:
@@ -185,10 +146,3 @@ class Setup:
             elif Path(target.program) not in own:
                 state = replace(state, other_program=target.program)
         return state
-
-
-def _places(grant: Grant) -> dict[str, str]:
-    """The variables that move the agent's settings. They are stored, because the app starts at login without them."""
-    names = KNOWN[grant.agent].variables if grant.agent in KNOWN else ()
-    here = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in names if os.environ.get(name)}
-    return {**grant.places, **here}

@@ -22,7 +22,7 @@ class Keys:
         if not await self.has(server):
             return None
         try:
-            return await self._keyring.get(_name(server), prompt=False)
+            return await self._keyring.get(secret_name(server), prompt=False)
         except KeyringError as error:
             raise UnansweredError(f"The model's API key cannot be read. {error.title}", error.action) from None
 
@@ -31,20 +31,22 @@ class Keys:
             raise UsageError(
                 "That is not an API key.", "A key is one line of letters, digits and signs, with no spaces."
             )
-        await self._keyring.set(_name(server), key)
+        await self._keyring.set(secret_name(server), key)
         async with self._database.transaction() as tx:
             await tx.run("INSERT OR IGNORE INTO model_keys (server) VALUES (?)", (server,))
 
     async def remove(self, server: str) -> None:
         if await self.has(server):
-            await self._keyring.delete(_name(server))
+            await self._keyring.delete(secret_name(server))
             async with self._database.transaction() as tx:
                 await tx.run("DELETE FROM model_keys WHERE server = ?", (server,))
 
-    async def remove_all(self) -> None:
-        for server in await self._database.column("SELECT server FROM model_keys"):
+    async def remove_all(self) -> list[str]:
+        """Returns their servers."""
+        for server in (servers := await self._database.column("SELECT server FROM model_keys")):
             await self.remove(server)
+        return servers
 
 
-def _name(server: str) -> str:
+def secret_name(server: str) -> str:
     return f"model key {server}"

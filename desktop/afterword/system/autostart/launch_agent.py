@@ -8,13 +8,12 @@ from xml.parsers.expat import ExpatError
 
 from afterword.system.autostart.entry import Found
 from afterword.system.files import write_atomically
-
-LABEL = "local.afterword.Afterword"  # the app bundle's identifier too
+from afterword.system.paths import APP_ID
 
 
 class LaunchAgent:
     def __init__(self) -> None:
-        self._path = Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
+        self._path = Path.home() / "Library" / "LaunchAgents" / f"{APP_ID}.plist"
 
     @property
     def place(self) -> str:
@@ -34,12 +33,12 @@ class LaunchAgent:
         # There is no KeepAlive, so Quit holds until the next login.
         self._store(
             {
-                "Label": LABEL,
+                "Label": APP_ID,
                 "ProgramArguments": list(command),
                 "RunAtLoad": True,
                 "LimitLoadToSessionType": "Aqua",
                 "ProcessType": "Interactive",  # launchd would otherwise throttle the window
-                "AssociatedBundleIdentifiers": [LABEL],  # gives it the app's name and icon under Login Items
+                "AssociatedBundleIdentifiers": [APP_ID],  # gives it the app's name and icon under Login Items
             }
         )
 

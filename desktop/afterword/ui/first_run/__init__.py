@@ -11,15 +11,15 @@ if TYPE_CHECKING:
 _SIGNS_OF_USE = ("decisions", "sources", "conversations", "memories")
 
 
-async def begin_if_due(shell: Shell) -> bool:
-    """Whether the wizard opens. It shows the window itself when it closes."""
+async def is_due(shell: Shell) -> bool:
     signs = " OR ".join(f"EXISTS (SELECT 1 FROM {table})" for table in _SIGNS_OF_USE)
-    if shell.demo or await shell.app.database.value(f"SELECT {signs}"):
-        return False
-    begin(shell)
-    return True
+    return not shell.demo and not await shell.app.database.value(f"SELECT {signs}")
 
 
 def begin(shell: Shell) -> None:
-    """Open the wizard, or raise it if it is open."""
-    shell.show("sources")
+    """Open the wizard over the window, unless it is open."""
+    from afterword.ui.first_run.wizard import run_wizard
+
+    shell.show()
+    if shell.window and (shell.setting_up is None or shell.setting_up.done()):
+        shell.setting_up = shell.do(run_wizard(shell, shell.window))

@@ -12,6 +12,7 @@ from afterword.storage.decisions import Decision, past_decisions
 from afterword.storage.problems import Problem
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.pages import PAGES
+from afterword.ui.pages.activity_trends import Trends
 from afterword.ui.pages.inbox_entries import title_and_place
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import confirm
@@ -22,6 +23,7 @@ from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.text import day, day_and_time, dotted
 
+_DECISIONS, _TRENDS = 1, 2  # tabs
 _STATES = {
     JobState.LEARNING: "Learning now",
     JobState.FAILED: "Failed",
@@ -40,10 +42,11 @@ class ActivityPage(Page):
     summary = "What is being learned, and what was decided where."
 
     def build(self) -> None:
-        self.tabs = Tabs("What to show", "Learning", "Decisions")
+        self.tabs = Tabs("What to show", "Learning", "Decisions", "Over time")
         self.jobs = EntryList("Jobs", several=True, page_size=50)
         self.decisions = EntryList("Decisions")
         self.progress = ProgressLine()
+        self.trends = Trends(self.app.database)
         self._jobs_panel = ListPanel(self.jobs, EmptyState("activity"))
         nothing_decided = EmptyState(
             "activity", "No decisions yet", "Each approval, rejection and edit is listed here, with where it was made."
@@ -59,16 +62,18 @@ class ActivityPage(Page):
         self._builtin_button = button_for(self._builtin)
         self._bar = holding(row(button_for(self._retry), self._builtin_button, button_for(self._discard), STRETCH))
         self.jobs.offer(self._retry, self._discard)
-        self.body.addLayout(row(self.tabs, STRETCH))
+        self.body.addLayout(row(self.tabs, STRETCH, self.trends.span))
         self.body.addWidget(self.progress)
         self.body.addWidget(self._jobs_panel, 1)
         self.body.addWidget(self._decisions_panel, 1)
+        self.body.addWidget(self.trends, 1)
         self.body.addWidget(self._bar)
         self.first_focus = self.tabs
         self.tabs.currentChanged.connect(self._on_tab)
         self.jobs.chosen_changed.connect(self._enable)
         self.jobs.wants_more.connect(self.reload)
         self.decisions.wants_more.connect(self.reload)
+        self.trends.span.activated.connect(lambda: self.reload())
         self._on_tab()
 
     def begin(self, action: str) -> None:
@@ -94,7 +99,10 @@ class ActivityPage(Page):
             self.progress.report(f"Learning: {done:,} of {counted(total, 'job')} done", done, total)
         else:
             self.progress.hide()
-        if self.tabs.currentIndex():
+        if self.tabs.currentIndex() == _TRENDS:
+            await self.trends.refresh()
+            return
+        if self.tabs.currentIndex() == _DECISIONS:
             decisions = await self.decisions.load(partial(past_decisions, self.app.database))
             self._decisions_panel.show_entries(_decision_entries(decisions))
             return
@@ -119,8 +127,9 @@ class ActivityPage(Page):
         )
 
     def _on_tab(self) -> None:
-        self._jobs_panel.setVisible(not self.tabs.currentIndex())
-        self._decisions_panel.setVisible(bool(self.tabs.currentIndex()))
+        for tab, panel in enumerate((self._jobs_panel, self._decisions_panel, self.trends)):
+            panel.setVisible(tab == self.tabs.currentIndex())
+        self.trends.span.setVisible(self.tabs.currentIndex() == _TRENDS)
         self._enable()
         self.reload()
 

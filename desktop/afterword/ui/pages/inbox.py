@@ -109,6 +109,8 @@ class InboxPage(Page):
             explain(
                 "Paused", "Nothing is read or learned until you resume.", ("Resume", self.shell.actions.pause.trigger)
             )
+        elif self.shell.is_reading:
+            explain("Reading your conversations", "The newest come first. What is worth keeping shows up here.")
         elif health and any(health.jobs[state] for state in _UNLEARNED):
             offer = ("Show activity", partial(self.shell.show, "activity"))
             explain("Nothing to review yet", "Some conversations have still to be learned.", offer)

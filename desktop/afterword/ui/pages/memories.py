@@ -22,7 +22,7 @@ from afterword.ui.parts.attachments import describe, load_thumbnails, preview
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.layout import GAP, STRETCH, button, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, ProgressLine
+from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
 from afterword.ui.parts.scopes import ScopeBox, scope_name
 from afterword.ui.parts.statements import agrees_to_forget, source_title, write_statement
 from afterword.ui.parts.tabs import Tabs
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from afterword.forgetting.targets import Target
     from afterword.memory.search.replies import Item
 
-_QUERY_LENGTH = 1000
+QUERY_LENGTH = 1000
 _ARCHIVE_TOKENS = 8000
 
 
@@ -48,7 +48,7 @@ class MemoriesPage(Page):
 
     def build(self) -> None:
         self.tabs = Tabs("What to look through", "Memories", "Conversations", "Attachments")
-        self.search = QLineEdit(clearButtonEnabled=True, maxLength=_QUERY_LENGTH)
+        self.search = QLineEdit(clearButtonEnabled=True, maxLength=QUERY_LENGTH)
         self.search.setAccessibleName("Search")
         self.search.setTextMargins(GAP, 0, 0, 0)
         self.scopes = ScopeBox(any_scope="All scopes")
@@ -104,6 +104,14 @@ class MemoriesPage(Page):
         self.search.setFocus()
         self.search.selectAll()
 
+    def reveal(self, tab: Tab, query: str, key: str) -> None:
+        """Search everything for this, and select that result."""
+        self.tabs.setCurrentIndex(tab)
+        self.scopes.choose(None)
+        self.search.setText(query)
+        self._choose_next = key
+        self.reload()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Down and Enter lead from the search box to the results, and Escape clears it."""
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
@@ -150,11 +158,11 @@ class MemoriesPage(Page):
             found = await self.list.load_best(lambda limit: find(limit=limit))
         else:
             found = await self.list.load(partial(self.app.memories.page, scope=scope, history=history))
-        return [Entry(m.id, m.text, dotted(standing(m), scope_name(m.scope), day(m.said_at)), value=m) for m in found]
+        return list(map(memory_entry, found))
 
     async def _passages(self, query: str, scope: Scope | None) -> list[Entry]:
         items = (await self.app.recall.answer(query, _reach(scope), _ARCHIVE_TOKENS)).items if query else ()
-        return [_passage_entry(item) for item in items if not item.memory_id]
+        return [passage_entry(item) for item in items if not item.memory_id]
 
     async def _attachments(self, query: str, scope: Scope | None) -> list[Entry]:
         found: list[Attachment] = await self.list.load(
@@ -179,7 +187,9 @@ class MemoriesPage(Page):
         elif tab is Tab.ATTACHMENTS:
             explain("No attachments yet", "Pictures and files that you tick in the inbox are kept here.")
         else:
-            explain("No memories yet", "Approve some in the inbox, or add one of your own.")
+            review: Offer = ("Open the inbox", partial(self.shell.show, "inbox"))
+            step = review if self.shell.to_review else (self._add.text(), self._add.trigger)
+            explain("No memories yet", "Approve some in the inbox, or add one of your own.", step)
 
     def _on_tab(self) -> None:
         tab = Tab(self.tabs.currentIndex())
@@ -286,7 +296,12 @@ class MemoriesPage(Page):
             self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.")
 
 
-def _passage_entry(item: Item) -> Entry:
+def memory_entry(memory: Memory) -> Entry:
+    about = dotted(standing(memory), scope_name(memory.scope), day(memory.said_at))
+    return Entry(memory.id, memory.text, about, value=memory)
+
+
+def passage_entry(item: Item) -> Entry:
     who = "You" if item.speaker == "User" else item.speaker or item.conversation
     about = dotted(
         "Earlier" if item.earlier else "", who, source_title(item.source), item.scope.label, day(item.said_at)

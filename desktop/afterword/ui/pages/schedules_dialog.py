@@ -6,7 +6,6 @@ from afterword.app import App
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, now
-from afterword.schedules import backups
 from afterword.schedules.records import Schedule, Task
 from afterword.schedules.timing import Kind, Timing
 from afterword.system.clock import clock_at
@@ -14,7 +13,7 @@ from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import row
 from afterword.ui.parts.text import Label, day_and_time
 
-_TASKS = {Task.REMINDER: "Remind me", Task.TIDY: "Tidy up", Task.BACKUP: f"Back up, and keep the last {backups.KEPT}"}
+_TASKS = {Task.REMINDER: "Remind me", Task.TIDY: "Tidy up", Task.BACKUP: "Back up"}
 _KINDS = {Kind.ONCE: "Once, at", Kind.INTERVAL: "Every", Kind.CRON: "By cron"}
 
 

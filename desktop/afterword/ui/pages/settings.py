@@ -13,16 +13,18 @@ from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.memory.mirror import mirror_folder
-from afterword.storage.problems import Problem
+from afterword.storage.problems import DAMAGE, INDEX_DAMAGE, Problem
 from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, Option
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
 from afterword.ui.pages.page import Page
+from afterword.ui.pages.settings_care import BackupRow, CheckRow
 from afterword.ui.parts.dialogs import choose_paths, confirm
 from afterword.ui.parts.editors import Editor, editor_for
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, button, column, row, scrolling
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, button, column, row, scrolling
 from afterword.ui.parts.notes import Offer, ProgressLine
 from afterword.ui.parts.text import Label
+from afterword.ui.start_at_login import StartAtLogin
 
 # The heading for each first part of a key. One that is not here gets a section of its own.
 _SECTIONS = {
@@ -42,16 +44,19 @@ class SettingsPage(Page):
         self.editors: dict[str, Editor] = {}
         self._search_state = Label(muted=True)
         self._progress = ProgressLine()
-        sections: dict[str, list[QLayout]] = {}
+        self.login = StartAtLogin(self.app.home, self.do)
+        self._backups, self._check = BackupRow(self, self._progress), CheckRow(self, self._progress)
+        sections: dict[str, list[Part]] = {"General": [] if self.shell.demo else [self.login]}
         self._curator = CuratorSection(self)
         for option in OPTIONS.values():
             if (group := option.key.partition(".")[0] if "." in option.key else "") == "curator":
                 continue
             sections.setdefault(_SECTIONS.get(group, group.capitalize()), []).append(self._option_row(option))
         sections.setdefault("Recall", []).append(column(Label("Search"), self._search_state, spacing=2))
+        sections["Backups"].append(self._backups)
         folder = column(Label("Data folder"), Label(str(self.app.home.root), muted=True, selectable=True), spacing=2)
         version = column(Label("Version"), Label(__version__, muted=True, selectable=True), spacing=2)
-        sections["About"] = [row(folder, button("Open folder", self._open_folder), grow=folder), version]
+        sections["About"] = [self._check, row(folder, button("Open folder", self._open_folder), grow=folder), version]
         titled = [(title, _card(rows)) for title, rows in sections.items()]
         titled.insert(list(sections).index("Learning") + 1, ("Curator", self._curator))
         cards = (column(Label(title, bold=True), card) for title, card in titled)
@@ -68,9 +73,15 @@ class SettingsPage(Page):
             self._search_state.setText((await self.app.recall.state()).summary)
         except SettingsError as error:
             self._search_state.setText(error.title)
+        self.login.refresh()
+        self._backups.refresh()
         await self._curator.refresh()
 
     def offers(self, problem: Problem) -> Sequence[Offer]:
+        if problem.cause == DAMAGE:
+            return [("Restore…", self.shell.recover)]
+        if problem.cause.startswith((INDEX_DAMAGE, "moved:")):
+            return [("Repair", lambda: self.do(self._check.mend()))]
         return model_offers(self, problem) if problem.cause.startswith("model:") else ()
 
     def _option_row(self, option: Option[Any]) -> QLayout:
@@ -109,6 +120,6 @@ class SettingsPage(Page):
             self.show_error(AfterwordError("No program could open the folder.", f"It is {self.app.home.root}."))
 
 
-def _card(rows: list[QLayout]) -> Card:
+def _card(rows: list[Part]) -> Card:
     parts = [part for one in rows for part in (Divider(), one)]
     return Card(column(*parts[1:], spacing=12))

@@ -11,13 +11,14 @@ from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QPushButton
 
+from afterword.capture.since import since_label
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.ui.pages.page import Page
 from afterword.ui.pages.sources_imports import ImportList
 from afterword.ui.parts import colours
-from afterword.ui.parts.dialogs import choose_paths, text_box
+from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (
     GAP,
@@ -33,6 +34,7 @@ from afterword.ui.parts.layout import (
     scrolling,
 )
 from afterword.ui.parts.notes import ProgressLine, announce
+from afterword.ui.parts.spans import SpanBox
 from afterword.ui.parts.statements import agrees_to_forget, source_title
 from afterword.ui.parts.text import Label, day, dotted, literal, short_path, styled
 
@@ -99,6 +101,7 @@ class SourcesPage(Page):
 
     def _add_row(self, source: SourceState) -> None:
         made = _SourceRow(source.title, lambda: self.do(self._forget(source.name, source.title)))
+        made.span.clicked.connect(lambda: self.do(self._choose_span(source.name)))
         made.switch.clicked.connect(lambda on: self.do(self._switch(source.name, on)))
         if self.rows:
             self._listed.addWidget(Divider())
@@ -106,7 +109,8 @@ class SourcesPage(Page):
         self._listed.addLayout(made.layout)
         if previous:
             self.setTabOrder(previous, made.switch)
-        self.setTabOrder(made.switch, made.forget)
+        self.setTabOrder(made.switch, made.span)
+        self.setTabOrder(made.span, made.forget)
         self.rows[source.name] = made
 
     def _list_others(self, names: list[str]) -> None:
@@ -129,6 +133,16 @@ class SourcesPage(Page):
     async def _switch(self, name: str, on: bool) -> None:
         await self.app.capture.switch(name, on, Origin.WINDOW)
         self.shell.background.wake()
+
+    async def _choose_span(self, name: str) -> None:
+        source = next(source for source in await self.app.capture.sources() if source.name == name)
+        text = "Going further back reads the older conversations. A shorter span erases nothing."
+        dialog, span = Dialog(self, f"How far back to read {source.title}", text, verb="Save"), SpanBox()
+        span.start_at(source.since)
+        dialog.body.addWidget(span)
+        span.setFocus()
+        if await dialog.ask(lambda: self.app.capture.limit(name, span.since, Origin.WINDOW)):
+            self.shell.background.wake()
 
     async def _forget(self, name: str, title: str) -> None:
         from afterword.forgetting.targets import Target
@@ -190,10 +204,12 @@ class _SourceRow:
         self.switch.setAccessibleName(f"Learn from {title}")
         self.state = Label(muted=True)
         self.state.setIndent(indent_of(self.switch))
+        self.span = QPushButton("How far back…")
+        self.span.setAccessibleName(f"How far back to read {title}")
         self.forget = button("Forget…", forget)
         self.forget.setAccessibleName(f"Forget everything from {title}")
         words = column(self.switch, self.state, spacing=2)
-        self.layout = row(words, self.forget, grow=words)
+        self.layout = row(words, self.span, self.forget, grow=words)
 
     def show_source(self, source: SourceState) -> None:
         folder = short_path(source.folder)
@@ -202,7 +218,10 @@ class _SourceRow:
             where = f"Waiting for {folder} to appear" if source.enabled else "Not found on this computer"
         held = counted(source.conversations, "conversation") if source.conversations else ""
         self.switch.setChecked(source.enabled)
-        self.state.setText(dotted(where, held, f"Last used: {day(source.last_said_at)}" if source.last_said_at else ""))
+        since = f"Since {since_label(source.since)}" if source.since else ""
+        used = f"Last used: {day(source.last_said_at)}" if source.last_said_at else ""
+        self.state.setText(dotted(where, since, held, used))
+        self.span.setVisible(source.found or source.enabled)
         self.switch.setAccessibleDescription(self.state.text())
         self.forget.setVisible(bool(source.conversations))
 

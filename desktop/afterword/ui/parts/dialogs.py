@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QPlainTextEdit, QWidget
 
+from afterword.domain.errors import UsageError
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, column
 from afterword.ui.parts.tasks import explained
 from afterword.ui.parts.text import Label, literal
@@ -118,3 +119,12 @@ def text_box(text: str, name: str) -> QPlainTextEdit:
 
 async def choose_paths(dialog: QFileDialog) -> list[Path]:
     return [Path(name) for name in dialog.selectedFiles()] if await answer_of(dialog) else []
+
+
+async def choose_backup(parent: QWidget) -> Path:
+    """For a dialog's `submit`, which shows the error if none is chosen."""
+    dialog = QFileDialog(parent, "A backup to restore", str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    for path in await choose_paths(dialog):
+        return path
+    raise UsageError("No file was chosen.")

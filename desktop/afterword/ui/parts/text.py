@@ -1,16 +1,18 @@
 """Text on the screen. Qt guesses at HTML and reads ampersands as shortcuts, so people's text goes through here."""
 
 import html
+from datetime import date
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QLocale, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFont, QPalette
 from PySide6.QtWidgets import QLabel
 
-from afterword.domain.time import Moment, local_day, now, to_datetime
+from afterword.domain.time import DAY, Moment, local_day, now, to_datetime
 from afterword.ui.parts import colours
 
 _NARROWEST = 120
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")  # in any locale
 
 
 class Label(QLabel):
@@ -79,9 +81,21 @@ def day(moment: Moment | None) -> str:
     if moment is None:
         return "Undated"
     then, today = local_day(moment), local_day(now())
-    recent = {0: "Today", 1: "Yesterday"}.get((today - then).days)
-    month = QLocale(QLocale.Language.English).monthName(then.month, QLocale.FormatType.ShortFormat)
-    return recent or f"{then.day} {month} {then.year}"
+    return {0: "Today", 1: "Yesterday"}.get((today - then).days) or f"{day_of_month(then)} {then.year}"
+
+
+def day_of_month(when: date) -> str:
+    return f"{when.day} {month(when)}"
+
+
+def month(when: date) -> str:
+    return _MONTHS[when.month - 1]
+
+
+def coming_time(moment: Moment) -> str:
+    """With its day only if the clock will show that time sooner."""
+    clock = to_datetime(moment).astimezone()
+    return f"{clock:%H:%M}" if moment - now() <= DAY else f"{day_of_month(clock)}, {clock:%H:%M}"
 
 
 def day_and_time(moment: Moment) -> str:

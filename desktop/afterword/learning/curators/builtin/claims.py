@@ -29,8 +29,8 @@ _BREAK = re.compile(
 )
 _FILLING = either(
     r"""oh; ok; okay; so; well; and; but; also; btw; by the way; fyi; fwiw; actually; anyway; hey; hi; hello; yeah; yes;
-    yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; (?:now )?(?:please|pls); again; heads[- ]up; in any case;
-    (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
+    yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; (?:now )?(?:please|pls); again; heads[- ]up;
+    in any case; (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
     to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
     you should know(?: that)?; (?:it )?turns out(?: that)?;
     (?:as|like) i (?:said|mentioned)(?: before| earlier)?;

@@ -1,0 +1,67 @@
+"""One agent's own files, and our entries in them. It blocks, and needs no database."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from afterword.agents.setup.files import Edit, backup_of
+from afterword.agents.setup.known import KNOWN, Files, Launch
+from afterword.domain.errors import AfterwordError
+from afterword.system.commands import Target
+from afterword.system.paths import Home
+
+
+class Wiring:
+    def __init__(self, home: Home, agent: str, stored_places: Mapping[str, str]) -> None:
+        self._home = home
+        self._known = KNOWN.get(agent)
+        self.launch = Launch(home, agent)
+        # The variables that move its settings. They are stored, because the app starts at login without them.
+        names = self._known.variables if self._known else ()
+        here = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in names if os.environ.get(name)}
+        self.places = {**stored_places, **here}
+
+    def targets(self) -> list[Target]:
+        return [target for file in self._files() for target in file.targets()]
+
+    def was_changed_by_us(self) -> bool:
+        return any(backup_of(file.path).exists() for file in self._files())
+
+    def additions(self) -> list[Edit]:
+        edits = [edit for file in self._files() if (edit := file.adding()).after != edit.before]
+        for edit in edits:
+            edit.check()
+        return edits
+
+    def repoint(self) -> list[Edit]:
+        """Point at this program those entries for this home whose program is gone, and no others."""
+
+        def is_stale(target: Target) -> bool:
+            return target.serves(self._home) and target.is_gone
+
+        edits = [edit for file in self._files() if (edit := file.repointing(is_stale))]
+        for edit in edits:
+            edit.check()
+        for edit in edits:
+            edit.apply()
+        return edits
+
+    def unwire(self) -> list[Edit]:
+        """A file that cannot be changed keeps no other from it."""
+        edits, faults = [], []
+        for file in self._files():
+            try:
+                if (edit := file.removing()).after != edit.before:
+                    edit.check()
+                    edit.apply()
+                    edits.append(edit)
+                file.tidy()
+            except AfterwordError as error:
+                faults.append(error)
+        if faults:
+            raise AfterwordError(f"{self.launch.agent} gets no more memory, but {faults[0].title}", faults[0].action)
+        return edits
+
+    def _files(self) -> Files:
+        known = self._known
+        return known.files(known.folder(self.places), self.places, self.launch) if known else []

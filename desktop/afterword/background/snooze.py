@@ -1,0 +1,58 @@
+"""A snooze keeps routine notices and the tray's badge away for a while. Work goes on, and problems still show."""
+
+from datetime import datetime, time, timedelta
+from enum import Enum
+
+from afterword.domain.time import DAY, HOUR, Moment, from_datetime, now
+from afterword.storage.database import Database
+from afterword.system.clock import clock_at
+
+_MARK = "snoozed until"
+_MORNING = time(8)
+_LONGEST = 8 * DAY
+
+
+class Spell(Enum):
+    HOUR = "For an hour"
+    MORNING = "Until the morning"
+    WEEK = "For a week"
+
+    def end(self, start: Moment) -> Moment:
+        if self is not Spell.MORNING:
+            return start + (HOUR if self is Spell.HOUR else 7 * DAY)
+        clock = clock_at(start)
+        return from_datetime(datetime.combine(clock.date() + timedelta(clock.time() >= _MORNING), _MORNING))
+
+
+class Snooze:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def until(self) -> Moment | None:
+        end = await self._stored()
+        return end if end is not None and _holds(end) else None
+
+    async def begin(self, spell: Spell) -> None:
+        async with self._database.transaction() as tx:
+            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (_MARK, spell.end(now())))
+
+    async def end(self) -> None:
+        async with self._database.transaction() as tx:
+            await tx.run("DELETE FROM marks WHERE name = ?", (_MARK,))
+
+    async def left(self) -> Moment:
+        """How long it still lasts. One that has run out is deleted, which is how the tray hears of it."""
+        if (end := await self._stored()) is not None and not _holds(end):
+            async with self._database.transaction() as tx:
+                await tx.run("DELETE FROM marks WHERE name = ? AND at = ?", (_MARK, end))
+            return 0
+        return max(1, end - now()) if end else 0
+
+    async def _stored(self) -> Moment | None:
+        end: Moment | None = await self._database.value("SELECT at FROM marks WHERE name = ?", (_MARK,))
+        return end
+
+
+def _holds(end: Moment) -> bool:
+    """A clock that was set back does not stretch it."""
+    return 0 < end - now() <= _LONGEST

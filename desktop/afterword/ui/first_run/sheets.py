@@ -1,0 +1,146 @@
+"""The wizard's sheets. They only hold choices."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+
+from afterword.capture.finding import Glimpse
+from afterword.capture.service import SourceState
+from afterword.care.setting_up import Survey
+from afterword.domain.text import counted, file_size
+from afterword.ui.parts.icons import Glyph
+from afterword.ui.parts.layout import (
+    PADDING,
+    STRETCH,
+    TIGHT,
+    Card,
+    Part,
+    button,
+    clear,
+    column,
+    indent_of,
+    row,
+    scrolling,
+)
+from afterword.ui.parts.spans import SpanBox
+from afterword.ui.parts.text import Label, day, dotted, literal, short_path
+
+_WHAT_IT_DOES = (
+    ("sources", "It reads what you allow", "Your conversations with the agents that you choose, on this computer."),
+    ("inbox", "You approve what it keeps", "It proposes lasting facts, each beside your own words."),
+    ("agents", "Every agent remembers", "Tell one today, and the others know tomorrow. What you forget is erased."),
+)
+
+
+class Sheet(QWidget):
+    def __init__(self, title: str, text: str, *parts: Part) -> None:
+        super().__init__()
+        self.title = title
+        self.setAccessibleName(title)
+        heading = column(Label(title, bold=True, scale=1.45), Label(text, muted=True), spacing=TIGHT)
+        body = scrolling(column(*parts, STRETCH, spacing=PADDING))
+        self.setLayout(column(heading, body, spacing=PADDING, grow=body))
+
+
+class Welcome(Sheet):
+    def __init__(self) -> None:
+        points = []
+        for icon, title, text in _WHAT_IT_DOES:
+            words = column(Label(title, bold=True), Label(text), spacing=2)
+            points.append(row(Glyph(icon, 28), words, spacing=PADDING, grow=words))
+        promise = "It needs no account or API key. Nothing is read or changed until you press Finish."
+        card = Card(column(*points, spacing=PADDING + TIGHT))
+        super().__init__("Welcome to Afterword", "One memory for all your AI agents.", card, Label(promise))
+
+
+class Sources(Sheet):
+    def __init__(self, found: Survey) -> None:
+        listed = [source for source in found.sources if source.found or source.enabled]
+        self.boxes = {source.name: _box(source.title, source.enabled) for source in listed}
+        self.span = SpanBox()
+        self.archive = _box("Keep the conversations as a searchable archive", found.archive)
+        rows = [_noted(self.boxes[s.name], _glimpsed(s, found.glimpses.get(s.name, Glimpse()))) for s in listed]
+        none = "No agent’s conversations were found. Under Sources you can turn one on later, or import an export."
+        archive = "An agent can then look up earlier work in its own project. Otherwise only approved memories stay."
+        super().__init__(
+            "What should it learn from?",
+            "These were found by their folders. No conversation has been opened.",
+            Card(column(*rows, spacing=12) if rows else column(Label(none))),
+            *([row(Label("How far back", wrap=False), self.span, STRETCH, spacing=12)] if listed else []),
+            _noted(self.archive, archive),
+        )
+
+
+class Agents(Sheet):
+    def __init__(self, found: Survey, show_changes: Callable[[], object]) -> None:
+        listed = [agent for agent in found.agents if agent.installed or agent.grant]
+        self.boxes = {agent.name: _box(agent.title, agent.grant is not None) for agent in listed}
+        self.changes = button("Show the changes…", show_changes)
+        note = Label("Afterword is added to each one’s settings, and a copy of those is kept.", muted=True)
+        none = "No agent was found. Under Agents you can connect one later, or any MCP client."
+        super().__init__(
+            "Which agents get memory?",
+            "Each gets your personal memories, and those of the project that it works in. Never private ones.",
+            Card(column(*self.boxes.values(), spacing=12) if listed else column(Label(none))),
+            *([row(note, self.changes, spacing=12, grow=note)] if listed else []),
+        )
+        self._granted = {agent.name for agent in listed if agent.grant}
+        for box in self.boxes.values():
+            box.toggled.connect(self._follow)
+        self._follow()
+
+    @property
+    def added(self) -> frozenset[str]:
+        return ticked(self.boxes) - self._granted
+
+    def _follow(self) -> None:
+        self.changes.setEnabled(bool(self.added))
+
+
+class Extras(Sheet):
+    def __init__(self, found: Survey, *, login: bool) -> None:
+        self.login = _box("Start Afterword at login", login)
+        self.account = _box("Connect a Context Use account", bool(found.account))
+        self.account.setEnabled(not found.account)
+        account = "Your memory then follows you to other computers. You sign in after Finish, and choose what it gets."
+        rows = (
+            _noted(self.login, "It waits in the tray, and learns only while it runs."),
+            _noted(self.account, f"Connected to {found.account}." if found.account else account),
+        )
+        super().__init__("Two last choices", "You can change either later.", Card(column(*rows, spacing=PADDING)))
+
+
+class Summary(Sheet):
+    def __init__(self) -> None:
+        self._lines = column(spacing=12)
+        self._remark = Label(muted=True)
+        super().__init__("Ready", "This is what Finish does.", Card(self._lines), self._remark)
+
+    def show_steps(self, lines: Sequence[str], remark: str) -> None:
+        clear(self._lines)
+        for line in lines or ["Nothing changes."]:
+            self._lines.addWidget(Label(line))
+        self._remark.setText(remark)
+        self.setAccessibleDescription(" ".join((*lines, remark)))
+
+
+def ticked(boxes: dict[str, QCheckBox]) -> frozenset[str]:
+    return frozenset(name for name, box in boxes.items() if box.isChecked())
+
+
+def _box(text: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(literal(text))
+    box.setChecked(checked)
+    return box
+
+
+def _noted(box: QCheckBox, text: str) -> QLayout:
+    note = Label(text, muted=True)
+    note.setIndent(indent_of(box))
+    box.setAccessibleDescription(text)
+    return column(box, note, spacing=2)
+
+
+def _glimpsed(source: SourceState, glimpse: Glimpse) -> str:
+    files = f"{counted(glimpse.files, 'file')}, {file_size(glimpse.size)}" if glimpse.files else "No conversations yet"
+    return dotted(short_path(source.folder), files, f"Last used: {day(glimpse.changed_at)}" if glimpse.files else "")

@@ -1,0 +1,114 @@
+"""Leads through the sheets, and carries out the choices at Finish."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QStackedWidget, QWidget
+
+from afterword.care import setting_up
+from afterword.care.setting_up import Choices, Survey
+from afterword.domain.errors import AfterwordError
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.ui.first_run import is_due, sheets
+from afterword.ui.pages.agents_dialogs import changes_box
+from afterword.ui.parts.dialogs import Dialog, answer_of
+from afterword.ui.parts.layout import MARGIN, PADDING, Divider, button, column, row
+from afterword.ui.parts.notes import announce
+from afterword.ui.parts.text import Label
+
+if TYPE_CHECKING:
+    from afterword.ui.shell import Shell
+
+_SIZE = QSize(640, 540)
+_DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugging Face. Nothing of yours is sent."
+
+
+class Wizard(QDialog):
+    def __init__(self, shell: Shell, parent: QWidget, found: Survey, *, first: bool) -> None:
+        super().__init__(parent)
+        self._shell = shell
+        self._found = found
+        self.setWindowTitle("Set up Afterword")
+        self.sources = sheets.Sources(found)
+        self.agents = sheets.Agents(found, lambda: shell.do(self._show_changes()))
+        self.extras = sheets.Extras(found, login=found.login or first)
+        self.summary = sheets.Summary()
+        self._sheets = [sheets.Welcome(), self.sources, self.agents, self.extras, self.summary]
+        self._stack = QStackedWidget()
+        for sheet in self._sheets:
+            self._stack.addWidget(sheet)
+        self._count = Label(muted=True, wrap=False)
+        self._back = button("&Back", lambda: self._turn(-1))
+        self._next = QPushButton()
+        self._next.setDefault(True)
+        self._next.clicked.connect(lambda: self._turn(1))
+        bar = row(self._count, button("Cancel", self.reject), self._back, self._next, grow=self._count)
+        layout = column(self._stack, Divider(), bar, spacing=PADDING, grow=self._stack)
+        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, PADDING)
+        self.setLayout(layout)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
+        self._turn(0)
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(
+            sources=sheets.ticked(self.sources.boxes),
+            since=self.sources.span.since,
+            archive=self.sources.archive.isChecked(),
+            agents=sheets.ticked(self.agents.boxes),
+            login=self.extras.login.isChecked(),
+        )
+
+    @property
+    def wants_account(self) -> bool:
+        return self.extras.account.isChecked() and not self._found.account
+
+    def _turn(self, by: int) -> None:
+        if (number := self._stack.currentIndex() + by) == len(self._sheets):
+            self.accept()
+            return
+        sheet = self._sheets[number]
+        if sheet is self.summary:
+            self._summarise()
+        self._stack.setCurrentWidget(sheet)
+        self._count.setText(f"Step {number + 1} of {len(self._sheets)}")
+        self._back.setEnabled(number > 0)
+        self._next.setText("&Finish" if sheet is self.summary else "&Next")
+        [*sheet.findChildren(QCheckBox), self._next][0].setFocus()
+        announce(self, f"{sheet.title} {sheet.accessibleDescription()}")
+
+    def _summarise(self) -> None:
+        app, chosen = self._shell.app, self.choices
+        lines = [step.text for step in setting_up.steps(app, self._found, chosen)]
+        lines += ["Open the sign-in for your account."] * self.wants_account
+        downloads = app.settings.get(EMBEDDING_MODEL) != "off" and app.embedder.files() is None
+        remark = _DOWNLOAD * downloads if chosen.sources else "No source is ticked, so nothing is learned yet."
+        self.summary.show_steps(lines, remark)
+
+    async def _show_changes(self) -> None:
+        dialog = Dialog(self, "What changes in the agents’ files", verb="Close", cancel="")
+        try:
+            dialog.body.addWidget(changes_box(await setting_up.edits_for(self._shell.app, self.agents.added)), 1)
+        except AfterwordError as error:
+            dialog.body.addWidget(Label(str(error), danger=True, selectable=True))
+        dialog.setMinimumWidth(self.width())
+        await dialog.ask()
+
+
+async def run_wizard(shell: Shell, parent: QWidget) -> None:
+    found = await setting_up.survey(shell.app)
+    wizard = Wizard(shell, parent, found, first=await is_due(shell))
+    if not await answer_of(wizard):
+        return
+    chosen, wants_account = wizard.choices, wizard.wants_account
+    faults = await setting_up.carry_out(shell.app, found, chosen)
+    shell.background.wake()
+    if wants_account:
+        shell.show("accounts", "connect")
+    else:
+        shell.show("inbox" if chosen.sources else "sources")
+    if faults:
+        title = " ".join(fault.title for fault in faults)
+        raise AfterwordError(f"Set-up is not complete. {title}", " ".join(dict.fromkeys(f.action for f in faults)))

@@ -1,0 +1,66 @@
+"""What was learned and what agents were given, over time."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from PySide6.QtWidgets import QComboBox, QStackedLayout, QWidget
+
+from afterword.domain.text import counted
+from afterword.domain.time import local_day, now
+from afterword.memory.trends import Step, trend
+from afterword.storage.database import Queries
+from afterword.ui.parts.chart import Bar, BarChart
+from afterword.ui.parts.layout import Card, column, holding, row
+from afterword.ui.parts.notes import EmptyState
+from afterword.ui.parts.text import Label, day_of_month, month
+
+_SPANS = {"Last 30 days": (Step.DAY, 30), "Last 13 weeks": (Step.WEEK, 13), "Last 12 months": (Step.MONTH, 12)}
+
+
+class _Series(Card):
+    """The two differ a hundredfold, so each has a chart and a scale of its own."""
+
+    def __init__(self, title: str, worded: Callable[[int], str]) -> None:
+        self._worded = worded
+        self.chart = BarChart(title)
+        self._total, self._reading = Label(muted=True, wrap=False), Label(wrap=False)
+        heading = row(Label(title, bold=True, wrap=False), self._total, self._reading, spacing=12, grow=self._total)
+        super().__init__(column(heading, self.chart, grow=self.chart))
+        self.chart.pointed.connect(self._reading.setText)
+
+    def show_values(self, step: Step, values: Sequence[tuple[date, int]]) -> None:
+        self._total.setText(self._worded(sum(value for _, value in values)))
+        bars = [Bar(_label(step, first), n, f"{_name(step, first)}: {n:,}") for first, n in values]
+        self.chart.show_bars(bars, self._total.text())
+
+
+class Trends(QWidget):
+    def __init__(self, db: Queries) -> None:
+        super().__init__()
+        self._db = db
+        self.span = QComboBox()  # the page places it
+        self.span.setAccessibleName("Span of time")
+        self.span.addItems(list(_SPANS))
+        self.learned = _Series("Learned", lambda count: f"{counted(count, 'memory', 'memories')} kept")
+        self.used = _Series("Used", lambda count: f"{counted(count, 'time')} an agent was given a memory")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(holding(column(self.learned, self.used, spacing=12)))
+        why = "This shows how many memories you kept, and how often your agents were given one."
+        self._stack.addWidget(Card(column(EmptyState("activity", "Nothing learned or used in this time", why))))
+
+    async def refresh(self) -> None:
+        step, count = _SPANS[self.span.currentText()]
+        stretches = await trend(self._db, step, count, local_day(now()))
+        self.learned.show_values(step, [(one.first_day, one.learned) for one in stretches])
+        self.used.show_values(step, [(one.first_day, one.used) for one in stretches])
+        self._stack.setCurrentIndex(0 if any(one.learned or one.used for one in stretches) else 1)
+
+
+def _label(step: Step, first: date) -> str:
+    return month(first) if step is Step.MONTH else day_of_month(first)
+
+
+def _name(step: Step, first: date) -> str:
+    if step is Step.MONTH:
+        return f"{month(first)} {first.year}"
+    return f"Week of {day_of_month(first)}" if step is Step.WEEK else day_of_month(first)

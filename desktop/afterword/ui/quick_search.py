@@ -1,0 +1,194 @@
+"""A small window to look something up and copy it, without the mouse."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QHideEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.memories import Memory
+from afterword.domain.scope import EVERYTHING
+from afterword.domain.text import printable
+from afterword.ui.pages.memories import QUERY_LENGTH, MemoriesPage, Tab, memory_entry, passage_entry
+from afterword.ui.pages.page import button_for
+from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.icons import app_icon
+from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
+from afterword.ui.parts.lists import EntryList, ListPanel
+from afterword.ui.parts.notes import EmptyState, announce
+from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.text import Label, styled
+from afterword.ui.style import use_roomy_style
+
+if TYPE_CHECKING:
+    from afterword.ui.shell import Shell
+
+_SIZE = QSize(620, 460)
+_MEMORIES = 20
+_RECALL_TOKENS = 1500
+_TYPING_SECONDS = 0.25
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class QuickSearch(QWidget):
+    """Memories that hold the words come at each key. Those that mean the same, and the archive, follow at a pause.
+
+    It is an ordinary window, since Wayland lets no popup place itself.
+    """
+
+    def __init__(self, shell: Shell) -> None:
+        use_roomy_style()
+        super().__init__()
+        self._shell = shell
+        self._by_words: tuple[str, list[Entry]] | None = None  # each with the query that it answers
+        self._recalled: tuple[str, list[Entry]] | None = None
+        self._asked: Callable[[Entry], None] | None = None  # by a key that came before the results did
+        self._match = Refresher(shell.tasks, self._find_by_words, self._show_error)
+        self._recall = Refresher(shell.tasks, self._find_the_rest, self._show_error)
+        self.setWindowTitle("Afterword: quick search")
+        self.setWindowIcon(app_icon())
+        self.box = QLineEdit(maxLength=QUERY_LENGTH, placeholderText="Search memories and conversations")
+        self.box.setAccessibleName("Search memories and conversations")
+        self.box.setFont(styled(self.box.font(), scale=1.25))
+        self.box.setTextMargins(GAP, TIGHT, GAP, TIGHT)
+        self.list = EntryList("Results")
+        self.panel = ListPanel(self.list, EmptyState("memories"))
+        self._copy = self._command("Copy", ["Return", "Enter"], lambda: self._act(self._copy_text))
+        self._open = self._command("Show in the window", ["Ctrl+Return", "Ctrl+Enter"], lambda: self._act(self._reveal))
+        self._command("Close", ["Esc", "Ctrl+W"], self.close)
+        show_key = self._open.shortcuts()[1].toString(QKeySequence.SequenceFormat.NativeText)
+        hint = Label(f"Enter copies, {show_key} shows", muted=True, scale=0.92)
+        bar = row(hint, button_for(self._open), button_for(self._copy), grow=hint)
+        layout = column(self.box, self.panel, bar, spacing=12, grow=self.panel)
+        layout.setContentsMargins(PADDING, PADDING, PADDING, PADDING)
+        self.setLayout(layout)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
+        self.box.installEventFilter(self)
+        self.box.textChanged.connect(self._search)
+        self.list.doubleClicked.connect(lambda: self._open.trigger())
+        shell.changed.connect(self._note_change)
+
+    def present(self) -> None:
+        if not self.isVisible():
+            self.show()
+            self._search()
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        self.box.setFocus()
+        self.box.selectAll()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Nothing lingers here: it might be forgotten before the next search."""
+        self._by_words = self._recalled = self._asked = None
+        self.box.clear()
+        self.list.show_entries([])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The arrows move through the results while the typing goes on."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _MOVES:
+            QApplication.sendEvent(self.list, event)
+            announce(self.box, "".join(entry.spoken for entry in self.list.chosen))
+            return True
+        return False
+
+    @property
+    def _query(self) -> str:
+        return printable(self.box.text()).strip()
+
+    def _command(self, text: str, keys: list[str], run: Callable[[], object]) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _search(self) -> None:
+        if self.isVisible():
+            self._asked = None
+            self.list.clearSelection()
+            self._match.now()
+            self._recall.now()
+
+    def _note_change(self) -> None:
+        if self.isVisible():
+            self._match.soon()
+            self._recall.soon()
+
+    async def _find_by_words(self) -> None:
+        app, query = self._shell.app, self._query
+        found = await (
+            app.recall.find_memories(query, limit=_MEMORIES) if query else app.memories.page(limit=_MEMORIES)
+        )
+        if self._is_current(query):
+            self._by_words = (query, list(map(memory_entry, found)))
+            self._show_results()
+
+    async def _find_the_rest(self) -> None:
+        app, query = self._shell.app, self._query
+        if query:
+            await asyncio.sleep(_TYPING_SECONDS)
+        if not self._is_current(query):
+            return
+        items = (await app.recall.answer(query, EVERYTHING, _RECALL_TOKENS)).items if query else ()
+        memories = await app.memories.get_many([item.memory_id for item in items if item.memory_id])
+        passages = [replace(passage_entry(item), corner="Conversation") for item in items if not item.memory_id]
+        if self._is_current(query):
+            self._recalled = (query, [*(memory_entry(m) for m in memories if not m.replaced_by), *passages])
+            self._show_results()
+
+    def _is_current(self, query: str) -> bool:
+        return self.isVisible() and query == self._query
+
+    def _answer(self, found: tuple[str, list[Entry]] | None) -> list[Entry] | None:
+        return found[1] if found and found[0] == self._query else None
+
+    def _show_results(self) -> None:
+        by_words, recalled = self._answer(self._by_words), self._answer(self._recalled)
+        if by_words is None:
+            return
+        if recalled is None:
+            self.panel.empty.explain("Searching…", "")
+        elif self._query:
+            self.panel.empty.explain("Nothing matches", "Try other words.")
+        else:
+            self.panel.empty.explain("No memories yet", "What you approve in the inbox can be found here.")
+        self.panel.show_entries([*by_words, *(recalled or ())])
+        if self.list.entries and not self.list.chosen:
+            self.list.choose(self.list.entries[0].key)
+            announce(self.box, self.list.entries[0].spoken)
+        if (asked := self._asked) and (self.list.chosen or recalled is not None):
+            self._asked = None
+            for entry in self.list.chosen:
+                asked(entry)
+
+    def _show_error(self, error: AfterwordError) -> None:
+        self.panel.empty.explain(error.title, error.action)
+        self.panel.show_entries([])
+        announce(self.box, str(error))
+
+    def _act(self, act: Callable[[Entry], None]) -> None:
+        """Never on a result of what was typed before."""
+        if self.list.chosen and self._answer(self._by_words) is not None:
+            act(self.list.chosen[0])
+        elif self._answer(self._by_words) is None or self._answer(self._recalled) is None:
+            self._asked = act
+
+    def _copy_text(self, entry: Entry) -> None:
+        QGuiApplication.clipboard().setText(entry.title)
+        self.close()
+
+    def _reveal(self, entry: Entry) -> None:
+        query, is_memory = self._query, isinstance(entry.value, Memory)
+        if is_memory and entry not in (self._answer(self._by_words) or ()):
+            query = entry.title  # the page finds memories by their words alone
+        self.close()
+        self._shell.show("memories")
+        if (window := self._shell.window) and isinstance(page := window.page, MemoriesPage):
+            page.reveal(Tab.MEMORIES if is_memory else Tab.CONVERSATIONS, query, entry.key)

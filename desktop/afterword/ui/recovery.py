@@ -1,0 +1,54 @@
+"""What the person is offered when the database is damaged. The app's services are closed meanwhile."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QButtonGroup, QRadioButton
+
+from afterword.domain.review import Origin
+from afterword.forgetting import restoring
+from afterword.forgetting.restoring import Restored
+from afterword.system.paths import Home
+from afterword.ui.parts.dialogs import Dialog, choose_backup
+from afterword.ui.parts.layout import column
+from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.text import day_and_time
+from afterword.ui.style import use_roomy_style
+
+
+async def offer_recovery(home: Home) -> bool:
+    """Whether there is a database to start with now."""
+    use_roomy_style()
+    last = await restoring.last_good_backup(home)
+    text = (
+        f"{home.database} is damaged or gone. What is left of it is set aside, not overwritten. "
+        "Conversations that your agents still have are read again."
+    )
+    dialog = Dialog(None, "Afterword’s data needs restoring", text, verb="Continue", cancel="Quit")
+    progress, done = ProgressLine(), list[Restored]()
+
+    async def restore(path: Path) -> Restored:
+        return await restoring.restore(home, path, Origin.WINDOW, lambda *_: None, lambda: progress.showing("Checking"))
+
+    async def from_file() -> Restored:
+        return await restore(await choose_backup(dialog))
+
+    ways: dict[str, Callable[[], Awaitable[Restored]]] = {}
+    if last:
+        ways[f"Restore the last backup ({day_and_time(last.made_at)})"] = lambda: restore(last.path)
+    ways["Restore a backup from a file…"] = from_file
+    ways["Begin with an empty memory"] = lambda: restoring.begin_anew(home, Origin.WINDOW)
+    group, choices = QButtonGroup(dialog), [QRadioButton(way) for way in ways]
+    for number, choice in enumerate(choices):
+        group.addButton(choice, number)
+    choices[0].setChecked(True)
+    dialog.body.addLayout(column(*choices, progress))
+
+    async def submit() -> None:
+        done.append(await list(ways.values())[group.checkedId()]())
+
+    if not await dialog.ask(submit):
+        return False
+    if remarks := done[0].remarks:
+        await Dialog(None, "Afterword can start again", "\n\n".join(remarks), verb="Start", cancel="").ask()
+    return True

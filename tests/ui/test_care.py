@@ -1,0 +1,80 @@
+import asyncio
+import sys
+
+import pytest
+from PySide6.QtWidgets import QRadioButton
+
+from afterword.app import open_app
+from afterword.storage import own_copies
+from afterword.storage.database import DamagedError
+from afterword.storage.own_copies import Kind
+from afterword.system import autostart
+from afterword.ui.recovery import offer_recovery
+from tests.support.agents import keep
+from tests.support.damage import DAMAGES
+from tests.support.forgetting import texts
+from tests.support.talk import eventually
+from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text, titles
+
+
+async def test_backing_up_and_restoring_from_the_window(app, shell):
+    await keep(app, "Keeps bees")
+    page = await open_page(shell, "settings")
+    click(page, "Back up now")
+    await eventually(lambda: "Made by you" in shown_text(page))
+    await keep(app, "Sails")
+    click(page, "Restore…")
+    await close_dialog(shell, await open_dialog(), "Restore")
+    assert "Restored 1 memory." in shown_text(page)
+    assert titles((await open_page(shell, "memories")).list) == ["Keeps bees"]
+    assert b"Sails" in own_copies.listed(app.home, Kind.BEFORE_RESTORE)[0].path.read_bytes()
+
+
+async def test_the_check_shows_problems_first(app, shell):
+    await keep(app, "Keeps bees")
+    async with app.database.transaction() as tx:
+        await tx.run("INSERT INTO memory_words (memory_words) VALUES ('delete-all')")
+    click(await open_page(shell, "settings"), "Check")
+    dialog = await open_dialog()
+    assert dialog.heading.text() == "1 problem"
+    click(dialog, "Repair")
+    await eventually(lambda: "Made the indexes again." in shown_text(shell.window))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it would change the real login")
+async def test_the_switch_for_starting_at_login(app, shell):
+    page = await open_page(shell, "settings")
+    for wanted in (True, False):
+        click(page, "Start at login")
+        await settled(shell)
+        assert autostart.state(app.home).enabled is page.login.box.isChecked() is wanted
+
+
+async def test_damage_that_shows_while_the_app_runs_leads_to_the_offer(app, shell):
+    app.problems.report("Backing up", DamagedError(app.home.database))
+    page = await open_page(shell, "settings")
+    await eventually(lambda: "is damaged" in shown_text(page))
+    page.offers(shell.problems[0])[0][1]()
+    assert shell.wants_recovery
+    assert shell.stopping.is_set()
+
+
+@pytest.mark.parametrize(("way", "memories"), [("Restore the last", ["Keeps bees"]), ("Begin with an empty", [])])
+async def test_the_offer_sets_the_damaged_file_aside(home, qtbot, way, memories):
+    async with open_app(home) as app:
+        await keep(app, "Keeps bees")
+        await app.back_up(Kind.AUTOMATIC)
+    DAMAGES["overwritten"](home.database)
+    offer = asyncio.create_task(offer_recovery(home))
+    dialog = await open_dialog()
+    next(choice for choice in dialog.findChildren(QRadioButton) if choice.text().startswith(way)).click()
+    click(dialog, "Continue")
+
+    async def told():
+        return "is kept in" in shown_text(found := await open_dialog()) and found
+
+    click(await eventually(told), "Start")
+    assert await offer
+    assert next(home.backups.glob("*.damaged")).read_bytes().startswith(b"not a database")
+    async with open_app(home) as app:
+        assert await texts(app, "memories") == memories
