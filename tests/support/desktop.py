@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 PROGRAMS = (
@@ -19,6 +20,9 @@ PROGRAMS = (
     "xdotool",
     "status-notifier-watcher",
     "gtk-sni-tray-standalone",
+    "gnome-keyring-daemon",
+    "secret-tool",
+    "gio",
 )
 TRAY_ICON_AT = ("14", "16")
 
@@ -96,6 +100,29 @@ class Desktop:
         wait_for(lambda: self._of_watcher("ProtocolVersion"))
         self.start("gtk-sni-tray-standalone", "--top", "--beginning", "--size", "32")
         wait_for(lambda: "true" in self._of_watcher("IsStatusNotifierHostRegistered"))
+
+    def start_keyring(self):
+        daemon = self.start(
+            "gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets", stdin=subprocess.PIPE
+        )
+        with daemon.stdin:
+            daemon.stdin.write("a password")
+        getting = ("org.freedesktop.Secret.Service.ReadAlias", "string:default")
+        asking = ("dbus-send", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets", *getting)
+        wait_for(lambda: "collection" in self.run(*asking))
+
+    def secrets(self):
+        return self.run("secret-tool", "search", "--all", "username", "afterword")
+
+    def log_in(self, entry):
+        """Start an autostart entry through GLib, as GNOME does. Returns a process that stands for the session."""
+        session = self.start("gio", "launch", entry, start_new_session=True)
+        self._stack.callback(self.log_out, session, signal.SIGKILL)
+        return session
+
+    def log_out(self, session, how=signal.SIGTERM):
+        with suppress(ProcessLookupError):
+            os.killpg(session.pid, how)
 
     def has_tray_icon(self):
         return 'string "' in self._of_watcher("RegisteredStatusNotifierItems")

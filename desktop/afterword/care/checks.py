@@ -36,7 +36,7 @@ async def database(app: App) -> str:
     await in_stoppable_thread(partial(check_tables, home.database))
     if await app.database.one("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
         raise DamagedError(home.database, "has rows that point to nothing")
-    size, free = home.database.stat().st_size, shutil.disk_usage(home.root).free
+    size, free = await app.database.size(), shutil.disk_usage(home.root).free
     if free < (needed := max(_LEAST_ROOM, 2 * size)):
         raise AfterwordError(
             f"The disk has only {file_size(free)} free.", f"Free {file_size(needed)}: forgetting and backups need it."

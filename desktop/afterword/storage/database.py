@@ -101,6 +101,10 @@ class Database(Queries):
     def has_written(self) -> bool:
         return self._writer.connection.total_changes > 0
 
+    async def size(self) -> int:
+        """In bytes, with what is still in its log."""
+        return int(await self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:
         """All or nothing. Not re-entrant: pass the transaction down. Keep slow work out of it."""

@@ -80,7 +80,7 @@ class Agents(Sheet):
         none = "No agent was found. Under Agents you can connect one later, or any MCP client."
         super().__init__(
             "Which agents get memory?",
-            "Each gets your personal memories, and those of the project that it works in. Never private ones.",
+            "Each gets your personal memories, and the memories and archive of its project. Never private ones.",
             Card(column(*self.boxes.values(), spacing=12) if listed else column(Label(none))),
             *([row(note, self.changes, spacing=12, grow=note)] if listed else []),
         )

@@ -77,6 +77,7 @@ class BackupRow(QWidget):
         choices.setCurrentRow(0)
         dialog.body.addWidget(choices, 1)
         dialog.body.addWidget(progress)
+        dialog.go.setAutoDefault(False)
         dialog.cancel.setDefault(True)
 
         async def restore() -> None:

@@ -1,0 +1,4 @@
+from afterword.cli.main import main
+from afterword.system.frozen import start
+
+start(main)

@@ -1,0 +1,3 @@
+from afterword.agents.hook import main
+
+main()
