@@ -115,7 +115,9 @@ async def run_in_foreground(command: Sequence[str], environment: Mapping[str, st
 
     # The terminal sends Ctrl-C to the command as well, and it decides whether that ends it.
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    passed = [] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
+    passed: list[int] = []
+    if sys.platform != "win32":
+        passed = [signal.SIGTERM, signal.SIGHUP]
     for number in passed:
         loop.add_signal_handler(number, pass_on, number)
     try:

@@ -27,7 +27,6 @@ icon.show()
 qasync.QEventLoop(qt).run_forever()
 """
 WATCH_SECONDS = 30
-KEYRING = "gnome-keyring-daemon"
 
 
 async def idle(bench):
@@ -42,9 +41,6 @@ async def idle(bench):
         screen.env = environment(home) | screen.env
         app = screen.start(sys.executable, "-m", "afterword")
         yield at_rest("Idle tray app, all processes", app, bare, 1.6)
-        if not shutil.which(KEYRING):
-            print(f"An account needs {KEYRING}.", file=sys.stderr)
-            return
         with StandIn() as server:
             server.owner_writes("# Boiler\n\nBleed the radiators in October.")
             connect(screen, server)
@@ -64,11 +60,7 @@ def at_rest(work, app, bare, limit):
 
 def connect(screen, server):
     """With a real keyring, whose libraries count. The running app then syncs by itself."""
-    keyring = screen.start(KEYRING, "--foreground", "--unlock", "--components=secrets", stdin=subprocess.PIPE)
-    with keyring.stdin as password:
-        password.write("password")
-    asking = ("/", "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.secrets")
-    wait_for(lambda: "true" in screen.run("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", *asking))
+    screen.start_keyring()
     command = ("connect", server.url, "--no-browser", "--share", "personal")
     signing_in = screen.start(sys.executable, "-m", "afterword", *command, stderr=subprocess.PIPE)
     fetch(address_printed_by(signing_in))
