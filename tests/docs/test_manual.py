@@ -1,6 +1,7 @@
 """The manual must not drift from the product."""
 
 import re
+import tomllib
 
 import click
 import pytest
@@ -73,3 +74,9 @@ def test_commands_and_settings_exist(page):
 @pytest.mark.parametrize(("line", "unknown"), [("sources enable codex", "enable"), ("forget ID --force", "--force")])
 def test_a_wrong_example_is_noticed(line, unknown):
     assert unknown_words(line) == [unknown]
+
+
+def test_the_notice_names_every_dependency():
+    required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    named = set(re.findall(r"[\w-]+", (ROOT / "NOTICE.md").read_text()))
+    assert {re.match(r"[\w-]+", requirement)[0] for requirement in required} <= named

@@ -14,11 +14,13 @@ from afterword.cli.demo_home import furnish, move_into, throwaway_home
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import EMBEDDING_MODEL
+from afterword.ui import first_run
 from afterword.ui.loop import Loop
 from afterword.ui.pages import PAGES
 from afterword.ui.shell import Shell
 from tests.support.desktop import desktop, missing_programs
-from tests.support.window import RecordingNotifier, open_page, settled
+from tests.support.transcripts import ClaudeCodeSession, CodexSession
+from tests.support.window import RecordingNotifier, click, open_dialog, open_page, settled
 
 FOR_THE_README = {
     "inbox-full-light": "inbox",
@@ -38,6 +40,20 @@ def dark_palette():
     return palette
 
 
+async def photograph_wizard(shell, folder):
+    user_home = shell.app.home.root.parent
+    sessions = [kind(user_home).user("Hello") for kind in (ClaudeCodeSession, CodexSession)]
+    first_run.begin(shell)
+    wizard = await open_dialog()
+    click(wizard, "Next")
+    click(wizard, "Claude Code")
+    await asyncio.sleep(0.2)
+    wizard.grab().save(str(folder / "wizard.png"), quality=0)
+    click(wizard, "Cancel")
+    for session in sessions:
+        session.path.unlink()
+
+
 async def photograph(home, folder, names):
     themes = {"light": QApplication.palette(), "dark": dark_palette()}
     async with open_app(home) as app:
@@ -50,6 +66,8 @@ async def photograph(home, folder, names):
                 await app.rules.set(Rule(About.ATTACHMENTS, Action.IGNORE, "codex"), Origin.TERMINAL)
             shell = Shell(app, RecordingNotifier())
             async with shell.running():
+                if content == "empty":
+                    await photograph_wizard(shell, folder)
                 for shot, page, theme in ((f"{p.name}-{content}-{t}", p.name, t) for p in PAGES for t in themes):
                     if names is None or shot in names:
                         QApplication.setPalette(themes[theme])

@@ -7,12 +7,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from afterword.agents.setup.known import KNOWN
 from afterword.domain.errors import AfterwordError
 from afterword.system import autostart
+from afterword.system.autostart import variables
 from afterword.system.autostart.launch_agent import LaunchAgent
 from afterword.system.autostart.run_key import RunKey
 from afterword.system.autostart.xdg import DesktopEntry
 from afterword.system.paths import Home
+from tests.support.desktop import wait_for
+from tests.support.transcripts import ClaudeCodeSession
 
 
 class Registry:
@@ -105,3 +109,16 @@ def test_the_command(cli, user_home):
     assert "cannot be written" in cli.run("autostart", "on", code=1).stderr
     (user_home / ".config").unlink()
     assert [cli.json("autostart", *switch)["enabled"] for switch in (["on"], [], ["off"])] == [True, True, False]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the real login")
+def test_the_app_at_login_reads_an_agent_that_a_shell_variable_has_moved(cli, home, user_home):
+    assert {name for agent in KNOWN.values() for name in agent.variables} <= set(variables.NAMES)
+    ClaudeCodeSession(user_home / "elsewhere").user("I'm allergic to hazelnuts.", "2026-03-01T12:00:00Z")
+    cli.run("sources", "on", "claude-code")
+    cli.run("autostart", "on", env={"CLAUDE_CONFIG_DIR": str(user_home / "elsewhere" / ".claude")})
+    with cli.start("--background") as app:
+        try:
+            wait_for(lambda: cli.json("jobs")["jobs"])
+        finally:
+            app.kill()

@@ -19,6 +19,7 @@ class Home:
         self.backups = root / "backups"
         self.logs = root / "logs"
         self.locks = root / "locks"
+        self.login_variables = root / "login-variables.json"
         self.model_failure = root / "model-failure.json"
         self.window_geometry = root / "window-geometry"
         self.unfinished = root / "unfinished"  # exists while a forgetting has not been seen through

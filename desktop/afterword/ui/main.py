@@ -16,6 +16,8 @@ def run(*, background: bool = False) -> int:
         raise AfterwordError(
             "There is no display to show Afterword on, but every command in `afterword --help` works without one."
         )
+    from afterword.system.autostart import variables
     from afterword.ui.launch import launch
 
+    variables.apply(home)
     return launch(home, background=background)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
+from afterword.system.autostart import variables
 from afterword.system.autostart.entry import Entry
 from afterword.system.commands import Target, app_command
 from afterword.system.paths import Home, default_root
@@ -52,6 +53,7 @@ def state(home: Home) -> State:
 def enable(home: Home) -> None:
     """This program and this home take the entry, so call it only when the person asks."""
     with _entry("written") as entry:
+        variables.note(home)
         entry.write(_command(home))
 
 
@@ -64,6 +66,7 @@ def disable(home: Home) -> bool:
         if target and not target.serves(home) and (target.home or default_root()).exists():
             return False
         entry.remove()
+        home.login_variables.unlink(missing_ok=True)
         return True
 
 
