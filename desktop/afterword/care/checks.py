@@ -34,8 +34,9 @@ class Remark(AfterwordError):  # noqa: N818
 async def database(app: App) -> str:
     home = app.home
     await in_stoppable_thread(partial(check_tables, home.database))
-    if await app.database.one("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
-        raise DamagedError(home.database, "has rows that point to nothing")
+    async with app.database.aside() as db:
+        if await db.one("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
+            raise DamagedError(home.database, "has rows that point to nothing")
     size, free = await app.database.size(), shutil.disk_usage(home.root).free
     if free < (needed := max(_LEAST_ROOM, 2 * size)):
         raise AfterwordError(
@@ -46,7 +47,8 @@ async def database(app: App) -> str:
 
 async def indexes(app: App) -> str:
     await in_stoppable_thread(partial(check_whole, app.home.database))
-    await check_indexes(app.database)
+    async with app.database.aside() as db:
+        await check_indexes(db)
     return "They match the memories and the archive."
 
 

@@ -39,6 +39,11 @@ _WAITING = """SELECT c.id FROM changes c WHERE c.state = 'waiting' AND c.kind = 
                   SELECT 1 FROM evidence e WHERE e.change_id = c.id AND e.copy_of IS NULL AND (
                       EXISTS (SELECT 1 FROM imported WHERE message_id = e.message_id AND import_id = :import)
                       OR EXISTS (SELECT 1 FROM imported WHERE evidence_id = e.id AND import_id = :import)))"""
+_DESCRIPTION = f"""SELECT b.id, b.name, b.started_at, b.state, count(DISTINCT c.source || ' ' || c.external_id),
+                          count(m.id), count(m.id) FILTER (WHERE {UNLEARNED}), min(m.said_at), max(m.said_at),
+                          count(i.memory_id), (SELECT count(*) FROM ({_WAITING}))
+                   FROM imports b JOIN imported i ON i.import_id = b.id LEFT JOIN messages m ON m.id = i.message_id
+                   LEFT JOIN conversations c ON c.id = m.conversation_id WHERE b.id = :import GROUP BY b.id"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +131,7 @@ class Imports:
                        RETURNING brought""",
                     (now() + HOUR, import_id),
                 )
-            batch = await self._describe(import_id) if brought else None
+            batch = next(iter(await self._describe(import_id)), None) if brought else None
             yield Arrival(report, batch, await self._outlook(batch) if batch else None)
         finally:
             await asyncio.shield(self._release(import_id))
@@ -134,11 +139,11 @@ class Imports:
     async def all(self, limit: int = -1) -> list[Import]:
         """Newest first."""
         ids = await self._database.column("SELECT id FROM imports ORDER BY id DESC LIMIT ?", (limit,))
-        return [batch for import_id in ids if (batch := await self._describe(import_id))]
+        return await self._describe(*ids)
 
     async def get(self, ref: str) -> Import:
         import_id = await self._database.value("SELECT id FROM imports WHERE 'i' || id = ?", (ref,))
-        if import_id and (batch := await self._describe(import_id)):
+        for batch in await self._describe(import_id) if import_id else ():
             return batch
         raise NotFoundError(f"No import has the id {ref!r}.", "Run `afterword imports` to see them.")
 
@@ -209,17 +214,12 @@ class Imports:
                 {"id": import_id},
             )
 
-    async def _describe(self, import_id: int) -> Import | None:
-        named = {"import": import_id}
-        row = await self._database.one(
-            f"""SELECT b.id, b.name, b.started_at, b.state, count(DISTINCT c.source || ' ' || c.external_id),
-                       count(m.id), count(m.id) FILTER (WHERE {UNLEARNED}), min(m.said_at), max(m.said_at),
-                       count(i.memory_id), (SELECT count(*) FROM ({_WAITING}))
-                FROM imports b JOIN imported i ON i.import_id = b.id LEFT JOIN messages m ON m.id = i.message_id
-                LEFT JOIN conversations c ON c.id = m.conversation_id WHERE b.id = :import GROUP BY b.id""",
-            named,
-        )
-        return Import(*row) if row else None
+    async def _describe(self, *import_ids: int) -> list[Import]:
+        if not import_ids:
+            return []
+        async with self._database.aside() as db:
+            rows = [await db.one(_DESCRIPTION, {"import": import_id}) for import_id in import_ids]
+        return [Import(*row) for row in rows if row]
 
     async def _outlook(self, batch: Import) -> Outlook | None:
         with suppress(SettingsError):  # for learning to report: the import has succeeded

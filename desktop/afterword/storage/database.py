@@ -129,6 +129,18 @@ class Database(Queries):
         async with self._turn:
             yield self._writer
 
+    @asynccontextmanager
+    async def aside(self) -> AsyncIterator[Queries]:
+        """A connection of its own for a slow read, which would otherwise hold up hooks and the window."""
+        with translated(self.path):
+            async with _connect(self.path) as connection:
+                connection.row_factory = sqlite3.Row
+                try:
+                    yield Queries(self.path, connection)
+                except asyncio.CancelledError:
+                    await connection.interrupt()
+                    raise
+
     async def notice_outside_changes(self) -> None:
         async with self.exclusively() as writer:
             version = await writer.value("PRAGMA data_version")

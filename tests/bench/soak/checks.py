@@ -77,7 +77,7 @@ def _inventories(world, database):
     approvals = "SELECT text FROM decisions JOIN changes c ON c.id = change_id WHERE verb = 'approved'"
     stored = (path.read_bytes() for path in world.home.attachments.glob("[0-9a-f]*"))
     assets = account.knowledge.active("asset")
-    titles = Counter(page.name for page in account.pages.values())
+    titles = Counter(page.markdown.partition("\n")[0] for page in account.pages.values())
     return {
         "message": (
             record.messages,
@@ -94,7 +94,10 @@ def _inventories(world, database):
         "memory": (facts, foods(column("SELECT text FROM memories WHERE replaced_by IS NULL"))),
         "line in the Markdown folder": (facts, _mirrored(world.mirror)),
         "line on the server": (facts, foods([account.text])),
-        "page on the server": (Counter(set(column("SELECT title FROM account_pages")) | set(titles)), titles),
+        "page on the server": (
+            Counter(column("SELECT address FROM account_pages")) + Counter(set(titles)),
+            Counter(page.address for page in account.pages.values()) + titles,
+        ),
         "asset on the server": (files, Counter(_sha256(asset.content) for asset in assets)),
         "link to an asset": (
             Counter(asset.address for asset in assets),

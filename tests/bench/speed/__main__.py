@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tests.bench import hook
-from tests.bench.speed import importing, peer, queries, tray
+from tests.bench.speed import first_run, importing, peer, queries, tray
 from tests.bench.speed.bench import Bench
 from tests.bench.speed.figures import HEADER
 
@@ -20,6 +20,7 @@ MEASUREMENTS = {
     "hook": hook.processes,
     "idle": tray.idle,
     "window": tray.stalls,
+    "first": first_run.first_memories,
 }
 
 

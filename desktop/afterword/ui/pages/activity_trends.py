@@ -42,7 +42,7 @@ class Trends(QWidget):
         self.span.setAccessibleName("Span of time")
         self.span.addItems(list(_SPANS))
         self.learned = _Series("Learned", lambda count: f"{counted(count, 'memory', 'memories')} kept")
-        self.used = _Series("Used", lambda count: f"{counted(count, 'time')} an agent was given a memory")
+        self.used = _Series("Used", lambda count: f"{counted(count, 'memory', 'memories')} given to agents")
         self._stack = QStackedLayout(self)
         self._stack.addWidget(holding(column(self.learned, self.used, spacing=12)))
         why = "This shows how many memories you kept, and how often your agents were given one."
