@@ -109,7 +109,7 @@ def _inventories(world, database):
 
 def _mirrored(folder):
     pattern = re.compile(rf"(?i)^- (?:is )?allergic to ({FOOD.pattern})", re.MULTILINE)
-    return Counter(food for path in folder.rglob("*.md") for food in pattern.findall(path.read_text()))
+    return Counter(food for path in folder.glob("*.md") for food in pattern.findall(path.read_text()))
 
 
 def _sha256(content):
