@@ -1,12 +1,16 @@
 """Every test gets a throwaway HOME, so that none can see this computer's agents or settings."""
 
+import asyncio
 import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from afterword.app import open_app
+from afterword.storage.schema import open_database
 from afterword.system.paths import Home
 from tests.support.commands import CommandLine
 
@@ -44,8 +48,22 @@ def home(user_home):
     return found
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying a database is quicker than migrating one."""
+
+    async def make(home):
+        async with open_database(home):
+            return home.database
+
+    with ThreadPoolExecutor() as pool:  # the test that asks may have a loop of its own
+        return pool.submit(asyncio.run, make(Home(tmp_path_factory.mktemp("empty")))).result()
+
+
 @pytest.fixture
-async def app(home):
+async def app(home, empty_database):
+    if not home.database.exists():
+        shutil.copy(empty_database, home.database)
     async with open_app(home) as opened:
         yield opened
 

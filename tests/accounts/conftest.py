@@ -1,10 +1,8 @@
-import asyncio
 import shutil
 
 import pytest
 
 from afterword.app import open_app
-from afterword.storage.schema import open_database
 from afterword.system.paths import Home
 from tests.support.context_use.server import StandIn
 from tests.support.keyrings import KeyringControls
@@ -15,18 +13,8 @@ def keyring(user_home, tmp_path_factory, monkeypatch):
     return KeyringControls(tmp_path_factory.mktemp("keyring"), monkeypatch)
 
 
-@pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    async def make(home):
-        async with open_database(home):
-            return home.database
-
-    return asyncio.run(make(Home(tmp_path_factory.mktemp("empty"))))
-
-
 @pytest.fixture
 def home(home, empty_database):
-    """Copying a database is quicker than migrating one."""
     shutil.copy(empty_database, home.database)
     return home
 

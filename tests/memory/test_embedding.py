@@ -4,6 +4,7 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 from afterword.app import open_app
@@ -52,7 +53,8 @@ def hub(app, tmp_path, monkeypatch):
 
 async def test_vectors_are_unit_length_and_in_the_order_asked(app):
     await use_model(app)
-    vectors = await app.embedder.embed(["A long sentence about the tax year.", "dog", "puppy", "dog", "", "x " * 9000])
+    texts = ["A long sentence about the tax year.", "dog", "puppy", "dog", "", "x " * 9000]
+    vectors = np.array(await app.embedder.embed(texts))
     assert (vectors * vectors).sum(axis=1) == pytest.approx(1, abs=1e-4)
     assert vectors[1] @ vectors[3] > vectors[1] @ vectors[2] > 0.6 > vectors[1] @ vectors[0]
 
@@ -88,9 +90,9 @@ async def test_a_silent_hub_is_given_up_and_left_alone_for_an_hour(app, hub, mon
 async def test_learning_does_not_wait_for_a_slow_download_which_goes_on(app, hub, monkeypatch):
     monkeypatch.setattr(embedding, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(embedding, "STALL_SECONDS", 600)
-    assert await app.embedder.embed_plain(["ferns"]) is None
+    assert await app.embedder.embed(["ferns"]) is None
     await eventually(lambda: hub.asked)
-    assert await app.embedder.embed_plain(["ferns"]) is None
+    assert await app.embedder.embed(["ferns"]) is None
     hub.answering.set()
     await eventually(app.embedder.files)
 

@@ -41,11 +41,11 @@ def test_the_files_are_private_and_hold_no_text(tombstones):
 
 
 def test_what_another_process_adds_is_noticed(home, tombstones):
-    assert not tombstones.covers_message(b"1")
+    assert not tombstones.message_test()(b"1")
     stones = Stones()
     stones.message(b"1", "", None)
     Tombstones(home).add(stones)
-    assert tombstones.covers_message(b"1")
+    assert tombstones.message_test()(b"1")
     assert tombstones.covers_statement(ALLERGY, 1)
 
 

@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.time import HOUR, SECOND, Moment, now
@@ -22,10 +22,6 @@ from afterword.system.files import write_atomically
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -106,17 +102,8 @@ class Embedder:
                 break
         return self.files()
 
-    async def embed(self, texts: Sequence[str]) -> NDArray[np.float32] | None:
-        """One unit vector for each text, or None when there is no model. This imports numpy: see `embed_plain`."""
-        rows = await self.embed_bytes(texts)
-        if rows is None:
-            return None
-        import numpy as np
-
-        return np.array([np.frombuffer(row, np.float32) for row in rows]) if rows else np.zeros((0, 0), np.float32)
-
-    async def embed_plain(self, texts: Sequence[str]) -> list[array[float]] | None:
-        """For the curator: it waits for no slow download, and needs no numpy, which would stay in the app for good."""
+    async def embed(self, texts: Sequence[str]) -> list[array[float]] | None:
+        """Unit vectors, or None with no model. It waits for no slow download, and keeps numpy out of the app."""
         if under_way := self._needed_download():
             patience = under_way.patient_until - asyncio.get_running_loop().time()
             if (await asyncio.wait([under_way.task], timeout=max(0, patience)))[1]:

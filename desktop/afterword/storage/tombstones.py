@@ -87,11 +87,8 @@ class Tombstones:
     def covers_key(self, key: str, said_at: Moment | None) -> bool:
         return _covers(self._sets(), f"statement {key}", said_at)
 
-    def covers_message(self, fingerprint: bytes) -> bool:
-        return self.message_test()(fingerprint)
-
     def message_test(self) -> Callable[[bytes], bool]:
-        """`covers_message` for many messages at once, without a look at the file for each."""
+        """Whether a fingerprint is covered, for many messages at once, without a look at the file for each."""
         sets = self._sets()
         return lambda fingerprint: _covers(sets, f"message {fingerprint.hex()}", None)
 

@@ -68,6 +68,7 @@ async def with_vectors(bench, size):
         Settings(fresh.settings).set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
         async with open_app(fresh) as app:
             corpus = Corpus(seed=3)
+            await app.embedder.prepare()
             real = await app.embedder.embed([corpus.sentences(1) for _ in range(REAL_VECTORS)])
             assert real is not None, "the embedding model is missing"
             identity = app.embedder.files().identity
@@ -80,7 +81,7 @@ async def with_vectors(bench, size):
 
 
 def generated(db, real):
-    chance = np.random.default_rng(0)
+    chance, real = np.random.default_rng(0), np.array(real)
     for item, place, text in db.execute(
         """SELECT id, scope || ifnull(project_id, ''), text FROM passages WHERE NOT by_assistant
            UNION ALL SELECT -number, scope || ifnull(project_id, ''), text FROM memories"""

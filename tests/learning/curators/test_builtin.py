@@ -30,7 +30,7 @@ class AbsentModel:
         self.model_name = model_name
         self.asked = []
 
-    async def embed_plain(self, texts):
+    async def embed(self, texts):
         self.asked += texts
 
 

@@ -28,7 +28,7 @@ class Embeds(Protocol):
     @property
     def model_name(self) -> str: ...
 
-    async def embed_plain(self, texts: Sequence[str]) -> Sequence[Sequence[float]] | None: ...
+    async def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]] | None: ...
 
 
 class BuiltinCurator:
@@ -48,7 +48,7 @@ class BuiltinCurator:
         # A message at a time: a quantised model's answer shifts with the texts that share its batch.
         for _, group in groupby(doubtful, lambda candidate: candidate.message.id):
             candidates = list(group)
-            vectors = await self._embedder.embed_plain([text_to_embed(candidate.claim) for candidate in candidates])
+            vectors = await self._embedder.embed([text_to_embed(candidate.claim) for candidate in candidates])
             if vectors is None:
                 return
             await asyncio.to_thread(_judge_again, candidates, vectors)
