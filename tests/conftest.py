@@ -11,8 +11,10 @@ from hypothesis import settings
 
 from afterword.app import open_app
 from afterword.storage.schema import open_database
+from afterword.system.autostart import run_key
 from afterword.system.paths import Home
 from tests.support.commands import CommandLine
+from tests.support.registry import Registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -36,6 +38,13 @@ def user_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("AFTERWORD_HOME", str(folder / "afterword"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def registry(monkeypatch):
+    made = Registry()
+    monkeypatch.setattr(run_key, "_open_registry", lambda: made)
+    return made
 
 
 @pytest.fixture

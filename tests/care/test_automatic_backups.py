@@ -10,17 +10,20 @@ from afterword.care import automatic_backups
 from afterword.care.automatic_backups import AutomaticBackups
 from afterword.domain.errors import StorageError, UsageError
 from afterword.domain.review import Origin
+from afterword.domain.scope import PRIVATE
 from afterword.domain.time import DAY, HOUR
 from afterword.forgetting import restoring
+from afterword.memory.grants import Grants
 from afterword.storage import backups, own_copies
 from afterword.storage.database import DamagedError
 from afterword.storage.own_copies import Kind
 from afterword.system.options import BACKUP_DAYS
-from tests.support.agents import keep
+from tests.support.agents import briefing, grant, keep
 from tests.support.clock import Clock
 from tests.support.damage import DAMAGES, scribble_on
 from tests.support.forgetting import files_with, forget, texts
 from tests.support.talk import eventually
+from tests.support.transcripts import ClaudeCodeSession
 
 
 @pytest.fixture(autouse=True)
@@ -144,3 +147,39 @@ def test_the_commands(cli, home):
     assert "restore --last" in cli.run("memories", code=1).stderr
     cli.run("restore", "--last", "--empty", code=2)
     assert cli.json("restore", "--last", "--yes")["memories"] == 1
+
+
+@pytest.mark.parametrize("table", ["memories", "evidence", "jobs", "model_keys", None])
+async def test_no_recovery_serves_what_was_made_private_or_captures_a_private_pause(home, user_home, table):
+    async with open_app(home) as app:
+        memory_id = await keep(app, "Keeps bees")
+        await grant(app)
+        good = await app.back_up(Kind.MANUAL)
+        await app.own_words.edit(memory_id, Origin.SCRIPT, scope=PRIVATE)
+        await app.pauses.pause(Origin.SCRIPT, private=True)
+        await asyncio.sleep(0.01)
+        ClaudeCodeSession(user_home).user("I'm allergic to penicillin.")
+        await asyncio.sleep(0.01)
+        await app.pauses.resume(Origin.SCRIPT)
+    scribble_on(home.database, table) if table else DAMAGES["overwritten"](home.database)
+    done = await restoring.restore(home, good, Origin.SCRIPT, lambda *_: None)
+    assert done.kept.suffix == own_copies.DAMAGED_SUFFIX
+    async with open_app(home) as app:
+        assert bool(await Grants(home, app.database).all()) is not done.closed
+        assert done.closed or "bees" not in await briefing(app, user_home)
+        await app.capture.switch("claude-code", True, Origin.SCRIPT)
+        await app.capture.scan()
+        assert not any(await texts(app))
+
+
+async def test_what_a_restore_replaced_stays_for_a_month_and_a_strange_file_for_good(app, monkeypatch):
+    await keep(app, "Keeps bees")
+    replaced = (await restoring.restore(app.home, await app.back_up(Kind.MANUAL), Origin.SCRIPT, lambda *_: None)).kept
+    (own := app.home.backups / "photos.db").write_text("mine")
+    await forget(app, "Keeps bees")
+    clock, there = Clock(monkeypatch), []
+    for days in (29, 2):
+        clock.moment += days * DAY
+        await app.back_up(Kind.AUTOMATIC)
+        there.append(replaced.exists())
+    assert (there, own.read_text()) == ([True, False], "mine")

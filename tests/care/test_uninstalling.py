@@ -5,13 +5,14 @@ from afterword.agents.setup.service import Setup
 from afterword.app import open_app
 from afterword.care.uninstalling import uninstall
 from afterword.domain.review import Origin
+from afterword.forgetting.restoring import begin_anew
 from afterword.memory.grants import Grant
 from afterword.storage.own_copies import Kind
 from afterword.system import autostart, channel
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER
 from afterword.system.paths import Home
 from tests.support.accounts import attach, connect
-from tests.support.agents import keep
+from tests.support.agents import keep, run_hook
 from tests.support.context_use.server import StandIn
 from tests.support.damage import DAMAGES
 from tests.support.desktop import wait_for
@@ -66,9 +67,14 @@ async def test_with_data_only_the_persons_own_files_are_left(home, user_home, be
     assert files_in(user_home) == before
 
 
-async def test_it_works_with_a_damaged_database(home, user_home, before, keyring):
+@pytest.mark.parametrize("recovered", [False, True])
+async def test_it_works_with_a_database_that_is_or_was_damaged(home, user_home, before, keyring, recovered):
     DAMAGES["overwritten"](home.database)
+    run_hook(home, b"no JSON")
+    if recovered:
+        await begin_anew(home, Origin.SCRIPT)
     await uninstall(home, Origin.SCRIPT, data=True)
+    run_hook(home, b"no JSON")  # of an agent that is still open
     assert (keyring.entries(), files_in(user_home), home.root.exists()) == ([], before, False)
 
 

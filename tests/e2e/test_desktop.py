@@ -11,6 +11,7 @@ from afterword.system import channel
 from afterword.system.options import REMINDERS, SCAN_SECONDS
 from afterword.system.settings import Settings
 from tests.support.context_use.server import StandIn
+from tests.support.damage import DAMAGES
 from tests.support.desktop import TRAY_ICON_AT, desktop, missing_programs, wait_for
 from tests.support.model_server import Said, model_server
 from tests.support.transcripts import PNG, ClaudeCodeSession
@@ -138,19 +139,22 @@ def test_a_tray_that_comes_long_after_the_window_gets_the_icon(cli, home, user_h
         ends_cleanly(app)
 
 
-def test_a_damaged_database_is_restored_and_the_app_starts(cli, home, user_home):
+@pytest.mark.parametrize("damage", ["overwritten", "one page"])
+def test_a_damaged_database_is_restored_and_the_app_starts(cli, home, user_home, damage):
     cli.run("remember", "Keeps bees")
     cli.run("backup")
-    home.database.write_bytes(b"not a database" * 100)
+    DAMAGES[damage](home.database)
+    damaged = home.database.read_bytes()
     with desktop(user_home, tray=False) as screen:
         app = start_app(screen, home)
         wait_for(screen.windows)
         repeat_until(lambda: screen.press("Escape"), lambda: app.poll() is not None)
-        assert (app.returncode, home.database.read_bytes()[:14]) == (1, b"not a database")
+        assert (app.returncode, home.database.read_bytes()) == (1, damaged)
         app = start_app(screen, home)
         wait_for(screen.windows)
         repeat_until(lambda: screen.press("Return"), lambda: channel.tell(home, "ping"))
         assert cli.json("status")["memories"] == 1
+        wait_for(screen.windows)
 
 
 def test_a_new_home_gets_the_wizard_and_closing_the_demo_removes_it(home, user_home, tmp_path):

@@ -1,11 +1,13 @@
 import asyncio
 import hashlib
+import io
 import json
 import shutil
 import sqlite3
 import stat
 import zipfile
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 
 import pytest
 
@@ -230,6 +232,11 @@ def _set(members, offset, content):
     members["afterword.db"] = database[:offset] + content + database[offset + len(content) :]
 
 
+def unzipped(content):
+    with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return [archive.read(name) for name in archive.namelist()]
+
+
 FAULTS = {
     "a newer database": (lambda members, _: _set(members, 60, (999).to_bytes(4)), "newer Afterword"),
     "a newer file": (lambda _, manifest: manifest.update(format=2), "newer Afterword"),
@@ -248,7 +255,9 @@ async def test_a_bad_backup_is_refused_and_nothing_changes(app, backup):
             await bring_back(app.home, rewritten(backup, change))
     whole = backup.read_bytes()
     flipped = [whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :] for at in range(100, len(whole) // 2, 997)]
-    for content in [b"", b"text", b"SQLite format 3\0 but no more", whole[: len(whole) // 2], *flipped]:
+    harmed = [content for content in flipped if unzipped(content) != unzipped(whole)]  # zeros can be packed many ways
+    assert len(harmed) > 5
+    for content in [b"", b"text", b"SQLite format 3\0 but no more", whole[: len(whole) // 2], *harmed]:
         backup.write_bytes(content)
         with pytest.raises(AfterwordError, match=r"damaged|not an Afterword backup"):
             await bring_back(app.home, backup)

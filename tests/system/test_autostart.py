@@ -1,6 +1,5 @@
 import plistlib
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -17,30 +16,6 @@ from afterword.system.autostart.xdg import DesktopEntry
 from afterword.system.paths import Home
 from tests.support.desktop import wait_for
 from tests.support.transcripts import ClaudeCodeSession
-
-
-class Registry:
-    """As much of `winreg` as the Run key uses."""
-
-    HKEY_CURRENT_USER, KEY_SET_VALUE, REG_SZ = range(3)
-
-    def __init__(self):
-        self.values = {}
-        self.OpenKey = self.CreateKeyEx = lambda _root, path, *_: nullcontext(path)
-        self.SetValueEx = lambda path, name, _reserved, _kind, value: self.values.update({(path, name): value})
-        self.QueryValueEx = lambda *key: (self.values[self._present(key)], None)
-        self.DeleteValue = lambda *key: self.values.pop(self._present(key))
-
-    def _present(self, key):
-        if key not in self.values:
-            raise FileNotFoundError
-        return key
-
-
-@pytest.fixture
-def registry(monkeypatch):
-    monkeypatch.setitem(sys.modules, "winreg", made := Registry())
-    return made
 
 
 @pytest.fixture(params=[DesktopEntry, LaunchAgent, RunKey])
@@ -103,7 +78,7 @@ def test_windows_gets_no_line_that_it_would_skip(registry):
         RunKey().write(["C:/" + "long/" * 60])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the real login")
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's folder")
 def test_the_command(cli, user_home):
     (user_home / ".config").write_text("in the way")
     assert "cannot be written" in cli.run("autostart", "on", code=1).stderr
@@ -111,7 +86,7 @@ def test_the_command(cli, user_home):
     assert [cli.json("autostart", *switch)["enabled"] for switch in (["on"], [], ["off"])] == [True, True, False]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the real login")
+@pytest.mark.skipif(sys.platform == "win32", reason="there a command would change the real login")
 def test_the_app_at_login_reads_an_agent_that_a_shell_variable_has_moved(cli, home, user_home):
     assert {name for agent in KNOWN.values() for name in agent.variables} <= set(variables.NAMES)
     ClaudeCodeSession(user_home / "elsewhere").user("I'm allergic to hazelnuts.", "2026-03-01T12:00:00Z")

@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtWidgets import QRadioButton
 
 from afterword.app import open_app
+from afterword.forgetting.restoring import last_good_backup
 from afterword.storage import own_copies
-from afterword.storage.database import DamagedError
 from afterword.storage.own_copies import Kind
 from afterword.system import autostart
 from afterword.ui.recovery import offer_recovery
 from tests.support.agents import keep
-from tests.support.damage import DAMAGES
+from tests.support.damage import DAMAGES, scribble_on
 from tests.support.forgetting import texts
 from tests.support.talk import eventually
 from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text, titles
@@ -41,7 +41,6 @@ async def test_the_check_shows_problems_first(app, shell):
     await eventually(lambda: "Made the indexes again." in shown_text(shell.window))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it would change the real login")
 async def test_the_switch_for_starting_at_login(app, shell):
     page = await open_page(shell, "settings")
     for wanted in (True, False):
@@ -50,13 +49,23 @@ async def test_the_switch_for_starting_at_login(app, shell):
         assert autostart.state(app.home).enabled is page.login.box.isChecked() is wanted
 
 
-async def test_damage_that_shows_while_the_app_runs_leads_to_the_offer(app, shell):
-    app.problems.report("Backing up", DamagedError(app.home.database))
-    page = await open_page(shell, "settings")
+async def test_damage_that_a_check_finds_is_a_problem_that_leads_to_the_offer(app, shell):
+    await keep(app, "Keeps bees")
+    scribble_on(app.home.database, "model_keys")
+    click(page := await open_page(shell, "settings"), "Check")
+    await close_dialog(shell, await open_dialog(), "Close")
     await eventually(lambda: "is damaged" in shown_text(page))
-    page.offers(shell.problems[0])[0][1]()
-    assert shell.wants_recovery
-    assert shell.stopping.is_set()
+    click(page, "Restore…")
+    await eventually(lambda: shell.wants_recovery)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there an open file cannot be deleted")
+async def test_a_database_that_is_deleted_under_the_app_is_rescued(app, shell):
+    await keep(app, "Keeps bees")
+    app.home.database.unlink()
+    shell.background.wake()
+    await eventually(lambda: shell.wants_recovery)
+    assert b"Keeps bees" in (await last_good_backup(app.home)).path.read_bytes()
 
 
 @pytest.mark.parametrize(("way", "memories"), [("Restore the last", ["Keeps bees"]), ("Begin with an empty", [])])

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from afterword.agents.setup.service import Setup
@@ -11,8 +9,6 @@ from afterword.ui import first_run
 from tests.support.talk import eventually, teach, turn
 from tests.support.transcripts import ClaudeCodeSession, CodexSession
 from tests.support.window import click, find_button, open_dialog, press, settled, shown_text, titles
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it would change the real login")
 
 
 @pytest.fixture(autouse=True)

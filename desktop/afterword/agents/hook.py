@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 GRANT_VARIABLE = "AFTERWORD_GRANT"
+HOOK_LOG = "hook.log"
 SECONDS_VARIABLE = "AFTERWORD_HOOK_SECONDS"
 MAX_CHARACTERS = 9_900  # Claude Code and Codex put anything over 10,000 in a file
 
@@ -152,11 +153,10 @@ def _log(home: Home | None, reason: str) -> None:
     line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {' '.join(sys.argv[1:2])!a}: {reason}\n"
     try:
         if home:
-            home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            home.logs.mkdir(mode=0o700, exist_ok=True)
-            path = home.logs / "hook.log"
+            home.logs.mkdir(mode=0o700, exist_ok=True)  # not the folder itself, which may have been uninstalled
+            path = home.logs / HOOK_LOG
             if path.exists() and path.stat().st_size > _MAX_LOG_BYTES:
-                path.replace(home.logs / "hook.log.1")
+                path.replace(f"{path}.1")
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
                 log.write(line.encode(errors="replace"))
     except OSError:

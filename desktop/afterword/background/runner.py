@@ -1,21 +1,24 @@
 """Keeps the app's chores going, and answers the socket."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
-from afterword.care.automatic_backups import AutomaticBackups
+from afterword.care.automatic_backups import AutomaticBackups, rescue
 from afterword.care.moving import Moving
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import Chore, Step
 from afterword.system.clock import Jumps
 from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import SCAN_SECONDS
+from afterword.system.signals import Signal
 
 
 class Background:
@@ -38,6 +41,8 @@ class Background:
         self.attended = asyncio.Event()  # cleared at login, until the desktop can show notifications
         self.attended.set()
         self.moving = Moving(app)
+        self.database_lost = Signal()
+        self._file = app.home.database.stat()
         # These look at files, which tell nobody when they change.
         self._with_each_scan = [
             Chore("Backing up", AutomaticBackups(app).step),
@@ -95,6 +100,7 @@ class Background:
 
     async def _on_changed(self, _: dict[str, Any]) -> None:
         """A command has written to the database or the settings."""
+        self._app.problems.forget_damage()
         self._app.settings.changed.emit()
         self._app.database.changed.emit()
 
@@ -102,7 +108,11 @@ class Background:
         """What a chore fails with is known to this process alone: a full disk could not store it."""
         return [asdict(problem) for problem in await self._app.problems.current()]
 
-    async def _scan_step(self) -> float:
+    async def _scan_step(self) -> float | None:
+        if not _is_still(self._app.home.database, self._file):
+            await rescue(self._app)
+            self.database_lost.emit()
+            return None
         for chore in self._with_each_scan:
             chore.wake()
         if self._jumps.happened():
@@ -110,6 +120,13 @@ class Background:
         await self._app.database.notice_outside_changes()
         await self._app.capture.scan()
         return self._app.settings.get(SCAN_SECONDS)
+
+
+def _is_still(path: Path, opened: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(path.stat(), opened)
+    except FileNotFoundError:
+        return False
 
 
 async def _on_ping(_: dict[str, Any]) -> str:

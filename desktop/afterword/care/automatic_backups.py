@@ -9,6 +9,7 @@ from afterword.storage import own_copies
 from afterword.storage.database import DamagedError
 from afterword.storage.own_copies import Kind
 from afterword.system.chores import unexpected
+from afterword.system.locks import hold
 from afterword.system.options import BACKUP_DAYS
 
 SETTLING_SECONDS = 600  # a login and a first run have better things to do
@@ -17,6 +18,15 @@ RETRY_SECONDS = 3600
 
 async def holds_something(app: App) -> bool:
     return bool(await app.database.value("SELECT EXISTS (SELECT 1 FROM messages) OR EXISTS (SELECT 1 FROM memories)"))
+
+
+async def rescue(app: App) -> None:
+    """The database's file was deleted or replaced under the app, whose connection still has all of it."""
+    from afterword.forgetting.journal import LOCK
+
+    if app.home.locks.exists():
+        async with hold(app.home, LOCK):
+            await app.database.copy_to(own_copies.new_path(app.home, Kind.AUTOMATIC))
 
 
 class AutomaticBackups:
@@ -30,7 +40,7 @@ class AutomaticBackups:
         app = self._app
         if not (days := app.settings.get(BACKUP_DAYS)):
             return None
-        for newest in own_copies.listed(app.home, Kind.AUTOMATIC, Kind.SCHEDULED, Kind.MANUAL)[:1]:
+        for newest in own_copies.listed(app.home, *own_copies.BACKUPS)[:1]:
             if abs(age := now() - newest.made_at) < days * DAY:
                 self._failure = None
                 return (days * DAY - age) / SECOND

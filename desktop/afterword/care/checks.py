@@ -18,7 +18,7 @@ from afterword.memory.recall import SearchMode
 from afterword.memory.search.mending import check_indexes
 from afterword.storage import own_copies
 from afterword.storage.damage import check_tables, check_whole
-from afterword.storage.database import DamagedError
+from afterword.storage.database import DamagedError, reading
 from afterword.system import autostart, channel
 from afterword.system.keyring import Keyring, KeyringError
 from afterword.system.options import ATTEMPT_SECONDS, BACKUP_DAYS
@@ -34,7 +34,7 @@ class Remark(AfterwordError):  # noqa: N818
 async def database(app: App) -> str:
     home = app.home
     await in_stoppable_thread(partial(check_tables, home.database))
-    async with app.database.aside() as db:
+    async with reading(app.home.database) as db:
         if await db.one("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
             raise DamagedError(home.database, "has rows that point to nothing")
     size, free = await app.database.size(), shutil.disk_usage(home.root).free
@@ -47,7 +47,7 @@ async def database(app: App) -> str:
 
 async def indexes(app: App) -> str:
     await in_stoppable_thread(partial(check_whole, app.home.database))
-    async with app.database.aside() as db:
+    async with reading(app.home.database) as db:
         await check_indexes(db)
     return "They match the memories and the archive."
 
@@ -66,7 +66,7 @@ async def attachments(app: App) -> str:
 async def backups(app: App) -> str:
     if not (days := app.settings.get(BACKUP_DAYS)):
         raise Remark("Automatic backups are off.", f"Run `afterword config set {BACKUP_DAYS.key} 1`.")
-    newest = next((copy for copy in own_copies.listed(app.home) if not copy.is_set_aside), None)
+    newest = next(iter(own_copies.listed(app.home, *own_copies.BACKUPS)), None)
     found = f"The last one is from {day_label(newest.made_at)}." if newest else "There is none yet."
     if await holds_something(app) and (newest is None or now() - newest.made_at > 2 * days * DAY):
         raise Remark(found, "The app makes one when it has run for ten minutes. `afterword backup` makes one now.")

@@ -41,6 +41,7 @@ async def examine(app: App, progress: Progress = no_progress) -> list[Finding]:
             findings.append(Finding(name, Verdict.OK, await check(app)))
         except AfterwordError as error:
             findings.append(Finding.of(name, error))
+            app.problems.note_damage(error)
             if isinstance(error, DamagedError) and not isinstance(error, DamagedIndexError):
                 break
         except OSError as error:
@@ -57,6 +58,7 @@ async def repair(app: App, progress: Progress = no_progress) -> list[str]:
     except DamagedIndexError:
         progress("Making the indexes again", 0, None)
         await rebuild_indexes(app.database)
+        app.problems.forget_damage()
         done.append("Made the indexes again.")
     for entry in await stale_entries(app):
         await entry.repair()

@@ -7,10 +7,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from afterword.agents.hook import HOOK_LOG
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.wiring import Wiring
 from afterword.app import App, open_app
-from afterword.domain.errors import AfterwordError, StorageError
+from afterword.domain.errors import AfterwordError, SettingsError, StorageError, UsageError
 from afterword.domain.review import Origin
 from afterword.learning.models.addresses import parse_address, usual_url
 from afterword.learning.models.keys import secret_name
@@ -18,11 +19,12 @@ from afterword.memory.grants import Grants
 from afterword.memory.mirror import mirror_record, move_mirror
 from afterword.storage import own_copies
 from afterword.storage.backups import SHA256
+from afterword.storage.pauses import spells_file
 from afterword.storage.tombstones import Tombstones
 from afterword.system import autostart, channel
 from afterword.system.chores import unexpected
 from afterword.system.files import PARTIAL_SUFFIX
-from afterword.system.keyring import ACCOUNT_SECRET, Keyring, NoKeyringError
+from afterword.system.keyring import ACCOUNT_SECRET, Keyring, KeyringError, NoKeyringError
 from afterword.system.locks import APP_LOCK, LockBusyError, hold
 from afterword.system.logs import log_file
 from afterword.system.options import CURATOR_KIND, CURATOR_URL
@@ -30,6 +32,7 @@ from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 _QUITTING_SECONDS = 30
+_UNHEARD = " The server could not be told, so revoke Afterword in its settings too."
 
 
 @dataclass
@@ -66,12 +69,14 @@ async def uninstall(home: Home, origin: Origin, *, data: bool) -> Outcome:
         with outcome.trying():
             if app:
                 await _sign_out(app, origin, outcome)
-            elif home.root.is_dir():
-                await _remove_likely_secrets(home)
+            if home.root.is_dir():
+                await _remove_likely_secrets(home, outcome, insist=home.database.exists() and app is None)
     if data and not outcome.faults:
         with outcome.trying():
             await asyncio.to_thread(_erase_data, home)
             outcome.data_erased = True
+            if home.root.exists():
+                outcome.done.append(f"Left the files in {home.root} that Afterword did not write or name.")
     return outcome
 
 
@@ -121,20 +126,22 @@ async def _sign_out(app: App, origin: Origin, outcome: Outcome) -> None:
     if await app.accounts.current() or await app.database.value("SELECT 1 FROM model_keys"):
         await Keyring(app.home).check()  # or its entries would stay without a word
     if farewell := await app.accounts.disconnect(origin):
-        unheard = "" if farewell.revoked else " It could not be told, so revoke Afterword in its settings too."
-        outcome.done.append(f"Signed out of {farewell.server}.{unheard}")
+        outcome.done.append(f"Signed out of {farewell.server}.{'' if farewell.revoked else _UNHEARD}")
     outcome.done += [f"Removed the API key of {server}." for server in await app.models.keys.remove_all()]
 
 
-async def _remove_likely_secrets(home: Home) -> None:
-    """A keyring cannot be listed, and the database that names our entries cannot be read."""
-    names, settings = [ACCOUNT_SECRET], Settings(home.settings)
-    with suppress(AfterwordError):
-        if url := settings.get(CURATOR_URL) or usual_url(settings.get(CURATOR_KIND)):
-            names.append(secret_name(parse_address(url).origin))
-    with suppress(NoKeyringError):
-        for name in names:
-            await Keyring(home).delete(name)
+async def _remove_likely_secrets(home: Home, outcome: Outcome, *, insist: bool) -> None:
+    """A keyring cannot be listed, and a damaged or restored database does not know all our entries."""
+    keyring, settings = Keyring(home), Settings(home.settings)
+    with suppress(NoKeyringError if insist else KeyringError):
+        if await keyring.get(ACCOUNT_SECRET, prompt=insist):
+            from afterword.accounts.tokens import TokenKeeper, revoke
+
+            revoked = await revoke(await TokenKeeper(home).replace(None))
+            outcome.done.append(f"Removed an earlier sign-in.{'' if revoked else _UNHEARD}")
+        with suppress(SettingsError, UsageError):
+            if url := settings.get(CURATOR_URL) or usual_url(settings.get(CURATOR_KIND)):
+                await keyring.delete(secret_name(parse_address(url).origin), prompt=insist)
 
 
 def _erase_data(home: Home) -> None:
@@ -151,9 +158,9 @@ def _erase_data(home: Home) -> None:
         *(path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")),
         *(Path(f"{home.database}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")),
         *(home.settings, home.model_failure, home.window_geometry, home.login_variables),
-        *(mirror_record(home), channel.address(home)),
+        *(mirror_record(home), spells_file(home.database), channel.address(home)),
         *(tombstones.spare, tombstones.path),
-        *home.logs.glob(f"{log_file(home).name}*"),
+        *(path for name in (log_file(home).name, HOOK_LOG) for path in home.logs.glob(f"{name}*")),
         *home.locks.glob("*.lock"),
     ]:
         path.unlink(missing_ok=True)

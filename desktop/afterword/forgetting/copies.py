@@ -62,5 +62,6 @@ async def erase_what_is_erased(copy: Database, live: Queries) -> None:
 
 
 def _delete(path: Path) -> None:
-    log.warning("deleted the backup %s, since it could not be cleaned", path.name)
-    own_copies.remove(path)
+    if own_copies.is_ours(path):  # any other file is the person's
+        log.warning("deleted the backup %s, since it could not be cleaned", path.name)
+        own_copies.remove(path)

@@ -1,11 +1,12 @@
 """What the person has decided about privacy since a backup was made. Restoring it must not undo that."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from afterword.domain.scope import PRIVATE
-from afterword.domain.time import now
+from afterword.domain.time import Moment, now
 from afterword.memory import archive, keeping
 from afterword.memory.memories import Memories
 from afterword.storage import account_tables
@@ -22,9 +23,10 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
         account_tables.carry_over(live, restored)
 
 
-def close_everything(restored_path: Path) -> None:
+def close_everything(restored_path: Path, spells: Sequence[tuple[Moment, Moment | None]]) -> None:
     """Blocks. For when the later decisions cannot be read: nothing is read, served or sent until the person says so."""
     with translated(restored_path), closing(connect(restored_path)) as restored, restored:
+        _add_pauses(restored, [(True, *spell) for spell in spells])
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
         account_tables.disconnect(restored)
@@ -59,7 +61,10 @@ def _sources(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
 
 
 def _pauses(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    pauses = live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall()
+    _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
+
+
+def _add_pauses(restored: sqlite3.Connection, pauses: Sequence[tuple[bool, Moment, Moment | None]]) -> None:
     restored.executemany("DELETE FROM pauses WHERE started_at = ?", [(started_at,) for _, started_at, _ in pauses])
     restored.execute("DELETE FROM pauses WHERE NOT private")
     if any(ended_at is None for *_, ended_at in pauses):

@@ -27,9 +27,10 @@ from afterword.storage import backups, own_copies
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.damage import check_tables
-from afterword.storage.database import DamagedError, DamagedIndexError, Database, connected
+from afterword.storage.database import DamagedError, DamagedIndexError, Database, Queries, connected, reading
 from afterword.storage.decisions import record_decision
 from afterword.storage.own_copies import Kind
+from afterword.storage.pauses import noted_spells
 from afterword.storage.schema import is_lost, migrate, open_database
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
@@ -54,7 +55,8 @@ class Restored:
     def remarks(self) -> list[str]:
         closed = (
             "The old database could not be read, so your latest choices are unknown. Sources, agents and the account "
-            "are switched off until you turn them on again."
+            "are switched off. Before you turn them on again, check your rules, how far back to read, and which "
+            "memories are private."
         )
         return [
             *([f"What it replaced is kept in {self.kept}."] if self.kept else ()),
@@ -91,13 +93,16 @@ async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Sho
 
 
 async def is_damaged(home: Home) -> bool:
+    return is_lost(home) or (home.database.exists() and await _has_damaged_tables(home.database))
+
+
+async def _has_damaged_tables(path: Path) -> bool:
     """Reads every page. An index that can be made again does not count."""
     try:
-        if home.database.exists() and not is_lost(home):
-            await in_stoppable_thread(partial(check_tables, home.database))
+        await in_stoppable_thread(partial(check_tables, path))
     except DamagedError as error:
         return not isinstance(error, DamagedIndexError)
-    return is_lost(home)
+    return False
 
 
 async def last_good_backup(home: Home) -> own_copies.Copy | None:
@@ -154,13 +159,14 @@ class _Restore:
             for name in _WORK_LOCKS:
                 await locks.enter_async_context(hold(home, name))
             self._progress("Restoring", 0, None)
-            async with connected(self._staged) as staged, staged.transaction() as tx:
-                await later_choices.keep_private(live, tx)
+            await self._keep_private(live)
             contents, missing = await asyncio.to_thread(self._add_attachments)
             await asyncio.to_thread(later_choices.carry_over, home.database, self._staged)
             await asyncio.to_thread(backups.overwrite, home.database, self._staged, lambda: self._keep_copy(kept))
             await asyncio.to_thread(self._remove_other_attachments, contents)
         await empty_log(live, _PATIENCE)
+        if await _has_damaged_tables(kept):
+            kept = kept.rename(kept.with_suffix(own_copies.DAMAGED_SUFFIX))
         return Restored(contents, kept, closed=False, missing=missing)
 
     async def replace_file(self, *, damaged: bool) -> Restored:
@@ -173,7 +179,7 @@ class _Restore:
                     f"Afterword is running, and {home.database} is damaged or gone.", "Quit it, then restore again."
                 ) from None
             await self._prepare()
-            closed = damaged and not await asyncio.to_thread(self._salvage_choices)
+            closed = damaged and not await self._salvage_choices()
             contents, missing = await asyncio.to_thread(self._add_attachments)
             kept = None
             if damaged and home.database.exists():
@@ -206,15 +212,20 @@ class _Restore:
             if forgotten or not keep_text:
                 await compact(staged)
 
-    def _salvage_choices(self) -> bool:
-        try:
-            if is_lost(self._home):
-                raise DamagedError(self._home.database)  # opening an empty file would delete its log
-            later_choices.carry_over(self._home.database, self._staged)
-        except (StorageError, sqlite3.Error):
-            later_choices.close_everything(self._staged)
-            return False
-        return True
+    async def _keep_private(self, live: Queries) -> None:
+        async with connected(self._staged) as staged, staged.transaction() as tx:
+            await later_choices.keep_private(live, tx)
+
+    async def _salvage_choices(self) -> bool:
+        home = self._home
+        with suppress(StorageError, sqlite3.Error):
+            if not is_lost(home):  # opening an empty file would delete its log
+                async with reading(home.database) as live:
+                    await self._keep_private(live)
+                await asyncio.to_thread(later_choices.carry_over, home.database, self._staged)
+                return True
+        await asyncio.to_thread(later_choices.close_everything, self._staged, noted_spells(home.database))
+        return False
 
     def _add_attachments(self) -> tuple[Contents, list[str]]:
         """Before the rows that point to them."""

@@ -21,7 +21,7 @@ from afterword.domain.time import HOUR, Moment, day_label, now
 from afterword.learning.taking_back import UNLEARNED, Loss, TakingBack, loss_of
 from afterword.memory.keeping import would_replace
 from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.database import EACH, Database, each
+from afterword.storage.database import EACH, Database, each, reading
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import HOLD
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
@@ -217,7 +217,7 @@ class Imports:
     async def _describe(self, *import_ids: int) -> list[Import]:
         if not import_ids:
             return []
-        async with self._database.aside() as db:
+        async with reading(self._database.path) as db:
             rows = [await db.one(_DESCRIPTION, {"import": import_id}) for import_id in import_ids]
         return [Import(*row) for row in rows if row]
 

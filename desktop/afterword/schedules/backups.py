@@ -7,6 +7,7 @@ from threading import Event
 
 from afterword.domain.errors import StorageError
 from afterword.domain.text import file_size
+from afterword.domain.time import DAY, now
 from afterword.forgetting.backing_up import Contents
 from afterword.forgetting.journal import LOCK, Journal
 from afterword.forgetting.service import Forgetting
@@ -16,6 +17,8 @@ from afterword.system.files import private_folder, sync_folder
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 from afterword.system.threads import in_stoppable_thread
+
+REPLACED_KEPT_FOR = 30 * DAY
 
 
 async def back_up(home: Home, forgetting: Forgetting, kind: Kind, keep: int) -> Path:
@@ -56,3 +59,7 @@ def _copy(home: Home, snapshot: Path, path: Path, stop: Event) -> None:
 def _rotate(home: Home, kind: Kind, newest: Path, keep: int) -> None:
     for copy in [copy for copy in own_copies.listed(home, kind) if copy.path != newest][keep - 1 :]:
         own_copies.remove(copy.path)
+    # By age and not by number: trying one backup after another must not push out where the person began.
+    for copy in own_copies.listed(home, Kind.BEFORE_RESTORE, Kind.BEFORE_UPGRADE):
+        if now() - copy.made_at > REPLACED_KEPT_FOR and not copy.is_set_aside:
+            own_copies.remove(copy.path)

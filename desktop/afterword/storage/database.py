@@ -6,7 +6,7 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -129,17 +129,10 @@ class Database(Queries):
         async with self._turn:
             yield self._writer
 
-    @asynccontextmanager
-    async def aside(self) -> AsyncIterator[Queries]:
-        """A connection of its own for a slow read, which would otherwise hold up hooks and the window."""
-        with translated(self.path):
-            async with _connect(self.path) as connection:
-                connection.row_factory = sqlite3.Row
-                try:
-                    yield Queries(self.path, connection)
-                except asyncio.CancelledError:
-                    await connection.interrupt()
-                    raise
+    async def copy_to(self, path: Path) -> None:
+        touch_private(path)
+        with translated(path), closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as target:
+            await self.connection.backup(target)
 
     async def notice_outside_changes(self) -> None:
         async with self.exclusively() as writer:
@@ -164,10 +157,24 @@ async def connected(path: Path) -> AsyncIterator[Database]:
         yield Database(path, reader, writer)
 
 
+@asynccontextmanager
+async def reading(path: Path) -> AsyncIterator[Queries]:
+    """A connection of its own, as for a slow read, which would otherwise hold up hooks and the window."""
+    with translated(path):
+        async with _connect(path) as connection:
+            connection.row_factory = sqlite3.Row
+            try:
+                yield Queries(path, connection)
+            except asyncio.CancelledError:
+                await connection.interrupt()
+                raise
+
+
 def _connect(path: Path) -> aiosqlite.Connection:
     import aiosqlite  # late: a hook uses this module's queries with the standard library alone
 
-    return aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256)
+    existing = f"{path.absolute().as_uri()}?mode=rw"
+    return aiosqlite.connect(existing, uri=True, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256)
 
 
 async def _use_wal(connection: aiosqlite.Connection) -> None:

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     BEFORE_UPGRADE = "before-format"  # named by that format, not by a time
 
 
+BACKUPS = (Kind.AUTOMATIC, Kind.SCHEDULED, Kind.MANUAL)  # the others are what was replaced
+
 _NAME = re.compile(rf"({'|'.join(Kind)})-([0-9-]+)\.(?:db|damaged)")
 
 
@@ -51,6 +53,10 @@ def listed(home: Home, *kinds: Kind) -> list[Copy]:
                 copies.append(Copy(path, Kind(named[1]), made_at, status.st_size))
     soon = now() + HOUR
     return sorted(copies, key=lambda copy: (copy.made_at <= soon, copy.made_at), reverse=True)
+
+
+def is_ours(path: Path) -> bool:
+    return bool(_NAME.fullmatch(path.name))
 
 
 def new_path(home: Home, kind: Kind, suffix: str = ".db") -> Path:

@@ -10,6 +10,8 @@ from afterword.system.signals import Signal
 
 DAMAGE, INDEX_DAMAGE = "app:damage", "app:index"
 
+_FOUND_DAMAGE = "Using the database"
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -57,6 +59,14 @@ class Problems:
             self._passing.pop(chore, None)
         if self._passing != before:
             self.changed.emit()
+
+    def note_damage(self, error: AfterwordError | None) -> None:
+        """Damage that any work came upon stays a problem, until `forget_damage` says that it may be mended."""
+        if isinstance(error, DamagedError):
+            self.report(_FOUND_DAMAGE, error)
+
+    def forget_damage(self) -> None:
+        self.report(_FOUND_DAMAGE, None)
 
     async def current(self) -> list[Problem]:
         passing = {problem.cause: problem for problem in self._passing.values()}

@@ -8,8 +8,8 @@ from pathlib import Path
 from afterword.domain.errors import StorageError
 from afterword.storage import own_copies
 from afterword.storage.damage import read_only
-from afterword.storage.database import BUSY_SECONDS, DamagedError, Database, connected, translated
-from afterword.system.files import private_folder, touch_private
+from afterword.storage.database import DamagedError, Database, connected, translated
+from afterword.system.files import private_folder
 from afterword.system.paths import Home
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -67,7 +67,7 @@ async def migrate(database: Database, backups: Path | None, folder: Path = MIGRA
     found = await database.value("PRAGMA user_version")
     missing = {number: path for number, path in migrations(folder).items() if number > found}
     if missing and found and backups:
-        await _back_up(database, private_folder(backups) / f"{own_copies.Kind.BEFORE_UPGRADE}-{max(missing)}.db")
+        await database.copy_to(private_folder(backups) / f"{own_copies.Kind.BEFORE_UPGRADE}-{max(missing)}.db")
     for number, path in missing.items():
         async with database.transaction() as tx:
             if await tx.value("PRAGMA user_version") >= number:
@@ -75,12 +75,6 @@ async def migrate(database: Database, backups: Path | None, folder: Path = MIGRA
             for statement in _statements(path.read_text(encoding="utf-8")):
                 await tx.run(statement)
             await tx.run(f"PRAGMA user_version = {number}")
-
-
-async def _back_up(database: Database, path: Path) -> None:
-    touch_private(path)
-    with translated(path), closing(sqlite3.connect(path, BUSY_SECONDS, check_same_thread=False)) as target:
-        await database.connection.backup(target)
 
 
 def _statements(script: str) -> Iterator[str]:

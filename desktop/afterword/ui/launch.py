@@ -25,6 +25,7 @@ from afterword.ui.shell import Shell
 from afterword.ui.stray_errors import showing_stray_errors
 
 Preparation = Callable[[App], Awaitable[object]]
+Arrival = Callable[[Shell], Coroutine[Any, Any, None]]
 
 TRAY_SECONDS = 10
 
@@ -57,12 +58,13 @@ async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
     stopping = asyncio.Event()
     with on_stop_signals(stopping.set):
         try:
-            while await _needs_recovery(home, demo, background, stopping):
+            arrive: Arrival = _arrive_quietly if background else _greet
+            while await _needs_recovery(home, demo, arrive, stopping):
                 from afterword.ui.recovery import offer_recovery
 
                 if not is_visible_platform() or not await _unless_stopped(offer_recovery(home), stopping):
                     raise _Declined(*DamagedError(home.database).args)
-                background = False
+                arrive = _return_after_recovery
         except LockBusyError:
             await _raise_rival(home, background)
         except _Declined:
@@ -77,28 +79,34 @@ class _Declined(AfterwordError):  # noqa: N818
     """The person has seen it already."""
 
 
-async def _needs_recovery(home: Home, demo: Preparation | None, background: bool, stopping: asyncio.Event) -> bool:
+async def _needs_recovery(home: Home, demo: Preparation | None, arrive: Arrival, stopping: asyncio.Event) -> bool:
     """Runs the app until it is told to stop, or finds its database damaged."""
     try:
         async with open_app(home) as app:
             if demo:
                 await demo(app)
-            shell = Shell(app, demo=demo is not None, stopping=stopping)
-            await _run(shell, background)
+            shell = Shell(app, demo=demo is not None)
+            await _run(shell, arrive, stopping)
     except DamagedError:
         return True
-    if shell.wants_recovery:
-        stopping.clear()
     return shell.wants_recovery
 
 
-async def _run(shell: Shell, background: bool) -> None:
-    if background:
+async def _run(shell: Shell, arrive: Arrival, stopping: asyncio.Event) -> None:
+    if arrive is _arrive_quietly:
         shell.background.attended.clear()
-    with showing_stray_errors(shell):
-        async with shell.running():
-            shell.do(_arrive_quietly(shell) if background else _greet(shell))
-            await shell.stopping.wait()
+    try:
+        with showing_stray_errors(shell):
+            async with shell.running():
+                shell.do(arrive(shell))
+                await _unless_stopped(shell.stopping.wait(), stopping)
+    finally:
+        for made in filter(None, (shell.window, shell.quick_search, shell.tray.icon)):
+            made.deleteLater()
+
+
+async def _return_after_recovery(shell: Shell) -> None:
+    shell.show("memories")
 
 
 async def _greet(shell: Shell) -> None:

@@ -35,9 +35,7 @@ _NOTICEABLE_BYTES = 2**20  # the icon must not flicker at every message
 class Shell(QObject):
     changed = Signal()  # `health` and `status` have been read again
 
-    def __init__(
-        self, app: App, notifier: Notifier | None = None, *, demo: bool = False, stopping: asyncio.Event | None = None
-    ) -> None:
+    def __init__(self, app: App, notifier: Notifier | None = None, *, demo: bool = False) -> None:
         super().__init__()
         self.app = app
         self.demo = demo
@@ -51,7 +49,7 @@ class Shell(QObject):
         self.quick_search: QuickSearch | None = None
         self.setting_up: asyncio.Task[object] | None = None
         self.wants_recovery = False
-        self.stopping = stopping or asyncio.Event()
+        self.stopping = asyncio.Event()
         self.actions = Actions(self)
         self.tray = Tray(self)
         self.background = Background(app)
@@ -96,6 +94,7 @@ class Shell(QObject):
             ):
                 stack.callback(signal.connect(self._refresher.soon))
             stack.callback(app.problems.changed.connect(self._announcer.wake))
+            stack.callback(self.background.database_lost.connect(self._on_database_lost))
             await self._delete_rejected_files()
             await self._refresh()
             self.tray.start()
@@ -124,6 +123,7 @@ class Shell(QObject):
         return self.tasks.spawn(work, self.show_error)
 
     def show_error(self, error: AfterwordError) -> None:
+        self.app.problems.note_damage(error)
         if self.window and self.window.isVisible() and self.window.page.isVisible():
             self.window.page.show_error(error)
         elif not self.stopping.is_set():
@@ -173,6 +173,13 @@ class Shell(QObject):
         self.changed.emit()
         if self.window and self.window.isVisible():
             self.show_error(error)
+
+    def _on_database_lost(self) -> None:
+        """If the whole folder went, the person wanted it gone."""
+        if self.app.home.locks.exists():
+            self.recover()
+        else:
+            self.quit()
 
     def is_watched(self) -> bool:
         return self.window is not None and self.window.isActiveWindow()

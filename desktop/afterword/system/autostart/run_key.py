@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from types import ModuleType
 
 from afterword.domain.errors import AfterwordError
 from afterword.system.autostart.entry import Found
@@ -17,11 +18,15 @@ _LONGEST_LINE = 260  # Windows skips a longer one without a word
 _WORD = re.compile(r'"([^"]*)"|(\S+)')  # no path holds a quote
 
 
+def _open_registry() -> ModuleType:
+    return importlib.import_module("winreg")
+
+
 class RunKey:
     place = rf"HKEY_CURRENT_USER\{_RUN}\{_NAME}"
 
     def __init__(self) -> None:
-        self._registry = importlib.import_module("winreg")
+        self._registry = _open_registry()
 
     def read(self) -> Found | None:
         line, switch = self._value(_RUN), self._value(_APPROVED)

@@ -95,6 +95,7 @@ class Page(QWidget):
         announce(self, text)
 
     def show_error(self, error: AfterwordError | None) -> None:
+        self.app.problems.note_damage(error)
         self.failure = error
         self._show_banners()
         if error:

@@ -13,6 +13,7 @@ from afterword.domain.time import local_day, now
 from afterword.forgetting import backing_up, restoring
 from afterword.storage import own_copies
 from afterword.storage.own_copies import Copy, Kind
+from afterword.storage.problems import DAMAGE
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, choose_backup, choose_paths, text_box
 from afterword.ui.parts.layout import PADDING, STRETCH, button, column, row
@@ -43,7 +44,7 @@ class BackupRow(QWidget):
         self.setLayout(column(column(Label("Last backup"), self._last, spacing=2), buttons))
 
     def refresh(self) -> None:
-        self._last.setText(next(map(_described, self._copies()), "None yet"))
+        self._last.setText(next(map(_described, own_copies.listed(self._app.home, *own_copies.BACKUPS)), "None yet"))
 
     def _copies(self) -> list[Copy]:
         return [copy for copy in own_copies.listed(self._app.home) if not copy.is_set_aside]
@@ -65,6 +66,9 @@ class BackupRow(QWidget):
             self._page.say(f"Saved {path}. It is not encrypted, and forgetting does not reach it.{lacks}")
 
     async def _restore(self) -> None:
+        if any(problem.cause == DAMAGE for problem in self._page.shell.problems):
+            self._page.shell.recover()
+            return
         app, copies, progress = self._app, self._copies(), ProgressLine()
         text = (
             "It takes the place of your present memories and conversations, which are kept as a backup. What you "
@@ -86,6 +90,7 @@ class BackupRow(QWidget):
             done = await restoring.restore(
                 app.home, path, Origin.WINDOW, lambda *_: None, lambda: progress.showing("Checking the backup")
             )
+            app.problems.forget_damage()
             await app.database.notice_outside_changes()
             self._page.shell.background.wake()
             memories = counted(done.contents.memories, "memory", "memories")
