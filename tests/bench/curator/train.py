@@ -7,33 +7,38 @@
 
 import argparse
 import json
+import random
 import re
 import zlib
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from afterword.learning.curators.builtin.claims import claims_in
 from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import UNIT, Judge, Scorer, text_to_embed
+from afterword.learning.curators.builtin.judge import UNIT, Judge, Scorer, size_of, text_to_embed
+from afterword.learning.curators.builtin.prose import own_prose
 from afterword.memory.search import model, model_files
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import resource
 
 DATA = Path(__file__).parent / "data"
 KINDS = ("personal", "project", "passing")
+SENTENCE = re.compile(r"[A-Z][^.?!:\n]{10,90}[.?]")
+SHARE_WITH_REQUESTS = 0.8
 FOLDS = 5
 ROUNDS = 4
-PENALTY = 0.35
+PENALTY = 0.2
 TOLERANCE = 1e-3
 MEANING_SCALE = 0.8
 # The larger its scale, the less a kind of feature is held back.
-SCALES = {"bias": 3, "has": 1.5, "voice": 2, "word": 1.3, "both": 0.45, "near": 0.7}
+SCALES = {"bias": 3, "has": 1.5, "voice": 2, "word": 1.3, "both": 0.45, "near": 0.45, "framed": 1.5}
 FEWEST_FOR_A_DIRECTION = 25
 SMALLEST_WEIGHT = 30
-CAUTION = {"words": 0.12, "meaning": 0.1}  # taken off every score: junk costs more than a miss
+CAUTION = {"words": 0.12, "meaning": 0.18}  # taken off every score: junk costs more than a miss
 
 
 @dataclass
@@ -41,6 +46,7 @@ class Prompt:
     text: str
     kind: str
     claims: list  # of (features, vector)
+    is_copy: bool = False  # keeps the text of its original, and so its fold
 
 
 def read_rows():
@@ -50,14 +56,32 @@ def read_rows():
             yield from ((line.replace("\\n", "\n"), kind) for line in lines if line and not line.startswith("# "))
 
 
+def with_requests(rows):
+    """Some short prompts again beside unrelated requests, so that a mere request is no sign either way."""
+    short = [(text, kind, bool(claims_in(text))) for text, kind in rows if SENTENCE.fullmatch(text)]
+    requests = [text for text, kind, claims in short if kind == "passing" and not claims and own_prose(text) == text]
+    for text, kind, claims in short:
+        chance = random.Random(text)
+        if claims and chance.random() < SHARE_WITH_REQUESTS:
+            parts = [text, *chance.sample(requests, chance.choice((1, 1, 2)))]
+            chance.shuffle(parts)
+            yield text, kind, " ".join(parts)
+
+
 def prompts_of(rows):
     files = model_files.locate(EMBEDDING_MODEL.default)
     if files is None:
         raise SystemExit("The embedding model is missing. Run `afterword learn` once to download it.")
     embed = model.load(files).embed
+    vector_of = cache(lambda text: embed([text])[0])
+
+    def claims_of(text):
+        return [(features_of(claim), vector_of(text_to_embed(claim))) for claim in claims_in(text)]
+
+    rows = list(rows)
     return [
-        Prompt(text, kind, [(features_of(claim), embed([text_to_embed(claim)])[0]) for claim in claims_in(text)])
-        for text, kind in rows
+        *(Prompt(text, kind, claims_of(text)) for text, kind in rows),
+        *(Prompt(text, kind, claims_of(longer), is_copy=True) for text, kind, longer in with_requests(rows)),
     ]
 
 
@@ -69,8 +93,8 @@ class Table:
         cells = [(row, column[name]) for row, (features, _) in enumerate(claims) for name in features if name in column]
         self.rows, self.columns = np.array(cells).T
         self.scales = np.array([SCALES.get(name.split()[0], 1) for name in names], float)
-        lengths = np.array([max(1, len(features)) for features, _ in claims])
-        self.values = self.scales[self.columns] / np.sqrt(lengths[self.rows])
+        sizes = np.array([size_of(features) for features, _ in claims])
+        self.values = self.scales[self.columns] / sizes[self.rows]
         guide = np.array([[name in has for name in guiding] for has in (set(claim[0]) for claim in claims)], float)
         self.guide = guide * MEANING_SCALE / np.sqrt(np.maximum(1, guide.sum(axis=1, keepdims=True)))
         self.vectors = np.array([vector for _, vector in claims], float)
@@ -149,7 +173,7 @@ def cross_validate(prompts, name, show_mistakes):
     for fold in range(FOLDS):
         tested = [zlib.crc32(prompt.text.encode()) % FOLDS == fold for prompt in prompts]
         judge = train([prompt for prompt, test in zip(prompts, tested, strict=True) if not test], name)
-        for prompt in (prompt for prompt, test in zip(prompts, tested, strict=True) if test):
+        for prompt in (prompt for prompt, test in zip(prompts, tested, strict=True) if test and not prompt.is_copy):
             best = max((judge.verdict(*claim) for claim in prompt.claims), key=lambda v: v.lasting, default=None)
             said = "passing" if not best or best.lasting <= 0 else KINDS[int(best.about_project > 0)]
             tally[prompt.kind != "passing", said != "passing"] += 1

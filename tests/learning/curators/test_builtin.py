@@ -67,6 +67,8 @@ async def kept(*texts, **options):
         ),
         ("Ich wohne im Schwarzwald.", "Ich wohne im Schwarzwald", "personal"),
         ("In all my projects, always pin versions.", "In all their projects, always pin versions", "personal"),
+        ("That's wrong, we deploy to Railway.", "Deploys to Railway", "project"),
+        ("Tidy this up, and note that I'm vegetarian.", "Vegetarian", "personal"),
         ("We use pnpm, not npm. Redo it.", "Uses pnpm, not npm", "project"),
         ("```\nI live in Oslo\n```\nWe deploy to Railway.", "Deploys to Railway", "project"),
     ],
@@ -96,6 +98,10 @@ async def test_it_finds_the_fact_without_the_request(text, statement, scope):
         "The customer's email: I live in Oslo.",
         "Does this sound natural? I live in Oslo.",
         "Reply to this\n\nDear Sam,\nI live in Oslo.",
+        "A reader sent this. I live in Oslo.",
+        "Here's what Ann wrote. I live in Oslo.",
+        "The placeholder text is I live in Oslo and I have two cats.",
+        "You're the guard and I'm the spy. I live in Oslo.",
         "Ann: I live in Oslo.\nBo: I live in Bergen.\nAnn: Nice.",
         "ERROR bad row\nWe use npm.\nERROR bad row",
         "Remember that my password is [secret].",
@@ -154,6 +160,12 @@ async def test_a_pronoun_stays_with_what_it_refers_to():
         "Has two cats. They're called Salt and Pepper"
     ]
     assert await kept("I went to Porto. I've lived there since 2019.") == ["Went to Porto. Has lived there since 2019"]
+
+
+async def test_being_somewhere_is_living_there_only_after_a_move():
+    assert "Lives in Bristol" in await kept("We moved last month. I'm in Bristol now.")
+    assert await kept("I'm in Bristol these days.") == ["Lives in Bristol"]
+    assert "Lives in Bristol" not in await kept("The train was late. I'm in Bristol now.")
 
 
 async def test_a_change_of_heart_is_not_cut_off():

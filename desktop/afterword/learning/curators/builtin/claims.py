@@ -9,9 +9,10 @@ from afterword.domain.text import sentence_spans, words
 from afterword.learning.curators.builtin.lexicon import CODE, classes_in, either, grammar, table, with_apostrophes
 from afterword.learning.curators.builtin.prose import own_prose
 from afterword.learning.curators.builtin.sieve import STANDING, could_last
-from afterword.learning.curators.builtin.wording import as_choice_of_tool
+from afterword.learning.curators.builtin.wording import as_choice_of_tool, as_home
 
 LONGEST_SENTENCE = 600
+CONTEXT = 160  # characters on each side of a claim
 LONG_MESSAGE = 2000  # more often pasted than typed
 
 _PERSON = r"(?:i|i'm|im|i've|ive|we|we're|we've|my|our)"
@@ -19,9 +20,11 @@ _BREAK = re.compile(
     rf"""(?:[,;:]\ |\ [-–—]{{1,2}}\ |—|[，；、]|\ \((?={_PERSON}\ ))\ {{0,3}}(?:(?:and|but|so|because|since)\ )?
     |\ (?:and|but|because|cause|given(?:\ that)?)
       \ (?=(?:now\ )?(?:(?:i|we)(?:'?m|'?ve|'re)?\ |(?:my|our)\ \w{{1,20}}\ \w))
-    |\ and\ (?=s?he(?:'s)?\ )
+    |(?:(?<=good|fine|nice)|(?<=great))\ but\ (?=\w)
+    |\ and\ (?=note\ that\ |s?he(?:'s)?\ )
     |\ but\ (?=(?:please\ )?(?:keep|make|give|tell|show)\ )
     |\ (?:since|as)\ (?=(?:i|we)(?:'m|'re|\ am|\ are|\ have|\ don't|\ live|\ work|\ use)\ )
+    |(?<=for\ me|for\ us)\ (?:since|as)\ (?=(?:i|we)[\ '])
     |\ so\ (?!that|far|much|many|long)
     |\ (?=(?:can|could|would)\ you\ |how\ (?:do|can|should)\ i\ |what\ (?:should|can|do)\ i\ )
     |\ and\ (?=(?:need|want|would\ like|was\ wondering)\ )""",
@@ -32,7 +35,10 @@ _FILLING = either(
     yep; ah; um; hmm; sorry; thanks; plus; honestly; basically; (?:now )?(?:please|pls); again; heads[- ]up;
     in any case; (?:just )?so you know; (?:just )?for (?:context|reference|background|the record); for what it's worth;
     to be (?:clear|honest); (?:on a )?side note; (?:if|in case) (?:it|that) (?:helps|matters); before i forget;
-    you should know(?: that)?; (?:it )?turns out(?: that)?;
+    (?:i'd|i would) (?:be grateful|appreciate it) if you(?:'d| would| could)?; (?:do )?note that;
+    you should know(?: that)?; reminder that; (?:bear|keep) in mind(?: that)?;
+    (?:i )?(?:should(?: have|'ve)?|forgot to) (?:said|say|mention(?:ed)?)(?: earlier| before| at the start| that)?;
+    (?:it )?turns out(?: that)?;
     (?:as|like) i (?:said|mentioned)(?: before| earlier)?;
     (?:since|because|given(?: that)?|as)(?= (?:(?:i|we)(?:'\w{1,2})?|my|our|this) )"""
 )
@@ -72,6 +78,7 @@ _INTRODUCTION = re.compile(
     r"|this|these|whatever|whichever|wherever|no matter)\b",
     re.I,
 )
+_SCENE_AND_FACT = re.compile(r"(?:in|on|at|for|these) .{1,40}? (?:i|we)[ ']", re.IGNORECASE)
 _NAME = re.compile(r"[A-ZÀ-Þ][^\W\d_]{1,20}(?: [A-ZÀ-Þ][^\W\d_]{1,20})?")
 _APPOSITION = re.compile(r"(?:my|our) (?:[\w-]{1,20} )?[\w-]{2,20}")
 _AFTER_APPOSITION = re.compile(rf", (?:{_APPOSITION.pattern}|{_NAME.pattern}), (?:is .|was |are )$")
@@ -82,17 +89,31 @@ _DOUBT = re.compile(
 _ASKS = re.compile(r"(?:any|anything|is there|thoughts|ideas|tips|suggestions|recommendations)\b", re.IGNORECASE)
 _WANTS = re.compile(r"(?:i )?(?:need|want|would like|was wondering|looking for) ", re.IGNORECASE)
 _PURPOSE = re.compile(r"(?:i|we|you|my \w{1,20}(?: and i)?) (?:can|could)(?!'t| ?not| only)\b", re.IGNORECASE)
-_OF_THE_PROJECT = re.compile(r"(?:this|the) (?:whole )?(?:project|repo|repository|codebase|team|app) \w", re.I)
+_OF_THE_PROJECT = re.compile(
+    r"(?:this|the) (?:(?:whole|entire) \w{2,20}|project|repo|repository|codebase|team|app|company) \w"
+    r"|(?:everything|all (?:of )?(?:our|my)) \w",
+    re.IGNORECASE,
+)
 _AFTERTHOUGHT = re.compile(r"(?<=\w),? (?:by the way|btw|fyi)\W{0,3}$", re.IGNORECASE)
+# A word on the assistant's work, which would make the fact after it seem to point back.
+_VERDICT = re.compile(
+    r"(?:(?:that|it|those)(?:'s| is| are| was| won't| doesn't)"
+    r"|(?:(?:that|this|it|those) (?:\w{1,15} )?)?(?:look|sound)s?)"
+    r" [\w' ]{2,30}",
+    re.IGNORECASE,
+)
 _FORBIDS_IT = re.compile(r"(?:don'?t|do not) \w{1,20} (?:it|them)\b", re.IGNORECASE)
 _NAMED_RELATIVE = re.compile(r"\b(?i:my) ([\w-]{2,20}),? [A-ZÀ-Þ][^\W\d_]{1,20}(?![\w'])")
 _IN_PASSING = re.compile(
     r",? (?:just )?(?:wants|would|needs|asks|asked|says|said|sent|thinks|told|found|recommended|suggested"
     r"|is (?:ask|visit|wonder|com)ing)\b"
 )
-_SUBJECTS = frozenset(words("i you we it there this that they he she the my our a an these those"))
+_SUBJECTS = frozenset(words("i you u we it there this that they he she the my our a an these those"))
 _NOT_AFTER_ORDER = frozenset(
-    words("is are was were has must should go goes live lives stays runs happen happens gets need needs require belong")
+    words(
+        """is are was were has must should go goes live lives stays runs happen happens gets need needs require belong
+        sit sits uses comes takes follows requires belongs"""
+    )
 )
 
 
@@ -109,7 +130,8 @@ class Claim:
     text: str  # with quotations and code covered
     mood: Mood
     sentence: tuple[int, int]
-    around: str = ""  # the words before and after it
+    before: str = ""  # the words that lead up to it
+    after: str = ""
     demanded: bool = False  # the person said to remember it
     follows: bool = False  # it is what comes of the claim before, after a "so"
     company: frozenset[str] = frozenset()  # what else the message holds, such as a question
@@ -175,8 +197,9 @@ def _claims_of(prose: str, sentence: tuple[int, int], *, listed: bool) -> Iterat
             (first, last), mood = aside, Mood.STATEMENT
         follows = index > 0 and "so" in prose[parts[index - 1][1] : first].split()
         if mood is not Mood.QUESTION and not (follows and _PURPOSE.match(prose, first, last)):
-            around = f"{prose[max(0, first - 120) : first]} {prose[last : last + 120]}"
-            yield Claim(first, last, _spelled_out(prose[first:last]), mood, sentence, around, wanted, follows)
+            before, after = prose[max(0, first - CONTEXT) : first], prose[last : last + CONTEXT]
+            text = as_home(_spelled_out(prose[first:last]), before + after)
+            yield Claim(first, last, text, mood, sentence, before, after, wanted, follows)
 
 
 def _spelled_out(text: str) -> str:
@@ -241,8 +264,11 @@ def _joined(prose: str, clauses: list[tuple[int, int, Mood]], *, whole: bool) ->
             continue
         first, last, earlier = parts[-1]
         before, link, clause = prose[first:last], prose[last:start], prose[start:end]
-        if earlier is Mood.STATEMENT and _leads_in(before, link, clause):
+        stands_alone = mood is Mood.QUESTION and _SCENE_AND_FACT.match(before)
+        if earlier is Mood.STATEMENT and not stands_alone and _leads_in(before, link, clause):
             parts[-1] = (first, end, mood)
+        elif not whole and _VERDICT.fullmatch(before) and mood is Mood.STATEMENT:
+            parts.append((start, end, mood))
         elif _continues(earlier, link, clause, mood) or (whole and "so" in link.split()):
             parts[-1] = (first, end, earlier)
         else:
@@ -257,7 +283,8 @@ def _leads_in(before: str, link: str, clause: str) -> bool:
     if link == ", " and _NAME.fullmatch(before) and _APPOSITION.fullmatch(clause):
         return True
     if _INTRODUCTION.match(before):
-        return before.lower().startswith(("if", "wh", "unless", "no matter")) or not _HAS_VERB.search(before)
+        is_whole = _HAS_VERB.search(before) or "so" in link.split() or ", and" in link
+        return before.lower().startswith(("if", "wh", "unless", "no matter")) or not is_whole
     if link == " and " and before.lower().startswith("my "):
         return len(before.split()) <= 3 and not _HAS_VERB.search(before)
     return ":" in link and len(before.split()) <= 4 and not (_OPENS_CLAIM.match(before) or _OPENS_CLAIM.match(clause))

@@ -19,6 +19,7 @@ from afterword.learning.curators.builtin.lexicon import classes_in, is_english
 from afterword.learning.curators.builtin.prose import is_playing
 from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
+from afterword.learning.curators.builtin.wording import as_home
 
 _WORK = frozenset({"process", "tool", "code"})
 _OWN_AFFAIRS = _WORK | {"self", "own", "team", "codebase", "uses", "decided", "standing"}
@@ -94,6 +95,7 @@ def _proposals(candidates: Sequence[Candidate], *, in_project: bool) -> list[Pro
         said = (candidate.accepted or message).text[claim.start : claim.end]
         if MASK in said:
             continue
+        said = as_home(said, claim.before + claim.after)
         about_project = _is_about_project(candidate, in_project=in_project)
         if about_project and not in_project and _is_about_the_world(candidate):
             continue

@@ -20,7 +20,19 @@ _DAYS = {
     "tonight": 0,
 }
 _BEFORE_A_MONTH = ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
-_BEFORE_A_NAMED_DAY = ("the ", "black ", "cyber ", "good ", "easter ", "palm ", "ash ", "shrove ", "maundy ", "whit ")
+_BEFORE_A_NAMED_DAY = (
+    "the ",
+    " a ",
+    "black ",
+    "cyber ",
+    "good ",
+    "easter ",
+    "palm ",
+    "ash ",
+    "shrove ",
+    "maundy ",
+    "whit ",
+)
 _STEPS = {"next": 1, "last": -1, "this": 0}
 
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])

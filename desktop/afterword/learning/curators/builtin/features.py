@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 from afterword.learning.curators.builtin.claims import Claim
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_at, classes_in, grammar, table, tokens
+from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_at, grammar, table, tokens
 
 _PRONOUNS = {"i": "i", "my": "my", "we": "we", "our": "our", "you": "you", "your": "you", "it": "it", "that": "it"}
+_FRAMES = frozenset({"staged", "casting", "fiction", "speech", "stranger", "trouble", "building", "passing", "noting"})
+_ANCHORS = frozenset({"self", "own", "team", "codebase"})
+_REMOTE = re.compile(r"\b(?:my|our|a) [\w-]{2,20}'s (?!name|birthday)\w", re.IGNORECASE)  # as in "my cousin's boss"
 _ADVERB = r"(?:(?:not|just|also|still|already|always|never|only|even|all|\w{3,12}ly) ){0,2}"
 _TENSES = {
     name: re.compile(rf"(?:\w+ ){{0,2}}?{pattern}")
@@ -30,6 +33,8 @@ def features_of(claim: Claim) -> list[str]:
     classes = classes_at([word.lower() for word in cased])
     shapes = [_shape(cased[index], words[index], classes[index], first=not index) for index in range(len(words))]
     marks = sorted({name for found in classes for name in found} | set(_marks(claim, cased, shapes)))
+    if _ANCHORS.isdisjoint(marks):
+        marks.append("impersonal")
     voice = next((_PRONOUNS[word] for word in words[:3] if word in _PRONOUNS), str(claim.mood))
     broad = sorted({"topic" if mark in table("topics") else mark for mark in marks})
     found = [
@@ -44,9 +49,21 @@ def features_of(claim: Claim) -> list[str]:
         *(f"has {mark}" for mark in sorted({*marks, *broad})),
         *(f"{voice} with {mark}" for mark in broad),
         *(f"both {a} {b}" for a, b in combinations(broad, 2)),
-        *(f"near {name}" for name in sorted(classes_in(claim.around)) if name not in table("topics")),
+        *_surroundings(claim, voice),
     ]
     return list(dict.fromkeys(found))
+
+
+def _surroundings(claim: Claim, voice: str) -> Iterator[str]:
+    """What leads up to a claim can make it someone else's, and the request after it shows what it was said for."""
+    for side, text in (("before", claim.before), ("after", claim.after)):
+        words = tokens(text.lower())
+        for name in sorted({name for found in classes_at(words) for name in found} - table("topics").keys()):
+            yield f"near {name}"
+            yield f"near {side} {name}"
+            if name in _FRAMES:
+                yield f"framed {name} {side} {voice}"
+        yield from (f"near word {_general(word)}" for word in words if word not in grammar("small"))
 
 
 def _general(word: str) -> str:
@@ -74,6 +91,8 @@ def _marks(claim: Claim, cased: Sequence[str], shapes: Sequence[str]) -> Iterato
         yield "CODE"
     plain = " ".join(cased[:20]).lower()
     yield from (tense.replace(" ", "-") for tense, pattern in _TENSES.items() if pattern.match(plain))
+    if _REMOTE.search(claim.text):
+        yield "remote"
     if claim.follows:
         yield "after-so"
     yield from (f"beside-{sign}" for sign in claim.company)

@@ -15,7 +15,7 @@ from afterword.system.paths import resource
 UNIT = 1000  # weights are stored as whole thousandths
 
 # Each further claim in a message is one more chance to be wrong, and talk about particular code seldom lasts.
-_WARINESS = {"code": 0.15, "much": 0.25, "very much": 0.15, "great length": 0.3}
+_WARINESS = {"code": 0.15, "much": 0.1, "very much": 0.3, "great length": 0.3}
 _MEANT_TO_LAST = frozenset({"standing", "codebase", "anywhere", "decided"})
 _HOPELESS = -0.55
 _CERTAIN = 0.9
@@ -43,7 +43,7 @@ class Scorer:
     directions: Mapping[str, Sequence[float]]
 
     def score(self, features: Sequence[str], vector: Sequence[float]) -> float:
-        by_words = sum(self.features.get(feature, 0) for feature in features) / math.sqrt(len(features) or 1)
+        by_words = sum(self.features.get(feature, 0) for feature in features) / size_of(features)
         directions = [self.directions[feature] for feature in features if feature in self.directions]
         by_meaning = sum(sum(map(operator.mul, direction, vector)) for direction in directions)
         return self.offset + (by_words + by_meaning / math.sqrt(len(directions) or 1)) / UNIT
@@ -64,6 +64,11 @@ class Judge:
             model_name.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()
             == self.model.rpartition("/")[2].lower()
         )
+
+
+def size_of(features: Sequence[str]) -> float:
+    """What a claim's weights are divided by. Its surroundings do not count: a long request would drown a short fact."""
+    return math.sqrt(sum(not feature.startswith("near ") for feature in features) or 1)
 
 
 @cache

@@ -54,7 +54,33 @@ _HANDOVER = re.compile(
         rf"""(?:\b{_PRESENTING}\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：);
         \b{_EDITING} (?:this|these|the following|the text|what follows)\b[^.!?\n]{{0,100}}[.!?\n];
         \b(?:does|is) this (?:{_WRITING}|sound|read|grammatical|correct english)\b[^.!?\n]{{0,60}}\?;
+        \bmake (?:this|the following) (?:sound|read|less|more)\b[^.!?\n]{{0,60}}[?.](?= (?:i|my|we)[ ']);
         ^(?:please )?(?:translate|how do (?:you|i) say)\b"""
+    ),
+    re.IGNORECASE,
+)
+_REPORTING = either("wrote; writes; posted; tweeted; typed; texted; commented; replied; reads")
+_SNIPPET = either("input; prompt; fixture; placeholder; note; sign; form; thread; quote; script; greeting; label; row")
+_MATERIAL = rf"(?:{_WRITING}|{_SNIPPET})s?"
+# People also hand over material with no colon or quotation marks.
+_BORROWED = re.compile(
+    either(
+        rf"""\b(?:here's|here is|this is|below is) what (?!i |we |you )[^.!?\n]{{1,40}}
+        (?:{_REPORTING}|said|says|sent|put)\b;
+        \b(?:here's|here is|below is) (?:an?|the|his|her|their) (?:[\w']{{1,20}} ){{0,2}}{_MATERIAL}\b;
+        (?<!\bi )(?<!\bwe )(?<!'ve )(?<!\byou )\b(?:{_REPORTING}|left|sent|said|emailed|forwarded)(?: me| us)?
+        (?:this|the following)(?! morning| afternoon| evening| week| month| year)\b;
+        \b(?:(?:this|the following|below) (?:is|came|comes)|(?:got|received|copied|found) this)
+        (?:\w{{1,12}} )?from\b;
+        \bcopying (?:out )?(?:an?|the|this) (?:\w{{1,20}} )?{_MATERIAL}\b;
+        \b(?:feed|give|send|pass) it (?:this|these|the following)\b;
+        \b(?:{_REPORTING}|(?:might|would|could|should) say|something like|along the lines of),?
+        (?=(?:i|i'm|i've|my|we|our) );
+        \b{_MATERIAL} (?:[\w']{{1,20}} ){{0,5}}?(?:says?|go(?:es)?|is|should be|(?:starts|opens|begins)(?: with)?),?
+        (?=(?:hi, )?(?:i|i'm|i've|my name) );
+        (?:^|(?<=[.!?] ))(?:from|in) (?:an?|the|his|her|their)
+        (?:[\w']{{1,20}} ){{0,2}}{_MATERIAL}, (?=(?:i|my)[ ']);
+        \bhow (?:do|would|should) (?:you|i) (?:say|put|write) (?=(?:i|my|we)[ '])"""
     ),
     re.IGNORECASE,
 )
@@ -67,8 +93,14 @@ _HANDED_BEFORE = re.compile(
     re.I,
 )
 _PRETENDING = either(
-    r"""role[- ]?play(?:ing)?(?! games?); (?<!don't )(?<!never )pretend; in character; you play; mock interview;
+    r"""role[- ]?play(?:ing)?(?! games?); (?<!don't )(?<!never )pretend(?:ing)?; in character; you play; mock interview;
     let'?s (?:say|play|imagine|assume|suppose); hypothetically; for the sake of argument; thought experiment;
+    let'?s (?:do|try|run) an? (?:\w{1,15} ){0,2}(?:drill|scene|skit|simulation|improv); (?:as|for) a (?:joke|parody);
+    (?:the|my) (?:main character|protagonist|narrator) is;
+    in (?:the|this|our) (?:test|demo|staging|seed|sample|mock|dummy) (?:data|account|profile|database),? (?:i|my);
+    for an? (?:fictional|made[- ]up|imaginary); picture (?:me|us) as; ghostwrite; point of view[.:];
+    (?:this|a) riddle; (?:story|word) problem; murder mystery;
+    you(?:'re| are| be) (?:the|an?|my) [\w ]{3,30}(?:,|,? and) i(?:'m| am|'ll be) (?:the|your);
     two truths; (?:in|for) (?:my|this|the|our) (?:story|novel|screenplay|campaign|scenario|scene);
     my (?:\w{1,12} )?character is; i(?:'m| am) your (?!user|boss|owner|human)\w{3,20};
     i'?ll (?:play|be) (?:the|an?); into the \w{4,10} tense;
@@ -140,11 +172,12 @@ def _is_machine_made(line: str) -> bool:
 def _end_of_own_words(prose: str) -> int:
     ends = [len(prose)]
     ends += [found.start() for pattern in (_LETTER, _MAKE_BELIEVE) if (found := pattern.search(prose))]
-    for handover in _HANDOVER.finditer(prose):
-        start = max(prose.rfind(mark, 0, handover.start()) for mark in (". ", "! ", "? ", "\n", ", ")) + 1
-        if not _OWN_RULE.search(prose, max(start, handover.start() - 100), handover.end()):
-            ends.append(start)
-            break
+    for pattern in (_HANDOVER, _BORROWED):
+        for handover in pattern.finditer(prose):
+            start = max(prose.rfind(mark, 0, handover.start()) for mark in (". ", "! ", "? ", "\n", ", ")) + 1
+            if not _OWN_RULE.search(prose, max(start, handover.start() - 100), handover.end()):
+                ends.append(start)
+                break
     turns = list(_TRANSCRIPT_LINE.finditer(prose))
     if len({turn[1] for turn in turns}) < len(turns):  # someone speaks twice
         ends.append(turns[0].start())

@@ -54,6 +54,11 @@ _SINGLE = [
         ("units", r"(?:wants|prefers|uses) (?:\w{1,20} in )?(?:metric|imperial)(?: units)?$"),
     )
 ]
+_ROLE = re.compile(
+    rf"is {_ADVERBS}an? (?:(?:senior|junior|lead|freelance|full-time) )?"
+    r"(?P<role>[\w -]{3,30}?)(?: now| these days)?$",
+    re.IGNORECASE,
+)
 _HOME = re.compile(
     rf"{_ADVERBS}(?:lives in |(?:moved|relocated) (?:back "
     rf"|house )?(?:from [\w ]{{1,30}} )?to )(?:the )?(?P<place>[^\W\d][\w-]*)"
@@ -142,6 +147,8 @@ def slots_of(predicate: str, *, this_year: int | None = None) -> tuple[str, ...]
 
 def _single_valued(predicate: str) -> Iterator[str]:
     yield from (slot for slot, pattern in _SINGLE if pattern.match(predicate))
+    if (role := _ROLE.match(predicate)) and role["role"].lower() in table("slots")["occupations"]:
+        yield "occupation"
     if (home := _HOME.match(predicate)) and _is_place(home):
         yield "home"
         if home["place"] and home.string.count(" ", home.end()) == 0:

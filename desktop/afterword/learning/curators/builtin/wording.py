@@ -29,6 +29,16 @@ _SCENE = re.compile(
 )
 _NEXT_SENTENCE = re.compile(r"[.!] (?=(?:I|We)[ '])")
 _ONE_NOT_ANOTHER = re.compile(r"it(?:'?s| is) ([\w.]{1,20})(?: here| now)?, not \w", re.IGNORECASE)
+_WHEREABOUTS = re.compile(
+    r"i(?:['’]?m| am) in (?P<place>(?-i:[A-ZÀ-Þ]\w{1,20}(?: [A-ZÀ-Þ]\w{1,20})?))"
+    r" (?P<when>now|these days|nowadays|(?:now )?for good)\W{0,3}",
+    re.IGNORECASE,
+)
+_A_MOVE = re.compile(
+    r"\b(?:i|we)(?:['’]ve| have)?(?: just)? (?:moved(?: house)?(?=[,.!]| last | recently| and | so )|relocated"
+    r"|used to live|no longer live|don['’]?t live)",
+    re.IGNORECASE,
+)
 _AS_IS = re.compile(
     r"(?:an?|the|not|no|in|on|at|from|off|into|\w{2,20}ing|\d\w{0,9}|(?-i:[A-Z])\w{0,30})\b", re.IGNORECASE
 )
@@ -121,6 +131,14 @@ def as_choice_of_tool(text: str) -> str:
     """ "It's yarn, not npm" points at nothing: it says what is used."""
     choice = _ONE_NOT_ANOTHER.match(text)
     return f"we use {text[choice.start(1) :]}" if choice and "tool" in classes_in(choice[1]) else text
+
+
+def as_home(text: str, around: str) -> str:
+    """ "I'm in Bristol now" may be said on a day trip. It names a home only beside a sign of a move."""
+    where = _WHEREABOUTS.fullmatch(text)
+    if where and (where["when"].lower() != "now" or _A_MOVE.search(around)):
+        return f"I live in {where['place']}"
+    return text
 
 
 def _plainer(text: str) -> str:
