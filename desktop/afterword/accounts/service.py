@@ -28,7 +28,7 @@ from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.keyring import Keyring, NoKeyringError
-from afterword.system.locks import LockBusyError, hold
+from afterword.system.locks import SYNC_LOCK, LockBusyError, hold
 from afterword.system.paths import Home
 from afterword.system.signals import Signal
 
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from afterword.accounts.sync import RefusedFiles, Sync
     from afterword.accounts.tokens import TokenKeeper
 
-_SYNC_LOCK = "sync"
 _BUSY_SECONDS = 5
 
 
@@ -147,7 +146,7 @@ class Accounts:
         _required(await self.current())
         self._refused_files.clear()
         progress("Waiting for any other sync to end", 0, None)
-        async with hold(self._home, _SYNC_LOCK):
+        async with hold(self._home, SYNC_LOCK):
             report = await stoppably(self._sync(_required(await self.current()), progress, prompt=True))
             await clear_residue(self._database, at_once=True)
         return report
@@ -177,7 +176,7 @@ class Accounts:
             if await self._nothing_to_send(account):
                 return wait
         try:
-            async with hold(self._home, _SYNC_LOCK, wait=0):
+            async with hold(self._home, SYNC_LOCK, wait=0):
                 await stoppably(self._sync(account, no_progress, prompt=False))
                 await clear_residue(self._database, at_once=False)
         except LockBusyError:

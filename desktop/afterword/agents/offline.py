@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 from afterword.agents.desk import Desk
 from afterword.agents.events import Events
 from afterword.domain.errors import StorageError
-from afterword.storage.database import Database, Parameters, translated
+from afterword.storage.database import WRITER_PRAGMAS, Database, Parameters, translated
 from afterword.storage.schema import migrations
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
@@ -53,7 +53,7 @@ def answer_hook(home: Home, event: dict[str, Any]) -> str:
     address = f"{home.database.absolute().as_uri()}?mode=rw"
     with translated(home.database), closing(sqlite3.connect(address, patience, uri=True)) as connection:
         connection.isolation_level, connection.row_factory = None, sqlite3.Row
-        connection.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON")
+        connection.executescript(WRITER_PRAGMAS)
         if connection.execute("PRAGMA user_version").fetchone()[0] != max(migrations()):
             raise StorageError(f"{home.database} is of another version of Afterword.", "Start Afterword once.")
         blocking = cast("aiosqlite.Connection", _Blocking(connection))

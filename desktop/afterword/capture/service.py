@@ -29,13 +29,11 @@ from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
 from afterword.system.child import Child
-from afterword.system.locks import hold
+from afterword.system.locks import SCAN_LOCK, hold
 from afterword.system.options import SECRET_PATTERNS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.system.signals import Signal
-
-SCAN_LOCK = "capture"  # held while cursors move, so that a restore cannot leave one ahead of its messages
 
 # Less than this is read in a thread, in about the time that a child would take to start.
 SMALL_WORK = 2**20

@@ -8,7 +8,7 @@ from afterword.domain.time import DAY, SECOND, now
 from afterword.storage import own_copies
 from afterword.storage.database import DamagedError
 from afterword.storage.own_copies import Kind
-from afterword.system.chores import unexpected
+from afterword.system.chores import as_failure
 from afterword.system.locks import hold
 from afterword.system.options import BACKUP_DAYS
 
@@ -61,5 +61,5 @@ class AutomaticBackups:
 def _explained(error: Exception) -> AfterwordError:
     if isinstance(error, DamagedError):
         return error
-    reason = error if isinstance(error, AfterwordError) else unexpected("Copying", error)
+    reason = as_failure("Copying", error)
     return StorageError("The automatic backup failed.", f"{reason} It is tried again every hour.")

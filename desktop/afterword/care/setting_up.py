@@ -19,7 +19,7 @@ from afterword.domain.text import counted
 from afterword.domain.time import Moment
 from afterword.memory.grants import Grant
 from afterword.system import autostart
-from afterword.system.chores import unexpected
+from afterword.system.chores import as_failure
 from afterword.system.options import KEEP_CONVERSATIONS
 
 
@@ -88,7 +88,7 @@ async def carry_out(app: App, found: Survey, chosen: Choices) -> list[AfterwordE
         try:
             await step.run()
         except (AfterwordError, OSError) as error:
-            faults.append(error if isinstance(error, AfterwordError) else unexpected(step.text.rstrip("."), error))
+            faults.append(as_failure(step.text.rstrip("."), error))
             if number == 0 and found.archive != chosen.archive:
                 break
     return faults

@@ -22,7 +22,7 @@ from afterword.storage.backups import SHA256
 from afterword.storage.pauses import spells_file
 from afterword.storage.tombstones import Tombstones
 from afterword.system import autostart, channel
-from afterword.system.chores import unexpected
+from afterword.system.chores import as_failure
 from afterword.system.files import PARTIAL_SUFFIX
 from afterword.system.keyring import ACCOUNT_SECRET, Keyring, KeyringError, NoKeyringError
 from afterword.system.locks import APP_LOCK, LockBusyError, hold
@@ -46,10 +46,8 @@ class Outcome:
         """One failure keeps nothing else in place."""
         try:
             yield
-        except AfterwordError as error:
-            self.faults.append(error)
-        except OSError as error:
-            self.faults.append(unexpected("Removing", error))
+        except (AfterwordError, OSError) as error:
+            self.faults.append(as_failure("Removing", error))
 
 
 async def uninstall(home: Home, origin: Origin, *, data: bool) -> Outcome:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from afterword.capture.service import SCAN_LOCK
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
@@ -34,14 +33,13 @@ from afterword.storage.pauses import noted_spells
 from afterword.storage.schema import is_lost, migrate, open_database
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
-from afterword.system.locks import APP_LOCK, LockBusyError, hold
+from afterword.system.locks import APP_LOCK, LEARNING_LOCK, SCAN_LOCK, SYNC_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.system.threads import in_stoppable_thread
 
 _PATIENCE = 2
-_WORK_LOCKS = (SCAN_LOCK, "learning", "sync")  # their holders have read rows that they will write about
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +154,7 @@ class _Restore:
         kept = own_copies.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:
             self._progress("Waiting for learning to stop", 0, None)
-            for name in _WORK_LOCKS:
+            for name in (SCAN_LOCK, LEARNING_LOCK, SYNC_LOCK):
                 await locks.enter_async_context(hold(home, name))
             self._progress("Restoring", 0, None)
             await self._keep_private(live)

@@ -20,9 +20,9 @@ from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
-from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.storage.tombstones import Stones, Tombstones
-from afterword.system.chores import RETRY_SECONDS, unexpected
+from afterword.system.chores import RETRY_SECONDS, as_failure
 from afterword.system.locks import LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
@@ -77,7 +77,8 @@ class Forgetting:
         Returns whether nothing is left to do.
         """
         try:
-            if self._journal.workspace.exists() or not self._tombstones.are_twins() or await self._has_problem():
+            interrupted = self._journal.workspace.exists() or not self._tombstones.are_twins()
+            if interrupted or await has_problem(self._database, _UNFINISHED):
                 async with hold(self._home, LOCK, wait=0):
                     await self._carry_out(None, 0, no_progress)
         except LockBusyError:
@@ -128,20 +129,15 @@ class Forgetting:
                 finally:
                     await self._checkpoint(patience)
         except (AfterwordError, OSError) as error:
-            cause = error if isinstance(error, AfterwordError) else unexpected("Writing", error)
+            cause = as_failure("Writing", error)
             failure = StorageError(f"Forgetting is not finished. {cause.title}", cause.action)
             with suppress(StorageError):
                 async with self._database.transaction() as tx:
                     await raise_problem(tx, Problem(_UNFINISHED, failure.title, failure.action))
             raise failure from error
-        if await self._has_problem():
-            async with self._database.transaction() as tx:
-                await clear_problem(tx, _UNFINISHED)
+        await drop_problem(self._database, _UNFINISHED)
         self._journal.finish()
         return gone
-
-    async def _has_problem(self) -> bool:
-        return bool(await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_UNFINISHED,)))
 
     async def _erase(self, order: Order, progress: Progress) -> Preview:
         if order.step is Step.ERASE_ARCHIVE:

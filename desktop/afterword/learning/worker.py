@@ -32,7 +32,7 @@ from afterword.storage.pauses import Pauses
 from afterword.storage.rows import message_from
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
-from afterword.system.locks import LockBusyError, hold
+from afterword.system.locks import LEARNING_LOCK, LockBusyError, hold
 from afterword.system.logs import log_bug
 from afterword.system.options import ATTEMPT_SECONDS, QUIET_SECONDS
 from afterword.system.paths import Home
@@ -73,13 +73,13 @@ class Worker:
 
     async def work_now(self, progress: Progress = no_progress) -> Tally:
         """Learn all that can be learned, without waiting for quiet. Waits for any other worker to finish."""
-        async with hold(self.home, "learning"):
+        async with hold(self.home, LEARNING_LOCK):
             return await self._work(0, progress)
 
     async def step(self) -> float | None:
         """The running app's chore."""
         try:
-            async with hold(self.home, "learning", wait=0):
+            async with hold(self.home, LEARNING_LOCK, wait=0):
                 tally = await self._work(self.settings.get(QUIET_SECONDS) * SECOND, no_progress)
         except LockBusyError:
             return _BUSY_RETRY_SECONDS

@@ -16,7 +16,7 @@ from afterword.domain.text import printable
 from afterword.domain.time import now
 from afterword.storage.database import Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
-from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.storage.problems import Problem, clear_problem, has_problem, raise_problem
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 from afterword.system.processes import is_locked
@@ -125,7 +125,7 @@ class Grants:
         """Revoke its grant, or decline the offer of one. Returns whether there was either."""
         async with self._database.transaction() as tx:
             granted = await self.find(agent, db=tx)
-            if not granted and not await tx.value("SELECT 1 FROM problems WHERE cause = ?", (_OFFER + agent,)):
+            if not granted and not await has_problem(tx, _OFFER + agent):
                 return False
             nothing = Grant(agent, frozenset(), places=granted.places if granted else {})
             await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,))

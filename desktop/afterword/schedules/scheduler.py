@@ -10,8 +10,8 @@ from afterword.schedules import records
 from afterword.schedules.records import Schedule, State, Task, since_values
 from afterword.schedules.timing import Kind
 from afterword.storage.database import Database
-from afterword.storage.problems import Problem, clear_problem, raise_problem
-from afterword.system.chores import unexpected
+from afterword.storage.problems import Problem, drop_problem, raise_problem
+from afterword.system.chores import as_failure
 from afterword.system.clock import clock_at, notice_time_zone
 
 Notify = Callable[[str, str], Awaitable[object]]
@@ -96,8 +96,7 @@ class Scheduler:
             await self._back_up()
         except (AfterwordError, OSError) as error:
             self._backup_failed_at = now()
-            reason = error if isinstance(error, AfterwordError) else unexpected("Copying", error)
-            action = f"{reason} It is tried again every hour."
+            action = f"{as_failure('Copying', error)} It is tried again every hour."
             async with self._database.transaction() as tx:
                 await raise_problem(tx, Problem(BACKUP_FAILED, "The scheduled backup failed.", action, "schedules"))
             return
@@ -107,6 +106,4 @@ class Scheduler:
 
     async def _drop_backup_problem(self) -> None:
         self._backup_failed_at = None
-        if await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (BACKUP_FAILED,)):
-            async with self._database.transaction() as tx:
-                await clear_problem(tx, BACKUP_FAILED)
+        await drop_problem(self._database, BACKUP_FAILED)

@@ -21,6 +21,7 @@ Row = sqlite3.Row
 Parameters = Sequence[object] | Mapping[str, object]
 
 BUSY_SECONDS = 15
+WRITER_PRAGMAS = "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON"
 
 # Use as `WHERE id IN {EACH}` with `each(ids)`: one parameter, however many ids.
 EACH = "(SELECT value FROM json_each(?))"
@@ -150,7 +151,7 @@ async def connected(path: Path) -> AsyncIterator[Database]:
             touch_private(path)
             writer = await stack.enter_async_context(_connect(path))
             await _use_wal(writer)
-            await writer.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON")
+            await writer.executescript(WRITER_PRAGMAS)
             reader = await stack.enter_async_context(_connect(path))
             await reader.executescript("PRAGMA query_only=ON")
         writer.row_factory = reader.row_factory = sqlite3.Row

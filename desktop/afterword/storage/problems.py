@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError, StorageError
-from afterword.storage.database import EACH, DamagedError, DamagedIndexError, Database, Transaction, each
+from afterword.storage.database import EACH, DamagedError, DamagedIndexError, Database, Queries, Transaction, each
 from afterword.system.signals import Signal
 
 DAMAGE, INDEX_DAMAGE = "app:damage", "app:index"
@@ -32,6 +32,17 @@ async def raise_problem(tx: Transaction, problem: Problem) -> None:
 
 async def clear_problem(tx: Transaction, cause: str) -> None:
     await tx.run("DELETE FROM problems WHERE cause = ?", (cause,))
+
+
+async def has_problem(db: Queries, cause: str) -> bool:
+    return bool(await db.value("SELECT 1 FROM problems WHERE cause = ?", (cause,)))
+
+
+async def drop_problem(database: Database, cause: str) -> None:
+    """Takes the write lock only if there is one to clear."""
+    if await has_problem(database, cause):
+        async with database.transaction() as tx:
+            await clear_problem(tx, cause)
 
 
 def _problem_of(error: AfterwordError) -> Problem:

@@ -48,6 +48,10 @@ class Chore:
                     await self._woken.wait()
 
 
+def as_failure(doing: str, error: Exception) -> AfterwordError:
+    return error if isinstance(error, AfterwordError) else unexpected(doing, error)
+
+
 def unexpected(doing: str, error: BaseException) -> AfterwordError:
     if isinstance(error, OSError) and error.strerror:
         where = f" ({error.filename})" if error.filename else ""

@@ -3,7 +3,7 @@
 from afterword.domain.time import now
 from afterword.learning.models.errors import HeldError
 from afterword.storage.database import Queries, Transaction
-from afterword.storage.problems import Problem, raise_problem
+from afterword.storage.problems import Problem, clear_problem, raise_problem
 
 STOPPED = "model:stopped"
 CAPPED = "model:capped"
@@ -40,4 +40,4 @@ async def lift(tx: Transaction) -> None:
         (STOPPED,),
     )
     await tx.run("DELETE FROM model_holds")
-    await tx.run("DELETE FROM problems WHERE cause = ?", (STOPPED,))
+    await clear_problem(tx, STOPPED)

@@ -17,7 +17,7 @@ from afterword.learning.models.protocol import Answer, LanguageModel, Request, U
 from afterword.learning.models.reading import Result, read_answer
 from afterword.storage.database import Database
 from afterword.storage.pauses import Pauses
-from afterword.storage.problems import clear_problem
+from afterword.storage.problems import drop_problem
 from afterword.system.options import (
     ATTEMPT_SECONDS,
     CONTEXT_TOKENS,
@@ -152,9 +152,7 @@ class Models:
 
     async def drop_cap_problem(self) -> None:
         """Call it when the cap holds no job up."""
-        if await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (holds.CAPPED,)):
-            async with self._database.transaction() as tx:
-                await clear_problem(tx, holds.CAPPED)
+        await drop_problem(self._database, holds.CAPPED)
 
     async def test(self) -> LanguageModel:
         """Ask a fixed question, which holds nothing of the person's, so it needs no consent and ignores any stop."""

@@ -20,6 +20,7 @@ from afterword.memory.search.items import passage_items
 from afterword.memory.summaries import LONG
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.pauses import Pauses
+from afterword.storage.problems import has_problem
 
 if TYPE_CHECKING:
     from afterword.learning.models.protocol import LanguageModel
@@ -101,7 +102,7 @@ class Summarising:
             pass
         except (LearningError, SettingsError) as failure:
             error = failure
-        if error or await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_MODEL_FAILED,)):
+        if error or await has_problem(self._database, _MODEL_FAILED):
             async with self._database.transaction() as tx:
                 await report_model(tx, _MODEL_FAILED, error, "Summaries are made of extracted sentences meanwhile.")
         return written, error

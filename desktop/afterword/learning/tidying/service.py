@@ -19,7 +19,7 @@ from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.pauses import Pauses
-from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.storage.problems import Problem, clear_problem, drop_problem, raise_problem
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
 from afterword.system.locks import hold
 from afterword.system.paths import Home
@@ -58,10 +58,8 @@ class Tidying:
 
     async def step(self) -> float | None:
         """The running app's chore."""
-        failed = await self._database.value("SELECT 1 FROM problems WHERE cause = ?", (_MODEL_FAILED,))
-        if failed and not self._models.is_chosen():
-            async with self._database.transaction() as tx:
-                await clear_problem(tx, _MODEL_FAILED)
+        if not self._models.is_chosen():
+            await drop_problem(self._database, _MODEL_FAILED)
         if (due_at := await self._due_at()) is None:
             return None
         if due_at > now():
