@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from datetime import date, datetime, time
+from datetime import date
 
 from afterword.accounts import cache
 from afterword.accounts.account import Account, account_in_use
@@ -16,7 +16,7 @@ from afterword.accounts.residue import note_residue
 from afterword.accounts.shapes import Listing, Page, PageSummary
 from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
 from afterword.domain.progress import Progress
-from afterword.domain.time import Moment, from_datetime
+from afterword.domain.time import Moment, from_datetime, start_of
 from afterword.storage.database import EACH, Database, Row, Transaction, each
 from afterword.storage.tombstones import Tombstones
 
@@ -189,12 +189,12 @@ def _project_mark(page: Page, text: PageText, before: Row | None) -> str:
 
 
 def _pieces(page: Page, others: list[Line], prose: list[str]) -> list[cache.Piece]:
-    pieces = [cache.Piece(line.statement, _start_of(line.said_on), True, line.period) for line in others]
+    pieces = [cache.Piece(line.statement, _said_at(line.said_on), True, line.period) for line in others]
     if prose:
         pieces.append(cache.Piece("\n".join([page.title, *prose]), from_datetime(page.updated_at)))
     return pieces
 
 
-def _start_of(day: date | None) -> Moment | None:
+def _said_at(day: date | None) -> Moment | None:
     """Some systems have no local time for years outside this range."""
-    return from_datetime(datetime.combine(day, time.min)) if day and 1970 < day.year < 3000 else None
+    return start_of(day) if day and 1970 < day.year < 3000 else None

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from afterword.capture.items import Match, Said
 from afterword.domain.errors import UsageError
 from afterword.domain.messages import Role
-from afterword.domain.time import Moment, from_datetime, local_day, now, to_datetime
+from afterword.domain.time import Moment, from_datetime, local_day, minute_label, now, start_of
 
 # Takes the request not to remember that stands ("" if none) and the person's next message. Gives what stands then.
 FollowRequest = Callable[[str, str], str]
@@ -25,10 +25,6 @@ class Limit(NamedTuple):
 
 def days_back(days: int) -> Moment:
     return start_of(local_day(now()) - timedelta(days=days))
-
-
-def start_of(day: date) -> Moment:
-    return from_datetime(datetime.combine(day, time()))
 
 
 def parse_since(text: str) -> Moment | None:
@@ -47,7 +43,7 @@ def parse_since(text: str) -> Moment | None:
 
 def since_label(since: Moment) -> str:
     day = local_day(since)
-    return day.isoformat() if since == start_of(day) else f"{to_datetime(since).astimezone():%Y-%m-%d %H:%M}"
+    return day.isoformat() if since == start_of(day) else minute_label(since)
 
 
 class Sieve:

@@ -17,7 +17,7 @@ from afterword.cli.reports import Report, progress_bar, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
-from afterword.domain.time import to_datetime, to_iso
+from afterword.domain.time import minute_label, to_iso
 from afterword.system.browser import open_in_browser
 from afterword.system.typed_lines import typed_lines
 
@@ -191,7 +191,7 @@ def _account_report(state: AccountState | None) -> Report:
         "Sharing": found.choices.shared,
         "Agents get": AGENTS_GET[found.choices.agents],
         "Contents": state.contents,
-        "Synced": f"{to_datetime(found.synced_at).astimezone():%Y-%m-%d %H:%M}" if found.synced_at else "not yet",
+        "Synced": minute_label(found.synced_at) or "not yet",
         "Left alone": ", ".join(state.refused),
     }
     return Report(

@@ -18,7 +18,7 @@ from afterword.app import App, open_app
 from afterword.cli.commands import json_option, origin, wants_json, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
-from afterword.domain.time import now, to_datetime, to_iso
+from afterword.domain.time import minute_label, now, to_iso
 from afterword.memory import deliveries
 from afterword.memory.grants import ONE_OFF, Grant, Granted, agent_name
 from afterword.system.commands import run_in_foreground
@@ -51,7 +51,7 @@ _mailbox_option = click.option(
 async def agents(app: App) -> Report:
     """List agents, give them memory, or take it away."""
     states = await Setup(app.home, app.database).states()
-    rows = [(s.name, s.summary, s.grant.summary if s.grant else "", _when(s.last_used)) for s in states]
+    rows = [(s.name, s.summary, s.grant.summary if s.grant else "", minute_label(s.last_used)) for s in states]
     return Report(
         {"agents": [_state_json(state) for state in states]},
         Table(("Name", "State", "Grant", "Last used"), rows, wrap=("Grant",)),
@@ -135,7 +135,7 @@ async def received(app: App, name: str, limit: int) -> Report:
     listed = [{"at": to_iso(d.at), "occasion": d.occasion, "tokens": d.tokens, "text": d.text} for d in found]
     return Report(
         {"name": name, "received": listed},
-        "\n\n".join(f"{_when(d.at)}, {d.occasion}, {d.tokens:,} tokens\n{d.text}" for d in found)
+        "\n\n".join(f"{minute_label(d.at)}, {d.occasion}, {d.tokens:,} tokens\n{d.text}" for d in found)
         or f"{name} has received nothing.",
     )
 
@@ -216,10 +216,6 @@ def _described(edits: Sequence[Edit], *, done: bool) -> list[str]:
 
 def _source_hint(state: AgentState) -> str:
     return f"To learn from {state.title} too, run `afterword sources on {state.name}`." if state.unread else ""
-
-
-def _when(moment: int | None) -> str:
-    return "" if moment is None else f"{to_datetime(moment).astimezone():%Y-%m-%d %H:%M}"
 
 
 def _edit_json(edit: Edit) -> dict[str, object]:

@@ -9,11 +9,10 @@ from afterword.app import App
 from afterword.cli.commands import origin, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
-from afterword.domain.time import Moment, to_iso
+from afterword.domain.time import minute_label, to_iso
 from afterword.schedules.records import Schedule, State, Task
 from afterword.schedules.timing import Kind, Timing
 from afterword.system import channel
-from afterword.system.clock import clock_at
 
 _WHEN = "Give one of --cron, --every and --at."
 
@@ -40,7 +39,7 @@ async def schedules(app: App) -> Report:
     found = await app.schedules.all()
     if not found:
         return Report({"schedules": []}, "No schedules. See `afterword schedules add --help`.")
-    rows = [(s.ref, _standing(s), str(s.timing), _clock(s.next_run), s.agent or "you", s.title) for s in found]
+    rows = [(s.ref, _standing(s), str(s.timing), minute_label(s.next_run), s.agent or "you", s.title) for s in found]
     waiting = any(schedule.state is State.WAITING for schedule in found)
     return Report(
         {"schedules": [_schedule_json(schedule) for schedule in found]},
@@ -127,7 +126,7 @@ def _report(app: App, verb: str, schedule: Schedule) -> Report:
     return Report(
         _schedule_json(schedule),
         f"{verb} {schedule.ref}: {schedule.title}",
-        f"{schedule.timing}." + (f" Next: {_clock(schedule.next_run)}." if runs else ""),
+        f"{schedule.timing}." + (f" Next: {minute_label(schedule.next_run)}." if runs else ""),
         "It runs only while the app does. Start that with `afterword`."
         if runs and not channel.tell(app.home, "ping")
         else "",
@@ -136,10 +135,6 @@ def _report(app: App, verb: str, schedule: Schedule) -> Report:
 
 def _standing(schedule: Schedule) -> str:
     return f"waiting to change s{schedule.changes}" if schedule.changes else schedule.state
-
-
-def _clock(moment: Moment | None) -> str:
-    return "" if moment is None else f"{clock_at(moment):%Y-%m-%d %H:%M}"
 
 
 def _schedule_json(schedule: Schedule) -> dict[str, object]:

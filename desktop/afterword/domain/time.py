@@ -36,5 +36,13 @@ def local_day(moment: Moment) -> date:
     return to_datetime(moment).astimezone().date()
 
 
+def start_of(day: date) -> Moment:
+    return from_datetime(datetime(day.year, day.month, day.day))  # noqa: DTZ001 - local
+
+
 def day_label(moment: Moment | None) -> str:
     return "undated" if moment is None else local_day(moment).isoformat()
+
+
+def minute_label(moment: Moment | None) -> str:
+    return "" if moment is None else f"{to_datetime(moment).astimezone():%Y-%m-%d %H:%M}"

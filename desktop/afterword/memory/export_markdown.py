@@ -9,7 +9,7 @@ from itertools import groupby
 from afterword.domain.memories import Category, Memory
 from afterword.domain.scope import Project, ScopeKind
 from afterword.domain.text import counted, shorten
-from afterword.domain.time import Moment, day_label, local_day, now, to_datetime
+from afterword.domain.time import Moment, day_label, local_day, minute_label, now
 from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
@@ -176,7 +176,7 @@ def _talk_blocks(talk: Talk, rows: list[Row]) -> Iterator[str]:
     yield f"# {inline(talk.heading)}"
     yield f"*{_where(talk)}, conversation {inline(talk.external_id)}*"
     for (_, role, speaker, said_at), passages in groupby(rows, key=lambda row: row[:4]):
-        when = f", {to_datetime(said_at).astimezone():%Y-%m-%d %H:%M}" if said_at else ""
+        when = f", {minute_label(said_at)}" if said_at else ""
         yield f"## {inline(speaker) or ('You' if role == 'user' else 'Assistant')}{when}"
         yield from blocks("\n".join(passage["text"] for passage in passages))
 

@@ -1,9 +1,9 @@
 """Tokens by job and by day, and the daily cap."""
 
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 
-from afterword.domain.time import day_label, from_datetime, local_day, now
+from afterword.domain.time import day_label, local_day, now, start_of
 from afterword.learning.models.errors import HeldError
 from afterword.learning.models.protocol import Usage
 from afterword.storage.database import Queries, Transaction
@@ -47,7 +47,7 @@ async def cap_in_the_way(db: Queries, tokens: int, cap: int) -> HeldError | None
         f"The next job alone needs about {tokens:,}: {raise_it}."
         if tokens > cap
         else f"It goes on tomorrow. To go on now, {raise_it}.",
-        until=from_datetime(datetime.combine(local_day(now()) + timedelta(days=1), time.min)),
+        until=start_of(local_day(now()) + timedelta(days=1)),
     )
 
 
