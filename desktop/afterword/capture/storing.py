@@ -18,6 +18,7 @@ from afterword.memory.importing import import_memories
 from afterword.memory.projects import Place, find_project, settle_project
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
 from afterword.storage.imported import note_messages
 from afterword.storage.pauses import Pauses
@@ -136,7 +137,8 @@ class Store:
             this.settled[thread.place] = await settle_project(this.tx, thread.place)
         project = this.settled[thread.place] if thread.place else None
         if thread not in this.conversations:
-            this.conversations[thread] = await _conversation_id(this.tx, thread, project)
+            project_id = project.id if project else None
+            this.conversations[thread] = await conversation_row(this.tx, thread.source, thread.conversation, project_id)
         conversation_id, captured_at = this.conversations[thread], now()
         for m in kept:
             if m.fingerprint not in this.known:
@@ -222,13 +224,3 @@ async def _insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> N
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
         rows,
     )
-
-
-async def _conversation_id(tx: Transaction, thread: Thread, project: Project | None) -> int:
-    values = {"source": thread.source, "external_id": thread.conversation, "project_id": project and project.id}
-    known: int | None = await tx.value(
-        """SELECT id FROM conversations
-           WHERE external_id = :external_id AND source = :source AND project_id IS :project_id""",
-        values,
-    )
-    return known or await tx.insert("conversations", values)

@@ -176,7 +176,7 @@ def _without(text: str, cuts: list[Cut]) -> str:
 async def _stop_learning(tx: Transaction, conversations: list[int]) -> None:
     """No worker may propose anything from messages that are about to go."""
     talks = (each(conversations),)
-    unlearned = f"conversation_id IN {EACH} AND state IN ('queued', 'consent', 'learning', 'failed')"
+    unlearned = f"conversation_id IN {EACH} AND state IN {queue.UNLEARNED_STATES}"
     for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", talks):
         await queue.to_review(tx, job_id)
     await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
@@ -216,11 +216,7 @@ async def _remove_changes(tx: Transaction, changes: list[int], plan: Plan) -> No
     }
     await tx.run(f"DELETE FROM changes WHERE id IN {EACH}", (each(set(changes) - still_rejected),))
     await tx.run(f"DELETE FROM evidence WHERE change_id IN {EACH}", (each(still_rejected),))
-    await tx.run(
-        f"""UPDATE changes SET text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL
-            WHERE id IN {EACH}""",
-        (each(still_rejected),),
-    )
+    await tx.run(f"UPDATE changes SET {settling.WORDLESS} WHERE id IN {EACH}", (each(still_rejected),))
 
 
 def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

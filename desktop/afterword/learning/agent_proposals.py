@@ -13,6 +13,7 @@ from afterword.learning.changes import Outcome
 from afterword.learning.review import Review
 from afterword.memory import archive
 from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.tombstones import Tombstones
@@ -102,12 +103,7 @@ def _evidence(proposer: Proposer, quote: str) -> Evidence:
 
 
 async def _open_job(tx: Transaction, proposer: Proposer) -> int:
-    identity = {"source": proposer.agent, "external_id": proposer.conversation, "project_id": _project_id(proposer)}
-    conversation_id = await tx.value(
-        """SELECT id FROM conversations
-           WHERE external_id = :external_id AND source = :source AND project_id IS :project_id""",
-        identity,
-    ) or await tx.insert("conversations", identity)
+    conversation_id = await conversation_row(tx, proposer.agent, proposer.conversation, _project_id(proposer))
     return await queue.open_job(tx, conversation_id, now())
 
 

@@ -19,6 +19,7 @@ from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 MAX_MESSAGES = 100
 MAX_CHARACTERS = 48_000
 BACKOFF = (30 * SECOND, 120 * SECOND, 480 * SECOND, 1920 * SECOND)  # then the job has failed
+UNLEARNED_STATES = "('queued', 'consent', 'learning', 'failed')"
 STALLED_AFTER = 5 * MINUTE  # beyond the time that one attempt may take
 
 _CONVERSATIONS_PER_TRANSACTION = 200
@@ -184,7 +185,7 @@ class Queue:
             moved = await tx.column(
                 f"""UPDATE jobs SET builtin = 1, retry_at = NULL, attempts = 0, error_title = NULL, error_action = NULL,
                                     state = iif(state = 'learning', state, 'queued')
-                    WHERE state IN ('queued', 'consent', 'learning', 'failed') AND (? OR id IN {EACH}) RETURNING id""",
+                    WHERE state IN {UNLEARNED_STATES} AND (? OR id IN {EACH}) RETURNING id""",
                 (job_ids is None, each(job_ids or ())),
             )
             await _clear_solved_problems(tx)

@@ -39,7 +39,7 @@ class Review:
         decided = await self._decide(selection, origin, progress, approved=False)
         async with self._database.transaction() as tx:
             discarded = await tx.column(
-                f"SELECT id FROM jobs WHERE id IN {EACH} AND state IN ('queued', 'consent', 'learning', 'failed')",
+                f"SELECT id FROM jobs WHERE id IN {EACH} AND state IN {queue.UNLEARNED_STATES}",
                 (each(selection.jobs),),
             )
             for job_id in discarded:

@@ -10,6 +10,8 @@ WAITING_CHANGES = """SELECT c.id FROM evidence e CROSS JOIN changes c ON c.id = 
 WAITING_ATTACHMENTS = """SELECT a.id FROM messages m CROSS JOIN message_attachments ma ON ma.message_id = m.id
                          CROSS JOIN attachments a ON a.id = ma.attachment_id
                          WHERE m.job_id = {job} AND a.state = 'waiting'"""
+# Leaves a rejected change its key, and nothing that tells what it said.
+WORDLESS = "text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL"
 
 
 async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
@@ -50,11 +52,7 @@ async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
     rejected = f"SELECT change_id FROM evidence WHERE job_id IN {EACH} AND change_id IS NOT NULL AND memory_id IS NULL"
     await tx.run(f"DELETE FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id IN {EACH})", jobs)
     await tx.run(f"UPDATE messages SET text = '' WHERE job_id IN {EACH}", jobs)
-    await tx.run(
-        f"""UPDATE changes SET text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL
-            WHERE +state = 'rejected' AND id IN ({rejected})""",
-        jobs,
-    )
+    await tx.run(f"UPDATE changes SET {WORDLESS} WHERE +state = 'rejected' AND id IN ({rejected})", jobs)
     await tx.run(
         f"""UPDATE evidence SET quote = '' WHERE job_id IN {EACH}
             AND (SELECT state FROM changes WHERE id = change_id) = 'rejected'""",

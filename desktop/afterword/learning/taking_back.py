@@ -11,8 +11,8 @@ from afterword.memory.projects import drop_unused_projects
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
 
-UNLEARNED = """(m.job_id IS NULL OR EXISTS (
-                   SELECT 1 FROM jobs WHERE id = m.job_id AND state IN ('queued', 'consent', 'learning', 'failed')))"""
+UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
+                   SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {queue.UNLEARNED_STATES}))"""
 
 _PER_TRANSACTION = 500
 

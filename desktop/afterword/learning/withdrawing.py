@@ -19,11 +19,7 @@ async def withdraw_quotes(tx: Transaction, evidence_ids: Sequence[int], also: Se
     changes = each({quote["change_id"] for quote in quotes} - {None})
     bare = f"id IN {EACH} AND NOT EXISTS (SELECT 1 FROM evidence WHERE change_id = changes.id)"
     # A rejected proposal keeps its key, so that it still never comes back.
-    await tx.run(
-        f"""UPDATE changes SET text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL
-            WHERE {bare} AND +state = 'rejected'""",
-        (changes,),
-    )
+    await tx.run(f"UPDATE changes SET {settling.WORDLESS} WHERE {bare} AND +state = 'rejected'", (changes,))
     await tx.run(f"DELETE FROM changes WHERE {bare} AND +state != 'rejected'", (changes,))
 
     touched = {quote["memory_id"] for quote in quotes} - {None}

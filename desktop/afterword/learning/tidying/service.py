@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.memories import Memory
+from afterword.domain.sources import TIDY_SOURCE
 from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning import queue
 from afterword.learning.models.errors import HeldError
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from afterword.learning.models.service import Models
     from afterword.learning.tidying.finding import Finding
 
-SOURCE = "tidy-up"
 PERIOD = 6 * HOUR
 MOST_MEMORIES = 50_000  # the newest
 MOST_WAITING = 50  # changes
@@ -147,7 +147,7 @@ class Tidying:
         decided = {row["key"] for row in earlier if row["state"] != "approved"}
 
         def is_wanted(finding: Finding) -> bool:
-            ignored = rules.action(About.CHANGES, SOURCE, finding.kept.scope.project_id) is Action.IGNORE
+            ignored = rules.action(About.CHANGES, TIDY_SOURCE, finding.kept.scope.project_id) is Action.IGNORE
             return not ignored and finding.key not in decided
 
         retiring, keeping = ({row[column] for row in waiting} for column in ("retired_id", "kept_id"))
@@ -161,7 +161,7 @@ class Tidying:
             job_id = await _open_job(tx, project_id)
             proposed += [await changes.propose(tx, job_id, finding) for finding in some]
             await queue.to_review(tx, job_id)
-            await self._review.follow_rules(tx, job_id, rules, SOURCE, project_id)
+            await self._review.follow_rules(tx, job_id, rules, TIDY_SOURCE, project_id)
         return proposed, next(fresh, None) is not None
 
 
@@ -214,6 +214,6 @@ async def _open_job(tx: Transaction, project_id: int | None) -> int:
     conversation_id = await tx.value(
         """INSERT INTO conversations (source, external_id, title, project_id) VALUES (?, ?, 'Tidy-up', ?)
            ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id""",
-        (SOURCE, SOURCE, project_id),
+        (TIDY_SOURCE, TIDY_SOURCE, project_id),
     )
     return await queue.open_job(tx, conversation_id, now())

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QPushButton
 from afterword.capture.since import since_label
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
+from afterword.domain.sources import TIDY_SOURCE
 from afterword.domain.text import counted
 from afterword.ui.pages.page import Page
 from afterword.ui.pages.sources_imports import ImportList
@@ -44,7 +45,6 @@ if TYPE_CHECKING:
 
 _MOST_SKIPPED = 200
 _LAYOUT_MS = 50
-_TIDY_UP = "tidy-up"  # a source in name only
 
 
 class SourcesPage(Page):
@@ -78,7 +78,7 @@ class SourcesPage(Page):
                 self._add_row(source)
             self.rows[source.name].show_source(source)
         await self.imports.refresh()
-        self._list_others([name for name in await self.app.source_names() if name not in (*self.rows, _TIDY_UP)])
+        self._list_others([name for name in await self.app.source_names() if name not in (*self.rows, TIDY_SOURCE)])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths_in(event.mimeData()) and not self._importing:

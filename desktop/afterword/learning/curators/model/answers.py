@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
-from afterword.capture.redaction import MASK, mask_secrets
 from afterword.domain.echo import gist
-from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, EvidenceKind, Memory, Statement
+from afterword.domain.memories import Category, EvidenceKind, Memory, Statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.domain.text import normalise, one_line, sentence_spans
+from afterword.learning.checks import fault_of_statement
 from afterword.learning.curators.builtin.statements import describe, statements_in
 from afterword.learning.curators.model.requests import PASSING_KINDS, Part
 from afterword.learning.curators.model.support import lack_of_support
 from afterword.learning.curators.model.turns import GAP, Turn, holds_back, says_yes
+from afterword.memory.keeping import VERSION_OF
 
 _MOST_ENTRIES = 300
 _LONGEST_QUOTE = 2000
@@ -62,10 +63,8 @@ def entries_in(answer: object) -> list[Entry]:
 def proposal_of(entry: Entry, part: Part) -> Proposal:
     """Raises DroppedError."""
     text = one_line(entry.text)
-    if len(text) > MAX_STATEMENT_LENGTH:
-        raise DroppedError(f"it is longer than {MAX_STATEMENT_LENGTH:,} characters")
-    if MASK in text or mask_secrets(text) != text:
-        raise DroppedError("it holds a secret, such as a key or a password")
+    if text and (fault := fault_of_statement(Statement(text))):
+        raise DroppedError(fault)
     replaced = next((memory for memory in part.known if memory.id == entry.replaces.strip()), None)
     if entry.replaces.strip() and replaced is None:
         raise DroppedError("it names a memory that it was not shown")
@@ -140,4 +139,4 @@ def _replacing(statement: Statement, old: Memory, evidence: str) -> Statement:
     related = gist(was.text) & gist(f"{statement.text} {evidence}") or _CHANGE.search(evidence)
     if not related or statement.key == was.key or statement.subject.lower() != was.subject.lower():
         return statement
-    return replace(statement, slots=(*statement.slots, f"version of {old.id}"))
+    return replace(statement, slots=(*statement.slots, VERSION_OF + old.id))
