@@ -218,3 +218,10 @@ async def test_a_removal_that_failed_is_tried_again_where_the_settings_had_been_
 def test_a_folder_whose_name_cannot_be_stored_is_refused(field, tmp_path):
     with pytest.raises(AfterwordError, match="not plain text"):
         Grant("my-editor", **{field: tmp_path / "caf\udce9"})
+
+
+async def test_an_openclaw_profile_is_wired_where_it_is_read(app, user_home, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_PROFILE", "work")
+    edits = await Setup(app.home, app.database).add(Grant("openclaw"), Origin.SCRIPT)
+    assert all(edit.path.is_relative_to(user_home / ".openclaw-work") for edit in edits)
+    assert [source.name for source in await app.capture.sources() if source.found] == ["openclaw"]

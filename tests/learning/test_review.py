@@ -5,6 +5,7 @@ import pytest
 
 from afterword.app import open_app
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
+from afterword.domain.memories import Statement
 from afterword.domain.review import ChangeKind, Origin, Selection
 from afterword.domain.scope import PERSONAL, PRIVATE
 from afterword.memory.rules import About, Action, Rule
@@ -261,3 +262,14 @@ async def test_moving_a_memory_onto_an_equal_one_merges_them(app):
 async def test_the_persons_own_words_are_checked_too(app, text):
     with pytest.raises(UsageError, match="cannot be a memory"):
         await app.own_words.remember(text, PERSONAL, HERE)
+
+
+async def test_half_an_attachment_that_a_kill_left_is_removed(app):
+    app.attachment_files.put(b"whole")
+    (app.home.attachments / ".left.partial").write_bytes(b"half")
+    await app.review.delete_rejected_files()
+    assert [path.read_bytes() for path in app.home.attachments.iterdir()] == [b"whole"]
+
+
+def test_a_leading_is_makes_no_other_statement():
+    assert Statement("Is allergic to kiwi").key == Statement("Allergic to kiwi").key != Statement("Isn't vegan").key

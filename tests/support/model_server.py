@@ -82,7 +82,9 @@ def model_server():
         def do_POST(self):
             model.headers.append({name.lower(): value for name, value in self.headers.items()})
             length = int(self.headers.get("Content-Length", 0))
-            reply = model.reply(self.path, json.loads(self.rfile.read(length)) if length else None)
+            if len(sent := self.rfile.read(length)) < length:
+                return  # the client was killed
+            reply = model.reply(self.path, json.loads(sent) if length else None)
             if reply == HANG:
                 model.ending.wait()
             if isinstance(reply, Http):

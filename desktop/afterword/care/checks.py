@@ -8,6 +8,7 @@ from functools import partial
 
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.app import App
+from afterword.capture.redaction import own_patterns
 from afterword.care.automatic_backups import holds_something
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import JobState
@@ -21,7 +22,7 @@ from afterword.storage.damage import check_tables, check_whole
 from afterword.storage.database import DamagedError, reading
 from afterword.system import autostart, channel
 from afterword.system.keyring import Keyring, KeyringError
-from afterword.system.options import ATTEMPT_SECONDS, BACKUP_DAYS
+from afterword.system.options import ATTEMPT_SECONDS, BACKUP_DAYS, SECRET_PATTERNS
 from afterword.system.threads import in_stoppable_thread
 
 _LEAST_ROOM = 50 * 2**20
@@ -76,6 +77,7 @@ async def backups(app: App) -> str:
 async def settings(app: App) -> str:
     for fault in app.settings.faults():
         raise fault
+    own_patterns(app.settings.get(SECRET_PATTERNS))
     return "Valid."
 
 

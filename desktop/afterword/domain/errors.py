@@ -29,6 +29,10 @@ class StorageError(AfterwordError):
     """The disk or the database refused. Nothing was half written."""
 
 
+class DiskFullError(StorageError):
+    """One cause, whatever work it stops."""
+
+
 class LearningError(AfterwordError):
     """A curator could not do its work. Errors with equal titles are one cause, reported once."""
 

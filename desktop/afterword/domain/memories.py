@@ -54,7 +54,8 @@ class Statement:
     @property
     def key(self) -> str:
         """Equal for statements that say the same thing about the same subject."""
-        return hashlib.sha256(f"{normalise(self.subject)}\n{normalise(self.text)}".encode()).hexdigest()[:32]
+        text = normalise(self.text).removeprefix("is ")  # one curator writes "Is vegan", and another "Vegan"
+        return hashlib.sha256(f"{normalise(self.subject)}\n{text}".encode()).hexdigest()[:32]
 
     def has_passed(self, today: date) -> bool:
         return self.ends_on is not None and self.ends_on < today

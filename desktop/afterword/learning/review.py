@@ -90,6 +90,7 @@ class Review:
         async with self._database.transaction() as tx:
             for sha256 in await tx.column(rejected, {"origin": origin}):
                 self._files.remove(sha256)
+            self._files.remove_unfinished()
 
     async def follow_rules(
         self, tx: Transaction, job_id: int, rules: RuleBook, source: str, project_id: int | None

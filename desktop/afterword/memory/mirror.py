@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afterword.domain.errors import AfterwordError, SettingsError
+from afterword.domain.errors import SettingsError
 from afterword.storage.database import Database
 from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
@@ -96,8 +96,7 @@ class Mirror:
                 private = self._settings.get(MIRROR_PRIVATE)
                 return await self._pages.write(await read_book(self._database, private=private))
             except OSError as error:
-                cause = unexpected("Writing the Markdown folder", error)
-                raise AfterwordError(cause.title, cause.action) from error
+                raise unexpected("Writing the Markdown folder", error) from error
 
 
 def move_mirror(home: Home, folder: Path | None) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from afterword.system.files import private_folder, write_atomically
+from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
 
 
 class AttachmentFiles:
@@ -22,3 +22,8 @@ class AttachmentFiles:
 
     def remove(self, sha256: str) -> None:
         self.path(sha256).unlink(missing_ok=True)
+
+    def remove_unfinished(self) -> None:
+        """What a killed `put` left, which forgetting would not find. Call it in a transaction, as `put` is called."""
+        for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
+            path.unlink(missing_ok=True)

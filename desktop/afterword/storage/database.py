@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmana
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from afterword.domain.errors import StorageError
+from afterword.domain.errors import DiskFullError, StorageError
 from afterword.system.files import touch_private
 from afterword.system.signals import Signal
 
@@ -200,8 +200,8 @@ def translated(path: Path) -> Iterator[None]:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             title = f"The disk that holds {path} is full or cannot be written."
-            action = "Free some space, then try again. Nothing was lost."
-        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise DiskFullError(title, "Free some space, then try again. Nothing was lost.") from error
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             title = f"Another program has locked {path}."
             action = "Close that program, then try again. Nothing was lost."
         elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from afterword.domain.errors import AfterwordError, StorageError
+from afterword.domain.errors import AfterwordError, DiskFullError, StorageError
+from afterword.domain.time import HOUR, now
 from afterword.storage.database import EACH, DamagedError, DamagedIndexError, Database, Queries, Transaction, each
 from afterword.system.signals import Signal
 
 DAMAGE, INDEX_DAMAGE = "app:damage", "app:index"
 
 _FOUND_DAMAGE = "Using the database"
+_FULL = "app:full"
+_FULL_LINGERS = HOUR  # a disk at its limit takes one write and refuses the next
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,15 @@ def _problem_of(error: AfterwordError) -> Problem:
     if isinstance(error, DamagedError):
         cause = INDEX_DAMAGE if isinstance(error, DamagedIndexError) else DAMAGE
         return Problem(cause, error.title, error.action, "settings")
-    return Problem(f"app:{error.title}", error.title, error.action)
+    return Problem(_FULL if isinstance(error, DiskFullError) else f"app:{error.title}", error.title, error.action)
+
+
+def _distinct(problems: Iterable[Problem]) -> list[Problem]:
+    """A model that is away stops jobs, summaries and tidy-up with the same words."""
+    by_title: dict[str, Problem] = {}
+    for problem in problems:
+        by_title.setdefault(problem.title, problem)
+    return list(by_title.values())
 
 
 class Problems:
@@ -59,6 +70,7 @@ class Problems:
         self._database = database
         self._passing: dict[str, Problem] = {}
         self._announced: set[str] = set()
+        self._full_at = 0  # when a full disk was last seen
         self.changed = Signal()
 
     def report(self, chore: str, error: AfterwordError | None) -> None:
@@ -81,17 +93,21 @@ class Problems:
 
     async def current(self) -> list[Problem]:
         passing = {problem.cause: problem for problem in self._passing.values()}
-        return [*passing.values(), *await self._stored("1")]
+        return _distinct([*passing.values(), *await self._stored("1")])
 
     async def take_unannounced(self) -> list[Problem]:
         """The problems that the person has not been told of. The caller tells them."""
         passing = {problem.cause: problem for problem in self._passing.values()}
         found = [*passing.values(), *await self._stored("NOT announced")]
-        self._announced &= {problem.cause for problem in found}
+        lingering = {_FULL} if abs(now() - self._full_at) < _FULL_LINGERS else set()
+        self._announced &= {problem.cause for problem in found} | lingering
+        if _FULL in passing:
+            self._full_at = now()
+        told = {problem.title for problem in await self._stored("announced")}
         fresh = [problem for problem in found if problem.cause not in self._announced]
         self._announced |= {problem.cause for problem in fresh}
         await self._mark_announced(problem.cause for problem in fresh if problem.cause not in passing)
-        return fresh
+        return _distinct(problem for problem in fresh if problem.title not in told)
 
     async def _stored(self, condition: str) -> list[Problem]:
         with suppress(StorageError):

@@ -1,16 +1,19 @@
 """Background work on the app's loop. Each chore sleeps until it is due or woken, so idling costs nothing."""
 
 import asyncio
+import errno
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from afterword.domain.errors import AfterwordError
+from afterword.domain.errors import AfterwordError, DiskFullError
 from afterword.system.logs import log_bug
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 # Does all that can be done now, and returns the seconds until more is due, or None to wait for a wake-up.
 Step = Callable[[], Awaitable[float | None]]
@@ -35,12 +38,12 @@ class Chore:
             try:
                 delay = await self._step()
                 report(self.name, None)
-            except AfterwordError as error:
-                log.warning("%s: %s", self.name, error.title)
-                report(self.name, error)
             except Exception as error:
-                log_bug(log, self.name, error)
-                report(self.name, unexpected(self.name, error))
+                if isinstance(failure := as_failure(self.name, error), DiskFullError) or failure is error:
+                    log.warning("%s: %s", self.name, failure.title)
+                else:
+                    log_bug(log, self.name, error)
+                report(self.name, failure)
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError  # a library swallowed it, and quitting would wait for ever
             with suppress(TimeoutError):
@@ -55,7 +58,7 @@ def as_failure(doing: str, error: Exception) -> AfterwordError:
 def unexpected(doing: str, error: BaseException) -> AfterwordError:
     if isinstance(error, OSError) and error.strerror:
         where = f" ({error.filename})" if error.filename else ""
-        return AfterwordError(
+        return (DiskFullError if error.errno in _NO_ROOM else AfterwordError)(
             f"{doing} failed: {error.strerror}{where}.", "Check the free space and permissions there, then try again."
         )
     return AfterwordError(

@@ -11,6 +11,7 @@ from pathlib import Path
 from afterword.accounts import outcomes, schedule
 from afterword.cli.main import main
 from afterword.learning import queue
+from afterword.learning.summarising import service as summarising
 from afterword.schedules import scheduler
 from afterword.system import chores
 from afterword.system.notifications import DesktopNotifications
@@ -25,7 +26,7 @@ def shorten_waits():
     queue.BACKOFF = (1000, 4000, 16_000, 64_000)
     outcomes.FIRST_RETRY, outcomes.LONGEST_RETRY, outcomes.PATIENCE = 250, 4000, 2000
     schedule.QUIET_SECONDS, schedule.LONGEST_BURST_SECONDS = 0.3, 3
-    scheduler.BACKUP_RETRY = 5000
+    scheduler.BACKUP_RETRY = summarising.RETRY = 5000
 
 
 def write_notifications_to(path):

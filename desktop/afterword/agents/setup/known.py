@@ -9,6 +9,7 @@ from typing import Any
 from afterword.agents.hook import GRANT_VARIABLE
 from afterword.agents.setup.entries import Allowed, Entry, Hook, Table
 from afterword.agents.setup.files import PluginFile, SettingsFile, backup_of
+from afterword.capture.readers.openclaw import folder_name
 from afterword.system.commands import own_command, shell_line
 from afterword.system.paths import HOME_VARIABLE, Home, resource
 from afterword.system.programs import find_program
@@ -169,8 +170,8 @@ _AGENTS = (
         "openclaw",
         "OpenClaw",
         "openclaw",
-        ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME", "OPENCLAW_CONFIG_PATH"),
-        lambda env: _moved(env, "OPENCLAW_STATE_DIR", _moved(env, "OPENCLAW_HOME", Path.home()) / ".openclaw"),
+        ("OPENCLAW_STATE_DIR", "OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_CONFIG_PATH"),
+        lambda env: _moved(env, "OPENCLAW_STATE_DIR", _moved(env, "OPENCLAW_HOME", Path.home()) / folder_name(env)),
         _openclaw,
         "Restart OpenClaw's gateway to load the plug-in.",
     ),

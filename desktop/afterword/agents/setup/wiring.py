@@ -18,7 +18,7 @@ class Wiring:
         self.launch = Launch(home, agent)
         # The variables that move its settings. They are stored, because the app starts at login without them.
         names = self._known.variables if self._known else ()
-        here = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in names if os.environ.get(name)}
+        here = {name: _for_any_folder(name, os.environ[name]) for name in names if os.environ.get(name)}
         self.places = {**stored_places, **here}
 
     def targets(self) -> list[Target]:
@@ -65,3 +65,7 @@ class Wiring:
     def _files(self) -> Files:
         known = self._known
         return known.files(known.folder(self.places), self.places, self.launch) if known else []
+
+
+def _for_any_folder(name: str, value: str) -> str:
+    return value if name.endswith("_PROFILE") else str(Path(value).expanduser().absolute())

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -176,10 +176,13 @@ def _recognises(file: InputFile) -> bool:
     )
 
 
+def folder_name(environment: Mapping[str, str]) -> str:
+    profile = environment.get("OPENCLAW_PROFILE", "").strip()
+    return ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
+
+
 def _folder() -> Path:
-    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
-    name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
-    return folder_from("OPENCLAW_STATE_DIR", str(folder_from("OPENCLAW_HOME", "") / name))
+    return folder_from("OPENCLAW_STATE_DIR", str(folder_from("OPENCLAW_HOME", "") / folder_name(os.environ)))
 
 
 def _wants(name: str) -> bool:

@@ -9,12 +9,13 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QLayout
 
 from afterword import __version__
+from afterword.capture.redaction import own_patterns
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.memory.mirror import mirror_folder
 from afterword.storage.problems import DAMAGE, INDEX_DAMAGE, Problem
-from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, Option
+from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, SECRET_PATTERNS, Option
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
 from afterword.ui.pages.page import Page
@@ -106,6 +107,8 @@ class SettingsPage(Page):
             self.app.settings.set(option, str(mirror_folder(self.app.home, value)))
         else:
             self.app.settings.set(option, value)
+        if option is SECRET_PATTERNS:
+            own_patterns(value)  # what was typed is kept, and nothing is read until it is right
 
     async def _switch_off_archive(self) -> None:
         if held := await self.app.forgetting.count_archived():
