@@ -16,6 +16,7 @@ from afterword.care.moving import Moving
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import Chore, Step
 from afterword.system.clock import Jumps
+from afterword.system.heap import trim_heap
 from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import SCAN_SECONDS
 from afterword.system.signals import Signal
@@ -119,6 +120,7 @@ class Background:
             self._wake_followers()
         await self._app.database.notice_outside_changes()
         await self._app.capture.scan()
+        trim_heap()
         return self._app.settings.get(SCAN_SECONDS)
 
 
