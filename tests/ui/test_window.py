@@ -191,3 +191,13 @@ async def test_the_window_opens_at_its_last_size_or_the_usual_one(app, shell):
     assert again.height() == 555 != usual.height()
     for window in (again, usual):
         window.deleteLater()
+
+
+async def test_qt_does_not_poke_at_the_modules_that_are_imported(shell, tmp_path, monkeypatch):
+    await open_page(shell, "settings")
+    source = "pokes = []\ndef __getattr__(name):\n    pokes.append(name)\n    raise AttributeError"
+    (tmp_path / "ticklish.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    import ticklish
+
+    assert "__wrapped__" not in ticklish.pokes

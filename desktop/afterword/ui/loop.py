@@ -1,6 +1,7 @@
 """asyncio on Qt's event loop."""
 
 import asyncio
+import builtins
 import gc
 import math
 import sys
@@ -23,6 +24,7 @@ class Loop(QEventLoop):  # type: ignore[misc]
         self._due: deque[asyncio.Handle] = deque()
         self._busy = False
         self._timers = _Timers(self.run_handle)
+        _unhook_imports()
         super().__init__(qt)
         self.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
         gc.disable()  # it runs in whichever thread allocates, and a Qt object that is freed there crashes the app
@@ -63,6 +65,14 @@ class Loop(QEventLoop):  # type: ignore[misc]
         finally:
             self._busy = False
             asyncio._set_running_loop(outer)
+
+
+def _unhook_imports() -> None:
+    """For its `__feature__`, PySide reads the source of every module that is imported, and pokes at half-made ones.
+
+    That is slow, and now and then breaks a library that a thread is importing.
+    """
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def _collect_garbage() -> None:
