@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,8 @@ def install(tool, source, folder):
 
 def unpacked(folder):
     (archive,) = (ROOT / "dist").glob("afterword-*-*-*[!l]")
-    shutil.unpack_archive(archive, folder, **({} if archive.suffix == ".zip" else {"filter": "tar"}))
+    takes_filter = archive.suffix != ".zip" and hasattr(tarfile, "tar_filter")  # from Python 3.11.4
+    shutil.unpack_archive(archive, folder, **({"filter": "tar"} if takes_filter else {}))
     return folder / "afterword" / ("Afterword.app/Contents/MacOS" if sys.platform == "darwin" else "")
 
 
