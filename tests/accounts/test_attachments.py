@@ -1,8 +1,8 @@
-import asyncio
 import base64
 
 import pytest
 
+from afterword.accounts import transfers
 from afterword.accounts.transfers import CHUNK_BYTES
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
@@ -119,17 +119,21 @@ async def test_a_file_that_two_computers_hold_stays_while_either_shares_it(app, 
         assert (contents(server), server.text.count("plan.png")) == (expected, len(expected))
 
 
-async def test_an_upload_stops_when_its_attachment_is_unshared(app, server):
+async def test_an_upload_stops_when_its_attachment_is_unshared(app, server, monkeypatch):
     await attach(app, bytes(8 * CHUNK_BYTES))
     await connect(app, server)
-    choosing = []
+    upload = transfers.upload
 
-    def progress(label, done, total):
-        if done == CHUNK_BYTES:
-            choosing.append(asyncio.create_task(choose(app, "none")))
+    async def unshared_midway(address, transfer, file, size, on_sent):
+        async def after_choosing(sent):
+            if sent == CHUNK_BYTES:
+                await choose(app, "none")  # awaited here, or loopback could take the rest before the commit
+            await on_sent(sent)
 
-    await app.accounts.sync(progress)
-    await asyncio.gather(*choosing)
+        return await upload(address, transfer, file, size, after_choosing)
+
+    monkeypatch.setattr(transfers, "upload", unshared_midway)
+    await app.accounts.sync()
     assert ("create_asset_upload" in server.events, "upload" in server.events) == (True, False)
 
 
