@@ -21,6 +21,7 @@ _TOPICS = {
     Category.CONVENTION: "Conventions",
     Category.DECISION: "Decisions",
     Category.PLAN: "Plans",
+    Category.LESSON: "Lessons",
 }
 _SHARED = """((x.scope = 'personal' AND :personal)
               OR (x.scope = 'project' AND (:all OR x.project_id IN (SELECT value FROM json_each(:projects)))))"""

@@ -49,6 +49,7 @@ class Captured(NamedTuple):
     asked_at: Moment | None
     attachments: tuple[Attachment, ...]
     abridged: bool = False
+    provider: str = ""
 
 
 class Cursor(NamedTuple):

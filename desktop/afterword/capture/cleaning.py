@@ -53,6 +53,7 @@ class Cleaner:
             said.asked_at,
             attachments,
             said.abridged,
+            said.provider,
         )
 
     def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:

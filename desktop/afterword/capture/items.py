@@ -48,6 +48,7 @@ class Said:
     source: str = ""  # when it is not the reader's name
     fingerprint: bytes = b""  # only for what we exported ourselves
     abridged: bool = False  # a copy with no id, perhaps cut, that gives way to the message itself
+    provider: str = ""  # whose model the agent was talking to, if the file says
 
 
 @dataclass(frozen=True, slots=True)

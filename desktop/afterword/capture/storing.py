@@ -143,7 +143,10 @@ class Store:
         for m in kept:
             if m.fingerprint not in this.known:
                 this.known.add(m.fingerprint)
-                this.rows.append((m.fingerprint, conversation_id, m.role, m.speaker, m.said_at, captured_at, m.text))
+                provider = m.provider if self._import_id is None else ""  # an imported file may be anyone's
+                this.rows.append(
+                    (m.fingerprint, conversation_id, m.role, m.speaker, m.said_at, captured_at, m.text, provider)
+                )
                 this.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
 
     async def _allowed(
@@ -220,7 +223,7 @@ async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
 
 async def _insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
     await tx.run_many(
-        """INSERT INTO messages (fingerprint, conversation_id, role, speaker, said_at, captured_at, text)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO messages (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         rows,
     )

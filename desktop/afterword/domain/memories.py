@@ -18,6 +18,7 @@ class Category(StrEnum):
     CONVENTION = "convention"
     DECISION = "decision"
     PLAN = "plan"
+    LESSON = "lesson"
 
 
 class SubjectKind(StrEnum):
@@ -29,6 +30,7 @@ class SubjectKind(StrEnum):
 class EvidenceKind(StrEnum):
     SAID = "said"
     ACCEPTED = "accepted"
+    FOUND = "found"
     AGENT = "agent"
     IMPORTED = "imported"
 

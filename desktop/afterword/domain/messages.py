@@ -28,3 +28,5 @@ class Message:
     text: str
     said_at: Moment | None = None
     speaker: str = ""
+    picked: bool = False  # chosen from the options in the message before, not typed
+    provider: str = ""  # whose model the agent was talking to, if that is known

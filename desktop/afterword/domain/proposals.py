@@ -32,3 +32,8 @@ class Proposal:
     excerpt: Excerpt
     kind: EvidenceKind = EvidenceKind.SAID
     suggestion: Excerpt | None = None  # when the kind is `accepted`: what `excerpt` says yes to
+    more: tuple[Excerpt, ...] = ()  # further quotes, which may be from earlier jobs and other conversations
+
+    @property
+    def excerpts(self) -> tuple[Excerpt, ...]:
+        return (*filter(None, [self.suggestion]), self.excerpt, *self.more)

@@ -1,33 +1,41 @@
 """What a proposal must pass before the person sees it. No curator is trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from afterword.capture.redaction import MASK, mask_secrets
-from afterword.domain.memories import MAX_STATEMENT_LENGTH, EvidenceKind, Statement, SubjectKind
+from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, EvidenceKind, Statement, SubjectKind
 from afterword.domain.messages import Message, Role
-from afterword.domain.proposals import Proposal
+from afterword.domain.proposals import Excerpt, Proposal
+from afterword.domain.scope import ScopeKind
 from afterword.domain.text import one_line
 
 
-def fault_of(proposal: Proposal, messages: Mapping[int, Message]) -> str | None:
+def fault_of(proposal: Proposal, messages: Mapping[int, Message], of_the_job: Container[int]) -> str | None:
     """Why the proposal must be dropped, in words that are safe to log."""
-    message = messages.get(proposal.excerpt.message_id)
-    quote = proposal.excerpt.quote
-    if message is None:
+    if proposal.excerpt.message_id not in of_the_job:
         return "it cites a message that is not in the job"
-    # Another tool's notes are nobody's words. A model's answer has no way to choose that kind.
-    is_citable = message.role is Role.USER or proposal.kind is EvidenceKind.IMPORTED
-    if not is_citable or not quote.strip() or quote not in message.text:
+    for excerpt in proposal.excerpts:
+        cited = messages.get(excerpt.message_id)
+        if cited is None or not excerpt.quote.strip() or excerpt.quote not in cited.text:
+            return "its quote is not in the message that it cites"
+    return _fault_of_speaker(proposal, messages) or fault_of_statement(proposal.statement)
+
+
+def _fault_of_speaker(proposal: Proposal, messages: Mapping[int, Message]) -> str | None:
+    message = messages[proposal.excerpt.message_id]
+    if proposal.kind is EvidenceKind.IMPORTED:  # another tool's notes are nobody's words
+        return None
+    if proposal.kind is EvidenceKind.FOUND:
+        is_lesson = message.role is Role.ASSISTANT and proposal.statement.category is Category.LESSON
+        return None if is_lesson and proposal.scope is ScopeKind.PROJECT else "it quotes the agent, but is no lesson"
+    if any(messages[excerpt.message_id].role is not Role.USER for excerpt in (proposal.excerpt, *proposal.more)):
         return "its quote is not in the person's words"
     if proposal.kind is EvidenceKind.ACCEPTED or proposal.suggestion:
-        suggestion = proposal.suggestion
-        offer = messages.get(suggestion.message_id) if suggestion else None
-        if not suggestion or not offer or offer.role is not Role.ASSISTANT or offer.id > message.id:
+        offer = messages[proposal.suggestion.message_id] if proposal.suggestion else None
+        if not offer or offer.role is not Role.ASSISTANT or offer.id > message.id:
             return "it has a yes, but no suggestion before it"
-        if not suggestion.quote.strip() or suggestion.quote not in offer.text:
-            return "its suggestion is not in the assistant's words"
-    return fault_of_statement(proposal.statement)
+    return None
 
 
 def fault_of_statement(statement: Statement) -> str | None:
@@ -43,9 +51,20 @@ def fault_of_statement(statement: Statement) -> str | None:
     return None
 
 
-def tidied(statement: Statement, speaker: str) -> Statement:
+def kind_of(excerpt: Excerpt, proposal: Proposal, message: Message) -> EvidenceKind:
+    """Whose words a quote is follows from its message, whatever the curator says."""
+    if proposal.kind is EvidenceKind.IMPORTED:
+        return EvidenceKind.IMPORTED
+    if message.role is Role.ASSISTANT:
+        return EvidenceKind.ACCEPTED if excerpt == proposal.suggestion else EvidenceKind.FOUND
+    accepts = message.picked or (proposal.suggestion is not None and excerpt == proposal.excerpt)
+    return EvidenceKind.ACCEPTED if accepts else EvidenceKind.SAID
+
+
+def tidied(proposal: Proposal, message: Message) -> Statement:
     """One line, and about the speaker where the history names them and the statement names nobody else."""
+    statement = proposal.statement
     statement = replace(statement, text=one_line(statement.text), subject=one_line(statement.subject))
-    if speaker and not statement.subject:
-        return replace(statement, subject=speaker, subject_kind=SubjectKind.PERSON)
+    if message.speaker and not statement.subject and proposal.kind is not EvidenceKind.FOUND:
+        return replace(statement, subject=message.speaker, subject_kind=SubjectKind.PERSON)
     return statement

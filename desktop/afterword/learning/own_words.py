@@ -51,7 +51,7 @@ class OwnWords:
 
 def described(text: str) -> Statement:
     """The text as it was given, with the topic, slots and dates that the built-in curator sees in it."""
-    from afterword.learning.curators.builtin import describe  # its patterns take a while to compile
+    from afterword.learning.statements import describe  # its patterns take a while to compile
 
     if fault := fault_of_statement(Statement(text)):
         raise UsageError(f"That cannot be a memory: {fault}.", "Reword it.")

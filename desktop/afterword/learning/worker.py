@@ -10,26 +10,23 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from afterword.domain.errors import LearningError, SettingsError, StorageError
-from afterword.domain.memories import Evidence
 from afterword.domain.messages import Message
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
-from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import SECOND, Moment, now
-from afterword.learning import changes, checks, queue
+from afterword.learning import queue
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import HeldError, WithdrawnError
 from afterword.learning.off_record_erasing import OffRecord
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
-from afterword.memory import archive
+from afterword.learning.submitting import submit_proposals
 from afterword.memory.rules import About, Action, RuleBook, read_rules
-from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.database import Database
 from afterword.storage.pauses import Pauses
-from afterword.storage.rows import message_from
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.locks import LEARNING_LOCK, LockBusyError, hold
@@ -156,7 +153,7 @@ class Worker:
             if ignored:
                 await self.review.discard(tx, job.job_id, Origin.RULE)
             else:
-                await self._submit(tx, job, proposals)
+                await submit_proposals(tx, job, proposals, self.tombstones)
                 await queue.to_review(tx, job.job_id)
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
         tally.learned += 1
@@ -181,38 +178,6 @@ class Worker:
     @cached_property
     def _off_record(self) -> OffRecord:
         return OffRecord(self.home, self.database, self.settings)
-
-    async def _submit(self, tx: Transaction, job: Claim, proposals: Sequence[Proposal]) -> None:
-        if not proposals:
-            return
-        # Read again: something may have been forgotten while the curator worked.
-        messages = {message.id: message for message in await queue.messages_of(tx, job.job_id)}
-        conversation = job.conversation
-        suggesting = await tx.all(
-            f"SELECT * FROM messages WHERE role = 'assistant' AND conversation_id = ? AND id IN {EACH}",
-            (conversation.id, each(proposal.suggestion.message_id for proposal in proposals if proposal.suggestion)),
-        )
-        messages |= {row["id"]: message_from(row) for row in suggesting}
-        for proposal in dict.fromkeys(proposals):
-            if fault := checks.fault_of(proposal, messages):
-                log.info("job %d: dropped a proposal, because %s", job.job_id, fault)
-                continue
-            message = messages[proposal.excerpt.message_id]
-            statement = checks.tidied(proposal.statement, message.speaker)
-            if self.tombstones.covers_statement(statement, message.said_at):
-                continue
-            scope = Scope.of(conversation.project) if proposal.scope is ScopeKind.PROJECT else Scope(proposal.scope)
-            for excerpt in filter(None, (proposal.suggestion, proposal.excerpt)):
-                evidence = Evidence(
-                    kind=proposal.kind,
-                    quote=excerpt.quote,
-                    said_at=messages[excerpt.message_id].said_at,
-                    source=conversation.source,
-                    conversation=conversation.external_id,
-                    message_id=excerpt.message_id,
-                )
-                await changes.submit(tx, job.job_id, statement, scope, evidence)
-        await archive.guard_echoes(tx, job.job_id)
 
 
 def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:

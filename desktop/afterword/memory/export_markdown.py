@@ -23,6 +23,7 @@ _HEADINGS = {
     Category.CONVENTION: "Conventions",
     Category.DECISION: "Decisions",
     Category.PLAN: "Plans",
+    Category.LESSON: "Lessons",
 }
 _SHOWN = "(:private OR s.scope != 'private')"
 _OPENING_LENGTH = 120

@@ -68,4 +68,6 @@ def evidence_values(evidence: Evidence) -> dict[str, object]:
 
 
 def message_from(row: Row) -> Message:
-    return Message(row["id"], Role(row["role"]), row["text"], row["said_at"], row["speaker"])
+    return Message(
+        row["id"], Role(row["role"]), row["text"], row["said_at"], row["speaker"], bool(row["picked"]), row["provider"]
+    )

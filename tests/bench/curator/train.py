@@ -20,7 +20,7 @@ import numpy as np
 from afterword.learning.curators.builtin.claims import claims_in
 from afterword.learning.curators.builtin.features import features_of
 from afterword.learning.curators.builtin.judge import UNIT, Judge, Scorer, size_of, text_to_embed
-from afterword.learning.curators.builtin.prose import own_prose
+from afterword.learning.curators.prose import own_prose
 from afterword.memory.search import model, model_files
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import resource

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 from typing import Any
 
+from afterword.capture import providers
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
@@ -125,6 +126,7 @@ class _Session:
             folder=self._state.get("folder", ""),
             asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
             attachments=attachments,
+            provider=providers.of_claude_code(record) if role is Role.ASSISTANT else "",
         )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
+from afterword.capture import providers
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Passed, Position, Said
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
@@ -69,6 +70,7 @@ class _Thread:
             yield Passed.TURN
         elif kind in _BOOKKEEPING:
             yield Passed.OTHER
+        self._state["provider"] = providers.of_codex(record, self._state.get("provider", ""))
         if kind == "session_meta":
             self._begin(payload, record)
         elif self._state.get("subagent"):
@@ -170,6 +172,7 @@ class _Thread:
             remote_url=state.get("remote", ""),
             asked_at=state.get("asked_at"),
             attachments=attachments,
+            provider=state.get("provider", ""),
         )
 
 

@@ -7,7 +7,7 @@ from afterword.domain.memories import Category, EvidenceKind
 from afterword.domain.messages import Message
 from afterword.domain.proposals import Batch, Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
-from afterword.learning.curators.builtin import describe
+from afterword.learning.statements import describe
 
 _PROJECT_TOPICS = ("Overview", "Conventions", "Decisions")
 

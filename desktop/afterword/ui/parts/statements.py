@@ -37,6 +37,7 @@ _SOURCE_TITLES = {
 _HOW_SAID = {
     EvidenceKind.SAID: "You said",
     EvidenceKind.ACCEPTED: "You agreed",
+    EvidenceKind.FOUND: "The agent found",
     EvidenceKind.AGENT: "The agent’s words",
     EvidenceKind.IMPORTED: "Imported",
 }

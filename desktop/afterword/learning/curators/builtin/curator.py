@@ -16,10 +16,10 @@ from afterword.learning.curators.builtin.claims import Claim, asks_to_remember, 
 from afterword.learning.curators.builtin.features import features_of
 from afterword.learning.curators.builtin.judge import bar_for, judge, text_to_embed
 from afterword.learning.curators.builtin.lexicon import classes_in, is_english
-from afterword.learning.curators.builtin.prose import is_playing
 from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
 from afterword.learning.curators.builtin.wording import as_home
+from afterword.learning.curators.prose import is_playing
 
 _WORK = frozenset({"process", "tool", "code"})
 _OWN_AFFAIRS = _WORK | {"self", "own", "team", "codebase", "uses", "decided", "standing"}

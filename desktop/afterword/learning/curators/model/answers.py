@@ -10,10 +10,10 @@ from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.domain.text import normalise, one_line, sentence_spans
 from afterword.learning.checks import fault_of_statement
-from afterword.learning.curators.builtin.statements import describe, statements_in
 from afterword.learning.curators.model.requests import PASSING_KINDS, Part
 from afterword.learning.curators.model.support import lack_of_support
 from afterword.learning.curators.model.turns import GAP, Turn, holds_back, says_yes
+from afterword.learning.statements import statement_of
 from afterword.memory.keeping import VERSION_OF
 
 _MOST_ENTRIES = 300
@@ -124,8 +124,7 @@ def _statement(text: str, entry: Entry, turn: Turn, known: Sequence[Memory]) -> 
         same = memory.scope.kind == entry.scope and normalise(memory.text) == normalise(text)
         if same and message.speaker in ("", memory.statement.subject):
             return memory.statement
-    worded = statements_in(text, message.said_at, message.speaker, about_project=about_project)
-    statement = worded[0] if len(worded) == 1 else describe(text, message.said_at)
+    statement = statement_of(text, message.said_at, message.speaker, about_project=about_project)
     if entry.kind in tuple(Category) and not statement.ends_on:  # what has an end is a plan, whatever the model says
         return replace(statement, category=Category(entry.kind))
     return statement

@@ -12,12 +12,12 @@ from afterword.domain.memories import Memory
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import Project
 from afterword.domain.text import sentences
-from afterword.learning.curators.builtin import describe
 from afterword.learning.curators.model.turns import says_yes
 from afterword.learning.models.consent import places_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import messages_of
+from afterword.learning.statements import describe
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import message_from

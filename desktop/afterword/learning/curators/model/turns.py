@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.text import words
-from afterword.learning.curators.builtin.prose import is_playing, own_prose
+from afterword.learning.curators.prose import is_playing, own_prose
 
 GAP = "[…]"
 ASSISTANT_LENGTH = 1600
