@@ -6,7 +6,15 @@ Everything here keeps the text's length, so that a position in the result is a p
 import re
 from collections.abc import Iterator
 
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, either
+# Private-use letters that stand in for quoted words and for code, so that neither is read as the person's own.
+QUOTED = "\ue000"
+CODE = "\ue001"
+
+
+def either(phrases: str) -> str:
+    """A pattern for any one of these, which are patterns themselves and stand between semicolons."""
+    return f"(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})"
+
 
 _BLOCK = re.compile(
     r"\[[A-Za-z]{3,12}: [^\]\n]{1,400}\]|(```|~~~|\"\"\").*?(?:\1|\Z)"

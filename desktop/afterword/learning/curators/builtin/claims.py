@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from afterword.domain.text import sentence_spans, words
-from afterword.learning.curators.builtin.lexicon import CODE, classes_in, either, grammar, table, with_apostrophes
+from afterword.learning.curators.builtin.lexicon import classes_in, grammar, table, with_apostrophes
 from afterword.learning.curators.builtin.sieve import STANDING, could_last
 from afterword.learning.curators.builtin.wording import as_choice_of_tool, as_home
-from afterword.learning.curators.prose import own_prose
+from afterword.learning.curators.prose import CODE, either, own_prose
 
 LONGEST_SENTENCE = 600
 CONTEXT = 160  # characters on each side of a claim

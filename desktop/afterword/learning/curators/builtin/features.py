@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 from afterword.learning.curators.builtin.claims import Claim
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_at, grammar, table, tokens
+from afterword.learning.curators.builtin.lexicon import classes_at, grammar, table, tokens
+from afterword.learning.curators.prose import CODE, QUOTED
 
 _PRONOUNS = {"i": "i", "my": "my", "we": "we", "our": "our", "you": "you", "your": "you", "it": "it", "that": "it"}
 _FRAMES = frozenset({"staged", "casting", "fiction", "speech", "stranger", "trouble", "building", "passing", "noting"})

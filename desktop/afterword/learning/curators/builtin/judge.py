@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from afterword.learning.curators.builtin.claims import Claim
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_in
+from afterword.learning.curators.builtin.lexicon import classes_in
+from afterword.learning.curators.prose import CODE, QUOTED
 from afterword.system.paths import resource
 
 UNIT = 1000  # weights are stored as whole thousandths

@@ -7,11 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
+from afterword.learning.curators.prose import CODE, QUOTED
 from afterword.system.paths import resource
-
-# Private-use letters that stand in for quoted words and for code, so that neither is read as the person's own.
-QUOTED = "\ue000"
-CODE = "\ue001"
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|{QUOTED}+|{CODE}+|[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)?")
@@ -23,11 +20,6 @@ _SLIPS = re.compile(
 _IRREGULAR = {"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"}
 _ENDINGS = {"m": "am", "ve": "have", "re": "are", "ll": "will", "d": "would"}
 _LONGEST_PHRASE = 5
-
-
-def either(phrases: str) -> str:
-    """A pattern for any one of these, which are patterns themselves and stand between semicolons."""
-    return f"(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})"
 
 
 def with_apostrophes(text: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from afterword.learning.curators.builtin.lexicon import classes_in, either, grammar, with_apostrophes
+from afterword.learning.curators.builtin.lexicon import classes_in, grammar, with_apostrophes
+from afterword.learning.curators.prose import either
 
 STANDING = frozenset({"standing", "always", "codebase", "anywhere"})
 

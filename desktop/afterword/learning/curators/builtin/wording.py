@@ -3,8 +3,8 @@
 import re
 
 from afterword.domain.text import one_line
-from afterword.learning.curators.builtin.lexicon import CODE, QUOTED, classes_in, grammar, is_english, with_apostrophes
-from afterword.learning.curators.prose import covered
+from afterword.learning.curators.builtin.lexicon import classes_in, grammar, is_english, with_apostrophes
+from afterword.learning.curators.prose import CODE, QUOTED, covered
 
 _COVERED = re.compile(rf"[{CODE}{QUOTED}]+(?:\.(?<={QUOTED}\.))?")
 _HELD = "\ue002"
