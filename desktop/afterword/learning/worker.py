@@ -36,7 +36,7 @@ from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
-    from afterword.learning.lessons import Lesson, Lessons
+    from afterword.learning.model_jobs import Attempt, ModelJobs
     from afterword.learning.models.service import Models
     from afterword.learning.sending import Sending
 
@@ -140,13 +140,13 @@ class Worker:
     async def _learn(self, job: Claim, tally: Tally) -> None:
         rules = await read_rules(self.database)
         ignored = rules.action(About.CHANGES, *job.origin) is Action.IGNORE
-        lesson = None if ignored else await self._plan(await self._off_record.erase_from(job), rules)
-        if lesson is None and not ignored:
+        attempt = None if ignored else await self._plan(await self._off_record.erase_from(job), rules)
+        if attempt is None and not ignored:
             tally.to_allow += 1
             return
         if not await self.queue.claim(job.job_id):
             return
-        proposals = await lesson() if lesson else ()
+        proposals = await attempt() if attempt else ()
         async with self.database.transaction() as tx:
             if await tx.value("SELECT state FROM jobs WHERE id = ?", (job.job_id,)) != "learning":
                 return  # discarded or forgotten meanwhile
@@ -158,7 +158,7 @@ class Worker:
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
         tally.learned += 1
 
-    async def _plan(self, job: Claim, rules: RuleBook) -> Lesson | None:
+    async def _plan(self, job: Claim, rules: RuleBook) -> Attempt | None:
         """None when the job has gone to wait for consent. A bad setting stops it here, before it costs an attempt."""
         if job.conversation.source == NOTES_SOURCE:
             from afterword.learning.curators.notes import NotesCurator
@@ -166,14 +166,14 @@ class Worker:
             return partial(_propose, NotesCurator(), job, self.settings.get(ATTEMPT_SECONDS))
         model = self.models.chosen()
         if model and not job.builtin and not (model.leaves_computer and _never_sent(job, rules, model.destination)):
-            return await self._lessons.plan(job, model)
+            return await self._model_jobs.plan(job, model)
         return partial(_propose, self.choose_curator(), job, self.settings.get(ATTEMPT_SECONDS))
 
     @cached_property
-    def _lessons(self) -> Lessons:
-        from afterword.learning.lessons import Lessons
+    def _model_jobs(self) -> ModelJobs:
+        from afterword.learning.model_jobs import ModelJobs
 
-        return Lessons(self.database, self.models, self.sending())
+        return ModelJobs(self.database, self.models, self.sending())
 
     @cached_property
     def _off_record(self) -> OffRecord:

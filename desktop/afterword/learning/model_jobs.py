@@ -19,12 +19,12 @@ from afterword.learning.queue import Claim
 from afterword.learning.sending import Sending
 from afterword.storage.database import Database
 
-Lesson = Callable[[], Awaitable[Sequence[Proposal]]]
+Attempt = Callable[[], Awaitable[Sequence[Proposal]]]
 
 _MOST_ANSWERS = 200
 
 
-class Lessons:
+class ModelJobs:
     def __init__(self, database: Database, models: Models, sending: Sending) -> None:
         self._database = database
         self._models = models
@@ -32,7 +32,7 @@ class Lessons:
         # Of jobs that failed part-way, so that a retry does not pay for the same parts again.
         self._answers: dict[tuple[int, bytes], Sequence[Entry]] = {}
 
-    async def plan(self, job: Claim, model: LanguageModel) -> Lesson | None:
+    async def plan(self, job: Claim, model: LanguageModel) -> Attempt | None:
         """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
         batch = await self._sending.batch_of(job, model)
         try:
