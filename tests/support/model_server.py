@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL
 
@@ -19,6 +20,8 @@ class Said:
     text: str
     ending: str = "stop"
     usage: tuple[int, int] | None = (700, 50)
+    message: dict = field(default_factory=dict)  # more fields of OpenAI's message, such as `reasoning`
+    envelope: dict = field(default_factory=dict)  # more fields of the reply, such as `system_fingerprint`
 
 
 @dataclass
@@ -62,8 +65,7 @@ class ModelServer:
 
     def reply(self, path, request):
         if request is None:
-            listed = {"data": [{"id": name} for name in self.names]}
-            return Http(200, listed) if path == "/v1/models" else Http(404)
+            return self._listing(urlsplit(path))
         self.requests.append(request)
         if path not in ("/v1/chat/completions", "/v1/messages"):
             return Http(404, "404 page not found")
@@ -72,6 +74,16 @@ class ModelServer:
         if isinstance(reply, Said):
             return Http(200, _anthropic(reply) if path == "/v1/messages" else _openai(reply))
         return reply
+
+    def _listing(self, url):
+        if url.path != "/v1/models":
+            return Http(404)
+        if "anthropic-version" not in self.headers[-1]:
+            return Http(200, {"data": [{"id": name} for name in self.names]})
+        query = dict(parse_qsl(url.query))
+        rest = self.names[self.names.index(query["after_id"]) + 1 :] if "after_id" in query else self.names
+        page = rest[: int(query.get("limit", 20))]
+        return Http(200, {"data": [{"id": name} for name in page], "has_more": len(rest) > len(page)})
 
 
 @contextmanager
@@ -116,11 +128,13 @@ def _openai(said):
         "role": "assistant",
         "content": None if refused else said.text,
         "refusal": said.text if refused else None,
+        **said.message,
     }
     usage = said.usage and {"prompt_tokens": said.usage[0], "completion_tokens": said.usage[1]}
     return {
         "choices": [{"message": message, "finish_reason": "length" if said.ending == "cut" else "stop"}],
         "usage": usage,
+        **said.envelope,
     }
 
 

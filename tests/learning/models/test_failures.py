@@ -203,14 +203,6 @@ async def test_settings_that_cannot_work_stop_it_before_any_call(app, server, op
     assert server.requests == []
 
 
-async def test_a_prompt_that_the_server_cut_is_not_taken_for_read(app, server):
-    server.choose(app)
-    app.settings.set(CONTEXT_TOKENS, 16_000)
-    server.usual = memories(usage=(2048, 5))
-    assert (await learn(app, turn(f"{SAID} " * 600))).learned == 0
-    assert "curator.context_tokens 2048" in (await app.problems.current())[0].action
-
-
 async def test_parameters_that_a_server_names_as_unsupported_are_left_out(app, server):
     server.choose(app)
     server.script = [

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from afterword.learning.models.addresses import Address
+from afterword.learning.models.addresses import ANTHROPIC_URL, Address
 from afterword.learning.models.errors import unreadable
 from afterword.learning.models.protocol import (
     ANTHROPIC_INPUTS,
@@ -12,7 +12,9 @@ from afterword.learning.models.protocol import (
     reply_tokens,
     usage_from,
 )
-from afterword.learning.models.web import KeyReader, Server
+from afterword.learning.models.reasoning import ran_out_thinking, room_to_think
+from afterword.learning.models.truncation import require_whole_prompt
+from afterword.learning.models.web import KeyReader, Server, added
 
 _VERSION = {"anthropic-version": "2023-06-01"}
 
@@ -31,17 +33,30 @@ class AnthropicModel:
         self.destination, self.leaves_computer = address.destination_of(name)
         self.context_tokens = context or SERVICE_CONTEXT
         self.server = server_at(address, key)
+        self._given_context = context
+        self._thinks_long = False
 
     async def answer(self, request: Request) -> Answer:
+        usual, most = reply_tokens(self.context_tokens), room_to_think(request, self._given_context)
+        answer = await self._ask(request, most if self._thinks_long else usual)
+        if self.server.address.origin != ANTHROPIC_URL:  # Ollama speaks this API too
+            answer = await require_whole_prompt(self, request, answer, self._ask)
+        if not self._thinks_long and most > usual and ran_out_thinking(answer, self.context_tokens):
+            self._thinks_long = True
+            again = await self._ask(request, most)
+            return replace(again, usage=added(answer.usage, again.usage))
+        return answer
+
+    async def _ask(self, request: Request, limit: int) -> Answer:
         body = {
             "model": self.name,
-            "max_tokens": reply_tokens(self.context_tokens),
+            "max_tokens": limit,
             "system": request.system_prompt,
             "messages": [{"role": "user", "content": request.text}],
         }
         strict = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
         sent = await self.server.send("messages", body | strict)
-        if sent.status == 400 and "output" in sent.complaint and "format" in sent.complaint:
+        if sent.status == 400 and "output" in sent.complaint and "format" in sent.complaint and not sent.refuses_schema:
             sent = await self.server.send("messages", body)  # an older model has only the prompt's schema
         reply = await self.server.read(sent, self.name)
         try:

@@ -1,16 +1,21 @@
 """Any server with OpenAI's chat API: Ollama, LM Studio, llama.cpp, OpenAI itself."""
 
+from dataclasses import replace
 from typing import Any
 
 from afterword.learning.models.addresses import Address
-from afterword.learning.models.errors import SetupError, unreadable
-from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, Usage, reply_tokens, usage_from
-from afterword.learning.models.web import KeyReader, Server
+from afterword.learning.models.errors import unreadable
+from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, reply_tokens, usage_from
+from afterword.learning.models.reasoning import is_json, ran_out_thinking, room_to_think
+from afterword.learning.models.truncation import require_whole_prompt
+from afterword.learning.models.web import KeyReader, RejectedError, Reply, Server, added
 
 OWN_SERVER_CONTEXT = 4096  # what Ollama and LM Studio give a model unless told otherwise
 
-_OPENAI = "https://api.openai.com"
+_OPENAI = ("https://api.openai.com", ".api.openai.com")  # the second is the end of its regional addresses
 _TEMPERATURE = 0.2  # not zero, or a retry would get the same bad answer
+# Tried in turn on a model that thinks until it has no room to answer. Some refuse or ignore "none".
+_EFFORTS = ("none", "low")
 
 
 def server_at(address: Address, key: KeyReader) -> Server:
@@ -23,31 +28,93 @@ class OpenAIModel:
     def __init__(self, address: Address, name: str, key: KeyReader, context: int) -> None:
         self.name = name
         self.destination, self.leaves_computer = address.destination_of(name)
-        self.context_tokens = context or (SERVICE_CONTEXT if address.origin == _OPENAI else OWN_SERVER_CONTEXT)
+        self._is_openai = address.origin.endswith(_OPENAI)
+        self.context_tokens = context or (SERVICE_CONTEXT if self._is_openai else OWN_SERVER_CONTEXT)
         self.server = server_at(address, key)
+        self._given_context = context
+        # What the server's replies have shown so far.
         self._unsupported: set[str] = set()
+        self._takes_store = self._is_openai
+        self._is_ollama = False
+        self._thinks_long = False
+        self._efforts = list(_EFFORTS)
 
     async def answer(self, request: Request) -> Answer:
+        spent = None
         while True:
-            reply = await self.server.send("chat/completions", self._body(request))
-            # Servers differ in these, and name the one that they do not take.
-            named = {
-                name for name in ("max_completion_tokens", "temperature", "json_schema") if name in reply.complaint
-            }
-            if "response_format" in reply.complaint:
-                named.add("json_schema")
-            if reply.status not in (400, 422) or named <= self._unsupported:
-                break
-            self._unsupported |= named
-        answer = self._answer_in(await self.server.read(reply, self.name))
-        if answer.usage:
-            self._refuse_cut_prompt(request, answer.usage)
-        return answer
+            answer = await self._ask(request)
+            if not self._is_openai:
+                answer = await require_whole_prompt(self, request, answer, self._ask, is_ollama=self._is_ollama)
+            spent = added(spent, answer.usage)
+            if not ran_out_thinking(answer, self.context_tokens) or not self._try_another_effort():
+                return replace(answer, usage=spent)
 
-    def _body(self, request: Request) -> dict[str, object]:
+    def _limit(self, request: Request) -> int:
+        if not self._thinks_long or "none" in self._efforts:
+            return reply_tokens(self.context_tokens)
+        # Other servers stop at the end of their context. Ollama goes on, and drops the start of the prompt.
+        return room_to_think(request, self.context_tokens if self._is_ollama else self._given_context)
+
+    def _try_another_effort(self) -> bool:
+        """False when none is left."""
+        if not self._thinks_long:
+            self._thinks_long = True
+        elif len(self._efforts) > 1:
+            del self._efforts[0]
+        else:
+            return False
+        return True
+
+    async def _ask(self, request: Request, most_tokens: int = 0) -> Answer:
+        while True:
+            limit = most_tokens or self._limit(request)
+            body = self._body(request, limit)
+            reply = await self.server.send("chat/completions", body)
+            if reply.status in (400, 422) and self._drop_named_fields(reply, body):
+                continue
+            try:
+                found = await self.server.read(reply, self.name)
+            except RejectedError:
+                if reply.status in (400, 422) and self._drop_optional_field(body):
+                    continue
+                # Those fields were not the cause.
+                self._unsupported.discard("store")
+                self._thinks_long, self._efforts = False, list(_EFFORTS)
+                raise
+            self._takes_store |= "store" in body
+            self._is_ollama = found.get("system_fingerprint") == "fp_ollama"
+            return self._answer_in(found, limit)
+
+    def _drop_named_fields(self, reply: Reply, body: dict[str, object]) -> bool:
+        """Servers differ in these, and name the one that they do not take."""
+        if reply.refuses_schema:
+            return False
+        if "reasoning_effort" in body and "reasoning" in reply.complaint:
+            del self._efforts[0]
+            return True
+        named = {name for name in ("max_completion_tokens", "temperature", "json_schema") if name in reply.complaint}
+        if "response_format" in reply.complaint:
+            named.add("json_schema")
+        named -= self._unsupported
+        self._unsupported |= named
+        return bool(named)
+
+    def _drop_optional_field(self, body: dict[str, object]) -> bool:
+        """Some servers refuse a field that they do not know, and not all of them say which."""
+        if "reasoning_effort" in body:
+            del self._efforts[0]
+        elif "store" in body and not self._takes_store:
+            self._unsupported.add("store")
+        else:
+            return False
+        return True
+
+    def _body(self, request: Request, limit: int) -> dict[str, object]:
         schema = {"name": "answer", "strict": True, "schema": request.schema}
         # A server that refuses `max_tokens` says to use `max_completion_tokens`, which older ones ignore.
-        limit = "max_completion_tokens" if "max_completion_tokens" in self._unsupported else "max_tokens"
+        limit_name = "max_completion_tokens" if "max_completion_tokens" in self._unsupported else "max_tokens"
+        # OpenAI stores a new account's requests unless told not to, and any address may be a gateway to it.
+        optional = {"temperature": _TEMPERATURE, "store": False}
         return {
             "model": self.name,
             "messages": [
@@ -57,30 +124,27 @@ class OpenAIModel:
             "response_format": {"type": "json_object"}
             if "json_schema" in self._unsupported
             else {"type": "json_schema", "json_schema": schema},
-            limit: reply_tokens(self.context_tokens),
+            limit_name: limit,
             "stream": False,
-            **({} if "temperature" in self._unsupported else {"temperature": _TEMPERATURE}),
+            **{name: value for name, value in optional.items() if name not in self._unsupported},
+            **({"reasoning_effort": self._efforts[0]} if self._thinks_long and self._efforts else {}),
         }
 
-    def _answer_in(self, reply: dict[str, Any]) -> Answer:
+    def _answer_in(self, reply: dict[str, Any], limit: int) -> Answer:
         try:
             choice = reply["choices"][0]
-            content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-            return Answer(
-                content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
-                usage_from(reply.get("usage"), ("prompt_tokens",), "completion_tokens"),
-                cut_off=ending == "length",
-                refused=ending == "content_filter" or bool(choice["message"].get("refusal")),
-            )
+            message, ending = choice["message"], choice.get("finish_reason")
+            content = message.get("content") or ""
+            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+            usage = usage_from(reply.get("usage"), ("prompt_tokens",), "completion_tokens")
+            if usage and type(total := reply["usage"].get("total_tokens")) is int and usage.total < total < 10**9:
+                usage = replace(usage, output_tokens=total - usage.input_tokens)  # Gemini counts thought only here
+            cut_off = ending == "length"
+            thought = message.get("reasoning_content") or message.get("reasoning")
+            if isinstance(thought, str) and not text.strip():
+                # LM Studio applies the schema to the thought. Any other thought may hold a draft, which is no answer.
+                finished = ending == "stop" and not (usage and usage.output_tokens >= limit)
+                text, cut_off = (thought, False) if finished and is_json(thought) else ("", True)
+            return Answer(text, usage, cut_off, refused=ending == "content_filter" or bool(message.get("refusal")))
         except (LookupError, TypeError, AttributeError):
             raise unreadable(self.destination) from None
-
-    def _refuse_cut_prompt(self, request: Request, usage: Usage) -> None:
-        """Ollama cuts a long prompt to its context, a power of two, and answers as if it had read it all."""
-        read = usage.input_tokens
-        for size in (read, read + 1):
-            if size.bit_count() == 1 and 512 <= size < min(self.context_tokens, request.tokens * 0.7):
-                raise SetupError(
-                    f"{self.destination} read only the last {size:,} tokens of a request.",
-                    f"Give the model a larger context, or run `afterword config set curator.context_tokens {size}`.",
-                )

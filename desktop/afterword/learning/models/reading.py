@@ -1,18 +1,15 @@
 """Reads a model's answer. Whatever is not a whole answer in the schema is a failure, and no empty result."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import TypeVar
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models.errors import AGAIN, AGAIN_OR_CHANGE
 from afterword.learning.models.protocol import Answer
+from afterword.learning.models.reasoning import without_thought
 
 Result = TypeVar("Result")
-
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
 def read_answer(answer: Answer, read: Callable[[object], Result], destination: str) -> Result:
@@ -20,16 +17,15 @@ def read_answer(answer: Answer, read: Callable[[object], Result], destination: s
     model = f"The model at {destination}"
     if answer.refused:
         raise LearningError(f"{model} refused to answer.", AGAIN_OR_CHANGE)
+    text = without_thought(answer.text)
     if answer.cut_off:
         raise LearningError(
-            f"{model} was cut off in the middle of its answer.",
+            f"{model} was cut off {'in the middle of its answer' if text else 'while it was still thinking'}.",
             f"{AGAIN} If it lasts, give it a larger context and raise curator.context_tokens, or choose another model.",
         )
-    text = _THOUGHTS.sub("", answer.text).strip()
     if not text:
         raise LearningError(f"{model} gave an empty answer.", AGAIN_OR_CHANGE)
-    fenced = _FENCED.fullmatch(text)
     try:
-        return read(json.loads(fenced[1] if fenced else text))
+        return read(json.loads(text))
     except (ValueError, RecursionError):
         raise LearningError(f"{model} did not answer in the JSON that was asked for.", AGAIN_OR_CHANGE) from None

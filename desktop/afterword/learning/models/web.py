@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx
 
@@ -26,23 +27,32 @@ from afterword.learning.models.errors import (
     unknown_model,
     unreadable,
 )
+from afterword.learning.models.protocol import Usage
 
 KeyReader = Callable[[], Awaitable[str | None]]
 
 MAX_REPLY_BYTES = 4 * 2**20
 
 _CONNECT_SECONDS = 10
+_LARGEST_PAGE = 1000
 _USUAL_WAIT_SECONDS = 30
 _LONGEST_WAIT_SECONDS = 24 * 3600
 _NEED_A_KEY = ("https://api.openai.com", "https://api.anthropic.com")
 _SET_KEY = "Enter it in Settings, or with `afterword config set curator.key`."
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_(?:error|hard_limit)")
+_SPEND_LIMIT = re.compile(r"reached your [a-z ]*api usage limits|(?:spend|organization_usage|billing_hard)_limit_")
+_LIMIT_ENDS = re.compile(r"regain access on (\d{4}-\d\d-\d\d)")
+_NO_CREDIT = re.compile(r"insufficient_quota|credit[ _]balance|billing_error")
+_BAD_SCHEMA = re.compile(r"invalid (?:json )?schema|response_schema\.properties|format\.schema")
 _BAD_KEY = re.compile(r"(?:invalid|incorrect|valid)[ _]api[ _]key|api[ _]key[ _](?:is )?(?:not valid|invalid)")
 _NO_MODEL = re.compile(
     r"model_not_found|(?:invalid|unknown|no such) model|\bmodel: "
     r"|model.{0,200}(?:not found|not exist|not a valid|no longer available)|no models? (?:is |are )?loaded"
 )
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long|too many tokens")
+
+
+class RejectedError(UnansweredError):
+    """The server turned the request down, for no reason that is known here."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +65,11 @@ class Reply:
     def complaint(self) -> str:
         """To search, never to show."""
         return self.body[:4000].decode(errors="replace").lower()
+
+    @property
+    def refuses_schema(self) -> bool:
+        """The server takes schemas, but not this one."""
+        return self.status in (400, 422) and bool(_BAD_SCHEMA.search(self.complaint))
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,11 +114,19 @@ class Server:
         return found
 
     async def model_names(self) -> list[str]:
-        """Both APIs list their models alike."""
-        listed = (await self.read(await self.send("models"), "")).get("data", "") or []  # Ollama's none is null
-        if not isinstance(listed, list):
-            raise unreadable(self.address.origin)
-        return sorted({entry["id"] for entry in listed if isinstance(entry, dict) and isinstance(entry.get("id"), str)})
+        """Both APIs list their models alike, but Anthropic's does it in pages."""
+        names: set[str] = set()
+        endpoint = "models"
+        while True:
+            page = await self.read(await self.send(endpoint), "")
+            listed = page.get("data", "") or []  # Ollama's none is null
+            if not isinstance(listed, list):
+                raise unreadable(self.address.origin)
+            ids = [entry["id"] for entry in listed if isinstance(entry, dict) and isinstance(entry.get("id"), str)]
+            if not page.get("has_more") or names.issuperset(ids):  # a gateway may give the first page again
+                return sorted(names.union(ids))
+            names.update(ids)
+            endpoint = f"models?{urlencode({'after_id': ids[-1], 'limit': _LARGEST_PAGE}, errors='replace')}"
 
     async def _client(self) -> httpx.AsyncClient:
         try:
@@ -143,6 +166,12 @@ class Server:
                 f"{origin} redirects to another address, and Afterword follows none.",
                 "Set curator.url to the address that really answers.",
             )
+        if status < 500 and _SPEND_LIMIT.search(complaint):
+            ends = _LIMIT_ENDS.search(complaint)
+            return SetupError(
+                f"The account at {origin} has reached its spend limit.",
+                f"Raise the limit there, or wait until {ends[1] if ends else 'it resets'}. Then retry.",
+            )
         if status == 402 or (status < 500 and _NO_CREDIT.search(complaint)):
             return SetupError(f"The account at {origin} has no credit left.", "Add some, then retry.")
         if status == 429 or (status >= 500 and reply.retry_after):
@@ -151,6 +180,8 @@ class Server:
             return UnansweredError(f"{origin} failed with status {status}.", AGAIN_OR_CHANGE)
         if status in (401, 403) or _BAD_KEY.search(complaint):
             return SetupError(f"{origin} refused the API key." if has_key else f"{origin} needs an API key.", _SET_KEY)
+        if reply.refuses_schema:
+            return SetupError(f"{origin} refuses the schema of Afterword's answers.", "Choose another model or server.")
         if status == 413 or _TOO_LONG.search(complaint):
             return too_long(origin)
         if model and _NO_MODEL.search(complaint):
@@ -160,7 +191,14 @@ class Server:
                 f"{origin} has no such model or API there.",
                 "Check curator.model, curator.kind and curator.url, which usually ends in /v1.",
             )
-        return UnansweredError(f"{origin} turned the request down with status {status}.", AGAIN_OR_CHANGE)
+        return RejectedError(f"{origin} turned the request down with status {status}.", AGAIN_OR_CHANGE)
+
+
+def added(first: Usage | None, second: Usage | None) -> Usage | None:
+    """The cost of an answer that took two requests."""
+    if first and second:
+        return Usage(first.input_tokens + second.input_tokens, first.output_tokens + second.output_tokens)
+    return first or second
 
 
 @cache
