@@ -37,7 +37,7 @@ def parrot_url():
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             self.send_response(200 if asked["prompt"] else 400)
             self.end_headers()
-            self.wfile.write(b'{"ready": true}')
+            self.wfile.write(b'{"memories": []}')
 
     with HTTPServer(("127.0.0.1", 0), Ready) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -43,7 +43,7 @@ async def test_settings_finds_ollama_lists_its_models_takes_a_key_and_tests(shel
     await settled(shell)
     assert (app.settings.get(CURATOR_KIND), app.settings.get(CURATOR_MODEL)) == ("openai", "large")
 
-    server.script = [Http(401), Said('{"ready": true}')]
+    server.script = [Http(401), Said('{"memories": []}')]
     click(section, "Test")
     await eventually(lambda: "needs an API key" in section.verdict.text())
     QTest.keyClicks(section.key, KEY)

@@ -218,7 +218,7 @@ async def test_parameters_that_a_server_names_as_unsupported_are_left_out(app, s
 
 
 async def test_a_test_says_what_is_wrong_and_ends_a_stop_when_nothing_is(app, server, kind):
-    server.script = [Http(401), Said("Hello!"), Said('{"ready": true}')]
+    server.script = [Http(401), Said("Hello!"), Said('{"memories": []}')]
     await learn(app, turn(SAID))
     with pytest.raises(AfterwordError, match="did not answer in the JSON"):
         await app.models.test()

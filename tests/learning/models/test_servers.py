@@ -1,15 +1,15 @@
 """What real model servers do: think, cut prompts, refuse fields, reach limits and list in pages."""
 
 import json
+import re
 
 import pytest
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models import spending
-from afterword.learning.models.protocol import Request
 from afterword.system.options import CONTEXT_TOKENS
 from tests.support.model_server import Http, Said, entry, memories
-from tests.support.talk import learn, turn
+from tests.support.talk import learn, teach, turn
 
 SAID = "I keep bees in the garden."
 BEES = memories(entry("Keeps bees in the garden", SAID)).text
@@ -232,8 +232,24 @@ async def test_every_page_of_models_is_listed(app, server):
         ("anthropic", "output_config.format.schema: For 'object' type, 'additionalProperties' must be false"),
     ],
 )
-async def test_a_refused_schema_is_reported_and_not_dropped(app, server, kind, complaint):
+async def test_a_server_that_refuses_the_schema_fails_the_test(app, server, kind, complaint):
     server.choose(app, kind)
     server.script = [Http(400, {"error": {"message": complaint}})]
     with pytest.raises(LearningError, match="refuses the schema"):
-        await app.models.chosen().answer(Request("Sum up.", "Text.", {}))
+        await app.models.test()
+
+
+async def test_the_test_asks_as_a_job_does_with_nothing_of_the_persons(app, server):
+    server.choose(app)
+    server.usual = Said(BEES)
+    await teach(app, turn(SAID))
+    await learn(app, turn("I keep bees in the garden and on the roof.", conversation="other"))
+    await app.models.test()
+    *_, job, test = server.requests
+    assert "bees" not in json.dumps(test["messages"][-1])
+    assert without_ids(test["messages"][0]["content"]) == without_ids(job["messages"][0]["content"])
+    assert without_ids(json.dumps(test["response_format"])) == without_ids(json.dumps(job["response_format"]))
+
+
+def without_ids(text):
+    return re.sub(r'"[0-9a-z]{10}"', "", text)

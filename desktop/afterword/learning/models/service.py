@@ -34,16 +34,6 @@ log = logging.getLogger(__name__)
 SERVER_KINDS = ("openai", "anthropic")
 
 _LISTING_SECONDS = 10
-_PROBE = Request(
-    'This is a test of the connection. Answer {"ready":true}.',
-    "Are you ready?",
-    {
-        "type": "object",
-        "properties": {"ready": {"type": "boolean"}},
-        "required": ["ready"],
-        "additionalProperties": False,
-    },
-)
 
 
 class Models:
@@ -156,10 +146,13 @@ class Models:
 
     async def test(self) -> LanguageModel:
         """Ask a fixed question, which holds nothing of the person's, so it needs no consent and ignores any stop."""
+        from afterword.learning.models.probe import probe_request, read_probe
+
         if (model := self.chosen()) is None:
             raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
         try:
-            read_answer(await self._call(model, _PROBE, Errand("test", ())), _read_probe, model.destination)
+            answer = await self._call(model, probe_request(model.context_tokens), Errand("test", ()))
+            read_answer(answer, read_probe, model.destination)
         except LearningError as error:
             raise LearningError(error.title, _once(error.action)) from None
         return model
@@ -237,11 +230,6 @@ class Models:
 
             return CodexModel(name, context) if kind == "codex" else ClaudeCodeModel(name, context)
         return None
-
-
-def _read_probe(answer: object) -> None:
-    if not isinstance(answer, dict) or not isinstance(answer.get("ready"), bool):
-        raise ValueError("not the answer to the probe")
 
 
 def _once(action: str) -> str:
