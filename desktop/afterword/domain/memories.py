@@ -10,6 +10,7 @@ from afterword.domain.text import normalise
 from afterword.domain.time import Moment
 
 MAX_STATEMENT_LENGTH = 2000
+MAX_LESSON_LENGTH = 800
 
 
 class Category(StrEnum):
@@ -61,6 +62,11 @@ class Statement:
 
     def has_passed(self, today: date) -> bool:
         return self.ends_on is not None and self.ends_on < today
+
+
+def lesson_statement(text: str) -> Statement:
+    """A lesson has no subject, slots or dates, so it retires nothing and never runs out."""
+    return Statement(text, Category.LESSON, topic="Lessons")
 
 
 @dataclass(frozen=True, slots=True)

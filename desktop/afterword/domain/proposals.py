@@ -8,6 +8,14 @@ from afterword.domain.scope import Project, ScopeKind
 
 
 @dataclass(frozen=True, slots=True)
+class WaitingLesson:
+    """One that was proposed from earlier in the conversation, and that nobody has decided yet."""
+
+    change_id: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Batch:
     """New messages of one conversation, oldest first."""
 
@@ -15,6 +23,7 @@ class Batch:
     project: Project | None = None
     lead_in: Message | None = None  # the assistant's words before these, when the first of these answers them
     known: tuple[Memory, ...] = ()  # related memories, the closest first
+    waiting: tuple[WaitingLesson, ...] = ()  # oldest first
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,14 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from afterword.capture.redaction import MASK, mask_secrets
-from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, EvidenceKind, Statement, SubjectKind
+from afterword.domain.memories import (
+    MAX_LESSON_LENGTH,
+    MAX_STATEMENT_LENGTH,
+    Category,
+    EvidenceKind,
+    Statement,
+    SubjectKind,
+)
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
@@ -13,7 +20,7 @@ from afterword.domain.text import one_line
 
 def fault_of(proposal: Proposal, messages: Mapping[int, Message], of_the_job: Container[int]) -> str | None:
     """Why the proposal must be dropped, in words that are safe to log."""
-    if proposal.excerpt.message_id not in of_the_job:
+    if not any(excerpt.message_id in of_the_job for excerpt in (proposal.excerpt, *proposal.more)):
         return "it cites a message that is not in the job"
     for excerpt in proposal.excerpts:
         cited = messages.get(excerpt.message_id)
@@ -42,8 +49,8 @@ def fault_of_statement(statement: Statement) -> str | None:
     text = one_line(statement.text)
     if not text:
         return "it is empty"
-    if len(text) > MAX_STATEMENT_LENGTH:
-        return f"it is longer than {MAX_STATEMENT_LENGTH:,} characters"
+    if len(text) > (most := MAX_LESSON_LENGTH if statement.category is Category.LESSON else MAX_STATEMENT_LENGTH):
+        return f"it is longer than {most:,} characters"
     if MASK in text or mask_secrets(text) != text:
         return "it holds a secret, such as a key or a password"
     if statement.starts_on and statement.ends_on and statement.ends_on < statement.starts_on:
@@ -57,7 +64,7 @@ def kind_of(excerpt: Excerpt, proposal: Proposal, message: Message) -> EvidenceK
         return EvidenceKind.IMPORTED
     if message.role is Role.ASSISTANT:
         return EvidenceKind.ACCEPTED if excerpt == proposal.suggestion else EvidenceKind.FOUND
-    accepts = message.picked or (proposal.suggestion is not None and excerpt == proposal.excerpt)
+    accepts = message.picked or proposal.kind in (EvidenceKind.ACCEPTED, EvidenceKind.FOUND)
     return EvidenceKind.ACCEPTED if accepts else EvidenceKind.SAID
 
 

@@ -11,7 +11,8 @@ from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.review import ChangeKind, Origin
 from afterword.domain.scope import PERSONAL
-from afterword.learning.curators.model.answers import DroppedError, Entry, proposal_of
+from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
+from afterword.learning.curators.model.memories import memory_proposal
 from afterword.learning.curators.model.requests import parts_of
 from afterword.learning.models.protocol import reply_tokens
 from afterword.system.logs import log_file
@@ -33,7 +34,7 @@ def batch_of(*texts):
 
 def judged(texts, statement, quote, **more):
     (part,) = parts_of(batch_of("Let us look at the shop.", *texts), 32_000)
-    return proposal_of(Entry(quote, statement, "personal", **more), part)
+    return memory_proposal(MemoryEntry(quote, statement, "personal", **more), part)
 
 
 @pytest.mark.parametrize(

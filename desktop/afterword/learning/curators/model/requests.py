@@ -3,91 +3,97 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
-from afterword.domain.memories import Category, Memory
+from afterword.domain.memories import Memory
 from afterword.domain.proposals import Batch
 from afterword.domain.text import sentence_spans
 from afterword.domain.time import day_label
+from afterword.learning.curators.model.schema import answer_schema
 from afterword.learning.curators.model.turns import Turn, may_hold_a_memory, turns_of
 from afterword.learning.models.errors import SetupError
 from afterword.learning.models.protocol import Request, compact, likely_tokens, reply_tokens
 from afterword.system.paths import resource
 
-# A small model that has begun an entry cannot take it back, so it may say that the entry is not worth keeping.
-PASSING_KINDS = ("task", "question", "remark")
+LESSONS_CONTEXT = 4096  # a smaller one has no room for their instructions and the assistant's prose
 
-_LEAST_ROOM = 400  # tokens of conversation, below which a request is all instructions
+_LEAST_ROOM = 250  # tokens of conversation, below which a request is all instructions
 _KNOWN_SHARE = 5  # related memories get at most one part in five
+_WAITING_SHARE = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
     """One request, and what it shows."""
 
-    request: Request
     turns: tuple[Turn, ...]
     known: tuple[Memory, ...]
+    with_lessons: bool
+    waiting_room: int = 0  # tokens that are kept free for `waiting`
+    waiting: tuple[str, ...] = ()  # lessons from earlier in the conversation, which this part may overturn
+
+    @property
+    def request(self) -> Request:
+        # As JSON, so that no text can pass for another speaker's, or for the end of the record.
+        listed = {"known": [_known_line(memory) for memory in self.known]}
+        if self.waiting:
+            listed["waiting"] = [_waiting_line(index, text) for index, text in enumerate(self.waiting)]
+        listed["conversation"] = [_turn_line(turn) for turn in self.turns]
+        text = ",\n".join(f'"{name}":[' + ",".join(f"\n{x}" for x in lines) + "]" for name, lines in listed.items())
+        schema = answer_schema([memory.id for memory in self.known], with_lessons=self.with_lessons)
+        return Request(_instructions(with_lessons=self.with_lessons), f"{{{text}}}", schema)
+
+    def after(self, lessons: Sequence[str]) -> "Part":
+        """This part, showing the newest of these lessons that fit."""
+        shown, room = [], self.waiting_room - likely_tokens('"waiting":[],\n')
+        for text in reversed(lessons):
+            if (room := room - likely_tokens(_waiting_line(len(lessons), text)) - 3) < 0:
+                break
+            shown.append(text)
+        return replace(self, waiting=tuple(reversed(shown)))
 
 
 def parts_of(batch: Batch, context_tokens: int) -> list[Part]:
-    """None at all if the batch cannot hold a memory."""
-    turns = turns_of(batch)
-    if not may_hold_a_memory(turns):
+    """None at all if the batch cannot hold a memory. Lessons belong to a project, and are asked for only in one."""
+    with_lessons = batch.project is not None and context_tokens >= LESSONS_CONTEXT
+    turns = turns_of(batch, for_lessons=with_lessons)
+    if not may_hold_a_memory(turns, for_lessons=with_lessons):
         return []
-    room = room_in(context_tokens)
-    known = _fitting(batch.known, room // _KNOWN_SHARE)
-    room = context_tokens - reply_tokens(context_tokens) - _request([], known).tokens
-    return [Part(_request(run, known), tuple(run), known) for run in _runs(turns, room) if may_hold_a_memory(run)]
-
-
-def room_in(context_tokens: int) -> int:
-    """What the instructions and the answer leave of a context."""
-    room = context_tokens - reply_tokens(context_tokens) - bare_request_tokens()
+    room = _room(context_tokens, Part((), (), with_lessons))
     if room < _LEAST_ROOM:
         raise SetupError(
             f"A context of {context_tokens:,} tokens is too small to learn in.",
             "Give the model at least 2,048, and set curator.context_tokens to match.",
         )
-    return room
+    waiting_room = room // _WAITING_SHARE if with_lessons else 0
+    empty = Part((), _fitting(batch.known, room // _KNOWN_SHARE), with_lessons, waiting_room)
+    runs = _runs(turns, _room(context_tokens, empty) - waiting_room)
+    return [replace(empty, turns=tuple(run)) for run in runs if may_hold_a_memory(run, for_lessons=with_lessons)]
 
 
-def bare_request_tokens() -> int:
-    return _request([], ()).tokens
+def bare_request_tokens(*, with_lessons: bool = False) -> int:
+    return Part((), (), with_lessons).request.tokens
+
+
+def waiting_id(index: int) -> str:
+    return f"w{index + 1}"
+
+
+def _room(context_tokens: int, empty: Part) -> int:
+    return context_tokens - reply_tokens(context_tokens) - empty.request.tokens
 
 
 @cache
-def _instructions() -> str:
-    return resource("prompts", "curator.md").read_text(encoding="utf-8").strip()
-
-
-def _request(turns: Sequence[Turn], known: Sequence[Memory]) -> Request:
-    # As JSON, so that no text can pass for another speaker's, or for the end of the record.
-    listed = {"known": map(_known_line, known), "conversation": map(_turn_line, turns)}
-    text = ",\n".join(f'"{name}":[' + ",".join(f"\n{line}" for line in lines) + "]" for name, lines in listed.items())
-    return Request(_instructions(), f"{{{text}}}", _schema(known))
-
-
-def _schema(known: Sequence[Memory]) -> dict[str, Any]:
-    text = {"type": "string"}
-    # The quote comes first, so that the model words a statement with its evidence in view.
-    memory = _object(
-        quote=text,
-        kind=text | {"enum": [*PASSING_KINDS, *(category.value for category in Category)]},
-        suggestion=text,
-        text=text,
-        scope=text | {"enum": ["personal", "project"]},
-        replaces=text | {"enum": ["", *(memory.id for memory in known)]},
-    )
-    return _object(memories={"type": "array", "items": memory})
-
-
-def _object(**properties: object) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+def _instructions(*, with_lessons: bool) -> str:
+    names = ("curator.md", "lessons.md") if with_lessons else ("curator.md",)
+    return "\n\n".join(resource("prompts", name).read_text(encoding="utf-8").strip() for name in names)
 
 
 def _known_line(memory: Memory) -> str:
     return compact({"id": memory.id, "scope": memory.scope.kind, "text": memory.text})
+
+
+def _waiting_line(index: int, text: str) -> str:
+    return compact({"id": waiting_id(index), "text": text})
 
 
 def _turn_line(turn: Turn) -> str:
@@ -95,13 +101,14 @@ def _turn_line(turn: Turn) -> str:
     if not turn.is_persons:
         return compact({"from": "assistant", "text": turn.shown})
     named = {"name": message.speaker[:60]} if message.speaker else {}
-    return compact({"from": "person", **named, "on": day_label(message.said_at), "text": turn.shown})
+    picked = {"picked_from_options": True} if message.picked else {}
+    return compact({"from": "person", **named, **picked, "on": day_label(message.said_at), "text": turn.shown})
 
 
 def _fitting(known: Sequence[Memory], room: int) -> tuple[Memory, ...]:
     fitting = []
     for memory in known:
-        if (size := likely_tokens(_known_line(memory) + compact(memory.id)) + 3) <= room:
+        if (size := likely_tokens(_known_line(memory) + 2 * compact(memory.id)) + 4) <= room:
             fitting.append(memory)
             room -= size
     return tuple(fitting)
@@ -114,29 +121,30 @@ def _size(turn: Turn) -> int:
 def _runs(turns: Sequence[Turn], room: int) -> Iterator[list[Turn]]:
     run: list[Turn] = []
     used = 0
-    for exchange in _exchanges(turns, room):
-        size = sum(map(_size, exchange))
+    for group in _groups(turns, room):
+        size = sum(map(_size, group))
         if run and used + size > room:
             yield run
             run, used = [], 0
-        run += exchange
+        run += group
         used += size
     if run:
         yield run
 
 
-def _exchanges(turns: Sequence[Turn], room: int) -> Iterator[list[Turn]]:
-    """Each fits the room. An answer stays with what it answers, which gives up its start if it must."""
-    asked: list[Turn] = []
+def _groups(turns: Sequence[Turn], room: int) -> Iterator[list[Turn]]:
+    """Each fits the room. An answer stays with the end of what it answers."""
+    before: list[Turn] = []
     for turn in turns:
-        if not turn.is_persons:
-            while _size(turn) > room // 2 and turn.shown:
-                turn = replace(turn, shown=turn.shown[len(turn.shown) // 8 + 1 :])
-            asked = [turn]
+        if turn.is_persons:
+            for piece in _pieces(turn, room - sum(map(_size, before))):
+                yield [*before, piece]
+                before = []
             continue
-        for piece in _pieces(turn, room - sum(map(_size, asked))):
-            yield [*asked, piece]
-            asked = []
+        for piece in _pieces(turn, room // 2):
+            yield from filter(None, [before])
+            before = [piece]
+    yield from filter(None, [before])
 
 
 def _pieces(turn: Turn, room: int) -> Iterator[Turn]:

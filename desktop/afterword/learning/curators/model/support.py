@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 from afterword.domain.echo import gist
@@ -60,6 +61,7 @@ _ASKING = re.compile(
     r"\W*(?:(?:and|but|so|or) )?(?:should|shall|would|could|can|is|are|am|do|does|did|will|wh\w+|how)\b",
     re.IGNORECASE,
 )
+_DEMANDING = re.compile(r"\W*(?:(?:and|but|so|or) )?(?:why|(?:can|could|would|will) (?:we|you))\b", re.IGNORECASE)
 _SUPPOSING = re.compile(
     r"\W*(?:(?:and|but|so|what) )?(?:if (?:i|we) (?:were|was|had|\w+[^e]ed)|i wish|i wonder)\b", re.I
 )
@@ -101,37 +103,78 @@ _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞА-Я][^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _LINK = re.compile(r"(?:https?://|www\.)[^\s\"'<>)]*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_WORDS_PER_NEW_ONE = 6
+_CODE_NAME = re.compile(r"`[^`]+`|\b\w+(?:_\w+|\.[a-z]\w+)+|\b[a-z]+[A-Z]\w+")
+_LESSON_LABEL = re.compile(r"\b(?:Problem|Cause|Fix|Decision|Reason|Dead end|Trap):")
+# Of a statement's words, how many may be the model's own.
+_NEW_SHARE_OF_A_FACT = 1 / 6
+_NEW_SHARE_OF_A_RULE = 0.45
+_NEW_SHARE_OF_A_LESSON = 0.4
 _COUNTS = _NUMBER_WORDS | {"one": "1"}
 _EITHER_WAY = ("and", "or", "nor", "is", "are", "with")
 
 
-def lack_of_support(statement: str, quote: str, suggestion: str = "", context: str = "") -> str | None:
-    """Why the quote, with the suggestion that it accepts, does not show the statement. Safe to log.
+@dataclass(frozen=True, slots=True)
+class Grounds:
+    """What a statement may be made of."""
 
-    `context` is what else the person said. It may tell who "she" is, but the quote must carry most of the claim.
-    """
-    statement, quote, suggestion = (text.replace("’", "'") for text in (statement, quote, suggestion))
-    evidence = "\n".join([*_asserted(quote), suggestion])
-    claimed, shown, around = _stems(_WORKS_AS.sub("", statement)) - _FRAMING, _stems(evidence), _stems(context)
-    quoted = {stem for stem in claimed if _is_among(stem, shown)}
-    new = {stem for stem in claimed - quoted if not _is_among(stem, around)}
-    if not quoted or 2 * len(quoted) < len(claimed):
+    quote: str
+    own_words: str = ""  # all else that the person said, which may tell who "she" is
+    assistant: str = ""  # its messages next to the quote, which may tell what a correction is about
+    about_work: bool = False  # a rule or a fact of the project, which is often only implied
+    suggestion: str = ""  # what the quote says yes to
+
+
+def lack_of_support(statement: str, grounds: Grounds) -> str | None:
+    """Why the quote, with the suggestion that it accepts, does not show the statement. Safe to log."""
+    statement, quote, suggestion = (text.replace("’", "'") for text in (statement, grounds.quote, grounds.suggestion))
+    evidence = "\n".join([*_asserted(quote, grounds.about_work), suggestion])
+    context = f"{grounds.own_words}\n{grounds.assistant}" if grounds.about_work else grounds.own_words
+    claimed = _stems(_WORKS_AS.sub("", statement)) - _FRAMING
+    quoted, said = _among(claimed, evidence), _among(claimed, f"{evidence}\n{context}")
+    if not quoted or (not grounds.about_work and 2 * len(quoted) < len(claimed)):
         return "its quote does not support it"
-    names = _stems(" ".join(_NAME.findall(statement)))
-    if new & names or _figures(statement) - _figures(evidence):
+    if _invents(statement, f"{evidence}\n{context}") or (
+        _figures(statement) - _figures(f"{evidence}\n{context}" if grounds.about_work else evidence)
+    ):
         return "it has a name, a number or a link that was not said"
-    if _WORDS_PER_NEW_ONE * len(new) > len(claimed):
+    if len(claimed - said) > len(claimed) * (_NEW_SHARE_OF_A_RULE if grounds.about_work else _NEW_SHARE_OF_A_FACT):
         return "it says more than its quote"
-    if _contradicts(statement, evidence, frozenset(quoted)):
+    # A question such as "floats for money??" neither affirms nor denies.
+    stated = "\n".join([*(sentence for sentence in sentences(quote) if not sentence.endswith("?")), suggestion])
+    if _contradicts(statement, stated if grounds.about_work else evidence, quoted):
         return "it says the opposite of its quote"
     if _swaps(statement, evidence):
         return "it has its quote's words in each other's places"
-    if not suggestion and _drops_reservation(statement, evidence, frozenset(quoted)):
+    if not suggestion and _drops_reservation(statement, evidence, quoted):
         return "it is surer than its quote"
     if _takes_from_another(statement, evidence, claimed):
         return "its quote is about someone else"
     return None
+
+
+def lack_of_support_for_lesson(lesson: str, quote: str, conversation: str) -> str | None:
+    """A lesson sums up several turns, so its quote has to bear on it, and the conversation has to hold the rest."""
+    lesson = _LESSON_LABEL.sub("", lesson)
+    claimed = _stems(lesson) - _FRAMING
+    if len(_among(claimed, quote)) < 2:
+        return "its quote does not support it"
+    if _invents(lesson, conversation) or _figures(lesson) - _figures(conversation):
+        return "it has a name, a number or a link that was not said"
+    if len(claimed - _among(claimed, conversation)) > len(claimed) * _NEW_SHARE_OF_A_LESSON:
+        return "it says more than the conversation"
+    return None
+
+
+def _among(stems: Stems, text: str) -> Stems:
+    held = _stems(text)
+    return frozenset(stem for stem in stems if _is_among(stem, held))
+
+
+def _invents(statement: str, said: str) -> bool:
+    """Whether it has a proper name, a file or an identifier that was not said."""
+    names = _stems(" ".join(_NAME.findall(statement))) - _FRAMING
+    spelled, held = set(words(" ".join(_CODE_NAME.findall(statement)))), set(words(said))
+    return bool(names - _among(names, said) or spelled - held)
 
 
 def _figures(text: str) -> set[str]:
@@ -158,13 +201,14 @@ def _clauses(text: str) -> Iterator[str]:
         yield from _CLAUSE_END.split(sentence)
 
 
-def _asserted(quote: str) -> Iterator[str]:
-    """Its clauses, without those that only ask or suppose."""
+def _asserted(quote: str, about_work: bool) -> Iterator[str]:
+    """Its clauses, without those that only ask or suppose. At work, "why did you" and "can we" are orders."""
     for sentence in sentences(quote):
         for clause in _CLAUSE_END.split(sentence):
             if _SUPPOSING.match(clause):
                 break
-            if not (sentence.endswith("?") and _ASKING.match(clause) and not _STANDING.search(clause)):
+            asks = sentence.endswith("?") and _ASKING.match(clause) and not _STANDING.search(clause)
+            if not asks or (about_work and _DEMANDING.match(clause)):
                 yield clause
 
 

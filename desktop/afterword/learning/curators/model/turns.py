@@ -1,7 +1,7 @@
-"""What a model is shown of a batch: the person's own words, and enough of the assistant's to understand them."""
+"""What a model is shown of a batch: the person's own words, and the assistant's prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
@@ -10,10 +10,20 @@ from afterword.domain.text import words
 from afterword.learning.curators.prose import is_playing, own_prose
 
 GAP = "[…]"
-ASSISTANT_LENGTH = 1600
+ASSISTANT_LENGTH = 3000  # characters of one message: its start has the finding, and its end the offer
 
-_ASSISTANT_START = 400  # characters. What it asks or offers mostly comes last
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LONGEST_COMMAND = 160  # a block this short is kept, since a lesson may be how to run something
+# A last sentence that only says what the agent does next. A third of its prose is these.
+_NEXT_STEP = re.compile(
+    r"(?:^|(?<=[.!] )|(?<=\n))(?:(?:now|next|first),? )?(?:let me|let's|i'll|i will)\b(?:(?![.!?] )[^\n?]){0,120}\Z",
+    re.IGNORECASE,
+)
+_FINDING = re.compile(
+    r"\b(?:because|caus\w+|reason|issue|problem|bug|culprit|fail\w*|broke\w*|instead|turns out|due to|since|so that"
+    r"|must|requires?|needs?|cannot|(?:can|doesn|didn|won|isn|wasn)['’]t|option|trade-?off)\b|[^\W\x00-\x7f]",
+    re.IGNORECASE,
+)
 _BLANKED = re.compile(r"\s{2,}")
 
 # Words that move a conversation along. A batch that has no others cannot hold a memory.
@@ -28,7 +38,7 @@ _YES = re.compile(
     |(?:sounds|looks|that's|that\ is)\ (?:good|great|right|fine)|(?:good|great)\ (?:idea|call|plan)|perfect|makes\ sense
     |works\ for\ me|that\ works|(?:please\ )?do\ (?:that|it|so)|please\ do|go\ (?:ahead|with|for)
     |let's|we'll\ (?:go|use|take|do)|i(?:'ll|\ will)?\ (?:take|choose|pick|like|prefer)
-    |the\ (?:first|second|third|last|former|latter)|option\ \w
+    |the\ (?:first|second|third|last|former|latter)|option\ \w|^(?:fine|[1-9a-d](?=\W*$|\ please))
     |ja|genau|einverstanden|oui|d'accord|sí|vale|de\ acuerdo|claro|sim|va\ bene|sì|да|хорошо|давай)\b
     |好|是的|可以|はい|お願い|네|좋아|👍""",
     re.IGNORECASE | re.VERBOSE,
@@ -59,13 +69,18 @@ class Turn:
     def is_persons(self) -> bool:
         return self.message.role is Role.USER
 
+    @property
+    def agrees(self) -> bool:
+        return self.message.picked or says_yes(self.own)
 
-def turns_of(batch: Batch) -> list[Turn]:
-    """Of the assistant's messages, only those that the person answers."""
+
+def turns_of(batch: Batch, *, for_lessons: bool = False) -> list[Turn]:
+    """Without lessons, only those of the assistant's messages that the person answers."""
     turns: list[Turn] = []
     answered, playing = batch.lead_in, False
     for message in batch.messages:
         if message.role is Role.ASSISTANT:
+            turns += _as_work(answered) if for_lessons else []
             answered = message
             continue
         was_playing, playing = playing, is_playing(message.text, was_playing=playing)
@@ -73,20 +88,20 @@ def turns_of(batch: Batch) -> list[Turn]:
         if own.strip():
             turns += [Turn(answered, _abridged(answered.text))] if answered else []
             turns.append(Turn(message, "".join(_with_gaps(message.text, own)).strip(), own))
+        elif for_lessons:
+            turns += _as_work(answered)
         answered = None
-    return turns
+    return turns + (_as_work(answered) if for_lessons else [])
 
 
-def may_hold_a_memory(turns: list[Turn]) -> bool:
+def may_hold_a_memory(turns: Sequence[Turn], *, for_lessons: bool = False) -> bool:
+    """Whether the turns are worth a call. Prose in another script or with accents always is."""
     for before, turn in zip([None, *turns], turns, strict=False):
-        if turn.is_persons and not _IDLE.issuperset(words(turn.own)):
-            return True
-        if (
-            turn.is_persons
-            and before
-            and not before.is_persons
-            and says_yes(turn.own)
-            and _LASTING.search(before.shown)
+        if not turn.is_persons:
+            if for_lessons and _FINDING.search(turn.shown):
+                return True
+        elif not _IDLE.issuperset(words(turn.own)) or (
+            before and not before.is_persons and turn.agrees and _LASTING.search(before.shown)
         ):
             return True
     return False
@@ -115,8 +130,13 @@ def _with_gaps(text: str, own: str) -> Iterator[str]:
     yield own[position:]
 
 
+def _as_work(message: Message | None) -> list[Turn]:
+    """An assistant's message that the person did not answer, if it does more than announce a step."""
+    shown = _NEXT_STEP.sub("", _abridged(message.text)).strip() if message else ""
+    return [Turn(message, shown)] if message and len(words(shown)) > 3 else []
+
+
 def _abridged(text: str) -> str:
-    text = _CODE_BLOCK.sub(GAP, text)
-    if len(text) <= ASSISTANT_LENGTH:
-        return text
-    return f"{text[:_ASSISTANT_START]} {GAP} {text[_ASSISTANT_START - ASSISTANT_LENGTH :]}"
+    text = _CODE_BLOCK.sub(lambda block: block[0] if len(block[0]) <= _LONGEST_COMMAND else GAP, text).strip()
+    half = ASSISTANT_LENGTH // 2
+    return text if len(text) <= ASSISTANT_LENGTH else f"{text[:half]} {GAP} {text[-half:]}"

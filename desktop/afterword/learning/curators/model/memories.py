@@ -1,0 +1,75 @@
+"""Makes a proposal of a model's entry that the person's own words bear out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from afterword.domain.memories import Category, EvidenceKind, Memory, Statement
+from afterword.domain.proposals import Excerpt, Proposal
+from afterword.domain.scope import ScopeKind
+from afterword.domain.text import normalise, one_line
+from afterword.learning.checks import fault_of_statement
+from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
+from afterword.learning.curators.model.quotes import find_quote
+from afterword.learning.curators.model.replacing import named_memory, replacing
+from afterword.learning.curators.model.requests import Part
+from afterword.learning.curators.model.support import Grounds, lack_of_support
+from afterword.learning.curators.model.turns import Turn, holds_back, says_yes
+from afterword.learning.statements import statement_of
+
+_RULE_KINDS = (Category.PREFERENCE, Category.CONVENTION, Category.DECISION)
+
+
+def memory_proposal(entry: MemoryEntry, part: Part) -> Proposal:
+    """Raises DroppedError."""
+    text = one_line(entry.text)
+    if text and (fault := fault_of_statement(Statement(text))):
+        raise DroppedError(fault)
+    replaced = named_memory(entry.replaces, part.known)
+    turn, excerpt, suggestion = _evidence(entry, text, part.turns)
+    scope = ScopeKind(entry.scope)
+    statement = _statement(text, entry, turn, part.known)
+    if replaced and replaced.scope.kind is scope:
+        statement = replacing(statement, replaced, excerpt.quote + (suggestion.quote if suggestion else ""))
+    return Proposal(statement, scope, excerpt, EvidenceKind.ACCEPTED if suggestion else EvidenceKind.SAID, suggestion)
+
+
+def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Turn, Excerpt, Excerpt | None]:
+    """A short quote such as "yes" may stand in several turns: the latest that bears the statement out is taken."""
+    own_words = "\n".join(f"{turn.message.speaker} {turn.shown}" for turn in turns if turn.is_persons)
+    about_work = entry.scope == ScopeKind.PROJECT or entry.kind in _RULE_KINDS
+    fault = "its quote is not in the person's words"
+    for index, turn in reversed(list(enumerate(turns))):
+        if not turn.is_persons or not (excerpt := find_quote(entry.quote, turn)):
+            continue
+        before = turns[index - 1] if index and not turns[index - 1].is_persons else None
+        # A correction leaves unsaid what the assistant has just done, or names in its reply.
+        around = "\n".join(near.shown for near in turns[max(0, index - 1) : index + 2] if not near.is_persons)
+        grounds = Grounds(f"{turn.message.speaker}\n{excerpt.quote}", own_words, around, about_work)
+        lack = lack_of_support(text, grounds)
+        if not lack and not (turn.message.picked and entry.suggestion.strip()):
+            return turn, excerpt, None
+        if not entry.suggestion.strip():
+            fault = lack or fault
+        elif not (offered := find_quote(entry.suggestion, before) if before else None):
+            fault = "its suggestion is not what the assistant had just said"
+        elif not turn.message.picked and (not says_yes(excerpt.quote) or holds_back(turn.own)):
+            fault = "the person did not say yes to its suggestion"
+        elif lack := lack_of_support(text, replace(grounds, suggestion=offered.quote)):
+            fault = lack
+        else:
+            return turn, excerpt, offered
+    raise DroppedError(fault)
+
+
+def _statement(text: str, entry: MemoryEntry, turn: Turn, known: Sequence[Memory]) -> Statement:
+    """Topic, slots and dates are worked out here, as for the built-in curator, so that a model cannot invent them."""
+    message, about_project = turn.message, entry.scope == ScopeKind.PROJECT
+    for memory in known:
+        same = memory.scope.kind == entry.scope and normalise(memory.text) == normalise(text)
+        if same and message.speaker in ("", memory.statement.subject):
+            return memory.statement
+    statement = statement_of(text, message.said_at, message.speaker, about_project=about_project)
+    # What has an end is a plan, whatever the model says, and the person's words are no lesson.
+    if entry.kind in tuple(Category) and entry.kind != Category.LESSON and not statement.ends_on:
+        return replace(statement, category=Category(entry.kind))
+    return statement
