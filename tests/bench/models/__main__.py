@@ -6,8 +6,8 @@
 The first run writes the product's requests into FOLDER. Have a model that has not seen the labels answer each, as
 `replay.py` describes, and run it again. Each person's conversations are imported into an empty home, as one project.
 
-rules:   a proposal is good if it quotes a `lasting` prompt, is left out if it quotes an `unsure` one or is a lesson, and is
-         else junk. A lasting prompt is found if a proposal quotes it and holds its key word.
+rules:   a proposal is good if it quotes a `lasting` prompt, is left out if it quotes an `unsure` one or is a lesson,
+         and is else junk. A lasting prompt is found if a proposal quotes it and holds its key word.
 lessons: counts the questions whose answer stands word for word in a lesson or its quote, and writes lessons.json and
          questions.json into FOLDER, for a judge of answers in other words and of what is worth keeping.
 """
