@@ -12,6 +12,8 @@ from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL
 # Ollama relays such a model's prompts, so with this name a loopback server counts as another computer.
 REMOTE_MODEL = "big:cloud"
 
+_SCHEMA_KEYWORDS = {"type", "description", "enum", "items", "properties", "required", "additionalProperties", "anyOf"}
+
 
 @dataclass
 class Said:
@@ -69,6 +71,8 @@ class ModelServer:
         self.requests.append(request)
         if path not in ("/v1/chat/completions", "/v1/messages"):
             return Http(404, "404 page not found")
+        if refusal := _schema_refusal(request):
+            return refusal
         reply = self.script.pop(0) if self.script else self.usual
         reply = reply(self.texts[-1]) if callable(reply) else reply
         if isinstance(reply, Said):
@@ -120,6 +124,36 @@ def model_server():
         finally:
             model.ending.set()
             server.shutdown()
+
+
+def _schema_refusal(request):
+    openai = request.get("response_format", {}).get("json_schema", {}).get("schema")
+    anthropic = request.get("output_config", {}).get("format", {}).get("schema")
+    schema = anthropic if openai is None else openai
+    if schema is None:
+        return None
+    fault = next(_schema_faults(schema), None) if schema.get("type") == "object" else "the root must be an object"
+    start = "output_config.format.schema" if openai is None else "Invalid schema for response_format 'answer'"
+    return fault and Http(400, {"error": {"type": "invalid_request_error", "message": f"{start}: {fault}"}})
+
+
+def _schema_faults(schema):
+    """What OpenAI's strict mode, Anthropic or Gemini refuses."""
+    for keyword in schema.keys() - _SCHEMA_KEYWORDS:
+        yield f"'{keyword}' is not supported"
+    if "type" not in schema and "anyOf" not in schema:
+        yield "a type is required"
+    if "enum" in schema and (not schema["enum"] or "" in schema["enum"]):
+        yield "enum[0]: cannot be empty"
+    properties = schema.get("properties", {})
+    if schema.get("type") == "object":
+        if schema.get("additionalProperties") is not False:
+            yield "'additionalProperties' must be false"
+        if sorted(schema.get("required", [])) != sorted(properties):
+            yield "'required' must list every property"
+    items = [schema.get("items", {})] if schema.get("type") == "array" else []
+    for part in [*properties.values(), *items, *schema.get("anyOf", [])]:
+        yield from _schema_faults(part)
 
 
 def _openai(said):

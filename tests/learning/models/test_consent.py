@@ -157,7 +157,7 @@ async def test_jobs_stop_waiting_for_consent_when_nothing_would_leave(app, serve
 async def test_other_kinds_of_job_need_a_rule_for_all_that_they_hold(app, server):
     server.choose(app, model=REMOTE_MODEL)
     await app.rules.set(Rule(About.SENDING, Action.APPROVE, "codex"), Origin.WINDOW)
-    model, request = app.models.chosen(), Request("Sum up.", "Text.", {})
+    model, request = app.models.chosen(), Request("Sum up.", "Text.", {"type": "object", "additionalProperties": False})
     for origins in ([], [("codex", None), ("opencode", None)]):
         with pytest.raises(WithdrawnError):
             await app.models.ask(model, request, dict, Errand("summary", origins))

@@ -7,6 +7,7 @@ import pytest
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models import spending
+from afterword.learning.models.protocol import Request
 from afterword.system.options import CONTEXT_TOKENS
 from tests.support.model_server import Http, Said, entry, memories
 from tests.support.talk import learn, teach, turn
@@ -237,6 +238,26 @@ async def test_a_server_that_refuses_the_schema_fails_the_test(app, server, kind
     server.script = [Http(400, {"error": {"message": complaint}})]
     with pytest.raises(LearningError, match="refuses the schema"):
         await app.models.test()
+
+
+def strict(**properties):
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+async def test_the_mock_refuses_the_schemas_that_real_servers_refuse(app, server, kind):
+    server.choose(app, kind)
+    text = {"type": "string"}
+    model = app.models.chosen()
+    await model.answer(Request("Sum up.", "Text.", strict(name=text)))
+    for item in (
+        text | {"enum": ["", "one"]},
+        text | {"maxLength": 9},
+        strict(name=text) | {"required": []},
+        strict(name=text) | {"additionalProperties": True},
+    ):
+        with pytest.raises(LearningError, match="refuses the schema"):
+            await model.answer(Request("Sum up.", "Text.", strict(listed={"type": "array", "items": item})))
 
 
 async def test_the_test_asks_as_a_job_does_with_nothing_of_the_persons(app, server):
