@@ -39,7 +39,8 @@ def learn(messages, replay, tally):
         cli.run("learn")
         jobs = cli.json("jobs")["jobs"]
         assert {job["state"] for job in jobs} <= {"review"}, "jobs were left unlearned"
-        tally.update(re.findall(r"dropped a proposal, because .*", log_file(cli.home).read_text(encoding="utf-8")))
+        if (log := log_file(cli.home)).exists():
+            tally.update(re.findall(r"dropped a proposal, because .*", log.read_text(encoding="utf-8")))
     tally["prompts"] += sum(message["role"] == "user" for message in messages)
     return [change for job in jobs for change in job["changes"]]
 

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from afterword.learning.models.protocol import SERVICE_CONTEXT, likely_tokens
+from afterword.domain.text import count_tokens
+from afterword.learning.models.protocol import SERVICE_CONTEXT
 from tests.support.model_server import Said, model_server
 
 
@@ -33,10 +34,9 @@ class Replay:
             said, self.unanswered = '{"memories":[]}', self.unanswered + 1
             (self.folder / "instructions.txt").write_text(instructions, encoding="utf-8")
             (self.folder / "requests" / name).write_text(text, encoding="utf-8")
-        usage = likely_tokens(instructions) + likely_tokens(text), likely_tokens(said)
         self.calls += 1
-        self.tokens += sum(usage)
-        return Said(said, usage=usage)
+        self.tokens += sum(map(count_tokens, (instructions, text, said)))
+        return Said(said, usage=None)
 
 
 @contextmanager
