@@ -68,6 +68,8 @@ class _Session:
             self._state["session"] = session
         if "folder" not in self._state and (cwd := text_of(record.get("cwd"))):
             self._state["folder"] = _starting_folder(cwd, self._path.parent.name)
+        if not record.get("isSidechain"):
+            self._state["route"] = providers.route_of_claude_code(record, self._state.get("route", ""))
         if kind in ("user", "assistant"):
             yield Passed.TURN
         elif kind in _BOOKKEEPING or text_of(kind).startswith(_OTHER_BOOKKEEPING):
@@ -126,7 +128,7 @@ class _Session:
             folder=self._state.get("folder", ""),
             asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
             attachments=attachments,
-            provider=providers.of_claude_code(record) if role is Role.ASSISTANT else "",
+            provider=providers.of_claude_code(record, self._state.get("route", "")) if role is Role.ASSISTANT else "",
         )
 
 
