@@ -48,6 +48,22 @@ async def test_conventions_stay_in_the_project_and_scope_stays_within_the_grant(
     assert [memory.scope.label for memory in await app.memories.page()] == ["shop", "shop", "Personal", "shop"]
 
 
+async def test_a_lesson_goes_to_the_project_as_the_agents_words(app, tools, caller):
+    await tools.remember(caller, "My import hangs until tomorrow unless the cache is warm.", "personal", "lesson")
+    await tools.remember(caller, "Problem: the build hangs. Cause: a stale lock. Fix: delete .lock.")
+    with pytest.raises(AfterwordError, match="longer than 800"):
+        await tools.remember(caller, "It hangs. " * 90, kind="lesson")
+    with pytest.raises(AfterwordError, match="stays in its project"):
+        await tools.remember(replace(caller, folder=""), "The linter skips hidden folders.", kind="lesson")
+
+    await approve_all(app)
+    kept = [
+        (m.scope.label, m.statement.is_lesson, m.statement.ends_on, m.evidence[0].kind)
+        for m in await app.memories.page()
+    ]
+    assert kept == [("shop", True, None, "agent")] * 2
+
+
 async def test_a_standing_rule_applies_both_proposals(app, tools, caller):
     await rule(app, Action.APPROVE)
 

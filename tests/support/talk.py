@@ -4,6 +4,8 @@ import asyncio
 import json
 import uuid
 
+from afterword.domain.messages import Message, Role
+from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin, Selection
 
 
@@ -11,6 +13,16 @@ def turn(content, when="2026-03-01T12:00:00Z", *, role="user", conversation="tal
     """One record of the plain history format. `cwd` gives it a project, and `name` a speaker."""
     record = {"role": role, "content": content, "timestamp": when, "conversation": conversation, **fields}
     return {key: str(value) for key, value in record.items() if value is not None}
+
+
+def batch_of(*texts):
+    """A text that starts with `>>` is the assistant's."""
+    return Batch(
+        tuple(
+            Message(number, Role.ASSISTANT if text.startswith(">>") else Role.USER, text.removeprefix(">>"), 10**12)
+            for number, text in enumerate(texts, 1)
+        )
+    )
 
 
 def write_history(path, turns):

@@ -5,7 +5,7 @@ from typing import Any
 from afterword.agents.desk import Caller, Desk
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
-from afterword.domain.memories import Statement
+from afterword.domain.memories import Category, Statement
 from afterword.domain.text import printable, shorten
 from afterword.memory.search.replies import Reply
 
@@ -55,7 +55,8 @@ class Requests:
             fields = item if isinstance(item, dict) else {"content": item}
             try:
                 text = _text(fields, "text" if "content" not in fields and "text" in fields else "content")
-                outcomes.append(await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope")))))
+                kind = Category.LESSON if fields.get("kind") == Category.LESSON else None
+                outcomes.append(await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope"))), kind))
             except AfterwordError as error:
                 outcomes.append(error)
         return _outcomes(outcomes)

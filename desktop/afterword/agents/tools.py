@@ -1,5 +1,6 @@
 """What an agent can ask for, through MCP or a mailbox. Replies are written for a model to read."""
 
+import re
 from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import cached_property
@@ -9,10 +10,11 @@ from afterword.agents.desk import Access, Caller, Desk, plain
 from afterword.app import App
 from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
-from afterword.domain.memories import Category, Statement
+from afterword.domain.memories import Category, Statement, lesson_statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.text import one_line, shorten
 from afterword.learning.agent_proposals import AgentProposals, Proposer, Verdict
+from afterword.learning.checks import fault_of_statement
 from afterword.learning.own_words import described
 from afterword.memory import briefing, deliveries, handover, ledger
 from afterword.memory.grants import Granted
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 HANDOVER_TOKENS = 2000
 
+_LESSON_FORM = re.compile(r"Problem: .+ Cause: |Dead end: |Trap: ")  # a model may follow the form and leave out `kind`
 # One wording whether or not the person has decided on it before, which may be none of this agent's business.
 _WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
 _WITHHELD = "Not forgotten yet: it is waiting for approval in Afterword. Until then no agent gets it."
@@ -77,10 +80,12 @@ class Tools:
         budget = HANDOVER_TOKENS if budget is None else budget
         return await self._desk.deliver(caller, "continue_conversation", budget, compose)
 
-    async def remember(self, caller: Caller, text: str, scope: str | None = None) -> str:
+    async def remember(self, caller: Caller, text: str, scope: str | None = None, kind: str | None = None) -> str:
         access = await self._admit_to_propose(caller)
         own_words = served.strip(text)
         statement = described(own_words if own_words.strip() else text)
+        if kind == Category.LESSON or (not kind and scope != PERSONAL.kind and _LESSON_FORM.match(statement.text)):
+            statement = _lesson(statement.text)
         if held := await self.find_equal(access, statement):
             return f"Nothing to do: Afterword already holds this, as {held.memory_id}."
         if not own_words.strip() or await deliveries.was_served(self._app.database, caller.agent, statement.text):
@@ -161,8 +166,18 @@ def status_text(status: dict[str, object]) -> str:
     return "\n".join(lines)
 
 
+def _lesson(text: str) -> Statement:
+    if fault := fault_of_statement(statement := lesson_statement(text)):
+        raise UsageError(f"That cannot be a lesson: {fault}.", "Give the problem, its cause and the fix in 60 words.")
+    return statement
+
+
 def _scope(access: Access, statement: Statement, asked: str | None) -> Scope:
     """An agent proposes only into a scope that it may read."""
+    if statement.is_lesson:
+        if access.project and access.grant.covers_own_project:
+            return Scope.of(access.project)
+        raise AfterwordError("Not saved: a lesson stays in its project, and this agent has none here.")
     scopes = access.grant.scopes
     allowed = [PERSONAL] if Granted.PERSONAL in scopes else []
     if access.project and access.grant.covers_own_project:

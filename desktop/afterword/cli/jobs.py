@@ -18,6 +18,14 @@ from afterword.domain.time import day_label, to_datetime
 if TYPE_CHECKING:
     from afterword.learning.sending import Parcel
 
+_WHOSE = {
+    EvidenceKind.SAID: "",
+    EvidenceKind.ACCEPTED: "You agreed: ",
+    EvidenceKind.FOUND: "The agent found: ",
+    EvidenceKind.AGENT: "The agent’s words: ",
+    EvidenceKind.IMPORTED: "Imported: ",
+}
+
 
 @click.command()
 @click.option("--approve", is_flag=True, help="Then approve all waiting changes. Attachments still wait.")
@@ -69,7 +77,7 @@ async def jobs(app: App) -> Report:
     deciding = any(job.changes or job.attachments for job in found)
     return Report(
         data,
-        Table(("Id", "What", "Scope", "Your words"), rows, wrap=("What", "Your words")),
+        Table(("Id", "What", "Scope", "Quote"), rows, wrap=("What", "Quote")),
         "\nDecide with `afterword approve ID…` or `afterword reject ID…`." if deciding else "",
         await _consent_hint(app) if any(job.state is JobState.CONSENT for job in found) else "",
     )
@@ -238,8 +246,8 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
 
 
 def _words_behind(change: Change) -> str:
-    first, *others = (f"“{shorten(evidence.quote, 300)}”" for evidence in change.evidence[:2])
-    if change.tidying:
-        return "\n".join([first, *others])
-    accepted = change.evidence[0].kind is EvidenceKind.ACCEPTED and others
-    return f"{others[0]}\nto the suggestion {first}" if accepted else first
+    shown = change.main_evidence
+    labels = [_WHOSE[evidence.kind] for evidence in shown]
+    if change.is_exchange and shown[0].kind is EvidenceKind.ACCEPTED:
+        labels[0] = "Suggested: "
+    return "\n".join(f"{label}“{shorten(evidence.quote, 300)}”" for label, evidence in zip(labels, shown, strict=True))

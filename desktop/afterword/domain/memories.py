@@ -60,6 +60,10 @@ class Statement:
         text = normalise(self.text).removeprefix("is ")  # one curator writes "Is vegan", and another "Vegan"
         return hashlib.sha256(f"{normalise(self.subject)}\n{text}".encode()).hexdigest()[:32]
 
+    @property
+    def is_lesson(self) -> bool:
+        return self.category is Category.LESSON
+
     def has_passed(self, today: date) -> bool:
         return self.ends_on is not None and self.ends_on < today
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from afterword.domain.errors import NotFoundError
-from afterword.domain.memories import Evidence, Statement
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Conversation
 from afterword.domain.scope import Scope
 from afterword.domain.time import Moment
+
+_MOST_SHOWN = 3
 
 
 class JobState(StrEnum):
@@ -51,6 +53,23 @@ class Change:
     @property
     def ref(self) -> str:
         return f"c{self.id}"
+
+    @property
+    def is_exchange(self) -> bool:
+        """Whether its first two quotes are the agent's words and the person's yes to them."""
+        if self.tidying or len(self.evidence) < 2:
+            return False
+        first, second = self.evidence[:2]
+        answered = first.kind in (EvidenceKind.ACCEPTED, EvidenceKind.FOUND) and second.kind is EvidenceKind.ACCEPTED
+        return answered and first.conversation == second.conversation
+
+    @property
+    def main_evidence(self) -> tuple[Evidence, ...]:
+        """What to show beside it: an exchange, a quote of each memory of a tidy-up, or the ways that it was said."""
+        if self.is_exchange or self.tidying:
+            return self.evidence[:2]
+        alike = {quote.quote: quote for quote in reversed(self.evidence) if quote.kind is self.evidence[0].kind}
+        return tuple(quote for quote in self.evidence if alike.get(quote.quote) is quote)[:_MOST_SHOWN]
 
 
 @dataclass(frozen=True, slots=True)

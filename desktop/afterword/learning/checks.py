@@ -7,7 +7,6 @@ from afterword.capture.redaction import MASK, mask_secrets
 from afterword.domain.memories import (
     MAX_LESSON_LENGTH,
     MAX_STATEMENT_LENGTH,
-    Category,
     EvidenceKind,
     Statement,
     SubjectKind,
@@ -34,7 +33,7 @@ def _fault_of_speaker(proposal: Proposal, messages: Mapping[int, Message]) -> st
     if proposal.kind is EvidenceKind.IMPORTED:  # another tool's notes are nobody's words
         return None
     if proposal.kind is EvidenceKind.FOUND:
-        is_lesson = message.role is Role.ASSISTANT and proposal.statement.category is Category.LESSON
+        is_lesson = message.role is Role.ASSISTANT and proposal.statement.is_lesson
         return None if is_lesson and proposal.scope is ScopeKind.PROJECT else "it quotes the agent, but is no lesson"
     if any(messages[excerpt.message_id].role is not Role.USER for excerpt in (proposal.excerpt, *proposal.more)):
         return "its quote is not in the person's words"
@@ -49,7 +48,7 @@ def fault_of_statement(statement: Statement) -> str | None:
     text = one_line(statement.text)
     if not text:
         return "it is empty"
-    if len(text) > (most := MAX_LESSON_LENGTH if statement.category is Category.LESSON else MAX_STATEMENT_LENGTH):
+    if len(text) > (most := MAX_LESSON_LENGTH if statement.is_lesson else MAX_STATEMENT_LENGTH):
         return f"it is longer than {most:,} characters"
     if MASK in text or mask_secrets(text) != text:
         return "it holds a secret, such as a key or a password"

@@ -61,6 +61,8 @@ def described(text: str) -> Statement:
 def reworded(statement: Statement, text: str) -> Statement:
     """Whatever the new words do not show stays as it was."""
     new = described(text)
+    if statement.is_lesson:
+        return replace(statement, text=new.text)
     dated = new if new.starts_on or new.ends_on else statement
     lineage = tuple(slot for slot in statement.slots if slot.startswith(keeping.VERSION_OF))
     name = normalise(statement.subject)

@@ -21,7 +21,8 @@ _SIBLINGS = """FROM jobs WHERE conversation_id = (SELECT conversation_id FROM jo
                AND EXISTS (SELECT 1 FROM messages WHERE job_id = jobs.id)"""
 _NEXT_JOB = f"SELECT id {_SIBLINGS} AND id > :job ORDER BY id LIMIT 1"
 _PREVIOUS_JOB = f"SELECT id {_SIBLINGS} AND id < :job ORDER BY id DESC LIMIT 1"
-_GUARDS = "(c.state IN ('rejected', 'waiting') OR m.scope = 'private')"
+# A lesson is the work itself, so its sentences stay as their conversation is, unless it was made private.
+_GUARDS = "(c.state IN ('rejected', 'waiting') AND c.category != 'lesson' OR m.scope = 'private')"
 _CLAIM = "e.message_id, e.quote, ifnull(m.text, c.text) AS claim, m.id IS NULL AS rejected"
 _THIRD_PERSON = re.compile(r"(?i)^(?:the )?(?:user|person)\b")  # what an agent calls someone who said "I"
 

@@ -1,35 +1,25 @@
 """The checks, against wrong and hostile answers."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afterword.domain.memories import EvidenceKind
-from afterword.domain.messages import Message, Role
-from afterword.domain.proposals import Batch
+from afterword.domain.messages import Role
 from afterword.domain.review import ChangeKind, Origin
-from afterword.domain.scope import PERSONAL
+from afterword.domain.scope import PERSONAL, Project
 from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
 from afterword.learning.curators.model.memories import memory_proposal
 from afterword.learning.curators.model.requests import parts_of
 from afterword.learning.models.protocol import reply_tokens
 from afterword.system.logs import log_file
 from tests.support.model_server import entry, memories
-from tests.support.talk import approve_all, learn, teach, turn
+from tests.support.talk import approve_all, batch_of, learn, teach, turn
 
 OFFER = "Shall I always squash commits before merging?"
-
-
-def batch_of(*texts):
-    """A text that starts with `>>` is the assistant's."""
-    return Batch(
-        tuple(
-            Message(number, Role.ASSISTANT if text.startswith(">>") else Role.USER, text.removeprefix(">>"), 10**12)
-            for number, text in enumerate(texts, 1)
-        )
-    )
 
 
 def judged(texts, statement, quote, **more):
@@ -239,10 +229,11 @@ async def test_dates_are_counted_from_when_it_was_said(app, server):
         max_size=5,
     ),
     st.sampled_from([2048, 4096]),
+    st.sampled_from([None, Project(1, "shop", "/shop")]),
 )
-def test_every_request_fits_the_context_and_no_word_of_the_person_is_lost(pieces, context):
-    batch = batch_of(*(f"{role}Zed {piece * count}" for role, piece, count in pieces))
-    parts = parts_of(batch, context)
+def test_every_request_fits_the_context_and_no_word_of_the_person_is_lost(pieces, context, project):
+    batch = replace(batch_of(*(f"{role}Zed {piece * count}" for role, piece, count in pieces)), project=project)
+    parts = [part.after(["Trap: bees sting."] * 99) for part in parts_of(batch, context)]
     assert all(part.request.tokens + reply_tokens(context) <= context for part in parts)
     shown = [
         line["text"]

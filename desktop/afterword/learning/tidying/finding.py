@@ -35,8 +35,8 @@ class Finding:
 
 
 def home_of(memory: Memory) -> tuple[object, ...]:
-    """Nothing is compared across scopes or subjects."""
-    return memory.scope.kind, memory.scope.project_id, memory.statement.subject
+    """Nothing is compared across scopes or subjects, and an agent's lesson never with the person's words."""
+    return memory.scope.kind, memory.scope.project_id, memory.statement.subject, memory.statement.is_lesson
 
 
 def plain_findings(memories: Sequence[Memory]) -> list[Finding]:

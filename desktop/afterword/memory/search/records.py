@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from afterword.domain.memories import Category
 from afterword.domain.scope import Reach, Scope
 from afterword.domain.time import Moment
 from afterword.memory.search.dates import Period
@@ -59,6 +60,7 @@ class Record:
         row = self.row
         if self.is_memory:
             origin = {"quote": row["quote"], "source": row["source"] or "", "conversation": row["conversation"]}
+            origin["is_lesson"] = row["category"] == Category.LESSON
             return Item(ItemKind.MEMORY, text, self.said_at, self.scope, self.earlier, row["id"], **origin)
         return Item(
             ItemKind.DOCUMENT if row["document_id"] else ItemKind.PASSAGE,
@@ -172,7 +174,7 @@ class Records:
         rows = await self._db.all(
             f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
                        {IS_EARLIER} AS earlier,
-                       k.id, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
+                       k.id, k.category, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
                        (SELECT said_at FROM memories WHERE id = k.replaced_by) AS replaced_at,
                        e.quote, e.source, e.conversation, {PROJECT_COLUMNS}
                 FROM memories k LEFT JOIN projects p ON p.id = k.project_id

@@ -36,6 +36,7 @@ class Item:
     earlier: bool = False  # it was replaced, or its dates have passed
     memory_id: str | None = None
     quote: str | None = None  # a memory's latest evidence
+    is_lesson: bool = False
     speaker: str = ""  # a passage's, as `speaker_label` gives it
     source: str = ""  # an agent or a format; a document's origin
     conversation: str | None = None  # the source's own id; a document's title
@@ -126,6 +127,7 @@ def _order_said(item: Item) -> tuple[int, int]:
 def _line(item: Item) -> str:
     if item.kind is ItemKind.MEMORY:
         label = f"[{item.memory_id}] {day_label(item.said_at)}{_project(item.scope)}"
+        label += ", an agent's finding" if item.is_lesson else ""
     else:
         label = item.speaker or "Page"
     return f"{label}{' (earlier)' if item.earlier else ''}: {item.text}"

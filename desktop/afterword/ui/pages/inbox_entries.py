@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from afterword.domain.memories import EvidenceKind
 from afterword.domain.messages import Conversation
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
 from afterword.domain.text import counted
@@ -55,12 +54,11 @@ def meaning(entries: Sequence[Entry]) -> set[tuple[object, ...]]:
 def _change(change: Change) -> Entry:
     statement, scope = change.statement, scope_name(change.scope)
     first = change.evidence[0] if change.evidence else None
-    # A suggestion and the yes, or a quote of each memory of a tidy-up.
-    shown = change.evidence[: 2 if change.tidying or (first and first.kind is EvidenceKind.ACCEPTED) else 1]
+    shown = change.main_evidence
     more = len(change.evidence) - len(shown)
     forgets = change.kind is ChangeKind.FORGET
     verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
-    joint = " and " if change.tidying else " → "
+    joint = " → " if change.is_exchange else " and "
     return Entry(
         change.ref,
         statement.text,
@@ -70,6 +68,7 @@ def _change(change: Change) -> Entry:
         quote=joint.join(f"“{evidence.quote}”" for evidence in shown),
         quote_detail=dotted(
             provenance(first, statement.subject, with_source=False),
+            "You agreed" if change.is_exchange and statement.is_lesson else "",
             f"The other: {day(shown[-1].said_at)}" if change.tidying else "",
             counted(more, "more quote") if more else "",
         )

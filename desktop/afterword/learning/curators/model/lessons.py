@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from afterword.domain.memories import Category, EvidenceKind, lesson_statement
+from afterword.domain.memories import EvidenceKind, lesson_statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.domain.text import one_line
@@ -27,7 +27,7 @@ def lesson_proposal(entry: LessonEntry, part: Part) -> Proposal:
     if lack := lack_of_support_for_lesson(statement.text, excerpt.quote, "\n".join(t.shown for t in part.turns)):
         raise DroppedError(lack)
     # The agent's words never retire a rule of the person's.
-    if replaced and replaced.statement.category is Category.LESSON and replaced.scope.kind is ScopeKind.PROJECT:
+    if replaced and replaced.statement.is_lesson and replaced.scope.kind is ScopeKind.PROJECT:
         statement = replacing(statement, replaced, excerpt.quote)
     return Proposal(statement, ScopeKind.PROJECT, excerpt, EvidenceKind.FOUND, more=_choice(entry, excerpt, part.turns))
 
