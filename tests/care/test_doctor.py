@@ -50,7 +50,7 @@ async def test_a_damaged_index_is_found_and_made_again(app, damage):
     assert "doctor --repair" in (await problems(app))["indexes"]
     assert await repair(app) == ["Made the indexes again."]
     assert await problems(app) == {}
-    assert "Allergic to hazelnuts" in await recalled(app, "hazelnuts")
+    assert "I'm allergic to hazelnuts" in await recalled(app, "hazelnuts")
 
 
 async def test_a_damaged_table_is_named_with_its_fix(home, cli):

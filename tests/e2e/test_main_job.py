@@ -15,10 +15,10 @@ def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(cli, user
 
     cli.run("approve", "--all")
     (memory,) = [m for m in cli.json("memories")["memories"] if "hazelnut" in m["text"]]
-    assert (memory["text"], memory["scope"]["kind"]) == ("Allergic to hazelnuts", "personal")
+    assert (memory["text"], memory["scope"]["kind"]) == ("I am allergic to hazelnuts", "personal")
     assert {evidence["source"] for evidence in memory["evidence"]} == {"claude-code", "codex"}
     assert all("allergic to hazelnuts" in evidence["quote"] for evidence in memory["evidence"])
-    assert cli.json("recall", "allergic")["text"].count("Allergic to hazelnuts") == 1
+    assert cli.json("recall", "allergic")["text"].count("I am allergic to hazelnuts") == 1
 
     assert any(job["attachments"] for job in cli.json("jobs")["jobs"])
     cli.run("approve", "--all", "--attachments")

@@ -124,5 +124,5 @@ def test_excerpts_are_always_the_messages_own_words(texts):
 
 async def test_nothing_off_the_record_is_kept(app):
     await teach(app, turn("I live in Lisbon."), turn(FACT), turn("Don't remember that."))
-    assert await app.database.column("SELECT text FROM memories") == ["Lives in Lisbon"]
+    assert await app.database.column("SELECT text FROM memories") == ["I live in Lisbon"]
     assert await app.database.column("SELECT text FROM messages WHERE text LIKE '%epilepsy%'") == []

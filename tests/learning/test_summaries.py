@@ -97,7 +97,7 @@ async def test_what_is_not_in_the_projects_archive_is_in_no_summary(app, shop, f
         if fate == "undone":
             await app.review.undo(decided, Origin.SCRIPT)
         else:
-            await app.own_words.edit(await id_of(app, "Allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
+            await app.own_words.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
         assert "lingonberries" not in str(await texts(app, "summary_lines"))
     assert (CAUSE in await summary(app)) == (fate in ("rejected", "private"))
     assert "lingonberries" not in str(await texts(app, "summary_lines"))
@@ -107,10 +107,10 @@ async def test_forgetting_takes_the_summary_at_once_and_it_is_made_again(app, sh
     await teach(app, *talk(shop, SECRET, CAUSE))
     await summary(app)
     server.choose(app)
-    server.usual = lines((1, "Allergic to lingonberries"))
+    server.usual = lines((1, "I am allergic to lingonberries"))
     await app.summarising.write()
-    assert "Allergic to lingonberries" in await summary(app)
-    await forget(app, "Allergic to lingonberries")
+    assert "I am allergic to lingonberries" in await summary(app)
+    await forget(app, "I am allergic to lingonberries")
     assert not files_with(app.home, "lingonberr")
     assert CAUSE in await summary(app)
     assert not files_with(app.home, "lingonberr")

@@ -174,7 +174,7 @@ async def test_what_was_merged_is_earlier_only_once_the_kept_memory_is(app, tmp_
     assert "I'm allergic to peanuts" in await recalled()
     assert "(earlier)" not in await recalled()
     await app.own_words.edit(kept, Origin.SCRIPT, text="Has outgrown the allergy to peanuts")
-    assert "(earlier): Allergic to peanuts" in await recalled()
+    assert "(earlier): I am allergic to peanuts" in await recalled()
 
 
 async def test_a_proposal_is_withdrawn_when_either_memory_changes(app):

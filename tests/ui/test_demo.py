@@ -9,7 +9,7 @@ def test_the_tour_uses_only_its_own_conversations_and_leaves_nothing(cli, user_h
     ClaudeCodeSession(user_home).user("I'm allergic to shellfish.")
     before = files_under(user_home)
     tour = cli.json("demo", env={"TMPDIR": str(tmp_path), "CLAUDE_CONFIG_DIR": str(user_home / ".claude")})
-    assert "Allergic to hazelnuts" in [memory["text"] for memory in tour["memories"]]
+    assert "I'm allergic to hazelnuts" in [memory["text"] for memory in tour["memories"]]
     assert "hazelnuts" in tour["recalls"][0]["text"]
     assert "shellfish" not in str(tour)
     assert files_under(user_home) == before
@@ -19,4 +19,4 @@ def test_the_tour_uses_only_its_own_conversations_and_leaves_nothing(cli, user_h
 def test_with_no_display_the_tour_is_in_the_terminal(cli):
     tour = cli.run("demo", env={"QT_QPA_PLATFORM": ""}).stdout
     assert "“I'm allergic to hazelnuts.”" in tour
-    assert "Replaces: Lives in Leeds" in tour
+    assert "Replaces: I live in Leeds" in tour

@@ -47,7 +47,7 @@ async def test_nothing_changes_or_is_read_before_finish(app, shell, user_home):
 async def test_finish_does_what_was_chosen_and_leads_to_the_first_memories(app, shell):
     click(await through(shell, "Claude Code", "Codex"), "Finish")
     await eventually(lambda: shell.window.page.name == "inbox" and titles(shell.window.page.list))
-    assert titles(shell.window.page.list) == ["Allergic to hazelnuts"]
+    assert titles(shell.window.page.list) == ["I'm allergic to hazelnuts"]
     assert [(s.name, s.since) for s in await app.capture.sources() if s.enabled] == [("claude-code", days_back(30))]
     connected = [state.name for state in await Setup(app.home, app.database).states() if state.wired]
     assert connected == ["claude-code", "codex"]

@@ -58,11 +58,11 @@ async def test_from_a_growing_transcript_to_an_approved_memory(app, shell, user_
     await eventually(lambda: "all caught up" in shown_text(inbox))
 
     session.user("Pick a cake for the party. I'm allergic to hazelnuts.")
-    await eventually(lambda: titles(inbox.list) == ["Allergic to hazelnuts"])
+    await eventually(lambda: titles(inbox.list) == ["I'm allergic to hazelnuts"])
     assert "I'm allergic to hazelnuts." in inbox.list.entries[1].quote
     await eventually(lambda: shell.status.state == "waiting")
     assert shell.actions.review.iconText() == "Review (1)"
-    click_row(inbox.list, "Allergic to hazelnuts")
+    click_row(inbox.list, "I'm allergic to hazelnuts")
     press("A")
     await eventually(lambda: shell.status.state == "idle")
 
@@ -70,7 +70,7 @@ async def test_from_a_growing_transcript_to_an_approved_memory(app, shell, user_
     memories = shell.window.page
     QTest.keyClicks(memories.search, "allerg")
     await settled(shell)
-    assert titles(memories.list) == ["Allergic to hazelnuts"]
+    assert titles(memories.list) == ["I'm allergic to hazelnuts"]
     assert "I'm allergic to hazelnuts." in shown_text(memories.details)
     assert (await past_decisions(app.database, 1))[0].origin is Origin.WINDOW
 

@@ -8,7 +8,7 @@ from afterword.domain.echo import gist, repeats
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt
 from afterword.domain.text import sentence_spans, sentences, words
-from afterword.learning.curators.builtin.lexicon import classes_in
+from afterword.learning.statements import classes_in
 
 _DONT = r"(?:don'?t|do not|never|no need to|i don'?t want you to|i'd rather you didn'?t|you must not|you mustn'?t)"
 _THIS = (
@@ -110,8 +110,8 @@ def _is_meant(request: re.Match[str], around: str) -> bool:
         return False
     if request["ambiguous"]:
         classes = classes_in(around)
-        about_life = classes & {"self", "own"} and classes & {"Health", "People", "Work", "Home"}
-        return bool(about_life) and classes.isdisjoint({"code", "process", "trouble"})
+        about_life = "self" in classes and classes & {"Health", "People", "Work", "Home"}
+        return bool(about_life) and classes.isdisjoint({"code", "process"})
     if "remember" not in said or "please" in said or "you" in said:
         return True
     # "Hmm, don't remember that" and "Don't remember that, is it new?" only leave out their "I".

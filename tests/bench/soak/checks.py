@@ -108,7 +108,7 @@ def _inventories(world, database):
 
 
 def _mirrored(folder):
-    pattern = re.compile(rf"(?i)^- (?:is )?allergic to ({FOOD.pattern})", re.MULTILINE)
+    pattern = re.compile(rf"(?i)^- (?:is |i'm )?allergic to ({FOOD.pattern})", re.MULTILINE)
     return Counter(food for path in folder.glob("*.md") for food in pattern.findall(path.read_text()))
 
 

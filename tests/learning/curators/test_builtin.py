@@ -12,11 +12,11 @@ from afterword.domain.memories import Category, EvidenceKind, SubjectKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.scope import Project, ScopeKind
-from afterword.learning.curators.builtin import BuiltinCurator, describe
+from afterword.learning.curators.builtin import BuiltinCurator
 from afterword.learning.curators.builtin.claims import claims_in
 from afterword.learning.curators.builtin.features import features_of
 from afterword.learning.curators.builtin.judge import judge
-from afterword.learning.curators.builtin.statements import statements_in
+from afterword.learning.statements import describe, statements_of
 from afterword.system.options import EMBEDDING_MODEL
 from tests.bench.curator.train import read_rows
 from tests.support.talk import teach, turn
@@ -52,25 +52,25 @@ async def kept(*texts, **options):
 @pytest.mark.parametrize(
     ("text", "statement", "scope"),
     [
-        ("I'm allergic to hazelnuts.", "Allergic to hazelnuts", "personal"),
-        ("I'm vegetarian, find me a recipe", "Vegetarian", "personal"),
-        ("im diabetic can you plan my lunches", "Diabetic", "personal"),
-        ("As a vegetarian, what do I cook tonight?", "Vegetarian", "personal"),
-        ("What can I give my uncle Olaf, who lives in Bergen?", "Uncle Olaf lives in Bergen", "personal"),
-        ("My husband Piet asks if it prints.", "Husband is Piet", "personal"),
-        ("Turns out I'm not allergic to kiwi.", "Is not allergic to kiwi", "personal"),
-        ("Noor, my wife, is a pharmacist.", "Noor, their wife, is a pharmacist", "personal"),
+        ("I'm allergic to hazelnuts.", "I'm allergic to hazelnuts", "personal"),
+        ("I'm vegetarian, find me a recipe", "I'm vegetarian", "personal"),
+        ("im diabetic can you plan my lunches", "Im diabetic", "personal"),
+        ("As a vegetarian, what do I cook tonight?", "As a vegetarian", "personal"),
+        ("What can I give my uncle Olaf, who lives in Bergen?", "My uncle Olaf, who lives in Bergen", "personal"),
+        ("My husband Piet asks if it prints.", "My husband Piet", "personal"),
+        ("Turns out I'm not allergic to kiwi.", "I'm not allergic to kiwi", "personal"),
+        ("Noor, my wife, is a pharmacist.", "Noor, my wife, is a pharmacist", "personal"),
         (
             "Remember that our docs are at https://example.org/my/docs.",
-            "The docs are at https://example.org/my/docs",
+            "Our docs are at https://example.org/my/docs",
             "project",
         ),
         ("Ich wohne im Schwarzwald.", "Ich wohne im Schwarzwald", "personal"),
-        ("In all my projects, always pin versions.", "In all their projects, always pin versions", "personal"),
-        ("That's wrong, we deploy to Railway.", "Deploys to Railway", "project"),
-        ("Tidy this up, and note that I'm vegetarian.", "Vegetarian", "personal"),
-        ("We use pnpm, not npm. Redo it.", "Uses pnpm, not npm", "project"),
-        ("```\nI live in Oslo\n```\nWe deploy to Railway.", "Deploys to Railway", "project"),
+        ("In all my projects, always pin versions.", "In all my projects, always pin versions", "personal"),
+        ("That's wrong, we deploy to Railway.", "We deploy to Railway", "project"),
+        ("Tidy this up, and note that I'm vegetarian.", "I'm vegetarian", "personal"),
+        ("We use pnpm, not npm. Redo it.", "We use pnpm, not npm", "project"),
+        ("```\nI live in Oslo\n```\nWe deploy to Railway.", "We deploy to Railway", "project"),
     ],
 )
 async def test_it_finds_the_fact_without_the_request(text, statement, scope):
@@ -150,26 +150,22 @@ async def test_remember_that_keeps_all_of_it():
 
 async def test_a_role_play_goes_on_until_it_is_ended():
     texts = ["Let's role-play.", "A: Who are you?", "I live in Oslo.", "Out of character now.", "I live in Lisbon."]
-    assert await kept(*texts) == ["Lives in Lisbon"]
+    assert await kept(*texts) == ["I live in Lisbon"]
 
 
 async def test_a_pronoun_stays_with_what_it_refers_to():
-    assert await kept("I have a sister. She lives in Bergen.") == ["Has a sister. She lives in Bergen"]
+    assert await kept("I have a sister. She lives in Bergen.") == ["I have a sister. She lives in Bergen"]
     assert await kept("She lives in Bergen.") == []
     assert await kept("I have two cats. They're called Salt and Pepper.") == [
-        "Has two cats. They're called Salt and Pepper"
+        "I have two cats. They're called Salt and Pepper"
     ]
-    assert await kept("I went to Porto. I've lived there since 2019.") == ["Went to Porto. Has lived there since 2019"]
-
-
-async def test_being_somewhere_is_living_there_only_after_a_move():
-    assert "Lives in Bristol" in await kept("We moved last month. I'm in Bristol now.")
-    assert await kept("I'm in Bristol these days.") == ["Lives in Bristol"]
-    assert "Lives in Bristol" not in await kept("The train was late. I'm in Bristol now.")
+    assert await kept("I went to Porto. I've lived there since 2019.") == [
+        "I went to Porto. I've lived there since 2019"
+    ]
 
 
 async def test_a_change_of_heart_is_not_cut_off():
-    assert await kept("I work at Globex. I hate it.") == ["Works at Globex. Hates it"]
+    assert await kept("I work at Globex. I hate it.") == ["I work at Globex. I hate it"]
 
 
 async def test_outside_a_project_only_work_is_taken_for_a_projects():
@@ -184,7 +180,7 @@ async def test_outside_a_project_only_work_is_taken_for_a_projects():
 async def test_a_yes_accepts_an_offer_to_remember():
     offer = "A: Done. Shall I remember that you prefer short answers?"
     (proposal,) = await propose(offer, "Yes, please.")
-    assert proposal.statement.text == "Prefers short answers"
+    assert proposal.statement.text == "I prefer short answers"
     assert (proposal.kind, proposal.excerpt.quote) == (EvidenceKind.ACCEPTED, "Yes, please.")
     assert proposal.suggestion.quote == "Shall I remember that you prefer short answers?"
     assert await kept(offer, "No.") == await kept("A: Shall I run the tests?", "Yes") == []
@@ -200,13 +196,16 @@ async def test_it_names_the_subject_and_a_broad_topic():
 
 @pytest.mark.parametrize("text", ["My office moved to Graz", "Validation lives in the models"])
 def test_a_thing_is_not_taken_for_a_person(text):
-    (statement,) = statements_in(text, SAID_AT, about_project=not text.startswith("My"))
+    (statement,) = statements_of(text, SAID_AT, about_project=not text.startswith("My"))
     assert (statement.subject, statement.slots) == ("", ())
 
 
 async def test_a_speakers_facts_are_theirs():
     own, other = await propose("I live in Oslo.", "My sister Ingrid lives in Tromsø.", speaker="Ada")
-    assert (own.statement.text, other.statement.text) == ("Ada lives in Oslo", "Ada's sister Ingrid lives in Tromsø")
+    assert (own.statement.text, other.statement.text) == (
+        "Ada: I live in Oslo",
+        "Ada: My sister Ingrid lives in Tromsø",
+    )
     assert own.statement.subject == other.statement.subject == "Ada"
     assert set(own.statement.slots).isdisjoint(other.statement.slots)
 
@@ -274,7 +273,7 @@ def test_no_text_breaks_it(text, said_at):
     for claim in claims_in(text):
         assert claim.sentence[0] <= claim.start < claim.end <= claim.sentence[1] <= len(text)
         features_of(claim)
-        for statement in statements_in(text[claim.start : claim.end], said_at, "Ada", about_project=True):
+        for statement in statements_of(text[claim.start : claim.end], said_at, "Ada", about_project=True):
             assert statement.subject == "Ada"
 
 
@@ -283,7 +282,7 @@ def test_no_pattern_blows_up_on_long_input():
     script = """
 import json, sys
 from afterword.domain.messages import Message, Role
-from afterword.learning.curators.builtin import describe
+from afterword.learning.statements import describe
 from afterword.learning.curators.builtin.claims import claims_in
 from afterword.learning.off_record import find_off_record
 for piece in json.load(sys.stdin):
@@ -304,9 +303,14 @@ async def test_corrections_replace_and_other_facts_stay(app, tmp_path):
     ]
     await teach(app, *(turn(text, f"2026-03-0{day}T12:00:00Z", cwd=tmp_path) for day, text in enumerate(said, 1)))
     current = await app.database.column("SELECT text FROM memories WHERE replaced_by IS NULL")
-    assert sorted(current) == ["Allergic to eggs", "Allergic to kiwi", "Moved to Porto", "Switched to pnpm"]
+    assert sorted(current) == [
+        "I moved to Porto",
+        "I'm allergic to eggs",
+        "I'm allergic to kiwi",
+        "We switched to pnpm",
+    ]
 
 
 async def test_an_accepted_offer_passes_the_checks(app):
     await teach(app, turn("Shall I remember that you prefer short answers?", role="assistant"), turn("Yes"))
-    assert await app.database.column("SELECT text FROM memories") == ["Prefers short answers"]
+    assert await app.database.column("SELECT text FROM memories") == ["I prefer short answers"]

@@ -1,12 +1,11 @@
-"""What a sentence says about itself: its category, subject, topic, slots and dates."""
+"""What a sentence says about itself: its category, subject, topic, slots and dates. Nothing here rewords it.
 
-from afterword.domain.memories import Statement
-from afterword.domain.time import Moment
-from afterword.learning.curators.builtin.statements import _statement, describe
+`statements_of` is for a sentence as the person typed it, which may hold several facts: "Marek does the design reviews,
+hes out til jan 6" gives a role that lasts and an absence that ends. Pass the whole message as `context`.
+`statement_of` is for text that must stay one statement, such as a model's. `describe` leaves the text exactly as it is.
+"""
 
-__all__ = ["describe", "statement_of"]
+from afterword.learning.statements.describing import describe, statement_of, statements_of
+from afterword.learning.statements.vocabulary import classes_in
 
-
-def statement_of(sentence: str, said_at: Moment | None, speaker: str = "", *, about_project: bool) -> Statement:
-    """The sentence in its own words, with its relative dates resolved."""
-    return _statement(sentence, sentence, said_at, speaker, about_project=about_project)
+__all__ = ["classes_in", "describe", "statement_of", "statements_of"]

@@ -8,7 +8,6 @@ from enum import StrEnum
 from afterword.domain.text import sentence_spans, words
 from afterword.learning.curators.builtin.lexicon import classes_in, grammar, table, with_apostrophes
 from afterword.learning.curators.builtin.sieve import STANDING, could_last
-from afterword.learning.curators.builtin.wording import as_choice_of_tool, as_home
 from afterword.learning.curators.prose import CODE, either, own_prose
 
 LONGEST_SENTENCE = 600
@@ -107,6 +106,17 @@ _NAMED_RELATIVE = re.compile(r"\b(?i:my) ([\w-]{2,20}),? [A-ZÀ-Þ][^\W\d_]{1,20
 _IN_PASSING = re.compile(
     r",? (?:just )?(?:wants|would|needs|asks|asked|says|said|sent|thinks|told|found|recommended|suggested"
     r"|is (?:ask|visit|wonder|com)ing)\b"
+)
+_ONE_NOT_ANOTHER = re.compile(r"it(?:'?s| is) ([\w.]{1,20})(?: here| now)?, not \w", re.IGNORECASE)
+_WHEREABOUTS = re.compile(
+    r"i(?:['’]?m| am) in (?P<place>(?-i:[A-ZÀ-Þ]\w{1,20}(?: [A-ZÀ-Þ]\w{1,20})?))"
+    r" (?P<when>now|these days|nowadays|(?:now )?for good)\W{0,3}",
+    re.IGNORECASE,
+)
+_A_MOVE = re.compile(
+    r"\b(?:i|we)(?:['’]ve| have)?(?: just)? (?:moved(?: house)?(?=[,.!]| last | recently| and | so )|relocated"
+    r"|used to live|no longer live|don['’]?t live)",
+    re.IGNORECASE,
 )
 _SUBJECTS = frozenset(words("i you u we it there this that they he she the my our a an these those"))
 _NOT_AFTER_ORDER = frozenset(
@@ -207,6 +217,20 @@ def _spelled_out(text: str) -> str:
     text = re.sub(r"(?i)^been ", "I've been ", as_choice_of_tool(_AFTERTHOUGHT.sub("", text)))
     role = re.match(r"as (?=an? |someone )", text, re.IGNORECASE)
     return f"I'm {text[role.end() :]}" if role and not classes_in(text).isdisjoint(table("topics")) else text
+
+
+def as_choice_of_tool(text: str) -> str:
+    """ "It's yarn, not npm" points at nothing: it says what is used."""
+    choice = _ONE_NOT_ANOTHER.match(text)
+    return f"we use {text[choice.start(1) :]}" if choice and "tool" in classes_in(choice[1]) else text
+
+
+def as_home(text: str, around: str) -> str:
+    """ "I'm in Bristol now" may be said on a day trip. It names a home only beside a sign of a move."""
+    where = _WHEREABOUTS.fullmatch(text)
+    if where and (where["when"].lower() != "now" or _A_MOVE.search(around)):
+        return f"I live in {where['place']}"
+    return text
 
 
 def _after_filler(prose: str, start: int, end: int) -> int:

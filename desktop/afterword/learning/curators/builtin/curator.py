@@ -16,10 +16,9 @@ from afterword.learning.curators.builtin.claims import Claim, asks_to_remember, 
 from afterword.learning.curators.builtin.features import features_of
 from afterword.learning.curators.builtin.judge import bar_for, judge, text_to_embed
 from afterword.learning.curators.builtin.lexicon import classes_in, is_english
-from afterword.learning.curators.builtin.statements import statements_in
 from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
-from afterword.learning.curators.builtin.wording import as_home
 from afterword.learning.curators.prose import is_playing
+from afterword.learning.statements import statements_of
 
 _WORK = frozenset({"process", "tool", "code"})
 _OWN_AFFAIRS = _WORK | {"self", "own", "team", "codebase", "uses", "decided", "standing"}
@@ -95,7 +94,6 @@ def _proposals(candidates: Sequence[Candidate], *, in_project: bool) -> list[Pro
         said = (candidate.accepted or message).text[claim.start : claim.end]
         if MASK in said:
             continue
-        said = as_home(said, claim.before + claim.after)
         about_project = _is_about_project(candidate, in_project=in_project)
         if about_project and not in_project and _is_about_the_world(candidate):
             continue
@@ -103,7 +101,9 @@ def _proposals(candidates: Sequence[Candidate], *, in_project: bool) -> list[Pro
         excerpt = Excerpt(message.id, message.text if candidate.accepted else message.text[slice(*claim.sentence)])
         kind = EvidenceKind.ACCEPTED if candidate.accepted else EvidenceKind.SAID
         suggestion = candidate.accepted.excerpt if candidate.accepted else None
-        for statement in statements_in(said, message.said_at, message.speaker, about_project=about_project):
+        for statement in statements_of(
+            said, message.said_at, message.speaker, about_project=about_project, context=claim.before + claim.after
+        ):
             proposals.append(Proposal(statement, scope, excerpt, kind, suggestion))
     return proposals
 

@@ -12,34 +12,25 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = {
     "the day after tomorrow": 2,
+    "day after tomorrow": 2,
     "the day before yesterday": -2,
+    "day before yesterday": -2,
     "tomorrow": 1,
     "yesterday": -1,
     "last night": -1,
     "today": 0,
     "tonight": 0,
 }
-_BEFORE_A_MONTH = ("in", "until", "till", "since", "from", "by", "starting", "early", "late", "through")
-_BEFORE_A_NAMED_DAY = (
-    "the ",
-    " a ",
-    "black ",
-    "cyber ",
-    "good ",
-    "easter ",
-    "palm ",
-    "ash ",
-    "shrove ",
-    "maundy ",
-    "whit ",
-)
+_UNTIL = ("until", "till", "til", "through", "thru")
+_BEFORE_A_MONTH = ("in", "since", "from", "by", "starting", "early", "late", *_UNTIL)
+_BEFORE_A_NAMED_DAY = re.compile(r"\b(?:the|a|black|cyber|good|easter|palm|ash|shrove|maundy|whit) $", re.IGNORECASE)
 _STEPS = {"next": 1, "last": -1, "this": 0}
 
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _COUNT = rf"\d{{1,2}}|an?|{'|'.join(_NUMBERS)}"
 _UNIT = "day|week|month|year"
 _WEEKDAY = "|".join(_WEEKDAYS)
-_LEAD = "on|in|by|until|till|since|from|to|through|for|before|after|of|starting|is|between|and|early|late"
+_LEAD = "|".join([*_BEFORE_A_MONTH, "on|to|for|before|after|of|is|between|and"])
 _DATE = re.compile(
     rf"""(?<![\w/.-])(?:(?P<lead>{_LEAD})\ )?(?:
       (?P<iso>\d{{4}}-\d\d-\d\d)
@@ -47,7 +38,7 @@ _DATE = re.compile(
       (?:(?P<month_step>next|last|this)\ )?(?P<month>{_MONTH})
       (?:\ (?:the\ )?(?P<day_after>\d{{1,2}})(?:st|nd|rd|th)?\b)?
       (?:,?\ (?P<year>(?:19|20)\d\d)|\ (?P<year_step>next|last|this)\ year)?
-    | (?P<named>{"|".join(_DAYS)})
+    | (?P<named>{"|".join(map(re.escape, _DAYS))})
     | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{_WEEKDAY})
       (?:\ (?P<week_step>next|last|this)\ week)?
     | the\ (?P<far_period>weekend|week|month|year)\ (?P<far>after\ next|before\ last)
@@ -56,6 +47,7 @@ _DATE = re.compile(
     )(?![\w'/]|[-–]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
+ENDING = re.compile(rf"\b(?:{'|'.join(_UNTIL)}|(?:this|next) (?:week|month)|today|tomorrow)\b", re.IGNORECASE)
 _RECURRING = re.compile(
     r"\b(?:every|each|always|never|usually|birthday|anniversary|born|weekly|annual(?:ly)?|yearly)\b", re.I
 )
@@ -65,10 +57,12 @@ _PAST = re.compile(
     re.I,
 )
 _FUTURE = re.compile(
-    r"\b(?:will|(?:is|are|they're) \w{2,20}ing|booked|scheduled|planned|due|(?:moved|pushed|postponed) to (?=\d))", re.I
+    r"\b(?:will|\w+['’]ll|(?:is|are|am|i['’]?m|\w+['’]re) \w{2,20}ing|booked|scheduled|planned|due"
+    r"|(?:moved|pushed|postponed) to (?=\d))",
+    re.I,
 )
 _APPOINTED = re.compile(
-    r"\b(?:starts?|leaves?|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
+    r"\b(?:starts?|leaves?|fly|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
 )
 _VAGUE = re.compile(
     r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)"
@@ -135,7 +129,7 @@ def _covered_days(
         return None, None
     first, last = min(period.first for _, period in periods), max(period.last for _, period in periods)
     lead = periods[0][0] if len(periods) == 1 else ""
-    if lead in ("until", "till", "through"):
+    if lead in _UNTIL:
         return None, last
     # What began or happened stays true, so it has no end after which it would count as earlier.
     over = last < today or (past and first <= today) if today else past
@@ -207,7 +201,7 @@ def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _
 def _weekday(found: re.Match[str], text: str, today: date, *, past: bool) -> _Period | None:
     step = (found["weekday_step"] or "").lower()
     once = step or found["week_step"] or past or _FUTURE.search(text) or _APPOINTED.search(text)
-    if not once or _RECURRING.search(text) or text[: found.start()].lower().endswith(_BEFORE_A_NAMED_DAY):
+    if not once or _RECURRING.search(text) or _BEFORE_A_NAMED_DAY.search(text, 0, found.start()):
         return None
     ahead = _WEEKDAYS.index(found["weekday"].lower()) - today.weekday()
     if week := found["week_step"] or ("week" in found[0].lower() and step):

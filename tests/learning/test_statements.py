@@ -4,47 +4,41 @@ from datetime import date
 
 import pytest
 
-from afterword.learning.curators.builtin.dates import resolve
-from afterword.learning.curators.builtin.statements import statements_in
-from afterword.learning.curators.builtin.wording import reworded
+from afterword.learning.statements import statements_of
+from afterword.learning.statements.dates import resolve
 
 WEDNESDAY = date(2026, 3, 11)
+NOON = 1_773_230_400_000  # of that day, UTC
+
+
+def texts(said, speaker="", about_project=False):
+    return [statement.text for statement in statements_of(said, NOON, speaker, about_project=about_project)]
 
 
 @pytest.mark.parametrize(
     ("said", "facts"),
     [
-        ("I don't eat pork.", ["Doesn't eat pork"]),
-        ("I'm not allergic to nuts", ["Is not allergic to nuts"]),
-        ("I think I'm lactose intolerant", ["Thinks they're lactose intolerant"]),
-        ("I usually study at night", ["Usually studies at night"]),
-        ("I've got two cats", ["Has two cats"]),
-        ("I'm based in Lisbon, by the way", ["Lives in Lisbon"]),
-        ("i currently live in Lisbon", ["Lives in Lisbon"]),
-        ("I live in Graz and work at a bank", ["Lives in Graz", "Works at a bank"]),
-        ("I don't drink coffee and eat cake", ["Doesn't drink coffee and eat cake"]),
-        ("I'm allergic to kiwi, eggs and soy", ["Allergic to kiwi", "Allergic to eggs", "Allergic to soy"]),
-        ("I'm allergic to cats, unfortunately", ["Allergic to cats, unfortunately"]),
-        ("My wife and I run a bakery", ["They and their wife run a bakery"]),
-        ("Last year I sold my car", ["Sold their car last year"]),
-        ("Call me Kat", ["Wants to be called Kat"]),
-        ('I sign off with "my best, I mean it"', ['Signs off with "my best, I mean it"']),
-        ("We host in us-east-1 for the US", ["Hosts in us-east-1 for the US"]),
-        ("It's yarn, not npm", ["Uses yarn, not npm"]),
-        ("I sold the van and now drive a Fiat", ["Sold the van", "Drives a Fiat"]),
-        ("I love Porto. I've lived there for years", ["Loves Porto. Has lived there for years"]),
+        ("I don't eat pork.", ["I don't eat pork"]),
+        ("we do have conflicts with main", ["We do have conflicts with main"]),
+        ("I live in Graz and work at a bank", ["I live in Graz", "I work at a bank"]),
+        ("I don't drink coffee and eat cake", ["I don't drink coffee and eat cake"]),
+        ("I'm allergic to kiwi, eggs and soy", [f"I'm allergic to {food}" for food in ("kiwi", "eggs", "soy")]),
+        ("I'm allergic to cats, unfortunately", ["I'm allergic to cats, unfortunately"]),
+        ("My wife and I run a bakery", ["My wife and I run a bakery"]),
+        ('I sign off with "my best, and love you"', ['I sign off with "my best, and love you"']),
+        ("I sold the van and now drive a Fiat", ["I sold the van", "I now drive a Fiat"]),
         ("pnpm is required", ["pnpm is required"]),
+        (".env is never committed", [".env is never committed"]),
         ("我对花生过敏。", ["我对花生过敏"]),
     ],
 )
-def test_wording(said, facts):
-    assert reworded(said) == facts
+def test_a_statement_keeps_the_persons_words(said, facts):
+    assert texts(said) == facts
 
 
-def test_in_a_project_we_is_the_team():
-    assert reworded("Linux is all we support on our servers", about_project=True) == [
-        "Linux is all the team supports on the servers"
-    ]
+def test_a_statement_says_whose_it_is_where_speakers_have_names():
+    assert texts("I live in Oslo.", "Ada") == ["Ada: I live in Oslo"]
+    assert texts("Ada lives in Oslo.", "Ada") == ["Ada lives in Oslo"]
 
 
 @pytest.mark.parametrize(
@@ -88,17 +82,30 @@ def test_undated_text_resolves_nothing():
 
 @pytest.mark.parametrize(
     ("said", "text"),
-    [("I'm 34", "Is 34 years old (as of March 2026)"), ("My son is 6", "Son is 6 (as of March 2026)")],
+    [("I'm 34", "I'm 34 (as of March 2026)"), ("My son is 6", "My son is 6 (as of March 2026)")],
 )
 def test_an_age_says_when_it_held(said, text):
-    assert [statement.text for statement in statements_in(said, 1_773_230_400_000, about_project=False)] == [text]
+    assert [statement.text for statement in statements_of(said, NOON, about_project=False)] == [text]
+
+
+@pytest.mark.parametrize(
+    ("said", "before", "is_home"),
+    [
+        ("I'm in Bristol now", "We moved last month.", True),
+        ("I'm in Bristol these days", "", True),
+        ("I'm in Bristol now", "The train was late.", False),
+    ],
+)
+def test_being_somewhere_is_living_there_only_after_a_move(said, before, is_home):
+    (statement,) = statements_of(said, NOON, about_project=False, context=f"{before} {said}")
+    assert ("home" in statement.slots) == is_home
 
 
 def replaces(older, newer):
     contests = []
     for said in (older, newer):
         about_project = said.startswith(("We ", "Our ", "The "))
-        statements = statements_in(said, 1_773_230_400_000, about_project=about_project)
+        statements = statements_of(said, NOON, about_project=about_project)
         contests.append({(statement.subject, slot) for statement in statements for slot in statement.slots})
     return bool(contests[0] & contests[1])
 
