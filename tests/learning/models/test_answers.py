@@ -82,6 +82,7 @@ def test_a_statement_that_its_quote_supports_passes(said, statement):
         ("I eat meat.", "Does not eat meat", "opposite"),
         ("I used to smoke.", "Smokes", "opposite"),
         ("Use tabs, not spaces.", "Uses spaces, not tabs", "opposite"),
+        ("Replace pip with uv.", "Uses pip instead of uv", "opposite"),
         ("Should we switch to Postgres?", "Switched to Postgres", "does not support"),
         ("If I were vegan, dinner would be hard.", "Is vegan", "does not support"),
         ("I might move to Oslo.", "Moves to Oslo", "surer"),

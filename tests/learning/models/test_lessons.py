@@ -73,6 +73,9 @@ async def served(app, shop, query="workers share Redis"):
         ("I added amount as a float.", "floats for money?? its all integer cents here", "Store money as integer cents"),
         ("I added amount as a float.", "floats for money?? its all integer cents here", "Never use floats for money"),
         ("I will install it with pip.", "no, use uv", "Use uv, not pip, to install"),
+        ("I parse it with a regex.", "replace the regex with lxml", "Parse with lxml instead of a regex"),
+        ("I ran make -j 16.", "dont use -j 16", "Don't run make with -j 16"),
+        ("I opened it.", "do not open tickets like this, ask Ana first", "Ask Ana before opening tickets"),
         ("I added a sleep.", "why is there a sleep in the test?? we poll, always", "Poll in tests, never sleep"),
     ],
 )

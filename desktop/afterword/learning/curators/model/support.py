@@ -52,6 +52,8 @@ _NEGATION = re.compile(
     |не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
     re.IGNORECASE | re.VERBOSE,
 )
+_REPLACING = re.compile(r"\breplace (?P<old>.+?) (?:with|by|w/) (?P<new>.+)", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:before|after|when|whenever|while)\b.*", re.IGNORECASE)
 _PREFERRED_TO = re.compile(r"(?<=\w) over (?=\D)", re.IGNORECASE)
 # Not inside 1,200, 10:30 or a link.
 _CLAUSE_END = re.compile(
@@ -131,7 +133,9 @@ def lack_of_support(statement: str, grounds: Grounds) -> str | None:
     context = f"{grounds.own_words}\n{grounds.assistant}" if grounds.about_work else grounds.own_words
     claimed = _stems(_WORKS_AS.sub("", statement)) - _FRAMING
     quoted, said = _among(claimed, evidence), _among(claimed, f"{evidence}\n{context}")
-    if not quoted or (not grounds.about_work and 2 * len(quoted) < len(claimed)):
+    # A quote such as "dont use -j1" has only a figure to share.
+    by_figure = grounds.about_work and _figures(statement) & _figures(evidence) and _denies(statement) == _denies(quote)
+    if not (quoted or by_figure) or (not grounds.about_work and 2 * len(quoted) < len(claimed)):
         return "its quote does not support it"
     if _invents(statement, f"{evidence}\n{context}") or (
         _figures(statement) - _figures(f"{evidence}\n{context}" if grounds.about_work else evidence)
@@ -216,7 +220,10 @@ def _sides(text: str, shared: Stems) -> tuple[set[str], set[str]]:
     """Which of these stems a text affirms, and which it denies."""
     affirmed: set[str] = set()
     denied: set[str] = set()
-    for clause in _clauses(text):
+    for whole in _clauses(text):
+        clause = _REPLACING.sub(r"\g<new> instead of \g<old>", whole)
+        # "Check the guide before filing issues" neither affirms nor denies the filing.
+        clause = _CONDITION.sub(lambda rest: rest[0] if _NEGATION.search(rest[0]) else "", clause)
         negation = _NEGATION.search(clause) or ("prefer" in clause.lower() and _PREFERRED_TO.search(clause))
         start, end = negation.span() if negation else (len(clause), len(clause))
         for side, part in ((affirmed, clause[:start]), (denied, clause[end:])):
@@ -232,9 +239,11 @@ def _contradicts(statement: str, evidence: str, shared: Stems) -> bool:
     if turned_on and turned_off:
         return True
     about_it = [clause for clause in _clauses(evidence) if any(_is_among(stem, _stems(clause)) for stem in shared)]
-    return bool(
-        (turned_on and not _NEGATION.search(statement)) or (turned_off and not any(map(_NEGATION.search, about_it)))
-    )
+    return bool((turned_on and not _NEGATION.search(statement)) or (turned_off and not any(map(_denies, about_it))))
+
+
+def _denies(text: str) -> bool:
+    return bool(_NEGATION.search(text) or _REPLACING.search(text))
 
 
 def _swaps(statement: str, evidence: str) -> bool:
