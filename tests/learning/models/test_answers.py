@@ -56,6 +56,7 @@ def judged(texts, statement, quote, **more):
         ("My wife and I live in Berlin.", "Lives in Berlin"),
         ("My brother is vegan, and I am vegan too.", "Is vegan"),
         ("We indent with `tabs` here.", "The project indents with `tabs`"),
+        ("We sign in with OAuth2 here.", "Signs in with OAuth2"),
         ("Ich habe eine Katzenallergie.", "Hat eine Katzenallergie"),
         ("我对花生过敏。", "对花生过敏"),
     ],

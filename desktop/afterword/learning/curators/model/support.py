@@ -101,7 +101,7 @@ _ABOUT_SOMEONE = re.compile(
     (?!.*\b(?:i|we|me|us)\b)(?P<told>.*)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞА-Я][^\W\d_]+")
+_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-ÞА-Я][^\W_]+")
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _LINK = re.compile(r"(?:https?://|www\.)[^\s\"'<>)]*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
