@@ -18,7 +18,7 @@ def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(cli, user
     assert (memory["text"], memory["scope"]["kind"]) == ("I am allergic to hazelnuts", "personal")
     assert {evidence["source"] for evidence in memory["evidence"]} == {"claude-code", "codex"}
     assert all("allergic to hazelnuts" in evidence["quote"] for evidence in memory["evidence"])
-    assert cli.json("recall", "allergic")["text"].count("I am allergic to hazelnuts") == 1
+    assert cli.json("recall", "allergic")["text"].count(memory["id"]) == 1
 
     assert any(job["attachments"] for job in cli.json("jobs")["jobs"])
     cli.run("approve", "--all", "--attachments")

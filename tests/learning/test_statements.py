@@ -45,6 +45,25 @@ def test_a_statement_says_whose_it_is_where_speakers_have_names():
     ("text", "resolved", "starts", "ends"),
     [
         ("Flies out tomorrow", "Flies out on 12 March 2026", "2026-03-12", "2026-03-12"),
+        ("I fly the day after tomorrow", "I fly on 13 March 2026", "2026-03-13", "2026-03-13"),
+        ("I moved the day before yesterday", "I moved on 9 March 2026", "2026-03-09", None),
+        ("I got back last night", "I got back on 10 March 2026", "2026-03-10", None),
+        ("I landed the night before last", "I landed on 9 March 2026", "2026-03-09", None),
+        ("I fly tomorrow night", "I fly on the night of 12 March 2026", "2026-03-12", "2026-03-12"),
+        ("I resigned this morning", "I resigned on the morning of 11 March 2026", "2026-03-11", None),
+        ("I fly a week from tomorrow", "I fly on 19 March 2026", "2026-03-19", "2026-03-19"),
+        ("I fly a week on Friday", "I fly on 20 March 2026", "2026-03-20", "2026-03-20"),
+        ("I fly the Friday after next", "I fly on 20 March 2026", "2026-03-20", "2026-03-20"),
+        ("I fly in a fortnight", "I fly on 25 March 2026", "2026-03-25", "2026-03-25"),
+        ("I'm off until Friday", "I'm off until 13 March 2026", None, "2026-03-13"),
+        ("I'm off till the 5th", "I'm off till 5 April 2026", None, "2026-04-05"),
+        ("I'm off until the end of the month", "I'm off until 31 March 2026", None, "2026-03-31"),
+        ("I'm off for the next two weeks", "I'm off until 25 March 2026", "2026-03-11", "2026-03-25"),
+        ("Tomorrow's demo is at 3", "Tomorrow's demo is at 3 (as of 11 March 2026)", None, None),
+        ("I work Monday through Friday", "I work Monday through Friday", None, None),
+        ("I watch the Today show", "I watch the Today show", None, None),
+        ("Always set the filter to today", "Always set the filter to today", None, None),
+        ("From today always sign commits", "From 11 March 2026 always sign commits", "2026-03-11", None),
         ("Exam is next Monday", "Exam is on 16 March 2026", "2026-03-16", "2026-03-16"),
         ("Is leaving on Friday", "Is leaving on 13 March 2026", "2026-03-13", "2026-03-13"),
         ("Is away next week", "Is away in the week of 16 March 2026", "2026-03-16", "2026-03-22"),
@@ -99,6 +118,39 @@ def test_an_age_says_when_it_held(said, text):
 def test_being_somewhere_is_living_there_only_after_a_move(said, before, is_home):
     (statement,) = statements_of(said, NOON, about_project=False, context=f"{before} {said}")
     assert ("home" in statement.slots) == is_home
+
+
+def test_a_role_outlasts_an_absence_and_goes_to_the_next_holder():
+    role, absence = statements_of("Marek does the design reviews, hes out til jan 6", NOON, about_project=True)
+    assert (role.text, role.ends_on) == ("Marek does the design reviews", None)
+    assert (absence.text, absence.starts_on, absence.ends_on) == (
+        "Marek is out til 6 January 2027",
+        None,
+        date(2027, 1, 6),
+    )
+    for said, takes_over in [
+        ("Marek left, Dana does design reviews now", True),
+        ("Dana took over design reviews from Marek", True),
+        ("Dana also does design reviews", False),
+        ("Dana does the security reviews", False),
+    ]:
+        (later,) = statements_of(said, NOON, about_project=True)
+        assert (later.subject == role.subject and bool({*later.slots} & {*role.slots})) == takes_over, said
+
+
+@pytest.mark.parametrize(
+    ("said", "slots"),
+    [
+        ("I moved to Braga", {"home", "lives in braga"}),
+        ("I work at Globex", {"employer", "works at globex"}),
+        ("I'm allergic to hazelnuts", {"allergy hazelnut"}),
+        ("My mum lives in Leeds", {"mother: home", "mother: lives in leed"}),
+        ("We switched from npm to pnpm", {"uses npm", "uses pnpm", "js package manager"}),
+    ],
+)
+def test_slots_have_the_names_that_stored_memories_have(said, slots):
+    (statement,) = statements_of(said, NOON, about_project=said.startswith("We"))
+    assert set(statement.slots) == slots
 
 
 def replaces(older, newer):

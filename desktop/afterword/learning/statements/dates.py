@@ -15,12 +15,15 @@ _DAYS = {
     "day after tomorrow": 2,
     "the day before yesterday": -2,
     "day before yesterday": -2,
+    "the night before last": -2,
     "tomorrow": 1,
+    "tmrw": 1,
     "yesterday": -1,
     "last night": -1,
     "today": 0,
     "tonight": 0,
 }
+_LENGTHS = {"day": 1, "week": 7, "fortnight": 14}
 _UNTIL = ("until", "till", "til", "through", "thru")
 _BEFORE_A_MONTH = ("in", "since", "from", "by", "starting", "early", "late", *_UNTIL)
 _BEFORE_A_NAMED_DAY = re.compile(r"\b(?:the|a|black|cyber|good|easter|palm|ash|shrove|maundy|whit) $", re.IGNORECASE)
@@ -28,7 +31,8 @@ _STEPS = {"next": 1, "last": -1, "this": 0}
 
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "Sept"])
 _COUNT = rf"\d{{1,2}}|an?|{'|'.join(_NUMBERS)}"
-_UNIT = "day|week|month|year"
+_UNIT = "day|week|fortnight|month|year"
+_PART = "morning|afternoon|evening|night"
 _WEEKDAY = "|".join(_WEEKDAYS)
 _LEAD = "|".join([*_BEFORE_A_MONTH, "on|to|for|before|after|of|is|between|and"])
 _DATE = re.compile(
@@ -38,9 +42,16 @@ _DATE = re.compile(
       (?:(?P<month_step>next|last|this)\ )?(?P<month>{_MONTH})
       (?:\ (?:the\ )?(?P<day_after>\d{{1,2}})(?:st|nd|rd|th)?\b)?
       (?:,?\ (?P<year>(?:19|20)\d\d)|\ (?P<year_step>next|last|this)\ year)?
-    | (?P<named>{"|".join(map(re.escape, _DAYS))})
-    | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{_WEEKDAY})
-      (?:\ (?P<week_step>next|last|this)\ week)?
+    | (?:(?P<offset>{_COUNT})\ (?P<offset_unit>{"|".join(_LENGTHS)})s?\ (?:from|after|on)[ ]
+        | (?P<a_week>a\ week)\ (?=tomorrow|today))?
+      (?: (?<!the\ )(?P<named>{"|".join(map(re.escape, _DAYS))}|this(?=\ (?:{_PART})))
+        | (?:the\ )?(?P<far_weekday>{_WEEKDAY})\ (?P<far_day>after\ next|before\ last)
+        | (?:(?P<weekday_step>next|last|this)\ (?:week\ (?:on\ )?|coming\ )?)?(?P<weekday>{_WEEKDAY})
+          (?:\ (?P<week_step>next|last|this)\ week)?
+      )(?:\ (?P<part>{_PART}))?
+    | (?:the\ )?end\ of\ (?:the|(?P<end_step>next|this))\ (?P<end_of>week|month|year)
+    | the\ (?P<day_alone>\d{{1,2}})(?:st|nd|rd|th)(?=$|[,;.])
+    | the\ next\ (?P<span>{_COUNT})\ (?P<span_unit>{"|".join(_LENGTHS)})s?
     | the\ (?P<far_period>weekend|week|month|year)\ (?P<far>after\ next|before\ last)
     | (?<!the\ )(?P<step>next|last|this)\ (?P<period>weekend|week|month|year)
     | (?P<count>{_COUNT})\ (?P<unit>{_UNIT})s?(?:\ (?P<direction>ago|from\ now))?
@@ -48,6 +59,7 @@ _DATE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 ENDING = re.compile(rf"\b(?:{'|'.join(_UNTIL)}|(?:this|next) (?:week|month)|today|tomorrow)\b", re.IGNORECASE)
+_HABIT = re.compile(r"\b(?:every|each|always|usually|default)\b", re.IGNORECASE)
 _RECURRING = re.compile(
     r"\b(?:every|each|always|never|usually|birthday|anniversary|born|weekly|annual(?:ly)?|yearly)\b", re.I
 )
@@ -61,6 +73,7 @@ _FUTURE = re.compile(
     r"|(?:moved|pushed|postponed) to (?=\d))",
     re.I,
 )
+_POSSESSIVE = re.compile(r"\b(?:tomorrow|yesterday|tonight|last night|(?:next|last|this) week)['’]s\b", re.IGNORECASE)
 _APPOINTED = re.compile(
     r"\b(?:starts?|leaves?|fly|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
 )
@@ -107,6 +120,8 @@ def resolve(text: str, today: date | None) -> Dated:
                 text = text[: found.start()] + _phrase(found, period) + text[found.end() :]
     if today and _VAGUE.search(covered(text)):
         text += as_of(today)
+    elif today and _POSSESSIVE.search(cover) and not _RECURRING.search(cover):
+        text += f" (as of {_day(today).label})"
     return Dated(text, *_covered_days(periods, today, past=past))
 
 
@@ -140,11 +155,11 @@ def _covered_days(
 
 def _phrase(found: re.Match[str], period: _Period) -> str:
     lead = found["lead"] or ""
-    if lead.lower() in ("", "in", "on"):
+    if lead.lower() in ("", "in", "on") or (found["span"] and lead.lower() == "for"):
         lead = period.lead.capitalize() if found.start() == 0 else period.lead
     elif lead.lower() == "is":
         lead += f" {period.lead}"
-    return f"{lead} {period.label}"
+    return f"{lead} the {found['part'].lower()} of {period.label}" if found["part"] else f"{lead} {period.label}"
 
 
 def _period(found: re.Match[str], text: str, today: date | None, *, past: bool) -> _Period | None:
@@ -154,21 +169,54 @@ def _period(found: re.Match[str], text: str, today: date | None, *, past: bool) 
         return _calendar_date(found, None if _RECURRING.search(text) else today, past=past)
     if today is None:
         return None
-    if found["named"]:
-        return _day(today + timedelta(_DAYS[found["named"].lower()]))
-    if found["weekday"]:
-        return _weekday(found, text, today, past=past)
+    lead = (found["lead"] or "").lower()
+    # In "always default the filter to today", it is whichever day that is done on.
+    if found["named"] and _HABIT.search(text) and lead not in ("since", "from", "starting", *_UNTIL) and not past:
+        return None
+    if found["named"] or found["weekday"] or found["far_weekday"]:
+        return _named_day(found, text, today, past=past)
+    if found["end_of"] or found["day_alone"] or found["span"]:
+        return None if _HABIT.search(text) else _limit(found, lead, today)
     if found["far"]:
         return _shifted(today, found["far_period"].lower(), 2 if found["far"].lower() == "after next" else -2)
     if found["period"]:
         return _shifted(today, found["period"].lower(), _STEPS[found["step"].lower()])
-    word = found["count"].lower()
-    count = int(word) if word.isdigit() else _NUMBERS.index(word) + 1 if word in _NUMBERS else 1
+    count = _number(found["count"])
     direction = (found["direction"] or "").lower()
     expires = re.search(r"\b(?:expires?|within|must|all|any)\b", text, re.IGNORECASE) or _RECURRING.search(text)
-    if direction or ((found["lead"] or "").lower() == "in" and not past and not expires):
+    if direction or (lead == "in" and not past and not expires):
         return _shifted(today, found["unit"].lower(), -count if direction == "ago" else count)
     return None
+
+
+def _number(word: str) -> int:
+    return int(word) if word.isdigit() else _NUMBERS.index(word.lower()) + 1 if word.lower() in _NUMBERS else 1
+
+
+def _named_day(found: re.Match[str], text: str, today: date, *, past: bool) -> _Period | None:
+    if found["named"]:
+        day: date | None = today + timedelta(_DAYS.get(found["named"].lower(), 0))
+    elif found["far_weekday"]:
+        ahead = _WEEKDAYS.index(found["far_weekday"].lower()) - today.weekday()
+        later = found["far_day"].lower() == "after next"
+        day = today + timedelta((ahead % 7 or 7) + 7 if later else -(-ahead % 7 or 7) - 7)
+    else:
+        day = _weekday(found, text, today, past=past)
+    offset = _number(found["offset"]) * _LENGTHS[found["offset_unit"].lower()] if found["offset"] else 0
+    return _day(day + timedelta(7 if found["a_week"] else offset)) if day else None
+
+
+def _limit(found: re.Match[str], lead: str, today: date) -> _Period | None:
+    """As in "until the 15th". Without such a word before it, it is as likely to be a habit."""
+    if found["span"]:
+        last = today + timedelta(_number(found["span"]) * _LENGTHS[found["span_unit"].lower()])
+        return _Period(today, last, _day(last).label, "until") if lead == "for" else None
+    if lead not in _UNTIL:
+        return None
+    if found["end_of"]:
+        return _day(_shifted(today, found["end_of"].lower(), _STEPS[(found["end_step"] or "this").lower()]).last)
+    day = int(found["day_alone"])
+    return _day(_shifted(today, "month", int(day < today.day)).first.replace(day=day))
 
 
 def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _Period | None:
@@ -198,22 +246,23 @@ def _calendar_date(found: re.Match[str], today: date | None, *, past: bool) -> _
     return _day(date(year, month, day)) if day else _month(year, month)
 
 
-def _weekday(found: re.Match[str], text: str, today: date, *, past: bool) -> _Period | None:
+def _weekday(found: re.Match[str], text: str, today: date, *, past: bool) -> date | None:
     step = (found["weekday_step"] or "").lower()
-    once = step or found["week_step"] or past or _FUTURE.search(text) or _APPOINTED.search(text)
+    ends = (found["lead"] or "").lower() in _UNTIL and not re.search(_WEEKDAY, text[: found.start()], re.IGNORECASE)
+    once = step or found["week_step"] or past or ends or _FUTURE.search(text) or _APPOINTED.search(text)
     if not once or _RECURRING.search(text) or _BEFORE_A_NAMED_DAY.search(text, 0, found.start()):
         return None
     ahead = _WEEKDAYS.index(found["weekday"].lower()) - today.weekday()
-    if week := found["week_step"] or ("week" in found[0].lower() and step):
-        return _day(today + timedelta(ahead + 7 * _STEPS[week.lower()]))
+    if week := found["week_step"] or (f"{step} week" in found[0].lower() and step):
+        return today + timedelta(ahead + 7 * _STEPS[week.lower()])
     if step == "last" or (past and step != "next"):
-        return _day(today - timedelta(-ahead % 7 or 7))
-    return _day(today + timedelta(ahead % 7 or (0 if step == "this" else 7)))
+        return today - timedelta(-ahead % 7 or 7)
+    return today + timedelta(ahead % 7 or (0 if step == "this" else 7))
 
 
 def _shifted(today: date, unit: str, count: int) -> _Period:
-    if unit == "day":
-        return _day(today + timedelta(count))
+    if unit in ("day", "fortnight"):
+        return _day(today + timedelta(count * _LENGTHS[unit]))
     if unit == "month":
         year, month = divmod(today.year * 12 + today.month - 1 + count, 12)
         return _month(year, month + 1)

@@ -84,7 +84,7 @@ _ROLE = re.compile(
     rf"(?:^|[,;.] | and | so )(?P<who>{NAME}|(?-i:[a-z]{{2,20}})(?= does the | .* now$)) (?:now )?"
     r"(?:does(?! not)|handles|owns|leads|manages|maintains|looks after|took over|is (?:now )?(?:doing|handling"
     r"|in charge of|responsible for)) (?P<definite>(?:all )?(?:the|our) )?(?P<duty>[\w -]{2,40}?)"
-    r"(?: now| these days| from now on| instead(?: of \w+)?)?(?:$|[,;.] )",
+    r"(?: now| these days| from now on| instead(?: of \w+)?| from \w+)?(?:$|[,;.] )",
     re.IGNORECASE,
 )
 

@@ -10,7 +10,8 @@ NAME = r"(?-i:[A-ZÀ-Þ][^\W\d_]{1,20}(?:[ -][A-ZÀ-Þ][^\W\d_]{1,20})?)"
 
 _HERE = r"(?:in|for) this (?:repo|repository|project|codebase)"
 _ASIDES = re.compile(
-    rf"^(?:(?:from now on|going forward|in (?:the )?future|now|actually|no|please|note that|let'?s|{_HERE})[,:]? "
+    rf"^(?:(?:from (?:now|here) on|going forward|in (?:the )?future|now|actually|no|please|note that|let'?s"
+    rf"|{_HERE})[,:]? "
     r"|[\w ]{0,10}(?:decision|rule|convention)[:,] )+"
     rf"|,? (?:from now on|going forward|by the way|btw|fyi|please|pls|though|here|{_HERE})(?=,|$)",
     re.IGNORECASE,
@@ -28,7 +29,7 @@ _RELATIVE = re.compile(
 _NAMED = re.compile(rf"(?P<name>{NAME}) (?P<rest>[a-z].*)")
 _OF_A_PERSON = re.compile(
     r"(?:now )?(?:lives in|moved to|works (?:at|as|for)|is (?:allergic|away|on leave|out (?:un)?till?)|owns|maintains"
-    r"|leads|reviews|approves|prefers|likes|loves|hates)\b"
+    r"|leads|reviews(?! (?:are|go|happen|must|need|should|take)\b)|approves|prefers|likes|loves|hates)\b"
 )
 _KINDS = {
     SubjectKind.ORGANIZATION: r"(?:\w+ )?(?:client|customer|employer|supplier|vendor|bank|insurer|agency)\b",
