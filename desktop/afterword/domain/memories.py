@@ -8,6 +8,7 @@ from enum import StrEnum
 from afterword.domain.scope import Scope
 from afterword.domain.text import normalise
 from afterword.domain.time import Moment
+from afterword.domain.wordings import other_wordings
 
 MAX_STATEMENT_LENGTH = 2000
 MAX_LESSON_LENGTH = 800
@@ -57,7 +58,15 @@ class Statement:
     @property
     def key(self) -> str:
         """Equal for statements that say the same thing about the same subject."""
-        text = normalise(self.text).removeprefix("is ")  # one curator writes "Is vegan", and another "Vegan"
+        return self._key_of(normalise(self.text))
+
+    @property
+    def keys(self) -> list[str]:
+        """Its key, and then those that it would have in the first or the third person."""
+        return list(dict.fromkeys([self.key, *map(self._key_of, other_wordings(self.text))]))
+
+    def _key_of(self, text: str) -> str:
+        text = text.removeprefix("is ")  # one curator writes "Is vegan", and another "Vegan"
         return hashlib.sha256(f"{normalise(self.subject)}\n{text}".encode()).hexdigest()[:32]
 
     @property

@@ -2,13 +2,14 @@
 
 from enum import Enum, auto
 
+from afterword.domain.echo import gist
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.learning import settling
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory import keeping
-from afterword.storage.database import Transaction
+from afterword.storage.database import Transaction, each
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
 
 
@@ -19,9 +20,9 @@ class Outcome(Enum):
 
 
 async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scope, evidence: Evidence) -> Outcome:
-    key = f"{statement.key} {scope.kind} {scope.project_id or ''}"
+    memory_id, key = await _known_as(tx, job_id, statement, scope, evidence)
     # A proposal that the person reworded or moved before approving it still confirms what it became.
-    memory_id = await keeping.find_equal(tx, statement, scope) or await tx.value(
+    memory_id = memory_id or await tx.value(
         "SELECT memory_id FROM changes WHERE key = ? AND state = 'approved' ORDER BY id DESC", (key,)
     )
     memory_id = memory_id and await tidyings.merged_into(tx, memory_id)
@@ -79,6 +80,46 @@ async def reopen(tx: Transaction, change_id: int) -> int | None:
         return twin
     await tx.update("changes", change_id, {"state": "waiting"})
     return change_id
+
+
+def key_of(statement_key: str, scope: Scope) -> str:
+    return f"{statement_key} {scope.kind} {scope.project_id or ''}"
+
+
+async def _known_as(
+    tx: Transaction, job_id: int, statement: Statement, scope: Scope, evidence: Evidence
+) -> tuple[str | None, str]:
+    """The memory that says the same, in any wording, and the key under which it was proposed before, or now is."""
+    keys = statement.keys
+    memory_id = await tx.value(
+        """SELECT m.id FROM json_each(?) k
+           CROSS JOIN memories m ON m.key = k.value AND m.scope = ? AND ifnull(m.project_id, 0) = ?
+           ORDER BY m.replaced_by IS NOT NULL, k.key LIMIT 1""",
+        (each(keys), scope.kind, scope.project_id or 0),
+    )
+    key = await tx.value(
+        "SELECT c.key FROM json_each(?) k CROSS JOIN changes c ON c.key = k.value ORDER BY k.key LIMIT 1",
+        (each(key_of(key, scope) for key in keys),),
+    )
+    if not (key or memory_id):
+        key = await _old_key(tx, job_id, statement, evidence)
+    return memory_id, key or key_of(statement.key, scope)
+
+
+async def _old_key(tx: Transaction, job_id: int, statement: Statement, evidence: Evidence) -> str | None:
+    """An old change may be reworded past knowing, or have another scope. Its quote tells that it is the same."""
+    rows = await tx.all(
+        """SELECT c.key, c.text FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
+           CROSS JOIN evidence e ON e.change_id = c.id
+           WHERE e.kind = 'said' AND lower(rtrim(e.quote, '.!')) = lower(rtrim(:quote, '.!'))
+             AND (c.scope = 'personal' OR c.project_id IS (
+                 SELECT project_id FROM conversations WHERE id = (SELECT conversation_id FROM jobs WHERE id = :job)))
+           ORDER BY c.id""",
+        {"quote": evidence.quote, "job": job_id},
+    )
+    # One sentence may hold several facts, and "tomorrow" is another day each time.
+    new = gist(statement.text)
+    return next((row["key"] for row in rows if (old := gist(row["text"])) and (old <= new or new <= old)), None)
 
 
 async def _propose(

@@ -82,7 +82,7 @@ class Tombstones:
         return _covers(self._sets(), f"memory {memory_id}", None)
 
     def covers_statement(self, statement: Statement, said_at: Moment | None) -> bool:
-        return self.covers_key(statement.key, said_at)
+        return any(self.covers_key(key, said_at) for key in statement.keys)
 
     def covers_key(self, key: str, said_at: Moment | None) -> bool:
         return _covers(self._sets(), f"statement {key}", said_at)
