@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from afterword.learning.imports import Imports
     from afterword.learning.models.service import Models
     from afterword.learning.own_words import OwnWords
+    from afterword.learning.recheck import Recheck
     from afterword.learning.review import Review
     from afterword.learning.sending import Sending
     from afterword.learning.summarising.service import Summarising
@@ -157,6 +158,12 @@ class App:
             models=self.models,
             sending=lambda: self.sending,
         )
+
+    @cached_property
+    def recheck(self) -> Recheck:
+        from afterword.learning.recheck import Recheck
+
+        return Recheck(self.database, self.review, lambda: self.curator, lambda: self.back_up(Kind.BEFORE_CLEARING))
 
     @cached_property
     def own_words(self) -> OwnWords:

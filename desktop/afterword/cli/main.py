@@ -28,6 +28,7 @@ SECTIONS = {
         "curator": "curator",
         "rules": "rules",
         "tidy": "tidy",
+        "recheck": "recheck",
     },
     "Memory": {
         "memories": "memories",

@@ -60,6 +60,6 @@ def _rotate(home: Home, kind: Kind, newest: Path, keep: int) -> None:
     for copy in [copy for copy in own_copies.listed(home, kind) if copy.path != newest][keep - 1 :]:
         own_copies.remove(copy.path)
     # By age and not by number: trying one backup after another must not push out where the person began.
-    for copy in own_copies.listed(home, Kind.BEFORE_RESTORE, Kind.BEFORE_UPGRADE):
+    for copy in own_copies.listed(home, Kind.BEFORE_RESTORE, Kind.BEFORE_CLEARING, Kind.BEFORE_UPGRADE):
         if now() - copy.made_at > REPLACED_KEPT_FOR and not copy.is_set_aside:
             own_copies.remove(copy.path)

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     SCHEDULED = "scheduled"
     MANUAL = "manual"
     BEFORE_RESTORE = "before-restore"
+    BEFORE_CLEARING = "before-clearing"
     BEFORE_UPGRADE = "before-format"  # named by that format, not by a time
 
 

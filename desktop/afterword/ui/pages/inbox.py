@@ -12,6 +12,7 @@ from afterword.domain.scope import Scope
 from afterword.domain.text import counted
 from afterword.ui.curator.consent import ConsentBanner
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
+from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import load_thumbnails, preview
 from afterword.ui.parts.entries import Entry
@@ -47,6 +48,8 @@ class InboxPage(Page):
         self._build_commands()
         self._consent = ConsentBanner(self)
         self.body.addWidget(self._consent)
+        self._recheck = RecheckBanner(self)
+        self.body.addWidget(self._recheck)
         self.body.addWidget(self.panel, 1)
         self.body.addWidget(self.progress)
         self.body.addWidget(self._bar)
@@ -102,6 +105,7 @@ class InboxPage(Page):
         self._thumbnails.now()
         self._enable()
         await self._consent.refresh()
+        self._recheck.refresh()
 
     def _explain_emptiness(self) -> None:
         health, explain = self.shell.health, self.panel.empty.explain

@@ -25,6 +25,7 @@ _KINDS = {
     Kind.SCHEDULED: "Scheduled",
     Kind.MANUAL: "Made by you",
     Kind.BEFORE_RESTORE: "Before a restore",
+    Kind.BEFORE_CLEARING: "Before clearing",
     Kind.BEFORE_UPGRADE: "Before an upgrade",
 }
 _REPORT_SIZE = (640, 320)
