@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from afterword.learning.own_words import OwnWords
     from afterword.learning.recheck import Recheck
     from afterword.learning.review import Review
+    from afterword.learning.routing import Routing
     from afterword.learning.sending import Sending
     from afterword.learning.summarising.service import Summarising
     from afterword.learning.tidying.service import Tidying
@@ -131,7 +132,13 @@ class App:
     def sending(self) -> Sending:
         from afterword.learning.sending import Sending
 
-        return Sending(self.database, self.settings, self.models)
+        return Sending(self.database, self.settings, self.models, self.routing)
+
+    @cached_property
+    def routing(self) -> Routing:
+        from afterword.learning.routing import Routing
+
+        return Routing(self.database, self.models)
 
     @cached_property
     def review(self) -> Review:
@@ -157,6 +164,7 @@ class App:
             choose_curator=lambda: self.curator,
             models=self.models,
             sending=lambda: self.sending,
+            routing=lambda: self.routing,
         )
 
     @cached_property

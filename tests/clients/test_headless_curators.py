@@ -1,7 +1,6 @@
 """Claude Code and Codex as curators: the real clients, wired to Afterword as a person would have them."""
 
 import json
-import os
 import shlex
 
 import pytest
@@ -10,6 +9,7 @@ from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL
 from tests.support.model_server import Http, entry, model_server
+from tests.support.scripted_model import is_curators
 from tests.support.talk import learn, turn
 
 SAID = "I keep bees in the garden."
@@ -22,41 +22,20 @@ both = pytest.mark.parametrize("kind", ["claude-code", "codex"])
 
 @pytest.fixture
 def choose(app, clients, user_home, monkeypatch):
-    """Puts the client on PATH, talking to this address. Codex is told so in arguments: it ignores its settings here."""
+    """Puts the client on PATH, talking to this address."""
 
     async def chosen(kind, url):
-        provider = f'model_providers.mock={{name="mock",base_url="{url}/v1",env_key="MOCK_KEY",stream_max_retries=0}}'
-        more = ["-c", "model_provider=mock", "-c", provider, "-c", "analytics.enabled=false"] if kind == "codex" else []
-        script = user_home / "bin" / kind.removesuffix("-code")
-        script.parent.mkdir()
-        script.write_text(f'#!/bin/sh\nexec {shlex.quote(clients.program(kind))} "$@" {shlex.join(more)}\n')
-        script.chmod(0o700)
-        path = f"{script.parent}{os.pathsep}{clients.environment['PATH']}"
-        own = {"PATH": path, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDECODE": "1"}
-        for name, value in (clients.environment | own).items():
+        config = user_home / ".codex/config.toml"
+        settings = config.read_text().replace(clients.environment["ANTHROPIC_BASE_URL"], url)
+        config.write_text(settings.replace("env_key", "stream_max_retries = 0\nenv_key"))
+        own = {"ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDECODE": "1"}
+        for name, value in (clients.as_curators() | own).items():
             monkeypatch.setenv(name, value)
         app.settings.set(CURATOR_KIND, kind)
         app.settings.set(CURATOR_MODEL, "mock-model")
         await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
 
     return chosen
-
-
-def answer_in_the_schema(model):
-    """Claude Code takes its structured answer as a call of a tool, and Codex as the text."""
-    usual = model.reply
-
-    def reply(path, request):
-        events = usual(path, request)
-        if "/responses" in path:
-            events[1]["item"]["content"][0]["text"] = ANSWER
-        elif "StructuredOutput" in tools_in(request) and "tool_result" not in json.dumps(request["messages"]):
-            events[1]["content_block"] = {"type": "tool_use", "id": "toolu_1", "name": "StructuredOutput", "input": {}}
-            events[2]["delta"] = {"type": "input_json_delta", "partial_json": ANSWER}
-            events[4]["delta"]["stop_reason"] = "tool_use"
-        return events
-
-    model.reply = reply
 
 
 def tools_in(request):
@@ -70,7 +49,7 @@ def files_holding(text, folder):
 @both
 async def test_it_learns_with_no_tool_no_hook_and_no_transcript(app, choose, model, user_home, kind):
     await choose(kind, model.url)
-    answer_in_the_schema(model)
+    model.curation = ANSWER
     rang = user_home / "a hook ran"
     hooks = {
         event: [{"hooks": [{"type": "command", "command": f"touch {shlex.quote(str(rang))}"}]}] for event in HOOK_EVENTS
@@ -88,12 +67,32 @@ async def test_it_learns_with_no_tool_no_hook_and_no_transcript(app, choose, mod
     (job,) = await app.inbox.jobs()
     assert ([change.statement.text for change in job.changes], job.tokens % 15) == (["Keeps bees in the garden"], 0)
     assert model.saw(SAID)
-    assert model.saw("You pick out what is worth remembering")
+    assert any(map(is_curators, model.requests))
     assert set().union(*map(tools_in, model.requests)) <= HARMLESS_TOOLS
     assert not rang.exists()
     assert [path for name in (".claude", ".codex") for path in files_holding("keep bees", user_home / name)] == []
     await app.capture.switch(kind, True, Origin.SCRIPT)
     assert (await app.capture.scan()).new_messages == 0
+
+
+async def test_codex_signs_in_as_its_settings_say(app, choose, user_home):
+    with model_server() as server:
+        await choose("codex", server.origin)
+        config = user_home / ".codex/config.toml"
+        secrets = 'experimental_bearer_token = "from-the-settings"\nhttp_headers = { X-Team = "shop" }'
+        config.write_text(config.read_text().replace('env_key = "MOCK_KEY"', secrets))
+        await learn(app, turn(SAID))
+    assert (server.headers[-1]["authorization"], server.headers[-1]["x-team"]) == ("Bearer from-the-settings", "shop")
+
+
+async def test_claude_code_takes_its_provider_from_its_settings(app, choose, model, user_home, monkeypatch):
+    await choose("claude-code", model.url)
+    model.curation = ANSWER
+    with model_server() as other:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", other.origin)
+        (user_home / ".claude").mkdir(exist_ok=True)
+        (user_home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_BASE_URL": model.url}}))
+        assert ((await learn(app, turn(SAID))).learned, other.requests) == (1, [])
 
 
 @both

@@ -91,6 +91,14 @@ class Clients:
     def program(self, name):
         return str(self._modules / _PROGRAMS[name])
 
+    def as_curators(self):
+        """The environment in which Afterword finds Claude Code and Codex on PATH."""
+        folder = Path(self.environment["HOME"], "bin")
+        folder.mkdir()
+        for name in ("claude-code", "codex"):
+            (folder / name.removesuffix("-code")).symlink_to(self.program(name))
+        return self.environment | {"PATH": f"{folder}{os.pathsep}{self.environment['PATH']}"}
+
     def run(self, *command):
         done = subprocess.run(
             command,

@@ -7,6 +7,8 @@ import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from afterword.system.paths import resource
+
 ANSWER = "Scripted answer."
 
 _LOOKING = {"ToolSearch": {"query": "afterword"}, "list_mcp_resources": {"server": "afterword"}}
@@ -17,6 +19,8 @@ class ScriptedModel:
     def __init__(self):
         self.url = ""
         self.requests = []
+        self.says = ANSWER
+        self.curation = None  # the JSON that a curator's request gets
         self._call = None
 
     def will_call(self, tool, **arguments):
@@ -28,13 +32,17 @@ class ScriptedModel:
 
     def reply(self, path, request):
         self.requests.append(request)
-        call = self._take_call(request)
+        call, text = self._take_call(request), self.says
+        if self.curation and is_curators(request):  # Claude Code takes it as a call of a tool, and Codex as the text
+            text = self.curation
+            if "/messages" in path and "tool_result" not in json.dumps(request["messages"]):
+                call = {"name": "StructuredOutput", "arguments": json.loads(text)}
         if "count_tokens" in path or "countTokens" in path:
             return {"input_tokens": 10, "totalTokens": 10}
         if "/messages" in path:
-            return _anthropic(call)
+            return _anthropic(call, text)
         if "/responses" in path:
-            return _responses(call)
+            return _responses(call, text)
         if "/chat/completions" in path:
             return _chat(call)
         return [_gemini(call)] if "stream" in path else _gemini(call)
@@ -56,6 +64,11 @@ class ScriptedModel:
             time.sleep(1)
             return {"namespace": "", "name": name, "arguments": _LOOKING[name]}
         return None
+
+
+def is_curators(request):
+    opening = resource("prompts", "curator.md").read_text(encoding="utf-8")[:40]
+    return opening in json.dumps(request)
 
 
 @contextmanager
@@ -101,10 +114,10 @@ def _fresh(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
-def _anthropic(call):
+def _anthropic(call, text):
     usage = {"input_tokens": 10, "output_tokens": 5}
     message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     if call:
         block = {"type": "tool_use", "id": _fresh("toolu"), "name": call["name"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call["arguments"])}
@@ -118,8 +131,8 @@ def _anthropic(call):
     ]
 
 
-def _responses(call):
-    content = [{"type": "output_text", "text": ANSWER}]
+def _responses(call, text):
+    content = [{"type": "output_text", "text": text}]
     item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}
     if call:
         item = {"type": "function_call", "call_id": _fresh("call"), "name": call["name"]}

@@ -5,6 +5,7 @@ from functools import partial
 
 from afterword.app import App
 from afterword.background.snooze import Snooze
+from afterword.care import own_agent
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
 from afterword.domain.time import DAY, SECOND, now
@@ -25,6 +26,7 @@ BUTTONS = {
 }
 
 _REMINDED = "reminded"
+_ASKED = "own-agent:notified"
 _WHILE_LEARNING_SECONDS = 2
 
 
@@ -42,6 +44,7 @@ class Notices:
             await self._announce(problem)
         if left := await self.snooze.left():
             return left / SECOND
+        await self._ask_about_own_agent()
         return await self._remind()
 
     async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> None:
@@ -52,6 +55,18 @@ class Notices:
     async def _announce(self, problem: Problem) -> None:
         button = next((button for start, button in BUTTONS.items() if problem.cause.startswith(start)), None)
         await self.tell(problem.title, problem.action, problem.page, button)
+
+    async def _ask_about_own_agent(self) -> None:
+        """The question waits in the inbox, which a person with a standing rule may never open."""
+        app = self._app
+        if await app.database.value("SELECT 1 FROM marks WHERE name = ?", (_ASKED,)):
+            return
+        if agents := await own_agent.to_ask_about(app):
+            async with app.database.transaction() as tx:
+                await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_ASKED, now()))
+            if not self._is_watching():
+                title = f"{own_agent.names_of(agents)} can propose better memories"
+                await self.tell(title, "Nothing is sent unless you agree. Decide in the inbox.", "inbox")
 
     async def _remind(self) -> float | None:
         app = self._app

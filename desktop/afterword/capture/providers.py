@@ -17,9 +17,9 @@ def route_of_claude_code(record: Fields, so_far: str) -> str:
 
 
 def of_claude_code(record: Fields, route: str) -> str:
-    """For a prompt or a reply. Without a route only a reply tells, by the ids that each provider gives it."""
+    """For a reply. Without a route, by the ids that each provider gives it."""
     if route == CUSTOM_ENDPOINT:
-        return custom_endpoint_with(text_of(record.get("requestedModel"))) if record.get("type") == "assistant" else ""
+        return custom_endpoint_with(text_of(record.get("requestedModel")))
     if route:
         return route
     message = fields_of(record.get("message"))

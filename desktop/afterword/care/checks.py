@@ -145,8 +145,13 @@ async def search_model(app: App) -> str:
 async def curator(app: App) -> str:
     if not app.models.is_chosen():
         return "Built in, with no model to ask."
-    model = await app.models.test()
-    return f"{model.name or 'The model'} at {model.destination} answers."
+    agents = await app.routing.agents() if app.models.own_agents() else []
+    unable = [str(agent) for agent in agents if agent.obstacle]
+    tested = [] if agents and len(unable) == len(agents) else await app.routing.test()
+    answers = [f"{model.name or 'The model'} at {model.destination} answers." for model in tested]
+    if unable:
+        raise Remark(" ".join([*answers, *unable]), "Mend that, or choose another curator in Settings.")
+    return " ".join(answers)
 
 
 async def account(app: App) -> str:

@@ -13,10 +13,12 @@ from afterword.app import App
 from afterword.capture.finding import Glimpse
 from afterword.capture.service import SourceState
 from afterword.capture.since import since_label
+from afterword.care import own_agent
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.domain.time import Moment
+from afterword.learning.models.headless import HeadlessModel
 from afterword.memory.grants import Grant
 from afterword.system import autostart
 from afterword.system.chores import as_failure
@@ -34,6 +36,8 @@ class Survey:
     archived: int
     account: str  # its host, if one is connected
     login: bool
+    curators: list[HeadlessModel]  # the installed agents that could learn. None if another model was chosen
+    own_agent: bool | None  # whether they do. None if the person has not said
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,7 @@ class Choices:
     archive: bool
     agents: frozenset[str]
     login: bool
+    own_agent: bool | None = None  # None if it was not asked
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,7 @@ async def survey(app: App) -> Survey:
     sources, account, login = await app.capture.sources(), await app.accounts.current(), False
     with suppress(AfterwordError):  # turning it on will say why
         login = autostart.state(app.home).enabled
+    learns = await own_agent.answer(app)
     return Survey(
         sources=sources,
         glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
@@ -63,6 +69,8 @@ async def survey(app: App) -> Survey:
         archived=await app.forgetting.count_archived(),
         account=account.host if account else "",
         login=login,
+        curators=own_agent.installed_agents(app) if learns or not app.models.is_chosen() else [],
+        own_agent=learns,
     )
 
 
@@ -72,9 +80,10 @@ async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
 
 
 def steps(app: App, found: Survey, chosen: Choices) -> list[Step]:
-    """Only what differs. The archive comes first, since it must be off before anything is learned."""
+    """Only what differs. The archive and the curator come first, since they must be set before anything is learned."""
     return [
         *_archive_steps(app, found, chosen),
+        *_curator_steps(app, found, chosen),
         *_source_steps(app, found, chosen),
         *_agent_steps(app, found, chosen),
         *_login_steps(app, found, chosen),
@@ -103,6 +112,16 @@ def _archive_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
     elif found.archive and not chosen.archive:
         erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
         yield Step(f"Keep no archive{erased}.", partial(app.forgetting.switch_off_archive, Origin.WINDOW))
+
+
+def _curator_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+    if chosen.own_agent in (None, found.own_agent):
+        return
+    if chosen.own_agent:
+        text = "Send each new conversation back to the agent that held it, to propose memories. Ask about earlier ones."
+        yield Step(text, partial(own_agent.agree, app, Origin.WINDOW))
+    else:
+        yield Step("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
 
 
 def _source_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:

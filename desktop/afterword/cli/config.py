@@ -13,10 +13,23 @@ from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError, UsageError
 from afterword.domain.text import counted, printable
 from afterword.learning.models.addresses import parse_address
-from afterword.system.options import CURATOR_URL, KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, SECRET_PATTERNS, Option
+from afterword.system.options import (
+    CURATOR_KIND,
+    CURATOR_URL,
+    KEEP_CONVERSATIONS,
+    MIRROR_FOLDER,
+    OPTIONS,
+    SECRET_PATTERNS,
+    Option,
+)
 from afterword.system.settings import find_option, parse_value
 
 API_KEY = "curator.key"  # set like a setting, but never in the file
+
+_OWN_AGENT = (
+    "Each conversation goes back to the agent that held it, and uses some of your plan. That needs your consent: "
+    "for each job with `afterword allow`, or once with `afterword rules add approve --about sending --all`."
+)
 
 
 @click.group(invoke_without_command=True)
@@ -70,9 +83,14 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
         await app.forgetting.switch_off_archive(origin())
     else:
         app.settings.set(option, value)
+    if option is CURATOR_KIND:
+        from afterword.care.own_agent import note_answered
+
+        await note_answered(app)
     if key.startswith("curator."):
         await app.queue.retry()  # the change is most likely the fix for what failed
-    return Report({"key": key, "value": value}, f"{key} = {_shown(value)}")
+    note = _OWN_AGENT if option is CURATOR_KIND and value == "own-agent" else ""
+    return Report({"key": key, "value": value}, f"{key} = {_shown(value)}", note)
 
 
 async def _set_api_key(app: App, typed: str | None) -> Report:

@@ -3,9 +3,11 @@
 import click
 
 from afterword.app import App
+from afterword.care import own_agent
 from afterword.cli.commands import with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError
+from afterword.domain.text import counted
 from afterword.learning.models import spending
 from afterword.system.options import CURATOR_KIND, DAILY_TOKENS
 
@@ -38,7 +40,8 @@ async def curator(app: App) -> Report:
                 for day in days
             ],
         },
-        f"Curator: {await curator_line(app)}",
+        f"Curator: {await curator_line(app, brief=True)}",
+        *(await app.routing.lines() if app.models.own_agents() else ()),
         str(estimate or ""),
         Table(("Day", "Requests", "Tokens in", "Tokens out"), rows) if rows else "",
     )
@@ -48,10 +51,11 @@ async def curator(app: App) -> Report:
 @with_app
 async def test(app: App) -> Report:
     """Ask the model a fixed question, which holds nothing of yours."""
-    model = await app.models.test()
+    tested = await app.routing.test()
+    each = [{"model": model.name or None, "destination": model.destination} for model in tested]
     return Report(
-        {"model": model.name or None, "destination": model.destination},
-        f"{model.name or 'The model'} at {model.destination} answers as it should.",
+        {**each[0], "tested": each},
+        *(f"{model.name or 'The model'} at {model.destination} answers as it should." for model in tested),
     )
 
 
@@ -65,25 +69,52 @@ async def models(app: App) -> Report:
 
 async def curator_json(app: App) -> dict[str, object]:
     try:
-        model = app.models.chosen()
+        model, remote = app.models.chosen(), app.models.destination()
         return {
             "kind": app.settings.get(CURATOR_KIND),
             "model": (model.name or None) if model else None,
-            "destination": model.destination if model else None,
-            "leaves_computer": bool(model and model.leaves_computer),
+            "destination": model.destination if model else remote,
+            "leaves_computer": remote is not None,
             "tokens_today": await spending.used_today(app.database),
             "daily_tokens": app.settings.get(DAILY_TOKENS),
-        }
+        } | (await _own_agents_json(app) if app.models.own_agents() else {})
     except SettingsError as error:
         return {"kind": None, "error": str(error)}
 
 
-async def curator_line(app: App) -> str:
+async def _own_agents_json(app: App) -> dict[str, object]:
+    return {
+        "agents": [
+            {
+                "agent": agent.model.agent,
+                "model": agent.model.name or None,
+                "destination": agent.model.destination,
+                "obstacle": agent.obstacle or None,
+            }
+            for agent in await app.routing.agents()
+        ],
+        "builtin_reasons": [{"reason": why, "jobs": count} for why, count in (await app.routing.reasons()).items()],
+    }
+
+
+async def curator_line(app: App, *, brief: bool = False) -> str:
+    """`brief` leaves out what each agent does."""
     try:
-        if (model := app.models.chosen()) is None:
-            return "built-in. Nothing leaves this computer."
-        where = model.destination + ("" if model.leaves_computer else ", on this computer")
         used = await spending.today_in_words(app.database, app.settings.get(DAILY_TOKENS))
+        if app.models.own_agents():
+            return " ".join(["your own agents.", *([] if brief else await _own_agents_in_short(app)), used])
+        if (model := app.models.chosen()) is None:
+            names = own_agent.names_of(agents) if (agents := await own_agent.to_ask_about(app)) else ""
+            offer = f" {names} can find more: `afterword config set curator.kind own-agent`." if names else ""
+            return f"built-in. Nothing leaves this computer.{offer}"
     except SettingsError as error:
         return str(error)
+    where = model.destination + ("" if model.leaves_computer else ", on this computer")
     return f"{model.name or 'a model'} at {where}. {used}"
+
+
+async def _own_agents_in_short(app: App) -> list[str]:
+    lines = list(map(str, await app.routing.agents()))
+    if count := sum((await app.routing.reasons()).values()):
+        lines.append(f"The built-in curator took {counted(count, 'recent job')}: `afterword curator` says why.")
+    return lines

@@ -34,7 +34,7 @@ async def learn(app: App, approve: bool) -> Report:
     """Work the queue now, without waiting for quiet."""
     if await app.pauses.current():
         say("Afterword is paused, so nothing is learned. Run `afterword resume`.")
-    elif app.models.chosen() and (estimate := await app.sending.estimate()) and estimate.is_large:
+    elif (estimate := await app.sending.estimate()) and estimate.is_large:
         say(str(estimate))
     with progress_bar() as progress:
         await app.embedder.prepare(progress)
@@ -47,7 +47,7 @@ async def learn(app: App, approve: bool) -> Report:
     unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]
     if tally.failed or unlearned:
         reasons = [f"{problem.title} {problem.action}" for problem in health.problems]
-        for reason in filter(None, dict.fromkeys([*reasons, str(tally.held or "")])):
+        for reason in filter(None, dict.fromkeys([*reasons, *map(str, tally.holds.values())])):
             say(reason)
     stopped = tally.held is not None and tally.held.until is None
     waiting, to_allow = health.waiting.total, health.waiting.sending
@@ -227,6 +227,8 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
         notes.append(job.error)
     if job.destination:
         notes.append(f"Would go to {job.destination}")
+    if job.builtin_reason:
+        notes.append(f"Left to the built-in curator. {job.builtin_reason}")
     if job.tokens:
         notes.append(f"{counted(job.tokens, 'token')} used")
     if job.retry_at:

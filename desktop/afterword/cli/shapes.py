@@ -86,4 +86,5 @@ def job_json(job: Job) -> dict[str, object]:
         "attachments": [attachment_json(attachment) for attachment in job.attachments],
         "destination": job.destination,
         "tokens": job.tokens,
+        "builtin_reason": job.builtin_reason,
     }

@@ -102,6 +102,7 @@ class Job:
     shared_changes: tuple[Change, ...] = ()  # said here too, but listed under the job that proposed them first
     destination: str | None = None  # in `consent`: where its text would go
     tokens: int = 0  # that models have used on it
+    builtin_reason: str | None = None  # why the agent that held its conversation could not learn it
 
     @property
     def ref(self) -> str:

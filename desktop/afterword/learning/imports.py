@@ -31,7 +31,8 @@ from afterword.system.settings import Settings
 if TYPE_CHECKING:
     from afterword.capture.report import CaptureReport
     from afterword.capture.service import Capture
-    from afterword.learning.sending import Estimate, Sending
+    from afterword.learning.estimating import Estimate
+    from afterword.learning.sending import Sending
 
 LARGE_MESSAGES = 1000  # from here on, the person sees an estimate before learning starts
 
@@ -223,7 +224,7 @@ class Imports:
 
     async def _outlook(self, batch: Import) -> Outlook | None:
         with suppress(SettingsError):  # for learning to report: the import has succeeded
-            uses_model = self._settings.get(CURATOR_KIND) != CURATOR_KIND.default  # else its code need not be loaded
+            uses_model = self._settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
             model = await self._sending().estimate() if uses_model else None
             if batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large):
                 return Outlook(batch, model)

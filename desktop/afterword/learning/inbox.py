@@ -123,6 +123,7 @@ class Inbox:
                 shared_changes=tuple(shared[row["id"]]),
                 destination=row["destination"],
                 tokens=int(row["tokens"]),
+                builtin_reason=row["builtin_reason"],
             )
             for row in rows
         ]

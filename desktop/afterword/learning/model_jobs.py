@@ -5,21 +5,23 @@ import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from afterword.domain.proposals import Batch, Proposal
+from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.learning import queue
 from afterword.learning.curators.model.answers import Entry, entries_in
 from afterword.learning.curators.model.curator import ModelCurator
-from afterword.learning.curators.model.related import lead_in, still_showable
+from afterword.learning.curators.model.related import still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
-from afterword.learning.models.consent import Errand, is_allowed
+from afterword.learning.models.consent import Errand, consent_destination, is_allowed
 from afterword.learning.models.errors import SetupError, WithdrawnError
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
 from afterword.learning.queue import Claim
 from afterword.learning.sending import Sending
+from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.storage.database import Database
 
-Attempt = Callable[[], Awaitable[Sequence[Proposal]]]
+Learned = tuple[Sequence[Proposal], Sequence[WaitingLesson]]  # and the lessons that it overturns
+Attempt = Callable[[], Awaitable[Learned]]
 
 _MOST_ANSWERS = 200
 
@@ -38,20 +40,23 @@ class ModelJobs:
         try:
             parts = await asyncio.to_thread(parts_of, batch, model.context_tokens)
         except SetupError as error:
-            await self._models.require_room(0)
-            raise await self._models.stop(error) from None
+            await self._models.require_room(model, 0)
+            raise await self._models.stop(model, error) from None
         errand = Errand("learning", [job.origin], job.job_id)
-        if parts and model.leaves_computer and not await is_allowed(self._database, errand, model.destination):
-            await self._sending.ask_consent(job.job_id, model.destination, parts)
-            return None
+        if parts and model.leaves_computer:
+            destination = consent_destination(model)
+            history = await self._sending.is_unasked_history(job.job_id, destination)
+            if history or not await is_allowed(self._database, errand, destination):
+                await self._sending.ask_consent(job.job_id, destination, parts, history=history)
+                return None
         if unasked := [part for part in parts if _key(job, part) not in self._answers]:
             tokens = sum(part.request.tokens for part in unasked)
             if len(unasked) > 1:
                 self._models.require_within_a_day(tokens)
-            await self._models.require_room(tokens)
+            await self._models.require_room(model, tokens)
         return partial(self._learn, job, batch, model, errand)
 
-    async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Sequence[Proposal]:
+    async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Learned:
         async def ask(part: Part) -> Sequence[Entry]:
             if (key := _key(job, part)) not in self._answers:
                 await self._require_unchanged(job, batch, model)
@@ -59,9 +64,10 @@ class ModelJobs:
             return self._answers[key]
 
         self._answers = dict(list(self._answers.items())[-_MOST_ANSWERS:])
-        proposals = await ModelCurator(ask, model.context_tokens).propose(batch)
+        curator = ModelCurator(ask, model.context_tokens)
+        proposals = await curator.propose(batch)
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
-        return proposals
+        return proposals, curator.overturned
 
     async def _require_unchanged(self, job: Claim, batch: Batch, model: LanguageModel) -> None:
         """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
@@ -73,7 +79,8 @@ class ModelJobs:
             or now.builtin
             or tuple(message for message in now.messages if message.text) != batch.messages
             or [memory.text for memory in known] != [memory.text for memory in batch.known]
-            or (batch.lead_in and batch.lead_in != await lead_in(database, job.conversation.id, batch.messages[0]))
+            or not set(batch.waiting) <= set(await waiting_lessons(database, job, model.destination))
+            or (batch.lead_in and batch.lead_in != await self._sending.lead_in(job, batch.messages[0], model))
         ):
             raise WithdrawnError("The job has changed.")
 

@@ -1,6 +1,6 @@
 """The job queue: one verb for each transition. The schema refuses any other, and logs each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from afterword.domain.errors import LearningError, NotFoundError
@@ -20,9 +20,14 @@ MAX_MESSAGES = 100
 MAX_CHARACTERS = 48_000
 BACKOFF = (30 * SECOND, 120 * SECOND, 480 * SECOND, 1920 * SECOND)  # then the job has failed
 UNLEARNED_STATES = "('queued', 'consent', 'learning', 'failed')"
+# A condition on messages: those that a model may still be asked about.
+FOR_A_MODEL = """(job_id IS NULL OR job_id IN (
+    SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning') AND NOT builtin))"""
 STALLED_AFTER = 5 * MINUTE  # beyond the time that one attempt may take
 
 _CONVERSATIONS_PER_TRANSACTION = 200
+_SPACING = 15  # times the quiet, so half an hour by default
+_SAID_AT = "max(min(captured_at, ifnull(said_at, captured_at)))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +50,22 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def batch(self, quiet: int) -> Moment | None:
+    async def batch(self, quiet: int, spaced: Collection[str] = ()) -> Moment | None:
         """Make jobs of conversations that have been quiet for `quiet` ms, and of full batches.
 
+        A conversation of a `spaced` source also waits after a job that costs a call, so that its turns share the next.
         Returns when the next conversation will have been quiet for long enough.
         """
         if quiet and (held_until := await learning_held_until(self._database)):
             return held_until  # an import is being read, or its estimate is on the screen
         pending = await self._database.all(
-            """SELECT conversation_id, max(min(captured_at, ifnull(said_at, captured_at))) + ? AS due_at
-               FROM messages WHERE job_id IS NULL GROUP BY conversation_id""",
-            (quiet,),
+            f"""SELECT conversation_id, max({_SAID_AT} + ?, ifnull((
+                    SELECT {_SAID_AT} + ? FROM messages WHERE job_id = (
+                        SELECT max(j.id) FROM jobs j JOIN conversations c ON c.id = j.conversation_id
+                        WHERE c.id = new.conversation_id AND c.source IN {EACH} AND (j.state IN {UNLEARNED_STATES}
+                              OR EXISTS (SELECT 1 FROM model_calls WHERE job_id = j.id)))), 0)) AS due_at
+                FROM messages new WHERE job_id IS NULL GROUP BY conversation_id""",
+            (quiet, quiet * _SPACING, each(spaced)),
         )
         moment = now()
         for start in range(0, len(pending), _CONVERSATIONS_PER_TRANSACTION):
@@ -102,14 +112,26 @@ class Queue:
         )
         return moment
 
-    async def next_due(self, *, only_builtin: bool = False) -> Claim | None:
-        """The newest job that is due. Looking writes nothing, so it wakes no chore."""
-        job_id = await self._database.value(
-            """SELECT id FROM jobs WHERE state = 'queued' AND ifnull(retry_at, 0) <= ? AND builtin >= ?
-               ORDER BY said_at DESC, id LIMIT 1""",
-            (now(), only_builtin),
-        )
-        return await read(self._database, job_id) if job_id else None
+    async def next_due(self, *, held: Collection[str] = (), in_order: bool = False) -> Claim | None:
+        """The newest job that is due, or `in_order` the oldest of its conversation. Looking wakes no chore.
+
+        Of the `held` sources, where "" stands for all, only the jobs that the built-in curator learns.
+        """
+        due = f"""SELECT j.id, j.conversation_id FROM jobs j CROSS JOIN conversations c ON c.id = j.conversation_id
+                  WHERE state = 'queued' AND ifnull(retry_at, 0) <= ?
+                    AND (builtin OR NOT ? AND (builtin_reason NOT NULL OR c.source NOT IN {EACH}))"""
+        values = (now(), "" in held, each(held))
+        job = await self._database.one(f"{due} ORDER BY said_at DESC, j.id LIMIT 1", values)
+        if job and in_order:
+            job = await self._database.one(f"{due} AND c.id = ? ORDER BY j.id LIMIT 1", (*values, job[1]))
+        return await read(self._database, job[0]) if job else None
+
+    async def note_reasons(self, reasons: Mapping[int, str]) -> None:
+        """Why the built-in curator learns these jobs instead of their own agent. Empty where it does not."""
+        stored = await self._database.all(f"SELECT id, builtin_reason FROM jobs WHERE id IN {EACH}", (each(reasons),))
+        if new := [(reasons[job_id] or None, job_id) for job_id, old in stored if (old or "") != reasons[job_id]]:
+            async with self._database.transaction() as tx:
+                await tx.run_many("UPDATE jobs SET builtin_reason = ? WHERE id = ?", new)
 
     async def claim(self, job_id: int) -> bool:
         """Whether it was still there to be learned."""
@@ -132,8 +154,11 @@ class Queue:
             )
             await _clear_solved_problems(tx)
 
-    async def fail(self, job_id: int, error: LearningError) -> None:
-        """The job keeps its messages, and is tried again later unless that is of no use."""
+    async def fail(self, job_id: int, error: LearningError, *, in_order: bool = False) -> None:
+        """The job keeps its messages, and is tried again later unless that is of no use.
+
+        With `in_order`, the later jobs of its conversation wait as long.
+        """
         async with self._database.transaction() as tx:
             attempts = await tx.value("SELECT attempts FROM jobs WHERE id = ? AND state = 'learning'", (job_id,))
             if attempts is None:
@@ -151,6 +176,13 @@ class Queue:
                     "error_action": error.action,
                 },
             )
+            if again and in_order:
+                await tx.run(
+                    """UPDATE jobs SET retry_at = earlier.retry_at FROM jobs earlier WHERE earlier.id = ?
+                       AND jobs.conversation_id = earlier.conversation_id AND jobs.id > earlier.id
+                       AND jobs.state = 'queued' AND NOT jobs.builtin""",
+                    (job_id,),
+                )
             await raise_problem(tx, Problem(f"learning:{error.title}", error.title, error.action))
             await _clear_solved_problems(tx)
 
@@ -171,11 +203,12 @@ class Queue:
             )
         return len(retried)
 
-    async def held_up(self, error_title: str | None) -> list[int]:
-        """The jobs that failed with this error. With none, all that wait their turn."""
+    async def held_up(self, error_title: str | None, source: str = "") -> list[int]:
+        """The jobs that failed with this error. With none, all that wait their turn. Of one source, if it is given."""
         return await self._database.column(
-            "SELECT id FROM jobs WHERE iif(:title IS NULL, state = 'queued', error_title = :title)",
-            {"title": error_title},
+            """SELECT j.id FROM jobs j JOIN conversations c ON c.id = j.conversation_id
+               WHERE iif(:title IS NULL, state = 'queued', error_title = :title) AND :source IN ('', c.source)""",
+            {"title": error_title, "source": source},
         )
 
     async def use_builtin(self, job_ids: Sequence[int] | None, origin: Origin) -> int:

@@ -1,31 +1,48 @@
 """Jobs and the model: what would be sent for each, the person's consent to that, and what it would cost."""
 
 import asyncio
-import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.errors import NotFoundError, SettingsError
+from afterword.domain.messages import Message
 from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin
-from afterword.domain.text import BYTES_PER_TOKEN, counted
+from afterword.domain.text import counted
+from afterword.domain.time import DAY
 from afterword.learning import queue
 from afterword.learning.curators.model.related import lead_in, related_memories, still_showable
-from afterword.learning.curators.model.requests import Part, bare_request_tokens, parts_of
-from afterword.learning.curators.model.turns import ASSISTANT_LENGTH, turns_of
-from afterword.learning.models.protocol import LanguageModel, Request, reply_tokens
+from afterword.learning.curators.model.requests import Part, parts_of
+from afterword.learning.curators.model.turns import turns_of
+from afterword.learning.estimating import (
+    TOKENS_PER_ANSWER,
+    Estimate,
+    days_for,
+    over_days,
+    roughly,
+    tokens_for,
+    unlearned_sizes,
+)
+from afterword.learning.models.consent import OWN_AGENT, consent_destination
+from afterword.learning.models.headless import own_agent_of
+from afterword.learning.models.protocol import LanguageModel, Request
 from afterword.learning.models.service import Models
 from afterword.learning.queue import Claim
+from afterword.learning.routing import Routing
+from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.memory.rules import About, Action, read_rules
 from afterword.storage.database import EACH, Database, each
 from afterword.storage.decisions import record_decision
 from afterword.system.options import DAILY_TOKENS
 from afterword.system.settings import Settings
 
-LARGE_TOKENS = 50_000  # from here on, the person is told before the work starts
+AGREED = "own-agent:agreed"  # the mark of when the person said yes to it for what they say from then on
 
-_TOKENS_PER_EXCHANGE = 50  # of the record's own marks
-_TOKENS_PER_ANSWER = 60
+_WAITING_LESSONS = (
+    "Lessons that this model proposed from earlier in the conversation go too while they wait, "
+    "so that it can withdraw one that no longer holds."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,66 +72,56 @@ class Pending:
     destination: str
     job_ids: tuple[int, ...]
     tokens: int
-
-    def __str__(self) -> str:
-        return f"{counted(len(self.job_ids), 'job')} of about {roughly(self.tokens)} tokens, for {self.destination}."
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """For all that the model has still to learn."""
-
-    destination: str
-    conversations: int
-    tokens: int
     days: int  # under the daily cap
-
-    @property
-    def is_large(self) -> bool:
-        return self.tokens >= LARGE_TOKENS or self.days > 1
+    is_history: bool  # all of it is from the past, and waits only for that reason
 
     def __str__(self) -> str:
-        return (
-            f"Learning {counted(self.conversations, 'conversation')} takes about {roughly(self.tokens)} tokens "
-            f"at {self.destination}" + (f", over {self.days:,} days under the daily cap." if self.days > 1 else ".")
-        )
-
-
-def roughly(tokens: int) -> str:
-    return f"{round(tokens, 2 - len(str(tokens))):,}"
+        size = f"{counted(len(self.job_ids), 'job')} of about {roughly(self.tokens)} tokens"
+        return f"{size}{' from earlier conversations' * self.is_history}, for {self.destination}{over_days(self.days)}."
 
 
 class Sending:
-    def __init__(self, database: Database, settings: Settings, models: Models) -> None:
+    def __init__(self, database: Database, settings: Settings, models: Models, routing: Routing) -> None:
         self._database = database
         self._settings = settings
         self._models = models
+        self._routing = routing
 
     async def batch_of(self, job: Claim, model: LanguageModel) -> Batch:
         """Once the person has been asked about a job, no memory is added to it."""
         database, project = self._database, job.conversation.project
         messages = tuple(message for message in job.messages if message.text)
-        before = await lead_in(database, job.conversation.id, messages[0]) if messages else None
+        before = await self.lead_in(job, messages[0], model) if messages else None
+        waiting = await waiting_lessons(database, job, model.destination)
         if await database.value(
-            "SELECT 1 FROM consents WHERE job_id = ? AND destination = ?", (job.job_id, model.destination)
+            "SELECT 1 FROM consents WHERE job_id = ? AND destination = ?", (job.job_id, consent_destination(model))
         ):
             shown = await database.column(
                 "SELECT memory_id FROM consent_memories WHERE job_id = ? ORDER BY position", (job.job_id,)
             )
-            return Batch(messages, project, before, await still_showable(database, shown, project, model))
+            return Batch(messages, project, before, await still_showable(database, shown, project, model), waiting)
         turns = await asyncio.to_thread(turns_of, Batch(messages))
         said = "\n".join(turn.shown for turn in turns if turn.is_persons)
-        return Batch(messages, project, before, await related_memories(database, said, project, model))
+        return Batch(messages, project, before, await related_memories(database, said, project, model), waiting)
 
-    async def ask_consent(self, job_id: int, destination: str, parts: Sequence[Part]) -> None:
+    async def lead_in(self, job: Claim, first: Message, model: LanguageModel) -> Message | None:
+        """The person's own agent does not get one that another provider wrote."""
+        before = await lead_in(self._database, job.conversation.id, first)
+        if before and own_agent_of(model):
+            job_id = await self._database.value("SELECT job_id FROM messages WHERE id = ?", (before.id,))
+            return before if await self._model_for(job_id) else None
+        return before
+
+    async def ask_consent(self, job_id: int, destination: str, parts: Sequence[Part], *, history: bool) -> None:
         async with self._database.transaction() as tx:
             if await tx.value(
                 "UPDATE jobs SET state = 'consent' WHERE id = ? AND state = 'queued' RETURNING 1", (job_id,)
             ):
                 await queue.clear_error(tx, job_id)
                 await tx.run("DELETE FROM consents WHERE job_id = ?", (job_id,))
-                tokens = sum(part.request.tokens for part in parts)
-                await tx.insert("consents", {"job_id": job_id, "destination": destination, "tokens": tokens})
+                tokens = sum(part.request.tokens + TOKENS_PER_ANSWER for part in parts)
+                asked = {"job_id": job_id, "destination": destination, "tokens": tokens, "history": history}
+                await tx.insert("consents", asked)
                 await tx.run_many(
                     "INSERT INTO consent_memories SELECT ?, ?, id FROM memories WHERE id = ? AND text = ?",
                     [(job_id, position, memory.id, memory.text) for position, memory in enumerate(parts[0].known)],
@@ -123,18 +130,20 @@ class Sending:
     async def reconsider(self) -> None:
         """Put back the waiting jobs whose question has changed, or that a new rule answers."""
         waiting = await self._database.all(
-            """SELECT j.id, s.destination, c.source, c.project_id FROM jobs j LEFT JOIN consents s ON s.job_id = j.id
-               JOIN conversations c ON c.id = j.conversation_id WHERE j.state = 'consent'"""
+            """SELECT j.id, s.destination, s.history, c.source, c.project_id FROM jobs j
+               LEFT JOIN consents s ON s.job_id = j.id JOIN conversations c ON c.id = j.conversation_id
+               WHERE j.state = 'consent'"""
         )
         if not waiting:
             return
         destination, rules = self._models.destination(), await read_rules(self._database)
         answered = [
             job_id
-            for job_id, asked_for, source, project_id in waiting
+            for job_id, asked_for, history, source, project_id in waiting
             if destination is None
             or asked_for != destination
-            or rules.action(About.SENDING, source, project_id, destination) is not Action.ASK
+            or (sending := rules.action(About.SENDING, source, project_id, destination)) is Action.IGNORE
+            or (sending is Action.APPROVE and not history)
             or rules.action(About.CHANGES, source, project_id) is Action.IGNORE
         ]
         if answered:
@@ -150,26 +159,31 @@ class Sending:
         except SettingsError:  # a problem of its own
             return None
         rows = await self._database.all(
-            """SELECT j.id, s.tokens FROM jobs j JOIN consents s ON s.job_id = j.id
+            """SELECT j.id, s.tokens, s.history FROM jobs j JOIN consents s ON s.job_id = j.id
                WHERE j.state = 'consent' AND s.destination = ? ORDER BY j.said_at DESC, j.id""",
             (destination,),
         )
         if not rows or not destination:
             return None
-        return Pending(destination, tuple(row["id"] for row in rows), sum(row["tokens"] for row in rows))
+        job_ids, sizes, history = zip(*rows, strict=True)
+        days = days_for(sum(sizes), self._settings.get(DAILY_TOKENS))
+        return Pending(destination, job_ids, sum(sizes), days, all(history))
 
     async def parcel(self, job_id: int) -> Parcel:
-        model, job = self._models.chosen(), await queue.read(self._database, job_id)
+        model, job = await self._model_for(job_id), await queue.read(self._database, job_id)
         asked_for = await self._database.value(
             "SELECT destination FROM consents JOIN jobs ON id = job_id WHERE id = ? AND state = 'consent'", (job_id,)
         )
-        if model is None or job is None or asked_for != model.destination:
+        if model is None and asked_for == OWN_AGENT == self._models.destination():
+            return Parcel("no model, since its agent can no longer learn it", "", ())
+        if model is None or job is None or asked_for != consent_destination(model):
             raise NotFoundError(
                 f"Job j{job_id} does not wait for consent to go to the chosen model.",
                 "Run `afterword learn`, then `afterword jobs`.",
             )
         parts = await asyncio.to_thread(parts_of, await self.batch_of(job, model), model.context_tokens)
-        return Parcel(model.destination, model.name, tuple(part.request for part in parts), model.additions)
+        additions = f"{model.additions} {_WAITING_LESSONS * any(part.with_lessons for part in parts)}".strip()
+        return Parcel(model.destination, model.name, tuple(part.request for part in parts), additions)
 
     async def allow(self, job_ids: Sequence[int], destination: str | None, origin: Origin) -> int:
         """Consent for those of these jobs that wait to go to this destination. Returns how many those were."""
@@ -187,23 +201,47 @@ class Sending:
         return len(allowed)
 
     async def estimate(self) -> Estimate | None:
-        """From the messages' lengths alone, so it is quick, and high where much was pasted."""
-        if (model := self._models.chosen()) is None:
+        """For all that a model has still to learn."""
+        model, agents = self._models.chosen(), self._models.own_agents()
+        if model is None and not agents:
             return None
-        rows = await self._database.all(
-            """SELECT conversation_id, (total(length(CAST(text AS BLOB))) FILTER (WHERE role = 'user')
-                       + min(total(min(length(text), :most)) FILTER (WHERE role != 'user'),
-                             :most * total(role = 'user'))
-                      ) / :bytes + :marks * total(role = 'user') AS tokens
-               FROM messages WHERE job_id IS NULL OR job_id IN (
-                   SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning') AND NOT builtin)
-               GROUP BY conversation_id, job_id HAVING tokens""",
-            {"most": ASSISTANT_LENGTH, "bytes": BYTES_PER_TOKEN, "marks": _TOKENS_PER_EXCHANGE},
+        routes = await self._routing.of_unlearned() if agents else {}
+        tokens: Counter[int] = Counter()
+        destinations = set()
+        for size in await unlearned_sizes(self._database):
+            route = routes.get((size["conversation_id"], size["job_id"]))
+            if (learner := route.model if route else model) and (count := tokens_for(size, learner)):
+                tokens[size["conversation_id"]] += count
+                destinations.add(learner.destination)
+        if not tokens:
+            return None
+        days = days_for(tokens.total(), self._settings.get(DAILY_TOKENS))
+        return Estimate(" and at ".join(sorted(destinations)), len(tokens), tokens.total(), days)
+
+    async def is_unasked_history(self, job_id: int, destination: str) -> bool:
+        """With `own-agent`, whether a job is too old to go on a standing rule alone. It would spend the person's plan.
+
+        That is all from before they said yes in the window, and a large backlog that was read over a day late.
+        """
+        if destination != OWN_AGENT:
+            return False
+        database = self._database
+        asked = await database.one("SELECT * FROM consents WHERE job_id = ? AND destination = ?", (job_id, destination))
+        if asked and (asked["allowed"] or asked["history"]):
+            return not asked["allowed"]
+        ((said_at, read_at),) = await database.all(
+            "SELECT ifnull(max(said_at), 0), max(captured_at) FROM messages WHERE job_id = ?", (job_id,)
         )
-        if not rows:
-            return None
-        fixed = bare_request_tokens()
-        room = max(model.context_tokens - reply_tokens(model.context_tokens) - fixed, 1 + fixed // 2)
-        tokens = int(sum(size + math.ceil(size / room) * (fixed + _TOKENS_PER_ANSWER) for _, size in rows))
-        cap = self._settings.get(DAILY_TOKENS)
-        return Estimate(model.destination, len({row[0] for row in rows}), tokens, math.ceil(tokens / cap) if cap else 1)
+        if await database.value("SELECT 1 FROM marks WHERE name = ? AND at > ?", (AGREED, said_at)):
+            return True
+        if said_at > (read_at or 0) - DAY:
+            return False
+        if await database.value("SELECT 1 FROM consents JOIN jobs ON id = job_id WHERE history AND state = 'consent'"):
+            return True
+        return (estimate := await self.estimate()) is not None and estimate.is_large
+
+    async def _model_for(self, job_id: int) -> LanguageModel | None:
+        if not self._models.own_agents():
+            return self._models.chosen()
+        route = (await self._routing.of_jobs([job_id])).get(job_id)
+        return route.model if route else None

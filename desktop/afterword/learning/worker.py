@@ -5,25 +5,26 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from afterword.domain.errors import LearningError, SettingsError, StorageError
 from afterword.domain.messages import Message
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.proposals import Batch, Proposal
+from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.domain.review import Origin
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning import queue
 from afterword.learning.curators import Curator
-from afterword.learning.models.errors import HeldError, WithdrawnError
+from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
 from afterword.learning.off_record_erasing import OffRecord
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
 from afterword.learning.submitting import submit_proposals
+from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.database import Database
 from afterword.storage.pauses import Pauses
@@ -37,7 +38,9 @@ from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     from afterword.learning.model_jobs import Attempt, ModelJobs
+    from afterword.learning.models.protocol import LanguageModel
     from afterword.learning.models.service import Models
+    from afterword.learning.routing import Routing
     from afterword.learning.sending import Sending
 
 log = logging.getLogger(__name__)
@@ -50,8 +53,13 @@ class Tally:
     learned: int = 0
     failed: int = 0
     to_allow: int = 0  # jobs that went to wait for consent
-    held: HeldError | None = None  # why the model could not be asked for the rest
+    holds: dict[str, HeldError] = field(default_factory=dict)  # by the source that is held up, or "" for all
     next_due: Moment | None = None
+
+    @property
+    def held(self) -> HeldError | None:
+        """Why a model could not be asked for the rest. One that needs the person comes first."""
+        return min(self.holds.values(), key=lambda hold: hold.until or 0, default=None)
 
 
 @dataclass
@@ -66,6 +74,7 @@ class Worker:
     choose_curator: Callable[[], Curator]  # the one that needs no model
     models: Models
     sending: Callable[[], Sending]
+    routing: Callable[[], Routing]
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
 
     async def work_now(self, progress: Progress = no_progress) -> Tally:
@@ -87,18 +96,19 @@ class Worker:
         await self.queue.recover()
         if await self.pauses.current():
             return tally
-        quiet_at = await self.queue.batch(quiet)
+        if agents := self.models.own_agents():
+            await self.routing().note_addresses()
+        quiet_at = await self.queue.batch(quiet, spaced=agents)
         await self.models.drop_stale_stop()
         if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
             await self.sending().reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(tally, total, progress)
         await self._off_record.clear_files()
-        if tally.held:
-            moments = [quiet_at, tally.held.until, await self.queue.next_retry(after=now())]
-        else:
+        if not any(isinstance(hold, CappedError) for hold in tally.holds.values()):
             await self.models.drop_cap_problem()
-            moments = [quiet_at, await self.queue.next_retry()]
+        retry_at = await self.queue.next_retry(after=now() if tally.holds else 0)
+        moments = [quiet_at, retry_at, *(hold.until for hold in tally.holds.values())]
         tally.next_due = min(filter(None, moments), default=None)
         return tally
 
@@ -108,12 +118,13 @@ class Worker:
                 done = tally.learned + tally.failed + tally.to_allow
                 self.progress = (done, max(total, done))
                 progress("Learning", *self.progress)
-                if (job := await self.queue.next_due(only_builtin=tally.held is not None)) is None:
+                # A model reads a conversation in order, since a later job may overturn an earlier one's lesson.
+                if (job := await self.queue.next_due(held=tally.holds, in_order=self.models.is_chosen())) is None:
                     break
                 if error := await self._attempt(job, tally):
                     log.warning("job %d failed: %s", job.job_id, error.title)
                     await self.queue.claim(job.job_id)  # it may have failed before that
-                    await self.queue.fail(job.job_id, error)
+                    await self.queue.fail(job.job_id, error, in_order=self.models.is_chosen())
                     tally.failed += 1
         finally:
             self.progress = None
@@ -125,8 +136,11 @@ class Worker:
         except WithdrawnError:
             await self.queue.put_back(job.job_id)
         except HeldError as hold:
-            tally.held = hold
+            source = job.conversation.source if self.models.own_agents() else ""
+            tally.holds[source] = hold
             await self.queue.put_back(job.job_id, None if hold.until else hold)
+            if source:  # those of its jobs that it would not learn anyway need not wait for it
+                await self._route(await self.queue.held_up(None, source))
         except LearningError as error:
             return error
         except (StorageError, SettingsError):
@@ -146,13 +160,14 @@ class Worker:
             return
         if not await self.queue.claim(job.job_id):
             return
-        proposals = await attempt() if attempt else ()
+        proposals, overturned = await attempt() if attempt else ((), ())
         async with self.database.transaction() as tx:
             if await tx.value("SELECT state FROM jobs WHERE id = ?", (job.job_id,)) != "learning":
                 return  # discarded or forgotten meanwhile
             if ignored:
                 await self.review.discard(tx, job.job_id, Origin.RULE)
             else:
+                await self.review.settle(tx, await withdraw_overturned(tx, job, overturned))
                 await submit_proposals(tx, job, proposals, self.tombstones)
                 await queue.to_review(tx, job.job_id)
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
@@ -164,10 +179,21 @@ class Worker:
             from afterword.learning.curators.notes import NotesCurator
 
             return partial(_propose, NotesCurator(), job, self.settings.get(ATTEMPT_SECONDS))
-        model = self.models.chosen()
-        if model and not job.builtin and not (model.leaves_computer and _never_sent(job, rules, model.destination)):
+        if not job.builtin and (model := await self._model_for(job, rules)):
             return await self._model_jobs.plan(job, model)
         return partial(_propose, self.choose_curator(), job, self.settings.get(ATTEMPT_SECONDS))
+
+    async def _model_for(self, job: Claim, rules: RuleBook) -> LanguageModel | None:
+        if self.models.own_agents():
+            return (await self._route([job.job_id])).get(job.job_id)
+        await self.queue.note_reasons({job.job_id: ""})
+        model = self.models.chosen()
+        return None if model and model.leaves_computer and _never_sent(job, rules, model.destination) else model
+
+    async def _route(self, job_ids: Sequence[int]) -> dict[int, LanguageModel | None]:
+        routes = await self.routing().of_jobs(job_ids)
+        await self.queue.note_reasons({job_id: route.reason for job_id, route in routes.items()})
+        return {job_id: route.model for job_id, route in routes.items()}
 
     @cached_property
     def _model_jobs(self) -> ModelJobs:
@@ -184,7 +210,7 @@ def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:
     return rules.action(About.SENDING, *job.origin, destination) is Action.IGNORE
 
 
-async def _propose(curator: Curator, job: Claim, limit: int) -> list[Proposal]:
+async def _propose(curator: Curator, job: Claim, limit: int) -> tuple[Sequence[Proposal], Sequence[WaitingLesson]]:
     proposals: list[Proposal] = []
     try:
         async with asyncio.timeout(limit):
@@ -195,7 +221,7 @@ async def _propose(curator: Curator, job: Claim, limit: int) -> list[Proposal]:
             f"Learning took longer than {counted(limit, 'second')}.",
             f"It is tried again by itself. To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
         ) from None
-    return proposals
+    return proposals, ()
 
 
 def _parts(messages: Sequence[Message]) -> Iterator[tuple[Message, ...]]:

@@ -82,6 +82,11 @@ def agent_name(typed: str) -> str:
     return name
 
 
+async def standing_grant(db: Queries, agent: str) -> Grant | None:
+    row = await db.one("SELECT * FROM grants WHERE agent = ? AND token_hash IS NULL AND revoked_at IS NULL", (agent,))
+    return _grant_from(row) if row else None
+
+
 class Grants:
     def __init__(self, home: Home, database: Database) -> None:
         self._home = home
@@ -99,10 +104,7 @@ class Grants:
         if token:
             row = await db.one("SELECT * FROM grants WHERE token_hash = ? AND revoked_at IS NULL", (_hashed(token),))
             return _grant_from(row) if row and self._is_running(row["token_hash"]) else None
-        row = await db.one(
-            "SELECT * FROM grants WHERE agent = ? AND token_hash IS NULL AND revoked_at IS NULL", (agent,)
-        )
-        return _grant_from(row) if row else None
+        return await standing_grant(db, agent)
 
     async def give(self, grant: Grant, origin: Origin) -> bool:
         """Grant, or change the grant. Returns whether anything changed."""

@@ -28,10 +28,12 @@ CURATOR_KIND = Option(
     "curator.kind",
     "builtin",
     "What proposes memories",
-    choices=("builtin", "openai", "anthropic", "claude-code", "codex"),
+    choices=("builtin", "own-agent", "openai", "anthropic", "claude-code", "codex"),
 )
 CURATOR_URL = Option("curator.url", "", "The model's server. Empty: Ollama on this computer, or Anthropic's API")
-CURATOR_MODEL = Option("curator.model", "", "The model's name. Empty: the agent's own choice")
+CURATOR_MODEL = Option(
+    "curator.model", "", "The model's name. Empty: the agent's own choice, or with own-agent its small one"
+)
 CONTEXT_TOKENS = Option(
     "curator.context_tokens",
     0,

@@ -33,11 +33,13 @@ class Ended:
     errors: str
 
 
-async def run_tethered(command: Sequence[str], typed: str, files: Mapping[str, str]) -> Ended:
+async def run_tethered(
+    command: Sequence[str], typed: str, files: Mapping[str, str], variables: Mapping[str, str]
+) -> Ended:
     """Run it with `typed` as its input, in a throwaway folder that holds only these files."""
     keeper = await asyncio.create_subprocess_exec(
         *helper_command(keep),
-        env=os.environ | {"PATH": search_path()},  # a script needs to find its interpreter too
+        env=os.environ | {**variables, "PATH": search_path()},  # a script needs to find its interpreter too
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

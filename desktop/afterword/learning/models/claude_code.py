@@ -1,5 +1,8 @@
 """The person's own Claude Code, with their sign-in, but no tools, hooks, servers or transcript."""
 
+import re
+
+from afterword.learning.models import claude_code_settings
 from afterword.learning.models.headless import HeadlessModel, records_in
 from afterword.learning.models.protocol import ANTHROPIC_INPUTS, Answer, Request, compact, usage_from
 
@@ -8,10 +11,19 @@ _ISOLATED = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-
 
 
 class ClaudeCodeModel(HeadlessModel):
+    agent = "claude-code"
+    title = "Claude Code"
     program = "claude"
     sign_in = "claude auth login"
-    destination = "Claude Code's model provider"
-    additions = "Claude Code adds the date, the system's name and its own identifiers."
+    own_names = re.compile(r"claude|haiku|sonnet|opus")
+    profile = staticmethod(claude_code_settings.profile)
+    endpoint_in = staticmethod(claude_code_settings.claude_code_endpoint)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.additions = "Claude Code adds the date, the system's name and its own identifiers."
+        if not self.own:
+            self.destination = "Claude Code's model provider"  # stored rules name it so
 
     async def answer(self, request: Request) -> Answer:
         arguments = [
@@ -19,7 +31,8 @@ class ClaudeCodeModel(HeadlessModel):
             *("--system-prompt-file", "instructions.md"),
             *self.model_arguments,
         ]
-        ended = await self.run(arguments, request.text, {"instructions.md": request.instructions})
+        files = {"instructions.md": request.instructions}
+        ended = await self.run(arguments, request.text, files, claude_code_settings.without_declined_key())
         result = next((record for record in records_in(ended.output) if record.get("type") == "result"), {})
         usage = usage_from(result.get("usage"), ANTHROPIC_INPUTS, "output_tokens")
         ending, said = result.get("stop_reason"), str(result.get("result") or "")

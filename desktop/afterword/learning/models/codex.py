@@ -1,5 +1,9 @@
-"""The person's own Codex, with their sign-in, but no tools, hooks, settings or transcript."""
+"""The person's own Codex, with their sign-in and provider, but no tools, hooks, other settings or transcript."""
 
+import re
+
+from afterword.learning.models import codex_settings
+from afterword.learning.models.errors import SetupError
 from afterword.learning.models.headless import HeadlessModel, records_in
 from afterword.learning.models.protocol import Answer, Request, compact, usage_from
 
@@ -15,20 +19,30 @@ _ISOLATED = (
 
 
 class CodexModel(HeadlessModel):
+    agent = "codex"
+    title = "Codex"
     program = "codex"
     sign_in = "codex login"
-    destination = "OpenAI, through Codex"
-    additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
+    own_names = re.compile(r"gpt|codex|o\d")
+    profile = staticmethod(codex_settings.profile)
+    endpoint_in = staticmethod(codex_settings.codex_endpoint)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
 
     async def answer(self, request: Request) -> Answer:
+        if self.unreadable:
+            raise SetupError(f"Codex's settings in {self.unreadable} cannot be read.", "Correct that file, then retry.")
+        carried, variables = codex_settings.carried_settings()
         arguments = [
-            *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED),
+            *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED, *carried),
             *("-c", "model_instructions_file=instructions.md"),  # in place of its own, which are long and about code
             *self.model_arguments,
             "-",
         ]
         files = {"schema.json": compact(request.schema), "instructions.md": request.instructions}
-        ended = await self.run(arguments, request.text, files)
+        ended = await self.run(arguments, request.text, files, variables)
         events = list(records_in(ended.output))
         completed = next((event for event in events if event.get("type") == "turn.completed"), None)
         if completed is None:

@@ -3,9 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.database import EACH, Queries, each
+
+# With `own-agent` one consent covers every agent, since none gets a conversation that it has not held.
+OWN_AGENT = "the agent that held each conversation"
 
 Place = tuple[str, int | None]  # where something was said: its source, or "" for none, and its project
 
@@ -19,12 +23,18 @@ class Errand:
     job_id: int | None = None
 
 
+def consent_destination(model: LanguageModel) -> str:
+    """What consent and rules must name for this model."""
+    return OWN_AGENT if own_agent_of(model) else model.destination
+
+
 async def is_allowed(db: Queries, errand: Errand, destination: str) -> bool:
     """By `allow` for its job, or else by standing rules for all that it holds."""
-    if await db.value(
-        "SELECT allowed FROM consents WHERE job_id = ? AND destination = ?", (errand.job_id, destination)
-    ):
-        return True
+    asked = await db.one(
+        "SELECT allowed, history FROM consents WHERE job_id = ? AND destination = ?", (errand.job_id, destination)
+    )
+    if asked and (asked["allowed"] or asked["history"]):
+        return bool(asked["allowed"])
     rules = await read_rules(db)
     actions = {rules.action(About.SENDING, source, project_id, destination) for source, project_id in errand.origins}
     return actions == {Action.APPROVE}
@@ -32,7 +42,7 @@ async def is_allowed(db: Queries, errand: Errand, destination: str) -> bool:
 
 def may_go_unasked(rules: RuleBook, model: LanguageModel, place: Place) -> bool:
     """For work in the background, where nobody is asked."""
-    action = rules.action(About.SENDING, *place, model.destination)
+    action = rules.action(About.SENDING, *place, consent_destination(model))
     return action is Action.APPROVE or (action is Action.ASK and not model.leaves_computer)
 
 
@@ -49,7 +59,7 @@ async def places_of(db: Queries, memory_ids: Collection[str], model: LanguageMod
         (each(memory_ids),),
     ):
         places.setdefault(memory_id, set()).add((source, project_id))
-        ignored = rules.action(About.SENDING, source, project_id, model.destination) is Action.IGNORE
+        ignored = rules.action(About.SENDING, source, project_id, consent_destination(model)) is Action.IGNORE
         if builtin or (ignored and model.leaves_computer):
             kept_back.add(memory_id)
     return {memory_id: found for memory_id, found in places.items() if memory_id not in kept_back}

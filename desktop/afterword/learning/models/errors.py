@@ -31,6 +31,10 @@ class HeldError(LearningError):
         self.until = until
 
 
+class CappedError(HeldError):
+    """By the daily cap."""
+
+
 class WithdrawnError(LearningError):
     """Nothing allows this text to be sent now: there is no consent, or a pause, or the text has changed."""
 

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from afterword.domain.errors import LearningError
+from afterword.learning.models.endpoints import Endpoint, UnreadableSettingsError
 from afterword.learning.models.errors import (
     AGAIN,
     AGAIN_OR_CHANGE,
@@ -15,7 +18,7 @@ from afterword.learning.models.errors import (
     too_long,
     unknown_model,
 )
-from afterword.learning.models.protocol import SERVICE_CONTEXT
+from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, LanguageModel, Request
 from afterword.system.programs import find_program
 from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
 
@@ -27,26 +30,57 @@ _TOO_LONG = re.compile(r"prompt is too long|context[ _](?:length|window)")
 _OLD = re.compile(r"unknown (?:option|feature)|unexpected argument")
 
 
+@dataclass
 class HeadlessModel:
-    """A subclass names its program, and answers with `run`."""
+    """A subclass names its program, reads its settings, and answers with `run`."""
 
+    agent: ClassVar[str]  # also the name of its source and of its grant
+    title: ClassVar[str]
     program: ClassVar[str]
     sign_in: ClassVar[str]  # the command
-    destination: str
-    additions: str
-    leaves_computer = True
+    own_names: ClassVar[re.Pattern[str]]  # of models that mean nothing to another agent
 
-    def __init__(self, name: str, context: int) -> None:
-        self.name = name
-        self.context_tokens = context or SERVICE_CONTEXT
+    name: str
+    context_tokens: int
+    own: bool = False  # it learns only the conversations that it held
+    endpoint: Endpoint = field(init=False)
+    unreadable: str = field(init=False, default="")  # the settings file that keeps the endpoint unknown
+    destination: str = field(init=False)
+    additions: str = field(init=False, default="")
+    leaves_computer: bool = field(init=False, default=True)
+
+    def __post_init__(self) -> None:
+        self.context_tokens = self.context_tokens or SERVICE_CONTEXT
+        try:
+            self.endpoint = self.endpoint_in(None)
+        except UnreadableSettingsError as error:
+            self.endpoint, self.unreadable = Endpoint("", "an unknown provider"), str(error)
+        self.destination = f"{self.endpoint.party}, through {self.title}"
+        if self.own and not self.name:
+            self.name = self.endpoint.small_model
+
+    @staticmethod
+    def profile() -> Path:
+        """The folder of its settings, sign-in and transcripts."""
+        raise NotImplementedError
+
+    @staticmethod
+    def endpoint_in(project: Path | None) -> Endpoint:
+        """That of a run in this project's folder, or in an empty one. Raises UnreadableSettingsError."""
+        raise NotImplementedError
+
+    async def answer(self, request: Request) -> Answer:
+        raise NotImplementedError
 
     @property
     def model_arguments(self) -> list[str]:
         return [f"--model={self.name}"] if self.name else []
 
-    async def run(self, arguments: Sequence[str], prompt: str, files: Mapping[str, str]) -> Ended:
+    async def run(
+        self, arguments: Sequence[str], prompt: str, files: Mapping[str, str], variables: Mapping[str, str]
+    ) -> Ended:
         found = find_program(self.program)
-        ended = await run_tethered([*found, *arguments], _inert(prompt), files) if found else None
+        ended = await run_tethered([*found, *arguments], _inert(prompt), files, variables) if found else None
         if ended is None or ended.code == NOT_STARTED:
             raise SetupError(
                 f"The program `{self.program}` cannot be started.",
@@ -71,6 +105,11 @@ class HeadlessModel:
         return UnansweredError(
             f"`{self.program}` ended without an answer.", f"Check that it works in a terminal. {AGAIN_OR_CHANGE}"
         )
+
+
+def own_agent_of(model: LanguageModel) -> str:
+    """The agent's name if this model learns only that agent's conversations, and else empty."""
+    return model.agent if isinstance(model, HeadlessModel) and model.own else ""
 
 
 def _inert(prompt: str) -> str:

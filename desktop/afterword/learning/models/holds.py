@@ -1,4 +1,7 @@
-"""What stops every call to the chosen model. The person hears of it once, however many jobs wait."""
+"""What stops every call to a model. The person hears of it once, however many jobs wait.
+
+`agent` names the agent that is held when each learns its own conversations. It is empty for any other model.
+"""
 
 from afterword.domain.time import now
 from afterword.learning.models.errors import HeldError
@@ -16,11 +19,12 @@ async def current(db: Queries, setup: str) -> HeldError | None:
     return HeldError(*row) if row else None
 
 
-async def place(tx: Transaction, setup: str, hold: HeldError) -> None:
-    await tx.run("DELETE FROM model_holds")
-    await tx.insert("model_holds", {"setup": setup, "title": hold.title, "action": hold.action, "until": hold.until})
+async def place(tx: Transaction, agent: str, setup: str, hold: HeldError) -> None:
+    await tx.run("DELETE FROM model_holds WHERE agent = ?", (agent,))
+    told = {"title": hold.title, "action": hold.action, "until": hold.until}
+    await tx.insert("model_holds", {"agent": agent, "setup": setup, **told})
     if hold.until is None:
-        await report(tx, STOPPED, hold)
+        await report(tx, _stopped(agent), hold)
 
 
 async def report(tx: Transaction, cause: str, hold: HeldError) -> None:
@@ -32,12 +36,21 @@ async def loosen(tx: Transaction) -> bool:
     return bool(await tx.value("UPDATE model_holds SET until = 0 WHERE ifnull(until > ?, 1) RETURNING 1", (now(),)))
 
 
-async def lift(tx: Transaction) -> None:
+async def lift(tx: Transaction, agent: str = "") -> None:
     """The model works, or is no longer the chosen one."""
     await tx.run(
         """UPDATE jobs SET error_title = NULL, error_action = NULL
            WHERE state = 'queued' AND error_title = (SELECT title FROM problems WHERE cause = ?)""",
-        (STOPPED,),
+        (_stopped(agent),),
     )
-    await tx.run("DELETE FROM model_holds")
-    await clear_problem(tx, STOPPED)
+    await tx.run("DELETE FROM model_holds WHERE agent = ?", (agent,))
+    await clear_problem(tx, _stopped(agent))
+
+
+def agent_in(cause: str) -> str:
+    """The agent that a problem says is stopped, if any."""
+    return cause.removeprefix(STOPPED)[1:] if cause.startswith(STOPPED) else ""
+
+
+def _stopped(agent: str) -> str:
+    return f"{STOPPED}:{agent}" if agent else STOPPED

@@ -10,12 +10,14 @@ from afterword.domain.text import counted
 from afterword.domain.time import SECOND, now
 from afterword.learning.models import holds, spending
 from afterword.learning.models.addresses import Address, local_ollama, parse_address, usual_url
-from afterword.learning.models.consent import Errand, is_allowed
+from afterword.learning.models.consent import OWN_AGENT, Errand, consent_destination, is_allowed
 from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
+from afterword.learning.models.headless import HeadlessModel, own_agent_of
 from afterword.learning.models.keys import Keys
+from afterword.learning.models.own_agents import AGENTS, OWN_AGENT_KIND, model_named_for
 from afterword.learning.models.protocol import Answer, LanguageModel, Request, Usage, compact, likely_tokens
 from afterword.learning.models.reading import Result, read_answer
-from afterword.storage.database import Database
+from afterword.storage.database import EACH, Database, each
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import drop_problem
 from afterword.system.options import (
@@ -44,11 +46,23 @@ class Models:
         self._made: tuple[str, LanguageModel | None] | None = None
 
     def chosen(self) -> LanguageModel | None:
-        """None for the built-in curator. The same object for as long as the settings stay."""
-        setup = self._setup()
+        """The one model for all work. None for the built-in curator, and when each agent learns its own."""
+        get = self._settings.get
+        if agent := AGENTS.get(get(CURATOR_KIND)):
+            return agent(get(CURATOR_MODEL).strip(), get(CONTEXT_TOKENS))  # its own settings may have changed
+        setup = self._setup(None)
         if self._made is None or self._made[0] != setup:
             self._made = (setup, self._make())
         return self._made[1]
+
+    def own_agents(self) -> dict[str, HeadlessModel]:
+        """By source, as each is set up now. Empty unless `own-agent` is chosen."""
+        return self.as_own_agents() if self._settings.get(CURATOR_KIND) == OWN_AGENT_KIND else {}
+
+    def as_own_agents(self) -> dict[str, HeadlessModel]:
+        """What `own-agent` uses, or would use."""
+        name, context = self._settings.get(CURATOR_MODEL).strip(), self._settings.get(CONTEXT_TOKENS)
+        return {agent: kind(model_named_for(agent, name), context, own=True) for agent, kind in AGENTS.items()}
 
     def is_chosen(self) -> bool:
         """Whether the person wants a model, even if its settings are wrong."""
@@ -59,6 +73,8 @@ class Models:
 
     def destination(self) -> str | None:
         """Where text would go, if that is another computer."""
+        if self._settings.get(CURATOR_KIND) == OWN_AGENT_KIND:
+            return OWN_AGENT
         model = self.chosen()
         return model.destination if model and model.leaves_computer else None
 
@@ -88,19 +104,20 @@ class Models:
 
         Raises WithdrawnError without consent, HeldError when no job can be served now, and else LearningError.
         """
-        if model is not self.chosen() or await Pauses(self._database).current():
+        if model not in self._in_use() or await Pauses(self._database).current():
             raise WithdrawnError("The model was changed, or Afterword was paused.")
-        if model.leaves_computer and not await is_allowed(self._database, errand, model.destination):
+        if model.leaves_computer and not await is_allowed(self._database, errand, consent_destination(model)):
             raise WithdrawnError(f"Nothing allows this to go to {model.destination}.")
-        await self.require_room(request.tokens, job_waits=errand.job_id is not None)
-        setup = self._setup()
+        await self.require_room(model, request.tokens, job_waits=errand.job_id is not None)
+        setup = self._setup(model)
         try:
             answer = await self._call(model, request, errand)
         except SetupError as error:
-            raise await self.stop(error, setup) from None
+            raise await self.stop(model, error, setup) from None
         except BusyError as error:
+            hold = HeldError(error.title, error.action, now() + int(error.seconds * SECOND))
             async with self._database.transaction() as tx:
-                await holds.place(tx, setup, HeldError(error.title, error.action, now() + int(error.seconds * SECOND)))
+                await holds.place(tx, own_agent_of(model), setup, hold)
             raise
         return read_answer(answer, read, model.destination)
 
@@ -113,12 +130,12 @@ class Models:
                 temporary=False,
             )
 
-    async def require_room(self, tokens: int, *, job_waits: bool = True) -> None:
+    async def require_room(self, model: LanguageModel, tokens: int, *, job_waits: bool = True) -> None:
         """Raise HeldError unless the model may be asked for this many tokens now.
 
         The cap is a problem only while a job waits for it: tidy-up and summaries go on without the model.
         """
-        if hold := await holds.current(self._database, self._setup()):
+        if hold := await holds.current(self._database, self._setup(model)):
             raise hold
         if hold := await spending.cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
             if job_waits:
@@ -126,29 +143,32 @@ class Models:
                     await holds.report(tx, holds.CAPPED, hold)
             raise hold
 
-    async def stop(self, error: SetupError, setup: str | None = None) -> HeldError:
+    async def stop(self, model: LanguageModel, error: SetupError, setup: str | None = None) -> HeldError:
         """No call is made until the settings or the key change, a test succeeds, or the person retries."""
         log.warning("the model is stopped: %s", error.title)
         hold = HeldError(error.title, error.action)
         async with self._database.transaction() as tx:
-            await holds.place(tx, setup or self._setup(), hold)
+            await holds.place(tx, own_agent_of(model), setup or self._setup(model), hold)
         return hold
 
     async def drop_stale_stop(self) -> None:
         """That of a model which is no longer the chosen one."""
-        if await self._database.value("SELECT 1 FROM model_holds WHERE setup != ?", (self._setup(),)):
+        if not await self._database.value("SELECT 1 FROM model_holds"):
+            return
+        setups = each(map(self._setup, self._in_use()))
+        for agent in await self._database.column(f"SELECT agent FROM model_holds WHERE setup NOT IN {EACH}", (setups,)):
             async with self._database.transaction() as tx:
-                await holds.lift(tx)
+                await holds.lift(tx, agent)
 
     async def drop_cap_problem(self) -> None:
         """Call it when the cap holds no job up."""
         await drop_problem(self._database, holds.CAPPED)
 
-    async def test(self) -> LanguageModel:
+    async def test(self, model: LanguageModel | None = None) -> LanguageModel:
         """Ask a fixed question, which holds nothing of the person's, so it needs no consent and ignores any stop."""
         from afterword.learning.models.probe import probe_request, read_probe
 
-        if (model := self.chosen()) is None:
+        if (model := model or self.chosen()) is None:
             raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
         try:
             answer = await self._call(model, probe_request(model.context_tokens), Errand("test", ()))
@@ -208,12 +228,16 @@ class Models:
             raise
         async with self._database.transaction() as tx:
             await spending.close_call(tx, call_id, answer.usage or Usage(request.tokens, likely_tokens(answer.text)))
-            await holds.lift(tx)
+            await holds.lift(tx, own_agent_of(model))
         return answer
 
-    def _setup(self) -> str:
+    def _in_use(self) -> list[LanguageModel]:
+        return [*self.own_agents().values(), *filter(None, [self.chosen()])]
+
+    def _setup(self, model: LanguageModel | None) -> str:
         get = self._settings.get
-        return compact([get(CURATOR_KIND), get(CURATOR_URL), get(CURATOR_MODEL), get(CONTEXT_TOKENS)])
+        own = [model.destination] if model and own_agent_of(model) else []
+        return compact([get(CURATOR_KIND), get(CURATOR_URL), get(CURATOR_MODEL), get(CONTEXT_TOKENS), *own])
 
     def _make(self) -> LanguageModel | None:
         get = self._settings.get
@@ -224,11 +248,6 @@ class Models:
 
             make = AnthropicModel if kind == "anthropic" else OpenAIModel
             return make(address, name, partial(self.keys.get, address.origin), context)
-        if kind in ("claude-code", "codex"):
-            from afterword.learning.models.claude_code import ClaudeCodeModel
-            from afterword.learning.models.codex import CodexModel
-
-            return CodexModel(name, context) if kind == "codex" else ClaudeCodeModel(name, context)
         return None
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from afterword.domain.time import day_label, local_day, now, start_of
-from afterword.learning.models.errors import HeldError
+from afterword.learning.models.errors import CappedError
 from afterword.learning.models.protocol import Usage
 from afterword.storage.database import Queries, Transaction
 
@@ -37,12 +37,12 @@ async def recent_days(db: Queries, count: int) -> list[Day]:
     return [Day(day, requests, Usage(*tokens)) for day, requests, *tokens in rows]
 
 
-async def cap_in_the_way(db: Queries, tokens: int, cap: int) -> HeldError | None:
+async def cap_in_the_way(db: Queries, tokens: int, cap: int) -> CappedError | None:
     """What stops this many more tokens today, if anything does."""
     if not cap or await used_today(db) + tokens <= cap:
         return None
     raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
-    return HeldError(
+    return CappedError(
         f"The model is stopped by its daily cap of {cap:,} tokens.",
         f"The next job alone needs about {tokens:,}: {raise_it}."
         if tokens > cap

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QWidget
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
 from afterword.domain.text import counted, shorten
-from afterword.learning.sending import Pending, roughly
+from afterword.learning.estimating import over_days, roughly
+from afterword.learning.sending import Pending
 from afterword.ui.pages.inbox_entries import conversation_title
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, text_box
@@ -16,6 +17,7 @@ from afterword.ui.parts.notes import Banner
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted
 
+_WAITS = "Text waits for your consent"
 _WIDTH = 700
 _TEXT_LINES = 18
 
@@ -26,7 +28,7 @@ class ConsentBanner(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
         self._page = page
-        self._banner = Banner("Text waits for your consent", " ", ("Read and decide…", lambda: page.do(self._review())))
+        self._banner = Banner(_WAITS, " ", ("Read and decide…", lambda: page.do(self._review())))
         self.setLayout(column(self._banner))
         self.hide()
 
@@ -34,7 +36,8 @@ class ConsentBanner(QWidget):
         app = self._page.app
         pending = await app.sending.pending() if app.models.is_chosen() else None
         if pending:
-            self._banner.detail.setText(f"{pending} Nothing has been sent.")
+            self._banner.title.setText("Learn from earlier conversations too?" if pending.is_history else _WAITS)
+            self._banner.detail.setText(f"{pending} None of it has been sent.")
         self.setVisible(pending is not None)
 
     async def _review(self) -> None:
@@ -53,7 +56,7 @@ class ConsentDialog(Dialog):
             page,
             f"Send this to {pending.destination}?",
             "The model runs on another computer. This is exactly what Afterword would send, "
-            f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}.",
+            f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}{over_days(pending.days)}.",
             verb="Send",
             cancel="Not now",
         )
@@ -103,7 +106,8 @@ class ConsentDialog(Dialog):
         if self._closed or (job := self._shown) is None:
             return
         try:
-            text = (await self._page.app.sending.parcel(job.id)).text
+            parcel = await self._page.app.sending.parcel(job.id)
+            text = f"This one goes to {parcel.destination}. " * (parcel.destination != self._destination) + parcel.text
         except NotFoundError:
             text = "This job was decided elsewhere, or the model was changed."
         if not self._closed and job is self._shown:

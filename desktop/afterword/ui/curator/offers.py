@@ -3,7 +3,7 @@
 from functools import partial
 
 from afterword.domain.review import Origin
-from afterword.learning.models.holds import CAPPED
+from afterword.learning.models.holds import CAPPED, agent_in
 from afterword.storage.problems import Problem
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.notes import Offer
@@ -14,8 +14,9 @@ def model_offers(page: Page, problem: Problem) -> list[Offer]:
     about_the_model = problem.cause.startswith("model:")
 
     async def use_builtin() -> None:
-        # A stopped model holds up every job. Any other problem is that of the jobs which failed with it.
-        await app.queue.use_builtin(await app.queue.held_up(None if about_the_model else problem.title), Origin.WINDOW)
+        # A stopped model holds up all its jobs. Any other problem is that of the jobs which failed with it.
+        job_ids = await app.queue.held_up(None if about_the_model else problem.title, agent_in(problem.cause))
+        await app.queue.use_builtin(job_ids, Origin.WINDOW)
 
     offers: list[Offer] = []
     if problem.cause != CAPPED:

@@ -8,12 +8,15 @@ from typing import Any
 from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
+from afterword.care import own_agent
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.text import counted
 from afterword.learning.models import spending
 from afterword.learning.models.addresses import parse_address, usual_url
+from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.models.service import SERVER_KINDS
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
+from afterword.ui.curator.own_agent import ask_about_own_agent
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.editors import editor_for
 from afterword.ui.parts.layout import PADDING, Card, Divider, button, column, holding, row
@@ -22,10 +25,11 @@ from afterword.ui.parts.text import Label
 
 _KINDS = {
     "builtin": "Built-in, with no model",
+    OWN_AGENT_KIND: "My own agent (recommended)",
     "openai": "Ollama or OpenAI-compatible",
     "anthropic": "Anthropic’s API",
-    "claude-code": "My Claude Code",
-    "codex": "My Codex",
+    "claude-code": "Claude Code, for everything",
+    "codex": "Codex, for everything",
 }
 
 
@@ -48,6 +52,8 @@ class CuratorSection(Card):
         self._ollama_row = _line(
             "Ollama is running", self._found, button("Use Ollama", lambda: page.do(self._use_ollama()))
         )
+        self._agents = Label(muted=True, selectable=True)
+        self._agents_row = _line("Who learns", self._agents)
         self._server_rows = [
             _line("Server", Label("Leave it empty for the usual one.", muted=True), self.url),
             _line("API key", self._key_state, self._remove_key, self.key),
@@ -60,8 +66,9 @@ class CuratorSection(Card):
             _line("Check that it answers", self.verdict, self._test),
         ]
         first = _words_beside("What proposes memories", self._where, self.kind)
-        super().__init__(column(first, self._ollama_row, *self._server_rows, *self._model_rows, spacing=12))
-        for hidden in (self._ollama_row, *self._server_rows, *self._model_rows):
+        optional = (self._ollama_row, self._agents_row, *self._server_rows, *self._model_rows)
+        super().__init__(column(first, *optional, spacing=12))
+        for hidden in optional:
             hidden.hide()
         self._forget_verdict()
 
@@ -116,7 +123,11 @@ class CuratorSection(Card):
     async def _show_destination(self, kind: str) -> None:
         models = self._app.models
         model, address = models.chosen(), models.address() if kind in SERVER_KINDS else None
-        if model is None:
+        self._agents_row.setVisible(kind == OWN_AGENT_KIND)
+        if kind == OWN_AGENT_KIND:
+            self._where.setText("Each conversation goes back to the agent that held it, and uses some of your plan.")
+            self._agents.setText("\n".join(await self._app.routing.lines()))
+        elif model is None:
             self._where.setText("It finds what you state outright. A model also finds what a conversation implies.")
         elif model.leaves_computer:
             self._where.setText(f"Text goes to {model.destination}, once you allow it in the inbox or by a rule.")
@@ -138,7 +149,7 @@ class CuratorSection(Card):
         asked_for = self._listed_for
         self._ollama_row.hide()
         names: list[str] = []
-        note = "Leave it empty for the agent’s own choice."
+        note = f"Leave it empty for the agent’s {'small model' if kind == OWN_AGENT_KIND else 'own choice'}."
         if kind == "builtin":
             found = await self._app.models.find_ollama()
             if found and asked_for == self._listed_for:
@@ -205,6 +216,11 @@ class CuratorSection(Card):
             if kind == settings.get(CURATOR_KIND):
                 return
         self._forget_verdict()
+        if kind == OWN_AGENT_KIND:
+            await ask_about_own_agent(self._page, own_agent.installed_agents(self._app), may_decline=False)
+            await self.refresh()  # without a yes, the list goes back
+            return
+        await own_agent.note_answered(self._app)
         settings.set(CURATOR_URL, url)
         settings.set(CURATOR_MODEL, model)
         settings.set(CURATOR_KIND, kind)
@@ -220,8 +236,8 @@ class CuratorSection(Card):
         try:
             if self._saving_key:  # a click here is what ends the typing of a key
                 await asyncio.wait([self._saving_key])
-            model = await self._app.models.test()
-            self.verdict.setText(f"{model.name or 'The model'} answers as it should.")
+            tested = await self._app.routing.test()
+            self.verdict.setText(" ".join(f"{model.name or 'The model'} answers as it should." for model in tested))
         except AfterwordError as error:
             self.verdict.setText(str(error))
         finally:

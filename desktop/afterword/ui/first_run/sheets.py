@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QRadioButton, QWidget
 
 from afterword.capture.finding import Glimpse
 from afterword.capture.service import SourceState
 from afterword.care.setting_up import Survey
 from afterword.domain.text import counted, file_size
+from afterword.ui.curator.own_agent import GAIN, terms_layout
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (
+    GAP,
     PADDING,
     STRETCH,
     TIGHT,
@@ -18,6 +20,7 @@ from afterword.ui.parts.layout import (
     button,
     clear,
     column,
+    holding,
     indent_of,
     row,
     scrolling,
@@ -69,6 +72,34 @@ class Sources(Sheet):
             *([row(Label("How far back", wrap=False), self.span, STRETCH, spacing=12)] if listed else []),
             _noted(self.archive, archive),
         )
+
+
+class Curator(Sheet):
+    """Neither answer is preset, since a yes sends text and uses the person's plan."""
+
+    def __init__(self, found: Survey) -> None:
+        self.own = QRadioButton("My own agent (recommended)")
+        self.builtin = QRadioButton("The built-in curator")
+        self._terms = column()
+        choices = column(
+            _noted(self.own, GAIN),
+            _noted(self.builtin, "It finds only what you state outright. Nothing leaves this computer."),
+            spacing=GAP,
+        )
+        super().__init__(
+            "Who proposes memories?", "Choose one. You can change it in Settings.", Card(choices), self._terms
+        )
+        if found.own_agent is not None:
+            (self.own if found.own_agent else self.builtin).setChecked(True)
+
+    @property
+    def answer(self) -> bool | None:
+        return self.own.isChecked() if self.own.isChecked() or self.builtin.isChecked() else None
+
+    def show_terms(self, terms: dict[str, str]) -> None:
+        clear(self._terms)
+        self._terms.addWidget(holding(terms_layout(terms, GAP)))
+        self.setAccessibleDescription(" ".join(f"{title}: {text}" for title, text in terms.items()))
 
 
 class Agents(Sheet):
@@ -134,7 +165,7 @@ def _box(text: str, checked: bool) -> QCheckBox:
     return box
 
 
-def _noted(box: QCheckBox, text: str) -> QLayout:
+def _noted(box: QAbstractButton, text: str) -> QLayout:
     note = Label(text, muted=True)
     note.setIndent(indent_of(box))
     box.setAccessibleDescription(text)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QRadioButton, QStackedWidget, QWidget
 
-from afterword.care import setting_up
+from afterword.care import own_agent, setting_up
 from afterword.care.setting_up import Choices, Survey
 from afterword.domain.errors import AfterwordError
+from afterword.learning.models.headless import HeadlessModel
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.ui.first_run import is_due, sheets
 from afterword.ui.pages.agents_dialogs import changes_box
@@ -21,7 +22,7 @@ from afterword.ui.parts.text import Label
 if TYPE_CHECKING:
     from afterword.ui.shell import Shell
 
-_SIZE = QSize(640, 480)
+_SIZE = QSize(640, 540)
 _DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugging Face. Nothing of yours is sent."
 
 
@@ -32,10 +33,12 @@ class Wizard(QDialog):
         self._found = found
         self.setWindowTitle("Set up Afterword")
         self.sources = sheets.Sources(found)
+        self.curator = sheets.Curator(found)
         self.agents = sheets.Agents(found, lambda: shell.do(self._show_changes()))
         self.extras = sheets.Extras(found, login=found.login or first)
         self.summary = sheets.Summary()
-        self._sheets = [sheets.Welcome(), self.sources, self.agents, self.extras, self.summary]
+        self._sheets = [sheets.Welcome(), self.sources, self.curator, self.agents, self.extras, self.summary]
+        self._number = 0
         self._stack = QStackedWidget()
         for sheet in self._sheets:
             self._stack.addWidget(sheet)
@@ -49,6 +52,8 @@ class Wizard(QDialog):
         layout.setContentsMargins(MARGIN, MARGIN, MARGIN, PADDING)
         self.setLayout(layout)
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
+        for control in (self.curator.own, self.curator.builtin, *self.sources.boxes.values()):
+            control.toggled.connect(self._follow)
         self._turn(0)
 
     @property
@@ -59,25 +64,43 @@ class Wizard(QDialog):
             archive=self.sources.archive.isChecked(),
             agents=sheets.ticked(self.agents.boxes),
             login=self.extras.login.isChecked(),
+            own_agent=self.curator.answer if self._curators else None,
         )
+
+    @property
+    def _curators(self) -> list[HeadlessModel]:
+        return [model for model in self._found.curators if model.agent in sheets.ticked(self.sources.boxes)]
+
+    @property
+    def _shown(self) -> list[sheets.Sheet]:
+        return [sheet for sheet in self._sheets if sheet is not self.curator or self._curators]
 
     @property
     def wants_account(self) -> bool:
         return self.extras.account.isChecked() and not self._found.account
 
     def _turn(self, by: int) -> None:
-        if (number := self._stack.currentIndex() + by) == len(self._sheets):
+        shown = self._shown
+        if (number := self._number + by) == len(shown):
             self.accept()
             return
-        sheet = self._sheets[number]
+        sheet = shown[number]
         if sheet is self.summary:
             self._summarise()
+        elif sheet is self.curator:
+            self.curator.show_terms(own_agent.terms(self._shell.app, self._curators))
+        self._number = number
         self._stack.setCurrentWidget(sheet)
-        self._count.setText(f"Step {number + 1} of {len(self._sheets)}")
         self._back.setEnabled(number > 0)
         self._next.setText("&Finish" if sheet is self.summary else "&Next")
-        [*sheet.findChildren(QCheckBox), self._next][0].setFocus()
+        self._follow()
+        radios = sorted(sheet.findChildren(QRadioButton), key=lambda radio: not radio.isChecked())
+        [*sheet.findChildren(QCheckBox), *radios, self._next][0].setFocus()
         announce(self, f"{sheet.title} {sheet.accessibleDescription()}")
+
+    def _follow(self) -> None:
+        self._count.setText(f"Step {self._number + 1} of {len(self._shown)}")
+        self._next.setEnabled(self._stack.currentWidget() is not self.curator or self.curator.answer is not None)
 
     def _summarise(self) -> None:
         app, chosen = self._shell.app, self.choices

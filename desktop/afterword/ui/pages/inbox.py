@@ -11,6 +11,7 @@ from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Or
 from afterword.domain.scope import Scope
 from afterword.domain.text import counted
 from afterword.ui.curator.consent import ConsentBanner
+from afterword.ui.curator.own_agent import OwnAgentBanner
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.pages.page import Page, button_for
@@ -47,6 +48,8 @@ class InboxPage(Page):
         self._scope_menu = QMenu(self)
         self._build_commands()
         self._consent = ConsentBanner(self)
+        self._own_agent = OwnAgentBanner(self)
+        self.body.addWidget(self._own_agent)
         self.body.addWidget(self._consent)
         self._recheck = RecheckBanner(self)
         self.body.addWidget(self._recheck)
@@ -106,6 +109,7 @@ class InboxPage(Page):
         self._enable()
         await self._consent.refresh()
         self._recheck.refresh()
+        await self._own_agent.refresh()
 
     def _explain_emptiness(self) -> None:
         health, explain = self.shell.health, self.panel.empty.explain

@@ -6,8 +6,8 @@ from typing import TypeVar
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QBoxLayout,
-    QCheckBox,
     QFrame,
     QHBoxLayout,
     QLayout,
@@ -51,7 +51,7 @@ def button(text: str, on_click: Callable[[], object]) -> QPushButton:
     return made
 
 
-def indent_of(box: QCheckBox) -> int:
+def indent_of(box: QAbstractButton) -> int:
     """Where its text begins, for a note under it."""
     metrics = (QStyle.PixelMetric.PM_IndicatorWidth, QStyle.PixelMetric.PM_CheckBoxLabelSpacing)
     return sum(box.style().pixelMetric(metric) for metric in metrics)

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from afterword.domain.echo import gist
 from afterword.domain.memories import Memory
@@ -14,10 +15,12 @@ from afterword.domain.scope import Project
 from afterword.domain.text import sentences
 from afterword.learning.curators.model.turns import says_yes
 from afterword.learning.models.consent import places_of
+from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import messages_of
 from afterword.learning.statements import describe
+from afterword.memory.grants import Granted, standing_grant
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import message_from
@@ -26,13 +29,14 @@ MOST_MEMORIES = 20
 
 _MOST_SENTENCES = 200
 _SLOT_WEIGHT = 10  # "I moved to Porto" shares no word with "Lives in Berlin"
-_SHOWABLE = """replaced_by IS NULL AND (scope = 'personal' OR project_id = ?)
+_SHOWABLE = """replaced_by IS NULL AND (scope = 'personal' AND ? OR scope = 'project' AND project_id = ?)
                AND id NOT IN (SELECT id FROM withheld_memories)"""
 
 
 async def related_memories(db: Queries, said: str, project: Project | None, model: LanguageModel) -> tuple[Memory, ...]:
     """Personal ones and this project's, the closest first. Never private ones, nor another project's."""
-    rows = await db.all(f"SELECT id, text, slots FROM memories WHERE {_SHOWABLE} ORDER BY number DESC", _of(project))
+    reach = await _reach(db, project, model)
+    rows = await db.all(f"SELECT id, text, slots FROM memories WHERE {_SHOWABLE} ORDER BY number DESC", reach)
     closest = await asyncio.to_thread(_closest, rows, said) if rows else []
     return await still_showable(db, closest, project, model)
 
@@ -41,8 +45,9 @@ async def still_showable(
     db: Queries, memory_ids: Sequence[str], project: Project | None, model: LanguageModel
 ) -> tuple[Memory, ...]:
     """A personal memory may come from a conversation that the person has kept from the model."""
+    reach = await _reach(db, project, model)
     in_scope = await db.column(
-        f"SELECT id FROM memories WHERE {_SHOWABLE} AND id IN {EACH}", (*_of(project), each(memory_ids))
+        f"SELECT id FROM memories WHERE {_SHOWABLE} AND id IN {EACH}", (*reach, each(memory_ids))
     )
     found = await places_of(db, in_scope, model)
     return tuple(await Memories(db).get_many([memory_id for memory_id in memory_ids if memory_id in found]))
@@ -71,8 +76,14 @@ async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message 
     return None if any(excerpt.message_id == row["id"] for excerpt in hidden) else message_from(row)
 
 
-def _of(project: Project | None) -> tuple[int | None]:
-    return (project.id if project else None,)
+async def _reach(db: Queries, project: Project | None, model: LanguageModel) -> tuple[bool, int | None]:
+    """Whether personal memories may be shown, and which project's. The person's own agent is held to its grant."""
+    if not (agent := own_agent_of(model)):
+        return True, project.id if project else None
+    if (grant := await standing_grant(db, agent)) is None:
+        return False, None
+    here = project and (Granted.ALL_PROJECTS in grant.scopes or grant.folder in (None, Path(project.folder)))
+    return Granted.PERSONAL in grant.scopes, project.id if project and here and grant.covers_own_project else None
 
 
 @lru_cache(maxsize=20_000)

@@ -70,7 +70,7 @@ def parts_of(batch: Batch, context_tokens: int) -> list[Part]:
     return [replace(empty, turns=tuple(run)) for run in runs if may_hold_a_memory(run, for_lessons=with_lessons)]
 
 
-def bare_request_tokens(*, with_lessons: bool = False) -> int:
+def bare_request_tokens(*, with_lessons: bool) -> int:
     return Part((), (), with_lessons).request.tokens
 
 

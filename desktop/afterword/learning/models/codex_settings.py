@@ -1,0 +1,99 @@
+"""Codex's provider and sign-in. It runs without its settings, so these parts of them are handed to it again."""
+
+import json
+import os
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from afterword.capture.readers.protocol import folder_from
+from afterword.capture.values import fields_of, parts_of, text_of
+from afterword.learning.models.endpoints import (
+    Endpoint,
+    SettingsFile,
+    UnreadableSettingsError,
+    host_and_address,
+    read_settings,
+)
+
+OPENAI = "openai"
+
+_CARRIED = (
+    *("model_provider", "openai_base_url", "chatgpt_base_url", "model_catalog_json"),
+    *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
+    *("features.secret_auth_storage", "features.respect_system_proxy", "analytics.enabled", "feedback.enabled"),
+)
+_SMALL_MODEL = "gpt-6-luna"  # when Codex has stored no list of the account's models
+_SMALL_ENDINGS = ("-luna", "-mini")
+
+
+def profile() -> Path:
+    return folder_from("CODEX_HOME", ".codex")
+
+
+def codex_endpoint(project: Path | None) -> Endpoint:
+    """A thread does not record its profile. So if a profile gives the provider another address, no name is its own."""
+    config = _config()
+    provider = text_of(config.values.get("model_provider")) or OPENAI
+    url = _url_of(provider, config.values)
+    profiles = (read_settings(path, tomllib.loads).values for path in profile().glob("*.config.toml"))
+    name = "" if any(_url_of(provider, other) not in ("", url) for other in profiles) else provider
+    from_environment = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""  # older versions follow it
+    host, address = host_and_address(url or from_environment)
+    if not (url or from_environment) or (provider, host) == (OPENAI, "api.openai.com"):
+        return Endpoint(name, "OpenAI", small_model=_small_model()) if provider == OPENAI else Endpoint(name, provider)
+    return Endpoint(name, host, address, set_at=config.changed_at if url else None, named_by_person=provider != OPENAI)
+
+
+def carried_settings() -> tuple[list[str], dict[str, str]]:
+    """Arguments, and the variables that hold their secrets, since any program can read another's arguments."""
+    config = _config().values
+    settings = {key: value for key in _CARRIED if (value := _at(config, key)) is not None}
+    variables: dict[str, str] = {}
+    provider = text_of(config.get("model_provider")) or OPENAI
+    if table := dict(fields_of(fields_of(config.get("model_providers")).get(provider))):
+        if token := text_of(table.pop("experimental_bearer_token", "")):
+            variables[table.setdefault("env_key", "AFTERWORD_CODEX_TOKEN")] = token
+        for number, (header, value) in enumerate(fields_of(table.pop("http_headers", None)).items()):
+            variables[variable := f"AFTERWORD_CODEX_HEADER_{number}"] = str(value)
+            table["env_http_headers"] = {header: variable, **fields_of(table.get("env_http_headers"))}
+        settings["model_providers"] = {provider: table}
+    if codex_endpoint(None).party != "OpenAI" and "model" in config:  # it may have none of OpenAI's
+        settings["model"] = config["model"]
+    arguments = [word for key, value in settings.items() for word in ("-c", f"{key}={_inline(value)}")]
+    return arguments, {name: value for name, value in variables.items() if not os.environ.get(name)}
+
+
+def _small_model() -> str:
+    with suppress(UnreadableSettingsError):
+        for model in parts_of(read_settings(profile() / "models_cache.json", json.loads).values.get("models")):
+            if model.get("visibility") == "list" and text_of(model.get("slug")).endswith(_SMALL_ENDINGS):
+                return text_of(model["slug"])
+    return _SMALL_MODEL
+
+
+def _config() -> SettingsFile:
+    """With the default profile that older versions could name."""
+    file = read_settings(profile() / "config.toml", tomllib.loads)
+    named = fields_of(fields_of(file.values.get("profiles")).get(text_of(file.values.get("profile"))))
+    return SettingsFile({**file.values, **named}, file.changed_at)
+
+
+def _url_of(provider: str, config: dict[str, Any]) -> str:
+    own = text_of(fields_of(fields_of(config.get("model_providers")).get(provider)).get("base_url"))
+    return text_of(config.get("openai_base_url")) if provider == OPENAI else own
+
+
+def _at(config: dict[str, Any], key: str) -> object:
+    section, _, name = key.rpartition(".")
+    return (fields_of(config.get(section)) if section else config).get(name)
+
+
+def _inline(value: Any) -> str:
+    """As TOML on one line. An array writes the tables in it inline."""
+    import tomlkit
+
+    array = tomlkit.array()
+    array.append(value)
+    return array.as_string()[1:-1]

@@ -1,0 +1,183 @@
+"""With `own-agent`: which agent may learn each job, so that no new party sees its text."""
+
+import asyncio
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterword.domain.errors import LearningError
+from afterword.domain.sources import NOTES_SOURCE
+from afterword.domain.text import counted
+from afterword.domain.time import now
+from afterword.learning.models.consent import OWN_AGENT
+from afterword.learning.models.endpoints import UnreadableSettingsError
+from afterword.learning.models.headless import HeadlessModel
+from afterword.learning.models.protocol import LanguageModel
+from afterword.learning.models.service import Models
+from afterword.learning.queue import FOR_A_MODEL
+from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage.database import EACH, Database, Row, each
+from afterword.system.programs import find_program
+
+_RECENT_JOBS = 500
+
+# A prompt that names no provider went to that of the next reply, or else of the last one.
+_PROVIDER = """iif(m.provider != '' OR m.role != 'user', m.provider, coalesce(
+    (SELECT provider FROM messages WHERE conversation_id = m.conversation_id AND id > m.id AND role != 'user'
+     ORDER BY id LIMIT 1),
+    (SELECT provider FROM messages WHERE conversation_id = m.conversation_id AND id < m.id AND role != 'user'
+     ORDER BY id DESC LIMIT 1), ''))"""
+_GROUPS = f"""SELECT m.conversation_id, m.job_id, c.source, c.external_id, c.project_id, p.folder,
+                     json_group_array(DISTINCT {_PROVIDER}) AS providers, min(ifnull(m.said_at, 0)) AS first_said_at,
+                     max(EXISTS (SELECT 1 FROM imported WHERE message_id = m.id)) AS imported
+              FROM messages m JOIN conversations c ON c.id = m.conversation_id
+              LEFT JOIN projects p ON p.id = c.project_id WHERE {{}} GROUP BY m.conversation_id, m.job_id"""
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    model: HeadlessModel | None
+    reason: str = ""  # why there is none
+
+
+@dataclass(frozen=True, slots=True)
+class AgentCurator:
+    model: HeadlessModel
+    obstacle: str  # why it can learn nothing now. Empty if it can
+
+    def __str__(self) -> str:
+        model = self.model
+        if self.obstacle:
+            return f"{model.title}: the built-in curator learns its conversations. {self.obstacle}"
+        return f"{model.title}: {model.name or 'its own model'} at {model.endpoint.party}."
+
+
+class Routing:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database = database
+        self._models = models
+
+    async def of_jobs(self, job_ids: Sequence[int]) -> dict[int, Route]:
+        routes = await self._routes(f"m.job_id IN {EACH}", (each(job_ids),))
+        return {job_id: route for (_, job_id), route in routes.items() if job_id}
+
+    async def of_unlearned(self) -> dict[tuple[int, int | None], Route]:
+        """By conversation and job, which is None for the messages that are not in one yet."""
+        return await self._routes(FOR_A_MODEL, ())
+
+    async def agents(self) -> list[AgentCurator]:
+        """Those whose conversations are read, or all while none's are. Also before `own-agent` is chosen."""
+        read = await self._database.column("SELECT name FROM sources WHERE enabled")
+        models = list(self._models.as_own_agents().values())
+        return [AgentCurator(model, _obstacle(model)) for model in [m for m in models if m.agent in read] or models]
+
+    async def lines(self) -> list[str]:
+        """Who learns, and why the built-in curator has stood in."""
+        reasons = (await self.reasons()).items()
+        stood_in = (f"The built-in curator took {counted(count, 'recent job')}. {why}" for why, count in reasons)
+        return [*map(str, await self.agents()), *stood_in]
+
+    async def test(self) -> list[LanguageModel]:
+        """Test the chosen model, or every agent that would learn. One agent's failure does not hide another's."""
+        if not self._models.own_agents():
+            return [await self._models.test()]
+        agents = await self.agents()
+        if not (able := [agent.model for agent in agents if not agent.obstacle]):
+            raise LearningError(" ".join(agent.obstacle for agent in agents), "The built-in curator learns meanwhile.")
+        faults = []
+        for model in able:
+            try:
+                await self._models.test(model)
+            except LearningError as error:
+                faults.append(error)
+        if faults:
+            actions = dict.fromkeys(fault.action for fault in faults)
+            raise LearningError(" ".join(fault.title for fault in faults), " ".join(actions))
+        return [*able]
+
+    async def reasons(self) -> dict[str, int]:
+        """Why the built-in curator stood in lately, with the number of jobs. The most frequent comes first."""
+        rows = await self._database.all(
+            """SELECT builtin_reason, count(*) FROM (SELECT * FROM jobs ORDER BY id DESC LIMIT ?)
+               WHERE builtin_reason NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1""",
+            (_RECENT_JOBS,),
+        )
+        return {reason: count for reason, count in rows}  # noqa: C416 - a row is no pair to mypy
+
+    async def note_addresses(self) -> dict[str, int]:
+        """Store each agent's address if it is new. Returns, by agent, since when it has had that address."""
+        known = {tuple(row[:3]): row[3] for row in await self._database.all("SELECT * FROM provider_addresses")}
+        since = {}
+        for agent, model in self._models.own_agents().items():
+            if not (endpoint := model.endpoint).provider:
+                continue
+            if (key := (agent, endpoint.provider, endpoint.address)) not in known:
+                changed = any(other[:2] == key[:2] for other in known)
+                known[key] = (endpoint.set_at or now()) if changed else endpoint.first_since()
+                async with self._database.transaction() as tx:
+                    await tx.run("INSERT OR REPLACE INTO provider_addresses VALUES (?, ?, ?, ?)", (*key, known[key]))
+            since[agent] = known[key]
+        return since
+
+    async def _routes(self, condition: str, parameters: tuple[object, ...]) -> dict[tuple[int, int | None], Route]:
+        agents, since = self._models.own_agents(), await self.note_addresses()
+        rows = await self._database.all(_GROUPS.format(condition), parameters)
+        rules = await read_rules(self._database)
+        transcripts = {agent: await self._transcripts(model) for agent, model in agents.items()}
+        obstacles = {agent: _obstacle(model) for agent, model in agents.items()}
+
+        def route(row: Row) -> Route:
+            if (source := row["source"]) == NOTES_SOURCE or row["imported"]:
+                return Route(None, "It was imported.")
+            if (model := agents.get(source)) is None:
+                return Route(None, "Only Claude Code and Codex can learn from their own conversations.")
+            if reason := obstacles[source] or _objection(row, model, since.get(source, now()), rules):
+                return Route(None, reason)
+            if os.fsencode(row["external_id"]) not in transcripts[source]:
+                return Route(None, f"Its transcript is not in {model.profile()}, so it may be another sign-in's.")
+            return Route(model)
+
+        return await asyncio.to_thread(lambda: {(row["conversation_id"], row["job_id"]): route(row) for row in rows})
+
+    async def _transcripts(self, model: HeadlessModel) -> bytes:
+        """The paths that were read from the profile which a run would use. Each holds its conversation's id."""
+        folder = os.fsencode(f"{model.profile()}{os.sep}")
+        paths = await self._database.column("SELECT path FROM cursors WHERE source = ?", (model.agent,))
+        return b"\0".join(path.removeprefix(folder) for path in paths if path.startswith(folder))
+
+
+def _obstacle(model: HeadlessModel) -> str:
+    if find_program(model.program) is None:
+        return f"The program `{model.program}` is not on the PATH that Afterword starts with."
+    if model.unreadable:
+        return f"{model.title}'s provider is unknown, because {model.unreadable} cannot be read."
+    if not model.endpoint.provider:
+        return f"{model.title}'s profiles give its provider more than one address."
+    return ""
+
+
+def _objection(row: Row, model: HeadlessModel, since: int, rules: RuleBook) -> str:
+    providers, endpoint = set(json.loads(row["providers"])), model.endpoint
+    if rules.action(About.SENDING, row["source"], row["project_id"], OWN_AGENT) is Action.IGNORE:
+        return "A rule keeps it from models."
+    if "" in providers:
+        return f"{model.title}'s transcript does not say which provider held it."
+    if not providers <= {endpoint.provider, *endpoint.aliases}:
+        return f"{model.title} held it with another provider than {endpoint.party}, which it would use now."
+    if _differs_in(row["folder"], model):
+        return f"Its project's settings may give {model.title} another address or sign-in."
+    if row["first_said_at"] < since:
+        return f"It may be from before {model.title} was set to {endpoint.party}."
+    return ""
+
+
+def _differs_in(folder: str | None, model: HeadlessModel) -> bool:
+    """Whether the project's own settings give it a key, or give the same provider another address."""
+    try:
+        there = model.endpoint_in(Path(folder) if folder else None)
+    except UnreadableSettingsError:
+        return True
+    here = model.endpoint
+    return there.project_signs_in or (there.provider == here.provider and there.address != here.address)

@@ -1,0 +1,65 @@
+"""Asks whether the person's own agents may learn: in a dialog, and for a home from before by a banner in the inbox."""
+
+from PySide6.QtWidgets import QDialogButtonBox, QLayout, QWidget
+
+from afterword.care import own_agent
+from afterword.domain.review import Origin
+from afterword.learning.models.headless import HeadlessModel
+from afterword.ui.pages.page import Page
+from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.layout import column
+from afterword.ui.parts.notes import Banner
+from afterword.ui.parts.text import Label
+
+GAIN = "It also finds the rules behind your corrections, and the lessons of the work. You still approve each one."
+
+_WIDTH = 560
+
+
+def terms_layout(terms: dict[str, str], spacing: int) -> QLayout:
+    points = (column(Label(title, bold=True), Label(text), spacing=2) for title, text in terms.items())
+    return column(*points, spacing=spacing)
+
+
+async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_decline: bool) -> bool:
+    """Whether the person agreed. Closing it is no answer."""
+    app, names = page.app, own_agent.names_of(agents)
+    dialog = Dialog(page, f"Have {names} propose memories?", GAIN, verb=f"Use {names}", cancel="Not now")
+    dialog.body.addLayout(terms_layout(own_agent.terms(app, agents), 12))
+    declined = False
+
+    def decline() -> None:
+        nonlocal declined
+        declined = True
+        dialog.buttons.accepted.emit()
+
+    if may_decline:
+        keep = dialog.buttons.addButton("Keep the built-in curator", QDialogButtonBox.ButtonRole.ActionRole)
+        keep.clicked.connect(decline)
+        keep.setAutoDefault(False)
+    dialog.go.setAutoDefault(False)  # Enter must never send
+    dialog.cancel.setDefault(True)
+    dialog.cancel.setFocus()
+    dialog.setMinimumWidth(_WIDTH)
+    answered = await dialog.ask(lambda: (own_agent.decline if declined else own_agent.agree)(app, Origin.WINDOW))
+    return answered and not declined
+
+
+class OwnAgentBanner(QWidget):
+    """Shows until the question is answered."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page = page
+        self._banner = Banner(" ", GAIN, ("Read and decide…", lambda: page.do(self._ask())))
+        self.setLayout(column(self._banner))
+        self.hide()
+
+    async def refresh(self) -> None:
+        agents = [] if self._page.shell.demo else await own_agent.to_ask_about(self._page.app)
+        self._banner.title.setText(f"{own_agent.names_of(agents)} can propose better memories")
+        self.setVisible(bool(agents))
+
+    async def _ask(self) -> None:
+        if agents := await own_agent.to_ask_about(self._page.app):
+            await ask_about_own_agent(self._page, agents, may_decline=True)

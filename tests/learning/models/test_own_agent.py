@@ -1,0 +1,305 @@
+"""Each conversation goes to the agent that held it, and to no one new. tests/clients has the real agents."""
+
+import json
+import shutil
+
+import pytest
+
+from afterword.care import own_agent
+from afterword.domain.review import JobState, Origin
+from afterword.domain.scope import PERSONAL, PRIVATE, Scope
+from afterword.domain.time import DAY, HOUR, MINUTE
+from afterword.memory.grants import Grant, Granted, Grants
+from afterword.memory.rules import About, Action, Rule
+from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
+from tests.support.model_server import entry
+from tests.support.own_agents import install_agents, needs_a_shell
+from tests.support.talk import learn, say, turn
+
+pytestmark = needs_a_shell
+
+BEES, HENS = "I keep bees in the garden.", "I keep hens behind the shed."
+GATEWAY = '[model_providers.acme]\nname = "Acme"\nbase_url = "https://{}/v1"\nexperimental_bearer_token = "s3cret"\n'
+
+
+@pytest.fixture
+async def agents(app, user_home, monkeypatch):
+    played = install_agents(user_home, monkeypatch)
+    for agent in played:
+        await app.capture.switch(agent.name, True, Origin.SCRIPT)
+    app.settings.set(CURATOR_KIND, "own-agent")
+    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    return played
+
+
+@pytest.fixture
+def claude(agents):
+    return agents[0]
+
+
+@pytest.fixture
+def codex(agents):
+    return agents[1]
+
+
+async def catch_up(app):
+    await app.capture.scan()
+    return await learn(app)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+
+
+async def only_reason(app):
+    (reason,) = await app.routing.reasons()
+    return reason
+
+
+async def test_each_agent_gets_only_what_it_held_and_is_asked_for_its_small_model(app, claude, codex):
+    claude.held(BEES)
+    claude.answers(memories=[entry("Keeps bees in the garden", BEES)])
+    codex.held(HENS)
+    await say(app, turn("I keep goats on the hill."))
+    assert (await catch_up(app)).learned == 3
+    assert [[word in call for word in ("bees", "hens", "goats")] for call in (*claude.calls, *codex.calls)] == [
+        [True, False, False],
+        [False, True, False],
+    ]
+    assert "--model=haiku" in claude.noted("arguments").read_text()
+    assert "-luna" in codex.noted("arguments").read_text()
+    assert "Keeps bees in the garden" in [c.statement.text for job in await app.inbox.jobs() for c in job.changes]
+    assert list((await app.routing.reasons()).values()) == [1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "names"),
+    [("sonnet", ["sonnet", "gpt-6-luna"]), ("claude-code=opus, codex=gpt-5.5", ["opus", "gpt-5.5"])],
+)
+async def test_a_named_model_goes_to_the_agent_that_it_is_meant_for(app, agents, setting, names):
+    app.settings.set(CURATOR_MODEL, setting)
+    assert [model.name for model in app.models.own_agents().values()] == names
+
+
+async def test_without_a_rule_it_waits_for_consent_and_shows_where_each_job_would_go(app, claude, codex):
+    await app.rules.remove("r1", Origin.SCRIPT)
+    claude.held(BEES, ago=MINUTE)
+    codex.held(HENS)
+    await catch_up(app)
+    pending = await app.sending.pending()
+    parcels = [await app.sending.parcel(job_id) for job_id in pending.job_ids]
+    assert [parcel.destination for parcel in parcels] == ["OpenAI, through Codex", "Anthropic, through Claude Code"]
+    assert claude.calls == codex.calls == []
+    await app.sending.allow(pending.job_ids, pending.destination, Origin.SCRIPT)
+    await learn(app)
+    assert [*codex.calls, *claude.calls] == [parcel.requests[0].text for parcel in parcels]
+
+
+@pytest.mark.parametrize(
+    ("held_with", "file", "content", "reason"),
+    [
+        ("", "", "", "does not say which provider"),
+        ("bedrock", "", "", "another provider than Anthropic"),
+        ("customEndpoint", "", "", "another provider than Anthropic"),
+        (None, ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "https://llm.example"}}, "than llm.example"),
+        (None, ".claude/settings.json", {"env": {"CLAUDE_CODE_USE_VERTEX": 1}}, "than Google Vertex AI"),
+        (None, ".claude/settings.json", "{broken", "cannot be read"),
+        (None, "shop/.claude/settings.local.json", {"env": {"ANTHROPIC_API_KEY": "a client's"}}, "or sign-in"),
+        ("customEndpoint", ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "llm.example"}}, "from before"),
+    ],
+)
+async def test_claude_code_gets_nothing_that_may_have_gone_elsewhere(
+    app, claude, user_home, held_with, file, content, reason
+):
+    claude.held("I'm allergic to hazelnuts.", provider=held_with, ago=HOUR)
+    if file:
+        write(user_home / file, content)
+    await catch_up(app)
+    (job,) = await app.inbox.jobs()
+    assert (claude.calls, len(job.changes), reason in job.builtin_reason) == ([], 1, True)
+
+
+async def test_a_conversation_of_a_local_model_does_not_go_to_openai(app, codex):
+    codex.held(HENS, provider="ollama")
+    await catch_up(app)
+    assert (codex.calls, "another provider than OpenAI" in await only_reason(app)) == ([], True)
+
+
+async def test_codex_keeps_its_provider_and_sign_in_until_the_address_changes(app, codex, user_home):
+    start = '\ufeffmodel = "m1"\nmodel_provider = "acme"\ncli_auth_credentials_store = "keyring"\nnotify = ["say"]\n'
+    write(user_home / ".codex/config.toml", start + GATEWAY.format("llm.acme.example"))
+    codex.held(HENS, provider="acme", ago=HOUR)
+    await catch_up(app)
+    arguments = codex.noted("arguments").read_text()
+    for carried in ('model_provider="acme"', 'credentials_store="keyring"', "llm.acme.example", 'model="m1"'):
+        assert carried in arguments
+    assert not any(word in arguments for word in ("s3cret", "notify", "--model"))
+    assert "s3cret" in codex.noted("variables").read_text()
+
+    codex.held(BEES, provider="acme", ago=HOUR)
+    write(user_home / ".codex/config.toml", start + GATEWAY.format("other.example"))
+    await catch_up(app)
+    assert (len(codex.calls), "before Codex was set to other.example" in await only_reason(app)) == (1, True)
+
+
+async def test_what_was_read_from_another_profile_is_not_sent_with_this_one(app, claude, user_home, monkeypatch):
+    claude.held(BEES)
+    shutil.move(user_home / ".claude", user_home / ".claude-work")
+    with monkeypatch.context() as terminal:
+        terminal.setenv("CLAUDE_CONFIG_DIR", str(user_home / ".claude-work"))
+        await app.capture.scan()
+    await learn(app)
+    assert (claude.calls, "another sign-in" in await only_reason(app)) == ([], True)
+
+
+async def test_a_key_that_claude_code_was_told_not_to_use_is_not_billed(app, claude, user_home, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key := "declined-" + "k" * 20)
+    write(user_home / ".claude.json", {"customApiKeyResponses": {"rejected": [key[-20:]]}})
+    claude.held(BEES)
+    await catch_up(app)
+    assert (len(claude.calls), key in claude.noted("variables").read_text()) == (1, False)
+
+
+async def test_a_yes_does_not_bring_along_the_suggestion_of_another_provider(app, claude):
+    session = claude.held("What now?", "Shall we always deploy from the attic?", provider="bedrock")
+    await catch_up(app)
+    claude.held("Yes, and I keep bees.", provider="anthropic", session=session)
+    await catch_up(app)
+    assert ["attic" in call for call in claude.calls] == [False]
+
+
+async def test_a_missing_agent_leaves_it_to_the_built_in_curator_and_the_commands_say_so(app, cli, claude, codex):
+    claude.program.unlink()
+    claude.held("I'm allergic to hazelnuts.")
+    await catch_up(app)
+    assert await app.problems.current() == []
+    for command in ("jobs", "status", "curator"):
+        assert "`claude` is not on the PATH" in json.dumps(cli.json(command))
+    assert [tested["destination"] for tested in cli.json("curator", "test")["tested"]] == ["OpenAI, through Codex"]
+
+
+@pytest.mark.parametrize(
+    ("grant", "shown"),
+    [
+        (None, []),
+        ({}, ["honey", "hives"]),
+        ({"scopes": frozenset({Granted.PROJECT})}, ["hives"]),
+        ({"scopes": frozenset({Granted.PERSONAL, Granted.PRIVATE})}, ["honey"]),
+        ({"folder": "elsewhere"}, ["honey"]),
+    ],
+)
+async def test_it_is_shown_only_the_memories_that_its_grant_gives_it(app, claude, user_home, grant, shown):
+    claude.held(BEES)
+    await app.capture.scan()
+    shop = Scope.of(await app.projects.find(user_home / "shop"))
+    for text, scope in (("Sells honey of bees", PERSONAL), ("Bees have hives", shop), ("Bees sting me", PRIVATE)):
+        await app.own_words.remember(text, scope, Origin.SCRIPT)
+    grants = Grants(app.home, app.database)
+    await grants.give(Grant("codex"), Origin.SCRIPT)
+    if grant is not None:
+        folder = {"folder": user_home / grant["folder"]} if "folder" in grant else {}
+        await grants.give(Grant("claude-code", **grant | folder), Origin.SCRIPT)
+    await learn(app)
+    assert [word for word in ("honey", "hives", "sting") if word in claude.calls[0]] == shown
+
+
+@pytest.mark.parametrize(("complaint", "title"), [("Not logged in", "not signed in"), ("429", "usage limit")])
+async def test_one_agents_trouble_holds_up_no_other_and_is_told_once(app, claude, codex, complaint, title):
+    claude.prints(errors=complaint)
+    for number in range(3):
+        claude.held(f"{BEES} {number}")
+        codex.held(f"{HENS} {number}", ago=MINUTE)
+    claude.held("I'm allergic to hazelnuts.", provider="bedrock", ago=HOUR)
+    assert (await catch_up(app)).learned == 4
+    codex.held(HENS)
+    await catch_up(app)
+    assert (len(claude.calls), len(codex.calls)) == (1, 4)
+    assert [title in problem.title for problem in await app.problems.take_unannounced()] == [True]
+    await app.queue.retry()
+    await learn(app)
+    assert (len(claude.calls), await app.problems.take_unannounced()) == (2, [])
+
+    claude.answers()
+    await app.queue.retry()
+    assert ((await learn(app)).learned, await app.problems.current()) == (3, [])
+
+
+@pytest.mark.parametrize(
+    ("result", "error"),
+    [
+        ({"stop_reason": "refusal"}, "refused"),
+        ({"stop_reason": "max_tokens", "result": '{"memories": ['}, "cut off"),
+        ({"result": "Sure!"}, "did not answer in the JSON"),
+    ],
+)
+async def test_a_bad_answer_keeps_the_job_and_its_messages(app, claude, result, error):
+    claude.prints({"type": "result", "usage": {"input_tokens": 9}, **result})
+    claude.held(BEES)
+    await catch_up(app)
+    (job,) = await app.inbox.jobs([JobState.QUEUED])
+    assert error in job.error
+    claude.answers()
+    await app.queue.retry()
+    assert ((await learn(app)).learned, claude.calls[1]) == (1, claude.calls[0])
+
+
+async def test_the_daily_cap_is_for_all_agents_together(app, claude, codex):
+    app.settings.set(DAILY_TOKENS, 500)
+    claude.held(BEES)
+    codex.held(HENS)
+    await catch_up(app)
+    assert claude.calls == codex.calls == []
+    assert ["daily cap" in problem.title for problem in await app.problems.take_unannounced()] == [True]
+
+
+async def test_the_turns_of_a_live_conversation_share_calls(app, claude):
+    session = None
+    for minutes in range(28, 2, -3):  # each turn is followed by more than the usual quiet
+        session = claude.held(f"{BEES} {minutes}", ago=minutes * MINUTE, session=session)
+        await app.capture.scan()
+        wait = await app.worker.step()
+    assert (len(claude.calls), 60 < wait < 180) == (1, True)
+    await app.queue.batch_conversation(claude.name, session.id)  # it has ended
+    await app.worker.step()
+    assert [call.count("bees") for call in claude.calls] == [1, 8]
+
+
+async def test_what_was_said_before_the_yes_is_asked_about_with_an_estimate(app, claude):
+    claude.held(BEES, ago=MINUTE)
+    await own_agent.agree(app, Origin.WINDOW)
+    claude.held(HENS)
+    await catch_up(app)
+    await learn(app)
+    pending = await app.sending.pending()
+    assert (["hens" in call for call in claude.calls], pending.is_history) == ([True], True)
+    assert pending.tokens >= (await app.sending.parcel(pending.job_ids[0])).requests[0].tokens
+    await app.sending.allow(pending.job_ids, pending.destination, Origin.WINDOW)
+    await learn(app)
+    assert len(claude.calls) == 2
+
+
+async def test_under_a_rule_of_the_command_line_only_a_large_backlog_is_asked_about(app, codex):
+    codex.held(HENS, ago=9 * DAY)
+    await catch_up(app)
+    for number in range(30):
+        codex.held(f"{HENS} {number}", ago=9 * DAY)
+    await catch_up(app)
+    pending = await app.sending.pending()
+    assert (len(codex.calls), len(pending.job_ids)) == (1, 30)
+    await app.queue.use_builtin(pending.job_ids[1:], Origin.SCRIPT)
+    await learn(app)
+    assert len(codex.calls) == 1
+
+
+async def test_the_estimate_counts_the_instructions_for_lessons_and_the_assistants_prose(app, claude):
+    await app.rules.remove("r1", Origin.SCRIPT)
+    session = claude.held("Why does the nightly build fail?")
+    for step in range(12):
+        text = f"Step {step} fails because the cache is stale. " * 30
+        session.record("assistant", message={"model": "claude-opus-4", "content": text})
+    await app.capture.scan()
+    await say(app, turn(BEES * 2000))  # which no agent gets
+    estimate = await app.sending.estimate()
+    await learn(app)
+    assert (estimate.conversations, 0.8 < estimate.tokens / (await app.sending.pending()).tokens < 1.25) == (1, True)
