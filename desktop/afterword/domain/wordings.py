@@ -23,6 +23,7 @@ _UNCHANGING = re.compile(
 _PRONOUNS = {"i am": "they re", "i m": "they re", "i": "they", "we": "they", "me": "them", "us": "them"} | {
     "my": "their",
     "our": "their",
+    "mine": "theirs",
     "myself": "themselves",
 }
 _PRONOUN = re.compile(rf"\b(?:{'|'.join(_PRONOUNS)})\b")

@@ -109,7 +109,7 @@ async def _known_as(
 async def _old_key(tx: Transaction, job_id: int, statement: Statement, evidence: Evidence) -> str | None:
     """An old change may be reworded past knowing, or have another scope. Its quote tells that it is the same."""
     rows = await tx.all(
-        """SELECT c.key, c.text FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
+        """SELECT c.* FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
            CROSS JOIN evidence e ON e.change_id = c.id
            WHERE e.kind = 'said' AND lower(rtrim(e.quote, '.!')) = lower(rtrim(:quote, '.!'))
              AND (c.scope = 'personal' OR c.project_id IS (
@@ -118,8 +118,17 @@ async def _old_key(tx: Transaction, job_id: int, statement: Statement, evidence:
         {"quote": evidence.quote, "job": job_id},
     )
     # One sentence may hold several facts, and "tomorrow" is another day each time.
-    new = gist(statement.text)
-    return next((row["key"] for row in rows if (old := gist(row["text"])) and (old <= new or new <= old)), None)
+    new, said = gist(statement.text), gist(evidence.quote)
+    for row in rows:
+        old = statement_from(row)
+        kept = gist(old.text) & said
+        if (
+            kept
+            and (kept <= new or new <= kept)
+            and (old.starts_on, old.ends_on) == (statement.starts_on, statement.ends_on)
+        ):
+            return str(row["key"])
+    return None
 
 
 async def _propose(
