@@ -143,6 +143,13 @@ async def test_what_another_made_is_left_alone(old, mark):
     assert await offered(old) == []
 
 
+async def test_a_waiting_life_fact_is_not_offered(old):
+    async with old.database.transaction() as tx:
+        await tx.update("changes", await change_of(old, JUNK[0]), {"topic": "Health"})
+    await upgrade(old)
+    assert await offered(old) == JUNK[1:]
+
+
 async def test_with_the_archive_off_it_goes_by_the_quotes(old):
     old.settings.set(KEEP_CONVERSATIONS, False)
     await approve_all(old)

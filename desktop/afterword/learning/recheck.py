@@ -32,10 +32,12 @@ _STAYS = "stays"
 # The quotes behind the change `c`, and behind the memory that it became.
 _ITS_QUOTES = "(e.change_id = c.id OR e.memory_id = c.memory_id)"
 # Asked anew each time, because the person may decide, edit or pin one while the offer stands.
+# A waiting life fact is not offered: clearing it would put its sentence in the archive, which rejecting does not.
 _UNTOUCHED = f"""
     FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
     LEFT JOIN memories m ON m.id = c.memory_id LEFT JOIN projects p ON p.id = c.project_id
     WHERE o.verdict IS NOT '{_STAYS}' AND c.state != 'rejected' AND m.pinned IS NOT 1
+      AND NOT (c.state = 'waiting' AND c.topic IN ('Health', 'People', 'Home'))
       AND NOT EXISTS (SELECT 1 FROM decisions WHERE memory_id = m.id)
       AND NOT EXISTS (SELECT 1 FROM changes WHERE target_id = m.id AND state = 'waiting')
       AND NOT EXISTS (SELECT 1 FROM tidyings WHERE (kept_id = m.id OR retired_id = m.id) AND undo IS NOT NULL)

@@ -64,8 +64,8 @@ class RecheckDialog(Dialog):
         super().__init__(
             page,
             "Clear out what an earlier version learned?",
-            "What is ticked is removed, after a backup. Your conversations stay as they are. "
-            "What is not ticked is kept, and is not offered again.",
+            "What is ticked is removed after a backup, and hides nothing of your conversations. The rest is kept, "
+            "and is not offered again. Memories that you approved yourself come last, and start out unticked.",
             verb="Clear",
             cancel="Not now",
         )
