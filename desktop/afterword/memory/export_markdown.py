@@ -8,7 +8,7 @@ from itertools import groupby
 
 from afterword.domain.memories import Category, Memory
 from afterword.domain.scope import Project, ScopeKind
-from afterword.domain.text import counted, shorten
+from afterword.domain.text import counted, normalise, shorten
 from afterword.domain.time import Moment, day_label, local_day, minute_label, now
 from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
 from afterword.memory.memories import Memories
@@ -113,7 +113,8 @@ class Book:
 
     def _memory_item(self, memory: Memory) -> str:
         """A quote may say more than its memory does, so it counts as private."""
-        quotes = [quote.quote for quote in memory.evidence if self.private and quote.quote not in ("", memory.text)]
+        said = ("", normalise(memory.text))
+        quotes = [quote.quote for quote in memory.evidence if self.private and normalise(quote.quote) not in said]
         return f"{_statement(memory)} *({day_label(memory.said_at)})*" + (
             f"\n  > {inline(quotes[-1])}" if quotes else ""
         )
