@@ -86,6 +86,7 @@ def test_a_statement_says_whose_it_is_where_speakers_have_names():
         ("Daughter is April", "Daughter is April", None, None),
         ("Tokens last two weeks", "Tokens last two weeks", None, None),
         ("Is due on 31 February", "Is due on 31 February", None, None),
+        ("AWAY THİS WEEK", "AWAY THİS WEEK", None, None),
     ],
 )
 def test_dates(text, resolved, starts, ends):

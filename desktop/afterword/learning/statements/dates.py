@@ -112,7 +112,7 @@ def resolve(text: str, today: date | None) -> Dated:
         range_end = periods[0][1].last if periods and lead in ("from", "between") and found["month"] else None
         try:
             period = _period(found, cover, range_end or today, past=past or bool(range_end))
-        except ValueError:  # such as 31 February
+        except (KeyError, ValueError):  # "THİS WEEK" from a Turkish keyboard, or 31 February
             continue
         if period:
             periods.insert(0, (lead, _from_its_first_day(period, cover[: found.start()], lead)))
