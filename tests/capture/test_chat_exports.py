@@ -96,3 +96,23 @@ async def test_a_manifest_says_which_file_to_fetch_and_keeps_its_links_to_itself
     assert report.read_nothing
     assert "Download conversations-000.zip by" in skipped.reason
     assert "example.com" not in skipped.reason
+
+
+@pytest.mark.parametrize(
+    ("parents", "leaf", "shown"),
+    [
+        ([None, 0, 1, 2, 1, 4], None, "0145"),  # the second prompt was edited
+        ([None, 0, 1, 2, 1, 4], 3, "0123"),  # and the person went back
+        ([None, 0, None, 2, 3, 4], None, "2345"),  # the first was edited
+        ([None, 0, 1, "gone", 3, 4], None, "012345"),
+        ([None] * 6, None, "012345"),
+    ],
+)
+def test_claude_gives_only_the_branch_last_seen(tmp_path, parents, leaf, shown):
+    conversation = claude_ai([(number % 2 == 0, str(number)) for number in range(6)])
+    ids = {number: message["uuid"] for number, message in enumerate(conversation["chat_messages"])}
+    root = "00000000-0000-4000-8000-000000000000"
+    for message, parent in zip(conversation["chat_messages"], parents, strict=True):
+        message["parent_message_uuid"] = ids.get(parent, parent or root)
+    conversation["current_leaf_message_uuid"] = ids.get(leaf)
+    assert "".join(Read(write_json(tmp_path / "a.json", [conversation])).texts) == shown

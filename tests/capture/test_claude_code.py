@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from afterword.domain.review import Origin
 from tests.support.captured import Read, scan, texts
 from tests.support.transcripts import PNG, ClaudeCodeSession
 
@@ -28,6 +29,7 @@ def session(user_home):
         ("<bash-stdout>I am a king.</bash-stdout>", None),
         ("<local-command-stdout>I am a king.</local-command-stdout>", None),
         ([{"type": "tool_result", "content": "I am a king."}, {"type": "text", "text": "Tool loaded."}], None),
+        ([{"type": "tool_result", "content": "I am a king."}, {"type": "text", "text": "use pnpm"}], "use pnpm"),
     ],
 )
 def test_only_typed_words_are_kept(session, content, typed):
@@ -85,3 +87,64 @@ async def test_the_persons_title_is_kept_without_its_secret(app, session):
     session.user("hello").write({"type": "custom-title", "customTitle": "db password=Tr0ub4dor"})
     await scan(app, "claude-code")
     assert await app.database.column("SELECT title FROM conversations") == ["db password=[secret]"]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "use pnpm"}},
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "[Image #1] use pnpm"}},
+        {"type": "user", "message": {"content": "use pnpm"}},
+        {"type": "user", "isMeta": True, "message": {"content": "The user sent this:\nuse pnpm\nAddress it."}},
+        {"type": "system"},
+    ],
+)
+async def test_a_queued_prompt_is_kept_once_and_in_its_place(app, session, record):
+    session.user("one").queue("enqueue", "use pnpm").assistant("a").queue("remove")
+    await scan(app, "claude-code")
+    session.record(record["type"], **record).assistant("b").user("two")
+    await scan(app)
+    assert await texts(app) == Read(session.path).texts == ["one", "a", "use pnpm", "b", "two"]
+
+
+def test_a_queue_gives_only_what_the_person_sent(session):
+    session.user("one").queued("<task-notification>I am a king.</task-notification>").queued("/compact")
+    session.queue("enqueue", "Withdrawn").queue("popAll", "Withdrawn")
+    session.queue("enqueue", "Check the deploy").queue("dequeue").user("Check the deploy", isMeta=True).assistant("a")
+    session.queued("A timer").record(
+        "attachment", attachment={"type": "queued_command", "prompt": "A timer", "isMeta": True}
+    )
+    session.queue("enqueue", "Lost in a crash").user("two").queued("three")
+    assert Read(session.path).texts == ["one", "a", "two", "three"]
+
+
+def test_a_queue_holds_no_words_in_the_cursor_and_does_not_keep_it_back(session):
+    session.user("one").queued("use pnpm").assistant("a")
+    assert "pnpm" not in json.dumps(Read(session.path, "claude-code").position)
+    session.user("two").assistant("b")
+    assert Read(session.path, "claude-code").position["offset"] == session.path.stat().st_size
+
+
+async def test_the_agents_title_gives_way_to_the_persons(app, session):
+    async def title_after(kind, **fields):
+        session.write({"type": kind, **fields})
+        await scan(app, "claude-code")
+        return await app.database.value("SELECT title FROM conversations")
+
+    session.user("hello")
+    assert await title_after("ai-title", aiTitle="A greeting") == "A greeting"
+    assert await title_after("ai-title", aiTitle="Bees") == "Bees"
+    assert await title_after("custom-title", customTitle="Mine") == "Mine"
+    assert await title_after("ai-title", aiTitle="Wasps") == "Mine"
+
+
+async def test_a_repeated_title_does_not_give_away_a_private_pause(app, session):
+    title = {"type": "ai-title", "aiTitle": "Epilepsy at work"}
+    await app.pauses.pause(Origin.SCRIPT, private=True)
+    session.user("I have epilepsy.").write(title)
+    await app.pauses.resume(Origin.SCRIPT)
+    session.user("Fix the build.", "2099-01-01T00:00:00Z")
+    await scan(app, "claude-code")
+    session.write(title)
+    await scan(app)
+    assert await app.database.column("SELECT title FROM conversations") == [""]

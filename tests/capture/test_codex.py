@@ -1,8 +1,8 @@
 import pytest
 
 from afterword.domain.time import to_iso
-from tests.support.captured import Read, scan, texts
-from tests.support.transcripts import PNG, CodexSession
+from tests.support.captured import Read, exported, scan, texts
+from tests.support.transcripts import PNG, BareCodexSession, CodexSession
 
 
 @pytest.mark.parametrize("legacy", [False, True])
@@ -55,3 +55,14 @@ async def test_a_vanished_worktree_joins_its_repository_by_the_noted_remote(app,
     await scan(app, "codex")
     assert await app.database.column("SELECT project_id FROM conversations") == [project.id]
     assert "pw9" not in await app.database.value("SELECT position FROM cursors")
+
+
+@pytest.mark.parametrize("folder", ["<cwd>/srv/shop</cwd>", "Current working directory: /srv/shop"])
+async def test_the_oldest_format_is_read_with_its_files_date(app, user_home, folder):
+    session = BareCodexSession(user_home).user("yes").assistant("Good.").user("yes")
+    session.path.write_text(session.path.read_text().replace("<cwd>/home/alex/garden</cwd>", folder))
+    await scan(app, "codex")
+    assert (await app.capture.import_paths([session.path])).new_messages == 0
+    assert [(m["content"], m["timestamp"][:10], m["cwd"], m["conversation"]) for m in await exported(app)] == [
+        (text, "2025-08-20", "/srv/shop", session.id) for text in ("yes", "Good.", "yes")
+    ]

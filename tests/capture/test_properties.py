@@ -1,5 +1,6 @@
 """Any cut, append or repeat of a file ends in the same messages, and no bytes cause a traceback."""
 
+import itertools
 import json
 import sqlite3
 import tempfile
@@ -11,16 +12,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from afterword.domain.time import to_iso
 from tests.support import exports
 from tests.support.captured import Read
 from tests.support.stores import GeminiSession, OpenClawSession, OpenCodeSession, run_sql
 from tests.support.talk import turn, write_history
-from tests.support.transcripts import PNG, ClaudeCodeSession, CodexSession
+from tests.support.transcripts import PNG, BareCodexSession, ClaudeCodeSession, CodexSession
 
 SESSIONS = {
     "claude-code": ClaudeCodeSession,
     "codex": CodexSession,
     "old codex": partial(CodexSession, legacy=True),
+    "bare codex": BareCodexSession,
     "gemini-cli": GeminiSession,
     "old openclaw": partial(OpenClawSession, legacy=True),
     "old gemini-cli": partial(GeminiSession, legacy=True),
@@ -37,7 +40,7 @@ EXPORTS = {
     "hybridclaw export": partial(exports.hybridclaw, export=True),
 }
 DATABASES = ("openclaw", "opencode 1", "opencode 2")
-LINES = (*list(SESSIONS)[:5], *EXPORTS, "plain")
+LINES = (*list(SESSIONS)[:6], *EXPORTS, "plain")
 FILES = (*LINES, "undated", "array", "old gemini-cli", "old opencode", "zip")
 MARKDOWN = {
     "notes": ("2026-03-01.md", "## 09:30 — Topic\n", "- {}\n"),
@@ -119,6 +122,67 @@ def test_a_store_read_as_it_grows_gives_the_same_messages(form, turns, scans):
     assert {" ".join(m.text.split()) for m in stored.values()} == {" ".join(text.split()) for _, text in turns}
 
 
+def repeated_late(session, text):
+    session.queued(text, (when := next(TIMES))).assistant("Meanwhile", when)
+    session.record("attachment", when, attachment={"type": "queued_command", "prompt": text})
+
+
+TIMES = (to_iso(1_800_000_000_000 + step) for step in itertools.count())
+CLAUDE_CODE_WAYS = (
+    lambda session, text: session.user(text),
+    lambda session, text: session.queued(text, next(TIMES)),
+    lambda session, text: session.queue("enqueue", text).queue("dequeue").user(text),
+    lambda session, text: session.refusal(text),
+    lambda session, text: session.answer(text),
+    lambda session, text: session.result("Output", beside=text),
+    lambda session, text: session.queue("enqueue", "Unsent").queue("popAll", "Unsent").user(text),
+    repeated_late,
+)
+
+
+def stored_line_by_line(session, scans):
+    """The person's texts, as scans after some of the lines would store them."""
+    lines, stored, position = session.path.read_bytes().splitlines(keepends=True), {}, None
+    for count in sorted({*(int(len(lines) * scan) for scan in scans), len(lines)}):
+        session.path.write_bytes(b"".join(lines[:count]))
+        read = Read(session.path, session.source, position)
+        position = json.loads(json.dumps(read.position))
+        stored |= {m.fingerprint: m for m in read.messages if stored.keys().isdisjoint(m.keys)}
+    return [message.text for message in stored.values() if message.role == "user"]
+
+
+@settings(max_examples=80)
+@given(ways=st.lists(st.sampled_from(CLAUDE_CODE_WAYS), min_size=1, max_size=6), scans=FRACTIONS)
+def test_words_are_kept_once_however_claude_code_records_them_and_whenever_it_is_scanned(ways, scans):
+    with tempfile.TemporaryDirectory() as folder:
+        session = ClaudeCodeSession(Path(folder)).user("Start")
+        for number, way in enumerate(ways):
+            way(session.assistant("Working"), f"Words {number}")
+        assert stored_line_by_line(session, scans) == ["Start", *(f"Words {number}" for number in range(len(ways)))]
+
+
+@pytest.mark.parametrize("form", ["codex", "old codex", "gemini-cli", "old openclaw"])
+@settings(max_examples=15)
+@given(answers=st.lists(st.sampled_from(["Redis", "neither", "Zoë"]), min_size=1, max_size=4), scans=FRACTIONS)
+def test_answers_are_kept_once_whenever_they_are_scanned(form, answers, scans):
+    with tempfile.TemporaryDirectory() as folder:
+        session = SESSIONS[form](Path(folder)).user("Start")
+        for answer in answers:
+            session.answer(answer)
+        assert stored_line_by_line(session, scans) == ["Start", *answers]
+
+
+@pytest.mark.parametrize("form", ["claude-code", "codex", "gemini-cli", "old openclaw"])
+@settings(max_examples=40)
+@given(data=st.data())
+def test_no_value_in_a_dialog_causes_a_traceback(form, data):
+    with tempfile.TemporaryDirectory() as folder:
+        session = SESSIONS[form](Path(folder)).user("Start").answer("Redis")
+        if form == "claude-code":
+            session.queued("a").refusal("b").user("c", planContent="c").write({"type": "ai-title", "aiTitle": "d"})
+        spoil(session.path, session.source, data)
+
+
 @pytest.mark.parametrize("form", [*FILES, *DATABASES, *MARKDOWN])
 @settings(max_examples=20)
 @given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 30), st.binary(max_size=6)), min_size=1, max_size=4))
@@ -140,13 +204,16 @@ def test_no_bytes_cause_a_traceback(form, edits):
 @given(data=st.data())
 def test_no_value_in_any_field_causes_a_traceback(form, data):
     with tempfile.TemporaryDirectory() as folder:
-        path, source = written(folder, form, [(True, "image"), (False, "b")])
-        records = [json.loads(line) for line in path.read_bytes().splitlines()]
-        for parent, key in data.draw(st.lists(st.sampled_from(list(places(records))), min_size=1, max_size=6)):
-            parent[key] = data.draw(JSON)
-        write_history(path, records)
-        assert_storable(Read(path))
-        assert_storable(Read(path, source))
+        spoil(*written(folder, form, [(True, "image"), (False, "b")]), data)
+
+
+def spoil(path, source, data):
+    records = [json.loads(line) for line in path.read_bytes().splitlines()]
+    for parent, key in data.draw(st.lists(st.sampled_from(list(places(records))), min_size=1, max_size=6)):
+        parent[key] = data.draw(JSON)
+    write_history(path, records)
+    assert_storable(Read(path))
+    assert_storable(Read(path, source))
 
 
 @pytest.mark.parametrize(

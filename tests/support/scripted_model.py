@@ -13,6 +13,7 @@ ANSWER = "Scripted answer."
 
 _LOOKING = {"ToolSearch": {"query": "afterword"}, "list_mcp_resources": {"server": "afterword"}}
 _MOST_LOOKS = 20
+_OWN_TOOLS = ("AskUserQuestion", "Write", "request_user_input", "ask_user", "question")
 
 
 class ScriptedModel:
@@ -24,7 +25,7 @@ class ScriptedModel:
         self._call = None
 
     def will_call(self, tool, **arguments):
-        """Call this tool of Afterword's, once, in the first request that offers it."""
+        """Call this tool of Afterword's or the client's, once, in the first request that offers it."""
         self._call = (tool, arguments)
 
     def saw(self, text):
@@ -52,6 +53,9 @@ class ScriptedModel:
             return None
         tool, arguments = self._call
         offered = {name: namespace for namespace, name in _offered(request.get("tools") or [])}
+        if tool in offered and tool in _OWN_TOOLS:
+            self._call = None
+            return {"namespace": offered[tool], "name": tool, "arguments": arguments}
         if "tool_call" in offered:  # OpenClaw's one door to all MCP tools
             self._call = None
             return {"namespace": "", "name": "tool_call", "arguments": {"id": f"afterword__{tool}", "args": arguments}}

@@ -10,6 +10,7 @@ from itertools import count
 import zstandard
 
 from afterword.domain.time import now, to_iso
+from tests.support.transcripts import QUESTION
 
 _ticks = count()
 
@@ -83,6 +84,19 @@ class OpenClawSession:
     def assistant(self, text):
         return self.event("message", message={"role": "assistant", "content": [{"type": "text", "text": text}]})
 
+    def answer(self, text):
+        call = {
+            "type": "toolCall",
+            "id": "c1",
+            "name": "ask_user",
+            "arguments": {"questions": [{"id": "q", **QUESTION}]},
+        }
+        details = {"status": "answered", "answers": {"answers": {"q": [text]}}}
+        self.event("message", message={"role": "assistant", "content": [call]})
+        return self.event(
+            "message", message={"role": "toolResult", "toolCallId": "c1", "content": [], "details": details}
+        )
+
 
 class OpenCodeSession:
     """`store` is 1 or 2 for a database, or "files"."""
@@ -136,6 +150,21 @@ class OpenCodeSession:
     def assistant(self, text, at=None, *, completed=True):
         return self.message("assistant", [{"type": "text", "text": text}], at, completed=completed)
 
+    def answer(self, text):
+        result = "structured" if self.store == 2 else "metadata"
+        return self.tool(
+            "question", status="completed", input={"questions": [QUESTION]}, **{result: {"answers": [[text]]}}
+        )
+
+    def refusal(self, text):
+        error = f"The user rejected permission to use this specific tool call with the following feedback: {text}"
+        return self.tool("bash", status="error", error={"message": error} if self.store == 2 else error)
+
+    def tool(self, name, **state):
+        return self.message(
+            "assistant", [{"type": "tool", "name" if self.store == 2 else "tool": name, "state": state}]
+        )
+
 
 class GeminiSession:
     source = "gemini-cli"
@@ -164,3 +193,18 @@ class GeminiSession:
 
     def assistant(self, text):
         return self.record("gemini", text)
+
+    def answer(self, text):
+        return self.tool("ask_user", json.dumps({"answers": {"0": text}}), questions=[QUESTION])
+
+    def refusal(self, text):
+        return self.tool(
+            "exit_plan_mode", f"Plan rejected. User feedback: {text}\n\nThe plan is stored at: /p.md\nRevise it."
+        )
+
+    def tool(self, name, output, **arguments):
+        call = {"id": "c1", "name": name, "args": arguments, "status": "scheduled"}
+        result = [{"functionResponse": {"id": "c1", "name": name, "response": {"output": output}}}]
+        self.record("gemini", "", toolCalls=[call])
+        self.write(self.last | {"toolCalls": [call | {"status": "success", "result": result}]})
+        return self.record("user", result)

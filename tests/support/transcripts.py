@@ -15,6 +15,17 @@ def stamp(when=None):
     return when or datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+REFUSAL = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
+    "new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
+)
+QUESTION = {
+    "question": "Which queue?",
+    "options": [{"label": "Redis", "description": "Fast"}, {"label": "SQLite", "description": "No server"}],
+}
+ASKED = "Which queue?\n- Redis: Fast\n- SQLite: No server"
+
+
 class _Session:
     def write(self, record):
         return self.write_bytes(json.dumps(record, ensure_ascii=False).encode() + b"\n")
@@ -50,6 +61,49 @@ class ClaudeCodeSession(_Session):
         message = {"role": "assistant", "content": [{"type": "text", "text": text}]}
         return self.record("assistant", when, message=message, **fields)
 
+    def queue(self, operation, content=None, when=None, **fields):
+        record = {"type": "queue-operation", "operation": operation, "timestamp": stamp(when), "sessionId": self.id}
+        return self.write(record | ({"content": content} if content else {}) | fields)
+
+    def queued(self, text, when=None):
+        """As versions 2.1.12 to 2.1.92 write what is typed while they are busy."""
+        return self.queue("enqueue", text, when).queue("remove", when=when)
+
+    def result(self, text, when=None, *, call="t1", is_error=False, beside=None, **fields):
+        result = {"type": "tool_result", "tool_use_id": call, "content": text, "is_error": is_error}
+        content = [result, *([{"type": "text", "text": beside}] if beside else [])]
+        return self.record("user", when, message={"role": "user", "content": content}, **fields)
+
+    def refusal(self, text, when=None):
+        return self.result(REFUSAL + text, when, is_error=True)
+
+    def answer(self, text, when=None, *, question=QUESTION, **outcome):
+        call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": {"questions": [question]}}
+        self.record("assistant", when, message={"role": "assistant", "content": [call]})
+        outcome |= {"questions": [question], "answers": {question["question"]: text}}
+        return self.result("Your questions have been answered.", when, toolUseResult=outcome)
+
+
+class BareCodexSession(_Session):
+    """Codex before September 2025."""
+
+    source = "codex"
+
+    def __init__(self, user_home, cwd="/home/alex/garden"):
+        self.id = str(uuid.uuid4())
+        self.path = user_home / ".codex" / "sessions" / "2025" / "08" / "20" / f"rollout-2025-08-20-{self.id}.jsonl"
+        self.write({"id": self.id, "timestamp": "2025-08-20T13:20:47.060Z", "instructions": None})
+        self.user(f"<environment_context>\n  <cwd>{cwd}</cwd>\n</environment_context>")
+
+    def user(self, text, *, image=None):
+        self.write({"record_type": "state"})
+        content = [{"type": "input_text", "text": text}]
+        return self.write({"type": "message", "id": None, "role": "user", "content": content})
+
+    def assistant(self, text):
+        content = [{"type": "output_text", "text": text}]
+        return self.write({"type": "message", "id": None, "role": "assistant", "content": content})
+
 
 class CodexSession(_Session):
     """`legacy` writes the events of older versions."""
@@ -84,6 +138,13 @@ class CodexSession(_Session):
 
     def assistant(self, text, when=None):
         return self._event("agent_message", "AgentMessage", text, when).item("assistant", text, when)
+
+    def answer(self, *texts, when=None, question=QUESTION):
+        call, arguments = f"call_{uuid.uuid4().hex}", json.dumps({"questions": [{"id": "queue", **question}]})
+        asked = {"type": "function_call", "name": "request_user_input", "arguments": arguments, "call_id": call}
+        output = json.dumps({"answers": {"queue": {"answers": texts}}})
+        self.record("response_item", asked, when)
+        return self.record("response_item", {"type": "function_call_output", "call_id": call, "output": output}, when)
 
     def _event(self, legacy_kind, kind, text, when):
         item = {"type": kind, "id": str(uuid.uuid4()), "content": [{"type": "text", "text": text}]}

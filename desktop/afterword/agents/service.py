@@ -51,7 +51,7 @@ class Agents:
         if (delay := self._scan_at - time.monotonic()) > 0:
             return delay
         ended, self._ended, self._scan_at = self._ended, set(), None
-        await self._app.capture.scan()
+        await self._app.capture.scan(catch_up=False)
         for source, conversation in ended:
             await self._app.queue.batch_conversation(source, conversation)
         return None

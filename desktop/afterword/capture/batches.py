@@ -50,6 +50,14 @@ class Captured(NamedTuple):
     attachments: tuple[Attachment, ...]
     abridged: bool = False
     provider: str = ""
+    picked: bool = False
+    recoverable: bool = False
+    prompt: "Captured | None" = None  # of a recoverable message's turn, if that was read along with it
+    answers_at: Moment | None = None  # of the person's latest words within the turn, which a reply takes up too
+
+    @property
+    def keys(self) -> tuple[bytes, ...]:
+        return self.fingerprint, *self.aliases
 
 
 class Cursor(NamedTuple):

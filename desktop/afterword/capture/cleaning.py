@@ -11,7 +11,9 @@ from afterword.capture.fingerprints import Fingerprinter, digest
 from afterword.capture.items import Attached, Said
 from afterword.capture.limits import MAX_ATTACHMENT
 from afterword.capture.redaction import masking_stages
+from afterword.capture.typed import Parts, parts_of_prompt
 from afterword.domain import served
+from afterword.domain.messages import Role
 from afterword.domain.text import file_size, one_line, printable, shorten
 from afterword.memory.projects import locate
 
@@ -34,27 +36,43 @@ class Cleaner:
     def masked(self, text: str) -> str:
         return masking_stages(text, self._patterns)[-1]
 
-    def message(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> Captured | None:
-        """None when nothing is left of it."""
+    def messages(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> list[Captured]:
+        """None when nothing is left of it, and two for a resent plan with the person's remarks on it."""
         stages = masking_stages(_bare(said.text), self._patterns)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
         if not stages[-1] and not attachments:
-            return None
-        said.speaker = self.name(said.speaker)
-        said.identity = tuple(self._id(part) if part == said.conversation else part for part in said.identity)
-        *aliases, fingerprint = fingerprinter.fingerprints(source, said, stages)
-        return Captured(
+            return []
+        *aliases, fingerprint = self._fingerprints(source, said, stages, fingerprinter)
+        if said.same_as:
+            earlier = masking_stages(_bare(said.same_as.text), self._patterns)
+            aliases += self._fingerprints(source, said.same_as, earlier, fingerprinter)
+        # What we exported ourselves comes back as it was stored.
+        is_prompt = said.role is Role.USER and not (said.picked or said.fingerprint)
+        text, plan = parts_of_prompt(source, stages[-1]) if is_prompt else Parts(stages[-1])
+        message = Captured(
             fingerprint,
             tuple(aliases),
             said.role.value,
             said.speaker,
-            stages[-1],
+            text,
             said.said_at,
             said.asked_at,
             attachments,
             said.abridged,
             said.provider,
+            said.picked,
+            said.recoverable,
         )
+        found = []
+        if plan:
+            found.append(message._replace(role=Role.ASSISTANT.value, speaker="", text=plan, attachments=()))
+            message = message._replace(fingerprint=digest(fingerprint.hex(), "remarks"), aliases=message.keys)
+        return [*found, message] if text or attachments else found
+
+    def _fingerprints(self, source: str, said: Said, stages: list[str], fingerprinter: Fingerprinter) -> list[bytes]:
+        said.speaker = self.name(said.speaker)
+        said.identity = tuple(self._id(part) if part == said.conversation else part for part in said.identity)
+        return fingerprinter.fingerprints(said.source or source, said, stages)
 
     def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:
         place = self._locate(folder, remote_url) if one_line(folder) else None

@@ -69,6 +69,22 @@ async def save_cursors(tx: Transaction, cursors: Sequence[Cursor]) -> None:
     )
 
 
+async def to_reread(db: Queries, source: str) -> dict[str, str]:
+    """The stamps of the files that an earlier version has read, once a scan has got to their end."""
+    rows = await db.all("SELECT path, stamp FROM cursors WHERE source = ? AND reread AND stamp != ''", (source,))
+    return {os.fsdecode(path): stamp for path, stamp in rows}
+
+
+async def save_rereads(tx: Transaction, cursors: Sequence[Cursor]) -> None:
+    """A position moves no further, since new messages were passed over. At the same place it has a fuller state."""
+    await tx.run_many(
+        """UPDATE cursors SET reread = 0, strange = min(strange, ?4),
+               position = iif(json_extract(position, '$.offset') = json_extract(?3, '$.offset'), ?3, position)
+           WHERE source = ?1 AND path = ?2""",
+        [(c.source, os.fsencode(c.path), c.position and json.dumps(c.position), c.strange) for c in cursors if c.stamp],
+    )
+
+
 async def drop_cursors(tx: Transaction, source: str, paths: Iterable[str]) -> None:
     await tx.run_many("DELETE FROM cursors WHERE source = ? AND path = ?", [(source, os.fsencode(p)) for p in paths])
 

@@ -72,6 +72,22 @@ def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], limi
     return found
 
 
+def files_to_reread(name: str, stamps: Mapping[str, str], limit: Limit | None) -> list[list[Task]]:
+    """In runs that are soon read, from the newest back. One that cannot be opened waits for a later scan."""
+    readable = []
+    for path, stamp in stamps.items():
+        with suppress(OSError):
+            _require_readable(path)
+            status = Path(path).stat()
+            readable.append((status.st_mtime_ns, Task(path, status.st_size, name, stamp, limit=limit)))
+    runs: dict[int, list[Task]] = {}
+    size = 0
+    for _, task in sorted(readable, reverse=True):
+        runs.setdefault(size // FIRST_WAVE, []).append(task)
+        size += task.size
+    return list(runs.values())
+
+
 def files_under(paths: Iterable[Path]) -> Found:
     found = Found()
     tasks: dict[str, Task] = {}

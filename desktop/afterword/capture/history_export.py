@@ -38,5 +38,6 @@ def _record(row: Row) -> dict[str, object]:
         "id": exported_id(row["fingerprint"], row["external_id"], row["role"], row["text"]),
         "source": row["source"],
         "title": row["title"],
+        "picked": bool(row["picked"]),
     }
     return {key: value for key, value in record.items() if value}

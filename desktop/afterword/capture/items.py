@@ -49,6 +49,9 @@ class Said:
     fingerprint: bytes = b""  # only for what we exported ourselves
     abridged: bool = False  # a copy with no id, perhaps cut, that gives way to the message itself
     provider: str = ""  # whose model the agent was talking to, if the file says
+    picked: bool = False  # chosen from the options in the message before, not typed
+    recoverable: bool = False  # of a kind that earlier versions lost
+    same_as: "Said | None" = None  # another record of it, which may have been stored in its place
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from afterword.capture.batches import Batch, Cursor, Task
+from afterword.capture.batches import Batch, Captured, Cursor, Task, Thread
 from afterword.capture.cleaning import Cleaner, fault_of
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import Fingerprinter
@@ -17,7 +17,10 @@ from afterword.capture.readers.protocol import Reader
 from afterword.capture.report import Skipped
 from afterword.capture.since import Sieve
 from afterword.capture.streams import DamagedFileError
+from afterword.capture.typed import is_programs_folder
+from afterword.domain.messages import Role
 from afterword.domain.text import counted, printable
+from afterword.domain.time import Moment
 
 UNKNOWN_FORMAT = "It is not in a conversation format that Afterword reads."
 NO_CONVERSATIONS = "It holds no conversations that Afterword reads."
@@ -30,6 +33,26 @@ _SHOULD_HOLD_RECORDS = re.compile(r"\.jsonl(?:\.zst|\.gz)?$|^conversations(?:-\d
 
 def read_tasks(tasks: Sequence[Task], patterns: Sequence[re.Pattern[str]]) -> Generator[Batch, None, None]:
     return _Reading(Cleaner(patterns)).batches(tasks)
+
+
+class _Turn:
+    """Tells each message of a file what it belongs with."""
+
+    def __init__(self) -> None:
+        self._thread: Thread | None = None
+        self._prompt: Captured | None = None
+        self._answered_at: Moment | None = None
+
+    def placed(self, thread: Thread, said: Said, message: Captured) -> Captured:
+        if thread != self._thread:
+            self._thread, self._prompt, self._answered_at = thread, None, None
+        if said.role is Role.USER:
+            self._answered_at = said.said_at if said.recoverable else None
+        if said.recoverable:
+            return message._replace(prompt=self._prompt, answers_at=self._answered_at)
+        if said.role is Role.USER and message.text:
+            self._prompt = message._replace(attachments=())
+        return message._replace(answers_at=self._answered_at) if self._answered_at else message
 
 
 class _Reading:
@@ -45,6 +68,7 @@ class _Reading:
         self._understood = False
         self._strange = 0
         self._sieve = Sieve(None)
+        self._turn = _Turn()
 
     def batches(self, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
         done = 0
@@ -53,6 +77,7 @@ class _Reading:
             file.named = task.named
             self._position, self._damage, stamp = task.position, None, task.stamp
             self._afresh, self._sieve = task.position is None, Sieve(task.limit)
+            self._turn = _Turn()
             try:
                 for _ in self._read(file, READERS.get(task.source or ""), task.position):
                     if not self._sieve.holds_requests:  # else a scan that resumed here would not know of them
@@ -130,14 +155,15 @@ class _Reading:
 
     def _take(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
         self._understood, self._strange = True, 0
-        for wanted in self._sieve.sift(said):
+        for wanted in () if is_programs_folder(said.folder) else self._sieve.sift(said):
             self._add(file, source, wanted, fingerprinter)
 
     def _add(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
         for fault in filter(None, map(fault_of, said.attachments)):
             self._skip(file, Damage(fault))
-        if message := self._cleaner.message(source, said, file.label, fingerprinter):
-            self._batch.add(self._cleaner.thread(source, said.conversation, said.folder, said.remote_url), message)
+        for message in self._cleaner.messages(source, said, file.label, fingerprinter):
+            thread = self._cleaner.thread(source, said.conversation, said.folder, said.remote_url)
+            self._batch.add(thread, self._turn.placed(thread, said, message))
 
     def _note(self, file: InputFile, reader: Reader, item: Titled | Remembered | Checkpoint | Passed) -> None:
         if isinstance(item, Passed):

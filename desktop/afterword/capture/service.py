@@ -10,7 +10,7 @@ from pathlib import Path
 
 from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
-from afterword.capture.finding import Glimpse, changed_files, files_under, glimpse_of
+from afterword.capture.finding import Glimpse, changed_files, files_to_reread, files_under, glimpse_of
 from afterword.capture.readers import SOURCES
 from afterword.capture.readers.protocol import LiveSource
 from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
@@ -124,12 +124,12 @@ class Capture:
                 reach = "everything" if since is None else f"since {since_label(since)}"
                 await record_decision(tx, "chose how far back to read", origin, detail=f"{title}: {reach}")
 
-    async def scan(self, progress: Progress = no_progress) -> CaptureReport:
-        """Capture what is new in the sources that are on."""
+    async def scan(self, progress: Progress = no_progress, *, catch_up: bool = True) -> CaptureReport:
+        """Capture what is new in the sources that are on. With `catch_up`, also what an earlier version lost there."""
         store = self._store()
-        for name in SOURCES:
-            if await self._may_scan(name):
-                await self._scan_source(name, store, progress)
+        await self._scan_sources(store, progress)
+        for name in SOURCES if catch_up else ():
+            await self._reread(name, store, progress)
         return store.report(paused=await self._pauses.current() is not None)
 
     async def import_paths(
@@ -149,11 +149,31 @@ class Capture:
             store.skipped += [Skipped(str(path), NO_CONVERSATIONS) for path in given]
         return store.report()
 
+    async def _scan_sources(self, store: Store, progress: Progress) -> None:
+        for name in SOURCES:
+            if await self._may_scan(name):
+                await self._scan_source(name, store, progress)
+
+    async def _reread(self, name: str, store: Store, progress: Progress) -> None:
+        """New messages are read between the runs of files, so they do not wait for a long history."""
+        if not await self._may_scan(name) or not (stamps := await cursors.to_reread(self._database, name)):
+            return
+        label, limit = f"Reading {SOURCES[name].title} again", self._limit(await self._since(name))
+        for run in await asyncio.to_thread(files_to_reread, name, stamps, limit):
+            if not await self._may_scan(name):
+                return
+            async with hold(self._home, SCAN_LOCK):
+                left = await cursors.to_reread(self._database, name)  # another process may have been at it
+                await self._capture([task for task in run if task.path in left], store, label, progress, again=True)
+            await self._scan_sources(store, progress)
+
+    def _limit(self, since: Moment | None) -> Limit | None:
+        return None if since is None else Limit(since, self._follow_request())
+
     async def _scan_source(self, name: str, store: Store, progress: Progress) -> None:
         source, since = SOURCES[name], await self._since(name)
-        limit = None if since is None else Limit(since, self._follow_request())
         stamps = await cursors.stamps_of(self._database, name, since)
-        found = await asyncio.to_thread(changed_files, name, source, stamps, limit)
+        found = await asyncio.to_thread(changed_files, name, source, stamps, self._limit(since))
         store.skipped += found.unreadable
         if found.tasks:
             async with hold(self._home, SCAN_LOCK):
@@ -166,7 +186,14 @@ class Capture:
             await cursors.update_problems(self._database, name, source.title, found.unreadable)
 
     async def _capture(
-        self, tasks: Sequence[Task], store: Store, label: str, progress: Progress, origin: Origin = Origin.RULE
+        self,
+        tasks: Sequence[Task],
+        store: Store,
+        label: str,
+        progress: Progress,
+        origin: Origin = Origin.RULE,
+        *,
+        again: bool = False,
     ) -> list[Skipped]:
         """Returns the files that could not be read."""
         unreadable: list[Skipped] = []
@@ -182,7 +209,7 @@ class Capture:
                         break
                     if source and await self._since(source) != (limit and limit.since):
                         break
-                    await store.store(batch)
+                    await store.store(batch, again=again)
                     await store.store_memories(batch, lambda text: masking_stages(text, patterns)[-1], origin)
                     unreadable += batch.unreadable
                     show(label, batch.done, total)

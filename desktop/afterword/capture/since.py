@@ -74,11 +74,19 @@ class Sieve:
             return
         self.conversations.add(said.conversation)
         self.left_out_at = max(moment, self.left_out_at or moment)
-        if said.role is Role.USER:
+        if said.role is Role.USER and not said.picked:
             before = self._requests.pop(key, None)
             if request := self._limit.follow_request(before.text if before else "", said.text):
                 identity = (said.conversation, "stand-in", moment)
-                self._requests[key] = replace(said, text=request, identity=identity, match=Match.TEXT, attachments=())
+                self._requests[key] = replace(
+                    said,
+                    text=request,
+                    identity=identity,
+                    match=Match.TEXT,
+                    attachments=(),
+                    recoverable=False,
+                    same_as=None,
+                )
 
     def standing_requests(self) -> Iterator[Said]:
         """At the file's end: the next scan goes on from there."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
-from afterword.capture.cursors import save_cursors
+from afterword.capture.cursors import save_cursors, save_rereads
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
+from afterword.capture.recovering import Recovery
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
@@ -40,6 +41,7 @@ class _Round:
     private_spells: list[tuple[Moment, Moment]]
     has_forgotten: bool
     known: set[bytes]
+    again: bool
     found: dict[Place, Project | None] = field(default_factory=dict)
     settled: dict[Place, Project] = field(default_factory=dict)
     conversations: dict[Thread, int] = field(default_factory=dict)
@@ -66,17 +68,21 @@ class Store:
     def report(self, *, paused: bool = False) -> CaptureReport:
         return CaptureReport(len(self._conversations), skipped=tuple(self.skipped), paused=paused, **self._counts)
 
-    async def store(self, batch: Batch) -> None:
-        self._counts["files"] += batch.files
-        self.skipped += [*batch.skipped, *batch.unreadable]
+    async def store(self, batch: Batch, *, again: bool = False) -> None:
+        """With `again`, a scan has read these files before, and only what that lost is wanted."""
+        if not again:
+            self._counts["files"] += batch.files
+            self.skipped += [*batch.skipped, *batch.unreadable]
         if not (batch.messages or batch.cursors or batch.titles):
             return
         await self._widen_if_large()
         async with self._database.transaction() as tx:
             # We hold the write lock, so what the reading connection sees is current.
             spells = await Pauses(self._database).private_spells()
-            this = _Round(tx, await read_rules(tx), spells, not self._tombstones.is_empty(), await _known(tx, batch))
-            known = set(this.known)
+            known = await _known(tx, batch)
+            this = _Round(tx, await read_rules(tx), spells, not self._tombstones.is_empty(), set(known), again)
+            if self._import_id is None:
+                await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
                 await self._take(this, thread, messages)
             await _insert_messages(tx, this.rows)
@@ -87,8 +93,11 @@ class Store:
                         "INSERT OR IGNORE INTO message_attachments SELECT id, ? FROM messages WHERE fingerprint = ?",
                         (attachment_id, fingerprint),
                     )
-            await set_titles(tx, self._allowed_titles(batch))
-            await save_cursors(tx, batch.cursors)
+            if again:
+                await save_rereads(tx, batch.cursors)
+            else:
+                await set_titles(tx, self._allowed_titles(batch))
+                await save_cursors(tx, batch.cursors)
         self._counts["new_messages"] += len(this.rows)
 
     async def aclose(self) -> None:
@@ -119,15 +128,18 @@ class Store:
             self.skipped += [Skipped(mask(path), mask(cause), line) for line, cause in imported.skipped]
 
     async def _take(self, this: _Round, thread: Thread, messages: list[Captured]) -> None:
-        self._conversations.add(hash(thread[:2]))
-        self._counts["messages"] += len(messages)
-        new = [m for m in messages if m.fingerprint not in this.known and this.known.isdisjoint(m.aliases)]
+        wanted = [m for m in messages if m.recoverable] if this.again else messages
+        new = [m for m in wanted if this.known.isdisjoint(m.keys)]
+        if counted := new if this.again else messages:
+            self._conversations.add(hash(thread[:2]))
+            self._counts["messages"] += len(counted)
         if not new:
             return
         if thread.place and thread.place not in this.found:
             this.found[thread.place] = await find_project(this.tx, thread.place)
         project = this.found[thread.place] if thread.place else None
-        kept = await self._allowed(this, thread, project, new)
+        gone = await self._gone_with_their_turn(this, thread, project, messages)
+        kept = await self._allowed(this, thread, project, [m for m in new if m.fingerprint not in gone])
         if len(kept) < len(new):
             self._counts["left_out"] += len(new) - len(kept)
             self._partly_left_out.add((thread.source, thread.conversation))
@@ -144,10 +156,24 @@ class Store:
             if m.fingerprint not in this.known:
                 this.known.add(m.fingerprint)
                 provider = m.provider if self._import_id is None else ""  # an imported file may be anyone's
-                this.rows.append(
-                    (m.fingerprint, conversation_id, m.role, m.speaker, m.said_at, captured_at, m.text, provider)
-                )
+                said = (m.role, m.speaker, m.said_at, captured_at, m.text)
+                this.rows.append((m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
                 this.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
+
+    async def _gone_with_their_turn(
+        self, this: _Round, thread: Thread, project: Project | None, messages: list[Captured]
+    ) -> set[bytes]:
+        recovery, gone = Recovery(this.tx, thread, project, this.known), set()
+        for index, message in enumerate(messages):
+            if not message.recoverable or not this.known.isdisjoint(message.keys):
+                continue
+            if message.prompt and _is_private(message.prompt, this.private_spells):  # its own time decides
+                message = message._replace(prompt=None)
+            if await recovery.was_erased(message, self._tombstones.message_test()) or (
+                this.again and await recovery.was_left_out(message, messages[index + 1 :])
+            ):
+                gone.add(message.fingerprint)
+        return gone
 
     async def _allowed(
         self, this: _Round, thread: Thread, project: Project | None, messages: list[Captured]
@@ -196,7 +222,7 @@ class Store:
 
 
 def _is_private(message: Captured, spells: list[tuple[Moment, Moment]]) -> bool:
-    moments = [moment for moment in (message.said_at, message.asked_at) if moment]
+    moments = [moment for moment in (message.said_at, message.asked_at, message.answers_at) if moment]
     return any(start <= moment <= end for moment in moments for start, end in spells)
 
 
@@ -204,7 +230,7 @@ def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured
     covers = tombstones.message_test()
     for message in messages:
         said_at = message.said_at
-        if any(map(covers, (message.fingerprint, *message.aliases))):
+        if any(map(covers, message.keys)):
             continue
         if not tombstones.covers_conversation(thread.source, thread.conversation, said_at):
             attachments = tuple(a for a in message.attachments if not tombstones.covers_attachment(a.sha256, said_at))
@@ -212,7 +238,8 @@ def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured
 
 
 async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
-    wanted = [key for _, messages in batch.messages for m in messages for key in (m.fingerprint, *m.aliases)]
+    read = [message for _, messages in batch.messages for message in messages]
+    wanted = [key for m in (*read, *filter(None, (m.prompt for m in read))) for key in m.keys]
     known = await held_elsewhere(tx, batch)
     for start in range(0, len(wanted), _PARAMETERS):
         part = wanted[start : start + _PARAMETERS]
@@ -221,9 +248,18 @@ async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
     return known
 
 
+async def _note_providers(tx: Transaction, batch: Batch, known: set[bytes]) -> None:
+    """Of messages that were imported, or stored before providers were noted."""
+    await tx.run_many(
+        "UPDATE messages SET provider = ? WHERE fingerprint = ? AND provider = ''",
+        [(m.provider, key) for _, some in batch.messages for m in some if m.provider for key in m.keys if key in known],
+    )
+
+
 async def _insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
     await tx.run_many(
-        """INSERT INTO messages (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO messages
+               (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider, picked, late)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         rows,
     )

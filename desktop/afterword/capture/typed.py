@@ -44,6 +44,7 @@ _PROGRAMS_PROMPT = re.compile(
 # OpenCode's plug-ins sign their prompts at the end, so as to know them again.
 _SIGNED = re.compile(r"^<!-- \w+_INTERNAL_INITIATOR -->\Z|\u2063\u2060\u200b[\u200b-\u200d\u2060\u2063]*\Z", re.M)
 _PLUG_IN_MODE = re.compile(r"\A\[(?:search|analyze)-mode\]\n.*?\n---\n", re.DOTALL)
+_EXPANDED_COMMAND = re.compile(r"^--- Cursor Command: .*?(?:^--- End Command ---$|\Z)", re.DOTALL | re.MULTILINE)
 _STEERING = re.compile(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>", re.DOTALL)
 
 _PLAN = re.compile(
@@ -86,7 +87,7 @@ def parts_of_prompt(source: str, text: str) -> Parts:
         return Parts(text)
     if _SIGNED.search(text[-200:]):
         return Parts("")
-    text = _EVENT.sub("", _without_blocks(text))
+    text = _EVENT.sub("", _EXPANDED_COMMAND.sub("", _without_blocks(text)))
     if source == "openclaw":
         text = _ENVELOPE.sub(_after_envelope, _CHANNEL_NOTE.sub("", text))
     text = _PLUG_IN_MODE.sub("", text.strip()).strip()

@@ -15,7 +15,7 @@ from afterword.learning.withdrawing import withdraw_attachments, withdraw_quotes
 from afterword.memory import archive
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
-from afterword.storage.database import EACH, Database, Queries, Transaction, each
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.rows import message_from
 from afterword.storage.titles import drop_title
 from afterword.system.options import KEEP_CONVERSATIONS
@@ -58,7 +58,7 @@ class OffRecord:
 
     async def _erase(self, tx: Transaction, conversation_id: int) -> None:
         rows = await tx.all("SELECT * FROM messages WHERE conversation_id = ? ORDER BY id", (conversation_id,))
-        messages, before = list(map(message_from, rows)), await _standing(tx, conversation_id)
+        messages, before = _as_said(rows), await _standing(tx, conversation_id)
         left, standing = await asyncio.to_thread(_sort_out, messages, before)
         if standing != before:
             await tx.run(f"DELETE FROM off_record WHERE message_id IN {EACH}", (each(before),))
@@ -82,6 +82,17 @@ def follow_request(standing: str, text: str) -> str:
     """A stand-in for any request that reaches beyond this message of the person's. `standing` came before it."""
     said = [Message(number, Role.USER, words) for number, words in enumerate((standing, text), 1)]
     return next((_STAND_INS[reach] for reach in _sort_out(said, {})[1].values()), "")
+
+
+def _as_said(rows: Sequence[Row]) -> list[Message]:
+    """A message that was stored late goes back to its place. A picked option goes with the reply that offered it."""
+    messages: list[Message] = []
+    for row in rows:
+        message, place = message_from(row), len(messages)
+        while row["late"] and place and message.said_at and (messages[place - 1].said_at or 0) > message.said_at:
+            place -= 1
+        messages.insert(place, replace(message, role=Role.ASSISTANT) if message.picked else message)
+    return messages
 
 
 async def _standing(db: Queries, conversation_id: int) -> dict[int, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from afterword.domain.time import now
-from afterword.storage.database import Transaction
+from afterword.storage.database import Queries, Transaction
 
 _UNTITLED = "untitled conversation "
 
@@ -26,3 +26,14 @@ async def drop_title(tx: Transaction, conversation_id: int) -> None:
         (conversation_id,),
     )
     await tx.run_many("INSERT OR IGNORE INTO marks VALUES (?, ?)", [(f"{_UNTITLED}{row_id}", now()) for row_id in ids])
+
+
+async def went_off_record(db: Queries, source: str, external_id: str) -> bool:
+    """Erasing what is off the record drops the title, and that is all the trace that it leaves."""
+    return bool(
+        await db.value(
+            f"""SELECT 1 FROM conversations c JOIN marks ON name = '{_UNTITLED}' || c.id
+                WHERE external_id = ? AND source = ?""",
+            (external_id, source),
+        )
+    )

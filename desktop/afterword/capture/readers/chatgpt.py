@@ -8,7 +8,13 @@ from functools import cached_property
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Position, RecordError, Said, Titled
-from afterword.capture.readers.exports import holds_conversations, known_by_id, read_conversations
+from afterword.capture.readers.exports import (
+    branch_to,
+    holds_conversations,
+    known_by_id,
+    read_conversations,
+    time_or_zero,
+)
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
@@ -104,28 +110,13 @@ def _is_spoken(message: Fields) -> bool:
 
 
 def _shown(conversation: Fields) -> list[Fields]:
-    """The branch that the person last saw. The others are edits and regenerated replies."""
     nodes = {key.lower(): keyed(node) for key, node in fields_of(conversation["mapping"]).items()}
     parents = {key: name_of(node.get("parent")).lower() for key, node in nodes.items()}
     if not any(parent in nodes for parent in parents.values()):
         return list(nodes.values())
-    key = name_of(conversation.get("current_node")).lower()
-    if key not in nodes:
-        inner = set(parents.values())
-        leaves = [key for key in reversed(nodes) if key not in inner] or list(nodes)
-        key = max(leaves, key=lambda leaf: _time_of(nodes[leaf]))
-    branch = []
-    while key in nodes:
-        branch.append(nodes.pop(key))
-        key = parents[key]
-    return branch[::-1]
-
-
-def _time_of(node: Fields) -> Moment:
-    try:
-        return parse_time(keyed(node.get("message")).get("create_time")) or 0
-    except RecordError:
-        return 0
+    leaf = name_of(conversation.get("current_node")).lower()
+    branch = branch_to(leaf, parents, lambda key: time_or_zero(keyed(nodes[key].get("message")).get("create_time")))
+    return [nodes[key] for key in branch]
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:

@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Position, RecordError, Said, Titled
-from afterword.capture.readers.exports import holds_conversations, known_by_id, read_conversations
+from afterword.capture.readers.exports import (
+    branch_to,
+    holds_conversations,
+    known_by_id,
+    read_conversations,
+    time_or_zero,
+)
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, checked_role, joined, keyed, label_of, name_of, parts_of, text_of
+from afterword.capture.values import Fields, checked_role, joined, keyed, label_of, name_of, parts_of, role_of, text_of
 from afterword.domain.messages import Role
 
 _WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
@@ -16,7 +23,7 @@ _WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
 
 def _conversation(fields: Fields, line: int) -> Iterator[Item]:
     conversation, asked_at = name_of(fields.get("uuid") or fields.get("created_at")), None
-    for message in map(keyed, parts_of(fields["chat_messages"])):
+    for message in _shown(fields):
         try:
             if (role := checked_role(message.get("sender"))) is None:
                 continue
@@ -29,6 +36,22 @@ def _conversation(fields: Fields, line: int) -> Iterator[Item]:
         yield known_by_id(said, name_of(message.get("uuid")))
     if title := text_of(fields.get("name")):
         yield Titled(conversation or "untitled", title)
+
+
+def _shown(conversation: Fields) -> list[Fields]:
+    """Older exports name no parents. A message whose parent is missing follows the one before it."""
+    messages = [keyed(message) for message in parts_of(conversation["chat_messages"])]
+    nodes = {name_of(message.get("uuid")).lower(): message for message in messages}
+    parents = {key: name_of(message.get("parent_message_uuid")).lower() for key, message in nodes.items()}
+    if len(nodes) < len(messages) or "" in nodes or nodes.keys().isdisjoint(parents.values()):
+        return messages
+    root = next(iter(parents.values()))
+    for before, key in pairwise(nodes):
+        is_edit_of_first = parents[key] == root and "parent_message_uuid" in nodes[key]
+        if parents[key] not in nodes and not (is_edit_of_first and role_of(nodes[key].get("sender")) is Role.USER):
+            parents[key] = before
+    leaf = name_of(conversation.get("current_leaf_message_uuid")).lower()
+    return [nodes[key] for key in branch_to(leaf, parents, lambda key: time_or_zero(nodes[key].get("created_at")))]
 
 
 def _text_in(message: Fields) -> str:

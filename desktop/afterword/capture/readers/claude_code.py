@@ -1,16 +1,22 @@
 """Claude Code: `~/.claude/projects/<folder as a slug>/<session>.jsonl`."""
 
 import re
+import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
+from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
+from afterword.capture.readers.claude_code_queue import PromptQueue
+from afterword.capture.readers.dialogs import messages_of, typed_line
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
+from afterword.capture.typed import parts_of_prompt, typed_part
 from afterword.capture.values import (
     Fields,
     attached_in,
@@ -23,6 +29,7 @@ from afterword.capture.values import (
 )
 from afterword.domain.messages import Role
 
+_NAME = "claude-code"
 _BOOKKEEPING = ("last-prompt", "queue-operation", "mode", "permission-mode", "attachment", "system", "custom-title")
 _OTHER_BOOKKEEPING = ("summary", "progress", "api-request", "file-history", "ai-title", "cost-state")
 _NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
@@ -48,6 +55,8 @@ _MACHINE_OPENINGS = (
     "This session is being continued from a previous conversation that ran out of context.",
 )
 _COMMAND_OPENINGS = ("<command-name>", "<command-message>")
+_COMMAND = re.compile(r"/[\w:-]+(?:\s|\Z)")
+_TITLE_CHECKS = 2**12  # too few to confirm a guess
 _PLACEHOLDER = re.compile(
     r"\[(?:Image #\d+|Pasted text #\d+[^\]\n]{0,30}|Request interrupted by user[^\]\n]{0,30})\] *"
 )
@@ -57,12 +66,25 @@ class _Session:
     def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
         self._path = PureWindowsPath(file.label)  # takes either kind of slash
         self._state = state
+        self._queue = PromptQueue()
+        self._questions: dict[str, Fields] = {}  # that wait for an answer, by the id of their call
 
     @property
-    def state(self) -> dict[str, Any]:
-        return dict(self._state)
+    def state(self) -> dict[str, Any] | None:
+        return dict(self._state) if self._queue.is_empty and not self._questions else None
 
     def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        for item in self._items(record, line):
+            if isinstance(item, Said | Titled):
+                self._queue.hold(item)
+            else:
+                yield item
+        yield from self._queue.release()
+
+    def finish(self) -> Iterator[Item]:
+        return self._queue.release(at_end=True)
+
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
         kind = record.get("type")
         if session := text_of(record.get("sessionId")):
             self._state["session"] = session
@@ -74,44 +96,106 @@ class _Session:
             yield Passed.TURN
         elif kind in _BOOKKEEPING or text_of(kind).startswith(_OTHER_BOOKKEEPING):
             yield Passed.OTHER
-        if any(record.get(flag) for flag in _NOT_SPOKEN):
+        if record.get("isSidechain"):
             return
         if kind == "user":
-            yield from self._prompt(record, record, _message(record)["content"], line)
-        elif kind == "assistant":
-            message = _message(record)
-            if message.get("model") != "<synthetic>" and (text := joined(_texts(parts_of(message["content"])))):
-                yield self._said(record, Role.ASSISTANT, text)
+            yield from self._user(record, line)
+        elif kind == "assistant" and _is_spoken(record):
+            yield from self._reply(record)
         elif kind == "attachment":
             yield from self._attachment(record, fields_of(record.get("attachment")), line)
-        elif kind == "custom-title":
-            yield Titled(self._conversation, text_of(record.get("customTitle")))
-
-    def finish(self) -> Iterator[Item]:
-        return iter(())
+        elif kind == "queue-operation":
+            self._queue_operation(record)
+        elif kind in ("custom-title", "ai-title"):
+            yield from self._title(record)
 
     @property
     def _conversation(self) -> str:
         return self._state.get("session") or self._path.name.partition(".")[0]
 
-    def _prompt(self, record: Fields, marks: Fields, content: object, line: int) -> Iterator[Item]:
-        if fields_of(marks.get("origin")).get("kind", "human") != "human" or marks.get("promptSource") == "system":
-            return
-        parts = parts_of(content)
+    def _user(self, record: Fields, line: int) -> Iterator[Item]:
+        message = _message(record) if _is_spoken(record) else fields_of(record.get("message"))
+        parts = parts_of(message.get("content"))
         if any(part.get("type") == "tool_result" for part in parts):
+            yield from self._results(record, parts)
             return
+        is_theirs = _is_spoken(record) and _is_human(record)
+        is_typed = is_theirs and bool(typed_part(_NAME, _typed_in(parts)))
+        queued = self._queue.repeated(joined(_texts(parts)), whole=not is_typed)
+        if plan := text_of(record.get("planContent")):
+            yield replace(self._resent(record, parts, plan), recoverable=not is_theirs)
+        elif is_theirs:
+            if is_typed:
+                self._queue.turn_began()
+                self._questions.clear()
+            yield from self._prompt(record, parts, line, queued)
+
+    def _prompt(self, record: Fields, parts: list[Fields], line: int, queued: Said | None) -> Iterator[Item]:
         attachments, faults = attached_in(parts)
         yield from (Damage(fault, line) for fault in faults)
-        said = self._said(record, Role.USER, joined(map(_typed, _texts(parts))), attachments)
-        self._state["asked_at"] = said.said_at
+        said = self._said(record, Role.USER, _typed_in(parts), attachments)
+        self._state["asked_at"], said.same_as = said.said_at, queued
         yield said
+
+    def _resent(self, record: Fields, parts: list[Fields], plan: str) -> Said:
+        """A text of the known shape may also hold the person's remarks, and is divided later."""
+        text = _typed_in(parts)
+        self._state["asked_at"] = parse_time(record.get("timestamp"))
+        if parts_of_prompt(_NAME, text).plan:
+            return self._said(record, Role.USER, text, attached_in(parts)[0])
+        return self._said(record, Role.ASSISTANT, plan)
+
+    def _results(self, record: Fields, parts: list[Fields]) -> Iterator[Said]:
+        lines = []
+        for result in (part for part in parts if part.get("type") == "tool_result"):
+            lines += dialog_in(result, record, self._questions.pop(text_of(result.get("tool_use_id")), None))
+        lines = [each._replace(text=_typed(each.text)) if each.role is Role.USER else each for each in lines]
+        lines += typed_line(beside := _typed_in(parts))
+        if lines and _is_spoken(record) and _is_human(record):
+            *earlier, last = messages_of(lines, self._said(record, Role.ASSISTANT, ""))
+            yield from (*earlier, replace(last, same_as=self._queue.repeated(beside)))
+
+    def _reply(self, record: Fields) -> Iterator[Said]:
+        message = _message(record)
+        parts = parts_of(message["content"])
+        self._queue.reply_began()
+        for call in (part for part in parts if part.get("name") == QUESTION_TOOL):
+            self._questions[text_of(call.get("id"))] = fields_of(call.get("input"))
+        if message.get("model") != "<synthetic>" and (text := joined(_texts(parts))):
+            yield self._said(record, Role.ASSISTANT, text)
+
+    def _queue_operation(self, record: Fields) -> None:
+        if record.get("operation") != "enqueue":
+            self._queue.take(record)
+            return
+        parts = parts_of(record.get("content"))
+        written = joined(_texts(parts))
+        is_prompt = _is_spoken(record) and _is_human(record) and not _COMMAND.match(written)
+        said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attached_in(parts)[0])
+        said.identity, said.match = ("queued", said.said_at or self._conversation), Match.TEXT
+        said.recoverable = True
+        self._queue.add(written, said)
+
+    def _title(self, record: Fields) -> Iterator[Titled]:
+        """The agent repeats its title. Only the first is read along with the words that it sums up."""
+        if record.get("type") == "custom-title":
+            self._state["named"] = bool(title := text_of(record.get("customTitle")))
+            yield Titled(self._conversation, title)
+        elif (title := text_of(record.get("aiTitle"))) and not self._state.get("named"):
+            check = zlib.crc32(title.encode(errors="replace")) % _TITLE_CHECKS
+            if check != self._state.get("title check"):
+                self._state["title check"] = check
+                yield Titled(self._conversation, title)
 
     def _attachment(self, record: Fields, attachment: Fields, line: int) -> Iterator[Item]:
         content = fields_of(attachment.get("content"))
         if attachment.get("type") == "queued_command":  # typed while the agent was busy
-            if attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta"):
-                yield from self._prompt(record, attachment, attachment.get("prompt"), line)
-        elif attachment.get("type") == "file" and content.get("type") == "image":  # named with @
+            parts = parts_of(attachment.get("prompt"))
+            queued = self._queue.repeated(joined(_texts(parts)), was_queued=True)
+            is_prompt = attachment.get("commandMode", "prompt") == "prompt"
+            if is_prompt and _is_spoken(record) and _is_spoken(attachment) and _is_human(attachment):
+                yield from self._prompt(record, parts, line, queued)
+        elif attachment.get("type") == "file" and content.get("type") == "image" and _is_spoken(record):  # with @
             image, name = fields_of(content.get("file")), PureWindowsPath(text_of(attachment.get("filename"))).name
             yield self._said(record, Role.USER, "", (from_base64(image.get("base64"), image.get("type"), name),))
 
@@ -132,6 +216,14 @@ class _Session:
         )
 
 
+def _is_spoken(record: Fields) -> bool:
+    return not any(record.get(flag) for flag in _NOT_SPOKEN)
+
+
+def _is_human(marks: Fields) -> bool:
+    return fields_of(marks.get("origin")).get("kind", "human") == "human" and marks.get("promptSource") != "system"
+
+
 def _message(record: Fields) -> Fields:
     message = fields_of(record.get("message"))
     if not isinstance(message.get("content"), str | list):
@@ -141,6 +233,10 @@ def _message(record: Fields) -> Fields:
 
 def _texts(parts: list[Fields]) -> Iterator[str]:
     return (text_of(part.get("text")) for part in parts if part.get("type") == "text")
+
+
+def _typed_in(parts: list[Fields]) -> str:
+    return joined(map(_typed, _texts(parts)))
 
 
 def _typed(text: str) -> str:
@@ -180,7 +276,7 @@ def _wants(name: str) -> bool:
 
 
 READER = Reader(
-    "claude-code",
+    _NAME,
     _recognises,
     _read,
     LiveSource("Claude Code", lambda: folder_from("CLAUDE_CONFIG_DIR", ".claude"), ("projects",), _wants),

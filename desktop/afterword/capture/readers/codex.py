@@ -2,17 +2,20 @@
 
 Each message is written twice. The event is what the screen showed, so it holds only what was typed. The response
 item is what the model saw: it supplies the images, and the words only in a file that has no such events.
+Before September 2025 a file held only a header and bare response items, with no times of their own.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Passed, Position, Said
+from afterword.capture.items import Attached, Damage, Match, Passed, Position, Said
+from afterword.capture.readers.dialogs import answered, messages_of, object_of, questions_in, texts_in
+from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
@@ -42,6 +45,9 @@ _EMBEDDED = (
 _INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|</?image\b[^\n]*>\s*\Z|<(\w+)[^<>]*>.*</\1>\s*\Z)", re.DOTALL)
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\[(?:Image #\d+|Pasted Content \d+ chars)\] *")
+_FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>([^<\n]*)</cwd>|Current working directory: ([^\n]*))")
+_QUESTION_TOOL = "request_user_input"
+_NOTE, _NOTHING_PICKED = "user_note: ", "None of the above"
 _TIMED_UUID = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-")
 
 
@@ -52,19 +58,24 @@ class _Held:
     text: str
     attachments: tuple[Attached, ...]
     said_at: Moment | None
+    same_as: Said | None
 
 
 class _Thread:
     def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
+        self._label = file.label
         self._name = PureWindowsPath(file.label).name.partition(".")[0]
         self._state = state
         self._held: _Held | None = None
+        self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
 
     @property
     def state(self) -> dict[str, Any] | None:
-        return None if self._held else dict(self._state)
+        """A file of the oldest format no longer grows, and is read whole."""
+        return None if self._held or self._questions or "began_at" in self._state else dict(self._state)
 
     def feed(self, record: Fields, line: int) -> Iterator[Item]:
+        record = self._wrapped(record)
         kind, payload = record.get("type"), fields_of(record.get("payload"))
         if kind == "response_item" and _TURN_ITEM.fullmatch(text_of(payload.get("type", "message"))):
             yield Passed.TURN
@@ -79,13 +90,27 @@ class _Thread:
             yield from self._event(payload, record, line)
         elif kind == "response_item" and payload.get("type", "message") == "message":
             yield from self._response_item(payload, record, line)
+        elif kind == "response_item":
+            yield from self._tool(payload, record)
         elif kind == "turn_context" and not self._state.get("folder"):
             self._state["folder"] = text_of(payload.get("cwd"))
 
     def finish(self) -> Iterator[Item]:
         held, self._held = self._held, None
         if held and not self._state.get("user events"):
-            yield self._said("item", Role.USER, held.text, held.said_at, held.attachments)
+            yield replace(
+                self._said("item", Role.USER, held.text, held.said_at, held.attachments), same_as=held.same_as
+            )
+
+    def _wrapped(self, record: Fields) -> Fields:
+        """A record of the oldest format in the shape of the later ones."""
+        if "thread" not in self._state and _is_bare_header(record):
+            self._state["began_at"] = parse_time(record["timestamp"])
+            return {"type": "session_meta", "payload": record}
+        if "began_at" not in self._state or "payload" in record:
+            return record
+        kind = "world_state" if "record_type" in record else "response_item"
+        return {"type": kind, "payload": record, "timestamp": record.get("timestamp") or self._state["began_at"]}
 
     def _begin(self, meta: Fields, record: Fields) -> None:
         if "thread" in self._state:  # an old fork replays its parent's header too
@@ -107,6 +132,7 @@ class _Thread:
         if payload.get("type") == "task_started":
             yield from self.finish()
             self._enter_turn(payload)
+            self._questions.clear()
         if role is None:
             return
         parts = parts_of(item.get("content", item.get("message")))
@@ -127,12 +153,17 @@ class _Thread:
 
     def _response_item(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
         parts, role = parts_of(payload.get("content")), payload.get("role")
+        as_plain = self._as_plain(payload) if "began_at" in self._state and role in ("user", "assistant") else None
         if role == "assistant":
             yield from self.finish()
             if not self._state.get("assistant events"):
                 text = joined(text_of(part.get("text")) for part in parts)
-                yield self._said("item", Role.ASSISTANT, text, parse_time(record.get("timestamp")))
+                yield replace(
+                    self._said("item", Role.ASSISTANT, text, parse_time(record.get("timestamp"))), same_as=as_plain
+                )
         elif role == "user":
+            if as_plain and not self._state.get("folder") and (found := _FOLDER.search(as_plain.text)):
+                self._state["folder"] = found[found.lastindex or 0].strip()
             kinds = fields_of(payload.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
             if isinstance(kinds, list):
                 parts = [part for part, kind in zip(parts, kinds, strict=False) if kind in ("user.text", "user.image")]
@@ -141,7 +172,28 @@ class _Thread:
             yield from (Damage(fault, line) for fault in faults)
             if text or attachments:
                 yield from self.finish()
-                self._held = _Held(text, attachments, parse_time(record.get("timestamp")))
+                self._held = _Held(text, attachments, parse_time(record.get("timestamp")), as_plain)
+
+    def _as_plain(self, item: Fields) -> Said:
+        """`import` once took the oldest format for a plain history, and a home may hold the message as that."""
+        text = joined(text_of(part.get("text")) for part in parts_of(item.get("content")))
+        own_id = text_of(item.get("id"))
+        identity = (self._state.setdefault("outline", outline(self._label, text)), "", own_id, None)
+        match = Match.TEXT if own_id else Match.OCCURRENCE
+        return Said(self._label, Role(item["role"]), text, None, identity, match, source="plain")
+
+    def _tool(self, payload: Fields, record: Fields) -> Iterator[Item]:
+        call = text_of(payload.get("call_id"))
+        if payload.get("name") == _QUESTION_TOOL and "arguments" in payload:
+            self._questions[call] = questions_in(payload["arguments"])
+        elif "output" in payload and (questions := self._questions.pop(call, None)):
+            given, lines = fields_of(object_of(payload["output"]).get("answers")), []
+            for question in questions:
+                answers = texts_in(fields_of(given.get(text_of(question.get("id")))).get("answers"))
+                lines += answered(question, [each.removeprefix(_NOTE) for each in answers if each != _NOTHING_PICKED])
+            yield from self.finish()
+            like = self._said("dialog", Role.ASSISTANT, "", parse_time(record.get("timestamp")))
+            yield from messages_of(lines, replace(like, identity=(like.identity[0], call)))
 
     def _enter_turn(self, payload: Fields) -> None:
         turn = text_of(payload.get("turn_id"))
@@ -173,6 +225,7 @@ class _Thread:
             asked_at=state.get("asked_at"),
             attachments=attachments,
             provider=state.get("provider", ""),
+            recoverable="began_at" in state,
         )
 
 
@@ -194,7 +247,13 @@ def _without_credentials(url: str) -> str:
     return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
 
 
+def _is_bare_header(record: Fields) -> bool:
+    return "id" in record and "timestamp" in record and record.keys().isdisjoint(("type", "role", "messages"))
+
+
 def _recognises(file: InputFile) -> bool:
+    if any(map(_is_bare_header, file.sample[:1])):
+        return "instructions" in file.sample[0] or any("record_type" in record for record in file.sample)
     return any(record.get("type") in _RECORDS and isinstance(record.get("payload"), dict) for record in file.sample)
 
 

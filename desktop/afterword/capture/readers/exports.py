@@ -1,11 +1,13 @@
 """What the exports of chat services share: a list of conversations, one record each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Match, Passed, Said
+from afterword.capture.items import Damage, Match, Passed, RecordError, Said
 from afterword.capture.readers.protocol import Item
+from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, keyed
+from afterword.domain.time import Moment
 
 _LISTS = ("conversations", "data", "items", "records", "messages")
 _NAMES = ("id", "uuid", "conversation_id", "title", "name", "current_node")
@@ -28,6 +30,28 @@ def read_conversations(file: InputFile, mark: str, read: Callable[[Fields, int],
             else:
                 yield Damage(f"It is not a conversation: it has no “{mark}”.", record.line)
         yield Passed.OTHER
+
+
+def branch_to(leaf: str, parents: Mapping[str, str], time_of: Callable[[str], Moment]) -> list[str]:
+    """The branch that the person last saw, from its root. The others are edits and regenerated replies.
+
+    If the export names no leaf, it is the newest.
+    """
+    if leaf not in parents:
+        inner = set(parents.values())
+        leaf = max([key for key in reversed(list(parents)) if key not in inner] or parents, key=time_of)
+    branch: dict[str, None] = {}
+    while leaf in parents and leaf not in branch:
+        branch[leaf] = None
+        leaf = parents[leaf]
+    return list(reversed(branch))
+
+
+def time_or_zero(value: object) -> Moment:
+    try:
+        return parse_time(value) or 0
+    except RecordError:
+        return 0
 
 
 def known_by_id(said: Said, own_id: str) -> Said:

@@ -11,6 +11,7 @@ from typing import Any
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
 from afterword.capture.json_lines import Record
+from afterword.capture.readers.dialogs import Line, answered, messages_of, object_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import fed, read_transcript
 from afterword.capture.times import parse_time
@@ -35,6 +36,8 @@ _MACHINE_OPENINGS = (
     "System: Please continue.",
 )
 _REFERENCED_FILES = "--- Content from referenced files ---"
+_STEERING = ("User steering update:\n", "User hints:\n")  # typed while it was busy
+_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored at: ", re.DOTALL)
 _COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
 
 
@@ -87,13 +90,27 @@ class _Chat:
             raise RecordError("The message has no content.")
         parts = parts_of(record["content"])
         yield Passed.TURN
-        if self._state.get("subagent") or any("functionResponse" in part for part in parts):
+        if self._state.get("subagent"):
             return
-        if kind == "user":
+        if any("functionResponse" in part for part in parts):
+            texts = [text_of(part.get("text")) for part in parts]
+            self._dialog(record, 0, [Line(Role.USER, text) for text in texts if text.startswith(_STEERING)])
+        elif kind == "user":
             yield from self._prompt(record, parts, line)
-        elif text := joined(text_of(part.get("text")) for part in parts if not part.get("thought")):
-            said = self._said(record, Role.ASSISTANT, text)
-            self._replies[text_of(record.get("id")) or len(self._replies)] = said
+        else:
+            if text := joined(text_of(part.get("text")) for part in parts if not part.get("thought")):
+                said = self._said(record, Role.ASSISTANT, text)
+                self._replies[text_of(record.get("id")) or len(self._replies)] = said
+            for number, call in enumerate(parts_of(record.get("toolCalls"))):
+                self._dialog(
+                    {**record, "timestamp": call.get("timestamp") or record.get("timestamp")}, number, _dialog_in(call)
+                )
+
+    def _dialog(self, record: Fields, number: int, lines: list[Line]) -> None:
+        if lines:
+            like = self._said(record, Role.ASSISTANT, "")
+            like.identity += (number,)
+            self._replies |= {said.identity: said for said in messages_of(lines, like)}
 
     def _prompt(self, record: Fields, parts: list[Fields], line: int) -> Iterator[Item]:
         shown = parts_of(record["displayContent"]) if record.get("displayContent") else parts
@@ -125,6 +142,22 @@ class _Chat:
             asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
             attachments=attachments,
         )
+
+
+def _dialog_in(call: Fields) -> list[Line]:
+    responses = (
+        fields_of(fields_of(part.get("functionResponse")).get("response")) for part in parts_of(call.get("result"))
+    )
+    output = joined(text_of(response.get("output")) for response in responses)
+    if call.get("name") == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
+        return typed_line(feedback[1])
+    if call.get("name") != "ask_user":
+        return []
+    answers, lines = fields_of(object_of(output).get("answers")), []
+    for number, question in enumerate(questions_in(call.get("args"))):
+        options = {"options": [{"label": "Yes"}, {"label": "No"}]} if question.get("type") == "yesno" else {}
+        lines += answered({**question, **options}, texts_in(answers.get(str(number))))
+    return lines
 
 
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:

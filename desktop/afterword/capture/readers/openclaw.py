@@ -75,7 +75,8 @@ def _read_database(file: InputFile, database: ForeignDatabase, position: Positio
             for row in rows:
                 yield from fed(events, _event_in(row))
             seq, unsaved = rows[-1]["seq"], unsaved + len(rows)
-            places[session] = (seq, generation, events.state)
+            if (settled := events.state) is not None:
+                places[session] = (seq, generation, settled)
             if unsaved >= _ROWS_PER_CHECKPOINT:
                 yield Checkpoint({"sessions": dict(places)})
                 unsaved = 0

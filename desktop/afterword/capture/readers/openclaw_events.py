@@ -8,8 +8,10 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, RecordError, Said
+from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.protocol import Item
 from afterword.capture.times import parse_time
+from afterword.capture.typed import parts_of_prompt
 from afterword.capture.values import (
     Fields,
     fields_of,
@@ -27,6 +29,7 @@ _BOOKKEEPING = ("custom", "custom_message", "compaction", "branch_summary", "ses
 _AUTOMATED_KEY = re.compile(r"(?:^|:)(?:(?:subagent|cron|hook|acp|internal-session-effects):|incognito-|heartbeat$)")
 _SHARED_KEY = re.compile(r":(?:group|channel|room):")
 _DELEGATED = ("[Subagent Context]", "[Subagent Task]")
+_QUESTION_TOOL = "ask_user"
 _MACHINE_OPENINGS = (
     *_DELEGATED,
     "[Inter-session message]",
@@ -79,10 +82,11 @@ class Session:
         self._session = session
         self._company = company
         self._root = root
+        self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
 
     @property
-    def state(self) -> dict[str, Any]:
-        return dict(self._state)
+    def state(self) -> dict[str, Any] | None:
+        return None if self._questions else dict(self._state)
 
     def feed(self, record: Fields, line: int) -> Iterator[Item]:
         kind, message = label_of(record.get("type")), fields_of(record.get("message"))
@@ -98,25 +102,39 @@ class Session:
             answers_person = role == "assistant" and not self._state.get("aside")
             text = _REPLY_MARK.sub("", _text_in(message)) if answers_person else ""
             yield self._said(record, Role.ASSISTANT, text) if text.strip() else Passed.TURN
+            if self._company is Company.PERSON and not self._state.get("aside"):  # in a group, anyone may answer
+                yield from self._dialog(record, message)
         elif kind in _BOOKKEEPING:
             yield Passed.OTHER
 
     def finish(self) -> Iterator[Item]:
         return iter(())
 
+    def _dialog(self, record: Fields, message: Fields) -> Iterator[Said]:
+        for call in (part for part in parts_of(message.get("content")) if part.get("name") == _QUESTION_TOOL):
+            self._questions[text_of(call.get("id"))] = questions_in(call.get("arguments"))
+        if questions := self._questions.pop(text_of(message.get("toolCallId")), None):
+            given = fields_of(fields_of(fields_of(message.get("details")).get("answers")).get("answers"))
+            lines = [line for q in questions for line in answered(q, texts_in(given.get(text_of(q.get("id")))))]
+            yield from messages_of(lines, self._said(record, Role.ASSISTANT, ""))
+
     def _prompt(self, record: Fields, message: Fields, line: int) -> Iterator[Item]:
         if not isinstance(message.get("content"), str | list):
             raise RecordError("The message has no content.")
         marks, written = fields_of(message.get("__openclaw")), _text_in(message)
         text, owner = _typed(written), marks.get("senderIsOwner", message.get("senderIsOwner"))
+        own, plan = parts_of_prompt("openclaw", text)
+        has_media = marks.get("media") or any(part.get("type") == "image" for part in parts_of(message["content"]))
+        self._questions.clear()
         if text.startswith(_DELEGATED) and "aside" not in self._state:
             self._state["delegated"] = True
         is_shared = self._company is Company.GROUP or (_IN_A_GROUP.search(written) and not _IN_A_GROUP.search(text))
         self._state["aside"] = bool(
             (owner is not True if is_shared else owner is False)
             or fields_of(message.get("provenance")).get("kind", "external_user") != "external_user"
-            or text.startswith(_MACHINE_OPENINGS)
-            or _COMMAND.match(text)
+            or own.startswith(_MACHINE_OPENINGS)
+            or _COMMAND.match(own)
+            or (text and not (own or plan or has_media))
         )
         if self._state["aside"]:
             yield Passed.TURN

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afterword.capture.items import Attached, Damage, Passed, RecordError, Said, Titled
+from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.protocol import Item
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, fields_of, from_base64, from_data_url, joined, parts_of, text_of
@@ -13,6 +14,9 @@ from afterword.domain.time import HOUR, Moment, now
 
 _OTHER_KINDS = ("system", "idle", "synthetic", "compaction", "shell", "agent-switched", "model-switched")
 _OTHER_PARTS = ("text", "file", "tool", "reasoning", "compaction", "subtask", "agent", "patch")
+_REFUSAL = re.compile(
+    r"(?:\w*Error: )?The user rejected permission to use this specific tool call with the following feedback: "
+)
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 
 
@@ -38,6 +42,8 @@ class Session:
         try:
             if turn.kind in ("user", "assistant"):
                 yield from self._message(turn, Role(str(turn.kind)))
+                if turn.kind == "assistant" and _is_finished(turn, Role.ASSISTANT, ""):
+                    yield from self._dialogs(turn)
             else:
                 yield Passed.OTHER if turn.kind in _OTHER_KINDS else Passed.unknown(turn.message)
         except RecordError as error:
@@ -75,6 +81,30 @@ class Session:
         else:
             is_known = any(part.get("type") in _OTHER_PARTS for part in turn.parts)
             yield Passed.TURN if is_known else Passed.unknown([turn.message, turn.parts])
+
+    def _dialogs(self, turn: Turn) -> Iterator[Said]:
+        for number, part in enumerate(turn.parts):
+            if part.get("type") == "tool" and (lines := _dialog_in(part)):
+                times = fields_of(fields_of(part.get("state")).get("time") or part.get("time"))
+                said_at = parse_time(times.get("end") or times.get("completed") or turn.created)
+                identity = (parse_time(turn.created) or self._id, number)
+                like = Said(
+                    self._id, Role.ASSISTANT, "", said_at, identity, folder=self._folder, asked_at=self._asked_at
+                )
+                yield from messages_of(lines, like)
+
+
+def _dialog_in(tool: Fields) -> list[Line]:
+    """Version 2 has other names for the same fields."""
+    state = fields_of(tool.get("state"))
+    error = text_of(fields_of(state.get("error")).get("message") or state.get("error"))
+    if refusal := _REFUSAL.match(error):
+        return typed_line(error[refusal.end() :])
+    answers = fields_of(state.get("metadata") or state.get("structured")).get("answers")
+    if tool.get("tool", tool.get("name")) != "question" or not isinstance(answers, list):
+        return []
+    pairs = zip(questions_in(state.get("input")), answers, strict=False)
+    return [line for question, answer in pairs for line in answered(question, texts_in(answer))]
 
 
 def parts_in(message: Fields) -> list[Fields]:

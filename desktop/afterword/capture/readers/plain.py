@@ -17,6 +17,7 @@ from afterword.capture.values import (
     attached_in,
     checked_role,
     fields_of,
+    is_true,
     joined,
     name_of,
     parts_of,
@@ -93,7 +94,7 @@ class _History:
         if role is Role.USER:
             self._asked = (conversation, said_at)
         if self._outline is None:
-            self._outline = _outline(self._file.label, text)
+            self._outline = outline(self._file.label, text)
         said = Said(
             conversation,
             role,
@@ -105,6 +106,7 @@ class _History:
             folder=self._folder(cwd),
             asked_at=self._asked[1] if self._asked[0] == conversation else None,
             attachments=attachments,
+            picked=role is Role.USER and is_true(fields.get("picked")),
         )
         if fingerprint := fingerprint_in(own_id, conversation, role, text):
             said.fingerprint, said.source = fingerprint, name_of(fields.get("source"))
@@ -144,7 +146,7 @@ def _parts(fields: Fields) -> list[Fields]:
     raise RecordError("Its “content” is neither text nor a list of parts.")
 
 
-def _outline(label: str, opening: str) -> str:
+def outline(label: str, opening: str) -> str:
     """Tells files apart where their messages have neither a conversation nor a time, yet survives a move.
 
     It is the file's name and the rhythm of its first words, which gives none of them away.
