@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from afterword.domain.memories import EvidenceKind, Memory, Statement
 from afterword.domain.messages import Message
 from afterword.domain.scope import Project, ScopeKind
+from afterword.domain.time import Moment
 
 
 @dataclass(frozen=True, slots=True)
 class WaitingLesson:
-    """One that was proposed from earlier in the conversation, and that nobody has decided yet."""
+    """One that was proposed in this project, and that nobody has decided yet."""
 
-    change_id: int
+    change_id: int | None  # None while its job is still being learned
     text: str
+    said_at: Moment | None = None
+    same_conversation: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,7 @@ class ModelJobs:
     async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Learned:
         async def ask(part: Part) -> Sequence[Entry]:
             if (key := _key(job, part)) not in self._answers:
-                await self._require_unchanged(job, batch, model)
+                await self._require_unchanged(job, batch, part, model)
                 self._answers[key] = await self._models.ask(model, part.request, entries_in, errand)
             return self._answers[key]
 
@@ -69,7 +69,7 @@ class ModelJobs:
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
         return proposals, curator.overturned
 
-    async def _require_unchanged(self, job: Claim, batch: Batch, model: LanguageModel) -> None:
+    async def _require_unchanged(self, job: Claim, batch: Batch, part: Part, model: LanguageModel) -> None:
         """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
         database = self._database
         now = await queue.read(database, job.job_id)
@@ -79,7 +79,7 @@ class ModelJobs:
             or now.builtin
             or tuple(message for message in now.messages if message.text) != batch.messages
             or [memory.text for memory in known] != [memory.text for memory in batch.known]
-            or not set(batch.waiting) <= set(await waiting_lessons(database, job, model.destination))
+            or not {*part.waiting} & {*batch.waiting} <= {*await waiting_lessons(database, job, model)}
             or (batch.lead_in and batch.lead_in != await self._sending.lead_in(job, batch.messages[0], model))
         ):
             raise WithdrawnError("The job has changed.")

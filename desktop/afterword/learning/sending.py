@@ -40,8 +40,8 @@ from afterword.system.settings import Settings
 AGREED = "own-agent:agreed"  # the mark of when the person said yes to it for what they say from then on
 
 _WAITING_LESSONS = (
-    "Lessons that this model proposed from earlier in the conversation go too while they wait, "
-    "so that it can withdraw one that no longer holds."
+    "Lessons that this model proposed in the same project may go too while they wait, "
+    "so that it repeats none, and can withdraw one that no longer holds."
 )
 
 
@@ -92,7 +92,7 @@ class Sending:
         database, project = self._database, job.conversation.project
         messages = tuple(message for message in job.messages if message.text)
         before = await self.lead_in(job, messages[0], model) if messages else None
-        waiting = await waiting_lessons(database, job, model.destination)
+        waiting = await waiting_lessons(database, job, model)
         if await database.value(
             "SELECT 1 FROM consents WHERE job_id = ? AND destination = ?", (job.job_id, consent_destination(model))
         ):

@@ -1,34 +1,40 @@
-"""Lessons from earlier in a conversation that nobody has decided yet. A later job may overturn them."""
+"""A project's lessons that nobody has decided yet. A model sees them, so that it repeats none and can overturn one."""
 
 from collections.abc import Sequence
 
 from afterword.domain.proposals import WaitingLesson
+from afterword.learning.curators.model.related import may_see_project
+from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.queue import Claim
 from afterword.learning.withdrawing import withdraw_quotes
-from afterword.storage.database import EACH, Queries, Transaction, each
+from afterword.storage.database import Queries, Transaction, each
 from afterword.storage.rows import statement_from
 
-_EARLIER_JOBS = "SELECT id FROM jobs WHERE conversation_id = ? AND id < ?"
+_IS_OWN = "(j.conversation_id = :conversation AND j.id < :job)"
 
 
-async def waiting_lessons(db: Queries, job: Claim, destination: str) -> tuple[WaitingLesson, ...]:
+async def waiting_lessons(db: Queries, job: Claim, model: LanguageModel) -> tuple[WaitingLesson, ...]:
     """Only those that this destination wrote, and as it wrote them: they tell it nothing new."""
     rows = await db.all(
-        f"""SELECT * FROM changes WHERE +state = 'waiting' AND kind = 'keep' AND category = 'lesson'
-            AND scope = 'project' AND project_id = ? AND id IN (
-                SELECT change_id FROM evidence e WHERE kind = 'found' AND job_id IN ({_EARLIER_JOBS})
-                AND ? = (SELECT destination FROM model_calls WHERE job_id = e.job_id ORDER BY id DESC LIMIT 1))
-            ORDER BY id""",
-        (job.origin[1], job.conversation.id, job.job_id, destination),
+        f"""SELECT c.*, max(e.said_at) AS said_at, max({_IS_OWN}) AS own
+            FROM changes c CROSS JOIN evidence e ON e.change_id = c.id CROSS JOIN jobs j ON j.id = e.job_id
+            WHERE c.state = 'waiting' AND c.kind = 'keep' AND c.category = 'lesson' AND c.project_id = :project
+              AND e.kind = 'found' AND ({_IS_OWN} OR :others AND j.conversation_id != :conversation)
+              AND :destination = (SELECT destination FROM model_calls WHERE job_id = j.id ORDER BY id DESC LIMIT 1)
+            GROUP BY c.id ORDER BY c.id""",
+        _named(job)
+        | {"destination": model.destination, "others": await may_see_project(db, job.conversation.project, model)},
     )
     # An edit changes the text, and leaves the key.
     return tuple(
-        WaitingLesson(row["id"], row["text"]) for row in rows if row["key"].startswith(statement_from(row).key)
+        WaitingLesson(row["id"], row["text"], row["said_at"], bool(row["own"]))
+        for row in rows
+        if row["key"].startswith(statement_from(row).key)
     )
 
 
 async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[WaitingLesson]) -> list[int]:
-    """One that the person has since decided, edited or moved stays, as does one that another conversation found too.
+    """One that the person has since decided, edited or moved stays, as does one that was found again later.
 
     Returns the jobs in which less is waiting now.
     """
@@ -36,8 +42,15 @@ async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[Wai
         return []
     rows = await tx.all(
         f"""SELECT e.id, e.change_id, c.text FROM evidence e JOIN changes c ON c.id = e.change_id
-            WHERE e.change_id IN {EACH} AND e.job_id IN ({_EARLIER_JOBS})
-              AND c.state = 'waiting' AND c.scope = 'project' AND c.project_id = ?""",
-        (each(lesson.change_id for lesson in lessons), job.conversation.id, job.job_id, job.origin[1]),
+            JOIN jobs j ON j.id = e.job_id
+            WHERE e.change_id IN (SELECT value FROM json_each(:lessons))
+              AND c.state = 'waiting' AND c.project_id = :project
+              AND ({_IS_OWN} OR e.said_at < (SELECT said_at FROM jobs WHERE id = :job))""",
+        _named(job) | {"lessons": each(lesson.change_id for lesson in lessons)},
     )
-    return await withdraw_quotes(tx, [row[0] for row in rows if WaitingLesson(row[1], row[2]) in lessons])
+    unedited = {(lesson.change_id, lesson.text) for lesson in lessons}
+    return await withdraw_quotes(tx, [row["id"] for row in rows if (row["change_id"], row["text"]) in unedited])
+
+
+def _named(job: Claim) -> dict[str, object]:
+    return {"conversation": job.conversation.id, "job": job.job_id, "project": job.origin[1]}

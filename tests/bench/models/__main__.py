@@ -1,7 +1,7 @@
 """Scores a model curator on real conversations, after the product's checks.
 
-    python -m tests.bench.models rules SESSIONS.jsonl FOLDER [--people NAME...] [--show]
-    python -m tests.bench.models lessons WORK.jsonl.gz FOLDER [--people NAME...] [--show]
+    python -m tests.bench.models rules SESSIONS.jsonl FOLDER [--people NAME...] [--show] [--wait]
+    python -m tests.bench.models lessons WORK.jsonl.gz FOLDER [--people NAME...] [--show] [--wait]
 
 The first run writes the product's requests into FOLDER. Have a model that has not seen the labels answer each, as
 `replay.py` describes, and run it again. Each person's conversations are imported into an empty home, as one project.
@@ -115,8 +115,9 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--people", nargs="+")
     parser.add_argument("--show", action="store_true", help="print each proposal and each miss")
+    parser.add_argument("--wait", action="store_true", help="wait for each answer, on which the next request depends")
     options, tally = parser.parse_args(), Counter()
-    with replaying(options.folder) as replay:
+    with replaying(options.folder, waits=options.wait) as replay:
         figures = (score_rules if options.what == "rules" else score_lessons)(options, replay, tally)
     if replay.unanswered:
         raise SystemExit(f"{replay.unanswered} of {replay.calls} requests have no answer yet: see {options.folder}.")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.messages import Role
+from afterword.domain.proposals import WaitingLesson
 from afterword.domain.review import ChangeKind, Origin
 from afterword.domain.scope import PERSONAL, Project
 from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
@@ -235,7 +236,7 @@ async def test_dates_are_counted_from_when_it_was_said(app, server):
 )
 def test_every_request_fits_the_context_and_no_word_of_the_person_is_lost(pieces, context, project):
     batch = replace(batch_of(*(f"{role}Zed {piece * count}" for role, piece, count in pieces)), project=project)
-    parts = [part.after(["Trap: bees sting."] * 99) for part in parts_of(batch, context)]
+    parts = [part.after([WaitingLesson(None, "Trap: bees sting.")] * 99) for part in parts_of(batch, context)]
     assert all(part.request.tokens + reply_tokens(context) <= context for part in parts)
     shown = [
         line["text"]

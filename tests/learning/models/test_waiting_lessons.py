@@ -1,4 +1,4 @@
-"""A lesson that its conversation later overturns leaves the inbox."""
+"""A waiting lesson that is later overturned leaves the inbox."""
 
 import json
 import subprocess
@@ -27,7 +27,7 @@ def exchange(app, server, user_home):
     server.usual = answer(overturned=["w1"])
 
     def turns(reply, hour, **fields):
-        fields |= {"when": f"2026-03-01T{hour}:00:00Z", "cwd": user_home / "shop"}
+        fields = {"when": f"2026-03-01T{hour}:00:00Z", "cwd": user_home / "shop"} | fields
         return turn("Why does checkout fail?", **fields), turn(reply, role="assistant", **fields)
 
     return turns
@@ -63,8 +63,8 @@ async def test_the_jobs_of_a_conversation_are_learned_oldest_first(app, server, 
     assert (waiting_in(server.texts[-1]), await app.inbox.all_changes()) == ([GUESS], ())
 
 
-@pytest.mark.parametrize("case", ["edited", "private", "another conversation", "another destination"])
-async def test_it_is_shown_only_as_that_model_wrote_it_in_that_conversation(app, server, exchange, guess, case):
+@pytest.mark.parametrize("case", ["edited", "private", "another project", "another destination"])
+async def test_it_is_shown_only_as_that_model_wrote_it_in_that_project(app, server, exchange, guess, case, tmp_path):
     if case == "edited":
         await app.review.amend(guess, text="Ask Marta about the clock in conftest.py.")
     elif case == "private":
@@ -72,13 +72,25 @@ async def test_it_is_shown_only_as_that_model_wrote_it_in_that_conversation(app,
     elif case == "another destination":
         server.choose(app, model=REMOTE_MODEL)
         await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
-    await learn(app, *exchange(TRUTH, 11, conversation="other" if case == "another conversation" else "talk"))
+    await learn(app, *exchange(TRUTH, 11, **({"cwd": tmp_path} if case == "another project" else {})))
     assert (waiting_in(server.texts[1]), await app.inbox.all_changes()) == ([], (guess,))
 
 
-async def test_one_that_another_conversation_found_too_stays(app, server, exchange, guess):
+@pytest.mark.parametrize(("hour", "found", "stays"), [("11", "earlier", False), ("09", "later", True)])
+async def test_only_a_later_conversation_overturns_it(app, server, exchange, guess, hour, found, stays):
+    await learn(app, *exchange(TRUTH, hour, conversation="other"))
+    assert json.loads(server.texts[1])["waiting"] == [{"id": "w1", "found": found, "text": GUESS}]
+    assert bool(await app.inbox.all_changes()) is stays
+
+
+async def test_a_conversation_on_another_matter_is_not_shown_it(app, server, exchange, guess):
+    await learn(app, turn("Why is the logo blurred?", conversation="other", cwd=exchange(GUESS, 11)[0]["cwd"]))
+    assert waiting_in(server.texts[1]) == []
+
+
+async def test_one_that_was_found_again_later_stays(app, server, exchange, guess):
     server.script = [answer(GUESS)]
-    await learn(app, *exchange(GUESS, 11, conversation="other"))
+    await learn(app, *exchange(GUESS, 13, conversation="other"))
     await learn(app, *exchange(TRUTH, 12))
     (job,) = await app.inbox.jobs()
     assert [quote.conversation for quote in job.changes[0].evidence] == ["other"]
@@ -100,4 +112,4 @@ async def test_one_that_is_approved_while_the_model_works_stays(app, server, exc
 async def test_the_request_for_consent_tells_of_them(app, server, exchange):
     server.choose(app, model=REMOTE_MODEL)
     await learn(app, *exchange(GUESS, 10))
-    assert "proposed from earlier in the conversation" in (await app.sending.parcel(1)).text
+    assert "proposed in the same project" in (await app.sending.parcel(1)).text

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 
-from afterword.domain.memories import EvidenceKind
 from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.learning.curators.model.answers import DroppedError, Entry, LessonEntry, MemoryEntry, Overturned
 from afterword.learning.curators.model.lessons import lesson_proposal
@@ -25,11 +24,11 @@ class ModelCurator:
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
         proposals: list[Proposal] = []
         for bare in await asyncio.to_thread(parts_of, batch, self._context_tokens):
-            earlier = [lesson.text for lesson in batch.waiting if lesson not in self.overturned]
-            earlier += [proposal.statement.text for proposal in proposals if proposal.kind is EvidenceKind.FOUND]
-            part = bare.after(earlier)
+            earlier = [lesson for lesson in batch.waiting if lesson not in self.overturned]
+            earlier += [WaitingLesson(None, new.statement.text) for new in proposals if new.statement.is_lesson]
+            part = await asyncio.to_thread(bare.after, earlier)
             entries = await self._ask(part)
-            wrong = {text for index, text in enumerate(part.waiting) if Overturned(waiting_id(index)) in entries}
+            wrong = {old.text for index, old in enumerate(part.waiting) if Overturned(waiting_id(index)) in entries}
             self.overturned += [lesson for lesson in batch.waiting if lesson.text in wrong]
             proposals = [proposal for proposal in proposals if proposal.statement.text not in wrong]
             proposals += await asyncio.to_thread(_checked, entries, part)

@@ -76,6 +76,10 @@ async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message 
     return None if any(excerpt.message_id == row["id"] for excerpt in hidden) else message_from(row)
 
 
+async def may_see_project(db: Queries, project: Project | None, model: LanguageModel) -> bool:
+    return (await _reach(db, project, model))[1] is not None
+
+
 async def _reach(db: Queries, project: Project | None, model: LanguageModel) -> tuple[bool, int | None]:
     """Whether personal memories may be shown, and which project's. The person's own agent is held to its grant."""
     if not (agent := own_agent_of(model)):

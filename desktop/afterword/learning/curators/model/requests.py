@@ -1,11 +1,14 @@
 """Turns a batch into requests that fit a model's context. The same batch always gives the same requests."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from afterword.domain.echo import gist
 from afterword.domain.memories import Memory
-from afterword.domain.proposals import Batch
+from afterword.domain.proposals import Batch, WaitingLesson
 from afterword.domain.text import sentence_spans
 from afterword.domain.time import day_label
 from afterword.learning.curators.model.schema import answer_schema
@@ -19,6 +22,7 @@ LESSONS_CONTEXT = 4096  # a smaller one has no room for their instructions and t
 _LEAST_ROOM = 250  # tokens of conversation, below which a request is all instructions
 _KNOWN_SHARE = 5  # related memories get at most one part in five
 _WAITING_SHARE = 8
+_MOST_TOUCHED, _LEAST_TOUCHED = 10, 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,27 +33,33 @@ class Part:
     known: tuple[Memory, ...]
     with_lessons: bool
     waiting_room: int = 0  # tokens that are kept free for `waiting`
-    waiting: tuple[str, ...] = ()  # lessons from earlier in the conversation, which this part may overturn
+    waiting: tuple[WaitingLesson, ...] = ()
 
     @property
     def request(self) -> Request:
         # As JSON, so that no text can pass for another speaker's, or for the end of the record.
         listed = {"known": [_known_line(memory) for memory in self.known]}
         if self.waiting:
-            listed["waiting"] = [_waiting_line(index, text) for index, text in enumerate(self.waiting)]
+            listed["waiting"] = [self._waiting_line(index, lesson) for index, lesson in enumerate(self.waiting)]
         listed["conversation"] = [_turn_line(turn) for turn in self.turns]
         text = ",\n".join(f'"{name}":[' + ",".join(f"\n{x}" for x in lines) + "]" for name, lines in listed.items())
         schema = answer_schema([memory.id for memory in self.known], with_lessons=self.with_lessons)
         return Request(_instructions(with_lessons=self.with_lessons), f"{{{text}}}", schema)
 
-    def after(self, lessons: Sequence[str]) -> "Part":
-        """This part, showing the newest of these lessons that fit."""
+    def after(self, lessons: Sequence[WaitingLesson]) -> "Part":
+        """This part, showing those that fit: its own conversation's newest, then the others that it touches most."""
+        own = [lesson for lesson in reversed(lessons) if lesson.same_conversation]
+        others = _touched([lesson for lesson in lessons if not lesson.same_conversation], self.turns)
         shown, room = [], self.waiting_room - likely_tokens('"waiting":[],\n')
-        for text in reversed(lessons):
-            if (room := room - likely_tokens(_waiting_line(len(lessons), text)) - 3) < 0:
+        for lesson in own + others:
+            if (room := room - likely_tokens(self._waiting_line(len(lessons), lesson)) - 3) < 0:
                 break
-            shown.append(text)
+            shown.append(lesson)
         return replace(self, waiting=tuple(reversed(shown)))
+
+    def _waiting_line(self, index: int, lesson: WaitingLesson) -> str:
+        is_later = not lesson.same_conversation and (lesson.said_at or 0) > (self.turns[-1].message.said_at or 0)
+        return compact({"id": waiting_id(index), "found": "later" if is_later else "earlier", "text": lesson.text})
 
 
 def parts_of(batch: Batch, context_tokens: int) -> list[Part]:
@@ -92,8 +102,18 @@ def _known_line(memory: Memory) -> str:
     return compact({"id": memory.id, "scope": memory.scope.kind, "text": memory.text})
 
 
-def _waiting_line(index: int, text: str) -> str:
-    return compact({"id": waiting_id(index), "text": text})
+def _touched(lessons: Sequence[WaitingLesson], turns: Sequence[Turn]) -> list[WaitingLesson]:
+    """By the share of a lesson's words that the turns hold, in which words that few lessons have count most."""
+    said = gist(" ".join(turn.shown for turn in turns)) if lessons else frozenset()
+    stems = {lesson: gist(lesson.text) for lesson in lessons}
+    holders = Counter(stem for own in stems.values() for stem in own)
+
+    def weight(some: frozenset[str]) -> float:
+        return math.fsum(1 / holders[stem] for stem in some)
+
+    shares = {lesson: weight(own & said) / weight(own) for lesson, own in stems.items() if own}
+    closest = sorted(shares, key=shares.__getitem__, reverse=True)[:_MOST_TOUCHED]
+    return [lesson for lesson in closest if shares[lesson] >= _LEAST_TOUCHED]
 
 
 def _turn_line(turn: Turn) -> str:
