@@ -88,6 +88,23 @@ async def test_one_that_was_reworded_further_is_known_by_its_quote(app):
     assert len(await app.inbox.all_changes()) == 1
 
 
+@pytest.mark.parametrize(
+    ("approved", "said", "proposed"),
+    [
+        (True, "I use neovim, so skip that part", False),
+        (True, "I use neovim, but only for notes", True),
+        (False, "I use neovim, but only for notes", False),
+    ],
+)
+async def test_an_old_change_is_known_in_a_longer_sentence(app, approved, said, proposed):
+    await learn_as_before(app, {"I use neovim.": "Uses neovim"}, turn("I use neovim."))
+    decide = app.review.approve if approved else app.review.reject
+    await decide(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
+    await upgrade(app)
+    await learn_as_before(app, {said: said}, turn(said, LATER))
+    assert bool(await app.inbox.all_changes()) == proposed
+
+
 async def test_a_tombstone_covers_the_other_wording(app):
     stones = Stones()
     stones.statement(Statement("Lives in Oslo").key, None)

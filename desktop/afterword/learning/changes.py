@@ -1,5 +1,7 @@
 """The life of a change: submit, then apply or reject, and reopen on undo."""
 
+import re
+from dataclasses import replace
 from enum import Enum, auto
 
 from afterword.domain.echo import gist
@@ -9,8 +11,11 @@ from afterword.domain.scope import Scope
 from afterword.learning import settling
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory import keeping
-from afterword.storage.database import Transaction, each
+from afterword.storage.database import EACH, Transaction, each
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
+
+_CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
+_LONGEST_OPENING = 200
 
 
 class Outcome(Enum):
@@ -102,11 +107,11 @@ async def _known_as(
         (each(key_of(key, scope) for key in keys),),
     )
     if not (key or memory_id):
-        key = await _old_key(tx, job_id, statement, evidence)
+        key = await _key_by_quote(tx, job_id, statement, evidence) or await _key_by_opening(tx, statement, scope)
     return memory_id, key or key_of(statement.key, scope)
 
 
-async def _old_key(tx: Transaction, job_id: int, statement: Statement, evidence: Evidence) -> str | None:
+async def _key_by_quote(tx: Transaction, job_id: int, statement: Statement, evidence: Evidence) -> str | None:
     """An old change may be reworded past knowing, or have another scope. Its quote tells that it is the same."""
     rows = await tx.all(
         """SELECT c.* FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
@@ -128,6 +133,21 @@ async def _old_key(tx: Transaction, job_id: int, statement: Statement, evidence:
             and (old.starts_on, old.ends_on) == (statement.starts_on, statement.ends_on)
         ):
             return str(row["key"])
+    return None
+
+
+async def _key_by_opening(tx: Transaction, statement: Statement, scope: Scope) -> str | None:
+    """An old change ends with its clause: "Uses vim" stands for "I use vim, so skip the rest"."""
+    for cut in _CLAUSE_END.finditer(statement.text, 0, _LONGEST_OPENING):
+        keys = replace(statement, text=statement.text[: cut.start()]).keys
+        # Any other clause may add to the first, and is then worth proposing unless the first was rejected.
+        key: str | None = await tx.value(
+            f"""SELECT c.key FROM changes c CROSS JOIN old_changes o ON o.change_id = c.id
+                WHERE c.key IN {EACH} AND (+c.state = 'rejected' OR ?)""",
+            (each(key_of(key, scope) for key in keys), bool(cut["consequence"])),
+        )
+        if key:
+            return key
     return None
 
 
