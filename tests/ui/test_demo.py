@@ -11,6 +11,8 @@ def test_the_tour_uses_only_its_own_conversations_and_leaves_nothing(cli, user_h
     tour = cli.json("demo", env={"TMPDIR": str(tmp_path), "CLAUDE_CONFIG_DIR": str(user_home / ".claude")})
     assert "I'm allergic to hazelnuts" in [memory["text"] for memory in tour["memories"]]
     assert "hazelnuts" in tour["recalls"][0]["text"]
+    assert "an agent's finding: Problem: test_invoice_number" in tour["recalls"][1]["text"]
+    assert any("integer cents, never" in memory["text"] for memory in tour["memories"])
     assert "shellfish" not in str(tour)
     assert files_under(user_home) == before
     assert list(tmp_path.iterdir()) == []

@@ -7,6 +7,7 @@ import click
 from afterword.app import App, open_app
 from afterword.cli.commands import finish, json_option, wants_json
 from afterword.cli.demo_home import furnish, project_folder, throwaway_home
+from afterword.cli.jobs import quotes_behind
 from afterword.cli.reports import Report, Table, say
 from afterword.cli.shapes import job_json, memory_json
 from afterword.domain.review import Change, Origin, Selection
@@ -16,7 +17,7 @@ from afterword.domain.time import day_label
 from afterword.system.display import has_display, is_visible_platform
 from afterword.system.paths import Home
 
-_QUESTIONS = (("trailmap", "Is the user allergic to anything?"), ("trailmap", "Where do the map tiles live?"))
+_QUESTIONS = (("trailmap", "Is the user allergic to anything?"), ("bakery-orders", "test_invoice_number is flaky"))
 _BUDGET = 100
 
 
@@ -35,6 +36,7 @@ def demo(terminal: bool) -> None:
             from afterword.ui.launch import launch
 
             say("The demo is opening in a window. Close it to end the demo; nothing in it is kept.")
+            say("It calls no model: the correction and the lesson in its inbox come from a sample answer.")
             launch(home, furnish)
             return
     finish(report)
@@ -67,10 +69,9 @@ async def _tour(app: App) -> Report:
         "A tour of Afterword, on sample conversations in a throwaway home.",
         f"\n1. It reads the sources that you turn on. Here: {counted(messages, 'message')} in "
         f"{counted(conversations, 'conversation')} from {' and '.join(source.title for source in sources)}.",
-        "\n2. It proposes what is worth keeping, beside your own words. These wait for review:\n",
-        Table(
-            ("Proposed", "Scope", "Your words"), [_row(change) for change in changes], wrap=("Proposed", "Your words")
-        ),
+        "\n2. It proposes what is worth keeping, each beside its quote. The correction and the lesson take a model, "
+        "such as your own agent; the demo calls none, and uses a sample answer for those. These wait for review:\n",
+        Table(("Proposed", "Scope", "Quote"), [_row(change) for change in changes], wrap=("Proposed", "Quote")),
         f"\n3. You decide. The tour approves all {counted(len(approved.changes), 'change')}; "
         f"{counted(attachments, 'attachment')} would need a yes of its own. With earlier ones, the memory is now:\n",
         Table(
@@ -90,4 +91,4 @@ async def _ask(app: App, project: str, question: str) -> dict[str, object]:
 
 def _row(change: Change) -> tuple[str, str, str]:
     replaces = "".join(f"\nReplaces: {old}" for old in change.replaces)
-    return change.statement.text + replaces, change.scope.label, f"“{change.evidence[0].quote}”"
+    return change.statement.text + replaces, change.scope.label, quotes_behind(change)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.app import App
+from afterword.cli.demo_curator import DemoCurator
 from afterword.domain.review import Origin, Selection
 from afterword.domain.time import DAY, HOUR, MINUTE, now, to_iso
 from afterword.system.options import EMBEDDING_MODEL, QUIET_SECONDS, REMINDERS
@@ -53,6 +54,7 @@ async def furnish(app: App) -> None:
     app.settings.set(REMINDERS, False)
     app.settings.set(QUIET_SECONDS, 0)
     conversations = json.loads(resource("demo", "conversations.json").read_bytes())
+    app.curator = DemoCurator(app.curator, conversations)
     for agent in sorted({conversation["agent"] for conversation in conversations}):
         await app.capture.switch(agent, True, Origin.WINDOW)
     for reviewed in (True, False):

@@ -242,12 +242,12 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
         text = ("Forget: " if change.kind is ChangeKind.FORGET else "") + change.statement.text
         verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
         replaces = "".join(f"\n{verb}: {old}" for old in change.replaces)
-        yield f"  {change.ref}", text + replaces, change.scope.label, _words_behind(change)
+        yield f"  {change.ref}", text + replaces, change.scope.label, quotes_behind(change)
     for attachment in job.attachments:
         yield f"  {attachment.ref}", f"{attachment.name} ({file_size(attachment.size)})", attachment.scope.label, ""
 
 
-def _words_behind(change: Change) -> str:
+def quotes_behind(change: Change) -> str:
     shown = change.main_evidence
     labels = [_WHOSE[evidence.kind] for evidence in shown]
     if change.is_exchange and shown[0].kind is EvidenceKind.ACCEPTED:
