@@ -64,8 +64,8 @@ class RecheckDialog(Dialog):
         super().__init__(
             page,
             "Clear out what an earlier version learned?",
-            "What is ticked is removed after a backup, and hides nothing of your conversations. The rest is kept, "
-            "and is not offered again. Memories that you approved yourself come last, and start out unticked.",
+            "What is ticked is removed, after a backup that Settings can restore. No conversation is hidden. "
+            "The rest is kept, and is not offered again. Memories that you approved come last, unticked.",
             verb="Clear",
             cancel="Not now",
         )
@@ -102,11 +102,7 @@ class RecheckDialog(Dialog):
         with self._progress.showing("Clearing") as progress:
             cleared = await recheck.clear({entry.key for entry in self.list.ticked}, Origin.WINDOW, progress)
         await recheck.keep_the_rest()
-        self._page.say(
-            f"Cleared {count_of(cleared.items)}. The backup from before is in Settings."
-            if cleared.items
-            else "All kept."
-        )
+        self._page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
 
 
 def _entries(items: Sequence[Item]) -> list[Entry]:
