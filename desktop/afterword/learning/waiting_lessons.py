@@ -46,7 +46,7 @@ async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[Wai
             WHERE e.change_id IN (SELECT value FROM json_each(:lessons))
               AND c.state = 'waiting' AND c.project_id = :project
               AND ({_IS_OWN} OR e.said_at < (SELECT said_at FROM jobs WHERE id = :job))""",
-        _named(job) | {"lessons": each(lesson.change_id for lesson in lessons)},
+        _named(job) | {"lessons": each(filter(None, (lesson.change_id for lesson in lessons)))},
     )
     unedited = {(lesson.change_id, lesson.text) for lesson in lessons}
     return await withdraw_quotes(tx, [row["id"] for row in rows if (row["change_id"], row["text"]) in unedited])

@@ -1,0 +1,1 @@
+"""What is hidden from agents, and what is erased. Every reader and every cause goes through here."""

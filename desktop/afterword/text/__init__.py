@@ -1,0 +1,1 @@
+"""Words, stems, matching and date phrases: one definition of each for the whole app."""
