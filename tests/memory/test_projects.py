@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from afterword.memory.repositories import remote_name
+from afterword.memory.remotes import remote_name
 
 
 def repository(folder, remote=None):

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from tests.support.talk import eventually, teach, turn
@@ -46,5 +47,25 @@ async def test_a_project_is_forgotten_after_a_preview(app, shell, page):
     click(page, "Forget…")
     dialog = await open_dialog()
     assert "1 memory" in shown_text(dialog)
+    await close_dialog(shell, dialog, "Forget")
+    assert [memory.text for memory in await app.memories.page()] == ["Tabs in Makefiles"]
+
+
+async def test_ticked_conversations_are_split_off(app, shell, page):
+    click(page, "Split…")
+    dialog = await open_dialog()
+    click(dialog, "Split")
+    await eventually(lambda: "Nothing is chosen" in shown_text(dialog))
+    dialog.conversations.item(0).setCheckState(Qt.CheckState.Checked)
+    await close_dialog(shell, dialog, "Split")
+    held = {state.project.name: state.memories for state in await app.projects.states()}
+    assert held == {"atlas": 0, "borea": 1, "Part of atlas": 1}
+
+
+async def test_forgetting_a_project_names_those_in_its_folder(app, shell, page):
+    await teach(app, turn("Project: Uses cargo.", cwd="/nowhere/atlas/tiles", conversation="third"))
+    click(page, "Forget…")
+    dialog = await open_dialog()
+    assert "and go too:\n•  tiles" in shown_text(dialog)
     await close_dialog(shell, dialog, "Forget")
     assert [memory.text for memory in await app.memories.page()] == ["Tabs in Makefiles"]

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Set
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakValueDictionary
 
 from afterword.domain import served
@@ -15,6 +14,7 @@ from afterword.memory import deliveries, ledger
 from afterword.memory.briefing import count_in_reach
 from afterword.memory.grants import Grant, Grants
 from afterword.memory.ledger import Ledger
+from afterword.memory.places import Place, locate
 from afterword.memory.projects import Projects
 from afterword.memory.search.replies import Reply
 from afterword.storage.database import EACH, Database, Transaction, each
@@ -51,12 +51,13 @@ class Caller:
 @dataclass(frozen=True, slots=True)
 class Access:
     grant: Grant
-    folder: Path | None
+    place: Place | None  # of its grant, or else where it works
     project: Project | None
+    superprojects: tuple[Project, ...] = ()
 
     @property
     def reach(self) -> Reach:
-        return self.grant.reach(self.project)
+        return self.grant.reach(self.project, *self.superprojects)
 
 
 # Makes a reply within a budget, without the items that have these keys.
@@ -73,7 +74,7 @@ class Desk:
         self.grants = Grants(home, database)
         self._database = database
         self._settings = settings
-        self._projects = Projects(database)
+        self.projects = Projects(database)
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def admit(self, caller: Caller) -> Access:
@@ -82,8 +83,10 @@ class Desk:
             if not caller.token:
                 await self.grants.offer(caller.agent)
             raise NoGrantError(caller.agent, one_off=bool(caller.token))
-        folder = grant.folder or (Path(caller.folder) if caller.folder else None)
-        return Access(grant, folder, await self._projects.find(folder) if folder else None)
+        if not (folder := grant.folder or caller.folder):
+            return Access(grant, None, None)
+        place = locate(str(folder))
+        return Access(grant, place, await self.projects.at(place), tuple(await self.projects.superprojects(place)))
 
     async def deliver(
         self, caller: Caller, occasion: str, budget: int, compose: Compose, access: Access | None = None

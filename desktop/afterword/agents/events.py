@@ -46,6 +46,8 @@ class Events:
             reply = await self._brief(caller, access, compacted=True)
         else:
             reply = await self._prompt(caller, access, event["prompt"])
+        if kind == "start" and access.place:
+            await self.desk.projects.note(access.place, access.project, caller.agent)
         # One commit, and last: it wakes the app's chores, which would slow the reply.
         if not reply.text:
             async with self.database.transaction() as tx:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.agents.desk import Access, Caller, Desk, plain
@@ -13,11 +14,12 @@ from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.text import one_line, shorten
-from afterword.learning.agent_proposals import AgentProposals, Proposer, Verdict
+from afterword.learning.agent_proposals import IGNORED, AgentProposals, Proposer, Verdict
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.own_words import described
 from afterword.memory import briefing, deliveries, handover, ledger
 from afterword.memory.grants import Granted
+from afterword.memory.places import locate
 from afterword.memory.search.items import memory_items
 from afterword.memory.search.replies import Item, Reply
 from afterword.system.options import RECALL_TOKENS
@@ -82,6 +84,9 @@ class Tools:
 
     async def remember(self, caller: Caller, text: str, scope: str | None = None, kind: str | None = None) -> str:
         access = await self._admit_to_propose(caller)
+        for place in (access.place, locate(caller.folder) if caller.folder else None):
+            if place and await self._app.projects.ignores(place, caller.agent):
+                raise AfterwordError(IGNORED)
         own_words = served.strip(text)
         statement = described(own_words if own_words.strip() else text)
         if kind == Category.LESSON or (not kind and scope != PERSONAL.kind and _LESSON_FORM.match(statement.text)):
@@ -90,8 +95,8 @@ class Tools:
             return f"Nothing to do: Afterword already holds this, as {held.memory_id}."
         if not own_words.strip() or await deliveries.was_served(self._app.database, caller.agent, statement.text):
             return "Nothing to do: that text came from Afterword. Propose only what the person has said just now."
-        if access.folder and access.folder.name and not access.project and access.folder.is_dir():
-            access = replace(access, project=await self._app.projects.settle(access.folder))
+        if (place := access.place) and not (access.project or place.is_home) and Path(place.paths[0]).is_dir():
+            access = replace(access, project=await self._app.projects.settle(Path(place.paths[0])))
         proposer = Proposer(caller.agent, caller.conversation, access.project)
         verdict, memory_id = await self._proposals.remember(proposer, statement, _scope(access, statement, scope))
         return f"Saved as {memory_id}, by a standing rule." if verdict is Verdict.APPLIED else _WAITING

@@ -7,7 +7,7 @@ from afterword.capture.items import Position
 from afterword.capture.report import Skipped
 from afterword.capture.since import Limit
 from afterword.domain.time import Moment
-from afterword.memory.projects import Place
+from afterword.memory.places import Place
 
 MAX_ENTRIES = 2000
 MAX_BYTES = 2 * 2**20
@@ -54,6 +54,7 @@ class Captured(NamedTuple):
     recoverable: bool = False
     prompt: "Captured | None" = None  # of a recoverable message's turn, if that was read along with it
     answers_at: Moment | None = None  # of the person's latest words within the turn, which a reply takes up too
+    visited: tuple[Place, ...] = ()  # where else its turn has been
 
     @property
     def keys(self) -> tuple[bytes, ...]:

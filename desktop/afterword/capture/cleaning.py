@@ -15,7 +15,7 @@ from afterword.capture.typed import Parts, parts_of_prompt
 from afterword.domain import served
 from afterword.domain.messages import Role
 from afterword.domain.text import file_size, one_line, printable, shorten
-from afterword.memory.projects import locate
+from afterword.memory.places import locate
 
 _NAME_LENGTH = 200
 _ID_LENGTH = 1000
@@ -62,6 +62,9 @@ class Cleaner:
             said.provider,
             said.picked,
             said.recoverable,
+            visited=tuple(
+                self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder
+            ),
         )
         found = []
         if plan:

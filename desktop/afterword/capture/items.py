@@ -43,6 +43,7 @@ class Said:
     speaker: str = ""
     folder: str = ""
     remote_url: str = ""
+    visited: tuple[str, ...] = ()  # the folders that its turn has been in so far
     asked_at: Moment | None = None  # of the prompt that a reply answers, so that a private pause takes both
     attachments: tuple[Attached, ...] = ()
     source: str = ""  # when it is not the reader's name

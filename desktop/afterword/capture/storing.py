@@ -9,6 +9,7 @@ from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.cursors import save_cursors, save_rereads
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
+from afterword.capture.placing import Placing
 from afterword.capture.recovering import Recovery
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
@@ -16,8 +17,7 @@ from afterword.domain.scope import Project, Scope
 from afterword.domain.text import file_size
 from afterword.domain.time import Moment, now
 from afterword.memory.importing import import_memories
-from afterword.memory.projects import Place, find_project, settle_project
-from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.memory.rules import About, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
@@ -37,13 +37,11 @@ class _Round:
     """What holds for one transaction."""
 
     tx: Transaction
-    rules: RuleBook
+    places: Placing
     private_spells: list[tuple[Moment, Moment]]
     has_forgotten: bool
     known: set[bytes]
     again: bool
-    found: dict[Place, Project | None] = field(default_factory=dict)
-    settled: dict[Place, Project] = field(default_factory=dict)
     conversations: dict[Thread, int] = field(default_factory=dict)
     rows: list[tuple[object, ...]] = field(default_factory=list)
     attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
@@ -80,7 +78,8 @@ class Store:
             # We hold the write lock, so what the reading connection sees is current.
             spells = await Pauses(self._database).private_spells()
             known = await _known(tx, batch)
-            this = _Round(tx, await read_rules(tx), spells, not self._tombstones.is_empty(), set(known), again)
+            places = Placing(tx, await read_rules(tx), batch)
+            this = _Round(tx, places, spells, not self._tombstones.is_empty(), set(known), again)
             if self._import_id is None:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
@@ -135,19 +134,16 @@ class Store:
             self._counts["messages"] += len(counted)
         if not new:
             return
-        if thread.place and thread.place not in this.found:
-            this.found[thread.place] = await find_project(this.tx, thread.place)
-        project = this.found[thread.place] if thread.place else None
+        place, project = await this.places.at(thread.place, new[0].said_at)
+        thread = thread._replace(place=place)
         gone = await self._gone_with_their_turn(this, thread, project, messages)
-        kept = await self._allowed(this, thread, project, [m for m in new if m.fingerprint not in gone])
+        kept = await self._allowed(this, thread, [m for m in new if m.fingerprint not in gone])
         if len(kept) < len(new):
             self._counts["left_out"] += len(new) - len(kept)
             self._partly_left_out.add((thread.source, thread.conversation))
         if not kept:
             return
-        if thread.place and thread.place not in this.settled:
-            this.settled[thread.place] = await settle_project(this.tx, thread.place)
-        project = this.settled[thread.place] if thread.place else None
+        project = await this.places.settle(place)
         if thread not in this.conversations:
             project_id = project.id if project else None
             this.conversations[thread] = await conversation_row(this.tx, thread.source, thread.conversation, project_id)
@@ -175,15 +171,12 @@ class Store:
                 gone.add(message.fingerprint)
         return gone
 
-    async def _allowed(
-        self, this: _Round, thread: Thread, project: Project | None, messages: list[Captured]
-    ) -> list[Captured]:
+    async def _allowed(self, this: _Round, thread: Thread, messages: list[Captured]) -> list[Captured]:
         """What may be stored of these messages."""
-        project_id = project.id if project else None
-        if this.rules.action(About.CHANGES, thread.source, project_id) is Action.IGNORE:
-            return []
-        if this.rules.action(About.ATTACHMENTS, thread.source, project_id) is Action.IGNORE:
-            messages = [message._replace(attachments=()) for message in messages]
+        messages = [message for message in messages if not await this.places.ignores(About.CHANGES, thread, message)]
+        for index, message in enumerate(messages):
+            if message.attachments and await this.places.ignores(About.ATTACHMENTS, thread, message):
+                messages[index] = message._replace(attachments=())
         if this.private_spells:
             messages = [message for message in messages if not _is_private(message, this.private_spells)]
         if this.has_forgotten:

@@ -9,11 +9,12 @@ import click
 from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, progress_bar
-from afterword.domain.errors import UsageError
+from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.text import printable, shorten
 from afterword.forgetting.preview import Preview
 from afterword.forgetting.targets import Target
+from afterword.memory.projects import Contents, project_ref
 
 _MOST_SHOWN = 20
 _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
@@ -23,58 +24,73 @@ _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
 @click.argument("refs", metavar="[ID]...", nargs=-1)
 @click.option("--conversation", metavar="ID", help="A conversation, by its source's own id.")
 @click.option(
-    "--project", type=click.Path(path_type=Path), metavar="DIR", help="A project's conversations and memories."
+    "--project",
+    metavar="DIR",
+    help="The conversations and memories of a project, and of those below its folder. A project's id works too.",
 )
 @click.option("--source", metavar="NAME", help="Everything from a source or an agent.")
 @yes_option
 @with_app
 async def forget(
-    app: App, refs: tuple[str, ...], conversation: str | None, project: Path | None, source: str | None, yes: bool
+    app: App, refs: tuple[str, ...], conversation: str | None, project: str | None, source: str | None, yes: bool
 ) -> Report:
     """Erase memories, attachments, a conversation, a project or a source for good.
 
     It shows what will go and asks first. A memory takes its earlier versions, its quotes and the sentences that
     repeat it. A conversation takes the memories that have no other evidence. There is no undo.
     """
-    if sum(given is not None for given in (refs or None, conversation, project, source)) != 1:
+    if sum(given is not None for given in (refs or None, conversation, project, source)) != 1 or project == "":
         raise UsageError("Say what to forget.", "Give ids, or one of --conversation, --project and --source.")
     ids = dict.fromkeys(map(printable, refs))
     memories = tuple(ref for ref in ids if not _ATTACHMENT.fullmatch(ref))
     attachments = tuple(int(ref[1:]) for ref in ids if _ATTACHMENT.fullmatch(ref))
-    target = Target(memories, conversation, await _folder(app, project), source, attachments)
+    contents = await _contents(app, Path(project)) if project else Contents((), ())
+    target = (
+        Target.of_projects(contents.projects) if project else Target(memories, conversation, None, source, attachments)
+    )
     if not yes:
         with progress_bar() as progress:
             preview = await app.forgetting.preview(target, progress)
-        confirm(_described(target, preview), "Forget it for good?", yes=False)
+        confirm(_described(contents, preview), "Forget it for good?", yes=False)
     with progress_bar() as progress:
         gone = await app.forgetting.forget(target, origin(), progress)
     still_on = await app.database.value("SELECT enabled FROM sources WHERE name = ?", (source,))
     return Report(
-        _json(gone),
+        _json(gone) | {"projects_left": [project_ref(left) for left in contents.shared]},
         f"Forgot {', '.join(gone.lines())}." if gone.lines() else "There was nothing left to forget.",
-        "\n".join(_staying(gone)),
+        "\n".join([*_staying(gone), *_left(contents)]),
         *gone.on_servers,
         f"New conversations are still read. To stop that, run `afterword sources off {source}`." if still_on else "",
     )
 
 
-async def _folder(app: App, folder: Path | None) -> str | None:
-    if folder is None:
-        return None
-    project = await app.projects.find(folder)
-    return project.folder if project else printable(str(folder.absolute()))
+async def _contents(app: App, folder: Path) -> Contents:
+    by_id = [project for project in await app.projects.all() if project_ref(project) == str(folder)]
+    contents = await app.projects.contents(by_id[0] if by_id and not folder.exists() else folder)
+    if not contents.projects:
+        action = "\n".join(_left(contents)) or "`afterword projects` lists their folders."
+        raise NotFoundError(f"Nothing is stored for a project in {printable(str(folder.absolute()))}.", action)
+    return contents
 
 
-def _described(target: Target, preview: Preview) -> str:
-    # A folder stands for its whole repository, which may be more than the person had in mind.
-    where = f" from the project in {target.project}" if target.project else ""
+def _left(contents: Contents) -> list[str]:
+    commands = [f"{project.name}: afterword forget --project {project_ref(project)}" for project in contents.shared]
+    return listed("Projects that stay, since they have a clone elsewhere too", commands)
+
+
+def _described(contents: Contents, preview: Preview) -> str:
+    # A folder stands for its whole repository and all below it, which may be more than the person had in mind.
+    folders = [project.folder for project in contents.projects]
+    where = f" from the project in {folders[0]}" if len(folders) == 1 else ""
     return "\n".join(
         [
             f"This erases {', '.join(preview.lines()) or 'nothing'}{where}. There is no undo.",
+            *listed("Projects", [] if where else folders),
             *listed("Memories", [_named(memory) for memory in preview.memories]),
             *listed("Sentences", [f"“{shorten(sentence, 150)}”" for sentence in preview.sentences]),
             *listed("Attachments", [shorten(name, 150) for name in preview.attachments]),
             *_staying(preview),
+            *_left(contents),
             *preview.on_servers,
         ]
     )

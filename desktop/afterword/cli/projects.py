@@ -1,18 +1,25 @@
 """projects."""
 
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from afterword.app import App
 from afterword.cli.commands import confirm, origin, project_at, with_app, yes_option
+from afterword.cli.forget import listed
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.time import day_label, to_iso
+from afterword.domain.text import counted, shorten
+from afterword.domain.time import day_label, from_datetime, to_iso
+from afterword.memory import project_splitting as splitting
+from afterword.memory.places import is_home_folder, locate
 from afterword.memory.project_merging import consequences, merge_projects
+from afterword.memory.project_suggestions import Suggestion
 from afterword.memory.projects import ProjectState, project_ref
+from afterword.memory.repositories import remote_names
 
 _project_argument = click.argument("typed", metavar="PROJECT")
 
@@ -20,7 +27,7 @@ _project_argument = click.argument("typed", metavar="PROJECT")
 @click.group(invoke_without_command=True)
 @with_app
 async def projects(app: App) -> Report:
-    """List, rename, merge or ignore projects.
+    """List, rename, merge, split or ignore projects.
 
     A PROJECT is given by its id, its name or its folder.
     """
@@ -31,6 +38,7 @@ async def projects(app: App) -> Report:
         Table(columns, list(map(_row, states)), wrap=("Name", "Folder"))
         if states
         else "No projects yet. One appears with the first conversation in its folder.",
+        "\n".join(_offer(state.project, state.suggestion) for state in states if state.suggestion),
     )
 
 
@@ -63,13 +71,66 @@ async def merge(app: App, typed: str, into: str, yes: bool) -> Report:
 
 @projects.command()
 @_project_argument
+@click.option("--before", metavar="WHEN", help="The conversations that began before a day or time, such as 2026-01-31.")
+@click.option("--conversation", "names", metavar="ID", multiple=True, help="A conversation, by its source's own id.")
+@click.option("--remote", "remotes", metavar="NAME", multiple=True, help="A remote, whose clones go along.")
+@click.option("--name", default="", help="The new project's name.")
+@yes_option
+@with_app
+async def split(
+    app: App, typed: str, before: str | None, names: tuple[str, ...], remotes: tuple[str, ...], name: str, yes: bool
+) -> Report:
+    """Move a part of a project to a new one, as when two repositories were cloned in turn into its folder.
+
+    By default, what goes are the remotes that the repository now in its folder lacks, and the conversations from
+    before that repository was made. It shows them and asks first.
+    """
+    project = await _named(app, typed)
+    options = await splitting.split_options(app.database, project)
+    chosen = _chosen(options, before, names, remotes, name)
+    if not (chosen.conversations or chosen.remotes):
+        raise UsageError(
+            f"Nothing shows what to split off {project.name}.", "Give --before, --conversation or --remote."
+        )
+    talks = [f"{day_label(c.started_at)}  {c.external_id}  {shorten(c.title, 60)}" for c in chosen.conversations]
+    going = [*listed("Remotes that go", chosen.remotes), *listed("Conversations that go", talks)]
+    staying = f"{len(options.conversations) - len(talks):,} of {counted(len(options.conversations), 'conversation')}"
+    confirm("\n".join([*going, f"{project.name} keeps {staying}.", *splitting.NOTES]), "Split it?", yes=yes)
+    new = await splitting.split_project(app.database, project, chosen, origin())
+    return await _report(app, new, f"Split {new.name} ({project_ref(new)}) off {project.name}, which keeps {staying}.")
+
+
+def _chosen(
+    options: splitting.SplitOptions, before: str | None, names: tuple[str, ...], remotes: tuple[str, ...], name: str
+) -> splitting.Split:
+    if unknown := set(names) - {talk.external_id for talk in options.conversations}:
+        raise NotFoundError(
+            f"This project has no conversation {min(unknown)!r}.", "`afterword export messages` has ids."
+        )
+    wanted = tuple(dict.fromkeys((remote_names(remote) or (remote.lower(),))[0] for remote in remotes))
+    if unknown := set(wanted) - set(options.remotes):
+        raise NotFoundError(
+            f"This project has no remote {min(unknown)!r}.", f"It has: {', '.join(options.remotes) or 'none'}."
+        )
+    try:
+        earlier = options.before(from_datetime(datetime.fromisoformat(before)) if before else None)
+    except (ValueError, OverflowError):
+        raise UsageError(f"{before!r} is no day or time.", "Give one such as 2026-01-31 or 2026-01-31T14:00.") from None
+    talks = tuple(talk for talk in options.conversations if talk in earlier or talk.external_id in names)
+    suggested = options.suggested
+    return splitting.Split(talks if before or names else suggested.conversations, wanted or suggested.remotes, name)
+
+
+@projects.command()
+@_project_argument
 @with_app
 async def ignore(app: App, typed: str) -> Report:
-    """Neither keep nor learn what is said in a project from now on."""
+    """Neither keep nor learn what is said in a project, or anywhere below its folder, from now on."""
     project = await _named(app, typed, may_be_new=True)
     await app.projects.ignore(project, origin(), ignored=True)
+    below = "but not the folders below it" if is_home_folder(project.folder) else "with all below it"
     stays = "What is stored stays until you run `afterword forget --project DIR`."
-    return await _report(app, project, f"{project.name} is ignored from now on. {stays}")
+    return await _report(app, project, f"{project.name} is ignored from now on, {below}. {stays}")
 
 
 @projects.command()
@@ -90,6 +151,9 @@ async def _named(app: App, typed: str, *, may_be_new: bool = False) -> Project:
         raise UsageError(f"Several projects are called {typed!r}.", f"Give one's id: {choices}.")
     if project := found[0] if found else typed and await app.projects.find(Path(typed)):
         return project
+    # Its folder may hold another repository by now, which a rule on the folder covers too.
+    if typed and (project := next((p for p in known if p.folder == locate(typed).folder), None)):
+        return project
     if may_be_new and typed and Path(typed).is_dir():
         return await project_at(app, Path(typed))
     raise NotFoundError(f"No project has the id, name or folder {typed!r}.", "Run `afterword projects` to see them.")
@@ -97,6 +161,11 @@ async def _named(app: App, typed: str, *, may_be_new: bool = False) -> Project:
 
 async def _report(app: App, project: Project, text: str) -> Report:
     return Report(next(_json(state) for state in await app.projects.states() if state.project.id == project.id), text)
+
+
+def _offer(project: Project, suggestion: Suggestion) -> str:
+    command = f"afterword projects merge {project_ref(project)} {project_ref(suggestion.into)}"
+    return f"{project.name}: {suggestion.reason} If they are one, run `{command}`."
 
 
 def _row(state: ProjectState) -> tuple[str, ...]:
@@ -117,7 +186,9 @@ def _json(state: ProjectState) -> dict[str, object]:
         "name": state.project.name,
         "folder": state.project.folder,
         "folders": state.folders,
+        "remotes": state.remotes,
         "ignored": state.ignored,
+        "maybe_part_of": project_ref(state.suggestion.into) if state.suggestion else None,
         "memories": state.memories,
         "conversations": state.conversations,
         "last_said_at": to_iso(state.last_said_at),

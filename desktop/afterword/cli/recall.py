@@ -16,6 +16,7 @@ from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.scope import EVERYTHING, Reach
 from afterword.domain.text import counted, one_line, shorten
 from afterword.domain.time import to_iso
+from afterword.memory.places import locate
 from afterword.memory.search.replies import Item, Reply
 from afterword.system.options import RECALL_TOKENS
 from afterword.system.threads import in_daemon_thread
@@ -46,7 +47,7 @@ async def _reach_in(app: App, folder: Path) -> Reach:
     project = await app.projects.find(folder)
     if project is None and not folder.is_dir():
         raise NotFoundError(f"There is no folder {folder}.", "Give the folder of a project.")
-    return Reach.working_in(project)
+    return Reach.working_in(project, *await app.projects.superprojects(locate(str(folder))))
 
 
 async def _answer_lines(app: App, reach: Reach, budget: int) -> None:

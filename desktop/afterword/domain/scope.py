@@ -52,9 +52,9 @@ class Reach:
     withheld: bool = False  # what an agent has asked to forget, which only the person still sees
 
     @classmethod
-    def working_in(cls, project: Project | None) -> "Reach":
+    def working_in(cls, *projects: Project | None) -> "Reach":
         """What an agent gets by default."""
-        return cls(project_ids=frozenset({project.id} if project else ()))
+        return cls(project_ids=frozenset(project.id for project in projects if project))
 
 
 EVERYTHING = Reach(private=True, every_project=True, withheld=True)

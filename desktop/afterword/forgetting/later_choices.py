@@ -77,7 +77,7 @@ def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
     if not live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'rules' AND seq > 0").fetchone():
         return
     restored.execute("DELETE FROM rules")
-    rows = live.execute("SELECT * FROM rules")
+    rows = live.execute("SELECT * FROM rules ORDER BY action = 'ignore', id")  # it wins if two projects were one then
     columns = [column[0] for column in rows.description]
     for row in rows.fetchall():
         rule = dict(zip(columns, row, strict=True))
@@ -91,12 +91,12 @@ def _same_projects(live: sqlite3.Connection, restored: sqlite3.Connection, proje
     """There are several if they have been merged since."""
     keys = [key for (key,) in live.execute("SELECT key FROM project_keys WHERE project_id = ?", (project_id,))]
     known = restored.execute(f"SELECT DISTINCT project_id FROM project_keys WHERE key IN {EACH}", (each(keys),))
-    if ids := [known_id for (known_id,) in known]:
-        return ids
-    project = live.execute("SELECT name, folder FROM projects WHERE id = ?", (project_id,)).fetchone()
-    ((added,),) = restored.execute("INSERT INTO projects (name, folder) VALUES (?, ?) RETURNING id", project)
-    restored.executemany("INSERT INTO project_keys (key, project_id) VALUES (?, ?)", [(key, added) for key in keys])
-    return [added]
+    if not (ids := [known_id for (known_id,) in known]):
+        project = live.execute("SELECT name, folder FROM projects WHERE id = ?", (project_id,)).fetchone()
+        ids = restored.execute("INSERT INTO projects (name, folder) VALUES (?, ?) RETURNING id", project).fetchall()[0]
+    # The rule also covers the folders that the project has gained since.
+    restored.executemany("INSERT OR IGNORE INTO project_keys VALUES (?, ?)", [(key, ids[0]) for key in keys])
+    return list(ids)
 
 
 def _schedules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:

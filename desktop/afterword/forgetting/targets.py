@@ -1,9 +1,11 @@
 """What the person asks to forget, and the rows that stand for it in a database."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from afterword.domain.errors import NotFoundError
+from afterword.domain.scope import Project
 from afterword.domain.text import counted
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, each
@@ -21,6 +23,11 @@ class Target:
     project: str | None = None  # a Project's folder
     source: str | None = None
     attachments: tuple[int, ...] = ()
+    project_ids: tuple[int, ...] = ()  # with `project`: exactly these, in place of those whose folder it is
+
+    @classmethod
+    def of_projects(cls, projects: Sequence[Project]) -> "Target":
+        return cls(project=projects[0].folder, project_ids=tuple(project.id for project in projects))
 
     @property
     def label(self) -> str:
@@ -62,7 +69,7 @@ async def require(db: Queries, target: Target) -> None:
         known = await db.column("SELECT source FROM conversations UNION SELECT source FROM evidence WHERE source != ''")
         hint = f"These have something: {', '.join(known)}." if known else ""
         raise NotFoundError(f"Nothing is stored from a source named {target.source!r}.", hint)
-    if target.project is not None and not await db.value("SELECT 1 FROM projects WHERE folder = ?", (target.project,)):
+    if target.project is not None and not await _project_ids(db, target):
         raise NotFoundError(
             f"Nothing is stored for a project in {target.project}.", "`afterword projects` lists their folders."
         )
@@ -74,8 +81,12 @@ async def chosen_by_target(db: Queries, target: Target) -> Chosen:
         earlier = [memory.id for named in target.memories for memory in await memories.history(named)]
         ids = list(dict.fromkeys([*target.memories, *earlier]))
         return Chosen(memories=ids, by_name=True, attachments=list(target.attachments))
-    named = {"conversation": target.conversation, "source": target.source, "folder": target.project}
-    in_project = "project_id IN (SELECT id FROM projects WHERE folder = :folder)"
+    named = {
+        "conversation": target.conversation,
+        "source": target.source,
+        "projects": each(await _project_ids(db, target)),
+    }
+    in_project = "project_id IN (SELECT value FROM json_each(:projects))"
     chosen = Chosen(
         memories=await db.column(f"SELECT id FROM memories WHERE {in_project}", named),
         changes=await db.column(f"SELECT id FROM changes WHERE {in_project} AND state != 'approved'", named),
@@ -142,6 +153,10 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
 
     await asyncio.to_thread(sort_out)
     return chosen
+
+
+async def _project_ids(db: Queries, target: Target) -> list[int]:
+    return list(target.project_ids) or await db.column("SELECT id FROM projects WHERE folder = ?", (target.project,))
 
 
 async def _covered_messages(db: Queries, tombstones: Tombstones) -> set[int]:

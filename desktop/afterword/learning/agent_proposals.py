@@ -18,6 +18,7 @@ from afterword.storage.database import Database, Transaction
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.tombstones import Tombstones
 
+IGNORED = "Not saved: a standing rule says that nothing from here is kept."
 MAX_WAITING = 200  # of one agent, so that none can bury the inbox
 
 
@@ -54,7 +55,7 @@ class AgentProposals:
             raise AfterwordError("Not saved: the person has paused Afterword, and nothing said now is kept.")
         rules, action = await self._standing(proposer)
         if action is Action.IGNORE:
-            raise AfterwordError("Not saved: a standing rule says that nothing from here is kept.")
+            raise AfterwordError(IGNORED)
         evidence = _evidence(proposer, statement.text)
         if self.tombstones.covers_statement(statement, evidence.said_at):
             return Verdict.DECIDED_BEFORE, None

@@ -30,7 +30,9 @@ async def briefing(
 ) -> Reply:
     """Pinned memories, then the project's and the personal ones in turn, then the project's last two days."""
     own = project is not None and (reach.every_project or project.id in reach.project_ids)
-    reach = replace(reach, every_project=False, project_ids=frozenset({project.id} if project and own else ()))
+    reach = replace(
+        reach, every_project=False, project_ids=reach.project_ids | ({project.id} if project and own else set())
+    )
     pinned, others = await _briefed_memories(db, reach, budget)
     lately = await _last_days(db, reach, project, but_conversation) if project and own else []
     packer = Packer(budget)

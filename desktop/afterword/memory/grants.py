@@ -50,11 +50,11 @@ class Grant:
             if printable(str(path)) != str(path):
                 raise UsageError(f"The name of the folder {str(path)!a} is not plain text.", "Rename that folder.")
 
-    def reach(self, project: Project | None) -> Reach:
+    def reach(self, *projects: Project | None) -> Reach:
         return Reach(
             personal=Granted.PERSONAL in self.scopes,
             private=Granted.PRIVATE in self.scopes,
-            project_ids=frozenset({project.id} if project and Granted.PROJECT in self.scopes else ()),
+            project_ids=frozenset(project.id for project in projects if project and self.covers_own_project),
             every_project=Granted.ALL_PROJECTS in self.scopes,
             archive=self.archive,
         )

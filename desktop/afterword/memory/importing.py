@@ -12,7 +12,8 @@ from afterword.domain.text import counted
 from afterword.memory import archive, keeping
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
 from afterword.memory.memories import Memories
-from afterword.memory.projects import Place, find_project, locate, settle_project
+from afterword.memory.places import Place, locate
+from afterword.memory.project_keys import find_project, settle_project
 from afterword.storage import imported
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision

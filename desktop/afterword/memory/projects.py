@@ -1,50 +1,50 @@
 """Projects: a git repository across its worktrees, subfolders and clones, or else a folder."""
 
 import asyncio
-import os
-import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.text import one_line, printable
+from afterword.domain.text import one_line
 from afterword.domain.time import Moment
-from afterword.memory.repositories import Repository, real, remote_name, repository_of
-from afterword.memory.rules import About, Action, Rule, Rules
-from afterword.storage.database import EACH, Database, Queries, Transaction, each
+from afterword.memory.places import Place, locate
+from afterword.memory.project_folders import read_folders
+from afterword.memory.project_keys import find_project, keys_of, place_at, settle_project
+from afterword.memory.project_suggestions import Suggestion, suggested_merges
+from afterword.memory.rules import About, Action, Rule, Rules, read_rules
+from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.decisions import record_decision
-from afterword.system.habits import PATHS_HAVE_DRIVES
+from afterword.storage.pauses import Pauses
 
 _NAME_LENGTH = 100
 _NAMING_A_PROJECT = ("conversations", "memories", "changes", "attachments", "passages", "rules", "account_projects")
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """What the disk says about a working folder."""
-
-    folder: str
-    keys: tuple[str, ...]  # its own, which a project is known by from now on
-    clues: tuple[str, ...]  # the keys to look for, the best first
-
-    @property
-    def name(self) -> str:
-        return PureWindowsPath(self.folder).name or self.folder  # takes either kind of slash
 
 
 @dataclass(frozen=True, slots=True)
 class ProjectState:
     project: Project
     folders: tuple[str, ...]  # its own, then those of its clones, worktrees and merged projects
-    ignored: bool
+    remotes: tuple[str, ...]
+    ignored_with: Project | None  # itself, or the one whose folder it lies in
+    suggestion: Suggestion | None
     memories: int
     conversations: int
     last_said_at: Moment | None
+
+    @property
+    def ignored(self) -> bool:
+        return self.ignored_with is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """The projects of a folder and of all below it."""
+
+    projects: tuple[Project, ...]
+    shared: tuple[Project, ...]  # these have a clone elsewhere too, whose conversations cannot be told apart
 
 
 class Projects:
@@ -55,22 +55,60 @@ class Projects:
         """The folder's project, which is created if it is new."""
         place = await asyncio.to_thread(locate, str(folder))
         async with self._database.transaction() as tx:
-            return await settle_project(tx, place)
+            return await settle_project(tx, await place_at(tx, place, None))
 
     async def find(self, folder: Path) -> Project | None:
-        return await find_project(self._database, locate(str(folder)))
+        return await self.at(locate(str(folder)))
+
+    async def at(self, place: Place) -> Project | None:
+        return await find_project(self._database, await place_at(self._database, place, None))
+
+    async def ignores(self, place: Place, source: str) -> bool:
+        """Whether nothing is kept of what this source says there."""
+        place = await place_at(self._database, place, None)
+        return (await read_rules(self._database)).ignores(About.CHANGES, source, await self.at(place), place)
+
+    async def superprojects(self, place: Place) -> list[Project]:
+        """An agent in a submodule works in these too."""
+        if not (outer := place.superproject):
+            return []
+        project = await find_project(self._database, outer)
+        return [*([project] if project else []), *await self.superprojects(outer)]
+
+    async def note(self, place: Place, project: Project | None, source: str) -> None:
+        """Keeps what a hook sees of a repository, since its folder may be gone before the conversation is read."""
+        db = self._database
+        if not place.local or place.is_home or not (project or place.is_worktree):
+            return
+        if project and set(place.local) <= set(await keys_of(db, project.id)):
+            return
+        if not await self.ignores(place, source) and not await Pauses(db).current():
+            async with db.transaction() as tx:
+                await settle_project(tx, place)
 
     async def all(self) -> list[Project]:
         rows = await self._database.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
         return [Project(*row) for row in rows]
 
+    async def contents(self, of: Project | Path) -> Contents:
+        """A project's leaves out any other repository that has been in the very same folder."""
+        known = await read_folders(self._database)
+        project = of if isinstance(of, Project) else await self.find(of)
+        own = known.pop(project.id, None) if project else None
+        folders = [*(own.all if own else ()), *(locate(str(of)).paths[:1] if isinstance(of, Path) else ())]
+        others = [
+            other
+            for other in known.values()
+            if other.is_partly_within(folders) and (isinstance(of, Path) or other.all[0] not in folders)
+        ]
+        within = [other.project for other in others if other.is_within(folders)]
+        shared = [other.project for other in others if other.project not in within]
+        return Contents((*([project] if project else []), *within), tuple(shared))
+
     async def states(self) -> list[ProjectState]:
         db = self._database
-        folders: dict[int, list[str]] = defaultdict(list)
-        for project_id, key in await db.all("SELECT project_id, key FROM project_keys ORDER BY rowid"):
-            kind, _, folder = key.partition(":")
-            folders[project_id] += [folder] if kind in ("root", "folder") else []
-        ignored = {rule.project.id for rule in await self._ignoring() if rule.project}
+        known, rules = await read_folders(db), await read_rules(db)
+        suggestions = await asyncio.to_thread(suggested_merges, list(known.values()))
         rows = await db.all("SELECT project_id, count(*) FROM memories WHERE replaced_by IS NULL GROUP BY 1")
         memories = {row[0]: row[1] for row in rows}
         rows = await db.all(
@@ -81,19 +119,19 @@ class Projects:
         talks = {row[0]: (row[1], row[2]) for row in rows}
         return [
             ProjectState(
-                p,
-                (p.folder, *dict.fromkeys(f for f in folders[p.id] if f != os.path.normcase(p.folder))),
-                p.id in ignored,
-                memories.get(p.id, 0),
-                *talks.get(p.id, (0, None)),
+                folders.project,
+                (folders.project.folder, *folders.all[1:]),
+                folders.remotes(),
+                rules.ignored_with.get((About.CHANGES, project_id)),
+                suggestions.get(project_id),
+                memories.get(project_id, 0),
+                *talks.get(project_id, (0, None)),
             )
-            for p in await self.all()
+            for project_id, folders in known.items()
         ]
 
     async def rename(self, project: Project, name: str, origin: Origin) -> Project:
-        name = one_line(name)
-        if not 0 < len(name) <= _NAME_LENGTH:
-            raise UsageError(f"A project's name has 1 to {_NAME_LENGTH} characters.", "Give another.")
+        name = checked_name(name)
         async with self._database.transaction() as tx:
             await tx.update("projects", project.id, {"name": name})
             await record_decision(tx, "renamed a project", origin, detail=f"{project.name} to {name}")
@@ -105,60 +143,29 @@ class Projects:
         if ignored:
             await rules.set(Rule(About.CHANGES, Action.IGNORE, project=project), origin)
             return
-        for rule in await self._ignoring():
-            if rule.project and rule.project.id == project.id:
+        book = await read_rules(self._database)
+        if (outer := book.ignored_with.get((About.CHANGES, project.id), project)).id != project.id:
+            raise UsageError(
+                f"{project.name} is ignored because it lies in {outer.folder}.",
+                f"Stop ignoring {outer.name} ({project_ref(outer)}), and ignore the other folders in it one by one.",
+            )
+        for rule in book.rules:
+            if (rule.about, rule.action, rule.project and rule.project.id) == (
+                About.CHANGES,
+                Action.IGNORE,
+                project.id,
+            ):
                 await rules.remove(rule.ref, origin)
-
-    async def _ignoring(self) -> list[Rule]:
-        rules = await Rules(self._database).all()
-        return [rule for rule in rules if (rule.about, rule.action) == (About.CHANGES, Action.IGNORE)]
 
 
 def project_ref(project: Project) -> str:
     return f"p{project.id}"
 
 
-def locate(folder: str, remote_url: str = "") -> Place:
-    """Blocks. `remote_url` is what an agent noted at the time, and stands in for a repository that has vanished."""
-    folder = printable(folder)
-    if is_foreign(folder):
-        return _plain(folder.rstrip("\\/"), (), remote_url)
-    path = real(Path(os.path.expanduser(folder)))  # noqa: PTH111 - Path.expanduser raises for an unknown user
-    vanished = [part for part in (path, *path.parents) if not os.path.isdir(part)]  # noqa: PTH112 - never raises
-    former = tuple(_key("root", part) for part in vanished)
-    repository = repository_of(path)
-    if repository is None:
-        return _plain(printable(str(path)), former, remote_url if vanished else "")
-    keys = (*_repository_keys(repository), _key("root", repository.root))
-    before_git = (_key("folder", repository.root), _key("folder", repository.main_root))
-    return Place(printable(str(repository.main_root)), keys, (*former, *keys, *before_git))
-
-
-def is_foreign(folder: str) -> bool:
-    """A full path from another kind of system, which this one would take for a relative one."""
-    return folder.startswith("/") if PATHS_HAVE_DRIVES else bool(_WINDOWS_PATH.match(folder))
-
-
-async def find_project(db: Queries, place: Place) -> Project | None:
-    row = await db.one(
-        """SELECT p.id, p.name, p.folder FROM json_each(?) clue
-           CROSS JOIN project_keys k ON k.key = clue.value JOIN projects p ON p.id = k.project_id
-           ORDER BY clue.key LIMIT 1""",
-        (each(place.clues),),
-    )
-    return Project(*row) if row else None
-
-
-async def settle_project(tx: Transaction, place: Place) -> Project:
-    project = await find_project(tx, place)
-    if project is None:
-        project_id = await tx.insert("projects", {"name": place.name, "folder": place.folder})
-        project = Project(project_id, place.name, place.folder)
-    await tx.run(
-        "INSERT OR IGNORE INTO project_keys (key, project_id) SELECT value, ? FROM json_each(?)",
-        (project.id, each(place.keys)),
-    )
-    return project
+def checked_name(typed: str) -> str:
+    if not 0 < len(name := one_line(typed)) <= _NAME_LENGTH:
+        raise UsageError(f"A project's name has 1 to {_NAME_LENGTH} characters.", "Give another.")
+    return name
 
 
 async def drop_unused_projects(tx: Transaction, project_ids: Iterable[int]) -> None:
@@ -166,20 +173,3 @@ async def drop_unused_projects(tx: Transaction, project_ids: Iterable[int]) -> N
         f"NOT EXISTS (SELECT 1 FROM {table} WHERE project_id = projects.id)" for table in _NAMING_A_PROJECT
     )
     await tx.run(f"DELETE FROM projects WHERE id IN {EACH} AND {unused}", (each(project_ids),))
-
-
-def _plain(folder: str, former: tuple[str, ...], remote_url: str) -> Place:
-    remote = remote_name(remote_url)
-    keys = (_key("folder", folder), *([_key("remote", remote)] if remote else []))
-    return Place(folder, keys, (*keys, _key("root", folder), *former))
-
-
-def _repository_keys(repository: Repository) -> list[str]:
-    keys = [_key("git", repository.git_folder)]
-    if repository.remote:
-        keys.append(_key("remote", repository.remote))
-    return keys + (_repository_keys(repository.cloned_from) if repository.cloned_from else [])
-
-
-def _key(kind: str, value: Path | str) -> str:
-    return f"{kind}:{printable(os.path.normcase(value))}"

@@ -2,27 +2,52 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>.*)")?', re.IGNORECASE)
-_URL_LINE = re.compile(r'\s*url\s*=\s*"?(?P<url>[^"]+?)"?(?:\s+[#;].*)?\s*$', re.IGNORECASE)
-_URL = re.compile(r"[a-z][a-z+]*://(?:[^/]*@)?(?P<host>[^/:@]+)(?::\d*)?/(?P<path>[^?#]+)", re.IGNORECASE)
-_SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\\]{2,}):(?!//)(?P<path>.+)")
-_MAX_FILE = 2**20
+from afterword.domain.time import Moment
+from afterword.memory.remotes import canonical_name, config_text, remote_name
+
+_SECTION = re.compile(r'\s*\[\s*(?P<kind>\w*)(?:\s+"(?P<name>.*)")?')
+_ENTRY = re.compile(r'\s*(?P<key>\w+)\s*=\s*"?(?P<value>[^"]+?)"?(?:\s+[#;].*)?\s*$')
+_CLONED = re.compile(r"[^\t\n]*\tclone: from (.+)")
 
 
 @dataclass(frozen=True, slots=True)
 class Repository:
     root: Path  # of this worktree
     git_folder: Path  # the one that all its worktrees share
-    remote: str | None  # host and path alone
+    remote: tuple[str, ...]  # the canonical name, then the name as it is written
     cloned_from: "Repository | None" = None  # when the remote is a folder on this computer
 
     @property
     def main_root(self) -> Path:
         return self.git_folder.parent if self.git_folder.name == ".git" else self.root
+
+    def created_at(self) -> Moment | None:
+        """Git writes this file when it makes the repository, and never again."""
+        with suppress(OSError):
+            return (self.git_folder / "description").stat().st_mtime_ns // 10**6
+        return None
+
+    def first_remote(self) -> tuple[str, ...]:
+        """What it was cloned from, for as long as git's log tells."""
+        cloned = _CLONED.match(config_text(self.git_folder / "logs" / "HEAD"))
+        return remote_names(cloned[1].strip()) if cloned else ()
+
+    def all_remotes(self) -> list[str]:
+        urls = [url for _, url in _entries(self.git_folder / "config", "remote", "url")]
+        return [*(name for url in urls for name in remote_names(url)), *self.first_remote()]
+
+    def superproject(self) -> "Repository | None":
+        """The repository of which this one is a submodule."""
+        outer = repository_of(self.root.parent)
+        if outer is None or is_home(outer.root):
+            return None
+        paths = [outer.root / path for _, path in _entries(outer.root / ".gitmodules", "submodule", "path")]
+        return outer if self.root in paths else None
 
 
 def repository_of(folder: Path) -> Repository | None:
@@ -32,28 +57,51 @@ def repository_of(folder: Path) -> Repository | None:
         if root != folder and root in (home, root.parent):
             return None
         if git_folder := _git_folder(root / ".git"):
-            return _described(root, git_folder, hops=3)
+            return described(root, git_folder)
     return None
 
 
-def remote_name(url: str) -> str | None:
-    """The same for https and ssh, and without credentials."""
-    match = _URL.match(url) or _SCP.match(url)
-    return f"{match['host']}/{match['path'].strip('/').removesuffix('.git')}".lower() if match else None
+def described(root: Path, git_folder: Path, hops: int = 3) -> Repository:
+    urls = _entries(git_folder / "config", "remote", "url")
+    url = next((url for name, url in urls if name == "origin"), urls[0][1] if urls else "")
+    remote = remote_names(url)
+    if url and not remote and hops:
+        origin = real(root / url.removeprefix("file://"))
+        return Repository(root, git_folder, (), described(origin, _git_folder(origin / ".git") or origin, hops - 1))
+    return Repository(root, git_folder, remote)
+
+
+def recorded_worktrees(git_folder: Path) -> Iterator[Path]:
+    """Git lists a worktree whose folder was deleted until it prunes it."""
+    with suppress(OSError):
+        for record in (git_folder / "worktrees").iterdir():
+            if pointer := config_text(record / "gitdir").strip():
+                yield real(record / pointer).parent
+
+
+def remote_names(url: str) -> tuple[str, ...]:
+    if not (written := remote_name(url)):
+        return ()
+    return tuple(dict.fromkeys((canonical_name(remote_name(_expanded(url)) or written), written)))
+
+
+def is_home(folder: Path) -> bool:
+    return folder in (real(Path.home()), folder.parent)
 
 
 def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _described(root: Path, git_folder: Path, hops: int) -> Repository:
-    url = _remote_url(_text(git_folder / "config"))
-    remote = remote_name(url)
-    if url and not remote and hops:
-        origin = real(root / url.removeprefix("file://"))
-        origin_git = _git_folder(origin / ".git") or origin
-        return Repository(root, git_folder, None, _described(origin, origin_git, hops - 1))
-    return Repository(root, git_folder, remote)
+def _expanded(url: str) -> str:
+    """With a shorthand of the person's, such as `gh:`, written out. A rewritten full address may lead to a mirror."""
+    if "://" in url or "@" in url:
+        return url
+    for config in (Path.home() / ".gitconfig", Path.home() / ".config" / "git" / "config"):
+        for base, short in _entries(config, "url", "insteadof"):
+            if url.startswith(short):
+                return base + url.removeprefix(short)
+    return url
 
 
 def _git_folder(entry: Path) -> Path | None:
@@ -61,29 +109,21 @@ def _git_folder(entry: Path) -> Path | None:
     with suppress(OSError):
         if entry.is_dir():
             return real(entry)
-    pointer = _text(entry)
+    pointer = config_text(entry)
     if not pointer.startswith("gitdir:"):
         return None
     own = real(entry.parent / pointer.removeprefix("gitdir:").strip())
-    if common := _text(own / "commondir").strip():
+    if common := config_text(own / "commondir").strip():
         return real(own / common)
     return own.parents[1] if own.parent.name == "worktrees" else own
 
 
-def _remote_url(config: str) -> str:
-    urls: dict[str, str] = {}
-    remote = None
-    for line in config.splitlines():
+def _entries(config: Path, kind: str, key: str) -> list[tuple[str, str]]:
+    """Each value of `key` in a section `[kind "name"]`, after that name."""
+    found, name = [], None
+    for line in config_text(config).splitlines():
         if section := _SECTION.match(line):
-            remote = section["remote"]
-        elif remote and (entry := _URL_LINE.match(line)):
-            urls.setdefault(remote, entry["url"])
-    return urls.get("origin") or next(iter(urls.values()), "")
-
-
-def _text(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(_MAX_FILE).decode("utf-8-sig", "replace").replace("\0", "")
-    return ""
+            name = section["name"] if section["kind"].lower() == kind else None
+        elif name and (entry := _ENTRY.match(line)) and entry["key"].lower() == key:
+            found.append((name, entry["value"]))
+    return found

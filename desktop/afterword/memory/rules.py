@@ -1,12 +1,14 @@
 """Standing rules: decisions that the person made once, for a source, a project or everything."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
+from afterword.memory.places import Place
+from afterword.memory.project_folders import covers, read_folders
 from afterword.storage.database import Database, Queries
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import PROJECT_COLUMNS, project_from
@@ -50,9 +52,30 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class RuleBook:
+    """A rule to ignore a project holds for all below its folders, whatever other rules say."""
+
     rules: tuple[Rule, ...]
+    ignored_folders: Mapping[About, list[str]] = field(default_factory=dict)
+    ignored_with: Mapping[tuple[About, int], Project] = field(default_factory=dict)  # whose rule covers a project
 
     def action(self, about: About, source: str, project_id: int | None, destination: str | None = None) -> Action:
+        """For what is stored already."""
+        if (about, project_id) in self.ignored_with:
+            return Action.IGNORE
+        return self._stated(about, source, project_id, destination)
+
+    def ignores(self, about: About, source: str, project: Project | None, place: Place | None) -> bool:
+        """For what is being said, where the very folder is known."""
+        stated = self._stated(about, source, project.id if project else None, None)
+        return stated is Action.IGNORE or self.ignores_place(about, project, place)
+
+    def ignores_place(self, about: About, project: Project | None, place: Place | None) -> bool:
+        """Whoever speaks there."""
+        if project and self.ignored_with.get((about, project.id)) == project:
+            return True
+        return place is not None and covers(self.ignored_folders.get(about, ()), place.paths)
+
+    def _stated(self, about: About, source: str, project_id: int | None, destination: str | None) -> Action:
         """A project's rule beats a source's, which beats the rule for everything. With none, ask."""
         actions = {
             (rule.source, rule.project.id if rule.project else None): rule.action
@@ -67,12 +90,22 @@ async def read_rules(db: Queries) -> RuleBook:
     rows = await db.all(
         f"SELECT r.*, {PROJECT_COLUMNS} FROM rules r LEFT JOIN projects p ON p.id = r.project_id ORDER BY r.id"
     )
-    return RuleBook(
-        tuple(
-            Rule(About(r["about"]), Action(r["action"]), r["source"], project_from(r), r["id"], r["destination"])
-            for r in rows
-        )
+    rules = tuple(
+        Rule(About(r["about"]), Action(r["action"]), r["source"], project_from(r), r["id"], r["destination"])
+        for r in rows
     )
+    ignoring = [(rule.about, rule.project) for rule in rules if rule.project and rule.action is Action.IGNORE]
+    known = await read_folders(db) if ignoring else {}
+    ignored_folders: dict[About, list[str]] = {}
+    ignored_with = {(about, project.id): project for about, project in ignoring}
+    for about, project in ignoring:
+        folders = known[project.id].all if project.id in known else ()
+        ignored_folders.setdefault(about, []).extend(folders)
+        for other in known.values():
+            # Not sending loses nothing, so one clone below the folder is enough for that.
+            if other.is_partly_within(folders) and (about is About.SENDING or other.is_within(folders)):
+                ignored_with.setdefault((about, other.project.id), project)
+    return RuleBook(rules, ignored_folders, ignored_with)
 
 
 class Rules:

@@ -90,6 +90,7 @@ class _Session:
             self._state["session"] = session
         if "folder" not in self._state and (cwd := text_of(record.get("cwd"))):
             self._state["folder"] = _starting_folder(cwd, self._path.parent.name)
+        self._visit(record)
         if not record.get("isSidechain"):
             self._state["route"] = providers.route_of_claude_code(record, self._state.get("route", ""))
         if kind in ("user", "assistant"):
@@ -108,6 +109,10 @@ class _Session:
             self._queue_operation(record)
         elif kind in ("custom-title", "ai-title"):
             yield from self._title(record)
+
+    def _visit(self, record: Fields) -> None:
+        if (cwd := text_of(record.get("cwd"))) and cwd not in (visited := self._state.get("visited", [])):
+            self._state["visited"] = [*visited, cwd]
 
     @property
     def _conversation(self) -> str:
@@ -128,6 +133,8 @@ class _Session:
             if is_typed:
                 self._queue.turn_began()
                 self._questions.clear()
+                self._state["visited"] = []
+                self._visit(record)
             yield from self._prompt(record, parts, line, queued)
 
     def _prompt(self, record: Fields, parts: list[Fields], line: int, queued: Said | None) -> Iterator[Item]:
@@ -210,6 +217,7 @@ class _Session:
             identity=(uuid, said_at) if uuid else (self._conversation, said_at),
             match=Match.IDENTITY if len(uuid) >= 32 else Match.TEXT,
             folder=self._state.get("folder", ""),
+            visited=tuple(self._state.get("visited", ())),
             asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
             attachments=attachments,
             provider=providers.of_claude_code(record, self._state.get("route", "")) if role is Role.ASSISTANT else "",

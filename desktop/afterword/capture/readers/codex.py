@@ -8,7 +8,7 @@ Before September 2025 a file held only a header and bare response items, with no
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
@@ -46,6 +46,7 @@ _INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|</?image\b[^\n]*>\s*\Z|
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\[(?:Image #\d+|Pasted Content \d+ chars)\] *")
 _FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>([^<\n]*)</cwd>|Current working directory: ([^\n]*))")
+_CWD = re.compile(r"\s*<environment_context>\s*<cwd>([^<\n]+)</cwd>")
 _QUESTION_TOOL = "request_user_input"
 _NOTE, _NOTHING_PICKED = "user_note: ", "None of the above"
 _TIMED_UUID = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-")
@@ -82,6 +83,7 @@ class _Thread:
         elif kind in _BOOKKEEPING:
             yield Passed.OTHER
         self._state["provider"] = providers.of_codex(record, self._state.get("provider", ""))
+        self._visit(payload)
         if kind == "session_meta":
             self._begin(payload, record)
         elif self._state.get("subagent"):
@@ -101,6 +103,21 @@ class _Thread:
             yield replace(
                 self._said("item", Role.USER, held.text, held.said_at, held.attachments), same_as=held.same_as
             )
+
+    def _visit(self, payload: Fields) -> None:
+        """A turn may begin in another folder than the thread did, and each command names its own."""
+        state, folders = self._state, self._state.get("visited", [])
+        if payload.get("role") == "user":
+            told = _CWD.match(joined(text_of(part.get("text")) for part in parts_of(payload.get("content"))))
+            state["cwd"], folders = told[1] if told else state.get("cwd", ""), []
+        elif "type" not in payload and (cwd := text_of(payload.get("cwd"))):  # a header, or a turn's context
+            state["cwd"] = cwd
+        if "workdir" in text_of(payload.get("arguments")):
+            folders = [
+                *folders,
+                str(Path(state.get("cwd", ""), text_of(object_of(payload["arguments"]).get("workdir")))),
+            ]
+        state["visited"] = list(dict.fromkeys([*folders, state.get("cwd", "")]))
 
     def _wrapped(self, record: Fields) -> Fields:
         """A record of the oldest format in the shape of the later ones."""
@@ -222,6 +239,7 @@ class _Thread:
             identity=(turn or thread, place),
             folder=state.get("folder", ""),
             remote_url=state.get("remote", ""),
+            visited=tuple(state.get("visited", ())),
             asked_at=state.get("asked_at"),
             attachments=attachments,
             provider=state.get("provider", ""),

@@ -26,7 +26,7 @@ from afterword.capture.values import (
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 from afterword.memory.export_records import is_memory_record
-from afterword.memory.projects import is_foreign
+from afterword.memory.places import is_foreign
 
 _TEXT_PARTS = ("", "text", "input_text", "output_text")
 _LISTS = (*LIST_KEYS, "history", "data", "items", "records")
@@ -46,7 +46,7 @@ class _History:
     def __init__(self, file: InputFile) -> None:
         self._file = file
         self._outline: str | None = None
-        self._asked: tuple[str, Moment | None] = ("", None)
+        self._asked: tuple[str, Moment | None, str] = ("", None, "")
         self._titled: Titled | None = None
         self._wrappers = 0
 
@@ -92,7 +92,7 @@ class _History:
         named, number = name_of(fields.get("conversation")), fields.get("#", "")
         conversation, cwd = named or self._file.label + number, text_of(fields.get("cwd")).strip()
         if role is Role.USER:
-            self._asked = (conversation, said_at)
+            self._asked = (conversation, said_at, self._folder(cwd))
         if self._outline is None:
             self._outline = outline(self._file.label, text)
         said = Said(
@@ -104,6 +104,7 @@ class _History:
             match=Match.TEXT if own_id else Match.OCCURRENCE,
             speaker=name_of(fields.get("name")),
             folder=self._folder(cwd),
+            visited=(self._asked[2],) if self._asked[0] == conversation else (),
             asked_at=self._asked[1] if self._asked[0] == conversation else None,
             attachments=attachments,
             picked=role is Role.USER and is_true(fields.get("picked")),

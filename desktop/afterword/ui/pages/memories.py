@@ -284,7 +284,7 @@ class MemoriesPage(Page):
             for name, said_at in list(conversations.items())[-5:]
         ]
         if project := memory.scope.project:
-            targets.append((Target(project=project.folder), f"everything in project {shorten(project.name, 40)}"))
+            targets.append((Target.of_projects([project]), f"everything in project {shorten(project.name, 40)}"))
         for target, what in targets:
             action = self.forget_menu.addAction(literal(f"{what[0].upper()}{what[1:]}…"))
             action.triggered.connect(lambda *_, target=target, what=what: self.do(self._forget_target(target, what)))

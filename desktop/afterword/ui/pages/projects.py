@@ -1,4 +1,4 @@
-"""Projects: renaming, merging, ignoring and forgetting them."""
+"""Projects: renaming, merging, splitting, ignoring and forgetting them."""
 
 from collections.abc import Callable
 
@@ -8,15 +8,17 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from afterword.domain.review import Origin
 from afterword.domain.text import counted, shorten
 from afterword.memory.project_merging import consequences, merge_projects
+from afterword.memory.project_splitting import split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.ui.pages.page import Page, button_for
+from afterword.ui.pages.projects_split import SplitDialog
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
 from afterword.ui.parts.scopes import named_scopes
-from afterword.ui.parts.statements import agrees_to_forget
+from afterword.ui.parts.statements import agrees_to_forget, titled_lists
 from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import day, dotted, short_path
 
@@ -33,9 +35,10 @@ class ProjectsPage(Page):
         self._progress = ProgressLine()
         rename = self._action("Rename…", ["E", "F2"], self._rename)
         self._merge = self._action("Merge into…", ["M"], self._merge_into)
+        self._split = self._action("Split…", ["S"], self._split_off)
         self._ignore = self._action("Ignore", ["I"], self._toggle_ignored)
         forget = self._action("Forget…", ["Del"], self._forget)
-        self._actions = (rename, self._merge, self._ignore, forget)
+        self._actions = (rename, self._merge, self._split, self._ignore, forget)
         self._bar = holding(row(*map(button_for, self._actions[:-1]), STRETCH, button_for(forget)))
         self.body.addWidget(self._panel, 1)
         self.body.addWidget(self._bar)
@@ -74,6 +77,8 @@ class ProjectsPage(Page):
         dialog = Dialog(self, f"Merge {name}", "Both folders will stand for the project that you choose.", verb="Next")
         into = QComboBox()
         into.addItems([label for label, _ in others])
+        if state.suggestion:
+            into.setCurrentIndex([project.id for _, project in others].index(state.suggestion.into.id))
         dialog.form.addRow("&Into", into)
         into.setFocus()
         if not others or not await dialog.ask():
@@ -87,6 +92,16 @@ class ProjectsPage(Page):
             self.list.choose(project_ref(kept))
             self.say(f"Merged {both}.")
 
+    async def _split_off(self, state: ProjectState) -> None:
+        database, project = self.app.database, state.project
+        dialog = SplitDialog(self, project, await split_options(database, project))
+
+        async def submit() -> None:
+            new = await split_project(database, project, dialog.split, Origin.WINDOW)
+            self.say(f"Split {shorten(new.name, _NAME_LENGTH)} off. Merging the two undoes it.")
+
+        await dialog.ask(submit)
+
     async def _toggle_ignored(self, state: ProjectState) -> None:
         await self.app.projects.ignore(state.project, Origin.WINDOW, ignored=not state.ignored)
         self.say("Afterword learns from it again." if state.ignored else "What is stored stays until you forget it.")
@@ -94,12 +109,26 @@ class ProjectsPage(Page):
     async def _forget(self, state: ProjectState) -> None:
         from afterword.forgetting.targets import Target
 
-        target = Target(project=state.project.folder)
+        contents = await self.app.projects.contents(state.project)
+        target = Target.of_projects(contents.projects)
         what = f"everything in project {shorten(state.project.name, _NAME_LENGTH)}"
-        if await agrees_to_forget(self.app, self, target, what):
+        notes = titled_lists(
+            {
+                "These projects lie in its folder, and go too": [project.name for project in contents.projects[1:]],
+                "These stay, since they have a clone elsewhere too": [project.name for project in contents.shared],
+            }
+        )
+        if await agrees_to_forget(self.app, self, target, what, *filter(None, [notes])):
             with self._progress.showing("Forgetting") as progress:
                 await self.app.forgetting.forget(target, Origin.WINDOW, progress)
             self.say(f"Forgot {what}.")
+
+
+def _note(state: ProjectState) -> str:
+    if outer := state.ignored_with:
+        cause = "" if outer.id == state.project.id else f", as it lies in {short_path(outer.folder)}"
+        return f"Ignored{cause}: nothing new is kept or learned."
+    return f"{state.suggestion.reason} If they are one, merge them." if state.suggestion else ""
 
 
 def _entry(state: ProjectState) -> Entry:
@@ -107,8 +136,8 @@ def _entry(state: ProjectState) -> Entry:
     return Entry(
         project_ref(state.project),
         state.project.name,
-        dotted(held, ", ".join(map(short_path, state.folders))),
-        note="Ignored: nothing new is kept or learned." if state.ignored else "",
+        dotted(held, ", ".join(map(short_path, state.folders)), ", ".join(state.remotes)),
+        note=_note(state),
         corner=day(state.last_said_at) if state.last_said_at else "",
         value=state,
     )

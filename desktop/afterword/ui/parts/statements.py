@@ -94,7 +94,7 @@ async def write_statement(
     return await dialog.ask(lambda: save(words.toPlainText(), scopes.scope or scope))
 
 
-async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str) -> bool:
+async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> bool:
     """Show all that would go, and ask."""
     preview = await app.forgetting.preview(target)
     sections = {
@@ -105,7 +105,7 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str)
     }
     going = bulleted(preview.lines() or ["Nothing is stored."])
     text = "\n\n".join(
-        ["This erases the following for good, from Afterword’s backups too:", going, *preview.on_servers]
+        ["This erases the following for good, from Afterword’s backups too:", going, *notes, *preview.on_servers]
     )
     return await confirm(parent, f"Forget {what}?", text, "Forget", details=titled_lists(sections))
 

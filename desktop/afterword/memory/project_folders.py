@@ -1,0 +1,60 @@
+"""Which projects lie below a folder. Ignoring and forgetting reach equally far."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from afterword.domain.scope import Project
+from afterword.memory.places import canonical_key, folder_key, is_home_folder, values_of
+from afterword.storage.database import Queries
+
+_GIT = f"{os.sep}.git"
+_MODULES = f"{_GIT}{os.sep}modules{os.sep}"
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectFolders:
+    project: Project
+    keys: tuple[str, ...]
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        """Its own, then those of its clones, worktrees and merged projects."""
+        known = [key.partition(":")[2] for key in self.keys if key.startswith(("root:", "folder:"))]
+        return tuple(dict.fromkeys([folder_key(self.project.folder), *known]))
+
+    @property
+    def clones(self) -> set[str]:
+        """Without worktrees, which belong where their repository is."""
+        roots = [root for root in values_of("root", self.keys) if f"git:{root}{_GIT}" in self.keys]
+        as_submodule = [git for git in values_of("git", self.keys) if _MODULES in git]
+        return {folder_key(self.project.folder), *values_of("folder", self.keys), *roots, *as_submodule}
+
+    def remotes(self) -> tuple[str, ...]:
+        """Blocks. Their canonical names, the oldest first."""
+        return tuple(dict.fromkeys(values_of("remote", map(canonical_key, self.keys))))
+
+    def is_within(self, folders: Iterable[str]) -> bool:
+        return all(covers(folders, [clone]) for clone in self.clones)
+
+    def is_partly_within(self, folders: Iterable[str]) -> bool:
+        return covers(folders, self.all)
+
+
+async def read_folders(db: Queries) -> dict[int, ProjectFolders]:
+    """By project id, in the order of their names."""
+    keys = defaultdict(list)
+    for project_id, key in await db.all("SELECT project_id, key FROM project_keys ORDER BY rowid"):
+        keys[project_id].append(key)
+    rows = await db.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
+    return {row["id"]: ProjectFolders(Project(*row), tuple(keys[row["id"]])) for row in rows}
+
+
+def covers(folders: Iterable[str], paths: Iterable[str]) -> bool:
+    """Whether a path is one of these folders or lies below one. The home folder stands for itself alone."""
+    return any(
+        path == folder or (path.startswith((f"{folder}/", f"{folder}\\")) and not is_home_folder(folder))
+        for folder in folders
+        for path in paths
+    )

@@ -1,0 +1,162 @@
+"""Making two projects of one that stands for two repositories. The person says which conversations are whose."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from afterword.domain.errors import NotFoundError, UsageError
+from afterword.domain.review import Origin
+from afterword.domain.scope import Project, Scope
+from afterword.domain.time import Moment
+from afterword.memory import keeping
+from afterword.memory.memories import Memories
+from afterword.memory.places import canonical_key, locate, values_of
+from afterword.memory.project_folders import ProjectFolders, read_folders
+from afterword.memory.project_keys import created_at
+from afterword.memory.projects import checked_name
+from afterword.storage.database import EACH, Database, Queries, Transaction, each
+from afterword.storage.decisions import record_decision
+
+NOTES = (
+    "Memories, proposals and attachments go with the conversations that they came from. A memory from both sides "
+    "is then in both. One that you wrote yourself stays.",
+    "The new project has the same standing rules, and is not among those that you chose to share.",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    id: int
+    external_id: str
+    title: str  # or else how it begins
+    started_at: Moment | None
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """What goes to the new project."""
+
+    conversations: tuple[Conversation, ...]
+    remotes: tuple[str, ...]
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SplitOptions:
+    conversations: tuple[Conversation, ...]  # the oldest first
+    remotes: tuple[str, ...]
+    former_remotes: tuple[str, ...]  # the repository that is in the folder now has none of these
+    replaced_at: Moment | None  # when that repository was made
+
+    def before(self, moment: Moment | None) -> tuple[Conversation, ...]:
+        return tuple(talk for talk in self.conversations if moment and talk.started_at and talk.started_at < moment)
+
+    @property
+    def suggested(self) -> Split:
+        return Split(self.before(self.replaced_at) if self.former_remotes else (), self.former_remotes)
+
+
+async def split_options(db: Queries, project: Project) -> SplitOptions:
+    remotes = (await _folders(db, project)).remotes()
+    place = await asyncio.to_thread(locate, project.folder)
+    rows = await db.all(
+        """SELECT c.id, c.external_id, ifnull(nullif(c.title, ''), substr(m.text, 1, 200)), m.said_at
+           FROM conversations c JOIN messages m ON m.id = (SELECT min(id) FROM messages WHERE conversation_id = c.id)
+           WHERE c.project_id = ? ORDER BY m.said_at, c.id""",
+        (project.id,),
+    )
+    present = values_of("remote", place.origins) if place.local else remotes[-1:]
+    return SplitOptions(
+        tuple(Conversation(*row) for row in rows),
+        remotes,
+        tuple(remote for remote in remotes if remote not in present),
+        created_at(place.created) if place.created else None,
+    )
+
+
+def default_name(project: Project, remotes: Sequence[str]) -> str:
+    return (remotes[0].replace("\\", "/").rpartition("/")[2] if remotes else f"Part of {project.name}")[:100]
+
+
+async def split_project(database: Database, project: Project, split: Split, origin: Origin) -> Project:
+    """All or nothing. Returns the new project. Merging the two undoes it."""
+    if not (split.conversations or split.remotes):
+        raise UsageError("Nothing is chosen for the new project.", "Choose conversations or a remote.")
+    name = checked_name(split.name or default_name(project, split.remotes))
+    keys = await asyncio.to_thread(_leaving_keys, await _folders(database, project), split.remotes)
+    folder = next(iter(values_of("root", keys)), project.folder)
+    async with database.transaction() as tx:
+        await _folders(tx, project)
+        new = Project(await tx.insert("projects", {"name": name, "folder": folder}), name, folder)
+        await tx.run(f"UPDATE project_keys SET project_id = ? WHERE key IN {EACH}", (new.id, each(keys)))
+        await tx.run(
+            """INSERT INTO rules (about, action, project_id, destination)
+               SELECT about, action, ?, destination FROM rules WHERE project_id = ?""",
+            (new.id, project.id),
+        )
+        ids = {"old": project.id, "new": new.id, "chosen": each(talk.id for talk in split.conversations)}
+        await _move_conversations(tx, ids)
+        await _move_what_was_learned(tx, project, new)
+        await record_decision(tx, "split a project", origin, detail=f"{new.name} from {project.name}")
+    return new
+
+
+async def _folders(db: Queries, project: Project) -> ProjectFolders:
+    if known := (await read_folders(db)).get(project.id):
+        return known
+    raise NotFoundError("This project has gone meanwhile.", "Look at the list again.")
+
+
+def _leaving_keys(known: ProjectFolders, remotes: Sequence[str]) -> list[str]:
+    """These remotes, and the folders that hold a clone of one now."""
+    wanted = {f"remote:{remote}" for remote in remotes}
+    clones = [place for place in map(locate, known.all) if place.local and wanted & set(place.keys)]
+    local = {key for place in clones for key in place.local}
+    return [key for key in known.keys if key in local or canonical_key(key) in wanted]
+
+
+async def _move_conversations(tx: Transaction, ids: dict[str, object]) -> None:
+    # An agent's own proposals may be filed under the conversation's id and another source's name.
+    await tx.run(
+        """UPDATE conversations SET project_id = :new WHERE project_id = :old AND external_id IN (
+               SELECT external_id FROM conversations WHERE id IN (SELECT value FROM json_each(:chosen)))""",
+        ids,
+    )
+    moved = "SELECT id FROM conversations WHERE project_id = :new"
+    messages = f"SELECT id FROM messages WHERE conversation_id IN ({moved})"
+    # A curator that is at work would propose for the old project, so it starts again.
+    await tx.run(f"UPDATE jobs SET state = 'queued' WHERE state = 'learning' AND conversation_id IN ({moved})", ids)
+    await tx.run(f"UPDATE passages SET project_id = :new WHERE project_id = :old AND message_id IN ({messages})", ids)
+    await tx.run(
+        f"""UPDATE attachments SET project_id = :new WHERE project_id = :old AND id IN (
+                SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN ({messages})))""",
+        ids,
+    )
+
+
+async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) -> None:
+    names = set(await tx.column("SELECT external_id FROM conversations WHERE project_id = ?", (new.id,)))
+    moving, in_both = [], []
+    for memory in await Memories(tx).page(scope=Scope.of(old), history=True):
+        said_in = {quote.conversation for quote in memory.evidence if quote.conversation}
+        if said_in and said_in <= names:
+            moving.append(memory)
+        elif said_in & names:
+            in_both.append(memory)
+    await keeping.move(tx, moving, Scope.of(new))
+    for memory in in_both:
+        quotes = [quote for quote in memory.evidence if quote.conversation in names]
+        copy = await keeping.keep(tx, memory.statement, Scope.of(new), None)
+        for quote in quotes:
+            await keeping.add_evidence(tx, quote, memory_id=copy)
+        await keeping.redate(tx, copy)
+    for change in await tx.all(
+        f"""SELECT c.id, c.key, c.project_id FROM changes c JOIN evidence e ON e.change_id = c.id
+            WHERE (c.project_id = ? OR c.key GLOB ?) AND c.kind = 'keep'
+            GROUP BY c.id HAVING min(ifnull(e.conversation, '') IN {EACH})""",
+        (old.id, f"* project {old.id}", each(names)),
+    ):
+        start, _, _ = change["key"].rpartition(f" project {old.id}")
+        values = {"key": f"{start} project {new.id}"} if change["key"].endswith(f" project {old.id}") else {}
+        moves = {"project_id": new.id} if change["project_id"] == old.id else {}
+        await tx.update("changes", change["id"], {**values, **moves})
