@@ -1,19 +1,22 @@
 """Claude Code and Codex as curators: the real clients, wired to Afterword as a person would have them."""
 
+import asyncio
 import json
 import shlex
+import subprocess
 
 import pytest
 
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL
+from tests.support.desktop import desktop, missing_programs
 from tests.support.model_server import Http, entry, model_server
 from tests.support.scripted_model import is_curators
 from tests.support.talk import learn, turn
 
 SAID = "I keep bees in the garden."
-ANSWER = json.dumps({"memories": [entry("Keeps bees in the garden", SAID)]})
+ANSWER = json.dumps({"memories": [entry("Keeps bees in the garden", SAID, replaces="none")]})
 HARMLESS_TOOLS = {"StructuredOutput", "DeferredToolPlaceholder", "message_user"}  # none of them can act
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 
@@ -39,7 +42,9 @@ def choose(app, clients, user_home, monkeypatch):
 
 
 def tools_in(request):
-    return {tool.get("name", tool.get("type")) for tool in request.get("tools") or []}
+    """Newer models of Codex's get theirs as part of the input."""
+    lists = [part.get("tools") or [] for part in (request, *request.get("input", ()))]
+    return {tool.get("name", tool.get("type")) for tools in lists for tool in tools}
 
 
 def files_holding(text, folder):
@@ -75,6 +80,22 @@ async def test_it_learns_with_no_tool_no_hook_and_no_transcript(app, choose, mod
     assert (await app.capture.scan()).new_messages == 0
 
 
+@pytest.mark.parametrize("has_fetched_its_models", [False, True])
+@pytest.mark.parametrize("name", ["gpt-6-luna", "gpt-5.5"])
+async def test_codexs_own_models_get_no_tools_either(
+    app, choose, clients, model, user_home, name, has_fetched_its_models
+):
+    if has_fetched_its_models:
+        catalog = await asyncio.to_thread(clients.run, clients.program("codex"), "debug", "models", "--bundled")
+        (user_home / ".codex/models_cache.json").write_text(catalog)
+    await choose("codex", model.url)
+    app.settings.set(CURATOR_MODEL, name)
+    model.curation = ANSWER
+    assert (await learn(app, turn(SAID))).learned == 1
+    (request,) = model.requests
+    assert (request["model"], tools_in(request) - HARMLESS_TOOLS, model.saw("spawn")) == (name, set(), False)
+
+
 async def test_codex_signs_in_as_its_settings_say(app, choose, user_home):
     with model_server() as server:
         await choose("codex", server.origin)
@@ -83,6 +104,22 @@ async def test_codex_signs_in_as_its_settings_say(app, choose, user_home):
         config.write_text(config.read_text().replace('env_key = "MOCK_KEY"', secrets))
         await learn(app, turn(SAID))
     assert (server.headers[-1]["authorization"], server.headers[-1]["x-team"]) == ("Bearer from-the-settings", "shop")
+
+
+@pytest.mark.skipif(bool(missing_programs()), reason="needs the desktop's programs")
+async def test_codex_finds_its_sign_in_in_the_keyring(app, choose, clients, user_home, monkeypatch):
+    with desktop(user_home, tray=False) as screen, model_server() as server:
+        screen.start_keyring()
+        await choose("codex", server.origin)
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", screen.env["DBUS_SESSION_BUS_ADDRESS"])
+        config = user_home / ".codex/config.toml"
+        settings = config.read_text().replace('env_key = "MOCK_KEY"', "requires_openai_auth = true")
+        config.write_text(f'cli_auth_credentials_store = "keyring"\n{settings}')
+        log_in = [clients.program("codex"), "login", "--with-api-key"]
+        await asyncio.to_thread(subprocess.run, log_in, input=b"from-the-keyring", check=True, timeout=60)
+        await learn(app, turn(SAID))
+    assert not (user_home / ".codex/auth.json").exists()
+    assert server.headers[-1]["authorization"] == "Bearer from-the-keyring"
 
 
 async def test_claude_code_takes_its_provider_from_its_settings(app, choose, model, user_home, monkeypatch):

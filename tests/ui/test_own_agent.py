@@ -40,7 +40,7 @@ async def finish(shell, wizard, choice):
 async def test_the_wizard_needs_an_answer_and_earlier_conversations_wait_for_a_second(app, claude, shell):
     wizard = await wizard_at_the_question(shell)
     assert not find_button(wizard, "Next").isEnabled()
-    assert all(words in shown_text(wizard) for words in ("go to Anthropic", "your plan", "Step 3 of 6"))
+    assert all(words in shown_text(wizard) for words in ("Claude Code uses Anthropic", "your plan", "Step 3 of 6"))
     await finish(shell, wizard, OWN)
     inbox = shell.window.page
     await eventually(lambda: "Learn from earlier conversations too?" in shown_text(inbox))

@@ -46,12 +46,12 @@ def names_of(agents: list[HeadlessModel]) -> str:
 
 def terms(app: App, agents: list[HeadlessModel]) -> dict[str, str]:
     """What a yes means, by heading."""
-    where = " ".join(f"{model.title}’s go to {model.endpoint.party}." for model in agents)
+    where = " ".join(f"{model.title} uses {model.endpoint.party}." for model in agents)
     cap = app.settings.get(DAILY_TOKENS)
     return {
-        "What is sent": "Your words and the agent’s replies, and related memories that it may already read. "
-        "No tool output, and nothing private.",
-        "Where": f"Each conversation goes back to the agent that held it, and to no one new. {where}",
+        "What your agent is sent": "Your words and its replies, and related memories that it may already read. "
+        "No tool output, and no private memory.",
+        "Where that goes": f"Each conversation goes back to the agent that held it, and to no one new. {where}",
         "What it costs": "Some of your plan, or of your API credit. It uses the agent’s small model where there is one"
         + (f", and at most {cap:,} tokens a day. " if cap else ". ")
         + "You see an estimate, and are asked, before earlier conversations are sent.",

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from afterword.domain.text import BYTES_PER_TOKEN, counted
 from afterword.learning.curators.model.requests import LESSONS_CONTEXT, bare_request_tokens
 from afterword.learning.curators.model.turns import ASSISTANT_LENGTH
+from afterword.learning.models.headless import HeadlessModel
 from afterword.learning.models.protocol import LanguageModel, reply_tokens
 from afterword.learning.queue import FOR_A_MODEL, MAX_CHARACTERS, MAX_MESSAGES
 from afterword.storage.database import Queries, Row
 
 LARGE_TOKENS = 50_000  # from here on, the person is told before the work starts
-TOKENS_PER_ANSWER = 150
 
+_TOKENS_PER_ANSWER = 150
+_TOKENS_OF_AN_AGENT = 400  # what Claude Code or Codex adds to a request
 _TOKENS_PER_PROMPT = 30  # of the record's own marks
 _TOKENS_PER_REPLY = 15
 
@@ -47,6 +49,10 @@ def over_days(days: int) -> str:
     return f", over {days:,} days under the daily cap" if days > 1 else ""
 
 
+def tokens_beside_a_request(model: LanguageModel) -> int:
+    return _TOKENS_PER_ANSWER + _TOKENS_OF_AN_AGENT * isinstance(model, HeadlessModel)
+
+
 async def unlearned_sizes(db: Queries) -> list[Row]:
     """One row for each job, and for each conversation's messages that are in none yet."""
     return await db.all(
@@ -74,4 +80,4 @@ def tokens_for(size: Row, model: LanguageModel) -> int:
     fixed = bare_request_tokens(with_lessons=with_lessons)
     room = max(context - reply_tokens(context) - fixed, 1 + fixed // 2)
     jobs = 1 if size["job_id"] else max(size["messages"] / MAX_MESSAGES, size["characters"] / MAX_CHARACTERS)
-    return int(text + math.ceil(max(jobs, text / room)) * (fixed + TOKENS_PER_ANSWER))
+    return int(text + math.ceil(max(jobs, text / room)) * (fixed + tokens_beside_a_request(model)))

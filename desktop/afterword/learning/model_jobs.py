@@ -47,7 +47,7 @@ class ModelJobs:
             destination = consent_destination(model)
             history = await self._sending.is_unasked_history(job.job_id, destination)
             if history or not await is_allowed(self._database, errand, destination):
-                await self._sending.ask_consent(job.job_id, destination, parts, history=history)
+                await self._sending.ask_consent(job.job_id, model, parts, history=history)
                 return None
         if unasked := [part for part in parts if _key(job, part) not in self._answers]:
             tokens = sum(part.request.tokens for part in unasked)

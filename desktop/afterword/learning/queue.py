@@ -26,8 +26,7 @@ FOR_A_MODEL = """(job_id IS NULL OR job_id IN (
 STALLED_AFTER = 5 * MINUTE  # beyond the time that one attempt may take
 
 _CONVERSATIONS_PER_TRANSACTION = 200
-_SPACING = 15  # times the quiet, so half an hour by default
-_SAID_AT = "max(min(captured_at, ifnull(said_at, captured_at)))"
+_COSTLY_QUIET = 5  # times the usual. People often take over two minutes between turns, and seldom ten
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,22 +49,19 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def batch(self, quiet: int, spaced: Collection[str] = ()) -> Moment | None:
+    async def batch(self, quiet: int, costly: Collection[str] = ()) -> Moment | None:
         """Make jobs of conversations that have been quiet for `quiet` ms, and of full batches.
 
-        A conversation of a `spaced` source also waits after a job that costs a call, so that its turns share the next.
+        A conversation of a `costly` source must be quiet for longer, so that more of its turns share a call.
         Returns when the next conversation will have been quiet for long enough.
         """
         if quiet and (held_until := await learning_held_until(self._database)):
             return held_until  # an import is being read, or its estimate is on the screen
         pending = await self._database.all(
-            f"""SELECT conversation_id, max({_SAID_AT} + ?, ifnull((
-                    SELECT {_SAID_AT} + ? FROM messages WHERE job_id = (
-                        SELECT max(j.id) FROM jobs j JOIN conversations c ON c.id = j.conversation_id
-                        WHERE c.id = new.conversation_id AND c.source IN {EACH} AND (j.state IN {UNLEARNED_STATES}
-                              OR EXISTS (SELECT 1 FROM model_calls WHERE job_id = j.id)))), 0)) AS due_at
-                FROM messages new WHERE job_id IS NULL GROUP BY conversation_id""",
-            (quiet, quiet * _SPACING, each(spaced)),
+            f"""SELECT conversation_id, max(min(captured_at, ifnull(said_at, captured_at))) + ? * iif(
+                    (SELECT source FROM conversations WHERE id = conversation_id) IN {EACH}, ?, 1) AS due_at
+                FROM messages WHERE job_id IS NULL GROUP BY conversation_id""",
+            (quiet, each(costly), _COSTLY_QUIET),
         )
         moment = now()
         for start in range(0, len(pending), _CONVERSATIONS_PER_TRANSACTION):

@@ -16,7 +16,7 @@ from afterword.learning.curators.model.related import lead_in, related_memories,
 from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.curators.model.turns import turns_of
 from afterword.learning.estimating import (
-    TOKENS_PER_ANSWER,
+    tokens_beside_a_request,
     Estimate,
     days_for,
     over_days,
@@ -112,16 +112,16 @@ class Sending:
             return before if await self._model_for(job_id) else None
         return before
 
-    async def ask_consent(self, job_id: int, destination: str, parts: Sequence[Part], *, history: bool) -> None:
+    async def ask_consent(self, job_id: int, model: LanguageModel, parts: Sequence[Part], *, history: bool) -> None:
         async with self._database.transaction() as tx:
             if await tx.value(
                 "UPDATE jobs SET state = 'consent' WHERE id = ? AND state = 'queued' RETURNING 1", (job_id,)
             ):
                 await queue.clear_error(tx, job_id)
                 await tx.run("DELETE FROM consents WHERE job_id = ?", (job_id,))
-                tokens = sum(part.request.tokens + TOKENS_PER_ANSWER for part in parts)
-                asked = {"job_id": job_id, "destination": destination, "tokens": tokens, "history": history}
-                await tx.insert("consents", asked)
+                tokens = sum(part.request.tokens + tokens_beside_a_request(model) for part in parts)
+                asked = {"destination": consent_destination(model), "tokens": tokens, "history": history}
+                await tx.insert("consents", {"job_id": job_id, **asked})
                 await tx.run_many(
                     "INSERT INTO consent_memories SELECT ?, ?, id FROM memories WHERE id = ? AND text = ?",
                     [(job_id, position, memory.id, memory.text) for position, memory in enumerate(parts[0].known)],

@@ -98,7 +98,7 @@ class Worker:
             return tally
         if agents := self.models.own_agents():
             await self.routing().note_addresses()
-        quiet_at = await self.queue.batch(quiet, spaced=agents)
+        quiet_at = await self.queue.batch(quiet, costly=agents)
         await self.models.drop_stale_stop()
         if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
             await self.sending().reconsider()

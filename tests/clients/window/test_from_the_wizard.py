@@ -53,7 +53,7 @@ async def test_a_correction_and_a_found_cause_become_two_approved_memories(
     inbox = shell.window.page
     await eventually(lambda: titles(inbox.list), 120)
     assert sorted(titles(inbox.list)) == [RULE, CAUSE]
-    click(inbox, "Approve all")
+    click(inbox, "Approve all 2 changes")
     await settled(shell)
 
     memories = (await asyncio.to_thread(cli.json, "memories"))["memories"]

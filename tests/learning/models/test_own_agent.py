@@ -225,6 +225,14 @@ async def test_one_agents_trouble_holds_up_no_other_and_is_told_once(app, claude
     assert ((await learn(app)).learned, await app.problems.current()) == (3, [])
 
 
+async def test_removing_a_stopped_agent_ends_its_problem(app, claude):
+    claude.prints(errors="Not logged in")
+    claude.held(BEES)
+    assert (await catch_up(app)).held
+    claude.program.unlink()
+    assert ((await learn(app)).learned, await app.problems.current()) == (1, [])
+
+
 @pytest.mark.parametrize(
     ("result", "error"),
     [
@@ -255,14 +263,14 @@ async def test_the_daily_cap_is_for_all_agents_together(app, claude, codex):
 
 async def test_the_turns_of_a_live_conversation_share_calls(app, claude):
     session = None
-    for minutes in range(28, 2, -3):  # each turn is followed by more than the usual quiet
+    for minutes in range(9, 2, -2):  # each turn is followed by more than the usual quiet
         session = claude.held(f"{BEES} {minutes}", ago=minutes * MINUTE, session=session)
         await app.capture.scan()
         wait = await app.worker.step()
-    assert (len(claude.calls), 60 < wait < 180) == (1, True)
+    assert (claude.calls, 6 * 60 < wait <= 7 * 60) == ([], True)
     await app.queue.batch_conversation(claude.name, session.id)  # it has ended
     await app.worker.step()
-    assert [call.count("bees") for call in claude.calls] == [1, 8]
+    assert [call.count("bees") for call in claude.calls] == [4]
 
 
 async def test_what_was_said_before_the_yes_is_asked_about_with_an_estimate(app, claude):

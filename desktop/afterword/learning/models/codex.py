@@ -38,10 +38,12 @@ class CodexModel(HeadlessModel):
         arguments = [
             *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED, *carried),
             *("-c", "model_instructions_file=instructions.md"),  # in place of its own, which are long and about code
+            *("-c", "model_catalog_json=models.json"),
             *self.model_arguments,
             "-",
         ]
         files = {"schema.json": compact(request.schema), "instructions.md": request.instructions}
+        files["models.json"] = codex_settings.catalog_without_tools()
         ended = await self.run(arguments, request.text, files, variables)
         events = list(records_in(ended.output))
         completed = next((event for event in events if event.get("type") == "turn.completed"), None)

@@ -1,18 +1,16 @@
 """Codex's provider and sign-in. It runs without its settings, so these parts of them are handed to it again."""
 
-import json
 import os
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from afterword.capture.readers.protocol import folder_from
-from afterword.capture.values import fields_of, parts_of, text_of
+from afterword.capture.values import fields_of, text_of
+from afterword.learning.models import codex_catalog
 from afterword.learning.models.endpoints import (
     Endpoint,
     SettingsFile,
-    UnreadableSettingsError,
     host_and_address,
     read_settings,
 )
@@ -20,12 +18,10 @@ from afterword.learning.models.endpoints import (
 OPENAI = "openai"
 
 _CARRIED = (
-    *("model_provider", "openai_base_url", "chatgpt_base_url", "model_catalog_json"),
+    *("model_provider", "openai_base_url", "chatgpt_base_url"),
     *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
     *("features.secret_auth_storage", "features.respect_system_proxy", "analytics.enabled", "feedback.enabled"),
 )
-_SMALL_MODEL = "gpt-6-luna"  # when Codex has stored no list of the account's models
-_SMALL_ENDINGS = ("-luna", "-mini")
 
 
 def profile() -> Path:
@@ -42,7 +38,8 @@ def codex_endpoint(project: Path | None) -> Endpoint:
     from_environment = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""  # older versions follow it
     host, address = host_and_address(url or from_environment)
     if not (url or from_environment) or (provider, host) == (OPENAI, "api.openai.com"):
-        return Endpoint(name, "OpenAI", small_model=_small_model()) if provider == OPENAI else Endpoint(name, provider)
+        small = codex_catalog.small_model(_catalog(config.values))
+        return Endpoint(name, "OpenAI", small_model=small) if provider == OPENAI else Endpoint(name, provider)
     return Endpoint(name, host, address, set_at=config.changed_at if url else None, named_by_person=provider != OPENAI)
 
 
@@ -65,12 +62,14 @@ def carried_settings() -> tuple[list[str], dict[str, str]]:
     return arguments, {name: value for name, value in variables.items() if not os.environ.get(name)}
 
 
-def _small_model() -> str:
-    with suppress(UnreadableSettingsError):
-        for model in parts_of(read_settings(profile() / "models_cache.json", json.loads).values.get("models")):
-            if model.get("visibility") == "list" and text_of(model.get("slug")).endswith(_SMALL_ENDINGS):
-                return text_of(model["slug"])
-    return _SMALL_MODEL
+def catalog_without_tools() -> str:
+    config = _config().values
+    return codex_catalog.without_tools(_catalog(config), text_of(config.get("model")))
+
+
+def _catalog(config: dict[str, Any]) -> Path:
+    """The person's own list of models, or else the one that Codex last fetched for their account."""
+    return profile() / Path(text_of(config.get("model_catalog_json")) or "models_cache.json").expanduser()
 
 
 def _config() -> SettingsFile:

@@ -29,6 +29,7 @@ from afterword.system.options import (
     DAILY_TOKENS,
 )
 from afterword.system.paths import Home
+from afterword.system.programs import find_program
 from afterword.system.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -152,10 +153,11 @@ class Models:
         return hold
 
     async def drop_stale_stop(self) -> None:
-        """That of a model which is no longer the chosen one."""
+        """That of a model which is no longer the chosen one, or of an own agent that is no longer installed."""
         if not await self._database.value("SELECT 1 FROM model_holds"):
             return
-        setups = each(map(self._setup, self._in_use()))
+        gone = [model for model in self.own_agents().values() if not find_program(model.program)]
+        setups = each(self._setup(model) for model in self._in_use() if model not in gone)
         for agent in await self._database.column(f"SELECT agent FROM model_holds WHERE setup NOT IN {EACH}", (setups,)):
             async with self._database.transaction() as tx:
                 await holds.lift(tx, agent)

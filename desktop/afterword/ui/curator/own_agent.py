@@ -11,7 +11,7 @@ from afterword.ui.parts.layout import column
 from afterword.ui.parts.notes import Banner
 from afterword.ui.parts.text import Label
 
-GAIN = "It also finds the rules behind your corrections, and the lessons of the work. You still approve each one."
+GAIN = "Your agent finds the rules behind your corrections, and the lessons of the work. You still approve each."
 
 _WIDTH = 560
 

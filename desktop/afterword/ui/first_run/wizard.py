@@ -22,7 +22,7 @@ from afterword.ui.parts.text import Label
 if TYPE_CHECKING:
     from afterword.ui.shell import Shell
 
-_SIZE = QSize(640, 540)
+_SIZE = QSize(640, 480)
 _DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugging Face. Nothing of yours is sent."
 
 
