@@ -13,6 +13,7 @@ from afterword.app import open_app
 from afterword.storage.schema import open_database
 from afterword.system.autostart import run_key
 from afterword.system.paths import Home
+from afterword.system.programs import find_program
 from tests.support.commands import CommandLine
 from tests.support.registry import Registry
 
@@ -38,6 +39,16 @@ def user_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("AFTERWORD_HOME", str(folder / "afterword"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_agents_of_this_machine(user_home, monkeypatch):
+    """A `claude` or `codex` on the developer's PATH would add a question to the wizard and the inbox."""
+
+    def find_in_home(name):
+        return found if (found := find_program(name)) and Path(found[0]).is_relative_to(user_home) else None
+
+    monkeypatch.setattr("afterword.care.own_agent.find_program", find_in_home)
 
 
 @pytest.fixture(autouse=True)

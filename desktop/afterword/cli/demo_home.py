@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.app import App
+from afterword.care.own_agent import note_answered
 from afterword.cli.demo_curator import DemoCurator
 from afterword.domain.review import Origin, Selection
 from afterword.domain.time import DAY, HOUR, MINUTE, now, to_iso
@@ -53,6 +54,7 @@ async def furnish(app: App) -> None:
     app.settings.set(EMBEDDING_MODEL, "off")  # nothing is downloaded
     app.settings.set(REMINDERS, False)
     app.settings.set(QUIET_SECONDS, 0)
+    await note_answered(app)  # no model is called, so none is offered
     conversations = json.loads(resource("demo", "conversations.json").read_bytes())
     app.curator = DemoCurator(app.curator, conversations)
     for agent in sorted({conversation["agent"] for conversation in conversations}):

@@ -16,11 +16,11 @@ from afterword.learning.curators.model.related import lead_in, related_memories,
 from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.curators.model.turns import turns_of
 from afterword.learning.estimating import (
-    tokens_beside_a_request,
     Estimate,
     days_for,
     over_days,
     roughly,
+    tokens_beside_a_request,
     tokens_for,
     unlearned_sizes,
 )

@@ -56,7 +56,7 @@ class OwnAgentBanner(QWidget):
         self.hide()
 
     async def refresh(self) -> None:
-        agents = [] if self._page.shell.demo else await own_agent.to_ask_about(self._page.app)
+        agents = await own_agent.to_ask_about(self._page.app)
         self._banner.title.setText(f"{own_agent.names_of(agents)} can propose better memories")
         self.setVisible(bool(agents))
 
