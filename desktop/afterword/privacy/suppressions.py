@@ -1,0 +1,117 @@
+"""Writing the `suppressions` table: what is hidden for a cause that no change or memory records by itself.
+
+Nothing is written for a waiting or rejected change, a private memory, an edited proposal or a waiting change with a
+`target_id`. Those are read from their own rows, so they begin, end and are restored with them.
+
+With a `change_id`, a suppression holds only while that change waits: rejecting it shows the text again, an undo hides
+it again, and deleting it deletes the suppression. Every function here is safe to repeat.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from afterword.domain.echo import gist
+from afterword.domain.text import sentences
+from afterword.privacy.causes import Cause
+from afterword.storage.database import Queries, Transaction
+
+_KEY_BYTES = 16
+_HASH_BYTES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Portable:
+    """A suppression that means the same in another copy of the database. It has a fingerprint or hashes."""
+
+    cause: Cause
+    fingerprint: bytes | None
+    sentence: str
+    hashes: str | None
+    said_in: str
+
+
+async def hide_sentences(
+    tx: Transaction, cause: Cause, found: Iterable[tuple[int, str]], *, change_id: int | None = None
+) -> None:
+    """Each is a message's id and a sentence just as that message has it. The record goes if the sentence is erased."""
+    await _add(tx, cause, change_id, "message_id", found)
+
+
+async def hide_messages(
+    tx: Transaction, cause: Cause, message_ids: Iterable[int], *, change_id: int | None = None
+) -> None:
+    """Whole messages, and the echoes of what the person says of themselves in them."""
+    await _add(tx, cause, change_id, "message_id", ((message_id, "") for message_id in message_ids))
+
+
+async def hide_conversation(
+    tx: Transaction, cause: Cause, conversation_id: int, *, change_id: int | None = None
+) -> None:
+    """As `hide_messages`, for all its messages, later ones too, and its title."""
+    await _add(tx, cause, change_id, "conversation_id", [(conversation_id, "")])
+
+
+async def hide_memories(
+    tx: Transaction, cause: Cause, memory_ids: Iterable[str], *, change_id: int | None = None
+) -> None:
+    """With their earlier versions, their quotes and their echoes."""
+    await _add(tx, cause, change_id, "memory_id", ((memory_id, "") for memory_id in memory_ids))
+
+
+async def hide_echoes(
+    tx: Transaction, cause: Cause, text: str, *, said_in: str = "", change_id: int | None = None
+) -> None:
+    """Whatever repeats a sentence of this text, now or later. Only keyed hashes of its stems are stored.
+
+    `said_in` is the source's id of its conversation, where one telling word is enough to count as an echo.
+    Short sentences such as "Fix the build" match widely, so pass only what is worth hiding.
+    """
+    known = await tx.value("SELECT hashes FROM suppressions WHERE hashes IS NOT NULL LIMIT 1")
+    key = known.split()[0] if known else secrets.token_hex(_KEY_BYTES)
+    claims = filter(None, map(gist, sentences(text)))
+    rows = [(" ".join([key, *sorted(hashed(key, stem) for stem in claim)]), "") for claim in claims]
+    await _add(tx, cause, change_id, "hashes", rows, said_in)
+
+
+async def portable(db: Queries) -> list[Portable]:
+    """What a restore must carry over: all that hangs on no change and cannot be worked out again."""
+    rows = await db.all(
+        """SELECT s.cause, m.fingerprint, s.sentence, s.hashes, s.said_in
+           FROM suppressions s LEFT JOIN messages m ON m.id = s.message_id
+           WHERE s.change_id IS NULL AND s.cause NOT IN (?, ?) AND (m.id IS NOT NULL OR s.hashes IS NOT NULL)""",
+        (Cause.LIFE_FACT, Cause.UNSCREENED),
+    )
+    return [Portable(Cause(row[0]), *row[1:]) for row in rows]
+
+
+async def take_over(tx: Transaction, carried: Sequence[Portable]) -> None:
+    """Those about a message or a sentence that this database lacks are left out."""
+    for one in carried:
+        if one.hashes:
+            await _add(tx, one.cause, None, "hashes", [(one.hashes, "")], one.said_in)
+        elif message_id := await tx.value(
+            "SELECT id FROM messages WHERE fingerprint = ? AND instr(text, ?)", (one.fingerprint, one.sentence)
+        ):
+            await hide_sentences(tx, one.cause, [(message_id, one.sentence)])
+
+
+def hashed(key: str, stem: str) -> str:
+    return hashlib.blake2b(stem.encode(), key=key.encode(), digest_size=_HASH_BYTES).hexdigest()
+
+
+async def _add(
+    tx: Transaction,
+    cause: Cause,
+    change_id: int | None,
+    column: str,
+    targets: Iterable[tuple[int | str, str]],
+    said_in: str = "",
+) -> None:
+    await tx.run_many(
+        f"""INSERT INTO suppressions (cause, change_id, {column}, sentence, said_in) SELECT ?1, ?2, ?3, ?4, ?5
+            WHERE NOT EXISTS (SELECT 1 FROM suppressions WHERE {column} = ?3
+                              AND +cause = ?1 AND +change_id IS ?2 AND sentence = ?4 AND said_in = ?5)""",
+        [(cause, change_id, target, sentence, said_in) for target, sentence in targets],
+    )
