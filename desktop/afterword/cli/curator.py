@@ -52,10 +52,12 @@ async def curator(app: App) -> Report:
 async def test(app: App) -> Report:
     """Ask the model a fixed question, which holds nothing of yours."""
     tested = await app.routing.test()
+    agents = await app.routing.agents() if app.models.own_agents() else []
     each = [{"model": model.name or None, "destination": model.destination} for model in tested]
     return Report(
         {**each[0], "tested": each},
         *(f"{model.name or 'The model'} at {model.destination} answers as it should." for model in tested),
+        *(str(agent) for agent in agents if agent.obstacle),
     )
 
 

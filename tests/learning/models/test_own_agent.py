@@ -143,6 +143,15 @@ async def test_codex_keeps_its_provider_and_sign_in_until_the_address_changes(ap
     assert (len(codex.calls), "before Codex was set to other.example" in await only_reason(app)) == (1, True)
 
 
+@pytest.mark.parametrize(
+    "content", ["", "[broken", 'model = 3\nmodel_provider = [1]\nprofile = 1\nmodel_catalog_json = "~nobody9/x"']
+)
+async def test_odd_settings_of_codex_fail_no_job(app, codex, user_home, content):
+    write(user_home / ".codex/config.toml", content)
+    codex.held(HENS)
+    assert ((await catch_up(app)).learned, len(codex.calls)) == (1, int(content != "[broken"))
+
+
 async def test_what_was_read_from_another_profile_is_not_sent_with_this_one(app, claude, user_home, monkeypatch):
     claude.held(BEES)
     shutil.move(user_home / ".claude", user_home / ".claude-work")

@@ -69,7 +69,8 @@ def catalog_without_tools() -> str:
 
 def _catalog(config: dict[str, Any]) -> Path:
     """The person's own list of models, or else the one that Codex last fetched for their account."""
-    return profile() / Path(text_of(config.get("model_catalog_json")) or "models_cache.json").expanduser()
+    named = text_of(config.get("model_catalog_json"))
+    return profile() / (os.path.expanduser(named) or "models_cache.json")  # noqa: PTH111 - never raises
 
 
 def _config() -> SettingsFile:
