@@ -1,6 +1,7 @@
 """An ignored folder covers all below it, and forgetting it reaches as far."""
 
 import json
+import shutil
 
 import pytest
 
@@ -143,3 +144,18 @@ async def test_forgetting_the_home_folder_takes_no_project_below_it(app, cli, us
     await talk_in(app, init(user_home / "shop"))
     cli.run("forget", "--project", user_home, "--yes", code=1)
     assert await texts(app) == ["in shop"]
+
+
+@pytest.mark.parametrize("evidence", ["git", "hook"])
+async def test_a_removed_worktree_of_a_repository_there_is_left_out(app, acme, tmp_path, evidence):
+    if evidence == "hook":
+        await app.projects.settle(acme / "api")
+    await ignore(app, acme)
+    git(acme / "api", "worktree", "add", tree := tmp_path / "trees" / "fix")
+    await grant(app)
+    await briefing(app, tree)
+    shutil.rmtree(tree)
+    if evidence == "hook":
+        git(acme / "api", "worktree", "prune")
+    await talk_in(app, tree)
+    assert await texts(app) == []

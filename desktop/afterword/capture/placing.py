@@ -3,7 +3,7 @@
 from afterword.capture.batches import Batch, Captured, Thread
 from afterword.domain.scope import Project
 from afterword.domain.time import Moment
-from afterword.memory.places import Place
+from afterword.memory.places import Place, git_keys_in
 from afterword.memory.project_keys import find_project, place_at, settle_project
 from afterword.memory.rules import About, RuleBook
 from afterword.storage.database import Transaction
@@ -14,6 +14,8 @@ class Placing:
         self._tx = tx
         self._rules = rules
         self._keys = {key for thread, _ in batch.messages if thread.place for key in thread.place.local}
+        if any(thread.place and thread.place.is_gone for thread, _ in batch.messages):
+            self._keys |= git_keys_in(rules.ignored_folders.get(About.CHANGES, ()))  # these have no project
         self._found: dict[tuple[Place, Moment | None], tuple[Place, Project | None]] = {}
         self._settled: dict[Place, Project] = {}
 

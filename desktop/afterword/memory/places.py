@@ -74,15 +74,22 @@ def locate(folder: str, remote_url: str = "") -> Place:
 
 def removed_worktree(place: Place, git_folders: Iterable[str]) -> Place | None:
     """Blocks. The place as a worktree of one of these repositories or of a neighbour, if git's records list it."""
-    folder, candidates = Path(place.folder), list(map(Path, git_folders))
-    with suppress(OSError):
-        if not is_home(folder.parent):  # macOS would ask for leave to look into Documents and Desktop
-            candidates += [neighbour / ".git" for neighbour in folder.parent.iterdir()]
-    for git_folder in candidates:
+    folder = Path(place.folder)
+    for git_folder in map(Path, [*git_folders, *values_of("git", git_keys_in([str(folder.parent)]))]):
         for root in filter(folder.is_relative_to, recorded_worktrees(git_folder)):
             found = _of_repository(described(root, git_folder))
             return replace(found, paths=(*place.paths, *found.paths))
     return None
+
+
+def git_keys_in(folders: Iterable[str]) -> set[str]:
+    """Blocks. Of the repositories that may lie directly in these folders."""
+    keys: set[str] = set()
+    for folder in map(Path, folders):
+        with suppress(OSError):
+            if not is_home(folder):  # macOS would ask for leave to look into Documents and Desktop
+                keys.update(_keys("git", [child / ".git" for child in folder.iterdir()]))
+    return keys
 
 
 def is_foreign(folder: str) -> bool:

@@ -82,7 +82,10 @@ class Projects:
             return
         if project and set(place.local) <= set(await keys_of(db, project.id)):
             return
-        if not await self.ignores(place, source) and not await Pauses(db).current():
+        # An ignored project must be known by its worktrees too, or a removed one would escape the rule.
+        if ((project and place.is_worktree) or not await self.ignores(place, source)) and not await Pauses(
+            db
+        ).current():
             async with db.transaction() as tx:
                 await settle_project(tx, place)
 

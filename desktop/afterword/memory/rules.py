@@ -71,7 +71,8 @@ class RuleBook:
 
     def ignores_place(self, about: About, project: Project | None, place: Place | None) -> bool:
         """Whoever speaks there."""
-        if project and self.ignored_with.get((about, project.id)) == project:
+        covering = self.ignored_with.get((about, project.id)) if project else None
+        if covering and (covering == project or (place and place.is_gone)):  # a removed worktree has only its project
             return True
         return place is not None and covers(self.ignored_folders.get(about, ()), place.paths)
 
