@@ -11,9 +11,10 @@ from afterword.agents.hook import HOOK_LOG
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.wiring import Wiring
 from afterword.app import App, open_app
+from afterword.domain.addresses import parse_address
 from afterword.domain.errors import AfterwordError, SettingsError, StorageError, UsageError
 from afterword.domain.review import Origin
-from afterword.learning.models.addresses import parse_address, usual_url
+from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.keys import secret_name
 from afterword.memory.grants import Grants
 from afterword.memory.mirror import mirror_record, move_mirror
@@ -155,7 +156,7 @@ def _erase_data(home: Home) -> None:
         *(path for path in home.attachments.glob("*") if SHA256.fullmatch(path.name)),
         *(path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")),
         *(Path(f"{home.database}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")),
-        *(home.settings, home.model_failure, home.window_geometry, home.login_variables),
+        *(home.settings, home.exports, home.model_failure, home.window_geometry, home.login_variables),
         *(mirror_record(home), spells_file(home.database), channel.address(home)),
         *(tombstones.spare, tombstones.path),
         *(path for name in (log_file(home).name, HOOK_LOG) for path in home.logs.glob(f"{name}*")),

@@ -10,15 +10,18 @@ from typing import BinaryIO
 import click
 
 from afterword.app import App
-from afterword.cli.commands import json_option, wants_json, with_app
+from afterword.cli.commands import confirm, json_option, wants_json, with_app, yes_option
+from afterword.cli.forget import listed
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import counted
 from afterword.memory.export import exported_memories
+from afterword.memory.export_files import is_unchanged_export, note_export
 from afterword.memory.export_folder import PageFolder
 from afterword.memory.export_markdown import MAIN_PAGE, Book, read_book
+from afterword.storage.database import Database
 from afterword.system.files import replacing
 
 Records = AsyncIterator[Mapping[str, object]]
@@ -37,28 +40,31 @@ _output_option = click.option(
 def export() -> None:
     """Write your messages or memories as JSON Lines that `import` reads back, or as Markdown.
 
-    With --json and no -o, the same records are printed as one JSON object.
+    With --json and no -o, the same records are printed as one JSON object. -o replaces an earlier export that is
+    unchanged, and any other file only if you agree.
     """
 
 
 @export.command()
 @_output_option
+@yes_option
 @with_app
-async def messages(app: App, output: Path | None) -> Report | None:
+async def messages(app: App, output: Path | None, yes: bool) -> Report | None:
     """Every stored message, in the plain history format."""
     from afterword.capture.history_export import count_messages, exported_messages
 
     total = await count_messages(app.database)
-    return await _export(app, exported_messages(app.database), total, output, ("message", "messages"))
+    return await _export(app, exported_messages, total, output, ("message", "messages"), yes=yes)
 
 
 @export.command()
 @_output_option
+@yes_option
 @with_app
-async def memories(app: App, output: Path | None) -> Report | None:
+async def memories(app: App, output: Path | None, yes: bool) -> Report | None:
     """Every memory, private and replaced ones too, with its evidence."""
     total = await app.memories.count(history=True)
-    return await _export(app, exported_memories(app.database), total, output, ("memory", "memories"))
+    return await _export(app, exported_memories, total, output, ("memory", "memories"), yes=yes)
 
 
 @export.command()
@@ -70,19 +76,25 @@ async def memories(app: App, output: Path | None) -> Report | None:
     help="A folder, in place of stdout.",
 )
 @click.option("--private/--no-private", default=True, show_default=True, help="Include what only you can see.")
+@yes_option
 @with_app
-async def markdown(app: App, output: Path | None, private: bool) -> Report | None:
+async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> Report | None:
     """MEMORY.md, a page for each project, daily logs and the archived conversations.
 
-    In the folder it changes only the pages of an earlier export. The setting mirror.folder keeps one up to date.
+    In the folder it changes only the pages of an earlier export, and asks first if you have edited one.
+    The setting mirror.folder keeps one up to date.
     """
     folder = None if output is None or str(output) == "-" else _check_folder(app, output)
     book = await read_book(app.database, private=private)
     if folder is None:
         await _print(_pages(book), "pages", _write_pages)
         return None
+    pages = PageFolder(folder, "export")
+    if not yes and (edited := await pages.edited(book)):
+        named = listed(f"These pages in {folder} may hold edits of yours, which would be lost", edited)
+        confirm("\n".join([*named, "To keep one, rename it."]), "Go ahead?", yes=False)
     with progress_bar() as progress:
-        written = await PageFolder(folder, "export").write(book, progress)
+        written = await pages.write(book, progress)
     written.require_complete()
     return Report(
         {"path": str(folder), "pages": written.pages, "changed": written.changed, "removed": written.removed},
@@ -105,13 +117,23 @@ async def _pages(book: Book) -> Records:
         yield {"path": talk.path, "text": await book.talk_page(talk)}
 
 
-async def _export(app: App, records: Records, total: int, output: Path | None, nouns: tuple[str, str]) -> Report | None:
+async def _export(
+    app: App, read: Callable[[Database], Records], total: int, output: Path | None, nouns: tuple[str, str], *, yes: bool
+) -> Report | None:
     if output is None or str(output) == "-":
-        await _print(records, nouns[1], _write_lines)
+        await _print(read(app.database), nouns[1], _write_lines)
         return None
     path = check_output(app.home, output)
+    if (
+        not yes
+        and path.exists()
+        and path.stat().st_size
+        and not await is_unchanged_export(app.home, path, read(app.database))
+    ):
+        confirm(f"{path} exists, and is not an unchanged export of Afterword’s.", "Replace it?", yes=False)
     with progress_bar() as progress, replacing(path) as file:
-        count = await _write_lines(records, file, total, progress)
+        count = await _write_lines(read(app.database), file, total, progress)
+    note_export(app.home, path)
     return Report({"path": str(path), nouns[1]: count}, f"Wrote {counted(count, *nouns)} to {path}.")
 
 

@@ -1,20 +1,24 @@
 """Writes the Markdown pages into a folder that may hold other things, and touches only its own.
 
 A page is ours while its front matter names it, so a copy, or a page from which the person took that line, is theirs.
+Its checksum there shows whether they have edited it.
 """
 
 import asyncio
+import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import counted
+from afterword.domain.text import counted, words
 from afterword.memory.export_markdown import FOLDERS, Book, Talk
 from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
 
 _HEAD_BYTES = 512
+_CHECKSUM = re.compile(r'^checksum: "?(\w+)"?\n', re.MULTILINE)
 
 
 @dataclass
@@ -53,6 +57,21 @@ class PageFolder:
         self._talks = set(book.talks)
         return written
 
+    async def edited(self, book: Book) -> list[str]:
+        """The pages that `write` would take edits from. One with no checksum counts if a word of it would go."""
+        overview, talks, edited = book.overview_pages(), {talk.path: talk for talk in book.talks}, []
+        for name in sorted(path.relative_to(self.root).as_posix() for path in self._files()):
+            if not self._is_ours(name):
+                continue
+            text = (self.root / name).read_text("utf-8-sig", "replace")
+            if stated := _CHECKSUM.search(text.partition("\n---\n")[0] + "\n"):
+                is_intact = stated[1] == _checksum(_CHECKSUM.sub("", text, count=1))
+            else:
+                fresh = await book.talk_page(talks[name]) if name in talks else overview.get(name, "")
+                is_intact = set(words(text)) <= set(words(self._mark(name) + fresh))
+            edited += [] if is_intact else [name]
+        return edited
+
     def keep_only(self, wanted: set[str]) -> tuple[set[str], int]:
         """Blocks. Returns which of these pages are there, and how many others went."""
         there, removed = set(), 0
@@ -80,7 +99,8 @@ class PageFolder:
             self._put(name, text, written)
 
     def _put(self, name: str, text: str, written: Written) -> None:
-        path, content = self.root / name, f"{self._mark(name)}---\n\n{text}".encode()
+        path, mark, body = self.root / name, self._mark(name), f"---\n\n{text}"
+        content = f'{mark}checksum: "{_checksum(mark + body)}"\n{body}'.encode()
         if path.exists() or path.is_symlink():
             if not self._is_ours(name):
                 written.in_the_way.append(path)
@@ -98,6 +118,11 @@ class PageFolder:
 
     def _mark(self, name: str) -> str:
         return f'{self._opening}{name}"\n'
+
+
+def _checksum(page: str) -> str:
+    """Git and editors may change the ends of lines."""
+    return hashlib.sha256("\n".join(page.strip().splitlines()).encode()).hexdigest()[:16]
 
 
 def _head(path: Path) -> str:

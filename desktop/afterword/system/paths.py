@@ -20,6 +20,7 @@ class Home:
         self.logs = root / "logs"
         self.locks = root / "locks"
         self.login_variables = root / "login-variables.json"
+        self.exports = root / "exports.json"
         self.model_failure = root / "model-failure.json"
         self.window_geometry = root / "window-geometry"
         self.unfinished = root / "unfinished"  # exists while a forgetting has not been seen through
