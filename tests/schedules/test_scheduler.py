@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from afterword.app import open_app
 from afterword.background.runner import Background
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
@@ -35,6 +36,7 @@ def told(app):
 
     async def notify(title, body):
         notices.append(body)
+        return True
 
     app.scheduler.notify = notify
     return notices
@@ -215,3 +217,31 @@ def test_the_command(cli):
     assert cli.json("schedules", "change", added["id"], "--cron", "0 9 * * 1")["value"] == "0 9 * * 1"
     assert cli.json("schedules", "pause", added["id"])["next_run"] is None
     assert [one["text"] for one in cli.json("schedules")["schedules"]] == ["Water the [ferns]"]
+
+
+async def test_a_reminder_that_a_crash_cut_off_is_shown_once_at_the_next_start(app, clock, told):
+    async def die(title, body):
+        raise EOFError
+
+    await add(app, Kind.ONCE, "2027-01-04 09:00")
+    clock.set("2027-01-04T09:01+01:00")
+    notify, app.scheduler.notify = app.scheduler.notify, die
+    with pytest.raises(EOFError):
+        await app.scheduler.step()
+    for _ in range(2):
+        async with open_app(app.home) as restarted:
+            restarted.scheduler.notify = notify
+            await restarted.scheduler.step()
+    assert (told, await app.problems.current()) == (["Stretch"], [])
+
+
+async def test_a_reminder_that_nothing_could_show_waits_until_it_is_marked_as_seen(app, cli, clock):
+    await add(app, Kind.ONCE, "2027-01-04 09:00")
+    await add(app, Kind.ONCE, "2027-03-04 09:00", Task.TIDY)
+    for moment in ("2027-01-04T09:01+01:00", "2027-03-04T09:01+01:00"):
+        clock.set(moment)
+        await app.scheduler.step()
+    assert cli.json("schedules")["schedules"][0]["unseen"].startswith("2027-01-04T08:00")
+    assert [problem.page for problem in await app.problems.current()] == ["schedules"]
+    cli.run("schedules", "seen", "s1")
+    assert await app.problems.current() == []

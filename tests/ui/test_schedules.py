@@ -2,8 +2,8 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR
 from afterword.schedules.agent_schedules import AgentSchedules
-from afterword.schedules.records import State
-from afterword.schedules.timing import Timing
+from afterword.schedules.records import State, Task
+from afterword.schedules.timing import Kind, Timing
 from tests.support.clock import Clock
 from tests.support.model_server import Http, model_server
 from tests.support.talk import eventually
@@ -60,3 +60,23 @@ async def test_an_agents_schedule_is_counted_approved_and_announced(app, shell, 
     clock.moment += HOUR
     shell.background.wake()
     await eventually(lambda: any(notice.body == "Check the build" for notice in notifier.notices))
+
+
+async def test_a_reminder_with_no_way_to_notify_shows_until_it_is_seen(app, shell, notifier, monkeypatch):
+    async def refuse(notice):
+        return False
+
+    notifier.send = refuse
+    clock = Clock(monkeypatch)
+    clock.set("2027-01-04T08:00+00:00")
+    await app.schedules.add(
+        Task.REMINDER, Timing.parse(Kind.ONCE, "2027-01-05 09:00"), "Send the invoice", Origin.WINDOW
+    )
+    clock.set("2027-01-07T08:00+00:00")
+    shell.background.wake()
+    await eventually(lambda: shell.problems)
+    page = await open_page(shell, "schedules")
+    assert "A reminder is due" in shown_text(page)
+    assert [(entry.title, entry.corner) for entry in page.list.entries] == [("Send the invoice", "Not seen")]
+    click(page, "Mark all as seen")
+    await eventually(lambda: not shell.problems and page.list.entries[0].corner == "Done")

@@ -47,10 +47,10 @@ class Notices:
         await self._ask_about_own_agent()
         return await self._remind()
 
-    async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> None:
-        """A click opens the page. `button` is its text, and the action that it starts there."""
+    async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> bool:
+        """Whether it was shown. A click opens the page. `button` is its text, and the action that it starts there."""
         buttons = ((button[0], partial(self._open_page, page, button[1])),) if button else ()
-        await self._notifier.send(Notice(title, body, partial(self._open_page, page, ""), buttons))
+        return await self._notifier.send(Notice(title, body, partial(self._open_page, page, ""), buttons))
 
     async def _announce(self, problem: Problem) -> None:
         button = next((button for start, button in BUTTONS.items() if problem.cause.startswith(start)), None)

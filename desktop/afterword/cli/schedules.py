@@ -45,6 +45,7 @@ async def schedules(app: App) -> Report:
         {"schedules": [_schedule_json(schedule) for schedule in found]},
         Table(("Id", "State", "When", "Next", "From", "What"), rows, wrap=("When", "What")),
         "Decide with `afterword schedules approve ID` or `afterword schedules reject ID`." if waiting else "",
+        "When you have read the reminders, run `afterword schedules seen`." if any(s.unseen for s in found) else "",
     )
 
 
@@ -114,6 +115,15 @@ async def reject(app: App, ref: str) -> Report:
     return Report({"id": ref}, f"Rejected {ref}.")
 
 
+@schedules.command()
+@click.argument("ref", metavar="[ID]", required=False)
+@with_app
+async def seen(app: App, ref: str | None) -> Report:
+    """Mark a reminder that no notification could show as seen. With no ID, all of them."""
+    await app.schedules.mark_seen(ref)
+    return Report({"id": ref}, "Marked as seen.")
+
+
 def _timing(times: dict[str, str | None]) -> Timing | None:
     given = [(Kind(kind), value) for kind, value in times.items() if value is not None]
     if len(given) > 1:
@@ -134,6 +144,8 @@ def _report(app: App, verb: str, schedule: Schedule) -> Report:
 
 
 def _standing(schedule: Schedule) -> str:
+    if schedule.unseen:
+        return f"due {minute_label(schedule.unseen)}, not seen"
     return f"waiting to change s{schedule.changes}" if schedule.changes else schedule.state
 
 
@@ -149,4 +161,5 @@ def _schedule_json(schedule: Schedule) -> dict[str, object]:
         "changes": f"s{schedule.changes}" if schedule.changes else None,
         "next_run": to_iso(schedule.next_run),
         "last_run": to_iso(schedule.ran_at),
+        "unseen": to_iso(schedule.unseen),
     }

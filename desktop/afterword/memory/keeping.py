@@ -2,7 +2,7 @@
 
 One rule decides what is current: a memory is replaced by the next one said that shares a slot with it, in the same
 scope and about the same subject. It depends only on what is stored, so the order of arrival cannot matter, and undoing
-is applying the rule again.
+is applying the rule again. A date in the future is wrong, and counts as the moment when the words reached us.
 """
 
 import json
@@ -12,13 +12,14 @@ from dataclasses import replace
 
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
-from afterword.domain.time import Moment, now
+from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.storage.database import EACH, Queries, Transaction, each
 from afterword.storage.rows import evidence_values, scope_values, statement_values
 
 VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
 SAME_AS = "same as "  # and a memory's id: the slot of that memory and the one that it was merged into
 
+_CLOCKS_DIFFER = SECOND
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -40,7 +41,7 @@ async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Mom
         await _add_slots(tx, memory_id, statement.slots)
         await confirm(tx, memory_id, said_at)
     else:
-        memory_id = await _insert(tx, statement, scope, said_at, now())
+        memory_id = await _insert(tx, statement, scope, await _not_in_future(tx, said_at), now())
         if statement.slots:
             await _rank(tx, await _rivals(tx, [memory_id]))
     return memory_id
@@ -49,7 +50,7 @@ async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Mom
 async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> None:
     await tx.run(
         "UPDATE memories SET said_at = :at WHERE id = :id AND ifnull(said_at < :at, :at IS NOT NULL)",
-        {"at": said_at, "id": memory_id},
+        {"at": await _not_in_future(tx, said_at), "id": memory_id},
     )
     await _rank(tx, await _rivals(tx, [memory_id]))
 
@@ -99,10 +100,10 @@ async def remove(tx: Transaction, memory_ids: Sequence[str]) -> None:
 
 async def redate(tx: Transaction, memory_id: str) -> None:
     """After its evidence has changed."""
-    await tx.run(
-        "UPDATE memories SET said_at = (SELECT max(said_at) FROM evidence WHERE memory_id = :id) WHERE id = :id",
-        {"id": memory_id},
-    )
+    kept_at = await tx.value("SELECT kept_at FROM memories WHERE id = ?", (memory_id,))
+    dates = await tx.column("SELECT said_at FROM evidence WHERE memory_id = ? AND said_at IS NOT NULL", (memory_id,))
+    said_at = max([await _not_in_future(tx, date, kept_at) or 0 for date in dates], default=None)
+    await tx.update("memories", memory_id, {"said_at": said_at})
     await _rank(tx, await _rivals(tx, [memory_id]))
 
 
@@ -132,9 +133,21 @@ async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at
             "project": scope.project_id,
             "subject": statement.subject,
             "key": statement.key,
-            "at": said_at,
+            "at": await _not_in_future(db, said_at),
         },
     )
+
+
+async def _not_in_future(db: Queries, said_at: Moment | None, known_by: Moment | None = None) -> Moment | None:
+    """Messages with such dates keep their order among themselves, since a wrong clock still runs forwards."""
+    if said_at is None or said_at <= now() + _CLOCKS_DIFFER:
+        return said_at
+    captured: Moment | None = await db.value(
+        """SELECT min(captured_at) - count(DISTINCT said_at) FROM messages WHERE said_at >= :at
+           AND captured_at > (SELECT min(captured_at) - :same_scan FROM messages WHERE said_at = :at)""",
+        {"at": said_at, "same_scan": MINUTE},
+    )
+    return captured or known_by or now()
 
 
 def _named(statement: Statement) -> list[str]:

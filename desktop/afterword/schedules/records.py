@@ -11,9 +11,16 @@ from afterword.domain.text import one_line, shorten
 from afterword.domain.time import Moment
 from afterword.schedules.timing import Kind, Timing
 from afterword.storage.database import Queries, Row
+from afterword.storage.problems import Problem
 from afterword.system.clock import clock_at
 
 MAX_TEXT_LENGTH = 2000
+UNSEEN = Problem(
+    "schedule:unseen",
+    "A reminder is due, and no notification could show it.",
+    "Read it on the Schedules page, or with `afterword schedules`, and mark it as seen.",
+    "schedules",
+)
 
 
 class Task(StrEnum):
@@ -44,6 +51,7 @@ class Schedule:
     agent_paused: bool = False
     changes: int | None = None  # the schedule that this asks to change
     undelivered: Moment | None = None
+    unseen: Moment | None = None  # when a reminder was due that the person has not been shown
 
     @property
     def ref(self) -> str:
@@ -60,9 +68,10 @@ class Schedule:
 
 
 async def read(db: Queries, condition: str = "1", *parameters: object) -> list[Schedule]:
-    """Those that wait come first, and those that are done last."""
+    """Unseen reminders come first, then those that wait, and those that are done last."""
     rows = await db.all(
-        f"SELECT * FROM schedules WHERE {condition} ORDER BY state != 'waiting', state = 'done', id", parameters
+        f"SELECT * FROM schedules WHERE {condition} ORDER BY unseen IS NULL, state != 'waiting', state = 'done', id",
+        parameters,
     )
     return [_schedule(row) for row in rows]
 
@@ -109,4 +118,5 @@ def _schedule(row: Row) -> Schedule:
         agent_paused=bool(row["agent_paused"]),
         changes=row["changes"],
         undelivered=row["undelivered"],
+        unseen=row["unseen"],
     )

@@ -3,18 +3,18 @@
 from collections.abc import Awaitable, Callable
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import counted, shorten
+from afterword.domain.text import shorten
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
 from afterword.learning.tidying.service import ask_for_tidy_up
 from afterword.schedules import records
-from afterword.schedules.records import Schedule, State, Task, since_values
+from afterword.schedules.records import UNSEEN, Schedule, State, Task, since_values
 from afterword.schedules.timing import Kind
 from afterword.storage.database import Database
-from afterword.storage.problems import Problem, drop_problem, raise_problem
+from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.system.chores import as_failure
 from afterword.system.clock import clock_at, notice_time_zone
 
-Notify = Callable[[str, str], Awaitable[object]]
+Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
 
 BACKUP_FAILED = "schedule:backup"
 BACKUP_RETRY = HOUR
@@ -28,6 +28,7 @@ class Scheduler:
     def __init__(self, database: Database, back_up: Callable[[], Awaitable[object]]) -> None:
         self.notify: Notify | None = None
         self._database = database
+        self._tried: set[tuple[int, Moment | None]] = set()
         self._back_up = back_up
         self._backup_failed_at: Moment | None = None
 
@@ -36,8 +37,9 @@ class Scheduler:
         notice_time_zone()
         moment = now()
         due = [one for one in await self._active() if (at := self._due_at(one)) is not None and at <= moment]
-        started = [one for one in due if one.task is not Task.BACKUP and await self._start(one)]
-        await self._remind([one for one in started if one.task is Task.REMINDER])
+        for schedule in (one for one in due if one.task is not Task.BACKUP):
+            await self._start(schedule)
+        await self._remind()
         if backups := [one for one in due if one.task is Task.BACKUP]:
             await self._run_backup(backups)
         active = await self._active()
@@ -61,34 +63,44 @@ class Scheduler:
             return max(at, self._backup_failed_at + BACKUP_RETRY)
         return at
 
-    async def _start(self, schedule: Schedule) -> bool:
-        """Note the run, with what it hands on to others. False if the schedule has been changed meanwhile."""
+    async def _start(self, schedule: Schedule) -> None:
+        """Note the run, with what it hands on to others, unless the schedule has been changed meanwhile."""
         moment = now()
         async with self._database.transaction() as tx:
             if await records.read(tx, "id = ?", schedule.id) != [schedule]:
-                return False
+                return
             values = {
                 "state": State.DONE if schedule.timing.kind is Kind.ONCE else State.ACTIVE,
                 "ran_at": moment,
                 "undelivered": schedule.next_run if schedule.agent else None,
+                "unseen": schedule.next_run if schedule.task is Task.REMINDER else None,
             }
             since = since_values(schedule.timing.caught_up(schedule.since, moment))
             # Made up for in a repeated hour, a run is still ahead on the clock's face.
             since["since_clock"] = max(clock_at(moment), clock_at(schedule.next_run or moment)).isoformat()
             await tx.update("schedules", schedule.id, values | since)
-            await tx.run("DELETE FROM schedules WHERE state = 'done' AND ran_at < ?", (moment - DONE_KEPT,))
+            await tx.run(
+                "DELETE FROM schedules WHERE state = 'done' AND unseen IS NULL AND ran_at < ?", (moment - DONE_KEPT,)
+            )
             if schedule.task is Task.TIDY:
                 await ask_for_tidy_up(tx)
-        return True
 
-    async def _remind(self, reminders: list[Schedule]) -> None:
-        if self.notify is None:
-            return
-        for reminder in reminders[:_MOST_NOTICES]:
+    async def _remind(self) -> None:
+        """Each is unseen until the desktop has taken it, so one that a crash cut off is shown at the next start."""
+        unseen = await records.read(self._database, "unseen IS NOT NULL")
+        untried = [one for one in unseen if (one.id, one.unseen) not in self._tried]
+        self._tried = {(one.id, one.unseen) for one in unseen}
+        for reminder in untried[:_MOST_NOTICES]:
             title = f"Reminder from {reminder.agent}" if reminder.agent else "Reminder"
-            await self.notify(title, shorten(reminder.text, _NOTICE_LENGTH))
-        if more := reminders[_MOST_NOTICES:]:
-            await self.notify(counted(len(more), "more reminder"), "The Schedules page shows when each was last due.")
+            if self.notify and await self.notify(title, shorten(reminder.text, _NOTICE_LENGTH)):
+                async with self._database.transaction() as tx:
+                    await tx.update("schedules", reminder.id, {"unseen": None})
+                unseen.remove(reminder)
+        if not unseen:
+            await drop_problem(self._database, UNSEEN.cause)
+        elif not await has_problem(self._database, UNSEEN.cause):
+            async with self._database.transaction() as tx:
+                await raise_problem(tx, UNSEEN)
 
     async def _run_backup(self, schedules: list[Schedule]) -> None:
         """The run is noted afterwards, so one that fails or is killed is still due."""

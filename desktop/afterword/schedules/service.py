@@ -8,6 +8,7 @@ from afterword.schedules.records import Schedule, State, Task, checked_text, sin
 from afterword.schedules.timing import Timing
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
+from afterword.storage.problems import clear_problem
 
 
 class Schedules:
@@ -48,6 +49,13 @@ class Schedules:
         async with self._database.transaction() as tx:
             await resume(tx, require_running(await records.find(tx, ref)))
             return await _decided(tx, ref, "resumed", origin)
+
+    async def mark_seen(self, ref: str | None = None) -> None:
+        """One reminder, or all."""
+        async with self._database.transaction() as tx:
+            number = (await records.find(tx, ref)).id if ref else None
+            await tx.run("UPDATE schedules SET unseen = NULL WHERE id = ifnull(?, id)", (number,))
+            await _clear_if_all_seen(tx)
 
     async def approve(self, seen: Schedule, origin: Origin) -> Schedule:
         """Only as the person saw it. An approved change takes effect on the schedule that it is about."""
@@ -108,4 +116,10 @@ async def _decided(tx: Transaction, ref: str, verb: str, origin: Origin) -> Sche
 async def _remove(tx: Transaction, schedule: Schedule, verb: str, origin: Origin) -> Schedule:
     await _decided(tx, schedule.ref, verb, origin)
     await tx.run("DELETE FROM schedules WHERE id = ?", (schedule.id,))
+    await _clear_if_all_seen(tx)
     return schedule
+
+
+async def _clear_if_all_seen(tx: Transaction) -> None:
+    if not await records.read(tx, "unseen IS NOT NULL"):
+        await clear_problem(tx, records.UNSEEN.cause)

@@ -1,17 +1,18 @@
 """Reminders, tidy-ups and backups at set times, and those that agents have asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
-from afterword.schedules.records import Schedule, State
+from afterword.schedules.records import UNSEEN, Schedule, State
+from afterword.storage.problems import Problem
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.pages.schedules_dialog import write_schedule
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState
+from afterword.ui.parts.notes import EmptyState, Offer
 from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import day_and_time, dotted
 
@@ -32,7 +33,8 @@ class SchedulesPage(Page):
         self._change = self.command("Change…", ["E", "Return", "Enter"], self._on_chosen(self._write), on=self.list)
         self._pause = self.command("Pause", ["P"], self._on_chosen(self._switch), on=self.list)
         self._cancel = self.command("Cancel schedule…", ["Del"], self._on_chosen(self._cancel_one), on=self.list)
-        actions = (self._approve, self._reject, self._change, self._pause, self._cancel)
+        self._seen = self.command("Mark as seen", ["S"], self._on_chosen(self._mark_seen), on=self.list)
+        actions = (self._seen, self._approve, self._reject, self._change, self._pause, self._cancel)
         self._buttons = {action: button_for(action) for action in actions}
         self._bar = holding(row(*self._buttons.values(), STRETCH))
         self.corner.addWidget(button_for(self.command("Tidy up now", ["Ctrl+T"], lambda: self.do(self._tidy()))))
@@ -60,6 +62,10 @@ class SchedulesPage(Page):
             self.say("What you had selected has just changed. Read it, then select it again.")
         self._enable()
 
+    def offers(self, problem: Problem) -> Sequence[Offer]:
+        is_unseen = problem.cause == UNSEEN.cause
+        return [("Mark all as seen", lambda: self.do(self.app.schedules.mark_seen()))] if is_unseen else ()
+
     def _chosen(self) -> Schedule | None:
         return self.list.chosen[0].value if self.list.chosen else None
 
@@ -72,6 +78,8 @@ class SchedulesPage(Page):
         for action in (self._approve, self._reject):
             action.setEnabled(state is State.WAITING)
             self._buttons[action].setVisible(any_waits)
+        self._seen.setEnabled(bool(schedule and schedule.unseen))
+        self._buttons[self._seen].setVisible(any(entry.value.unseen for entry in self.list.entries))
         self._change.setEnabled(state is not None)
         self._pause.setEnabled(state in (State.ACTIVE, State.PAUSED))
         self._pause.setText("Resume" if state is State.PAUSED else "Pause")
@@ -80,6 +88,9 @@ class SchedulesPage(Page):
 
     async def _write(self, schedule: Schedule | None = None) -> None:
         await write_schedule(self.app, self, schedule)
+
+    async def _mark_seen(self, schedule: Schedule) -> None:
+        await self.app.schedules.mark_seen(schedule.ref)
 
     async def _approve_one(self, schedule: Schedule) -> None:
         await self.app.schedules.approve(schedule, Origin.WINDOW)
@@ -115,13 +126,14 @@ def _entry(schedule: Schedule, before: Schedule | None) -> Entry:
     last = f"Last run: {day_and_time(schedule.ran_at)}" if schedule.ran_at else ""
     earlier = f"In place of “{before.title}” · {before.timing}" if before else ""
     coming = schedule.next_run
+    unseen = f"Due: {day_and_time(schedule.unseen)}" if schedule.unseen else ""
     return Entry(
         schedule.ref,
         schedule.title,
         dotted(earlier if waits else str(schedule.timing), origin, last),
-        warning=asks if waits else "",
+        warning=asks if waits else unseen,
         note=str(schedule.timing) if waits else "",
-        corner=schedule.state.capitalize() if coming is None else f"Next: {day_and_time(coming)}",
-        lines=60 if waits else 3,  # nobody should approve words that they cannot see
+        corner="Not seen" if unseen else f"Next: {day_and_time(coming)}" if coming else schedule.state.capitalize(),
+        lines=60 if waits or unseen else 3,  # nobody should approve or dismiss words that they cannot see
         value=schedule,
     )
