@@ -77,7 +77,7 @@ async def test_own_patterns_mask_and_adding_one_doubles_nothing(app):
 
 
 async def test_a_bad_pattern_stops_capture_rather_than_masking_less(app):
-    app.settings.set(SECRET_PATTERNS, "ACME-(")
+    app.settings.path.write_text('[capture]\nsecret_patterns = "ACME-("\n')
     with pytest.raises(SettingsError, match="Pattern 1"):
         await say(app, turn("ACME-1234"))
     assert await texts(app) == []

@@ -11,7 +11,6 @@ from afterword.domain.review import Origin
 from afterword.domain.time import HOUR
 from afterword.memory.grants import Grant
 from afterword.storage.own_copies import Kind
-from afterword.system.options import SECRET_PATTERNS
 from tests.support.accounts import attach, connect, recalled
 from tests.support.agents import keep
 from tests.support.clock import Clock
@@ -110,5 +109,5 @@ async def test_an_account_needs_its_keyring_and_its_server(app, keyring):
 
 
 async def test_a_secret_pattern_that_stops_capture(app):
-    app.settings.set(SECRET_PATTERNS, "token-[")
+    app.settings.path.write_text(app.settings.path.read_text() + '[capture]\nsecret_patterns = "token-["\n')
     assert "not a regular expression" in (await problems(app))["settings"]

@@ -99,3 +99,17 @@ async def test_a_rule_is_added_changed_and_removed(app, shell):
     press("Del")
     await settled(shell)
     assert await app.rules.all() == ()
+
+
+async def test_a_bad_pattern_is_refused_and_stays_to_be_corrected(app, shell):
+    page = await open_page(shell, "settings")
+    type_into(editor := page.editors[options.SECRET_PATTERNS.key], "ACME-[0-9")
+    page.editors[options.TRAY_ICON.key].setFocus()
+    await settled(shell)
+    assert "is not a regular expression" in shown_text(page)
+    assert (app.settings.get(options.SECRET_PATTERNS), editor.toPlainText()) == ("", "ACME-[0-9")
+    editor.setFocus()
+    QTest.keyClicks(editor, "]")
+    page.editors[options.TRAY_ICON.key].setFocus()
+    await settled(shell)
+    assert app.settings.get(options.SECRET_PATTERNS) == "ACME-[0-9]"

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from afterword.capture import secret_values as values
-from afterword.domain.errors import SettingsError
+from afterword.domain.errors import SettingsError, UsageError
+from afterword.system.options import parse_patterns
 
 MASK = "[secret]"
 
@@ -91,16 +92,11 @@ def mask_secrets(text: str) -> str:
 
 def own_patterns(setting: str) -> tuple[re.Pattern[str], ...]:
     """The person's own regular expressions, one a line."""
-    patterns = []
-    for number, line in enumerate(filter(None, map(str.strip, setting.splitlines())), 1):
-        try:
-            patterns.append(re.compile(line))
-        except (re.error, OverflowError, RecursionError) as error:
-            raise SettingsError(
-                f"Pattern {number} of capture.secret_patterns is not a regular expression: {error}.",
-                "Correct it with `afterword config set capture.secret_patterns PATTERN`. Until then nothing is read.",
-            ) from error
-    return tuple(patterns)
+    try:
+        return parse_patterns(setting)
+    except UsageError as error:  # the file was edited by hand
+        action = "Correct it with `afterword config set capture.secret_patterns PATTERN`. Until then nothing is read."
+        raise SettingsError(error.title, action) from error
 
 
 def masking_stages(text: str, patterns: Sequence[re.Pattern[str]]) -> list[str]:

@@ -3,24 +3,18 @@
 import json
 import os
 import sys
-from typing import Any
 
 import click
 
 from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, Table
-from afterword.domain.errors import SettingsError, UsageError
-from afterword.domain.text import counted, printable
-from afterword.learning.models.addresses import parse_address
+from afterword.domain.errors import UsageError
+from afterword.domain.text import printable
 from afterword.system.options import (
     CURATOR_KIND,
-    CURATOR_URL,
-    KEEP_CONVERSATIONS,
     MIRROR_FOLDER,
     OPTIONS,
-    SECRET_PATTERNS,
-    Option,
 )
 from afterword.system.settings import find_option, parse_value
 
@@ -65,6 +59,8 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
     `config set curator.key` reads an API key from stdin, and stores it in the keyring for the chosen server.
     The VALUE "" removes it.
     """
+    from afterword.care.configuring import change_setting
+
     if key == API_KEY:
         return await _set_api_key(app, typed)
     option = find_option(key)
@@ -72,23 +68,14 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
         raise UsageError(f"Give a value for {key}.", "See `afterword config set --help`.")
     value = parse_value(option, _piped() if typed == "-" else typed)
     if option is MIRROR_FOLDER and value:
-        from afterword.memory.mirror import mirror_folder
+        value = os.path.abspath(os.path.expanduser(str(value)))  # noqa: PTH100, PTH111 - neither raises
 
-        value = str(mirror_folder(app.home, os.path.abspath(os.path.expanduser(str(value)))))  # noqa: PTH100, PTH111
-    _check(option, value)
-    if option is KEEP_CONVERSATIONS and value is False:
-        if held := await app.forgetting.count_archived():
-            what_goes = f"This erases {counted(held, 'archived message')} for good. Memories and their quotes stay."
-            confirm(what_goes, "Erase them?", yes=yes)
-        await app.forgetting.switch_off_archive(origin())
-    else:
-        app.settings.set(option, value)
-    if option is CURATOR_KIND:
-        from afterword.care.own_agent import note_answered
+    async def agrees(what_goes: str) -> bool:
+        confirm(what_goes, "Erase them?", yes=yes)
+        return True
 
-        await note_answered(app)
-    if key.startswith("curator."):
-        await app.queue.retry()  # the change is most likely the fix for what failed
+    await change_setting(app, option, value, origin(), agrees)
+    value = app.settings.get(option)
     note = _OWN_AGENT if option is CURATOR_KIND and value == "own-agent" else ""
     return Report({"key": key, "value": value}, f"{key} = {_shown(value)}", note)
 
@@ -114,19 +101,6 @@ async def _set_api_key(app: App, typed: str | None) -> Report:
 
 def _piped() -> str:
     return printable(sys.stdin.read()).removeprefix("\ufeff").strip("\n")
-
-
-def _check(option: Option[Any], value: object) -> None:
-    """Refuse now what would only fail later, in the background."""
-    if option is CURATOR_URL and value:
-        parse_address(str(value))
-    if option is SECRET_PATTERNS:
-        from afterword.capture.redaction import own_patterns
-
-        try:
-            own_patterns(str(value))
-        except SettingsError as error:
-            raise UsageError(error.title, "Nothing was changed.") from None
 
 
 def _all_settings(app: App) -> Report:

@@ -1,7 +1,12 @@
 """Every setting: its key, default and allowed values. The keys are public interface."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from afterword.domain.addresses import parse_address
+from afterword.domain.errors import UsageError
 
 Value = TypeVar("Value", bool, int, str)
 
@@ -13,11 +18,46 @@ class Option(Generic[Value]):
     help: str
     choices: tuple[str, ...] = ()
     bounds: tuple[int, int] = (0, 1_000_000_000)
+    check: Callable[[str], object] | None = None  # raises a UsageError for text that could only fail later
+
+    def allows(self, value: object) -> bool:
+        if type(value) is not type(self.default):
+            return False
+        if type(value) is int:
+            return self.bounds[0] <= value <= self.bounds[1]
+        return not self.choices or value in self.choices
+
+    @property
+    def expected(self) -> str:
+        if isinstance(self.default, bool):
+            return "true or false"
+        if isinstance(self.default, int):
+            return f"a whole number from {self.bounds[0]:,} to {self.bounds[1]:,}"
+        return "one of " + ", ".join(self.choices) if self.choices else "text"
+
+    def validate(self, value: object) -> None:
+        if not self.allows(value):
+            raise UsageError(f"{self.key} must be {self.expected}, not {value!r}.")
+        if self.check and value:
+            self.check(str(value))
+
+
+def parse_patterns(text: str) -> tuple[re.Pattern[str], ...]:
+    patterns = []
+    for number, line in enumerate(filter(None, map(str.strip, text.splitlines())), 1):
+        try:
+            patterns.append(re.compile(line))
+        except (re.error, OverflowError, RecursionError) as error:
+            title = f"Pattern {number} of capture.secret_patterns is not a regular expression: {error}."
+            raise UsageError(title, "Nothing was changed.") from error
+    return tuple(patterns)
 
 
 KEEP_CONVERSATIONS = Option("keep_conversations", True, "Keep decided conversations as a searchable archive")
 SCAN_SECONDS = Option("capture.scan_seconds", 20, "Seconds between looks at the sources", bounds=(1, 86_400))
-SECRET_PATTERNS = Option("capture.secret_patterns", "", "More secrets to mask: regular expressions, one a line")
+SECRET_PATTERNS = Option(
+    "capture.secret_patterns", "", "More secrets to mask: regular expressions, one a line", check=parse_patterns
+)
 QUIET_SECONDS = Option(
     "learning.quiet_seconds", 120, "Seconds that a conversation must be quiet before it is learned", bounds=(0, 86_400)
 )
@@ -30,7 +70,9 @@ CURATOR_KIND = Option(
     "What proposes memories",
     choices=("builtin", "own-agent", "openai", "anthropic", "claude-code", "codex"),
 )
-CURATOR_URL = Option("curator.url", "", "The model's server. Empty: Ollama on this computer, or Anthropic's API")
+CURATOR_URL = Option(
+    "curator.url", "", "The model's server. Empty: Ollama on this computer, or Anthropic's API", check=parse_address
+)
 CURATOR_MODEL = Option(
     "curator.model", "", "The model's name. Empty: the agent's own choice, or with own-agent its small one"
 )

@@ -24,9 +24,9 @@ class Settings:
     def get(self, option: Option[Value]) -> Value:
         """A bad value raises rather than falls back, since the default may be what the person switched off."""
         value = self._read().get(option.key, option.default)
-        if not _allows(option, value):
+        if not option.allows(value):
             raise SettingsError(
-                f"The setting {option.key} in {self.path} must be {_expected(option)}.",
+                f"The setting {option.key} in {self.path} must be {option.expected}.",
                 f"Correct it with `afterword config set {option.key} VALUE`.",
             )
         return cast(Value, value)
@@ -35,8 +35,7 @@ class Settings:
         """Change one value, and keep the file's other lines and comments."""
         import tomlkit
 
-        if not _allows(option, value):
-            raise UsageError(f"{option.key} must be {_expected(option)}, not {value!r}.")
+        option.validate(value)
         self._read()
         document = tomlkit.parse(self._text())
         *sections, name = option.key.split(".")
@@ -108,19 +107,3 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, obj
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
-
-
-def _allows(option: Option[Any], value: object) -> bool:
-    if type(value) is not type(option.default):
-        return False
-    if type(value) is int:
-        return option.bounds[0] <= value <= option.bounds[1]
-    return not option.choices or value in option.choices
-
-
-def _expected(option: Option[Any]) -> str:
-    if isinstance(option.default, bool):
-        return "true or false"
-    if isinstance(option.default, int):
-        return f"a whole number from {option.bounds[0]:,} to {option.bounds[1]:,}"
-    return "one of " + ", ".join(option.choices) if option.choices else "text"

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from afterword.domain.addresses import parse_address
 from afterword.domain.errors import UsageError
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, now
 from afterword.learning.models import spending
-from afterword.learning.models.addresses import local_ollama, parse_address
+from afterword.learning.models.addresses import local_ollama
 from afterword.learning.models.consent import Errand
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import Request

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from afterword.learning.models.addresses import ANTHROPIC_URL, Address
+from afterword.domain.addresses import Address
+from afterword.learning.models.addresses import ANTHROPIC_URL
 from afterword.learning.models.errors import unreadable
 from afterword.learning.models.protocol import (
     ANTHROPIC_INPUTS,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from afterword.learning.models.addresses import Address
+from afterword.domain.addresses import Address
 from afterword.learning.models.errors import unreadable
 from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, reply_tokens, usage_from
 from afterword.learning.models.reasoning import is_json, ran_out_thinking, room_to_think

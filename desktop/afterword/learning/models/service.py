@@ -5,11 +5,12 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from afterword.domain.addresses import Address, parse_address
 from afterword.domain.errors import LearningError, SettingsError, UsageError
 from afterword.domain.text import counted
 from afterword.domain.time import SECOND, now
 from afterword.learning.models import holds, spending
-from afterword.learning.models.addresses import Address, local_ollama, parse_address, usual_url
+from afterword.learning.models.addresses import local_ollama, usual_url
 from afterword.learning.models.consent import OWN_AGENT, Errand, consent_destination, is_allowed
 from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
 from afterword.learning.models.headless import HeadlessModel, own_agent_of

@@ -15,8 +15,8 @@ from urllib.parse import urlencode
 
 import httpx
 
+from afterword.domain.addresses import Address
 from afterword.domain.errors import LearningError
-from afterword.learning.models.addresses import Address
 from afterword.learning.models.errors import (
     AGAIN,
     AGAIN_OR_CHANGE,

@@ -9,10 +9,12 @@ from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
 from afterword.care import own_agent
+from afterword.care.configuring import change_setting
 from afterword.domain.errors import AfterwordError, SettingsError
+from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.learning.models import spending
-from afterword.learning.models.addresses import parse_address, usual_url
+from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.models.service import SERVER_KINDS
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
@@ -75,7 +77,7 @@ class CuratorSection(Card):
     def _build_fields(self) -> None:
         page = self._page
         self.kind, self.model, self.key = _Choice(), _Choice(), QLineEdit()
-        self.url = editor_for(CURATOR_URL, lambda url: page.do(self._save_url(url)))
+        self.url = editor_for(CURATOR_URL, partial(self._set, CURATOR_URL))
         self._numbers = {
             option: editor_for(option, partial(self._set, option)) for option in (CONTEXT_TOKENS, DAILY_TOKENS)
         }
@@ -182,15 +184,11 @@ class CuratorSection(Card):
         with suppress(SettingsError):
             if name == self._app.settings.get(CURATOR_MODEL):
                 return
-        self._forget_verdict()
         self._set(CURATOR_MODEL, name)
 
     def _set(self, option: Option[Any], value: object) -> None:
-        async def save() -> None:
-            self._app.settings.set(option, value)
-            await self._app.queue.retry()  # the change is most likely the fix for what failed
-
-        self._page.do(save())
+        self._forget_verdict()
+        self._page.do(change_setting(self._app, option, value, Origin.WINDOW))
 
     def _on_key(self) -> None:
         if key := self.key.text().strip():
@@ -203,12 +201,6 @@ class CuratorSection(Card):
         await self._app.queue.retry()
         self._look_again()
 
-    async def _save_url(self, url: str) -> None:
-        if url:
-            parse_address(url)
-        self._forget_verdict()
-        self._set(CURATOR_URL, url)
-
     async def _save_kind(self, kind: str, url: str = "", model: str = "") -> None:
         """One kind's server and model mean nothing to another."""
         settings = self._app.settings
@@ -220,11 +212,9 @@ class CuratorSection(Card):
             await ask_about_own_agent(self._page, own_agent.installed_agents(self._app), may_decline=False)
             await self.refresh()  # without a yes, the list goes back
             return
-        await own_agent.note_answered(self._app)
         settings.set(CURATOR_URL, url)
         settings.set(CURATOR_MODEL, model)
-        settings.set(CURATOR_KIND, kind)
-        await self._app.queue.retry()
+        await change_setting(self._app, CURATOR_KIND, kind, Origin.WINDOW)
 
     async def _use_ollama(self) -> None:
         only = self.model.itemText(0) if self.model.count() == 1 else ""

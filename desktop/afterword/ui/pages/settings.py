@@ -1,6 +1,7 @@
 """Every setting, each saved as soon as it is changed."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +10,18 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QLayout
 
 from afterword import __version__
-from afterword.capture.redaction import own_patterns
-from afterword.domain.errors import AfterwordError, SettingsError
+from afterword.care.configuring import change_setting
+from afterword.domain.errors import AfterwordError, SettingsError, UsageError
+from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
-from afterword.memory.mirror import mirror_folder
 from afterword.storage.problems import DAMAGE, INDEX_DAMAGE, Problem
-from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, SECRET_PATTERNS, Option
+from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, Option
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
 from afterword.ui.pages.page import Page
 from afterword.ui.pages.settings_care import BackupRow, CheckRow
 from afterword.ui.parts.dialogs import choose_paths, confirm
-from afterword.ui.parts.editors import Editor, editor_for
+from afterword.ui.parts.editors import Editor, editor_for, keep_typed
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, button, column, row, scrolling
 from afterword.ui.parts.notes import Offer, ProgressLine
 from afterword.ui.parts.text import Label
@@ -101,22 +101,16 @@ class SettingsPage(Page):
             await self._save(MIRROR_FOLDER, str(folder))
 
     async def _save(self, option: Option[Any], value: Any) -> None:
-        if option is KEEP_CONVERSATIONS and not value:
-            await self._switch_off_archive()
-        elif option is MIRROR_FOLDER and value:
-            self.app.settings.set(option, str(mirror_folder(self.app.home, value)))
-        else:
-            self.app.settings.set(option, value)
-        if option is SECRET_PATTERNS:
-            own_patterns(value)  # what was typed is kept, and nothing is read until it is right
+        async def agrees(what_goes: str) -> bool:
+            return await confirm(self, "Switch off the archive?", what_goes, "Erase and switch off")
 
-    async def _switch_off_archive(self) -> None:
-        if held := await self.app.forgetting.count_archived():
-            text = f"This erases {counted(held, 'archived message')} for good. Memories and their quotes stay."
-            if not await confirm(self, "Switch off the archive?", text, "Erase and switch off"):
-                return
-        with self._progress.showing("Erasing the archive") as progress:
-            await self.app.forgetting.switch_off_archive(Origin.WINDOW, progress)
+        erases = option is KEEP_CONVERSATIONS and not value
+        try:
+            with self._progress.showing("Erasing the archive") if erases else nullcontext(no_progress) as progress:
+                await change_setting(self.app, option, value, Origin.WINDOW, agrees, progress)
+        except UsageError:
+            keep_typed(self.editors[option.key])
+            raise
 
     def _open_folder(self) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(self.app.home.root)):

@@ -92,6 +92,12 @@ class _Lines(QPlainTextEdit):
 Editor = _Switch | _Number | _Choice | _Line | _Lines
 
 
+def keep_typed(editor: Editor) -> None:
+    """Lines that were refused stay, to be corrected."""
+    if isinstance(editor, _Lines):
+        editor.document().setModified(True)
+
+
 def editor_for(option: Option[Any], save: Save) -> Editor:
     editor: Editor
     if isinstance(option.default, bool):
