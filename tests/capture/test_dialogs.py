@@ -54,10 +54,17 @@ def test_several_options_and_a_note(user_home):
     assert theirs == [("SQLite, Redis", True), ("and files, too", False), *noted, *noted, ("files", False)]
 
 
-def test_an_answer_that_only_the_model_was_told(user_home):
+@pytest.mark.parametrize(
+    "told",
+    [
+        'User has answered your questions: "Which queue?"="the "old" one". You can now continue.',
+        f'{REFUSAL}The user wants to clarify these questions.\n- "Which queue?"\n  Answer: the "old" one\n- "Why?"',
+    ],
+)
+def test_an_answer_that_only_the_model_was_told(user_home, told):
     call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": {"questions": [QUESTION]}}
     session = ClaudeCodeSession(user_home).record("assistant", message={"content": [call]})
-    session.result('User has answered your questions: "Which queue?"="the "old" one". You can now continue.')
+    session.result(told, is_error=told.startswith(REFUSAL))
     assert said(session)[1:] == [("user", 'the "old" one', False)]
 
 

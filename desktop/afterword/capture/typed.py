@@ -31,7 +31,7 @@ _PROGRAMS_PROMPT = re.compile(
     | An\ async\ command\ (?:you\ ran\ earlier|completion\ event)
     | A\ scheduled\ reminder\ has\ been\ triggered
     # What a client says for a button, a command or an event
-    | The\ user\ wants\ to\ clarify\ these\ questions\.
+    | The\ user\ (?:wants\ to\ clarify\ these\ questions|has\ indicated\ they\ have\ provided\ enough\ answers)
     | Unknown\ (?:slash\ command|command|skill):\ /?[\w:.-]+(?:\.\ Did\ you\ mean\ \S+)?\Z
     | Tool\ loaded\.\Z
     | Base\ directory\ for\ this\ skill:
@@ -58,7 +58,7 @@ _AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 _EVENT = re.compile(r"^System \(untrusted\):[^\n]*\n?", re.MULTILINE)
 _CHANNEL_NOTE = re.compile(
     r"\A\[Chat messages since your last reply.*?^\[Current message[^\]\n]*\]\n"
-    r"|^\[Replying to [^\n]*\]\n.{0,5000}?\n\[/Replying\]$"
+    r"|^\[Replying to [^\n]*\]\n(?:(?!^\[Replying to ).){0,5000}?\n\[/Replying\]$"
     r"|^(?:\[(?:message_id|from): [^\]\n]*\]|\[Queued messages while agent was busy\]|---\nQueued #\d+[^\n]*)$",
     re.MULTILINE | re.DOTALL,
 )

@@ -8,7 +8,7 @@ from afterword.capture.values import Fields, fields_of, joined, parts_of, text_o
 QUESTION_TOOL = "AskUserQuestion"
 
 _REFUSAL = re.compile(
-    r"(?:The user doesn't want to|Permission for this tool use was denied)[^\n]{0,400}?[Tt]he user said:\s(.*?)"
+    r"(?:The user doesn.t want to|Permission for this tool use was denied)[^\n]{0,400}?[Tt]he user said:\s(.*?)"
     r"(?:\n\nNote: The user's next message may contain[^\n]*)?\s*\Z",
     re.DOTALL,
 )
@@ -23,7 +23,7 @@ def dialog_in(result: Fields, record: Fields, call: Fields | None) -> list[Line]
     text = joined(text_of(part.get("text")) for part in parts_of(result.get("content")))
     if result.get("is_error") is True:
         refusal = _REFUSAL.match(text)
-        return typed_line(refusal[1]) if refusal else []
+        return [*_answers_so_far(refusal[1], call), *typed_line(refusal[1])] if refusal else []
     outcome = fields_of(record.get("toolUseResult"))
     questions = questions_in(outcome) or questions_in(call)
     lines = []
@@ -34,6 +34,15 @@ def dialog_in(result: Fields, record: Fields, call: Fields | None) -> list[Line]
         answers = dict.fromkeys([*texts_in(answer), text_of(notes)])
         lines += answered(question, [each for each in answers if each != _NOTHING_PICKED])
     return lines + typed_line(text_of(outcome.get("response"))) if questions else []
+
+
+def _answers_so_far(reason: str, call: Fields | None) -> list[Line]:
+    """Leaving the questions early is recorded as a refusal, whose reason lists them."""
+    lines = []
+    for question in questions_in(call):
+        answer = reason.partition(f'\n- "{text_of(question.get("question"))}"\n  Answer: ')[2]
+        lines += answered(question, [answer.partition('\n- "')[0]])
+    return lines
 
 
 def _answer_in(text: str, question: str) -> str:
