@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterword.domain import served
-from afterword.domain.echo import gist, repeats
 from afterword.domain.text import count_tokens, normalise, printable, sentences, spans_touching, without_spans
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 
 @pytest.mark.parametrize(

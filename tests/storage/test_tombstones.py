@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from afterword.domain.errors import StorageError
 from afterword.domain.memories import Statement
-from afterword.domain.retelling import claim_of
 from afterword.storage.stone_file import StoneSet, decode, encode
 from afterword.storage.tombstones import Stones, Tombstones
+from afterword.text.stems import claim_of
 from tests.support.talk import say, turn
 
 ALLERGY = Statement("Allergic to hazelnuts")

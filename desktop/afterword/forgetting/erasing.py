@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.retelling import claim_of
 from afterword.domain.text import sentence_spans, without_spans
 from afterword.forgetting.plan import Plan
 from afterword.forgetting.sweep import Found
@@ -17,6 +16,7 @@ from afterword.memory import keeping
 from afterword.memory.archive import PASSAGE_LENGTH
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.tombstones import FORGOTTEN_QUOTE, Stones
+from afterword.text.stems import claim_of
 
 Item = TypeVar("Item")
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.retelling import claim_of, stems_of
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
 from afterword.forgetting.sweep import Sweep, sweep
@@ -17,6 +16,7 @@ from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import evidence_from
 from afterword.storage.tombstones import FORGOTTEN_QUOTE
+from afterword.text.stems import claim_of, stems_of
 
 _DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
 _SPECIFIC = 4  # stems: a shorter convention, such as "Use pnpm", may hold in other projects too

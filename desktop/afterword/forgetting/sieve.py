@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
-from afterword.domain.retelling import Stems, claim_of, needed
+from afterword.text.matching import needed
+from afterword.text.stems import Stems, claim_of, prefix
 
 _MOST_NEEDLES = 60  # beyond this, splitting a text into words is quicker than looking for each
 
@@ -44,7 +45,7 @@ class Sieve:
                 self._index.add(stems, len(stems))
             else:
                 self._bare.append(_folded(max(sentence.split(), key=len)))
-        self._needles = [_folded(needle) for needle in self._index.by_needle]
+        self._needles = [_folded(prefix(needle)) for needle in self._index.by_needle]
 
     def passes(self, text: str) -> bool:
         folded = _folded(text)

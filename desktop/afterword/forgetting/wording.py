@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from afterword.domain.echo import gist, repeats
 from afterword.domain.memories import Memory
-from afterword.domain.retelling import Stems, claim_of, needed, retells, stems_in
 from afterword.domain.text import normalise, sentence_spans, sentences, spans_touching, words
 from afterword.domain.time import Moment
 from afterword.forgetting.sieve import Sieve, StemIndex
 from afterword.storage.tombstones import Tombstones
+from afterword.text.matching import needed, repeats, retells
+from afterword.text.stems import Stems, claim_of, gist, stems_in
 
 _OPENING = 4  # sentences
 # Words that frame a claim. A reply that shares only these gives nothing away.

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
-from afterword.domain.echo import gist
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
@@ -13,6 +12,7 @@ from afterword.learning.tidying import changes as tidyings
 from afterword.memory import keeping
 from afterword.storage.database import EACH, Transaction, each
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
+from afterword.text.stems import gist
 
 _CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
 _LONGEST_OPENING = 200

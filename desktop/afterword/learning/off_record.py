@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from afterword.domain.echo import gist, repeats
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt
 from afterword.domain.text import sentence_spans, sentences, words
 from afterword.learning.statements import classes_in
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 _DONT = r"(?:don'?t|do not|never|no need to|i don'?t want you to|i'd rather you didn'?t|you must not|you mustn'?t)"
 _THIS = (

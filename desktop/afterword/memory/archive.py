@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from afterword.domain.echo import gist, repeats
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.text import printable, sentence_spans, spans_touching, without_spans
 from afterword.domain.time import Moment
 from afterword.storage.database import EACH, Transaction, each
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 PASSAGE_LENGTH = 2000
 

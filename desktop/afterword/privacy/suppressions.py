@@ -12,10 +12,10 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from afterword.domain.echo import gist
 from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
 from afterword.storage.database import Queries, Transaction
+from afterword.text.stems import gist
 
 _KEY_BYTES = 16
 _HASH_BYTES = 4

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from afterword.domain.retelling import Stems
 from afterword.domain.time import Moment
+from afterword.text.stems import Stems
 
 _MAGIC = b"afterword tombstones 1\n"
 _HEAD = struct.Struct(">32sqII")  # key, latest moment, stones, shapes

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from afterword.domain.errors import StorageError
 from afterword.domain.memories import Statement
-from afterword.domain.retelling import Stems, retells, stems_in
 from afterword.domain.text import normalise, sentence_spans, without_spans, words
 from afterword.domain.time import SECOND, Moment, now
+from afterword.storage.released_stems import released_stems_of
 from afterword.storage.stone_file import StoneSet, decode, encode
 from afterword.system.files import private_folder, write_atomically
 from afterword.system.paths import Home
+from afterword.text.matching import retells
+from afterword.text.stems import Stems, stems_of
 
 FILE_NAME = "tombstones"
 FORGOTTEN_QUOTE = "[forgotten]"  # stands for a quote that went with another memory
@@ -193,10 +195,11 @@ def _covers_sentence(sets: list[StoneSet], sentence: str, said_at: Moment | None
     if _covers(sets, name, said_at) or (said_at is not None and _covers(sets, f"{said_at} {name}", None)):
         return True
     return retold and any(
-        _covers([one], _claim_name(claim), said_at) and retells(said, claim)
+        _covers([one], _claim_name(claim), said_at) and retells(said, claim, stemmer)
         for one in sets
         if one.shapes
-        for claim in one.possible_claims(stems_in(said))
+        for stemmer in (stems_of, released_stems_of)
+        for claim in one.possible_claims(frozenset().union(*map(stemmer, said)))
     )
 
 

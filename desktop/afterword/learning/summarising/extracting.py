@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from afterword.domain.retelling import claim_of
 from afterword.domain.text import one_line, sentences, shorten
 from afterword.domain.time import Moment, local_day
+from afterword.text.stems import claim_of
 
 SUMMARY_LINES = 12
 LOG_LINES = 4

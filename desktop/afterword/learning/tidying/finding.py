@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from afterword.domain.memories import Memory
-from afterword.domain.retelling import claim_of
 from afterword.learning.tidying.likeness import Shape, may_merge
+from afterword.text.stems import claim_of
 
 Pair = tuple[Memory, Memory]  # the newer first
 

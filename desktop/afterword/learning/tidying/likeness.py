@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from afterword.domain.echo import gist
 from afterword.domain.memories import Statement
 from afterword.domain.text import words
+from afterword.text.stems import gist
 
 
 def _set(text: str) -> frozenset[str]:

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from afterword.domain.echo import gist
 from afterword.domain.memories import Memory
 from afterword.domain.text import sentences
 from afterword.learning.tidying.likeness import CALENDAR
+from afterword.text.stems import gist
 
 _WORD = re.compile(r"[^\W\d_][\w-]*")
 _LONGEST = 60

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 
-from afterword.domain.echo import gist
 from afterword.domain.scope import Reach
 from afterword.domain.text import one_line
 from afterword.memory.search import keywords, tasks
@@ -15,6 +14,7 @@ from afterword.memory.search.query import all_terms, stem
 from afterword.memory.search.records import Record, Records
 from afterword.memory.search.tasks import Probe
 from afterword.storage.database import Queries
+from afterword.text.stems import gist
 
 MOST_MEMORIES = 5
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from afterword.domain.echo import gist, repeats
 from afterword.domain.scope import Reach
 from afterword.domain.text import sentences
 from afterword.domain.time import Moment, local_day
 from afterword.memory.archive import echoes_of
 from afterword.memory.search.records import IS_EARLIER, WITHHELD, Record
 from afterword.storage.database import Queries, each
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
-from afterword.domain.echo import gist, repeats
 from afterword.domain.text import sentences, words
 from afterword.memory.search.english import PLEASANTRIES, STOP_WORDS
 from afterword.memory.search.indexing import sentences_per_piece
@@ -13,6 +12,8 @@ from afterword.memory.search.query import folded, term_pattern
 from afterword.memory.search.ranking import Candidate, Findings
 from afterword.memory.search.records import Record
 from afterword.memory.search.replies import Item, Packer, Reply
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 GAP = " … "
 

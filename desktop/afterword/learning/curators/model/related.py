@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from afterword.domain.echo import gist
 from afterword.domain.memories import Memory
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import Project
@@ -24,6 +23,7 @@ from afterword.memory.grants import Granted, standing_grant
 from afterword.memory.memories import Memories
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import message_from
+from afterword.text.stems import gist
 
 MOST_MEMORIES = 20
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from afterword.domain.echo import gist
 from afterword.domain.memories import Memory, Statement
 from afterword.learning.curators.model.answers import DroppedError
 from afterword.learning.curators.model.schema import NONE
 from afterword.memory.keeping import VERSION_OF
+from afterword.text.stems import gist
 
 _CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|again|actually|new|switch\w*|chang\w+|mov\w+|replac\w+|stopped|quit|sold"

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from afterword.domain.echo import gist
 from afterword.domain.memories import Memory
 from afterword.domain.proposals import Batch, WaitingLesson
 from afterword.domain.text import sentence_spans
@@ -16,6 +15,7 @@ from afterword.learning.curators.model.turns import Turn, may_hold_a_memory, tur
 from afterword.learning.models.errors import SetupError
 from afterword.learning.models.protocol import Request, compact, likely_tokens, reply_tokens
 from afterword.system.paths import resource
+from afterword.text.stems import gist
 
 LESSONS_CONTEXT = 4096  # a smaller one has no room for their instructions and the assistant's prose
 

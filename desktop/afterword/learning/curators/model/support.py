@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from afterword.domain.echo import gist
 from afterword.domain.text import sentences, words
 from afterword.memory.search.english import FORMS
+from afterword.text.stems import gist
 
 Stems = frozenset[str]
 
@@ -19,7 +19,7 @@ _NUMBER_WORDS = dict(
 def _stems(text: str) -> Stems:
     """Without numbers, which are compared apart."""
     plain = (FORMS.get(word, (word,))[0] for word in words(text) if not word.isdecimal() and word not in _NUMBER_WORDS)
-    return frozenset(re.sub(r"(?<=\w\w)y$", "i", stem) for stem in gist(" ".join(plain)))
+    return gist(" ".join(plain))
 
 
 # Words that a statement may bring along, because they frame a fact and are none.

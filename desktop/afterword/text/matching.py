@@ -1,14 +1,10 @@
-"""Whether a sentence from anywhere retells a claim. Stricter than `echo`, because what matches here is erased."""
+"""Whether two texts say the same. `repeats` is likely enough to hide a sentence, `retells` sure enough to erase it."""
 
 import math
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
-from afterword.domain.echo import gist
-from afterword.domain.text import words
-
-Stems = frozenset[str]
+from afterword.text.stems import Stems, stems_of
 
 _SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
 _OTHERS = frozenset(
@@ -21,18 +17,10 @@ _CODE = re.compile(r"(?=.*\d)\w{6,}")
 _SHORT = 3  # stems
 
 
-@lru_cache(maxsize=50_000)
-def stems_of(word: str) -> Stems:
-    return gist(word)
-
-
-def stems_in(sentence: Sequence[str]) -> Stems:
-    """The gist of a list of words, quick enough for a whole archive."""
-    return frozenset().union(*map(stems_of, sentence))
-
-
-def claim_of(text: str) -> Stems:
-    return stems_in(words(text))
+def repeats(sentence: Stems, claim: Stems) -> bool:
+    """Compare two gists: a short claim must be there whole, a longer one for the most part."""
+    shared = len(sentence & claim)
+    return shared > 0 and (shared == len(claim) or shared >= max(3, 0.6 * len(claim)))
 
 
 def needed(claim: Stems) -> int:
@@ -40,7 +28,7 @@ def needed(claim: Stems) -> int:
     return math.ceil(0.8 * len(claim))
 
 
-def retells(sentence: Sequence[str], claim: Stems) -> bool:
+def retells(sentence: Sequence[str], claim: Stems, stems_of: Callable[[str], Stems] = stems_of) -> bool:
     """Its stems must stand close together, and a short claim must not be said of somebody else."""
     if len(claim) == 1 and not _CODE.fullmatch(min(claim)):
         # One word is anybody's: "you're vegan" retells it, and "a vegan restaurant" does not.
