@@ -14,6 +14,7 @@ from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
 from afterword.memory.memories import Memories
 from afterword.memory.rules import Rules
+from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import Database
 from afterword.storage.own_copies import Kind
@@ -257,7 +258,8 @@ class App:
 
 
 @asynccontextmanager
-async def open_app(home: Home | None = None) -> AsyncIterator[App]:
+async def open_app(home: Home | None = None, *, has_chores: bool = False) -> AsyncIterator[App]:
+    """With `has_chores`, the backups of an upgraded home are left for them to mask."""
     home = home or Home.find()
     async with AsyncExitStack() as cleanup:
         database = await cleanup.enter_async_context(open_database(home))
@@ -265,4 +267,8 @@ async def open_app(home: Home | None = None) -> AsyncIterator[App]:
         app = App(home, database, cleanup)
         if home.unfinished.exists():
             await app.forgetting.resume()
+        if await upgrades.is_unmasked(database):
+            await app.forgetting.mask_upgraded()
+            if not has_chores:
+                await app.forgetting.resume()
         yield app

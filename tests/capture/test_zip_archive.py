@@ -61,6 +61,9 @@ def test_progress_moves_inside_a_file_that_gives_no_messages(tmp_path, monkeypat
     content = json.dumps([chatgpt([(False, {"recipient": "tool", "output": "x" * 2**17})])] * 40)
     (path := tmp_path / "conversations.json").write_text(content)
     path = write_zip(tmp_path / "a.zip", {path.name: content}) if packed else path
-    done = [batch.done for batch in reading.read_tasks([reading.Task(str(path), path.stat().st_size)], ())]
+    done = [
+        batch.done
+        for batch in reading.read_tasks([reading.Task(str(path), path.stat().st_size)], reading.Masker(), False)
+    ]
     assert done == sorted(done)
     assert len(set(done)) > 3

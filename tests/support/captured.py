@@ -3,6 +3,7 @@
 from afterword.capture.batches import Task
 from afterword.capture.history_export import exported_messages
 from afterword.capture.reading import read_tasks
+from afterword.capture.redaction import Masker
 from afterword.domain.review import Origin
 
 
@@ -28,7 +29,9 @@ class Read:
     """A file as an import reads it, or as a scan of `source` does, without a database."""
 
     def __init__(self, path, source=None, position=None):
-        batches = list(read_tasks([Task(str(path), path.stat().st_size, source, "stamp", position, True)], ()))
+        batches = list(
+            read_tasks([Task(str(path), path.stat().st_size, source, "stamp", position, True)], Masker(), False)
+        )
         self.threads = [thread for batch in batches for thread, messages in batch.messages for _ in messages]
         self.messages = [message for batch in batches for _, messages in batch.messages for message in messages]
         self.texts = [message.text for message in self.messages]

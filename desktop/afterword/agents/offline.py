@@ -15,6 +15,7 @@ from afterword.agents.events import Events
 from afterword.domain.errors import StorageError
 from afterword.storage.database import WRITER_PRAGMAS, Database, Parameters, translated
 from afterword.storage.schema import migrations
+from afterword.storage.upgrades import is_unmasked
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
@@ -69,6 +70,8 @@ def _refuse_while_forgetting(home: Home) -> None:
 
 
 async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
+    if await is_unmasked(database):
+        raise StorageError("The upgrade is not finished.", "Start Afterword once.")
     settings = Settings(home.settings)
 
     def by_keyword() -> "Recall":

@@ -55,6 +55,7 @@ class Captured(NamedTuple):
     prompt: "Captured | None" = None  # of a recoverable message's turn, if that was read along with it
     answers_at: Moment | None = None  # of the person's latest words within the turn, which a reply takes up too
     visited: tuple[Place, ...] = ()  # where else its turn has been
+    earlier_texts: tuple[str, ...] = ()  # as an earlier version may have masked it, for its tombstones; never stored
 
     @property
     def keys(self) -> tuple[bytes, ...]:
@@ -78,6 +79,7 @@ class Batch:
     messages: list[tuple[Thread, list[Captured]]] = field(default_factory=list)  # in the order of their files
     titles: dict[tuple[str, str], str] = field(default_factory=dict)  # by source and conversation
     memories: dict[str, list[tuple[int, object]]] = field(default_factory=dict)  # by file, with their lines
+    secrets: dict[bytes, bool] = field(default_factory=dict)  # see `Masker.changes`
     cursors: list[Cursor] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unreadable: list[Skipped] = field(default_factory=list)  # worth another try

@@ -3,14 +3,13 @@
 import hashlib
 import mimetypes
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from afterword.capture.batches import Attachment, Captured, Thread
 from afterword.capture.fingerprints import Fingerprinter, digest
 from afterword.capture.items import Attached, Said
 from afterword.capture.limits import MAX_ATTACHMENT
-from afterword.capture.redaction import masking_stages
+from afterword.capture.redaction import Masker
 from afterword.capture.typed import Parts, parts_of_prompt
 from afterword.domain import served
 from afterword.domain.messages import Role
@@ -19,6 +18,7 @@ from afterword.memory.places import locate
 
 _NAME_LENGTH = 200
 _ID_LENGTH = 1000
+_MOST_EARLIER_TEXTS = 16
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 
@@ -26,25 +26,28 @@ _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 class Cleaner:
     """For one scan or import: it remembers what the disk said about each folder."""
 
-    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
-        self._patterns = patterns
+    def __init__(self, masker: Masker, *, upgraded: bool) -> None:
+        self.masker = masker
+        self.masked = Masker(masker.patterns).mask  # for names and ids, which must not change with what is known
+        self._upgraded = upgraded
         self.thread = lru_cache(maxsize=1024)(self._thread)
         self.name = lru_cache(maxsize=1024)(self._name)
         self._id = lru_cache(maxsize=1024)(self._conversation_id)
         self._locate = lru_cache(maxsize=1024)(locate)
 
-    def masked(self, text: str) -> str:
-        return masking_stages(text, self._patterns)[-1]
+    def title(self, title: str) -> str:
+        return shorten(self.masker.mask(_bare(title)), _NAME_LENGTH)
 
     def messages(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> list[Captured]:
         """None when nothing is left of it, and two for a resent plan with the person's remarks on it."""
-        stages = masking_stages(_bare(said.text), self._patterns)
+        turn = (f"{source} {said.conversation}", said.role is Role.ASSISTANT)
+        stages = self.masker.variants(_bare(said.text), turn, widely=self._upgraded)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
         if not stages[-1] and not attachments:
             return []
         *aliases, fingerprint = self._fingerprints(source, said, stages, fingerprinter)
         if said.same_as:
-            earlier = masking_stages(_bare(said.same_as.text), self._patterns)
+            earlier = self.masker.variants(_bare(said.same_as.text), widely=self._upgraded)
             aliases += self._fingerprints(source, said.same_as, earlier, fingerprinter)
         # What we exported ourselves comes back as it was stored.
         is_prompt = said.role is Role.USER and not (said.picked or said.fingerprint)
@@ -65,6 +68,7 @@ class Cleaner:
             visited=tuple(
                 self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder
             ),
+            earlier_texts=tuple(stages[:-1][:_MOST_EARLIER_TEXTS]) if self._upgraded else (),
         )
         found = []
         if plan:
@@ -75,7 +79,7 @@ class Cleaner:
     def _fingerprints(self, source: str, said: Said, stages: list[str], fingerprinter: Fingerprinter) -> list[bytes]:
         said.speaker = self.name(said.speaker)
         said.identity = tuple(self._id(part) if part == said.conversation else part for part in said.identity)
-        return fingerprinter.fingerprints(said.source or source, said, stages)
+        return fingerprinter.fingerprints(said.source or source, said, stages, any_zone=self._upgraded)
 
     def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:
         place = self._locate(folder, remote_url) if one_line(folder) else None

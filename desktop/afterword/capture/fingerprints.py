@@ -4,12 +4,13 @@ import errno
 import hashlib
 import sqlite3
 
-from afterword.capture.items import Match, Said
-from afterword.domain.time import Moment
+from afterword.capture.items import LocalTime, Match, Said
+from afterword.domain.time import MINUTE, Moment
 
 SIZE = 16
 _SEAL_SIZE = 4
 _COUNTS_IN_MEMORY = 50_000
+_ZONE_OFFSETS = (*range(-660, 841, 60), -570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825)  # minutes
 
 
 def digest(*parts: object, size: int = SIZE) -> bytes:
@@ -34,6 +35,15 @@ def fingerprint_in(record_id: str, conversation: str, role: str, text: str) -> b
     return fingerprint if exported_id(fingerprint, conversation, role, text) == record_id else b""
 
 
+def _identities(said: Said, any_zone: bool) -> list[tuple[object, ...]]:
+    """A time with no zone counts by what the clock showed, which is the same wherever the file is read."""
+    if not isinstance(time := said.said_at, LocalTime) or time not in said.identity:
+        return [said.identity]
+    instants = {int(time), *(time.clock - minutes * MINUTE for minutes in _ZONE_OFFSETS if any_zone)}
+    readings = (*instants, f"local {time.clock}")
+    return [tuple(reading if part == time else part for part in said.identity) for reading in readings]
+
+
 class Fingerprinter:
     """For the messages of one file, in their order. Close it afterwards."""
 
@@ -42,21 +52,25 @@ class Fingerprinter:
         self._spells: dict[str, tuple[Moment | None, int]] = {}
         self._overflow: sqlite3.Connection | None = None
 
-    def fingerprints(self, source: str, said: Said, stages: list[str]) -> list[bytes]:
-        """One for each stage of masking. Only the last may be stored, since the others would confirm a guess.
+    def fingerprints(self, source: str, said: Said, stages: list[str], *, any_zone: bool = False) -> list[bytes]:
+        """One for each way of masking it. Only the last may be stored, since the others would confirm a guess.
 
-        The others find a message that was stored before one of its secrets was known as such.
+        The others find a message that was stored before one of its secrets was known as such, or by an instant where
+        it now counts by its clock: in this time zone, or with `any_zone` in any.
         """
         if said.fingerprint:
             return [said.fingerprint]
+        identities = _identities(said, any_zone)
         if said.match is Match.IDENTITY:
-            return [digest(source, *said.identity)]
+            return [digest(source, *identity) for identity in identities]
         # An image with no words is told from the next by its bytes.
         files = [hashlib.sha256(attached.content).hexdigest() for attached in said.attachments if not stages[-1]]
-        found = [digest(source, *said.identity, said.role, said.speaker, text, *files) for text in stages]
-        if said.match is Match.OCCURRENCE and (earlier := self._occurrences(found[-1], said)):
-            return [digest(fingerprint.hex(), earlier) for fingerprint in found]
-        return found
+        fingerprints = []
+        for text in stages:
+            found = [digest(source, *identity, said.role, said.speaker, text, *files) for identity in identities]
+            earlier = said.match is Match.OCCURRENCE and self._occurrences(found[-1], said)
+            fingerprints += [digest(fingerprint.hex(), earlier) for fingerprint in found] if earlier else found
+        return fingerprints
 
     def close(self) -> None:
         if self._overflow:

@@ -15,6 +15,12 @@ Position = Mapping[str, Any]
 _PROSE = re.compile(r"\w \w")
 
 
+class LocalTime(int):
+    """The moment of a time that named no zone, as it is in this computer's."""
+
+    clock: Moment  # the same reading in UTC
+
+
 class Match(Enum):
     """When two messages are the same one."""
 

@@ -14,6 +14,7 @@ from afterword.capture.items import Checkpoint, Damage, Passed, Position, Rememb
 from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.readers import READERS, holds_no_words
 from afterword.capture.readers.protocol import Reader
+from afterword.capture.redaction import Masker
 from afterword.capture.report import Skipped
 from afterword.capture.since import Sieve
 from afterword.capture.streams import DamagedFileError
@@ -31,8 +32,8 @@ _WEIGHT_OF_A_MEMORY = 10  # it takes about as long to store as this many message
 _SHOULD_HOLD_RECORDS = re.compile(r"\.jsonl(?:\.zst|\.gz)?$|^conversations(?:-\d+)?\.json$")
 
 
-def read_tasks(tasks: Sequence[Task], patterns: Sequence[re.Pattern[str]]) -> Generator[Batch, None, None]:
-    return _Reading(Cleaner(patterns)).batches(tasks)
+def read_tasks(tasks: Sequence[Task], masker: Masker, upgraded: bool) -> Generator[Batch, None, None]:
+    return _Reading(Cleaner(masker, upgraded=upgraded)).batches(tasks)
 
 
 class _Turn:
@@ -176,7 +177,7 @@ class _Reading:
             self._batch.entries += _WEIGHT_OF_A_MEMORY
         elif item.conversation not in self._sieve.conversations:  # a title may sum up what was too old
             thread = self._cleaner.thread(item.source or reader.name, item.conversation, "", "")
-            self._batch.titles[thread.source, thread.conversation] = self._cleaner.name(item.title)
+            self._batch.titles[thread.source, thread.conversation] = self._cleaner.title(item.title)
 
     def _note_cursor(self, task: Task, stamp: str) -> None:
         if task.source:
@@ -195,6 +196,7 @@ class _Reading:
 
     def _handed_over(self, done: int) -> Batch:
         batch, self._batch = self._batch, Batch()
+        batch.secrets = self._cleaner.masker.changes()
         batch.done = self._done = max(done, self._done)
         self._report_at = time.monotonic() + SECONDS_PER_REPORT
         return batch

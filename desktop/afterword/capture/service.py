@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ from pathlib import Path
 from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
 from afterword.capture.finding import Glimpse, changed_files, files_to_reread, files_under, glimpse_of
+from afterword.capture.known_secrets import load_masker
 from afterword.capture.readers import SOURCES
 from afterword.capture.readers.protocol import LiveSource
 from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
-from afterword.capture.redaction import masking_stages, own_patterns
+from afterword.capture.redaction import Masker, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
 from afterword.capture.since import FollowRequest, Limit, since_label
 from afterword.capture.storing import Store
@@ -28,6 +28,7 @@ from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
+from afterword.storage.upgrades import was_upgraded
 from afterword.system.child import Child
 from afterword.system.locks import SCAN_LOCK, hold
 from afterword.system.options import SECRET_PATTERNS
@@ -201,25 +202,27 @@ class Capture:
             return unreadable
         total, source, limit = sum(task.size for task in tasks), tasks[0].source, tasks[0].limit
         patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
+        masker = await load_masker(self._home, self._database, patterns)
+        read = self._batches(tasks, masker, await was_upgraded(self._database))
         with self._showing(store, progress) as show:
             show(label, 0, total)
-            async with aclosing(store), aclosing(_one_ahead(self._batches(tasks, patterns))) as batches:
+            async with aclosing(store), aclosing(_one_ahead(read)) as batches:
                 async for batch in batches:
                     if source and not await self._may_scan(source):
                         break
                     if source and await self._since(source) != (limit and limit.since):
                         break
                     await store.store(batch, again=again)
-                    await store.store_memories(batch, lambda text: masking_stages(text, patterns)[-1], origin)
+                    await store.store_memories(batch, Masker(patterns).mask, origin)
                     unreadable += batch.unreadable
                     show(label, batch.done, total)
         return unreadable
 
-    def _batches(self, tasks: Sequence[Task], patterns: Sequence[re.Pattern[str]]) -> AsyncGenerator[Batch, None]:
+    def _batches(self, tasks: Sequence[Task], masker: Masker, upgraded: bool) -> AsyncGenerator[Batch, None]:
         work = sum(task.size * (_USUAL_COMPRESSION if task.path.endswith(COMPRESSED_SUFFIXES) else 1) for task in tasks)
         if work > SMALL_WORK:
-            return self._child.stream(read_tasks, tasks, patterns)
-        return _in_thread(read_tasks(tasks, patterns))
+            return self._child.stream(read_tasks, tasks, masker, upgraded)
+        return _in_thread(read_tasks(tasks, masker, upgraded))
 
     @contextmanager
     def _showing(self, store: Store, progress: Progress) -> Iterator[Progress]:

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.cursors import save_cursors, save_rereads
+from afterword.capture.known_secrets import save_changes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.placing import Placing
 from afterword.capture.recovering import Recovery
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
-from afterword.domain.text import file_size
+from afterword.domain.text import file_size, sentence_spans, without_spans
 from afterword.domain.time import Moment, now
 from afterword.memory.importing import import_memories
 from afterword.memory.rules import About, read_rules
@@ -85,6 +86,7 @@ class Store:
             for thread, messages in batch.messages:
                 await self._take(this, thread, messages)
             await _insert_messages(tx, this.rows)
+            await save_changes(tx, batch.secrets)
             await note_messages(tx, self._import_id, known=known, new=this.known - known)
             for fingerprint, attachment, scope, said_at in this.attached:
                 if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:
@@ -227,7 +229,19 @@ def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured
             continue
         if not tombstones.covers_conversation(thread.source, thread.conversation, said_at):
             attachments = tuple(a for a in message.attachments if not tombstones.covers_attachment(a.sha256, said_at))
-            yield message._replace(text=tombstones.scrub(message.text, said_at), attachments=attachments)
+            yield message._replace(text=_scrubbed(tombstones, message), attachments=attachments)
+
+
+def _scrubbed(tombstones: Tombstones, message: Captured) -> str:
+    """What was forgotten under an earlier version is known by its words as that version masked them."""
+    text, said_at = message.text, message.said_at
+    for earlier in message.earlier_texts:
+        if not tombstones.scrub(earlier, said_at):
+            return ""
+        if gone := set(tombstones.forgotten_spans(earlier, said_at)):
+            pairs = zip(sentence_spans(earlier), sentence_spans(message.text), strict=False)
+            text = min(text, without_spans(message.text, [span for old, span in pairs if old in gone]), key=len)
+    return tombstones.scrub(text, said_at)
 
 
 async def _known(tx: Transaction, batch: Batch) -> set[bytes]:

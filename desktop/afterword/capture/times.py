@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
-from afterword.capture.items import RecordError
+from afterword.capture.items import LocalTime, RecordError
 from afterword.capture.values import quoted
 from afterword.domain.time import Moment, from_datetime
 
@@ -41,8 +41,16 @@ def _moment(value: object) -> Moment:
     if _NUMBER.fullmatch(text) and not _COMPACT_DAY.fullmatch(text):
         return _from_count(float(text))
     with suppress(ValueError):
-        return from_datetime(datetime.fromisoformat(text.upper()))
-    return from_datetime(_written_out(text))
+        return _of(datetime.fromisoformat(text.upper()))
+    return _of(_written_out(text))
+
+
+def _of(when: datetime) -> Moment:
+    if when.tzinfo:
+        return from_datetime(when)
+    moment = LocalTime(from_datetime(when))
+    moment.clock = from_datetime(when.replace(tzinfo=UTC))
+    return moment
 
 
 def _from_count(count: float) -> Moment:

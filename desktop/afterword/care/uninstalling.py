@@ -158,7 +158,7 @@ def _erase_data(home: Home) -> None:
         *(Path(f"{home.database}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")),
         *(home.settings, home.exports, home.model_failure, home.window_geometry, home.login_variables),
         *(mirror_record(home), spells_file(home.database), channel.address(home)),
-        *(tombstones.spare, tombstones.path),
+        *(tombstones.spare, tombstones.path, home.masking_key),
         *(path for name in (log_file(home).name, HOOK_LOG) for path in home.logs.glob(f"{name}*")),
         *home.locks.glob("*.lock"),
     ]:

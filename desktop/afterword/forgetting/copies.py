@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 _PATIENCE = 5
 
 
-async def clean_copies(home: Home, tombstones: Tombstones, clean: Callable[[Database], Awaitable[None]]) -> None:
+async def clean_copies(
+    home: Home, tombstones: Tombstones, clean: Callable[[Database], Awaitable[None]], *, keep_damaged: bool = False
+) -> None:
     """Each keeps its format, so that it still serves the version that wrote it. One that cannot be cleaned goes."""
-    for path in sorted(home.backups.glob(f"*{own_copies.DAMAGED_SUFFIX}")):
+    for path in () if keep_damaged else sorted(home.backups.glob(f"*{own_copies.DAMAGED_SUFFIX}")):
         _delete(path)
     for path in sorted(home.backups.glob("*.db")):
         try:

@@ -22,6 +22,7 @@ LOCK = "forgetting"
 class Step(StrEnum):
     FORGET = "forget"
     ERASE_ARCHIVE = "erase archive"
+    MASK_COPIES = "mask copies"
     COMPACT = "compact"
     CHECKPOINT = "checkpoint"
 

@@ -11,18 +11,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from afterword.capture.known_secrets import load_masker
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.forgetting import erasing, later_choices
+from afterword.forgetting import erasing, later_choices, masking
 from afterword.forgetting.backing_up import Contents
-from afterword.forgetting.journal import LOCK, Journal
+from afterword.forgetting.journal import LOCK, Journal, Order, Step
 from afterword.forgetting.plan import make_plan
 from afterword.forgetting.service import Forgetting
 from afterword.forgetting.targets import chosen_by_tombstones
 from afterword.forgetting.wording import Wording
 from afterword.learning import settling
-from afterword.storage import backups, own_copies
+from afterword.storage import backups, own_copies, upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.damage import check_tables
@@ -137,6 +138,7 @@ class _Restore:
         self._progress = progress
         self._settings = Settings(home.settings)
         self._tombstones = Tombstones(home)
+        self._was_unmasked = False
 
     async def run(self) -> Restored:
         if not self._home.database.exists() and not is_lost(self._home):
@@ -149,7 +151,9 @@ class _Restore:
     async def _overwrite(self, live: Database) -> Restored:
         home = self._home
         files = AttachmentFiles(home.attachments)
-        await Forgetting(home, live, self._settings, self._tombstones, files).finish_erasing()
+        forgetting = Forgetting(home, live, self._settings, self._tombstones, files)
+        await forgetting.mask_if_upgraded()
+        await forgetting.finish_erasing()
         await self._prepare()
         kept = own_copies.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:
@@ -185,6 +189,8 @@ class _Restore:
             await asyncio.to_thread(self._swap_files, kept)
             if kept:
                 await asyncio.to_thread(self._remove_other_attachments, contents)
+            if self._was_unmasked and not (journal := Journal(home)).read():  # so are our other copies, then
+                await asyncio.to_thread(journal.write, Order(Step.MASK_COPIES))
         return Restored(contents, kept, closed, missing)
 
     async def _prepare(self) -> None:
@@ -195,20 +201,30 @@ class _Restore:
         async with connected(self._staged) as staged:
             # A backup has had its own tombstones applied, so it is searched only if more was forgotten than that.
             if forgotten := not await asyncio.to_thread(self._tombstones.are_within, self._unpacked.tombstones):
-                chosen = await chosen_by_tombstones(staged, self._tombstones)
-                plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
-                await erasing.erase(staged, plan, keep_text=keep_text, progress=self._progress)
+                await self._forget(staged, keep_text)
+            self._was_unmasked = await upgrades.is_unmasked(staged)
+            if self._was_unmasked:
+                self._progress("Masking secrets", 0, None)
+                await masking.mask_stored(staged, await load_masker(self._home, staged))
+                if forgotten:  # what was forgotten since the upgrade is known by its masked words
+                    await self._forget(staged, keep_text)
             async with staged.transaction() as tx:
                 in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
                 await settling.settle(tx, in_review, keep_text=keep_text)
                 await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
                 await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
                 await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
+                await upgrades.end_masking(tx)
                 await record_decision(tx, "restored", self._origin, detail="a backup")
             if not keep_text:
                 await erasing.erase_archive(staged, self._progress)
-            if forgotten or not keep_text:
+            if forgotten or self._was_unmasked or not keep_text:
                 await compact(staged)
+
+    async def _forget(self, staged: Database, keep_text: bool) -> None:
+        chosen = await chosen_by_tombstones(staged, self._tombstones)
+        plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
+        await erasing.erase(staged, plan, keep_text=keep_text, progress=self._progress)
 
     async def _keep_private(self, live: Queries) -> None:
         async with connected(self._staged) as staged, staged.transaction() as tx:

@@ -5,17 +5,20 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
+from afterword.capture.known_secrets import load_masker
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.forgetting import copies, erasing
+from afterword.forgetting import copies, erasing, masking
 from afterword.forgetting.journal import LOCK, Journal, Order, Step
 from afterword.forgetting.plan import Plan, make_plan
 from afterword.forgetting.preview import Preview
 from afterword.forgetting.targets import Target, chosen_by_target, chosen_by_tombstones, require
 from afterword.forgetting.wording import Wording
 from afterword.memory.mirror import Mirror
+from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import Database
@@ -70,6 +73,20 @@ class Forgetting:
 
     async def switch_off_archive(self, origin: Origin, progress: Progress = no_progress) -> None:
         await self._start(Order(Step.ERASE_ARCHIVE), "switched off", "the archive", origin, progress)
+
+    async def mask_upgraded(self) -> None:
+        """Mask what an earlier version stored here, and leave our backups and the rewriting to `resume`."""
+        async with hold(self._home, LOCK):
+            await self.mask_if_upgraded()
+
+    async def mask_if_upgraded(self) -> None:
+        """Call it with LOCK held."""
+        if await upgrades.is_unmasked(self._database):
+            await self.finish_erasing()
+            await masking.mask_stored(self._database, await load_masker(self._home, self._database))
+            await asyncio.to_thread(self._journal.write, Order(Step.MASK_COPIES))
+            async with self._database.transaction() as tx:
+                await upgrades.end_masking(tx)
 
     async def resume(self) -> bool:
         """Finish what a crash or a reader interrupted. A failure becomes a problem, and is not raised.
@@ -144,6 +161,11 @@ class Forgetting:
             self._settings.set(KEEP_CONVERSATIONS, False)
             await erasing.erase_archive(self._database, progress)
             await copies.clean_copies(self._home, self._tombstones, self._erase_archive_of)
+        if order.step is Step.MASK_COPIES:
+            masker = await load_masker(self._home, self._database)
+            mask = partial(masking.mask_stored, masker=masker)
+            # A database that was set aside may hold all that is left of something, and nobody asked for it to go.
+            await copies.clean_copies(self._home, self._tombstones, mask, keep_damaged=True)
         if order.step is not Step.FORGET:
             return Preview()
         plan = await self._pass(order, 0, progress)

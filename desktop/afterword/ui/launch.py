@@ -82,7 +82,7 @@ class _Declined(AfterwordError):  # noqa: N818
 async def _needs_recovery(home: Home, demo: Preparation | None, arrive: Arrival, stopping: asyncio.Event) -> bool:
     """Runs the app until it is told to stop, or finds its database damaged."""
     try:
-        async with open_app(home) as app:
+        async with open_app(home, has_chores=True) as app:
             if demo:
                 await demo(app)
             shell = Shell(app, demo=demo is not None)

@@ -1,0 +1,382 @@
+"""Finds secrets by their shape, or by a cue: a word for a secret, a command's option, a part of a link.
+
+The closer a value is tied to its cue, the less random it has to look. Randomness alone is never enough.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+
+from afterword.capture.secret_values import PLACEHOLDER, Look, is_card_number, is_made_up, look_of
+
+MASK = "[secret]"
+
+Span = tuple[int, int]
+Accepts = Callable[[str, int], bool]  # a value, at a distance from its cue
+
+_VENDOR_KEYS = (
+    r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|dckr_pat_[\w-]{20,}",
+    r"(?:(?:gh[pousr]|github_pat|whsec|hf|npm|gsk|r8|sbp|sb_secret|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_api|ntn|figd"
+    r"|lsv2_(?:pt|sk)|pcsk|glsa|sntry[su]|pscale_(?:tkn|pw)|nfp|rubygems|re|secret|sk)_(?=\w{0,80}?[A-Za-z0-9]{16})"
+    r"|sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})|(?:gl(?:pat|rt|dt|ptt)|GOCSPX|xai|pplx|tvly|nvapi|tskey|pypi|PMAK"
+    r"|sq0(?:atp|csp)|xkeysib)-)(?=[a-z_-]{0,80}[A-Z\d])[\w-]{20,}",
+    r"(?:xox[abeoprs]|xapp)-\d[\w-]{9,}|(?:AKIA|ASIA)[A-Z\d]{16}\b|(?:AIza|1//0)[\w-]{30,}|ya29\.[\w-]{20,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}|(?:hv[sb]|dp\.(?:pt|st))\.[\w-]{24,}|(?:dapi|key-|SK)[\da-f]{32}\b|ATATT[\w=-]{30,}",
+    r"AGE-SECRET-KEY-1[A-Z\d]{50,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    r"[MNO][\w-]{23,27}\.[\w-]{6}\.(?=[a-z_-]{0,40}[A-Z])(?=[A-Za-z_-]{0,40}\d)[\w-]{27,}",
+)
+_VENDOR_KEY = re.compile(
+    rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(_VENDOR_KEYS)})|(?<!\d)\d{{8,10}}:AA[\w-]{{30,}}", re.ASCII
+)
+# A block that was cut short ends with its last line of key material.
+_KEY_BLOCK = re.compile(
+    r"-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+    r"(?:(?:(?!-{4} ?BEGIN).){0,20000}?-{4,5} ?END [A-Z\d ]{0,40}-{4,5}"
+    r"|(?:(?:[\s>\"',+]|\\[nr])*+(?:[A-Za-z\d+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))+)",
+    re.DOTALL,
+)
+_BLOCK_OPENING = re.compile("-{4,5} ?BEGIN")
+_SHAPE = re.compile(r"BEGIN|[2-6]\d{3}(?:$|-?\d{4})")
+_CARD = re.compile(r"(?<![\w./#-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})(?![\w-]|\.\d)")
+
+# Matched in lower case, at the end of a run of letters. With `<` it must be the whole run; `*` is any ending.
+_CUES = {
+    "password": """passw[dor]* passphrase passcode passord* storepass keypass securestring pwd <pass <pw <mdp <passe
+        <senhas? <creds credentials? <log-?in identified kennw[oö]rt* wachtwoord contrase[ñn]as? l[öo]senord*
+        adgangskode* salasan* jelsz[óa]* <has[łl][oa] hesl[oa] parol[aă] şifre* <sandi khẩu κωδικ* парол* סיסמ*
+        مرور رمز पासवर्ड รหัสผ่าน
+        密[码碼] 口令 パスワード 비밀번호 암호""",
+    "key": r"""secret[oa]?s?(?!]) tokens? <auth authorization bearer jeton
+        токен* секрет* 令牌 密[钥鑰] 秘钥 トークン 토큰""",
+    "cookie": "sess(?:ion)?(?:_?id)?(?==) sid(?==)",
+    "any_key": """keys?(?:_base)? <cl[ée]f?s? <claves? <chaves? chiave schl[üu]ssel sleutel nyckel klucz anahtar* kunci
+        ключ* مفتاح מפתח キー 키""",
+    "digits": "<pin <cv[vc] <otp <code",
+    "words": "phrase mnemonic",
+}
+_STEMS = [(kind, stem) for kind, stems in _CUES.items() for stem in stems.split()]
+_KINDS = [*(kind for kind, _ in _STEMS), "option", "option", "link"]
+# Each choice opens with a literal, which makes the search quick, and ends in an empty group that tells which it was.
+_CUE = re.compile(
+    "|".join(re.sub(r"^<(.)", r"\1(?<![a-z].)", stem).replace("*", r"[^\W\d_]*+") + "(?![a-z])()" for _, stem in _STEMS)
+    + r"|-(?<!..)(?:p|[awu]$|-user\b)()|sudo$()|://()"
+)
+_OPENS_SECRET_KEY = re.compile(
+    r"(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)[ _-]?$|(?-i:[A-Z]_$)",
+    re.IGNORECASE,
+)
+_OPENS_CODE = re.compile(r"(?:pin|security|verification|2fa|door|alarm|one-time|login) $", re.IGNORECASE)
+_OWNED = re.compile(r"\b(?:my|our|mein|mi|mon|minha|the \w+)(?: [\w-]+){0,2} $", re.IGNORECASE)
+_TAKES_PASSWORD = re.compile(r"(?:mysql|mariadb|mongo|sshpass|redis|sqlcmd|ldap|login|curl|zip|7z|rar)[^\n]*$")
+# What it names is no secret, however near to one it stands.
+_NO_SECRET = (
+    r"(?:name|commit|hash|sha\d*|uuid|digest|version|branch|model|fingerprint|cache|primary|public|idempotency)"
+)
+_OTHER_LABEL = re.compile(
+    r"(?:(?<![a-z])(?:for|on|at|of|in|from|ids?|sub|user|host|port|db|-[uhd])|(?-i:[a-z]I[dD])"
+    rf"""|{_NO_SECRET}(?: is| was)?)[\s"'`*:=(]*$""",
+    re.IGNORECASE,
+)
+_OTHER_KEY = re.compile(rf"{_NO_SECRET}[ _-]?$", re.IGNORECASE)
+
+_QUOTED = r"""\\?["'`“‘](?P<quoted>[^\n"'`”’]{1,4000}?)\\?["'`”’]"""
+_VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,256}}))"""  # a longer one is judged by its start
+_ASSIGNED = re.compile(
+    r"""(?:[\\"'*\]]{0,2}(?:: ?(?:str|string)(?= ?=))?[ \t]{0,8}(?:=>|:=|[:=：])\*{0,2}[ \t]{0,8}"""
+    rf"""|["']?\s+value: ?|(?: by)? (?=')){_VALUE}|>(?P<element>[^<\n]{{1,250}})</""",
+    re.IGNORECASE,
+)
+_IS = r"(?: (?:for|to|of|on|at) [^\n,;:=]{1,50}?)?(?:['’]s| (?:is|was|ist|es|est|é|to|as))(?: now| still| just)?:? "
+_SPOKEN = re.compile(
+    rf"{_IS}(?:{_QUOTED}|(?P<bare>[^\W\d_]{{3,}}(?:(?: [a-z]{{3,12}}){{3,7}}|(?:-[a-z]+){{2,}})?|\d{{4,}})"
+    r"(?=$|[\n.,;!)]| (?:and|but|so|if|for|btw|[-–—]) ?))",
+    re.IGNORECASE,
+)
+_FOLLOWING = re.compile(rf"""(?:{_IS}|["'], ?| ){_VALUE}""", re.IGNORECASE)
+_DIGITS = re.compile(rf"(?: number)?(?:{_IS}|\W{{1,4}})(?P<bare>\d{{3,8}})(?![\w-]|\.\d)", re.IGNORECASE)
+_WORDS = re.compile(rf"(?:{_IS}|\W{{1,5}})(?P<bare>[a-z]{{3,8}}(?: [a-z]{{3,8}}){{11,23}})\b", re.IGNORECASE)
+_ARGUMENT = re.compile(rf"""(?:(?<=[ur])[ =]["']?[^\s:"']{{1,100}}:|(?<![ur]) ?){_VALUE}""")
+_IN_LINK = re.compile(
+    r"""(?<=://)[^\s:/@"']{0,100}:(?P<quoted>[^\s/"']{1,250})@(?=[\w\[])|(?<=://)(?P<element>[\w-]{20,250})@
+    |(?:[?&\#;](?:[\w-]{0,30}(?:token|secret|signature|api_?key)|key|code|oobcode|sig|otp|ticket|jwt|auth|magic)=
+      |/(?:magic|reset|verify|confirm|invite|activate|log-?in|sign-?in|password)[\w-]{0,15}[/\#](?:[\w-]{1,15}/){0,2}
+      |hooks\.slack\.com/\w+/|/api/webhooks/)(?P<bare>[^\s"'`<>&\#?)\]]{6,})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TOKEN = re.compile(r"""(?:[A-Za-z_-][\w-]{1,40}[=:](?![=/])|[(=:]+|\*\*)?(?P<bare>[^\s"'`“”‘’«»|<>\u2e80-\uffef]+)""")
+_LONE = re.compile(
+    r"""\n(?:\s|```\w*\n){0,99}+(?:[-*>] |\d+[.)] )?[`"'*]{0,2}(?P<bare>[^\s"'`]{1,4000})[`"',.]{0,2}[ \t]*(?=\n|$)"""
+)
+_INTRODUCES = re.compile(r"""(?:\b(?:is|was|be|now|to|ist|lautet|es|est|é|è|это)|[:=>|/–—"'`])[\s"'`*]*$""")
+_VALUE_LIKE = re.compile(r"[\d!@#$%^&+~]|[a-z][A-Z]")
+_NUMBERED = re.compile(r"(?=.*\d\d|.*[A-Z].*\d|.*-.*-.*\d)(?:[A-Z]?[a-z]{2,}|\d+|[_-]){3,}+")
+_ODD_CASES = re.compile(r"(?=.*[a-z][A-Z])(?![A-Z]*[a-z]{2,}(?:[A-Z]+[a-z]{2,}|[A-Z][a-z])*[A-Z]*$)[A-Za-z]{8,40}")
+_LINE = re.compile(r"[^\n]{1,600}")
+_TABLE = re.compile(r"(?:\n\|[^\n]{0,600}){1,50}")
+_REST = re.compile(r"""[^\s"'`]*""")
+
+_WORDS_AFTER = 14
+_WORDS_BEFORE = 6
+_BESIDE, _INTRODUCED, _FAR = 1, 2, 3  # at most a word between; further, but after "is" or a colon; neither
+_SHORTEST_KEY = 15
+
+
+@lru_cache(maxsize=4096)
+def _cues_in(word: str) -> tuple[tuple[str, int, int], ...]:
+    lowered = word.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    return tuple((_KINDS[(cue.lastindex or 0) - 1], *cue.span()) for cue in _CUE.finditer(lowered))
+
+
+def may_matter(word: str) -> bool:
+    """False for most words. Only the others need to be passed to `secrets_at`."""
+    return bool(_CUE.search(word.lower()) or _has_shape(word))
+
+
+def secrets_at(text: str, start: int, end: int) -> Iterator[Span]:
+    """The secrets that the word at this place is, or points to."""
+    if _has_shape(word := text[start:end]):
+        yield from (found.span() for found in _VENDOR_KEY.finditer(text, start, end))
+        yield from (card.span() for card in _CARD.finditer(text, start, end + 18) if is_card_number(card[0]))
+        for opening in _BLOCK_OPENING.finditer(text, max(0, start - 6), end):
+            yield from (block.span() for block in filter(None, [_KEY_BLOCK.match(text, opening.start())]))
+    done = 0
+    for kind, first, last in _cues_in(word) if len(word) < 100 else _cues_in.__wrapped__(word):
+        if kind == "link":
+            yield from _in_link(text, start + last, end)
+            return
+        if start + first >= done and word[first - 1 : first] != "/":  # not in a secret, a path or a closing tag
+            for span in _FINDERS[kind](text, start + first, start + last):
+                done = span[1] if span[0] < end else done
+                yield span
+
+
+def values_at(text: str, start: int, end: int) -> Iterator[Span]:
+    """Whatever follows a cue in this word, secret or not. An earlier version may have masked it."""
+    for kind, _, last in _cues_in(text[start : min(end, start + 100)]):
+        if kind in ("password", "key", "any_key", "cookie"):
+            found = _ASSIGNED.match(text, start + last) or _FOLLOWING.match(text, start + last)
+            if found and (kind == "password" or not found[0].strip().isalpha()):
+                yield _span(found)
+
+
+def _has_shape(word: str) -> bool:
+    return bool(_SHAPE.search(word) or (len(word) >= _SHORTEST_KEY and _VENDOR_KEY.search(word)))
+
+
+def asks_for_secret(reply: str) -> bool:
+    """Whether its end names one, so that what the person says next may be the value alone."""
+    kinds = {kind for word in reply[-200:].split() for kind, _, _ in _cues_in(word)}
+    return not kinds.isdisjoint(("password", "key", "any_key"))
+
+
+def secrets_in_answer(text: str) -> Iterator[Span]:
+    def accepts(value: str, distance: int) -> bool:
+        is_name = value.islower() and look_of(value) is Look.NAME  # of a model or a branch
+        return (_is_password(value, max(distance, _BESIDE)) and not is_name) or _is_key(value, _INTRODUCED)
+
+    tokens = list(islice(_TOKEN.finditer(text, 0, 4000), _WORDS_BEFORE + 1))
+    return _judged(text, tokens if len(tokens) <= _WORDS_BEFORE else [], accepts)
+
+
+def _password(text: str, start: int, end: int) -> Iterator[Span]:
+    cue = text[start:end].lower()
+    is_sure = not cue.startswith(("log", "cred")) and (
+        cue not in ("pass", "passe") or text.endswith(("_", " de "), 0, start)
+    )
+    tied = _ASSIGNED.match(text, end)
+    if tied and (cue != "identified" or " by " in tied[0].lower()) and _is_assigned(text, start, tied, is_sure):
+        yield _span(tied)
+    elif is_sure and cue != "identified" and (spoken := _SPOKEN.match(text, end)) and _is_spoken(text, start, spoken):
+        yield _span(spoken)
+    elif is_sure or re.match(r"\w*(?::| is| are| ist| est)", text[end : end + 6]):
+        if cue != "identified":
+            yield from _near(text, start, end, lambda value, far: _is_password(value, far) or _is_key(value, far))
+    elif cue != "identified" and (following := _ARGUMENT.match(text, end)):  # as in "wifi pass"
+        yield from _judged(text, [following] if following["bare"] else [], lambda v, _: len(v) > 9 and _is_password(v))
+
+
+def _is_assigned(text: str, start: int, tied: re.Match[str], is_sure: bool) -> bool:
+    value = _value(tied)
+    look = look_of(value)
+    if tied["bare"] is None and is_sure:
+        is_literal = not PLACEHOLDER.fullmatch(value) and not value.startswith(("/", "./", "~/"))
+        return is_literal and value.count(" ") < 4 and "password" not in value.lower().split()
+    if look >= Look.MIXED or look is Look.CODE or not is_sure:
+        return look >= Look.MIXED or (look > Look.CODE and _is_variable(text, start, tied))
+    # `password=password` and `password: string` are code, so a plain word needs a line to itself.
+    is_alone = text[tied.end() : tied.end() + 1] in ("", "\n") and " = " not in tied[0] and tied["bare"] == value
+    is_word = is_alone and len(value) >= 5 and look is Look.WORD and is_made_up([value])
+    return is_word or _is_variable(text, start, tied) or _is_password(value, 0) or bool(re.fullmatch(r"\d{4,}", value))
+
+
+def _is_spoken(text: str, start: int, spoken: re.Match[str]) -> bool:
+    if value := spoken["quoted"]:
+        return look_of(value) is not Look.CODE
+    words = re.split("[ -]", value := spoken["bare"])
+    is_owned = _OWNED.search(text, max(0, start - 50), start) and not PLACEHOLDER.fullmatch(value)
+    return value.isdecimal() or bool(is_owned and len(value) >= 5 and is_made_up(words))
+
+
+def _key(text: str, start: int, end: int) -> Iterator[Span]:
+    if tied := _ASSIGNED.match(text, end):
+        value = _value(tied)
+        look = look_of(value)
+        if not value.isdecimal() and (
+            (len(value) >= 8 and look >= Look.MIXED and any(map(str.isdecimal, value)))
+            or (len(value) >= 6 and look > Look.CODE and _is_variable(text, start, tied))
+        ):
+            yield _span(tied)
+            return
+    yield from _near(text, start, end, _is_key)
+
+
+def _any_key(text: str, start: int, end: int) -> Iterator[Span]:
+    """A bare "key" names many things, so it needs a value that no hash, UUID or path looks like."""
+    if _OPENS_SECRET_KEY.search(text, max(0, start - 12), start) or re.match(
+        r"(?i)\W+(?:de )?api", text[end : end + 8]
+    ):
+        return _key(text, start, end)
+    if _OTHER_KEY.search(text, max(0, start - 14), start):
+        return iter(())
+    return _near(text, start, end, _is_bare_key)
+
+
+def _cookie(text: str, start: int, end: int) -> Iterator[Span]:
+    """Elsewhere a session's id is only a name."""
+    return _key(text, start, end) if "cookie" in text[max(0, start - 300) : start].lower() else iter(())
+
+
+def _option(text: str, start: int, end: int) -> Iterator[Span]:
+    if text[start] in "sS":
+        if text.startswith(" -S", end):
+            yield from _near(text, start, end, _is_password)
+    elif given := _ARGUMENT.match(text, end):
+        value = _value(given)
+        command = _TAKES_PASSWORD.search(text, max(0, start - 150), start)
+        is_attached = text[start:end] == "-p" and text[end] != " "
+        if command and (command[0].startswith("sshpass") or (is_attached and command[0].startswith("m"))):
+            is_secret = not PLACEHOLDER.fullmatch(value)
+        elif command:
+            if command[0].startswith(("mysql", "mariadb")):  # it asks for the password, and this is the database
+                return
+            is_secret = _is_password(value, 0) or look_of(value) is Look.HEX
+        else:
+            is_secret = not is_attached and len(value) >= 8 and _is_password(value) and not re.search("[/.:]", value)
+        if is_secret:
+            yield _span(given)
+
+
+def _digits(text: str, start: int, end: int) -> Iterator[Span]:
+    is_cue = text[start:end].lower() != "code" or _OPENS_CODE.search(text, max(0, start - 14), start)
+    if is_cue and (found := _DIGITS.match(text, end)):
+        yield _span(found)
+
+
+def _words(text: str, _: int, end: int) -> Iterator[Span]:
+    if (found := _WORDS.match(text, end)) and is_made_up(found["bare"].split()):
+        yield _span(found)
+
+
+def _in_link(text: str, start: int, end: int) -> Iterator[Span]:
+    for found in _IN_LINK.finditer(text, start, end):
+        value = _value(found)
+        is_code = look_of(value) >= (Look.MIXED if "=" in found[0] else Look.HEX) or value.isdecimal()
+        if not PLACEHOLDER.fullmatch(value) and (found["quoted"] or is_code):
+            yield _span(found)
+    for name in re.finditer("(?i)(?:password|pwd)(?==)", text[start:end]):
+        yield from _password(text, start + name.start(), start + name.end())
+
+
+def _near(text: str, start: int, end: int, accepts: Accepts) -> Iterator[Span]:
+    """In the words around a cue on its line, alone on the lines below it, or in the table that it heads."""
+    if not _VALUE_LIKE.search(text, max(0, start - 120), end + 300):
+        return
+    line_start = text.rfind("\n", max(0, start - 200), start) + 1 or max(0, start - 200)
+    line_end = _end_of(_LINE, text, end)
+    after = list(islice(_TOKEN.finditer(text, end, line_end), _WORDS_AFTER))
+    if after and after[0].start("bare") == end and text[start:end].isascii():  # the rest of the cue's own word
+        del after[0]
+    before = [token for token in _TOKEN.finditer(text, line_start, start) if token.end() < start][-_WORDS_BEFORE:]
+    if MASK not in text[end:line_end]:
+        found = [*_judged(text, after, accepts)] or [*_judged(text, before[::-1], accepts, _FAR)]
+        yield from (span for index, span in enumerate(found) if not index or _is_key(text[slice(*span)]))
+    if text.startswith("|", line_start) and text.startswith(("\n|-", "\n| -", "\n|:"), line_end):
+        column = text.count("|", line_start, start)
+        for row in _LINE.finditer(text, line_end, _end_of(_TABLE, text, line_end)):
+            cells = [t for t in _TOKEN.finditer(text, *row.span()) if text.count("|", row.start(), t.end()) == column]
+            yield from _judged(text, cells, accepts, _FAR)
+    for _ in range(_WORDS_AFTER if len(after) < _WORDS_AFTER else 0):
+        if not (lone := _LONE.match(text, line_end)) or not [*_judged(text, [lone], accepts)]:
+            break
+        yield _span(lone)
+        line_end = lone.end()
+
+
+def _judged(text: str, tokens: list[re.Match[str]], accepts: Accepts, first_gap: int = 0) -> Iterator[Span]:
+    for gap, token in enumerate(tokens, first_gap):
+        if len(word := token["bare"]) >= 6 and not (word.isalpha() and word[1:].islower()):
+            lead = (text, max(0, token.start("bare") - 24), token.start("bare"))
+            distance = gap if gap <= _BESIDE else _INTRODUCED if _INTRODUCES.search(*lead) else _FAR
+            if accepts(_value(token), distance) and not _OTHER_LABEL.search(*lead):
+                yield _span(token)
+
+
+def _is_password(value: str, distance: int = _FAR) -> bool:
+    if len(value) < 6 or not value.isascii() or not re.search("[A-Za-z]", value):
+        return False
+    if re.fullmatch(r"[\da-f]{7,12}", value):  # a short commit
+        return distance == 0 or (distance < _FAR and bool(re.fullmatch(r"[a-f]{3,}\d+", value)))
+    if (look := look_of(value)) is Look.NAME:
+        return distance < _FAR and bool(_NUMBERED.fullmatch(value) or _ODD_CASES.fullmatch(value))
+    is_version = distance == _FAR and re.fullmatch(r"[A-Za-z]+\d{1,3}", value)
+    return look is Look.RANDOM or (look is Look.MIXED and not is_version)
+
+
+def _is_key(value: str, distance: int = _FAR) -> bool:
+    look = look_of(value) if len(value) >= (10 if distance <= _BESIDE else 16) else Look.CODE
+    if look is Look.HEX:  # one of 40 digits is a commit, or with "0x" an address
+        return len(value) >= 24 and distance <= (_BESIDE if len(value) in (40, 42) else _INTRODUCED)
+    if look is Look.MIXED:
+        return distance <= _BESIDE and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[!@#%^&*+]"))
+    return look is Look.RANDOM and not re.search(r"[/@][\da-f]{7}", value)
+
+
+def _is_bare_key(value: str, distance: int) -> bool:
+    return _is_key(value, distance if len(value) == 32 else _FAR) and not re.search("[.:]", value)
+
+
+def _is_variable(text: str, start: int, tied: re.Match[str]) -> bool:
+    return bool(re.fullmatch(r"[A-Z\d_]+=[\"']?|\w+\"?\s+value: ?[\"']?", text[start : tied.start(_group(tied))]))
+
+
+def _group(found: re.Match[str]) -> str:
+    return next(name for name in ("quoted", "element", "bare") if found.groupdict().get(name))
+
+
+def _value(found: re.Match[str]) -> str:
+    """What ends the sentence or the bracket around a bare value is not part of it."""
+    value = found[group := _group(found)]
+    return value if group != "bare" or value.endswith("...") else value.rstrip(".,;:?)]}。，").removesuffix("**")
+
+
+def _span(found: re.Match[str]) -> Span:
+    start, end = found.span(group := _group(found))
+    return start, _end_of(_REST, found.string, end) if group == "bare" and end - start >= 256 else start + len(
+        _value(found)
+    )
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    return found.end() if (found := pattern.match(text, start)) else start
+
+
+_FINDERS = {
+    "password": _password,
+    "key": _key,
+    "any_key": _any_key,
+    "cookie": _cookie,
+    "option": _option,
+    "digits": _digits,
+    "words": _words,
+}

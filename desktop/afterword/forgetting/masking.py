@@ -1,0 +1,86 @@
+"""Masks the secrets that an earlier version stored, in the database or in a copy of it. It may be killed and repeated.
+
+Fingerprints stay as they are. Whoever calls it rewrites the file afterwards.
+"""
+
+import asyncio
+import json
+from collections.abc import Sequence
+
+from afterword.capture.known_secrets import save_changes
+from afterword.capture.redaction import MASK, Masker, masked
+from afterword.domain.memories import Statement
+from afterword.domain.text import words
+from afterword.storage import upgrades
+from afterword.storage.database import Database, Row, Transaction, each
+
+# Messages come twice: a value may be named as a secret only after it was first said.
+_PASSES = (
+    ("messages", ("text",)),
+    ("messages", ("text",)),
+    ("passages", ("text",)),
+    ("evidence", ("quote",)),
+    ("changes", ("text", "subject", "topic")),
+    ("memories", ("text", "subject", "topic")),
+    ("conversations", ("title",)),
+    ("documents", ("title",)),
+    ("attachments", ("name",)),
+    ("summary_lines", ("text",)),
+    ("delivery_parts", ("text",)),
+    ("schedules", ("text",)),
+)
+_ROWS_PER_TRANSACTION = 2000
+_ROWS_PER_PASS = 2**40  # the mark holds the pass and the last row as one number
+
+Found = tuple[Row, dict[str, str], list[str]]  # a row, its new texts, and the values that were masked in them
+
+
+async def mask_stored(database: Database, masker: Masker) -> None:
+    """A copy in an older format has no place for its progress or for what was learned, so it starts from the top."""
+    mark = await upgrades.masking_progress(database)
+    first, last = divmod(mark or 0, _ROWS_PER_PASS)
+    tables = await database.column("SELECT name FROM sqlite_master")
+    for number, (table, columns) in enumerate(_PASSES):
+        if number < first or table not in tables:
+            continue
+        select = f"SELECT rowid AS row, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_PER_TRANSACTION}"
+        while rows := await database.all(select, (last,)):
+            found, last = await asyncio.to_thread(_find, masker, rows, columns, number == 0), rows[-1]["row"]
+            async with database.transaction() as tx:
+                for one in found:
+                    await _rewrite(tx, table, *one)
+                if mark is not None:
+                    await save_changes(tx, masker.changes())
+                    await upgrades.note_masking(tx, number * _ROWS_PER_PASS + last)
+        last = 0
+
+
+def _find(masker: Masker, rows: Sequence[Row], columns: Sequence[str], in_turns: bool) -> list[Found]:
+    found = []
+    for row in rows:
+        turn = (f"stored {row['conversation_id']}", row["role"] == "assistant") if in_turns else None
+        spans = {column: some for column in columns if (some := masker.spans(row[column], turn))}
+        if spans:
+            values = [row[column][start:end] for column, some in spans.items() for start, end in some]
+            found.append((row, {column: masked(row[column], some) for column, some in spans.items()}, values))
+    return found
+
+
+async def _rewrite(tx: Transaction, table: str, row: Row, texts: dict[str, str], values: list[str]) -> None:
+    if table in ("memories", "changes"):  # a slot may spell out words of the text
+        gone = {word[:6] for value in values for word in words(value) if len(word) > 3}
+        texts["slots"] = each(slot for slot in json.loads(row["slots"]) if not any(word in slot for word in gone))
+    assignments = ", ".join(f"{column} = ?" for column in texts)
+    await tx.run(f"UPDATE {table} SET {assignments} WHERE rowid = ?", (*texts.values(), row["row"]))
+    if table == "memories":
+        key = Statement(texts.get("text", row["text"]), subject=texts.get("subject", row["subject"])).key
+        await tx.run("UPDATE OR IGNORE memories SET key = ? WHERE rowid = ?", (key, row["row"]))
+    elif table == "messages":  # a piece of it may lack the words that gave the secret away
+        pieces = [(line, MASK, row["id"]) for value in values for line in value.splitlines() if len(line) > 3]
+        await tx.run_many(
+            """UPDATE delivery_parts SET text = replace(text, ?, ?)
+               WHERE passage_id IN (SELECT id FROM passages WHERE message_id = ?)""",
+            pieces,
+        )
+        await tx.run_many("UPDATE passages SET text = replace(text, ?, ?) WHERE message_id = ?", pieces)
+        await tx.run_many("UPDATE evidence SET quote = replace(quote, ?, ?) WHERE message_id = ?", pieces)
