@@ -140,12 +140,12 @@ async def test_secrets_are_masked_in_quotes_and_refused_in_memories(app):
     [
         ({"text": " "}, "no text"),
         ({"text": "x " * 2000}, "limit of 2,000"),
-        ({"scope": None}, "scope is missing"),
+        ({"scope": None}, "scope cannot be read: it is missing"),
         ({"scope": {"kind": "project"}}, "names no folder"),
-        ({"scope": {"kind": "public"}}, "one of personal, project, private"),
-        ({"said_at": "03/04/2026"}, "said_at must be a time"),
-        ({"pinned": "no"}, "true or false"),
-        ({"evidence": ["words"]}, "evidence is missing, or is not an object"),
+        ({"scope": {"kind": "public"}}, "should be 'personal', 'project' or 'private'"),
+        ({"said_at": "03/04/2026"}, "said_at cannot be read: it must be a time"),
+        ({"pinned": "no"}, "pinned cannot be read: it should be a valid boolean"),
+        ({"evidence": ["words"]}, "evidence cannot be read: it must be an object"),
     ],
 )
 async def test_a_bad_record_is_reported_and_the_rest_goes_in(app, fault, reason):

@@ -17,7 +17,6 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.text import file_size, sentence_spans, without_spans
 from afterword.domain.time import Moment, now
-from afterword.memory.importing import import_memories
 from afterword.memory.rules import About, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import conversation_row
@@ -122,6 +121,8 @@ class Store:
 
     async def store_memories(self, batch: Batch, mask: Callable[[str], str], origin: Origin) -> None:
         for path, records in batch.memories.items():
+            from afterword.memory.importing import import_memories  # late, since pydantic is slow to load
+
             imported = await import_memories(self._database, self._tombstones, records, mask, origin, self._import_id)
             self._counts.update(
                 memories=imported.memories, new_memories=imported.new_memories, left_out=imported.forgotten

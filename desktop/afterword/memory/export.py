@@ -14,6 +14,12 @@ MARK = ("afterword", "memory")  # the field by which `import` knows a record
 _PAGE = 500
 
 
+def is_memory_record(value: object) -> bool:
+    return isinstance(value, dict) and any(
+        (str(name).lower(), held.strip().lower()) == MARK for name, held in value.items() if isinstance(held, str)
+    )
+
+
 async def exported_memories(db: Queries) -> AsyncIterator[dict[str, object]]:
     """In the order in which they were kept, which settles what replaces what when two were said at once."""
     keys: dict[int | None, list[str]] = defaultdict(list)

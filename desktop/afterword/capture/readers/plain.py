@@ -25,7 +25,7 @@ from afterword.capture.values import (
 )
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
-from afterword.memory.export_records import is_memory_record
+from afterword.memory.export import is_memory_record
 from afterword.memory.places import is_foreign
 
 _TEXT_PARTS = ("", "text", "input_text", "output_text")
