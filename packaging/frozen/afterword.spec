@@ -16,7 +16,6 @@ app = Analysis(
     [str(HERE / "app.py")],
     hiddenimports=[
         *collect_submodules("afterword"),  # pages and commands are imported by name
-        *collect_submodules("ijson.backends"),
         *collect_submodules("desktop_notifier.backends", on_error="ignore"),
         *collect_submodules("huggingface_hub", lambda name: ".cli" not in name and ".inference" not in name),
     ],

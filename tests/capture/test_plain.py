@@ -177,3 +177,15 @@ def test_repeats_are_counted_beyond_what_fits_in_memory(read, monkeypatch):
 def test_a_flood_of_damage_is_summed_up(read):
     found = read(CLEAN + "oops\n" * 500)
     assert (len(found.skipped), found.skipped[-1].reason) == (101, "In all, 500 records had to be skipped.")
+
+
+@pytest.mark.parametrize("text", ["é", "£5", "Ã© is how é looks when misread", "日本語"])
+def test_utf8_is_never_taken_for_another_encoding(read, text):
+    assert read(lines([{"role": "user", "content": text}])).texts == [text]
+
+
+def test_a_record_in_another_encoding_than_its_file_is_reported(read):
+    first, second = (lines([{"role": "user", "content": text}]) for text in ("Grüße aus Köln", "café"))
+    found = read(first.encode() + second.encode("cp1252"))
+    assert found.texts == ["Grüße aus Köln"]
+    assert [(skipped.line, "not UTF-8" in skipped.reason) for skipped in found.skipped] == [(2, True)]

@@ -14,9 +14,10 @@ from afterword.capture.items import Attached, Damage, RecordError
 from afterword.capture.json_documents import WRAPPER, document_records
 from afterword.capture.json_lines import Record, after_filler, line_records, too_large, value_at
 from afterword.capture.limits import MAX_ATTACHMENT, MAX_RECORD
-from afterword.capture.streams import CHUNK, DamagedFileError, as_utf8, decode
+from afterword.capture.streams import CHUNK, NOT_UTF8, UTF8, DamagedFileError, as_utf8, chunks_of, encoding_of
 from afterword.capture.values import Fields, fields_of, keyed
 
+_ENCODING_SAMPLE = 2**20
 _SAMPLE_RECORDS = 20
 _SAMPLE_LINES = 1000
 _DOCUMENT = re.compile(r"\[\s*(?:[{\[\]]|\Z)|\{[ \t]*\r?\n\s*[\"}]|\{[^\n]*[\[,][ \t]*\r?\n(?:\s+[\"{]|\")")
@@ -82,8 +83,23 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Unpacked, and as UTF-8."""
+        encoding = self._encoding
         with self.open_raw() as raw:
-            yield as_utf8(raw)
+            yield as_utf8(raw, encoding)
+
+    @cached_property
+    def _encoding(self) -> str:
+        """An agent writes UTF-8. What is imported may have been saved by a person."""
+        return UTF8 if self.growing else encoding_of(self._start(UTF8, _ENCODING_SAMPLE))
+
+    def _start(self, encoding: str, size: int) -> bytes:
+        content = bytearray()
+        with suppress(DamagedFileError), self.open_raw() as raw:
+            for chunk in chunks_of(as_utf8(raw, encoding)):
+                content += chunk
+                if len(content) >= size:
+                    break
+        return bytes(content[:size])
 
     @cached_property
     def magic(self) -> bytes:
@@ -93,11 +109,7 @@ class InputFile:
     @cached_property
     def head(self) -> str:
         """The start of its text, after any comments."""
-        content = b""
-        with suppress(DamagedFileError), self.open() as stream:
-            while len(content) < CHUNK and (chunk := stream.read1(CHUNK)):  # type: ignore[attr-defined]
-                content += chunk
-        text = decode(content)
+        text = self._start(self._encoding, CHUNK).decode(errors="replace")
         return text[after_filler(text, 0) :]
 
     @cached_property
@@ -127,7 +139,10 @@ class InputFile:
             content = _at_most(stream, MAX_RECORD)
         if len(content) > MAX_RECORD:
             raise RecordError(too_large())
-        return decode(content).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        try:
+            return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError:
+            raise RecordError(NOT_UTF8) from None
 
     def whole(self) -> object:
         """Its one JSON value. Raises RecordError."""

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from afterword.capture.items import Damage, RecordError
 from afterword.capture.limits import MAX_NESTING, MAX_RECORD
-from afterword.capture.streams import CHUNK, decode
+from afterword.capture.streams import CHUNK, NOT_UTF8
 from afterword.domain.text import file_size
 
 DECODER = json.JSONDecoder(strict=False)  # people put real tabs in strings
@@ -47,7 +47,10 @@ def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: 
             yield Damage(too_large(), line)
             yield Record(None, line, offset if content else None)
             continue
-        values, cause = _parse(decode(content))
+        try:
+            values, cause = _parse(content.decode(errors="replace" if growing else "strict"))
+        except UnicodeDecodeError:
+            values, cause = [], NOT_UTF8
         if cause and not whole:
             cause = "" if growing else cause if cause == TOO_DEEP else CUT_SHORT
             values = []

@@ -1,8 +1,7 @@
-"""The bytes of a file as UTF-8, however it was compressed or encoded."""
+"""The bytes of a file, unpacked, and as text."""
 
 import codecs
 import io
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
@@ -12,16 +11,12 @@ from afterword.domain.text import file_size
 
 CHUNK = 2**16
 COMPRESSED_SUFFIXES = (".zst", ".gz", ".zip")
+UTF8 = "utf_8"
+NOT_UTF8 = "It holds bytes that are not UTF-8, unlike the rest of the file. Save all of the file as UTF-8."
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 class DamagedFileError(Exception):
@@ -43,45 +38,38 @@ class _Chunks(io.RawIOBase):
         return count
 
 
-def as_utf8(raw: IO[bytes]) -> IO[bytes]:
+def as_utf8(raw: IO[bytes], encoding: str = UTF8) -> IO[bytes]:
     """`raw` itself, which can seek, unless it had to be unpacked or transcoded."""
-    stream, start = _peeked(raw)
-    if start.startswith((_ZSTD, _GZIP)):
-        stream, start = _peeked(io.BufferedReader(_Chunks(_unpacked(stream, start)), CHUNK))
-    if encoding := _wide_encoding(start):
-        texts = codecs.iterdecode(iter(lambda: stream.read(CHUNK), b""), encoding, "replace")
-        return io.BufferedReader(_Chunks(text.encode() for text in texts), CHUNK)
-    return stream
+    start: bytes = raw.peek(4)[:4]  # type: ignore[attr-defined]  # files and ZIP members can both peek
+    stream = io.BufferedReader(_Chunks(_unpacked(raw, start)), CHUNK) if start.startswith((_ZSTD, _GZIP)) else raw
+    if encoding == UTF8:
+        return stream
+    texts = codecs.iterdecode(chunks_of(stream), encoding, "replace")
+    return io.BufferedReader(_Chunks(text.encode() for text in texts), CHUNK)
 
 
-def decode(content: bytes) -> str:
-    """UTF-8, where any byte that does not fit is taken for Windows-1252."""
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return _mended(content.decode(errors="surrogateescape"))
+def encoding_of(sample: bytes) -> str:
+    """Of a file that a person may have saved. UTF-8 is not put to the library, which takes some for Windows-1252."""
+    text = sample.decode(errors="replace")
+    if b"\0" not in sample[:4] and 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+        return UTF8
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    return best.encoding if best else UTF8
+
+
+def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read1(CHUNK), b"")  # type: ignore[attr-defined]
 
 
 def decoded_chunks(stream: IO[bytes]) -> Iterator[str]:
-    chunks = iter(lambda: stream.read1(CHUNK), b"")  # type: ignore[attr-defined]
-    return map(_mended, codecs.iterdecode(chunks, "utf-8-sig", "surrogateescape"))
-
-
-def _mended(text: str) -> str:
-    return _STRAY_BYTE.sub(lambda match: bytes([ord(match[0]) & 0xFF]).decode("cp1252", "replace"), text)
-
-
-def _peeked(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
-    """Files, ZIP members and our own streams can all peek."""
-    return stream, stream.peek(4)[:4]  # type: ignore[attr-defined]
-
-
-def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    zeros = tuple(byte == 0 for byte in start)
-    return {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}.get(zeros)  # type: ignore[arg-type]
+    try:
+        yield from codecs.iterdecode(chunks_of(stream), "utf-8-sig")
+    except UnicodeDecodeError as error:
+        yield error.object[: error.start].decode()
+        if error.reason != "unexpected end of data":  # the reader reports a cut
+            raise DamagedFileError(NOT_UTF8) from None
 
 
 def _unpacked(stream: IO[bytes], start: bytes) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from afterword.capture.items import RecordError
 from afterword.capture.json_lines import after_filler, too_large, value_at
 from afterword.capture.limits import MAX_RECORD
 from afterword.capture.readers.protocol import size_and_time
-from afterword.capture.streams import DamagedFileError, decode
+from afterword.capture.streams import DamagedFileError
 from afterword.capture.values import Fields
 
 _BUSY_SECONDS = 2
@@ -55,7 +55,7 @@ def opened(file: InputFile) -> Iterator[ForeignDatabase]:
     try:
         address = _address(file.path)
         with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True, check_same_thread=False)) as connection:
-            connection.text_factory = decode
+            connection.text_factory = lambda cell: cell.decode(errors="replace")
             yield ForeignDatabase(connection)
     except (sqlite3.Error, UnicodeDecodeError) as error:  # a damaged schema spoils even the error's text
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING:
@@ -65,7 +65,7 @@ def opened(file: InputFile) -> Iterator[ForeignDatabase]:
 
 def object_in(cell: object) -> Fields:
     """The JSON object in a column. Raises RecordError."""
-    text = decode(cell) if isinstance(cell, bytes) else str(cell)
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
     if len(text) > MAX_RECORD:
         raise RecordError(too_large())
     value, _ = value_at(text, after_filler(text, 0))
