@@ -22,11 +22,12 @@ app = Analysis(
     datas=[*collect_data_files("afterword"), *collect_data_files("desktop_notifier"), *copy_metadata("mcp")],
     excludes=UNUSED,
 )
-# The hook imports only the standard library, whatever the modules that it shares with the app could import.
-libraries = {name.partition(".")[0] for name, *_ in (*app.pure, *app.binaries)} - set(sys.stdlib_module_names)
+# The hook imports only the standard library and the stemmer, whatever the modules that it shares could import.
+kept = {*sys.stdlib_module_names, "afterword", "Stemmer"}
+libraries = {name.partition(".")[0] for name, *_ in (*app.pure, *app.binaries)} - kept
 hook = Analysis(
     [str(HERE / "hook.py")],
-    excludes=[*UNUSED, *(name for name in libraries if name.isidentifier() and name != "afterword"), "multiprocessing"],
+    excludes=[*UNUSED, *(name for name in libraries if name.isidentifier()), "multiprocessing"],
 )
 hook.scripts = [script for script in hook.scripts if not script[0].startswith("pyi_rth_")]
 

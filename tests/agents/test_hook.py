@@ -24,7 +24,7 @@ def logged(home):
     return (home.logs / "hook.log").read_text()
 
 
-async def test_with_the_app_closed_it_answers_from_the_standard_library_alone(app, shop, caller):
+async def test_with_the_app_closed_it_answers_with_no_library_but_the_stemmer(app, shop, caller):
     await keep(app, "I am allergic to peanuts.")
 
     def imported(given):
@@ -38,7 +38,7 @@ async def test_with_the_app_closed_it_answers_from_the_standard_library_alone(ap
         event("UserPromptSubmit", shop, "two", prompt="Am I allergic to peanuts?"),
     ):
         # `org` is the standard library's own probe for Jython.
-        assert imported(given) - set(sys.stdlib_module_names) - {"org"} == {"afterword"}
+        assert imported(given) - set(sys.stdlib_module_names) - {"org"} <= {"afterword", "Stemmer"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The hook with the app closed. It reads the database as it is now, so it cannot serve what has since been withdrawn.
 
-Like the hook, this and all that it imports keep to the standard library.
+This and all that it imports keep to the standard library and the stemmer.
 """
 
 import asyncio
