@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from afterword.domain.review import JobState, Origin
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
+from afterword.memory.grants import Grants
 from afterword.memory.memories import Memories
 from afterword.memory.rules import Rules
 from afterword.storage import upgrades
@@ -71,6 +72,7 @@ class App:
         self.cleanup = cleanup
         self.settings = Settings(home.settings)
         self.attachment_files = AttachmentFiles(home.attachments)
+        self.grants = Grants(home, database)
         self.inbox = Inbox(database)
         self.memories = Memories(database)
         self.pauses = Pauses(database)
@@ -236,7 +238,8 @@ class App:
 
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]
-        problems = {problem.cause: problem for problem in [*await self.problems.current(), *faults]}
+        found = [*await self.problems.current(), *faults, await self.grants.archive_question()]
+        problems = {problem.cause: problem for problem in found if problem}
         return Health(
             pause=await self.pauses.current(),
             jobs=await self.inbox.counts(),

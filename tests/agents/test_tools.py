@@ -214,5 +214,5 @@ async def test_a_hand_over_needs_a_decided_conversation_and_a_grant_of_the_archi
     assert "once it has been reviewed" in (await tools.continue_conversation(caller)).text
     await approve_all(app)
     await grant(app, archive=False)
-    with pytest.raises(AfterwordError, match="does not cover"):
+    with pytest.raises(AfterwordError, match=f"agents grant {AGENT} --archive"):
         await tools.continue_conversation(caller)

@@ -60,7 +60,7 @@ async def indexed_home(bench):
     today = ({**message, "timestamp": to_iso(now())} for message in Corpus(seed=4).messages(TURNS, bench.folder))
     run(home, "import", write_lines(bench.folder / "today.jsonl", today))
     run(home, "learn", "--approve")
-    run(home, "agents", "add", AGENT)
+    run(home, "agents", "add", AGENT, "--archive")
     return home
 
 

@@ -168,7 +168,7 @@ def test_mcp_inspector_lists_and_calls_every_tool(cli, clients, user_home):
     cli.run("import", history)
     cli.run("learn")
     memory_id = cli.json("remember", ALLERGY)["id"]
-    added = cli.json("agents", "add", "inspector")
+    added = cli.json("agents", "add", "inspector", "--archive")
     config = user_home / "inspector.json"
     server = {"command": added["command"][0], "args": added["command"][1:], "env": added["env"]}
     config.write_text(json.dumps({"mcpServers": {"afterword": server}}))

@@ -13,7 +13,7 @@ from afterword.agents.setup.known import Launch
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import HOUR, now, to_iso
-from afterword.memory.grants import Grant, Grants
+from afterword.memory.grants import Grant
 from afterword.system import channel
 
 AGENT = "claude-code"
@@ -31,7 +31,8 @@ def repository(folder):
 
 
 async def grant(app, agent=AGENT, **choices):
-    await Grants(app.home, app.database).give(Grant(agent, **choices), Origin.SCRIPT)
+    """With conversations, unless `archive` says otherwise."""
+    await app.grants.give(Grant(agent, **{"archive": True} | choices), Origin.SCRIPT)
 
 
 async def keep(app, text, where=PERSONAL):

@@ -156,3 +156,42 @@ async def test_a_connected_agent_whose_source_is_off_says_so(shell, app):
     await app.capture.switch(AGENT, True, Origin.WINDOW)
 
     await eventually(lambda: "turn it on under Sources" not in shown_text(page))
+
+
+@pytest.mark.parametrize(("button", "allowed"), [("Allow", True), ("Memories only", False)])
+async def test_grants_from_before_are_asked_about_once(app, shell, notifier, button, allowed):
+    await grant(app, "editor", archive=None)
+    await grant(app, "viewer", archive=False)
+    await eventually(lambda: notifier.notices)
+    page = await open_page(shell, "agents")
+    assert "May editor still read" in shown_text(page)
+    assert "provider sees" in shown_text(page)
+    click(page, "Access editor")
+    click(await open_dialog(), "Save")
+    await settled(shell)
+    await shell.notices.step()
+
+    click(page, button)
+    await eventually(lambda: "still read" not in shown_text(page) and not shell.problems)
+
+    assert [one.archive for one in await app.grants.all()] == [allowed, False]
+    assert [notice.title for notice in notifier.notices] == ["May editor still read your earlier conversations?"]
+
+
+async def test_conversations_are_ticked_by_the_person_and_a_repair_keeps_that(app, shell, user_home):
+    page = await open_page(shell, "agents")
+    click(page, "Connect Codex")
+    dialog = await open_dialog()
+    assert "provider sees" in shown_text(dialog)
+    click(dialog, "Read earlier conversations in those scopes")
+    click(dialog, "Connect")
+    await settled(shell)
+    (user_home / ".codex" / "hooks.json").unlink()
+    await page.refresh()
+
+    await eventually(lambda: find_button(page, "Repair Codex"))
+    click(page, "Repair Codex")
+    click(await open_dialog(), "Connect")
+    await settled(shell)
+
+    assert await app.grants.all() == [Grant("codex", archive=True)]

@@ -51,8 +51,17 @@ async def test_finish_does_what_was_chosen_and_leads_to_the_first_memories(app, 
     assert [(s.name, s.since) for s in await app.capture.sources() if s.enabled] == [("claude-code", days_back(30))]
     connected = [state.name for state in await Setup(app.home, app.database).states() if state.wired]
     assert connected == ["claude-code", "codex"]
+    assert [grant.archive for grant in await app.grants.all()] == [False, False]
     assert autostart.state(app.home).enabled
     assert not await first_run.is_due(shell)
+
+
+async def test_agents_get_conversations_if_that_is_ticked(app, shell):
+    wizard = await through(shell, "Codex", "Also let them read earlier conversations of the project they work in")
+    assert "and let it read earlier conversations" in shown_text(wizard)
+    click(wizard, "Finish")
+    await eventually(lambda: shell.window.page.name == "sources")
+    assert [grant.archive for grant in await app.grants.all()] == [True]
 
 
 async def test_the_keyboard_alone_gets_through(app, shell):

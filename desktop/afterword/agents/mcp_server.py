@@ -94,7 +94,7 @@ def build(connection: Connection) -> MCPServer[Any]:
         query: Annotated[str, Field(description="A question or a few words, with any names and dates that you know.")],
         budget: Budget = None,
     ) -> CallToolResult:
-        """Search the person's memory and their earlier conversations with any AI agent.
+        """Search the person's memory and, if they allow it, their earlier conversations with any AI agent.
 
         Call it before you ask them something that they may have said before, before you choose a tool or convention
         for this project, and whenever they refer to the past ("as usual", "what did we decide", "my sister").

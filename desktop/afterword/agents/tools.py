@@ -50,7 +50,8 @@ class Tools:
             skip = frozenset() if repeats else sent
             reply = await self._recall().answer(query, access.reach, room, skip=skip)
             nothing = "Nothing new was found, beyond what this conversation has had." if skip else "Nothing was found."
-            return reply if reply.items else plain(nothing, room)
+            searched = "" if access.grant.archive else " This agent may search memories only, not conversations."
+            return reply if reply.items else plain(nothing + searched, room)
 
         return await self._desk.deliver(caller, "recall", self._budget(budget), compose)
 
@@ -70,8 +71,11 @@ class Tools:
     async def continue_conversation(self, caller: Caller, conversation: str = "", budget: int | None = None) -> Reply:
         async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
             database, project = self._app.database, access.project
-            if not access.grant.archive or not access.grant.covers_own_project:
-                raise AfterwordError("This agent's grant does not cover the project's conversations.")
+            if not access.grant.archive:
+                raise AfterwordError("This agent may not read earlier conversations.", _how_to_allow(caller))
+            if not access.grant.covers_own_project:
+                action = "The person can add it on Afterword's Agents page."
+                raise AfterwordError("This agent's grant does not cover its project.", action)
             wanted, own = one_line(conversation), caller.conversation
             if not project or not (found := await handover.conversations(database, project, wanted=wanted, but=own)):
                 return plain(_NOTHING_ARCHIVED, room)
@@ -169,6 +173,12 @@ def status_text(status: dict[str, object]) -> str:
         *(["Afterword is paused: it learns nothing now, and recall goes on."] if status["paused"] else []),
     ]
     return "\n".join(lines)
+
+
+def _how_to_allow(caller: Caller) -> str:
+    standing = f"on Afterword's Agents page, or with `afterword agents grant {caller.agent} --archive`"
+    how = "by starting this command with `afterword run --archive`" if caller.token else standing
+    return f"Tell the person that they can allow it {how}. Never do that for them."
 
 
 def _lesson(text: str) -> Statement:

@@ -8,7 +8,7 @@ from afterword.background.snooze import Snooze
 from afterword.care import own_agent
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
-from afterword.domain.time import DAY, SECOND, now
+from afterword.domain.time import DAY, SECOND, Moment, now
 from afterword.learning.inbox import Waiting
 from afterword.storage.problems import Problem
 from afterword.system.notifications import Notice, Notifier
@@ -26,7 +26,8 @@ BUTTONS = {
 }
 
 _REMINDED = "reminded"
-_ASKED = "own-agent:notified"
+_OWN_AGENT_ASKED = "own-agent:notified"
+_ARCHIVE_ASKED = "grants:notified"
 _WHILE_LEARNING_SECONDS = 2
 
 
@@ -44,6 +45,7 @@ class Notices:
             await self._announce(problem)
         if left := await self.snooze.left():
             return left / SECOND
+        await self._ask_about_archive()
         await self._ask_about_own_agent()
         return await self._remind()
 
@@ -56,17 +58,30 @@ class Notices:
         button = next((button for start, button in BUTTONS.items() if problem.cause.startswith(start)), None)
         await self.tell(problem.title, problem.action, problem.page, button)
 
+    async def _ask_about_archive(self) -> None:
+        if (question := await self._app.grants.archive_question()) and await self._is_first_time(_ARCHIVE_ASKED):
+            body = "That now needs your yes. Until then your agents get approved memories only."
+            await self.tell(question.title, body, question.page)
+
     async def _ask_about_own_agent(self) -> None:
         """The question waits in the inbox, which a person with a standing rule may never open."""
-        app = self._app
-        if await app.database.value("SELECT 1 FROM marks WHERE name = ?", (_ASKED,)):
-            return
-        if agents := await own_agent.to_ask_about(app):
-            async with app.database.transaction() as tx:
-                await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_ASKED, now()))
-            if not self._is_watching():
-                title = f"{own_agent.names_of(agents)} can propose better memories"
-                await self.tell(title, "Nothing is sent unless you agree. Decide in the inbox.", "inbox")
+        agents = await own_agent.to_ask_about(self._app) if await self._marked_at(_OWN_AGENT_ASKED) is None else []
+        if agents and await self._is_first_time(_OWN_AGENT_ASKED) and not self._is_watching():
+            title = f"{own_agent.names_of(agents)} can propose better memories"
+            await self.tell(title, "Nothing is sent unless you agree. Decide in the inbox.", "inbox")
+
+    async def _is_first_time(self, mark: str) -> bool:
+        if is_first := await self._marked_at(mark) is None:
+            await self._mark(mark)
+        return is_first
+
+    async def _marked_at(self, mark: str) -> Moment | None:
+        at: Moment | None = await self._app.database.value("SELECT at FROM marks WHERE name = ?", (mark,))
+        return at
+
+    async def _mark(self, mark: str) -> None:
+        async with self._app.database.transaction() as tx:
+            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (mark, now()))
 
     async def _remind(self) -> float | None:
         app = self._app
@@ -76,16 +91,15 @@ class Notices:
         jobs = await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1")
         if not (jobs or schedules):
             return None
-        last = await app.database.value("SELECT at FROM marks WHERE name = ?", (_REMINDED,))
-        if last is not None and 0 <= (since := now() - int(last)) < DAY:  # a clock that was set back silences nothing
+        last = await self._marked_at(_REMINDED)
+        if last is not None and 0 <= (since := now() - last) < DAY:  # a clock that was set back silences nothing
             return (DAY - since) / SECOND
         if app.worker.progress:
             return _WHILE_LEARNING_SECONDS  # the count would be out of date at once
         waiting = await app.inbox.waiting()
         if not (waiting.total or waiting.sending or schedules):
             return None
-        async with app.database.transaction() as tx:
-            await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_REMINDED, now()))
+        await self._mark(_REMINDED)
         if not self._is_watching():
             await self.tell(
                 *_reminder(waiting, schedules), "inbox" if waiting.total or waiting.sending else "schedules"

@@ -48,6 +48,7 @@ class Choices:
     agents: frozenset[str]
     login: bool
     own_agent: bool | None = None  # None if it was not asked
+    grant_archive: bool = False  # for the agents that this connects
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,8 +142,9 @@ def _agent_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
     setup = Setup(app.home, app.database)
     for agent in found.agents:
         if agent.name in chosen.agents and not agent.grant:
-            text = f"Give memory to {agent.title}. {KNOWN[agent.name].next_step}"
-            yield Step(text, partial(setup.add, Grant(agent.name), Origin.WINDOW))
+            reads = ", and let it read earlier conversations" * chosen.grant_archive
+            text = f"Give memory to {agent.title}{reads}. {KNOWN[agent.name].next_step}"
+            yield Step(text, partial(setup.add, Grant(agent.name, archive=chosen.grant_archive), Origin.WINDOW))
         elif agent.grant and agent.name not in chosen.agents:
             yield Step(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
 

@@ -20,18 +20,23 @@ from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.time import minute_label, now, to_iso
 from afterword.memory import deliveries
-from afterword.memory.grants import ONE_OFF, Grant, Granted, agent_name
+from afterword.memory.grants import ARCHIVE_TERMS, ONE_OFF, Grant, Granted, agent_name
 from afterword.system.commands import run_in_foreground
 from afterword.system.paths import HOME_VARIABLE
 
 
 def _grant_options(command: Callable[..., None]) -> Callable[..., Any]:
     folder = click.Path(file_okay=False, exists=True, resolve_path=True, path_type=Path)
+    archive = f"Whether it reads earlier conversations. At first it does not. {ARCHIVE_TERMS}"
     for option in (
         click.option("--any-project", is_flag=True, help="Undo --project."),
         click.option("--project", type=folder, metavar="DIR", help="Its project, wherever it works."),
         click.option("--read-only/--propose", default=None, help="Whether it may propose changes."),
-        click.option("--archive/--no-archive", default=None, help="Whether it reads conversations, or memories alone."),
+        click.option(
+            "--archive/--no-archive",
+            default=None,
+            help=archive,
+        ),
         click.option("--scopes", metavar="LIST", help=f"Any of {','.join(Granted)}. At first: personal,project."),
     ):
         command = option(command)
@@ -52,11 +57,13 @@ async def agents(app: App) -> Report:
     """List agents, give them memory, or take it away."""
     states = await Setup(app.home, app.database).states()
     rows = [(s.name, s.summary, s.grant.summary if s.grant else "", minute_label(s.last_used)) for s in states]
+    question = await app.grants.archive_question()
     return Report(
         {"agents": [_state_json(state) for state in states]},
         Table(("Name", "State", "Grant", "Last used"), rows, wrap=("Grant",)),
         *(state.fault for state in states),
         *map(_source_hint, states),
+        f"\n{question.title} {question.action}" if question else "",
         "" if any(state.grant for state in states) else "\nGive one memory with `afterword agents add NAME`.",
     )
 
@@ -89,6 +96,7 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
         *_described(edits, done=not dry_run),
         "Nothing was changed." if dry_run else f"{name} has memory: {grant.summary}.\n{next_step}",
         *(_source_hint(state) for state in await setup.states() if state.name == name),
+        "" if dry_run or grant.archive or choices["archive"] is False else _archive_hint(name),
     )
 
 
@@ -122,6 +130,23 @@ async def change_grant(app: App, name: str, **choices: Any) -> Report:
         f"{name}: {grant.summary}.",
         f"Project: {grant.folder}" if grant.folder else "",
         f"Mailbox: {grant.mailbox}" if grant.mailbox else "",
+    )
+
+
+@agents.command()
+@click.argument("reply", type=click.Choice(["yes", "no"], case_sensitive=False))
+@with_app
+async def answer(app: App, reply: str) -> Report:
+    """After an upgrade, say whether the agents that could read conversations still may.
+
+    Until you answer, they get memories only.
+    """
+    names = await app.grants.answer_archive_question(allowed := reply == "yes", origin())
+    return Report(
+        {"agents": names, "archive": allowed},
+        f"{', '.join(names)} may {'' if allowed else 'not '}read earlier conversations."
+        if names
+        else "No agent waits for an answer. Change one with `afterword agents grant NAME --archive` or `--no-archive`.",
     )
 
 
@@ -214,6 +239,10 @@ def _described(edits: Sequence[Edit], *, done: bool) -> list[str]:
     return blocks
 
 
+def _archive_hint(name: str) -> str:
+    return f"To let it read earlier conversations too, run `afterword agents grant {name} --archive`. {ARCHIVE_TERMS}"
+
+
 def _source_hint(state: AgentState) -> str:
     return f"To learn from {state.title} too, run `afterword sources on {state.name}`." if state.unread else ""
 
@@ -226,7 +255,7 @@ def _edit_json(edit: Edit) -> dict[str, object]:
 def _grant_json(grant: Grant) -> dict[str, object]:
     return {
         "scopes": grant.ordered_scopes,
-        "archive": grant.archive,
+        "archive": bool(grant.archive),
         "read_only": not grant.propose,
         "project": str(grant.folder) if grant.folder else None,
         "mailbox": str(grant.mailbox) if grant.mailbox else None,

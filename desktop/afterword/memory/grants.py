@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
 from afterword.domain.text import printable
 from afterword.domain.time import now
-from afterword.storage.database import Database, Queries, Row, each
+from afterword.storage.database import Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.problems import Problem, clear_problem, has_problem, raise_problem
 from afterword.system.locks import hold
@@ -22,6 +22,11 @@ from afterword.system.paths import Home
 from afterword.system.processes import is_locked
 
 ONE_OFF = "run"  # the agent's name for a command under `afterword run` that gives none
+ARCHIVE_QUESTION = "grants:archive"  # the cause of the problem that asks it
+ARCHIVE_TERMS = (
+    "An agent can then look up earlier work, and carry on where another stopped. "
+    "Its model provider sees what it reads, including what you said to other agents."
+)
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _OFFER = "agent:"
@@ -39,7 +44,7 @@ class Granted(StrEnum):
 class Grant:
     agent: str
     scopes: frozenset[Granted] = frozenset({Granted.PERSONAL, Granted.PROJECT})
-    archive: bool = True
+    archive: bool | None = False  # None: it had conversations unasked, and has none until the person answers
     propose: bool = True
     folder: Path | None = None  # ties it to this folder's project
     mailbox: Path | None = None
@@ -56,7 +61,7 @@ class Grant:
             private=Granted.PRIVATE in self.scopes,
             project_ids=frozenset(project.id for project in projects if project and self.covers_own_project),
             every_project=Granted.ALL_PROJECTS in self.scopes,
-            archive=self.archive,
+            archive=bool(self.archive),
         )
 
     @property
@@ -69,7 +74,7 @@ class Grant:
 
     @property
     def summary(self) -> str:
-        reads = "memories and archive" if self.archive else "memories only"
+        reads = "memories and conversations" if self.archive else "memories only"
         return f"{', '.join(self.ordered_scopes)}; {reads}; {'may propose' if self.propose else 'read-only'}"
 
 
@@ -111,17 +116,26 @@ class Grants:
         if not grant.scopes:
             raise UsageError("A grant needs at least one scope.", "To give the agent nothing, remove it.")
         async with self._database.transaction() as tx:
-            before = await self.find(grant.agent, db=tx)
-            if before and before == grant and before.places == grant.places:
-                return False
-            if grant.mailbox:
-                await _refuse_shared_mailbox(tx, grant.agent, grant.mailbox)
-            await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (grant.agent,))
-            await tx.insert("grants", _values(grant))
-            await clear_problem(tx, _OFFER + grant.agent)
-            verb = "changed a grant" if before else "granted memory"
-            await record_decision(tx, verb, origin, detail=f"{grant.agent}: {grant.summary}")
-        return True
+            return await _store(tx, grant, origin)
+
+    async def archive_question(self) -> Problem | None:
+        """Read from the grants each time, so that it is also true after a restore."""
+        if not (grants := await _unanswered(self._database)):
+            return None
+        title = f"May {', '.join(grant.agent for grant in grants)} still read your earlier conversations?"
+        action = (
+            f"That now needs your yes, and is off until then. {ARCHIVE_TERMS} "
+            "Answer on the Agents page, or with `afterword agents answer yes` or `no`."
+        )
+        return Problem(ARCHIVE_QUESTION, title, action, "agents")
+
+    async def answer_archive_question(self, allow: bool, origin: Origin) -> list[str]:
+        """Returns the agents that it was open for."""
+        async with self._database.transaction() as tx:
+            grants = await _unanswered(tx)
+            for grant in grants:
+                await _store(tx, replace(grant, archive=allow), origin)
+        return [grant.agent for grant in grants]
 
     async def revoke(self, agent: str, origin: Origin) -> bool:
         """Revoke its grant, or decline the offer of one. Returns whether there was either."""
@@ -185,6 +199,25 @@ class Grants:
         return self._home.locks / f"{_lock_name(token_hash)}.lock"
 
 
+async def _store(tx: Transaction, grant: Grant, origin: Origin) -> bool:
+    before = await standing_grant(tx, grant.agent)
+    if before and before == grant and before.places == grant.places:
+        return False
+    if grant.mailbox:
+        await _refuse_shared_mailbox(tx, grant.agent, grant.mailbox)
+    await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (grant.agent,))
+    await tx.insert("grants", _values(grant))
+    await clear_problem(tx, _OFFER + grant.agent)
+    verb = "changed a grant" if before else "granted memory"
+    await record_decision(tx, verb, origin, detail=f"{grant.agent}: {grant.summary}")
+    return True
+
+
+async def _unanswered(db: Queries) -> list[Grant]:
+    rows = await db.all("SELECT * FROM grants WHERE archive_unanswered AND revoked_at IS NULL ORDER BY agent")
+    return [_grant_from(row) for row in rows]
+
+
 async def _refuse_shared_mailbox(db: Queries, agent: str, mailbox: Path) -> None:
     for other, folder in await db.all(
         "SELECT agent, mailbox FROM grants WHERE mailbox IS NOT NULL AND revoked_at IS NULL"
@@ -205,7 +238,8 @@ def _values(grant: Grant) -> dict[str, object]:
     return {
         "agent": grant.agent,
         "scopes": each(grant.ordered_scopes),
-        "archive": grant.archive,
+        "archive": bool(grant.archive),
+        "archive_unanswered": grant.archive is None,
         "propose": grant.propose,
         "folder": str(grant.folder) if grant.folder else None,
         "mailbox": str(grant.mailbox) if grant.mailbox else None,
@@ -218,7 +252,7 @@ def _grant_from(row: Row) -> Grant:
     return Grant(
         agent=row["agent"],
         scopes=frozenset(map(Granted, json.loads(row["scopes"]))),
-        archive=bool(row["archive"]),
+        archive=None if row["archive_unanswered"] else bool(row["archive"]),
         propose=bool(row["propose"]),
         folder=Path(row["folder"]) if row["folder"] else None,
         mailbox=Path(row["mailbox"]) if row["mailbox"] else None,

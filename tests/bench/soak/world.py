@@ -68,7 +68,7 @@ class World:
         self.environment["HF_HUB_OFFLINE"] = "1"
         for agent in ("claude-code", "codex"):
             self.run("sources", "on", agent)
-            self.run("agents", "add", agent)
+            self.run("agents", "add", agent, "--archive")
         self.run("rules", "add", "approve", "--project", self.projects[-1])
         self.run("schedules", "add", "backup", "--every", "1m")
         connecting = (*AFTERWORD, "connect", self.account.url, "--no-browser", "--share", "all")

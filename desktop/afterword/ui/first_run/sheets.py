@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from afterword.capture.finding import Glimpse
 from afterword.capture.service import SourceState
 from afterword.care.setting_up import Survey
 from afterword.domain.text import counted, file_size
+from afterword.memory.grants import ARCHIVE_TERMS
 from afterword.ui.curator.own_agent import GAIN, terms_layout
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (
@@ -21,10 +22,10 @@ from afterword.ui.parts.layout import (
     clear,
     column,
     holding,
-    indent_of,
     row,
     scrolling,
 )
+from afterword.ui.parts.notes import noted
 from afterword.ui.parts.spans import SpanBox
 from afterword.ui.parts.text import Label, day, dotted, literal, short_path
 
@@ -62,15 +63,15 @@ class Sources(Sheet):
         self.boxes = {source.name: _box(source.title, source.enabled) for source in listed}
         self.span = SpanBox()
         self.archive = _box("Keep the conversations as a searchable archive", found.archive)
-        rows = [_noted(self.boxes[s.name], _glimpsed(s, found.glimpses.get(s.name, Glimpse()))) for s in listed]
+        rows = [noted(self.boxes[s.name], _glimpsed(s, found.glimpses.get(s.name, Glimpse()))) for s in listed]
         none = "No agent’s conversations were found. Under Sources you can turn one on later, or import an export."
-        archive = "An agent can then look up earlier work in its own project. Otherwise only approved memories stay."
+        archive = "You can then search them, and so can an agent that you allow. Otherwise only approved memories stay."
         super().__init__(
             "What should it learn from?",
             "These were found by their folders. No conversation has been opened.",
             Card(column(*rows, spacing=12) if rows else column(Label(none))),
             *([row(Label("How far back", wrap=False), self.span, STRETCH, spacing=12)] if listed else []),
-            _noted(self.archive, archive),
+            noted(self.archive, archive),
         )
 
 
@@ -82,8 +83,8 @@ class Curator(Sheet):
         self.builtin = QRadioButton("The built-in curator")
         self._terms = column()
         choices = column(
-            _noted(self.own, GAIN),
-            _noted(self.builtin, "It finds only what you state outright. Nothing leaves this computer."),
+            noted(self.own, GAIN),
+            noted(self.builtin, "It finds only what you state outright. Nothing leaves this computer."),
             spacing=GAP,
         )
         super().__init__(
@@ -106,14 +107,20 @@ class Agents(Sheet):
     def __init__(self, found: Survey, show_changes: Callable[[], object]) -> None:
         listed = [agent for agent in found.agents if agent.installed or agent.grant]
         self.boxes = {agent.name: _box(agent.title, agent.grant is not None) for agent in listed}
+        self.archive = _box("Also let them read earlier conversations of the project they work in", False)
+        kept = " Agents that are already connected keep what they have." * any(agent.grant for agent in listed)
         self.changes = button("Show the changes…", show_changes)
         note = Label("Afterword is added to each one’s settings, and a copy of those is kept.", muted=True)
         none = "No agent was found. Under Agents you can connect one later, or any MCP client."
         super().__init__(
             "Which agents get memory?",
-            "Each gets your personal memories, and the memories and archive of its project. Never private ones.",
+            "Each gets the memories that you approve: personal ones, and its project’s. Never private ones.",
             Card(column(*self.boxes.values(), spacing=12) if listed else column(Label(none))),
-            *([row(note, self.changes, spacing=12, grow=note)] if listed else []),
+            *(
+                [noted(self.archive, ARCHIVE_TERMS + kept), row(note, self.changes, spacing=12, grow=note)]
+                if listed
+                else []
+            ),
         )
         self._granted = {agent.name for agent in listed if agent.grant}
         for box in self.boxes.values():
@@ -126,6 +133,7 @@ class Agents(Sheet):
 
     def _follow(self) -> None:
         self.changes.setEnabled(bool(self.added))
+        self.archive.setEnabled(bool(self.added))
 
 
 class Extras(Sheet):
@@ -135,8 +143,8 @@ class Extras(Sheet):
         self.account.setEnabled(not found.account)
         account = "Your memory then follows you to other computers. You sign in after Finish, and choose what it gets."
         rows = (
-            _noted(self.login, "It waits in the tray, and learns only while it runs."),
-            _noted(self.account, f"Connected to {found.account}." if found.account else account),
+            noted(self.login, "It waits in the tray, and learns only while it runs."),
+            noted(self.account, f"Connected to {found.account}." if found.account else account),
         )
         super().__init__("Two last choices", "You can change either later.", Card(column(*rows, spacing=PADDING)))
 
@@ -163,13 +171,6 @@ def _box(text: str, checked: bool) -> QCheckBox:
     box = QCheckBox(literal(text))
     box.setChecked(checked)
     return box
-
-
-def _noted(box: QAbstractButton, text: str) -> QLayout:
-    note = Label(text, muted=True)
-    note.setIndent(indent_of(box))
-    box.setAccessibleDescription(text)
-    return column(box, note, spacing=2)
 
 
 def _glimpsed(source: SourceState, glimpse: Glimpse) -> str:

@@ -63,6 +63,7 @@ class Wizard(QDialog):
             since=self.sources.span.since,
             archive=self.sources.archive.isChecked(),
             agents=sheets.ticked(self.agents.boxes),
+            grant_archive=self.agents.archive.isChecked(),
             login=self.extras.login.isChecked(),
             own_agent=self.curator.answer if self._curators else None,
         )

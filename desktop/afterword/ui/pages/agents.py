@@ -8,12 +8,13 @@ from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.domain.review import Origin
 from afterword.memory import deliveries
-from afterword.memory.grants import ONE_OFF, Grant
+from afterword.memory.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, ONE_OFF, Grant
 from afterword.storage.problems import Problem
 from afterword.ui.pages import agents_dialogs as dialogs
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, TIGHT, Card, button, clear, column, row, scrolling
+from afterword.ui.parts.notes import Banner
 from afterword.ui.parts.text import Label, day_and_time
 
 
@@ -33,6 +34,8 @@ class AgentsPage(Page):
         self._states = states
         focused = focus.accessibleName() if (focus := self.focusWidget()) else ""
         clear(self._cards)
+        if unanswered := [state.title for state in states if state.grant and state.grant.archive is None]:
+            self._cards.addWidget(self._archive_question(unanswered))
         for state in states:
             buttons = self._buttons(state)
             self._cards.addWidget(_card(state, buttons))
@@ -41,8 +44,8 @@ class AgentsPage(Page):
                     made.setFocus()
 
     def problems(self) -> list[Problem]:
-        """An agent that asks for memory has a card of its own, at the top."""
-        return [problem for problem in super().problems() if not problem.cause.startswith("agent:")]
+        """An agent that asks for memory, and the question about conversations, have cards of their own."""
+        return [problem for problem in super().problems() if not problem.cause.startswith(("agent:", ARCHIVE_QUESTION))]
 
     def begin(self, action: str) -> None:
         if action == "grant":
@@ -51,6 +54,18 @@ class AgentsPage(Page):
     @property
     def _setup(self) -> Setup:
         return self.shell.background.agents.setup
+
+    def _archive_question(self, titles: list[str]) -> Banner:
+        async def answer(allow: bool) -> None:
+            await self.app.grants.answer_archive_question(allow, Origin.WINDOW)
+            self.say("Saved. You can change it for each agent under Access.")
+
+        return Banner(
+            f"May {', '.join(titles)} still read your earlier conversations?",
+            f"That now needs your yes, and is off until then. {ARCHIVE_TERMS}",
+            ("Allow", lambda: self.do(answer(True))),
+            ("Memories only", lambda: self.do(answer(False))),
+        )
 
     def _buttons(self, state: AgentState) -> list[QPushButton]:
         offers = [

@@ -13,9 +13,10 @@ from afterword.agents.setup.service import AgentState
 from afterword.domain.errors import UsageError
 from afterword.domain.text import counted
 from afterword.memory.deliveries import KEPT_PER_AGENT, Delivery
-from afterword.memory.grants import Grant, Granted, agent_name
+from afterword.memory.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, TIGHT, button, column, row
+from afterword.ui.parts.notes import noted
 from afterword.ui.parts.text import Label, day_and_time, dotted
 
 _WIDE = 640
@@ -45,16 +46,17 @@ class AccessFields:
     def __init__(self, dialog: Dialog, grant: Grant) -> None:
         self._grant = grant
         self._scopes = {scope: _ticked(text, scope in grant.scopes) for scope, (text, _) in _SCOPES.items()}
-        self._archive = _ticked("Read earlier conversations in those scopes", grant.archive)
+        self._archive = _ticked("Read earlier conversations in those scopes", bool(grant.archive))
         self._propose = _ticked("Propose to remember and to forget", grant.propose)
         dialog.form.addRow("It gets", column(*self._scopes.values(), spacing=TIGHT))
-        dialog.form.addRow("It may also", column(self._archive, self._propose, spacing=TIGHT))
+        dialog.form.addRow("It may also", column(self._propose, noted(self._archive, ARCHIVE_TERMS), spacing=TIGHT))
 
     def grant(self) -> Grant:
+        unticked = None if self._grant.archive is None else False  # leaving the box alone answers no question
         return replace(
             self._grant,
             scopes=frozenset(scope for scope, box in self._scopes.items() if box.isChecked()),
-            archive=self._archive.isChecked(),
+            archive=self._archive.isChecked() or unticked,
             propose=self._propose.isChecked(),
         )
 

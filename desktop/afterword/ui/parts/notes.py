@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor
-from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QProgressBar, QPushButton, QWidget
 
 from afterword.domain.progress import Progress
 from afterword.ui.parts import colours
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import GAP, MARGIN, STRETCH, TIGHT, Card, button, column, row
+from afterword.ui.parts.layout import GAP, MARGIN, STRETCH, TIGHT, Card, button, column, indent_of, row
 from afterword.ui.parts.text import Label
 
 # The text of a button, and what it does.
@@ -99,6 +99,14 @@ class ProgressLine(QWidget):
             yield self.report
         finally:
             self.hide()
+
+
+def noted(box: QAbstractButton, text: str) -> QLayout:
+    """A check box or radio button, with a line under it that explains it."""
+    note = Label(text, muted=True)
+    note.setIndent(indent_of(box))
+    box.setAccessibleDescription(text)
+    return column(box, note, spacing=2)
 
 
 def announce(widget: QWidget, text: str) -> None:
