@@ -17,8 +17,8 @@ from afterword.memory.memories import Memories
 from afterword.memory.rules import Rules
 from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.backup_folder import Kind
 from afterword.storage.database import Database
-from afterword.storage.own_copies import Kind
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
     from afterword.capture.service import Capture
     from afterword.capture.since import FollowRequest
-    from afterword.forgetting.service import Forgetting
     from afterword.learning.curators import Curator
     from afterword.learning.imports import Imports
     from afterword.learning.models.service import Models
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
     from afterword.memory.mirror import Mirror
     from afterword.memory.projects import Projects
     from afterword.memory.recall import Recall
+    from afterword.privacy.erasing.purge import Purge
     from afterword.schedules.scheduler import Scheduler
     from afterword.schedules.service import Schedules
     from afterword.storage.tombstones import Tombstones
@@ -148,7 +148,7 @@ class App:
         from afterword.learning.review import Review
 
         async def forget(memory_ids: Sequence[str], origin: Origin) -> None:
-            await self.forgetting.forget_memories(memory_ids, origin)
+            await self.purge.forget_memories(memory_ids, origin)
 
         return Review(self.database, self.settings, self.attachment_files, forget)
 
@@ -183,10 +183,10 @@ class App:
         return OwnWords(self.database)
 
     @cached_property
-    def forgetting(self) -> Forgetting:
-        from afterword.forgetting.service import Forgetting
+    def purge(self) -> Purge:
+        from afterword.privacy.erasing.purge import Purge
 
-        return Forgetting(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
+        return Purge(self.home, self.database, self.settings, self.tombstones, self.attachment_files)
 
     @cached_property
     def accounts(self) -> Accounts:
@@ -232,9 +232,9 @@ class App:
 
     async def back_up(self, kind: Kind) -> Path:
         """Into `backups/`."""
-        from afterword.schedules.backups import back_up
+        from afterword.backups.making import back_up_locally
 
-        return await back_up(self.home, self.forgetting, kind, self.settings.get(BACKUPS_KEPT))
+        return await back_up_locally(self.home, self.purge, kind, self.settings.get(BACKUPS_KEPT))
 
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]
@@ -269,9 +269,9 @@ async def open_app(home: Home | None = None, *, has_chores: bool = False) -> Asy
         cleanup.enter_context(logging_to(home))
         app = App(home, database, cleanup)
         if home.unfinished.exists():
-            await app.forgetting.resume()
+            await app.purge.resume()
         if await upgrades.is_unmasked(database):
-            await app.forgetting.mask_upgraded()
+            await app.purge.mask_upgraded()
             if not has_chores:
-                await app.forgetting.resume()
+                await app.purge.resume()
         yield app

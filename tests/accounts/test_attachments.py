@@ -6,7 +6,7 @@ from afterword.accounts import transfers
 from afterword.accounts.transfers import CHUNK_BYTES
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
-from afterword.forgetting.targets import Target
+from afterword.privacy.erasing.targets import Target
 from tests.support.accounts import attach, choose, connect, keep, problems, synced
 from tests.support.context_use.server import StandIn, answer, drop
 from tests.support.talk import learn, write_history
@@ -55,7 +55,7 @@ async def test_a_pasted_image_says_where_it_came_from_and_goes_with_its_conversa
     await app.review.approve(Selection(attachments=tuple(waiting)), Origin.SCRIPT)
     await synced(app)
     assert "from a conversation in claude-code (said 2026-03-0" in server.text
-    await app.forgetting.forget(Target(conversation="one"), Origin.SCRIPT)
+    await app.purge.forget(Target(conversation="one"), Origin.SCRIPT)
     await synced(app)
     assert [item.archived for item in server.knowledge.items.values()] == [True, True]
 

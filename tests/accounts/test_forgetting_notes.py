@@ -1,12 +1,12 @@
 from afterword.domain.scope import PRIVATE
-from afterword.forgetting.targets import Target
+from afterword.privacy.erasing.targets import Target
 from tests.support.accounts import connect, keep, synced
 from tests.support.forgetting import id_of
 
 
 async def test_the_preview_says_what_happens_on_the_server(app, server):
     async def notes(text):
-        return (await app.forgetting.preview(Target(memories=(await id_of(app, text),)))).on_servers
+        return (await app.purge.preview(Target(memories=(await id_of(app, text),)))).on_servers
 
     await keep(app, "Keeps bees")
     await keep(app, "Has asthma", scope=PRIVATE)

@@ -4,10 +4,10 @@ import pytest
 
 from afterword.accounts import residue, service
 from afterword.app import open_app
+from afterword.backups.making import back_up
 from afterword.domain.review import Origin
 from afterword.domain.scope import Reach
-from afterword.forgetting.backing_up import back_up
-from afterword.forgetting.targets import Target
+from afterword.privacy.erasing.targets import Target
 from tests.support.accounts import choose, connect, files_holding, forget, keep, project_scope, recalled, synced
 from tests.support.forgetting import bring_back
 from tests.support.talk import teach, turn
@@ -200,7 +200,7 @@ async def test_the_copies_that_went_with_a_forgotten_project_stay_gone(app, othe
     await choose(other, agents="matching")
     await keep(app, "Deploys with Kamal.", scope=shop)
     await both()
-    await other.forgetting.forget(Target(project=shop.project.folder), Origin.SCRIPT)
+    await other.purge.forget(Target(project=shop.project.folder), Origin.SCRIPT)
     await keep(app, "Uses Redis.", scope=shop)
     await both()
     assert await other.database.column("SELECT text FROM passages") == ["Uses Redis."]
@@ -222,7 +222,7 @@ async def test_restoring_a_backup_brings_back_neither_old_choices_nor_doubles(ho
         await keep(app, "Lives in Porto.", slots=("home",))
         await keep(app, "Uses pnpm.", scope=await project_scope(app, tmp_path / "shop"))
         await synced(app)
-        await back_up(home, app.forgetting, tmp_path / "backup")
+        await back_up(home, app.purge, tmp_path / "backup")
         await keep(app, "Lives in Lisbon.", slots=("home",), said="2026-04-01")
         await choose(app, "personal")
         await synced(app)

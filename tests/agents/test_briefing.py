@@ -56,7 +56,7 @@ async def test_what_is_withdrawn_is_missing_from_the_very_next_briefing(app, sho
     forgotten, private, withheld, _ = [await keep(app, text) for text in texts]
     assert all(text in first for first in [await briefing(app, shop)] for text in texts)
 
-    await app.forgetting.forget_memories([forgotten], Origin.SCRIPT)
+    await app.purge.forget_memories([forgotten], Origin.SCRIPT)
     await app.own_words.edit(private, Origin.SCRIPT, scope=PRIVATE)
     await tools.forget(caller, withheld)
 

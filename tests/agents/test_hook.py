@@ -13,8 +13,8 @@ from afterword.agents.setup.known import Launch
 from afterword.background.runner import Background
 from afterword.domain import served
 from afterword.domain.review import Origin
-from afterword.forgetting.journal import Journal, Order, Step
-from afterword.forgetting.targets import Target
+from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy.erasing.targets import Target
 from afterword.system.options import BRIEFING_TOKENS, SCAN_SECONDS
 from tests.support.agents import AGENT, context_of, event, hear, hours_ago, hung_app, keep, repository, run_hook
 from tests.support.talk import eventually
@@ -167,5 +167,5 @@ async def test_with_the_app_closed_it_serves_nothing_of_a_forgetting_that_was_ki
     assert run_hook(app.home, event("SessionStart", shop)).stdout == b""
     assert "Forgetting is not finished" in logged(app.home)
 
-    await app.forgetting.resume()
+    await app.purge.resume()
     assert "oboe" in await hear(app, event("SessionStart", shop))

@@ -92,7 +92,7 @@ async def test_the_record_is_word_for_word_until_something_is_forgotten(app, sho
     assert [each.text for each in await deliveries.recent(app.database, AGENT)] == [text]
 
     allergy = next(memory for memory in await app.memories.page() if "zucchini" in memory.text)
-    await app.forgetting.forget_memories([allergy.id], Origin.SCRIPT)
+    await app.purge.forget_memories([allergy.id], Origin.SCRIPT)
 
     (after,) = await deliveries.recent(app.database, AGENT)
     assert "I keep bees." in after.text
@@ -106,7 +106,7 @@ async def test_forgetting_only_an_old_wording_takes_it_from_the_record(app, shop
     await app.own_words.edit(memory_id, Origin.SCRIPT, text="I keep bees.")
     (old,) = await app.memories.history(memory_id)
 
-    await app.forgetting.forget_memories([old.id], Origin.SCRIPT)
+    await app.purge.forget_memories([old.id], Origin.SCRIPT)
 
     assert "Zenithal" not in (await deliveries.recent(app.database, AGENT))[0].text
 

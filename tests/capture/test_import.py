@@ -8,7 +8,7 @@ from afterword.domain.errors import SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.time import now
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.tombstones import Stones
+from afterword.storage.tombstones import NewTombstones
 from afterword.system.options import SECRET_PATTERNS
 from afterword.system.paths import Home
 from tests.support.captured import Read, bytes_in, exported, scan, texts
@@ -95,11 +95,11 @@ async def test_an_ignored_source_stores_nothing_unless_its_project_says_otherwis
 async def test_what_was_forgotten_stays_out(app, user_home):
     session = ClaudeCodeSession(user_home).user("gone").user("I keep bees. Fix the test.", image=PNG)
     gone, kept = Read(session.path).messages
-    stones = Stones(now() + 1)
-    stones.message(gone.fingerprint, gone.text, gone.said_at)
-    stones.sentence("I keep bees.", kept.said_at, anywhere=True)
-    stones.attachment(kept.attachments[0].sha256, kept.said_at)
-    app.tombstones.add(stones)
+    new = NewTombstones(now() + 1)
+    new.message(gone.fingerprint, gone.text, gone.said_at)
+    new.sentence("I keep bees.", kept.said_at, anywhere=True)
+    new.attachment(kept.attachments[0].sha256, kept.said_at)
+    app.tombstones.add(new)
     report = await app.capture.import_paths([session.path])
     assert (await texts(app), report.attachments) == (["Fix the test."], 0)
     assert PNG not in bytes_in(app.home)

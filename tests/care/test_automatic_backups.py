@@ -6,17 +6,16 @@ import pytest
 
 from afterword.app import open_app
 from afterword.background.runner import Background
-from afterword.care import automatic_backups
-from afterword.care.automatic_backups import AutomaticBackups
+from afterword.backups import automatic, files, restoring
+from afterword.backups.automatic import AutomaticBackups
 from afterword.domain.errors import StorageError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import DAY, HOUR
-from afterword.forgetting import restoring
 from afterword.memory.grants import Grants
-from afterword.storage import backups, own_copies
+from afterword.storage import backup_folder
+from afterword.storage.backup_folder import Kind
 from afterword.storage.database import DamagedError
-from afterword.storage.own_copies import Kind
 from afterword.system.options import BACKUP_DAYS
 from tests.support.agents import briefing, grant, keep
 from tests.support.clock import Clock
@@ -28,36 +27,36 @@ from tests.support.transcripts import ClaudeCodeSession
 
 @pytest.fixture(autouse=True)
 def _settled(monkeypatch):
-    monkeypatch.setattr(automatic_backups, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(automatic, "SETTLING_SECONDS", 0)
 
 
 async def test_the_app_backs_up_unasked_once_there_is_something_to_lose(app):
-    await AutomaticBackups(app).step()
-    assert own_copies.listed(app.home) == []
+    await AutomaticBackups(app.home, app.database, app.settings, app.purge).step()
+    assert backup_folder.listed(app.home) == []
     await keep(app, "Keeps bees in Zanzibar")
     async with Background(app).running():
-        (copy,) = await eventually(lambda: own_copies.listed(app.home))
+        (copy,) = await eventually(lambda: backup_folder.listed(app.home))
     assert b"Zanzibar" in copy.path.read_bytes()
     await forget(app, "Keeps bees in Zanzibar")
     assert not files_with(app.home, "Zanzibar")
 
 
 async def test_one_a_day_is_made_and_only_the_oldest_of_its_kind_goes(app, monkeypatch):
-    clock, chore = Clock(monkeypatch), AutomaticBackups(app)
+    clock, chore = Clock(monkeypatch), AutomaticBackups(app.home, app.database, app.settings, app.purge)
     await keep(app, "Keeps bees")
     by_hand = await app.back_up(Kind.MANUAL)
     (own := app.home.backups / "automatic-mine.txt").touch()
     for _ in range(10):
         clock.moment += 12 * HOUR
         await chore.step()
-    made = own_copies.listed(app.home, Kind.AUTOMATIC)
+    made = backup_folder.listed(app.home, Kind.AUTOMATIC)
     assert [round((clock.moment - copy.made_at) / DAY) for copy in made] == [0, 1, 2]
     assert by_hand.exists()
     assert own.exists()
     app.settings.set(BACKUP_DAYS, 0)
     clock.moment += 9 * DAY
     await chore.step()
-    assert own_copies.listed(app.home, Kind.AUTOMATIC) == made
+    assert backup_folder.listed(app.home, Kind.AUTOMATIC) == made
 
 
 async def test_a_clock_that_was_far_ahead_does_not_stop_backups(app, monkeypatch):
@@ -66,13 +65,13 @@ async def test_a_clock_that_was_far_ahead_does_not_stop_backups(app, monkeypatch
     clock.moment += 400 * DAY
     await app.back_up(Kind.AUTOMATIC)
     clock.moment -= 400 * DAY
-    await AutomaticBackups(app).step()
-    assert len(own_copies.listed(app.home)) == 2
+    await AutomaticBackups(app.home, app.database, app.settings, app.purge).step()
+    assert len(backup_folder.listed(app.home)) == 2
 
 
 async def test_a_backup_never_fills_the_disk_and_its_failure_stands_until_the_next_try(app, monkeypatch):
     await keep(app, "Keeps bees")
-    chore, usage = AutomaticBackups(app), shutil.disk_usage(app.home.root)
+    chore, usage = AutomaticBackups(app.home, app.database, app.settings, app.purge), shutil.disk_usage(app.home.root)
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
         with pytest.raises(StorageError, match="no room"):
@@ -91,12 +90,12 @@ async def test_quitting_stops_a_backup_and_leaves_nothing_of_it(app, monkeypatch
         stop.wait()
         raise InterruptedError
 
-    monkeypatch.setattr(backups, "check_snapshot", endless_check)
+    monkeypatch.setattr(files, "check_snapshot", endless_check)
     backing_up = asyncio.create_task(app.back_up(Kind.AUTOMATIC))
     await eventually(checking.is_set)
     backing_up.cancel()
     await asyncio.wait([backing_up])
-    assert own_copies.listed(app.home) == []
+    assert backup_folder.listed(app.home) == []
     assert not app.home.unfinished.exists()
 
 
@@ -112,7 +111,7 @@ async def test_a_damaged_database_never_pushes_out_a_good_backup(home):
     async with open_app(home) as app:
         with pytest.raises(DamagedError, match="no backup was made"):
             await app.back_up(Kind.AUTOMATIC)
-    assert [copy.path for copy in own_copies.listed(home)] == [good]
+    assert [copy.path for copy in backup_folder.listed(home)] == [good]
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
@@ -163,7 +162,7 @@ async def test_no_recovery_serves_what_was_made_private_or_captures_a_private_pa
         await app.pauses.resume(Origin.SCRIPT)
     scribble_on(home.database, table) if table else DAMAGES["overwritten"](home.database)
     done = await restoring.restore(home, good, Origin.SCRIPT, lambda *_: None)
-    assert done.kept.suffix == own_copies.DAMAGED_SUFFIX
+    assert done.kept.suffix == backup_folder.DAMAGED_SUFFIX
     async with open_app(home) as app:
         assert bool(await Grants(home, app.database).all()) is not done.closed
         assert done.closed or "bees" not in await briefing(app, user_home)

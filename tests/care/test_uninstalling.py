@@ -3,11 +3,11 @@ import pytest
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import Setup
 from afterword.app import open_app
+from afterword.backups.restoring import begin_anew
 from afterword.care.uninstalling import uninstall
 from afterword.domain.review import Origin
-from afterword.forgetting.restoring import begin_anew
 from afterword.memory.grants import Grant
-from afterword.storage.own_copies import Kind
+from afterword.storage.backup_folder import Kind
 from afterword.system import autostart, channel
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER
 from afterword.system.paths import Home

@@ -2,10 +2,10 @@
 
 import pytest
 
+from afterword.backups.making import back_up
 from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
-from afterword.forgetting.backing_up import back_up
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
 from tests.support.forgetting import bring_back, files_with, forget, texts
 from tests.support.talk import teach, turn
@@ -47,7 +47,7 @@ async def test_no_fragment_is_left_or_comes_back(app, user_home, tmp_path, targe
     await app.capture.switch("claude-code", True, Origin.SCRIPT)
     await app.capture.scan()
     await teach(app, turn("Personal: Likes tea."))
-    await back_up(home, app.forgetting, tmp_path / "older")
+    await back_up(home, app.purge, tmp_path / "older")
     await restore()  # which leaves a backup of our own
     await work()
     assert "hazelnuts" in " ".join(await texts(app, "summary_lines"))

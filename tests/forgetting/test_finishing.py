@@ -7,12 +7,12 @@ from contextlib import closing, suppress
 import pytest
 
 from afterword.app import open_app
+from afterword.backups.making import back_up
 from afterword.domain.errors import StorageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
-from afterword.forgetting import service
-from afterword.forgetting.backing_up import back_up
-from afterword.forgetting.journal import Journal
+from afterword.privacy.erasing import purge
+from afterword.privacy.erasing.journal import Journal
 from afterword.storage.database import Transaction
 from afterword.storage.schema import MIGRATIONS, open_database
 from afterword.system.paths import Home
@@ -27,7 +27,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize("target", [{"text": "Allergic to hazelnuts"}, {"conversation": "talk"}], ids=str)
 async def test_it_is_finished_after_a_crash_before_any_commit(app, tmp_path, monkeypatch, target):
     await teach(app, *ALLERGY, turn("You are allergic to hazelnuts. Bye.", role="assistant", conversation="other"))
-    await back_up(app.home, app.forgetting, tmp_path / "backup")
+    await back_up(app.home, app.purge, tmp_path / "backup")
     await bring_back(app.home, tmp_path / "backup")  # which leaves a copy of our own
     run, commits_left = Transaction.run, None
 
@@ -47,7 +47,7 @@ async def test_it_is_finished_after_a_crash_before_any_commit(app, tmp_path, mon
                 await forget(crashing, **target)
         survived, commits_left = commits_left is not None, None
         async with open_app(home) as restarted:
-            await restarted.forgetting.resume()
+            await restarted.purge.resume()
             assert (await texts(restarted))[-1] == "Bye."
             assert files_with(home, "hazel") == []
             assert not Journal(home).workspace.exists()
@@ -57,7 +57,7 @@ async def test_it_is_finished_after_a_crash_before_any_commit(app, tmp_path, mon
 
 
 async def test_a_reader_that_blocks_it_is_a_problem_until_it_lets_go(app, monkeypatch):
-    monkeypatch.setattr(service, "READER_PATIENCE", 0.1)
+    monkeypatch.setattr(purge, "READER_TIMEOUT", 0.1)
     await teach(app, *ALLERGY)
     with closing(sqlite3.connect(app.home.database, isolation_level=None)) as reader:
         reader.execute("BEGIN")
@@ -65,17 +65,17 @@ async def test_a_reader_that_blocks_it_is_a_problem_until_it_lets_go(app, monkey
         with pytest.raises(StorageError, match="Another program is reading"):
             await forget(app, "Allergic to hazelnuts")
         assert await app.memories.count() == 0
-        assert await app.forgetting.step() is not None
+        assert await app.purge.step() is not None
         (problem,) = await app.problems.current()
         assert "Close that program" in problem.action
 
-    assert await app.forgetting.resume()
+    assert await app.purge.resume()
     assert await app.problems.current() == []
     assert files_with(app.home, "hazel") == []
 
 
 async def test_with_nothing_to_finish_it_writes_nothing(app):
-    await app.forgetting.resume()
+    await app.purge.resume()
     assert not app.home.locks.exists()
 
 
@@ -114,11 +114,11 @@ async def test_a_copy_that_cannot_be_cleaned_is_deleted(app):
 
 async def test_switching_off_the_archive_reaches_what_a_restore_replaced(app, tmp_path):
     await say(app, *ALLERGY)
-    await back_up(app.home, app.forgetting, tmp_path / "backup")
+    await back_up(app.home, app.purge, tmp_path / "backup")
     kept = (await bring_back(app.home, tmp_path / "backup")).kept  # its messages are undecided
     await teach(app)
 
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
 
     assert kept.exists()
     assert files_with(app.home, "lemon") == []

@@ -127,12 +127,12 @@ async def test_switching_off_the_archive_erases_all_but_approved_quotes_and_unde
     await learn(app, turn("Personal: Owns a theremin.", conversation="rejected"))
     await app.review.reject(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
     await learn(app, turn("Personal: Plays the oboe.", conversation="waiting"))
-    assert await app.forgetting.count_archived() == 3
+    assert await app.purge.count_archived() == 3
 
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
 
     assert app.settings.get(KEEP_CONVERSATIONS) is False
-    assert await app.forgetting.count_archived() == 0
+    assert await app.purge.count_archived() == 0
     assert await texts(app) == ["Personal: Plays the oboe."]
     assert await texts(app, "evidence", "quote") == ["Personal: Allergic to hazelnuts.", "Personal: Plays the oboe."]
     assert (await say(app, *ALLERGY)).new_messages == 0

@@ -5,10 +5,11 @@ from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE
 from afterword.domain.time import now, to_iso
-from afterword.forgetting.targets import Target
-from afterword.learning import changes, queue
+from afterword.learning import changes
 from afterword.memory import archive
+from afterword.privacy.erasing.targets import Target
 from afterword.storage.decisions import past_decisions
+from afterword.storage.jobs import open_job, to_review
 from tests.support.forgetting import ALLERGY, files_with, forget, id_of, texts
 from tests.support.talk import approve_all, learn, say, teach, turn
 
@@ -32,12 +33,12 @@ async def test_the_preview_changes_nothing_and_tells_what_will_go(app):
     await teach(app, *ALLERGY)
     target = Target(memories=(await id_of(app, "Allergic to hazelnuts"),))
 
-    preview = await app.forgetting.preview(target)
+    preview = await app.purge.preview(target)
 
     assert preview.sentences == ("Personal: Allergic to hazelnuts.", "Noted, no hazelnuts.")
     assert preview.lines() == ["1 memory", "1 quote", "2 sentences that say or repeat it"]
     assert app.tombstones.is_empty()
-    assert await app.forgetting.forget(target, Origin.WINDOW) == preview
+    assert await app.purge.forget(target, Origin.WINDOW) == preview
     (decision, *_) = await past_decisions(app.database, 1)
     assert (decision.verb, decision.origin, decision.about) == ("forgot", Origin.WINDOW, "1 memory")
 
@@ -106,9 +107,9 @@ async def test_approving_an_agents_request_forgets_and_ends_its_job(app):
     await teach(app, *ALLERGY)
     (memory,) = await app.memories.page()
     async with app.database.transaction() as tx:
-        job_id = await queue.open_job(tx, await tx.insert("conversations", {"source": "a", "external_id": "x"}), now())
+        job_id = await open_job(tx, await tx.insert("conversations", {"source": "a", "external_id": "x"}), now())
         await changes.submit_forget(tx, job_id, memory, Evidence(EvidenceKind.AGENT, memory.text, now(), "a"))
-        await queue.to_review(tx, job_id)
+        await to_review(tx, job_id)
 
     await approve_all(app)
 

@@ -9,8 +9,8 @@ import pytest
 from afterword.app import open_app
 from afterword.capture.fingerprints import digest
 from afterword.capture.redaction import Masker
-from afterword.forgetting import masking
-from afterword.storage.tombstones import Stones, Tombstones
+from afterword.privacy.erasing import masking
+from afterword.storage.tombstones import NewTombstones, Tombstones
 from afterword.system.paths import Home
 from tests.bench.secrets.lines import filled
 from tests.formats.make import FOLDER
@@ -84,7 +84,7 @@ def test_a_restored_backup_is_masked(old, cli, tmp_path):
 
 def test_what_was_forgotten_before_it_was_masked_stays_out(old, tmp_path):
     sentence, whole = f"My oven key {VALUE}7q is under the mat.", f"redis-cli -a {VALUE}x9 ping"
-    stones = Stones()
+    stones = NewTombstones()
     stones.sentence(sentence, SAID_AT, anywhere=False)
     stones.message(fingerprint(whole), whole, None)
     Tombstones(old.home).add(stones)
@@ -116,5 +116,5 @@ async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile
     monkeypatch.setattr(Masker, "spans", lambda self, text, turn=None: seen.append(text) or spans(self, text, turn))
     async with open_app(old.home, has_chores=True) as app:
         assert TALK[2][1] not in seen
-        assert await app.forgetting.step() is None
+        assert await app.purge.step() is None
     assert holders(old.home) == []

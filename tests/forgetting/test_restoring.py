@@ -12,13 +12,13 @@ from contextlib import closing, suppress
 import pytest
 
 from afterword.app import open_app
+from afterword.backups import files
+from afterword.backups.making import back_up
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
-from afterword.forgetting.backing_up import back_up
 from afterword.memory.grants import Grant, Grants
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage import backups
 from afterword.storage.pauses import Pause
 from afterword.storage.schema import MIGRATIONS, open_database
 from afterword.system.locks import hold
@@ -37,7 +37,7 @@ async def backup(app, tmp_path, user_home):
     await app.capture.switch("claude-code", True, Origin.SCRIPT)
     await app.capture.scan()
     await teach(app, *ALLERGY)
-    await back_up(app.home, app.forgetting, tmp_path / "backup")
+    await back_up(app.home, app.purge, tmp_path / "backup")
     return tmp_path / "backup"
 
 
@@ -94,7 +94,7 @@ async def test_a_backup_made_while_the_app_writes_is_consistent(app, tmp_path, e
         for number in range(30):
             await app.own_words.remember(f"Owns {number} kites", PERSONAL, Origin.SCRIPT)
 
-    await asyncio.gather(write(), back_up(app.home, app.forgetting, tmp_path / "backup"))
+    await asyncio.gather(write(), back_up(app.home, app.purge, tmp_path / "backup"))
     await bring_back(elsewhere, tmp_path / "backup")
     async with open_app(elsewhere) as restored:
         assert await texts(restored, "memories") == await texts(restored, "evidence", "quote")
@@ -102,7 +102,7 @@ async def test_a_backup_made_while_the_app_writes_is_consistent(app, tmp_path, e
 
 async def test_an_attachment_whose_file_is_lost_is_named(app, backup, elsewhere):
     next(app.home.attachments.iterdir()).write_bytes(b"rotten")
-    (name,) = (await back_up(app.home, app.forgetting, backup)).left_out
+    (name,) = (await back_up(app.home, app.purge, backup)).left_out
     assert (await bring_back(elsewhere, backup)).missing == [name]
 
 
@@ -121,7 +121,7 @@ async def test_what_was_forgotten_since_stays_gone(app, backup, target):
 
 async def test_it_also_stays_gone_from_a_backup_in_which_it_was_still_waiting(app, tmp_path):
     await learn(app, *ALLERGY)
-    await back_up(app.home, app.forgetting, tmp_path / "backup")
+    await back_up(app.home, app.purge, tmp_path / "backup")
     await teach(app)
     await forget(app, "Allergic to hazelnuts")
 
@@ -134,14 +134,14 @@ async def test_it_also_stays_gone_from_a_backup_in_which_it_was_still_waiting(ap
 async def test_what_was_said_again_after_forgetting_survives_a_restore(app, backup):
     await forget(app, "Allergic to hazelnuts")
     await app.own_words.remember("Allergic to hazelnuts", PERSONAL, Origin.SCRIPT)
-    await back_up(app.home, app.forgetting, backup)
+    await back_up(app.home, app.purge, backup)
     await bring_back(app.home, backup)
     assert await texts(app, "memories") == await texts(app, "evidence", "quote") == ["Allergic to hazelnuts"]
 
 
 async def test_the_tombstones_of_both_computers_hold(app, backup, elsewhere):
     await forget(app, conversation="picture")
-    await back_up(app.home, app.forgetting, backup)
+    await back_up(app.home, app.purge, backup)
     async with open_app(elsewhere) as other:
         await other.own_words.remember("Allergic to hazelnuts", PERSONAL, Origin.SCRIPT)
         await forget(other, "Allergic to hazelnuts")
@@ -165,7 +165,7 @@ async def test_later_privacy_decisions_stand(app, backup, tmp_path):
     grants = Grants(app.home, app.database)
     await grants.give(Grant("codex"), Origin.SCRIPT)
     approve = await app.rules.set(Rule(About.CHANGES, Action.APPROVE), Origin.SCRIPT)
-    await back_up(app.home, app.forgetting, backup)
+    await back_up(app.home, app.purge, backup)
     await grants.revoke("codex", Origin.SCRIPT)
     await app.rules.remove(f"r{approve}", Origin.SCRIPT)
     await app.rules.set(Rule(About.CHANGES, Action.IGNORE, project=await app.projects.settle(tmp_path)), Origin.SCRIPT)
@@ -173,7 +173,7 @@ async def test_later_privacy_decisions_stand(app, backup, tmp_path):
     await app.own_words.edit(await id_of(app, "Allergic to hazelnuts"), Origin.SCRIPT, scope=PRIVATE)
     await app.pauses.pause(Origin.SCRIPT, private=True)
     await app.pauses.resume(Origin.SCRIPT)
-    spells = await app.pauses.private_spells()
+    periods = await app.pauses.private_periods()
     await app.pauses.pause(Origin.SCRIPT)
 
     await bring_back(app.home, backup)
@@ -182,11 +182,11 @@ async def test_later_privacy_decisions_stand(app, backup, tmp_path):
     assert [str(rule) for rule in await app.rules.all()] == [f"ignore changes of project {tmp_path.name}"]
     assert not any(source.enabled for source in await app.capture.sources())
     assert (await app.recall.answer("hazelnuts", Reach(every_project=True), 500)).text == ""
-    assert (await app.pauses.private_spells(), await app.pauses.current()) == (spells, Pause.PLAIN)
+    assert (await app.pauses.private_periods(), await app.pauses.current()) == (periods, Pause.PLAIN)
 
 
 async def test_an_archive_that_was_switched_off_does_not_come_back(app, backup):
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
     await bring_back(app.home, backup)
     assert await app.memories.count() == 1
     assert files_with(app.home, "lemon") == []
@@ -220,7 +220,7 @@ async def test_an_older_format_is_migrated(app, tmp_path, elsewhere):
     async with open_database(elsewhere, tmp_path) as old, old.transaction() as tx:
         await tx.insert("documents", {"address": "a", "origin": "a", "title": "a"})
         await tx.insert("passages", {"document_id": 1, "scope": "personal", "text": "Plays the oboe."})
-    backups.pack(tmp_path / "old", elsewhere.database, [], app.tombstones.to_bytes())
+    files.pack(tmp_path / "old", elsewhere.database, [], app.tombstones.to_bytes())
 
     await bring_back(app.home, tmp_path / "old")
 
@@ -276,7 +276,7 @@ async def test_a_failure_while_the_data_is_overwritten_changes_nothing(app, back
         raise OSError(28, "No space left on device")
 
     await say(app, turn("Later."))
-    monkeypatch.setattr(backups, "link_or_copy", fail)
+    monkeypatch.setattr(files, "link_or_copy", fail)
     with pytest.raises(OSError, match="No space"):
         await bring_back(app.home, backup)
     assert (await texts(app))[-1] == "Later."
@@ -288,7 +288,7 @@ async def test_the_present_account_and_consent_to_sending_stand(app, backup):
     async with app.database.transaction() as tx:
         await tx.insert("accounts", {"server": "a", "state": "connected", "share": "all", "agents": "all"})
         await tx.insert("consents", {"job_id": 1, "destination": "a", "tokens": 1, "allowed": 1})
-    await back_up(app.home, app.forgetting, backup)
+    await back_up(app.home, app.purge, backup)
     async with app.database.transaction() as tx:
         await tx.run("UPDATE accounts SET share = 'none'")
         await tx.insert("rules", {"about": "sending", "action": "approve", "destination": "b"})

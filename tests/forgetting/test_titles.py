@@ -31,7 +31,7 @@ async def test_a_forgotten_conversation_that_goes_on_has_no_title(app):
 
 async def test_switching_off_the_archive_outlasts_a_new_import(app):
     await teach(app, *SAID)
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
     await say(app, *SAID)
     assert await titles(app) == []
 
@@ -45,7 +45,7 @@ async def test_a_title_is_left_out_with_a_private_pause(app):
 
 
 async def test_without_an_archive_a_title_goes_with_the_last_message(app):
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
     await say(app, *SAID)
     assert await titles(app) == [TITLE]
     await teach(app)

@@ -119,7 +119,7 @@ async def test_forgetting_takes_the_summary_at_once_and_it_is_made_again(app, sh
 async def test_with_the_archive_off_there_are_none(app, shop):
     await teach(app, *talk(shop, GOAL, CAUSE))
     assert await summary(app)
-    await app.forgetting.switch_off_archive(Origin.SCRIPT)
+    await app.purge.switch_off_archive(Origin.SCRIPT)
     assert not app.settings.get(KEEP_CONVERSATIONS)
     assert not files_with(app.home, "Parquet")
     assert await summary(app) == []

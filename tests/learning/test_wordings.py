@@ -4,7 +4,7 @@ import pytest
 
 from afterword.domain.memories import Statement
 from afterword.domain.review import Origin, Selection
-from afterword.storage.tombstones import Stones
+from afterword.storage.tombstones import NewTombstones
 from afterword.system.options import KEEP_CONVERSATIONS
 from tests.support.forgetting import texts
 from tests.support.talk import approve_all, learn, teach, turn
@@ -106,8 +106,8 @@ async def test_an_old_change_is_known_in_a_longer_sentence(app, approved, said, 
 
 
 async def test_a_tombstone_covers_the_other_wording(app):
-    stones = Stones()
-    stones.statement(Statement("Lives in Oslo").key, None)
-    app.tombstones.add(stones)
+    new = NewTombstones()
+    new.statement(Statement("Lives in Oslo").key, None)
+    app.tombstones.add(new)
     await teach(app, turn("I live in Oslo."), turn("I'm allergic to kiwi."))
     assert await texts(app, "memories") == ["I'm allergic to kiwi"]

@@ -129,7 +129,7 @@ async def test_forgetting_says_so_while_the_folder_is_away_and_finishes_later(ap
         await forget(app, "Allergic to hazelnuts")
     (tmp_path / "away").rename(drive)
     assert "hazelnuts" in everything(drive)
-    assert await app.forgetting.resume()
+    assert await app.purge.resume()
     assert "hazelnuts" not in everything(drive)
 
 

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from afterword.backups.making import back_up
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Reach
-from afterword.forgetting.backing_up import back_up
 from afterword.memory.grants import Grant, Grants
 from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.rules import About, Action, Rule
@@ -117,7 +117,7 @@ async def test_a_project_cannot_merge_with_itself(app):
 
 async def test_both_stay_ignored_when_a_backup_from_before_the_merge_is_restored(app, tmp_path):
     await learn(app, said("Hello.", OLD), said("Hi.", NEW))
-    await back_up(app.home, app.forgetting, tmp_path / "backup")
+    await back_up(app.home, app.purge, tmp_path / "backup")
     await merge(app)
     await app.projects.ignore((await both(app))[1], Origin.SCRIPT, ignored=True)
     await bring_back(app.home, tmp_path / "backup")

@@ -6,14 +6,14 @@ import pytest
 
 from afterword.app import open_app
 from afterword.background.runner import Background
+from afterword.backups import making
+from afterword.backups.files import unpack
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR, MINUTE
-from afterword.schedules import backups
 from afterword.schedules.records import State, Task
 from afterword.schedules.timing import Kind, Timing
-from afterword.storage.backups import unpack
 from afterword.system.options import BACKUPS_KEPT, SCAN_SECONDS
 from tests.support.clock import BERLIN, NEW_YORK, Clock, at, time_zone
 from tests.support.forgetting import files_with, forget
@@ -203,7 +203,7 @@ async def test_a_backup_that_fails_part_way_is_not_left_among_the_whole_ones(app
     def disk_is_full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(backups, "sync_folder", disk_is_full)
+    monkeypatch.setattr(making, "sync_folder", disk_is_full)
     await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
     clock.moment += DAY
     await app.scheduler.step()

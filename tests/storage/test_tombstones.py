@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from afterword.domain.errors import StorageError
 from afterword.domain.memories import Statement
-from afterword.storage.stone_file import StoneSet, decode, encode
-from afterword.storage.tombstones import Stones, Tombstones
+from afterword.storage.tombstone_file import TombstoneSet, decode, encode
+from afterword.storage.tombstones import NewTombstones, Tombstones
 from afterword.text.stems import claim_of
 from tests.support.talk import say, turn
 
@@ -16,12 +16,12 @@ ALLERGY = Statement("Allergic to hazelnuts")
 
 @pytest.fixture
 def tombstones(home):
-    stones = Stones(at=1000)
-    stones.statement(ALLERGY.key, 500)
-    stones.claim(claim_of(ALLERGY.text))
-    stones.sentence("No hazelnuts, then.", 500, anywhere=True)
-    stones.sentence("Yes.", 500, anywhere=False)
-    Tombstones(home).add(stones)
+    new = NewTombstones(at=1000)
+    new.statement(ALLERGY.key, 500)
+    new.claim(claim_of(ALLERGY.text))
+    new.sentence("No hazelnuts, then.", 500, anywhere=True)
+    new.sentence("Yes.", 500, anywhere=False)
+    Tombstones(home).add(new)
     return Tombstones(home)
 
 
@@ -42,9 +42,9 @@ def test_the_files_are_private_and_hold_no_text(tombstones):
 
 def test_what_another_process_adds_is_noticed(home, tombstones):
     assert not tombstones.message_test()(b"1")
-    stones = Stones()
-    stones.message(b"1", "", None)
-    Tombstones(home).add(stones)
+    new = NewTombstones()
+    new.message(b"1", "", None)
+    Tombstones(home).add(new)
     assert tombstones.message_test()(b"1")
     assert tombstones.covers_statement(ALLERGY, 1)
 
@@ -54,7 +54,7 @@ async def test_a_lost_or_damaged_file_is_mended_from_its_spare(app, tombstones, 
     whole = tombstones.path.read_bytes()
     harm(tombstones.path)
     assert tombstones.covers_statement(ALLERGY, 1)
-    await app.forgetting.resume()
+    await app.purge.resume()
     assert tombstones.path.read_bytes() == whole
 
 
@@ -72,7 +72,7 @@ _NAMES = st.dictionaries(st.text("abc", max_size=3), st.integers(0, 2**50))
 
 @given(_NAMES, _NAMES)
 def test_a_set_keeps_the_latest_moment_of_each_name(first, second):
-    empty = StoneSet()
+    empty = TombstoneSet()
     (merged,) = decode(encode([empty.adding(first, ()).merged(empty.adding(second, ()))]))
     for name in {*first, *second}:
         assert merged.until(name) == max(first.get(name, 0), second.get(name, 0))
@@ -82,5 +82,5 @@ def test_a_set_keeps_the_latest_moment_of_each_name(first, second):
 @given(st.binary(min_size=32, max_size=32), st.integers(1, 10))
 def test_a_claim_is_found_among_a_sentences_other_words_under_any_key(key, size):
     claim = frozenset(f"word{n}" for n in range(size))
-    stones = StoneSet(key).adding({}, [claim])
-    assert claim in stones.possible_claims(claim | {f"other{n}" for n in range(12)})
+    new = TombstoneSet(key).adding({}, [claim])
+    assert claim in new.possible_claims(claim | {f"other{n}" for n in range(12)})

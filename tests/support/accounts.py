@@ -69,7 +69,7 @@ async def keep(app, *texts, scope=PERSONAL, said="2026-03-01", topic="Home", **f
 
 
 async def forget(app, *memory_ids):
-    await app.forgetting.forget_memories(memory_ids, Origin.SCRIPT)
+    await app.purge.forget_memories(memory_ids, Origin.SCRIPT)
 
 
 async def attach(app, content, name="plan.png", *, state="approved", scope=PERSONAL):

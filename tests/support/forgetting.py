@@ -1,8 +1,8 @@
 """Looks for what was forgotten: in the rows, and byte by byte in the files."""
 
+from afterword.backups.restoring import restore
 from afterword.domain.review import Origin
-from afterword.forgetting.restoring import restore
-from afterword.forgetting.targets import Target
+from afterword.privacy.erasing.targets import Target
 from tests.support.talk import turn
 
 ALLERGY = [
@@ -30,7 +30,7 @@ async def id_of(app, text):
 
 async def forget(app, text=None, **target):
     named = Target(memories=(await id_of(app, text),)) if text else Target(**target)
-    return await app.forgetting.forget(named, Origin.SCRIPT)
+    return await app.purge.forget(named, Origin.SCRIPT)
 
 
 async def bring_back(home, path):

@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtWidgets import QRadioButton
 
 from afterword.app import open_app
-from afterword.forgetting.restoring import last_good_backup
-from afterword.storage import own_copies
-from afterword.storage.own_copies import Kind
+from afterword.backups.restoring import last_good_backup
+from afterword.storage import backup_folder
+from afterword.storage.backup_folder import Kind
 from afterword.system import autostart
 from afterword.ui.recovery import offer_recovery
 from tests.support.agents import keep
@@ -27,7 +27,7 @@ async def test_backing_up_and_restoring_from_the_window(app, shell):
     await close_dialog(shell, await open_dialog(), "Restore")
     assert "Restored 1 memory." in shown_text(page)
     assert titles((await open_page(shell, "memories")).list) == ["Keeps bees"]
-    assert b"Sails" in own_copies.listed(app.home, Kind.BEFORE_RESTORE)[0].path.read_bytes()
+    assert b"Sails" in backup_folder.listed(app.home, Kind.BEFORE_RESTORE)[0].path.read_bytes()
 
 
 async def test_the_check_shows_problems_first(app, shell):

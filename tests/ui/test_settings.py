@@ -78,7 +78,7 @@ async def test_switching_off_an_archive_that_holds_something_asks_first(app, cur
         await close_dialog(shell, dialog, answer)
         assert app.settings.get(options.KEEP_CONVERSATIONS) is still_on
         assert page.editors[options.KEEP_CONVERSATIONS.key].isChecked() is still_on
-        assert bool(await app.forgetting.count_archived()) is still_on
+        assert bool(await app.purge.count_archived()) is still_on
 
 
 async def test_a_rule_is_added_changed_and_removed(app, shell):

@@ -63,7 +63,7 @@ def answer_hook(home: Home, event: dict[str, Any]) -> str:
 
 def _refuse_while_forgetting(home: Home) -> None:
     """A forgetting that was killed leaves its rows until the app or a command finishes it. A hook has no time to."""
-    from afterword.forgetting.journal import Journal, Step
+    from afterword.privacy.erasing.journal import Journal, Step
 
     if (order := Journal(home).read()) and order.step in (Step.FORGET, Step.ERASE_ARCHIVE):
         raise StorageError("Forgetting is not finished.", "Start Afterword once.")

@@ -11,7 +11,7 @@ from typing import Any
 from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
-from afterword.care.automatic_backups import AutomaticBackups, rescue
+from afterword.backups.automatic import AutomaticBackups, rescue
 from afterword.care.moving import Moving
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import Chore, Step
@@ -31,7 +31,7 @@ class Background:
         self._followers: list[Chore] = []
         self.follow_changes("Learning", app.worker.step)
         self.follow_changes("Indexing", app.recall.step)
-        self.follow_changes("Forgetting", app.forgetting.step)
+        self.follow_changes("Forgetting", app.purge.step)
         self.follow_changes("Syncing the account", app.accounts.step)
         self.follow_changes("Mailboxes", self.agents.mailboxes.step)
         self.follow_changes("Writing the Markdown folder", app.mirror.step)
@@ -46,7 +46,7 @@ class Background:
         self._file = app.home.database.stat()
         # These look at files, which tell nobody when they change.
         self._with_each_scan = [
-            Chore("Backing up", AutomaticBackups(app).step),
+            Chore("Backing up", AutomaticBackups(app.home, app.database, app.settings, app.purge).step),
             Chore("Checking the agents' settings", self.once_attended(self.moving.step)),
         ]
         self._jumps = Jumps()
@@ -111,7 +111,7 @@ class Background:
 
     async def _scan_step(self) -> float | None:
         if not _is_still(self._app.home.database, self._file):
-            await rescue(self._app)
+            await rescue(self._app.home, self._app.database)
             self.database_lost.emit()
             return None
         for chore in self._with_each_scan:

@@ -38,7 +38,7 @@ class _Round:
 
     tx: Transaction
     places: Placing
-    private_spells: list[tuple[Moment, Moment]]
+    private_periods: list[tuple[Moment, Moment]]
     has_forgotten: bool
     known: set[bytes]
     again: bool
@@ -76,10 +76,10 @@ class Store:
         await self._widen_if_large()
         async with self._database.transaction() as tx:
             # We hold the write lock, so what the reading connection sees is current.
-            spells = await Pauses(self._database).private_spells()
+            periods = await Pauses(self._database).private_periods()
             known = await _known(tx, batch)
             places = Placing(tx, await read_rules(tx), batch)
-            this = _Round(tx, places, spells, not self._tombstones.is_empty(), set(known), again)
+            this = _Round(tx, places, periods, not self._tombstones.is_empty(), set(known), again)
             if self._import_id is None:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
@@ -166,7 +166,7 @@ class Store:
         for index, message in enumerate(messages):
             if not message.recoverable or not this.known.isdisjoint(message.keys):
                 continue
-            if message.prompt and _is_private(message.prompt, this.private_spells):  # its own time decides
+            if message.prompt and _is_private(message.prompt, this.private_periods):  # its own time decides
                 message = message._replace(prompt=None)
             if await recovery.was_erased(message, self._tombstones.message_test()) or (
                 this.again and await recovery.was_left_out(message, messages[index + 1 :])
@@ -180,8 +180,8 @@ class Store:
         for index, message in enumerate(messages):
             if message.attachments and await this.places.ignores(About.ATTACHMENTS, thread, message):
                 messages[index] = message._replace(attachments=())
-        if this.private_spells:
-            messages = [message for message in messages if not _is_private(message, this.private_spells)]
+        if this.private_periods:
+            messages = [message for message in messages if not _is_private(message, this.private_periods)]
         if this.has_forgotten:
             messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages))
         return [message for message in messages if message.text or message.attachments]
@@ -217,9 +217,9 @@ class Store:
         return await tx.insert("attachments", {**values, "size": size, "said_at": said_at, **scope_values(scope)})
 
 
-def _is_private(message: Captured, spells: list[tuple[Moment, Moment]]) -> bool:
+def _is_private(message: Captured, periods: list[tuple[Moment, Moment]]) -> bool:
     moments = [moment for moment in (message.said_at, message.asked_at, message.answers_at) if moment]
-    return any(start <= moment <= end for moment in moments for start, end in spells)
+    return any(start <= moment <= end for moment in moments for start, end in periods)
 
 
 def _unforgotten(tombstones: Tombstones, thread: Thread, messages: list[Captured]) -> Iterator[Captured]:

@@ -8,8 +8,8 @@ from functools import partial
 
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.app import App
+from afterword.backups.automatic import holds_something
 from afterword.capture.redaction import own_patterns
-from afterword.care.automatic_backups import holds_something
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import JobState
 from afterword.domain.text import counted, file_size
@@ -17,7 +17,7 @@ from afterword.domain.time import DAY, MINUTE, SECOND, day_label, now
 from afterword.learning.queue import STALLED_AFTER
 from afterword.memory.recall import SearchMode
 from afterword.memory.search.mending import check_indexes
-from afterword.storage import own_copies
+from afterword.storage import backup_folder
 from afterword.storage.damage import check_tables, check_whole
 from afterword.storage.database import DamagedError, reading
 from afterword.system import autostart, channel
@@ -67,9 +67,9 @@ async def attachments(app: App) -> str:
 async def backups(app: App) -> str:
     if not (days := app.settings.get(BACKUP_DAYS)):
         raise Remark("Automatic backups are off.", f"Run `afterword config set {BACKUP_DAYS.key} 1`.")
-    newest = next(iter(own_copies.listed(app.home, *own_copies.BACKUPS)), None)
+    newest = next(iter(backup_folder.listed(app.home, *backup_folder.BACKUPS)), None)
     found = f"The last one is from {day_label(newest.made_at)}." if newest else "There is none yet."
-    if await holds_something(app) and (newest is None or now() - newest.made_at > 2 * days * DAY):
+    if await holds_something(app.database) and (newest is None or now() - newest.made_at > 2 * days * DAY):
         raise Remark(found, "The app makes one when it has run for ten minutes. `afterword backup` makes one now.")
     return found
 

@@ -24,10 +24,10 @@ async def change_setting(
 ) -> None:
     """A change that would erase something is made only if the person agrees."""
     if option is KEEP_CONVERSATIONS and value is False:
-        held = await app.forgetting.count_archived()
+        held = await app.purge.count_archived()
         what_goes = f"This erases {counted(held, 'archived message')} for good. Memories and their quotes stay."
         if not held or (agrees and await agrees(what_goes)):
-            await app.forgetting.switch_off_archive(origin, progress)
+            await app.purge.switch_off_archive(origin, progress)
         return
     app.settings.set(option, str(mirror_folder(app.home, value)) if option is MIRROR_FOLDER and value else value)
     if option is CURATOR_KIND:

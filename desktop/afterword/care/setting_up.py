@@ -67,7 +67,7 @@ async def survey(app: App) -> Survey:
         glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
         agents=[state for state in await Setup(app.home, app.database).states() if state.name in KNOWN],
         archive=app.settings.get(KEEP_CONVERSATIONS),
-        archived=await app.forgetting.count_archived(),
+        archived=await app.purge.count_archived(),
         account=account.host if account else "",
         login=login,
         curators=own_agent.installed_agents(app) if learns or not app.models.is_chosen() else [],
@@ -112,7 +112,7 @@ def _archive_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
         yield Step("Keep conversations as a searchable archive.", switch_on)
     elif found.archive and not chosen.archive:
         erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
-        yield Step(f"Keep no archive{erased}.", partial(app.forgetting.switch_off_archive, Origin.WINDOW))
+        yield Step(f"Keep no archive{erased}.", partial(app.purge.switch_off_archive, Origin.WINDOW))
 
 
 def _curator_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:

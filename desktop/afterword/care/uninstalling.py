@@ -11,6 +11,7 @@ from afterword.agents.hook import HOOK_LOG
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.wiring import Wiring
 from afterword.app import App, open_app
+from afterword.backups.files import SHA256
 from afterword.domain.addresses import parse_address
 from afterword.domain.errors import AfterwordError, SettingsError, StorageError, UsageError
 from afterword.domain.review import Origin
@@ -18,9 +19,8 @@ from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.keys import secret_name
 from afterword.memory.grants import Grants
 from afterword.memory.mirror import mirror_record, move_mirror
-from afterword.storage import own_copies
-from afterword.storage.backups import SHA256
-from afterword.storage.pauses import spells_file
+from afterword.storage import backup_folder
+from afterword.storage.pauses import periods_file
 from afterword.storage.tombstones import Tombstones
 from afterword.system import autostart, channel
 from afterword.system.chores import as_failure
@@ -146,8 +146,8 @@ async def _remove_likely_secrets(home: Home, outcome: Outcome, *, insist: bool) 
 def _erase_data(home: Home) -> None:
     """Only what we wrote: the person may have chosen a folder that holds other things."""
     move_mirror(home, None)
-    for copy in own_copies.listed(home):
-        own_copies.remove(copy.path)
+    for copy in backup_folder.listed(home):
+        backup_folder.remove(copy.path)
     if home.unfinished.exists():
         shutil.rmtree(home.unfinished)
     tombstones = Tombstones(home)
@@ -157,7 +157,7 @@ def _erase_data(home: Home) -> None:
         *(path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")),
         *(Path(f"{home.database}{suffix}") for suffix in ("-wal", "-shm", "-journal", "")),
         *(home.settings, home.exports, home.model_failure, home.window_geometry, home.login_variables),
-        *(mirror_record(home), spells_file(home.database), channel.address(home)),
+        *(mirror_record(home), periods_file(home.database), channel.address(home)),
         *(tombstones.spare, tombstones.path, home.masking_key),
         *(path for name in (log_file(home).name, HOOK_LOG) for path in home.logs.glob(f"{name}*")),
         *home.locks.glob("*.lock"),

@@ -6,15 +6,15 @@ from pathlib import Path
 import click
 
 from afterword.app import App, open_app
+from afterword.backups import restoring
+from afterword.backups.files import is_backup
+from afterword.backups.making import Contents, back_up
 from afterword.cli.commands import confirm, finish, json_option, origin, update_mirror, with_app, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.text import counted, file_size
-from afterword.forgetting import restoring
-from afterword.forgetting.backing_up import Contents, back_up
-from afterword.storage.backups import is_backup
-from afterword.storage.own_copies import Kind
+from afterword.storage.backup_folder import Kind
 from afterword.system import channel
 from afterword.system.paths import Home
 
@@ -40,7 +40,7 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
     if path.exists() and path.stat().st_size and not is_backup(path):
         confirm(f"{path} exists, and is not a backup.", "Replace it?", yes=yes)
     with progress_bar() as progress:
-        made = await back_up(app.home, app.forgetting, path, progress)
+        made = await back_up(app.home, app.purge, path, progress)
     size = path.stat().st_size
     return Report(
         {"path": str(path), "bytes": size, **_json(made.contents, made.left_out)},

@@ -12,9 +12,9 @@ from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.text import printable, shorten
-from afterword.forgetting.preview import Preview
-from afterword.forgetting.targets import Target
 from afterword.memory.projects import Contents, project_ref
+from afterword.privacy.erasing.preview import Preview
+from afterword.privacy.erasing.targets import Target
 
 _MOST_SHOWN = 20
 _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
@@ -50,10 +50,10 @@ async def forget(
     )
     if not yes:
         with progress_bar() as progress:
-            preview = await app.forgetting.preview(target, progress)
+            preview = await app.purge.preview(target, progress)
         confirm(_described(contents, preview), "Forget it for good?", yes=False)
     with progress_bar() as progress:
-        gone = await app.forgetting.forget(target, origin(), progress)
+        gone = await app.purge.forget(target, origin(), progress)
     still_on = await app.database.value("SELECT enabled FROM sources WHERE name = ?", (source,))
     return Report(
         _json(gone) | {"projects_left": [project_ref(left) for left in contents.shared]},

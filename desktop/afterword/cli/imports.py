@@ -16,7 +16,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.text import counted, shorten
 from afterword.domain.time import day_label, to_iso
 from afterword.learning.imports import Import
-from afterword.learning.taking_back import Loss
+from afterword.privacy.erasing.taking_back import Loss
 
 _id_argument = click.argument("ref", metavar="ID")
 

@@ -8,13 +8,14 @@ from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import now
-from afterword.learning import changes, queue
+from afterword.learning import changes
 from afterword.learning.changes import Outcome
 from afterword.learning.review import Review
 from afterword.memory import archive
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
+from afterword.storage.jobs import open_job, to_review
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.tombstones import Tombstones
 
@@ -63,7 +64,7 @@ class AgentProposals:
             async with self.database.transaction() as tx:
                 job_id = await _open_job(tx, proposer)
                 await _require_news(tx, proposer, job_id, await changes.submit(tx, job_id, statement, scope, evidence))
-                await queue.to_review(tx, job_id)
+                await to_review(tx, job_id)
                 await self.review.follow_rules(tx, job_id, rules, proposer.agent, _project_id(proposer))
                 await archive.guard_echoes(tx, job_id)
                 memory_id = await tx.value("SELECT memory_id FROM evidence WHERE job_id = ?", (job_id,))
@@ -78,7 +79,7 @@ class AgentProposals:
             async with self.database.transaction() as tx:
                 job_id = await _open_job(tx, proposer)
                 await _require_news(tx, proposer, job_id, await changes.submit_forget(tx, job_id, memory, evidence))
-                await queue.to_review(tx, job_id)
+                await to_review(tx, job_id)
         except _NothingNewError as nothing:
             return nothing.verdict
         if action is not Action.APPROVE:
@@ -105,7 +106,7 @@ def _evidence(proposer: Proposer, quote: str) -> Evidence:
 
 async def _open_job(tx: Transaction, proposer: Proposer) -> int:
     conversation_id = await conversation_row(tx, proposer.agent, proposer.conversation, _project_id(proposer))
-    return await queue.open_job(tx, conversation_id, now())
+    return await open_job(tx, conversation_id, now())
 
 
 async def _require_news(tx: Transaction, proposer: Proposer, job_id: int, outcome: Outcome) -> None:

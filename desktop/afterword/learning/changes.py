@@ -7,9 +7,8 @@ from enum import Enum, auto
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
-from afterword.learning import settling
 from afterword.learning.tidying import changes as tidyings
-from afterword.memory import keeping
+from afterword.memory import keeping, settling
 from afterword.storage.database import EACH, Transaction, each
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
 from afterword.text.stems import gist

@@ -18,8 +18,8 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Change, ChangeKind, Origin
 from afterword.domain.text import counted, shorten
 from afterword.domain.time import HOUR, Moment, day_label, now
-from afterword.learning.taking_back import UNLEARNED, Loss, TakingBack, loss_of
 from afterword.memory.keeping import would_replace
+from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, TakingBack, loss_of
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, each, reading
 from afterword.storage.decisions import record_decision

@@ -8,11 +8,11 @@ from dataclasses import replace
 from afterword.domain.messages import Message, Role
 from afterword.domain.text import spans_touching, without_spans
 from afterword.domain.time import now
-from afterword.learning import queue, settling
+from afterword.learning import queue
 from afterword.learning.off_record import find_off_record
 from afterword.learning.queue import Claim
-from afterword.learning.withdrawing import withdraw_attachments, withdraw_quotes
-from afterword.memory import archive
+from afterword.memory import archive, settling
+from afterword.privacy.erasing.withdrawing import withdraw_attachments, withdraw_quotes
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each

@@ -13,13 +13,13 @@ from afterword.learning.models.errors import BusyError
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import learning_held_until
+from afterword.storage.jobs import UNLEARNED_STATES, clear_solved_problems, open_job
 from afterword.storage.problems import Problem, raise_problem
 from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 
 MAX_MESSAGES = 100
 MAX_CHARACTERS = 48_000
 BACKOFF = (30 * SECOND, 120 * SECOND, 480 * SECOND, 1920 * SECOND)  # then the job has failed
-UNLEARNED_STATES = "('queued', 'consent', 'learning', 'failed')"
 # A condition on messages: those that a model may still be asked about.
 FOR_A_MODEL = """(job_id IS NULL OR job_id IN (
     SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning') AND NOT builtin))"""
@@ -148,7 +148,7 @@ class Queue:
                    WHERE id = ? AND state = 'learning'""",
                 (*shown, job_id),
             )
-            await _clear_solved_problems(tx)
+            await clear_solved_problems(tx)
 
     async def fail(self, job_id: int, error: LearningError, *, in_order: bool = False) -> None:
         """The job keeps its messages, and is tried again later unless that is of no use.
@@ -180,7 +180,7 @@ class Queue:
                     (job_id,),
                 )
             await raise_problem(tx, Problem(f"learning:{error.title}", error.title, error.action))
-            await _clear_solved_problems(tx)
+            await clear_solved_problems(tx)
 
     async def retry(self, job_ids: Sequence[int] | None = None) -> int:
         """Make these jobs, or all that failed or wait for a retry, due now, and let a stopped model be tried.
@@ -217,28 +217,10 @@ class Queue:
                     WHERE state IN {UNLEARNED_STATES} AND (? OR id IN {EACH}) RETURNING id""",
                 (job_ids is None, each(job_ids or ())),
             )
-            await _clear_solved_problems(tx)
+            await clear_solved_problems(tx)
             if moved:
                 await record_decision(tx, "chose the built-in curator", origin, detail=counted(len(moved), "job"))
         return len(moved)
-
-
-async def open_job(tx: Transaction, conversation_id: int, said_at: Moment | None) -> int:
-    return await tx.insert("jobs", {"conversation_id": conversation_id, "said_at": said_at})
-
-
-async def to_review(tx: Transaction, job_id: int) -> None:
-    await tx.update("jobs", job_id, {"state": "review", "retry_at": None})
-    await clear_error(tx, job_id)
-
-
-async def clear_error(tx: Transaction, job_id: int) -> None:
-    if await tx.value(
-        """UPDATE jobs SET retry_at = NULL, error_title = NULL, error_action = NULL
-           WHERE id = ? AND error_title IS NOT NULL RETURNING 1""",
-        (job_id,),
-    ):
-        await _clear_solved_problems(tx)
 
 
 async def read(db: Queries, job_id: int) -> Claim | None:
@@ -268,13 +250,6 @@ async def require(tx: Transaction, table: str, ids: Sequence[int]) -> None:
 
 def conversation_from(row: Row) -> Conversation:
     return Conversation(row["conversation_id"], row["source"], row["external_id"], row["title"], project_from(row))
-
-
-async def _clear_solved_problems(tx: Transaction) -> None:
-    await tx.run(
-        """DELETE FROM problems WHERE cause LIKE 'learning:%'
-           AND NOT EXISTS (SELECT 1 FROM jobs WHERE error_title = problems.title)"""
-    )
 
 
 async def _batch(tx: Transaction, conversation_id: int, *, with_remainder: bool) -> None:

@@ -20,8 +20,8 @@ from afterword.learning import changes
 from afterword.learning.curators import Curator
 from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
-from afterword.learning.withdrawing import withdraw_quotes
 from afterword.memory import archive
+from afterword.privacy.erasing.withdrawing import withdraw_quotes
 from afterword.storage.database import EACH, Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from

@@ -6,13 +6,15 @@ from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
-from afterword.learning import changes, queue, settling
+from afterword.learning import changes, queue
 from afterword.learning.own_words import reworded
 from afterword.learning.tidying import changes as tidyings
+from afterword.memory import settling
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.decisions import record_decision
+from afterword.storage.jobs import UNLEARNED_STATES, to_review
 from afterword.storage.rows import scope_values, statement_from, statement_values
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
@@ -39,7 +41,7 @@ class Review:
         decided = await self._decide(selection, origin, progress, approved=False)
         async with self._database.transaction() as tx:
             discarded = await tx.column(
-                f"SELECT id FROM jobs WHERE id IN {EACH} AND state IN {queue.UNLEARNED_STATES}",
+                f"SELECT id FROM jobs WHERE id IN {EACH} AND state IN {UNLEARNED_STATES}",
                 (each(selection.jobs),),
             )
             for job_id in discarded:
@@ -110,7 +112,7 @@ class Review:
         await self.settle(tx, [job_id, *others])
 
     async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
-        await queue.to_review(tx, job_id)
+        await to_review(tx, job_id)
         await settling.settle(tx, [job_id], keep_text=False, discarded=True)
         await record_decision(tx, "discarded", origin, job_id=job_id)
 

@@ -34,6 +34,7 @@ from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.memory.rules import About, Action, read_rules
 from afterword.storage.database import EACH, Database, each
 from afterword.storage.decisions import record_decision
+from afterword.storage.jobs import clear_error
 from afterword.system.options import DAILY_TOKENS
 from afterword.system.settings import Settings
 
@@ -117,7 +118,7 @@ class Sending:
             if await tx.value(
                 "UPDATE jobs SET state = 'consent' WHERE id = ? AND state = 'queued' RETURNING 1", (job_id,)
             ):
-                await queue.clear_error(tx, job_id)
+                await clear_error(tx, job_id)
                 await tx.run("DELETE FROM consents WHERE job_id = ?", (job_id,))
                 tokens = sum(part.request.tokens + tokens_beside_a_request(model) for part in parts)
                 asked = {"destination": consent_destination(model), "tokens": tokens, "history": history}

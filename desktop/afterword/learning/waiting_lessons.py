@@ -6,7 +6,7 @@ from afterword.domain.proposals import WaitingLesson
 from afterword.learning.curators.model.related import may_see_project
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.queue import Claim
-from afterword.learning.withdrawing import withdraw_quotes
+from afterword.privacy.erasing.withdrawing import withdraw_quotes
 from afterword.storage.database import Queries, Transaction, each
 from afterword.storage.rows import statement_from
 

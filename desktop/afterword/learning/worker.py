@@ -17,7 +17,6 @@ from afterword.domain.review import Origin
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import SECOND, Moment, now
-from afterword.learning import queue
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
 from afterword.learning.off_record_erasing import OffRecord
@@ -27,6 +26,7 @@ from afterword.learning.submitting import submit_proposals
 from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.database import Database
+from afterword.storage.jobs import to_review
 from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
@@ -169,7 +169,7 @@ class Worker:
             else:
                 await self.review.settle(tx, await withdraw_overturned(tx, job, overturned))
                 await submit_proposals(tx, job, proposals, self.tombstones)
-                await queue.to_review(tx, job.job_id)
+                await to_review(tx, job.job_id)
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
         tally.learned += 1
 

@@ -22,9 +22,9 @@ async def compact(database: Database) -> None:
         await writer.run("VACUUM")
 
 
-async def empty_log(database: Database, patience: float) -> bool:
+async def empty_log(database: Database, timeout: float) -> bool:
     """Move the write-ahead log into the file and cut it to nothing. False if a reader still needs the old pages."""
-    deadline = asyncio.get_running_loop().time() + patience
+    deadline = asyncio.get_running_loop().time() + timeout
     while True:
         async with database.exclusively() as writer:
             await writer.run("PRAGMA busy_timeout = 100")  # while it waits, nobody can write

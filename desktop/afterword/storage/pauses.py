@@ -32,33 +32,33 @@ class Pauses:
                 await _end(tx)
                 await tx.insert("pauses", {"private": private, "started_at": now()})
                 await record_decision(tx, "paused privately" if private else "paused", origin, detail="Afterword")
-        await self._note_spells()
+        await self._note_periods()
 
     async def resume(self, origin: Origin) -> None:
         async with self._database.transaction() as tx:
             if await _current(tx):
                 await _end(tx)
                 await record_decision(tx, "resumed", origin, detail="Afterword")
-        await self._note_spells()
+        await self._note_periods()
 
-    async def private_spells(self) -> list[tuple[Moment, Moment]]:
+    async def private_periods(self) -> list[tuple[Moment, Moment]]:
         rows = await self._database.all("SELECT started_at, ifnull(ended_at, ?) FROM pauses WHERE private", (now(),))
         return [(start, end) for start, end in rows]
 
-    async def _note_spells(self) -> None:
+    async def _note_periods(self) -> None:
         if rows := await self._database.all("SELECT started_at, ended_at FROM pauses WHERE private"):
             with suppress(OSError):  # the pause itself holds
-                write_atomically(spells_file(self._database.path), json.dumps(list(map(tuple, rows))).encode())
+                write_atomically(periods_file(self._database.path), json.dumps(list(map(tuple, rows))).encode())
 
 
-def spells_file(database: Path) -> Path:
+def periods_file(database: Path) -> Path:
     """The times of private pauses stand here too, so that they outlast a database that cannot be read."""
     return database.with_name("private-pauses.json")
 
 
-def noted_spells(database: Path) -> list[tuple[Moment, Moment | None]]:
+def noted_periods(database: Path) -> list[tuple[Moment, Moment | None]]:
     with suppress(OSError, ValueError, TypeError):
-        return [(int(start), end and int(end)) for start, end in json.loads(spells_file(database).read_bytes())]
+        return [(int(start), end and int(end)) for start, end in json.loads(periods_file(database).read_bytes())]
     return []
 
 

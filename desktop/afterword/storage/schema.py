@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.storage import own_copies
+from afterword.storage import backup_folder
 from afterword.storage.damage import read_only
-from afterword.storage.database import DamagedError, Database, connected, translated
+from afterword.storage.database import BUSY_SECONDS, DamagedError, Database, connected, translated
 from afterword.system.files import private_folder
 from afterword.system.paths import Home
 
@@ -34,7 +34,7 @@ async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[
 
 def is_lost(home: Home) -> bool:
     """SQLite would begin anew without a word, and the backups of that would push out the good ones."""
-    return not (home.database.exists() and home.database.stat().st_size) and bool(own_copies.listed(home))
+    return not (home.database.exists() and home.database.stat().st_size) and bool(backup_folder.listed(home))
 
 
 def _close_off(home: Home) -> None:
@@ -62,12 +62,19 @@ def refuse_newer(path: Path, folder: Path = MIGRATIONS) -> None:
         )
 
 
+def format_of(path: Path) -> int:
+    """0 for a database that is not Afterword's."""
+    with translated(path), closing(sqlite3.connect(path, BUSY_SECONDS)) as connection:
+        ours = "SELECT count(*) = 3 FROM sqlite_master WHERE name IN ('memories', 'attachments', 'messages')"
+        return int(connection.execute(f"SELECT user_version * ({ours}) FROM pragma_user_version").fetchone()[0])
+
+
 async def migrate(database: Database, backups: Path | None, folder: Path = MIGRATIONS) -> None:
     """Apply each missing migration in a transaction of its own, after a backup if there is data to lose."""
     found = await database.value("PRAGMA user_version")
     missing = {number: path for number, path in migrations(folder).items() if number > found}
     if missing and found and backups:
-        await database.copy_to(private_folder(backups) / f"{own_copies.Kind.BEFORE_UPGRADE}-{max(missing)}.db")
+        await database.copy_to(private_folder(backups) / f"{backup_folder.Kind.BEFORE_UPGRADE}-{max(missing)}.db")
     for number, path in missing.items():
         async with database.transaction() as tx:
             if await tx.value("PRAGMA user_version") >= number:

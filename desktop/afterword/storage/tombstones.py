@@ -12,7 +12,7 @@ from afterword.domain.memories import Statement
 from afterword.domain.text import normalise, sentence_spans, without_spans, words
 from afterword.domain.time import SECOND, Moment, now
 from afterword.storage.released_stems import released_stems_of
-from afterword.storage.stone_file import StoneSet, decode, encode
+from afterword.storage.tombstone_file import TombstoneSet, decode, encode
 from afterword.system.files import private_folder, write_atomically
 from afterword.system.paths import Home
 from afterword.text.matching import retells
@@ -25,7 +25,7 @@ _LEAST_WORDS_OF_A_COPY = 4  # a shorter message, such as "go on", is not known a
 
 
 @dataclass
-class Stones:
+class NewTombstones:
     """Tombstones to be added."""
 
     at: Moment = field(default_factory=now)
@@ -77,7 +77,7 @@ class Tombstones:
     def __init__(self, home: Home) -> None:
         self.path = home.root / FILE_NAME
         self.spare = home.backups / FILE_NAME
-        self._loaded: tuple[object, list[StoneSet]] = ((None, None), [])
+        self._loaded: tuple[object, list[TombstoneSet]] = ((None, None), [])
         self._compared: tuple[object, bool] = ((None, None), True)
 
     def covers_memory(self, memory_id: str) -> bool:
@@ -128,10 +128,10 @@ class Tombstones:
             self._compared = (version, _read(self.path) == _read(self.spare))
         return self._compared[1]
 
-    def add(self, stones: Stones) -> None:
+    def add(self, new: NewTombstones) -> None:
         """Blocks. Call it, and `merge`, with the forgetting lock held."""
-        first, *rest = self._sets() or [StoneSet()]
-        self._write([first.adding(stones.names, stones.claims), *rest])
+        first, *rest = self._sets() or [TombstoneSet()]
+        self._write([first.adding(new.names, new.claims), *rest])
 
     def merge(self, content: bytes) -> None:
         """Take in what `to_bytes` gave, here or on another computer."""
@@ -149,22 +149,22 @@ class Tombstones:
     def to_bytes(self) -> bytes:
         return encode(self._sets())
 
-    def _write(self, sets: list[StoneSet]) -> None:
+    def _write(self, sets: list[TombstoneSet]) -> None:
         content = encode(sets)
         for path in (self.spare, self.path):
             private_folder(path.parent)
             write_atomically(path, content)
 
-    def _sets_for(self, said_at: Moment | None) -> list[StoneSet]:
+    def _sets_for(self, said_at: Moment | None) -> list[TombstoneSet]:
         return [one for one in self._sets() if said_at is None or said_at <= one.latest]
 
-    def _sets(self) -> list[StoneSet]:
+    def _sets(self) -> list[TombstoneSet]:
         version = (_version(self.path), _version(self.spare))
         if version != self._loaded[0]:
             self._loaded = (version, self._load())
         return self._loaded[1]
 
-    def _load(self) -> list[StoneSet]:
+    def _load(self) -> list[TombstoneSet]:
         damaged = False
         for path in (self.path, self.spare):
             try:
@@ -181,7 +181,7 @@ class Tombstones:
         return []
 
 
-def _covers(sets: list[StoneSet], name: str, said_at: Moment | None) -> bool:
+def _covers(sets: list[TombstoneSet], name: str, said_at: Moment | None) -> bool:
     for one in sets:
         until = one.until(name)
         if until is not None and (said_at is None or said_at <= until or one.until(f"{said_at} {name}") is not None):
@@ -189,7 +189,7 @@ def _covers(sets: list[StoneSet], name: str, said_at: Moment | None) -> bool:
     return False
 
 
-def _covers_sentence(sets: list[StoneSet], sentence: str, said_at: Moment | None, *, retold: bool) -> bool:
+def _covers_sentence(sets: list[TombstoneSet], sentence: str, said_at: Moment | None, *, retold: bool) -> bool:
     said = words(sentence)
     name = f"sentence {' '.join(said) or sentence}"
     if _covers(sets, name, said_at) or (said_at is not None and _covers(sets, f"{said_at} {name}", None)):

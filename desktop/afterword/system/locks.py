@@ -9,6 +9,7 @@ from afterword.system.files import private_folder
 from afterword.system.paths import Home
 
 APP_LOCK = "app"  # held for as long as the tray app runs
+PURGE_LOCK = "forgetting"  # backups and restores take it too
 # A restore takes these too, since their holders have read rows that they will write about.
 SCAN_LOCK, LEARNING_LOCK, SYNC_LOCK = "capture", "learning", "sync"
 

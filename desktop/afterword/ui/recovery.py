@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton
 
+from afterword.backups import restoring
+from afterword.backups.restoring import Restored
 from afterword.domain.review import Origin
-from afterword.forgetting import restoring
-from afterword.forgetting.restoring import Restored
 from afterword.system.paths import Home
 from afterword.ui.parts.dialogs import Dialog, choose_backup
 from afterword.ui.parts.layout import column

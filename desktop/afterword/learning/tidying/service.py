@@ -12,13 +12,13 @@ from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.memories import Memory
 from afterword.domain.sources import TIDY_SOURCE
 from afterword.domain.time import HOUR, SECOND, Moment, now
-from afterword.learning import queue
 from afterword.learning.models.errors import HeldError
 from afterword.learning.review import Review
 from afterword.learning.tidying import changes
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.jobs import open_job, to_review
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import Problem, clear_problem, drop_problem, raise_problem
 from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
@@ -160,7 +160,7 @@ class Tidying:
         for project_id, some in by_project.items():
             job_id = await _open_job(tx, project_id)
             proposed += [await changes.propose(tx, job_id, finding) for finding in some]
-            await queue.to_review(tx, job_id)
+            await to_review(tx, job_id)
             await self._review.follow_rules(tx, job_id, rules, TIDY_SOURCE, project_id)
         return proposed, next(fresh, None) is not None
 
@@ -216,4 +216,4 @@ async def _open_job(tx: Transaction, project_id: int | None) -> int:
            ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id""",
         (TIDY_SOURCE, TIDY_SOURCE, project_id),
     )
-    return await queue.open_job(tx, conversation_id, now())
+    return await open_job(tx, conversation_id, now())

@@ -170,7 +170,7 @@ class InboxPage(Page):
                 self._start_deciding(entries, approved=approved)
 
     async def _decide_after_preview(self, entries: Sequence[Entry]) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         requests = await self.app.inbox.requests_to_forget()
         ids = tuple(requests[change] for change in _selection(entries).changes if change in requests)

@@ -30,8 +30,8 @@ from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted, literal
 
 if TYPE_CHECKING:
-    from afterword.forgetting.targets import Target
     from afterword.memory.search.replies import Item
+    from afterword.privacy.erasing.targets import Target
 
 QUERY_LENGTH = 1000
 _ARCHIVE_TOKENS = 8000
@@ -257,7 +257,7 @@ class MemoriesPage(Page):
         self._choose_next = memory.id
 
     def _forget_chosen(self) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         if isinstance(item := self.list.chosen[0].value, Attachment):
             self.do(self._forget_target(Target(attachments=(item.id,)), "this attachment"))
@@ -265,13 +265,13 @@ class MemoriesPage(Page):
             self.do(self._forget_target(Target(memories=(item.id,)), "this memory"))
 
     def _forget_conversation(self) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         for entry in self.list.chosen:
             self.do(self._forget_target(Target(conversation=entry.value.conversation), "this whole conversation"))
 
     def _list_what_to_forget(self) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         self.forget_menu.clear()
         if not self._forget.isEnabled():
@@ -292,7 +292,7 @@ class MemoriesPage(Page):
     async def _forget_target(self, target: Target, what: str) -> None:
         if await agrees_to_forget(self.app, self, target, what):
             with self.progress.showing("Forgetting") as progress:
-                gone = await self.app.forgetting.forget(target, Origin.WINDOW, progress)
+                gone = await self.app.purge.forget(target, Origin.WINDOW, progress)
             self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.")
 
 

@@ -107,7 +107,7 @@ class ProjectsPage(Page):
         self.say("Afterword learns from it again." if state.ignored else "What is stored stays until you forget it.")
 
     async def _forget(self, state: ProjectState) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         contents = await self.app.projects.contents(state.project)
         target = Target.of_projects(contents.projects)
@@ -120,7 +120,7 @@ class ProjectsPage(Page):
         )
         if await agrees_to_forget(self.app, self, target, what, *filter(None, [notes])):
             with self._progress.showing("Forgetting") as progress:
-                await self.app.forgetting.forget(target, Origin.WINDOW, progress)
+                await self.app.purge.forget(target, Origin.WINDOW, progress)
             self.say(f"Forgot {what}.")
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
 
+from afterword.backups import making, restoring
 from afterword.care.doctor import Verdict, examine, repair
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted, file_size
 from afterword.domain.time import local_day, now
-from afterword.forgetting import backing_up, restoring
-from afterword.storage import own_copies
-from afterword.storage.own_copies import Copy, Kind
+from afterword.storage import backup_folder
+from afterword.storage.backup_folder import Copy, Kind
 from afterword.storage.problems import DAMAGE
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, choose_backup, choose_paths, text_box
@@ -45,10 +45,12 @@ class BackupRow(QWidget):
         self.setLayout(column(column(Label("Last backup"), self._last, spacing=2), buttons))
 
     def refresh(self) -> None:
-        self._last.setText(next(map(_described, own_copies.listed(self._app.home, *own_copies.BACKUPS)), "None yet"))
+        self._last.setText(
+            next(map(_described, backup_folder.listed(self._app.home, *backup_folder.BACKUPS)), "None yet")
+        )
 
     def _copies(self) -> list[Copy]:
-        return [copy for copy in own_copies.listed(self._app.home) if not copy.is_set_aside]
+        return [copy for copy in backup_folder.listed(self._app.home) if not copy.is_set_aside]
 
     async def _back_up(self) -> None:
         with self._progress.showing("Backing up"):
@@ -62,7 +64,7 @@ class BackupRow(QWidget):
             if path.resolve().is_relative_to(self._app.home.root.resolve()):
                 raise UsageError(f"{path} is in Afterword’s own folder.", "Choose another place, such as another disk.")
             with self._progress.showing("Backing up") as progress:
-                made = await backing_up.back_up(self._app.home, self._app.forgetting, path, progress)
+                made = await making.back_up(self._app.home, self._app.purge, path, progress)
             lacks = f" It lacks {counted(len(made.left_out), 'missing attachment')}." if made.left_out else ""
             self._page.say(f"Saved {path}. It is not encrypted, and forgetting does not reach it.{lacks}")
 

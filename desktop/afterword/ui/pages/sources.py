@@ -145,12 +145,12 @@ class SourcesPage(Page):
             self.shell.background.wake()
 
     async def _forget(self, name: str, title: str) -> None:
-        from afterword.forgetting.targets import Target
+        from afterword.privacy.erasing.targets import Target
 
         target = Target(source=name)
         if await agrees_to_forget(self.app, self, target, f"everything from {title}"):
             with self._forgetting.showing("Forgetting") as progress:
-                await self.app.forgetting.forget(target, Origin.WINDOW, progress)
+                await self.app.purge.forget(target, Origin.WINDOW, progress)
             self.say(f"Forgot everything from {title}.")
 
     def _choose_files(self) -> None:

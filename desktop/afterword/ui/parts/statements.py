@@ -18,7 +18,7 @@ from afterword.ui.parts.scopes import AUDIENCES, ScopeBox
 from afterword.ui.parts.text import Label, day, dotted
 
 if TYPE_CHECKING:
-    from afterword.forgetting.targets import Target
+    from afterword.privacy.erasing.targets import Target
 
 _SOURCE_TITLES = {
     "claude-code": "Claude Code",
@@ -96,7 +96,7 @@ async def write_statement(
 
 async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> bool:
     """Show all that would go, and ask."""
-    preview = await app.forgetting.preview(target)
+    preview = await app.purge.preview(target)
     sections = {
         "Memories that go": [memory.text for memory in preview.memories],
         "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],

@@ -10,13 +10,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.forgetting.plan import Plan
-from afterword.forgetting.targets import Target
-from afterword.forgetting.wording import Cut, Wording
+from afterword.privacy.erasing.plan import Plan
+from afterword.privacy.erasing.targets import Target
+from afterword.privacy.erasing.wording import Cut, Wording
 from afterword.system.files import private_folder, sync_folder, write_atomically
 from afterword.system.paths import Home
-
-LOCK = "forgetting"
 
 
 class Step(StrEnum):
@@ -52,7 +50,7 @@ class Order:
 
 
 class Journal:
-    """Change it only with LOCK held."""
+    """Change it only with PURGE_LOCK held."""
 
     def __init__(self, home: Home) -> None:
         self.workspace = home.unfinished

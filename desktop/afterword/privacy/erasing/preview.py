@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import counted
-from afterword.forgetting.plan import Plan
+from afterword.privacy.erasing.plan import Plan
 from afterword.storage.database import Queries
 
 

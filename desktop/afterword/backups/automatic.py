@@ -2,45 +2,48 @@
 
 import time
 
-from afterword.app import App
+from afterword.backups.making import back_up_locally
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.time import DAY, SECOND, now
-from afterword.storage import own_copies
-from afterword.storage.database import DamagedError
-from afterword.storage.own_copies import Kind
+from afterword.privacy.erasing.purge import Purge
+from afterword.storage import backup_folder
+from afterword.storage.backup_folder import Kind
+from afterword.storage.database import DamagedError, Database, Queries
 from afterword.system.chores import as_failure
-from afterword.system.locks import hold
-from afterword.system.options import BACKUP_DAYS
+from afterword.system.locks import PURGE_LOCK, hold
+from afterword.system.options import BACKUP_DAYS, BACKUPS_KEPT
+from afterword.system.paths import Home
+from afterword.system.settings import Settings
 
 SETTLING_SECONDS = 600  # a login and a first run have better things to do
 RETRY_SECONDS = 3600
 
 
-async def holds_something(app: App) -> bool:
-    return bool(await app.database.value("SELECT EXISTS (SELECT 1 FROM messages) OR EXISTS (SELECT 1 FROM memories)"))
+async def holds_something(db: Queries) -> bool:
+    return bool(await db.value("SELECT EXISTS (SELECT 1 FROM messages) OR EXISTS (SELECT 1 FROM memories)"))
 
 
-async def rescue(app: App) -> None:
+async def rescue(home: Home, database: Database) -> None:
     """The database's file was deleted or replaced under the app, whose connection still has all of it."""
-    from afterword.forgetting.journal import LOCK
-
-    if app.home.locks.exists():
-        async with hold(app.home, LOCK):
-            await app.database.copy_to(own_copies.new_path(app.home, Kind.AUTOMATIC))
+    if home.locks.exists():
+        async with hold(home, PURGE_LOCK):
+            await database.copy_to(backup_folder.new_path(home, Kind.AUTOMATIC))
 
 
 class AutomaticBackups:
-    def __init__(self, app: App) -> None:
-        self._app = app
+    def __init__(self, home: Home, database: Database, settings: Settings, purge: Purge) -> None:
+        self._home = home
+        self._database = database
+        self._settings = settings
+        self._purge = purge
         self._not_before = time.monotonic() + SETTLING_SECONDS
         self._failure: AfterwordError | None = None
 
     async def step(self) -> float | None:
         """The running app's chore. A failure stays a problem until the next try."""
-        app = self._app
-        if not (days := app.settings.get(BACKUP_DAYS)):
+        if not (days := self._settings.get(BACKUP_DAYS)):
             return None
-        for newest in own_copies.listed(app.home, *own_copies.BACKUPS)[:1]:
+        for newest in backup_folder.listed(self._home, *backup_folder.BACKUPS)[:1]:
             if abs(age := now() - newest.made_at) < days * DAY:
                 self._failure = None
                 return (days * DAY - age) / SECOND
@@ -48,10 +51,10 @@ class AutomaticBackups:
             if self._failure:
                 raise self._failure.with_traceback(None)
             return wait
-        if not await holds_something(app):
+        if not await holds_something(self._database):
             return None
         try:
-            await app.back_up(Kind.AUTOMATIC)
+            await back_up_locally(self._home, self._purge, Kind.AUTOMATIC, self._settings.get(BACKUPS_KEPT))
         except (AfterwordError, OSError) as error:
             self._not_before, self._failure = time.monotonic() + RETRY_SECONDS, _explained(error)
             raise self._failure from error

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from afterword.domain.progress import Progress
-from afterword.forgetting.targets import Chosen
-from afterword.forgetting.wording import Cut, Place, Wording
+from afterword.privacy.erasing.targets import Chosen
+from afterword.privacy.erasing.wording import Cut, Place, Wording
 from afterword.storage.database import Queries, Row
 
 _PAGE = 1000

@@ -11,36 +11,37 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from afterword.backups import files, later_decisions
+from afterword.backups.making import Contents
 from afterword.capture.known_secrets import load_masker
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.forgetting import erasing, later_choices, masking
-from afterword.forgetting.backing_up import Contents
-from afterword.forgetting.journal import LOCK, Journal, Order, Step
-from afterword.forgetting.plan import make_plan
-from afterword.forgetting.service import Forgetting
-from afterword.forgetting.targets import chosen_by_tombstones
-from afterword.forgetting.wording import Wording
-from afterword.learning import settling
-from afterword.storage import backups, own_copies, upgrades
+from afterword.memory import settling
+from afterword.privacy.erasing import cascade, masking
+from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy.erasing.plan import make_plan
+from afterword.privacy.erasing.purge import Purge
+from afterword.privacy.erasing.targets import chosen_by_tombstones
+from afterword.privacy.erasing.wording import Wording
+from afterword.storage import backup_folder, upgrades
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.backup_folder import Kind
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.damage import check_tables
 from afterword.storage.database import DamagedError, DamagedIndexError, Database, Queries, connected, reading
 from afterword.storage.decisions import record_decision
-from afterword.storage.own_copies import Kind
-from afterword.storage.pauses import noted_spells
+from afterword.storage.pauses import noted_periods
 from afterword.storage.schema import is_lost, migrate, open_database
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
-from afterword.system.locks import APP_LOCK, LEARNING_LOCK, SCAN_LOCK, SYNC_LOCK, LockBusyError, hold
+from afterword.system.locks import APP_LOCK, LEARNING_LOCK, PURGE_LOCK, SCAN_LOCK, SYNC_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.system.threads import in_stoppable_thread
 
-_PATIENCE = 2
+_READER_TIMEOUT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,11 +78,11 @@ def _unseen() -> AbstractContextManager[Progress]:
 async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Showing = _unseen) -> Restored:
     private_folder(home.root)
     journal = Journal(home)
-    async with hold(home, LOCK):
+    async with hold(home, PURGE_LOCK):
         try:
             with showing() as progress:
                 progress("Checking the backup", 0, None)
-                unpacked = await asyncio.to_thread(backups.unpack, path, journal.scratch())
+                unpacked = await asyncio.to_thread(files.unpack, path, journal.scratch())
                 async with connected(unpacked.database) as staged:
                     await migrate(staged, None)
             ask(unpacked.made_at, await asyncio.to_thread(Contents.of, unpacked.database))
@@ -104,12 +105,12 @@ async def _has_damaged_tables(path: Path) -> bool:
     return False
 
 
-async def last_good_backup(home: Home) -> own_copies.Copy | None:
+async def last_good_backup(home: Home) -> backup_folder.Copy | None:
     """What a restore replaced comes last, since the person did not want it."""
-    for copy in sorted(own_copies.listed(home), key=lambda copy: copy.kind is Kind.BEFORE_RESTORE):
+    for copy in sorted(backup_folder.listed(home), key=lambda copy: copy.kind is Kind.BEFORE_RESTORE):
         if not copy.is_set_aside:
             with suppress(AfterwordError):
-                await in_stoppable_thread(partial(backups.check_database, copy.path, copy.path))
+                await in_stoppable_thread(partial(files.check_database, copy.path, copy.path))
                 return copy
     return None
 
@@ -119,18 +120,18 @@ async def begin_anew(home: Home, origin: Origin) -> Restored:
     if not await is_damaged(home):
         raise UsageError("The database is not damaged, so it stays.", "To erase all, run `afterword uninstall --data`.")
     journal = Journal(home)
-    async with hold(home, LOCK):
+    async with hold(home, PURGE_LOCK):
         try:
             folder = journal.scratch()
             async with connected(path := folder / home.database.name) as staged:
                 await migrate(staged, None)
-            return await _Restore(home, backups.Unpacked(path, folder), origin, no_progress).replace_file(damaged=True)
+            return await _Restore(home, files.Unpacked(path, folder), origin, no_progress).replace_file(damaged=True)
         finally:
             journal.tidy()
 
 
 class _Restore:
-    def __init__(self, home: Home, unpacked: backups.Unpacked, origin: Origin, progress: Progress) -> None:
+    def __init__(self, home: Home, unpacked: files.Unpacked, origin: Origin, progress: Progress) -> None:
         self._home = home
         self._unpacked = unpacked
         self._staged = unpacked.database
@@ -150,12 +151,11 @@ class _Restore:
 
     async def _overwrite(self, live: Database) -> Restored:
         home = self._home
-        files = AttachmentFiles(home.attachments)
-        forgetting = Forgetting(home, live, self._settings, self._tombstones, files)
-        await forgetting.mask_if_upgraded()
-        await forgetting.finish_erasing()
+        purge = Purge(home, live, self._settings, self._tombstones, AttachmentFiles(home.attachments))
+        await purge.mask_if_upgraded()
+        await purge.finish_erasing()
         await self._prepare()
-        kept = own_copies.new_path(home, Kind.BEFORE_RESTORE)
+        kept = backup_folder.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:
             self._progress("Waiting for learning to stop", 0, None)
             for name in (SCAN_LOCK, LEARNING_LOCK, SYNC_LOCK):
@@ -163,12 +163,12 @@ class _Restore:
             self._progress("Restoring", 0, None)
             await self._keep_private(live)
             contents, missing = await asyncio.to_thread(self._add_attachments)
-            await asyncio.to_thread(later_choices.carry_over, home.database, self._staged)
-            await asyncio.to_thread(backups.overwrite, home.database, self._staged, lambda: self._keep_copy(kept))
+            await asyncio.to_thread(later_decisions.carry_over, home.database, self._staged)
+            await asyncio.to_thread(files.overwrite, home.database, self._staged, lambda: self._keep_copy(kept))
             await asyncio.to_thread(self._remove_other_attachments, contents)
-        await empty_log(live, _PATIENCE)
+        await empty_log(live, _READER_TIMEOUT)
         if await _has_damaged_tables(kept):
-            kept = kept.rename(kept.with_suffix(own_copies.DAMAGED_SUFFIX))
+            kept = kept.rename(kept.with_suffix(backup_folder.DAMAGED_SUFFIX))
         return Restored(contents, kept, closed=False, missing=missing)
 
     async def replace_file(self, *, damaged: bool) -> Restored:
@@ -185,7 +185,7 @@ class _Restore:
             contents, missing = await asyncio.to_thread(self._add_attachments)
             kept = None
             if damaged and home.database.exists():
-                kept = own_copies.new_path(home, Kind.BEFORE_RESTORE, own_copies.DAMAGED_SUFFIX)
+                kept = backup_folder.new_path(home, Kind.BEFORE_RESTORE, backup_folder.DAMAGED_SUFFIX)
             await asyncio.to_thread(self._swap_files, kept)
             if kept:
                 await asyncio.to_thread(self._remove_other_attachments, contents)
@@ -217,18 +217,18 @@ class _Restore:
                 await upgrades.end_masking(tx)
                 await record_decision(tx, "restored", self._origin, detail="a backup")
             if not keep_text:
-                await erasing.erase_archive(staged, self._progress)
+                await cascade.erase_archive(staged, self._progress)
             if forgotten or self._was_unmasked or not keep_text:
                 await compact(staged)
 
     async def _forget(self, staged: Database, keep_text: bool) -> None:
         chosen = await chosen_by_tombstones(staged, self._tombstones)
         plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
-        await erasing.erase(staged, plan, keep_text=keep_text, progress=self._progress)
+        await cascade.erase(staged, plan, keep_text=keep_text, progress=self._progress)
 
     async def _keep_private(self, live: Queries) -> None:
         async with connected(self._staged) as staged, staged.transaction() as tx:
-            await later_choices.keep_private(live, tx)
+            await later_decisions.keep_private(live, tx)
 
     async def _salvage_choices(self) -> bool:
         home = self._home
@@ -236,9 +236,9 @@ class _Restore:
             if not is_lost(home):  # opening an empty file would delete its log
                 async with reading(home.database) as live:
                     await self._keep_private(live)
-                await asyncio.to_thread(later_choices.carry_over, home.database, self._staged)
+                await asyncio.to_thread(later_decisions.carry_over, home.database, self._staged)
                 return True
-        await asyncio.to_thread(later_choices.close_everything, self._staged, noted_spells(home.database))
+        await asyncio.to_thread(later_decisions.close_everything, self._staged, noted_periods(home.database))
         return False
 
     def _add_attachments(self) -> tuple[Contents, list[str]]:
@@ -246,11 +246,11 @@ class _Restore:
         contents, missing = Contents.of(self._staged), []
         for sha256, name in contents.attachments.items():
             target = self._home.attachments / sha256
-            if backups.is_intact(target):
+            if files.is_intact(target):
                 continue
-            if backups.is_intact(source := self._unpacked.attachments / sha256):
+            if files.is_intact(source := self._unpacked.attachments / sha256):
                 target.unlink(missing_ok=True)
-                backups.link_or_copy(source, private_folder(target.parent) / sha256)
+                files.link_or_copy(source, private_folder(target.parent) / sha256)
             else:
                 missing.append(name)
         if self._home.attachments.exists():
@@ -259,7 +259,7 @@ class _Restore:
 
     def _keep_copy(self, kept: Path) -> None:
         whole = self._staged.with_name("replaced.db")
-        backups.copy_database(self._home.database, whole)
+        files.copy_database(self._home.database, whole)
         self._keep_attachments(kept)
         whole.replace(kept)
         sync_folder(kept.parent)
@@ -271,7 +271,7 @@ class _Restore:
             self._keep_attachments(kept)
             for suffix in ("", "-wal"):
                 if (part := Path(f"{live}{suffix}")).exists():
-                    backups.link_or_copy(part, Path(f"{kept}{suffix}"))
+                    files.link_or_copy(part, Path(f"{kept}{suffix}"))
         for suffix in ("-wal", "-shm", "-journal"):
             Path(f"{live}{suffix}").unlink(missing_ok=True)
         self._staged.replace(live)
@@ -279,7 +279,7 @@ class _Restore:
 
     def _keep_attachments(self, kept: Path) -> None:
         for file in self._attachment_files():
-            backups.link_or_copy(file, private_folder(own_copies.attachments_beside(kept)) / file.name)
+            files.link_or_copy(file, private_folder(backup_folder.attachments_beside(kept)) / file.name)
 
     def _remove_other_attachments(self, contents: Contents) -> None:
         for file in self._attachment_files():
@@ -287,4 +287,4 @@ class _Restore:
                 file.unlink(missing_ok=True)
 
     def _attachment_files(self) -> list[Path]:
-        return [file for file in self._home.attachments.glob("*") if backups.SHA256.fullmatch(file.name)]
+        return [file for file in self._home.attachments.glob("*") if files.SHA256.fullmatch(file.name)]

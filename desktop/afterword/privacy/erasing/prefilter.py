@@ -33,7 +33,7 @@ class StemIndex:
         }
 
 
-class Sieve:
+class Prefilter:
     def __init__(self, claims: Iterable[Stems], sentences: Iterable[str]) -> None:
         """The sentences must be normalised."""
         self._index = StemIndex()

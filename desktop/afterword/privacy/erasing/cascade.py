@@ -8,14 +8,14 @@ from typing import TypeVar
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import sentence_spans, without_spans
-from afterword.forgetting.plan import Plan
-from afterword.forgetting.sweep import Found
-from afterword.forgetting.wording import Cut
-from afterword.learning import queue, settling
-from afterword.memory import keeping
+from afterword.memory import keeping, settling
 from afterword.memory.archive import PASSAGE_LENGTH
+from afterword.privacy.erasing.plan import Plan
+from afterword.privacy.erasing.sweep import Found
+from afterword.privacy.erasing.wording import Cut
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.tombstones import FORGOTTEN_QUOTE, Stones
+from afterword.storage.jobs import UNLEARNED_STATES, to_review
+from afterword.storage.tombstones import FORGOTTEN_QUOTE, NewTombstones
 from afterword.text.stems import claim_of
 
 Item = TypeVar("Item")
@@ -25,32 +25,32 @@ _CUTS_PER_TRANSACTION = 200
 _JOBS_PER_TRANSACTION = 20
 
 
-async def stones_for(db: Queries, plan: Plan) -> Stones:
-    stones = Stones()
+async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
+    new = NewTombstones()
     for memory in plan.memories:
-        stones.memory(memory.id)
+        new.memory(memory.id)
     for key, said_at in plan.keys.items():
-        stones.statement(key, said_at)
+        new.statement(key, said_at)
     for claim, fences in plan.wording.claims.items():
         if None in fences:
-            stones.claim(claim)
+            new.claim(claim)
     for cut in [*plan.cuts, *plan.found.cuts()]:
-        stones.sentence(cut.sentence, cut.said_at, anywhere=cut.anywhere)
+        new.sentence(cut.sentence, cut.said_at, anywhere=cut.anywhere)
     for source, external_id in plan.chosen.names:
-        stones.conversation(source, external_id)
+        new.conversation(source, external_id)
     for attachment in plan.attachments:
-        stones.attachment(attachment["sha256"], attachment["said_at"])
+        new.attachment(attachment["sha256"], attachment["said_at"])
     for address in await db.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(plan.chosen.documents),)):
-        stones.document(address)
+        new.document(address)
 
     def add_messages(rows: list[Row]) -> None:
         for row in rows:
-            stones.message(*row)
+            new.message(*row)
 
     for ids in _chunks(plan.chosen.messages, _MESSAGES_PER_TRANSACTION):
         rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
         await asyncio.to_thread(add_messages, rows)
-    return stones
+    return new
 
 
 async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:
@@ -176,9 +176,9 @@ def _without(text: str, cuts: list[Cut]) -> str:
 async def _stop_learning(tx: Transaction, conversations: list[int]) -> None:
     """No worker may propose anything from messages that are about to go."""
     talks = (each(conversations),)
-    unlearned = f"conversation_id IN {EACH} AND state IN {queue.UNLEARNED_STATES}"
+    unlearned = f"conversation_id IN {EACH} AND state IN {UNLEARNED_STATES}"
     for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", talks):
-        await queue.to_review(tx, job_id)
+        await to_review(tx, job_id)
     await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
 
 

@@ -11,34 +11,34 @@ from afterword.capture.known_secrets import load_masker
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.forgetting import copies, erasing, masking
-from afterword.forgetting.journal import LOCK, Journal, Order, Step
-from afterword.forgetting.plan import Plan, make_plan
-from afterword.forgetting.preview import Preview
-from afterword.forgetting.targets import Target, chosen_by_target, chosen_by_tombstones, require
-from afterword.forgetting.wording import Wording
 from afterword.memory.mirror import Mirror
+from afterword.privacy.erasing import cascade, copies, masking
+from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy.erasing.plan import Plan, make_plan
+from afterword.privacy.erasing.preview import Preview
+from afterword.privacy.erasing.targets import Target, chosen_by_target, chosen_by_tombstones, require
+from afterword.privacy.erasing.wording import Wording
 from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
-from afterword.storage.tombstones import Stones, Tombstones
+from afterword.storage.tombstones import NewTombstones, Tombstones
 from afterword.system.chores import RETRY_SECONDS, as_failure
-from afterword.system.locks import LockBusyError, hold
+from afterword.system.locks import PURGE_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 log = logging.getLogger(__name__)
 
-READER_PATIENCE = 10.0  # seconds
+READER_TIMEOUT = 10.0  # seconds
 
 _UNFINISHED = "forgetting:unfinished"
 
 
-class Forgetting:
+class Purge:
     def __init__(
         self, home: Home, database: Database, settings: Settings, tombstones: Tombstones, files: AttachmentFiles
     ) -> None:
@@ -69,18 +69,18 @@ class Forgetting:
         return await self._start(Order(Step.FORGET, target), "forgot", target.label, origin, no_progress)
 
     async def count_archived(self) -> int:
-        return await erasing.count_archived(self._database)
+        return await cascade.count_archived(self._database)
 
     async def switch_off_archive(self, origin: Origin, progress: Progress = no_progress) -> None:
         await self._start(Order(Step.ERASE_ARCHIVE), "switched off", "the archive", origin, progress)
 
     async def mask_upgraded(self) -> None:
         """Mask what an earlier version stored here, and leave our backups and the rewriting to `resume`."""
-        async with hold(self._home, LOCK):
+        async with hold(self._home, PURGE_LOCK):
             await self.mask_if_upgraded()
 
     async def mask_if_upgraded(self) -> None:
-        """Call it with LOCK held."""
+        """Call it with PURGE_LOCK held."""
         if await upgrades.is_unmasked(self._database):
             await self.finish_erasing()
             await masking.mask_stored(self._database, await load_masker(self._home, self._database))
@@ -96,7 +96,7 @@ class Forgetting:
         try:
             interrupted = self._journal.workspace.exists() or not self._tombstones.are_twins()
             if interrupted or await has_problem(self._database, _UNFINISHED):
-                async with hold(self._home, LOCK, wait=0):
+                async with hold(self._home, PURGE_LOCK, wait=0):
                     await self._carry_out(None, 0, no_progress)
         except LockBusyError:
             return False
@@ -115,7 +115,7 @@ class Forgetting:
         return RETRY_SECONDS
 
     async def finish_erasing(self) -> None:
-        """All of an unfinished order but its checkpoint, which a reader can block. Call it with LOCK held."""
+        """All of an unfinished order but its checkpoint, which a reader can block. Call it with PURGE_LOCK held."""
         if order := self._journal.read():
             await self._erase(order, no_progress)
             await self._compact(order, no_progress)
@@ -125,26 +125,26 @@ class Forgetting:
             # Either raises if its file is damaged, and had better do so before anything has changed.
             self._tombstones.is_empty()
             self._settings.get(KEEP_CONVERSATIONS)
-        async with hold(self._home, LOCK):
+        async with hold(self._home, PURGE_LOCK):
             await self.finish_erasing()
             async with self._database.transaction() as tx:
                 await record_decision(tx, verb, origin, detail=detail)
             await asyncio.to_thread(self._journal.write, order)
-            return await self._carry_out(order, READER_PATIENCE, progress)
+            return await self._carry_out(order, READER_TIMEOUT, progress)
 
-    async def _carry_out(self, order: Order | None, patience: float, progress: Progress) -> Preview:
+    async def _carry_out(self, order: Order | None, timeout: float, progress: Progress) -> Preview:
         gone = Preview()
         try:
             self._journal.tidy()
             if not self._tombstones.are_twins():
-                await asyncio.to_thread(self._tombstones.add, Stones())
+                await asyncio.to_thread(self._tombstones.add, NewTombstones())
             if order := order or self._journal.read():
                 gone = await self._erase(order, progress)
                 await self._compact(order, progress)
                 try:
                     await self._mirror.clean()
                 finally:
-                    await self._checkpoint(patience)
+                    await self._checkpoint(timeout)
         except (AfterwordError, OSError) as error:
             cause = as_failure("Writing", error)
             failure = StorageError(f"Forgetting is not finished. {cause.title}", cause.action)
@@ -159,7 +159,7 @@ class Forgetting:
     async def _erase(self, order: Order, progress: Progress) -> Preview:
         if order.step is Step.ERASE_ARCHIVE:
             self._settings.set(KEEP_CONVERSATIONS, False)
-            await erasing.erase_archive(self._database, progress)
+            await cascade.erase_archive(self._database, progress)
             await copies.clean_copies(self._home, self._tombstones, self._erase_archive_of)
         if order.step is Step.MASK_COPIES:
             masker = await load_masker(self._home, self._database)
@@ -190,19 +190,19 @@ class Forgetting:
         if plan:
             order.note(plan)
             await asyncio.to_thread(self._journal.write, order)
-            await asyncio.to_thread(self._tombstones.add, await erasing.stones_for(database, plan))
-            await erasing.erase(database, plan, keep_text=self._settings.get(KEEP_CONVERSATIONS), progress=progress)
+            await asyncio.to_thread(self._tombstones.add, await cascade.tombstones_for(database, plan))
+            await cascade.erase(database, plan, keep_text=self._settings.get(KEEP_CONVERSATIONS), progress=progress)
         return plan
 
     async def _forget_in(self, copy: Database, order: Order) -> None:
         only_memories = order.target.memories and not order.target.attachments
         chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not only_memories)
         plan = await make_plan(copy, chosen, order.wording(), keys=frozenset(order.keys))
-        await erasing.erase(copy, plan, keep_text=None)
+        await cascade.erase(copy, plan, keep_text=None)
 
     async def _erase_archive_of(self, copy: Database) -> None:
         await copies.erase_what_is_erased(copy, self._database)
-        await erasing.erase_archive(copy)
+        await cascade.erase_archive(copy)
 
     async def _compact(self, order: Order, progress: Progress) -> None:
         if order.step is not Step.CHECKPOINT:
@@ -211,8 +211,8 @@ class Forgetting:
             await compact(self._database)
             self._journal.write(Order(Step.CHECKPOINT))
 
-    async def _checkpoint(self, patience: float) -> None:
-        if not await empty_log(self._database, patience):
+    async def _checkpoint(self, timeout: float) -> None:
+        if not await empty_log(self._database, timeout):
             raise StorageError(
                 f"Another program is reading {self._home.database}, so the old text is still in its files.",
                 "Close that program. Afterword then finishes by itself.",

@@ -9,10 +9,10 @@ from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
-from afterword.forgetting.sweep import Sweep, sweep
-from afterword.forgetting.targets import Chosen
-from afterword.forgetting.wording import Cut, Place, Wording
 from afterword.memory.memories import Memories
+from afterword.privacy.erasing.sweep import Sweep, sweep
+from afterword.privacy.erasing.targets import Chosen
+from afterword.privacy.erasing.wording import Cut, Place, Wording
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import evidence_from
 from afterword.storage.tombstones import FORGOTTEN_QUOTE

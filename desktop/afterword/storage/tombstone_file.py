@@ -14,8 +14,8 @@ from afterword.domain.time import Moment
 from afterword.text.stems import Stems
 
 _MAGIC = b"afterword tombstones 1\n"
-_HEAD = struct.Struct(">32sqII")  # key, latest moment, stones, shapes
-_STONE = struct.Struct(">16sq")  # hash, and the moment up to which it holds
+_HEAD = struct.Struct(">32sqII")  # key, latest moment, entries, shapes
+_ENTRY = struct.Struct(">16sq")  # hash, and the moment up to which it holds
 _SHAPE = struct.Struct(">Q")
 _HASH_SIZE = 16
 _BUCKETS = 64
@@ -24,7 +24,7 @@ _MOST_GUESSES = 512
 
 
 @dataclass(frozen=True)
-class StoneSet:
+class TombstoneSet:
     """Hashes under one key. They stay packed and sorted, so that half a million are read at once.
 
     A claim is hashed whole, since the hash of a single word is easily reversed. Its shape, one bit in 64 for each
@@ -32,18 +32,18 @@ class StoneSet:
     """
 
     key: bytes = field(default_factory=lambda: secrets.token_bytes(32))
-    stones: bytes = b""
+    entries: bytes = b""
     shapes: frozenset[int] = frozenset()
     latest: Moment = 0  # nothing that was said after it is covered
     _bits: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def until(self, name: str) -> Moment | None:
-        wanted, size = self._hash(name), _STONE.size
-        if len(self.stones) <= _MOST_UNPACKED * size:
+        wanted, size = self._hash(name), _ENTRY.size
+        if len(self.entries) <= _MOST_UNPACKED * size:
             return self._unpacked.get(wanted)
-        starts = range(0, len(self.stones), size)
-        at = size * bisect_left(starts, wanted, key=lambda start: self.stones[start : start + _HASH_SIZE])
-        return _STONE.unpack_from(self.stones, at)[1] if self.stones.startswith(wanted, at) else None
+        starts = range(0, len(self.entries), size)
+        at = size * bisect_left(starts, wanted, key=lambda start: self.entries[start : start + _HASH_SIZE])
+        return _ENTRY.unpack_from(self.entries, at)[1] if self.entries.startswith(wanted, at) else None
 
     def possible_claims(self, stems: Stems) -> Iterator[Stems]:
         """The groups of these stems that have the shape of a stored claim."""
@@ -56,26 +56,26 @@ class StoneSet:
             for guess in itertools.islice(itertools.product(*choices), _MOST_GUESSES):
                 yield frozenset(itertools.chain(*guess))
 
-    def adding(self, names: Mapping[str, Moment], claims: Iterable[Stems]) -> "StoneSet":
+    def adding(self, names: Mapping[str, Moment], claims: Iterable[Stems]) -> "TombstoneSet":
         shapes = {sum({self._bit(stem) for stem in claim}) for claim in claims}
         return self._joined(((self._hash(name), until) for name, until in names.items()), shapes)
 
-    def merged(self, other: "StoneSet") -> "StoneSet":
-        return self._joined(_STONE.iter_unpack(other.stones), other.shapes)
+    def merged(self, other: "TombstoneSet") -> "TombstoneSet":
+        return self._joined(_ENTRY.iter_unpack(other.entries), other.shapes)
 
-    def _joined(self, added: Iterable[tuple[bytes, Moment]], shapes: Iterable[int]) -> "StoneSet":
+    def _joined(self, added: Iterable[tuple[bytes, Moment]], shapes: Iterable[int]) -> "TombstoneSet":
         # Sorted in 256 runs: one long sort would keep the window's thread waiting.
         runs: list[dict[bytes, Moment]] = [{} for _ in range(256)]
-        for digest, until in itertools.chain(_STONE.iter_unpack(self.stones), added):
+        for digest, until in itertools.chain(_ENTRY.iter_unpack(self.entries), added):
             run = runs[digest[0]]
             run[digest] = max(until, run.get(digest, until))
-        packed = b"".join(b"".join(_STONE.pack(*stone) for stone in sorted(run.items())) for run in runs)
+        packed = b"".join(b"".join(_ENTRY.pack(*entry) for entry in sorted(run.items())) for run in runs)
         latest = max(max(run.values(), default=0) for run in runs)
-        return StoneSet(self.key, packed, self.shapes.union(shapes), latest)
+        return TombstoneSet(self.key, packed, self.shapes.union(shapes), latest)
 
     @cached_property
     def _unpacked(self) -> dict[bytes, Moment]:
-        return dict(_STONE.iter_unpack(self.stones))
+        return dict(_ENTRY.iter_unpack(self.entries))
 
     def _hash(self, name: str) -> bytes:
         return hashlib.blake2b(name.encode(errors="replace"), key=self.key, digest_size=_HASH_SIZE).digest()
@@ -88,16 +88,16 @@ class StoneSet:
         return self._bits[stem]
 
 
-def encode(sets: Sequence[StoneSet]) -> bytes:
+def encode(sets: Sequence[TombstoneSet]) -> bytes:
     parts = [_MAGIC]
     for one in sets:
-        parts += [_HEAD.pack(one.key, one.latest, len(one.stones) // _STONE.size, len(one.shapes)), one.stones]
+        parts += [_HEAD.pack(one.key, one.latest, len(one.entries) // _ENTRY.size, len(one.shapes)), one.entries]
         parts += map(_SHAPE.pack, sorted(one.shapes))
     body = b"".join(parts)
     return body + hashlib.sha256(body).digest()
 
 
-def decode(content: bytes) -> list[StoneSet]:
+def decode(content: bytes) -> list[TombstoneSet]:
     """Raises ValueError unless every byte is as it was written."""
     body, checksum = content[:-32], content[-32:]
     if not body.startswith(_MAGIC) or hashlib.sha256(body).digest() != checksum:
@@ -105,12 +105,12 @@ def decode(content: bytes) -> list[StoneSet]:
     sets, at = [], len(_MAGIC)
     try:
         while at < len(body):
-            key, latest, stones, shapes = _HEAD.unpack_from(body, at)
+            key, latest, entries, shapes = _HEAD.unpack_from(body, at)
             start = at + _HEAD.size
-            end = start + stones * _STONE.size
+            end = start + entries * _ENTRY.size
             at = end + shapes * _SHAPE.size
             held = frozenset(shape for (shape,) in _SHAPE.iter_unpack(body[end:at]))
-            sets.append(StoneSet(key, body[start:end], held, latest))
+            sets.append(TombstoneSet(key, body[start:end], held, latest))
     except struct.error as error:
         raise ValueError("not a whole tombstone file") from error
     return sets

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from afterword.backups.files import connect
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import Moment, now
 from afterword.memory import archive, keeping
 from afterword.memory.memories import Memories
 from afterword.storage import account_tables
-from afterword.storage.backups import connect
 from afterword.storage.database import EACH, Queries, Transaction, each, translated
 
 
@@ -23,10 +23,10 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
         account_tables.carry_over(live, restored)
 
 
-def close_everything(restored_path: Path, spells: Sequence[tuple[Moment, Moment | None]]) -> None:
+def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment | None]]) -> None:
     """Blocks. For when the later decisions cannot be read: nothing is read, served or sent until the person says so."""
     with translated(restored_path), closing(connect(restored_path)) as restored, restored:
-        _add_pauses(restored, [(True, *spell) for spell in spells])
+        _add_pauses(restored, [(True, *period) for period in periods])
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
         account_tables.disconnect(restored)

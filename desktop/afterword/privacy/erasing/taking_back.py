@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from afterword.domain.progress import Progress
 from afterword.domain.text import counted
-from afterword.learning import queue, settling
-from afterword.learning.withdrawing import withdraw_attachments, withdraw_quotes
+from afterword.memory import settling
 from afterword.memory.projects import drop_unused_projects
+from afterword.privacy.erasing.withdrawing import withdraw_attachments, withdraw_quotes
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
+from afterword.storage.jobs import UNLEARNED_STATES, to_review
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
-                   SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {queue.UNLEARNED_STATES}))"""
+                   SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {UNLEARNED_STATES}))"""
 
 _PER_TRANSACTION = 500
 
@@ -133,7 +134,7 @@ class TakingBack:
         )
         for job in empty:
             if job["error_title"]:
-                await queue.to_review(tx, job["id"])  # which ends its problem
+                await to_review(tx, job["id"])  # which ends its problem
         await tx.run(f"DELETE FROM jobs WHERE id IN {EACH}", (each(job["id"] for job in empty),))
         await settling.settle(tx, jobs, keep_text=self.keep_text)
         projects = await tx.column(

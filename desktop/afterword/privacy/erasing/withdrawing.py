@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from afterword.learning import settling
-from afterword.memory import keeping
+from afterword.memory import keeping, settling
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Transaction, each
 

@@ -6,34 +6,35 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.storage import own_copies
-from afterword.storage.backups import BadBackupError, check_format
+from afterword.storage import backup_folder
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import EACH, DamagedError, Database, Queries, connected, each
+from afterword.storage.schema import format_of, migrations
 from afterword.storage.tombstones import Tombstones
 from afterword.system.paths import Home
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 5
+_READER_TIMEOUT = 5
 
 
 async def clean_copies(
     home: Home, tombstones: Tombstones, clean: Callable[[Database], Awaitable[None]], *, keep_damaged: bool = False
 ) -> None:
     """Each keeps its format, so that it still serves the version that wrote it. One that cannot be cleaned goes."""
-    for path in () if keep_damaged else sorted(home.backups.glob(f"*{own_copies.DAMAGED_SUFFIX}")):
+    for path in () if keep_damaged else sorted(home.backups.glob(f"*{backup_folder.DAMAGED_SUFFIX}")):
         _delete(path)
     for path in sorted(home.backups.glob("*.db")):
         try:
-            check_format(path)
+            if not 0 < format_of(path) <= max(migrations()):
+                raise DamagedError(path)
             async with connected(path) as copy:
                 await clean(copy)
-                await remove_forgotten_files(copy, own_copies.attachments_beside(path), tombstones)
+                await remove_forgotten_files(copy, backup_folder.attachments_beside(path), tombstones)
                 await compact(copy)
-                if not await empty_log(copy, _PATIENCE):
+                if not await empty_log(copy, _READER_TIMEOUT):
                     raise StorageError(f"Another program is reading {path}.", "Close that program.")
-        except (BadBackupError, DamagedError, sqlite3.Error, IndexError):  # or tables that are not as we know them
+        except (DamagedError, sqlite3.Error, IndexError):  # or tables that are not as we know them
             _delete(path)
 
 
@@ -64,6 +65,6 @@ async def erase_what_is_erased(copy: Database, live: Queries) -> None:
 
 
 def _delete(path: Path) -> None:
-    if own_copies.is_ours(path):  # any other file is the person's
+    if backup_folder.is_ours(path):  # any other file is the person's
         log.warning("deleted the backup %s, since it could not be cleaned", path.name)
-        own_copies.remove(path)
+        backup_folder.remove(path)

@@ -19,11 +19,11 @@ from typing import IO, Any
 from afterword import __version__
 from afterword.domain.errors import AfterwordError, NotFoundError, StorageError
 from afterword.domain.time import now, to_iso
-from afterword.storage import stone_file
+from afterword.storage import tombstone_file
+from afterword.storage.backup_folder import attachments_beside
 from afterword.storage.damage import check_whole
 from afterword.storage.database import BUSY_SECONDS, DamagedError, DamagedIndexError, translated
-from afterword.storage.own_copies import attachments_beside
-from afterword.storage.schema import migrations
+from afterword.storage.schema import format_of, migrations
 from afterword.system.files import private_folder, replacing, touch_private
 
 SHA256 = re.compile("[0-9a-f]{64}")
@@ -126,18 +126,11 @@ def unpack(path: Path, folder: Path) -> Unpacked:
     return unpacked
 
 
-def check_format(database: Path, shown_as: Path | None = None) -> None:
-    with translated(database), closing(connect(database)) as connection:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        ours = "SELECT count(*) FROM sqlite_master WHERE name IN ('memories', 'attachments', 'messages')"
-        if version < 1 or connection.execute(ours).fetchone() != (3,):
-            raise _not_a_backup(shown_as or database)
-        if version > max(migrations()):
-            raise _newer(shown_as or database)
-
-
 def check_database(database: Path, shown_as: Path, stop: Event | None = None) -> None:
-    check_format(database, shown_as)
+    if not (version := format_of(database)):
+        raise _not_a_backup(shown_as)
+    if version > max(migrations()):
+        raise _newer(shown_as)
     check_whole(database, stop)
     with translated(database), closing(connect(database)) as connection:
         names = connection.execute("SELECT sha256 FROM attachments").fetchall()
@@ -205,7 +198,7 @@ def _unzip(path: Path, folder: Path) -> Unpacked:
                 if digest != sums[name] or (target.parent == attachments and digest != target.name):
                     raise _damaged(path)
         tombstones = (folder / _TOMBSTONES).read_bytes()
-        stone_file.decode(tombstones)
+        tombstone_file.decode(tombstones)
     except (*_ZIP_FAULTS, TypeError) as error:
         raise _damaged(path) from error
     return Unpacked(folder / _DATABASE, attachments, tombstones, str(manifest.get("made_at")))

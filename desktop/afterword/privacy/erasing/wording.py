@@ -9,7 +9,7 @@ from typing import NamedTuple
 from afterword.domain.memories import Memory
 from afterword.domain.text import normalise, sentence_spans, sentences, spans_touching, words
 from afterword.domain.time import Moment
-from afterword.forgetting.sieve import Sieve, StemIndex
+from afterword.privacy.erasing.prefilter import Prefilter, StemIndex
 from afterword.storage.tombstones import Tombstones
 from afterword.text.matching import needed, repeats, retells
 from afterword.text.stems import Stems, claim_of, gist, stems_in
@@ -137,11 +137,11 @@ class Wording:
 
     def finder(self) -> Callable[[str, Place], list[Cut]]:
         """`cuts` for many texts, with what the tombstones cover too. It serves until something is added."""
-        sieve = Sieve(self.claims, self.exact)
+        prefilter = Prefilter(self.claims, self.exact)
 
         def find(text: str, place: Place) -> list[Cut]:
             is_near = place.message_id in self._quotes or place.message_id in self._echoes
-            is_suspect = is_near or place.conversation_id in self._guards or sieve.passes(text)
+            is_suspect = is_near or place.conversation_id in self._guards or prefilter.passes(text)
             return (self.cuts(text, place) if is_suspect else []) + self._covered(text, place)
 
         return find

@@ -1,1 +1,0 @@
-"""Taking things out for good, and keeping them out."""
