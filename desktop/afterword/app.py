@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from afterword.learning.recheck import Recheck
     from afterword.learning.review import Review
     from afterword.learning.routing import Routing
+    from afterword.learning.screening import Screening
     from afterword.learning.sending import Sending
     from afterword.learning.summarising.service import Summarising
     from afterword.learning.tidying.service import Tidying
@@ -168,7 +169,14 @@ class App:
             models=self.models,
             sending=lambda: self.sending,
             routing=lambda: self.routing,
+            screening=self.screening,
         )
+
+    @cached_property
+    def screening(self) -> Screening:
+        from afterword.learning.screening import Screening
+
+        return Screening(self.database, self.settings)
 
     @cached_property
     def recheck(self) -> Recheck:

@@ -7,6 +7,7 @@ import pytest
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
 from tests.support.agents import grant, keep
+from tests.support.recalling import shown
 from tests.support.talk import approve_all, learn, turn
 
 ASKED = "Could you note the heart murmur?"
@@ -20,7 +21,7 @@ async def caller(app, caller):
 
 
 async def shared(app):
-    return " ".join(await app.database.column("SELECT text FROM passages WHERE scope = 'project' ORDER BY message_id"))
+    return " ".join(await shown(app))
 
 
 async def reject_all(app):
@@ -47,7 +48,7 @@ async def test_the_words_behind_a_rejected_proposal_stay_out(app, tools, caller,
     await tools.remember(caller, "User has a heart murmur.")
     await reject_all(app)
     await learn(app, turn(f"{ASKED} Fix the build.", cwd=shop))
-    assert await app.database.column("SELECT text FROM passages") == ["Fix the build."]
+    assert await shown(app) == ["Fix the build."]
 
 
 async def test_a_refused_request_to_forget_hides_nothing(app, tools, caller, shop):

@@ -209,9 +209,11 @@ async def test_a_conversation_is_handed_over_with_its_start_and_its_last_turns(a
     assert not (await tools.continue_conversation(caller, "elsewhere")).items
 
 
-async def test_a_hand_over_needs_a_decided_conversation_and_a_grant_of_the_archive(app, tools, caller, shop):
-    await learn(app, turn("I am allergic to peanuts.", cwd=shop))
-    assert "once it has been reviewed" in (await tools.continue_conversation(caller)).text
+async def test_a_hand_over_has_the_newest_conversation_while_a_proposal_waits_and_needs_a_grant_of_the_archive(
+    app, tools, caller, shop
+):
+    await learn(app, turn("I am allergic to peanuts. Fix the footer.", cwd=shop))
+    assert [item.text for item in (await tools.continue_conversation(caller)).items] == ["Fix the footer."]
     await approve_all(app)
     await grant(app, archive=False)
     with pytest.raises(AfterwordError, match=f"agents grant {AGENT} --archive"):

@@ -8,6 +8,7 @@ from afterword.learning.recheck import Reason
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import KEEP_CONVERSATIONS
 from tests.support.forgetting import id_of, texts
+from tests.support.recalling import shown
 from tests.support.talk import approve_all, learn, turn
 from tests.support.upgrading import change_of, learn_as_before, upgrade
 
@@ -60,14 +61,14 @@ async def test_clearing_hides_nothing_and_bars_nothing(old, approved):
     assert len(await old.inbox.all_changes()) == 1
 
 
-async def test_a_job_with_only_junk_ends_and_its_echo_is_free_again(app, tmp_path):
+async def test_a_job_with_only_junk_ends_and_its_sentence_is_shown_again(app, tmp_path):
     said, echo = "can you fix the conflicts with main?", "I will fix the conflicts with main."
     await learn_as_before(app, OLD, turn(said, cwd=tmp_path))
     await learn(app, turn(echo, "2026-03-01T12:05:00Z", role="assistant", cwd=tmp_path))
     await upgrade(app)
-    assert await texts(app, "passages") == []
+    assert await shown(app) == [echo]
     await clear_all(app)
-    assert sorted(await texts(app, "passages")) == sorted([said, echo])
+    assert await shown(app) == [said, echo]
     assert (await app.inbox.counts())[JobState.DONE] == 2
 
 

@@ -13,6 +13,7 @@ from afterword.storage.decisions import past_decisions
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from tests.support.curators import MarkedCurator
+from tests.support.recalling import shown
 from tests.support.talk import approve_all, learn, turn
 
 HERE = Origin.WINDOW
@@ -51,7 +52,7 @@ async def archived(app):
 
 async def test_nothing_takes_effect_before_approval(app, tmp_path):
     await learn(app, said("Hello. Personal: Has cats.", cwd=tmp_path))
-    assert (await current(app), await archived(app)) == ([], [])
+    assert (await current(app), await shown(app)) == ([], ["Hello."])
     await approve_all(app)
     (memory,) = await app.memories.page()
     assert (memory.text, memory.scope, memory.evidence[0].quote) == ("Has cats", PERSONAL, "Personal: Has cats.")
@@ -59,12 +60,12 @@ async def test_nothing_takes_effect_before_approval(app, tmp_path):
     assert await app.inbox.jobs() == []
 
 
-async def test_equal_proposals_merge_and_hold_back_every_message_behind_them(app):
-    await learn(app, said("Personal: Has cats.", 1), said("Personal: has CATS.", 2))
+async def test_equal_proposals_merge_and_hide_every_sentence_behind_them(app, tmp_path):
+    await learn(app, said("Personal: Has cats.", 1, cwd=tmp_path), said("Personal: has CATS.", 2, cwd=tmp_path))
     (change,) = await waiting(app)
-    assert (len(change.evidence), len(await app.inbox.jobs()), await archived(app)) == (2, 2, [])
+    assert (len(change.evidence), len(await app.inbox.jobs()), await shown(app)) == (2, 2, [])
     await approve_all(app)
-    assert (len(await archived(app)), await app.inbox.jobs()) == (2, [])
+    assert (len(await shown(app)), await app.inbox.jobs()) == (2, [])
 
 
 async def test_a_confirmation_applies_by_itself_even_after_rewording_and_moving(app):
@@ -86,16 +87,16 @@ async def test_a_rejected_proposal_never_comes_back_and_its_sentences_stay_out(a
     await reject_all(app)
     await learn(app, said("Personal: Has bad asthma. Thanks.", 2, cwd=tmp_path))
     assert await waiting(app) == []
-    assert [text for _, text in await archived(app)] == ["Hello. Fix it.", "Fixed.", "Thanks."]
+    assert await shown(app) == ["Hello. Fix it.", "Fixed.", "Thanks."]
 
 
 async def test_the_sentences_behind_a_memory_follow_it_in_and_out_of_private(app, tmp_path):
     await keep(app, said("Personal: Has asthma. Fix it.", cwd=tmp_path))
     (memory,) = await app.memories.page()
     await app.own_words.edit(memory.id, HERE, scope=PRIVATE)
-    assert await archived(app) == [("project", "Fix it."), ("private", "Personal: Has asthma.")]
+    assert await shown(app) == ["Fix it."]
     await app.own_words.edit(memory.id, HERE, scope=PERSONAL)
-    assert await archived(app) == [("project", "Personal: Has asthma. Fix it.")]
+    assert await shown(app) == ["Personal: Has asthma. Fix it."]
 
 
 async def test_a_convention_stays_in_its_project_and_is_private_without_one(app, tmp_path):
@@ -158,12 +159,12 @@ async def test_moving_back_needs_approval_but_an_old_repeat_only_confirms(app):
     assert await current(app) == ["In Porto"]
 
 
-async def test_undo_brings_back_what_was_replaced_and_withdraws_the_passages(app):
+async def test_undo_brings_back_what_was_replaced(app):
     await keep(app, said("Personal (home): In Lisbon.", 1))
     decided = await keep(app, said("Personal (home): In Porto.", 2))
     await learn(app, said("Personal (home): In Porto.", 3))
     await app.review.undo(decided, HERE)
-    assert (await current(app), len(await archived(app))) == (["In Lisbon"], 1)
+    assert await current(app) == ["In Lisbon"]
     assert [len(change.evidence) for change in await waiting(app)] == [2]
     await app.review.undo(await reject_all(app), HERE)
     await approve_all(app)

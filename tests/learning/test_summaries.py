@@ -6,13 +6,13 @@ import pytest
 from afterword.agents.desk import Caller
 from afterword.agents.service import Agents
 from afterword.domain.review import Origin, Selection
-from afterword.domain.scope import EVERYTHING, PRIVATE
+from afterword.domain.scope import EVERYTHING, PRIVATE, Reach
 from afterword.domain.time import local_day, now
 from afterword.memory.rules import About, Action, Rule
 from afterword.memory.summaries import daily_log, summary_of
-from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.system.options import CURATOR_KIND, KEEP_CONVERSATIONS
 from tests.support.agents import AGENT, briefing, grant, hours_ago
-from tests.support.forgetting import files_with, forget, id_of, texts
+from tests.support.forgetting import files_with, forget, id_of
 from tests.support.model_server import REMOTE_MODEL, Http, Said, model_server
 from tests.support.talk import approve_all, learn, teach, turn
 
@@ -47,7 +47,7 @@ def talk(folder, *telling, ago=5, start=0, rounds=30):
 async def summary(app):
     await app.summarising.catch_up()
     (number,) = await app.database.column("SELECT id FROM conversations")
-    return [line.text for line in await summary_of(app.database, number, EVERYTHING)]
+    return [line.text for line in await summary_of(app.database, number, Reach(every_project=True))]
 
 
 def lines(*pairs):
@@ -87,7 +87,7 @@ async def test_it_rolls_on_from_new_passages_only(app, shop):
 
 
 @pytest.mark.parametrize("fate", ["undecided", "rejected", "private", "undone"])
-async def test_what_is_not_in_the_projects_archive_is_in_no_summary(app, shop, fate):
+async def test_what_is_hidden_is_in_no_summary(app, shop, fate):
     await learn(app, *talk(shop, SECRET, CAUSE))
     if fate == "rejected":
         await app.review.reject(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
@@ -98,9 +98,29 @@ async def test_what_is_not_in_the_projects_archive_is_in_no_summary(app, shop, f
             await app.review.undo(decided, Origin.SCRIPT)
         else:
             await app.own_words.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
-        assert "lingonberries" not in str(await texts(app, "summary_lines"))
-    assert (CAUSE in await summary(app)) == (fate in ("rejected", "private"))
-    assert "lingonberries" not in str(await texts(app, "summary_lines"))
+    assert CAUSE in await summary(app)
+    assert "lingonberries" not in str(await summary(app))
+
+
+async def test_a_models_lines_go_once_a_sentence_that_it_read_is_hidden(app, shop, server):
+    await teach(app, *talk(shop, SECRET, CAUSE))
+    await summary(app)
+    server.choose(app)
+    written = "The invoice export failed because the currency column mixes text"
+    server.usual = lines((2, written))
+    await app.summarising.write()
+    assert written in await summary(app)
+    await app.own_words.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
+    assert {written, CAUSE, SECRET} & set(await summary(app)) == {CAUSE}
+
+    app.settings.set(CURATOR_KIND, "builtin")
+    await teach(app, *talk(shop, ago=2, start=30))
+    await summary(app)
+    server.choose(app)
+    server.usual = lines((1, written))
+    await app.summarising.write()
+    assert "lingonberries" not in str(server.requests[-1])
+    assert written in await summary(app)
 
 
 async def test_forgetting_takes_the_summary_at_once_and_it_is_made_again(app, shop, server):

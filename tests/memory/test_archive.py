@@ -1,57 +1,10 @@
-from afterword.domain.scope import PRIVATE, Reach
+from afterword.domain.scope import Reach
 from afterword.memory import archive
-from tests.support.recalling import archived, found, project, proposed, remembered
-
-SECRET = "I have epilepsy."
-ECHO = ">I see that you have epilepsy. The build passes."
+from tests.support.recalling import archived, found, project, remembered
 
 
 async def passages(app):
     return await app.database.column("SELECT text FROM passages ORDER BY message_id, id")
-
-
-async def job_of(tx, message_id):
-    return await tx.value("SELECT job_id FROM messages WHERE id = ?", (message_id,))
-
-
-async def test_a_late_echo_stays_out_for_as_long_as_its_proposal_is_not_approved(app):
-    (said,) = await archived(app, SECRET, conversation="one")
-    async with app.database.transaction() as tx:
-        change = await proposed(tx, SECRET, message=said)
-        await archive.withdraw_job(tx, await job_of(tx, said))
-    await archived(app, ECHO, conversation="one")
-    assert await passages(app) == ["The build passes."]
-
-    memory = await remembered(app, SECRET)
-    async with app.database.transaction() as tx:
-        await tx.update("changes", change, {"state": "approved", "memory_id": memory})
-        await archive.archive_job(tx, await job_of(tx, said))
-    assert await passages(app) == [SECRET, ECHO[1:]]
-
-    async with app.database.transaction() as tx:
-        await tx.update("changes", change, {"state": "waiting", "memory_id": None})
-        await archive.withdraw_job(tx, await job_of(tx, said))
-    assert await passages(app) == ["The build passes."]
-
-
-async def test_a_rejection_takes_the_echo_out_of_the_next_job_and_leaves_the_rest_as_it_is(app):
-    (said,) = await archived(app, SECRET, conversation="one")
-    await archived(app, ECHO, "Ship it.", conversation="one")
-    untouched = await app.database.value("SELECT id FROM passages WHERE text = 'Ship it.'")
-    async with app.database.transaction() as tx:
-        await proposed(tx, SECRET, state="rejected", message=said)
-        await archive.rebuild_around(tx, [said])
-    assert await passages(app) == ["The build passes.", "Ship it."]
-    assert await app.database.value("SELECT id FROM passages WHERE text = 'Ship it.'") == untouched
-
-
-async def test_an_echo_of_a_private_memorys_quote_is_private(app):
-    garden, quote = await project(app, "garden"), "I have surgery next Friday."
-    said, _ = await archived(app, quote, ">Good luck with the surgery next Friday! The build passes.", within=garden)
-    await remembered(app, "Has surgery on 6 March 2026.", scope=PRIVATE, quote=quote, message=said)
-    async with app.database.transaction() as tx:
-        await archive.rebuild_around(tx, [said])
-    assert await found(app, "surgery build", Reach.working_in(garden)) == ["The build passes."]
 
 
 async def test_a_long_message_is_cut_between_sentences_and_loses_nothing(app):

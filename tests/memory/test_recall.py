@@ -114,8 +114,6 @@ async def test_a_private_sentence_is_no_neighbour(app):
     garden = await project(app, "garden")
     ids = await archived(app, "Which fern suits shade?", "I have epilepsy.", ">Try a lady fern.", within=garden)
     await remembered(app, "Has epilepsy.", scope=PRIVATE, quote="I have epilepsy.", message=ids[1])
-    async with app.database.transaction() as tx:
-        await archive.rebuild_around(tx, ids)
     assert "I have epilepsy." in await found(app, "fern shade")
     assert await found(app, "fern shade", Reach.working_in(garden)) == ["Which fern suits shade?", "Try a lady fern."]
 

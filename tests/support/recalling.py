@@ -5,9 +5,10 @@ import os
 import pytest
 
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
-from afterword.domain.scope import EVERYTHING, PERSONAL
+from afterword.domain.scope import EVERYTHING, PERSONAL, Reach
 from afterword.domain.time import now
 from afterword.memory import archive, keeping
+from afterword.memory.search.items import passage_items
 from afterword.system.options import EMBEDDING_MODEL
 
 MARCH = 1772366400000  # noon on 1 March 2026, UTC
@@ -20,7 +21,7 @@ async def project(app, name):
 
 
 async def archived(app, *texts, at=MARCH, within=None, conversation=None, speaker=""):
-    """One decided job. A text that starts with `>` is the assistant's. Returns the messages' ids."""
+    """One decided and screened job. A text that starts with `>` is the assistant's. Returns the messages' ids."""
     async with app.database.transaction() as tx:
         name = conversation or os.urandom(4).hex()
         talk = await tx.value("SELECT id FROM conversations WHERE external_id = ?", (name,)) or await tx.insert(
@@ -32,7 +33,7 @@ async def archived(app, *texts, at=MARCH, within=None, conversation=None, speake
         for text in texts:
             own = {"fingerprint": os.urandom(16), "role": "assistant" if text.startswith(">") else "user"}
             ids.append(await tx.insert("messages", shared | own | {"text": text.removeprefix(">")}))
-        await archive.archive_job(tx, job)
+        await archive.rebuild(tx, job)
     return ids
 
 
@@ -55,6 +56,12 @@ async def proposed(tx, text, *, kind="keep", state="waiting", target=None, messa
 
 async def found(app, query, reach=EVERYTHING, budget=1000):
     return [item.text for item in (await app.recall.answer(query, reach, budget)).items]
+
+
+async def shown(app):
+    """What an agent gets of each passage, if it may read every project's conversations."""
+    ids = await app.database.column("SELECT id FROM passages ORDER BY message_id, id")
+    return [item.text for item in await passage_items(app.database, ids, Reach(every_project=True))]
 
 
 async def use_model(app):

@@ -11,6 +11,7 @@ from afterword.accounts.subjects import Subject, digest, project_marks
 from afterword.domain.memories import Category, SubjectKind
 from afterword.domain.text import normalise, one_line
 from afterword.domain.time import local_day
+from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.storage.database import Queries, Row, each
 from afterword.storage.rows import statement_from
 
@@ -67,7 +68,7 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, Entry]:
     }
     memories = await db.all(
         f"""SELECT x.*, p.name AS project_name FROM memories x LEFT JOIN projects p ON p.id = x.project_id
-            WHERE x.replaced_by IS NULL AND {_SHARED} ORDER BY x.said_at, x.number""",
+            WHERE x.replaced_by IS NULL AND {_SHARED} AND {SHOWN_MEMORY.format("x")} ORDER BY x.said_at, x.number""",
         shared,
     )
     attachments = await db.all(

@@ -33,7 +33,9 @@ _LESSON_FORM = re.compile(r"Problem: .+ Cause: |Dead end: |Trap: ")  # a model m
 # One wording whether or not the person has decided on it before, which may be none of this agent's business.
 _WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
 _WITHHELD = "Not forgotten yet: it is waiting for approval in Afterword. Until then no agent gets it."
-_NOTHING_ARCHIVED = "No such conversation of this project is in the archive. One joins it once it has been reviewed."
+_NOTHING_ARCHIVED = (
+    "No such conversation of this project is in the archive. One joins it once Afterword has learned from it."
+)
 
 
 class Tools:

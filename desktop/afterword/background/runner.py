@@ -30,6 +30,7 @@ class Background:
         self._announced = Chore("Reading what agents announce", self.agents.capture_step)
         self._followers: list[Chore] = []
         self.follow_changes("Learning", app.worker.step)
+        self.follow_changes("Screening for life facts", app.screening.step)
         self.follow_changes("Indexing", app.recall.step)
         self.follow_changes("Forgetting", app.purge.step)
         self.follow_changes("Syncing the account", app.accounts.step)

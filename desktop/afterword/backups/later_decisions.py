@@ -8,7 +8,7 @@ from pathlib import Path
 from afterword.backups.files import connect
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import Moment, now
-from afterword.memory import archive, keeping
+from afterword.memory import keeping
 from afterword.memory.memories import Memories
 from afterword.storage import account_tables
 from afterword.storage.database import EACH, Queries, Transaction, each, translated
@@ -41,7 +41,6 @@ async def keep_private(live: Queries, tx: Transaction) -> None:
     for memory in await memories.get_many(await live.column("SELECT id FROM memories WHERE scope = 'private'")):
         if memory.scope != PRIVATE and await memories.get_many([memory.id]):
             await keeping.move(tx, [memory], PRIVATE)
-            await archive.rebuild_around(tx, [quote.message_id for quote in memory.evidence if quote.message_id])
 
 
 def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:

@@ -16,6 +16,7 @@ from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
+from afterword.domain.scope import EVERYTHING, Reach
 from afterword.domain.text import counted
 from afterword.memory.export import exported_memories
 from afterword.memory.export_files import is_unchanged_export, note_export
@@ -85,7 +86,7 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
     The setting mirror.folder keeps one up to date.
     """
     folder = None if output is None or str(output) == "-" else _check_folder(app, output)
-    book = await read_book(app.database, private=private)
+    book = await read_book(app.database, EVERYTHING if private else Reach(every_project=True))
     if folder is None:
         await _print(_pages(book), "pages", _write_pages)
         return None

@@ -14,7 +14,7 @@ from afterword.cli.shapes import scope_json
 from afterword.domain import served
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.scope import EVERYTHING, Reach
-from afterword.domain.text import counted, one_line, shorten
+from afterword.domain.text import counted, normalise, one_line, shorten
 from afterword.domain.time import to_iso
 from afterword.memory.places import locate
 from afterword.memory.search.replies import Item, Reply
@@ -75,7 +75,11 @@ async def _lines() -> AsyncIterator[str]:
 
 def _for_people(reply: Reply) -> str:
     """What an agent would read, without the wrapper, and with the words behind each memory."""
-    quotes = {f"[{item.memory_id}]": item.quote for item in reply.items if item.quote and item.quote != item.text}
+    quotes = {
+        f"[{item.memory_id}]": item.quote
+        for item in reply.items
+        if item.quote and normalise(item.quote) != normalise(item.text)
+    }
     lines: list[str] = []
     for line in reply.text.removeprefix(served.OPENING).removesuffix(served.CLOSING).splitlines():
         lines.append(f"\n{line}" if lines and line.startswith("#") else line)

@@ -12,7 +12,7 @@ from afterword.cli.shapes import change_json, scope_json
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.review import JobState
-from afterword.domain.scope import EVERYTHING
+from afterword.domain.scope import Reach
 from afterword.domain.text import counted
 from afterword.domain.time import local_day, now, to_iso
 from afterword.memory.links import linked_by_name, links_of
@@ -105,7 +105,7 @@ async def summaries(app: App, project: Path | None, days: int, conversation: str
     if project and not found:
         raise NotFoundError(f"Nothing is stored for a project in {project}.")
     today = local_day(now())
-    entries = await daily_log(app.database, EVERYTHING, today - timedelta(days - 1), today, found)
+    entries = await daily_log(app.database, Reach(every_project=True), today - timedelta(days - 1), today, found)
     return Report(
         {"log": [_entry_json(entry) for entry in entries]},
         "\n\n".join(map(_entry_text, entries))
@@ -114,10 +114,14 @@ async def summaries(app: App, project: Path | None, days: int, conversation: str
 
 
 async def _summary(app: App, conversation: str) -> Report:
-    parts = await app.database.column("SELECT id FROM conversations WHERE external_id = ?", (conversation,))
+    parts = await app.database.all("SELECT id, project_id FROM conversations WHERE external_id = ?", (conversation,))
     if not parts:
         raise NotFoundError(f"No conversation has the id {conversation!r}.", "`afterword summaries` shows the ids.")
-    lines = [line for part in parts for line in await summary_of(app.database, part, EVERYTHING)]
+    lines = [
+        line
+        for part, project_id in parts
+        for line in await summary_of(app.database, part, Reach(every_project=True, private=not project_id))
+    ]
     lines.sort(key=lambda line: (line.message_id, line.passage_id))
     return Report(
         {"conversation": conversation, "summary": [_line_json(line) for line in lines]},

@@ -49,7 +49,7 @@ class Reach:
     project_ids: frozenset[int] = frozenset()
     every_project: bool = False
     archive: bool = True
-    withheld: bool = False  # what an agent has asked to forget, which only the person still sees
+    withheld: bool = False  # also what is hidden from all but the person
 
     @classmethod
     def working_in(cls, *projects: Project | None) -> "Reach":

@@ -11,7 +11,6 @@ from afterword.domain.time import now
 from afterword.learning import changes
 from afterword.learning.changes import Outcome
 from afterword.learning.review import Review
-from afterword.memory import archive
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
@@ -66,7 +65,6 @@ class AgentProposals:
                 await _require_news(tx, proposer, job_id, await changes.submit(tx, job_id, statement, scope, evidence))
                 await to_review(tx, job_id)
                 await self.review.follow_rules(tx, job_id, rules, proposer.agent, _project_id(proposer))
-                await archive.guard_echoes(tx, job_id)
                 memory_id = await tx.value("SELECT memory_id FROM evidence WHERE job_id = ?", (job_id,))
         except _NothingNewError as nothing:
             return nothing.verdict, None

@@ -158,7 +158,7 @@ async def _propose(
         change_id = equal["id"]
     else:
         change_id = await tx.insert("changes", identity | statement_values(statement) | scope_values(scope))
-    # Evidence joins a rejected change too, which keeps its sentence out of the archive.
+    # Evidence joins a rejected change too, which hides its sentence.
     await keeping.add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
     return Outcome.REJECTED_BEFORE if equal and equal["state"] == "rejected" else Outcome.WAITING
 

@@ -9,9 +9,9 @@ from afterword.domain.scope import Scope
 from afterword.domain.text import normalise, one_line
 from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
-from afterword.memory import archive, keeping
+from afterword.memory import keeping
 from afterword.memory.memories import Memories
-from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
 
 
@@ -39,7 +39,6 @@ class OwnWords:
                 await record_decision(tx, "edited", origin, memory_id=memory_id)
             if scope is not None and scope != memory.scope:
                 await keeping.move(tx, await _versions(tx, memory_id), scope)
-                await _archive_again(tx, await _versions(tx, memory_id))
                 await record_decision(tx, "moved", origin, memory_id=memory_id)
 
     async def pin(self, memory_id: str, origin: Origin, *, pinned: bool = True) -> None:
@@ -76,16 +75,6 @@ def reworded(statement: Statement, text: str) -> Statement:
 async def _versions(tx: Transaction, memory_id: str) -> list[Memory]:
     memories = Memories(tx)
     return [await memories.get(memory_id), *await memories.history(memory_id)]
-
-
-async def _archive_again(tx: Transaction, versions: list[Memory]) -> None:
-    """The sentences behind a memory follow it into and out of private."""
-    await archive.rebuild_around(tx, [e.message_id for m in versions for e in m.evidence if e.message_id])
-    for job_id in await tx.column(
-        f"SELECT job_id FROM evidence WHERE memory_id IN {EACH} AND kind = 'agent' AND job_id IS NOT NULL",
-        (each(memory.id for memory in versions),),
-    ):
-        await archive.guard_echoes(tx, job_id)
 
 
 def _written(text: str) -> Evidence:

@@ -20,7 +20,6 @@ from afterword.learning import changes
 from afterword.learning.curators import Curator
 from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
-from afterword.memory import archive
 from afterword.privacy.erasing.withdrawing import withdraw_quotes
 from afterword.storage.database import EACH, Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
@@ -32,7 +31,7 @@ _STAYS = "stays"
 # The quotes behind the change `c`, and behind the memory that it became.
 _ITS_QUOTES = "(e.change_id = c.id OR e.memory_id = c.memory_id)"
 # Asked anew each time, because the person may decide, edit or pin one while the offer stands.
-# A waiting life fact is not offered: clearing it would put its sentence in the archive, which rejecting does not.
+# A waiting life fact is not offered: clearing it might show its sentence to agents, which rejecting does not.
 _UNTOUCHED = f"""
     FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
     LEFT JOIN memories m ON m.id = c.memory_id LEFT JOIN projects p ON p.id = c.project_id
@@ -129,8 +128,6 @@ class Recheck:
             items = await _items(tx, rows)
             quotes = [quote for row in rows for quote in await _quotes(tx, row)]
             await self._review.settle(tx, await withdraw_quotes(tx, [quote["id"] for quote in quotes]))
-            # A waiting proposal had also held back its echo in the next job.
-            await archive.rebuild_around(tx, [quote["message_id"] for quote in quotes if quote["message_id"]])
             if items:
                 await record_decision(tx, "cleared", origin, detail=count_of(items))
         return items

@@ -8,7 +8,6 @@ from afterword.domain.proposals import Proposal
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.learning import changes, checks
 from afterword.learning.queue import Claim
-from afterword.memory import archive
 from afterword.storage.database import EACH, Transaction, each
 from afterword.storage.rows import message_from
 from afterword.storage.tombstones import Tombstones
@@ -48,4 +47,3 @@ async def submit_proposals(tx: Transaction, job: Claim, proposals: Sequence[Prop
                 message_id=excerpt.message_id,
             )
             await changes.submit(tx, job.job_id, statement, scope, evidence)
-    await archive.guard_echoes(tx, job.job_id)

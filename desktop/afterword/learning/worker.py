@@ -22,6 +22,7 @@ from afterword.learning.models.errors import CappedError, HeldError, WithdrawnEr
 from afterword.learning.off_record_erasing import OffRecord
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
+from afterword.learning.screening import Screening
 from afterword.learning.submitting import submit_proposals
 from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
@@ -75,12 +76,15 @@ class Worker:
     models: Models
     sending: Callable[[], Sending]
     routing: Callable[[], Routing]
+    screening: Screening
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
 
     async def work_now(self, progress: Progress = no_progress) -> Tally:
         """Learn all that can be learned, without waiting for quiet. Waits for any other worker to finish."""
         async with hold(self.home, LEARNING_LOCK):
-            return await self._work(0, progress)
+            tally = await self._work(0, progress)
+        await self.screening.catch_up(progress)
+        return tally
 
     async def step(self) -> float | None:
         """The running app's chore."""

@@ -9,10 +9,11 @@ from afterword.domain.scope import Project, Reach
 from afterword.domain.text import BYTES_PER_TOKEN, count_tokens, sentence_spans, shorten
 from afterword.domain.time import DAY, local_day, now
 from afterword.memory.search.items import memory_items, passage_items
-from afterword.memory.search.records import IN_REACH, WITHHELD, reach_values
 from afterword.memory.search.replies import Item, Packer, Reply, pack
 from afterword.memory.summaries import logged_lately
+from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.storage.database import Queries, Row, each
+from afterword.storage.rows import IN_REACH, reach_values
 
 RECENT = 2 * DAY
 
@@ -21,7 +22,7 @@ _RECENT_PASSAGES = 20
 _RECENT_LENGTH = 280
 _SHORTEST_LINE_TOKENS = 10
 _LABEL_BYTES = 20  # at least, before a memory's text
-_CURRENT = f"k.replaced_by IS NULL AND {IN_REACH.format('k')} AND k.id NOT IN {WITHHELD}"
+_CURRENT = f"k.replaced_by IS NULL AND {IN_REACH.format('k')} AND {SHOWN_MEMORY.format('k')}"
 _NEWEST = "ORDER BY k.pinned DESC, k.said_at DESC, k.number DESC"
 
 
@@ -52,7 +53,7 @@ async def count_in_reach(db: Queries, reach: Reach, memory_ids: Sequence[str]) -
     return int(
         await db.value(
             f"""SELECT count(*) FROM memories k WHERE k.id IN (SELECT value FROM json_each(:ids))
-                AND {IN_REACH.format("k")} AND k.id NOT IN {WITHHELD}""",
+                AND {IN_REACH.format("k")} AND {SHOWN_MEMORY.format("k")}""",
             reach_values(reach) | {"ids": each(memory_ids)},
         )
     )

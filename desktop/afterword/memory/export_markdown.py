@@ -2,17 +2,19 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from afterword.domain.memories import Category, Memory
-from afterword.domain.scope import Project, ScopeKind
+from afterword.domain.scope import Project, Reach, ScopeKind
 from afterword.domain.text import counted, normalise, shorten
 from afterword.domain.time import Moment, day_label, local_day, minute_label, now
 from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
 from afterword.memory.memories import Memories
+from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Visibility, visibility_for
 from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.rows import IN_REACH, reach_values
 
 MAIN_PAGE = "MEMORY.md"
 FOLDERS = ("projects", "daily", "conversations")
@@ -25,7 +27,8 @@ _HEADINGS = {
     Category.PLAN: "Plans",
     Category.LESSON: "Lessons",
 }
-_SHOWN = "(:private OR s.scope != 'private')"
+_IN_REACH = IN_REACH.format("s")
+_PASSAGES = "passages s JOIN messages m ON m.id = s.message_id JOIN conversations c ON c.id = m.conversation_id"
 _OPENING_LENGTH = 120
 
 
@@ -41,6 +44,8 @@ class Talk:
     began_at: Moment | None
     passages: tuple[int, int]  # how many, and the sum of their ids
     days: tuple[tuple[str, int, str], ...]  # each with its count of messages, and the person's first words
+    visibility: Visibility
+    unscreened: int
 
     @property
     def path(self) -> str:
@@ -58,16 +63,16 @@ class Book:
     """All that the pages are made of, but for the conversations' text, which is read a page at a time."""
 
     db: Queries
-    private: bool
+    quotes: Mapping[str, str]  # by memory
+    reach: Reach
     memories: Sequence[Memory]
     talks: Sequence[Talk]
 
     async def talk_page(self, talk: Talk) -> str:
         rows = await self.db.all(
-            f"""SELECT m.id, m.role, m.speaker, m.said_at, s.text FROM messages m
-                CROSS JOIN passages s ON s.message_id = m.id
-                WHERE m.conversation_id = :id AND {_SHOWN} ORDER BY m.said_at, m.id, s.id""",
-            {"id": talk.id, "private": self.private},
+            f"""SELECT m.id, m.role, m.speaker, m.said_at, s.text, {ORIGIN} FROM {_PASSAGES}
+                WHERE m.conversation_id = :id AND {_IN_REACH} ORDER BY m.said_at, m.id, s.id""",
+            reach_values(self.reach) | {"id": talk.id},
         )
         return await asyncio.to_thread(lambda: _page(_talk_blocks(talk, rows)))
 
@@ -112,12 +117,8 @@ class Book:
             yield from _listed(f"{level} {name}", items)
 
     def _memory_item(self, memory: Memory) -> str:
-        """A quote may say more than its memory does, so it counts as private."""
-        said = ("", normalise(memory.text))
-        quotes = [quote.quote for quote in memory.evidence if self.private and normalise(quote.quote) not in said]
-        return f"{_statement(memory)} *({day_label(memory.said_at)})*" + (
-            f"\n  > {inline(quotes[-1])}" if quotes else ""
-        )
+        quote = self.quotes.get(memory.id)
+        return f"{_statement(memory)} *({day_label(memory.said_at)})*" + (f"\n  > {inline(quote)}" if quote else "")
 
     def _daily_pages(self) -> dict[str, str]:
         kept: dict[str, list[str]] = defaultdict(list)
@@ -137,40 +138,59 @@ class Book:
         }
 
 
-async def read_book(db: Queries, *, private: bool) -> Book:
+async def read_book(db: Queries, reach: Reach) -> Book:
     """Oldest first, in an order that does not depend on how it all came here."""
-    memories = [m for m in await Memories(db).page(history=True) if private or m.scope.kind is not ScopeKind.PRIVATE]
+    given, visibility = reach_values(reach), await visibility_for(db, reach)
+    in_reach = f"{IN_REACH.format('k')} AND (:withheld OR {SHOWN_MEMORY.format('k')})"
+    memories = await Memories(db).get_many(await db.column(f"SELECT id FROM memories k WHERE {in_reach}", given))
     memories.sort(key=lambda memory: (memory.said_at or 0, memory.id))
     projects = {row["id"]: Project(*row) for row in await db.all("SELECT id, name, folder FROM projects")}
     rows = await db.all(
         f"""SELECT c.id, c.source, c.external_id, c.title, c.project_id,
                    ifnull(date(m.said_at / 1000, 'unixepoch', 'localtime'), 'undated') AS day,
                    min(m.said_at) AS began_at, count(*) AS passages, sum(s.id) AS ids, count(DISTINCT m.id) AS messages,
-                   min(s.id) FILTER (WHERE m.role = 'user') AS opening
-            FROM passages s JOIN messages m ON m.id = s.message_id JOIN conversations c ON c.id = m.conversation_id
-            WHERE {_SHOWN} GROUP BY c.id, day ORDER BY c.id, day""",
-        {"private": private},
+                   min(s.id) FILTER (WHERE m.role = 'user') AS opening,
+                   total(m.job_id IN (SELECT job_id FROM unscreened)) AS unscreened
+            FROM {_PASSAGES} WHERE {_IN_REACH} GROUP BY c.id, day ORDER BY c.id, day""",
+        given,
     )
     found = await db.all(
-        f"SELECT id, substr(text, 1, ?) FROM passages WHERE id IN {EACH}",
-        (2 * _OPENING_LENGTH, each(row["opening"] for row in rows)),
+        f"SELECT s.id, s.text, {ORIGIN} FROM {_PASSAGES} WHERE s.id IN {EACH}", (each(row["opening"] for row in rows),)
     )
-    openings = {passage_id: shorten(text, _OPENING_LENGTH) for passage_id, text in found}
-    talks = [_talk(list(days), projects, openings) for _, days in groupby(rows, key=lambda row: row["id"])]
-    return Book(db, private, memories, sorted(talks, key=lambda talk: (talk.began_at or 0, talk.path)))
+    # A quote may say more than its memory does, so it counts as private.
+    evidence = await db.all(
+        f"""SELECT k.id, k.text, e.quote, {ORIGIN} FROM memories k CROSS JOIN evidence e ON e.memory_id = k.id
+            LEFT JOIN messages m ON m.id = e.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+            WHERE :private ORDER BY e.said_at, e.id""",
+        given,
+    )
+
+    def book() -> Book:
+        openings = {row["id"]: shorten(visibility.shown(row["text"], Origin.of(row)), _OPENING_LENGTH) for row in found}
+        talks = [_talk(list(days), projects, openings, visibility) for _, days in groupby(rows, lambda row: row["id"])]
+        quotes = {
+            row["id"]: quote
+            for row in evidence
+            if normalise(quote := visibility.shown(row["quote"], Origin.of(row))) not in ("", normalise(row["text"]))
+        }
+        return Book(db, quotes, reach, memories, sorted(talks, key=lambda talk: (talk.began_at or 0, talk.path)))
+
+    return await asyncio.to_thread(book)
 
 
-def _talk(days: list[Row], projects: dict[int, Project], openings: dict[int, str]) -> Talk:
-    first = days[0]
+def _talk(days: list[Row], projects: dict[int, Project], openings: dict[int, str], visibility: Visibility) -> Talk:
+    first, unscreened = days[0], int(sum(day["unscreened"] for day in days))
     return Talk(
         id=first["id"],
         source=first["source"],
         external_id=first["external_id"],
-        title=first["title"],
+        title=visibility.title(first["title"], first["external_id"], unscreened=unscreened > 0),
         project=projects.get(first["project_id"]),
         began_at=first["began_at"],
         passages=(sum(day["passages"] for day in days), sum(day["ids"] for day in days)),
         days=tuple((day["day"], day["messages"], openings.get(day["opening"], "")) for day in days),
+        visibility=visibility,
+        unscreened=unscreened,
     )
 
 
@@ -178,9 +198,10 @@ def _talk_blocks(talk: Talk, rows: list[Row]) -> Iterator[str]:
     yield f"# {inline(talk.heading)}"
     yield f"*{_where(talk)}, conversation {inline(talk.external_id)}*"
     for (_, role, speaker, said_at), passages in groupby(rows, key=lambda row: row[:4]):
-        when = f", {minute_label(said_at)}" if said_at else ""
-        yield f"## {inline(speaker) or ('You' if role == 'user' else 'Assistant')}{when}"
-        yield from blocks("\n".join(passage["text"] for passage in passages))
+        if text := "\n".join(filter(None, (talk.visibility.shown(row["text"], Origin.of(row)) for row in passages))):
+            when = f", {minute_label(said_at)}" if said_at else ""
+            yield f"## {inline(speaker) or ('You' if role == 'user' else 'Assistant')}{when}"
+            yield from blocks(text)
 
 
 def _project_paths(projects: set[Project]) -> dict[Project, str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.review import Origin
-from afterword.domain.scope import Project, Scope, ScopeKind
+from afterword.domain.scope import Project, Scope
 from afterword.domain.text import counted
-from afterword.memory import archive, keeping
+from afterword.memory import keeping
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
 from afterword.memory.memories import Memories
 from afterword.memory.places import Place, locate
@@ -122,17 +122,14 @@ async def _project(tx: Transaction, record: ProjectRecord) -> Project:
 
 async def _add_evidence(tx: Transaction, tombstones: Tombstones, memory: Memory, quotes: Sequence[Evidence]) -> None:
     held = Counter(replace(evidence, message_id=None) for evidence in memory.evidence)
-    said_in = []
     for evidence in quotes:
         if not held[evidence] and evidence.quote:
             evidence = replace(evidence, quote=tombstones.scrub(evidence.quote, evidence.said_at) or FORGOTTEN_QUOTE)
         if held[evidence]:
             held[evidence] -= 1
         elif not _conversation_gone(tombstones, evidence):
-            said_in.append(message_id := await _message_of(tx, evidence))
+            message_id = await _message_of(tx, evidence)
             await keeping.add_evidence(tx, replace(evidence, message_id=message_id), memory_id=memory.id)
-    if memory.scope.kind is ScopeKind.PRIVATE:
-        await archive.rebuild_around(tx, list(filter(None, said_in)))
 
 
 async def _message_of(tx: Transaction, evidence: Evidence) -> int | None:

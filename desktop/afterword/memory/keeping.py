@@ -13,6 +13,8 @@ from dataclasses import replace
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.domain.time import MINUTE, SECOND, Moment, now
+from afterword.privacy.causes import Cause
+from afterword.privacy.suppressions import hide_memories
 from afterword.storage.database import EACH, Queries, Transaction, each
 from afterword.storage.rows import evidence_values, scope_values, statement_values
 
@@ -61,7 +63,7 @@ async def add_evidence(tx: Transaction, evidence: Evidence, **owners: int | str 
 
 
 async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
-    """The memory keeps its id. Its old wording becomes an earlier version, with a copy of the evidence."""
+    """The memory keeps its id. Its old wording becomes a hidden earlier version, with a copy of the evidence."""
     if statement.key == memory.statement.key:
         await tx.update("memories", memory.id, {"text": statement.text})
         return
@@ -71,6 +73,7 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     said_at = max(now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
     await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
     earlier = await _insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
+    await hide_memories(tx, Cause.EDITED, [earlier])
     for version in (memory.id, earlier):
         await _add_slots(tx, version, [*memory.statement.slots, VERSION_OF + memory.id])
     for quote in memory.evidence:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.domain.errors import SettingsError
+from afterword.domain.scope import Reach
 from afterword.storage.database import Database
 from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
@@ -93,8 +94,8 @@ class Mirror:
                     return Written()
                 if self._pages is None or self._pages.root != folder:
                     self._pages = PageFolder(folder, _KIND)
-                private = self._settings.get(MIRROR_PRIVATE)
-                return await self._pages.write(await read_book(self._database, private=private))
+                reach = Reach(private=self._settings.get(MIRROR_PRIVATE), every_project=True)
+                return await self._pages.write(await read_book(self._database, reach))
             except OSError as error:
                 raise unexpected("Writing the Markdown folder", error) from error
 

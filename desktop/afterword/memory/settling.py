@@ -1,4 +1,4 @@
-"""What follows a decision: a job's text takes effect when no change waits, and it ends when nothing does."""
+"""What follows a decision: a learned job is archived at once, and it ends when nothing of it waits."""
 
 from collections.abc import Iterable, Sequence
 
@@ -15,20 +15,22 @@ WORDLESS = "text = '', subject = '', topic = '', slots = '[]', starts_on = NULL,
 
 
 async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
-    """Safe to call for any job at any time."""
+    """Safe to call for any job at any time. With the archive off, its text is erased once no change waits."""
     for job in await tx.all(
         f"""SELECT id, text_decided, EXISTS ({WAITING_ATTACHMENTS.format(job="j.id")}) AS attachments_wait,
+                   EXISTS ({WAITING_CHANGES.format(job="j.id")}) AS changes_wait,
                    (SELECT min(ifnull(e.memory_id, c.memory_id) IS NULL) FROM evidence e
                     LEFT JOIN changes c ON c.id = e.change_id WHERE e.job_id = j.id) AS all_rejected
-            FROM jobs j WHERE id IN {EACH} AND +state = 'review'
-            AND NOT EXISTS ({WAITING_CHANGES.format(job="j.id")})""",
+            FROM jobs j WHERE id IN {EACH} AND +state = 'review'""",
         (each(job_ids),),
     ):
-        if not job["text_decided"]:
-            if keep_text and not discarded:
-                await archive.archive_job(tx, job["id"])
-            else:
-                await erase_text(tx, [job["id"]])
+        archived = keep_text and not discarded
+        if archived and not job["text_decided"]:
+            await archive.archive_job(tx, job["id"])
+        if job["changes_wait"]:
+            continue
+        if not archived and not job["text_decided"]:
+            await erase_text(tx, [job["id"]])
         ending = "rejected" if discarded or job["all_rejected"] else "done"
         await tx.update(
             "jobs", job["id"], {"text_decided": 1, "state": "review" if job["attachments_wait"] else ending}
@@ -36,14 +38,12 @@ async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, di
 
 
 async def reopen_jobs(tx: Transaction, job_ids: Iterable[int], *, text: bool) -> None:
-    """After an undo. With `text`, their messages are undecided again and leave the archive."""
-    for job_id in await tx.column(
+    """After an undo. With `text`, a change of theirs waits again."""
+    await tx.run(
         f"""UPDATE jobs SET state = 'review', text_decided = text_decided AND NOT ?
-            WHERE id IN {EACH} AND state IN ('review', 'done', 'rejected') RETURNING id""",
+            WHERE id IN {EACH} AND state IN ('review', 'done', 'rejected')""",
         (text, each(job_ids)),
-    ):
-        if text:
-            await archive.withdraw_job(tx, job_id)
+    )
 
 
 async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:

@@ -1,6 +1,15 @@
-"""Why something is hidden from all but the person."""
+"""Why something is hidden from all but the person, and where each cause is read from.
+
+To add a cause, name it in `Cause`. Then write its rows with `suppressions`, or, if the database tells of it already,
+add a query to `_QUERIES`. Every reader obeys it from then on.
+"""
 
 from enum import StrEnum
+from typing import NamedTuple
+
+from afterword.domain.scope import Reach
+from afterword.storage.database import Queries
+from afterword.storage.rows import IN_REACH, reach_values
 
 
 class Cause(StrEnum):
@@ -8,7 +17,95 @@ class Cause(StrEnum):
     PRIVATE = "private"  # a private memory
     EDITED = "edited"  # a detail that was edited out of a memory or a proposal
     LIFE_FACT = "life-fact"  # one that was not approved
-    UNSCREENED = "unscreened"  # it may be a life fact, and the model has not read it yet
     REQUEST = "request"  # a request to forget it waits
     FORGOTTEN = "forgotten"  # it may retell something forgotten, but not surely enough to be erased
     NEVER_STORED = "never-stored"  # said in private tags, in a private pause or in an ignored folder
+
+
+class Echoes(StrEnum):
+    """Which other sentences are hidden with a claim."""
+
+    NONE = "none"
+    NEARBY = "nearby"  # repeats in its own conversation
+    REPEATS = "repeats"  # repeats anywhere
+    MENTIONS = "mentions"  # repeats anywhere, and in its own conversation what takes up one telling word of it
+    IF_PERSONAL = "if-personal"  # as MENTIONS, for each of its sentences in which the person speaks of themselves
+
+
+class Suppression(NamedTuple):
+    cause: str
+    echoes: str
+    said_in: str  # the source's id of the conversation
+    message_id: int | None
+    quote: str  # the sentences of that message that it touches are hidden
+    claim: str  # a memory's or a proposal's wording of it
+    approved: str  # what the person has since let agents have in its place
+    hashes: str  # stands for a claim whose words are not stored
+
+
+_ACTIVE = "(s.change_id IS NULL OR (SELECT state FROM changes WHERE id = s.change_id) = 'waiting')"
+# Forgetting takes a memory's earlier versions too, so a request hides those with it.
+_WITHHELD = f"""WITH RECURSIVE withheld (id) AS (
+    SELECT target_id FROM changes WHERE target_id IS NOT NULL AND +state = 'waiting'
+    UNION SELECT memory_id FROM suppressions s WHERE memory_id IS NOT NULL AND cause != '{Cause.EDITED}' AND {_ACTIVE}
+    UNION SELECT older.id FROM withheld JOIN memories older ON older.replaced_by = withheld.id
+) SELECT id FROM withheld"""
+HIDDEN_MEMORIES = f"({_WITHHELD} UNION ALL SELECT memory_id FROM suppressions WHERE cause = '{Cause.EDITED}')"
+
+# Whether the change `c` with the quote `e` is about the person. "origin/main" is not, whatever a curator took it for.
+_SAYS_I = " OR ".join(
+    f"' ' || e.quote || ' ' || c.text LIKE '% {word}%'" for word in ("I ", "I''", "I’", "im ", "my ", "user ", "user''")
+)
+_ECHOES_OF_CHANGE = f"""CASE
+    WHEN c.category IN ('fact', 'plan') AND ({_SAYS_I} OR c.scope = 'personal' AND e.quote LIKE '% % %'
+                                             AND c.id NOT IN (SELECT change_id FROM old_changes)) THEN 'mentions'
+    WHEN c.scope != 'project' AND c.category = 'preference' AND ({_SAYS_I}) OR c.scope = 'private' AND c.key NOT LIKE
+         '% private %' THEN 'repeats'
+    WHEN e.kind = 'agent' THEN 'nearby'
+    ELSE 'none' END"""
+_ECHOES_OF_MEMORY = "iif(k.category IN ('fact', 'plan'), 'mentions', 'repeats')"
+_EVIDENCE = "ifnull(e.conversation, ''), e.message_id, ifnull(e.quote, '')"
+_WITH_EVIDENCE = "memories k LEFT JOIN evidence e ON e.memory_id = k.id"
+_OF_MESSAGE = "CROSS JOIN conversations c ON c.id = m.conversation_id"
+
+_QUERIES = (
+    # A lesson is the work itself, so its sentences stay as their conversation is. A tidy-up's quotes are copies.
+    f"""SELECT '{Cause.UNAPPROVED}', {_ECHOES_OF_CHANGE}, {_EVIDENCE}, c.text, '', ''
+        FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
+        WHERE c.state IN ('waiting', 'rejected') AND c.kind = 'keep' AND c.category != 'lesson'
+          AND e.copy_of IS NULL""",
+    # A rule that was said outside any project is private only for want of one.
+    f"""SELECT '{Cause.PRIVATE}', iif(k.category IN ('convention', 'decision') AND EXISTS (
+                   SELECT 1 FROM changes WHERE memory_id = k.id AND key LIKE '% private %'
+               ), 'none', {_ECHOES_OF_MEMORY}), {_EVIDENCE}, k.text, '', ''
+        FROM {_WITH_EVIDENCE} WHERE k.scope = 'private' AND NOT :private""",
+    f"""SELECT '{Cause.REQUEST}', {_ECHOES_OF_MEMORY}, {_EVIDENCE}, k.text, '', ''
+        FROM {_WITH_EVIDENCE} WHERE k.id IN ({_WITHHELD})""",
+    f"""SELECT s.cause, {_ECHOES_OF_MEMORY}, {_EVIDENCE}, k.text,
+               ifnull((SELECT text FROM memories WHERE id = k.replaced_by), ''), ''
+        FROM suppressions s CROSS JOIN {_WITH_EVIDENCE} WHERE s.cause = '{Cause.EDITED}' AND k.id = s.memory_id""",
+    # A change's key starts with that of the statement as it was proposed. Of those words only the quote is left.
+    f"""SELECT '{Cause.EDITED}', {_ECHOES_OF_MEMORY}, {_EVIDENCE}, e.quote, k.text, ''
+        FROM changes c CROSS JOIN memories k ON k.id = c.memory_id CROSS JOIN evidence e ON e.change_id = c.id
+        WHERE c.state = 'approved' AND substr(c.key, 1, length(k.key)) != k.key AND e.copy_of IS NULL
+          AND k.category != 'lesson'""",
+    f"""SELECT s.cause,
+               iif(m.role = 'user' AND s.cause IN ('{Cause.LIFE_FACT}', '{Cause.REQUEST}'), 'mentions', 'none'),
+               c.external_id, m.id, s.sentence, s.sentence, iif(s.cause = '{Cause.LIFE_FACT}', ifnull((
+                   SELECT group_concat(k.text, ' ') FROM evidence e CROSS JOIN memories k ON k.id = e.memory_id
+                   WHERE e.message_id = m.id AND {IN_REACH.format("k")}), ''), ''), ''
+        FROM suppressions s CROSS JOIN messages m ON m.id = s.message_id {_OF_MESSAGE}
+        WHERE s.sentence != '' AND {_ACTIVE}""",
+    *(
+        f"""SELECT s.cause, iif(m.role = 'user', 'if-personal', 'none'), c.external_id, m.id, m.text, '', '', ''
+            FROM suppressions s CROSS JOIN messages m ON {whole} {_OF_MESSAGE} WHERE s.sentence = '' AND {_ACTIVE}"""
+        for whole in ("m.id = s.message_id", "m.conversation_id = s.conversation_id")
+    ),
+    f"""SELECT s.cause, 'mentions', s.said_in, NULL, '', '', '', s.hashes
+        FROM suppressions s WHERE s.hashes IS NOT NULL AND {_ACTIVE}""",
+)
+
+
+async def suppressed(db: Queries, reach: Reach) -> tuple[Suppression, ...]:
+    """All that is in force for this reader."""
+    return tuple(map(Suppression._make, await db.all(" UNION ALL ".join(_QUERIES), reach_values(reach))))

@@ -11,6 +11,7 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
@@ -80,8 +81,8 @@ async def portable(db: Queries) -> list[Portable]:
     rows = await db.all(
         """SELECT s.cause, m.fingerprint, s.sentence, s.hashes, s.said_in
            FROM suppressions s LEFT JOIN messages m ON m.id = s.message_id
-           WHERE s.change_id IS NULL AND s.cause NOT IN (?, ?) AND (m.id IS NOT NULL OR s.hashes IS NOT NULL)""",
-        (Cause.LIFE_FACT, Cause.UNSCREENED),
+           WHERE s.change_id IS NULL AND s.cause != ? AND (m.id IS NOT NULL OR s.hashes IS NOT NULL)""",
+        (Cause.LIFE_FACT,),
     )
     return [Portable(Cause(row[0]), *row[1:]) for row in rows]
 
@@ -97,6 +98,7 @@ async def take_over(tx: Transaction, carried: Sequence[Portable]) -> None:
             await hide_sentences(tx, one.cause, [(message_id, one.sentence)])
 
 
+@lru_cache(maxsize=50_000)
 def hashed(key: str, stem: str) -> str:
     return hashlib.blake2b(stem.encode(), key=key.encode(), digest_size=_HASH_BYTES).hexdigest()
 

@@ -5,11 +5,25 @@ from datetime import date
 
 from afterword.domain.memories import Category, Evidence, EvidenceKind, Statement, SubjectKind
 from afterword.domain.messages import Message, Role
-from afterword.domain.scope import Project, Scope, ScopeKind
-from afterword.storage.database import Row
+from afterword.domain.scope import Project, Reach, Scope, ScopeKind
+from afterword.storage.database import Row, each
 
 # Select these beside a `project_id`, with `LEFT JOIN projects p`.
 PROJECT_COLUMNS = "p.name AS project_name, p.folder AS project_folder"
+# A condition on a row that has a scope. Format it with the table's alias, and pass `reach_values`.
+IN_REACH = """CASE {0}.scope WHEN 'personal' THEN :personal WHEN 'private' THEN :private
+               ELSE :every_project OR {0}.project_id IN (SELECT value FROM json_each(:projects)) END"""
+
+
+def reach_values(reach: Reach) -> dict[str, object]:
+    return {
+        "personal": reach.personal,
+        "private": reach.private,
+        "every_project": reach.every_project,
+        "projects": each(reach.project_ids),
+        "archive": reach.archive,
+        "withheld": reach.withheld,
+    }
 
 
 def project_from(row: Row) -> Project | None:

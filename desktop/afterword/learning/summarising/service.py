@@ -17,7 +17,8 @@ from afterword.learning.summarising.extracting import Line, Passage, roll
 from afterword.learning.tidying.service import report_model
 from afterword.memory.rules import read_rules
 from afterword.memory.search.items import passage_items
-from afterword.memory.summaries import LONG
+from afterword.memory.search.records import Records
+from afterword.memory.summaries import LONG, is_outdated
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import has_problem
@@ -35,9 +36,8 @@ _MODEL_FAILED = "summary:model"
 _PASSAGES_PER_ROUND = 400
 _CONVERSATIONS_PER_ROUND = 50
 _REST_SECONDS = 0.05
-# What the person made private is kept apart from its project's passages, and so out of its summary.
 _OF_CONVERSATION = """FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
-                      CROSS JOIN passages s ON s.message_id = m.id AND s.project_id IS c.project_id WHERE c.id = ?"""
+                      CROSS JOIN passages s ON s.message_id = m.id WHERE c.id = ?"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +113,8 @@ class Summarising:
             """SELECT u.*, c.source, c.project_id FROM summaries u
                CROSS JOIN conversations c ON c.id = u.conversation_id
                WHERE u.said_at >= ? AND u.unwritten >= ? AND c.project_id IS NOT NULL
-                 AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = c.id AND builtin)
+                 AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = c.id
+                                 AND (builtin OR id IN (SELECT job_id FROM unscreened)))
                ORDER BY u.said_at DESC""",
             (now() - GOING_ON, LONG),
         )
@@ -132,14 +133,16 @@ class Summarising:
         from afterword.learning.summarising.writing import draft
 
         database, reach = self._database, Reach(project_ids=frozenset({summary["project_id"]}))
-        lines = (await _lines(database, summary["id"]))["written"]
+        anew = await is_outdated(database, summary["id"], reach)
+        lines = [] if anew else (await _lines(database, summary["id"]))["written"]
         under = {item.passage_id: item for item in await passage_items(database, [x.passage_id for x in lines], reach)}
         held = [replace(under[line.passage_id], text=line.text) for line in lines if line.passage_id in under]
         ids = await database.column(
             "SELECT passage_id FROM summarised WHERE summary_id = ? AND passage_id > ? ORDER BY 1 LIMIT ?",
-            (summary["id"], summary["written_through"], _PASSAGES_PER_ROUND),
+            (summary["id"], 0 if anew else summary["written_through"], _PASSAGES_PER_ROUND),
         )
-        asked = draft(model, held, await passage_items(database, ids, reach))
+        turns = sorted(await Records(database, reach, local_day(now())).get(ids), key=lambda turn: turn.item)
+        asked = draft(model, held, [turn.as_item(turn.text) for turn in turns])
         if not asked.turns:
             return False
         errand = Errand(_PURPOSE, [(summary["source"], summary["project_id"])])
@@ -154,6 +157,11 @@ class Summarising:
                 {"id": summary["id"], "before": summary["written_through"], "through": asked.shown[-1].passage_id},
             ):
                 return False
+            # A passage that it was not given at all was hidden whole.
+            hidden = {turn.item: each(start for start, _ in turn.hidden) for turn in turns}
+            await tx.run_many(
+                "UPDATE summarised SET hidden = ? WHERE passage_id = ?", [(hidden.get(i), i) for i in ids]
+            )
             await _replace_lines(tx, summary["id"], "written", lines)
         return True
 
@@ -204,7 +212,9 @@ async def _store_round(tx: Transaction, one: _Round, summary: list[Line], log: l
                    said_at = coalesce(max(said_at, excluded.said_at), said_at, excluded.said_at) RETURNING id""",
             (one.conversation_id, through, size, size, max(filter(None, (p.said_at for p in one.new)), default=None)),
         )
-        await tx.run("INSERT INTO summarised SELECT value, ? FROM json_each(?)", (summary_id, each(ids)))
+        await tx.run(
+            "INSERT INTO summarised (passage_id, summary_id) SELECT value, ? FROM json_each(?)", (summary_id, each(ids))
+        )
         await _replace_lines(tx, summary_id, "extracted", summary)
         await _replace_lines(tx, summary_id, "logged", log)
     await tx.run(

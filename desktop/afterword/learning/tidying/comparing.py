@@ -15,6 +15,7 @@ from afterword.learning.models.protocol import LanguageModel, Request, compact, 
 from afterword.learning.models.service import Models
 from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
+from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.storage.database import Database, Queries
 from afterword.system.paths import resource
 
@@ -98,13 +99,13 @@ _COMPARED = "SELECT first_id, second_id FROM compared_memories"
 
 async def _sendable(db: Queries, memories: Sequence[Memory], model: LanguageModel) -> dict[str, set[Place]]:
     rules = await read_rules(db)
-    places = await places_of(db, [m.id for m in memories if m.scope != PRIVATE or not model.leaves_computer], model)
+    places = await places_of(db, [m.id for m in memories if m.scope != PRIVATE], model)
     return {key: found for key, found in places.items() if all(may_go_unasked(rules, model, one) for one in found)}
 
 
 async def _are_unchanged(db: Queries, pair: Pair) -> bool:
-    """Either may have been forgotten, reworded or made private while the model was busy."""
-    query = "SELECT 1 FROM memories WHERE id = ? AND text = ? AND scope = ?"
+    """Either may have been forgotten, hidden, reworded or made private while the model was busy."""
+    query = f"SELECT 1 FROM memories m WHERE id = ? AND text = ? AND scope = ? AND {SHOWN_MEMORY.format('m')}"
     return all([await db.value(query, (memory.id, memory.text, memory.scope.kind)) for memory in pair])
 
 

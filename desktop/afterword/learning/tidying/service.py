@@ -17,6 +17,7 @@ from afterword.learning.review import Review
 from afterword.learning.tidying import changes
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
+from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.jobs import open_job, to_review
 from afterword.storage.pauses import Pauses
@@ -108,7 +109,7 @@ class Tidying:
     async def _current_memories(self) -> list[Memory]:
         """Newest first, the undated last, and without their evidence."""
         numbers = await self._database.column(
-            """SELECT number FROM memories WHERE replaced_by IS NULL AND id NOT IN (SELECT id FROM withheld_memories)
+            f"""SELECT number FROM memories m WHERE replaced_by IS NULL AND {SHOWN_MEMORY.format("m")}
                ORDER BY said_at DESC, number DESC LIMIT ?""",
             (MOST_MEMORIES,),
         )

@@ -1,4 +1,4 @@
-"""The memories that stand behind passages, and what they mean for them: hidden, earlier, or already told."""
+"""The memories that stand behind passages, and what they mean for them: earlier, or already told."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from afterword.domain.scope import Reach
-from afterword.domain.text import sentences
 from afterword.domain.time import Moment, local_day
-from afterword.memory.archive import echoes_of
-from afterword.memory.search.records import IS_EARLIER, WITHHELD, Record
+from afterword.memory.search.records import IS_EARLIER, Record
 from afterword.storage.database import Queries, each
 from afterword.text.matching import repeats
 from afterword.text.stems import gist
+
+_SHORTEST_QUOTE = 3  # stems, so that a quote such as "yes, please" stands for nothing
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,8 @@ class Claim:
 
     @cached_property
     def _echoes(self) -> list[frozenset[str]]:
-        return echoes_of(self.text, self.quote)
+        """A reply takes up "next Friday" from the quote, and not the memory's date."""
+        return [self.stems, said] if len(said := gist(self.quote)) >= _SHORTEST_QUOTE else [self.stems]
 
     def is_echoed_by(self, sentence: frozenset[str]) -> bool:
         return any(repeats(sentence, stems) for stems in self._echoes)
@@ -71,8 +71,7 @@ class Outdated:
 
 
 class Claims:
-    def __init__(self, claims: Iterable[Claim], withheld: Sequence[Claim], outdated: Sequence[Outdated] = ()) -> None:
-        self._withheld = withheld
+    def __init__(self, claims: Iterable[Claim], outdated: Sequence[Outdated] = ()) -> None:
         self._outdated = outdated
         self._by_message: dict[int | None, list[Claim]] = defaultdict(list)
         self._earlier: dict[int | None, list[Claim]] = defaultdict(list)
@@ -80,15 +79,6 @@ class Claims:
             self._by_message[claim.message_id].append(claim)
             if claim.earlier:
                 self._earlier[claim.conversation_id].append(claim)
-
-    def hide(self, passage: Record) -> bool:
-        """Whether it stands behind a withheld memory, or repeats one."""
-        if not self._withheld:
-            return False
-        if passage.message_id and any(claim.message_id == passage.message_id for claim in self._withheld):
-            return True
-        said = [gist(sentence) for sentence in sentences(passage.text)]
-        return any(claim.is_echoed_by(sentence) for claim in self._withheld for sentence in said)
 
     def behind(self, passage: Record, sentence: str) -> list[Claim]:
         return [
@@ -105,7 +95,7 @@ class Claims:
         )
 
 
-async def claims_behind(db: Queries, found: Sequence[Record], reach: Reach, today: date) -> Claims:
+async def claims_behind(db: Queries, found: Sequence[Record], today: date) -> Claims:
     passages = [record for record in found if not record.is_memory]
     outdated = [Outdated(record) for record in found if record.is_memory and record.earlier]
     successor = "(SELECT -number FROM memories WHERE id = k.replaced_by)"
@@ -127,9 +117,4 @@ async def claims_behind(db: Queries, found: Sequence[Record], reach: Reach, toda
                     ORDER BY id DESC LIMIT 5))""",
         given,
     )
-    withheld = await db.all(
-        f"""SELECT {columns} FROM memories k LEFT JOIN evidence e ON e.memory_id = k.id
-            LEFT JOIN messages m ON m.id = e.message_id WHERE NOT :withheld AND k.id IN {WITHHELD}""",
-        given | {"withheld": reach.withheld},
-    )
-    return Claims((Claim(*row) for row in rows), [Claim(*row) for row in withheld], outdated)
+    return Claims((Claim(*row) for row in rows), outdated)

@@ -89,7 +89,7 @@ class _Composer:
             return True
         self._passed.add(record.item)
         said = _substance(record)
-        if said in self._said or self._claims.hide(record):
+        if said in self._said:
             return True
         parts = sentences(record.text)
         chosen = self._choose(candidate, parts)

@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
@@ -9,11 +10,13 @@ from datetime import date
 from typing import Any
 
 from afterword.domain.scope import Reach
+from afterword.domain.text import sentence_spans
 from afterword.memory.search import keywords, ranking, tasks
 from afterword.memory.search.claims import claims_behind
 from afterword.memory.search.english import FRAMING
+from afterword.memory.search.indexing import sentences_per_piece
 from afterword.memory.search.keywords import Matches, Shelf, Stock
-from afterword.memory.search.query import Query, parse
+from afterword.memory.search.query import Query, folded, parse, term_pattern
 from afterword.memory.search.ranking import Candidate, Findings
 from afterword.memory.search.records import Record, Records
 from afterword.memory.search.tasks import Likeness, Probe
@@ -54,7 +57,8 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
     most = _MOST_TOLD if ranking.has_an_answer(findings) else _MOST_GUESSES
     findings.candidates = findings.candidates[: search.scaled(most)]
     found = [candidate.record for candidate in findings.candidates]
-    findings.claims = await claims_behind(db, found, reach, today)
+    await records.add_quotes(found)
+    findings.claims = await claims_behind(db, found, today)
     return findings
 
 
@@ -79,7 +83,7 @@ class _Search:
 
     def findings(self) -> Findings:
         for item, candidate in self._candidates.items():
-            candidate.likeness = self.likeness.get(item)
+            candidate.likeness = _of_shown(self.likeness.get(item), candidate.record)
         self._findings.candidates = list(self._candidates.values())
         return self._findings
 
@@ -101,7 +105,7 @@ class _Search:
         self._findings.successors = {item: successor.item for item, successor in successors.items()}
         self._add(successors.values())
 
-        leaders = [record.item for record in best if record.item in self.likeness][:_LEADERS]
+        leaders = [record.item for record in best if record.item in self.likeness and not record.hidden][:_LEADERS]
         more = self.scaled(_BY_KINSHIP)
         probe = replace(self._probe, memories=0, passages=min(more, self._probe.passages))
         found = await meaning(tasks.second_round, probe, list(self._candidates), leaders)
@@ -136,10 +140,29 @@ class _Search:
                 new[_shelf(record)].append(record)
         for shelf, shelved in new.items():
             terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)
-            self._candidates |= {record.item: Candidate(record, terms[abs(record.item)]) for record in shelved}
+            for record in shelved:
+                self._candidates[record.item] = Candidate(record, self._shown_terms(record, terms[abs(record.item)]))
+
+    def _shown_terms(self, record: Record, terms: list[int]) -> list[int]:
+        """The index holds whole passages. A hit on a hidden sentence would tell that the word is there."""
+        if not record.hidden:
+            return terms
+        text = folded(record.text)
+        return [term for term in terms if re.search(term_pattern(self._query.terms[term]), text)]
 
     def scaled(self, count: int) -> int:
         return round(count * self._scale)
+
+
+def _of_shown(likeness: Likeness | None, record: Record) -> Likeness | None:
+    """Only the pieces with no hidden sentence count."""
+    if not (likeness and record.hidden):
+        return likeness
+    spans = sentence_spans(record.row["text"])
+    size = sentences_per_piece(len(spans))
+    hidden = {index // size for index, span in enumerate(spans) if span in record.hidden}
+    pieces = [alike for index, alike in enumerate(likeness.pieces) if index not in hidden]
+    return Likeness(max(pieces), pieces, 0) if pieces else None
 
 
 def _shelf(record: Record) -> Shelf:

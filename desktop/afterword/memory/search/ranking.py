@@ -63,7 +63,7 @@ class Findings:
     candidates: Sequence[Candidate] = ()
     windows: dict[int, tuple[int | None, ...]] = field(default_factory=dict)  # as `Records.around` gives them
     successors: dict[int, int] = field(default_factory=dict)  # the current memory for each replaced one
-    claims: Claims = field(default_factory=lambda: Claims((), ()))
+    claims: Claims = field(default_factory=lambda: Claims(()))
 
 
 def rank(findings: Findings) -> list[Candidate]:

@@ -1,4 +1,4 @@
-"""Reading what a search has found. Every text that recall serves comes through here, and so within its reach."""
+"""Reading what a search has found. Every text that recall serves comes through here, and so only as it may be shown."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -7,28 +7,23 @@ from datetime import date
 
 from afterword.domain.memories import Category
 from afterword.domain.scope import Reach, Scope
+from afterword.domain.text import without_spans
 from afterword.domain.time import Moment
 from afterword.memory.search.dates import Period
 from afterword.memory.search.replies import Item, ItemKind, speaker_label
+from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Span, Visibility, visibility_for
 from afterword.storage.database import Queries, Row, each
-from afterword.storage.rows import PROJECT_COLUMNS, scope_from
+from afterword.storage.rows import IN_REACH, PROJECT_COLUMNS, reach_values, scope_from
 
 _EACH = "(SELECT value FROM json_each(:each))"
-# A condition on a row that has a scope. Format it with the table's alias, and pass `reach_values`.
-IN_REACH = """CASE {0}.scope WHEN 'personal' THEN :personal WHEN 'private' THEN :private
-               ELSE :every_project OR {0}.project_id IN (SELECT value FROM json_each(:projects)) END"""
-# Forgetting takes a memory's earlier versions too, so they are withheld with it.
-WITHHELD = """(WITH RECURSIVE hidden (id) AS (
-                   SELECT id FROM withheld_memories
-                   UNION SELECT older.id FROM hidden JOIN memories older ON older.replaced_by = hidden.id
-               ) SELECT id FROM hidden)"""
 # Whether what the memory `k` says is no longer so. Pass `today`.
 IS_EARLIER = """(k.replaced_by IS NOT NULL AND NOT EXISTS (SELECT 1 FROM merged_memories WHERE id = k.id)
                  OR ifnull(k.ends_on < :today, 0))"""
 _PASSAGES = f"""
     SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
            m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
-           m.id = (SELECT min(id) FROM messages WHERE conversation_id = m.conversation_id) AS opens, {PROJECT_COLUMNS}
+           m.id = (SELECT min(id) FROM messages WHERE conversation_id = m.conversation_id) AS opens,
+           {PROJECT_COLUMNS}, {ORIGIN}
     FROM passages s LEFT JOIN messages m ON m.id = s.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
     LEFT JOIN documents d ON d.id = s.document_id LEFT JOIN projects p ON p.id = s.project_id
     WHERE :archive AND {IN_REACH.format("s")}"""
@@ -47,6 +42,9 @@ class Record:
     row: Row
     by_assistant: bool = False
     earlier: bool = False
+    hidden: Sequence[Span] = ()  # the sentences of a passage's stored text that `text` lacks
+    title: str = ""  # a passage's conversation or document
+    quote: str | None = None  # a memory's latest evidence, where the reader may have it
 
     @property
     def is_memory(self) -> bool:
@@ -59,7 +57,7 @@ class Record:
     def as_item(self, text: str, *, earlier: bool = False) -> Item:
         row = self.row
         if self.is_memory:
-            origin = {"quote": row["quote"], "source": row["source"] or "", "conversation": row["conversation"]}
+            origin = {"quote": self.quote, "source": row["source"] or "", "conversation": row["conversation"]}
             origin["is_lesson"] = row["category"] == Category.LESSON
             return Item(ItemKind.MEMORY, text, self.said_at, self.scope, self.earlier, row["id"], **origin)
         return Item(
@@ -70,26 +68,17 @@ class Record:
             earlier,
             speaker="" if row["document_id"] else speaker_label(self.speaker, by_assistant=self.by_assistant),
             source=row["source"],
-            conversation=row["title"],
+            conversation=self.title,
             passage_id=self.item,
             message_id=self.message_id,
         )
 
 
-def reach_values(reach: Reach) -> dict[str, object]:
-    return {
-        "personal": reach.personal,
-        "private": reach.private,
-        "every_project": reach.every_project,
-        "projects": each(reach.project_ids),
-        "archive": reach.archive,
-        "withheld": reach.withheld,
-    }
-
-
 class Records:
     def __init__(self, db: Queries, reach: Reach, today: date) -> None:
         self._db = db
+        self._reach = reach
+        self._visibility: Visibility | None = None
         self._given = reach_values(reach) | {"today": today.isoformat()}
 
     async def get(self, items: Iterable[int]) -> list[Record]:
@@ -162,11 +151,31 @@ class Records:
                ) SELECT name FROM names WHERE name != ''"""
         )
 
+    async def add_quotes(self, records: Iterable[Record]) -> None:
+        """A quote is part of a conversation, and is shown as that is."""
+        memories = [record for record in records if record.is_memory and record.row["quote"]]
+        if memories and (self._reach.archive or self._reach.withheld):
+            visibility = await self._visible()
+            for memory in memories:
+                memory.quote = visibility.shown(memory.row["quote"], Origin.of(memory.row)) or None
+
+    async def _visible(self) -> Visibility:
+        self._visibility = self._visibility or await visibility_for(self._db, self._reach)
+        return self._visibility
+
     async def _passages(self, condition: str, values: Sequence[int | str]) -> list[Record]:
         if not values:
             return []
         rows = await self._db.all(f"{_PASSAGES} AND {condition}", self._given | {"each": each(values)})
-        return [Record(row[0], row[1], row[2], row[9] or "", row[6], row[8], row, bool(row[5])) for row in rows]
+        found = []
+        for row in rows:
+            visibility = await self._visible()
+            hidden = visibility.hidden(row["text"], Origin.of(row))
+            if text := without_spans(row["text"], hidden) if hidden else row["text"]:
+                title = visibility.title(row["title"], "") if row["document_id"] else row["title"]
+                said = (row["said_at"], row["speaker"] or "", row["message_id"], row["conversation_id"])
+                found.append(Record(row["id"], text, *said, row, bool(row["by_assistant"]), hidden=hidden, title=title))
+        return found
 
     async def _memories(self, condition: str, values: Sequence[int | str]) -> list[Record]:
         if not values:
@@ -176,12 +185,12 @@ class Records:
                        {IS_EARLIER} AS earlier,
                        k.id, k.category, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
                        (SELECT said_at FROM memories WHERE id = k.replaced_by) AS replaced_at,
-                       e.quote, e.source, e.conversation, {PROJECT_COLUMNS}
+                       e.quote, e.source, e.conversation, {PROJECT_COLUMNS}, {ORIGIN}
                 FROM memories k LEFT JOIN projects p ON p.id = k.project_id
                 LEFT JOIN evidence e ON e.id = (
                     SELECT id FROM evidence WHERE memory_id = k.id ORDER BY said_at DESC, id DESC LIMIT 1)
-                LEFT JOIN messages m ON m.id = e.message_id
-                WHERE {condition} AND {IN_REACH.format("k")} AND (:withheld OR k.id NOT IN {WITHHELD})""",
+                LEFT JOIN messages m ON m.id = e.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+                WHERE {condition} AND {IN_REACH.format("k")} AND (:withheld OR {SHOWN_MEMORY.format("k")})""",
             self._given | {"each": each(values)},
         )
         return [Record(row[0], row[1], row[2], row[3], row[4], row[5], row, earlier=bool(row[6])) for row in rows]

@@ -93,6 +93,7 @@ async def erase_archive(database: Database, progress: Progress = no_progress) ->
             decided = await tx.column(f"SELECT id FROM jobs WHERE text_decided AND id IN {EACH}", (each(ids),))
             await settling.erase_text(tx, decided)
     async with database.transaction() as tx:
+        await tx.run("DELETE FROM passages WHERE message_id IS NOT NULL")  # of the jobs that still wait
         await tx.run(
             """UPDATE conversations SET title = '' WHERE title != ''
                AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')"""

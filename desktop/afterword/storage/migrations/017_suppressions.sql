@@ -23,3 +23,25 @@ CREATE INDEX suppressions_by_hashes ON suppressions (hashes) WHERE hashes IS NOT
 CREATE TRIGGER suppressed_sentence_erased AFTER UPDATE OF text ON messages BEGIN
     DELETE FROM suppressions WHERE message_id = new.id AND sentence != '' AND NOT instr(new.text, sentence);
 END;
+
+-- Jobs in the archive that have not been read for life facts yet. Until then only the person gets their messages.
+CREATE TABLE unscreened (
+    job_id    INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    rearchive INTEGER NOT NULL DEFAULT 0 CHECK (rearchive IN (0, 1))  -- format 9 cut sentences out, or held it back
+) STRICT;
+CREATE INDEX jobs_to_rearchive ON unscreened (job_id) WHERE rearchive;
+INSERT INTO unscreened SELECT id, 1 FROM jobs WHERE state IN ('review', 'done', 'rejected');
+
+-- The wordings that an edit replaced. Each was stored after the memory that it is a version of, and said before it.
+INSERT INTO suppressions (cause, memory_id)
+SELECT DISTINCT 'edited', old.id FROM memories old CROSS JOIN json_each(old.slots) slot
+CROSS JOIN memories m ON m.id = substr(slot.value, 12)
+WHERE slot.value LIKE 'version of %' AND old.number > m.number AND old.replaced_by IS NOT NULL
+  AND ifnull(old.said_at < m.said_at, 1) AND m.id IN (SELECT memory_id FROM decisions WHERE verb = 'edited');
+
+CREATE INDEX private_memories ON memories (id) WHERE scope = 'private';
+DROP VIEW withheld_memories;
+
+-- Where the sentences start that were hidden from the model that read this passage, as a JSON array.
+-- NULL if all of it was.
+ALTER TABLE summarised ADD COLUMN hidden TEXT DEFAULT '[]';

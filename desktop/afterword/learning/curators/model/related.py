@@ -5,12 +5,13 @@ import json
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from afterword.domain.memories import Memory
 from afterword.domain.messages import Message, Role
-from afterword.domain.scope import Project
+from afterword.domain.scope import Project, Reach
 from afterword.domain.text import sentences
 from afterword.learning.curators.model.turns import says_yes
 from afterword.learning.models.consent import places_of
@@ -21,6 +22,7 @@ from afterword.learning.queue import messages_of
 from afterword.learning.statements import describe
 from afterword.memory.grants import Granted, standing_grant
 from afterword.memory.memories import Memories
+from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, visibility_for
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import message_from
 from afterword.text.stems import gist
@@ -29,8 +31,8 @@ MOST_MEMORIES = 20
 
 _MOST_SENTENCES = 200
 _SLOT_WEIGHT = 10  # "I moved to Porto" shares no word with "Lives in Berlin"
-_SHOWABLE = """replaced_by IS NULL AND (scope = 'personal' AND ? OR scope = 'project' AND project_id = ?)
-               AND id NOT IN (SELECT id FROM withheld_memories)"""
+_SHOWABLE = f"""replaced_by IS NULL AND (scope = 'personal' AND ? OR scope = 'project' AND project_id = ?)
+               AND {SHOWN_MEMORY.format("memories")}"""
 
 
 async def related_memories(db: Queries, said: str, project: Project | None, model: LanguageModel) -> tuple[Memory, ...]:
@@ -56,24 +58,25 @@ async def still_showable(
 async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message | None:
     """A yes that comes after a silence opens a new job, and its suggestion is in the last one.
 
-    That is left out if its job was kept from models, or holds something rejected or private, which it may echo.
+    That is left out if its job was kept from models, and is otherwise shown as it would be to an agent.
     """
     if first.role is not Role.USER or not any(map(says_yes, sentences(first.text[:300])[:1])):
         return None
     row = await db.one(
-        """SELECT m.* FROM messages m JOIN jobs j ON j.id = m.job_id
-           WHERE m.id = (SELECT max(id) FROM messages WHERE conversation_id = ? AND id < ?)
-             AND m.role = 'assistant' AND m.text != '' AND NOT j.builtin AND NOT EXISTS (
-                 SELECT 1 FROM evidence e LEFT JOIN changes c ON c.id = e.change_id
-                 LEFT JOIN memories kept ON kept.id = e.memory_id
-                 WHERE e.job_id = j.id AND (c.state = 'rejected' OR ifnull(kept.scope, c.scope) = 'private'))""",
+        f"""SELECT m.*, {ORIGIN} FROM messages m JOIN jobs j ON j.id = m.job_id
+            JOIN conversations c ON c.id = m.conversation_id
+            WHERE m.id = (SELECT max(id) FROM messages WHERE conversation_id = ? AND id < ?)
+              AND m.role = 'assistant' AND m.text != '' AND NOT j.builtin""",
         (conversation_id, first.id),
     )
     if row is None:
         return None
     # Newer jobs are learned first, so what is off the record there may not have been erased yet.
     hidden = find_off_record(await messages_of(db, row["job_id"]))
-    return None if any(excerpt.message_id == row["id"] for excerpt in hidden) else message_from(row)
+    if any(excerpt.message_id == row["id"] for excerpt in hidden):
+        return None
+    shown = (await visibility_for(db, Reach())).shown(row["text"], Origin.of(row))
+    return replace(message_from(row), text=shown) if shown else None
 
 
 async def may_see_project(db: Queries, project: Project | None, model: LanguageModel) -> bool:

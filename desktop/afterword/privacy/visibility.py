@@ -1,0 +1,115 @@
+"""The one rule for what a reader other than the person gets. Stored text stays whole, and is filtered as it is read.
+
+A reader of memories adds `SHOWN_MEMORY` to its query. A reader of messages or passages selects `ORIGIN` beside the
+text, and passes both to `Visibility.shown`. tests/privacy/test_readers.py finds a module that does neither.
+"""
+
+import asyncio
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from afterword.domain.scope import Reach
+from afterword.domain.text import printable, sentence_spans, sentences, spans_touching, without_spans
+from afterword.privacy.causes import HIDDEN_MEMORIES, Cause, Echoes, Suppression, suppressed
+from afterword.privacy.echoes import EchoIndex, cached_gist, is_lifted
+from afterword.storage.database import Queries, Row
+
+Span = tuple[int, int]
+
+# A condition on a memory. Format it with the table's alias.
+SHOWN_MEMORY = f"{{0}}.id NOT IN {HIDDEN_MEMORIES}"
+# Columns of the message `m` and its conversation `c`, for `Origin.of`. Both may be NULL, as they are for a document.
+ORIGIN = """m.id AS origin_message, c.external_id AS origin_conversation, m.role AS origin_role,
+            m.job_id IN (SELECT job_id FROM unscreened) AS origin_unscreened,
+            iif(m.role = 'assistant', (SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id < m.id
+                                       AND role = 'user' ORDER BY id DESC LIMIT 1), NULL) AS origin_answers"""
+
+_MAY_BE_CUT = 1500  # characters: a passage may hold only a piece of so long a sentence
+
+
+class Origin(NamedTuple):
+    """Where a text was said."""
+
+    message_id: int | None = None
+    conversation: str = ""  # the source's own id
+    by_assistant: bool = False
+    answers: int | None = None  # the person's message that it replies to
+    unscreened: bool = False
+
+    @classmethod
+    def of(cls, row: Row) -> "Origin":
+        return cls(
+            row["origin_message"],
+            row["origin_conversation"] or "",
+            row["origin_role"] == "assistant",
+            row["origin_answers"],
+            bool(row["origin_unscreened"]),
+        )
+
+
+class Visibility:
+    """What was hidden at one moment. While that stays the same, `visibility_for` returns the same object."""
+
+    def __init__(self, suppressions: tuple[Suppression, ...], *, is_person: bool = False) -> None:
+        self._is_person = is_person
+        self._suppressions = [one for one in suppressions if not is_lifted(one)]
+        self._echoes = EchoIndex(self._suppressions)
+        self._by_message: dict[int | None, list[Suppression]] = defaultdict(list)
+        for one in self._suppressions:
+            if one.message_id and one.quote:
+                self._by_message[one.message_id].append(one)
+
+    def shown(self, text: str, origin: Origin) -> str:
+        """The text without its hidden sentences."""
+        return without_spans(text, hidden) if (hidden := self.hidden(text, origin)) else text
+
+    def hidden(self, text: str, origin: Origin) -> list[Span]:
+        """Whole sentences, in order."""
+        if origin.unscreened and not self._is_person:
+            return sentence_spans(text)
+        if not self._suppressions:
+            return []
+        own = {span for one in self._by_message.get(origin.message_id, ()) for span in _own_words(text, one)}
+        return [
+            (start, end)
+            for start, end in sentence_spans(text)
+            if (start, end) in own
+            or self._echoes.is_echo(
+                text[start:end], origin.conversation, origin.answers, by_assistant=origin.by_assistant
+            )
+        ]
+
+    def title(self, title: str, conversation: str, *, unscreened: bool = False) -> str:
+        """A title may sum a conversation up in any words, so it goes with anything personal that is hidden there."""
+        origin = Origin(None, conversation, unscreened=unscreened)
+        return "" if conversation in self._untitled or self.hidden(title, origin) else title
+
+    @cached_property
+    def _untitled(self) -> set[str]:
+        about_work = (Cause.UNAPPROVED, Echoes.NONE)
+        return {one.said_in for one in self._suppressions if one.said_in and (one.cause, one.echoes) != about_work}
+
+
+_WHOLE = Visibility((), is_person=True)
+_latest = lru_cache(maxsize=4)(Visibility)
+
+
+async def visibility_for(db: Queries, reach: Reach) -> Visibility:
+    """As of now. The causes are read each time, so no decision has to tell anyone of itself."""
+    if reach.withheld:
+        return _WHOLE
+    found = await suppressed(db, reach)
+    return await asyncio.to_thread(_latest, found) if found else _latest(found)
+
+
+def _own_words(text: str, one: Suppression) -> list[Span]:
+    spans = [span for quote in sentences(printable(one.quote)) for span in spans_touching(text, quote)]
+    if not spans or len(one.quote) > _MAY_BE_CUT:
+        spans += [(a, b) for a, b in sentence_spans(text) if b - a > _MAY_BE_CUT]
+    if len(one.quote) > _MAY_BE_CUT:
+        spans += [(a, b) for a, b in sentence_spans(text) if text[a:b] in one.quote]
+    if one.cause != Cause.EDITED:
+        return spans
+    detail = cached_gist(one.claim) - cached_gist(one.approved)
+    return [(a, b) for a, b in spans if detail & cached_gist(text[a:b])]
