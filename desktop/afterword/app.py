@@ -276,7 +276,7 @@ async def open_app(home: Home | None = None, *, has_chores: bool = False) -> Asy
         database = await cleanup.enter_async_context(open_database(home))
         cleanup.enter_context(logging_to(home))
         app = App(home, database, cleanup)
-        if home.unfinished.exists():
+        if home.unfinished.exists() or (not has_chores and await upgrades.repeats_due_since(database)):
             await app.purge.resume()
         if await upgrades.is_unmasked(database):
             await app.purge.mask_upgraded()

@@ -25,6 +25,7 @@ TALK = [
     (f"API_TOKEN=Xq81mZ0pLw7Kd2 and the kiln password we agreed on is {VALUE}", None),
     ("Pass to `glaze` the rest.", "Pass to `[secret]` the rest."),
 ]
+TALK += [("The kiln takes Xq81mZ0pLw7Kd2 now.",) * 2, ("**password: Kiln4411**", "**password: [secret]")]
 TALK[1] = (TALK[1][0], TALK[1][0].replace("Xq81mZ0pLw7Kd2", "[secret]"))
 
 
@@ -63,8 +64,8 @@ COLUMNS = [
 ]
 
 
-def holders(home):
-    return [path.name for path in home.root.rglob("*") if path.is_file() and VALUE.encode() in path.read_bytes()]
+def holders(home, value=VALUE):
+    return [path.name for path in home.root.rglob("*") if path.is_file() and value.encode() in path.read_bytes()]
 
 
 def test_the_first_command_leaves_it_in_no_file_and_a_second_import_adds_nothing(old, tmp_path):
@@ -74,6 +75,8 @@ def test_the_first_command_leaves_it_in_no_file_and_a_second_import_adds_nothing
     assert len(list(old.home.backups.glob("*.db"))) == 2
     history = write_history(tmp_path / "talk.jsonl", [turn(typed) for typed, _ in TALK])
     assert old.json("import", history)["new_messages"] == 0
+    old.run("status")  # only the import told which value the earlier version had masked
+    assert holders(old.home, "Xq81mZ0pLw7Kd2") == []
 
 
 def test_a_restored_backup_is_masked(old, cli, tmp_path):

@@ -11,7 +11,7 @@ from afterword.capture.secret_values import Look, look_of
 from afterword.domain.errors import SettingsError, UsageError
 from afterword.system.options import parse_patterns
 
-__all__ = ["MASK", "Masker", "mask_secrets", "masked", "own_patterns"]
+__all__ = ["MASK", "Masker", "has_new_values", "mask_secrets", "masked", "own_patterns"]
 
 _EDGE = re.compile(r"[^A-Za-z\d]")
 _SPOKEN = re.compile(r"(?i)\b(?:is|was|to) \W?$")
@@ -135,6 +135,10 @@ class Masker:
 
 
 mask_secrets = Masker().mask
+
+
+def has_new_values(changes: dict[bytes, bool]) -> bool:
+    return any(entry[0] for entry in changes)
 
 
 def own_patterns(setting: str) -> tuple[re.Pattern[str], ...]:

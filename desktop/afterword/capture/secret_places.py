@@ -157,7 +157,9 @@ def values_at(text: str, start: int, end: int) -> Iterator[Span]:
         if kind in ("password", "key", "any_key", "cookie"):
             found = _ASSIGNED.match(text, start + last) or _FOLLOWING.match(text, start + last)
             if found and (kind == "password" or not found[0].strip().isalpha()):
-                yield _span(found)
+                yield (span := _span(found))
+                if text.startswith("**", span[1]):
+                    yield span[0], span[1] + 2
 
 
 def _has_shape(word: str) -> bool:

@@ -28,7 +28,7 @@ from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
-from afterword.storage.upgrades import was_upgraded
+from afterword.storage.upgrades import release_late_secrets, was_upgraded
 from afterword.system.child import Child
 from afterword.system.locks import SCAN_LOCK, hold
 from afterword.system.options import SECRET_PATTERNS
@@ -131,6 +131,7 @@ class Capture:
         await self._scan_sources(store, progress)
         for name in SOURCES if catch_up else ():
             await self._reread(name, store, progress)
+        await release_late_secrets(self._database)
         return store.report(paused=await self._pauses.current() is not None)
 
     async def import_paths(
@@ -146,6 +147,7 @@ class Capture:
         store = self._store(import_id)
         store.skipped += found.unreadable
         await self._capture(found.tasks, store, "Importing", progress, origin)
+        await release_late_secrets(self._database)
         if store.report().read_nothing and not store.skipped:
             store.skipped += [Skipped(str(path), NO_CONVERSATIONS) for path in given]
         return store.report()

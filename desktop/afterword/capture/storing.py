@@ -12,6 +12,7 @@ from afterword.capture.known_secrets import save_changes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.placing import Placing
 from afterword.capture.recovering import Recovery
+from afterword.capture.redaction import has_new_values
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
@@ -26,6 +27,7 @@ from afterword.storage.pauses import Pauses
 from afterword.storage.rows import scope_values
 from afterword.storage.titles import set_titles
 from afterword.storage.tombstones import Tombstones
+from afterword.storage.upgrades import note_late_secrets
 
 _PARAMETERS = 8000
 _LARGE = 50_000  # new messages
@@ -86,6 +88,8 @@ class Store:
                 await self._take(this, thread, messages)
             await _insert_messages(tx, this.rows)
             await save_changes(tx, batch.secrets)
+            if known and has_new_values(batch.secrets):
+                await note_late_secrets(tx)
             await note_messages(tx, self._import_id, known=known, new=this.known - known)
             for fingerprint, attachment, scope, said_at in this.attached:
                 if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:

@@ -1,6 +1,7 @@
 """What an upgrade has left to do, or to allow for."""
 
-from afterword.storage.database import Queries, Transaction
+from afterword.domain.time import Moment, now
+from afterword.storage.database import Database, Queries, Transaction
 
 
 async def was_upgraded(db: Queries) -> bool:
@@ -24,3 +25,24 @@ async def note_masking(tx: Transaction, progress: int) -> None:
 
 async def end_masking(tx: Transaction) -> None:
     await tx.run("DELETE FROM marks WHERE name = 'unmasked'")
+
+
+async def note_late_secrets(tx: Transaction) -> None:
+    """An earlier version masked a value but kept its repeats. Only reading its message again tells what it was."""
+    await tx.run("REPLACE INTO marks SELECT 'late secrets', 0 FROM marks WHERE name = 'upgraded'")
+
+
+async def release_late_secrets(database: Database) -> None:
+    """Once reading is over, so that all that is stored is searched once for all of them."""
+    if await database.value("SELECT 1 FROM marks WHERE name = 'late secrets'"):
+        async with database.transaction() as tx:
+            await tx.run("UPDATE OR REPLACE marks SET name = 'repeats', at = ? WHERE name = 'late secrets'", (now(),))
+
+
+async def repeats_due_since(db: Queries) -> Moment | None:
+    since: Moment | None = await db.value("SELECT at FROM marks WHERE name = 'repeats'")
+    return since
+
+
+async def end_repeats(tx: Transaction, since: Moment) -> None:
+    await tx.run("DELETE FROM marks WHERE name = 'repeats' AND at = ?", (since,))

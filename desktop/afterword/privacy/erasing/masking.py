@@ -67,6 +67,9 @@ def _find(masker: Masker, rows: Sequence[Row], columns: Sequence[str], in_turns:
 
 
 async def _rewrite(tx: Transaction, table: str, row: Row, texts: dict[str, str], values: list[str]) -> None:
+    current = await tx.one(f"SELECT {', '.join(texts)} FROM {table} WHERE rowid = ?", (row["row"],))
+    if current is None or any(current[column] != row[column] for column in texts):
+        return  # erased or edited since it was read, which must not be undone
     if table in ("memories", "changes"):  # a slot may spell out words of the text
         gone = {word[:6] for value in values for word in words(value) if len(word) > 3}
         texts["slots"] = each(slot for slot in json.loads(row["slots"]) if not any(word in slot for word in gone))

@@ -81,12 +81,14 @@ class Purge:
 
     async def mask_if_upgraded(self) -> None:
         """Call it with PURGE_LOCK held."""
-        if await upgrades.is_unmasked(self._database):
+        repeats = await upgrades.repeats_due_since(self._database)
+        if repeats or await upgrades.is_unmasked(self._database):
             await self.finish_erasing()
             await masking.mask_stored(self._database, await load_masker(self._home, self._database))
             await asyncio.to_thread(self._journal.write, Order(Step.MASK_COPIES))
             async with self._database.transaction() as tx:
                 await upgrades.end_masking(tx)
+                await upgrades.end_repeats(tx, repeats or 0)
 
     async def resume(self) -> bool:
         """Finish what a crash or a reader interrupted. A failure becomes a problem, and is not raised.
@@ -95,8 +97,11 @@ class Purge:
         """
         try:
             interrupted = self._journal.workspace.exists() or not self._tombstones.are_twins()
-            if interrupted or await has_problem(self._database, _UNFINISHED):
+            repeats = await upgrades.repeats_due_since(self._database)
+            if interrupted or repeats or await has_problem(self._database, _UNFINISHED):
                 async with hold(self._home, PURGE_LOCK, wait=0):
+                    if repeats:
+                        await self.mask_if_upgraded()
                     await self._carry_out(None, 0, no_progress)
         except LockBusyError:
             return False
