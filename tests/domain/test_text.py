@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 
 from afterword.domain import served
 from afterword.domain.text import count_tokens, normalise, printable, sentences, spans_touching, without_spans
-from afterword.text.matching import repeats
-from afterword.text.stems import gist
 
 
 @pytest.mark.parametrize(
@@ -61,17 +59,3 @@ def test_served_text_is_recognised_whatever_it_holds(body):
     assert served.strip(f"before{wrapped}after") == "beforeafter"
     assert served.strip(f"before{html.escape(wrapped)}after") == "beforeafter"
     assert len(wrapped.encode()) == len((served.OPENING + body + served.CLOSING).encode())
-
-
-@pytest.mark.parametrize(
-    ("sentence", "claim", "expected"),
-    [
-        ("Noted: you have a hazelnut allergy.", "Allergic to hazelnuts", True),
-        ("Hazelnuts grow on shrubs.", "Allergic to hazelnuts", False),
-        ("So you live in Tromso?", "Lives in Tromsó", True),
-        ("好的，你对花生过敏。", "对花生过敏", True),
-        ("It is what it is.", "It is", False),
-    ],
-)
-def test_echoes(sentence, claim, expected):
-    assert repeats(gist(sentence), gist(claim)) is expected

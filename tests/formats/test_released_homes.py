@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from afterword.storage.schema import migrations, open_database
+from afterword.storage.tombstones import Tombstones
 from afterword.system.paths import Home
 from tests.formats.make import FOLDER, FORGOTTEN
 from tests.support.commands import CommandLine
@@ -57,6 +58,11 @@ def test_it_shows_all_that_it_did_and_goes_on_working(old, tmp_path):
     memories = [memory["text"] for memory in old.json("memories")["memories"]]
     assert any("egetarian" in text for text in memories)
     assert not any("cello" in text for text in memories)
+
+
+@each_format
+def test_its_tombstones_still_know_a_retelling(old):
+    assert Tombstones(old.home).scrub("Since you play cello, rest. Play chess.", None) == "Play chess."
 
 
 @each_format

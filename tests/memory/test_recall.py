@@ -10,7 +10,7 @@ from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
 from afterword.domain.text import sentences
 from afterword.domain.time import DAY, now
 from afterword.memory import archive, keeping
-from afterword.memory.search.scripts import spelled
+from afterword.text.scripts import spelled
 from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
 
 

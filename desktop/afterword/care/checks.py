@@ -16,7 +16,7 @@ from afterword.domain.text import counted, file_size
 from afterword.domain.time import DAY, MINUTE, SECOND, day_label, now
 from afterword.learning.queue import STALLED_AFTER
 from afterword.memory.recall import SearchMode
-from afterword.memory.search.mending import check_indexes
+from afterword.memory.search.index_repair import check_indexes
 from afterword.storage import backup_folder
 from afterword.storage.damage import check_tables, check_whole
 from afterword.storage.database import DamagedError, reading

@@ -8,7 +8,7 @@ from afterword.care import checks
 from afterword.care.moving import report_stale_entries, stale_entries
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory.search.mending import rebuild_indexes
+from afterword.memory.search.index_repair import rebuild_indexes
 from afterword.storage.database import DamagedError, DamagedIndexError
 from afterword.system.chores import unexpected
 

@@ -52,7 +52,7 @@ def _at_verb(predicate: str) -> tuple[str, str, str]:
     return predicate[:start], verb, predicate[start + len(verb) :]
 
 
-def _third_person(verb: str) -> str:
+def third_person(verb: str) -> str:
     if verb in _THIRD_PERSON or _UNCHANGING.fullmatch(verb):
         return _THIRD_PERSON.get(verb, verb)
     if re.search(r"[^aeiou]y$", verb):
@@ -62,13 +62,13 @@ def _third_person(verb: str) -> str:
 
 def _conjugated(predicate: str) -> str:
     before, verb, after = _at_verb(predicate)
-    return before + _third_person(verb) + after
+    return before + third_person(verb) + after
 
 
 def _unconjugated(predicate: str) -> list[str]:
     before, verb, after = _at_verb(predicate)
     guesses = dict.fromkeys([verb, verb[:-1], verb[:-2], f"{verb[:-3]}y", *_THIRD_PERSON])
-    return [before + guess + after for guess in guesses if _third_person(guess) == verb]
+    return [before + guess + after for guess in guesses if third_person(guess) == verb]
 
 
 def _with_speaker(predicate: str) -> list[str]:

@@ -16,14 +16,14 @@ from afterword.domain.time import local_day, now
 from afterword.memory.embedding import OFF, Embedder
 from afterword.memory.memories import Memories
 from afterword.memory.search import remote, tasks
-from afterword.memory.search.bearing import bearing_on
 from afterword.memory.search.composing import compose
 from afterword.memory.search.gathering import Meaning, gather, no_meaning
 from afterword.memory.search.indexing import Indexer
 from afterword.memory.search.model_files import is_hub_name
+from afterword.memory.search.probes import Likeness
 from afterword.memory.search.query import checked
+from afterword.memory.search.relevance import relevant_memories
 from afterword.memory.search.replies import Reply, pack
-from afterword.memory.search.tasks import Likeness
 from afterword.memory.search.typeahead import matching_memories
 from afterword.storage.database import Database
 from afterword.system.child import ChildError
@@ -71,7 +71,7 @@ class Recall:
 
     async def relevant(self, prompt: str, reach: Reach, budget: int, *, skip: Set[str] = frozenset()) -> Reply:
         """For hooks: the current memories that clearly bear on a prompt of any length. It is usually empty."""
-        memories = await bearing_on(self._database, prompt, reach, local_day(now()), self._meaning_at_once)
+        memories = await relevant_memories(self._database, prompt, reach, local_day(now()), self._meaning_at_once)
         return pack((memory.as_item(memory.text) for memory in memories), budget, skip)
 
     async def find_memories(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause, Echoes, Suppression
 from afterword.privacy.suppressions import hashed
-from afterword.text.everyday import EVERYDAY_WORDS
+from afterword.text.common_words import COMMON_WORDS
 from afterword.text.matching import repeats
 from afterword.text.stems import Stems, gist
 
@@ -97,7 +97,7 @@ def _is_pair(stem: str) -> bool:
 
 @cache
 def _everyday() -> Stems:
-    return gist(EVERYDAY_WORDS)
+    return gist(COMMON_WORDS)
 
 
 def _repeats(sentence: Stems, claim: _Claim) -> bool:

@@ -1,9 +1,16 @@
-"""Whether two texts say the same. `repeats` is likely enough to hide a sentence, `retells` sure enough to erase it."""
+"""Whether two texts say the same, in degrees from the strictest to the loosest.
+
+- `plain_words`: equal but for person, contractions and articles, so one may stand for the other.
+- `retells`: sure enough to erase a sentence.
+- `repeats`: likely enough to hide one.
+- `is_among`: one word in any form or spelling, to weigh whether a quote supports a statement.
+"""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 
+from afterword.domain.wordings import third_person
 from afterword.text.stems import Stems, stems_of
 
 _SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
@@ -15,6 +22,51 @@ _OTHERS = frozenset(
 _BEING = re.compile(r"(?:^| )(?:i m|i am|you re|you are|we re|we are|user is|my|your)(?: an?| also| now| not| still)*$")
 _CODE = re.compile(r"(?=.*\d)\w{6,}")
 _SHORT = 3  # stems
+
+COMMON_VERBS = frozenset(
+    """avoid build call commute cook cycle deploy dislike drink drive eat enjoy follow format go hate keep know learn
+    like listen live love make need own plan play practise prefer read ride run speak study take teach travel use
+    want watch wear work write""".split()  # noqa: SIM905
+)
+_INFINITIVES = {third_person(verb): verb for verb in COMMON_VERBS}
+_IDLE = ("a", "an", "the", "really", "actually", "also", "currently", "now", "still")
+_ALIKE = {"am": "is", "are": "is", "has": "have", "their": "my", "our": "my"}
+
+_SPELLED_OUT = tuple(
+    (re.compile(pattern, re.IGNORECASE), plain)
+    for pattern, plain in (
+        (r"\bcan(?:'t|not)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"\bno longer\b", "not"),
+        (r"\ba (few|little)\b", r"some \1"),
+        (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
+        (r"\bdo(?:es)? not\b", "not"),
+        (r"^(?:i|we)'ve\b", "have"),
+        (r"^(?:(?:the )?user's|my|our|their) ", ""),
+        (r"^(?:i|we|the user) ", ""),
+        (r"^(?:i'm|we're|am|is|are) (?!.*\?)", ""),
+        (r"\b(prefers? (?!to )\S+(?: \S+)?) (?:to|rather than|instead of) ", r"\1 over "),
+    )
+)
+# Signs, decimal points and the marks inside a path or an option all tell statements apart.
+_TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
+
+
+def plain_words(text: str) -> tuple[str, ...]:
+    """Not stems: "Lived in Oslo" is not "Lives in Oslo"."""
+    text = text.replace("’", "'")
+    for pattern, plain in _SPELLED_OUT:
+        text = pattern.sub(plain, text)
+    found = [bare for token in _TOKEN.findall(text) if (bare := token.rstrip(".:"))]
+    # "Plan A" has no article, and "Andreas" is not a verb.
+    kept = [token for at, token in enumerate(found) if (token if at else token.lower()) not in _IDLE]
+    folded = [token if token.startswith("-") else token.casefold() for token in kept]  # -r is not -R
+    tokens = [_ALIKE.get(token, token) for token in folded]
+    verb = next((at for at, token in enumerate(tokens) if token not in ("not", "never", "always")), None)
+    if verb is not None:
+        tokens[verb] = _INFINITIVES.get(tokens[verb], tokens[verb])
+    return tuple(tokens)
 
 
 def repeats(sentence: Stems, claim: Stems) -> bool:
@@ -44,6 +96,17 @@ def retells(sentence: Sequence[str], claim: Stems, stems_of: Callable[[str], Ste
         if len(claim) > _SHORT or not _about_another(sentence[max(0, at - 4) : at]):
             return True
     return False
+
+
+def is_among(stem: str, stems: Stems) -> bool:
+    """Another ending is the same word, in any language that has endings."""
+    return stem in stems or any(_are_related(stem, other) for other in stems if other[:3] == stem[:3])
+
+
+def _are_related(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    least = max(4, len(shorter) - 1, len(longer) - 4)
+    return one[:least] == other[:least]
 
 
 def _about_another(lead_in: Sequence[str]) -> bool:

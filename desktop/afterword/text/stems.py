@@ -20,51 +20,55 @@ _LIGHT = frozenset(
     with would you your""".split()  # noqa: SIM905
 )
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
-_INFLECTION = re.compile(r"(?:\w?(?:ed|ing)|ic|ie|[eiy])?s?")
+_CYRILLIC = re.compile("[а-я]")
+_RESTORED = re.compile(r"(?<=\w)(?:ie|[ei]|(?<=b)l|(?<=k)y)$")  # what Snowball may have put in place of an ending
+_ENDING = r"(?:ed|ing|ic|ie|[eiy])?(?:(?<!s)s)?$"
+_INFLECTION = re.compile(rf"(?:\w(?=ed|ing)|(?<=e)d|(?<=l)l)?{_ENDING}")  # of "swimming", "lived" and "install" too
+_AFTER_SUFFIX = re.compile(_ENDING)
+_ACRONYMS = re.compile(r"[b-df-hj-np-tv-xz]{2,}[^\Waeos]s")  # "PDFs" and "GPUs", which Snowball takes for singulars
 
 
 @lru_cache(maxsize=50_000)
 def root(word: str) -> str:
     """Snowball's stem of a lower-case word, which related words share: "deployed" and "deployment"."""
-    found: str = Stemmer("english", 0).stemWord(word)  # an instance must not be shared between threads
+    language = "russian" if _CYRILLIC.match(word) else "english"
+    found: str = Stemmer(language, 0).stemWord(word)  # an instance must not be shared between threads
     return found.removesuffix("i") if len(found) > 5 else found  # it leaves "allergi" and "allerg" of one allergy
 
 
-@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """What the forms of one word share. To look for it in a text, take its `prefix`.
 
-    A derived word keeps the start of its suffix, so that forgetting "accountant" does not erase "account".
+    A derived word keeps its suffix, so that forgetting "accountant" does not erase "account".
     Tombstones hold hashes of these stems: a change here lets forgotten text come back.
     """
-    found = root(word)
+    found = word[:-1] if _ACRONYMS.fullmatch(word) else root(word)
     shared = len(commonprefix([word, found]))  # noqa: RUF071
-    return found if _INFLECTION.fullmatch(word, shared) else word[: shared + 2]
+    return found if _INFLECTION.fullmatch(word, shared) else word[:shared] + _AFTER_SUFFIX.sub("", word[shared:])
 
 
 def prefix(stem: str) -> str:
     """How every word with this stem or root begins: "living" does not begin with "live"."""
-    return stem.rstrip("eily") or stem[:1]
+    return _RESTORED.sub("", stem)
 
 
 def gist(text: str) -> Stems:
-    """The stems that carry a text's meaning. Scripts without spaces count in pairs of characters."""
-    pairs = {run[i : i + 2] for run in _UNSPACED.findall(text) for i in range(max(1, len(run) - 1))}
-    if not text.isascii():
-        spaced = unicodedata.normalize("NFKD", _UNSPACED.sub(" ", text))
-        text = "".join(letter for letter in spaced if not unicodedata.combining(letter))
-    return frozenset(pairs | {stem(word) for word in words(text) if word not in _LIGHT})
+    """The stems that carry a text's meaning."""
+    return stems_in(words(text))
+
+
+claim_of = gist
+
+
+def stems_in(sentence: Sequence[str]) -> Stems:
+    """The gist of a list of words."""
+    return frozenset().union(*map(stems_of, sentence))
 
 
 @lru_cache(maxsize=50_000)
 def stems_of(word: str) -> Stems:
-    return gist(word)
-
-
-def stems_in(sentence: Sequence[str]) -> Stems:
-    """The gist of a list of words, quick enough for a whole archive."""
-    return frozenset().union(*map(stems_of, sentence))
-
-
-def claim_of(text: str) -> Stems:
-    return stems_in(words(text))
+    """A light word has none. Scripts without spaces count in pairs of characters."""
+    pairs = {run[i : i + 2] for run in _UNSPACED.findall(word) for i in range(max(1, len(run) - 1))}
+    spaced = unicodedata.normalize("NFKD", _UNSPACED.sub(" ", word))
+    bare = "".join(letter for letter in spaced if not unicodedata.combining(letter))
+    return frozenset(pairs | {stem(part) for part in words(bare) if part not in _LIGHT})

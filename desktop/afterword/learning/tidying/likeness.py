@@ -6,6 +6,8 @@ from datetime import date
 
 from afterword.domain.memories import Statement
 from afterword.domain.text import words
+from afterword.text.english import MONTHS, NEGATION, NUMBERS, WEEKDAYS
+from afterword.text.matching import COMMON_VERBS, plain_words
 from afterword.text.stems import gist
 
 
@@ -13,62 +15,26 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_DENIALS = _set(
-    """not no never none nothing nobody neither nor without avoid avoids dislike dislikes hate hates stopped quit
-    dont doesnt cant wont isnt except hardly barely against
-    nicht kein keine nie ohne nunca sin pas jamais sans não sem non niet geen не нет никогда 不 没 别 ない ません"""
-)
 _DOUBTS = _set(
     """maybe perhaps might may could would possibly probably likely unlikely apparently seems seem think thinks
     thinking believe believes guess guesses hope hopes hoping consider considers considering unsure if unless
     suspect suspects suspected reportedly supposedly tentatively
     vielleicht wahrscheinlich quizás quizá talvez peut forse возможно"""
 )
-_AMOUNTS = _set(
-    """one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand
-    million half once twice first second third last all some most few many only always usually often sometimes
-    rarely daily weekly monthly yearly"""
+_AMOUNTS = NUMBERS.keys() | _set(
+    """twenty thirty forty fifty hundred thousand million half once twice first second third last all some most few many
+    only always usually often sometimes rarely daily weekly monthly yearly"""
 )
-CALENDAR = _set(
-    """january february march april may june july august september october november december monday tuesday
-    wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
-    today tomorrow yesterday morning afternoon evening night spring summer autumn winter"""
-)
-_VERBS = _set(
-    """avoid build call commute cook cycle deploy dislike drink drive eat enjoy follow format go hate keep know learn
-    like listen live love make need own plan play practise prefer read ride run speak study take teach travel use
-    want watch wear work write"""
+CALENDAR = _set("today tomorrow yesterday morning afternoon evening night spring summer autumn winter").union(
+    MONTHS, WEEKDAYS, (f"{day}s" for day in WEEKDAYS)
 )
 _TENSES = _set("was were had did will formerly previously")
 _INTENTS = _set("want wants wish wishes plan plans planning intend intends try tries trying should must can")
-_LIMITS = _set("before after until since above below under more less least off")
+_LIMITS = _set("before after until since above below under more less least off except hardly barely against")
 _CONDITIONS = _set("if when whenever unless that which who where while because")
 _OPPOSING_STARTS = ("un", "in", "im", "non", "dis", "de", "en", "ex")
 _ORDERING = _set("over than instead before after from not")
-_IDLE = _set("a an the really actually also currently now still")
-_ALIKE = {"am": "is", "are": "is", "has": "have", "their": "my", "our": "my"}
-
-_SPELLED_OUT = tuple(
-    (re.compile(pattern, re.IGNORECASE), plain)
-    for pattern, plain in (
-        (r"\bcan(?:'t|not)\b", "can not"),
-        (r"\bwon't\b", "will not"),
-        (r"n't\b", " not"),
-        (r"\bno longer\b", "not"),
-        (r"\ba (few|little)\b", r"some \1"),
-        (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
-        (r"\bdo(?:es)? not\b", "not"),
-        (r"^(?:i|we)'ve\b", "have"),
-        (r"^(?:(?:the )?user's|my|our|their) ", ""),
-        (r"^(?:i|we|the user) ", ""),
-        (r"^(?:i'm|we're|am|is|are) (?!.*\?)", ""),
-        (r"\b(prefers? (?!to )\S+(?: \S+)?) (?:to|rather than|instead of) ", r"\1 over "),
-    )
-)
-# Signs, decimal points and the marks inside a path or an option all tell statements apart.
-_TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
 _NAME = re.compile(r"(?<=\S )[^\W\d_]\w*")
-_UNSPACED_DENIAL = re.compile("[不没别]|ない|ません|않")
 _FIGURE = re.compile(r"[-+]?\d+(?:[.,:]\d+)*")
 _A_VALUE = re.compile(r".+ (?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
 
@@ -83,7 +49,7 @@ class Shape:
 
     @classmethod
     def of(cls, statement: Statement) -> "Shape":
-        tokens = _tokens(statement.text)
+        tokens = plain_words(statement.text)
         gives_value = len(statement.text) < 200 and bool(_A_VALUE.fullmatch(statement.text))
         return cls(tokens, (statement.starts_on, statement.ends_on), gives_value)
 
@@ -127,32 +93,14 @@ def may_merge(first: Statement, second: Statement) -> bool:
     return _in_order(first.text, shared) == _in_order(second.text, shared)
 
 
-def _tokens(text: str) -> tuple[str, ...]:
-    text = text.replace("’", "'")
-    for pattern, plain in _SPELLED_OUT:
-        text = pattern.sub(plain, text)
-    found = [bare for token in _TOKEN.findall(text) if (bare := token.rstrip(".:"))]
-    # "Plan A" has no article, and "Andreas" is not a verb.
-    kept = [token for at, token in enumerate(found) if (token if at else token.lower()) not in _IDLE]
-    folded = [token if token.startswith("-") else token.casefold() for token in kept]  # -r is not -R
-    tokens = [_ALIKE.get(token, token) for token in folded]
-    verb = next((at for at, token in enumerate(tokens) if token not in ("not", "never", "always")), None)
-    if verb is not None:
-        tokens[verb] = _plain_verb(tokens[verb])
-    return tuple(tokens)
-
-
-def _plain_verb(token: str) -> str:
-    forms = (token.removesuffix("s"), token.removesuffix("es"), token.removesuffix("ies") + "y")
-    return next((form for form in forms if form != token and form in _VERBS), token)
-
-
 def _marks(shape: Shape) -> list[str]:
-    telling = _DENIALS | _DOUBTS | _AMOUNTS | CALENDAR | _TENSES | _INTENTS | _LIMITS
-    marks = [token for token in shape.tokens if token in telling or any(map(str.isdigit, token))]
+    telling = _DOUBTS | _AMOUNTS | CALENDAR | _TENSES | _INTENTS | _LIMITS
+    marks = [
+        token for token in shape.tokens if token in telling or NEGATION.fullmatch(token) or any(map(str.isdigit, token))
+    ]
     if "not" in marks and "but" in shape.tokens:  # which side is denied
         marks.append(str(shape.tokens.index("not") < shape.tokens.index("but")))
-    return marks + _UNSPACED_DENIAL.findall(" ".join(shape.tokens))
+    return marks + NEGATION.findall(" ".join(shape.tokens))
 
 
 def _have_opposites(one: Shape, other: Shape) -> bool:
@@ -169,13 +117,13 @@ def _names(text: str) -> set[str]:
     """A first word counts unless it is one that any statement may start with."""
     named = {word for word in _NAME.findall(text) if word != word.lower() and word != "I"}
     opening = text.split(maxsplit=1)[0]
-    if (tokens := _tokens(opening + " x")) != ("x",) and not _is_common(tokens[0]):
+    if (tokens := plain_words(opening + " x")) != ("x",) and not _is_common(tokens[0]):
         named.add(opening.removesuffix("'s").removesuffix("’s"))
     return set(words(" ".join(named)))
 
 
 def _is_common(token: str) -> bool:
-    return token in _VERBS | _DENIALS | _DOUBTS | _AMOUNTS or not gist(token)
+    return token in COMMON_VERBS | _DOUBTS | _AMOUNTS or bool(NEGATION.fullmatch(token)) or not gist(token)
 
 
 def _in_order(text: str, stems: frozenset[str]) -> list[str]:

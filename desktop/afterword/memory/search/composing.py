@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from afterword.domain.text import sentences, words
-from afterword.memory.search.english import PLEASANTRIES, STOP_WORDS
 from afterword.memory.search.indexing import sentences_per_piece
-from afterword.memory.search.query import folded, term_pattern
+from afterword.memory.search.query import term_pattern
 from afterword.memory.search.ranking import Candidate, Findings
 from afterword.memory.search.records import Record
 from afterword.memory.search.replies import Item, Packer, Reply
+from afterword.text.english import PLEASANTRIES, STOP_WORDS
 from afterword.text.matching import repeats
+from afterword.text.scripts import folded
 from afterword.text.stems import gist
 
 GAP = " … "

@@ -13,14 +13,14 @@ from afterword.domain.scope import Reach
 from afterword.domain.text import sentence_spans
 from afterword.memory.search import keywords, ranking, tasks
 from afterword.memory.search.claims import claims_behind
-from afterword.memory.search.english import FRAMING
 from afterword.memory.search.indexing import sentences_per_piece
 from afterword.memory.search.keywords import Matches, Shelf, Stock
-from afterword.memory.search.query import Query, folded, parse, term_pattern
+from afterword.memory.search.probes import Likeness, Probe
+from afterword.memory.search.query import FRAMING, Query, parse, term_pattern
 from afterword.memory.search.ranking import Candidate, Findings
 from afterword.memory.search.records import Record, Records
-from afterword.memory.search.tasks import Likeness, Probe
 from afterword.storage.database import Queries
+from afterword.text.scripts import folded
 
 # Runs `tasks.nearest` or `tasks.second_round` with these arguments. It gives nothing when there is no model.
 Meaning = Callable[..., Awaitable[dict[int, Likeness]]]

@@ -8,12 +8,15 @@ from datetime import date
 
 from afterword.domain.errors import UsageError
 from afterword.domain.text import one_line
-from afterword.memory.search.dates import Period, find_periods, without_spans_of_time
-from afterword.memory.search.english import ASKS_ASSISTANT, FORMS, STOP_WORDS
-from afterword.memory.search.scripts import UNSPACED, cyrillic_root, joined_forms, spelled
+from afterword.memory.search.dates import find_periods, without_spans_of_time
+from afterword.text.dates import Period
+from afterword.text.english import FORMS, STOP_WORDS
+from afterword.text.scripts import UNSPACED, folded, joined_forms, spelled
+from afterword.text.stems import prefix, root
 
 MAX_QUERY_LENGTH = 10_000
 _SHORTEST_ROOT = 5
+_SHORTEST_FOREIGN_ROOT = 4  # the index stems English alone
 _MOST_TERMS = 32
 
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -21,9 +24,29 @@ _LETTERS = rf"(?:(?![{UNSPACED}])[^\W_]|[{_MARKS}])+"
 _PIECE = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
 _JOINT = re.compile(r"[_./:-]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_ENDING = re.compile(r"(?:(?<=\w{3})(?:ies|ied|ing|ed|es|s|e|y)|(?<=\w{5})(?:ions?|ly|ic|al))$")
-_DOUBLED = re.compile(r"(?<=\w\w)([bdgmnprt])\1$")
+
+# The words in which a question is put, rather than what it is about.
+FRAMING = frozenset(
+    """actually advice ago chat conversation curious discussed earlier feel feeling good great idea ideas know lately
+    like looking mention mentioned previous recall recently recommend recommendations remember remind said say suggest
+    suggestions talked tell think thinking tips told total want wanted wondering
+    """.split()  # noqa: SIM905
+)
+
+ASKS_WHEN = re.compile(
+    r"^when\b|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:date|day|month|year)\b",
+    re.IGNORECASE,
+)
+TELLS_WHEN = re.compile(
+    r"\b(?:ago|last|next|since|recently|tomorrow|tonight|\w*days?|week\w*|months?|years?|\d+(?:st|nd|rd|th))\b",
+    re.IGNORECASE,
+)
+ASKS_ASSISTANT = re.compile(
+    r"\b(?:you|we|assistant|agent)\b(?: \w+){0,2} (?:said|told|suggested|recommended|mentioned|gave|wrote|provided"
+    r"|listed|explained|proposed|made|created|discussed|talked)\b|\bdid (?:you|the assistant|the agent)\b"
+    r"|\b(?:previous|earlier|last) (?:chat|conversation|session|answer)\b|\bremind me\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,35 +98,28 @@ def all_terms(text: str) -> list[str]:
 def expression(term: str, *, begun: bool = False) -> str:
     """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
     forms = [_quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
-    if root := cyrillic_root(term) or _english_root(term):
-        forms.append(_quoted(root) + "*")  # "allergy" finds "allergic"
+    start = prefix(root(term))
+    # FTS5 stems a root once more, and would take "access" down to the "acc" of "account".
+    if (
+        term.isalpha()
+        and len(start) >= (_SHORTEST_ROOT if term.isascii() else _SHORTEST_FOREIGN_ROOT)
+        and start[-1] != "s"
+    ):
+        forms.append(_quoted(start) + "*")  # "allergy" finds "allergic"
     return f"({' OR '.join(forms)})"
 
 
-def stem(word: str) -> str:
-    """Rougher than the index's own, and enough to see which sentence of a passage holds a keyword."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", folded(cyrillic_root(word) or joined_forms(word)[0])))
-
-
-def folded(text: str) -> str:
-    if text.isascii():
-        return (spelled(text) if "+" in text or "#" in text else text).lower()
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", spelled(text)))).lower()
+def term_root(word: str) -> str:
+    return root(folded(joined_forms(word)[0]))
 
 
 def term_pattern(term: str) -> str:
     """A regular expression that finds the term in folded text."""
     if term in FORMS:
         return rf"\b(?:{'|'.join(FORMS[term])})"
-    parts = [re.escape(stem(part)) for part in term.split()]
+    parts = [re.escape(prefix(term_root(part))) for part in term.split()]
     start = "" if re.match(f"[{UNSPACED}]", term) else "(?<![a-z0-9])"
     return start + r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if start and len(term) < 4 else "")
-
-
-def _english_root(term: str) -> str | None:
-    """FTS5 stems a root once more, and would take the "acces" of "access" down to the "acc" of "account"."""
-    root = stem(term)
-    return root if term.isalpha() and len(root) >= _SHORTEST_ROOT and not root.endswith("s") else None
 
 
 def _quoted(term: str) -> str:

@@ -11,10 +11,9 @@ from datetime import date
 
 from afterword.domain.time import DAY
 from afterword.memory.search.claims import Claims
-from afterword.memory.search.english import ASKS_WHEN, TELLS_WHEN
-from afterword.memory.search.query import Query
+from afterword.memory.search.probes import Likeness
+from afterword.memory.search.query import ASKS_WHEN, TELLS_WHEN, Query
 from afterword.memory.search.records import Record
-from afterword.memory.search.tasks import Likeness
 
 UNRELATED = 0.1  # the likeness of most texts to any question
 RELATED = 0.25  # with nothing as alike as this, meaning alone brings in no candidate

@@ -9,11 +9,11 @@ from afterword.domain.memories import Category
 from afterword.domain.scope import Reach, Scope
 from afterword.domain.text import without_spans
 from afterword.domain.time import Moment
-from afterword.memory.search.dates import Period
 from afterword.memory.search.replies import Item, ItemKind, speaker_label
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Span, Visibility, visibility_for
 from afterword.storage.database import Queries, Row, each
 from afterword.storage.rows import IN_REACH, PROJECT_COLUMNS, reach_values, scope_from
+from afterword.text.dates import Period
 
 _EACH = "(SELECT value FROM json_each(:each))"
 # Whether what the memory `k` says is no longer so. Pass `today`.

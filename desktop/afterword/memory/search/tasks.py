@@ -2,30 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from afterword.memory.search.model_files import ModelFiles
-
-
-@dataclass(frozen=True, slots=True)
-class Probe:
-    """What to compare with, and where to look."""
-
-    database: Path
-    text: str
-    places: tuple[str, ...]
-    memories: int  # how many of the nearest are wanted
-    passages: int
-
-
-class Likeness(NamedTuple):
-    """Each is 0 for texts with nothing in common, and 1 for equal ones."""
-
-    closeness: float  # of the whole text, and of its best piece
-    pieces: list[float]
-    to_leaders: float
+from afterword.memory.search.probes import Likeness, Probe
 
 
 def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:

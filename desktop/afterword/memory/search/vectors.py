@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from afterword.memory.search import model
 from afterword.memory.search.model import Vectors, unit
 from afterword.memory.search.model_files import ModelFiles
-from afterword.memory.search.tasks import Likeness, Probe
+from afterword.memory.search.probes import Likeness, Probe
 
 _SHORTLIST = 4  # pieces for each item that is wanted
 _BEST_PIECE = 0.4

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from afterword.domain.text import sentences, words
-from afterword.memory.search.english import FORMS
-from afterword.text.stems import gist
+from afterword.text.english import FORMS, NEGATION, NUMBERS
+from afterword.text.matching import is_among
+from afterword.text.stems import Stems, gist
 
-Stems = frozenset[str]
-
-_NUMBER_WORDS = dict(
-    zip("two three four five six seven eight nine ten eleven twelve".split(), map(str, range(2, 13)), strict=True)  # noqa: SIM905
-)
+_NUMBER_WORDS = {word: str(number) for word, number in NUMBERS.items() if number > 1}  # "one" is often a pronoun
 
 
 def _stems(text: str) -> Stems:
@@ -45,13 +42,6 @@ _SAME = tuple(
     )
 )
 _WORKS_AS = re.compile(r"\bworks as\b", re.IGNORECASE)  # "I am a nurse"
-_NEGATION = re.compile(
-    r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|dont|avoid\w*|dislikes?|hates?|quit
-    |stop(?:s|ped)?|gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?|used\ to
-    |nicht|kein\w*|nie|niemals|ohne|nunca|sin|pas|jamais|sans|não|sem|non|mai|niet|geen
-    |не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _REPLACING = re.compile(r"\breplace (?P<old>.+?) (?:with|by|w/) (?P<new>.+)", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:before|after|when|whenever|while)\b.*", re.IGNORECASE)
 _PREFERRED_TO = re.compile(r"(?<=\w) over (?=\D)", re.IGNORECASE)
@@ -111,7 +101,6 @@ _LESSON_LABEL = re.compile(r"\b(?:Problem|Cause|Fix|Decision|Reason|Dead end|Tra
 _NEW_SHARE_OF_A_FACT = 1 / 6
 _NEW_SHARE_OF_A_RULE = 0.45
 _NEW_SHARE_OF_A_LESSON = 0.4
-_COUNTS = _NUMBER_WORDS | {"one": "1"}
 _EITHER_WAY = ("and", "or", "nor", "is", "are", "with")
 
 
@@ -187,17 +176,7 @@ def _figures(text: str) -> set[str]:
 
 
 def _is_among(stem: str, stems: Stems) -> bool:
-    """Another ending is the same word, in any language that has endings."""
-    if stem in stems or any(stem in same and not same.isdisjoint(stems) for same in _SAME):
-        return True
-    for other in stems:
-        if other[0] == stem[0]:
-            shorter = min(len(stem), len(other))
-            shared = next((index for index in range(shorter) if stem[index] != other[index]), shorter)
-            doubled = shared == shorter >= 3 and max(stem, other, key=len)[shared:] == stem[shared - 1]
-            if doubled or shared >= max(4, shorter - 1, max(len(stem), len(other)) - 4):
-                return True
-    return False
+    return is_among(stem, stems) or any(stem in same and not same.isdisjoint(stems) for same in _SAME)
 
 
 def _clauses(text: str) -> Iterator[str]:
@@ -223,8 +202,8 @@ def _sides(text: str, shared: Stems) -> tuple[set[str], set[str]]:
     for whole in _clauses(text):
         clause = _REPLACING.sub(r"\g<new> instead of \g<old>", whole)
         # "Check the guide before filing issues" neither affirms nor denies the filing.
-        clause = _CONDITION.sub(lambda rest: rest[0] if _NEGATION.search(rest[0]) else "", clause)
-        negation = _NEGATION.search(clause) or ("prefer" in clause.lower() and _PREFERRED_TO.search(clause))
+        clause = _CONDITION.sub(lambda rest: rest[0] if NEGATION.search(rest[0]) else "", clause)
+        negation = NEGATION.search(clause) or ("prefer" in clause.lower() and _PREFERRED_TO.search(clause))
         start, end = negation.span() if negation else (len(clause), len(clause))
         for side, part in ((affirmed, clause[:start]), (denied, clause[end:])):
             stems = _stems(part)
@@ -239,17 +218,17 @@ def _contradicts(statement: str, evidence: str, shared: Stems) -> bool:
     if turned_on and turned_off:
         return True
     about_it = [clause for clause in _clauses(evidence) if any(_is_among(stem, _stems(clause)) for stem in shared)]
-    return bool((turned_on and not _NEGATION.search(statement)) or (turned_off and not any(map(_denies, about_it))))
+    return bool((turned_on and not NEGATION.search(statement)) or (turned_off and not any(map(_denies, about_it))))
 
 
 def _denies(text: str) -> bool:
-    return bool(_NEGATION.search(text) or _REPLACING.search(text))
+    return bool(NEGATION.search(text) or _REPLACING.search(text))
 
 
 def _swaps(statement: str, evidence: str) -> bool:
     """Such as "Marta manages Marek" for "Marek manages Marta", or "three cats" for "two cats and three dogs"."""
     said, shown = (
-        [_COUNTS.get(word, word) for word in words(_THOUSANDS.sub("", text))] for text in (statement, evidence)
+        [str(NUMBERS.get(word, word)) for word in words(_THOUSANDS.sub("", text))] for text in (statement, evidence)
     )
     triples = set(zip(shown, shown[1:], shown[2:], strict=False))
     for first, link, last in zip(said, said[1:], said[2:], strict=False):

@@ -1,7 +1,7 @@
-"""How often recall for a hook speaks: python -m tests.bench.recall.bearing PROMPTS.jsonl
+"""How often recall for a hook speaks: python -m tests.bench.recall.relevance PROMPTS.jsonl
 
-Silence: the memory holds only the personal facts of bearing.tsv, and the prompts are the file's rows with
-`"origin": "real"` and `"durable": false`. Speaking: the memory holds all of bearing.tsv, and a prompt counts when the
+Silence: the memory holds only the personal facts of relevance.tsv, and the prompts are the file's rows with
+`"origin": "real"` and `"durable": false`. Speaking: the memory holds all of relevance.tsv, and a prompt counts when the
 reply has its own memory. The first, third, fifth… prompt of each kind was for tuning; the rest were kept aside.
 """
 
@@ -22,7 +22,7 @@ from afterword.system.paths import Home
 
 
 def labelled():
-    lines = Path(__file__).with_name("bearing.tsv").read_text(encoding="utf-8").splitlines()
+    lines = Path(__file__).with_name("relevance.tsv").read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
 

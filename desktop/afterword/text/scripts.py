@@ -1,6 +1,7 @@
-"""What search knows of writing systems: how the index spells them, and what a word may have at either end."""
+"""Writing systems: how the search indexes spell them, and which small words join the next one."""
 
 import re
+import unicodedata
 
 # The same scripts, letters and spellings as in storage/migrations/003_search.sql.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af\U00020000-\U0002ffff"
@@ -12,7 +13,7 @@ _PLAIN_LETTERS = str.maketrans(
 )
 
 _SPELLED = re.compile("|".join(map(re.escape, _SPELLINGS)), re.IGNORECASE)
-_CYRILLIC_WORD = re.compile("([а-я]{4,}?)(?:[ая]ми|ого|ому|[ое][вм]|[ая]х|[аеийоуыьюя]{0,2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
 # "The", "in", "and" and "to" are written as part of the next word.
 _JOINED_WORDS = {
     re.compile("(?:[وب]?ال|لل)?([\u0621-\u064a]{3,})"): ("", "ال", "بال", "وال", "لل"),
@@ -24,10 +25,10 @@ def spelled(text: str) -> str:
     return _SPELLED.sub(lambda match: _SPELLINGS[match.group().lower()], text).translate(_PLAIN_LETTERS)
 
 
-def cyrillic_root(word: str) -> str | None:
-    """A Cyrillic word without its ending, which changes with its place in a sentence."""
-    match = _CYRILLIC_WORD.fullmatch(word)
-    return match[1] if match else None
+def folded(text: str) -> str:
+    if text.isascii():
+        return (spelled(text) if "+" in text or "#" in text else text).lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", spelled(text)))).lower()
 
 
 def joined_forms(word: str) -> list[str]:

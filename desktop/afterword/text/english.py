@@ -1,4 +1,4 @@
-"""What search knows of English. Other languages lose these refinements, and nothing else."""
+"""Word lists that several packages share. Most are English alone: other languages lose a refinement, and no more."""
 
 import re
 
@@ -21,14 +21,6 @@ PLEASANTRIES = frozenset(
     """.split()  # noqa: SIM905
 )
 
-# The words in which a question is put, rather than what it is about.
-FRAMING = frozenset(
-    """actually advice ago chat conversation curious discussed earlier feel feeling good great idea ideas know lately
-    like looking mention mentioned previous recall recently recommend recommendations remember remind said say suggest
-    suggestions talked tell think thinking tips told total want wanted wondering
-    """.split()  # noqa: SIM905
-)
-
 # A question asks "what did I buy", and the answer says "bought", which no stemmer connects.
 _IRREGULAR = """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
     child/children/kid choose/chose/chosen come/came draw/drew/drawn drink/drank drive/drove/driven eat/ate/eaten
@@ -39,17 +31,15 @@ _IRREGULAR = """become/became begin/began/begun break/broke/broken bring/brought
     tell/told think/thought throw/threw/thrown wake/woke wear/wore/worn win/won write/wrote/written"""
 FORMS = {form: tuple(group.split("/")) for group in _IRREGULAR.split() for form in group.split("/")}
 
-ASKS_WHEN = re.compile(
-    r"^when\b|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:date|day|month|year)\b",
-    re.IGNORECASE,
-)
-TELLS_WHEN = re.compile(
-    r"\b(?:ago|last|next|since|recently|tomorrow|tonight|\w*days?|week\w*|months?|years?|\d+(?:st|nd|rd|th))\b",
-    re.IGNORECASE,
-)
-ASKS_ASSISTANT = re.compile(
-    r"\b(?:you|we|assistant|agent)\b(?: \w+){0,2} (?:said|told|suggested|recommended|mentioned|gave|wrote|provided"
-    r"|listed|explained|proposed|made|created|discussed|talked)\b|\bdid (?:you|the assistant|the agent)\b"
-    r"|\b(?:previous|earlier|last) (?:chat|conversation|session|answer)\b|\bremind me\b",
-    re.IGNORECASE,
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+NUMBERS = {word: number for number, word in enumerate(_NUMBERS.split(), 1)}
+
+NEGATION = re.compile(
+    r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|(?:do|does|ca|wo|is)nt|avoid\w*|dislikes?
+    |hates?|quit|stop(?:s|ped)?|gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?
+    |used\ to|nicht|kein\w*|nie|niemals|ohne|nunca|sin|pas|jamais|sans|não|sem|non|mai|niet|geen
+    |не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
+    re.IGNORECASE | re.VERBOSE,
 )

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 from afterword.domain.scope import Reach
 from afterword.domain.text import one_line
 from afterword.memory.search import keywords, tasks
-from afterword.memory.search.english import STOP_WORDS
-from afterword.memory.search.everyday import SMALL_WORDS, is_everyday
 from afterword.memory.search.gathering import Meaning
 from afterword.memory.search.keywords import Shelf
-from afterword.memory.search.query import all_terms, stem
+from afterword.memory.search.probes import Probe
+from afterword.memory.search.query import all_terms, term_root
 from afterword.memory.search.records import Record, Records
-from afterword.memory.search.tasks import Probe
 from afterword.storage.database import Queries
+from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
+from afterword.text.english import STOP_WORDS
 from afterword.text.stems import gist
 
 MOST_MEMORIES = 5
@@ -21,16 +22,16 @@ MOST_MEMORIES = 5
 # Each kind of sign counts 1 where it is enough alone.
 CLEARLY_ALIKE = 0.36
 HARDLY_ALIKE = 0.16
-EVERYDAY_WORD = 0.5
+COMMON_WORD = 0.5
 
 _CANDIDATES = 20
 _READ_CHARACTERS = 1000
 _EMBEDDED_CHARACTERS = 300
 _MOST_TERMS = 60
-_EMPTY_WORDS = STOP_WORDS | SMALL_WORDS
+_EMPTY_WORDS = STOP_WORDS | FOREIGN_STOP_WORDS
 
 
-async def bearing_on(db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning) -> list[Record]:
+async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning) -> list[Record]:
     """Current memories, the clearest first."""
     stock = await keywords.take_stock(db, reach)
     terms = _terms(_ends(prompt, _READ_CHARACTERS))
@@ -64,21 +65,37 @@ def _ends(prompt: str, length: int) -> str:
 
 
 def _terms(text: str) -> list[str]:
-    """One for each stem, so that two forms of a word are not two signs."""
+    """One for each root, so that two forms of a word are not two signs."""
     terms = [term for term in all_terms(text) if term not in _EMPTY_WORDS and len(term) > 1 and not term.isdecimal()]
-    return list({stem(term): term for term in terms}.values())[:_MOST_TERMS]
+    return list({term_root(term): term for term in terms}.values())[:_MOST_TERMS]
 
 
 def _weights(terms: Sequence[str], holders: Sequence[Sequence[int]], size: int) -> list[float]:
     """A word that many memories hold points to none of them."""
     usual = max(5, size / 100)
     return [
-        (EVERYDAY_WORD if is_everyday(term) else 1) * min(1, usual / max(len(rows), 1)) ** 0.5
+        (COMMON_WORD if _is_common(term) else 1) * min(1, usual / max(len(rows), 1)) ** 0.5
         for term, rows in zip(terms, holders, strict=True)
     ]
 
 
 def _by_words(weights: Sequence[float], memory: str, prompt_terms: int) -> float:
-    """Long texts share a few everyday words by chance."""
+    """Long texts share a few common words by chance."""
     chance = min(1, (150 / (prompt_terms * max(1, len(gist(memory))))) ** 0.5)
-    return sum(weight if weight > EVERYDAY_WORD else weight * chance for weight in weights)
+    return sum(weight if weight > COMMON_WORD else weight * chance for weight in weights)
+
+
+def _is_common(term: str) -> bool:
+    """So is a pair of letters from a script without spaces, unless both are ideographs: most are grammar."""
+    return term_root(term) in _common_roots() or (
+        not term.isascii() and len(term) == 3 and term[1] == " " and not _is_han(term)
+    )
+
+
+def _is_han(term: str) -> bool:
+    return all("\u3400" <= letter <= "\u9fff" for letter in term.split())
+
+
+@cache
+def _common_roots() -> frozenset[str]:
+    return frozenset(map(term_root, COMMON_WORDS.split()))
