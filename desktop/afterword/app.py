@@ -18,6 +18,7 @@ from afterword.memory.rules import Rules
 from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.backup_folder import Kind
+from afterword.storage.conversations import stored_sources
 from afterword.storage.database import Database
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.problems import Problem, Problems
@@ -254,12 +255,12 @@ class App:
             waiting=await self.inbox.waiting(),
             memories=await self.memories.count(),
             problems=tuple(problems.values()),
-            waiting_schedules=await self.database.value("SELECT count(*) FROM schedules WHERE state = 'waiting'"),
+            waiting_schedules=await self.inbox.waiting_schedules(),
         )
 
     async def source_names(self) -> list[str]:
         """Everything that a standing rule can name: live sources, imported formats and agents that have proposed."""
-        seen = await self.database.column("SELECT DISTINCT source FROM conversations")
+        seen = await stored_sources(self.database)
         return sorted({*seen, *(source.name for source in await self.capture.sources())})
 
     def _child(self) -> Child:

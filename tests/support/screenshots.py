@@ -14,10 +14,9 @@ from afterword.cli.demo_home import furnish, move_into, throwaway_home
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import EMBEDDING_MODEL
-from afterword.ui import first_run
 from afterword.ui.loop import Loop
 from afterword.ui.pages import PAGES
-from afterword.ui.shell import Shell
+from afterword.ui.tray_app import TrayApp
 from tests.support.desktop import desktop, missing_programs
 from tests.support.transcripts import ClaudeCodeSession, CodexSession
 from tests.support.window import RecordingNotifier, click, open_dialog, open_page, settled
@@ -43,7 +42,7 @@ def dark_palette():
 async def photograph_wizard(shell, folder):
     user_home = shell.app.home.root.parent
     sessions = [kind(user_home).user("Hello") for kind in (ClaudeCodeSession, CodexSession)]
-    first_run.begin(shell)
+    shell.show_wizard()
     wizard = await open_dialog()
     click(wizard, "Next")
     click(wizard, "Claude Code")
@@ -64,7 +63,7 @@ async def photograph(home, folder, names):
                 await furnish(app)
                 await app.rules.set(Rule(About.CHANGES, Action.APPROVE, "codex"), Origin.WINDOW)
                 await app.rules.set(Rule(About.ATTACHMENTS, Action.IGNORE, "codex"), Origin.TERMINAL)
-            shell = Shell(app, RecordingNotifier())
+            shell = TrayApp(app, RecordingNotifier())
             async with shell.running():
                 if content == "empty":
                     await photograph_wizard(shell, folder)

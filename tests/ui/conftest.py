@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from afterword.ui.loop import Loop
-from afterword.ui.shell import Shell
+from afterword.ui.tray_app import TrayApp
 from tests.support.curators import MarkedCurator
 from tests.support.window import RecordingNotifier
 
@@ -29,7 +29,7 @@ def notifier():
 @pytest.fixture
 async def shell(app, notifier, qtbot):
     """The running app: chores, socket, tray and notices. `open_page(shell, name)` shows its window."""
-    running = Shell(app, notifier)
+    running = TrayApp(app, notifier)
     async with running.running():
         yield running
     for made in filter(None, (running.window, running.tray.menu, running)):

@@ -5,7 +5,6 @@ from afterword.capture.since import days_back
 from afterword.domain.time import DAY, now, to_iso
 from afterword.system import autostart
 from afterword.system.options import KEEP_CONVERSATIONS
-from afterword.ui import first_run
 from tests.support.talk import eventually, teach, turn
 from tests.support.transcripts import ClaudeCodeSession, CodexSession
 from tests.support.window import click, find_button, open_dialog, press, settled, shown_text, titles
@@ -20,7 +19,7 @@ def _agents(user_home):
 
 async def through(shell, *ticks):
     """Opens the wizard, and clicks these on the way to its last sheet."""
-    first_run.begin(shell)
+    shell.show_wizard()
     wizard = await open_dialog()
     while not find_button(wizard, "Finish"):
         for text in filter(lambda text: find_button(wizard, text), ticks):
@@ -41,7 +40,7 @@ async def test_nothing_changes_or_is_read_before_finish(app, shell, user_home):
     click(wizard, "Cancel")
     await settled(shell)
     assert (files_outside(user_home, app.home), app.settings.path.read_bytes()) == before
-    assert await first_run.is_due(shell)
+    assert await shell.is_first_run()
 
 
 async def test_finish_does_what_was_chosen_and_leads_to_the_first_memories(app, shell):
@@ -53,7 +52,7 @@ async def test_finish_does_what_was_chosen_and_leads_to_the_first_memories(app, 
     assert connected == ["claude-code", "codex"]
     assert [grant.archive for grant in await app.grants.all()] == [False, False]
     assert autostart.state(app.home).enabled
-    assert not await first_run.is_due(shell)
+    assert not await shell.is_first_run()
 
 
 async def test_agents_get_conversations_if_that_is_ticked(app, shell):
@@ -65,7 +64,7 @@ async def test_agents_get_conversations_if_that_is_ticked(app, shell):
 
 
 async def test_the_keyboard_alone_gets_through(app, shell):
-    first_run.begin(shell)
+    shell.show_wizard()
     wizard = await open_dialog()
     await eventually(wizard.isActiveWindow)
     press("Return", "Space", "Return", "Return", "Space", "Tab", "Space", "Return", "Return")

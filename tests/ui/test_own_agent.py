@@ -3,7 +3,6 @@ import pytest
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY
 from afterword.system.options import CURATOR_KIND, QUIET_SECONDS
-from afterword.ui import first_run
 from afterword.ui.curator.section import CuratorSection
 from tests.support.own_agents import install_agents, needs_a_shell
 from tests.support.talk import eventually
@@ -24,7 +23,7 @@ def claude(app, user_home, monkeypatch):
 
 
 async def wizard_at_the_question(shell):
-    first_run.begin(shell)
+    shell.show_wizard()
     wizard = await open_dialog()
     for text in ("Next", "Claude Code", "Next"):
         click(wizard, text)

@@ -185,9 +185,9 @@ async def test_the_window_opens_at_its_last_size_or_the_usual_one(app, shell):
     await open_page(shell, "inbox")
     shell.window.resize(shell.window.width(), 555)
     shell.window.hide()
-    again = Window(shell)
+    again = Window(shell, shell.actions, shell.tray)
     app.home.window_geometry.write_bytes(b"nonsense")
-    usual = Window(shell)
+    usual = Window(shell, shell.actions, shell.tray)
     assert again.height() == 555 != usual.height()
     for window in (again, usual):
         window.deleteLater()

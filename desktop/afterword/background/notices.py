@@ -87,7 +87,7 @@ class Notices:
         app = self._app
         if not self._wants_reminders() or await app.pauses.current():
             return None
-        schedules = await app.database.value("SELECT count(*) FROM schedules WHERE state = 'waiting'")
+        schedules = await app.inbox.waiting_schedules()
         jobs = await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1")
         if not (jobs or schedules):
             return None

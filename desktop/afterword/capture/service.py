@@ -82,7 +82,7 @@ class Capture:
         return next(iter(self._running.values()), None)
 
     async def sources(self) -> list[SourceState]:
-        enabled, states = await self._enabled(), []
+        enabled, states = await self.enabled(), []
         for name, source in SOURCES.items():
             (counts,) = await self._database.all(
                 """SELECT count(DISTINCT external_id),
@@ -242,7 +242,7 @@ class Capture:
     def _store(self, import_id: int | None = None) -> Store:
         return Store(self._database, self._tombstones, self._attachment_files, import_id)
 
-    async def _enabled(self) -> list[str]:
+    async def enabled(self) -> list[str]:
         return await self._database.column("SELECT name FROM sources WHERE enabled")
 
     async def _since(self, name: str) -> Moment | None:
@@ -250,7 +250,7 @@ class Capture:
         return since
 
     async def _may_scan(self, name: str) -> bool:
-        return name in await self._enabled() and await self._pauses.current() is None
+        return name in await self.enabled() and await self._pauses.current() is None
 
 
 def _source(name: str) -> LiveSource:

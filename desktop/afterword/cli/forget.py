@@ -54,7 +54,7 @@ async def forget(
         confirm(_described(contents, preview), "Forget it for good?", yes=False)
     with progress_bar() as progress:
         gone = await app.purge.forget(target, origin(), progress)
-    still_on = await app.database.value("SELECT enabled FROM sources WHERE name = ?", (source,))
+    still_on = source in await app.capture.enabled()
     return Report(
         _json(gone) | {"projects_left": [project_ref(left) for left in contents.shared]},
         f"Forgot {', '.join(gone.lines())}." if gone.lines() else "There was nothing left to forget.",

@@ -40,7 +40,7 @@ async def status(app: App) -> Report:
     sources = [source.name for source in await app.capture.sources() if source.enabled]
     search = await app.recall.state()
     account = await app.accounts.state()
-    unbatched = await app.database.value("SELECT count(*) FROM messages WHERE job_id IS NULL")
+    unbatched = await app.queue.count_unbatched()
     busy = [f"{count:,} {name}" for name, count in health.jobs.items() if count and name not in _SETTLED]
     busy += [f"{counted(unbatched, 'message')} not in a job yet"] if unbatched else []
     lines = {

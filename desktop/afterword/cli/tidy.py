@@ -18,6 +18,7 @@ from afterword.domain.time import local_day, now, to_iso
 from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.search.replies import Item
 from afterword.memory.summaries import LogEntry, daily_log, summary_of
+from afterword.storage.conversations import conversation_rows
 from afterword.system.clock import clock_at
 
 
@@ -114,7 +115,7 @@ async def summaries(app: App, project: Path | None, days: int, conversation: str
 
 
 async def _summary(app: App, conversation: str) -> Report:
-    parts = await app.database.all("SELECT id, project_id FROM conversations WHERE external_id = ?", (conversation,))
+    parts = await conversation_rows(app.database, conversation)
     if not parts:
         raise NotFoundError(f"No conversation has the id {conversation!r}.", "`afterword summaries` shows the ids.")
     lines = [

@@ -40,6 +40,9 @@ class Inbox:
     def __init__(self, db: Queries) -> None:
         self._db = db
 
+    async def waiting_schedules(self) -> int:
+        return int(await self._db.value("SELECT count(*) FROM schedules WHERE state = 'waiting'"))
+
     async def waiting(self) -> Waiting:
         (row,) = await self._db.all(
             f"""SELECT (SELECT count(*) FROM changes WHERE state = 'waiting'),

@@ -84,6 +84,9 @@ class Queue:
             async with self._database.transaction() as tx:
                 await tx.run("UPDATE jobs SET state = 'queued', retry_at = NULL WHERE state = 'learning'")
 
+    async def count_unbatched(self) -> int:
+        return int(await self._database.value("SELECT count(*) FROM messages WHERE job_id IS NULL"))
+
     async def count_due(self) -> int:
         return int(
             await self._database.value(

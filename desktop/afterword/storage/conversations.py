@@ -1,6 +1,6 @@
 """A conversation has one row for each project that it passed through."""
 
-from afterword.storage.database import Transaction
+from afterword.storage.database import Queries, Transaction
 
 
 async def conversation_row(tx: Transaction, source: str, external_id: str, project_id: int | None) -> int:
@@ -12,3 +12,13 @@ async def conversation_row(tx: Transaction, source: str, external_id: str, proje
         values,
     )
     return known or await tx.insert("conversations", values)
+
+
+async def conversation_rows(db: Queries, external_id: str) -> list[tuple[int, int | None]]:
+    """Each row's id, and its project's."""
+    rows = await db.all("SELECT id, project_id FROM conversations WHERE external_id = ?", (external_id,))
+    return [(row["id"], row["project_id"]) for row in rows]
+
+
+async def stored_sources(db: Queries) -> list[str]:
+    return await db.column("SELECT DISTINCT source FROM conversations")

@@ -45,3 +45,9 @@ async def past_decisions(db: Queries, limit: int, offset: int = 0) -> list[Decis
         (limit, offset),
     )
     return [Decision(row["at"], row["verb"], Origin(row["origin"]), row["about"]) for row in rows]
+
+
+async def has_been_used(db: Queries) -> bool:
+    """Whether the person has begun, in the window or with commands."""
+    tables = ("decisions", "sources", "conversations", "memories")
+    return bool(await db.value("SELECT " + " OR ".join(f"EXISTS (SELECT 1 FROM {table})" for table in tables)))

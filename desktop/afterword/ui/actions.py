@@ -1,10 +1,7 @@
 """What the tray's menu offers. The window's menu holds the same actions, since some trays show no menu."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
@@ -13,9 +10,7 @@ from afterword.background.snooze import Spell
 from afterword.domain.text import counted
 from afterword.storage.pauses import Pause
 from afterword.ui.parts.text import coming_time, literal
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
+from afterword.ui.shell import Shell
 
 
 class Actions:

@@ -17,15 +17,14 @@ from afterword.system.display import is_visible_platform
 from afterword.system.locks import LockBusyError
 from afterword.system.paths import APP_ID, Home
 from afterword.system.stopping import on_stop_signals
-from afterword.ui import first_run
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.tasks import explained
-from afterword.ui.shell import Shell
 from afterword.ui.stray_errors import showing_stray_errors
+from afterword.ui.tray_app import TrayApp
 
 Preparation = Callable[[App], Awaitable[object]]
-Arrival = Callable[[Shell], Coroutine[Any, Any, None]]
+Arrival = Callable[[TrayApp], Coroutine[Any, Any, None]]
 
 TRAY_SECONDS = 10
 
@@ -85,14 +84,14 @@ async def _needs_recovery(home: Home, demo: Preparation | None, arrive: Arrival,
         async with open_app(home, has_chores=True) as app:
             if demo:
                 await demo(app)
-            shell = Shell(app, demo=demo is not None)
+            shell = TrayApp(app, demo=demo is not None)
             await _run(shell, arrive, stopping)
     except DamagedError:
         return True
     return shell.wants_recovery
 
 
-async def _run(shell: Shell, arrive: Arrival, stopping: asyncio.Event) -> None:
+async def _run(shell: TrayApp, arrive: Arrival, stopping: asyncio.Event) -> None:
     if arrive is _arrive_quietly:
         shell.background.attended.clear()
     try:
@@ -105,18 +104,18 @@ async def _run(shell: Shell, arrive: Arrival, stopping: asyncio.Event) -> None:
             made.deleteLater()
 
 
-async def _return_after_recovery(shell: Shell) -> None:
+async def _return_after_recovery(shell: TrayApp) -> None:
     shell.show("memories")
 
 
-async def _greet(shell: Shell) -> None:
-    if await first_run.is_due(shell):
-        first_run.begin(shell)
+async def _greet(shell: TrayApp) -> None:
+    if await shell.is_first_run():
+        shell.show_wizard()
     elif shell.demo or not shell.tray.available or shell.is_unused:
         shell.show()
 
 
-async def _arrive_quietly(shell: Shell) -> None:
+async def _arrive_quietly(shell: TrayApp) -> None:
     """At login the panel and the notification server may come after us. With no tray, only a window shows us."""
     with suppress(TimeoutError):
         async with asyncio.timeout(TRAY_SECONDS):

@@ -1,11 +1,8 @@
 """A small window to look something up and copy it, without the mouse."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QHideEvent, QKeyEvent, QKeySequence
@@ -16,7 +13,7 @@ from afterword.domain.memories import Memory
 from afterword.domain.scope import EVERYTHING
 from afterword.domain.text import printable
 from afterword.ui.pages.memories import QUERY_LENGTH, MemoriesPage, Tab, memory_entry, passage_entry
-from afterword.ui.pages.page import button_for
+from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
@@ -24,10 +21,8 @@ from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, announce
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import Label, styled
+from afterword.ui.shell import Shell
 from afterword.ui.style import use_roomy_style
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
 
 _SIZE = QSize(620, 460)
 _MEMORIES = 20
@@ -42,10 +37,11 @@ class QuickSearch(QWidget):
     It is an ordinary window, since Wayland lets no popup place itself.
     """
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, open_page: Callable[[str], Page | None]) -> None:
         use_roomy_style()
         super().__init__()
         self._shell = shell
+        self._open_page = open_page
         self._by_words: tuple[str, list[Entry]] | None = None  # each with the query that it answers
         self._recalled: tuple[str, list[Entry]] | None = None
         self._asked: Callable[[Entry], None] | None = None  # by a key that came before the results did
@@ -189,6 +185,5 @@ class QuickSearch(QWidget):
         if is_memory and entry not in (self._answer(self._by_words) or ()):
             query = entry.title  # the page finds memories by their words alone
         self.close()
-        self._shell.show("memories")
-        if (window := self._shell.window) and isinstance(page := window.page, MemoriesPage):
+        if isinstance(page := self._open_page("memories"), MemoriesPage):
             page.reveal(Tab.MEMORIES if is_memory else Tab.CONVERSATIONS, query, entry.key)

@@ -1,10 +1,5 @@
 """The window's left side: the pages, what the app is doing, and the tray's actions."""
 
-from __future__ import annotations
-
-from functools import partial
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
@@ -19,16 +14,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from afterword.ui import first_run
+from afterword.ui.actions import Actions
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.page import button_for
 from afterword.ui.parts import colours, icons
 from afterword.ui.parts.layout import GAP, PADDING, RADIUS, Divider, column, row
 from afterword.ui.parts.text import Label, styled
+from afterword.ui.shell import Shell
 from afterword.ui.status import State
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
 
 _COUNT = Qt.ItemDataRole.UserRole
 _TROUBLED = Qt.ItemDataRole.UserRole + 1
@@ -36,7 +29,7 @@ _ICON = 18
 
 
 class Sidebar(QWidget):
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, actions: Actions) -> None:
         super().__init__()
         self._shell = shell
         self.pages = QListWidget()
@@ -52,13 +45,13 @@ class Sidebar(QWidget):
         self._glyph = icons.Glyph(shell.status.icon, _ICON)
         self.menu = QMenu(self)
         if not shell.demo:
-            self.menu.addAction("Set up Afterwor&d…", partial(first_run.begin, shell))
-        shell.actions.fill(self.menu)
+            self.menu.addAction("Set up Afterwor&d…", shell.show_wizard)
+        actions.fill(self.menu)
         more = QPushButton("More")
         more.setMenu(self.menu)
         state = row(self._glyph, self.status, grow=self.status)
         state.setContentsMargins(GAP + 2, 0, 0, 0)
-        layout = column(self.pages, Divider(), state, row(button_for(shell.actions.pause), more), spacing=12)
+        layout = column(self.pages, Divider(), state, row(button_for(actions.pause), more), spacing=12)
         layout.setContentsMargins(12, PADDING, 12, PADDING + 4)
         self.setLayout(layout)
         self.setFixedWidth(max(204, self.fontMetrics().horizontalAdvance("n") * 26))

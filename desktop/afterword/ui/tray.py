@@ -1,9 +1,6 @@
 """The tray icon and its menu."""
 
-from __future__ import annotations
-
 import asyncio
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPixmap
@@ -13,10 +10,9 @@ from afterword.domain.errors import SettingsError
 from afterword.system import habits
 from afterword.system.notifications import Notice
 from afterword.system.options import TRAY_ICON
+from afterword.ui.actions import Actions
 from afterword.ui.parts import colours, icons
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
+from afterword.ui.shell import Shell
 
 _SIZES = (16, 22, 24, 32, 48, 64)
 _LIGHT, _DARK = QColor("#f6f6f6"), QColor("#202124")
@@ -24,7 +20,7 @@ _FIRST_LOOK_MS, _SLOWEST_LOOK_MS = 500, 30_000
 
 
 class Tray(QObject):
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, actions: Actions) -> None:
         super().__init__(shell)
         self._shell = shell
         self.icon: QSystemTrayIcon | None = None
@@ -33,7 +29,7 @@ class Tray(QObject):
         self.status_line = self.menu.addAction("")
         self.status_line.setEnabled(False)
         self.open = self.menu.addAction("&Open Afterword", self._open)  # on some desktops a click only shows the menu
-        shell.actions.fill(self.menu)
+        actions.fill(self.menu)
         self._drawn: tuple[str, str] | None = None
         self._balloon: Notice | None = None
         self._next_look = QTimer(self, singleShot=True, interval=_FIRST_LOOK_MS)

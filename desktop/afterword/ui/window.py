@@ -1,41 +1,39 @@
 """The window: a sidebar, and one page at a time."""
 
-from __future__ import annotations
-
 import importlib
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
 
 from afterword.system.files import write_atomically
+from afterword.ui.actions import Actions
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import Divider, row
+from afterword.ui.shell import Shell
 from afterword.ui.sidebar import Sidebar
 from afterword.ui.style import use_roomy_style
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
+from afterword.ui.tray import Tray
 
 _NAMES = [listing.name for listing in PAGES]
 _SMALLEST, _USUAL = QSize(820, 520), QSize(1060, 720)
 
 
 class Window(QWidget):
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, actions: Actions, tray: Tray) -> None:
         use_roomy_style()
         super().__init__()
         self._shell = shell
+        self._tray = tray
         self._pages: dict[str, Page] = {}
         self.setWindowTitle("Afterword demo (nothing here is kept)" if shell.demo else "Afterword")
         self.setWindowIcon(app_icon())
-        self.sidebar = Sidebar(shell)
+        self.sidebar = Sidebar(shell, actions)
         self._stack = QStackedWidget()
         self.setLayout(row(self.sidebar, Divider(upright=True), self._stack, spacing=0, grow=self._stack))
         room = self.screen().availableSize() * 0.92  # a title bar must fit too
@@ -75,7 +73,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._shell.demo:
             self._shell.quit()
-        elif not self._shell.tray.available and not _is_logging_out():
+        elif not self._tray.available and not _is_logging_out():
             event.ignore()
             self._shell.do(self._ask_before_closing())
 

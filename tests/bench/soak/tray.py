@@ -16,7 +16,7 @@ from afterword.schedules import scheduler
 from afterword.system import chores
 from afterword.system.notifications import DesktopNotifications
 from afterword.ui.pages import PAGES
-from afterword.ui.shell import Shell
+from afterword.ui.tray_app import TrayApp
 
 _PAGE_SECONDS = 3
 
@@ -39,7 +39,7 @@ def write_notifications_to(path):
 
 
 def beside_the_shell(*companions):
-    running = Shell.running
+    running = TrayApp.running
 
     @asynccontextmanager
     async def accompanied(shell):
@@ -51,7 +51,7 @@ def beside_the_shell(*companions):
                 for task in tasks:
                     task.cancel()
 
-    Shell.running = accompanied
+    TrayApp.running = accompanied
 
 
 async def turn_pages(shell):

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QApplication
 from afterword.app import open_app
 from afterword.ui.loop import Loop
 from afterword.ui.pages import PAGES
-from afterword.ui.shell import Shell
+from afterword.ui.tray_app import TrayApp
 from tests.support.window import RecordingNotifier, settled
 
 
 async def longest_stall(history):
     async with open_app() as app:
-        shell = Shell(app, RecordingNotifier())
+        shell = TrayApp(app, RecordingNotifier())
         async with shell.running():
             for page in PAGES:
                 shell.show(page.name)

@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from afterword.ui import first_run
 from tests.support.model_server import entry
 from tests.support.scripted_model import is_curators
 from tests.support.talk import eventually
@@ -32,7 +31,7 @@ async def test_a_correction_and_a_found_cause_become_two_approved_memories(
     rule = entry(RULE, CORRECTION, "project", kind="preference", replaces="none")
     model.curation = json.dumps({"memories": [rule], "lessons": [lesson], "overturned": []})
 
-    first_run.begin(shell)
+    shell.show_wizard()
     wizard = await open_dialog()
     for text in ("Next", title, "Next", "My own agent (recommended)", "Next", title, "Next", "Next", "Finish"):
         click(wizard, text)

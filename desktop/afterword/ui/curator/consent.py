@@ -9,11 +9,11 @@ from afterword.domain.review import Job, JobState, Origin
 from afterword.domain.text import counted, shorten
 from afterword.learning.estimating import over_days, roughly
 from afterword.learning.sending import Pending
-from afterword.ui.pages.inbox_entries import conversation_title
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, button, column, row
 from afterword.ui.parts.notes import Banner
+from afterword.ui.parts.statements import conversation_title
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted
 

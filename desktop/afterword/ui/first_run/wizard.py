@@ -1,9 +1,5 @@
 """Leads through the sheets, and carries out the choices at Finish."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QRadioButton, QStackedWidget, QWidget
 
@@ -12,15 +8,13 @@ from afterword.care.setting_up import Choices, Survey
 from afterword.domain.errors import AfterwordError
 from afterword.learning.models.headless import HeadlessModel
 from afterword.system.options import EMBEDDING_MODEL
-from afterword.ui.first_run import is_due, sheets
+from afterword.ui.first_run import sheets
 from afterword.ui.pages.agents_dialogs import changes_box
 from afterword.ui.parts.dialogs import Dialog, answer_of
 from afterword.ui.parts.layout import MARGIN, PADDING, Divider, button, column, row
 from afterword.ui.parts.notes import announce
 from afterword.ui.parts.text import Label
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
+from afterword.ui.shell import Shell
 
 _SIZE = QSize(640, 480)
 _DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugging Face. Nothing of yours is sent."
@@ -123,7 +117,7 @@ class Wizard(QDialog):
 
 async def run_wizard(shell: Shell, parent: QWidget) -> None:
     found = await setting_up.survey(shell.app)
-    wizard = Wizard(shell, parent, found, first=await is_due(shell))
+    wizard = Wizard(shell, parent, found, first=await shell.is_first_run())
     if not await answer_of(wizard):
         return
     chosen, wants_account = wizard.choices, wizard.wants_account

@@ -13,13 +13,13 @@ from afterword.storage.problems import Problem
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.activity_trends import Trends
-from afterword.ui.pages.inbox_entries import title_and_place
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
+from afterword.ui.parts.statements import title_and_place
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.text import day, day_and_time, dotted
 

@@ -115,7 +115,9 @@ class InboxPage(Page):
         health, explain = self.shell.health, self.panel.empty.explain
         if health and health.pause:
             explain(
-                "Paused", "Nothing is read or learned until you resume.", ("Resume", self.shell.actions.pause.trigger)
+                "Paused",
+                "Nothing is read or learned until you resume.",
+                ("Resume", lambda: self.do(self.shell.resume())),
             )
         elif self.shell.is_reading:
             explain("Reading your conversations", "The newest come first. What is worth keeping shows up here.")

@@ -2,25 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from afterword.domain.messages import Conversation
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
 from afterword.domain.text import counted
 from afterword.ui.parts.attachments import describe
 from afterword.ui.parts.entries import Entry
 from afterword.ui.parts.scopes import scope_name
-from afterword.ui.parts.statements import provenance, source_title
+from afterword.ui.parts.statements import provenance, title_and_place
 from afterword.ui.parts.text import day, dotted
-
-
-def title_and_place(conversation: Conversation) -> tuple[str, str]:
-    source, project = source_title(conversation.source), conversation.project.name if conversation.project else ""
-    if conversation.title:
-        return conversation.title, dotted("" if source == conversation.title else source, project)
-    return f"Conversation in {project}" if project else "Conversation", source
-
-
-def conversation_title(conversation: Conversation) -> str:
-    return dotted(*title_and_place(conversation))
 
 
 def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:

@@ -1,10 +1,8 @@
 """What every page of the window has: a heading, its problems, a line of feedback, and a way to keep up to date."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QShowEvent
@@ -18,9 +16,7 @@ from afterword.ui.parts.layout import MARGIN, PADDING, TIGHT, clear, column, hol
 from afterword.ui.parts.notes import Banner, Offer, announce
 from afterword.ui.parts.tasks import Refresher, Work
 from afterword.ui.parts.text import Label
-
-if TYPE_CHECKING:
-    from afterword.ui.shell import Shell
+from afterword.ui.shell import Shell
 
 _MOST_BANNERS = 2
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from afterword.app import App
 from afterword.domain.memories import Evidence, EvidenceKind
+from afterword.domain.messages import Conversation
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.text import counted
 from afterword.ui.parts.dialogs import Dialog, confirm
@@ -46,6 +47,17 @@ _MOST_LISTED = 200
 
 def source_title(name: str) -> str:
     return _SOURCE_TITLES.get(name, name)
+
+
+def title_and_place(conversation: Conversation) -> tuple[str, str]:
+    source, project = source_title(conversation.source), conversation.project.name if conversation.project else ""
+    if conversation.title:
+        return conversation.title, dotted("" if source == conversation.title else source, project)
+    return f"Conversation in {project}" if project else "Conversation", source
+
+
+def conversation_title(conversation: Conversation) -> str:
+    return dotted(*title_and_place(conversation))
 
 
 def provenance(evidence: Evidence, subject: str = "", *, with_source: bool = True) -> str:

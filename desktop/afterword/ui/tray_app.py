@@ -1,0 +1,132 @@
+"""The running app's tray, window and notifications. Windows are imported when they are first shown."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from afterword.app import App
+from afterword.domain.errors import AfterwordError, StorageError
+from afterword.storage.database import DamagedError, DamagedIndexError
+from afterword.system.notifications import DesktopNotifications, Notice, Notifier
+from afterword.ui.actions import Actions
+from afterword.ui.shell import Shell
+from afterword.ui.status import State, Status
+from afterword.ui.tray import Tray
+
+if TYPE_CHECKING:
+    from afterword.ui.pages.page import Page
+    from afterword.ui.quick_search import QuickSearch
+    from afterword.ui.window import Window
+
+_REPLY_SECONDS = 0.1
+
+
+class TrayApp(Shell):
+    def __init__(self, app: App, notifier: Notifier | None = None, *, demo: bool = False) -> None:
+        super().__init__(app, demo=demo)
+        self.actions = Actions(self)
+        self.tray = Tray(self, self.actions)
+        self.window: Window | None = None
+        self.quick_search: QuickSearch | None = None
+        self._wizard: asyncio.Task[object] | None = None
+        self._notifier = notifier or DesktopNotifications()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Raises LockBusyError when this home's app is already running."""
+        app = self.app
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self.background.running({"show": self._on_show, "quit": self._on_quit}))
+            stack.push_async_callback(self._close)
+            for signal in (
+                app.database.changed,
+                app.settings.changed,
+                app.problems.changed,
+                app.capture.running_changed,
+            ):
+                stack.callback(signal.connect(self._refresher.soon))
+            stack.callback(app.problems.changed.connect(self._announcer.wake))
+            stack.callback(self.background.database_lost.connect(self._on_database_lost))
+            await self._delete_rejected_files()
+            await self._refresh()
+            self.tray.start()
+            yield
+
+    def show(self, page: str = "", action: str = "") -> None:
+        if self.stopping.is_set():
+            return
+        if self.window is None:
+            from afterword.ui.window import Window
+
+            self.window = Window(self, self.actions, self.tray)
+        self.window.present(page, action)
+
+    def show_quick_search(self) -> None:
+        if self.stopping.is_set():
+            return
+        if self.quick_search is None:
+            from afterword.ui.quick_search import QuickSearch
+
+            self.quick_search = QuickSearch(self, self._open_page)
+        self.quick_search.present()
+
+    def show_wizard(self) -> None:
+        from afterword.ui.first_run.wizard import run_wizard
+
+        self.show()
+        if self.window and (self._wizard is None or self._wizard.done()):
+            self._wizard = self.do(run_wizard(self, self.window))
+
+    def show_error(self, error: AfterwordError) -> None:
+        self.app.problems.note_damage(error)
+        if self.window and self.window.isVisible() and self.window.page.isVisible():
+            self.window.page.show_error(error)
+        elif not self.stopping.is_set():
+            self.tasks.spawn(self.send(Notice(error.title, error.action, self.show)), lambda _: None)
+
+    async def send(self, notice: Notice) -> bool:
+        """By the desktop's notifications, else by the tray's balloon. The icon and the window show it either way."""
+        return await self._notifier.send(notice) or self.tray.show_balloon(notice)
+
+    def is_watched(self) -> bool:
+        return self.window is not None and self.window.isActiveWindow()
+
+    def _open_page(self, name: str) -> Page | None:
+        self.show(name)
+        return self.window.page if self.window else None
+
+    def _on_database_lost(self) -> None:
+        """If the whole folder went, the person wanted it gone."""
+        if self.app.home.locks.exists():
+            self.recover()
+        else:
+            self.quit()
+
+    async def _on_show(self, _: dict[str, Any]) -> None:
+        self.show()
+
+    async def _on_quit(self, _: dict[str, Any]) -> None:
+        asyncio.get_running_loop().call_later(_REPLY_SECONDS, self.quit)
+
+    async def _delete_rejected_files(self) -> None:
+        with suppress(StorageError, OSError):  # tried again at the next start
+            await self.app.review.delete_rejected_files()
+
+    async def _close(self) -> None:
+        self.stopping.set()
+        self.tray.stop()
+        for shown in filter(None, (self.window, self.quick_search)):
+            shown.hide()
+        await self.tasks.close()
+        await self._delete_rejected_files()
+
+    def _on_unreadable(self, error: AfterwordError) -> None:
+        self.status = Status(State.PROBLEM, "The data cannot be read")
+        if isinstance(error, DamagedError) and not isinstance(error, DamagedIndexError):
+            self.recover()  # no page could show the offer
+        self.changed.emit()
+        if self.window and self.window.isVisible():
+            self.show_error(error)
