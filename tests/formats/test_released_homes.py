@@ -60,9 +60,20 @@ def test_it_shows_all_that_it_did_and_goes_on_working(old, tmp_path):
     assert not any("cello" in text for text in memories)
 
 
-@each_format
-def test_its_tombstones_still_know_a_retelling(old):
-    assert Tombstones(old.home).scrub("Since you play cello, rest. Play chess.", None) == "Play chess."
+@pytest.mark.parametrize(
+    "retold",
+    [
+        "You are playing cello.",
+        "So you live in Tromso?",
+        "You were taking tennis classes on Mondays.",
+        "好的，你对花生过敏。",
+    ],
+)
+def test_released_tombstones_still_know_a_retelling(home, retold):
+    """Written by the release of format 9, on forgetting "Plays the cello", "Lives in Tromsó" and two more."""
+    home.root.mkdir(parents=True, exist_ok=True)
+    (home.root / "tombstones").write_bytes((FOLDER / "9.tombstones").read_bytes())
+    assert Tombstones(home).scrub(f"{retold} Play chess.", None) == "Play chess."
 
 
 @each_format

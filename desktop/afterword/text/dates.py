@@ -105,12 +105,12 @@ def _relative(found: Phrase, today: date, *, past: bool) -> Period | None:
     if found["end_of"] or found["day_alone"] or found["span"]:
         return _limit(found, today)
     if found["far"]:
-        return shifted(today, part(found, "far_period"), 2 if part(found, "far") == "after next" else -2)
+        return _shifted(today, part(found, "far_period"), 2 if part(found, "far") == "after next" else -2)
     if found["period"]:
-        return shifted(today, part(found, "period"), _STEPS[part(found, "step")])
+        return _shifted(today, part(found, "period"), _STEPS[part(found, "step")])
     if found["direction"] or (part(found, "lead") == "in" and not past):
         count = number(found["count"])
-        return shifted(today, part(found, "unit"), -count if part(found, "direction") == "ago" else count)
+        return _shifted(today, part(found, "unit"), -count if part(found, "direction") == "ago" else count)
     return None
 
 
@@ -142,9 +142,9 @@ def _limit(found: Phrase, today: date) -> Period | None:
     if lead not in UNTIL:
         return None
     if found["end_of"]:
-        return day_period(shifted(today, found["end_of"].lower(), _STEPS[(found["end_step"] or "this").lower()]).last)
+        return day_period(_shifted(today, found["end_of"].lower(), _STEPS[(found["end_step"] or "this").lower()]).last)
     day = int(found["day_alone"])
-    return day_period(shifted(today, "month", int(day < today.day)).first.replace(day=day))
+    return day_period(_shifted(today, "month", int(day < today.day)).first.replace(day=day))
 
 
 def _calendar_date(found: Phrase, today: date | None, *, past: bool) -> Period | None:
@@ -170,7 +170,7 @@ def _calendar_date(found: Phrase, today: date | None, *, past: bool) -> Period |
     return day_period(date(year, month, day)) if day else month_period(year, month)
 
 
-def shifted(today: date, unit: str, count: int) -> Period:
+def _shifted(today: date, unit: str, count: int) -> Period:
     if unit in ("day", "fortnight"):
         return day_period(today + timedelta(count * _LENGTHS[unit]))
     if unit == "month":

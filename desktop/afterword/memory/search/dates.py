@@ -10,6 +10,7 @@ from afterword.text.english import MONTHS, NUMBERS
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9}
 _YEARS_BACK = 12
+_LAST_YEAR = 2100  # 9999-12-31 means "never"
 _MOST_PHRASES = 8
 
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -24,9 +25,12 @@ _YEAR = re.compile(
     _FLAGS,
 )
 _MONTH = "|".join(name[:3] for name in MONTHS)
-# What hides a phrase from the parser: "mid-March", "last week's", "Oct. 13", "March of 2023", "May 1,2023".
+# What hides a phrase from the parser: "mid-March", "last week's", "Oct. 13", "March of 2023", "May 1,2023",
+# and the letters of a script without spaces.
 _JOINT = re.compile(
-    rf"(?<=[a-z])-(?={_MONTH})|['’]s\b|(?<={_MONTH}|ept)\. ?|\b({_MONTH})[a-z]* of (?=\d{{4}})|,(?=\d{{4}})", _FLAGS
+    rf"(?<=[a-z])-(?={_MONTH})|['’]s\b|(?<={_MONTH}|ept)\. ?|\b({_MONTH})[a-z]* of (?=\d{{4}})|,(?=\d{{4}})"
+    r"|[\u0e00-\uffff]",
+    _FLAGS,
 )
 _BEFORE_A_MONTH = re.compile(r"\b(?:in|during|of|early|late|mid|around|since) $", _FLAGS)
 
@@ -40,7 +44,7 @@ def find_periods(question: str, today: date) -> list[Period]:
         *([_in_year(found)] for found in _YEAR.finditer(named) if any(found.group("season", "whole", "month"))),
     ]
     periods = (period for some in [some for some in readings if any(some)][:_MOST_PHRASES] for period in some)
-    return [period for period in periods if period and period.first.year > 1970]
+    return [period for period in periods if period and 1970 < period.first.year < _LAST_YEAR]
 
 
 def without_spans_of_time(question: str) -> str:
