@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.domain.review import JobState, Origin
@@ -14,10 +13,9 @@ from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
 from afterword.memory.grants import Grants
 from afterword.memory.memories import Memories
-from afterword.memory.rules import Rules
+from afterword.memory.rules import Rule, Rules
 from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.backup_folder import Kind
 from afterword.storage.conversations import stored_sources
 from afterword.storage.database import Database
 from afterword.storage.pauses import Pause, Pauses
@@ -25,14 +23,16 @@ from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database
 from afterword.system.child import Child
 from afterword.system.logs import logging_to
-from afterword.system.options import BACKUPS_KEPT
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
+    from afterword.backups.automatic import AutomaticBackups
+    from afterword.backups.making import LocalBackups
     from afterword.capture.service import Capture
     from afterword.capture.since import FollowRequest
+    from afterword.learning.agent_proposals import AgentProposals
     from afterword.learning.curators import Curator
     from afterword.learning.imports import Imports
     from afterword.learning.models.service import Models
@@ -80,7 +80,7 @@ class App:
         self.pauses = Pauses(database)
         self.problems = Problems(database)
         self.queue = Queue(database)
-        self.rules = Rules(database, lambda: self.models.destination())
+        self.rules = Rules(database)
 
     @cached_property
     def projects(self) -> Projects:
@@ -166,10 +166,10 @@ class App:
             review=self.review,
             pauses=self.pauses,
             tombstones=self.tombstones,
-            choose_curator=lambda: self.curator,
+            curator=self.curator,
             models=self.models,
-            sending=lambda: self.sending,
-            routing=lambda: self.routing,
+            sending=self.sending,
+            routing=self.routing,
             screening=self.screening,
         )
 
@@ -183,7 +183,7 @@ class App:
     def recheck(self) -> Recheck:
         from afterword.learning.recheck import Recheck
 
-        return Recheck(self.database, self.review, lambda: self.curator, lambda: self.back_up(Kind.BEFORE_CLEARING))
+        return Recheck(self.database, self.review, self.curator, self.backups)
 
     @cached_property
     def own_words(self) -> OwnWords:
@@ -207,7 +207,7 @@ class App:
     def imports(self) -> Imports:
         from afterword.learning.imports import Imports
 
-        return Imports(self.database, self.settings, self.capture, self.attachment_files, lambda: self.sending)
+        return Imports(self.database, self.settings, self.capture, self.attachment_files, self.sending)
 
     @cached_property
     def mirror(self) -> Mirror:
@@ -237,13 +237,30 @@ class App:
     def scheduler(self) -> Scheduler:
         from afterword.schedules.scheduler import Scheduler
 
-        return Scheduler(self.database, lambda: self.back_up(Kind.SCHEDULED))
+        return Scheduler(self.database, self.backups)
 
-    async def back_up(self, kind: Kind) -> Path:
-        """Into `backups/`."""
-        from afterword.backups.making import back_up_locally
+    @cached_property
+    def backups(self) -> LocalBackups:
+        from afterword.backups.making import LocalBackups
 
-        return await back_up_locally(self.home, self.purge, kind, self.settings.get(BACKUPS_KEPT))
+        return LocalBackups(self.home, self.settings, self.purge)
+
+    @cached_property
+    def automatic_backups(self) -> AutomaticBackups:
+        from afterword.backups.automatic import AutomaticBackups
+
+        return AutomaticBackups(self.home, self.database, self.settings, self.backups)
+
+    @cached_property
+    def agent_proposals(self) -> AgentProposals:
+        from afterword.learning.agent_proposals import AgentProposals
+
+        return AgentProposals(self.database, self.review, self.pauses, self.tombstones)
+
+    async def set_rule(self, rule: Rule, origin: Origin) -> int:
+        """One that approves sending holds only for where the curator sends now."""
+        destination = self.models.destination() if rule.approves_sending else None
+        return await self.rules.set(replace(rule, destination=destination), origin)
 
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]

@@ -57,7 +57,7 @@ async def test_the_app_clears_the_traces_of_a_withdrawn_line_within_a_day(app, o
     assert await recalled(other, "warfarin") == ""
     assert files_holding(other.home.root, "warfarin")
 
-    monkeypatch.setattr(residue, "PATIENCE", 0)
+    monkeypatch.setattr(residue, "REWRITE_AFTER", 0)
     await other.accounts.step()
     assert not files_holding(other.home.root, "warfarin")
 

@@ -14,7 +14,7 @@ from afterword.accounts.tokens import TokenKeeper
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import now
-from afterword.system.locks import hold
+from afterword.system.locks import LockBusyError, hold
 from tests.support.accounts import connect, forget, keep, problems, synced
 
 
@@ -118,7 +118,8 @@ async def test_the_chore_leaves_a_running_sync_to_finish(app, server):
     await connect(app, server)
     server.events.clear()
     async with hold(app.home, "sync"):
-        assert await app.accounts.step() > 0
+        with pytest.raises(LockBusyError):
+            await app.accounts.step()
     assert server.events == []
 
 

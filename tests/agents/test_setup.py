@@ -179,7 +179,7 @@ async def test_the_hook_that_we_write_works_at_login_and_a_moved_home_is_repaire
     await add(setup, "claude-code")
     async with open_app(Home(tmp_path / "Ana's $HOME & co")) as moved:
         await keep(moved, "I keep bees.")
-        await add(Setup(moved.home, moved.database), "claude-code")
+        await add(Setup(moved), "claude-code")
     ((group,),) = [json.loads(files_in(user_home)[".claude/settings.json"])["hooks"]["SessionStart"]]
 
     done = subprocess.run(
@@ -222,6 +222,6 @@ def test_a_folder_whose_name_cannot_be_stored_is_refused(field, tmp_path):
 
 async def test_an_openclaw_profile_is_wired_where_it_is_read(app, user_home, monkeypatch):
     monkeypatch.setenv("OPENCLAW_PROFILE", "work")
-    edits = await Setup(app.home, app.database).add(Grant("openclaw"), Origin.SCRIPT)
+    edits = await Setup(app).add(Grant("openclaw"), Origin.SCRIPT)
     assert all(edit.path.is_relative_to(user_home / ".openclaw-work") for edit in edits)
     assert [source.name for source in await app.capture.sources() if source.found] == ["openclaw"]

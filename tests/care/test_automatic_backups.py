@@ -7,12 +7,10 @@ import pytest
 from afterword.app import open_app
 from afterword.background.runner import Background
 from afterword.backups import automatic, files, restoring
-from afterword.backups.automatic import AutomaticBackups
 from afterword.domain.errors import StorageError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import DAY, HOUR
-from afterword.memory.grants import Grants
 from afterword.storage import backup_folder
 from afterword.storage.backup_folder import Kind
 from afterword.storage.database import DamagedError
@@ -27,11 +25,11 @@ from tests.support.transcripts import ClaudeCodeSession
 
 @pytest.fixture(autouse=True)
 def _settled(monkeypatch):
-    monkeypatch.setattr(automatic, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(automatic, "START_DELAY_SECONDS", 0)
 
 
 async def test_the_app_backs_up_unasked_once_there_is_something_to_lose(app):
-    await AutomaticBackups(app.home, app.database, app.settings, app.purge).step()
+    await app.automatic_backups.step()
     assert backup_folder.listed(app.home) == []
     await keep(app, "Keeps bees in Zanzibar")
     async with Background(app).running():
@@ -42,9 +40,9 @@ async def test_the_app_backs_up_unasked_once_there_is_something_to_lose(app):
 
 
 async def test_one_a_day_is_made_and_only_the_oldest_of_its_kind_goes(app, monkeypatch):
-    clock, chore = Clock(monkeypatch), AutomaticBackups(app.home, app.database, app.settings, app.purge)
+    clock, chore = Clock(monkeypatch), app.automatic_backups
     await keep(app, "Keeps bees")
-    by_hand = await app.back_up(Kind.MANUAL)
+    by_hand = await app.backups.make(Kind.MANUAL)
     (own := app.home.backups / "automatic-mine.txt").touch()
     for _ in range(10):
         clock.moment += 12 * HOUR
@@ -63,22 +61,20 @@ async def test_a_clock_that_was_far_ahead_does_not_stop_backups(app, monkeypatch
     clock = Clock(monkeypatch)
     await keep(app, "Keeps bees")
     clock.moment += 400 * DAY
-    await app.back_up(Kind.AUTOMATIC)
+    await app.backups.make(Kind.AUTOMATIC)
     clock.moment -= 400 * DAY
-    await AutomaticBackups(app.home, app.database, app.settings, app.purge).step()
+    await app.automatic_backups.step()
     assert len(backup_folder.listed(app.home)) == 2
 
 
-async def test_a_backup_never_fills_the_disk_and_its_failure_stands_until_the_next_try(app, monkeypatch):
+async def test_a_backup_never_fills_the_disk(app, monkeypatch):
     await keep(app, "Keeps bees")
-    chore, usage = AutomaticBackups(app.home, app.database, app.settings, app.purge), shutil.disk_usage(app.home.root)
+    chore, usage = app.automatic_backups, shutil.disk_usage(app.home.root)
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
         with pytest.raises(StorageError, match="no room"):
             await chore.step()
-    with pytest.raises(StorageError, match="no room"):
-        await chore.step()
-    await app.back_up(Kind.MANUAL)
+    assert await chore.step() == 0
     assert await chore.step() > 0
 
 
@@ -91,7 +87,7 @@ async def test_quitting_stops_a_backup_and_leaves_nothing_of_it(app, monkeypatch
         raise InterruptedError
 
     monkeypatch.setattr(files, "check_snapshot", endless_check)
-    backing_up = asyncio.create_task(app.back_up(Kind.AUTOMATIC))
+    backing_up = asyncio.create_task(app.backups.make(Kind.AUTOMATIC))
     await eventually(checking.is_set)
     backing_up.cancel()
     await asyncio.wait([backing_up])
@@ -102,7 +98,7 @@ async def test_quitting_stops_a_backup_and_leaves_nothing_of_it(app, monkeypatch
 async def backed_up(home):
     async with open_app(home) as app:
         await keep(app, "Keeps bees")
-        return await app.back_up(Kind.AUTOMATIC)
+        return await app.backups.make(Kind.AUTOMATIC)
 
 
 async def test_a_damaged_database_never_pushes_out_a_good_backup(home):
@@ -110,7 +106,7 @@ async def test_a_damaged_database_never_pushes_out_a_good_backup(home):
     scribble_on(home.database, "evidence")
     async with open_app(home) as app:
         with pytest.raises(DamagedError, match="no backup was made"):
-            await app.back_up(Kind.AUTOMATIC)
+            await app.backups.make(Kind.AUTOMATIC)
     assert [copy.path for copy in backup_folder.listed(home)] == [good]
 
 
@@ -153,7 +149,7 @@ async def test_no_recovery_serves_what_was_made_private_or_captures_a_private_pa
     async with open_app(home) as app:
         memory_id = await keep(app, "Keeps bees")
         await grant(app)
-        good = await app.back_up(Kind.MANUAL)
+        good = await app.backups.make(Kind.MANUAL)
         await app.own_words.edit(memory_id, Origin.SCRIPT, scope=PRIVATE)
         await app.pauses.pause(Origin.SCRIPT, private=True)
         await asyncio.sleep(0.01)
@@ -164,7 +160,7 @@ async def test_no_recovery_serves_what_was_made_private_or_captures_a_private_pa
     done = await restoring.restore(home, good, Origin.SCRIPT, lambda *_: None)
     assert done.kept.suffix == backup_folder.DAMAGED_SUFFIX
     async with open_app(home) as app:
-        assert bool(await Grants(home, app.database).all()) is not done.closed
+        assert bool(await app.grants.all()) is not done.closed
         assert done.closed or "bees" not in await briefing(app, user_home)
         await app.capture.switch("claude-code", True, Origin.SCRIPT)
         await app.capture.scan()
@@ -173,12 +169,14 @@ async def test_no_recovery_serves_what_was_made_private_or_captures_a_private_pa
 
 async def test_what_a_restore_replaced_stays_for_a_month_and_a_strange_file_for_good(app, monkeypatch):
     await keep(app, "Keeps bees")
-    replaced = (await restoring.restore(app.home, await app.back_up(Kind.MANUAL), Origin.SCRIPT, lambda *_: None)).kept
+    replaced = (
+        await restoring.restore(app.home, await app.backups.make(Kind.MANUAL), Origin.SCRIPT, lambda *_: None)
+    ).kept
     (own := app.home.backups / "photos.db").write_text("mine")
     await forget(app, "Keeps bees")
     clock, there = Clock(monkeypatch), []
     for days in (29, 2):
         clock.moment += days * DAY
-        await app.back_up(Kind.AUTOMATIC)
+        await app.backups.make(Kind.AUTOMATIC)
         there.append(replaced.exists())
     assert (there, own.read_text()) == ([True, False], "mine")

@@ -28,9 +28,9 @@ async def problems(app):
 async def test_a_home_in_good_order_passes_every_check(app, user_home):
     ClaudeCodeSession(user_home).user("I live in Porto.")
     await app.capture.switch("claude-code", True, Origin.SCRIPT)
-    await Setup(app.home, app.database).add(Grant("codex"), Origin.SCRIPT)
+    await Setup(app).add(Grant("codex"), Origin.SCRIPT)
     await teach(app, turn("I'm allergic to hazelnuts.", cwd=user_home), turn("Noted.", role="assistant"))
-    await app.back_up(Kind.MANUAL)
+    await app.backups.make(Kind.MANUAL)
     assert {f.check: f.verdict for f in await examine(app)} == dict.fromkeys(checks.CHECKS, Verdict.OK)
 
 
@@ -65,7 +65,7 @@ async def test_a_damaged_table_is_named_with_its_fix(home, cli):
 async def test_missing_files_entries_and_bad_settings(app, user_home, cli):
     await attach(app, b"a plan")
     next(app.home.attachments.iterdir()).unlink()
-    await Setup(app.home, app.database).add(Grant("codex"), Origin.SCRIPT)
+    await Setup(app).add(Grant("codex"), Origin.SCRIPT)
     (user_home / ".codex" / "hooks.json").unlink()
     app.settings.path.write_text(app.settings.path.read_text() + "tokens = -1\n")
     found = await problems(app)

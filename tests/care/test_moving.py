@@ -16,7 +16,7 @@ async def moved(app, monkeypatch, tmp_path):
         earlier.setattr(known, "own_command", lambda script, _: [str(tmp_path / "old place" / script)])
         earlier.setattr(autostart, "app_command", lambda: [str(tmp_path / "old place" / "afterword")])
         for name in known.KNOWN:
-            await Setup(app.home, app.database).add(Grant(name), Origin.SCRIPT)
+            await Setup(app).add(Grant(name), Origin.SCRIPT)
         autostart.enable(app.home)
 
 
@@ -37,7 +37,7 @@ async def test_a_lasting_installation_repairs_the_entries_and_says_so(app, moved
     await chore.step()
     await chore.step()
     assert naming_the_old_place(user_home) == []
-    assert [state.summary for state in await Setup(app.home, app.database).states()] == ["Connected"] * 5
+    assert [state.summary for state in await Setup(app).states()] == ["Connected"] * 5
     assert len(told) == 1
     assert "trust its hooks again" in told[0]
     assert await app.problems.current() == []

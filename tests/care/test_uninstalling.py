@@ -33,13 +33,13 @@ async def before(home, user_home, keyring):
     with StandIn() as server:
         async with open_app(home) as app:
             for name in (*KNOWN, "cursor"):
-                await Setup(home, app.database).add(Grant(name), Origin.SCRIPT)
+                await Setup(app).add(Grant(name), Origin.SCRIPT)
             await connect(app, server)
             app.settings.set(CURATOR_KIND, "anthropic")
             await app.models.set_key("a-key")
             await keep(app, "Keeps bees")
             await attach(app, b"a plan")
-            await app.back_up(Kind.MANUAL)
+            await app.backups.make(Kind.MANUAL)
         autostart.enable(home)
         assert keyring.entries()
         yield files
@@ -50,7 +50,7 @@ async def test_everything_outside_goes_and_the_data_stays(home, user_home, befor
     assert (outcome.faults, keyring.entries(), files_in(user_home, but=home.root)) == ([], [], before)
     async with open_app(home) as app:
         assert await app.memories.count() == 1
-        assert (await Setup(home, app.database).grants.all(), await app.accounts.current()) == ([], None)
+        assert (await Setup(app).grants.all(), await app.accounts.current()) == ([], None)
     assert (await uninstall(home, Origin.SCRIPT, data=False)).done == []
 
 

@@ -36,7 +36,7 @@ def choose(app, clients, user_home, monkeypatch):
             monkeypatch.setenv(name, value)
         app.settings.set(CURATOR_KIND, kind)
         app.settings.set(CURATOR_MODEL, "mock-model")
-        await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+        await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
 
     return chosen
 

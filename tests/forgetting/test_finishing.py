@@ -15,6 +15,7 @@ from afterword.privacy.erasing import purge
 from afterword.privacy.erasing.journal import Journal
 from afterword.storage.database import Transaction
 from afterword.storage.schema import MIGRATIONS, open_database
+from afterword.system.chores import AlreadyReportedError
 from afterword.system.paths import Home
 from tests.support.forgetting import ALLERGY, bring_back, files_with, forget, texts
 from tests.support.talk import say, teach, turn
@@ -65,7 +66,8 @@ async def test_a_reader_that_blocks_it_is_a_problem_until_it_lets_go(app, monkey
         with pytest.raises(StorageError, match="Another program is reading"):
             await forget(app, "Allergic to hazelnuts")
         assert await app.memories.count() == 0
-        assert await app.purge.step() is not None
+        with pytest.raises(AlreadyReportedError):
+            await app.purge.step()
         (problem,) = await app.problems.current()
         assert "Close that program" in problem.action
 

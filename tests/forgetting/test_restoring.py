@@ -17,7 +17,7 @@ from afterword.backups.making import back_up
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
-from afterword.memory.grants import Grant, Grants
+from afterword.memory.grants import Grant
 from afterword.memory.rules import About, Action, Rule
 from afterword.storage.pauses import Pause
 from afterword.storage.schema import MIGRATIONS, open_database
@@ -162,7 +162,7 @@ async def test_forgetting_reaches_what_a_restore_replaced(app, backup):
 
 
 async def test_later_privacy_decisions_stand(app, backup, tmp_path):
-    grants = Grants(app.home, app.database)
+    grants = app.grants
     await grants.give(Grant("codex"), Origin.SCRIPT)
     approve = await app.rules.set(Rule(About.CHANGES, Action.APPROVE), Origin.SCRIPT)
     await back_up(app.home, app.purge, backup)

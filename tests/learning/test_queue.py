@@ -10,7 +10,7 @@ from afterword.domain.review import JobState, Origin, Selection
 from afterword.domain.scope import ScopeKind
 from afterword.domain.time import MINUTE, now, to_iso
 from afterword.learning import queue
-from afterword.system.locks import hold
+from afterword.system.locks import LockBusyError, hold
 from afterword.system.logs import log_file
 from afterword.system.options import ATTEMPT_SECONDS
 from tests.support.curators import MarkedCurator
@@ -122,7 +122,8 @@ async def test_a_killed_attempt_is_due_again_at_once_but_a_living_one_is_left_al
     await app.queue.batch(0)
     async with hold(app.home, "learning"):
         await app.queue.claim((await app.queue.next_due()).job_id)
-        await app.worker.step()
+        with pytest.raises(LockBusyError):
+            await app.worker.step()
         assert await states(app) == ["learning"]
     await app.worker.step()
     assert (await states(app), (await app.inbox.jobs())[0].attempts) == (["review"], 0)

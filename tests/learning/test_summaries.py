@@ -175,7 +175,7 @@ async def test_old_conversations_and_other_computers_get_no_call_unasked(app, sh
     server.usual = lines((1, GOAL))
     assert await app.summarising.write() == (0, None)
     assert not server.requests
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
     assert await app.summarising.write() == (1, None)
     assert "billing" not in str(server.texts)
 

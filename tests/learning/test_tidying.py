@@ -297,7 +297,7 @@ async def test_another_computer_gets_only_what_a_rule_allows_and_nothing_private
     server.usual = verdicts("different")
     assert (await app.tidying.run()).model_error is None
     assert not server.requests
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE, "codex"), Origin.SCRIPT)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE, "codex"), Origin.SCRIPT)
     await app.tidying.run()
     (sent,) = server.texts
     assert "office" in sent

@@ -87,7 +87,7 @@ async def test_hooks_and_remember_store_nothing_there(app, acme, shop, tmp_path)
     await briefing(app, acme / "tree")
     for agent, folder in ((AGENT, "notes"), (AGENT, "api"), ("tied", "api")):
         with pytest.raises(AfterwordError, match="nothing from here is kept"):
-            await Tools(app, Desk(app.home, app.database, app.settings), lambda: app.recall).remember(
+            await Tools(app, Desk(app.database, app.settings, app.grants, app.projects), lambda: app.recall).remember(
                 Caller(agent, "one", str(acme / folder)), "Prefers short answers"
             )
     assert [project.name for project in await app.projects.all()] == ["acme"]

@@ -6,7 +6,7 @@ from afterword.backups.making import back_up
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Reach
-from afterword.memory.grants import Grant, Grants
+from afterword.memory.grants import Grant
 from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.rules import About, Action, Rule
 from tests.support.curators import MarkedCurator
@@ -97,7 +97,7 @@ async def test_the_stricter_rule_holds_and_a_change_is_said(app, first, second, 
 async def test_an_account_gets_no_more_than_before_and_agents_are_named(app, shared):
     await learn(app, said("Hello.", OLD), said("Hi.", NEW))
     projects = await both(app)
-    await Grants(app.home, app.database).give(Grant("codex"), Origin.SCRIPT)
+    await app.grants.give(Grant("codex"), Origin.SCRIPT)
     async with app.database.transaction() as tx:
         values = {"server": "https://notes.invalid", "state": "signed_out", "share": "personal", "agents": "none"}
         account = await tx.insert("accounts", values)

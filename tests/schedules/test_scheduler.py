@@ -14,6 +14,7 @@ from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR, MINUTE
 from afterword.schedules.records import State, Task
 from afterword.schedules.timing import Kind, Timing
+from afterword.system.chores import AlreadyReportedError
 from afterword.system.options import BACKUPS_KEPT, SCAN_SECONDS
 from tests.support.clock import BERLIN, NEW_YORK, Clock, at, time_zone
 from tests.support.forgetting import files_with, forget
@@ -175,7 +176,7 @@ async def test_backups_rotate_can_be_restored_and_are_reached_by_forgetting(app,
     for day in range(1, 10):
         (app.home.backups / f"scheduled-2001-01-0{day}-000000.db").touch()
     clock.moment += DAY
-    await app.scheduler.step()
+    await app.scheduler.backup_step()
     *older, newest = sorted(app.home.backups.glob("scheduled-*"))
     assert [path.name[18:20] for path in older] == [f"0{day}" for day in range(11 - BACKUPS_KEPT.default, 10)]
     assert b"Zanzibar" in unpack(newest, tmp_path).database.read_bytes()
@@ -189,12 +190,13 @@ async def test_a_failed_backup_is_a_problem_until_a_retry_succeeds(app, clock, t
     await add(app, Kind.INTERVAL, "1d")
     app.home.backups.write_text("in the way")
     clock.moment += DAY
-    assert await app.scheduler.step() == 3600
+    with pytest.raises(AlreadyReportedError):
+        await app.scheduler.backup_step()
+    await app.scheduler.step()
     assert [problem.title for problem in await app.problems.current()] == ["The scheduled backup failed."]
     assert told == ["Stretch"]
     app.home.backups.unlink()
-    clock.moment += HOUR
-    await app.scheduler.step()
+    await app.scheduler.backup_step()
     assert len(list(app.home.backups.glob("*.db"))) == 1
     assert not await app.problems.current()
 
@@ -206,7 +208,8 @@ async def test_a_backup_that_fails_part_way_is_not_left_among_the_whole_ones(app
     monkeypatch.setattr(making, "sync_folder", disk_is_full)
     await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
     clock.moment += DAY
-    await app.scheduler.step()
+    with pytest.raises(AlreadyReportedError):
+        await app.scheduler.backup_step()
     assert "No space" in (await app.problems.current())[0].action
     assert not list(app.home.backups.glob("scheduled-*"))
 

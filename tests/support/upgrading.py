@@ -25,9 +25,9 @@ class OldCurator:
 
 async def learn_as_before(app, wordings, *turns):
     """Each quote in `wordings` is proposed as its value."""
-    today, app.curator = app.curator, OldCurator(wordings)
+    today, app.worker.curator = app.worker.curator, OldCurator(wordings)
     await learn(app, *turns)
-    app.curator = today
+    app.worker.curator = today
 
 
 async def upgrade(app):

@@ -27,7 +27,7 @@ async def test_no_word_of_a_conversation_reaches_the_log_even_from_a_bug(app, tm
     await forget(app, "Allergic to zanzibarnuts")
     (broken := tmp_path / "broken.jsonl").write_text('{"role": "user", "content": "zanzibarnuts"}\n{"zanzibarnuts\n')
     await app.capture.import_paths([broken])
-    app.curator = Quoting()
+    app.worker.curator = Quoting()
     await say(app, turn("I grow zanzibarnuts."))
     async with Background(app).running():
         await eventually(app.problems.current)

@@ -40,7 +40,7 @@ async def shell(app, notifier, qtbot):
 @pytest.fixture
 def curator(app):
     """Tests steer it through what they say, so the window's tests do not depend on how a real one words things."""
-    app.curator = MarkedCurator()
+    app.curator = app.worker.curator = MarkedCurator()
     return app.curator
 
 

@@ -72,7 +72,7 @@ async def test_a_database_that_is_deleted_under_the_app_is_rescued(app, shell):
 async def test_the_offer_sets_the_damaged_file_aside(home, qtbot, way, memories):
     async with open_app(home) as app:
         await keep(app, "Keeps bees")
-        await app.back_up(Kind.AUTOMATIC)
+        await app.backups.make(Kind.AUTOMATIC)
     DAMAGES["overwritten"](home.database)
     offer = asyncio.create_task(offer_recovery(home))
     dialog = await open_dialog()

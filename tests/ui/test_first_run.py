@@ -48,7 +48,7 @@ async def test_finish_does_what_was_chosen_and_leads_to_the_first_memories(app, 
     await eventually(lambda: shell.window.page.name == "inbox" and titles(shell.window.page.list))
     assert titles(shell.window.page.list) == ["I'm allergic to hazelnuts"]
     assert [(s.name, s.since) for s in await app.capture.sources() if s.enabled] == [("claude-code", days_back(30))]
-    connected = [state.name for state in await Setup(app.home, app.database).states() if state.wired]
+    connected = [state.name for state in await Setup(app).states() if state.wired]
     assert connected == ["claude-code", "codex"]
     assert [grant.archive for grant in await app.grants.all()] == [False, False]
     assert autostart.state(app.home).enabled

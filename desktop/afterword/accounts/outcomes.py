@@ -8,15 +8,15 @@ from afterword.domain.text import counted
 from afterword.domain.time import MINUTE, SECOND, now
 from afterword.storage.database import Queries, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.system.chores import Backoff
 
 SIGNED_OUT = "account:signed-out"
 FAILING = "account:failing"
 REFUSED = "account:refused"
 PUBLISHED = "account:published"
 
-FIRST_RETRY = 15 * SECOND
-LONGEST_RETRY = 15 * MINUTE
-PATIENCE = 30 * MINUTE
+BACKOFF = Backoff(15, 900)  # the count is stored with the account, so that it outlasts a restart
+REPORT_AFTER = 30 * MINUTE
 _LEAST_FAILURES = 4  # one failure before a night's sleep and one after it have not lasted
 
 _PAGE = "accounts"
@@ -42,10 +42,10 @@ async def note_failure(tx: Transaction, account: Account, error: AfterwordError)
     if current is None:
         return
     failures, since = current.failures + 1, current.failing_since or now()
-    delay = min(FIRST_RETRY * 2 ** min(current.failures, 10), LONGEST_RETRY)
+    delay = int(BACKOFF.after(failures) * SECOND)
     await tx.update("accounts", account.id, {"failures": failures, "failing_since": since, "retry_at": now() + delay})
     if not isinstance(error, SignedOutError):
-        if failures >= _LEAST_FAILURES and now() - since >= PATIENCE:
+        if failures >= _LEAST_FAILURES and now() - since >= REPORT_AFTER:
             await raise_problem(tx, Problem(FAILING, error.title, error.action, _PAGE))
     elif current.changes == account.changes:  # or else the person may have reconnected meanwhile
         await clear_problem(tx, FAILING)

@@ -4,7 +4,7 @@ from afterword.domain.time import DAY, now
 from afterword.storage.compaction import compact, empty_log
 from afterword.storage.database import Database, Transaction
 
-PATIENCE = DAY  # the whole file is rewritten, which is too much for every memory that another computer replaces
+REWRITE_AFTER = DAY  # the whole file is rewritten, which is too much for every memory that another computer replaces
 
 
 async def note_residue(tx: Transaction, account_id: int) -> None:
@@ -14,7 +14,7 @@ async def note_residue(tx: Transaction, account_id: int) -> None:
 async def clear_residue(database: Database, *, at_once: bool) -> None:
     """Call it with the sync's lock held."""
     since = await database.value("SELECT min(residue_since) FROM accounts")
-    if since is None or (not at_once and 0 <= now() - since < PATIENCE):
+    if since is None or (not at_once and 0 <= now() - since < REWRITE_AFTER):
         return
     await compact(database)
     if await empty_log(database, 0):

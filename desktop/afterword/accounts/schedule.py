@@ -3,7 +3,7 @@
 import time
 
 from afterword.accounts.account import Account
-from afterword.accounts.outcomes import LONGEST_RETRY
+from afterword.accounts.outcomes import BACKOFF
 from afterword.domain.time import MINUTE, SECOND, Moment, now
 
 READ_EVERY = 15 * MINUTE
@@ -14,11 +14,11 @@ LONGEST_BURST_SECONDS = 30.0
 def seconds_until_due(account: Account) -> float:
     """Until the next retry, or else the next look at what others have written."""
     if account.retry_at is not None:
-        return _seconds_until(account.retry_at, LONGEST_RETRY)
+        return _seconds_until(account.retry_at, BACKOFF.longest * SECOND)
     return 0 if account.synced_at is None else _seconds_until(account.synced_at + READ_EVERY, READ_EVERY)
 
 
-def _seconds_until(moment: Moment, longest: int) -> float:
+def _seconds_until(moment: Moment, longest: float) -> float:
     wait = moment - now()
     return wait / SECOND if 0 < wait <= longest else 0  # any longer, and the clock was put back
 

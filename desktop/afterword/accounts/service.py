@@ -28,7 +28,7 @@ from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.keyring import Keyring, NoKeyringError
-from afterword.system.locks import SYNC_LOCK, LockBusyError, hold
+from afterword.system.locks import SYNC_LOCK, hold
 from afterword.system.paths import Home
 from afterword.system.signals import Signal
 
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
     from afterword.accounts.sign_in import SignIn
     from afterword.accounts.sync import RefusedFiles, Sync
     from afterword.accounts.tokens import TokenKeeper
-
-_BUSY_SECONDS = 5
 
 
 class Accounts:
@@ -171,16 +169,13 @@ class Accounts:
         if wait > 0:
             if account.retry_at is not None or account.changes == account.synced_changes:
                 return wait
-            if settling := self._burst.seconds_until_over(account.changes):
-                return settling
+            if burst_left := self._burst.seconds_until_over(account.changes):
+                return burst_left
             if await self._nothing_to_send(account):
                 return wait
-        try:
-            async with hold(self._home, SYNC_LOCK, wait=0):
-                await stoppably(self._sync(account, no_progress, prompt=False))
-                await clear_residue(self._database, at_once=False)
-        except LockBusyError:
-            return _BUSY_SECONDS
+        async with hold(self._home, SYNC_LOCK, wait=0):
+            await stoppably(self._sync(account, no_progress, prompt=False))
+            await clear_residue(self._database, at_once=False)
         return 0
 
     async def _nothing_to_send(self, account: Account) -> bool:

@@ -19,7 +19,6 @@ from afterword.memory.projects import Projects
 from afterword.memory.search.replies import Reply
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.system.options import CONVERSATION_TOKENS
-from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 USED_UP = served.wrap("This conversation's memory budget is used up. No more memory is sent until it is compacted.")
@@ -70,11 +69,11 @@ def plain(text: str, budget: int) -> Reply:
 
 
 class Desk:
-    def __init__(self, home: Home, database: Database, settings: Settings) -> None:
-        self.grants = Grants(home, database)
+    def __init__(self, database: Database, settings: Settings, grants: Grants, projects: Projects) -> None:
+        self.grants = grants
         self._database = database
         self._settings = settings
-        self.projects = Projects(database)
+        self.projects = projects
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def admit(self, caller: Caller) -> Access:

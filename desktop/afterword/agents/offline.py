@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, cast
 from afterword.agents.desk import Desk
 from afterword.agents.events import Events
 from afterword.domain.errors import StorageError
+from afterword.memory.grants import Grants
+from afterword.memory.projects import Projects
 from afterword.storage.database import WRITER_PRAGMAS, Database, Parameters, translated
 from afterword.storage.schema import migrations
 from afterword.storage.upgrades import is_unmasked
@@ -50,9 +52,9 @@ class _Blocking:
 def answer_hook(home: Home, event: dict[str, Any]) -> str:
     if home.unfinished.exists():
         _refuse_while_forgetting(home)
-    patience = max(0, event["deadline"] - time.time()) * _LOCK_SHARE
+    timeout = max(0, event["deadline"] - time.time()) * _LOCK_SHARE
     address = f"{home.database.absolute().as_uri()}?mode=rw"
-    with translated(home.database), closing(sqlite3.connect(address, patience, uri=True)) as connection:
+    with translated(home.database), closing(sqlite3.connect(address, timeout, uri=True)) as connection:
         connection.isolation_level, connection.row_factory = None, sqlite3.Row
         connection.executescript(WRITER_PRAGMAS)
         if connection.execute("PRAGMA user_version").fetchone()[0] != max(migrations()):
@@ -79,4 +81,5 @@ async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
 
         return Recall(home, database, None)
 
-    return await Events(database, settings, Desk(home, database, settings), by_keyword).answer(event)
+    desk = Desk(database, settings, Grants(home, database), Projects(database))
+    return await Events(database, settings, desk, by_keyword).answer(event)

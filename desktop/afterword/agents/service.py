@@ -27,7 +27,7 @@ class Agents:
         """Without the model, keywords answer."""
         self._app = app
         self._with_model = with_model
-        self.desk = Desk(app.home, app.database, app.settings)
+        self.desk = Desk(app.database, app.settings, app.grants, app.projects)
         self.events = Events(app.database, app.settings, self.desk, lambda: self._recall)
         self.tools = Tools(app, self.desk, lambda: self._recall)
         self.mailboxes = Mailboxes(self.desk, self.tools, Tasks(app, self.desk), app.problems.report)
@@ -38,7 +38,7 @@ class Agents:
     def setup(self) -> "Setup":
         from afterword.agents.setup.service import Setup
 
-        return Setup(self._app.home, self._app.database)
+        return Setup(self._app)
 
     def handlers(self, wake: Callable[[], None]) -> dict[str, Handler]:
         """`wake` wakes the chore that runs `capture_step`."""

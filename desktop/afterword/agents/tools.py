@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Set
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.text import one_line, shorten
-from afterword.learning.agent_proposals import IGNORED, AgentProposals, Proposer, Verdict
+from afterword.learning.agent_proposals import IGNORED, Proposer, Verdict
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.own_words import described
 from afterword.memory import briefing, deliveries, handover, ledger
@@ -104,7 +103,9 @@ class Tools:
         if (place := access.place) and not (access.project or place.is_home) and Path(place.paths[0]).is_dir():
             access = replace(access, project=await self._app.projects.settle(Path(place.paths[0])))
         proposer = Proposer(caller.agent, caller.conversation, access.project)
-        verdict, memory_id = await self._proposals.remember(proposer, statement, _scope(access, statement, scope))
+        verdict, memory_id = await self._app.agent_proposals.remember(
+            proposer, statement, _scope(access, statement, scope)
+        )
         return f"Saved as {memory_id}, by a standing rule." if verdict is Verdict.APPLIED else _WAITING
 
     async def forget(self, caller: Caller, memory_id: str) -> str:
@@ -115,7 +116,7 @@ class Tools:
                 f"No memory has the id {shorten(memory_id, 40)!r}.", "Ids stand in square brackets before memories."
             )
         proposer = Proposer(caller.agent, caller.conversation, access.project)
-        verdict = await self._proposals.forget(proposer, await self._app.memories.get(memory_id))
+        verdict = await self._app.agent_proposals.forget(proposer, await self._app.memories.get(memory_id))
         return {
             Verdict.WAITING: _WITHHELD,
             Verdict.APPLIED: "Forgotten, by a standing rule.",
@@ -149,10 +150,6 @@ class Tools:
             (statement.key, statement.text),
         )
         return next(iter(await memory_items(database, ids, access.reach)), None)
-
-    @cached_property
-    def _proposals(self) -> AgentProposals:
-        return AgentProposals(self._app.database, self._app.review, self._app.pauses, self._app.tombstones)
 
     async def _admit_to_propose(self, caller: Caller) -> Access:
         access = await self._desk.admit(caller)

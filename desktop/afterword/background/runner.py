@@ -11,10 +11,10 @@ from typing import Any
 from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
-from afterword.backups.automatic import AutomaticBackups, rescue
+from afterword.backups.automatic import rescue
 from afterword.care.moving import Moving
 from afterword.system.channel_server import Handler, serving
-from afterword.system.chores import Chore, Step
+from afterword.system.chores import COSTLY, USUAL, Backoff, Chore, Step
 from afterword.system.clock import Jumps
 from afterword.system.heap import trim_heap
 from afterword.system.locks import APP_LOCK, hold
@@ -37,37 +37,42 @@ class Background:
         self.follow_changes("Mailboxes", self.agents.mailboxes.step)
         self.follow_changes("Writing the Markdown folder", app.mirror.step)
         self.follow_changes("Summarising", app.summarising.step)
-        self.follow_changes("Summarising with the model", app.summarising.model_step)
+        self.follow_changes("Summarising with the model", app.summarising.model_step, COSTLY)
         self.follow_changes("Tidying up", app.tidying.step)
-        self.follow_changes("Running schedules", self.once_attended(app.scheduler.step))
-        self.attended = asyncio.Event()  # cleared at login, until the desktop can show notifications
-        self.attended.set()
+        self.follow_changes("Running schedules", self.after_login(app.scheduler.step))
+        self.follow_changes("Making scheduled backups", app.scheduler.backup_step, COSTLY)
+        self.can_notify = asyncio.Event()  # cleared at login, until the desktop can show notifications
+        self.can_notify.set()
         self.moving = Moving(app)
         self.database_lost = Signal()
         self._file = app.home.database.stat()
-        # These look at files, which tell nobody when they change.
+        # These look at files, whose changes raise no signal.
         self._with_each_scan = [
-            Chore("Backing up", AutomaticBackups(app.home, app.database, app.settings, app.purge).step),
-            Chore("Checking the agents' settings", self.once_attended(self.moving.step)),
+            Chore("Backing up", app.automatic_backups.step, COSTLY),
+            Chore("Checking the agents' settings", self.after_login(self.moving.step)),
         ]
         self._jumps = Jumps()
 
-    def once_attended(self, step: Step) -> Step:
+    def after_login(self, step: Step) -> Step:
         async def waiting_step() -> float | None:
-            await self.attended.wait()
+            await self.can_notify.wait()
             return await step()
 
         return waiting_step
 
-    def follow_changes(self, name: str, step: Step) -> Chore:
+    def follow_changes(self, name: str, step: Step, backoff: Backoff = USUAL) -> Chore:
         """Add a chore that is woken whenever the database or the settings change. Call it before `running`."""
-        self._followers.append(chore := Chore(name, step))
+        self._followers.append(chore := Chore(name, step, backoff))
         return chore
 
     def wake(self) -> None:
-        """Look at everything now, the sources too."""
-        self._scan.wake()
-        self._wake_followers()
+        """After the person has changed something: run every chore now, or soon if it has just failed."""
+        for chore in self._chores:
+            chore.reset()
+
+    @property
+    def _chores(self) -> list[Chore]:
+        return [self._scan, self._announced, *self._followers, *self._with_each_scan]
 
     @asynccontextmanager
     async def running(self, handlers: Mapping[str, Handler] | None = None) -> AsyncIterator[None]:
@@ -78,8 +83,7 @@ class Background:
             await stack.enter_async_context(serving(app.home, self._verbs() | dict(handlers or {})))
             stack.callback(app.database.changed.connect(self._wake_followers))
             stack.callback(app.settings.changed.connect(self.wake))
-            chores = [self._scan, self._announced, *self._followers, *self._with_each_scan]
-            tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in chores]
+            tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in self._chores]
             try:
                 yield
             finally:
@@ -107,11 +111,11 @@ class Background:
         self._app.database.changed.emit()
 
     async def _on_problems(self, _: dict[str, Any]) -> list[dict[str, str]]:
-        """What a chore fails with is known to this process alone: a full disk could not store it."""
+        """Chores' failures are kept in memory, since a full disk could not store them, so `status` asks here."""
         return [asdict(problem) for problem in await self._app.problems.current()]
 
     async def _scan_step(self) -> float | None:
-        if not _is_still(self._app.home.database, self._file):
+        if not _is_same_file(self._app.home.database, self._file):
             await rescue(self._app.home, self._app.database)
             self.database_lost.emit()
             return None
@@ -125,7 +129,7 @@ class Background:
         return self._app.settings.get(SCAN_SECONDS)
 
 
-def _is_still(path: Path, opened: os.stat_result) -> bool:
+def _is_same_file(path: Path, opened: os.stat_result) -> bool:
     try:
         return os.path.samestat(path.stat(), opened)
     except FileNotFoundError:

@@ -20,7 +20,9 @@ from afterword.storage.backup_folder import Kind
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
 from afterword.system.locks import PURGE_LOCK, hold
+from afterword.system.options import BACKUPS_KEPT
 from afterword.system.paths import Home
+from afterword.system.settings import Settings
 from afterword.system.threads import in_stoppable_thread
 
 REPLACED_KEPT_FOR = 30 * DAY
@@ -68,19 +70,27 @@ async def back_up(home: Home, purge: Purge, path: Path, progress: Progress = no_
     return BackedUp(contents, [contents.attachments[sha256] for sha256 in left_out])
 
 
-async def back_up_locally(home: Home, purge: Purge, kind: Kind, keep: int) -> Path:
-    """Into `backups/`. The oldest of its kind goes only when the new one is whole."""
-    journal = Journal(home)
-    async with hold(home, PURGE_LOCK):
-        await purge.finish_erasing()
-        _require_room(home)
-        path = backup_folder.new_path(home, kind)
-        try:
-            await in_stoppable_thread(partial(_copy, home, journal.scratch() / home.database.name, path))
-        finally:
-            journal.tidy()
-        await in_stoppable_thread(lambda _: _rotate(home, kind, path, keep))
-    return path
+@dataclass(frozen=True, slots=True)
+class LocalBackups:
+    """Those in `backups/`."""
+
+    home: Home
+    settings: Settings
+    purge: Purge
+
+    async def make(self, kind: Kind) -> Path:
+        """The oldest of its kind goes only when the new one is whole."""
+        home, journal, keep = self.home, Journal(self.home), self.settings.get(BACKUPS_KEPT)
+        async with hold(home, PURGE_LOCK):
+            await self.purge.finish_erasing()
+            _require_room(home)
+            path = backup_folder.new_path(home, kind)
+            try:
+                await in_stoppable_thread(partial(_copy, home, journal.scratch() / home.database.name, path))
+            finally:
+                journal.tidy()
+            await in_stoppable_thread(lambda _: _rotate(home, kind, path, keep))
+        return path
 
 
 def _require_room(home: Home) -> None:

@@ -106,7 +106,7 @@ async def sources(app: App) -> str:
 
 
 async def hooks(app: App) -> str:
-    if not (granted := [state for state in await Setup(app.home, app.database).states() if state.grant]):
+    if not (granted := [state for state in await Setup(app).states() if state.grant]):
         raise Remark("No agent gets memory.", "Run `afterword agents add NAME`.")
     faults = [fault for state in granted if (fault := _fault_of(state))]
     if faults:

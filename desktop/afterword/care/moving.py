@@ -33,7 +33,7 @@ class StaleEntry:
 
 
 async def stale_entries(app: App) -> list[StaleEntry]:
-    setup = Setup(app.home, app.database)
+    setup = Setup(app)
     states = await setup.states() if await setup.grants.all() else []
     found = [StaleEntry(s.name, s.title, s.moved, "agents", partial(setup.repair, s.name)) for s in states if s.moved]
     with suppress(AfterwordError):  # Settings and `doctor` tell of an entry that cannot be read

@@ -66,7 +66,7 @@ async def agree(app: App, origin: Origin) -> None:
         app.settings.set(CURATOR_KIND, OWN_AGENT_KIND)
         app.settings.set(CURATOR_URL, "")
         app.settings.set(CURATOR_MODEL, "")
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), origin)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), origin)
     await note_answered(app)
     await app.queue.retry()
 

@@ -65,7 +65,7 @@ async def survey(app: App) -> Survey:
     return Survey(
         sources=sources,
         glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
-        agents=[state for state in await Setup(app.home, app.database).states() if state.name in KNOWN],
+        agents=[state for state in await Setup(app).states() if state.name in KNOWN],
         archive=app.settings.get(KEEP_CONVERSATIONS),
         archived=await app.purge.count_archived(),
         account=account.host if account else "",
@@ -76,7 +76,7 @@ async def survey(app: App) -> Survey:
 
 
 async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
-    setup = Setup(app.home, app.database)
+    setup = Setup(app)
     return [edit for name in KNOWN if name in agents for edit in await setup.plan(Grant(name))]
 
 
@@ -139,7 +139,7 @@ def _source_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
 
 
 def _agent_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
-    setup = Setup(app.home, app.database)
+    setup = Setup(app)
     for agent in found.agents:
         if agent.name in chosen.agents and not agent.grant:
             reads = ", and let it read earlier conversations" * chosen.grant_archive

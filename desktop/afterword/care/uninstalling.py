@@ -17,7 +17,6 @@ from afterword.domain.errors import AfterwordError, SettingsError, StorageError,
 from afterword.domain.review import Origin
 from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.keys import secret_name
-from afterword.memory.grants import Grants
 from afterword.memory.mirror import mirror_record, move_mirror
 from afterword.storage import backup_folder
 from afterword.storage.pauses import periods_file
@@ -100,7 +99,7 @@ async def _opened(home: Home) -> AsyncIterator[App]:
 
 
 async def _remove_agents(home: Home, app: App | None, origin: Origin, outcome: Outcome) -> None:
-    grants = Grants(home, app.database) if app else None
+    grants = app.grants if app else None
     granted = [grant.agent for grant in await grants.all()] if grants else []
     for name in dict.fromkeys((*KNOWN, *granted)):
         with outcome.trying():

@@ -55,7 +55,7 @@ _mailbox_option = click.option(
 @with_app
 async def agents(app: App) -> Report:
     """List agents, give them memory, or take it away."""
-    states = await Setup(app.home, app.database).states()
+    states = await Setup(app).states()
     rows = [(s.name, s.summary, s.grant.summary if s.grant else "", minute_label(s.last_used)) for s in states]
     question = await app.grants.archive_question()
     return Report(
@@ -80,7 +80,7 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
     NAME is claude-code, codex, gemini-cli, opencode or openclaw. Any other name gets a grant, and what to paste
     into its MCP settings.
     """
-    setup, name = Setup(app.home, app.database), agent_name(name)
+    setup, name = Setup(app), agent_name(name)
     grant = _chosen(await setup.grants.find(name) or Grant(name), **choices)
     edits = await (setup.plan(grant) if dry_run else setup.add(grant, origin()))
     launch = setup.launch(name)
@@ -105,7 +105,7 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
 @with_app
 async def remove(app: App, name: str) -> Report:
     """Revoke an agent's grant, and take Afterword out of its settings."""
-    setup, name = Setup(app.home, app.database), agent_name(name)
+    setup, name = Setup(app), agent_name(name)
     revoked, edits = await setup.remove(name, origin())
     if name not in KNOWN and not await setup.grants.was_decided(name):
         raise NotFoundError(f"{name} has no grant.", "Run `afterword agents` to see those that have.")
@@ -122,7 +122,7 @@ async def remove(app: App, name: str) -> Report:
 @with_app
 async def change_grant(app: App, name: str, **choices: Any) -> Report:
     """Show or change what an agent may do. A change holds from its next request on."""
-    setup = Setup(app.home, app.database)
+    setup = Setup(app)
     grant = _chosen(await setup.grant_of(name := agent_name(name)), **choices)
     await setup.change(grant, origin())
     return Report(
@@ -195,7 +195,7 @@ def run(command: Sequence[str], **choices: Any) -> None:
 
 
 async def _run_granted(command: Sequence[str], grant: Grant) -> int:
-    async with open_app() as app, Setup(app.home, app.database).grants.one_off(grant, origin()) as token:
+    async with open_app() as app, app.grants.one_off(grant, origin()) as token:
         return await run_in_foreground(
             command, {**os.environ, GRANT_VARIABLE: token, HOME_VARIABLE: str(app.home.root)}
         )

@@ -32,7 +32,7 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
     With no PATH it makes a copy in the data folder, like the automatic ones.
     """
     if path is None:
-        path = await app.back_up(Kind.MANUAL)
+        path = await app.backups.make(Kind.MANUAL)
         contents, size = Contents.of(path), path.stat().st_size
         data = {"path": str(path), "bytes": size, **_json(contents, [])}
         return Report(data, f"Backed up {_described(contents)} to {path} ({file_size(size)}).")

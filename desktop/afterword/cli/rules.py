@@ -8,7 +8,6 @@ from afterword.app import App
 from afterword.cli.commands import origin, project_at, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
-from afterword.memory.grants import Grants
 from afterword.memory.rules import About, Action, Rule
 
 
@@ -50,7 +49,7 @@ async def add(app: App, action: str, source: str | None, project: Path | None, e
     if source and source not in (known := await _names(app)):
         raise UsageError(f"There is no source or agent {source!r}.", f"Choose from {', '.join(known)}.")
     rule = Rule(About(about), Action(action), source, await project_at(app, project) if project else None)
-    rule_id = await app.rules.set(rule, origin())
+    rule_id = await app.set_rule(rule, origin())
     stored = next(found for found in await app.rules.all() if found.id == rule_id)
     return Report(_rule_json(stored), f"Rule {stored.ref}: {stored}.")
 
@@ -69,7 +68,7 @@ async def _names(app: App) -> list[str]:
     from afterword.capture.readers import READERS, zip_archive
 
     formats = set(READERS) - {zip_archive.READER.name}
-    agents = [grant.agent for grant in await Grants(app.home, app.database).all()]
+    agents = [grant.agent for grant in await app.grants.all()]
     return sorted({*await app.source_names(), *formats, *agents})
 
 

@@ -6,7 +6,7 @@ import asyncio
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -112,7 +112,7 @@ class Imports:
         settings: Settings,
         capture: Capture,
         files: AttachmentFiles,
-        sending: Callable[[], Sending],
+        sending: Sending,
     ) -> None:
         self._database = database
         self._settings = settings
@@ -225,7 +225,7 @@ class Imports:
     async def _outlook(self, batch: Import) -> Outlook | None:
         with suppress(SettingsError):  # for learning to report: the import has succeeded
             uses_model = self._settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
-            model = await self._sending().estimate() if uses_model else None
+            model = await self._sending.estimate() if uses_model else None
             if batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large):
                 return Outlook(batch, model)
         return None

@@ -3,11 +3,12 @@
 Clearing is neither rejecting nor forgetting: it leaves no key or tombstone, and hides no sentence.
 """
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+from afterword.backups.making import LocalBackups
 from afterword.capture.typed import typed_part
 from afterword.domain.memories import Evidence, Statement
 from afterword.domain.messages import Message, Role
@@ -21,6 +22,7 @@ from afterword.learning.curators import Curator
 from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
 from afterword.privacy.erasing.withdrawing import withdraw_quotes
+from afterword.storage import backup_folder
 from afterword.storage.database import EACH, Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
@@ -85,13 +87,11 @@ def count_of(items: Sequence[Item]) -> str:
 
 
 class Recheck:
-    def __init__(
-        self, database: Database, review: Review, curator: Callable[[], Curator], back_up: Callable[[], Awaitable[Path]]
-    ) -> None:
+    def __init__(self, database: Database, review: Review, curator: Curator, backups: LocalBackups) -> None:
         self._database = database
         self._review = review
         self._curator = curator
-        self._back_up = back_up
+        self._backups = backups
 
     async def items(self, progress: Progress = no_progress) -> list[Item]:
         """The first call asks the curator about each. Its verdicts are kept, so an interrupted call loses little."""
@@ -111,7 +111,7 @@ class Recheck:
         if not wanted:
             return Cleared()
         progress("Backing up", 0, None)
-        backup, cleared = await self._back_up(), list[Item]()
+        backup, cleared = await self._backups.make(backup_folder.Kind.BEFORE_CLEARING), list[Item]()
         for start in range(0, len(wanted), _PER_TRANSACTION):
             progress("Clearing", start, len(wanted))
             cleared += await self._clear([item.ref for item in wanted[start : start + _PER_TRANSACTION]], origin)
@@ -143,7 +143,7 @@ class Recheck:
             if any(
                 excerpt.message_id == cited.id
                 and (_holds(excerpt.quote, quote["quote"]) or _holds(quote["quote"], excerpt.quote))
-                for proposal in await self._curator().propose(batch)
+                for proposal in await self._curator.propose(batch)
                 for excerpt in proposal.excerpts
             ):
                 return _STAYS

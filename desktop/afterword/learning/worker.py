@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -31,7 +31,7 @@ from afterword.storage.jobs import to_review
 from afterword.storage.pauses import Pauses
 from afterword.storage.tombstones import Tombstones
 from afterword.system.chores import unexpected
-from afterword.system.locks import LEARNING_LOCK, LockBusyError, hold
+from afterword.system.locks import LEARNING_LOCK, hold
 from afterword.system.logs import log_bug
 from afterword.system.options import ATTEMPT_SECONDS, QUIET_SECONDS
 from afterword.system.paths import Home
@@ -45,8 +45,6 @@ if TYPE_CHECKING:
     from afterword.learning.sending import Sending
 
 log = logging.getLogger(__name__)
-
-_BUSY_RETRY_SECONDS = 5
 
 
 @dataclass
@@ -72,10 +70,10 @@ class Worker:
     review: Review
     pauses: Pauses
     tombstones: Tombstones
-    choose_curator: Callable[[], Curator]  # the one that needs no model
+    curator: Curator  # the one that needs no model
     models: Models
-    sending: Callable[[], Sending]
-    routing: Callable[[], Routing]
+    sending: Sending
+    routing: Routing
     screening: Screening
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
 
@@ -88,11 +86,8 @@ class Worker:
 
     async def step(self) -> float | None:
         """The running app's chore."""
-        try:
-            async with hold(self.home, LEARNING_LOCK, wait=0):
-                tally = await self._work(self.settings.get(QUIET_SECONDS) * SECOND, no_progress)
-        except LockBusyError:
-            return _BUSY_RETRY_SECONDS
+        async with hold(self.home, LEARNING_LOCK, wait=0):
+            tally = await self._work(self.settings.get(QUIET_SECONDS) * SECOND, no_progress)
         return None if tally.next_due is None else max(0, tally.next_due - now()) / SECOND
 
     async def _work(self, quiet: int, progress: Progress) -> Tally:
@@ -101,11 +96,11 @@ class Worker:
         if await self.pauses.current():
             return tally
         if agents := self.models.own_agents():
-            await self.routing().note_addresses()
+            await self.routing.note_addresses()
         quiet_at = await self.queue.batch(quiet, costly=agents)
         await self.models.drop_stale_stop()
         if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
-            await self.sending().reconsider()
+            await self.sending.reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(tally, total, progress)
         await self._off_record.clear_files()
@@ -185,7 +180,7 @@ class Worker:
             return partial(_propose, NotesCurator(), job, self.settings.get(ATTEMPT_SECONDS))
         if not job.builtin and (model := await self._model_for(job, rules)):
             return await self._model_jobs.plan(job, model)
-        return partial(_propose, self.choose_curator(), job, self.settings.get(ATTEMPT_SECONDS))
+        return partial(_propose, self.curator, job, self.settings.get(ATTEMPT_SECONDS))
 
     async def _model_for(self, job: Claim, rules: RuleBook) -> LanguageModel | None:
         if self.models.own_agents():
@@ -195,7 +190,7 @@ class Worker:
         return None if model and model.leaves_computer and _never_sent(job, rules, model.destination) else model
 
     async def _route(self, job_ids: Sequence[int]) -> dict[int, LanguageModel | None]:
-        routes = await self.routing().of_jobs(job_ids)
+        routes = await self.routing.of_jobs(job_ids)
         await self.queue.note_reasons({job_id: route.reason for job_id, route in routes.items()})
         return {job_id: route.model for job_id, route in routes.items()}
 
@@ -203,7 +198,7 @@ class Worker:
     def _model_jobs(self) -> ModelJobs:
         from afterword.learning.model_jobs import ModelJobs
 
-        return ModelJobs(self.database, self.models, self.sending())
+        return ModelJobs(self.database, self.models, self.sending)
 
     @cached_property
     def _off_record(self) -> OffRecord:

@@ -59,12 +59,10 @@ class Mirror:
         started = time.monotonic()
         if started < self._due:
             return self._due - started
-        try:
-            await self.update()
-        finally:
-            if self._record.exists():
-                rest = (time.monotonic() - started) * _REST_PER_SECOND
-                self._due = time.monotonic() + min(max(rest, _LEAST_REST), _MOST_REST)
+        await self.update()
+        if self._record.exists():
+            rest = (time.monotonic() - started) * _REST_PER_SECOND
+            self._due = time.monotonic() + min(max(rest, _LEAST_REST), _MOST_REST)
         return None
 
     async def update(self) -> None:

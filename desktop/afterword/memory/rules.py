@@ -1,7 +1,7 @@
 """Standing rules: decisions that the person made once, for a source, a project or everything."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from afterword.domain.errors import NotFoundError, UsageError
@@ -37,6 +37,10 @@ class Rule:
     project: Project | None = None
     id: int = 0
     destination: str | None = None  # the one place that a rule approves sending to
+
+    @property
+    def approves_sending(self) -> bool:
+        return (self.about, self.action) == (About.SENDING, Action.APPROVE)
 
     @property
     def ref(self) -> str:
@@ -110,20 +114,15 @@ async def read_rules(db: Queries) -> RuleBook:
 
 
 class Rules:
-    """`destination` tells where the chosen model runs, or None if that is this computer."""
-
-    def __init__(self, database: Database, destination: Callable[[], str | None] = lambda: None) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._destination = destination
 
     async def all(self) -> tuple[Rule, ...]:
         return (await read_rules(self._database)).rules
 
     async def set(self, rule: Rule, origin: Origin) -> int:
         """Takes the place of any rule about the same thing and target. It applies to what is learned from now on."""
-        sends = (rule.about, rule.action) == (About.SENDING, Action.APPROVE)
-        rule = replace(rule, destination=self._destination() if sends else None)
-        if sends and not rule.destination:
+        if rule.approves_sending and not rule.destination:
             raise UsageError(
                 "A rule that approves sending is for one destination, and the curator sends nothing now.",
                 "Choose a model on another computer first.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from afterword.backups.making import LocalBackups
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import shorten
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
@@ -9,15 +10,15 @@ from afterword.learning.tidying.service import ask_for_tidy_up
 from afterword.schedules import records
 from afterword.schedules.records import UNSEEN, Schedule, State, Task, since_values
 from afterword.schedules.timing import Kind
+from afterword.storage import backup_folder
 from afterword.storage.database import Database
 from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
-from afterword.system.chores import as_failure
+from afterword.system.chores import AlreadyReportedError, as_failure
 from afterword.system.clock import clock_at, notice_time_zone
 
 Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
 
 BACKUP_FAILED = "schedule:backup"
-BACKUP_RETRY = HOUR
 DONE_KEPT = 30 * DAY
 
 _NOTICE_LENGTH = 500
@@ -25,28 +26,46 @@ _MOST_NOTICES = 5  # at once, as after a holiday
 
 
 class Scheduler:
-    def __init__(self, database: Database, back_up: Callable[[], Awaitable[object]]) -> None:
+    def __init__(self, database: Database, backups: LocalBackups) -> None:
         self.notify: Notify | None = None
         self._database = database
         self._tried: set[tuple[int, Moment | None]] = set()
-        self._back_up = back_up
-        self._backup_failed_at: Moment | None = None
+        self._backups = backups
 
     async def step(self) -> float | None:
-        """The running app's chore."""
-        notice_time_zone()
-        moment = now()
-        due = [one for one in await self._active() if (at := self._due_at(one)) is not None and at <= moment]
-        for schedule in (one for one in due if one.task is not Task.BACKUP):
+        """The running app's chore for reminders, prompts and tidy-ups."""
+        for schedule in await self._due(backups=False):
             await self._start(schedule)
         await self._remind()
-        if backups := [one for one in due if one.task is Task.BACKUP]:
-            await self._run_backup(backups)
-        active = await self._active()
-        if not any(one.task is Task.BACKUP for one in active):
-            await self._drop_backup_problem()
-        coming = [at for one in active if (at := self._due_at(one)) is not None]
-        return max(0, min(coming) - now()) / SECOND if coming else None
+        if not any(one.task is Task.BACKUP for one in await self._active()):
+            await drop_problem(self._database, BACKUP_FAILED)
+        return await self._seconds_until_due(backups=False)
+
+    async def backup_step(self) -> float | None:
+        """A chore of its own, so that a failure delays no reminder. A run that fails or is killed is still due."""
+        if due := await self._due(backups=True):
+            try:
+                await self._backups.make(backup_folder.Kind.SCHEDULED)
+            except (AfterwordError, OSError) as error:
+                action = f"{as_failure('Copying', error)} It is tried again within an hour."
+                async with self._database.transaction() as tx:
+                    await raise_problem(tx, Problem(BACKUP_FAILED, "The scheduled backup failed.", action, "schedules"))
+                raise AlreadyReportedError from error
+            for schedule in due:
+                await self._start(schedule)
+            await drop_problem(self._database, BACKUP_FAILED)
+        return await self._seconds_until_due(backups=True)
+
+    async def _due(self, *, backups: bool) -> list[Schedule]:
+        notice_time_zone()
+        return [one for one, at in await self._next_runs(backups) if at <= now()]
+
+    async def _seconds_until_due(self, *, backups: bool) -> float | None:
+        return min((max(0, at - now()) / SECOND for _, at in await self._next_runs(backups)), default=None)
+
+    async def _next_runs(self, backups: bool) -> list[tuple[Schedule, Moment]]:
+        chosen = [one for one in await self._active() if (one.task is Task.BACKUP) == backups]
+        return [(one, at) for one in chosen if (at := one.next_run) is not None]
 
     async def _active(self) -> list[Schedule]:
         # A clock that was far ahead, and has been put right, must not silence a schedule until it gets there again.
@@ -56,12 +75,6 @@ class Scheduler:
                 for number in await tx.column("SELECT id FROM schedules WHERE since > ?", ahead):
                     await tx.update("schedules", number, since_values(now()))
         return await records.read(self._database, "state = 'active'")
-
-    def _due_at(self, schedule: Schedule) -> Moment | None:
-        at = schedule.next_run
-        if at is not None and schedule.task is Task.BACKUP and self._backup_failed_at is not None:
-            return max(at, self._backup_failed_at + BACKUP_RETRY)
-        return at
 
     async def _start(self, schedule: Schedule) -> None:
         """Note the run, with what it hands on to others, unless the schedule has been changed meanwhile."""
@@ -101,21 +114,3 @@ class Scheduler:
         elif not await has_problem(self._database, UNSEEN.cause):
             async with self._database.transaction() as tx:
                 await raise_problem(tx, UNSEEN)
-
-    async def _run_backup(self, schedules: list[Schedule]) -> None:
-        """The run is noted afterwards, so one that fails or is killed is still due."""
-        try:
-            await self._back_up()
-        except (AfterwordError, OSError) as error:
-            self._backup_failed_at = now()
-            action = f"{as_failure('Copying', error)} It is tried again every hour."
-            async with self._database.transaction() as tx:
-                await raise_problem(tx, Problem(BACKUP_FAILED, "The scheduled backup failed.", action, "schedules"))
-            return
-        for schedule in schedules:
-            await self._start(schedule)
-        await self._drop_backup_problem()
-
-    async def _drop_backup_problem(self) -> None:
-        self._backup_failed_at = None
-        await drop_problem(self._database, BACKUP_FAILED)

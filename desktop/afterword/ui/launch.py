@@ -93,7 +93,7 @@ async def _needs_recovery(home: Home, demo: Preparation | None, arrive: Arrival,
 
 async def _run(shell: TrayApp, arrive: Arrival, stopping: asyncio.Event) -> None:
     if arrive is _arrive_quietly:
-        shell.background.attended.clear()
+        shell.background.can_notify.clear()
     try:
         with showing_stray_errors(shell):
             async with shell.running():
@@ -120,7 +120,7 @@ async def _arrive_quietly(shell: TrayApp) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(TRAY_SECONDS):
             await shell.tray.appeared.wait()
-    shell.background.attended.set()
+    shell.background.can_notify.set()
     if not shell.tray.available:
         shell.show()
 

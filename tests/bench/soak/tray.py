@@ -11,8 +11,6 @@ from pathlib import Path
 from afterword.accounts import outcomes, schedule
 from afterword.cli.main import main
 from afterword.learning import queue
-from afterword.learning.summarising import service as summarising
-from afterword.schedules import scheduler
 from afterword.system import chores
 from afterword.system.notifications import DesktopNotifications
 from afterword.ui.pages import PAGES
@@ -22,11 +20,10 @@ _PAGE_SECONDS = 3
 
 
 def shorten_waits():
-    chores.RETRY_SECONDS = 2
+    chores.Backoff.after = lambda backoff, failures: min(backoff.first / 15 * 2 ** min(failures, 10), 4)
     queue.BACKOFF = (1000, 4000, 16_000, 64_000)
-    outcomes.FIRST_RETRY, outcomes.LONGEST_RETRY, outcomes.PATIENCE = 250, 4000, 2000
+    outcomes.REPORT_AFTER = 2000
     schedule.QUIET_SECONDS, schedule.LONGEST_BURST_SECONDS = 0.3, 3
-    scheduler.BACKUP_RETRY = summarising.RETRY = 5000
 
 
 def write_notifications_to(path):

@@ -111,7 +111,7 @@ async def test_consent_and_rules_for_one_destination_never_cover_another(app, se
     server.choose(app, model=REMOTE_MODEL)
     await learn(app, turn(SAID))
     await allow_all(app)
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
     first = app.models.destination()
     with model_server() as other:
         other.choose(app, model=REMOTE_MODEL)
@@ -129,14 +129,14 @@ async def test_the_three_decisions_stay_apart(app, server):
     await learn(app, turn(SAID))
     assert await states(app) == ["consent"]
     await app.rules.remove(f"r{rule_id}", Origin.WINDOW)
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
     await learn(app)
     assert (await states(app), await app.memories.count()) == (["review"], 0)
 
 
 async def test_a_project_can_be_kept_from_the_model_by_a_rule(app, server, tmp_path):
     server.choose(app, model=REMOTE_MODEL)
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
     await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=await app.projects.settle(tmp_path)), Origin.WINDOW)
     await learn(app, turn("Remember that I am allergic to peanuts.", cwd=tmp_path))
     assert (server.headers, (await app.inbox.waiting()).changes) == ([], 1)
@@ -144,7 +144,7 @@ async def test_a_project_can_be_kept_from_the_model_by_a_rule(app, server, tmp_p
 
 async def test_sending_cannot_be_approved_before_there_is_a_destination(app):
     with pytest.raises(UsageError, match="one destination"):
-        await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
+        await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
 
 
 @pytest.mark.parametrize("change", [(CURATOR_KIND, "builtin"), (CURATOR_MODEL, "small")])
@@ -157,7 +157,7 @@ async def test_jobs_stop_waiting_for_consent_when_nothing_would_leave(app, serve
 
 async def test_other_kinds_of_job_need_a_rule_for_all_that_they_hold(app, server):
     server.choose(app, model=REMOTE_MODEL)
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE, "codex"), Origin.WINDOW)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE, "codex"), Origin.WINDOW)
     model, request = app.models.chosen(), Request("Sum up.", "Text.", {"type": "object", "additionalProperties": False})
     for origins in ([], [("codex", None), ("opencode", None)]):
         with pytest.raises(WithdrawnError):
@@ -258,7 +258,7 @@ async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory
     await learn(app, turn("I am allergic to lingonberries.", cwd=tmp_path))
     if kept_back_by == "the built-in curator":
         await app.queue.use_builtin(None, Origin.SCRIPT)
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
     server.script = [] if kept_back_by else [memories(entry("Allergic to lingonberries", "allergic to lingonberries"))]
     await teach(app)
     assert len(await app.memories.page()) == 1

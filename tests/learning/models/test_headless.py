@@ -44,7 +44,7 @@ def install(app, user_home, monkeypatch):
 
 
 async def allow_always(app):
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
 
 
 def is_running(pid):

@@ -9,7 +9,7 @@ from afterword.care import own_agent
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, HOUR, MINUTE
-from afterword.memory.grants import Grant, Granted, Grants
+from afterword.memory.grants import Grant, Granted
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import entry
@@ -28,7 +28,7 @@ async def agents(app, user_home, monkeypatch):
     for agent in played:
         await app.capture.switch(agent.name, True, Origin.SCRIPT)
     app.settings.set(CURATOR_KIND, "own-agent")
-    await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+    await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
     return played
 
 
@@ -204,7 +204,7 @@ async def test_it_is_shown_only_the_memories_that_its_grant_gives_it(app, claude
     shop = Scope.of(await app.projects.find(user_home / "shop"))
     for text, scope in (("Sells honey of bees", PERSONAL), ("Bees have hives", shop), ("Bees sting me", PRIVATE)):
         await app.own_words.remember(text, scope, Origin.SCRIPT)
-    grants = Grants(app.home, app.database)
+    grants = app.grants
     await grants.give(Grant("codex"), Origin.SCRIPT)
     if grant is not None:
         folder = {"folder": user_home / grant["folder"]} if "folder" in grant else {}

@@ -71,7 +71,7 @@ async def test_it_is_shown_only_as_that_model_wrote_it_in_that_project(app, serv
         await app.review.amend(guess, scope=PRIVATE)
     elif case == "another destination":
         server.choose(app, model=REMOTE_MODEL)
-        await app.rules.set(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
+        await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
     await learn(app, *exchange(TRUTH, 11, **({"cwd": tmp_path} if case == "another project" else {})))
     assert (waiting_in(server.texts[1]), await app.inbox.all_changes()) == ([], (guess,))
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from afterword.agents.setup.files import Edit
 from afterword.agents.setup.known import KNOWN, Launch
 from afterword.agents.setup.wiring import Wiring
+from afterword.app import App
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment
 from afterword.memory import deliveries
-from afterword.memory.grants import ONE_OFF, Grant, Grants
-from afterword.storage.database import Database
+from afterword.memory.grants import ONE_OFF, Grant
 from afterword.system.files import private_folder
-from afterword.system.paths import Home, default_root
+from afterword.system.paths import default_root
 from afterword.system.shared_folder import opened
 
 
@@ -53,10 +53,10 @@ class AgentState:
 
 
 class Setup:
-    def __init__(self, home: Home, database: Database) -> None:
-        self._home = home
-        self._database = database
-        self.grants = Grants(home, database)
+    def __init__(self, app: App) -> None:
+        self._home = app.home
+        self._database = app.database
+        self.grants = app.grants
 
     async def states(self) -> list[AgentState]:
         """Those that we know, then any other that has a grant, asks for one, or has used memory."""

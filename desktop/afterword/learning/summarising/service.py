@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach
-from afterword.domain.time import DAY, HOUR, SECOND, Moment, local_day, now
+from afterword.domain.time import DAY, local_day, now
 from afterword.learning.models.consent import Errand, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.summarising.extracting import Line, Passage, roll
@@ -22,6 +22,7 @@ from afterword.memory.summaries import LONG, is_outdated
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import has_problem
+from afterword.system.chores import AlreadyReportedError
 
 if TYPE_CHECKING:
     from afterword.learning.models.protocol import LanguageModel
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 GOING_ON = 2 * DAY  # an older conversation, such as one of an import, gets no model
 CALLS_PER_DAY = 30
-RETRY = HOUR
 
 _PURPOSE = "summary"
 _MODEL_FAILED = "summary:model"
@@ -54,20 +54,17 @@ class Summarising:
     def __init__(self, database: Database, models: Models) -> None:
         self._database = database
         self._models = models
-        self._retry_at: Moment = 0
 
     async def step(self) -> float | None:
         """The running app's chore. It needs no model, and so waits for none."""
         await self.catch_up(rest=_REST_SECONDS)
         return None
 
-    async def model_step(self) -> float | None:
+    async def model_step(self) -> None:
         """The running app's other chore."""
-        if 0 < (wait := self._retry_at - now()) <= RETRY and self._models.is_chosen():
-            return wait / SECOND
         _, error = await self.write()
-        self._retry_at = now() + RETRY if error else 0
-        return RETRY / SECOND if error else None
+        if error:
+            raise AlreadyReportedError
 
     async def catch_up(self, progress: Progress = no_progress, *, only: int | None = None, rest: float = 0) -> None:
         """By extraction, newest first, in short transactions. `only` is a conversation's row."""

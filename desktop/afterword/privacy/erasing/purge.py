@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -25,7 +24,7 @@ from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.storage.tombstones import NewTombstones, Tombstones
-from afterword.system.chores import RETRY_SECONDS, as_failure
+from afterword.system.chores import AlreadyReportedError, as_failure
 from afterword.system.locks import PURGE_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
@@ -49,7 +48,6 @@ class Purge:
         self._files = files
         self._journal = Journal(home)
         self._mirror = Mirror(home, database, settings)
-        self._next_attempt = 0.0
 
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
         await require(self._database, target)
@@ -110,14 +108,10 @@ class Purge:
             return False
         return True
 
-    async def step(self) -> float | None:
-        """`resume` as the running app's chore. A failed attempt writes, and must not wake the next at once."""
-        if (wait := self._next_attempt - time.monotonic()) > 0:
-            return wait
-        if await self.resume():
-            return None
-        self._next_attempt = time.monotonic() + RETRY_SECONDS
-        return RETRY_SECONDS
+    async def step(self) -> None:
+        """`resume` as the running app's chore."""
+        if not await self.resume():
+            raise AlreadyReportedError
 
     async def finish_erasing(self) -> None:
         """All of an unfinished order but its checkpoint, which a reader can block. Call it with PURGE_LOCK held."""

@@ -99,7 +99,7 @@ class RulesPage(Page):
         dialog.form.addRow("", effect)
         effect.setText(_effect(written()))
         (action if rule else where).setFocus()
-        await dialog.ask(lambda: self.app.rules.set(written(), Origin.WINDOW))
+        await dialog.ask(lambda: self.app.set_rule(written(), Origin.WINDOW))
 
 
 def _target_name(rule: Rule) -> str:

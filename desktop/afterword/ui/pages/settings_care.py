@@ -54,7 +54,7 @@ class BackupRow(QWidget):
 
     async def _back_up(self) -> None:
         with self._progress.showing("Backing up"):
-            await self._app.back_up(Kind.MANUAL)
+            await self._app.backups.make(Kind.MANUAL)
         self._page.say("Backed up.")
 
     async def _save(self) -> None:
