@@ -10,11 +10,13 @@ import pytest
 from hypothesis import settings
 
 from afterword.app import open_app
+from afterword.memory.encoder import Encoder
 from afterword.storage.schema import open_database
 from afterword.system.autostart import run_key
 from afterword.system.paths import Home
 from afterword.system.programs import find_program
 from tests.support.commands import CommandLine
+from tests.support.encoder import SameProcess
 from tests.support.registry import Registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -85,6 +87,7 @@ async def app(home, empty_database):
     if not home.database.exists():
         shutil.copy(empty_database, home.database)
     async with open_app(home) as opened:
+        opened.encoder = Encoder(SameProcess())
         yield opened
 
 

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from afterword.learning.tidying.service import Tidying
     from afterword.learning.worker import Worker
     from afterword.memory.embedding import Embedder
+    from afterword.memory.encoder import Encoder
     from afterword.memory.mirror import Mirror
     from afterword.memory.projects import Projects
     from afterword.memory.recall import Recall
@@ -125,7 +126,13 @@ class App:
     def curator(self) -> Curator:
         from afterword.learning.curators.builtin import BuiltinCurator
 
-        return BuiltinCurator(self.embedder)
+        return BuiltinCurator(self.encoder, self.database)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        from afterword.memory.encoder import Encoder
+
+        return Encoder(self._child())
 
     @cached_property
     def models(self) -> Models:

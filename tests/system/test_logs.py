@@ -24,7 +24,7 @@ async def test_no_word_of_a_conversation_reaches_the_log_even_from_a_bug(app, tm
     await teach(app, turn("I'm allergic to zanzibarnuts.", conversation="On zanzibarnuts"))
     await grant(app)
     await hear(app, event("UserPromptSubmit", tmp_path, prompt="May I eat zanzibarnuts?"))
-    await forget(app, "Allergic to zanzibarnuts")
+    await forget(app, "I'm allergic to zanzibarnuts")
     (broken := tmp_path / "broken.jsonl").write_text('{"role": "user", "content": "zanzibarnuts"}\n{"zanzibarnuts\n')
     await app.capture.import_paths([broken])
     app.worker.curator = Quoting()

@@ -143,6 +143,7 @@ async def search_model(app: App) -> str:
 
 
 async def curator(app: App) -> str:
+    await app.encoder.check()
     if not app.models.is_chosen():
         return "Built in, with no model to ask."
     agents = await app.routing.agents() if app.models.own_agents() else []

@@ -1,203 +1,188 @@
-"""Trains the built-in curator on the prompts in `data/`, and writes its weights to `resources/curator/`.
+"""Fine-tunes the built-in curator's encoder. It needs torch, transformers and onnx, which the app does not.
 
-    python -m tests.bench.curator.train [--check] [--mistakes]
+    python -m tests.bench.curator.train SESSIONS.jsonl FOLDER [--folds 3]
 
-`--check` writes nothing, and reports a five-fold cross-validation instead. The embedding model must be downloaded.
+It writes `FOLDER/all`, whose files belong in `resources/curator/`, and for each fold a model that has not seen
+that fold's repositories, for `tests.bench.curator.sessions`. It first learns the written prompts, and then the real
+ones, most of all those that it took for lasting and that are not. A run that was stopped goes on where it was.
 """
 
 import argparse
-import json
 import random
-import re
-import zlib
-from collections import Counter
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from transformers import AutoModel, AutoTokenizer
 
-from afterword.learning.curators.builtin.claims import claims_in
-from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import UNIT, Judge, Scorer, size_of, text_to_embed
-from afterword.learning.curators.prose import own_prose
-from afterword.memory.search import model, model_files
-from afterword.system.options import EMBEDDING_MODEL
-from afterword.system.paths import resource
+from afterword.memory.encoder import MAX_TOKENS
+from tests.bench.curator import examples, prefilter
 
-DATA = Path(__file__).parent / "data"
-KINDS = ("personal", "project", "passing")
-SENTENCE = re.compile(r"[A-Z][^.?!:\n]{10,90}[.?]")
-SHARE_WITH_REQUESTS = 0.8
-FOLDS = 5
-ROUNDS = 4
-PENALTY = 0.2
-TOLERANCE = 1e-3
-MEANING_SCALE = 0.8
-# The larger its scale, the less a kind of feature is held back.
-SCALES = {"bias": 3, "has": 1.5, "voice": 2, "word": 1.3, "both": 0.45, "near": 0.45, "framed": 1.5}
-FEWEST_FOR_A_DIRECTION = 25
-SMALLEST_WEIGHT = 30
-CAUTION = {"words": 0.12, "meaning": 0.18}  # taken off every score: junk costs more than a miss
+BASE = "sentence-transformers/all-MiniLM-L6-v2"
+OUTPUTS = ("lasting", "project", "life", "correction")
+SEED = 11
+BATCH = 32
+FROZEN_LAYERS = 1
+# Of the real examples with nothing to keep, each round takes the hardest and a random few.
+HARD, HARD_LIFE, EASY, REPLIES = 1300, 200, 800, 1500
+REHEARSED = 2400  # written examples in each round of real ones
+REPEATED = ("life", "work", "correction", "project-terse", "personal-terse", "personal-plans", "passing-terse")
 
 
-@dataclass
-class Prompt:
-    text: str
-    kind: str
-    claims: list  # of (features, vector)
-    is_copy: bool = False  # keeps the text of its original, and so its fold
-
-
-def read_rows():
-    for kind in KINDS:
-        for path in sorted(DATA.glob(f"{kind}*.txt")):
-            lines = path.read_text(encoding="utf-8").splitlines()
-            yield from ((line.replace("\\n", "\n"), kind) for line in lines if line and not line.startswith("# "))
-
-
-def with_requests(rows):
-    """Some short prompts again beside unrelated requests, so that a mere request is no sign either way."""
-    short = [(text, kind, bool(claims_in(text))) for text, kind in rows if SENTENCE.fullmatch(text)]
-    requests = [text for text, kind, claims in short if kind == "passing" and not claims and own_prose(text) == text]
-    for text, kind, claims in short:
-        chance = random.Random(text)
-        if claims and chance.random() < SHARE_WITH_REQUESTS:
-            parts = [text, *chance.sample(requests, chance.choice((1, 1, 2)))]
-            chance.shuffle(parts)
-            yield text, kind, " ".join(parts)
-
-
-def prompts_of(rows):
-    files = model_files.locate(EMBEDDING_MODEL.default)
-    if files is None:
-        raise SystemExit("The embedding model is missing. Run `afterword learn` once to download it.")
-    embed = model.load(files).embed
-    vector_of = cache(lambda text: embed([text])[0])
-
-    def claims_of(text):
-        return [(features_of(claim), vector_of(text_to_embed(claim))) for claim in claims_in(text)]
-
-    rows = list(rows)
-    return [
-        *(Prompt(text, kind, claims_of(text)) for text, kind in rows),
-        *(Prompt(text, kind, claims_of(longer), is_copy=True) for text, kind, longer in with_requests(rows)),
-    ]
-
-
-class Table:
-    """A row for each claim: its scaled features, then its vector once for each guiding feature that it has."""
-
-    def __init__(self, claims, names, guiding):
-        column = {name: index for index, name in enumerate(names)}
-        cells = [(row, column[name]) for row, (features, _) in enumerate(claims) for name in features if name in column]
-        self.rows, self.columns = np.array(cells).T
-        self.scales = np.array([SCALES.get(name.split()[0], 1) for name in names], float)
-        sizes = np.array([size_of(features) for features, _ in claims])
-        self.values = self.scales[self.columns] / sizes[self.rows]
-        guide = np.array([[name in has for name in guiding] for has in (set(claim[0]) for claim in claims)], float)
-        self.guide = guide * MEANING_SCALE / np.sqrt(np.maximum(1, guide.sum(axis=1, keepdims=True)))
-        self.vectors = np.array([vector for _, vector in claims], float)
-
-    def weights(self, shares):
-        words = np.bincount(self.columns, self.values * shares[self.rows], len(self.scales))
-        return words, (self.guide.T * shares) @ self.vectors
-
-    def scores(self, shares):
-        words, directions = self.weights(shares)
-        by_words = np.bincount(self.rows, self.values * words[self.columns], len(shares))
-        return by_words + ((self.vectors @ directions.T) * self.guide).sum(axis=1)
-
-
-def fit(claims, labels, guides):
-    """A support vector machine with squared hinge loss. `guides` are the kinds of feature that get a direction."""
-    counts = Counter(feature for features, _ in claims for feature in features)
-    names = sorted(name for name in counts if counts[name] > 1)
-    guiding = [name for name in names if name.split()[0] in guides and counts[name] >= FEWEST_FOR_A_DIRECTION]
-    table = Table(claims, names, guiding)
-    words, meaning = table.weights(solve(table, np.where(labels, 1.0, -1.0)))
-    weights = np.rint(words * table.scales * UNIT).astype(int).tolist()
-    directions = np.rint(meaning * MEANING_SCALE * UNIT).astype(int).tolist()
-    kept = {name: weight for name, weight in zip(names, weights, strict=True) if abs(weight) >= SMALLEST_WEIGHT}
-    return Scorer(0, kept, dict(zip(guiding, directions, strict=True)))
-
-
-def solve(table, signs):
-    """Each claim's share in the weights. Those that are already clear of the margin drop out, round by round."""
-    close, shares = np.ones(len(signs), bool), np.zeros(len(signs))
-    for _ in range(ROUNDS):
-        shares = conjugate_gradients(
-            lambda x, on=close: on * table.scores(x) + PENALTY * x, close * signs, close * shares
+class Encoder(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = AutoModel.from_pretrained(
+            BASE, add_pooling_layer=False, attn_implementation="eager", attention_probs_dropout_prob=0.0
         )
-        close = signs * table.scores(shares) < 1
-    return shares
+        self.head = torch.nn.Linear(self.body.config.hidden_size, len(OUTPUTS))
+        for part in (self.body.embeddings, *self.body.encoder.layer[:FROZEN_LAYERS]):
+            part.requires_grad_(requires_grad=False)
+
+    def forward(self, ids, mask=None):
+        """Logits in training. With no mask it gives the scores of one sentence, as the app runs it."""
+        states = self.body.embeddings(ids)
+        ignored = None if mask is None else (mask[:, None, None, :] - 1) * 1e4
+        for layer in self.body.encoder.layer:
+            states = layer(states, ignored)
+        if mask is None:
+            return self.head(states.mean(1)).sigmoid()
+        return self.head((states * mask[..., None]).sum(1) / mask.sum(1, True))
 
 
-def conjugate_gradients(apply, target, guess):
-    """Solves `apply(x) == target` without the matrix, which would grow with the square of the data."""
-    step = rest = target - apply(guess)
-    while (size := rest @ rest) > TOLERANCE**2 * len(rest):
-        moved = apply(step)
-        length = size / (step @ moved)
-        guess, rest = guess + length * step, rest - length * moved
-        step = rest + (rest @ rest) / size * step
-    return guess
+class Trainer:
+    def __init__(self):
+        self.tokenizer = AutoTokenizer.from_pretrained(BASE)
+        self.random = random.Random(SEED)
+        torch.manual_seed(SEED)
+        self.model = Encoder()
+
+    def logits(self, sentences):
+        given = self.tokenizer(sentences, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
+        return self.model(given["input_ids"], given["attention_mask"].float())
+
+    def loss(self, batch):
+        logits = self.logits([sentence for example in batch for sentence in example.sentences])
+        rows = []
+        for own in logits.split([len(example.sentences) for example in batch]):
+            row = own.max(0).values.clone()
+            row[1] = own[own[:, 0].argmax(), 1]  # the scope is that of the sentence that lasts
+            rows.append(row)
+        labels = torch.tensor([[example.labels.get(name, -1) for name in OUTPUTS] for example in batch]).float()
+        losses = torch.nn.functional.binary_cross_entropy_with_logits(
+            torch.stack(rows), labels.clamp(0.01, 0.99), reduction="none"
+        )
+        return (losses * (labels >= 0) * torch.tensor([1, 0.4, 0.7, 0.5])).sum() / len(batch)
+
+    def batches(self, chosen):
+        """Examples of like length go together, so that little time is spent on padding."""
+        rough = [examples.roughened(example, self.random) for example in chosen]
+        rough.sort(
+            key=lambda e: max(map(len, self.tokenizer(list(e.sentences))["input_ids"])) + 3 * self.random.random()
+        )
+        batches = [rough[at : at + BATCH] for at in range(0, len(rough), BATCH)]
+        self.random.shuffle(batches)
+        return batches
+
+    def fit(self, rounds, rate):
+        batches = [batch for chosen in rounds for batch in self.batches(chosen)]
+        groups = [
+            {"params": [weight for weight in self.model.body.parameters() if weight.requires_grad], "lr": rate},
+            {"params": self.model.head.parameters(), "lr": 10 * rate},
+        ]
+        optimizer = torch.optim.AdamW(groups, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1 - n / len(batches)))
+        self.model.train()
+        for step, batch in enumerate(batches):
+            loss = self.loss(batch)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            if step % 50 == 0:
+                print(f"step {step} of {len(batches)}: loss {loss.item():.3f}", flush=True)
+        self.model.eval()
+
+    @torch.no_grad()
+    def scores(self, sentences):
+        self.model.eval()
+        ordered = sorted(set(sentences), key=lambda sentence: (len(sentence), sentence))
+        rows = [row for at in range(0, len(ordered), BATCH) for row in self.logits(ordered[at : at + BATCH]).tolist()]
+        return dict(zip(ordered, rows, strict=True))
+
+    def export(self, folder):
+        folder.mkdir(exist_ok=True)
+        full = folder / "full.onnx"
+        names = {"input_names": ["ids"], "output_names": ["scores"], "dynamic_axes": {"ids": {1: "tokens"}}}
+        torch.onnx.export(self.model.eval(), (torch.ones((1, 8), dtype=torch.long),), full, dynamo=False, **names)
+        self.tokenizer.backend_tokenizer.no_padding()
+        self.tokenizer.backend_tokenizer.no_truncation()
+        self.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        # Seven bits, since eight overflow on processors without VNNI.
+        quantize_dynamic(
+            full, folder / "encoder.onnx", per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
+        full.unlink()
 
 
-def train(prompts, name):
-    """A label is for a whole prompt. Where it has several claims, a first round picks the one that lasts."""
-    passing = [claim for prompt in prompts if prompt.kind == "passing" for claim in prompt.claims]
-    lasting = [prompt for prompt in prompts if prompt.kind != "passing" and prompt.claims]
-    guides = ("bias", "voice", "has", "opens") if name == "meaning" else ()
-
-    def fit_lasting(chosen):
-        return fit(chosen + passing, [True] * len(chosen) + [False] * len(passing), guides)
-
-    rough = fit_lasting([prompt.claims[0] for prompt in lasting if len(prompt.claims) == 1])
-    chosen = [max(prompt.claims, key=lambda claim: rough.score(*claim)) for prompt in lasting]
-    return Judge(
-        replace(fit_lasting(chosen), offset=-CAUTION[name]),
-        fit(chosen, [prompt.kind == "project" for prompt in lasting], guides[:1]),
-        EMBEDDING_MODEL.default,
-    )
+def first_stage(path, written, real):
+    """The weights after the written prompts alone, and what they make of the real sentences with nothing to keep."""
+    if not path.exists():
+        trainer = Trainer()
+        trainer.fit([written + [example for example in written if example.source in REPEATED]] * 2, rate=1.2e-4)
+        said = [example.sentences[0] for example in real if example.labels.get("lasting") == 0]
+        replies = [example.sentences[0] for example in real if "lasting" not in example.labels]
+        scores = trainer.scores(said + trainer.random.sample(replies, REPLIES))
+        torch.save((trainer.model.state_dict(), scores), path)
+    return torch.load(path)
 
 
-def write(judge, name):
-    """One feature a line, so that a new training shows as a readable change."""
-    text = json.dumps(asdict(judge), ensure_ascii=False, separators=(",", ":"))
-    resource("curator", f"{name}.json").write_text(re.sub(r'(?<=[\d\]}]),"', ',\n"', text) + "\n", encoding="utf-8")
+def second_stage(weights, scores, written, real):
+    trainer = Trainer()
+    trainer.model.load_state_dict(weights)
+    lasting = [example for example in real if example.labels.get("lasting")]
+    others = [example for example in real if not example.labels.get("lasting") and example.sentences[0] in scores]
+    said = [example for example in others if "lasting" in example.labels]
+    hard = sorted(said, key=lambda example: -max(scores[example.sentences[0]][::3]))[:HARD]
+    hard += sorted(others, key=lambda example: -scores[example.sentences[0]][2])[:HARD_LIFE]
+    repeated = [example for example in written if example.source in REPEATED]
+    sample = trainer.random.sample
+    rounds = [
+        lasting * 2 + hard + sample(others, EASY) + sample(written, REHEARSED) + sample(repeated, len(repeated) // 2)
+        for _ in range(2)
+    ]
+    trainer.fit(rounds, rate=6e-5)
+    return trainer
 
 
-def cross_validate(prompts, name, show_mistakes):
-    tally = Counter()
-    for fold in range(FOLDS):
-        tested = [zlib.crc32(prompt.text.encode()) % FOLDS == fold for prompt in prompts]
-        judge = train([prompt for prompt, test in zip(prompts, tested, strict=True) if not test], name)
-        for prompt in (prompt for prompt, test in zip(prompts, tested, strict=True) if test and not prompt.is_copy):
-            best = max((judge.verdict(*claim) for claim in prompt.claims), key=lambda v: v.lasting, default=None)
-            said = "passing" if not best or best.lasting <= 0 else KINDS[int(best.about_project > 0)]
-            tally[prompt.kind != "passing", said != "passing"] += 1
-            tally["placed"] += said == prompt.kind != "passing"
-            if show_mistakes and said != prompt.kind:
-                print(f"  {prompt.kind} as {said} ({best.lasting if best else -99:.1f}): {prompt.text[:120]!r}")
-    found, missed, junk, ignored = (tally[key] for key in ((True, True), (True, False), (False, True), (False, False)))
-    print(
-        f"{name}: recall {found / (found + missed):.3f}, near misses kept {junk / (junk + ignored):.3f},",
-        f"scope {tally['placed'] / found:.3f}",
-    )
+def train_filter(path, seen):
+    trainer = Trainer()
+    vectors = trainer.model.body.embeddings.word_embeddings.weight
+    encode = partial(trainer.tokenizer.encode, truncation=True, max_length=MAX_TOKENS)
+    prefilter.train(path, vectors, encode, seen, trainer.random)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--check", action="store_true")
-    parser.add_argument("--mistakes", action="store_true")
-    arguments = parser.parse_args()
-    prompts = prompts_of(read_rows())
-    for name in CAUTION:
-        if arguments.check:
-            cross_validate(prompts, name, arguments.mistakes)
-        else:
-            write(train(prompts, name), name)
+    parser.add_argument("sessions", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--folds", type=int, default=3)
+    args = parser.parse_args()
+    torch.set_num_threads(1)  # sums come out differently with another number of threads
+    args.folder.mkdir(parents=True, exist_ok=True)
+    talks = examples.read_talks(args.sessions)
+    written, real = list(examples.written()), list(examples.real(talks))
+    weights, scores = first_stage(args.folder / "first-stage.pt", written, real)
+    left_out = {f"fold-{n}": fold for n, fold in enumerate(examples.folds_of(talks, args.folds))} | {"all": set()}
+    for name, repositories in left_out.items():
+        seen = [example for example in real if example.source not in repositories]
+        if not (args.folder / name / "encoder.onnx").exists():
+            second_stage(weights, scores, written, seen).export(args.folder / name)
+        if not (args.folder / name / "filter.npz").exists():
+            train_filter(args.folder / name / "filter.npz", written + seen)
+        print(f"wrote {name}", flush=True)
 
 
 if __name__ == "__main__":

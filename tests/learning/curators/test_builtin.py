@@ -1,6 +1,8 @@
 """The curator as the worker sees it: messages in, proposals out."""
 
+import asyncio
 import json
+import shutil
 import subprocess
 import sys
 
@@ -13,28 +15,25 @@ from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.scope import Project, ScopeKind
 from afterword.learning.curators.builtin import BuiltinCurator
-from afterword.learning.curators.builtin.claims import claims_in
-from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import judge
 from afterword.learning.statements import describe, statements_of
-from afterword.system.options import EMBEDDING_MODEL
-from tests.bench.curator.train import read_rows
+from afterword.memory.encoder import FOLDER, Encoder
+from tests.support.encoder import SameProcess
 from tests.support.talk import teach, turn
 
 SAID_AT = 1_773_230_400_000  # noon on Wednesday 11 March 2026, UTC
 PROJECT = Project(1, "shop", "shop")
 
 
-class AbsentModel:
-    def __init__(self, model_name=EMBEDDING_MODEL.default):
-        self.model_name = model_name
-        self.asked = []
-
-    async def embed(self, texts):
-        self.asked += texts
+class NoEarlierMessages:
+    async def all(self, sql, values):
+        return []
 
 
-async def propose(*texts, embedder=None, speaker=""):
+def curator(folder=FOLDER):
+    return BuiltinCurator(Encoder(SameProcess(), folder), NoEarlierMessages())
+
+
+async def propose(*texts, folder=FOLDER, speaker="", project=PROJECT):
     """A text that starts with `A: ` is the assistant's."""
     messages = tuple(
         Message(
@@ -42,7 +41,7 @@ async def propose(*texts, embedder=None, speaker=""):
         )
         for index, text in enumerate(texts)
     )
-    return await BuiltinCurator(embedder or AbsentModel()).propose(Batch(messages, PROJECT))
+    return await curator(folder).propose(Batch(messages, project))
 
 
 async def kept(*texts, **options):
@@ -53,27 +52,26 @@ async def kept(*texts, **options):
     ("text", "statement", "scope"),
     [
         ("I'm allergic to hazelnuts.", "I'm allergic to hazelnuts", "personal"),
+        ("I'm a translator now", "I'm a translator now", "personal"),
+        ("I live in Nice.", "I live in Nice", "personal"),
         ("I'm vegetarian, find me a recipe", "I'm vegetarian", "personal"),
         ("im diabetic can you plan my lunches", "Im diabetic", "personal"),
-        ("As a vegetarian, what do I cook tonight?", "As a vegetarian", "personal"),
-        ("What can I give my uncle Olaf, who lives in Bergen?", "My uncle Olaf, who lives in Bergen", "personal"),
-        ("My husband Piet asks if it prints.", "My husband Piet", "personal"),
+        ("What should I cook, I'm vegetarian?", "I'm vegetarian", "personal"),
         ("Turns out I'm not allergic to kiwi.", "I'm not allergic to kiwi", "personal"),
         ("Noor, my wife, is a pharmacist.", "Noor, my wife, is a pharmacist", "personal"),
-        (
-            "Remember that our docs are at https://example.org/my/docs.",
-            "Our docs are at https://example.org/my/docs",
-            "project",
-        ),
+        ("I fly the day after tomorrow", "I fly on 13 March 2026", "personal"),
+        ("From now on, reply in Spanish.", "From now on, reply in Spanish", "personal"),
         ("Ich wohne im Schwarzwald.", "Ich wohne im Schwarzwald", "personal"),
         ("In all my projects, always pin versions.", "In all my projects, always pin versions", "personal"),
-        ("That's wrong, we deploy to Railway.", "We deploy to Railway", "project"),
         ("Tidy this up, and note that I'm vegetarian.", "I'm vegetarian", "personal"),
+        ("That's wrong, we deploy to Railway.", "We deploy to Railway", "project"),
         ("We use pnpm, not npm. Redo it.", "We use pnpm, not npm", "project"),
+        ("btw never push directly to main", "Never push directly to main", "project"),
+        ("When a route changes, update the spec, always.", "When a route changes, update the spec, always", "project"),
         ("```\nI live in Oslo\n```\nWe deploy to Railway.", "We deploy to Railway", "project"),
     ],
 )
-async def test_it_finds_the_fact_without_the_request(text, statement, scope):
+async def test_it_keeps_the_persons_sentence_without_the_task(text, statement, scope):
     (proposal,) = await propose(text)
     assert (proposal.statement.text, proposal.scope) == (statement, scope)
     assert proposal.excerpt.quote in text
@@ -121,10 +119,31 @@ async def test_it_finds_the_fact_without_the_request(text, statement, scope):
         "the exporter crashes when the project has never had a release",
         "can it watch a folder? reliably across mac and windows",
         "i want retries=0",
+        "launch a draft PR",
+        "ok, you can commit with --no-verify",
+        "origin/main",
+        "@test-driven-bugfix.mdc",
+        "/github-pr-review",
+        "/usr/local/bin:/usr/bin:/opt/tools/bin",
+        "2026-03-01 12:00:01 WARN always retrying, we use the fallback",
+        "we do have conflicts with main",
+        "Proofread my sister's bio. I am a dentist.",
+        "I am allergic to peanuts.\n\n^ that is from a customer",
+        "I live in Oslo. That came from a user.",
+        "She lives in Bergen.",
+        "stop adding comments",
+        "Implement the following plan:\n\nNever push directly to main.",
     ],
 )
 async def test_it_stays_silent(text):
     assert await kept(text) == []
+
+
+async def test_what_was_picked_or_copied_from_the_agent_was_not_typed():
+    rule = "Never push directly to main in this repository."
+    assert await kept(rule)
+    assert await kept(f"A: Which one?\n{rule}", rule) == []
+    assert await curator().propose(Batch((Message(1, Role.USER, rule, picked=True),), PROJECT)) == []
 
 
 @pytest.mark.parametrize(
@@ -144,8 +163,42 @@ async def test_remember_that_is_obeyed(texts):
     assert await kept(*texts) == ["The blue one is spare"]
 
 
-async def test_remember_that_keeps_all_of_it():
-    assert await kept("Remember that the gate sticks, so push hard.") == ["The gate sticks, so push hard"]
+@pytest.mark.parametrize(
+    ("opening", "fact", "after"),
+    [
+        ("remember that ", "the api client in lib/api is generated, run `bun gen:api` dont hand edit", ""),
+        ("Remember that ", "the gate sticks, so push hard", "."),
+        ("Remember that ", "the client is generated. Never edit it. It comes from api.yaml", ". Now fix the build."),
+        ("Remember this: ", "the gate sticks. The key is under the pot", ". What time is it?"),
+        ("Please remember that ", "our docs are at https://example.org/my/docs", ", can you open them?"),
+        ("Merk dir: ", "der blaue ist übrig", "."),
+        ("Retiens que ", "le bleu est en trop", "."),
+        ("Souviens-toi qu'", "il reste le bleu", "."),
+        ("Recuerda que ", "el azul sobra", "."),
+        ("Lembre-se de que ", "o azul está sobrando", "."),
+        ("Ricorda che ", "il blu avanza", "."),
+        ("Onthoud dat ", "de blauwe over is", "."),
+        ("Запомни, что ", "синий лишний", "."),
+        ("请记住：", "蓝色的是备用的", "。"),
+        ("覚えておいて：", "青いのは予備です", "。"),
+    ],
+)
+async def test_all_of_a_request_is_kept_with_or_without_the_model(opening, fact, after, tmp_path):
+    for folder in (FOLDER, tmp_path):
+        assert await kept(opening + fact + after, folder=folder) == [fact[0].upper() + fact[1:]]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+async def test_with_no_model_plain_rules_are_still_found(tmp_path, caplog, damaged):
+    if damaged:
+        shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
+        (tmp_path / "encoder.onnx").write_bytes(b"version https://git-lfs")
+    said = ["Never push to main.", "From now on, answer briefly.", "never mind that one", "Fix it.", "I live in Oslo."]
+    assert [(p.statement.text, p.scope) for p in await propose(*said, folder=tmp_path)] == [
+        ("Never push to main", ScopeKind.PROJECT),
+        ("From now on, answer briefly", ScopeKind.PERSONAL),
+    ]
+    assert caplog.text.count("missing or damaged") == 1
 
 
 async def test_a_role_play_goes_on_until_it_is_ended():
@@ -153,28 +206,25 @@ async def test_a_role_play_goes_on_until_it_is_ended():
     assert await kept(*texts) == ["I live in Lisbon"]
 
 
-async def test_a_pronoun_stays_with_what_it_refers_to():
-    assert await kept("I have a sister. She lives in Bergen.") == ["I have a sister. She lives in Bergen"]
-    assert await kept("She lives in Bergen.") == []
-    assert await kept("I have two cats. They're called Salt and Pepper.") == [
-        "I have two cats. They're called Salt and Pepper"
-    ]
-    assert await kept("I went to Porto. I've lived there since 2019.") == [
-        "I went to Porto. I've lived there since 2019"
-    ]
-
-
-async def test_a_change_of_heart_is_not_cut_off():
-    assert await kept("I work at Globex. I hate it.") == ["I work at Globex. I hate it"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I have a sister. She lives in Bergen",
+        "I have two cats. They're called Salt and Pepper",
+        "I went to Porto. I've lived there since 2019",
+        "I work at Globex. I hate it",
+    ],
+)
+async def test_a_pronoun_stays_with_what_it_refers_to(text):
+    assert await kept(text) == [text]
 
 
 async def test_outside_a_project_only_work_is_taken_for_a_projects():
-    async def scopes(text):
-        batch = Batch((Message(1, Role.USER, text, SAID_AT),))
-        return [proposal.scope for proposal in await BuiltinCurator(AbsentModel()).propose(batch)]
-
-    assert await scopes("Remember that the blue one is spare.") == [ScopeKind.PERSONAL]
-    assert await scopes("Remember that we deploy from main.") == [ScopeKind.PROJECT]
+    said = ["Remember that the blue one is spare.", "Remember that we deploy from main."]
+    assert [proposal.scope for proposal in await propose(*said, project=None)] == [
+        ScopeKind.PERSONAL,
+        ScopeKind.PROJECT,
+    ]
 
 
 async def test_a_yes_accepts_an_offer_to_remember():
@@ -218,45 +268,6 @@ def test_describe_keeps_the_text():
     assert describe("Dentist appointment tomorrow", SAID_AT).ends_on.isoformat() == "2026-03-12"
 
 
-async def test_the_model_is_asked_only_in_doubt_and_only_if_it_is_ours():
-    ours, another = AbsentModel(), AbsentModel("intfloat/e5-small-v2")
-    await propose("Add a flag.", "Why does it fail?", "Thanks!", embedder=ours)
-    assert ours.asked == []
-    for embedder in (ours, another):
-        await propose("Invoices are numbered by hand.", "I whittle.", "The kiln is electric.", embedder=embedder)
-    assert ours.asked
-    assert another.asked == []
-
-
-async def test_the_weights_fit_the_features_of_today():
-    """Fails when a rule or word list has changed so much that the classifier must be trained again."""
-    rows = list(read_rows())[::8]
-    lasts = [any(judge("words").verdict(features_of(c)).lasting > 0 for c in claims_in(text)) for text, _ in rows]
-    assert sum(said == (kind != "passing") for said, (_, kind) in zip(lasts, rows, strict=True)) > 0.95 * len(rows)
-
-
-async def test_batching_changes_nothing():
-    texts = [text for text, _ in list(read_rows())[::60]]
-    assert await kept(*texts) == [fact for text in texts for fact in await kept(text)]
-
-
-async def test_the_real_model_finds_what_words_alone_miss(app):
-    texts = [text for text, kind in list(read_rows())[::25] if kind != "passing"]
-    app.settings.set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
-    if not app.embedder.files():
-        pytest.skip("The embedding model has not been downloaded")
-    unseen = [
-        "I whittle spoons.",
-        "I'm a glazier.",
-        "I have sciatica.",
-        "I'm a luthier.",
-        "I have rosacea.",
-        "I kayak.",
-    ]
-    assert len(await kept(*unseen, embedder=app.embedder)) > len(await kept(*unseen))
-    assert len(await kept(*texts, embedder=app.embedder)) >= 0.9 * len(texts)
-
-
 PIECES = [
     *("I ", "we ", "my ", "remember that ", "use ", "allergic to ", "don't ", " and ", " so "),
     *("next Friday", "31 February 2027", "in May", "ſept 3"),
@@ -270,11 +281,9 @@ PIECES = [
 )
 def test_no_text_breaks_it(text, said_at):
     assert describe(text, said_at).text == text
-    for claim in claims_in(text):
-        assert claim.sentence[0] <= claim.start < claim.end <= claim.sentence[1] <= len(text)
-        features_of(claim)
-        for statement in statements_of(text[claim.start : claim.end], said_at, "Ada", about_project=True):
-            assert statement.subject == "Ada"
+    for proposal in asyncio.run(curator().propose(Batch((Message(1, Role.USER, text, said_at, "Ada"),), PROJECT))):
+        assert proposal.excerpt.quote in text
+        assert proposal.statement.subject == "Ada"
 
 
 def test_no_pattern_blows_up_on_long_input():
@@ -283,11 +292,13 @@ def test_no_pattern_blows_up_on_long_input():
 import json, sys
 from afterword.domain.messages import Message, Role
 from afterword.learning.statements import describe
-from afterword.learning.curators.builtin.claims import claims_in
+from afterword.domain.proposals import Batch
+from afterword.learning.curators.builtin.curator import _read
 from afterword.learning.off_record import find_off_record
 for piece in json.load(sys.stdin):
     text = piece * (6_000 // len(piece))
-    claims_in(text), claims_in(text[:590]), describe(text[:2000], 0), find_off_record([Message(1, Role.USER, text)])
+    _read(Batch((Message(1, Role.USER, text), Message(2, Role.USER, text[:590]))))
+    describe(text[:2000], 0), find_off_record([Message(1, Role.USER, text)])
 """
     pieces = [*PIECES, " ", "a", "ok, ", "now ", "<ab>\n", "“", "said ", "don't remember this. ", "a: b\n", "I use x, "]
     subprocess.run([sys.executable, "-c", script], input=json.dumps(pieces), text=True, check=True, timeout=120)

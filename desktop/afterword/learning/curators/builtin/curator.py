@@ -1,127 +1,190 @@
-"""Reads a batch: cuts each message into claims, judges them, and words those that last."""
+"""Proposes what is said outright, or again and again, in the person's own words. It would rather miss than guess."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
-from typing import Protocol
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from afterword.capture.redaction import MASK
-from afterword.domain.memories import EvidenceKind
+from afterword.domain.errors import LearningError
+from afterword.domain.memories import Category, EvidenceKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch, Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
-from afterword.learning.curators.builtin.candidates import Candidate, standing_alone
-from afterword.learning.curators.builtin.claims import Claim, asks_to_remember, claims_in
-from afterword.learning.curators.builtin.features import features_of
-from afterword.learning.curators.builtin.judge import bar_for, judge, text_to_embed
-from afterword.learning.curators.builtin.lexicon import classes_in, is_english
-from afterword.learning.curators.builtin.suggestions import Suggestion, accepted_suggestion
-from afterword.learning.curators.prose import is_playing
-from afterword.learning.statements import statements_of
+from afterword.learning.curators.builtin import judging
+from afterword.learning.curators.builtin.corrections import Corrections, Recurrence, remarks_in
+from afterword.learning.curators.builtin.requests import is_bare_request, requested
+from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
+from afterword.learning.curators.builtin.suggestions import accepted_suggestion
+from afterword.learning.curators.prose import covered, is_playing, own_prose
+from afterword.learning.statements import classes_in, statement_of, statements_of
+from afterword.memory.encoder import UNFILTERED, Encoder, Scores
+from afterword.storage.database import Queries
+from afterword.system.child import ChildError
 
-_WORK = frozenset({"process", "tool", "code"})
-_OWN_AFFAIRS = _WORK | {"self", "own", "team", "codebase", "uses", "decided", "standing"}
+_RESENT_PLAN = re.compile(r"\s*(?:please )?implement (?:the following|this) plan:", re.IGNORECASE)
+_SHORTEST_COPY = 40  # characters: a sentence as long as this, which the agent has just said, was not typed
+_LONGEST_LEAD = 120
+_WORK = frozenset({"codebase", "process", "code"})
 
 
-class Embeds(Protocol):
-    @property
-    def model_name(self) -> str: ...
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    wording: Sentence
+    quoted: Sentence
+    judged: str  # the text whose scores give the scope
+    suggestion: Excerpt | None = None
 
-    async def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]] | None: ...
+
+@dataclass
+class _Reading:
+    """What a batch holds, before the encoder has seen any of it."""
+
+    requested: list[_Kept] = field(default_factory=list)
+    stated: list[tuple[Sentence, list[Sentence]]] = field(default_factory=list)  # each with its wordings
+    remarks: list[Sentence] = field(default_factory=list)
 
 
 class BuiltinCurator:
-    def __init__(self, embedder: Embeds) -> None:
-        self._embedder = embedder
+    def __init__(self, encoder: Encoder, database: Queries) -> None:
+        self._encoder = encoder
+        self._corrections = Corrections(encoder, database)
 
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
-        candidates = await asyncio.to_thread(_candidates, batch)
-        await self._weigh_meaning([c for c in candidates if c.verdict.is_doubtful(c.bar)])
-        if not any(candidate.lasts for candidate in candidates):
-            return []
-        return await asyncio.to_thread(_proposals, candidates, in_project=batch.project is not None)
+        try:
+            return await self._propose(batch)
+        except ChildError as error:
+            raise LearningError(error.title, error.action) from error
 
-    async def _weigh_meaning(self, doubtful: Sequence[Candidate]) -> None:
-        if not doubtful or not judge("words").fits(self._embedder.model_name):
-            return
-        # A message at a time: a quantised model's answer shifts with the texts that share its batch.
-        for _, group in groupby(doubtful, lambda candidate: candidate.message.id):
-            candidates = list(group)
-            vectors = await self._embedder.embed([text_to_embed(candidate.claim) for candidate in candidates])
-            if vectors is None:
-                return
-            await asyncio.to_thread(_judge_again, candidates, vectors)
+    async def _propose(self, batch: Batch) -> list[Proposal]:
+        reading = await asyncio.to_thread(_read, batch)
+        scores = await self._score([wording for _, wordings in reading.stated for wording in wordings])
+        scopes = await self._encoder.score([kept.judged for kept in reading.requested], UNFILTERED)
+        stated = _lasting(reading.stated, scores)
+        in_project = batch.project is not None
+        proposals = [
+            proposal
+            for kept, known in ((reading.requested, scopes), (stated, scores))
+            for one in kept
+            for proposal in _proposals(one, known.get(one.judged), in_project, asked=kept is reading.requested)
+        ]
+        quoted = [kept.quoted for kept in (*reading.requested, *stated)]
+        remarks = [remark for remark in reading.remarks if not any(_overlap(remark, other) for other in quoted)]
+        proposals += [_recurring(found, in_project) for found in await self._corrections.recurring(remarks)]
+        return sorted(proposals, key=lambda proposal: proposal.excerpt.message_id)
+
+    async def _score(self, wordings: Sequence[Sentence]) -> dict[str, Scores]:
+        plain = [wording.text for wording in wordings if judging.is_plain(wording)]
+        others = [wording.text for wording in wordings if not judging.is_plain(wording)]
+        return await self._encoder.score(others, judging.OTHER_MARGIN) | await self._encoder.score(plain)
 
 
-def _judge_again(candidates: Sequence[Candidate], vectors: Sequence[Sequence[float]]) -> None:
-    for candidate, vector in zip(candidates, vectors, strict=True):
-        candidate.verdict = judge("meaning").verdict(candidate.features, vector)
-
-
-def _candidates(batch: Batch) -> list[Candidate]:
-    found: list[Candidate] = []
-    playing = False
-    last_said: Message | None = None
-    for before, message in zip((batch.lead_in, *batch.messages), batch.messages, strict=False):
-        if message.role is not Role.USER:
-            continue
-        was_playing, playing = playing, is_playing(message.text, was_playing=playing)
-        if asks_to_remember(message.text):
-            for candidate in (candidate for candidate in found if candidate.message is last_said):
-                candidate.claim = replace(candidate.claim, demanded=True)
-        elif suggestion := accepted_suggestion(before, message):
-            found += [
-                _judged(message, replace(claim, demanded=True), suggestion) for claim in claims_in(suggestion.text)
-            ]
+def _read(batch: Batch) -> _Reading:
+    reading = _Reading()
+    last: list[Sentence] = []
+    for before, message, playing in _typed(batch):
+        sentences = list(sentences_of(message, own_prose(message.text)))
+        if suggestion := accepted_suggestion(before, message):
+            offer = replace(message, text=suggestion.text)
+            wording = Sentence(offer, covered(offer.text), 0, len(offer.text))
+            yes = Sentence(message, message.text, 0, len(message.text))
+            reading.requested.append(_Kept(wording, yes, wording.text, suggestion.excerpt))
+        if len(sentences) == 1 and is_bare_request(sentences[0]):
+            asked = [(said.without_filler(), said) for said in last if not said.is_task]
         else:
-            found += [
-                _judged(message, c) for c in claims_in(message.text) if c.demanded or not (was_playing and playing)
-            ]
-        last_said = message
-    return found
+            asked = list(requested(sentences))
+        reading.requested += [_Kept(wording, quoted, wording.text) for wording, quoted in asked]
+        if not playing:
+            copied = before.text if before and before.role is Role.ASSISTANT else ""
+            own = [said for said in sentences if len(said.text) < _SHORTEST_COPY or said.text not in copied]
+            reading.stated += [(said, list(filter(judging.may_last, said.wordings()))) for said in own]
+            reading.remarks += remarks_in(own)
+        last = sentences
+    taken = [kept.quoted for kept in reading.requested]
+    reading.stated = [stated for stated in reading.stated if not any(_overlap(stated[0], other) for other in taken)]
+    return reading
 
 
-def _judged(message: Message, claim: Claim, accepted: Suggestion | None = None) -> Candidate:
-    features = features_of(claim)
-    return Candidate(message, claim, features, judge("words").verdict(features), bar_for(claim), accepted)
+def _typed(batch: Batch) -> Iterator[tuple[Message | None, Message, bool]]:
+    """Each message that the person typed, with the one before it, and whether it is part of a role-play."""
+    playing = False
+    for before, message in zip((batch.lead_in, *batch.messages), batch.messages, strict=False):
+        if message.role is Role.USER and not message.picked and not _RESENT_PLAN.match(message.text):
+            was_playing, playing = playing, is_playing(message.text, was_playing=playing)
+            yield before, message, was_playing and playing
 
 
-def _proposals(candidates: Sequence[Candidate], *, in_project: bool) -> list[Proposal]:
-    proposals = []
-    for candidate in standing_alone(candidates):
-        message, claim = candidate.message, candidate.claim
-        said = (candidate.accepted or message).text[claim.start : claim.end]
-        if MASK in said:
-            continue
-        about_project = _is_about_project(candidate, in_project=in_project)
-        if about_project and not in_project and _is_about_the_world(candidate):
-            continue
-        scope = ScopeKind.PROJECT if about_project else ScopeKind.PERSONAL
-        excerpt = Excerpt(message.id, message.text if candidate.accepted else message.text[slice(*claim.sentence)])
-        kind = EvidenceKind.ACCEPTED if candidate.accepted else EvidenceKind.SAID
-        suggestion = candidate.accepted.excerpt if candidate.accepted else None
-        for statement in statements_of(
-            said, message.said_at, message.speaker, about_project=about_project, context=claim.before + claim.after
-        ):
-            proposals.append(Proposal(statement, scope, excerpt, kind, suggestion))
-    return proposals
+def _lasting(stated: Sequence[tuple[Sentence, list[Sentence]]], scores: Mapping[str, Scores]) -> list[_Kept]:
+    """A sentence that points back is kept with the one before, or not at all."""
+    kept: list[_Kept] = []
+    before: Sentence | None = None
+    for sentence, wordings in stated:
+        wording = next((said for said in wordings if judging.lasts(said, scores.get(said.text))), None)
+        if wordings and wordings[0].points_back:
+            if before and sentence.follows(before):
+                held = (
+                    kept[-1]
+                    if kept and kept[-1].wording.end >= before.end - 1 and _overlap(kept[-1].quoted, before)
+                    else None
+                )
+                if held and (wording or judging.adds_to(wordings[0], scores.get(held.judged))):
+                    kept[-1] = _joined(held, wordings[0], sentence)
+                elif wording and not (kept and _overlap(kept[-1].quoted, before)) and _can_lead(before):
+                    kept.append(_joined(_Kept(before.without_filler(), before, wording.text), wording, sentence))
+        elif wording:
+            kept.append(_Kept(wording, sentence, wording.text))
+        before = sentence
+    return kept
 
 
-def _is_about_project(candidate: Candidate, *, in_project: bool) -> bool:
-    classes = classes_in(candidate.claim.text)
-    if classes & {"anywhere", "codebase"}:
-        return "anywhere" not in classes
-    if candidate.message.speaker and not in_project and classes.isdisjoint(_WORK):
-        return False
-    if candidate.claim.demanded and not in_project and classes.isdisjoint({*_WORK, "team"}):
-        return False
-    if in_project and "tool" in classes and candidate.claim.text.lower().startswith(("we ", "we'")):
-        return True
-    return candidate.verdict.about_project > 0
+def _can_lead(sentence: Sentence) -> bool:
+    return len(sentence.own) <= _LONGEST_LEAD and not sentence.is_task and not sentence.points_back
 
 
-def _is_about_the_world(candidate: Candidate) -> bool:
-    """Outside a project, what sounds like a convention but names neither the person nor any work is an opinion."""
-    claim = candidate.claim
-    return not claim.demanded and is_english(claim.text) and _OWN_AFFAIRS.isdisjoint(classes_in(claim.text))
+def _joined(first: _Kept, wording: Sentence, quoted: Sentence) -> _Kept:
+    return _Kept(
+        wording.part(first.wording.start, wording.end), quoted.part(first.quoted.start, quoted.end), first.judged
+    )
+
+
+def _overlap(one: Sentence, other: Sentence) -> bool:
+    return one.message is other.message and one.start < other.end and other.start < one.end
+
+
+def _proposals(kept: _Kept, scores: Scores | None, in_project: bool, *, asked: bool) -> Iterator[Proposal]:
+    wording, message = kept.wording, kept.quoted.message
+    if MASK in wording.text:
+        return
+    about_project = judging.is_about_project(wording, scores)
+    if about_project and not in_project and _WORK.isdisjoint(classes_in(wording.text)):
+        # With no project, what names no work is either the person's own or an opinion on the world.
+        if asked or message.speaker:
+            about_project = False
+        elif not re.match(r"(?i)(?:we|our|always|never)\b", wording.own):
+            return
+    scope = ScopeKind.PROJECT if about_project else ScopeKind.PERSONAL
+    kind = EvidenceKind.ACCEPTED if kept.suggestion else EvidenceKind.SAID
+    for statement in statements_of(
+        wording.text, message.said_at, message.speaker, about_project=about_project, context=message.text
+    ):
+        yield Proposal(statement, scope, _excerpt(kept.quoted), kind, kept.suggestion)
+
+
+def _recurring(found: Recurrence, in_project: bool) -> Proposal:
+    """What was corrected in one project only stays there."""
+    about_project = in_project and found.in_one_project
+    message = found.wording.message
+    statement = statement_of(
+        found.wording.without_filler().text, message.said_at, message.speaker, about_project=about_project
+    )
+    category, topic = (Category.CONVENTION, "Conventions") if about_project else (Category.PREFERENCE, "Preferences")
+    return Proposal(
+        replace(statement, category=category, topic=topic),
+        ScopeKind.PROJECT if about_project else ScopeKind.PERSONAL,
+        _excerpt(found.latest),
+        more=tuple(map(_excerpt, found.earlier)),
+    )
+
+
+def _excerpt(sentence: Sentence) -> Excerpt:
+    return Excerpt(sentence.message.id, sentence.text)

@@ -1,0 +1,132 @@
+"""The small encoder that ships with the app, and scores one sentence at a time. `docs/curator.md` tells its training.
+
+The plain functions load the model into their process, so call them through a `Child`.
+"""
+
+from __future__ import annotations
+
+import functools
+import logging
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterword.domain.errors import AfterwordError
+from afterword.domain.text import printable
+from afterword.system.child import Child
+from afterword.system.paths import resource
+
+log = logging.getLogger(__name__)
+
+FOLDER = resource("curator")
+MAX_TOKENS = 64
+LIFE = 0.1  # the score from which a sentence counts as a life fact. Low, since hiding one too many can be undone
+UNFILTERED = -math.inf
+
+_MAY_LAST, _MAY_BE_LIFE = 0, 1  # the filter's outputs
+# A long sentence costs more to run, and has more words by which to pass the filter, so it needs a wider margin.
+_USUAL_TOKENS, _MARGIN_PER_TOKEN = 20, 0.1
+
+
+class NoEncoderError(AfterwordError):
+    """Its files are missing or damaged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """Each is between 0 and 1, and independent of the others."""
+
+    lasting: float = 0
+    project: float = 0  # if it lasts: that it is about the project, and not about the person
+    life: float = 0
+    correction: float = 0
+
+
+class Encoder:
+    def __init__(self, child: Child, folder: Path = FOLDER) -> None:
+        self._child = child
+        self._folder = folder
+        self._unusable = False
+
+    async def check(self) -> None:
+        """Raises NoEncoderError if the model cannot be loaded."""
+        await self._child.call(score, ["A test."], UNFILTERED, self._folder)
+
+    async def score(self, sentences: Sequence[str], margin: float = 0) -> dict[str, Scores]:
+        """Empty when the model cannot be loaded."""
+        if self._unusable:
+            return {}
+        distinct = list(dict.fromkeys(sentences))
+        try:
+            scores = await self._child.call(score, distinct, margin, self._folder) if distinct else []
+        except NoEncoderError as error:
+            log.warning("%s %s", error.title, error.action)
+            self._unusable = True
+            return {}
+        return dict(zip(distinct, scores, strict=True))
+
+
+def score(sentences: Sequence[str], margin: float = 0, folder: Path = FOLDER) -> list[Scores]:
+    """A sentence scores 0 throughout unless the filter finds, by this margin, that it may last or correct."""
+    model = _load(folder)
+    starts = [model.windows(sentence)[0] for sentence in sentences]
+    return [
+        model.run(ids)
+        if model.passes(ids, _MAY_LAST, margin + _MARGIN_PER_TOKEN * max(0, len(ids) - _USUAL_TOKENS))
+        else Scores()
+        for ids in starts
+    ]
+
+
+def life_facts(sentences: Sequence[str], folder: Path = FOLDER) -> list[bool]:
+    """For each sentence, of the person or of an agent: whether it tells of the person's life and not of the work.
+
+    That is health, money, family, beliefs, legal and job troubles, and where they live. Raises NoEncoderError.
+    """
+    model = _load(folder)
+    return [
+        any(model.passes(ids, _MAY_BE_LIFE) and model.run(ids).life >= LIFE for ids in model.windows(sentence))
+        for sentence in sentences
+    ]
+
+
+class _Model:
+    def __init__(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import numpy as np
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._session = onnxruntime.InferenceSession(str(folder / "encoder.onnx"), options, ["CPUExecutionProvider"])
+        with np.load(folder / "filter.npz") as stored:
+            self._tokens, self._weights, self._bias = stored["tokens"], stored["weights"], stored["bias"]
+
+    def windows(self, sentence: str) -> list[list[int]]:
+        """A long sentence is read in overlapping parts, each between the tokens that open and close a text."""
+        first, *ids, last = self._tokenizer.encode(printable(sentence), padding=None, truncation=None).ids
+        width, overlap = MAX_TOKENS - 2, 12
+        return [[first, *ids[at : at + width], last] for at in range(0, max(1, len(ids) - overlap), width - overlap)]
+
+    def passes(self, ids: list[int], output: int, margin: float = 0) -> bool:
+        """A table of features for each token rules most sentences out, at next to no cost."""
+        return bool(self._tokens[ids].max(axis=0) @ self._weights[output] + self._bias[output] > margin)
+
+    def run(self, ids: list[int]) -> Scores:
+        """Never in a batch: a quantised model's answer shifts with the texts that share it."""
+        return Scores(*self._session.run(None, {"ids": [ids]})[0][0].tolist())
+
+
+@functools.lru_cache(maxsize=1)
+def _load(folder: Path) -> _Model:
+    try:
+        return _Model(folder)
+    except Exception as error:  # the libraries raise classes of their own, with no common base
+        raise NoEncoderError(
+            f"The built-in curator's model in {folder} is missing or damaged.", "Install Afterword again."
+        ) from error
