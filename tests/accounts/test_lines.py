@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from afterword.accounts.addresses import address_of
-from afterword.accounts.entries import Entry, File
+from afterword.accounts.entries import File, SharedItem
 from afterword.accounts.lines import coverage_of, line_for
 from afterword.accounts.page_text import PageText, introduction
 from afterword.accounts.subjects import Subject
@@ -33,8 +33,8 @@ def page_of(subject, *lines):
 @example("`context-use:context-use:`", "context-use:")
 def test_any_text_is_read_back_as_it_was(text, name):
     subject = Subject(name, name, "0123456789abcdef")
-    line = line_for(Entry("", subject, text, date(2026, 3, 1)))
-    file = line_for(Entry("", subject, "from a talk", None, file=File("", name, 1)), ASSET)
+    line = line_for(SharedItem("", subject, text, date(2026, 3, 1)))
+    file = line_for(SharedItem("", subject, "from a talk", None, file=File("", name, 1)), ASSET)
     page = page_of(subject, line, file)
 
     assert check_markdown(page.markdown, later=True)[2] == ["context-use://entity/e", ASSET]
@@ -48,7 +48,7 @@ def test_any_text_is_read_back_as_it_was(text, name):
 
 def test_the_longest_memory_on_the_longest_subject_fits_a_page():
     subject = Subject("*" * 300, "[" * 300, "0123456789abcdef")
-    check_markdown(page_of(subject, line_for(Entry("", subject, "*" * 2000, None))).markdown, later=True)
+    check_markdown(page_of(subject, line_for(SharedItem("", subject, "*" * 2000, None))).markdown, later=True)
 
 
 @given(st.text(min_size=1).filter(str.strip))
@@ -69,5 +69,7 @@ def test_we_derive_the_address_that_the_server_gives(name):
 )
 def test_coverage_spans_the_dated_lines(periods, coverage):
     days = [[day and date(2026, 5, day) for day in period] for period in periods]
-    assert coverage_of([line_for(Entry("", Subject("Trips"), "Away.", None, *period)) for period in days]) == coverage
+    assert (
+        coverage_of([line_for(SharedItem("", Subject("Trips"), "Away.", None, *period)) for period in days]) == coverage
+    )
     check_coverage(coverage)

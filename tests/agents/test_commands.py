@@ -79,14 +79,14 @@ async def test_a_one_off_grant_ends_with_its_command_however_that_ends(app, agen
     with cli.start("run", "--read-only", "--", sys.executable, "-c", WAITS) as process:
         token = process.stdout.readline().strip()
         assert len(token) == 64
-        assert await agents.desk.grants.find("anyone", token) == Grant("run", propose=False)
+        assert await agents.gateway.grants.find("anyone", token) == Grant("run", propose=False)
         if ending:
             process.send_signal(ending)
             process.wait()
         process.communicate("7\n")
 
     assert process.returncode == code
-    assert await agents.desk.grants.find("anyone", token) is None
+    assert await agents.gateway.grants.find("anyone", token) is None
     assert not [path for path in app.home.root.rglob("*") if path.is_file() and token.encode() in path.read_bytes()]
 
 

@@ -78,10 +78,12 @@ async def test_what_changes_while_a_reply_is_made_holds_for_that_reply(app, agen
             await meanwhile.pop()()
         return reply
 
-    assert [item.text for item in (await agents.desk.deliver(caller, "list", 500, compose)).items] == ["I keep bees."]
-    meanwhile.append(lambda: agents.desk.grants.revoke(AGENT, Origin.WINDOW))
+    assert [item.text for item in (await agents.gateway.deliver(caller, "list", 500, compose)).items] == [
+        "I keep bees."
+    ]
+    meanwhile.append(lambda: agents.gateway.grants.revoke(AGENT, Origin.WINDOW))
     with pytest.raises(NoGrantError):
-        await agents.desk.deliver(caller, "list", 500, compose)
+        await agents.gateway.deliver(caller, "list", 500, compose)
 
 
 async def test_the_record_is_word_for_word_until_something_is_forgotten(app, shop, caller):

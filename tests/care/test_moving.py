@@ -27,7 +27,7 @@ def naming_the_old_place(user_home):
 
 async def test_a_lasting_installation_repairs_the_entries_and_says_so(app, moved, user_home, monkeypatch):
     monkeypatch.setattr(moving, "is_installed_for_good", lambda: True)
-    chore, told = moving.Moving(app), []
+    chore, told = moving.MoveRepair(app), []
 
     async def notify(_title, body):
         told.append(body)
@@ -45,7 +45,7 @@ async def test_a_lasting_installation_repairs_the_entries_and_says_so(app, moved
 
 async def test_a_checkout_reports_them_until_they_are_repaired(app, moved, user_home):
     before = naming_the_old_place(user_home)
-    await moving.Moving(app).step()
+    await moving.MoveRepair(app).step()
     assert len(await app.problems.current()) == len(known.KNOWN) + 1
     assert naming_the_old_place(user_home) == before
     await repair(app)

@@ -88,7 +88,7 @@ async def test_a_silent_hub_is_given_up_and_left_alone_for_an_hour(app, hub, mon
 
 
 async def test_learning_does_not_wait_for_a_slow_download_which_goes_on(app, hub, monkeypatch):
-    monkeypatch.setattr(embedding, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(embedding, "DOWNLOAD_WAIT_SECONDS", 0)
     monkeypatch.setattr(embedding, "STALL_SECONDS", 600)
     assert await app.embedder.embed(["ferns"]) is None
     await eventually(lambda: hub.asked)

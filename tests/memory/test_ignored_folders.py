@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from afterword.agents.desk import Caller, Desk
+from afterword.agents.desk import Caller, Gateway
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
@@ -87,9 +87,9 @@ async def test_hooks_and_remember_store_nothing_there(app, acme, shop, tmp_path)
     await briefing(app, acme / "tree")
     for agent, folder in ((AGENT, "notes"), (AGENT, "api"), ("tied", "api")):
         with pytest.raises(AfterwordError, match="nothing from here is kept"):
-            await Tools(app, Desk(app.database, app.settings, app.grants, app.projects), lambda: app.recall).remember(
-                Caller(agent, "one", str(acme / folder)), "Prefers short answers"
-            )
+            await Tools(
+                app, Gateway(app.database, app.settings, app.grants, app.projects), lambda: app.recall
+            ).remember(Caller(agent, "one", str(acme / folder)), "Prefers short answers")
     assert [project.name for project in await app.projects.all()] == ["acme"]
 
 

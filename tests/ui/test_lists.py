@@ -3,14 +3,14 @@ import asyncio
 import pytest
 from PySide6.QtCore import QPoint
 
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.tasks import Refresher, Tasks
 from tests.support.talk import eventually
 
 
 def rows(numbers):
-    return [Entry(str(number), "word 🐝 " * (1 + number % 30)) for number in numbers]
+    return [ListEntry(str(number), "word 🐝 " * (1 + number % 30)) for number in numbers]
 
 
 @pytest.fixture

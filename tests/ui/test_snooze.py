@@ -1,6 +1,6 @@
 import pytest
 
-from afterword.background.snooze import Snooze, Spell
+from afterword.background.snooze import Snooze, SnoozeLength
 from afterword.domain.errors import AfterwordError
 from afterword.domain.time import HOUR
 from afterword.ui.status import State
@@ -32,4 +32,4 @@ async def test_a_snooze_holds_back_the_reminder_but_no_problem(app, shell, notif
 )
 def test_the_morning_is_the_next_eight_on_the_clock(start, end):
     with time_zone(BERLIN):
-        assert Spell.MORNING.end(at(start)) == at(end)
+        assert SnoozeLength.MORNING.end(at(start)) == at(end)

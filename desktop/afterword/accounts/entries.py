@@ -36,7 +36,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SharedItem:
     item: str  # changes with its words or its subject
     subject: Subject
     text: str
@@ -58,7 +58,7 @@ def entity_key(name: str) -> str:
     return digest(normalise(name))
 
 
-async def shared_entries(db: Queries, account: Account) -> dict[str, Entry]:
+async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]:
     """By item, oldest first."""
     choices = account.choices
     shared = {
@@ -84,7 +84,7 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, Entry]:
     return await asyncio.to_thread(lambda: {entry.item: entry for entry in _entries(memories, attachments, marks)})
 
 
-def _entries(memories: list[Row], attachments: list[Row], marks: dict[int, list[str]]) -> Iterator[Entry]:
+def _entries(memories: list[Row], attachments: list[Row], marks: dict[int, list[str]]) -> Iterator[SharedItem]:
     known = cache(Subject)
 
     def subject_of(name: str, row: Row) -> Subject:
@@ -101,11 +101,11 @@ def _entries(memories: list[Row], attachments: list[Row], marks: dict[int, list[
         # With the memory's random id in it, the hash gives nothing away once the memory is forgotten.
         item = digest(row["id"], subject.key, text)
         kind = statement.subject_kind if name else None
-        yield Entry(item, subject, text, _day(row), statement.starts_on, statement.ends_on, kind)
+        yield SharedItem(item, subject, text, _day(row), statement.starts_on, statement.ends_on, kind)
     for row in attachments:
         subject, file = subject_of(_FILES, row), File(row["sha256"], row["name"], row["size"])
         text = "from a conversation" + (f" in {row['source']}" if row["source"] else "")
-        yield Entry(digest(file.sha256, subject.key, file.name, text), subject, text, _day(row), file=file)
+        yield SharedItem(digest(file.sha256, subject.key, file.name, text), subject, text, _day(row), file=file)
 
 
 def _day(row: Row) -> date | None:

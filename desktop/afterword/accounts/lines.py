@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from afterword.accounts.entries import Entry
+from afterword.accounts.entries import SharedItem
 from afterword.accounts.markdown import escape, escape_label, plain_line
 from afterword.accounts.subjects import digest
 from afterword.domain.text import shorten
@@ -35,7 +35,7 @@ class Line:
     ends_on: date | None
 
 
-def line_for(entry: Entry, asset: str | None = None) -> Line:
+def line_for(entry: SharedItem, asset: str | None = None) -> Line:
     text = entry.text
     while len(escaped := escape(text)) > _MAX_TEXT_LENGTH:
         text = shorten(text, len(text) * 9 // 10)

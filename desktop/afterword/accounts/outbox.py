@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from afterword.accounts.account import Account, account_in_use
-from afterword.accounts.entries import Entry, entity_key, shared_entries
+from afterword.accounts.entries import SharedItem, entity_key, shared_entries
 from afterword.accounts.errors import StoppedError
 from afterword.storage.database import Database, Row
 from afterword.storage.pauses import Pauses
@@ -31,7 +31,7 @@ class OutdatedError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Pending:
-    additions: list[Entry]
+    additions: list[SharedItem]
     removals: list[Row]  # of account_lines, each with its page's `subject`
     emptied_pages: list[str]
     unused_links: list[Row]  # of account_links
@@ -47,7 +47,7 @@ class Pending:
 class Outbox:
     def __init__(self, database: Database, account: Account) -> None:
         self._database = database
-        self._entries: dict[str, Entry] | None = None
+        self._entries: dict[str, SharedItem] | None = None
         self.account = account  # as it was when the entries were read
 
     async def pending(self) -> Pending:
@@ -81,7 +81,7 @@ class Outbox:
         """Whether its entry needs no writing."""
         return line["state"] in NOT_OURS or (line["state"] == LineState.WRITTEN and not self.is_stale(line))
 
-    async def confirm(self, entries: Iterable[Entry] = ()) -> None:
+    async def confirm(self, entries: Iterable[SharedItem] = ()) -> None:
         """Call it just before anything leaves the computer: a sync takes a while, and the person may have acted."""
         if await Pauses(self._database).current():
             raise StoppedError("Afterword is paused, so nothing is sent.", "Run `afterword resume`.")
@@ -89,7 +89,7 @@ class Outbox:
         if any(entry.item not in current for entry in entries):
             raise OutdatedError
 
-    async def _current_entries(self) -> dict[str, Entry]:
+    async def _current_entries(self) -> dict[str, SharedItem]:
         account = await account_in_use(self._database)
         if account is None or account.id != self.account.id:
             raise disconnected()

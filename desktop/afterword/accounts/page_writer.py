@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from afterword.accounts.addresses import address_of
 from afterword.accounts.client import ContextUse
-from afterword.accounts.entries import Entry
+from afterword.accounts.entries import SharedItem
 from afterword.accounts.errors import RefusedError
 from afterword.accounts.lines import Line, coverage_of, line_for
 from afterword.accounts.links import Links
@@ -27,7 +27,7 @@ _INSERT = "INSERT INTO account_lines (account_id, item, dates, page, digest, sta
 
 @dataclass(frozen=True, slots=True)
 class _New:
-    entry: Entry
+    entry: SharedItem
     line: Line
 
 
@@ -44,7 +44,7 @@ class PageWriter:
         self.written: set[str] = set()
         self.needing_consent: set[str] = set()
 
-    async def write(self, subject_key: str, entries: list[Entry], pages_with_removals: Collection[str]) -> None:
+    async def write(self, subject_key: str, entries: list[SharedItem], pages_with_removals: Collection[str]) -> None:
         """Raises OutdatedError when it learns something that calls for a new plan."""
         assets = await self._links.assets() if any(entry.file for entry in entries) else {}
         new = await asyncio.to_thread(

@@ -55,7 +55,7 @@ class SyncReport:
 
 
 @dataclass(frozen=True, slots=True)
-class Farewell:
+class Disconnected:
     server: str
     revoked: bool
     unsent: int

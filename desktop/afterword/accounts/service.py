@@ -15,7 +15,7 @@ from afterword.accounts.addresses import SCHEME, parse_server, readable_id
 from afterword.accounts.errors import RefusedError, StoppedError
 from afterword.accounts.finishing import stoppably
 from afterword.accounts.outbox import Outbox
-from afterword.accounts.reports import AccountState, Farewell, SyncReport
+from afterword.accounts.reports import AccountState, Disconnected, SyncReport
 from afterword.accounts.residue import clear_residue
 from afterword.accounts.schedule import Burst, seconds_until_due
 from afterword.domain.errors import AfterwordError, NotFoundError
@@ -123,7 +123,7 @@ class Accounts:
             await outcomes.ask_about_published(tx, account)
             await record_decision(tx, "allowed" if allow else "refused", origin, detail="Changing a published page")
 
-    async def disconnect(self, origin: Origin) -> Farewell | None:
+    async def disconnect(self, origin: Origin) -> Disconnected | None:
         """Our pages stay on the server. A locked keyring raises, and nothing is changed."""
         if not await self._database.value("SELECT 1 FROM accounts"):
             return None
@@ -137,7 +137,7 @@ class Accounts:
             if account := await account_in_use(tx):
                 await _end(tx, account, origin)
         revoked = await revoke(ended)
-        return Farewell(state.account.server, revoked, state.waiting) if state else None
+        return Disconnected(state.account.server, revoked, state.waiting) if state else None
 
     async def sync(self, progress: Progress = no_progress) -> SyncReport:
         """Now, whatever the schedule says. While paused it only reads."""

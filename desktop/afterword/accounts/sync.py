@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from afterword.accounts.client import ContextUse
-from afterword.accounts.entries import Entry, File
+from afterword.accounts.entries import File, SharedItem
 from afterword.accounts.errors import RefusedError, ToolFailedError
 from afterword.accounts.links import Links
 from afterword.accounts.mirror import Mirror
@@ -32,7 +32,7 @@ RefusedFiles = dict[str, tuple[RefusedError, Moment]]
 
 @dataclass
 class _Work:
-    additions: list[Entry] = field(default_factory=list)
+    additions: list[SharedItem] = field(default_factory=list)
     pages_with_removals: set[str] = field(default_factory=set)
 
 
@@ -121,7 +121,7 @@ class Sync:
             before += file.size
         return bool(due)
 
-    async def _upload(self, entry: Entry, file: File, before: int, total: int) -> None:
+    async def _upload(self, entry: SharedItem, file: File, before: int, total: int) -> None:
         async def on_sent(sent: int) -> None:
             await self._outbox.confirm([entry])
             self._progress(f"Uploading {file.name}", before + sent, total)

@@ -1,4 +1,4 @@
-"""The SDK's HTTP client, and what the one for transfers shares with it: certificates, proxies and patience."""
+"""The SDK's HTTP client, and what the one for transfers shares with it: certificates, proxies and timeouts."""
 
 import logging
 import ssl

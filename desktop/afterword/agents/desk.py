@@ -64,17 +64,17 @@ Compose = Callable[[Access, int, Set[str]], Awaitable[Reply]]
 
 
 def plain(text: str, budget: int) -> Reply:
-    """A reply that holds no record, if it fits."""
+    """A reply of plain text with no items, or an empty one if it exceeds the budget."""
     return Reply(text, tokens) if (tokens := count_tokens(text)) <= budget else Reply()
 
 
-class Desk:
+class Gateway:
     def __init__(self, database: Database, settings: Settings, grants: Grants, projects: Projects) -> None:
         self.grants = grants
         self._database = database
         self._settings = settings
         self.projects = projects
-        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def admit(self, caller: Caller) -> Access:
         grant = await self.grants.find(caller.agent, caller.token)
@@ -90,8 +90,8 @@ class Desk:
     async def deliver(
         self, caller: Caller, occasion: str, budget: int, compose: Compose, access: Access | None = None
     ) -> Reply:
-        """A reply is made outside the transaction that charges it, and made again if anything moved meanwhile."""
-        async with self._turns.setdefault((caller.agent, caller.conversation), asyncio.Lock()):
+        """A reply is made outside the transaction that charges it, and again if its grant, ledger or items change."""
+        async with self._locks.setdefault((caller.agent, caller.conversation), asyncio.Lock()):
             for _ in range(_ATTEMPTS):
                 access = access or await self.admit(caller)
                 before = await ledger.read(self._database, caller.agent, caller.conversation)
@@ -101,30 +101,32 @@ class Desk:
                 async with self._database.transaction() as tx:
                     if caller.deadline is not None and time.time() > caller.deadline:
                         return Reply()
-                    if await self._still_holds(tx, caller, access, before, reply):
-                        await _book(tx, caller, before, occasion, reply)
+                    if await self._is_still_allowed(tx, caller, access, before, reply):
+                        await _record(tx, caller, before, occasion, reply)
                         return reply
                 access = None
         raise AfterwordError("The memory kept changing while it was read.", "Try again.")
 
-    def room(self, account: Ledger) -> int:
-        """The notice's own tokens are kept back."""
-        left = self._settings.get(CONVERSATION_TOKENS) - account.spent - count_tokens(USED_UP)
-        return 0 if account.used_up else max(0, left)
+    def tokens_left(self, usage: Ledger) -> int:
+        """What the conversation may still be sent, less the tokens of the `USED_UP` notice."""
+        left = self._settings.get(CONVERSATION_TOKENS) - usage.spent - count_tokens(USED_UP)
+        return 0 if usage.used_up else max(0, left)
 
-    async def _composed(self, access: Access, account: Ledger, budget: int, compose: Compose) -> Reply:
-        if account.used_up or budget <= 0:
+    async def _composed(self, access: Access, usage: Ledger, budget: int, compose: Compose) -> Reply:
+        if usage.used_up or budget <= 0:
             return Reply()
-        room = self.room(account)
-        reply = await compose(access, min(budget, room), account.sent) if room else Reply()
-        if reply.items or room >= budget:
+        tokens_left = self.tokens_left(usage)
+        reply = await compose(access, min(budget, tokens_left), usage.sent) if tokens_left else Reply()
+        if reply.items or tokens_left >= budget:
             return reply
-        unhindered = await compose(access, budget, account.sent)
-        if unhindered.items or unhindered.tokens > room:
-            return plain(USED_UP, self._settings.get(CONVERSATION_TOKENS) - account.spent)
-        return unhindered
+        unlimited = await compose(access, budget, usage.sent)
+        if unlimited.items or unlimited.tokens > tokens_left:
+            return plain(USED_UP, self._settings.get(CONVERSATION_TOKENS) - usage.spent)
+        return unlimited
 
-    async def _still_holds(self, tx: Transaction, caller: Caller, access: Access, before: Ledger, reply: Reply) -> bool:
+    async def _is_still_allowed(
+        self, tx: Transaction, caller: Caller, access: Access, before: Ledger, reply: Reply
+    ) -> bool:
         memory_ids = [item.memory_id for item in reply.items if item.memory_id]
         passage_ids = {item.passage_id for item in reply.items if item.passage_id}
         passages = await tx.value(f"SELECT count(*) FROM passages WHERE id IN {EACH}", (each(passage_ids),))
@@ -136,7 +138,7 @@ class Desk:
         )
 
 
-async def _book(tx: Transaction, caller: Caller, before: Ledger, occasion: str, reply: Reply) -> None:
+async def _record(tx: Transaction, caller: Caller, before: Ledger, occasion: str, reply: Reply) -> None:
     await ledger.charge(tx, before, reply.tokens, [item.key for item in reply.items], used_up=reply.text == USED_UP)
     if caller.client is not None:
         await ledger.hear(tx, caller.agent, caller.conversation, caller.client)

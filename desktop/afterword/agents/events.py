@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from afterword.agents.desk import Access, Caller, Desk
+from afterword.agents.desk import Access, Caller, Gateway
 from afterword.domain import served
 from afterword.domain.text import printable
 from afterword.memory import briefing, ledger
@@ -26,14 +26,14 @@ _MACHINE_MADE = ("<task-notification>", "<subagent_notification>")
 class Events:
     database: Database
     settings: Settings
-    desk: Desk
+    gateway: Gateway
     recall: Callable[[], "Recall"]
 
     async def answer(self, event: dict[str, Any]) -> str:
         kind, caller = event["kind"], caller_of(event)
         if kind not in ("start", "prompt", "compacting"):
             return ""
-        access = await self.desk.admit(caller)
+        access = await self.gateway.admit(caller)
         # A hook that names no conversation cannot be told from the last one that named none.
         if fresh := kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"])):
             async with self.database.transaction() as tx:
@@ -47,7 +47,7 @@ class Events:
         else:
             reply = await self._prompt(caller, access, event["prompt"])
         if kind == "start" and access.place:
-            await self.desk.projects.note(access.place, access.project, caller.agent)
+            await self.gateway.projects.note(access.place, access.project, caller.agent)
         # One commit, and last: it wakes the app's chores, which would slow the reply.
         if not reply.text:
             async with self.database.transaction() as tx:
@@ -63,7 +63,7 @@ class Events:
             return briefing.without(whole, sent)
 
         budget = min(self.settings.get(BRIEFING_TOKENS), MOST_TOKENS)
-        return await self.desk.deliver(caller, "briefing", budget, compose, access)
+        return await self.gateway.deliver(caller, "briefing", budget, compose, access)
 
     async def _prompt(self, caller: Caller, access: Access, prompt: str) -> Reply:
         prompt = printable(served.strip(prompt)).strip()
@@ -74,7 +74,7 @@ class Events:
             return await self.recall().relevant(prompt, access.reach, budget, skip=sent)
 
         budget = min(self.settings.get(PROMPT_TOKENS), MOST_TOKENS)
-        return await self.desk.deliver(caller, "prompt", budget, compose, access)
+        return await self.gateway.deliver(caller, "prompt", budget, compose, access)
 
 
 def caller_of(event: dict[str, Any]) -> Caller:

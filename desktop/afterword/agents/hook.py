@@ -108,7 +108,7 @@ def _event(agent: str, given: "dict[str, Any]") -> "dict[str, Any] | None":
 
 
 def _in_full(folder: str) -> str:
-    """The running app would take a relative path from its own folder, which may be another project's."""
+    """Make a path absolute. The running app would resolve it against its own working folder."""
     return folder if folder.startswith("~") or folder[1:2] == ":" else str(Path(folder).absolute())
 
 
@@ -136,7 +136,7 @@ def _read_input() -> "dict[str, Any]":
 
 
 def _give_up(home: Home, seconds: float, speaking: _thread.LockType) -> None:
-    """A thread, because a signal would not interrupt SQLite, and Windows has no alarm."""
+    """Exit at the deadline. It runs in a thread: a signal would not interrupt SQLite, and Windows has no alarm."""
     time.sleep(seconds)
     speaking.acquire(timeout=0.1)
     _log(home, f"gave up after {seconds} seconds")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from afterword.agents.desk import Caller, Desk
+from afterword.agents.desk import Caller, Gateway
 from afterword.agents.mailbox_requests import Requests
 from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools
@@ -38,7 +38,7 @@ Version = tuple[str, int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class _Letter:
+class _IncomingFile:
     name: str
     version: Version
     content: dict[str, Any]
@@ -46,25 +46,25 @@ class _Letter:
 
     @property
     def reply_name(self) -> str | None:
-        """Its id if that is a plain name, else its own file's."""
+        """The response's file name: the request's id if that is a plain name, else the request's file name."""
         names = (self.content.get("id"), self.name.removesuffix(".json"))
         return next((f"{name}.json" for name in names if _is_id(name)), None)
 
 
 class Mailboxes:
-    def __init__(self, desk: Desk, tools: Tools, tasks: Tasks, report: Reporter) -> None:
+    def __init__(self, gateway: Gateway, tools: Tools, tasks: Tasks, report: Reporter) -> None:
         self.notify: Notify | None = None  # until it is set, messages stay in their folder
-        self._desk = desk
-        self._requests = Requests(desk, tools)
+        self._gateway = gateway
+        self._requests = Requests(gateway, tools)
         self._tasks = tasks
         self._report = report
         self._served: set[str] = set()
-        self._left: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
+        self._seen: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
         self._notified: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MESSAGES_PER_MINUTE))
 
     async def step(self) -> float | None:
         """The running app's chore. It polls only while there is a mailbox, and a broken one stops no other."""
-        mailboxes = {grant.agent: grant.mailbox for grant in await self._desk.grants.all() if grant.mailbox}
+        mailboxes = {grant.agent: grant.mailbox for grant in await self._gateway.grants.all() if grant.mailbox}
         for agent in sorted(self._served | set(mailboxes)):
             fault = None
             try:
@@ -82,77 +82,77 @@ class Mailboxes:
     async def _serve(self, agent: str, mailbox: Path) -> None:
         with opened(mailbox, "responses") as responses:
             with opened(mailbox, "requests") as requests:
-                for letter in self._letters(requests):
-                    self._close(requests, letter, responses, await self._response(agent, letter))
+                for file in self._new_files(requests):
+                    self._finish(requests, file, responses, await self._response(agent, file))
             with opened(mailbox, "tasks") as tasks:
-                for letter in self._letters(tasks):
-                    response = await _answered(agent, letter, self._tasks.answer)
+                for file in self._new_files(tasks):
+                    response = await _answered(agent, file, self._tasks.answer)
                     # Its client reads no response to a task, so a success leaves one only if an id asks for it.
-                    wanted = not response["ok"] or "id" in letter.content
-                    self._close(tasks, letter, responses, response if wanted else None)
+                    wanted = not response["ok"] or "id" in file.content
+                    self._finish(tasks, file, responses, response if wanted else None)
             if self.notify:
                 with opened(mailbox, "messages") as messages:
-                    await self._pass_on(agent, messages, responses, self.notify)
+                    await self._show_messages(agent, messages, responses, self.notify)
         await self._tasks.publish(agent, mailbox)
 
-    async def _response(self, agent: str, letter: _Letter) -> dict[str, object]:
-        if not letter.fault and not _is_id(letter.content.get("id")):
-            return _refusal("Refused: an id holds only letters, digits, dots, dashes and underscores.")
-        return await _answered(agent, letter, self._requests.answer)
+    async def _response(self, agent: str, file: _IncomingFile) -> dict[str, object]:
+        if not file.fault and not _is_id(file.content.get("id")):
+            return _refusal("Refused: an id holds only files, digits, dots, dashes and underscores.")
+        return await _answered(agent, file, self._requests.answer)
 
-    async def _pass_on(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
-        """What would flood the person waits in the folder."""
+    async def _show_messages(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
+        """Show messages as notifications. Those over the rate limit stay in the folder."""
         sent = self._notified[agent]
 
         def has_room() -> bool:
             return len(sent) < MESSAGES_PER_MINUTE or time.monotonic() - sent[0] >= 60
 
-        letters = self._letters(messages)
-        while has_room() and (letter := next(letters, None)):
-            kind, text = letter.content.get("type"), letter.content.get("text")
+        files = self._new_files(messages)
+        while has_room() and (file := next(files, None)):
+            kind, text = file.content.get("type"), file.content.get("text")
             refusal = None
             if kind == "message" and isinstance(text, str) and text.strip():
                 sent.append(time.monotonic())
                 await notify(f"Message from {agent}", shorten(text, _MESSAGE_LENGTH))
             elif kind != "message_draft":
-                refusal = _refusal(letter.fault or "Refused: it is not a message with a text.")
-            self._close(messages, letter, responses, refusal)
+                refusal = _refusal(file.fault or "Refused: it is not a message with a text.")
+            self._finish(messages, file, responses, refusal)
 
-    def _letters(self, folder: SharedFolder) -> Iterator[_Letter]:
-        """Each file once, even if it has to stay."""
+    def _new_files(self, folder: SharedFolder) -> Iterator[_IncomingFile]:
+        """The files not seen before. One that cannot be deleted is returned only once."""
         names = [name for name in folder.names() if name.endswith(".json")]
         present = set(names)
-        left = self._left[folder.path] = {version for version in self._left[folder.path] if version[0] in present}
+        left = self._seen[folder.path] = {version for version in self._seen[folder.path] if version[0] in present}
         taken = 0
         for name in names:
             with suppress(FileNotFoundError):
                 status = folder.status(name)
                 version = (name, status.st_ino, status.st_mtime_ns)
-                if version not in left and (letter := _read(folder, version)):
+                if version not in left and (file := _read(folder, version)):
                     left.add(version)
                     taken += 1
-                    yield letter
+                    yield file
             if taken == _FILES_PER_LOOK:
                 return
 
-    def _close(
-        self, folder: SharedFolder, letter: _Letter, responses: SharedFolder, response: dict[str, object] | None
+    def _finish(
+        self, folder: SharedFolder, file: _IncomingFile, responses: SharedFolder, response: dict[str, object] | None
     ) -> None:
         """The response comes first: after a crash the request is answered again, which does no harm."""
         try:
-            if response and letter.reply_name:
-                responses.write(letter.reply_name, json.dumps(response).encode())
-            folder.remove(letter.name)
-            self._left[folder.path].discard(letter.version)
+            if response and file.reply_name:
+                responses.write(file.reply_name, json.dumps(response).encode())
+            folder.remove(file.name)
+            self._seen[folder.path].discard(file.version)
         except (IsADirectoryError, PermissionError) as error:
             log.warning("a file in %s stays there: %s", folder.path, error.strerror)
 
 
-async def _answered(agent: str, letter: _Letter, answer: Answer) -> dict[str, object]:
-    if letter.fault:
-        return _refusal(letter.fault)
+async def _answered(agent: str, file: _IncomingFile, answer: Answer) -> dict[str, object]:
+    if file.fault:
+        return _refusal(file.fault)
     try:
-        return await answer(Caller(agent, "mailbox"), letter.content)
+        return await answer(Caller(agent, "mailbox"), file.content)
     except AfterwordError as error:
         return _refusal(error)
     except Exception as error:
@@ -160,12 +160,12 @@ async def _answered(agent: str, letter: _Letter, answer: Answer) -> dict[str, ob
         return _refusal(unexpected("The request", error))
 
 
-def _read(folder: SharedFolder, version: Version) -> _Letter | None:
+def _read(folder: SharedFolder, version: Version) -> _IncomingFile | None:
     name, _, modified = version
     try:
         content = json.loads(folder.read(name, MAX_FILE_BYTES))
         if isinstance(content, dict):
-            return _Letter(name, version, content)
+            return _IncomingFile(name, version, content)
         fault = "it does not hold a JSON object"
     except RefusedFileError as error:
         fault = str(error)
@@ -177,7 +177,7 @@ def _read(folder: SharedFolder, version: Version) -> _Letter | None:
         return None
     except OSError:
         fault = "it cannot be read"
-    return _Letter(name, version, {}, f"Refused: {fault}.")
+    return _IncomingFile(name, version, {}, f"Refused: {fault}.")
 
 
 def _refusal(reason: str | AfterwordError) -> dict[str, object]:

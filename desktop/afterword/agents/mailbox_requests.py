@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from afterword.agents.desk import Caller, Desk
+from afterword.agents.desk import Caller, Gateway
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement
@@ -22,8 +22,8 @@ def not_supported(kind: str) -> UsageError:
 
 
 class Requests:
-    def __init__(self, desk: Desk, tools: Tools) -> None:
-        self._desk = desk
+    def __init__(self, gateway: Gateway, tools: Tools) -> None:
+        self._gateway = gateway
         self._tools = tools
 
     async def answer(self, caller: Caller, request: dict[str, Any]) -> dict[str, object]:
@@ -66,7 +66,7 @@ class Requests:
             ids = _list(payload, "ids")
         else:
             statement = Statement(_text(payload, "content"))
-            if not (held := await self._tools.find_equal(await self._desk.admit(caller), statement)):
+            if not (held := await self._tools.find_equal(await self._gateway.admit(caller), statement)):
                 raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
             ids = [held.memory_id]
         outcomes: list[str | AfterwordError] = []

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from afterword.agents.desk import Caller, Desk
+from afterword.agents.desk import Caller, Gateway
 from afterword.agents.mailbox_requests import not_supported
 from afterword.app import App
 from afterword.domain.errors import AfterwordError, UsageError
@@ -25,15 +25,15 @@ _GROUP_FIELDS = ("target_group", "targetGroup")
 
 
 class Tasks:
-    def __init__(self, app: App, desk: Desk) -> None:
+    def __init__(self, app: App, gateway: Gateway) -> None:
         self._app = app
-        self._desk = desk
+        self._gateway = gateway
         self._listed: dict[Path, bytes] = {}
 
     async def answer(self, caller: Caller, task: dict[str, Any]) -> dict[str, object]:
         """The response to write. Raises an AfterwordError to refuse."""
         own, ref = AgentSchedules(self._app.database, caller.agent), str(task.get("taskId"))
-        access = await self._desk.admit(caller)
+        access = await self._gateway.admit(caller)
         match kind := str(task.get("type")):
             case "schedule_task" | "update_task" if not access.grant.propose:
                 raise AfterwordError("Nothing was changed: this agent's grant is read-only.")

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, cast
 
-from afterword.agents.desk import Desk
+from afterword.agents.desk import Gateway
 from afterword.agents.events import Events
 from afterword.domain.errors import StorageError
 from afterword.memory.grants import Grants
@@ -64,7 +64,7 @@ def answer_hook(home: Home, event: dict[str, Any]) -> str:
 
 
 def _refuse_while_forgetting(home: Home) -> None:
-    """A forgetting that was killed leaves its rows until the app or a command finishes it. A hook has no time to."""
+    """An interrupted purge leaves rows that must not be served, and a hook has no time to finish it."""
     from afterword.privacy.erasing.journal import Journal, Step
 
     if (order := Journal(home).read()) and order.step in (Step.FORGET, Step.ERASE_ARCHIVE):
@@ -81,5 +81,5 @@ async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
 
         return Recall(home, database, None)
 
-    desk = Desk(database, settings, Grants(home, database), Projects(database))
-    return await Events(database, settings, desk, by_keyword).answer(event)
+    gateway = Gateway(database, settings, Grants(home, database), Projects(database))
+    return await Events(database, settings, gateway, by_keyword).answer(event)

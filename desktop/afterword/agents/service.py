@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from afterword.agents.desk import Caller, Desk
+from afterword.agents.desk import Caller, Gateway
 from afterword.agents.events import Events, caller_of
 from afterword.agents.mailbox import Mailboxes
 from afterword.agents.mailbox_tasks import Tasks
@@ -24,13 +24,13 @@ _WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it r
 
 class Agents:
     def __init__(self, app: App, *, with_model: bool = True) -> None:
-        """Without the model, keywords answer."""
+        """With `with_model` off, recall searches by keyword only."""
         self._app = app
         self._with_model = with_model
-        self.desk = Desk(app.database, app.settings, app.grants, app.projects)
-        self.events = Events(app.database, app.settings, self.desk, lambda: self._recall)
-        self.tools = Tools(app, self.desk, lambda: self._recall)
-        self.mailboxes = Mailboxes(self.desk, self.tools, Tasks(app, self.desk), app.problems.report)
+        self.gateway = Gateway(app.database, app.settings, app.grants, app.projects)
+        self.events = Events(app.database, app.settings, self.gateway, lambda: self._recall)
+        self.tools = Tools(app, self.gateway, lambda: self._recall)
+        self.mailboxes = Mailboxes(self.gateway, self.tools, Tasks(app, self.gateway), app.problems.report)
         self._scan_at: float | None = None
         self._ended: set[tuple[str, str]] = set()
 
@@ -57,7 +57,7 @@ class Agents:
         return None
 
     async def call_tool(self, request: dict[str, Any]) -> str:
-        """An MCP server's call, which shares the ledger of its client's hooks if they have spoken since it started."""
+        """Answer an MCP server's call. It shares a ledger with any hook that its client has run since it started."""
         agent = request["agent"]
         conversation = await ledger.conversation_of(self._app.database, agent, request["client"], request["started_at"])
         conversation = conversation or request["conversation"]

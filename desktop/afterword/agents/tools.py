@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afterword.agents.desk import Access, Caller, Desk, plain
+from afterword.agents.desk import Access, Caller, Gateway, plain
 from afterword.app import App
 from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
@@ -38,39 +38,41 @@ _NOTHING_ARCHIVED = (
 
 
 class Tools:
-    def __init__(self, app: App, desk: Desk, recall: Callable[[], "Recall"]) -> None:
+    def __init__(self, app: App, gateway: Gateway, recall: Callable[[], "Recall"]) -> None:
         self._app = app
-        self._desk = desk
+        self._gateway = gateway
         self._recall = recall
 
     async def recall(self, caller: Caller, query: str, budget: int | None = None, *, repeats: bool = False) -> Reply:
         if not query.strip():
             raise UsageError("The query is empty.", "Say what to look for.")
 
-        async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
+        async def compose(access: Access, tokens_left: int, sent: Set[str]) -> Reply:
             skip = frozenset() if repeats else sent
-            reply = await self._recall().answer(query, access.reach, room, skip=skip)
+            reply = await self._recall().answer(query, access.reach, tokens_left, skip=skip)
             nothing = "Nothing new was found, beyond what this conversation has had." if skip else "Nothing was found."
             searched = "" if access.grant.archive else " This agent may search memories only, not conversations."
-            return reply if reply.items else plain(nothing + searched, room)
+            return reply if reply.items else plain(nothing + searched, tokens_left)
 
-        return await self._desk.deliver(caller, "recall", self._budget(budget), compose)
+        return await self._gateway.deliver(caller, "recall", self._budget(budget), compose)
 
     async def list_memories(
         self, caller: Caller, budget: int | None = None, offset: int = 0, limit: int | None = None
     ) -> Reply:
-        async def compose(access: Access, room: int, _: Set[str]) -> Reply:
+        async def compose(access: Access, tokens_left: int, _: Set[str]) -> Reply:
             database = self._app.database
-            reply = await briefing.memory_list(database, access.reach, room, offset=offset, limit=limit)
+            reply = await briefing.memory_list(database, access.reach, tokens_left, offset=offset, limit=limit)
             if reply.items:
                 return reply
             more = await briefing.count_memories(database, access.reach) > offset
-            return plain("The budget is too small for the next memory." if more else "There are no memories.", room)
+            return plain(
+                "The budget is too small for the next memory." if more else "There are no memories.", tokens_left
+            )
 
-        return await self._desk.deliver(caller, "list_memories", self._budget(budget), compose)
+        return await self._gateway.deliver(caller, "list_memories", self._budget(budget), compose)
 
     async def continue_conversation(self, caller: Caller, conversation: str = "", budget: int | None = None) -> Reply:
-        async def compose(access: Access, room: int, sent: Set[str]) -> Reply:
+        async def compose(access: Access, tokens_left: int, sent: Set[str]) -> Reply:
             database, project = self._app.database, access.project
             if not access.grant.archive:
                 raise AfterwordError("This agent may not read earlier conversations.", _how_to_allow(caller))
@@ -79,13 +81,13 @@ class Tools:
                 raise AfterwordError("This agent's grant does not cover its project.", action)
             wanted, own = one_line(conversation), caller.conversation
             if not project or not (found := await handover.conversations(database, project, wanted=wanted, but=own)):
-                return plain(_NOTHING_ARCHIVED, room)
+                return plain(_NOTHING_ARCHIVED, tokens_left)
             await self._app.summarising.catch_up(only=found[0]["id"])
-            reply = await handover.hand_over(database, access.reach, found, room, sent)
-            return reply if reply.items else plain("Nothing more of that conversation is new and fits.", room)
+            reply = await handover.hand_over(database, access.reach, found, tokens_left, sent)
+            return reply if reply.items else plain("Nothing more of that conversation is new and fits.", tokens_left)
 
         budget = HANDOVER_TOKENS if budget is None else budget
-        return await self._desk.deliver(caller, "continue_conversation", budget, compose)
+        return await self._gateway.deliver(caller, "continue_conversation", budget, compose)
 
     async def remember(self, caller: Caller, text: str, scope: str | None = None, kind: str | None = None) -> str:
         access = await self._admit_to_propose(caller)
@@ -125,7 +127,7 @@ class Tools:
 
     async def status(self, caller: Caller) -> dict[str, object]:
         """Counts only what the agent may read or has proposed itself."""
-        access, database = await self._desk.admit(caller), self._app.database
+        access, database = await self._gateway.admit(caller), self._app.database
         waiting = await database.value(
             """SELECT count(DISTINCT c.id) FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
                WHERE c.state = 'waiting' AND e.kind = 'agent' AND e.source = ?""",
@@ -137,7 +139,7 @@ class Tools:
             "project": access.project.name if access.project else None,
             "memories": await briefing.count_memories(database, access.reach),
             "waiting": waiting,
-            "tokens_left": self._desk.room(await ledger.read(database, caller.agent, caller.conversation)),
+            "tokens_left": self._gateway.tokens_left(await ledger.read(database, caller.agent, caller.conversation)),
             "paused": await self._app.pauses.current() is not None,
         }
 
@@ -152,7 +154,7 @@ class Tools:
         return next(iter(await memory_items(database, ids, access.reach)), None)
 
     async def _admit_to_propose(self, caller: Caller) -> Access:
-        access = await self._desk.admit(caller)
+        access = await self._gateway.admit(caller)
         if not access.grant.propose:
             raise AfterwordError("Nothing was changed: this agent's grant is read-only.")
         return access

@@ -50,7 +50,7 @@ class Notices:
         return await self._remind()
 
     async def tell(self, title: str, body: str, page: str, button: tuple[str, str] | None = None) -> bool:
-        """Whether it was shown. A click opens the page. `button` is its text, and the action that it starts there."""
+        """Notify, and return whether it was shown. A click opens the page. `button` is a label and its action there."""
         buttons = ((button[0], partial(self._open_page, page, button[1])),) if button else ()
         return await self._notifier.send(Notice(title, body, partial(self._open_page, page, ""), buttons))
 
@@ -114,7 +114,7 @@ class Notices:
 
 
 def _reminder(waiting: Waiting, schedules: int) -> tuple[str, str]:
-    """Counts only: others may see the screen."""
+    """The title and body. They hold only counts, since others may see the screen."""
     if waiting.sending and not waiting.total:
         return "Text waits for your consent", "Nothing goes to a model on another computer until you allow it."
     counts = {"change": waiting.changes, "attachment": waiting.attachments, "schedule": schedules}

@@ -12,10 +12,10 @@ from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
 from afterword.backups.automatic import rescue
-from afterword.care.moving import Moving
+from afterword.care.moving import MoveRepair
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import COSTLY, USUAL, Backoff, Chore, Step
-from afterword.system.clock import Jumps
+from afterword.system.clock import ClockJumps
 from afterword.system.heap import trim_heap
 from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import SCAN_SECONDS
@@ -43,15 +43,15 @@ class Background:
         self.follow_changes("Making scheduled backups", app.scheduler.backup_step, COSTLY)
         self.can_notify = asyncio.Event()  # cleared at login, until the desktop can show notifications
         self.can_notify.set()
-        self.moving = Moving(app)
+        self.move_repair = MoveRepair(app)
         self.database_lost = Signal()
         self._file = app.home.database.stat()
         # These look at files, whose changes raise no signal.
         self._with_each_scan = [
             Chore("Backing up", app.automatic_backups.step, COSTLY),
-            Chore("Checking the agents' settings", self.after_login(self.moving.step)),
+            Chore("Checking the agents' settings", self.after_login(self.move_repair.step)),
         ]
-        self._jumps = Jumps()
+        self._jumps = ClockJumps()
 
     def after_login(self, step: Step) -> Step:
         async def waiting_step() -> float | None:

@@ -12,14 +12,14 @@ _MORNING = time(8)
 _LONGEST = 8 * DAY
 
 
-class Spell(Enum):
+class SnoozeLength(Enum):
     HOUR = "For an hour"
     MORNING = "Until the morning"
     WEEK = "For a week"
 
     def end(self, start: Moment) -> Moment:
-        if self is not Spell.MORNING:
-            return start + (HOUR if self is Spell.HOUR else 7 * DAY)
+        if self is not SnoozeLength.MORNING:
+            return start + (HOUR if self is SnoozeLength.HOUR else 7 * DAY)
         clock = clock_at(start)
         return from_datetime(datetime.combine(clock.date() + timedelta(clock.time() >= _MORNING), _MORNING))
 
@@ -30,11 +30,11 @@ class Snooze:
 
     async def until(self) -> Moment | None:
         end = await self._stored()
-        return end if end is not None and _holds(end) else None
+        return end if end is not None and _is_active(end) else None
 
-    async def begin(self, spell: Spell) -> None:
+    async def begin(self, length: SnoozeLength) -> None:
         async with self._database.transaction() as tx:
-            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (_MARK, spell.end(now())))
+            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (_MARK, length.end(now())))
 
     async def end(self) -> None:
         async with self._database.transaction() as tx:
@@ -42,7 +42,7 @@ class Snooze:
 
     async def left(self) -> Moment:
         """How long it still lasts. One that has run out is deleted, which is how the tray hears of it."""
-        if (end := await self._stored()) is not None and not _holds(end):
+        if (end := await self._stored()) is not None and not _is_active(end):
             async with self._database.transaction() as tx:
                 await tx.run("DELETE FROM marks WHERE name = ? AND at = ?", (_MARK, end))
             return 0
@@ -53,6 +53,6 @@ class Snooze:
         return end
 
 
-def _holds(end: Moment) -> bool:
-    """A clock that was set back does not stretch it."""
+def _is_active(end: Moment) -> bool:
+    """An end too far ahead means that the clock was set back, and counts as over."""
     return 0 < end - now() <= _LONGEST

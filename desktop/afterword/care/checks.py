@@ -28,7 +28,7 @@ from afterword.system.threads import in_stoppable_thread
 _LEAST_ROOM = 50 * 2**20
 
 
-class Remark(AfterwordError):  # noqa: N818
+class CheckRemark(AfterwordError):  # noqa: N818
     """Worth knowing, though nothing is broken."""
 
 
@@ -66,11 +66,11 @@ async def attachments(app: App) -> str:
 
 async def backups(app: App) -> str:
     if not (days := app.settings.get(BACKUP_DAYS)):
-        raise Remark("Automatic backups are off.", f"Run `afterword config set {BACKUP_DAYS.key} 1`.")
+        raise CheckRemark("Automatic backups are off.", f"Run `afterword config set {BACKUP_DAYS.key} 1`.")
     newest = next(iter(backup_folder.listed(app.home, *backup_folder.BACKUPS)), None)
     found = f"The last one is from {day_label(newest.made_at)}." if newest else "There is none yet."
     if await holds_something(app.database) and (newest is None or now() - newest.made_at > 2 * days * DAY):
-        raise Remark(found, "The app makes one when it has run for ten minutes. `afterword backup` makes one now.")
+        raise CheckRemark(found, "The app makes one when it has run for ten minutes. `afterword backup` makes one now.")
     return found
 
 
@@ -87,13 +87,13 @@ async def keyring(app: App) -> str:
     except KeyringError as error:
         if await app.accounts.current() or await app.database.value("SELECT 1 FROM model_keys"):
             raise
-        raise Remark(error.title, f"Only an account or an API key needs one. {error.action}") from None
+        raise CheckRemark(error.title, f"Only an account or an API key needs one. {error.action}") from None
     return "It answers."
 
 
 async def sources(app: App) -> str:
     if not (enabled := [source for source in await app.capture.sources() if source.enabled]):
-        raise Remark("No source is on, so nothing is learned.", "Run `afterword sources on NAME`.")
+        raise CheckRemark("No source is on, so nothing is learned.", "Run `afterword sources on NAME`.")
     for source in enabled:
         if source.found and not os.access(source.folder, os.R_OK | os.X_OK):
             raise AfterwordError(f"{source.folder} cannot be read.", "Correct its permissions.")
@@ -101,13 +101,13 @@ async def sources(app: App) -> str:
     for source in enabled:
         if not source.found:
             action = f"Use {source.title} once, or run `afterword sources off {source.name}`."
-            raise Remark(f"{source.title} is on, but {source.folder} does not exist.", action)
+            raise CheckRemark(f"{source.title} is on, but {source.folder} does not exist.", action)
     return f"Reading {', '.join(source.title for source in enabled)}."
 
 
 async def hooks(app: App) -> str:
     if not (granted := [state for state in await Setup(app).states() if state.grant]):
-        raise Remark("No agent gets memory.", "Run `afterword agents add NAME`.")
+        raise CheckRemark("No agent gets memory.", "Run `afterword agents add NAME`.")
     faults = [fault for state in granted if (fault := _fault_of(state))]
     if faults:
         actions = dict.fromkeys(fault.action for fault in faults)
@@ -138,7 +138,7 @@ async def login(app: App) -> str:
 async def search_model(app: App) -> str:
     state = await app.recall.state()
     if state.mode is SearchMode.KEYWORDS and app.embedder.failure():
-        raise Remark(state.summary)
+        raise CheckRemark(state.summary)
     return state.summary
 
 
@@ -151,7 +151,7 @@ async def curator(app: App) -> str:
     tested = [] if agents and len(unable) == len(agents) else await app.routing.test()
     answers = [f"{model.name or 'The model'} at {model.destination} answers." for model in tested]
     if unable:
-        raise Remark(" ".join([*answers, *unable]), "Mend that, or choose another curator in Settings.")
+        raise CheckRemark(" ".join([*answers, *unable]), "Mend that, or choose another curator in Settings.")
     return " ".join(answers)
 
 
@@ -173,14 +173,14 @@ async def queue(app: App) -> str:
         raise AfterwordError(f"{counted(failed, 'job')} failed.", action)
     await _raise_stored(app, "model:", "learning:")
     if paused:
-        raise Remark("Paused, so nothing is read or learned.", "Run `afterword resume`.")
-    patience = STALLED_AFTER + app.settings.get(ATTEMPT_SECONDS) * SECOND
-    if (still := await app.queue.standstill()) > patience:
+        raise CheckRemark("Paused, so nothing is read or learned.", "Run `afterword resume`.")
+    limit = STALLED_AFTER + app.settings.get(ATTEMPT_SECONDS) * SECOND
+    if (stalled_for := await app.queue.standstill()) > limit:
         action = "Start Afterword" if running == channel.NOT_RUNNING else "Quit Afterword and start it again"
-        title = f"Work is waiting, and nothing has moved for {counted(still // MINUTE, 'minute')}."
+        title = f"Work is waiting, and nothing has moved for {counted(stalled_for // MINUTE, 'minute')}."
         raise AfterwordError(title, f"{action}, or run `afterword learn`.")
     if asking := jobs[JobState.CONSENT]:
-        raise Remark(f"{counted(asking, 'job')} cannot be learned without your consent.", "See `afterword jobs`.")
+        raise CheckRemark(f"{counted(asking, 'job')} cannot be learned without your consent.", "See `afterword jobs`.")
     return f"{counted(jobs[JobState.QUEUED] + jobs[JobState.LEARNING], 'job')} to learn. The app is {running}."
 
 

@@ -28,12 +28,12 @@ class Finding:
 
     @classmethod
     def of(cls, check: str, error: AfterwordError) -> "Finding":
-        verdict = Verdict.NOTE if isinstance(error, checks.Remark) else Verdict.PROBLEM
+        verdict = Verdict.NOTE if isinstance(error, checks.CheckRemark) else Verdict.PROBLEM
         return cls(check, verdict, error.title, error.action)
 
 
 async def examine(app: App, progress: Progress = no_progress) -> list[Finding]:
-    """It ends at a damaged database, on which the other checks rest."""
+    """Run the checks. It stops at a damaged database, since the later checks need that."""
     findings: list[Finding] = []
     for name, check in checks.CHECKS.items():
         progress(f"Checking: {name}", len(findings), len(checks.CHECKS))

@@ -44,7 +44,7 @@ async def stale_entries(app: App) -> list[StaleEntry]:
 
 
 async def report_stale_entries(app: App) -> bool:
-    """Make the stored problems true, and return whether there are any."""
+    """Store a problem for each stale entry, clear the others, and return whether there are any."""
     problems = [entry.problem for entry in await stale_entries(app)]
     stored = await app.database.column("SELECT cause FROM problems WHERE cause LIKE ? || '%'", (_CAUSE,))
     if problems or stored:
@@ -56,8 +56,8 @@ async def report_stale_entries(app: App) -> bool:
     return bool(problems)
 
 
-class Moving:
-    """Only a lasting installation takes the entries over unasked. A checkout or a trial run reports them."""
+class MoveRepair:
+    """A permanent installation repairs stale entries by itself. A checkout or a trial run only reports them."""
 
     def __init__(self, app: App) -> None:
         self.notify: Callable[[str, str], Awaitable[object]] | None = None

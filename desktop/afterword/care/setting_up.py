@@ -26,8 +26,8 @@ from afterword.system.options import KEEP_CONVERSATIONS
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
-    """How things stand. Making it opens no conversation, and changes nothing."""
+class SetupState:
+    """The current set-up. Reading it opens no conversation, and changes nothing."""
 
     sources: list[SourceState]
     glimpses: dict[str, Glimpse]
@@ -57,12 +57,12 @@ class Step:
     run: Callable[[], Awaitable[object]]
 
 
-async def survey(app: App) -> Survey:
+async def survey(app: App) -> SetupState:
     sources, account, login = await app.capture.sources(), await app.accounts.current(), False
     with suppress(AfterwordError):  # turning it on will say why
         login = autostart.state(app.home).enabled
     learns = await own_agent.answer(app)
-    return Survey(
+    return SetupState(
         sources=sources,
         glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
         agents=[state for state in await Setup(app).states() if state.name in KNOWN],
@@ -80,7 +80,7 @@ async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
     return [edit for name in KNOWN if name in agents for edit in await setup.plan(Grant(name))]
 
 
-def steps(app: App, found: Survey, chosen: Choices) -> list[Step]:
+def steps(app: App, found: SetupState, chosen: Choices) -> list[Step]:
     """Only what differs. The archive and the curator come first, since they must be set before anything is learned."""
     return [
         *_archive_steps(app, found, chosen),
@@ -91,7 +91,7 @@ def steps(app: App, found: Survey, chosen: Choices) -> list[Step]:
     ]
 
 
-async def carry_out(app: App, found: Survey, chosen: Choices) -> list[AfterwordError]:
+async def carry_out(app: App, found: SetupState, chosen: Choices) -> list[AfterwordError]:
     """Returns what failed. The rest goes on, unless the archive could not be switched."""
     faults = []
     for number, step in enumerate(steps(app, found, chosen)):
@@ -104,7 +104,7 @@ async def carry_out(app: App, found: Survey, chosen: Choices) -> list[AfterwordE
     return faults
 
 
-def _archive_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+def _archive_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
     async def switch_on() -> None:
         app.settings.set(KEEP_CONVERSATIONS, True)
 
@@ -115,7 +115,7 @@ def _archive_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
         yield Step(f"Keep no archive{erased}.", partial(app.purge.switch_off_archive, Origin.WINDOW))
 
 
-def _curator_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+def _curator_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
     if chosen.own_agent in (None, found.own_agent):
         return
     if chosen.own_agent:
@@ -125,7 +125,7 @@ def _curator_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
         yield Step("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
 
 
-def _source_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+def _source_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
     async def switch_on(name: str) -> None:
         await app.capture.limit(name, chosen.since, Origin.WINDOW)
         await app.capture.switch(name, True, Origin.WINDOW)
@@ -138,7 +138,7 @@ def _source_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
             yield Step(f"Stop reading {source.title}.", partial(app.capture.switch, source.name, False, Origin.WINDOW))
 
 
-def _agent_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+def _agent_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
     setup = Setup(app)
     for agent in found.agents:
         if agent.name in chosen.agents and not agent.grant:
@@ -149,7 +149,7 @@ def _agent_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
             yield Step(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
 
 
-def _login_steps(app: App, found: Survey, chosen: Choices) -> Iterator[Step]:
+def _login_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
     if chosen.login and not found.login:
         yield Step("Start at login.", partial(asyncio.to_thread, autostart.enable, app.home))
     elif found.login and not chosen.login:

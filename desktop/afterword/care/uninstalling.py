@@ -43,7 +43,7 @@ class Outcome:
 
     @contextmanager
     def trying(self) -> Iterator[None]:
-        """One failure keeps nothing else in place."""
+        """Record a failure, and go on with the next step."""
         try:
             yield
         except (AfterwordError, OSError) as error:
@@ -51,7 +51,7 @@ class Outcome:
 
 
 async def uninstall(home: Home, origin: Origin, *, data: bool) -> Outcome:
-    """After any fault the data stays, since it knows what is left to take out."""
+    """If any step fails the data is kept, since it records what is left to remove."""
     outcome = Outcome()
     async with AsyncExitStack() as stack:
         app = None
@@ -91,7 +91,7 @@ async def _app_ended(home: Home) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def _opened(home: Home) -> AsyncIterator[App]:
-    """Only if the tables that we need can be read."""
+    """The app, opened only if the tables that uninstalling needs can be read."""
     async with open_app(home) as app:
         for table in ("grants", "accounts", "model_keys", "decisions", "problems"):
             await app.database.all(f"SELECT count(*) FROM {table} NOT INDEXED")

@@ -29,7 +29,7 @@ Arguments = TypeVarTuple("Arguments")
 OFF = "off"
 RETRY_AFTER = HOUR
 STALL_SECONDS = 15.0
-PATIENCE_SECONDS = 15.0  # from a download's start: how long learning waits for it
+DOWNLOAD_WAIT_SECONDS = 15.0  # from a download's start: how long learning waits for it
 
 _TURN_CHARACTERS = 2000  # about a tenth of a second, which is the longest that a query waits for the child
 _APP_SECONDS = 120
@@ -50,7 +50,7 @@ class _Download:
 
     name: str
     task: asyncio.Task[None]
-    patient_until: float  # on the loop's clock
+    wait_until: float  # on the loop's clock
     watchers: list[Progress]
 
 
@@ -105,8 +105,8 @@ class Embedder:
     async def embed(self, texts: Sequence[str]) -> list[array[float]] | None:
         """Unit vectors, or None with no model. It waits for no slow download, and keeps numpy out of the app."""
         if under_way := self._needed_download():
-            patience = under_way.patient_until - asyncio.get_running_loop().time()
-            if (await asyncio.wait([under_way.task], timeout=max(0, patience)))[1]:
+            timeout = under_way.wait_until - asyncio.get_running_loop().time()
+            if (await asyncio.wait([under_way.task], timeout=max(0, timeout)))[1]:
                 return None
         rows = await self.embed_bytes(texts)
         return None if rows is None else [array("f", row) for row in rows]
@@ -187,7 +187,7 @@ class Embedder:
                 watchers: list[Progress] = []
                 task = asyncio.create_task(self._fetch(name, watchers))
                 task.add_done_callback(_let_pass)
-                self._download = _Download(name, task, task.get_loop().time() + PATIENCE_SECONDS, watchers)
+                self._download = _Download(name, task, task.get_loop().time() + DOWNLOAD_WAIT_SECONDS, watchers)
         return self._download
 
     async def _fetch(self, name: str, watchers: list[Progress]) -> None:

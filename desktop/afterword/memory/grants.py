@@ -104,7 +104,7 @@ class Grants:
         return [_grant_from(row) for row in rows]
 
     async def find(self, agent: str, token: str = "", *, db: Queries | None = None) -> Grant | None:
-        """A token takes the place of the agent's standing grant, even when it is no longer good."""
+        """With a token, only its one-off grant counts: an expired one never falls back to the agent's own."""
         db = db or self._database
         if token:
             row = await db.one("SELECT * FROM grants WHERE token_hash = ? AND revoked_at IS NULL", (_hashed(token),))

@@ -15,7 +15,7 @@ def notice_time_zone() -> None:
         time.tzset()
 
 
-class Jumps:
+class ClockJumps:
     """Timers stand still while the computer sleeps, and know nothing of a clock that is set or changes its zone."""
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _TITLE_LENGTH = 200
 _BODY_LENGTH = 600
 
@@ -46,7 +46,7 @@ class DesktopNotifications:
 
     async def send(self, notice: Notice) -> bool:
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 return await self._send(notice)
         except Exception as error:  # each system's backend has errors of its own
             log.warning("no desktop notification: %s", type(error).__name__)

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from afterword.background.snooze import Spell
+from afterword.background.snooze import SnoozeLength
 from afterword.domain.text import counted
 from afterword.storage.pauses import Pause
 from afterword.ui.parts.text import coming_time, literal
@@ -23,7 +23,7 @@ class Actions:
         self.pause_privately = self._action(
             "Pause pri&vately", "Ctrl+Shift+P", lambda: shell.do(shell.pause(private=True))
         )
-        self.snoozes = [self._action(spell.value, "", partial(self._snooze, spell)) for spell in Spell]
+        self.snoozes = [self._action(length.value, "", partial(self._snooze, length)) for length in SnoozeLength]
         self.end_snooze = self._action("", "", lambda: shell.do(shell.notices.snooze.end()))
         self.account = self._action("", "", lambda: shell.show("accounts", "" if shell.account_host else "connect"))
         self.settings = self._action("Se&ttings", "Ctrl+,", lambda: shell.show("settings"))
@@ -53,8 +53,8 @@ class Actions:
         action.triggered.connect(lambda: run())
         return action
 
-    def _snooze(self, spell: Spell) -> None:
-        self._shell.do(self._shell.notices.snooze.begin(spell))
+    def _snooze(self, length: SnoozeLength) -> None:
+        self._shell.do(self._shell.notices.snooze.begin(length))
 
     def _toggle_pause(self) -> None:
         shell = self._shell

@@ -24,11 +24,11 @@ from afterword.ui.stray_errors import showing_stray_errors
 from afterword.ui.tray_app import TrayApp
 
 Preparation = Callable[[App], Awaitable[object]]
-Arrival = Callable[[TrayApp], Coroutine[Any, Any, None]]
+OnStart = Callable[[TrayApp], Coroutine[Any, Any, None]]
 
 TRAY_SECONDS = 10
 
-_RIVAL_SECONDS = 10
+_RUNNING_APP_SECONDS = 10
 
 
 def launch(home: Home, demo: Preparation | None = None, *, background: bool = False) -> int:
@@ -57,15 +57,15 @@ async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
     stopping = asyncio.Event()
     with on_stop_signals(stopping.set):
         try:
-            arrive: Arrival = _arrive_quietly if background else _greet
-            while await _needs_recovery(home, demo, arrive, stopping):
+            on_start: OnStart = _start_at_login if background else _start_by_hand
+            while await _needs_recovery(home, demo, on_start, stopping):
                 from afterword.ui.recovery import offer_recovery
 
                 if not is_visible_platform() or not await _unless_stopped(offer_recovery(home), stopping):
                     raise _Declined(*DamagedError(home.database).args)
-                arrive = _return_after_recovery
+                on_start = _start_after_recovery
         except LockBusyError:
-            await _raise_rival(home, background)
+            await _show_running_app(home, background)
         except _Declined:
             raise
         except Exception as error:
@@ -78,44 +78,44 @@ class _Declined(AfterwordError):  # noqa: N818
     """The person has seen it already."""
 
 
-async def _needs_recovery(home: Home, demo: Preparation | None, arrive: Arrival, stopping: asyncio.Event) -> bool:
+async def _needs_recovery(home: Home, demo: Preparation | None, on_start: OnStart, stopping: asyncio.Event) -> bool:
     """Runs the app until it is told to stop, or finds its database damaged."""
     try:
         async with open_app(home, has_chores=True) as app:
             if demo:
                 await demo(app)
             shell = TrayApp(app, demo=demo is not None)
-            await _run(shell, arrive, stopping)
+            await _run(shell, on_start, stopping)
     except DamagedError:
         return True
     return shell.wants_recovery
 
 
-async def _run(shell: TrayApp, arrive: Arrival, stopping: asyncio.Event) -> None:
-    if arrive is _arrive_quietly:
+async def _run(shell: TrayApp, on_start: OnStart, stopping: asyncio.Event) -> None:
+    if on_start is _start_at_login:
         shell.background.can_notify.clear()
     try:
         with showing_stray_errors(shell):
             async with shell.running():
-                shell.do(arrive(shell))
+                shell.do(on_start(shell))
                 await _unless_stopped(shell.stopping.wait(), stopping)
     finally:
         for made in filter(None, (shell.window, shell.quick_search, shell.tray.icon)):
             made.deleteLater()
 
 
-async def _return_after_recovery(shell: TrayApp) -> None:
+async def _start_after_recovery(shell: TrayApp) -> None:
     shell.show("memories")
 
 
-async def _greet(shell: TrayApp) -> None:
+async def _start_by_hand(shell: TrayApp) -> None:
     if await shell.is_first_run():
         shell.show_wizard()
     elif shell.demo or not shell.tray.available or shell.is_unused:
         shell.show()
 
 
-async def _arrive_quietly(shell: TrayApp) -> None:
+async def _start_at_login(shell: TrayApp) -> None:
     """At login the panel and the notification server may come after us. With no tray, only a window shows us."""
     with suppress(TimeoutError):
         async with asyncio.timeout(TRAY_SECONDS):
@@ -136,9 +136,9 @@ async def _unless_stopped(work: Coroutine[Any, Any, bool], stopping: asyncio.Eve
     return not task.cancelled() and task.result()
 
 
-async def _raise_rival(home: Home, background: bool) -> None:
+async def _show_running_app(home: Home, background: bool) -> None:
     """Another launch has the lock, and may not be listening yet."""
-    for _ in range(_RIVAL_SECONDS * 4):
+    for _ in range(_RUNNING_APP_SECONDS * 4):
         if channel.tell(home, "ping" if background else "show"):
             return
         await asyncio.sleep(0.25)

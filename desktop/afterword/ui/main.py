@@ -5,12 +5,12 @@ from afterword.system import channel
 from afterword.system.display import has_display
 from afterword.system.paths import Home
 
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 
 
 def run(*, background: bool = False) -> int:
     home = Home.find()
-    if channel.tell(home, "ping" if background else "show", timeout=_PATIENCE_SECONDS):
+    if channel.tell(home, "ping" if background else "show", timeout=_TIMEOUT_SECONDS):
         return 0
     if not has_display():
         raise AfterwordError(

@@ -14,7 +14,7 @@ from afterword.domain.scope import EVERYTHING
 from afterword.domain.text import printable
 from afterword.ui.pages.memories import QUERY_LENGTH, MemoriesPage, Tab, memory_entry, passage_entry
 from afterword.ui.pages.page import Page, button_for
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
 from afterword.ui.parts.lists import EntryList, ListPanel
@@ -42,9 +42,9 @@ class QuickSearch(QWidget):
         super().__init__()
         self._shell = shell
         self._open_page = open_page
-        self._by_words: tuple[str, list[Entry]] | None = None  # each with the query that it answers
-        self._recalled: tuple[str, list[Entry]] | None = None
-        self._asked: Callable[[Entry], None] | None = None  # by a key that came before the results did
+        self._by_words: tuple[str, list[ListEntry]] | None = None  # each with the query that it answers
+        self._recalled: tuple[str, list[ListEntry]] | None = None
+        self._asked: Callable[[ListEntry], None] | None = None  # by a key that came before the results did
         self._match = Refresher(shell.tasks, self._find_by_words, self._show_error)
         self._recall = Refresher(shell.tasks, self._find_the_rest, self._show_error)
         self.setWindowTitle("Afterword: quick search")
@@ -142,7 +142,7 @@ class QuickSearch(QWidget):
     def _is_current(self, query: str) -> bool:
         return self.isVisible() and query == self._query
 
-    def _answer(self, found: tuple[str, list[Entry]] | None) -> list[Entry] | None:
+    def _answer(self, found: tuple[str, list[ListEntry]] | None) -> list[ListEntry] | None:
         return found[1] if found and found[0] == self._query else None
 
     def _show_results(self) -> None:
@@ -169,18 +169,18 @@ class QuickSearch(QWidget):
         self.panel.show_entries([])
         announce(self.box, str(error))
 
-    def _act(self, act: Callable[[Entry], None]) -> None:
+    def _act(self, act: Callable[[ListEntry], None]) -> None:
         """Never on a result of what was typed before."""
         if self.list.chosen and self._answer(self._by_words) is not None:
             act(self.list.chosen[0])
         elif self._answer(self._by_words) is None or self._answer(self._recalled) is None:
             self._asked = act
 
-    def _copy_text(self, entry: Entry) -> None:
+    def _copy_text(self, entry: ListEntry) -> None:
         QGuiApplication.clipboard().setText(entry.title)
         self.close()
 
-    def _reveal(self, entry: Entry) -> None:
+    def _reveal(self, entry: ListEntry) -> None:
         query, is_memory = self._query, isinstance(entry.value, Memory)
         if is_memory and entry not in (self._answer(self._by_words) or ()):
             query = entry.title  # the page finds memories by their words alone

@@ -41,7 +41,7 @@ class Shell(QObject):
         self.background = Background(app)
         self.notices = Notices(app, self, self.show, self.is_watched)
         app.scheduler.notify = partial(self.notices.tell, page="schedules")
-        self.background.moving.notify = partial(self.notices.tell, page="agents")
+        self.background.move_repair.notify = partial(self.notices.tell, page="agents")
         self._announcer = self.background.follow_changes("Notifying", self.background.after_login(self.notices.step))
         self._refresher = Refresher(self.tasks, self._refresh, self._on_unreadable)
 

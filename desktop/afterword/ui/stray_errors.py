@@ -15,7 +15,7 @@ from afterword.ui.shell import Shell
 _REST_SECONDS = 2  # an error that showing it causes again must not go round for ever
 
 
-class _Strays:
+class _UncaughtErrors:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self._loop = asyncio.get_running_loop()
@@ -44,7 +44,7 @@ class _Strays:
 @contextmanager
 def showing_stray_errors(shell: Shell) -> Iterator[None]:
     """Python's own hooks would print the error's message, which may quote a conversation."""
-    loop, hear = asyncio.get_running_loop(), _Strays(shell).hear
+    loop, hear = asyncio.get_running_loop(), _UncaughtErrors(shell).hear
 
     def on_loop_error(_: object, context: dict[str, Any]) -> None:
         hear(context.get("exception"))

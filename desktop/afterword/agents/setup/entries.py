@@ -14,7 +14,7 @@ Keys = tuple[str, ...]
 _OUR_HOOK = re.compile(r"afterword-hook|afterword\.agents\.hook")
 
 
-class Entry(Protocol):
+class ConfigEntry(Protocol):
     def add(self, settings: Any) -> None:
         """Raises ValueError when the settings have another shape than their program expects."""
 

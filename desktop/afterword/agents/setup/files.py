@@ -1,4 +1,4 @@
-"""Other programs' files: what they would hold with or without us, and changing them with care."""
+"""Planning and applying edits to other programs' files, each with a backup."""
 
 import copy
 import difflib
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.agents.setup import json_text
-from afterword.agents.setup.entries import Entry
+from afterword.agents.setup.entries import ConfigEntry
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.errors import AfterwordError
 from afterword.system.commands import Target
@@ -27,7 +27,7 @@ _PLUGIN_HOOK = re.compile(r"^const HOOK = (\[.+\]);$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Edit:
-    """A text of None is a file that does not exist."""
+    """A change to one file. A text is None where the file does not exist."""
 
     path: Path
     before: str | None
@@ -98,7 +98,7 @@ class SettingsFile:
     """A JSON or TOML file of the agent's, in which some entries are ours."""
 
     path: Path
-    entries: Sequence[Entry]
+    entries: Sequence[ConfigEntry]
 
     def adding(self) -> Edit:
         return self._adding(self.entries)
@@ -135,7 +135,7 @@ class SettingsFile:
     def tidy(self) -> None:
         backup_of(self.path).unlink(missing_ok=True)
 
-    def _adding(self, entries: Sequence[Entry]) -> Edit:
+    def _adding(self, entries: Sequence[ConfigEntry]) -> Edit:
         before = _read(self.path)
 
         def add(settings: Any) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.agents.hook import GRANT_VARIABLE
-from afterword.agents.setup.entries import Allowed, Entry, Hook, Table
+from afterword.agents.setup.entries import Allowed, ConfigEntry, Hook, Table
 from afterword.agents.setup.files import PluginFile, SettingsFile, backup_of
 from afterword.capture.readers.openclaw import folder_name
 from afterword.system.commands import own_command, shell_line
@@ -48,7 +48,7 @@ class Launch:
         """What to paste into any MCP client."""
         return json.dumps({"mcpServers": {NAME: self.server}}, indent=2, ensure_ascii=False)
 
-    def hooks(self, events: Sequence[str], **fields: object) -> list[Entry]:
+    def hooks(self, events: Sequence[str], **fields: object) -> list[ConfigEntry]:
         return [Hook(event, {"type": "command", "command": shell_line(self.hook), **fields}) for event in events]
 
     def plugin(self, name: str) -> str:
@@ -93,7 +93,7 @@ def _codex(folder: Path, _: Environment, launch: Launch) -> Files:
 
 def _gemini_cli(folder: Path, _: Environment, launch: Launch) -> Files:
     hooks = launch.hooks(_GEMINI_EVENTS, name=NAME, timeout=3000)
-    entries: list[Entry] = [Table(("mcpServers", NAME), launch.server), Allowed(("mcp", "allowed"), NAME), *hooks]
+    entries: list[ConfigEntry] = [Table(("mcpServers", NAME), launch.server), Allowed(("mcp", "allowed"), NAME), *hooks]
     return [SettingsFile(folder / "settings.json", entries)]
 
 
@@ -109,7 +109,7 @@ def _opencode(folder: Path, _: Environment, launch: Launch) -> Files:
 
 def _openclaw(folder: Path, environment: Environment, launch: Launch) -> Files:
     plugin = folder / "extensions" / NAME
-    entries: list[Entry] = [
+    entries: list[ConfigEntry] = [
         Table(("mcp", "servers", NAME), launch.server),
         Table(("plugins", "entries", NAME), {"enabled": True, "hooks": {"allowConversationAccess": True}}),
         Allowed(("plugins", "allow"), NAME),

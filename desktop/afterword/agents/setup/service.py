@@ -92,13 +92,13 @@ class Setup:
         return edits
 
     async def add_other(self, grant: Grant, origin: Origin) -> None:
-        """Under a name that is neither known nor taken."""
+        """Add an agent that we cannot wire. Its name must be unused."""
         if grant.agent in KNOWN or await self.grants.find(grant.agent):
             raise UsageError(f"There is already an agent called {grant.agent}.", "Choose another name.")
         await self.add(grant, origin)
 
     async def change(self, grant: Grant, origin: Origin) -> bool:
-        """The grant alone."""
+        """Change the grant, and leave the agent's files as they are."""
         if grant.mailbox:
             self._prepare_mailbox(grant.mailbox)
         return await self.grants.give(grant, origin)

@@ -34,7 +34,7 @@ class Wiring:
         return edits
 
     def repoint(self) -> list[Edit]:
-        """Point at this program those entries for this home whose program is gone, and no others."""
+        """Update this home's entries whose program is gone, so that they start this one."""
 
         def is_stale(target: Target) -> bool:
             return target.serves(self._home) and target.is_gone
@@ -47,7 +47,7 @@ class Wiring:
         return edits
 
     def unwire(self) -> list[Edit]:
-        """A file that cannot be changed keeps no other from it."""
+        """Remove our entries. If one file cannot be changed, the others still are."""
         edits, faults = [], []
         for file in self._files():
             try:

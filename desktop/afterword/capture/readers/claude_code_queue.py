@@ -21,7 +21,7 @@ class _Stage(IntEnum):
 
 
 @dataclass(slots=True, eq=False)
-class _Entry:
+class _QueuedPrompt:
     written: str
     said: Said
     stage: _Stage = _Stage.WAITING
@@ -29,7 +29,7 @@ class _Entry:
 
 class PromptQueue:
     def __init__(self) -> None:
-        self._entries: list[_Entry] = []
+        self._entries: list[_QueuedPrompt] = []
         self._held: list[Said | Titled] = []
 
     @property
@@ -37,7 +37,7 @@ class PromptQueue:
         return not (self._entries or self._held)
 
     def add(self, written: str, said: Said) -> None:
-        self._entries.append(_Entry(written.strip(), said))
+        self._entries.append(_QueuedPrompt(written.strip(), said))
 
     def take(self, record: Fields) -> None:
         """Any operation but `enqueue`. Without content it means the oldest entry."""

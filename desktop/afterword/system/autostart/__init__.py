@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
 from afterword.system.autostart import variables
-from afterword.system.autostart.entry import Entry
+from afterword.system.autostart.entry import LoginEntry
 from afterword.system.commands import Target, app_command
 from afterword.system.paths import Home, default_root
 
@@ -85,7 +85,7 @@ def _command(home: Home) -> list[str]:
 
 
 @contextmanager
-def _entry(done: str) -> Iterator[Entry]:
+def _entry(done: str) -> Iterator[LoginEntry]:
     entry = _system_entry()
     try:
         yield entry
@@ -101,7 +101,7 @@ def _entry(done: str) -> Iterator[Entry]:
         ) from None
 
 
-def _system_entry() -> Entry:
+def _system_entry() -> LoginEntry:
     if sys.platform == "win32":
         from afterword.system.autostart.run_key import RunKey as Kind
     elif sys.platform == "darwin":

@@ -11,7 +11,7 @@ class Found:
     switched_off: bool = False  # in the system's own list of what starts at login
 
 
-class Entry(Protocol):
+class LoginEntry(Protocol):
     """Each method may raise OSError."""
 
     @property

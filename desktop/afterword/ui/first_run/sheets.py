@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from afterword.capture.finding import Glimpse
 from afterword.capture.service import SourceState
-from afterword.care.setting_up import Survey
+from afterword.care.setting_up import SetupState
 from afterword.domain.text import counted, file_size
 from afterword.memory.grants import ARCHIVE_TERMS
 from afterword.ui.curator.own_agent import GAIN, terms_layout
@@ -58,7 +58,7 @@ class Welcome(Sheet):
 
 
 class Sources(Sheet):
-    def __init__(self, found: Survey) -> None:
+    def __init__(self, found: SetupState) -> None:
         listed = [source for source in found.sources if source.found or source.enabled]
         self.boxes = {source.name: _box(source.title, source.enabled) for source in listed}
         self.span = SpanBox()
@@ -78,7 +78,7 @@ class Sources(Sheet):
 class Curator(Sheet):
     """Neither answer is preset, since a yes sends text and uses the person's plan."""
 
-    def __init__(self, found: Survey) -> None:
+    def __init__(self, found: SetupState) -> None:
         self.own = QRadioButton("My own agent (recommended)")
         self.builtin = QRadioButton("The built-in curator")
         self._terms = column()
@@ -104,7 +104,7 @@ class Curator(Sheet):
 
 
 class Agents(Sheet):
-    def __init__(self, found: Survey, show_changes: Callable[[], object]) -> None:
+    def __init__(self, found: SetupState, show_changes: Callable[[], object]) -> None:
         listed = [agent for agent in found.agents if agent.installed or agent.grant]
         self.boxes = {agent.name: _box(agent.title, agent.grant is not None) for agent in listed}
         self.archive = _box("Also let them read earlier conversations of the project they work in", False)
@@ -137,7 +137,7 @@ class Agents(Sheet):
 
 
 class Extras(Sheet):
-    def __init__(self, found: Survey, *, login: bool) -> None:
+    def __init__(self, found: SetupState, *, login: bool) -> None:
         self.login = _box("Start Afterword at login", login)
         self.account = _box("Connect a Context Use account", bool(found.account))
         self.account.setEnabled(not found.account)

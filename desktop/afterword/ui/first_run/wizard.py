@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QRadioButton, QStackedWidget, QWidget
 
 from afterword.care import own_agent, setting_up
-from afterword.care.setting_up import Choices, Survey
+from afterword.care.setting_up import Choices, SetupState
 from afterword.domain.errors import AfterwordError
 from afterword.learning.models.headless import HeadlessModel
 from afterword.system.options import EMBEDDING_MODEL
@@ -21,7 +21,7 @@ _DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugg
 
 
 class Wizard(QDialog):
-    def __init__(self, shell: Shell, parent: QWidget, found: Survey, *, first: bool) -> None:
+    def __init__(self, shell: Shell, parent: QWidget, found: SetupState, *, first: bool) -> None:
         super().__init__(parent)
         self._shell = shell
         self._found = found

@@ -15,7 +15,7 @@ from afterword.ui.pages import PAGES
 from afterword.ui.pages.activity_trends import Trends
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import confirm
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
@@ -152,7 +152,7 @@ class ActivityPage(Page):
             await self.app.review.reject(Selection(jobs=tuple(unlearned.intersection(ids))), Origin.WINDOW)
 
 
-def _job_entry(job: Job) -> Entry:
+def _job_entry(job: Job) -> ListEntry:
     state = f"Next try at {to_datetime(job.retry_at).astimezone():%H:%M}" if job.retry_at else _STATES[job.state]
     tries = f"tried {counted(job.attempts, 'time')}" if job.attempts > 1 else ""
     title, place = title_and_place(job.conversation)
@@ -163,11 +163,11 @@ def _job_entry(job: Job) -> Entry:
         tries,
         counted(job.tokens, "token") if job.tokens else "",
     )
-    return Entry(job.ref, title, detail, warning=job.error or "", corner=state, value=job)
+    return ListEntry(job.ref, title, detail, warning=job.error or "", corner=state, value=job)
 
 
-def _decision_entries(decisions: Sequence[Decision]) -> list[Entry]:
-    entries: dict[str, Entry] = {}
+def _decision_entries(decisions: Sequence[Decision]) -> list[ListEntry]:
+    entries: dict[str, ListEntry] = {}
     for decision in reversed(decisions):
         key = f"{decision.at} {decision.verb} {decision.about}"
         while key in entries:
@@ -175,7 +175,7 @@ def _decision_entries(decisions: Sequence[Decision]) -> list[Entry]:
         how = f"{decision.verb.capitalize()} {_ORIGINS[decision.origin]}"
         scripted = decision.origin is Origin.SCRIPT
         about = decision.about[:1].upper() + decision.about[1:] if decision.verb.endswith("rule") else decision.about
-        entries[key] = Entry(
+        entries[key] = ListEntry(
             key,
             about or "Something that has since been erased",
             detail="" if scripted else how,

@@ -16,7 +16,7 @@ from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import load_thumbnails, preview
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
@@ -164,14 +164,14 @@ class InboxPage(Page):
         elif approved:
             self.say(_TICK_FIRST)
 
-    def _decide(self, entries: Sequence[Entry], *, approved: bool) -> None:
+    def _decide(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
         if entries := [entry for entry in entries if entry.key not in self._deciding]:
             if approved and any(_forgets(entry.value) for entry in entries):
                 self.do(self._decide_after_preview(entries))
             else:
                 self._start_deciding(entries, approved=approved)
 
-    async def _decide_after_preview(self, entries: Sequence[Entry]) -> None:
+    async def _decide_after_preview(self, entries: Sequence[ListEntry]) -> None:
         from afterword.privacy.erasing.targets import Target
 
         requests = await self.app.inbox.requests_to_forget()
@@ -181,7 +181,7 @@ class InboxPage(Page):
         ):
             self._start_deciding(entries, approved=True)
 
-    def _start_deciding(self, entries: Sequence[Entry], *, approved: bool) -> None:
+    def _start_deciding(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
         """The selection moves on at once, so that the next key can follow without waiting for the disk."""
         keys = {entry.key for entry in entries}
         self._deciding |= keys
@@ -283,7 +283,7 @@ def _is_amendable(item: object) -> bool:
     return not (_forgets(item) or (isinstance(item, Change) and item.tidying))
 
 
-def _selection(entries: Sequence[Entry]) -> Selection:
+def _selection(entries: Sequence[ListEntry]) -> Selection:
     return Selection.parse(entry.key for entry in entries)
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
 from afterword.domain.text import counted
 from afterword.ui.parts.attachments import describe
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.scopes import scope_name
 from afterword.ui.parts.statements import provenance, title_and_place
 from afterword.ui.parts.text import day, dotted
 
 
-def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:
+def inbox_entries(jobs: Sequence[Job]) -> Iterator[ListEntry]:
     """A heading's value is the entries under it."""
     groups: dict[int, list[Job]] = {}
     for job in jobs:
@@ -22,24 +22,24 @@ def inbox_entries(jobs: Sequence[Job]) -> Iterator[Entry]:
             *(_attachment(attachment) for job in group for attachment in job.attachments),
         )
         title, place = title_and_place(group[0].conversation)
-        yield Entry(
+        yield ListEntry(
             f"conversation {number}", title, corner=dotted(place, day(group[0].said_at)), heading=True, value=under
         )
         yield from under
 
 
-def covered(entries: Sequence[Entry]) -> list[Entry]:
+def covered(entries: Sequence[ListEntry]) -> list[ListEntry]:
     """These entries, with each heading standing for what is under it."""
     inner = (one for entry in entries for one in (entry.value if entry.heading else [entry]))
     return list({entry.key: entry for entry in inner}.values())
 
 
-def meaning(entries: Sequence[Entry]) -> set[tuple[object, ...]]:
+def meaning(entries: Sequence[ListEntry]) -> set[tuple[object, ...]]:
     """What approving these entries would agree to."""
     return {(entry.key, entry.title, entry.value.scope) for entry in covered(entries)}
 
 
-def _change(change: Change) -> Entry:
+def _change(change: Change) -> ListEntry:
     statement, scope = change.statement, scope_name(change.scope)
     first = change.evidence[0] if change.evidence else None
     shown = change.main_evidence
@@ -47,7 +47,7 @@ def _change(change: Change) -> Entry:
     forgets = change.kind is ChangeKind.FORGET
     verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
     joint = " → " if change.is_exchange else " and "
-    return Entry(
+    return ListEntry(
         change.ref,
         statement.text,
         detail=dotted(scope, "" if forgets else statement.category.capitalize()),
@@ -67,6 +67,8 @@ def _change(change: Change) -> Entry:
     )
 
 
-def _attachment(attachment: Attachment) -> Entry:
+def _attachment(attachment: Attachment) -> ListEntry:
     detail = dotted("Attachment", describe(attachment))
-    return Entry(attachment.ref, attachment.name, detail, tickable=True, picture=attachment.sha256, value=attachment)
+    return ListEntry(
+        attachment.ref, attachment.name, detail, tickable=True, picture=attachment.sha256, value=attachment
+    )

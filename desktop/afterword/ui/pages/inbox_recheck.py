@@ -10,7 +10,7 @@ from afterword.domain.text import counted
 from afterword.learning.recheck import Item, count_of
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, Card, button, column, row
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import Banner, ProgressLine
@@ -105,7 +105,7 @@ class RecheckDialog(Dialog):
         self._page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
 
 
-def _entries(items: Sequence[Item]) -> list[Entry]:
+def _entries(items: Sequence[Item]) -> list[ListEntry]:
     groups: dict[str, list[Item]] = {"Memories": [], "Waiting proposals": [], "Memories that you approved": []}
     for item in items:
         kind = "Memories" if item.is_memory else "Waiting proposals"
@@ -114,13 +114,13 @@ def _entries(items: Sequence[Item]) -> list[Entry]:
         entry
         for title, group in groups.items()
         if group
-        for entry in (Entry(title, title, corner=f"{len(group):,}", heading=True), *map(_entry, group))
+        for entry in (ListEntry(title, title, corner=f"{len(group):,}", heading=True), *map(_entry, group))
     ]
 
 
-def _entry(item: Item) -> Entry:
+def _entry(item: Item) -> ListEntry:
     first, more = item.evidence[0], len(item.evidence) - 1
-    return Entry(
+    return ListEntry(
         item.ref,
         item.statement.text,
         detail=dotted(scope_name(item.scope), item.reason.label),

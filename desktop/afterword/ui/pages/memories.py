@@ -19,7 +19,7 @@ from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.ui.pages.memory_details import MemoryDetails, standing
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import describe, load_thumbnails, preview
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, STRETCH, button, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
@@ -152,7 +152,7 @@ class MemoriesPage(Page):
         self._details.now()
         self._thumbnails.now()
 
-    async def _memories(self, query: str, scope: Scope | None, history: bool) -> list[Entry]:
+    async def _memories(self, query: str, scope: Scope | None, history: bool) -> list[ListEntry]:
         if query:
             find = partial(self.app.recall.find_memories, query, scope=scope, history=history)
             found = await self.list.load_best(lambda limit: find(limit=limit))
@@ -160,15 +160,15 @@ class MemoriesPage(Page):
             found = await self.list.load(partial(self.app.memories.page, scope=scope, history=history))
         return list(map(memory_entry, found))
 
-    async def _passages(self, query: str, scope: Scope | None) -> list[Entry]:
+    async def _passages(self, query: str, scope: Scope | None) -> list[ListEntry]:
         items = (await self.app.recall.answer(query, _reach(scope), _ARCHIVE_TOKENS)).items if query else ()
         return [passage_entry(item) for item in items if not item.memory_id]
 
-    async def _attachments(self, query: str, scope: Scope | None) -> list[Entry]:
+    async def _attachments(self, query: str, scope: Scope | None) -> list[ListEntry]:
         found: list[Attachment] = await self.list.load(
             partial(self.app.inbox.kept_attachments, name=query, scope=scope)
         )
-        return [Entry(a.ref, a.name, describe(a), corner=day(a.said_at), picture=a.sha256, value=a) for a in found]
+        return [ListEntry(a.ref, a.name, describe(a), corner=day(a.said_at), picture=a.sha256, value=a) for a in found]
 
     def _explain_emptiness(self, tab: Tab, *, narrowed: bool) -> None:
         explain = self.panel.empty.explain
@@ -296,17 +296,17 @@ class MemoriesPage(Page):
             self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.")
 
 
-def memory_entry(memory: Memory) -> Entry:
+def memory_entry(memory: Memory) -> ListEntry:
     about = dotted(standing(memory), scope_name(memory.scope), day(memory.said_at))
-    return Entry(memory.id, memory.text, about, value=memory)
+    return ListEntry(memory.id, memory.text, about, value=memory)
 
 
-def passage_entry(item: Item) -> Entry:
+def passage_entry(item: Item) -> ListEntry:
     who = "You" if item.speaker == "User" else item.speaker or item.conversation
     about = dotted(
         "Earlier" if item.earlier else "", who, source_title(item.source), item.scope.label, day(item.said_at)
     )
-    return Entry(item.key, item.text, about, value=item)
+    return ListEntry(item.key, item.text, about, value=item)
 
 
 def _reach(scope: Scope | None) -> Reach:

@@ -13,7 +13,7 @@ from afterword.memory.projects import ProjectState, project_ref
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.pages.projects_split import SplitDialog
 from afterword.ui.parts.dialogs import Dialog, confirm
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
@@ -131,9 +131,9 @@ def _note(state: ProjectState) -> str:
     return f"{state.suggestion.reason} If they are one, merge them." if state.suggestion else ""
 
 
-def _entry(state: ProjectState) -> Entry:
+def _entry(state: ProjectState) -> ListEntry:
     held = dotted(counted(state.memories, "memory", "memories"), counted(state.conversations, "conversation"))
-    return Entry(
+    return ListEntry(
         project_ref(state.project),
         state.project.name,
         dotted(held, ", ".join(map(short_path, state.folders)), ", ".join(state.remotes)),

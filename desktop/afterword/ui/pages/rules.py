@@ -7,7 +7,7 @@ from afterword.domain.scope import Project
 from afterword.memory.rules import About, Action, Rule
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
@@ -110,6 +110,6 @@ def _effect(rule: Rule) -> str:
     return _EFFECTS[rule.about, rule.action].format(destination=rule.destination or "the model that is chosen now")
 
 
-def _entry(rule: Rule) -> Entry:
+def _entry(rule: Rule) -> ListEntry:
     verb = "ask about" if rule.action is Action.ASK else rule.action
-    return Entry(rule.ref, f"{_target_name(rule)}: {verb} {rule.about}", _effect(rule), value=rule)
+    return ListEntry(rule.ref, f"{_target_name(rule)}: {verb} {rule.about}", _effect(rule), value=rule)

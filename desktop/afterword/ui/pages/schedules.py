@@ -9,7 +9,7 @@ from afterword.storage.problems import Problem
 from afterword.ui.pages.page import Page, button_for
 from afterword.ui.pages.schedules_dialog import write_schedule
 from afterword.ui.parts.dialogs import confirm
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, Offer
@@ -119,7 +119,7 @@ class SchedulesPage(Page):
         self.say(f"Tidy-up proposed {found}.{without}")
 
 
-def _entry(schedule: Schedule, before: Schedule | None) -> Entry:
+def _entry(schedule: Schedule, before: Schedule | None) -> ListEntry:
     waits = schedule.state is State.WAITING
     asks = f"{schedule.agent} asks for this " + ("change" if before else "reminder")
     origin = f"From {schedule.agent}" if schedule.agent and not waits else ""
@@ -127,7 +127,7 @@ def _entry(schedule: Schedule, before: Schedule | None) -> Entry:
     earlier = f"In place of “{before.title}” · {before.timing}" if before else ""
     coming = schedule.next_run
     unseen = f"Due: {day_and_time(schedule.unseen)}" if schedule.unseen else ""
-    return Entry(
+    return ListEntry(
         schedule.ref,
         schedule.title,
         dotted(earlier if waits else str(schedule.timing), origin, last),

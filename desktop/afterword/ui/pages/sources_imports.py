@@ -11,7 +11,7 @@ from afterword.domain.review import Change, Origin, Selection
 from afterword.domain.text import counted, shorten
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, confirm
-from afterword.ui.parts.entries import Entry
+from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import Card, Divider, button, column, holding, row
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import ProgressLine
@@ -127,9 +127,9 @@ def _verb(ticked: int, total: int) -> str:
     return f"Approve {ticked:,}" + (f", reject {total - ticked:,}" if ticked < total else "")
 
 
-def _entry(change: Change) -> Entry:
+def _entry(change: Change) -> ListEntry:
     latest, times = change.evidence[-1], len(change.evidence)
-    return Entry(
+    return ListEntry(
         change.ref,
         change.statement.text,
         dotted(scope_name(change.scope), f"{times:,} quotes" if times > 1 else ""),

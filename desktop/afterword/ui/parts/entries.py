@@ -24,7 +24,7 @@ _LONGEST = 2400
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListEntry:
     """All its text is plain. Equal entries look the same and stand for the same thing."""
 
     key: str
@@ -70,9 +70,9 @@ class EntryDelegate(QStyledItemDelegate):
         self._view = view
         self._model = model
         # By width and font. Two are kept, since a list is laid out both with and without its scroll bar.
-        self._heights: dict[tuple[int, str], dict[Entry, int]] = {}
+        self._heights: dict[tuple[int, str], dict[ListEntry, int]] = {}
 
-    def forget_all_but(self, entries: list[Entry]) -> None:
+    def forget_all_but(self, entries: list[ListEntry]) -> None:
         for shape, known in self._heights.items():
             if len(known) > 2 * len(entries):
                 self._heights[shape] = {entry: known[entry] for entry in entries if entry in known}
@@ -130,7 +130,7 @@ class EntryDelegate(QStyledItemDelegate):
             return event.type() != QEvent.Type.MouseButtonPress
         return super().editorEvent(event, model, option, index)
 
-    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, entry: Entry) -> None:
+    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, entry: ListEntry) -> None:
         palette, width, height = option.palette, option.rect.width(), option.rect.height()
         base, accent = palette.base().color(), colours.accent(palette)
         if option.state & QStyle.StateFlag.State_Selected:
@@ -143,7 +143,7 @@ class EntryDelegate(QStyledItemDelegate):
             painter.fillRect(0, 0, 3, height, colours.muted(palette))
         painter.fillRect(0, height - 1, width, 1, colours.mix(base, palette.text().color(), 0.09))
 
-    def _paint_picture(self, painter: QPainter, room: QRect, entry: Entry, ink: QColor) -> None:
+    def _paint_picture(self, painter: QPainter, room: QRect, entry: ListEntry, ink: QColor) -> None:
         picture = self._model.pictures.get(entry.picture) or icons.pixmap(
             "file", ink, 28, self._view.devicePixelRatio()
         )
@@ -156,7 +156,7 @@ class EntryDelegate(QStyledItemDelegate):
         painter.drawRect(room.adjusted(0, 0, -1, -1))
 
 
-def _plan(entry: Entry, font: QFont, width: int) -> _Plan:
+def _plan(entry: ListEntry, font: QFont, width: int) -> _Plan:
     small = styled(font, scale=0.92)
     left, right, lines = PADDING, width - PADDING, list[_Line]()
     tick = picture = rule = None

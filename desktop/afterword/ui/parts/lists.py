@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionMod
 from PySide6.QtGui import QAction, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QMenu, QStackedLayout
 
-from afterword.ui.parts.entries import Entry, EntryDelegate, Index
+from afterword.ui.parts.entries import EntryDelegate, Index, ListEntry
 from afterword.ui.parts.layout import Card, column
 from afterword.ui.parts.notes import EmptyState
 
@@ -22,7 +22,7 @@ class _Model(QAbstractListModel):
 
     def __init__(self, parent: QListView) -> None:
         super().__init__(parent)
-        self.entries: list[Entry] = []
+        self.entries: list[ListEntry] = []
         self.ticked: set[str] = set()
         self.pictures: dict[str, QPixmap] = {}
 
@@ -80,15 +80,15 @@ class EntryList(QListView):
         self._model.ticks_changed.connect(self.chosen_changed)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListEntry]:
         return self._model.entries
 
     @property
-    def chosen(self) -> list[Entry]:
+    def chosen(self) -> list[ListEntry]:
         return [self.entries[row] for row in sorted(index.row() for index in self.selectionModel().selectedIndexes())]
 
     @property
-    def ticked(self) -> list[Entry]:
+    def ticked(self) -> list[ListEntry]:
         return [entry for entry in self.entries if entry.key in self._model.ticked]
 
     @property
@@ -119,7 +119,7 @@ class EntryList(QListView):
         self._wanted = self._page_size
         self.scrollToTop()
 
-    def show_entries(self, entries: Iterable[Entry]) -> None:
+    def show_entries(self, entries: Iterable[ListEntry]) -> None:
         """The selection stays on its rows, and is dropped, never moved, where they have gone."""
         fresh = list({entry.key: entry for entry in entries}.values())  # a write between two pieces may repeat one
         if fresh == self.entries:
@@ -220,6 +220,6 @@ class ListPanel(Card):
         self._stack.addWidget(entries)
         self._stack.addWidget(empty)
 
-    def show_entries(self, entries: Iterable[Entry]) -> None:
+    def show_entries(self, entries: Iterable[ListEntry]) -> None:
         self.list.show_entries(entries)
         self._stack.setCurrentWidget(self.list if self.list.entries else self.empty)
