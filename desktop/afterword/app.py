@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from afterword.domain.errors import SettingsError
 from afterword.domain.review import JobState, Origin
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
@@ -23,6 +24,7 @@ from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database
 from afterword.system.child import Child
 from afterword.system.logs import logging_to
+from afterword.system.options import CURATOR_KIND
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from afterword.capture.since import FollowRequest
     from afterword.learning.agent_proposals import AgentProposals
     from afterword.learning.curators import Curator
-    from afterword.learning.imports import Imports
+    from afterword.learning.imports import Import, Imports, Outlook
     from afterword.learning.models.service import Models
     from afterword.learning.own_words import OwnWords
     from afterword.learning.recheck import Recheck
@@ -214,7 +216,7 @@ class App:
     def imports(self) -> Imports:
         from afterword.learning.imports import Imports
 
-        return Imports(self.database, self.settings, self.capture, self.attachment_files, self.sending)
+        return Imports(self.database, self.settings, self.capture, self.attachment_files)
 
     @cached_property
     def mirror(self) -> Mirror:
@@ -263,6 +265,14 @@ class App:
         from afterword.learning.agent_proposals import AgentProposals
 
         return AgentProposals(self.database, self.review, self.pauses, self.tombstones)
+
+    async def import_outlook(self, batch: Import | None) -> Outlook | None:
+        from afterword.learning.imports import outlook_of
+
+        with suppress(SettingsError):  # for learning to report: the import has succeeded
+            uses_model = self.settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
+            return outlook_of(batch, await self.sending.estimate() if uses_model else None) if batch else None
+        return None
 
     async def set_rule(self, rule: Rule, origin: Origin) -> int:
         """One that approves sending holds only for where the curator sends now."""

@@ -130,7 +130,9 @@ async def test_the_app_learns_only_after_the_estimate_and_then_the_newest_first(
     monkeypatch.setattr(imports, "LARGE_MESSAGES", 2)
     app.settings.set(QUIET_SECONDS, 1)
     async with app.imports.bringing([write_history(tmp_path / "a", [TEA, PORTO])], Origin.SCRIPT, no_progress) as came:
-        assert "2 messages in 2 conversations, said 2026-01-01 to 2026-02-01" in str(came.outlook)
+        assert "2 messages in 2 conversations, said 2026-01-01 to 2026-02-01" in str(
+            await app.import_outlook(came.batch)
+        )
         await app.worker.step()
         assert not app.curator.batches
     await app.worker.step()
@@ -142,7 +144,8 @@ async def test_few_messages_that_would_cost_a_model_much_get_an_estimate_too(app
     with model_server() as server:
         server.choose(app)
         async with app.imports.bringing([path], Origin.SCRIPT, no_progress) as arrival:
-            assert f"tokens at {arrival.outlook.model.destination}" in str(arrival.outlook)
+            outlook = await app.import_outlook(arrival.batch)
+            assert f"tokens at {outlook.model.destination}" in str(outlook)
         assert not server.requests
 
 

@@ -204,7 +204,7 @@ class Accounts:
         except AfterwordError as failure:
             error = failure
         except Exception as bug:
-            async with self._database.transaction() as tx:  # or our own writes would wake us to fail again at once
+            async with self._database.transaction() as tx:
                 await outcomes.note_failure(tx, account, unexpected("Syncing", bug))
             raise
         finally:

@@ -130,7 +130,7 @@ async def run_import(app: App, paths: Sequence[Path]) -> tuple[CaptureReport, st
     with ExitStack() as bar:
         async with app.imports.bringing(paths, origin(), bar.enter_context(progress_bar())) as arrival:
             bar.close()
-            if outlook := arrival.outlook:
+            if outlook := await app.import_outlook(arrival.batch):
                 say(str(outlook))
                 asks = origin() is Origin.TERMINAL and not wants_json()
                 if asks and not click.confirm("Learn from it? No takes it back.", default=True, err=True):

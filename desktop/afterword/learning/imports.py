@@ -7,12 +7,12 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afterword.domain.errors import NotFoundError, SettingsError
+from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Change, ChangeKind, Origin
@@ -25,14 +25,13 @@ from afterword.storage.database import EACH, Database, each, reading
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import HOLD
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
-from afterword.system.options import CURATOR_KIND, KEEP_CONVERSATIONS
+from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     from afterword.capture.report import CaptureReport
     from afterword.capture.service import Capture
     from afterword.learning.estimating import Estimate
-    from afterword.learning.sending import Sending
 
 LARGE_MESSAGES = 1000  # from here on, the person sees an estimate before learning starts
 
@@ -102,7 +101,12 @@ class Outlook:
 class Arrival:
     report: CaptureReport
     batch: Import | None  # None when it brought nothing new
-    outlook: Outlook | None  # only of a large one
+
+
+def outlook_of(batch: Import, model: Estimate | None) -> Outlook | None:
+    """Only a large import gets one."""
+    is_large = batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large)
+    return Outlook(batch, model) if is_large else None
 
 
 class Imports:
@@ -112,13 +116,11 @@ class Imports:
         settings: Settings,
         capture: Capture,
         files: AttachmentFiles,
-        sending: Sending,
     ) -> None:
         self._database = database
         self._settings = settings
         self._capture = capture
         self._files = files
-        self._sending = sending
 
     @asynccontextmanager
     async def bringing(self, paths: Sequence[Path], origin: Origin, progress: Progress) -> AsyncIterator[Arrival]:
@@ -133,7 +135,7 @@ class Imports:
                     (now() + HOUR, import_id),
                 )
             batch = next(iter(await self._describe(import_id)), None) if brought else None
-            yield Arrival(report, batch, await self._outlook(batch) if batch else None)
+            yield Arrival(report, batch)
         finally:
             await asyncio.shield(self._release(import_id))
 
@@ -221,11 +223,3 @@ class Imports:
         async with reading(self._database.path) as db:
             rows = [await db.one(_DESCRIPTION, {"import": import_id}) for import_id in import_ids]
         return [Import(*row) for row in rows if row]
-
-    async def _outlook(self, batch: Import) -> Outlook | None:
-        with suppress(SettingsError):  # for learning to report: the import has succeeded
-            uses_model = self._settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
-            model = await self._sending.estimate() if uses_model else None
-            if batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large):
-                return Outlook(batch, model)
-        return None

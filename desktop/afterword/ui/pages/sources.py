@@ -181,7 +181,8 @@ class SourcesPage(Page):
                 async with self.app.imports.bringing(paths, Origin.WINDOW, progress) as arrival:
                     self.importer.progress.hide()
                     self.importer.show_report(arrival.report)
-                    if arrival.outlook and not await self.imports.is_wanted(arrival.outlook):
+                    outlook = await self.app.import_outlook(arrival.batch)
+                    if outlook and not await self.imports.is_wanted(outlook):
                         self.importer.show_outcome("")
         except AfterwordError as error:
             self.importer.show_outcome(str(error), failed=True)
