@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from afterword.domain.errors import SettingsError
+from afterword.domain.errors import SettingsError, StorageError
 from afterword.domain.review import JobState, Origin
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
 from afterword.memory.grants import Grants
 from afterword.memory.memories import Memories
 from afterword.memory.rules import Rule, Rules
+from afterword.privacy import open_requests
 from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import stored_sources
@@ -23,6 +24,7 @@ from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database
 from afterword.system.child import Child
+from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.logs import logging_to
 from afterword.system.options import CURATOR_KIND
 from afterword.system.paths import Home
@@ -32,8 +34,8 @@ if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
     from afterword.backups.automatic import AutomaticBackups
     from afterword.backups.making import LocalBackups
+    from afterword.capture.remasking import Remasking
     from afterword.capture.service import Capture
-    from afterword.capture.since import FollowRequest
     from afterword.learning.agent_proposals import AgentProposals
     from afterword.learning.curators import Curator
     from afterword.learning.imports import Import, Imports, Outlook
@@ -66,6 +68,7 @@ class Health:
     memories: int
     problems: tuple[Problem, ...]
     waiting_schedules: int = 0  # that agents have asked for
+    off_record: int = 0  # conversations in which a stretch off the record is open
 
 
 class App:
@@ -101,14 +104,13 @@ class App:
     def capture(self) -> Capture:
         from afterword.capture.service import Capture
 
-        def off_record() -> FollowRequest:
-            from afterword.learning.off_record_erasing import follow_request
+        return Capture(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child())
 
-            return follow_request
+    @cached_property
+    def remasking(self) -> Remasking:
+        from afterword.capture.remasking import Remasking
 
-        return Capture(
-            self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child(), off_record
-        )
+        return Remasking(self.home, self.database, self.tombstones, self.purge)
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -158,10 +160,7 @@ class App:
     def review(self) -> Review:
         from afterword.learning.review import Review
 
-        async def forget(memory_ids: Sequence[str], origin: Origin) -> None:
-            await self.purge.forget_memories(memory_ids, origin)
-
-        return Review(self.database, self.settings, self.attachment_files, forget)
+        return Review(self.database, self.settings, self.attachment_files, self.purge)
 
     @cached_property
     def worker(self) -> Worker:
@@ -175,6 +174,7 @@ class App:
             review=self.review,
             pauses=self.pauses,
             tombstones=self.tombstones,
+            purge=self.purge,
             curator=self.curator,
             models=self.models,
             sending=self.sending,
@@ -216,7 +216,7 @@ class App:
     def imports(self) -> Imports:
         from afterword.learning.imports import Imports
 
-        return Imports(self.database, self.settings, self.capture, self.attachment_files)
+        return Imports(self.database, self.capture, self.purge)
 
     @cached_property
     def mirror(self) -> Mirror:
@@ -290,6 +290,7 @@ class App:
             memories=await self.memories.count(),
             problems=tuple(problems.values()),
             waiting_schedules=await self.inbox.waiting_schedules(),
+            off_record=len(await open_requests.stretches(self.database)),
         )
 
     async def source_names(self) -> list[str]:
@@ -311,10 +312,12 @@ async def open_app(home: Home | None = None, *, has_chores: bool = False) -> Asy
         database = await cleanup.enter_async_context(open_database(home))
         cleanup.enter_context(logging_to(home))
         app = App(home, database, cleanup)
-        if home.unfinished.exists() or (not has_chores and await upgrades.repeats_due_since(database)):
+        if home.unfinished.exists():
             await app.purge.resume()
         if await upgrades.is_unmasked(database):
-            await app.purge.mask_upgraded()
-            if not has_chores:
-                await app.purge.resume()
+            async with hold(home, PURGE_LOCK):
+                await app.remasking.mask(backups=False)
+        if not has_chores and await upgrades.owes_masking(database):
+            with suppress(StorageError):  # the next command tries again, and the app shows why it fails
+                await app.remasking.step()
         yield app

@@ -2,12 +2,14 @@
 
 import pytest
 
-from afterword.accounts import residue, service
+from afterword.accounts import service
 from afterword.app import open_app
 from afterword.backups.making import back_up
 from afterword.domain.review import Origin
 from afterword.domain.scope import Reach
+from afterword.domain.time import DAY, now
 from afterword.privacy.erasing.targets import Target
+from afterword.storage import compaction
 from tests.support.accounts import choose, connect, files_holding, forget, keep, project_scope, recalled, synced
 from tests.support.forgetting import bring_back
 from tests.support.talk import teach, turn
@@ -57,7 +59,7 @@ async def test_the_app_clears_the_traces_of_a_withdrawn_line_within_a_day(app, o
     assert await recalled(other, "warfarin") == ""
     assert files_holding(other.home.root, "warfarin")
 
-    monkeypatch.setattr(residue, "REWRITE_AFTER", 0)
+    monkeypatch.setattr(compaction, "now", lambda: now() + DAY)
     await other.accounts.step()
     assert not files_holding(other.home.root, "warfarin")
 

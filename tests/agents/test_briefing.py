@@ -7,6 +7,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import count_tokens
 from afterword.memory.grants import Granted
+from afterword.privacy.erasing.targets import Target
 from afterword.system.options import BRIEFING_TOKENS
 from tests.support.agents import AGENT, briefing, event, grant, hear, hours_ago, keep, repository
 from tests.support.talk import learn, teach, turn
@@ -56,7 +57,7 @@ async def test_what_is_withdrawn_is_missing_from_the_very_next_briefing(app, sho
     forgotten, private, withheld, _ = [await keep(app, text) for text in texts]
     assert all(text in first for first in [await briefing(app, shop)] for text in texts)
 
-    await app.purge.forget_memories([forgotten], Origin.SCRIPT)
+    await app.purge.forget(Target(memories=(forgotten,)), Origin.SCRIPT)
     await app.own_words.edit(private, Origin.SCRIPT, scope=PRIVATE)
     await tools.forget(caller, withheld)
 

@@ -13,7 +13,7 @@ from afterword.agents.setup.known import Launch
 from afterword.background.runner import Background
 from afterword.domain import served
 from afterword.domain.review import Origin
-from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy.erasing.journal import Journal, PurgeTask, Step
 from afterword.privacy.erasing.targets import Target
 from afterword.system.options import BRIEFING_TOKENS, SCAN_SECONDS
 from tests.support.agents import AGENT, context_of, event, hear, hours_ago, hung_app, keep, repository, run_hook
@@ -162,7 +162,7 @@ async def test_a_relative_folder_is_the_hooks_own_and_not_the_apps(
 async def test_with_the_app_closed_it_serves_nothing_of_a_forgetting_that_was_killed(app, shop, caller):
     doomed = await keep(app, "I keep bees.")
     await keep(app, "I play the oboe.")
-    Journal(app.home).write(Order(Step.FORGET, Target(memories=(doomed,))))
+    Journal(app.home).write(PurgeTask(Step.FORGET, Target(memories=(doomed,))))
 
     assert run_hook(app.home, event("SessionStart", shop)).stdout == b""
     assert "Forgetting is not finished" in logged(app.home)

@@ -12,6 +12,7 @@ from afterword.domain.scope import PRIVATE
 from afterword.domain.text import count_tokens
 from afterword.memory import briefing as listing
 from afterword.memory import deliveries, ledger
+from afterword.privacy.erasing.targets import Target
 from afterword.system.options import CONVERSATION_TOKENS
 from tests.support.agents import AGENT, briefing, hours_ago, keep
 from tests.support.talk import teach, turn
@@ -94,7 +95,7 @@ async def test_the_record_is_word_for_word_until_something_is_forgotten(app, sho
     assert [each.text for each in await deliveries.recent(app.database, AGENT)] == [text]
 
     allergy = next(memory for memory in await app.memories.page() if "zucchini" in memory.text)
-    await app.purge.forget_memories([allergy.id], Origin.SCRIPT)
+    await app.purge.forget(Target(memories=(allergy.id,)), Origin.SCRIPT)
 
     (after,) = await deliveries.recent(app.database, AGENT)
     assert "I keep bees." in after.text
@@ -108,7 +109,7 @@ async def test_forgetting_only_an_old_wording_takes_it_from_the_record(app, shop
     await app.own_words.edit(memory_id, Origin.SCRIPT, text="I keep bees.")
     (old,) = await app.memories.history(memory_id)
 
-    await app.purge.forget_memories([old.id], Origin.SCRIPT)
+    await app.purge.forget(Target(memories=(old.id,)), Origin.SCRIPT)
 
     assert "Zenithal" not in (await deliveries.recent(app.database, AGENT))[0].text
 

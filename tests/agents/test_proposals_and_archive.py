@@ -25,7 +25,8 @@ async def shared(app):
 
 
 async def reject_all(app):
-    await app.review.reject(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
+    waiting = (*await app.inbox.all_changes(), *await app.inbox.requests_to_forget())
+    await app.review.reject(Selection(changes=waiting), Origin.SCRIPT)
 
 
 @pytest.mark.parametrize("captured_first", [True, False])

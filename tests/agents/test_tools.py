@@ -20,7 +20,8 @@ async def rule(app, action):
 
 
 async def reject_all(app):
-    await app.review.reject(Selection(changes=await app.inbox.all_changes()), Origin.SCRIPT)
+    waiting = (*await app.inbox.all_changes(), *await app.inbox.requests_to_forget())
+    await app.review.reject(Selection(changes=waiting), Origin.SCRIPT)
 
 
 async def test_remember_waits_for_approval_and_keeps_its_evidence(app, tools, caller):
@@ -64,7 +65,7 @@ async def test_a_lesson_goes_to_the_project_as_the_agents_words(app, tools, call
     assert kept == [("shop", True, None, "agent")] * 2
 
 
-async def test_a_standing_rule_applies_both_proposals(app, tools, caller):
+async def test_a_standing_rule_approves_remembering_and_never_forgetting(app, tools, caller):
     await rule(app, Action.APPROVE)
 
     saved = await tools.remember(caller, "I keep bees.")
@@ -72,8 +73,8 @@ async def test_a_standing_rule_applies_both_proposals(app, tools, caller):
     forgotten = await tools.forget(caller, memory.id)
 
     assert memory.id in saved
-    assert WAITING not in saved + forgotten
-    assert await app.memories.page() == []
+    assert WAITING in forgotten
+    assert await app.memories.page() == [memory]
 
 
 async def test_pauses_and_an_ignore_rule_hold_for_agents_too(app, tools, caller):

@@ -9,7 +9,7 @@ import pytest
 
 from afterword.app import open_app
 from afterword.capture import finding
-from afterword.domain.review import Origin
+from afterword.domain.review import Origin, Selection
 from afterword.system.paths import Home
 from tests.capture.released_home import ARCHIVE
 from tests.support.captured import texts
@@ -76,6 +76,8 @@ async def test_they_are_learned_as_if_they_had_come_in_their_place(old):
     await old.capture.scan()
     await learn(old)
     assert any("pnpm" in text for text in await old.database.column("SELECT text FROM changes WHERE state = 'waiting'"))
+    (request,) = await old.inbox.requests_to_forget()  # it would take the memory "Rent is late"
+    await old.review.approve(Selection(changes=(request,)), Origin.SCRIPT)
     kept = await texts(old)
     assert {"Tidy up.", "Ship it.", "Lost: before an open stretch"} <= set(kept)
     assert "My rent is late." not in kept

@@ -8,7 +8,7 @@ from afterword.capture import cursors, finding
 from afterword.capture.files import InputFile
 from afterword.capture.since import days_back, parse_since
 from afterword.domain.errors import UsageError
-from afterword.domain.review import Origin
+from afterword.domain.review import Origin, Selection
 from afterword.domain.time import DAY, SECOND, now, to_iso
 from tests.support.captured import bytes_in, scan, texts
 from tests.support.transcripts import PNG, ClaudeCodeSession, CodexSession
@@ -119,6 +119,9 @@ async def test_a_request_not_to_remember_holds_across_the_limit(app, user_home, 
     session.user("I have gout.").user("I keep bees.")
     await scan_back(app, 7)
     await app.worker.work_now()
+    requests = await app.inbox.requests_to_forget()
+    assert len(requests) == ("this conversation" in before[0])
+    await app.review.approve(Selection(changes=tuple(requests)), Origin.SCRIPT)
     assert list(filter(None, await texts(app))) == left
 
 

@@ -1,5 +1,6 @@
 """Forgetting that is interrupted, and the backups of our own that it must reach."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -76,13 +77,32 @@ async def test_a_reader_that_blocks_it_is_a_problem_until_it_lets_go(app, monkey
     assert files_with(app.home, "hazel") == []
 
 
+@pytest.mark.parametrize("step", ["forget", "compact", "checkpoint"])
+async def test_a_forgetting_that_the_release_left_unfinished_is_finished(app, step):
+    await teach(app, *ALLERGY)
+    target = {"memories": [], "conversation": None, "project": None, "source": None, "attachments": []}
+    if step == "forget":
+        target["conversation"] = "talk"
+    else:
+        async with app.database.transaction() as tx:
+            for table in ("memories", "changes", "messages"):
+                await tx.run(f"DELETE FROM {table}")
+    assert files_with(app.home, "hazel")
+    app.home.unfinished.mkdir()
+    journal = {"step": step, "target": target, "keys": [], "claims": [], "cuts": [["Never said.", 1, False, None]]}
+    (app.home.unfinished / "order.json").write_text(json.dumps(journal))
+    assert await app.purge.resume()
+    assert files_with(app.home, "hazel") == []
+
+
 async def test_with_nothing_to_finish_it_writes_nothing(app):
     await app.purge.resume()
     assert not app.home.locks.exists()
 
 
 async def test_a_copy_from_before_a_migration_is_cleaned_and_keeps_its_format(home, tmp_path):
-    shutil.copy(MIGRATIONS / "001_core.sql", tmp_path)
+    for released in MIGRATIONS.glob("00*.sql"):
+        shutil.copy(released, tmp_path)
     async with open_database(home, tmp_path) as old, old.transaction() as tx:
         await tx.insert("conversations", {"source": "plain", "external_id": "talk"})
         said = {"text": "I'm allergic to hazelnuts. Keep this.", "said_at": 1}
@@ -97,7 +117,7 @@ async def test_a_copy_from_before_a_migration_is_cleaned_and_keeps_its_format(ho
     assert files_with(home, "hazel") == []
     (copy,) = home.backups.glob("before-format-*.db")
     with closing(sqlite3.connect(copy)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
+        assert connection.execute("PRAGMA user_version").fetchall() == [(9,)]
         assert connection.execute("SELECT text FROM passages").fetchall() == [("Keep this.",)]
 
 

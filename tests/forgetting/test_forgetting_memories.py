@@ -3,7 +3,7 @@ import pytest
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.review import Origin, Selection
-from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE
+from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
 from afterword.domain.time import now, to_iso
 from afterword.learning import changes
 from afterword.memory import archive
@@ -111,7 +111,7 @@ async def test_approving_an_agents_request_forgets_and_ends_its_job(app):
         await changes.submit_forget(tx, job_id, memory, Evidence(EvidenceKind.AGENT, memory.text, now(), "a"))
         await to_review(tx, job_id)
 
-    await approve_all(app)
+    await app.review.approve(Selection(changes=tuple(await app.inbox.requests_to_forget())), Origin.SCRIPT)
 
     assert await texts(app, "jobs", "state") == ["done", "done"]
     assert files_with(app.home, "hazel") == []
@@ -182,8 +182,21 @@ async def test_a_reply_about_the_rest_of_the_message_stays(app):
 async def test_what_a_private_memory_hid_from_agents_does_not_surface(app, tmp_path):
     said = ["Private: Sees a therapist in Oslo on Tuesday evenings.", "Go on.", "Tuesday evenings mean Oslo, then."]
     await teach(app, *(turn(line, cwd=tmp_path) for line in said))
-    await forget(app, "Sees a therapist in Oslo on Tuesday evenings")
-    assert await texts(app) == await texts(app, "passages") == ["Go on."]
+    gone = await forget(app, "Sees a therapist in Oslo on Tuesday evenings")
+    assert await texts(app) == said[1:]
+    assert gone.hidden == (said[2],)
+    assert "Oslo" not in (await app.recall.answer("Oslo evenings", Reach(every_project=True), 500)).text
+
+
+@pytest.mark.parametrize(
+    "other_sense",
+    ["The shop went live in Oslo at noon.", "We go live in Oslo today.", "It is live in Oslo.", "Fans live in Oslo."],
+)
+async def test_the_same_words_in_another_sense_are_hidden_and_listed_but_never_erased(app, other_sense):
+    await teach(app, turn("Personal: Lives in Oslo."), turn(other_sense, conversation="other"))
+    gone = await forget(app, "Lives in Oslo")
+    assert (await texts(app), gone.hidden) == ([other_sense], (other_sense,))
+    assert app.tombstones.scrub(f"{other_sense} You still live in Oslo.", 0) == other_sense
 
 
 async def test_titles_cached_documents_and_very_long_sentences_lose_it(app):

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from afterword.app import open_app
+from afterword.capture import remasking as masking
 from afterword.capture.fingerprints import digest
 from afterword.capture.redaction import Masker
-from afterword.privacy.erasing import masking
 from afterword.storage.tombstones import NewTombstones, Tombstones
 from afterword.system.paths import Home
 from tests.bench.secrets.lines import filled
@@ -119,5 +119,5 @@ async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile
     monkeypatch.setattr(Masker, "spans", lambda self, text, turn=None: seen.append(text) or spans(self, text, turn))
     async with open_app(old.home, has_chores=True) as app:
         assert TALK[2][1] not in seen
-        assert await app.purge.step() is None
+        await app.remasking.step()
     assert holders(old.home) == []

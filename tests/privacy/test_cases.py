@@ -182,10 +182,10 @@ def test_a_stretch_off_the_record_ends(computer, shop, ending):
 def test_a_stretch_that_is_still_open_shows_until_it_ends(computer, shop):
     conversation = computer.talk(shop, "Let's go off the record.", ">Fine.", "I keep three ferrets.", ">Noted.")
     computer.learn()
-    assert "off the record" in computer.text("status")
+    assert computer.run("status")["off_record"] == [{"source": "claude-code", "conversation": conversation.id}]
     conversation.say("Back on the record.", ">Fine.")
     computer.learn()
-    assert "off the record" not in computer.text("status")
+    assert computer.run("status")["off_record"] == []
 
 
 def test_everyday_requests_are_obeyed_or_hide_and_ask(computer, shop):

@@ -12,6 +12,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Scope, ScopeKind
 from afterword.domain.time import from_datetime
 from afterword.memory import keeping
+from afterword.privacy.erasing.targets import Target
 
 
 def fetch(url):
@@ -69,7 +70,7 @@ async def keep(app, *texts, scope=PERSONAL, said="2026-03-01", topic="Home", **f
 
 
 async def forget(app, *memory_ids):
-    await app.purge.forget_memories(memory_ids, Origin.SCRIPT)
+    await app.purge.forget(Target(memories=tuple(memory_ids)), Origin.SCRIPT)
 
 
 async def attach(app, content, name="plan.png", *, state="approved", scope=PERSONAL):

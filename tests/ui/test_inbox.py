@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QPlainTextEdit
 
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
+from afterword.domain.time import now, to_iso
 from afterword.learning.agent_proposals import AgentProposals, Proposer
 from afterword.storage.decisions import past_decisions
 from afterword.system.options import QUIET_SECONDS, SCAN_SECONDS
@@ -248,3 +249,28 @@ async def test_a_request_to_forget_is_previewed_and_left_out_of_approve_all(app,
     await close_dialog(shell, await open_dialog(), "Forget")
     assert await kept(app) == []
     assert not find_button(page, "Undo").isEnabled()
+
+
+async def test_a_request_in_a_conversation_shows_what_it_covers_and_is_approved_only_by_itself(app, curator, shell):
+    await learn(app, turn("Personal: Likes tea."), turn("I owe Robin money."), turn("Forget what I just said."))
+    page = await open_page(shell, "inbox")
+    (request,) = [entry for entry in page.list.entries if entry.warning]
+    assert request.note == "Erases “I owe Robin money.”"
+    page.list.selectAll()
+    press("A")
+    await settled(shell)
+    assert await kept(app) == ["Likes tea"]
+    page.list.choose(request.key)
+    press("A")
+    dialog = await open_dialog()
+    await close_dialog(shell, dialog, "Forget")
+    assert await app.database.column("SELECT text FROM messages WHERE text != ''") == ["Personal: Likes tea."]
+
+
+async def test_the_tray_shows_an_open_stretch_off_the_record(app, curator, shell):
+    await learn(app, turn("Let's go off the record.", to_iso(now())))
+    await settled(shell)
+    assert shell.tray.status_line.text() == "Off the record in 1 conversation"
+    await learn(app, turn("Back on the record.", to_iso(now())))
+    await settled(shell)
+    assert "record" not in shell.tray.status_line.text()

@@ -12,11 +12,11 @@ from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
 from afterword.accounts.outbox import LineState, disconnected
 from afterword.accounts.page_text import PageText
-from afterword.accounts.residue import note_residue
 from afterword.accounts.shapes import Listing, Page, PageSummary
 from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
 from afterword.domain.progress import Progress
-from afterword.domain.time import Moment, from_datetime, start_of
+from afterword.domain.time import DAY, Moment, from_datetime, start_of
+from afterword.storage.compaction import owe_compaction
 from afterword.storage.database import EACH, Database, Row, Transaction, each
 from afterword.storage.tombstones import Tombstones
 
@@ -29,6 +29,9 @@ _NEXT: dict[str, tuple[LineState, LineState | None]] = {
     LineState.FOUND: (LineState.FOUND, None),
 }
 _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
+
+# What leaves the server may have been forgotten. The whole file is not rewritten for each line, though.
+COMPACTION_DELAY = DAY
 
 
 class Mirror:
@@ -104,7 +107,7 @@ class Mirror:
             mine, removed_any = await self._settle(tx, page, text, before)
             others = [line for line in text.lines if line.digest not in mine]
             if before and set(json.loads(before["others"])) - {line.claim for line in text.lines}:
-                await note_residue(tx, account.id)
+                await owe_compaction(tx, within=COMPACTION_DELAY)
             mark = _project_mark(page, text, before)
             was_emptied = removed_any or bool(before and before["emptied"])
             values = (
@@ -135,7 +138,7 @@ class Mirror:
                 "UPDATE account_lines SET state = 'dropped', page = '' WHERE account_id = ? AND page = ?", where
             )
             if await tx.all("DELETE FROM account_pages WHERE account_id = ? AND address = ? RETURNING 1", where):
-                await note_residue(tx, self._account.id)
+                await owe_compaction(tx, within=COMPACTION_DELAY)
             await cache.uncache_page(tx, address)
 
     async def _settle(self, tx: Transaction, page: Page, text: PageText, before: Row | None) -> tuple[set[str], bool]:

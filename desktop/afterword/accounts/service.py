@@ -16,12 +16,12 @@ from afterword.accounts.errors import RefusedError, StoppedError
 from afterword.accounts.finishing import stoppably
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import AccountState, Disconnected, SyncReport
-from afterword.accounts.residue import clear_residue
 from afterword.accounts.schedule import Burst, seconds_until_due
 from afterword.domain.errors import AfterwordError, NotFoundError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.compaction import compact_if_due
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
@@ -146,7 +146,7 @@ class Accounts:
         progress("Waiting for any other sync to end", 0, None)
         async with hold(self._home, SYNC_LOCK):
             report = await stoppably(self._sync(_required(await self.current()), progress, prompt=True))
-            await clear_residue(self._database, at_once=True)
+            await compact_if_due(self._database, 0, early=True)
         return report
 
     async def check(self) -> None:
@@ -175,7 +175,7 @@ class Accounts:
                 return wait
         async with hold(self._home, SYNC_LOCK, wait=0):
             await stoppably(self._sync(account, no_progress, prompt=False))
-            await clear_residue(self._database, at_once=False)
+            await compact_if_due(self._database, 0)
         return 0
 
     async def _nothing_to_send(self, account: Account) -> bool:

@@ -67,7 +67,7 @@ def _refuse_while_forgetting(home: Home) -> None:
     """An interrupted purge leaves rows that must not be served, and a hook has no time to finish it."""
     from afterword.privacy.erasing.journal import Journal, Step
 
-    if (order := Journal(home).read()) and order.step in (Step.FORGET, Step.ERASE_ARCHIVE):
+    if (task := Journal(home).read()) and task.step is not Step.CLEAN_UP:
         raise StorageError("Forgetting is not finished.", "Start Afterword once.")
 
 

@@ -121,7 +121,6 @@ class Tools:
         verdict = await self._app.agent_proposals.forget(proposer, await self._app.memories.get(memory_id))
         return {
             Verdict.WAITING: _WITHHELD,
-            Verdict.APPLIED: "Forgotten, by a standing rule.",
             Verdict.DECIDED_BEFORE: "Not forgotten: the person chose to keep it. They can forget it in Afterword.",
         }[verdict]
 

@@ -33,6 +33,7 @@ class Background:
         self.follow_changes("Screening for life facts", app.screening.step)
         self.follow_changes("Indexing", app.recall.step)
         self.follow_changes("Forgetting", app.purge.step)
+        self.follow_changes("Masking secrets", app.remasking.step)
         self.follow_changes("Syncing the account", app.accounts.step)
         self.follow_changes("Mailboxes", self.agents.mailboxes.step)
         self.follow_changes("Writing the Markdown folder", app.mirror.step)

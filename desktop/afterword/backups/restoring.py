@@ -11,15 +11,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from afterword.backups import files, later_decisions
+from afterword.backups import files, later_settings
+from afterword.backups.later_reviews import keep_reviews
 from afterword.backups.making import Contents
 from afterword.capture.known_secrets import load_masker
+from afterword.capture.remasking import Remasking, mask_stored
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.memory import settling
-from afterword.privacy.erasing import cascade, masking
-from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy.erasing import cascade
+from afterword.privacy.erasing.journal import Journal
 from afterword.privacy.erasing.plan import make_plan
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.erasing.targets import chosen_by_tombstones
@@ -139,7 +141,6 @@ class _Restore:
         self._progress = progress
         self._settings = Settings(home.settings)
         self._tombstones = Tombstones(home)
-        self._was_unmasked = False
 
     async def run(self) -> Restored:
         if not self._home.database.exists() and not is_lost(self._home):
@@ -152,8 +153,7 @@ class _Restore:
     async def _overwrite(self, live: Database) -> Restored:
         home = self._home
         purge = Purge(home, live, self._settings, self._tombstones, AttachmentFiles(home.attachments))
-        await purge.mask_if_upgraded()
-        await purge.finish_erasing()
+        await Remasking(home, live, self._tombstones, purge).mask(backups=True)  # which finishes any purge first
         await self._prepare()
         kept = backup_folder.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:
@@ -161,9 +161,9 @@ class _Restore:
             for name in (SCAN_LOCK, LEARNING_LOCK, SYNC_LOCK):
                 await locks.enter_async_context(hold(home, name))
             self._progress("Restoring", 0, None)
-            await self._keep_private(live)
+            await self._keep_reviews(live)
             contents, missing = await asyncio.to_thread(self._add_attachments)
-            await asyncio.to_thread(later_decisions.carry_over, home.database, self._staged)
+            await asyncio.to_thread(later_settings.carry_over, home.database, self._staged)
             await asyncio.to_thread(files.overwrite, home.database, self._staged, lambda: self._keep_copy(kept))
             await asyncio.to_thread(self._remove_other_attachments, contents)
         await empty_log(live, _READER_TIMEOUT)
@@ -189,8 +189,6 @@ class _Restore:
             await asyncio.to_thread(self._swap_files, kept)
             if kept:
                 await asyncio.to_thread(self._remove_other_attachments, contents)
-            if self._was_unmasked and not (journal := Journal(home)).read():  # so are our other copies, then
-                await asyncio.to_thread(journal.write, Order(Step.MASK_COPIES))
         return Restored(contents, kept, closed, missing)
 
     async def _prepare(self) -> None:
@@ -202,10 +200,9 @@ class _Restore:
             # A backup has had its own tombstones applied, so it is searched only if more was forgotten than that.
             if forgotten := not await asyncio.to_thread(self._tombstones.are_within, self._unpacked.tombstones):
                 await self._forget(staged, keep_text)
-            self._was_unmasked = await upgrades.is_unmasked(staged)
-            if self._was_unmasked:
+            if unmasked := await upgrades.is_unmasked(staged):
                 self._progress("Masking secrets", 0, None)
-                await masking.mask_stored(staged, await load_masker(self._home, staged))
+                await mask_stored(staged, await load_masker(self._home, staged))
                 if forgotten:  # what was forgotten since the upgrade is known by its masked words
                     await self._forget(staged, keep_text)
             async with staged.transaction() as tx:
@@ -214,11 +211,12 @@ class _Restore:
                 await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
                 await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
                 await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
-                await upgrades.end_masking(tx)
+                if unmasked:
+                    await upgrades.end_masking(tx)
                 await record_decision(tx, "restored", self._origin, detail="a backup")
             if not keep_text:
                 await cascade.erase_archive(staged, self._progress)
-            if forgotten or self._was_unmasked or not keep_text:
+            if forgotten or unmasked or not keep_text:
                 await compact(staged)
 
     async def _forget(self, staged: Database, keep_text: bool) -> None:
@@ -226,19 +224,19 @@ class _Restore:
         plan = await make_plan(staged, chosen, Wording(self._tombstones), progress=self._progress)
         await cascade.erase(staged, plan, keep_text=keep_text, progress=self._progress)
 
-    async def _keep_private(self, live: Queries) -> None:
+    async def _keep_reviews(self, live: Queries) -> None:
         async with connected(self._staged) as staged, staged.transaction() as tx:
-            await later_decisions.keep_private(live, tx)
+            await keep_reviews(live, tx, keep_text=self._settings.get(KEEP_CONVERSATIONS))
 
     async def _salvage_choices(self) -> bool:
         home = self._home
         with suppress(StorageError, sqlite3.Error):
             if not is_lost(home):  # opening an empty file would delete its log
                 async with reading(home.database) as live:
-                    await self._keep_private(live)
-                await asyncio.to_thread(later_decisions.carry_over, home.database, self._staged)
+                    await self._keep_reviews(live)
+                await asyncio.to_thread(later_settings.carry_over, home.database, self._staged)
                 return True
-        await asyncio.to_thread(later_decisions.close_everything, self._staged, noted_periods(home.database))
+        await asyncio.to_thread(later_settings.close_everything, self._staged, noted_periods(home.database))
         return False
 
     def _add_attachments(self) -> tuple[Contents, list[str]]:

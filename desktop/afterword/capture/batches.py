@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from afterword.capture.items import Position
 from afterword.capture.report import Skipped
-from afterword.capture.since import Limit
 from afterword.domain.time import Moment
 from afterword.memory.places import Place
 
@@ -22,7 +21,7 @@ class Task(NamedTuple):
     stamp: str = ""
     position: Position | None = None
     named: bool = False  # the person gave this very file, rather than its folder
-    limit: Limit | None = None
+    since: Moment | None = None
 
 
 class Thread(NamedTuple):
@@ -55,6 +54,7 @@ class Captured(NamedTuple):
     prompt: "Captured | None" = None  # of a recoverable message's turn, if that was read along with it
     answers_at: Moment | None = None  # of the person's latest words within the turn, which a reply takes up too
     visited: tuple[Place, ...] = ()  # where else its turn has been
+    private: str = ""  # what stood in private tags; never stored
     earlier_texts: tuple[str, ...] = ()  # as an earlier version may have masked it, for its tombstones; never stored
 
     @property

@@ -15,6 +15,7 @@ from afterword.domain import served
 from afterword.domain.messages import Role
 from afterword.domain.text import file_size, one_line, printable, shorten
 from afterword.memory.places import locate
+from afterword.privacy.private_tags import split_private
 
 _NAME_LENGTH = 200
 _ID_LENGTH = 1000
@@ -43,7 +44,11 @@ class Cleaner:
         turn = (f"{source} {said.conversation}", said.role is Role.ASSISTANT)
         stages = self.masker.variants(_bare(said.text), turn, widely=self._upgraded)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
-        if not stages[-1] and not attachments:
+        earlier_texts = tuple(stages[:-1][:_MOST_EARLIER_TEXTS]) if self._upgraded else ()
+        public, private = split_private(stages[-1])
+        if private:
+            stages, earlier_texts = [*stages, public], tuple(split_private(text)[0] for text in earlier_texts)
+        elif not stages[-1] and not attachments:
             return []
         *aliases, fingerprint = self._fingerprints(source, said, stages, fingerprinter)
         if said.same_as:
@@ -68,13 +73,14 @@ class Cleaner:
             visited=tuple(
                 self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder
             ),
-            earlier_texts=tuple(stages[:-1][:_MOST_EARLIER_TEXTS]) if self._upgraded else (),
+            private=private,
+            earlier_texts=earlier_texts,
         )
         found = []
         if plan:
             found.append(message._replace(role=Role.ASSISTANT.value, speaker="", text=plan, attachments=()))
             message = message._replace(fingerprint=digest(fingerprint.hex(), "remarks"), aliases=message.keys)
-        return [*found, message] if text or attachments else found
+        return [*found, message] if text or attachments or private else found
 
     def _fingerprints(self, source: str, said: Said, stages: list[str], fingerprinter: Fingerprinter) -> list[bytes]:
         said.speaker = self.name(said.speaker)

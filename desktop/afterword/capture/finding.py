@@ -15,7 +15,6 @@ from afterword.capture.readers.protocol import TOP_ONLY, LiveSource, is_read_las
 from afterword.capture.reading import cannot_read
 from afterword.capture.redaction import mask_secrets
 from afterword.capture.report import Skipped
-from afterword.capture.since import Limit
 from afterword.domain.text import printable
 from afterword.domain.time import HOUR, SECOND, Moment
 
@@ -52,16 +51,16 @@ def glimpse_of(source: LiveSource) -> Glimpse:
     return Glimpse(len(seen), sum(size for size, _ in seen), max((at for _, at in seen), default=None))
 
 
-def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], limit: Limit | None) -> Found:
+def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], since: Moment | None) -> Found:
     """The files of a live source whose stamp is not the stored one, in the order in which to read them."""
     found, unseen, changed = Found(), dict(stamps), []
     for entry in _files_of(source, found):
         try:
             stamp = source.stamp(entry)
-            if stamp != unseen.pop(entry.path, None) and not (limit and _is_too_old(entry, stamp, limit.since)):
+            if stamp != unseen.pop(entry.path, None) and not (since and _is_too_old(entry, stamp, since)):
                 _require_readable(entry.path)
                 changed.append(
-                    (entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp, limit=limit))
+                    (entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp, since=since))
                 )
         except FileNotFoundError:
             pass
@@ -72,14 +71,14 @@ def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], limi
     return found
 
 
-def files_to_reread(name: str, stamps: Mapping[str, str], limit: Limit | None) -> list[list[Task]]:
+def files_to_reread(name: str, stamps: Mapping[str, str], since: Moment | None) -> list[list[Task]]:
     """In runs that are soon read, from the newest back. One that cannot be opened waits for a later scan."""
     readable = []
     for path, stamp in stamps.items():
         with suppress(OSError):
             _require_readable(path)
             status = Path(path).stat()
-            readable.append((status.st_mtime_ns, Task(path, status.st_size, name, stamp, limit=limit)))
+            readable.append((status.st_mtime_ns, Task(path, status.st_size, name, stamp, since=since)))
     runs: dict[int, list[Task]] = {}
     size = 0
     for _, task in sorted(readable, reverse=True):

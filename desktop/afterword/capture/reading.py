@@ -16,7 +16,7 @@ from afterword.capture.readers import READERS, holds_no_words
 from afterword.capture.readers.protocol import Reader
 from afterword.capture.redaction import Masker
 from afterword.capture.report import Skipped
-from afterword.capture.since import Sieve
+from afterword.capture.since import AgeFilter
 from afterword.capture.streams import DamagedFileError
 from afterword.capture.typed import is_programs_folder
 from afterword.domain.messages import Role
@@ -68,7 +68,7 @@ class _Reading:
         self._afresh = False
         self._understood = False
         self._strange = 0
-        self._sieve = Sieve(None)
+        self._age_filter = AgeFilter(None)
         self._turn = _Turn()
 
     def batches(self, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
@@ -77,18 +77,18 @@ class _Reading:
             file = InputFile.at(Path(task.path), growing=task.source is not None)
             file.named = task.named
             self._position, self._damage, stamp = task.position, None, task.stamp
-            self._afresh, self._sieve = task.position is None, Sieve(task.limit)
+            self._afresh, self._age_filter = task.position is None, AgeFilter(task.since)
             self._turn = _Turn()
             try:
                 for _ in self._read(file, READERS.get(task.source or ""), task.position):
-                    if not self._sieve.holds_requests:  # else a scan that resumed here would not know of them
+                    if not self._age_filter.holds_requests:  # else a scan that resumed here would not know of them
                         self._note_cursor(task, "")
                     yield self._handed_over(done + _done_of(task, file))
             except OSError as error:
                 stamp = ""
                 if not (task.source and isinstance(error, FileNotFoundError)):  # agents move and delete their files
                     self._batch.unreadable.append(self._skipped(file, cannot_read(error)))
-            for request in self._sieve.standing_requests():
+            for request in self._age_filter.standing_requests():
                 with closing(Fingerprinter()) as fingerprinter:
                     self._add(file, task.source or "", request, fingerprinter)
             if stamp or self._position != task.position:
@@ -156,7 +156,7 @@ class _Reading:
 
     def _take(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
         self._understood, self._strange = True, 0
-        for wanted in () if is_programs_folder(said.folder) else self._sieve.sift(said):
+        for wanted in () if is_programs_folder(said.folder) else self._age_filter.sift(said):
             self._add(file, source, wanted, fingerprinter)
 
     def _add(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
@@ -175,13 +175,13 @@ class _Reading:
         elif isinstance(item, Remembered):
             self._batch.memories.setdefault(file.label, []).append((item.line, item.record))
             self._batch.entries += _WEIGHT_OF_A_MEMORY
-        elif item.conversation not in self._sieve.conversations:  # a title may sum up what was too old
+        elif item.conversation not in self._age_filter.conversations:  # a title may sum up what was too old
             thread = self._cleaner.thread(item.source or reader.name, item.conversation, "", "")
             self._batch.titles[thread.source, thread.conversation] = self._cleaner.title(item.title)
 
     def _note_cursor(self, task: Task, stamp: str) -> None:
         if task.source:
-            news = (self._damage, self._afresh, self._understood, self._strange, self._sieve.left_out_at)
+            news = (self._damage, self._afresh, self._understood, self._strange, self._age_filter.left_out_at)
             self._batch.cursors.append(Cursor(task.source, task.path, stamp, self._position, *news))
             self._afresh, self._understood, self._strange = False, False, 0
             self._batch.entries += 1

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from afterword.capture.readers.protocol import LiveSource
 from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
 from afterword.capture.redaction import Masker, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
-from afterword.capture.since import FollowRequest, Limit, since_label
+from afterword.capture.since import since_label
 from afterword.capture.storing import Store
 from afterword.capture.streams import COMPRESSED_SUFFIXES
 from afterword.domain.errors import UsageError
@@ -63,7 +63,6 @@ class Capture:
         tombstones: Tombstones,
         attachment_files: AttachmentFiles,
         child: Child,
-        follow_request: Callable[[], FollowRequest],
     ) -> None:
         self.running_changed = Signal()
         self._home = home
@@ -72,7 +71,6 @@ class Capture:
         self._tombstones = tombstones
         self._attachment_files = attachment_files
         self._child = child
-        self._follow_request = follow_request
         self._pauses = Pauses(database)
         self._running: dict[Store, CaptureProgress] = {}
 
@@ -161,8 +159,8 @@ class Capture:
         """New messages are read between the runs of files, so they do not wait for a long history."""
         if not await self._may_scan(name) or not (stamps := await cursors.to_reread(self._database, name)):
             return
-        label, limit = f"Reading {SOURCES[name].title} again", self._limit(await self._since(name))
-        for run in await asyncio.to_thread(files_to_reread, name, stamps, limit):
+        label, since = f"Reading {SOURCES[name].title} again", await self._since(name)
+        for run in await asyncio.to_thread(files_to_reread, name, stamps, since):
             if not await self._may_scan(name):
                 return
             async with hold(self._home, SCAN_LOCK):
@@ -170,13 +168,10 @@ class Capture:
                 await self._capture([task for task in run if task.path in left], store, label, progress, again=True)
             await self._scan_sources(store, progress)
 
-    def _limit(self, since: Moment | None) -> Limit | None:
-        return None if since is None else Limit(since, self._follow_request())
-
     async def _scan_source(self, name: str, store: Store, progress: Progress) -> None:
         source, since = SOURCES[name], await self._since(name)
         stamps = await cursors.stamps_of(self._database, name, since)
-        found = await asyncio.to_thread(changed_files, name, source, stamps, self._limit(since))
+        found = await asyncio.to_thread(changed_files, name, source, stamps, since)
         store.skipped += found.unreadable
         if found.tasks:
             async with hold(self._home, SCAN_LOCK):
@@ -202,7 +197,7 @@ class Capture:
         unreadable: list[Skipped] = []
         if not tasks:
             return unreadable
-        total, source, limit = sum(task.size for task in tasks), tasks[0].source, tasks[0].limit
+        total, source, since = sum(task.size for task in tasks), tasks[0].source, tasks[0].since
         patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
         masker = await load_masker(self._home, self._database, patterns)
         read = self._batches(tasks, masker, await was_upgraded(self._database))
@@ -212,7 +207,7 @@ class Capture:
                 async for batch in batches:
                     if source and not await self._may_scan(source):
                         break
-                    if source and await self._since(source) != (limit and limit.since):
+                    if source and await self._since(source) != since:
                         break
                     await store.store(batch, again=again)
                     await store.store_memories(batch, Masker(patterns).mask, origin)

@@ -1,26 +1,22 @@
 """How far back a source is read."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from afterword.capture.items import Match, Said
 from afterword.domain.errors import UsageError
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment, from_datetime, local_day, minute_label, now, start_of
 
-# Takes the request not to remember that stands ("" if none) and the person's next message. Gives what stands then.
-FollowRequest = Callable[[str, str], str]
-
+_STAND_INS = {
+    "next": "Don't remember my next message.",
+    "onward": "We're off the record.",
+    "conversation": "Don't remember this conversation.",
+}
 _DAYS = re.compile(r"(\d{1,5}) ?d(?:ays?)?")
-
-
-class Limit(NamedTuple):
-    since: Moment
-    follow_request: FollowRequest
 
 
 def days_back(days: int) -> Moment:
@@ -46,14 +42,14 @@ def since_label(since: Moment) -> str:
     return day.isoformat() if since == start_of(day) else minute_label(since)
 
 
-class Sieve:
+class AgeFilter:
     """Holds back the messages of one file that are too old.
 
     If those end off the record, a stand-in for that request takes their place, so that it still covers what follows.
     """
 
-    def __init__(self, limit: Limit | None) -> None:
-        self._limit = limit
+    def __init__(self, since: Moment | None) -> None:
+        self._since = since
         self._requests: dict[tuple[str, str], Said] = {}  # by conversation and speaker
         self.conversations: set[str] = set()  # that lost a message
         self.left_out_at: Moment | None = None  # of the newest that was lost
@@ -63,11 +59,11 @@ class Sieve:
         return bool(self._requests)
 
     def sift(self, said: Said) -> Iterator[Said]:
-        if self._limit is None:
+        if self._since is None:
             yield said
             return
         moment, key = said.asked_at or said.said_at, (said.conversation, said.speaker)  # a reply goes with its prompt
-        if moment is None or moment >= self._limit.since:
+        if moment is None or moment >= self._since:
             if key in self._requests:
                 yield self._requests.pop(key)
             yield said
@@ -75,12 +71,14 @@ class Sieve:
         self.conversations.add(said.conversation)
         self.left_out_at = max(moment, self.left_out_at or moment)
         if said.role is Role.USER and not said.picked:
+            from afterword.privacy.request_phrases import still_open  # late: its patterns take a while to compile
+
             before = self._requests.pop(key, None)
-            if request := self._limit.follow_request(before.text if before else "", said.text):
+            if extent := still_open(still_open(None, before.text) if before else None, said.text):
                 identity = (said.conversation, "stand-in", moment)
                 self._requests[key] = replace(
                     said,
-                    text=request,
+                    text=_STAND_INS[extent],
                     identity=identity,
                     match=Match.TEXT,
                     attachments=(),

@@ -9,6 +9,7 @@ from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.cursors import save_cursors, save_rereads
 from afterword.capture.known_secrets import save_changes
+from afterword.capture.left_out import PrivateReplies, goes_on_elsewhere, hide_later_echoes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.placing import Placing
 from afterword.capture.recovering import Recovery
@@ -25,7 +26,7 @@ from afterword.storage.database import Database, Transaction
 from afterword.storage.imported import note_messages
 from afterword.storage.pauses import Pauses
 from afterword.storage.rows import scope_values
-from afterword.storage.titles import set_titles
+from afterword.storage.titles import drop_title, set_titles
 from afterword.storage.tombstones import Tombstones
 from afterword.storage.upgrades import note_late_secrets
 
@@ -44,6 +45,8 @@ class _Round:
     has_forgotten: bool
     known: set[bytes]
     again: bool
+    private_replies: PrivateReplies
+    threads: Counter[tuple[str, str]]  # how many places each conversation of the batch has been in
     conversations: dict[Thread, int] = field(default_factory=dict)
     rows: list[tuple[object, ...]] = field(default_factory=list)
     attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
@@ -81,7 +84,17 @@ class Store:
             periods = await Pauses(self._database).private_periods()
             known = await _known(tx, batch)
             places = Placing(tx, await read_rules(tx), batch)
-            this = _Round(tx, places, periods, not self._tombstones.is_empty(), set(known), again)
+            threads = Counter(thread[:2] for thread in {thread for thread, _ in batch.messages})
+            this = _Round(
+                tx,
+                places,
+                periods,
+                not self._tombstones.is_empty(),
+                set(known),
+                again,
+                await PrivateReplies.read(tx),
+                threads,
+            )
             if self._import_id is None:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
@@ -139,11 +152,12 @@ class Store:
         if counted := new if this.again else messages:
             self._conversations.add(hash(thread[:2]))
             self._counts["messages"] += len(counted)
+        replies = await this.private_replies.among(thread, messages)
         if not new:
             return
         place, project = await this.places.at(thread.place, new[0].said_at)
         thread = thread._replace(place=place)
-        gone = await self._gone_with_their_turn(this, thread, project, messages)
+        gone = replies | await self._gone_with_their_turn(this, thread, project, messages)
         kept = await self._allowed(this, thread, [m for m in new if m.fingerprint not in gone])
         if len(kept) < len(new):
             self._counts["left_out"] += len(new) - len(kept)
@@ -154,6 +168,8 @@ class Store:
         if thread not in this.conversations:
             project_id = project.id if project else None
             this.conversations[thread] = await conversation_row(this.tx, thread.source, thread.conversation, project_id)
+        if any(message.private for message in kept):
+            await drop_title(this.tx, this.conversations[thread])
         conversation_id, captured_at = this.conversations[thread], now()
         for m in kept:
             if m.fingerprint not in this.known:
@@ -180,11 +196,16 @@ class Store:
 
     async def _allowed(self, this: _Round, thread: Thread, messages: list[Captured]) -> list[Captured]:
         """What may be stored of these messages."""
-        messages = [message for message in messages if not await this.places.ignores(About.CHANGES, thread, message)]
+        ignored = {m.fingerprint: m for m in messages if await this.places.ignores(About.CHANGES, thread, m)}
+        if ignored and await goes_on_elsewhere(this.tx, thread, this.threads):
+            await hide_later_echoes(this.tx, thread, ignored.values())
+        messages = [message for message in messages if message.fingerprint not in ignored]
         for index, message in enumerate(messages):
             if message.attachments and await this.places.ignores(About.ATTACHMENTS, thread, message):
                 messages[index] = message._replace(attachments=())
+        await hide_later_echoes(this.tx, thread, [m for m in messages if m.private], tagged=True)
         if this.private_periods:
+            await hide_later_echoes(this.tx, thread, [m for m in messages if _is_private(m, this.private_periods)])
             messages = [message for message in messages if not _is_private(message, this.private_periods)]
         if this.has_forgotten:
             messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages))

@@ -97,7 +97,11 @@ def _described(contents: Contents, preview: Preview) -> str:
 
 
 def _staying(preview: Preview) -> list[str]:
-    return listed("Similar memories that stay", [_named(memory) for memory in preview.staying])
+    hidden = [f"“{shorten(sentence, 150)}”" for sentence in preview.hidden]
+    return [
+        *listed("Sentences that may repeat it. They stay, hidden from all but you", hidden),
+        *listed("Similar memories that stay", [_named(memory) for memory in preview.staying]),
+    ]
 
 
 def _named(memory: Memory) -> str:
@@ -120,4 +124,5 @@ def _json(gone: Preview) -> dict[str, object]:
         "messages": gone.messages,
         "attachments": len(gone.attachments),
         "sentences": len(gone.sentences),
+        "hidden": len(gone.hidden),
     }

@@ -28,7 +28,7 @@ _WHOSE = {
 
 
 @click.command()
-@click.option("--approve", is_flag=True, help="Then approve all waiting changes. Attachments still wait.")
+@click.option("--approve", is_flag=True, help="Then approve all changes. Attachments and requests to forget wait.")
 @with_app
 async def learn(app: App, approve: bool) -> Report:
     """Work the queue now, without waiting for quiet."""
@@ -85,7 +85,7 @@ async def jobs(app: App) -> Report:
 
 def _deciding(command: Callable[..., None]) -> Callable[..., Any]:
     ids = click.argument("ids", nargs=-1)
-    everything = click.option("--all", "everything", is_flag=True, help="Every waiting change.")
+    everything = click.option("--all", "everything", is_flag=True, help="Every waiting change but requests to forget.")
     attachments = click.option("--attachments", is_flag=True, help="Include the jobs' attachments.")
     return ids(everything(attachments(command)))
 
@@ -94,7 +94,10 @@ def _deciding(command: Callable[..., None]) -> Callable[..., Any]:
 @_deciding
 @with_app
 async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments: bool) -> Report:
-    """Keep jobs' changes, single changes or attachments."""
+    """Keep jobs' changes, single changes or attachments.
+
+    A request to forget is approved only by its own id. That erases what it covers, with no undo.
+    """
     selection = await _selection(app, ids, everything, attachments)
     with progress_bar() as progress:
         decided = await app.review.approve(selection, origin(), progress)
@@ -211,11 +214,15 @@ async def _selection(app: App, ids: tuple[str, ...], everything: bool, attachmen
 async def _decided(app: App, verb: str, decided: Selection) -> Report:
     counts = {"job": len(decided.jobs), "change": len(decided.changes), "attachment": len(decided.attachments)}
     summary = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    requests = [f"c{change_id}" for change_id in await app.inbox.requests_to_forget()]
     left = (await app.inbox.waiting()).attachments
     return Report(
         {f"{noun}s": count for noun, count in counts.items()},
         f"{verb} {summary}." if summary else "Nothing there was waiting for a decision.",
         f"Still waiting: {counted(left, 'attachment')}. Name them, or add --attachments." if left else "",
+        f"Still waiting: {counted(len(requests), 'request')} to forget. Name each: {', '.join(requests)}."
+        if requests
+        else "",
     )
 
 
@@ -240,8 +247,7 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str, str]]:
     yield job.ref, "\n".join(notes), "", ""
     for change in job.changes:
         text = ("Forget: " if change.kind is ChangeKind.FORGET else "") + change.statement.text
-        verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
-        replaces = "".join(f"\n{verb}: {old}" for old in change.replaces)
+        replaces = "".join(f"\n{change.effect}: {old}" for old in change.replaces)
         yield f"  {change.ref}", text + replaces, change.scope.label, quotes_behind(change)
     for attachment in job.attachments:
         yield f"  {attachment.ref}", f"{attachment.name} ({file_size(attachment.size)})", attachment.scope.label, ""

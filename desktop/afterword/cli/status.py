@@ -11,6 +11,7 @@ from afterword.cli.curator import curator_json, curator_line
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
 from afterword.domain.text import counted
+from afterword.privacy import open_requests
 from afterword.storage.pauses import Pause
 from afterword.storage.problems import Problem
 from afterword.system import channel
@@ -43,9 +44,11 @@ async def status(app: App) -> Report:
     unbatched = await app.queue.count_unbatched()
     busy = [f"{count:,} {name}" for name, count in health.jobs.items() if count and name not in _SETTLED]
     busy += [f"{counted(unbatched, 'message')} not in a job yet"] if unbatched else []
+    stretches = await open_requests.stretches(app.database)
     lines = {
         "App": state + (f". {_PAUSES[health.pause]}" if health.pause else ""),
         "Sources": ", ".join(sources) or "none. Turn one on with `afterword sources on NAME`.",
+        **({"Not kept": _off_record(stretches)} if stretches else {}),
         "Memories": f"{health.memories:,}",
         "To review": f"{counted(waiting.changes, 'change')}, {counted(waiting.attachments, 'attachment')}",
         "Queue": ", ".join(busy) or "empty",
@@ -58,6 +61,7 @@ async def status(app: App) -> Report:
         {
             "paused": health.pause is not None,
             "private_pause": health.pause is Pause.PRIVATE,
+            "off_record": [{"source": source, "conversation": name} for source, name in stretches],
             "running": state != channel.NOT_RUNNING,
             "sources": sources,
             "jobs": health.jobs,
@@ -73,6 +77,11 @@ async def status(app: App) -> Report:
         *(f"{name:<11}{value}" for name, value in lines.items()),
         *(f"\nProblem: {problem.title}\n         {problem.action}" for problem in problems),
     )
+
+
+def _off_record(stretches: list[tuple[str, str]]) -> str:
+    sources = ", ".join(sorted({source for source, _ in stretches}))
+    return f"{counted(len(stretches), 'conversation')} off the record ({sources}). Say “back on the record” there."
 
 
 def _problems_of_app(home: Home) -> list[Problem]:

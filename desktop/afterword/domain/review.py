@@ -47,12 +47,17 @@ class Change:
     statement: Statement
     scope: Scope
     evidence: tuple[Evidence, ...]
-    replaces: tuple[str, ...] = ()  # the texts of the memories that approving it would retire
+    replaces: tuple[str, ...] = ()  # the texts of the memories that approving it would retire, or what it would erase
     tidying: bool = False  # it keeps a memory that is already there, so it cannot be amended
 
     @property
     def ref(self) -> str:
         return f"c{self.id}"
+
+    @property
+    def effect(self) -> str:
+        """On each of `replaces`."""
+        return {ChangeKind.MERGE: "Merges with", ChangeKind.FORGET: "Erases"}.get(self.kind, "Replaces")
 
     @property
     def is_exchange(self) -> bool:

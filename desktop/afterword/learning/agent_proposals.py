@@ -5,7 +5,6 @@ from enum import Enum, auto
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
-from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import now
 from afterword.learning import changes
@@ -71,7 +70,7 @@ class AgentProposals:
         return Verdict.APPLIED if memory_id else Verdict.WAITING, memory_id
 
     async def forget(self, proposer: Proposer, memory: Memory) -> Verdict:
-        _, action = await self._standing(proposer)
+        """No standing rule covers it."""
         evidence = _evidence(proposer, "The agent asked to forget this.")
         try:
             async with self.database.transaction() as tx:
@@ -80,10 +79,7 @@ class AgentProposals:
                 await to_review(tx, job_id)
         except _NothingNewError as nothing:
             return nothing.verdict
-        if action is not Action.APPROVE:
-            return Verdict.WAITING
-        await self.review.approve(Selection(jobs=(job_id,)), Origin.RULE)
-        return Verdict.APPLIED
+        return Verdict.WAITING
 
     async def _standing(self, proposer: Proposer) -> tuple[RuleBook, Action]:
         """During a pause no rule approves: the proposal waits for the person."""

@@ -19,19 +19,17 @@ from afterword.domain.review import Change, ChangeKind, Origin
 from afterword.domain.text import counted, shorten
 from afterword.domain.time import HOUR, Moment, day_label, now
 from afterword.memory.keeping import would_replace
-from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, TakingBack, loss_of
-from afterword.storage.attachment_files import AttachmentFiles
+from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, loss_of
 from afterword.storage.database import EACH, Database, each, reading
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import HOLD
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
-from afterword.system.options import KEEP_CONVERSATIONS
-from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     from afterword.capture.report import CaptureReport
     from afterword.capture.service import Capture
     from afterword.learning.estimating import Estimate
+    from afterword.privacy.erasing.purge import Purge
 
 LARGE_MESSAGES = 1000  # from here on, the person sees an estimate before learning starts
 
@@ -110,17 +108,10 @@ def outlook_of(batch: Import, model: Estimate | None) -> Outlook | None:
 
 
 class Imports:
-    def __init__(
-        self,
-        database: Database,
-        settings: Settings,
-        capture: Capture,
-        files: AttachmentFiles,
-    ) -> None:
+    def __init__(self, database: Database, capture: Capture, purge: Purge) -> None:
         self._database = database
-        self._settings = settings
         self._capture = capture
-        self._files = files
+        self._purge = purge
 
     @asynccontextmanager
     async def bringing(self, paths: Sequence[Path], origin: Origin, progress: Progress) -> AsyncIterator[Arrival]:
@@ -177,22 +168,18 @@ class Imports:
 
     async def cancel(self, batch: Import, origin: Origin, progress: Progress = no_progress) -> int:
         """Take back the messages that are not learned yet, and keep the rest. Returns how many went."""
-        if gone := await self._taking_back(batch).messages(progress, only_unlearned=True):
+        if gone := await self._purge.take_back(batch.id, progress, only_unlearned=True):
             async with self._database.transaction() as tx:
                 await record_decision(tx, "cancelled an import", origin, detail=counted(gone, "message"))
         return gone
 
     async def take_back(self, batch: Import, origin: Origin, progress: Progress = no_progress) -> Loss:
-        """If it is interrupted, taking it back again finishes it."""
-        taking_back, loss = self._taking_back(batch), await self.loss(batch)
+        loss = await self.loss(batch)
         async with self._database.transaction() as tx:
             await tx.update("imports", batch.id, {"state": "leaving", "held_until": now() + HOLD})
             await record_decision(tx, "took back an import", origin, detail=", ".join(loss.lines()))
-        await taking_back.everything(progress)
+        await self._purge.take_back(batch.id, progress)
         return loss
-
-    def _taking_back(self, batch: Import) -> TakingBack:
-        return TakingBack(self._database, self._files, batch.id, self._settings.get(KEEP_CONVERSATIONS))
 
     async def _begin(self, paths: Sequence[Path]) -> int:
         given = sorted({os.path.abspath(path) for path in paths})  # noqa: PTH100 - resolves `..`, but not links

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from afterword.domain.memories import Evidence
 from afterword.domain.review import Attachment, Change, ChangeKind, Job, JobState, Selection
 from afterword.domain.scope import Scope
+from afterword.domain.text import shorten
 from afterword.learning.queue import conversation_from
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory.keeping import would_replace
@@ -14,6 +15,8 @@ from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
 
 OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QUEUED, JobState.REVIEW)
+
+_MOST_COVERED = 5
 
 # Something that several jobs share is listed once, under the first of them.
 _CHANGE_OWNERS = """SELECT c.id, (SELECT job_id FROM evidence WHERE change_id = c.id AND job_id IS NOT NULL
@@ -56,7 +59,10 @@ class Inbox:
         return {state: found.get(state, 0) for state in JobState}
 
     async def all_changes(self) -> tuple[int, ...]:
-        return tuple(await self._db.column("SELECT id FROM changes WHERE state = 'waiting' ORDER BY id"))
+        """What "all" stands for. It never includes a request to forget."""
+        return tuple(
+            await self._db.column("SELECT id FROM changes WHERE state = 'waiting' AND kind = 'keep' ORDER BY id")
+        )
 
     async def all_attachments(self) -> tuple[int, ...]:
         return tuple(await self._db.column(_ATTACHMENT_OWNERS))
@@ -79,10 +85,8 @@ class Inbox:
         """Newest first."""
         return await self._jobs(f"j.state IN {EACH}", (each(states),), limit, offset)
 
-    async def requests_to_forget(self) -> dict[int, str]:
-        """The waiting changes that would forget a memory, each with that memory's id."""
-        rows = await self._db.all("SELECT id, target_id FROM changes WHERE state = 'waiting' AND target_id IS NOT NULL")
-        return {row["id"]: row["target_id"] for row in rows}
+    async def requests_to_forget(self) -> list[int]:
+        return await self._db.column("SELECT id FROM changes WHERE state = 'waiting' AND kind = 'forget' ORDER BY id")
 
     async def kept_attachments(
         self, *, name: str = "", scope: Scope | None = None, limit: int = -1, offset: int = 0
@@ -154,7 +158,7 @@ class Inbox:
     async def _change(self, row: Row, evidence: tuple[Evidence, ...]) -> Change:
         statement, scope = statement_from(row), scope_from(row)
         if row["kind"] == "forget":
-            return Change(row["id"], ChangeKind.FORGET, statement, scope, evidence)
+            return Change(row["id"], ChangeKind.FORGET, statement, scope, evidence, await self._covered(row["id"]))
         if row["key"].startswith("tidy ") and (tidying := await tidyings.of_change(self._db, row["id"])):
             retired = (tidying["retired_text"],)
             return Change(row["id"], ChangeKind(tidying["action"]), statement, scope, evidence, retired, tidying=True)
@@ -163,6 +167,19 @@ class Inbox:
         return Change(
             row["id"], ChangeKind.REPLACE if replaces else ChangeKind.ADD, statement, scope, evidence, replaces
         )
+
+    async def _covered(self, change_id: int) -> tuple[str, ...]:
+        """The first of the memories, and of the person's own words, that a request in a conversation covers."""
+        texts = await self._db.column(
+            """SELECT coalesce(k.text, nullif(s.sentence, ''), m.text) FROM suppressions s
+               LEFT JOIN memories k ON k.id = s.memory_id LEFT JOIN messages m ON m.id = s.message_id
+               WHERE s.change_id = :change AND (k.id IS NOT NULL OR m.role = 'user' AND m.text != '' AND coalesce(
+                   nullif(s.sentence, ''), m.text) NOT IN (SELECT quote FROM evidence WHERE change_id = :change))
+               ORDER BY k.id IS NULL, m.id, s.id""",
+            {"change": change_id},
+        )
+        more = [f"{len(texts) - _MOST_COVERED:,} more"] if len(texts) > _MOST_COVERED else []
+        return (*(shorten(text, 200) for text in texts[:_MOST_COVERED]), *more)
 
     async def _attachments(self, job_ids: str) -> dict[int, list[Attachment]]:
         found: dict[int, list[Attachment]] = defaultdict(list)

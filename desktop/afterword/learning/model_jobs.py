@@ -77,7 +77,7 @@ class ModelJobs:
         if (
             now is None
             or now.builtin
-            or tuple(message for message in now.messages if message.text) != batch.messages
+            or now.messages != batch.messages
             or [memory.text for memory in known] != [memory.text for memory in batch.known]
             or not {*part.waiting} & {*batch.waiting} <= {*await waiting_lessons(database, job, model)}
             or (batch.lead_in and batch.lead_in != await self._sending.lead_in(job, batch.messages[0], model))

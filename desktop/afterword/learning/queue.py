@@ -1,15 +1,17 @@
 """The job queue: one verb for each transition. The schema refuses any other, and logs each."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from afterword.domain.errors import LearningError, NotFoundError
 from afterword.domain.messages import Conversation, Message
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
+from afterword.domain.text import counted, sentence_spans, without_spans
 from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.learning.models import holds
 from afterword.learning.models.errors import BusyError
+from afterword.privacy.causes import REQUESTED
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import learning_held_until
@@ -237,8 +239,40 @@ async def read(db: Queries, job_id: int) -> Claim | None:
 
 
 async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:
-    rows = await db.all("SELECT * FROM messages WHERE job_id = ? ORDER BY id", (job_id,))
-    return tuple(map(message_from, rows))
+    """For a curator: those that have text, without what the person has asked to leave out."""
+    left_out: dict[int, set[str]] = defaultdict(set)
+    for message_id, sentence in await db.all(f"SELECT m.id, s.sentence FROM {REQUESTED} AND m.job_id = ?", (job_id,)):
+        left_out[message_id].add(sentence)
+    messages = []
+    for message in map(message_from, await db.all("SELECT * FROM messages WHERE job_id = ? ORDER BY id", (job_id,))):
+        if going := left_out.get(message.id):
+            spans = [(a, b) for a, b in sentence_spans(message.text) if "" in going or message.text[a:b] in going]
+            message = replace(message, text=without_spans(message.text, spans))
+        if message.text:
+            messages.append(message)
+    return tuple(messages)
+
+
+async def learn_again(tx: Transaction, change_id: int) -> list[int]:
+    """A request to forget was rejected, so what it kept from the curator is queued. Returns the jobs that it leaves."""
+    rows = await tx.all(
+        """SELECT m.job_id, m.conversation_id, max(m.said_at), json_group_array(m.id) FROM messages m
+           WHERE (m.id IN (SELECT message_id FROM suppressions WHERE change_id = :change)
+                  OR m.conversation_id IN (SELECT conversation_id FROM suppressions WHERE change_id = :change))
+             AND m.text != ''
+             AND NOT EXISTS (SELECT 1 FROM evidence WHERE message_id = m.id AND change_id IS NOT :change)
+             AND EXISTS (SELECT 1 FROM job_events WHERE job_id = m.job_id AND state = 'learning' AND at >= (
+                 SELECT min(at) FROM job_events JOIN evidence USING (job_id) WHERE change_id = :change))
+           GROUP BY m.job_id""",
+        {"change": change_id},
+    )
+    for old_job, conversation_id, said_at, ids in rows:
+        job_id = await open_job(tx, conversation_id, said_at)
+        await tx.run(
+            "UPDATE jobs SET builtin = (SELECT builtin FROM jobs WHERE id = ?) WHERE id = ?", (old_job, job_id)
+        )
+        await tx.run(f"UPDATE messages SET job_id = ? WHERE id IN {EACH}", (job_id, ids))
+    return [row["job_id"] for row in rows]
 
 
 async def require(tx: Transaction, table: str, ids: Sequence[int]) -> None:

@@ -21,7 +21,7 @@ from afterword.learning import changes
 from afterword.learning.curators import Curator
 from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
-from afterword.privacy.erasing.withdrawing import withdraw_quotes
+from afterword.privacy.erasing.cascade import remove_records
 from afterword.storage import backup_folder
 from afterword.storage.database import EACH, Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
@@ -127,7 +127,7 @@ class Recheck:
             rows = await _untouched(tx, f"ifnull(m.id, 'c' || c.id) IN {EACH}", each(refs))
             items = await _items(tx, rows)
             quotes = [quote for row in rows for quote in await _quotes(tx, row)]
-            await self._review.settle(tx, await withdraw_quotes(tx, [quote["id"] for quote in quotes]))
+            await self._review.settle(tx, await remove_records(tx, [quote["id"] for quote in quotes]))
             if items:
                 await record_decision(tx, "cleared", origin, detail=count_of(items))
         return items

@@ -1,6 +1,6 @@
 """The person's decisions on changes and attachments."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.progress import Progress, no_progress
@@ -11,6 +11,7 @@ from afterword.learning.own_words import reworded
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory import settling
 from afterword.memory.rules import About, Action, RuleBook
+from afterword.privacy.erasing.purge import Purge
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.decisions import record_decision
@@ -19,21 +20,20 @@ from afterword.storage.rows import scope_values, statement_from, statement_value
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
-Forget = Callable[[Sequence[str], Origin], Awaitable[object]]
-
 _PER_TRANSACTION = 50  # a long approval must not lock everyone else out
 
 
 class Review:
     """`approve` and `reject` return what they really decided, which is what `undo` takes."""
 
-    def __init__(self, database: Database, settings: Settings, files: AttachmentFiles, forget: Forget) -> None:
+    def __init__(self, database: Database, settings: Settings, files: AttachmentFiles, purge: Purge) -> None:
         self._database = database
         self._settings = settings
         self._files = files
-        self._forget = forget
+        self._purge = purge
 
     async def approve(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
+        """A request to forget is approved only by its own id, and never with its job."""
         return await self._decide(selection, origin, progress, approved=True)
 
     async def reject(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
@@ -125,22 +125,26 @@ class Review:
             await queue.require(tx, "changes", selection.changes)
             await queue.require(tx, "attachments", selection.attachments)
             waiting = await tx.all(
-                f"""SELECT id, target_id FROM changes WHERE state = 'waiting'
+                f"""SELECT id, kind FROM changes WHERE state = 'waiting'
                     AND (id IN {EACH} OR id IN (SELECT change_id FROM evidence WHERE job_id IN {EACH})) ORDER BY id""",
                 (each(selection.changes), each(selection.jobs)),
             )
             attachments = await _decide_attachments(tx, selection.attachments, origin, approved=approved)
             await self.settle(tx, await settling.jobs_behind(tx, attachments=attachments))
         decided: list[int] = []
+        requests = {row["id"] for row in waiting if row["kind"] == "forget"}
         for start in range(0, len(waiting), _PER_TRANSACTION):
             progress("Approving" if approved else "Rejecting", start, len(waiting))
             async with self._database.transaction() as tx:
                 ids = [row["id"] for row in waiting[start : start + _PER_TRANSACTION]]
                 decided += await _decide_changes(tx, ids, origin, approved=approved)
-                await self.settle(tx, await settling.jobs_behind(tx, changes=ids))
-        if approved and (requests := [row for row in waiting if row["target_id"]]):
-            await self._forget([row["target_id"] for row in requests], origin)
-            decided += [row["id"] for row in requests]
+                jobs = await settling.jobs_behind(tx, changes=ids)
+                for request in () if approved else requests.intersection(ids):
+                    jobs += await queue.learn_again(tx, request)
+                await self.settle(tx, jobs)
+        if approved and (named := sorted(requests.intersection(selection.changes))):
+            await self._purge.approve_requests(named, origin)
+            decided += named
         return Selection(changes=tuple(decided), attachments=tuple(attachments))
 
 

@@ -91,7 +91,7 @@ class Sending:
     async def batch_of(self, job: Claim, model: LanguageModel) -> Batch:
         """Once the person has been asked about a job, no memory is added to it."""
         database, project = self._database, job.conversation.project
-        messages = tuple(message for message in job.messages if message.text)
+        messages = job.messages
         before = await self.lead_in(job, messages[0], model) if messages else None
         waiting = await waiting_lessons(database, job, model)
         if await database.value(

@@ -6,7 +6,7 @@ from afterword.domain.proposals import WaitingLesson
 from afterword.learning.curators.model.related import may_see_project
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.queue import Claim
-from afterword.privacy.erasing.withdrawing import withdraw_quotes
+from afterword.privacy.erasing.cascade import remove_records
 from afterword.storage.database import Queries, Transaction, each
 from afterword.storage.rows import statement_from
 
@@ -49,7 +49,7 @@ async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[Wai
         _named(job) | {"lessons": each(filter(None, (lesson.change_id for lesson in lessons)))},
     )
     unedited = {(lesson.change_id, lesson.text) for lesson in lessons}
-    return await withdraw_quotes(tx, [row["id"] for row in rows if (row["change_id"], row["text"]) in unedited])
+    return await remove_records(tx, [row["id"] for row in rows if (row["change_id"], row["text"]) in unedited])
 
 
 def _named(job: Claim) -> dict[str, object]:

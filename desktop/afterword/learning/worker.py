@@ -19,13 +19,14 @@ from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
-from afterword.learning.off_record_erasing import OffRecord
 from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
 from afterword.learning.review import Review
 from afterword.learning.screening import Screening
 from afterword.learning.submitting import submit_proposals
 from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.privacy.erasing.purge import Purge
+from afterword.privacy.requests import read_requests
 from afterword.storage.database import Database
 from afterword.storage.jobs import to_review
 from afterword.storage.pauses import Pauses
@@ -70,6 +71,7 @@ class Worker:
     review: Review
     pauses: Pauses
     tombstones: Tombstones
+    purge: Purge
     curator: Curator  # the one that needs no model
     models: Models
     sending: Sending
@@ -93,17 +95,18 @@ class Worker:
     async def _work(self, quiet: int, progress: Progress) -> Tally:
         tally = Tally()
         await self.queue.recover()
+        await read_requests(self.database)
         if await self.pauses.current():
             return tally
         if agents := self.models.own_agents():
             await self.routing.note_addresses()
         quiet_at = await self.queue.batch(quiet, costly=agents)
+        await self.purge.resume()
         await self.models.drop_stale_stop()
         if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
             await self.sending.reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(tally, total, progress)
-        await self._off_record.clear_files()
         if not any(isinstance(hold, CappedError) for hold in tally.holds.values()):
             await self.models.drop_cap_problem()
         retry_at = await self.queue.next_retry(after=now() if tally.holds else 0)
@@ -120,6 +123,9 @@ class Worker:
                 # A model reads a conversation in order, since a later job may overturn an earlier one's lesson.
                 if (job := await self.queue.next_due(held=tally.holds, in_order=self.models.is_chosen())) is None:
                     break
+                if await read_requests(self.database):  # in messages that have come meanwhile
+                    await self.purge.resume()
+                    continue
                 if error := await self._attempt(job, tally):
                     log.warning("job %d failed: %s", job.job_id, error.title)
                     await self.queue.claim(job.job_id)  # it may have failed before that
@@ -153,7 +159,7 @@ class Worker:
     async def _learn(self, job: Claim, tally: Tally) -> None:
         rules = await read_rules(self.database)
         ignored = rules.action(About.CHANGES, *job.origin) is Action.IGNORE
-        attempt = None if ignored else await self._plan(await self._off_record.erase_from(job), rules)
+        attempt = None if ignored else await self._plan(job, rules)
         if attempt is None and not ignored:
             tally.to_allow += 1
             return
@@ -199,10 +205,6 @@ class Worker:
         from afterword.learning.model_jobs import ModelJobs
 
         return ModelJobs(self.database, self.models, self.sending)
-
-    @cached_property
-    def _off_record(self) -> OffRecord:
-        return OffRecord(self.home, self.database, self.settings)
 
 
 def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:

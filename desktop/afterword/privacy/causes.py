@@ -17,7 +17,7 @@ class Cause(StrEnum):
     PRIVATE = "private"  # a private memory
     EDITED = "edited"  # a detail that was edited out of a memory or a proposal
     LIFE_FACT = "life-fact"  # one that was not approved
-    REQUEST = "request"  # a request to forget it waits
+    REQUEST = "request"  # a request to forget it waits for the person, or, with no change, for the purge
     FORGOTTEN = "forgotten"  # it may retell something forgotten, but not surely enough to be erased
     NEVER_STORED = "never-stored"  # said in private tags, in a private pause or in an ignored folder
 
@@ -44,6 +44,9 @@ class Suppression(NamedTuple):
 
 
 _ACTIVE = "(s.change_id IS NULL OR (SELECT state FROM changes WHERE id = s.change_id) = 'waiting')"
+# Tables and a condition: each message `m` that a request to forget covers now, and `s`, which says how much of it.
+REQUESTED = f"""messages m CROSS JOIN suppressions s ON s.message_id = m.id OR s.conversation_id = m.conversation_id
+                WHERE +s.cause = '{Cause.REQUEST}' AND {_ACTIVE}"""
 # Forgetting takes a memory's earlier versions too, so a request hides those with it.
 _WITHHELD = f"""WITH RECURSIVE withheld (id) AS (
     SELECT target_id FROM changes WHERE target_id IS NOT NULL AND +state = 'waiting'

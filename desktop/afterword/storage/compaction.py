@@ -1,12 +1,37 @@
-"""Getting deleted text out of a database's files."""
+"""Getting deleted text out of a database's files, and the one record that this is owed."""
 
 import asyncio
 
-from afterword.storage.database import BUSY_SECONDS, Database
+from afterword.domain.time import Moment, now
+from afterword.storage.database import BUSY_SECONDS, Database, Queries, Transaction
 
 _SEARCH_INDEXES = (
     "SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%(%'"
 )
+
+
+async def owe_compaction(tx: Transaction, *, within: int = 0) -> None:
+    """Call it in the transaction that deletes the text. `within` is in milliseconds."""
+    await tx.insert("compactions", {"due_at": within and now() + within})
+
+
+async def compaction_due_at(db: Queries) -> Moment | None:
+    due_at: Moment | None = await db.value("SELECT min(due_at) FROM compactions")
+    return due_at
+
+
+async def compact_if_due(database: Database, timeout: float, *, early: bool = False) -> bool:
+    """False if a reader kept the old text in the log. The next call then does not rewrite the file again."""
+    if (due_at := await compaction_due_at(database)) is None or (due_at > now() and not early):
+        return True
+    if last := await database.value("SELECT max(id) FROM compactions WHERE NOT rewritten"):
+        await compact(database)
+        async with database.transaction() as tx:
+            await tx.run("UPDATE compactions SET rewritten = 1, due_at = 0 WHERE id <= ?", (last,))
+    if emptied := await empty_log(database, timeout):
+        async with database.transaction() as tx:
+            await tx.run("DELETE FROM compactions WHERE rewritten")
+    return emptied
 
 
 async def compact(database: Database) -> None:

@@ -37,3 +37,11 @@ async def went_off_record(db: Queries, source: str, external_id: str) -> bool:
             (external_id, source),
         )
     )
+
+
+async def untitled(db: Queries) -> list[tuple[str, str]]:
+    """The source and id of each conversation whose title was dropped."""
+    rows = await db.all(
+        f"SELECT DISTINCT source, external_id FROM conversations c JOIN marks ON name = '{_UNTITLED}' || c.id"
+    )
+    return [(source, external_id) for source, external_id in rows]

@@ -15,7 +15,7 @@ from afterword.storage.released_stems import released_stems_of
 from afterword.storage.tombstone_file import TombstoneSet, decode, encode
 from afterword.system.files import private_folder, write_atomically
 from afterword.system.paths import Home
-from afterword.text.matching import retells
+from afterword.text.matching import retells, surely_retells
 from afterword.text.stems import Stems, stems_of
 
 FILE_NAME = "tombstones"
@@ -41,7 +41,7 @@ class NewTombstones:
     def claim(self, claim: Stems) -> None:
         if claim:
             self.claims.add(claim)
-            self.names[_claim_name(claim)] = self.at
+            self.names[f"sure {_claim_name(claim)}"] = self.at
 
     def sentence(self, sentence: str, said_at: Moment | None, *, anywhere: bool) -> None:
         """Unless `anywhere`, only the sentence that was said at that very moment is covered."""
@@ -121,7 +121,7 @@ class Tombstones:
     def is_empty(self) -> bool:
         return not self._sets()
 
-    def are_twins(self) -> bool:
+    def matches_spare(self) -> bool:
         """False if the file or its spare is missing, damaged or behind. `add` writes both again."""
         version = (_version(self.path), _version(self.spare))
         if version != self._compared[0]:
@@ -195,7 +195,9 @@ def _covers_sentence(sets: list[TombstoneSet], sentence: str, said_at: Moment | 
     if _covers(sets, name, said_at) or (said_at is not None and _covers(sets, f"{said_at} {name}", None)):
         return True
     return retold and any(
-        _covers([one], _claim_name(claim), said_at) and retells(said, claim, stemmer)
+        (_covers([one], f"sure {_claim_name(claim)}", said_at) and surely_retells(sentence, claim))
+        # Format 9 hid nothing, so its claims take every likely retelling.
+        or (_covers([one], _claim_name(claim), said_at) and retells(said, claim, stemmer))
         for one in sets
         if one.shapes
         for stemmer in (stems_of, released_stems_of)

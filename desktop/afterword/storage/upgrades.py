@@ -24,7 +24,21 @@ async def note_masking(tx: Transaction, progress: int) -> None:
 
 
 async def end_masking(tx: Transaction) -> None:
+    """The backups are next."""
     await tx.run("DELETE FROM marks WHERE name = 'unmasked'")
+    await tx.run("REPLACE INTO marks VALUES ('unmasked backups', 0)")
+
+
+async def has_unmasked_backups(db: Queries) -> bool:
+    return bool(await db.value("SELECT 1 FROM marks WHERE name = 'unmasked backups'"))
+
+
+async def end_masking_backups(tx: Transaction) -> None:
+    await tx.run("DELETE FROM marks WHERE name = 'unmasked backups'")
+
+
+async def owes_masking(db: Queries) -> bool:
+    return bool(await db.value("SELECT 1 FROM marks WHERE name IN ('unmasked', 'unmasked backups', 'repeats')"))
 
 
 async def note_late_secrets(tx: Transaction) -> None:

@@ -1,7 +1,8 @@
 """Whether two texts say the same, in degrees from the strictest to the loosest.
 
 - `plain_words`: equal but for person, contractions and articles, so one may stand for the other.
-- `retells`: sure enough to erase a sentence.
+- `surely_retells`: sure enough to erase a sentence.
+- `retells`: its words stand together, in that sense or another.
 - `repeats`: likely enough to hide one.
 - `is_among`: one word in any form or spelling, to weigh whether a quote supports a statement.
 """
@@ -10,6 +11,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from afterword.domain.text import words
 from afterword.domain.wordings import third_person
 from afterword.text.stems import Stems, stems_of
 
@@ -22,6 +24,16 @@ _OTHERS = frozenset(
 _BEING = re.compile(r"(?:^| )(?:i m|i am|you re|you are|we re|we are|user is|my|your)(?: an?| also| now| not| still)*$")
 _CODE = re.compile(r"(?=.*\d)\w{6,}")
 _SHORT = 3  # stems
+_ADVERB = r"\w+ly|also|still|now|always|never|often|just|not|no|t|do|don|please|should|must"
+_AUXILIARY = rf"(?:(?:{_ADVERB}|am|m|are|re|is|s|was|were|been|have|ve|has|had|does|did|will|ll|an?|the)\b\W*)*"
+# What may stand before a short claim: the person as its subject, or no subject at all.
+_OF_THE_PERSON = re.compile(
+    rf"""(?: \b(?:i|im|me|my|you|your|user)\b (?:.*(?:[,;]|\b(?:and|but|though)\b))? | ^ | : ) \W* {_AUXILIARY}$
+         | \b(?:we|our)\b \W* (?:(?:{_ADVERB})\b\W*)*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_UNSPACED_SCRIPTS = "\u3040"  # and above
+_LONGEST_LEAD_IN = 120  # characters
 
 COMMON_VERBS = frozenset(
     """avoid build call commute cook cycle deploy dislike drink drive eat enjoy follow format go hate keep know learn
@@ -107,6 +119,18 @@ def _are_related(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
     least = max(4, len(shorter) - 1, len(longer) - 4)
     return one[:least] == other[:least]
+
+
+def surely_retells(sentence: str, claim: Stems) -> bool:
+    """A short claim must also be said of the person: "you live in Oslo", and not "the shop went live in Oslo"."""
+    if not 1 < len(claim) <= _SHORT or max(claim) >= _UNSPACED_SCRIPTS:
+        return retells(words(sentence), claim)
+    return any(
+        _OF_THE_PERSON.search(sentence, max(0, word.start() - _LONGEST_LEAD_IN), word.start())
+        and retells(words(sentence[word.start() :][: 2 * _LONGEST_LEAD_IN]), claim)
+        for word in re.finditer(r"\w+", sentence)
+        if stems_of(word[0].casefold()) & claim
+    ) and retells(words(sentence), claim)
 
 
 def _about_another(lead_in: Sequence[str]) -> bool:

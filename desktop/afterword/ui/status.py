@@ -37,6 +37,8 @@ def status_of(
         return Status(State.PAUSED, "Paused privately" if health.pause is Pause.PRIVATE else "Paused")
     if count := len(health.problems):
         return Status(State.PROBLEM, f"{counted(count, 'problem')} to fix")
+    if health.off_record:
+        return Status(State.PAUSED, f"Off the record in {counted(health.off_record, 'conversation')}")
     if reading:
         return Status(State.WORKING, "Reading conversations")
     if learning:

@@ -290,15 +290,14 @@ def test_no_pattern_blows_up_on_long_input():
     """In a process of its own, because a runaway pattern cannot be interrupted."""
     script = """
 import json, sys
-from afterword.domain.messages import Message, Role
 from afterword.learning.statements import describe
 from afterword.domain.proposals import Batch
 from afterword.learning.curators.builtin.curator import _read
-from afterword.learning.off_record import find_off_record
+from afterword.privacy.request_phrases import requests_in
 for piece in json.load(sys.stdin):
     text = piece * (6_000 // len(piece))
     _read(Batch((Message(1, Role.USER, text), Message(2, Role.USER, text[:590]))))
-    describe(text[:2000], 0), find_off_record([Message(1, Role.USER, text)])
+    describe(text[:2000], 0), list(requests_in(text))
 """
     pieces = [*PIECES, " ", "a", "ok, ", "now ", "<ab>\n", "“", "said ", "don't remember this. ", "a: b\n", "I use x, "]
     subprocess.run([sys.executable, "-c", script], input=json.dumps(pieces), text=True, check=True, timeout=120)

@@ -1,8 +1,8 @@
-"""Carries out a plan, in short transactions, in an order that lets a killed run be planned again and finished."""
+"""Deletes rows, and all that rests on them. A plan goes in short transactions, so a killed run can be planned again."""
 
 import asyncio
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
 from afterword.domain.memories import Memory
@@ -15,6 +15,7 @@ from afterword.privacy.erasing.sweep import Found
 from afterword.privacy.erasing.wording import Cut
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.jobs import UNLEARNED_STATES, to_review
+from afterword.storage.titles import drop_title
 from afterword.storage.tombstones import FORGOTTEN_QUOTE, NewTombstones
 from afterword.text.stems import claim_of
 
@@ -47,7 +48,7 @@ async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
         for row in rows:
             new.message(*row)
 
-    for ids in _chunks(plan.chosen.messages, _MESSAGES_PER_TRANSACTION):
+    for ids in _chunks([*plan.chosen.messages, *plan.chosen.emptied], _MESSAGES_PER_TRANSACTION):
         rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
         await asyncio.to_thread(add_messages, rows)
     return new
@@ -56,14 +57,17 @@ async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
 async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:
     """With `keep_text` None no job is settled: a backup may have an older format, and restoring it settles them."""
     chosen = plan.chosen
-    for ids in _chunks(list(plan.found.messages), _CUTS_PER_TRANSACTION):
+    # A plan finds an excerpt's quotes by the message's text, so both go in one transaction.
+    others = [message_id for message_id in plan.found.messages if message_id not in chosen.excerpts]
+    for ids in _chunks(others, _CUTS_PER_TRANSACTION):
         async with database.transaction() as tx:
             await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
     async with database.transaction() as tx:
+        await _cut_excerpts(tx, plan)
         await _stop_learning(tx, chosen.conversations)
         await _drop_inherited_slots(tx, plan.memories)
         await _cut_other_texts(tx, plan)
-        jobs = await _remove_records(tx, plan)
+        jobs = await _remove_planned(tx, plan)
         if keep_text is not None:
             await settling.settle(tx, jobs, keep_text=keep_text)
     for done, ids in enumerate(_chunks(chosen.messages, _MESSAGES_PER_TRANSACTION)):
@@ -100,6 +104,17 @@ async def erase_archive(database: Database, progress: Progress = no_progress) ->
         )
 
 
+async def _cut_excerpts(tx: Transaction, plan: Plan) -> None:
+    excerpts, emptied = plan.chosen.excerpts, (each(plan.chosen.emptied),)
+    await tx.run(f"DELETE FROM passages WHERE message_id IN {EACH}", emptied)
+    await tx.run(f"DELETE FROM message_attachments WHERE message_id IN {EACH}", emptied)
+    await _cut_messages(tx, {row_id: cuts for row_id, cuts in plan.found.messages.items() if row_id in excerpts})
+    for row_id in await tx.column(
+        f"SELECT DISTINCT conversation_id FROM messages WHERE id IN {EACH}", (each(excerpts),)
+    ):
+        await drop_title(tx, row_id)
+
+
 async def _cut_messages(tx: Transaction, found: Found) -> None:
     await _cut(tx, "messages", "text", found)
     for row in await tx.all(f"SELECT * FROM passages WHERE message_id IN {EACH}", (each(found),)):
@@ -121,7 +136,7 @@ def _holds(piece: str, sentence: str) -> bool:
 
 
 async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None:
-    """An edited memory has the slots of its old wording too, and one such as "lives in lisbon" spells that out."""
+    """An edited memory keeps its old wording's slots, and a slot such as "lives in lisbon" gives that wording away."""
     for memory in memories:
         old = memory.statement.slots
         if not (versions := [slot for slot in old if slot.startswith(keeping.VERSION_OF)]):
@@ -183,41 +198,61 @@ async def _stop_learning(tx: Transaction, conversations: list[int]) -> None:
     await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
 
 
-async def _remove_records(tx: Transaction, plan: Plan) -> list[int]:
+async def _remove_planned(tx: Transaction, plan: Plan) -> list[int]:
     """Returns the jobs, of conversations that stay, in which less is waiting now."""
-    changes = [row["id"] for row in plan.changes]
-    attachments = [row["id"] for row in plan.attachments]
-    memories = [memory.id for memory in plan.memories]
-    # A change may have been approved, or an agent may have asked to forget, since the plan was made.
+    chosen, attachments = plan.chosen, [row["id"] for row in plan.attachments]
+    # A change may have been approved since the plan was made.
     waited = each(row["id"] for row in plan.changes if row["state"] == "waiting")
-    memories += await tx.column(f"SELECT memory_id FROM changes WHERE id IN {EACH} AND state = 'approved'", (waited,))
-    changes += await tx.column(f"SELECT id FROM changes WHERE target_id IN {EACH}", (each(memories),))
-    jobs = await settling.jobs_behind(tx, changes=changes, attachments=attachments)
-
-    quotes = (each(plan.chosen.evidence),)
-    less_sure = await tx.column(f"DELETE FROM evidence WHERE id IN {EACH} RETURNING memory_id", quotes)
-    await _remove_changes(tx, changes, plan)
-    await keeping.remove(tx, memories)
-    for memory_id in set(less_sure) - {None, *memories}:
-        await keeping.redate(tx, memory_id)
+    approved = await tx.column(f"SELECT memory_id FROM changes WHERE id IN {EACH} AND state = 'approved'", (waited,))
+    memories, changes = [*(memory.id for memory in plan.memories), *approved], [row["id"] for row in plan.changes]
+    jobs = await remove_records(tx, chosen.evidence, memories=memories, changes=changes, forgotten_keys=plan.keys)
+    jobs += await tx.column(f"SELECT job_id FROM messages WHERE id IN {EACH}", (each(chosen.emptied),))
+    jobs += await settling.jobs_behind(tx, attachments=attachments)
     await tx.run(f"DELETE FROM attachments WHERE id IN {EACH}", (each(attachments),))
-    await tx.run(f"DELETE FROM documents WHERE id IN {EACH}", (each(plan.chosen.documents),))
+    await tx.run(f"DELETE FROM documents WHERE id IN {EACH}", (each(chosen.documents),))
     return await tx.column(
         f"SELECT id FROM jobs WHERE id IN {EACH} AND conversation_id NOT IN {EACH}",
-        (each(jobs), each(plan.chosen.conversations)),
+        (each(jobs), each(chosen.conversations)),
     )
 
 
-async def _remove_changes(tx: Transaction, changes: list[int], plan: Plan) -> None:
-    """A rejected proposal of something else keeps its key, so that it still never comes back."""
-    still_rejected = {
-        row["id"]
-        for row in plan.changes
-        if (row["state"], row["kind"]) == ("rejected", "keep") and row["key"].split()[0] not in plan.keys
-    }
-    await tx.run(f"DELETE FROM changes WHERE id IN {EACH}", (each(set(changes) - still_rejected),))
-    await tx.run(f"DELETE FROM evidence WHERE change_id IN {EACH}", (each(still_rejected),))
-    await tx.run(f"UPDATE changes SET {settling.WORDLESS} WHERE id IN {EACH}", (each(still_rejected),))
+async def remove_records(
+    tx: Transaction,
+    quotes: Sequence[int],
+    *,
+    memories: Sequence[str] = (),
+    changes: Sequence[int] = (),
+    forgotten_keys: Container[str] = (),
+) -> list[int]:
+    """Delete these, and the changes and memories that are left without a quote. What those replaced is current again.
+
+    A rejected proposal keeps its key, so that it is not proposed again, unless a tombstone now holds that key.
+    Returns the jobs in which less is waiting now.
+    """
+    rows = await tx.all(
+        f"DELETE FROM evidence WHERE id IN {EACH} RETURNING change_id, memory_id, job_id", (each(quotes),)
+    )
+    touched = {row["memory_id"] for row in rows} - {None}
+    unsupported = await tx.column(
+        "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE memory_id = value)",
+        (each(touched),),
+    )
+    gone = [*memories, *unsupported]
+    going = await tx.all(
+        f"""SELECT id, key, state = 'rejected' AND kind = 'keep' FROM changes c
+            WHERE id IN {EACH} OR target_id IN {EACH}
+            OR id IN {EACH} AND NOT EXISTS (SELECT 1 FROM evidence WHERE change_id = c.id)""",
+        (each(changes), each(gone), each({row["change_id"] for row in rows} - {None})),
+    )
+    jobs = await settling.jobs_behind(tx, changes=[row["id"] for row in going])
+    kept = {change_id for change_id, key, rejected in going if rejected and key.split()[0] not in forgotten_keys}
+    await tx.run(f"DELETE FROM changes WHERE id IN {EACH}", (each({row["id"] for row in going} - kept),))
+    await tx.run(f"DELETE FROM evidence WHERE change_id IN {EACH}", (each(kept),))
+    await tx.run(f"UPDATE changes SET {settling.WORDLESS} WHERE id IN {EACH}", (each(kept),))
+    await keeping.remove(tx, gone)
+    for memory_id in touched.difference(gone):
+        await keeping.redate(tx, memory_id)
+    return list({*jobs, *(row["job_id"] for row in rows if row["job_id"])})
 
 
 def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

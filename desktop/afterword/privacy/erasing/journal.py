@@ -1,6 +1,6 @@
-"""Unfinished forgetting, written down so that it can be finished after a crash.
+"""The purge that is under way, written down so that it can be finished after a crash.
 
-It lives in the workspace: a private folder, also used by backup and restore, that exists only while there is work.
+It is kept in `unfinished/`, a private folder that backups and restores work in too. It exists only while there is work.
 """
 
 import json
@@ -8,6 +8,7 @@ import shutil
 from dataclasses import asdict, astuple, dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from afterword.domain.errors import StorageError
 from afterword.privacy.erasing.plan import Plan
@@ -19,15 +20,19 @@ from afterword.system.paths import Home
 
 class Step(StrEnum):
     FORGET = "forget"
+    TAKE_BACK = "take back"
+    CANCEL_IMPORT = "cancel import"
     ERASE_ARCHIVE = "erase archive"
-    MASK_COPIES = "mask copies"
-    COMPACT = "compact"
-    CHECKPOINT = "checkpoint"
+    CLEAN_UP = "clean up"  # the rows have gone; the mirror and the database's files are left
+
+
+# Format 9 noted its compaction here. Forgetting nothing ends in one too.
+_RELEASED_STEPS = {"compact": Step.FORGET, "checkpoint": Step.FORGET}
 
 
 @dataclass
-class Order:
-    """Our backups are cleaned after the rows here have gone, so it carries the words. From COMPACT on it has none."""
+class PurgeTask:
+    """It holds the words that go, since backups are cleaned after the rows here have gone. CLEAN_UP holds none."""
 
     step: Step
     target: Target = field(default_factory=Target)
@@ -37,7 +42,7 @@ class Order:
 
     def note(self, plan: Plan) -> None:
         self.keys |= plan.keys.keys()
-        self.claims |= {claim for claim, fences in plan.wording.claims.items() if None in fences}
+        self.claims |= {claim for claim, projects in plan.wording.claims.items() if None in projects}
         self.cuts |= {*plan.cuts, *plan.found.cuts()}
 
     def wording(self) -> Wording:
@@ -56,12 +61,12 @@ class Journal:
         self.workspace = home.unfinished
         self._path = self.workspace / "order.json"
 
-    def read(self) -> Order | None:
+    def read(self) -> PurgeTask | None:
         try:
             held = json.loads(self._path.read_bytes())
-            return Order(
-                Step(held["step"]),
-                Target(**held["target"] | {ids: tuple(held["target"][ids]) for ids in ("memories", "attachments")}),
+            return PurgeTask(
+                _RELEASED_STEPS.get(held["step"]) or Step(held["step"]),
+                Target(**{name: _frozen(value) for name, value in held["target"].items()}),
                 set(held["keys"]),
                 set(map(frozenset, held["claims"])),
                 {Cut(*cut) for cut in held["cuts"]},
@@ -74,13 +79,13 @@ class Journal:
                 "Delete that file, and forget again whatever is still there.",
             ) from error
 
-    def write(self, order: Order) -> None:
+    def write(self, task: PurgeTask) -> None:
         held = {
-            "step": order.step,
-            "target": asdict(order.target),
-            "keys": list(order.keys),
-            "claims": [list(claim) for claim in order.claims],
-            "cuts": [astuple(cut) for cut in order.cuts],
+            "step": task.step,
+            "target": asdict(task.target),
+            "keys": list(task.keys),
+            "claims": [list(claim) for claim in task.claims],
+            "cuts": [astuple(cut) for cut in task.cuts],
         }
         private_folder(self.workspace)
         sync_folder(self.workspace.parent)
@@ -97,7 +102,7 @@ class Journal:
         self.tidy()
 
     def tidy(self) -> None:
-        """Remove all but an unfinished order: a killed backup or restore leaves a whole database here."""
+        """Remove all but the journal's own file: a killed backup or restore leaves a whole database here."""
         if not self.workspace.exists():
             return
         for path in self.workspace.iterdir():
@@ -107,3 +112,7 @@ class Journal:
                 path.unlink()
         if not self._path.exists():
             self.workspace.rmdir()
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

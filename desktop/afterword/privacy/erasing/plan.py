@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.scope import PRIVATE
 from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
 from afterword.memory.memories import Memories
 from afterword.privacy.erasing.sweep import Sweep, sweep
 from afterword.privacy.erasing.targets import Chosen
 from afterword.privacy.erasing.wording import Cut, Place, Wording
+from afterword.privacy.request_phrases import claims_in
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import evidence_from
 from afterword.storage.tombstones import FORGOTTEN_QUOTE
@@ -32,11 +32,12 @@ class Plan:
     changes: list[Row] = field(default_factory=list)
     attachments: list[Row] = field(default_factory=list)
     cuts: list[Cut] = field(default_factory=list)  # of statements and quotes that go
+    echoes: list[tuple[str, str]] = field(default_factory=list)  # claims to hide from now on, and where each was said
     found: Sweep = field(default_factory=Sweep)
 
     def __bool__(self) -> bool:
         chosen = self.chosen
-        whole = chosen.conversations or chosen.messages or chosen.evidence or chosen.documents
+        whole = chosen.conversations or chosen.messages or chosen.evidence or chosen.documents or chosen.excerpts
         return bool(whole or self.memories or self.changes or self.attachments or self.found)
 
 
@@ -56,6 +57,7 @@ async def make_plan(
     gone = {memory.id for memory in plan.memories}
     others = [row for row in rows if row["id"] not in gone]
     await _add_memories(db, plan, others)
+    await _add_excerpts(db, plan)
     similar = await asyncio.to_thread(_similar, wording, others)
     plan.staying = await Memories(db).get_many(similar)
     for memory in plan.staying:
@@ -64,7 +66,7 @@ async def make_plan(
     plan.attachments = await db.all(
         f"""SELECT a.id, a.sha256, a.name, a.said_at FROM attachments a WHERE a.id IN {EACH} OR a.id IN (
                 SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN {EACH}))""",
-        (each(chosen.attachments), each(chosen.messages)),
+        (each(chosen.attachments), each([*chosen.messages, *chosen.emptied])),
     )
     if wording:
         changes = {row["id"] for row in plan.changes}
@@ -124,10 +126,28 @@ async def _add_memories(db: Queries, plan: Plan, others: list[Row]) -> None:
             plan.keys[key] = memory.said_at
         if not local and len(words(memory.text)) > 1:
             plan.cuts.append(Cut(memory.text, memory.said_at, anywhere=True))
+        if not local and (project_id is None or plan.chosen.by_name):
+            places = {evidence.conversation or "" for evidence in memory.evidence} or {""}
+            plan.echoes += [(memory.text, said_in) for said_in in places]
         for evidence in memory.evidence:
-            await _add_quote(db, plan, memory.text, evidence, local=local, hidden=memory.scope == PRIVATE)
+            await _add_quote(db, plan, memory.text, evidence, local=local)
     for cut in plan.cuts:
         plan.wording.add_cut(cut)
+
+
+async def _add_excerpts(db: Queries, plan: Plan) -> None:
+    """They go where they were said, and in copies of that message. Equal words elsewhere may be anybody's."""
+    for message_id, role, said_at, project_id, said_in in await db.all(
+        f"""SELECT m.id, m.role, m.said_at, c.project_id, c.external_id FROM messages m
+            JOIN conversations c ON c.id = m.conversation_id WHERE m.id IN {EACH}""",
+        (each(plan.chosen.excerpts),),
+    ):
+        excerpt = plan.chosen.excerpts[message_id]
+        plan.wording.add_sentences(message_id, excerpt.split("\n"))
+        for sentence in filter(None, excerpt.split("\n")):
+            plan.wording.add_cut(Cut(sentence, said_at, False, project_id))
+        if role == "user":
+            plan.echoes += [(claim, said_in) for claim in claims_in(excerpt)]
 
 
 async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[str]) -> None:
@@ -145,7 +165,7 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
         key, place = row["key"].split()[0], Place(row["said_at"], row["project_id"])
         if key in keys or (wording.tombstones and wording.tombstones.covers_key(key, row["said_at"])):
             return True
-        return bool(find(row["text"], place))
+        return any(cut.sure for cut in find(row["text"], place))
 
     repeating = await asyncio.to_thread(lambda: {row["id"]: row for row in rows if repeats_it(row)})
     plan.changes = [
@@ -158,15 +178,13 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
         change = repeating[quote["change_id"]]
         if change["key"].startswith("tidy "):
             continue  # its quotes are copies, and one is of a memory that may stay
-        await _add_quote(
-            db, plan, change["text"], evidence_from(quote), local=True, hidden=change["state"] == "rejected"
-        )
+        await _add_quote(db, plan, change["text"], evidence_from(quote), local=True)
     for cut in plan.cuts[known:]:
         wording.add_cut(cut)
 
 
-async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence, *, local: bool, hidden: bool) -> None:
-    """A `local` quote goes only where it was said. The archive has been hiding the echoes of a `hidden` one."""
+async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence, *, local: bool) -> None:
+    """A `local` quote goes only where it was said."""
     wording, quote, message_id = plan.wording, evidence.quote, evidence.message_id
     if quote in ("", FORGOTTEN_QUOTE):
         return
@@ -190,8 +208,7 @@ async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence
     )
     rest = without_spans(message["text"], spans_touching(message["text"], quote))
     wording.add_replies(replies, statement, rest, anywhere=not local)
-    if hidden:
-        wording.add_guard(message["conversation_id"], statement)
+    wording.add_nearby(message["conversation_id"], statement)
 
 
 def _similar(wording: Wording, rows: list[Row]) -> list[str]:

@@ -14,6 +14,7 @@ class Preview:
     memories: tuple[Memory, ...] = ()  # earlier versions included
     staying: tuple[Memory, ...] = ()  # they sound alike, but say something else
     sentences: tuple[str, ...] = ()  # cut from messages, quotes and documents that otherwise stay
+    hidden: tuple[str, ...] = ()  # sentences that may repeat it: they stay, for the person alone
     quotes: int = 0
     changes: int = 0
     conversations: int = 0
@@ -30,8 +31,11 @@ class Preview:
             memories=tuple(plan.memories),
             staying=tuple(plan.staying),
             sentences=tuple(dict.fromkeys(cut.sentence for cut in plan.found.cuts())),
+            hidden=tuple(dict.fromkeys(sentence for _, sentence in plan.found.doubtful)),
             quotes=max(len(chosen.evidence), sum(len(memory.evidence) for memory in plan.memories)),
-            changes=sum(row["state"] != "approved" and bool(row["text"]) for row in plan.changes),
+            changes=sum(
+                row["state"] != "approved" and row["kind"] == "keep" and bool(row["text"]) for row in plan.changes
+            ),
             conversations=len(chosen.conversations),
             messages=len(chosen.messages),
             attachments=tuple(row["name"] for row in plan.attachments),

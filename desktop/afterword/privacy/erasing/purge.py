@@ -1,25 +1,40 @@
-"""Forgetting: write it down, set the tombstones, erase the rows here and in our backups, then rewrite the files."""
+"""The one purge. Whatever is erased goes through the same steps, and each may be killed and repeated.
+
+1. Write the task to the journal.  2. Set tombstones, and hide what is doubtful.  3. Erase the rows.
+4. Erase them in our backups.  5. Drop the words from the journal.  6. Rewrite the mirror and the database's files.
+"""
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
-from afterword.capture.known_secrets import load_masker
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
+from afterword.domain.time import SECOND, now
 from afterword.memory.mirror import Mirror
-from afterword.privacy.erasing import cascade, copies, masking
-from afterword.privacy.erasing.journal import Journal, Order, Step
+from afterword.privacy import open_requests
+from afterword.privacy.causes import Cause
+from afterword.privacy.erasing import cascade, copies
+from afterword.privacy.erasing.journal import Journal, PurgeTask, Step
 from afterword.privacy.erasing.plan import Plan, make_plan
 from afterword.privacy.erasing.preview import Preview
-from afterword.privacy.erasing.targets import Target, chosen_by_target, chosen_by_tombstones, require
+from afterword.privacy.erasing.taking_back import TakingBack
+from afterword.privacy.erasing.targets import (
+    Target,
+    add_excerpts,
+    chosen_by_target,
+    chosen_by_tombstones,
+    mark_erased,
+    plain_requests_are_due,
+    require,
+    target_of_requests,
+)
 from afterword.privacy.erasing.wording import Wording
-from afterword.storage import upgrades
+from afterword.privacy.suppressions import hide_echoes, hide_sentences
 from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.compaction import compact, empty_log
+from afterword.storage.compaction import compact_if_due, compaction_due_at, owe_compaction
 from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
@@ -32,7 +47,10 @@ from afterword.system.settings import Settings
 
 log = logging.getLogger(__name__)
 
+Decision = tuple[str, Origin, str]  # the verb, where it was made, and about what
+
 READER_TIMEOUT = 10.0  # seconds
+_UNATTENDED_READER_TIMEOUT = 0.5
 
 _UNFINISHED = "forgetting:unfinished"
 
@@ -57,50 +75,38 @@ class Purge:
     async def forget(self, target: Target, origin: Origin, progress: Progress = no_progress) -> Preview:
         """Returns what went. There is no undo."""
         await require(self._database, target)
-        return await self._start(Order(Step.FORGET, target), "forgot", target.label, origin, progress)
+        return await self._start(PurgeTask(Step.FORGET, target), progress, ("forgot", origin, target.label))
 
-    async def forget_memories(self, memory_ids: Sequence[str], origin: Origin) -> Preview:
-        """Those that have gone already are passed over."""
-        target = Target(memories=tuple(dict.fromkeys(memory_ids)))
-        if not target.memories:
-            return Preview()
-        return await self._start(Order(Step.FORGET, target), "forgot", target.label, origin, no_progress)
+    async def approve_requests(self, change_ids: Sequence[int], origin: Origin) -> None:
+        """Erase what these waiting requests to forget cover."""
+        async with self._database.transaction() as tx:
+            await open_requests.confirm(tx, change_ids)
+        target = await target_of_requests(self._database, change_ids)
+        await self._start(PurgeTask(Step.FORGET, target), no_progress, ("forgot", origin, target.label))
+
+    async def take_back(self, import_id: int, progress: Progress, *, only_unlearned: bool = False) -> int:
+        """Returns how many messages went. Backups keep them."""
+        step = Step.CANCEL_IMPORT if only_unlearned else Step.TAKE_BACK
+        return (await self._start(PurgeTask(step, Target(import_id=import_id)), progress)).messages
 
     async def count_archived(self) -> int:
         return await cascade.count_archived(self._database)
 
     async def switch_off_archive(self, origin: Origin, progress: Progress = no_progress) -> None:
-        await self._start(Order(Step.ERASE_ARCHIVE), "switched off", "the archive", origin, progress)
-
-    async def mask_upgraded(self) -> None:
-        """Mask what an earlier version stored here, and leave our backups and the rewriting to `resume`."""
-        async with hold(self._home, PURGE_LOCK):
-            await self.mask_if_upgraded()
-
-    async def mask_if_upgraded(self) -> None:
-        """Call it with PURGE_LOCK held."""
-        repeats = await upgrades.repeats_due_since(self._database)
-        if repeats or await upgrades.is_unmasked(self._database):
-            await self.finish_erasing()
-            await masking.mask_stored(self._database, await load_masker(self._home, self._database))
-            await asyncio.to_thread(self._journal.write, Order(Step.MASK_COPIES))
-            async with self._database.transaction() as tx:
-                await upgrades.end_masking(tx)
-                await upgrades.end_repeats(tx, repeats or 0)
+        await self._start(PurgeTask(Step.ERASE_ARCHIVE), progress, ("switched off", origin, "the archive"))
 
     async def resume(self) -> bool:
-        """Finish what a crash or a reader interrupted. A failure becomes a problem, and is not raised.
+        """Finish what was interrupted, and erase what plain requests have asked for. False if something is left.
 
-        Returns whether nothing is left to do.
+        A failure becomes a problem, and is not raised.
         """
         try:
-            interrupted = self._journal.workspace.exists() or not self._tombstones.are_twins()
-            repeats = await upgrades.repeats_due_since(self._database)
-            if interrupted or repeats or await has_problem(self._database, _UNFINISHED):
+            if await self._has_work():
                 async with hold(self._home, PURGE_LOCK, wait=0):
-                    if repeats:
-                        await self.mask_if_upgraded()
-                    await self._carry_out(None, 0, no_progress)
+                    if await plain_requests_are_due(self._database):
+                        target = await target_of_requests(self._database, None)
+                        await self._begin(PurgeTask(Step.FORGET, target), ("forgot", Origin.RULE, target.label))
+                    await self._carry_out(_UNATTENDED_READER_TIMEOUT, no_progress)
         except LockBusyError:
             return False
         except AfterwordError as error:
@@ -108,42 +114,91 @@ class Purge:
             return False
         return True
 
-    async def step(self) -> None:
+    async def step(self) -> float | None:
         """`resume` as the running app's chore."""
         if not await self.resume():
             raise AlreadyReportedError
+        due_at = await compaction_due_at(self._database)
+        return None if due_at is None else max(0, due_at - now()) / SECOND
 
-    async def finish_erasing(self) -> None:
-        """All of an unfinished order but its checkpoint, which a reader can block. Call it with PURGE_LOCK held."""
-        if order := self._journal.read():
-            await self._erase(order, no_progress)
-            await self._compact(order, no_progress)
+    async def finish_erasing(self, progress: Progress = no_progress) -> Preview:
+        """Steps 2 to 5 of any unfinished task. Call it with PURGE_LOCK held."""
+        task, gone = self._journal.read(), Preview()
+        if task is None or task.step is Step.CLEAN_UP:
+            return gone
+        if task.step is Step.FORGET:
+            gone = await self._forget(task, progress)
+        elif task.step is Step.ERASE_ARCHIVE:
+            self._settings.set(KEEP_CONVERSATIONS, False)
+            await cascade.erase_archive(self._database, progress)
+            await copies.clean_copies(self._home, self._tombstones, self._erase_archive_of)
+        else:
+            keep_text = self._settings.get(KEEP_CONVERSATIONS)
+            taking_back = TakingBack(self._database, self._files, task.target.import_id, keep_text)
+            if task.step is Step.TAKE_BACK:
+                await taking_back.everything(progress)
+            else:
+                gone = Preview(messages=await taking_back.messages(progress, only_unlearned=True))
+        await self.owe_clean_up()
+        return gone
 
-    async def _start(self, order: Order, verb: str, detail: str, origin: Origin, progress: Progress) -> Preview:
-        if order.step is Step.FORGET:
-            # Either raises if its file is damaged, and had better do so before anything has changed.
+    async def owe_clean_up(self) -> None:
+        """Leave step 6 to `resume`. Call it with PURGE_LOCK held, and no task unfinished."""
+        async with self._database.transaction() as tx:
+            await owe_compaction(tx)
+        await asyncio.to_thread(self._journal.write, PurgeTask(Step.CLEAN_UP))
+
+    async def _has_work(self) -> bool:
+        database = self._database
+        due_at = await compaction_due_at(database)
+        return (
+            self._journal.workspace.exists()
+            or not self._tombstones.matches_spare()
+            or (due_at is not None and due_at <= now())
+            or await has_problem(database, _UNFINISHED)
+            or await plain_requests_are_due(database)
+        )
+
+    async def _start(self, task: PurgeTask, progress: Progress, decision: Decision | None = None) -> Preview:
+        async with hold(self._home, PURGE_LOCK):
+            await self._begin(task, decision)
+            return await self._carry_out(READER_TIMEOUT, progress)
+
+    async def _begin(self, task: PurgeTask, decision: Decision | None) -> None:
+        if task.step is not Step.ERASE_ARCHIVE:
+            # Either raises if its file is damaged, and must do so before anything has changed.
             self._tombstones.is_empty()
             self._settings.get(KEEP_CONVERSATIONS)
-        async with hold(self._home, PURGE_LOCK):
+        async with self._failure_shown():
             await self.finish_erasing()
+        if decision:
             async with self._database.transaction() as tx:
-                await record_decision(tx, verb, origin, detail=detail)
-            await asyncio.to_thread(self._journal.write, order)
-            return await self._carry_out(order, READER_TIMEOUT, progress)
+                await record_decision(tx, *decision[:2], detail=decision[2])
+        await asyncio.to_thread(self._journal.write, task)
 
-    async def _carry_out(self, order: Order | None, timeout: float, progress: Progress) -> Preview:
-        gone = Preview()
-        try:
+    async def _carry_out(self, timeout: float, progress: Progress) -> Preview:
+        async with self._failure_shown():
             self._journal.tidy()
-            if not self._tombstones.are_twins():
+            if not self._tombstones.matches_spare():
                 await asyncio.to_thread(self._tombstones.add, NewTombstones())
-            if order := order or self._journal.read():
-                gone = await self._erase(order, progress)
-                await self._compact(order, progress)
-                try:
-                    await self._mirror.clean()
-                finally:
-                    await self._checkpoint(timeout)
+            gone = await self.finish_erasing(progress)
+            progress("Rewriting the database", 0, None)
+            compacted = await compact_if_due(self._database, timeout)
+            if self._journal.read():
+                await self._mirror.clean()
+            if not compacted:
+                raise StorageError(
+                    f"Another program is reading {self._home.database}, so the old text is still in its files.",
+                    "Close that program. Afterword then finishes by itself.",
+                )
+        await drop_problem(self._database, _UNFINISHED)
+        self._journal.finish()
+        return gone
+
+    @asynccontextmanager
+    async def _failure_shown(self) -> AsyncIterator[None]:
+        try:
+            yield
         except (AfterwordError, OSError) as error:
             cause = as_failure("Writing", error)
             failure = StorageError(f"Forgetting is not finished. {cause.title}", cause.action)
@@ -151,68 +206,48 @@ class Purge:
                 async with self._database.transaction() as tx:
                     await raise_problem(tx, Problem(_UNFINISHED, failure.title, failure.action))
             raise failure from error
-        await drop_problem(self._database, _UNFINISHED)
-        self._journal.finish()
-        return gone
 
-    async def _erase(self, order: Order, progress: Progress) -> Preview:
-        if order.step is Step.ERASE_ARCHIVE:
-            self._settings.set(KEEP_CONVERSATIONS, False)
-            await cascade.erase_archive(self._database, progress)
-            await copies.clean_copies(self._home, self._tombstones, self._erase_archive_of)
-        if order.step is Step.MASK_COPIES:
-            masker = await load_masker(self._home, self._database)
-            mask = partial(masking.mask_stored, masker=masker)
-            # A database that was set aside may hold all that is left of something, and nobody asked for it to go.
-            await copies.clean_copies(self._home, self._tombstones, mask, keep_damaged=True)
-        if order.step is not Step.FORGET:
-            return Preview()
-        plan = await self._pass(order, 0, progress)
+    async def _forget(self, task: PurgeTask, progress: Progress) -> Preview:
+        plan = await self._pass(task, 0, progress)
         # Until the tombstones were set, capture and learning could still bring more of it.
-        await self._pass(order, plan.found.last_message, no_progress)
+        await self._pass(task, plan.found.last_message, no_progress)
         await copies.remove_forgotten_files(self._database, self._files.folder, self._tombstones)
         progress("Cleaning backups", 0, None)
-        await copies.clean_copies(self._home, self._tombstones, lambda copy: self._forget_in(copy, order))
+        await copies.clean_copies(self._home, self._tombstones, lambda copy: self._forget_in(copy, task))
+        if task.target.excerpts:
+            async with self._database.transaction() as tx:
+                await mark_erased(tx, task.target)
         return await Preview.of(self._database, plan)
 
-    async def _pass(self, order: Order, after_message: int, progress: Progress) -> Plan:
+    async def _pass(self, task: PurgeTask, after_message: int, progress: Progress) -> Plan:
         database = self._database
-        chosen = await chosen_by_target(database, order.target)
+        chosen = await chosen_by_target(database, task.target)
         plan = await make_plan(
             database,
             chosen,
-            order.wording(),
-            keys=frozenset(order.keys),
+            task.wording(),
+            keys=frozenset(task.keys),
             after_message=after_message,
             progress=progress,
         )
         if plan:
-            order.note(plan)
-            await asyncio.to_thread(self._journal.write, order)
+            task.note(plan)
+            await asyncio.to_thread(self._journal.write, task)
             await asyncio.to_thread(self._tombstones.add, await cascade.tombstones_for(database, plan))
+            async with database.transaction() as tx:
+                await hide_sentences(tx, Cause.FORGOTTEN, plan.found.doubtful)
+                for claim, said_in in plan.echoes:
+                    await hide_echoes(tx, Cause.FORGOTTEN, claim, said_in=said_in)
             await cascade.erase(database, plan, keep_text=self._settings.get(KEEP_CONVERSATIONS), progress=progress)
         return plan
 
-    async def _forget_in(self, copy: Database, order: Order) -> None:
-        only_memories = order.target.memories and not order.target.attachments
+    async def _forget_in(self, copy: Database, task: PurgeTask) -> None:
+        only_memories = task.target.memories and task.target == Target(memories=task.target.memories)
         chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not only_memories)
-        plan = await make_plan(copy, chosen, order.wording(), keys=frozenset(order.keys))
+        await add_excerpts(copy, chosen, task.target)
+        plan = await make_plan(copy, chosen, task.wording(), keys=frozenset(task.keys))
         await cascade.erase(copy, plan, keep_text=None)
 
     async def _erase_archive_of(self, copy: Database) -> None:
         await copies.erase_what_is_erased(copy, self._database)
         await cascade.erase_archive(copy)
-
-    async def _compact(self, order: Order, progress: Progress) -> None:
-        if order.step is not Step.CHECKPOINT:
-            self._journal.write(Order(Step.COMPACT))
-            progress("Rewriting the database", 0, None)
-            await compact(self._database)
-            self._journal.write(Order(Step.CHECKPOINT))
-
-    async def _checkpoint(self, timeout: float) -> None:
-        if not await empty_log(self._database, timeout):
-            raise StorageError(
-                f"Another program is reading {self._home.database}, so the old text is still in its files.",
-                "Close that program. Afterword then finishes by itself.",
-            )

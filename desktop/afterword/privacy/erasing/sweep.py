@@ -33,7 +33,6 @@ _REMINDERS = f"SELECT id, text, NULL, NULL, {_ELSEWHERE} FROM schedules WHERE id
 _WRITTEN_LINES = f"""SELECT l.id, l.text, s.said_at, s.project_id, {_ELSEWHERE}
                      FROM summary_lines l CROSS JOIN passages s ON s.id = l.passage_id
                      WHERE l.kind = 'written' AND l.id > ? ORDER BY l.id LIMIT ?"""
-_FORMAT_WITH_SUMMARIES = 7  # a backup may be older
 
 Found = dict[int, list[Cut]]
 
@@ -50,6 +49,7 @@ class Sweep:
     drafts: Found = field(default_factory=dict)
     reminders: Found = field(default_factory=dict)
     summary_lines: Found = field(default_factory=dict)
+    doubtful: list[tuple[int, str]] = field(default_factory=list)  # sentences to hide, by their message's id
     last_message: int = 0
 
     def __bool__(self) -> bool:
@@ -83,6 +83,7 @@ async def sweep(
         _MESSAGES,
         lambda row: row["id"] not in messages,
         after=after_message,
+        doubtful=found.doubtful,
         reached=lambda row_id: progress("Looking for it", row_id, max(row_id, found.last_message)),
     )
     for cut in found.cuts():
@@ -92,9 +93,8 @@ async def sweep(
     found.titles = await _search(db, wording, _TITLES, lambda row: True)
     found.document_titles = await _search(db, wording, _DOCUMENT_TITLES, lambda row: row["id"] not in documents)
     found.drafts = await _search(db, wording, _DRAFTS, lambda row: row["memory_id"] not in memories)
-    if await db.value("PRAGMA user_version") >= _FORMAT_WITH_SUMMARIES:
-        found.reminders = await _search(db, wording, _REMINDERS, lambda row: True)
-        found.summary_lines = await _search(db, wording, _WRITTEN_LINES, lambda row: True)
+    found.reminders = await _search(db, wording, _REMINDERS, lambda row: True)
+    found.summary_lines = await _search(db, wording, _WRITTEN_LINES, lambda row: True)
     return found
 
 
@@ -106,6 +106,7 @@ async def _search(
     *,
     after: int = 0,
     is_quote: bool = False,
+    doubtful: list[tuple[int, str]] | None = None,
     reached: Callable[[int], None] = lambda row_id: None,
 ) -> Found:
     find = await asyncio.to_thread(wording.finder)
@@ -115,8 +116,11 @@ async def _search(
         for row in rows:
             row_id, text, said_at, project_id, message_id, conversation_id = row[:6]
             place = Place(said_at, project_id, message_id, conversation_id, is_quote)
-            if text and stays(row) and (cuts := find(text, place)):
-                found[row_id] = cuts
+            for cut in find(text, place) if text and stays(row) else ():
+                if cut.sure:
+                    found.setdefault(row_id, []).append(cut)
+                elif doubtful is not None:
+                    doubtful.append((row_id, cut.sentence))
 
     while rows := await db.all(query, (after, _PAGE)):
         await asyncio.to_thread(look, rows)

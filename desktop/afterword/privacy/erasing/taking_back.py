@@ -1,4 +1,4 @@
-"""Removes what only one import holds, in short transactions that each leave the memory whole."""
+"""Finds and removes what only one import holds. It leaves no tombstone, so the file can be imported again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from afterword.domain.progress import Progress
 from afterword.domain.text import counted
 from afterword.memory import settling
 from afterword.memory.projects import drop_unused_projects
-from afterword.privacy.erasing.withdrawing import withdraw_attachments, withdraw_quotes
+from afterword.privacy.erasing.cascade import remove_records
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
 from afterword.storage.jobs import UNLEARNED_STATES, to_review
@@ -88,9 +88,11 @@ class TakingBack:
         )
         while quotes := await self.database.column(f"{_held_alone('evidence_id')} LIMIT :limit", named):
             async with self.database.transaction() as tx:
-                await self._close_jobs(tx, await withdraw_quotes(tx, quotes))
+                await self._close_jobs(tx, await remove_records(tx, quotes))
         async with self.database.transaction() as tx:
-            await self._close_jobs(tx, await withdraw_quotes(tx, (), await tx.column(_held_alone("memory_id"), named)))
+            unquoted = f"""{_held_alone("memory_id")}
+                           AND NOT EXISTS (SELECT 1 FROM evidence WHERE memory_id = i.memory_id)"""
+            await self._close_jobs(tx, await remove_records(tx, (), memories=await tx.column(unquoted, named)))
             await drop_unused_projects(tx, projects)
             await tx.run("DELETE FROM imports WHERE id = :import", named)
 
@@ -118,8 +120,15 @@ class TakingBack:
                 AND NOT EXISTS (SELECT 1 FROM imported WHERE evidence_id = e.id)""",
             messages,
         )
-        jobs = await withdraw_quotes(tx, quotes)
-        await withdraw_attachments(tx, message_ids, self.files)
+        jobs = await remove_records(tx, quotes)
+        # An attachment that another message has stays, and a rejected one stays rejected.
+        for sha256 in await tx.column(
+            f"""DELETE FROM attachments WHERE state != 'rejected' AND id IN (
+                    SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN {EACH}))
+                RETURNING sha256""",
+            messages,
+        ):
+            self.files.remove(sha256)
         rows = await tx.all(f"DELETE FROM messages WHERE id IN {EACH} RETURNING job_id, conversation_id", messages)
         await self._close_jobs(tx, [*jobs, *(row["job_id"] for row in rows)], [row["conversation_id"] for row in rows])
 

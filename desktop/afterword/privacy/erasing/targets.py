@@ -1,22 +1,25 @@
 """What the person asks to forget, and the rows that stand for it in a database."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
-from afterword.domain.text import counted
+from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
 from afterword.memory.memories import Memories
-from afterword.storage.database import EACH, Queries, each
+from afterword.privacy.causes import Cause
+from afterword.storage.database import EACH, Queries, Transaction, each
 from afterword.storage.tombstones import Tombstones
 
 _PAGE = 5000
+_REQUESTED = f"suppressions s JOIN messages m ON m.id = s.message_id WHERE s.cause = '{Cause.REQUEST}'"
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """Give one of these, or memories and attachments together."""
+    """All that any of these names."""
 
     memories: tuple[str, ...] = ()
     conversation: str | None = None  # the source's own id
@@ -24,6 +27,11 @@ class Target:
     source: str | None = None
     attachments: tuple[int, ...] = ()
     project_ids: tuple[int, ...] = ()  # with `project`: exactly these, in place of those whose folder it is
+    # What requests in conversations cover:
+    requests: tuple[int, ...] = ()  # their changes
+    conversation_ids: tuple[int, ...] = ()
+    excerpts: tuple[tuple[str, str], ...] = ()  # a message's fingerprint in hex, and a sentence of it or "" for all
+    import_id: int = 0  # only for taking back
 
     @classmethod
     def of_projects(cls, projects: Sequence[Project]) -> "Target":
@@ -35,12 +43,14 @@ class Target:
         named = [(len(self.memories), "memory", "memories"), (len(self.attachments), "attachment", "")]
         if counts := [counted(*count) for count in named if count[0]]:
             return " and ".join(counts)
+        if self.excerpts and not self.conversation_ids:
+            return "words off the record"
         return f"source {self.source}" if self.source else "a project" if self.project else "a conversation"
 
 
 @dataclass(slots=True)
 class Chosen:
-    """The rows that go whole. What depends on them, or repeats them, is the plan's business."""
+    """The rows that go whole. The plan adds what depends on them or repeats them."""
 
     memories: list[str] = field(default_factory=list)
     by_name: bool = False  # the person picked these very memories
@@ -51,6 +61,42 @@ class Chosen:
     changes: list[int] = field(default_factory=list)
     attachments: list[int] = field(default_factory=list)
     documents: list[int] = field(default_factory=list)
+    excerpts: dict[int, str] = field(default_factory=dict)  # messages whose rows stay, and the sentences that go
+    emptied: list[int] = field(default_factory=list)  # those of them that lose all their text
+
+
+async def plain_requests_are_due(db: Queries) -> bool:
+    """They hide at once. Their purge waits until the words are in a job, or a stretch would need one for each turn."""
+    return bool(await db.value(f"SELECT 1 FROM {_REQUESTED} AND s.change_id IS NULL AND m.job_id IS NOT NULL LIMIT 1"))
+
+
+async def target_of_requests(db: Queries, change_ids: Sequence[int] | None) -> Target:
+    """What these requests to forget cover. None stands for the plain ones, which need no approval."""
+    ids = each(change_ids or ())
+    whose = f"(s.change_id IN {EACH} OR s.change_id IS NULL AND ?)"
+    excerpts = await db.all(
+        f"SELECT DISTINCT lower(hex(m.fingerprint)), s.sentence FROM {_REQUESTED} AND {whose}",
+        (ids, change_ids is None),
+    )
+    rows = await db.all(f"SELECT * FROM suppressions WHERE change_id IN {EACH} AND message_id IS NULL", (ids,))
+    whole = {row["change_id"] for row in rows if row["conversation_id"]}  # it takes its own memories
+    agents = await db.column(f"SELECT target_id FROM changes WHERE id IN {EACH} AND target_id IS NOT NULL", (ids,))
+    memories = [*agents, *(row["memory_id"] for row in rows if row["memory_id"] and row["change_id"] not in whole)]
+    return Target(
+        memories=tuple(dict.fromkeys(memories)),
+        requests=tuple(await db.column(f"SELECT id FROM changes WHERE id IN {EACH} AND target_id IS NULL", (ids,))),
+        conversation_ids=tuple(row["conversation_id"] for row in rows if row["conversation_id"]),
+        excerpts=tuple(map(tuple, excerpts)),
+    )
+
+
+async def mark_erased(tx: Transaction, target: Target) -> None:
+    """The plain requests for these excerpts have been carried out."""
+    await tx.run_many(
+        f"""DELETE FROM suppressions WHERE id IN (
+                SELECT s.id FROM {_REQUESTED} AND s.change_id IS NULL AND m.fingerprint = ? AND s.sentence = ?)""",
+        [(bytes.fromhex(fingerprint), sentence) for fingerprint, sentence in target.excerpts],
+    )
 
 
 async def require(db: Queries, target: Target) -> None:
@@ -76,15 +122,46 @@ async def require(db: Queries, target: Target) -> None:
 
 
 async def chosen_by_target(db: Queries, target: Target) -> Chosen:
-    if target.memories or target.attachments:
-        memories = Memories(db)
-        earlier = [memory.id for named in target.memories for memory in await memories.history(named)]
-        ids = list(dict.fromkeys([*target.memories, *earlier]))
-        return Chosen(memories=ids, by_name=True, attachments=list(target.attachments))
+    by_place = target.conversation is not None or target.source or target.project or target.conversation_ids
+    chosen = await _chosen_by_place(db, target) if by_place else Chosen()
+    earlier = [memory.id for named in target.memories for memory in await Memories(db).history(named)]
+    chosen.memories += dict.fromkeys([*target.memories, *earlier])
+    chosen.by_name = bool(target.memories)
+    chosen.attachments += target.attachments
+    chosen.changes += target.requests
+    await add_excerpts(db, chosen, target)
+    return chosen
+
+
+async def add_excerpts(db: Queries, chosen: Chosen, target: Target) -> None:
+    """They are named by fingerprint, so this works in a backup too. The quotes that they overlap go whole."""
+    by_message = defaultdict(list)
+    for in_hex, sentence in target.excerpts:
+        by_message[bytes.fromhex(in_hex)].append(sentence)
+    for fingerprint, going in by_message.items():
+        for message_id, text in await db.all("SELECT id, text FROM messages WHERE fingerprint = ?", (fingerprint,)):
+            spans = [(a, b) for a, b in sentence_spans(text) if "" in going or text[a:b] in going]
+            chosen.excerpts[message_id] = "\n".join(text[a:b] for a, b in spans)
+            rest = without_spans(text, spans)
+            if "" in going or (spans and not rest):
+                chosen.emptied.append(message_id)
+            # Another request that was made in these words must go on hiding what it covers.
+            quotes = await db.all(
+                """SELECT e.id, e.quote FROM evidence e LEFT JOIN changes c ON c.id = e.change_id
+                   WHERE e.message_id = ? AND c.kind IS NOT 'forget'""",
+                (message_id,),
+            )
+            chosen.evidence += [
+                quote_id for quote_id, quote in quotes if "" in going or set(spans) & set(spans_touching(text, quote))
+            ]
+
+
+async def _chosen_by_place(db: Queries, target: Target) -> Chosen:
     named = {
         "conversation": target.conversation,
         "source": target.source,
         "projects": each(await _project_ids(db, target)),
+        "rows": each(target.conversation_ids),
     }
     in_project = "project_id IN (SELECT value FROM json_each(:projects))"
     chosen = Chosen(
@@ -95,7 +172,9 @@ async def chosen_by_target(db: Queries, target: Target) -> Chosen:
             f"SELECT DISTINCT document_id FROM passages WHERE document_id IS NOT NULL AND {in_project}", named
         ),
         conversations=await db.column(
-            f"SELECT id FROM conversations WHERE external_id = :conversation OR source = :source OR {in_project}", named
+            f"""SELECT id FROM conversations WHERE external_id = :conversation OR source = :source OR {in_project}
+                OR id IN (SELECT value FROM json_each(:rows))""",
+            named,
         ),
     )
     rows = each(chosen.conversations)

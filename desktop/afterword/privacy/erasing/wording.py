@@ -1,4 +1,4 @@
-"""Which sentences of a text go with what is being forgotten."""
+"""Which sentences of a text are erased with what is being forgotten, and which are only hidden."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from afterword.domain.text import normalise, sentence_spans, sentences, spans_to
 from afterword.domain.time import Moment
 from afterword.privacy.erasing.prefilter import Prefilter, StemIndex
 from afterword.storage.tombstones import Tombstones
-from afterword.text.matching import needed, repeats, retells
+from afterword.text.matching import needed, repeats, retells, surely_retells
 from afterword.text.stems import Stems, claim_of, gist, stems_in
 
 _OPENING = 4  # sentences
@@ -31,9 +31,10 @@ class Cut:
     said_at: Moment | None
     anywhere: bool
     project_id: int | None = None
+    sure: bool = True  # if not, it is hidden instead
 
     def matches(self, place: "Place") -> bool:
-        """Of an equal sentence: whether it is this very one, in a quote, a fork or a backup."""
+        """Whether an equal sentence at that place is a copy of this one, as in a quote, a fork or a backup."""
         same_project = None in (self.project_id, place.project_id) or self.project_id == place.project_id
         return self.said_at is not None and self.said_at == place.said_at and same_project
 
@@ -68,7 +69,7 @@ class _Echo:
 class Wording:
     """The nearer a sentence is to the quote, the less it needs to share with it.
 
-    A claim's fence is the one project that it is about, or None: it never takes another project's sentences.
+    Each claim has the projects in which it is looked for. None stands for everywhere.
     """
 
     tombstones: Tombstones | None = None  # for a restored backup: whatever they cover goes too
@@ -77,19 +78,20 @@ class Wording:
     _index: StemIndex = field(default_factory=StemIndex)
     _stems: set[str] = field(default_factory=set)
     _quotes: dict[int, list[tuple[str, bool]]] = field(default_factory=lambda: defaultdict(list))
+    _sentences: dict[int, set[str]] = field(default_factory=dict)
     _echoes: dict[int, list[_Echo]] = field(default_factory=lambda: defaultdict(list))
-    _guards: dict[int, list[Stems]] = field(default_factory=lambda: defaultdict(list))
+    _nearby: dict[int, list[Stems]] = field(default_factory=lambda: defaultdict(list))
     _spared: set[str] = field(default_factory=set)
     _wider: list[Stems] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.tombstones or self.claims or self.exact or self._quotes)
+        return bool(self.tombstones or self.claims or self.exact or self._quotes or self._sentences)
 
-    def add_claim(self, claim: Stems, fence: int | None = None) -> None:
+    def add_claim(self, claim: Stems, project_id: int | None = None) -> None:
         if claim:
             self._index.add(claim, needed(claim))
             self._stems |= claim
-            self.claims.setdefault(claim, set()).add(fence)
+            self.claims.setdefault(claim, set()).add(project_id)
 
     def add_cut(self, cut: Cut) -> None:
         if cut.anywhere or cut.said_at is not None:
@@ -98,6 +100,9 @@ class Wording:
     def add_quote(self, message_id: int, quote: str, *, anywhere: bool) -> None:
         self._quotes[message_id].append((quote, anywhere))
 
+    def add_sentences(self, message_id: int, going: Iterable[str]) -> None:
+        self._sentences[message_id] = set(going)
+
     def add_replies(self, message_ids: Iterable[int], statement: str, rest: str, *, anywhere: bool) -> None:
         """`rest` is what else the person said in that message, which the reply is free to be about."""
         stems = claim_of(statement) - _FRAMING - claim_of(rest)
@@ -105,9 +110,9 @@ class Wording:
         for message_id in message_ids:
             self._echoes[message_id].append(_Echo(stems, names, anywhere))
 
-    def add_guard(self, conversation_id: int, statement: str) -> None:
-        """The archive hid these sentences for a private or rejected statement, and would show them once it is gone."""
-        self._guards[conversation_id].append(gist(statement))
+    def add_nearby(self, conversation_id: int, statement: str) -> None:
+        """In the conversation where it was said, even a loose repeat is hidden."""
+        self._nearby[conversation_id].append(gist(statement))
 
     def spare(self, memory: Memory) -> None:
         """A memory that stays although it sounds like what goes. The sentences that are about it stay with it."""
@@ -117,7 +122,7 @@ class Wording:
 
     def retold_in(self, text: str, project_id: int | None) -> list[Stems]:
         said = words(text)
-        return self._retold(said, stems_in(said), project_id)
+        return [claim for claim in self._claims_in(stems_in(said), project_id) if retells(said, claim)]
 
     def cuts(self, text: str, place: Place) -> list[Cut]:
         quoted = {
@@ -129,19 +134,23 @@ class Wording:
         for position, span in enumerate(sentence_spans(text)):
             sentence = text[span[0] : span[1]]
             anywhere = self._judge(sentence, place, is_opening=position < _OPENING)
-            if span in quoted:
-                anywhere = anywhere or (quoted[span] and self.is_telling(sentence))
+            if span in quoted or sentence in self._sentences.get(place.message_id or 0, ()):
+                anywhere = anywhere or (quoted.get(span, False) and self.is_telling(sentence))
             if anywhere is not None:
                 found.append(Cut(sentence, place.said_at, anywhere, place.project_id))
+            elif self._may_repeat(sentence, place):
+                found.append(Cut(sentence, place.said_at, False, place.project_id, sure=False))
         return found
 
     def finder(self) -> Callable[[str, Place], list[Cut]]:
         """`cuts` for many texts, with what the tombstones cover too. It serves until something is added."""
-        prefilter = Prefilter(self.claims, self.exact)
+        prefilter = Prefilter(self.claims, [text for text, cuts in self.exact.items() if any(c.anywhere for c in cuts)])
+        near = {*self._quotes, *self._sentences, *self._echoes}
+        moments = {cut.said_at for cuts in self.exact.values() for cut in cuts if not cut.anywhere}
 
         def find(text: str, place: Place) -> list[Cut]:
-            is_near = place.message_id in self._quotes or place.message_id in self._echoes
-            is_suspect = is_near or place.conversation_id in self._guards or prefilter.passes(text)
+            is_near = place.message_id in near or place.said_at in moments
+            is_suspect = is_near or place.conversation_id in self._nearby or prefilter.passes(text)
             return (self.cuts(text, place) if is_suspect else []) + self._covered(text, place)
 
         return find
@@ -164,19 +173,25 @@ class Wording:
         plain, stems = " ".join(said) or sentence, stems_in(said)
         if equal := [cut for cut in self.exact.get(plain, ()) if cut.anywhere or cut.matches(place)]:
             return any(cut.anywhere for cut in equal)
-        if plain in self._spared or any(wider <= stems for wider in self._wider):
+        if self._is_spared(plain, stems):
             return None
-        if retold := self._retold(said, stems, place.project_id):
+        if retold := [claim for claim in self._claims_in(stems, place.project_id) if surely_retells(sentence, claim)]:
             return any(None in self.claims[claim] for claim in retold)
         replies_to = self._echoes.get(place.message_id or 0, ())
         if echoes := [echo for echo in replies_to if echo.heard_in(said, stems, is_opening=is_opening)]:
             return any(echo.anywhere for echo in echoes) and self.is_telling(sentence)
-        guards = self._guards.get(place.conversation_id or 0, ())
-        return False if any(repeats(gist(sentence), guard) for guard in guards) else None
+        return None
 
-    def _retold(self, said: list[str], stems: Stems, project_id: int | None) -> list[Stems]:
-        return [
-            claim
-            for claim in self._index.found_in(stems)
-            if (project_id is None or {None, project_id} & self.claims[claim]) and retells(said, claim)
-        ]
+    def _may_repeat(self, sentence: str, place: Place) -> bool:
+        stems = claim_of(sentence)
+        claims = [claim for claim in self._claims_in(stems, place.project_id) if len(claim) > 1]
+        nearby = self._nearby.get(place.conversation_id or 0, ())
+        repeated = bool(claims) or any(repeats(stems, claim) for claim in nearby)
+        return repeated and not self._is_spared(normalise(sentence), stems)
+
+    def _is_spared(self, plain: str, stems: Stems) -> bool:
+        return plain in self._spared or any(wider <= stems for wider in self._wider)
+
+    def _claims_in(self, stems: Stems, project_id: int | None) -> list[Stems]:
+        found = self._index.found_in(stems)
+        return [claim for claim in found if project_id is None or {None, project_id} & self.claims[claim]]

@@ -28,6 +28,7 @@ from afterword.ui.parts.text import literal
 _JOBS_PER_PIECE = 10
 _UNLEARNED = (JobState.QUEUED, JobState.CONSENT, JobState.LEARNING, JobState.FAILED)
 _KEYS = "Keys: A to approve, R to reject, E to edit"
+_ONE_AT_A_TIME = "Select a request to forget by itself to approve it."
 _TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
 
 
@@ -90,9 +91,9 @@ class InboxPage(Page):
     async def refresh(self) -> None:
         inbox = self.app.inbox
         choose, self._choose_next = self._choose_next, None
-        changes, to_forget = await inbox.all_changes(), await inbox.requests_to_forget()
+        changes = await inbox.all_changes()
         jobs = await self.list.load(inbox.to_decide)
-        self._listed_changes = tuple(change for change in changes if change not in to_forget)
+        self._listed_changes = changes
         was_chosen, was_listed = self.list.chosen, self.list.entries
         self._explain_emptiness()
         self.panel.show_entries(inbox_entries(jobs))
@@ -157,12 +158,14 @@ class InboxPage(Page):
         chosen, ticked = self.list.chosen, self.list.ticked
         if approved:
             entries = [entry for entry in covered(chosen) if not entry.tickable or entry in ticked]
+            if len(chosen) > 1 or any(entry.heading for entry in chosen):
+                entries = [entry for entry in entries if not _forgets(entry.value)]
         else:
             entries = [entry for entry in covered(chosen) if entry in chosen or entry not in ticked]
         if entries:
             self._decide(entries, approved=approved)
         elif approved:
-            self.say(_TICK_FIRST)
+            self.say(_ONE_AT_A_TIME if any(_forgets(entry.value) for entry in covered(chosen)) else _TICK_FIRST)
 
     def _decide(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
         if entries := [entry for entry in entries if entry.key not in self._deciding]:
@@ -172,13 +175,10 @@ class InboxPage(Page):
                 self._start_deciding(entries, approved=approved)
 
     async def _decide_after_preview(self, entries: Sequence[ListEntry]) -> None:
-        from afterword.privacy.erasing.targets import Target
+        from afterword.privacy.erasing.targets import target_of_requests
 
-        requests = await self.app.inbox.requests_to_forget()
-        ids = tuple(requests[change] for change in _selection(entries).changes if change in requests)
-        if ids and await agrees_to_forget(
-            self.app, self, Target(memories=ids), counted(len(ids), "memory", "memories")
-        ):
+        target = await target_of_requests(self.app.database, _selection(entries).changes)
+        if await agrees_to_forget(self.app, self, target, target.label):
             self._start_deciding(entries, approved=True)
 
     def _start_deciding(self, entries: Sequence[ListEntry], *, approved: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
 from afterword.domain.text import counted
 from afterword.ui.parts.attachments import describe
@@ -45,14 +46,15 @@ def _change(change: Change) -> ListEntry:
     shown = change.main_evidence
     more = len(change.evidence) - len(shown)
     forgets = change.kind is ChangeKind.FORGET
-    verb = "Merges with" if change.kind is ChangeKind.MERGE else "Replaces"
+    by_agent = first is not None and first.kind is EvidenceKind.AGENT
+    request = "Asks to forget this memory" if by_agent else "Hidden for now. Approve to erase it, reject to keep it"
     joint = " → " if change.is_exchange else " and "
     return ListEntry(
         change.ref,
         statement.text,
-        detail=dotted(scope, "" if forgets else statement.category.capitalize()),
-        warning="Asks to forget this memory" if forgets else "",
-        note="; ".join(f"{verb} “{old}”" for old in change.replaces),
+        detail=(scope if by_agent else "") if forgets else dotted(scope, statement.category.capitalize()),
+        warning=request if forgets else "",
+        note="; ".join(f"{change.effect} “{old}”" for old in change.replaces),
         quote=joint.join(f"“{evidence.quote}”" for evidence in shown),
         quote_detail=dotted(
             provenance(first, statement.subject, with_source=False),

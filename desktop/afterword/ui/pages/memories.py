@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton
 from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Reach, Scope, ScopeKind
-from afterword.domain.text import printable, shorten
+from afterword.domain.text import counted, printable, shorten
 from afterword.memory.links import links_of
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.ui.pages.memory_details import MemoryDetails, standing
@@ -293,7 +293,8 @@ class MemoriesPage(Page):
         if await agrees_to_forget(self.app, self, target, what):
             with self.progress.showing("Forgetting") as progress:
                 gone = await self.app.purge.forget(target, Origin.WINDOW, progress)
-            self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.")
+            hidden = f" Hid {counted(len(gone.hidden), 'sentence')} that may repeat it." if gone.hidden else ""
+            self.say(f"Forgot {', '.join(gone.lines()) or 'it'}.{hidden}")
 
 
 def memory_entry(memory: Memory) -> ListEntry:

@@ -113,9 +113,12 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str,
         "Memories that go": [memory.text for memory in preview.memories],
         "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
         "Attachments that go": list(preview.attachments),
+        "Sentences that stay, hidden from agents": [f"“{sentence}”" for sentence in preview.hidden],
         "Similar memories that stay": [memory.text for memory in preview.staying],
     }
     going = bulleted(preview.lines() or ["Nothing is stored."])
+    if preview.hidden:
+        notes += (f"{counted(len(preview.hidden), 'other sentence')} may repeat it, and will be hidden from agents.",)
     text = "\n\n".join(
         ["This erases the following for good, from Afterword’s backups too:", going, *notes, *preview.on_servers]
     )

@@ -17,8 +17,6 @@ from afterword.learning.curators.model.turns import says_yes
 from afterword.learning.models.consent import places_of
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
-from afterword.learning.off_record import find_off_record
-from afterword.learning.queue import messages_of
 from afterword.learning.statements import describe
 from afterword.memory.grants import Granted, standing_grant
 from afterword.memory.memories import Memories
@@ -70,10 +68,6 @@ async def lead_in(db: Queries, conversation_id: int, first: Message) -> Message 
         (conversation_id, first.id),
     )
     if row is None:
-        return None
-    # Newer jobs are learned first, so what is off the record there may not have been erased yet.
-    hidden = find_off_record(await messages_of(db, row["job_id"]))
-    if any(excerpt.message_id == row["id"] for excerpt in hidden):
         return None
     shown = (await visibility_for(db, Reach())).shown(row["text"], Origin.of(row))
     return replace(message_from(row), text=shown) if shown else None

@@ -1,4 +1,4 @@
-"""What the person has decided about privacy since a backup was made. Restoring it must not undo that."""
+"""The sources, pauses, rules and grants that the person has set since a backup. A restore leaves them as they are."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -6,12 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from afterword.backups.files import connect
-from afterword.domain.scope import PRIVATE
 from afterword.domain.time import Moment, now
-from afterword.memory import keeping
-from afterword.memory.memories import Memories
 from afterword.storage import account_tables
-from afterword.storage.database import EACH, Queries, Transaction, each, translated
+from afterword.storage.database import EACH, each, translated
 
 
 def carry_over(live_path: Path, restored_path: Path) -> None:
@@ -31,16 +28,6 @@ def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
         account_tables.disconnect(restored)
         restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
-
-
-async def keep_private(live: Queries, tx: Transaction) -> None:
-    """Memories and attachments that were made private stay private."""
-    for sha256 in await live.column("SELECT sha256 FROM attachments WHERE scope = 'private'"):
-        await tx.run("UPDATE attachments SET scope = 'private', project_id = NULL WHERE sha256 = ?", (sha256,))
-    memories = Memories(tx)
-    for memory in await memories.get_many(await live.column("SELECT id FROM memories WHERE scope = 'private'")):
-        if memory.scope != PRIVATE and await memories.get_many([memory.id]):
-            await keeping.move(tx, [memory], PRIVATE)
 
 
 def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:

@@ -1,18 +1,24 @@
 """Masks the secrets that an earlier version stored, in the database or in a copy of it. It may be killed and repeated.
 
-Fingerprints stay as they are. Whoever calls it rewrites the file afterwards.
+Fingerprints stay as they are.
 """
 
 import asyncio
 import json
 from collections.abc import Sequence
+from functools import partial
 
-from afterword.capture.known_secrets import save_changes
+from afterword.capture.known_secrets import load_masker, save_changes
 from afterword.capture.redaction import MASK, Masker, masked
 from afterword.domain.memories import Statement
 from afterword.domain.text import words
+from afterword.privacy.erasing.copies import clean_copies
+from afterword.privacy.erasing.purge import Purge
 from afterword.storage import upgrades
 from afterword.storage.database import Database, Row, Transaction, each
+from afterword.storage.tombstones import Tombstones
+from afterword.system.locks import PURGE_LOCK, hold
+from afterword.system.paths import Home
 
 # Messages come twice: a value may be named as a secret only after it was first said.
 _PASSES = (
@@ -33,6 +39,39 @@ _ROWS_PER_TRANSACTION = 2000
 _ROWS_PER_PASS = 2**40  # the mark holds the pass and the last row as one number
 
 Found = tuple[Row, dict[str, str], list[str]]  # a row, its new texts, and the values that were masked in them
+
+
+class Remasking:
+    def __init__(self, home: Home, database: Database, tombstones: Tombstones, purge: Purge) -> None:
+        self._home = home
+        self._database = database
+        self._tombstones = tombstones
+        self._purge = purge
+
+    async def step(self) -> None:
+        """The running app's chore."""
+        if await upgrades.owes_masking(self._database):
+            async with hold(self._home, PURGE_LOCK):
+                await self.mask(backups=True)
+            await self._purge.resume()
+
+    async def mask(self, *, backups: bool) -> None:
+        """Call it with PURGE_LOCK held. The purge then rewrites the files."""
+        home, database = self._home, self._database
+        await self._purge.finish_erasing()
+        repeats = await upgrades.repeats_due_since(database)
+        if repeats or await upgrades.is_unmasked(database):
+            await mask_stored(database, await load_masker(home, database))
+            async with database.transaction() as tx:
+                await upgrades.end_masking(tx)
+                await upgrades.end_repeats(tx, repeats or 0)
+        if backups and await upgrades.has_unmasked_backups(database):
+            # A database that was set aside may hold all that is left of something, and nobody asked for it to go.
+            mask = partial(mask_stored, masker=await load_masker(home, database))
+            await clean_copies(home, self._tombstones, mask, keep_damaged=True)
+            await self._purge.owe_clean_up()
+            async with database.transaction() as tx:
+                await upgrades.end_masking_backups(tx)
 
 
 async def mask_stored(database: Database, masker: Masker) -> None:

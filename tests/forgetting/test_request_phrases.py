@@ -3,25 +3,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterword.domain.messages import Message, Role
-from afterword.domain.text import spans_touching, without_spans
-from afterword.learning.off_record import find_off_record
-from tests.support.talk import teach, turn
+from afterword.domain.text import sentence_spans, without_spans
+from afterword.privacy.request_cover import WHOLE, Reading
 
 FACT = "I have epilepsy."
 
 
-def left_of(*texts):
-    """What stays of a conversation. A text that starts with `A: ` is the assistant's."""
+def left_of(*texts, asking=False):
+    """What sure requests leave of a conversation, or with `asking` all requests. `A: ` starts the assistant's text."""
     messages = [
         Message(index, Role.ASSISTANT if text.startswith("A: ") else Role.USER, text.removeprefix("A: "))
-        for index, text in enumerate(texts)
+        for index, text in enumerate(texts, 1)
     ]
-    excerpts = find_off_record(messages)
+    covers = [cover for cover in Reading(messages, 0, []).covers if asking or cover.request.sure]
     left = []
     for message in messages:
-        quotes = [excerpt.quote for excerpt in excerpts if excerpt.message_id == message.id]
-        assert all(quote and quote in message.text for quote in quotes)
-        spans = [span for quote in quotes for span in spans_touching(message.text, quote)]
+        going = {sentence for cover in covers for sentence in cover.sentences.get(message.id, ())}
+        assert all(sentence in message.text for sentence in going)
+        spans = [(a, b) for a, b in sentence_spans(message.text) if WHOLE in going or message.text[a:b] in going]
         left.append(without_spans(message.text, spans) if spans else message.text)
     return left
 
@@ -38,7 +37,6 @@ def left_of(*texts):
         "Off the record, I have epilepsy. It started in May.",
         "off the record I have epilepsy",
         "Don't remember that I have epilepsy.",
-        "I have epilepsy. Don't save this.",
         "I have epilepsy. Don't save that to memory.",
         "Ich habe Epilepsie. Merk dir das nicht.",
         "不要记住这个：我有癫痫。",
@@ -76,8 +74,56 @@ def test_it_lasts_until_back_on_the_record():
     assert left == ["", "", "", "Back on the record. We use npm."]
 
 
-def test_a_whole_conversation():
-    assert left_of(FACT, "A: I see.", "Don't remember this conversation.") == ["", "", ""]
+def test_a_whole_conversation_is_never_erased_unasked():
+    said = (FACT, "Don't remember this conversation.")
+    assert left_of(*said) == list(said)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't remember that lol",
+        "That's private, don't remember it.",
+        "Too much detail, don't remember that.",
+        "Please delete that from your memory.",
+        "Forget what I just said.",
+        "Don't save that.",
+        "That stays between us.",
+        "The button should read:\nDon't remember that",
+        "Translate to German: Don't remember my last message.",
+        "Labels\n- Don't remember that",
+    ],
+)
+def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
+    assert left_of("We use npm.", FACT, text) == ["We use npm.", FACT, text]
+    assert left_of("We use npm.", FACT, text, asking=True)[:2] == ["We use npm.", ""]
+
+
+def test_an_answer_to_the_assistants_question_is_doubtful():
+    assert left_of(FACT, "A: Do you remember adding this flag?", "Don't remember that.")[0] == FACT
+
+
+def test_a_repeated_request_means_the_same_words():
+    assert left_of("We use npm.", FACT, "Forget what I just said.", "Don't remember that.") == [
+        "We use npm.",
+        "",
+        "",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    "ending", ["ok we can go on the record again", "Right, so we're back on the record now!", "You can remember again."]
+)
+def test_any_wording_ends_a_stretch_and_a_denial_does_not(ending):
+    left = left_of("We're off the record.", "This isn't on the record, right?", f"{FACT} {ending}", "Fix the build.")
+    assert left == ["", "", ending, "Fix the build."]
+
+
+def test_going_back_on_the_record_asks_about_what_a_narrower_request_left():
+    said = ("Off the record.", FACT, "My boss doesn't know.", "Back on the record.")
+    assert left_of(*said) == ["", "", *said[2:]]
+    assert left_of(*said, asking=True) == ["", "", "", said[3]]
 
 
 def test_a_later_echo_goes_too():
@@ -120,9 +166,3 @@ PIECES = ["don't remember ", "this", "that", "off the record", ". ", ", ", ":", 
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map("".join), max_size=4))
 def test_excerpts_are_always_the_messages_own_words(texts):
     assert len(left_of(*texts)) == len(texts)
-
-
-async def test_nothing_off_the_record_is_kept(app):
-    await teach(app, turn("I live in Lisbon."), turn(FACT), turn("Don't remember that."))
-    assert await app.database.column("SELECT text FROM memories") == ["I live in Lisbon"]
-    assert await app.database.column("SELECT text FROM messages WHERE text LIKE '%epilepsy%'") == []

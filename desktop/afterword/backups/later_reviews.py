@@ -1,0 +1,185 @@
+"""What the person has kept from agents since a backup. A restore takes back approvals, and nothing that protects."""
+
+from dataclasses import dataclass, replace
+
+from afterword.domain.memories import Memory
+from afterword.domain.scope import PRIVATE
+from afterword.memory import keeping, settling
+from afterword.memory.memories import Memories
+from afterword.privacy import open_requests, suppressions
+from afterword.privacy.causes import Cause
+from afterword.privacy.erasing.cascade import remove_records
+from afterword.storage.compaction import owe_compaction
+from afterword.storage.conversations import conversation_row
+from afterword.storage.database import Queries, Row, Transaction
+from afterword.storage.jobs import open_job, to_review
+from afterword.storage.rows import evidence_from, evidence_values, statement_from, statement_values
+from afterword.storage.titles import drop_title, untitled
+
+
+async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
+    """Both must be of the current format."""
+    carrier = _Carrier(live, staged)
+    await carrier.memories()
+    await carrier.changes()
+    await carrier.attachments()
+    await carrier.conversations()
+    await suppressions.take_over(staged, await suppressions.portable(live))
+    await settling.settle(
+        staged, await staged.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text
+    )
+
+
+@dataclass
+class _Carrier:
+    live: Queries
+    staged: Transaction
+
+    async def memories(self) -> None:
+        """Those that were made private, or were edited before or after their approval."""
+        ids = await self.live.column(
+            """SELECT id FROM memories k WHERE id IN (SELECT memory_id FROM decisions WHERE verb = 'edited')
+               OR EXISTS (SELECT 1 FROM changes c WHERE memory_id = k.id AND c.key NOT LIKE 'tidy %'
+                          AND substr(c.key, 1, length(k.key)) != k.key)
+               OR scope = 'private' AND NOT EXISTS (
+                   SELECT 1 FROM changes WHERE memory_id = k.id AND key LIKE '% private %')
+               ORDER BY number"""
+        )
+        for memory in await Memories(self.live).get_many(ids):
+            proposals = await self.live.all("SELECT * FROM changes WHERE memory_id = ?", (memory.id,))
+            twins = [memory.id]
+            for row in proposals:
+                twins += await self.staged.column("SELECT memory_id FROM changes WHERE key = ?", (row["key"],))
+            if found := await Memories(self.staged).get_many([twin for twin in twins if twin]):
+                await self._amend(found[0], memory)
+            elif (proposals or not memory.replaced_by) and await self._has_project(memory.scope.project_id):
+                await self._add(memory, proposals)
+
+    async def changes(self) -> None:
+        """Rejections, edits of proposals that still wait, and requests to forget."""
+        for row in await self.live.all("SELECT * FROM changes WHERE state != 'approved' ORDER BY id"):
+            twin = await self.staged.one("SELECT * FROM changes WHERE key = ? ORDER BY id DESC", (row["key"],))
+            if row["state"] == "rejected" and twin and twin["state"] == "approved":  # its approval was undone
+                quotes = await self.staged.column("SELECT id FROM evidence WHERE change_id = ?", (twin["id"],))
+                await remove_records(self.staged, quotes)
+                twin = None
+            if row["state"] == "rejected" and twin:
+                await self.staged.update("changes", twin["id"], {"state": "rejected"})
+            elif row["kind"] == "forget" and row["state"] == "waiting":
+                await self._request(row, twin)
+            elif twin and twin["state"] == "waiting":
+                scope = {"scope": "private", "project_id": None} if row["scope"] == "private" else {}
+                await self.staged.update("changes", twin["id"], statement_values(statement_from(row)) | scope)
+            elif row["state"] == "rejected" and not row["key"].startswith("tidy ") and await self._fits(row):
+                await self._copy(row)
+
+    async def attachments(self) -> None:
+        for sha256, state, scope in await self.live.all("SELECT sha256, state, scope FROM attachments"):
+            for row_id in await self.staged.column("SELECT id FROM attachments WHERE sha256 = ?", (sha256,)):
+                if scope == "private":
+                    await self.staged.update("attachments", row_id, {"scope": scope, "project_id": None})
+                if state == "rejected":
+                    await self.staged.update("attachments", row_id, {"state": state})
+
+    async def conversations(self) -> None:
+        """Tombstones erase what was off the record. Its title, what is still open and discarded jobs are left."""
+        live, staged = self.live, self.staged
+        discarded = await live.column(
+            """SELECT m.fingerprint FROM decisions d CROSS JOIN messages m ON m.job_id = d.job_id
+               WHERE d.verb = 'discarded' AND NOT length(m.text)"""
+        )
+        erased = False
+        for fingerprint in discarded:
+            for row_id in await staged.column(
+                "UPDATE messages SET text = '' WHERE fingerprint = ? AND text != '' RETURNING id", (fingerprint,)
+            ):
+                await staged.run("DELETE FROM passages WHERE message_id = ?", (row_id,))
+                erased = True
+        for conversation in await untitled(live):
+            for row_id, title in await staged.all(
+                "SELECT id, title FROM conversations WHERE source = ? AND external_id = ?", conversation
+            ):
+                await drop_title(staged, row_id)
+                erased |= bool(title)
+        if erased:
+            await owe_compaction(staged)
+        for conversation, requests in (await open_requests.by_conversation(live)).items():
+            if sure := [request for request in requests if request.change_id is None]:
+                await open_requests.replace(staged, conversation, sure)
+
+    async def _amend(self, old: Memory, memory: Memory) -> None:
+        staged = self.staged
+        last_edit = "SELECT ifnull(max(at), 0) FROM decisions WHERE verb = 'edited' AND memory_id = ?"
+        is_later = await self.live.value(last_edit, (memory.id,)) > await staged.value(last_edit, (old.id,))
+        if old.text != memory.text and is_later and not old.replaced_by and memory.evidence:
+            written = next((quote for quote in memory.evidence if quote.quote == memory.text), memory.evidence[-1])
+            await keeping.reword(staged, old, memory.statement, replace(written, message_id=None))
+        if memory.scope == PRIVATE and old.scope != PRIVATE:
+            memories = Memories(staged)
+            await keeping.move(staged, [await memories.get(old.id), *await memories.history(old.id)], PRIVATE)
+
+    async def _add(self, memory: Memory, proposals: list[Row]) -> None:
+        """Or else its first wording and scope would be proposed again, and `--all` or a rule would approve them."""
+        staged = self.staged
+        memory_id = await keeping.keep(staged, memory.statement, memory.scope, memory.said_at)
+        for row in proposals:
+            waiting = await staged.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))
+            if not waiting and (row["key"].startswith("tidy ") or not await self._fits(row)):
+                continue
+            change_id = waiting or await self._copy(row, state="waiting", memory_id=None)
+            await staged.update("changes", change_id, {"state": "approved", "memory_id": memory_id})
+            await staged.run("UPDATE evidence SET memory_id = ? WHERE change_id = ?", (memory_id, change_id))
+        for quote in await self.live.all(
+            "SELECT * FROM evidence WHERE memory_id = ? AND change_id IS NULL", (memory.id,)
+        ):
+            await self._copy_quote(quote, memory_id=memory_id)
+
+    async def _request(self, row: Row, twin: Row | None) -> None:
+        live, staged = self.live, self.staged
+        quote = await live.one("SELECT * FROM evidence WHERE change_id = ? ORDER BY id", (row["id"],))
+        if quote is None or not await self._fits(row):
+            return
+        said_in = (quote["source"], quote["conversation"] or "")
+        rows = await staged.column("SELECT id FROM conversations WHERE source = ? AND external_id = ?", said_in)
+        if twin and twin["state"] == "waiting":
+            change_id = twin["id"]
+        else:
+            job_id = await open_job(
+                staged, rows[0] if rows else await conversation_row(staged, *said_in, None), quote["said_at"]
+            )
+            change_id = await self._copy(row, job_id)
+            await to_review(staged, job_id)
+        for hidden in await live.all("SELECT * FROM suppressions WHERE change_id = ?", (row["id"],)):
+            if message_id := await self._message(hidden["message_id"]):
+                found = [(message_id, hidden["sentence"])]
+                await suppressions.hide_sentences(staged, Cause.REQUEST, found, change_id=change_id)
+            memories = await staged.column("SELECT id FROM memories WHERE id = ?", (hidden["memory_id"],))
+            await suppressions.hide_memories(staged, Cause.REQUEST, memories, change_id=change_id)
+            for row_id in rows if hidden["conversation_id"] else ():
+                await suppressions.hide_conversation(staged, Cause.REQUEST, row_id, change_id=change_id)
+
+    async def _copy(self, change: Row, job_id: int | None = None, **other: object) -> int:
+        change_id = await self.staged.insert("changes", dict(change) | {"id": None} | other)
+        for quote in await self.live.all("SELECT * FROM evidence WHERE change_id = ?", (change["id"],)):
+            await self._copy_quote(quote, change_id=change_id, job_id=job_id)
+        return change_id
+
+    async def _copy_quote(self, quote: Row, **owners: int | str | None) -> None:
+        evidence = replace(evidence_from(quote), message_id=await self._message(quote["message_id"]))
+        await self.staged.insert("evidence", evidence_values(evidence) | owners)
+
+    async def _message(self, live_id: int | None) -> int | None:
+        fingerprint = live_id and await self.live.value("SELECT fingerprint FROM messages WHERE id = ?", (live_id,))
+        found: int | None = await self.staged.value("SELECT id FROM messages WHERE fingerprint = ?", (fingerprint,))
+        return found
+
+    async def _fits(self, change: Row) -> bool:
+        """Whether the backup has the project and the memory that it names."""
+        target = change["target_id"]
+        return await self._has_project(change["project_id"]) and (
+            target is None or bool(await self.staged.value("SELECT 1 FROM memories WHERE id = ?", (target,)))
+        )
+
+    async def _has_project(self, project_id: int | None) -> bool:
+        folder = "SELECT folder FROM projects WHERE id = ?"
+        return bool(await self.live.value(folder, (project_id,)) == await self.staged.value(folder, (project_id,)))

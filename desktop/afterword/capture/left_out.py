@@ -1,0 +1,60 @@
+"""What follows from words that are never stored: the reply to them is left out, and their later echoes are hidden."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from afterword.capture.batches import Captured, Thread
+from afterword.domain.messages import Role
+from afterword.privacy import open_requests
+from afterword.privacy.causes import Cause
+from afterword.privacy.open_requests import UNSTORED_REPLY, Conversation, OpenRequest
+from afterword.privacy.suppressions import hide_echoes
+from afterword.storage.database import Queries, Transaction
+
+
+@dataclass
+class PrivateReplies:
+    """The replies to messages with a private part. A reply may come with a later scan."""
+
+    tx: Transaction
+    awaited: dict[Conversation, list[OpenRequest]]
+
+    @classmethod
+    async def read(cls, tx: Transaction) -> "PrivateReplies":
+        return cls(tx, await open_requests.by_conversation(tx, unstored=True))
+
+    async def among(self, thread: Thread, messages: Sequence[Captured]) -> set[bytes]:
+        """Their fingerprints."""
+        before = awaited = self.awaited.get(thread[:2], [])
+        found = set()
+        for message in messages:
+            is_awaited = any(request.covers(message.said_at) for request in awaited)
+            if message.role != Role.USER or message.picked:
+                found |= {message.fingerprint} if is_awaited else set()
+            elif message.private:
+                awaited = [OpenRequest("", UNSTORED_REPLY, message.said_at)]
+            elif is_awaited and not message.recoverable:  # words typed during a turn do not end its reply
+                awaited = []
+        if awaited != before:
+            self.awaited[thread[:2]] = awaited
+            await open_requests.replace(self.tx, thread[:2], awaited, unstored=True)
+        return found
+
+
+async def hide_later_echoes(
+    tx: Transaction, thread: Thread, messages: Iterable[Captured], *, tagged: bool = False
+) -> None:
+    """Of the person's messages among these. With `tagged`, of their private parts alone."""
+    for message in messages:
+        from afterword.privacy.request_phrases import claims_in  # late: its patterns take a while to compile
+
+        if message.role == Role.USER:
+            text = message.private if tagged else "\n".join(claims_in(message.text))
+            await hide_echoes(tx, Cause.NEVER_STORED, text, said_in=thread.conversation)
+
+
+async def goes_on_elsewhere(db: Queries, thread: Thread, places: Mapping[Conversation, int]) -> bool:
+    """Of a conversation that stays in an ignored folder, nothing at all is kept."""
+    return places[thread[:2]] > 1 or bool(
+        await db.value("SELECT 1 FROM conversations WHERE source = ? AND external_id = ?", thread[:2])
+    )

@@ -1,0 +1,201 @@
+"""Finds, in one message of the person's, the requests not to remember something.
+
+Only a plain form, in a place where it can mean nothing else, is `sure`, and so erases. Whatever merely comes near one
+hides and asks, so a wording that is missing from the plain forms costs one question.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain.text import sentence_spans, sentences, words
+
+_DONT = r"(?:don'?t|do not|never|no need to|i don'?t want you to|i'd rather you didn'?t|you must not|you mustn'?t)"
+_THIS = (
+    r"(?:(?:any of |all of |all )?th(?:is|at)(?: (?:conversation|chat|part|bit|detail|last (?:part|bit|message)))?"
+    r"|(?:what|anything|everything) i (?:just )?(?:said|told you|wrote|say next|tell you next)|the above"
+    r"|my (?:last|previous|next) message|what i'?m about to (?:say|tell you)|what follows|the following"
+    r"|the next (?:part|bit|thing|message))"
+)
+_PLAIN = "|".join(
+    (
+        rf"{_DONT} (?:ever )?(?:remember|memori[sz]e) {_THIS}",
+        rf"{_DONT} (?:save|store|keep|put|add|record|commit) (?:{_THIS}|it) (?:in|to|into) (?:your memory|afterword)",
+        rf"{_DONT} (?:save|add|commit) {_THIS} to (?:long-term )?memory",
+        rf"{_DONT} (?:save|store|record|keep|remember) (?:this (?:conversation|chat)|th(?:is|at) about me)",
+        rf"{_DONT} (?:save|store|record|keep) what i (?:just )?(?:said|told you)",
+        rf"(?:keep|leave) (?:{_THIS}|it) (?:off[ -]the[ -]record|out of your memory)",
+        rf"(?:(?:{_THIS}(?: is|'s| was| stays)|it's|we're|let's go|going) )?(?:all |strictly )?off[ -]the[ -]record",
+        r"forget (?:that )?i (?:ever |just )?(?:said|told you|mentioned) (?:that|this|it|anything)",
+        r"forget what i just told you",
+        r"merk dir das (?:bitte )?nicht|no recuerdes (?:esto|eso)|ne (?:retiens|mémorise) pas (?:ça|cela|ceci)",
+        r"não (?:memorize|lembre) d?is[st]o|non (?:ricordare|memorizzare) questo|не запоминай(?: это)?",
+    )
+)
+_CLAUSE_START = (
+    r"(?:^|(?<=[,;:(—–-])|(?<=\bbut )|(?<=\band )|(?<=\bso )) ?"
+    r"(?:(?:please|pls|oh|ok|okay|actually|also|just|btw|can you|could you) ){0,3}"
+)
+_CLAUSE_END = r"(?:,? (?:please|though|ok|okay|thanks|either|for later)){0,2}(?= ?(?:$|[.,;:!?)…—–]|- |but ))"
+_WITH_ITS_FACT = rf"(?:{_DONT} (?:remember|memori[sz]e) that|off the record) (?=(?:i|i'm|my|we|our) )"
+_UNSPACED = "(?:不要|别)记住(?:这个|这件事|这些)|これは(?:覚えないで|記憶しないで)(?:ください)?"
+_PLAIN_REQUEST = re.compile(
+    rf"{_CLAUSE_START}(?:(?:{_PLAIN}){_CLAUSE_END}|{_WITH_ITS_FACT})|{_UNSPACED}", re.IGNORECASE
+)
+_IT = rf"(?:{_THIS}|it)"
+_NEAR_REQUEST = re.compile(
+    rf"""{_CLAUSE_START}(?:{_DONT} (?:ever )?(?:remember|memori[sz]e) (?:{_IT}\b|(?=my |any))"""
+    rf"|{_DONT} (?:save|store|record) {_IT}(?: anywhere)?{_CLAUSE_END}"
+    r"|forget (?:about |that )?(?=i |i'm |i've |my )"
+    r"|forget (?:about )?(?:(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)"
+    r"|this (?:conversation|chat)))"
+    rf"|\b(?:delete|erase|remove|wipe|forget|strike) {_IT} from (?:your memory|afterword|the record)"
+    r"|\boff[ -]the[ -]record\b|\bbetween (?:us|you and me)(?=[.,:!]|$)",
+    re.IGNORECASE,
+)
+_HINTS = re.compile(
+    r"remember|m[eé]mor|record|forget|afterword|save |store |keep |between (?:us|you)"
+    r"|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
+)
+_NOT_OWN_WORDS = re.compile(
+    r"```.*?(?:```|\Z)|`[^`\n]{1,400}`|\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|^ {0,3}(?:>|//|#)[^\n]*",
+    re.DOTALL | re.MULTILINE,
+)
+_CONDITION = re.compile(r"(?:if|when|whenever|unless) (?!i |you )", re.IGNORECASE)
+_CANNOT_RECALL = re.compile(
+    r"\b(?:hmm+|huh|weird|odd|strange|honestly|nope)\W{1,3}$"
+    r"|^(?:i|we) (?:\w{1,20} )?(?:looked|checked|saw|read|wrote|did|might|may|must)\b.{0,80}\w,? (?:but|and) $"
+)
+_BACK_ON = re.compile(r"\bon[ -]the[ -]record\b|\bremember(?:ing)? (?:\w+ )?again\b|\bno longer off\b", re.IGNORECASE)
+_DENIAL = re.compile(r"(?:\b(?:not|never|nothing|none|dont)|n['’]t)\b[^,;]*$", re.IGNORECASE)
+_ASKS_TO_RECALL = re.compile(r"\b(?:remember|recall|did you)\b[^.!?]*\?\W*$", re.IGNORECASE)
+_SPEAKER = re.compile(r"\b(?:i|im|my|me|mine)\b", re.IGNORECASE)
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+\b")
+_MOVING_ON = re.compile(r"\W{0,5}(?:now|anyway|back to|let's|can you|next)\b", re.IGNORECASE)
+_FORWARD = re.compile(r"\b(?:next|follows|following|about to)\b")
+_BACKWARD = re.compile(r"\b(?:that|it|above|said|told|wrote|last|previous|mentioned|was|eso)\b")
+_ONWARD = re.compile(r"\b(?:we're|go|going) off")
+_WHOLE = re.compile(r"\bthis (?:conversation|chat)\b")
+_CHATTER = frozenset(
+    words(
+        """oh ok okay actually please thanks thank you wait sorry btw and but so also hey just um lol oops whoops
+        that this it s is was private personal"""
+    )
+)
+_LONGEST_SENTENCE = 2000
+_LONGEST_SURE = 1000  # characters before a request: more than that may be a document that was pasted
+_MOST_CLAIMS = 20
+
+
+class Extent(StrEnum):
+    """What a request covers beside its own words."""
+
+    HERE = "here"
+    PREVIOUS = "previous"
+    NEXT = "next"
+    ONWARD = "onward"
+    EARLIER = "earlier"  # since the last request, for a "back on the record" that ends no stretch
+    CONVERSATION = "conversation"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    sentence: str  # in which it is made
+    extent: Extent
+    covers: str  # the words of its own message
+    sure: bool
+    names_fact: bool  # as in "forget that I live in Oslo"
+
+
+def is_worth_reading(text: str) -> bool:
+    return any(requests_in(text)) or goes_back_on_record(text)
+
+
+def goes_back_on_record(text: str) -> bool:
+    return "back on the record" in text.lower()
+
+
+def requests_in(text: str, answers: str = "") -> Iterator[Request]:
+    """`answers` is the assistant's message before it."""
+    if not _HINTS.search(text.lower()):
+        return
+    prose = _NOT_OWN_WORDS.sub(lambda quoted: "_" * len(quoted[0]), text).replace("’", "'")
+    for start, end in sentence_spans(prose):
+        sentence = prose[start:end]
+        if len(sentence) > _LONGEST_SENTENCE or not _HINTS.search(sentence.lower()) or _CONDITION.match(sentence):
+            continue
+        plain = _PLAIN_REQUEST.search(sentence)
+        if not (found := plain or _NEAR_REQUEST.search(sentence)) or _cannot_recall(found):
+            continue
+        extent, covers = _extent(text, found, start)
+        before, lead = prose[: start + found.start()], sentence[: found.start()]
+        # After a colon it may be a label, an example or something to translate.
+        is_shown = bool(re.search(r":\s*$|:\s*\n|(?:^|\n)\s*[-*•]\s*$", before))
+        sure = bool(plain) and not is_shown and len(before) <= _LONGEST_SURE
+        sure &= extent is not Extent.CONVERSATION and not _ASKS_TO_RECALL.search(answers[-300:])
+        # "Too much detail, don't remember that" holds nothing to forget, so it may mean the message before.
+        points_back = extent is Extent.HERE and covers == text[:end] and not found[0].endswith(" ")
+        if points_back and (not sure or _says_something(lead)) and not _SPEAKER.search(before):
+            extent, sure = Extent.PREVIOUS, False
+        yield Request(text[start:end], extent, covers, sure, found[0].endswith(" "))
+
+
+def end_of_stretch(text: str) -> int | None:
+    """Where the sentence starts that goes back on the record. Any wording counts, since a miss would go on erasing."""
+    for start, end in sentence_spans(text):
+        if (found := _BACK_ON.search(text, start, end)) and not _DENIAL.search(text, start, found.start()):
+            return start
+    return None
+
+
+def still_open(extent: Extent | None, text: str) -> Extent | None:
+    """What covers the person's next message, given what covered this one."""
+    if extent is Extent.NEXT or (extent is Extent.ONWARD and end_of_stretch(text) is not None):
+        extent = None
+    for request in requests_in(text):
+        if request.extent is Extent.CONVERSATION:
+            return request.extent
+        if request.sure and request.extent in (Extent.NEXT, Extent.ONWARD) and end_of_stretch(request.covers) is None:
+            extent = extent or request.extent
+    return extent
+
+
+def claims_in(text: str) -> list[str]:
+    """The sentences that would give something away elsewhere too, without the request. "Fix the build" would not."""
+    parts = [part[:_LONGEST_SENTENCE].replace("’", "'") for part in sentences(text)]
+    bare = [_NEAR_REQUEST.sub("", _PLAIN_REQUEST.sub("", part)) for part in parts]
+    return [part for part in bare if _SPEAKER.search(part) or _NAME.search(part)][:_MOST_CLAIMS]
+
+
+def _cannot_recall(request: re.Match[str]) -> bool:
+    """As in "Hmm, don't remember that" and "Don't remember that, is it new?", which only leave out their "I"."""
+    sentence, said = request.string, request[0].lower()
+    if "remember" not in said or "please" in said or "you" in said:
+        return False
+    asks = sentence.endswith("?") and "this" not in said and _says_something(sentence[request.end() :])
+    return asks or bool(_CANNOT_RECALL.search(sentence[: request.start()].lower()))
+
+
+def _extent(text: str, request: re.Match[str], start: int) -> tuple[Extent, str]:
+    said, end = request[0].lower(), start + len(request.string)
+    before, after = text[: start + request.start()], text[start + request.end() :]
+    if _WHOLE.search(said):
+        return Extent.CONVERSATION, text
+    if _ONWARD.search(said):
+        return Extent.ONWARD, text[start:]
+    if _FORWARD.search(said):
+        return (Extent.HERE if _says_something(after) else Extent.NEXT), text[start:]
+    introduces = said.endswith(" ") or after.startswith((":", ", but ", " but "))
+    if not introduces and (_BACKWARD.search(said) or _MOVING_ON.match(after)):
+        return (Extent.HERE if _says_something(before) else Extent.PREVIOUS), text[:end]
+    if _says_something(after):
+        leads = introduces or _says_something(request.string[request.end() :]) or not _says_something(before)
+        return Extent.HERE, text[start:] if leads else text
+    if _says_something(before):
+        return Extent.HERE, text
+    return (Extent.NEXT if introduces or ("record" in said and "keep" not in said) else Extent.PREVIOUS), text
+
+
+def _says_something(text: str) -> bool:
+    return not _CHATTER.issuperset(words(text[:_LONGEST_SENTENCE]))

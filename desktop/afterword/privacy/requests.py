@@ -1,0 +1,155 @@
+"""Reads new messages for requests not to remember, and hides what each covers at once.
+
+A sure request is then erased by the purge. One that is doubtful, or would take a memory or a whole conversation,
+becomes a change that waits for the person. Either way, its rows in `suppressions` record what it covers.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
+from afterword.domain.messages import Message, Role
+from afterword.domain.scope import PRIVATE
+from afterword.privacy import open_requests
+from afterword.privacy.causes import Cause
+from afterword.privacy.open_requests import Conversation, OpenRequest
+from afterword.privacy.request_cover import WHOLE, Cover, Reading
+from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
+from afterword.privacy.suppressions import hide_conversation, hide_memories, hide_sentences
+from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.jobs import open_job, to_review
+from afterword.storage.rows import evidence_values, message_from, scope_values, statement_values
+from afterword.text.matching import surely_retells
+from afterword.text.stems import claim_of
+
+_PAGE = 2000  # messages
+_READ = "requests read"
+# The text of its change. It holds none of the person's words, since the change must outlast their erasure.
+_WHAT = {
+    Extent.HERE: "What you said with this request",
+    Extent.PREVIOUS: "What you said before this request",
+    Extent.NEXT: "What you said after this request",
+    Extent.ONWARD: "What you said off the record",
+    Extent.EARLIER: "What you said before going back on the record",
+    Extent.CONVERSATION: "This whole conversation",
+}
+
+
+async def read_requests(database: Database) -> bool:
+    """Call it with the learning lock held, before a curator gets any message. Returns whether it hid anything."""
+    found, read = False, await database.value("SELECT at FROM marks WHERE name = ?", (_READ,))
+    while rows := await database.all(
+        """SELECT m.id, iif(m.role = 'user', m.text, ''), c.source, c.external_id FROM messages m
+           CROSS JOIN conversations c ON c.id = m.conversation_id WHERE m.id > ? ORDER BY m.id LIMIT ?""",
+        (read, _PAGE),
+    ):
+        last = rows[-1]["id"]
+        asking = await asyncio.to_thread(lambda: {row[2:] for row in rows if is_worth_reading(row[1])})
+        async with database.transaction() as tx:
+            earlier = await open_requests.by_conversation(tx)
+            for conversation in sorted(asking | ({row[2:] for row in rows} & earlier.keys())):
+                found |= await _read(tx, conversation, read, last, earlier.get(conversation, []))
+            await tx.run("UPDATE marks SET at = ? WHERE name = ?", (last, _READ))
+        read = last
+    return found
+
+
+async def _read(tx: Transaction, conversation: Conversation, read: int, last: int, earlier: list[OpenRequest]) -> bool:
+    rows = await tx.all(
+        """SELECT m.* FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+           WHERE c.source = ? AND c.external_id = ? AND m.id <= ? ORDER BY +m.id""",
+        (*conversation, last),
+    )
+    reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
+    for cover in reading.covers:
+        if cover.request and cover.made_in:
+            row = next(row for row in rows if row["id"] == cover.made_in.id)
+            await _ask_if_unsure(tx, cover, cover.request, row, conversation)
+        found = [(message_id, sentence) for message_id, some in cover.sentences.items() for sentence in some]
+        await hide_sentences(tx, Cause.REQUEST, found, change_id=cover.change_id)
+    await open_requests.replace(tx, conversation, reading.left_open())
+    return any(cover.sentences for cover in reading.covers)
+
+
+async def _ask_if_unsure(tx: Transaction, cover: Cover, request: Request, row: Row, conversation: Conversation) -> None:
+    whole: list[int] = []
+    if request.extent is Extent.CONVERSATION:
+        whole = await tx.column("SELECT id FROM conversations WHERE source = ? AND external_id = ?", conversation)
+    memories = await _memories_covered(tx, cover, whole)
+    if request.extent not in (Extent.ONWARD, Extent.EARLIER):
+        memories |= {memory["id"] for memory in await _saying_the_same(tx, cover, request, "memories")}
+    if request.names_fact:  # it may wait as a proposal from another conversation
+        waiting = await _saying_the_same(tx, cover, request, "changes WHERE state = 'waiting' AND kind = 'keep'")
+        for message_id, quote in await tx.all(
+            f"SELECT message_id, quote FROM evidence WHERE change_id IN {EACH} AND message_id IS NOT NULL",
+            (each(change["id"] for change in waiting),),
+        ):
+            message = await tx.one("SELECT * FROM messages WHERE id = ?", (message_id,))
+            if message and message["text"]:
+                cover.add(message_from(message), quote)
+    if request.sure and not memories:
+        return
+    cover.change_id = await _change_for(tx, request, row, conversation)
+    await hide_memories(tx, Cause.REQUEST, memories, change_id=cover.change_id)
+    for conversation_id in whole:
+        await hide_conversation(tx, Cause.REQUEST, conversation_id, change_id=cover.change_id)
+
+
+async def _memories_covered(db: Queries, cover: Cover, conversations: Sequence[int]) -> set[str]:
+    """Those with a quote in the covered words, and those that rest on these whole conversations alone."""
+    quotes = await db.all(
+        f"SELECT memory_id, message_id, quote FROM evidence WHERE message_id IN {EACH} AND memory_id IS NOT NULL",
+        (each(cover.sentences),),
+    )
+    alone = await db.column(
+        f"""SELECT e.memory_id FROM evidence e LEFT JOIN messages m ON m.id = e.message_id
+            WHERE ? AND e.memory_id IS NOT NULL GROUP BY 1 HAVING min(ifnull(m.conversation_id, 0) IN {EACH})""",
+        (bool(conversations), each(conversations)),
+    )
+    return {
+        memory_id
+        for memory_id, message_id, quote in quotes
+        if any(sentence == WHOLE or sentence in quote or quote in sentence for sentence in cover.sentences[message_id])
+    }.union(alone)
+
+
+async def _saying_the_same(db: Queries, cover: Cover, request: Request, table: str) -> list[Row]:
+    said = [(sentence, stems) for sentence in cover.claims if (stems := claim_of(sentence))]
+
+    def says_it(text: str) -> bool:
+        claim = claim_of(text)
+        return any(
+            # "Forget my allergy" names "Allergic to hazelnuts".
+            (request.names_fact and stems <= claim) or claim == stems or surely_retells(sentence, claim)
+            for sentence, stems in said
+            if not stems.isdisjoint(claim)
+        )
+
+    rows = await db.all(f"SELECT id, text FROM {table}") if said else []
+    return await asyncio.to_thread(lambda: [row for row in rows if says_it(row["text"])])
+
+
+async def _change_for(tx: Transaction, request: Request, row: Row, conversation: Conversation) -> int:
+    """After a restore the same request may be read again, and is then as the person decided."""
+    key = f"request {row['fingerprint'].hex()} {request.extent}"
+    if known := await tx.value("SELECT id FROM changes WHERE key = ?", (key,)):
+        return int(known)
+    values = statement_values(Statement(_WHAT[request.extent])) | scope_values(PRIVATE)
+    change_id = await tx.insert("changes", {"key": key, "kind": "forget"} | values)
+    job_id = await open_job(tx, row["conversation_id"], row["said_at"])
+    quote = Evidence(EvidenceKind.SAID, request.sentence, row["said_at"], *conversation, message_id=row["id"])
+    await tx.insert("evidence", evidence_values(quote) | {"change_id": change_id, "job_id": job_id})
+    await to_review(tx, job_id)
+    return change_id
+
+
+def _as_said(rows: Sequence[Row]) -> list[Message]:
+    """A message that was stored late goes back to its place. A picked option goes with the reply that offered it."""
+    messages: list[Message] = []
+    for row in rows:
+        message, place = message_from(row), len(messages)
+        while row["late"] and place and message.said_at and (messages[place - 1].said_at or 0) > message.said_at:
+            place -= 1
+        messages.insert(place, replace(message, role=Role.ASSISTANT) if message.picked else message)
+    return messages
