@@ -8,7 +8,7 @@ from afterword.domain.errors import StorageError
 from afterword.domain.memories import Statement
 from afterword.storage.tombstone_file import TombstoneSet, decode, encode
 from afterword.storage.tombstones import NewTombstones, Tombstones
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 from tests.support.talk import say, turn
 
 ALLERGY = Statement("Allergic to hazelnuts")
@@ -18,7 +18,7 @@ ALLERGY = Statement("Allergic to hazelnuts")
 def tombstones(home):
     new = NewTombstones(at=1000)
     new.statement(ALLERGY.key, 500)
-    new.claim(claim_of(ALLERGY.text))
+    new.claim(gist(ALLERGY.text))
     new.sentence("No hazelnuts, then.", 500, anywhere=True)
     new.sentence("Yes.", 500, anywhere=False)
     Tombstones(home).add(new)

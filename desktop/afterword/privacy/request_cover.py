@@ -16,7 +16,7 @@ from afterword.privacy.request_phrases import (
     requests_in,
 )
 from afterword.text.matching import surely_retells
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 
 WHOLE = ""  # in place of a sentence: all of a message
 
@@ -130,11 +130,11 @@ class Reading:
 
     def _add_repeats(self, cover: Cover) -> None:
         """The person may say it again afterwards, and mean it to be kept."""
-        claims = {claim for claim in map(claim_of, cover.claims) if len(claim) > 1}
+        claims = {claim for claim in map(gist, cover.claims) if len(claim) > 1}
         first = min(cover.sentences, default=0)
         for message in self._messages if claims else ():
             if message.role is not Role.USER or message.id < first:
-                said = claim_of(message.text)
+                said = gist(message.text)
                 likely = [claim for claim in claims if 2 * len(claim & said) > len(claim)]
                 for sentence in sentences(message.text) if likely else ():
                     if any(surely_retells(sentence, claim) for claim in likely):

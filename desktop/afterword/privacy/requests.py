@@ -21,7 +21,7 @@ from afterword.storage.database import EACH, Database, Queries, Row, Transaction
 from afterword.storage.jobs import open_job, to_review
 from afterword.storage.rows import evidence_values, message_from, scope_values, statement_values
 from afterword.text.matching import surely_retells
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 
 _PAGE = 2000  # messages
 _READ = "requests read"
@@ -115,10 +115,10 @@ async def _memories_covered(db: Queries, cover: Cover, conversations: Sequence[i
 
 
 async def _saying_the_same(db: Queries, cover: Cover, request: Request, table: str) -> list[Row]:
-    said = [(sentence, stems) for sentence in cover.claims if (stems := claim_of(sentence))]
+    said = [(sentence, stems) for sentence in cover.claims if (stems := gist(sentence))]
 
     def says_it(text: str) -> bool:
-        claim = claim_of(text)
+        claim = gist(text)
         return any(
             # "Forget my allergy" names "Allergic to hazelnuts".
             (request.names_fact and stems <= claim) or claim == stems or surely_retells(sentence, claim)

@@ -57,9 +57,6 @@ def gist(text: str) -> Stems:
     return stems_in(words(text))
 
 
-claim_of = gist
-
-
 def stems_in(sentence: Sequence[str]) -> Stems:
     """The gist of a list of words."""
     return frozenset().union(*map(stems_of, sentence))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from afterword.domain.text import one_line, sentences, shorten
 from afterword.domain.time import Moment, local_day
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 
 SUMMARY_LINES = 12
 LOG_LINES = 4
@@ -60,7 +60,7 @@ def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -
 
 def _weighed(passages: Sequence[Passage]) -> Iterator[Line]:
     """A sentence weighs more for words that other turns come back to, and for telling a decision or a result."""
-    said = [(passage, [(text, claim_of(text)) for text in _prose(passage.text)]) for passage in passages]
+    said = [(passage, [(text, gist(text)) for text in _prose(passage.text)]) for passage in passages]
     turns = Counter(stem for _, found in said for stem in frozenset().union(*(stems for _, stems in found)))
     # A word of every turn tells as little as a word of one.
     worth = {stem: math.log(count) * math.log(1 + len(passages) / count) for stem, count in turns.items()}
@@ -89,7 +89,7 @@ def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most
         lines = [replace(line, weight=_OPENING_WEIGHT) if line is opening else line for line in lines]
     chosen: dict[Line, frozenset[str]] = {}
     for line in sorted(lines, key=lambda line: (-line.weight, -line.passage_id)):
-        stems = claim_of(line.text)
+        stems = gist(line.text)
         repeats = any(len(stems & other) > 0.7 * len(stems | other) for other in chosen.values())
         if not repeats and sum(other.passage_id == line.passage_id for other in chosen) < 2:
             chosen[line] = stems

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from afterword.domain.memories import Memory
 from afterword.learning.tidying.likeness import Shape, may_merge
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 
 Pair = tuple[Memory, Memory]  # the newer first
 
@@ -70,7 +70,7 @@ def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
 
 def near_pairs(memories: Sequence[Memory]) -> Iterator[Pair]:
     """Blocks. For each memory, newest first, the two older ones that share most of its rarer words."""
-    stems = [claim_of(memory.text) for memory in memories]
+    stems = [gist(memory.text) for memory in memories]
     holders: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for at, memory in enumerate(memories):
         for stem in stems[at]:

@@ -17,7 +17,7 @@ from afterword.storage.database import EACH, Database, Queries, Row, Transaction
 from afterword.storage.jobs import UNLEARNED_STATES, to_review
 from afterword.storage.titles import drop_title
 from afterword.storage.tombstones import FORGOTTEN_QUOTE, NewTombstones
-from afterword.text.stems import claim_of
+from afterword.text.stems import gist
 
 Item = TypeVar("Item")
 
@@ -148,8 +148,8 @@ async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None
                   AND EXISTS (SELECT 1 FROM json_each(slots) WHERE value IN {EACH})""",
             (memory.id, each(versions)),
         ):
-            only_old = claim_of(memory.text) - claim_of(row["text"])
-            telling = {slot for slot in old if slot not in versions and claim_of(slot) & only_old}
+            only_old = gist(memory.text) - gist(row["text"])
+            telling = {slot for slot in old if slot not in versions and gist(slot) & only_old}
             slots = [slot for slot in json.loads(row["slots"]) if slot not in telling]
             await tx.update("memories", row["id"], {"slots": each(slots)})
 

@@ -16,7 +16,7 @@ from afterword.privacy.request_phrases import claims_in
 from afterword.storage.database import EACH, Queries, Row, each
 from afterword.storage.rows import evidence_from
 from afterword.storage.tombstones import FORGOTTEN_QUOTE
-from afterword.text.stems import claim_of, stems_of
+from afterword.text.stems import gist, stems_of
 
 _DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
 _SPECIFIC = 4  # stems: a shorter convention, such as "Use pnpm", may hold in other projects too
@@ -94,13 +94,13 @@ def _twins(ids: set[str], rows: list[Row]) -> list[str]:
     projects = defaultdict(set)
     for row in named:
         projects[_meaning(row)].add(row["project_id"])
-    stems = {stem for row in named for stem in claim_of(row["text"])}
+    stems = {stem for row in named for stem in gist(row["text"])}
     keys = {row["key"] for row in named}
     return [
         row["id"]
         for row in rows
         if row["id"] not in ids and row["id"] not in successors
-        if row["key"] in keys or claim_of(row["text"]) <= stems
+        if row["key"] in keys or gist(row["text"]) <= stems
         if (held := projects.get(_meaning(row))) and (row["project_id"] is None or {None, row["project_id"]} & held)
     ]
 
@@ -117,7 +117,7 @@ async def _add_memories(db: Queries, plan: Plan, others: list[Row]) -> None:
     for row in others:
         twins[row["key"]].add(row["project_id"])
     for memory in plan.memories:
-        key, project_id, claim = memory.statement.key, memory.scope.project_id, claim_of(memory.text)
+        key, project_id, claim = memory.statement.key, memory.scope.project_id, gist(memory.text)
         if key in twins and (project_id is None or None in twins[key]):
             continue  # the same is remembered on other grounds, so its words stay
         local = key in twins or (project_id is not None and not plan.chosen.by_name and len(claim) < _SPECIFIC)
@@ -196,7 +196,7 @@ async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence
     for line in sentences(quote):
         anywhere = not local and wording.is_telling(line)
         plan.cuts.append(Cut(line, evidence.said_at, anywhere, message["project_id"] if message else None))
-        if anywhere and len(claim := claim_of(line)) >= _SPECIFIC:
+        if anywhere and len(claim := gist(line)) >= _SPECIFIC:
             wording.add_claim(claim)
     if message is None or message_id is None:
         return

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from afterword.text.matching import needed
-from afterword.text.stems import Stems, claim_of, prefix
+from afterword.text.stems import Stems, gist, prefix
 
 _MOST_NEEDLES = 60  # beyond this, splitting a text into words is quicker than looking for each
 
@@ -41,7 +41,7 @@ class Prefilter:
         for claim in claims:
             self._index.add(claim, needed(claim))
         for sentence in sentences:
-            if stems := claim_of(sentence):
+            if stems := gist(sentence):
                 self._index.add(stems, len(stems))
             else:
                 self._bare.append(_folded(max(sentence.split(), key=len)))
@@ -53,7 +53,7 @@ class Prefilter:
             return True
         if len(self._needles) <= _MOST_NEEDLES and not any(map(folded.__contains__, self._needles)):
             return False
-        return bool(self._index.found_in(claim_of(text)))
+        return bool(self._index.found_in(gist(text)))
 
 
 def _folded(text: str) -> str:

@@ -12,11 +12,11 @@ from afterword.domain.time import Moment
 from afterword.privacy.erasing.prefilter import Prefilter, StemIndex
 from afterword.storage.tombstones import Tombstones
 from afterword.text.matching import needed, repeats, retells, surely_retells
-from afterword.text.stems import Stems, claim_of, gist, stems_in
+from afterword.text.stems import Stems, gist, stems_in
 
 _OPENING = 4  # sentences
 # Words that frame a claim. A reply that shares only these gives nothing away.
-_FRAMING = claim_of(
+_FRAMING = gist(
     """prefer like love hate want need use uses using live work name named call user person never only instead over
     than rather project make keep new one every all any more decided plan going"""
 )
@@ -105,8 +105,8 @@ class Wording:
 
     def add_replies(self, message_ids: Iterable[int], statement: str, rest: str, *, anywhere: bool) -> None:
         """`rest` is what else the person said in that message, which the reply is free to be about."""
-        stems = claim_of(statement) - _FRAMING - claim_of(rest)
-        names = claim_of(" ".join(_NAME.findall(statement))) & stems
+        stems = gist(statement) - _FRAMING - gist(rest)
+        names = gist(" ".join(_NAME.findall(statement))) & stems
         for message_id in message_ids:
             self._echoes[message_id].append(_Echo(stems, names, anywhere))
 
@@ -117,7 +117,7 @@ class Wording:
     def spare(self, memory: Memory) -> None:
         """A memory that stays although it sounds like what goes. The sentences that are about it stay with it."""
         self._spared |= {normalise(line) for evidence in memory.evidence for line in sentences(evidence.quote)}
-        if (stems := claim_of(memory.text)) not in self.claims:
+        if (stems := gist(memory.text)) not in self.claims:
             self._wider.append(stems)
 
     def retold_in(self, text: str, project_id: int | None) -> list[Stems]:
@@ -183,7 +183,7 @@ class Wording:
         return None
 
     def _may_repeat(self, sentence: str, place: Place) -> bool:
-        stems = claim_of(sentence)
+        stems = gist(sentence)
         claims = [claim for claim in self._claims_in(stems, place.project_id) if len(claim) > 1]
         nearby = self._nearby.get(place.conversation_id or 0, ())
         repeated = bool(claims) or any(repeats(stems, claim) for claim in nearby)
