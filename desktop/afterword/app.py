@@ -14,6 +14,7 @@ from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
 from afterword.memory.grants import Grants
 from afterword.memory.memories import Memories
+from afterword.memory.mirror import Mirror
 from afterword.memory.rules import Rule, Rules
 from afterword.privacy import open_requests
 from afterword.storage import upgrades
@@ -51,7 +52,6 @@ if TYPE_CHECKING:
     from afterword.learning.worker import Worker
     from afterword.memory.embedding import Embedder
     from afterword.memory.encoder import Encoder
-    from afterword.memory.mirror import Mirror
     from afterword.memory.projects import Projects
     from afterword.memory.recall import Recall
     from afterword.privacy.erasing.purge import Purge
@@ -83,6 +83,7 @@ class App:
         self.grants = Grants(home, database)
         self.inbox = Inbox(database)
         self.memories = Memories(database)
+        self.mirror = Mirror(home, database, self.settings)
         self.pauses = Pauses(database)
         self.problems = Problems(database)
         self.queue = Queue(database)
@@ -217,12 +218,6 @@ class App:
         from afterword.learning.imports import Imports
 
         return Imports(self.database, self.capture, self.purge)
-
-    @cached_property
-    def mirror(self) -> Mirror:
-        from afterword.memory.mirror import Mirror
-
-        return Mirror(self.home, self.database, self.settings)
 
     @cached_property
     def tidying(self) -> Tidying:

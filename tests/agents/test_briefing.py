@@ -153,7 +153,7 @@ async def test_revoking_the_grant_in_the_middle_of_a_conversation_stops_the_next
     assert "bees" in await briefing(app, shop)
     await keep(app, "I am allergic to peanuts.")
 
-    await agents.setup.grants.revoke(AGENT, Origin.WINDOW)
+    await app.grants.revoke(AGENT, Origin.WINDOW)
 
     with pytest.raises(Exception, match="has no grant"):
         await hear(app, event("UserPromptSubmit", shop, prompt="Am I allergic to peanuts?"))

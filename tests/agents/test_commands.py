@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 from afterword.agents import hook
 from afterword.agents.mcp_server import Connection, build
 from afterword.agents.setup.known import Launch
+from afterword.agents.setup.service import Setup
 from afterword.domain.review import Origin
 from afterword.domain.time import now
 from afterword.memory.grants import Grant
@@ -29,7 +30,7 @@ async def test_any_mcp_client_can_use_what_add_prints_until_it_is_removed(app, a
 
     async with Client(server) as client:
         assert "We use pnpm." in await call(client, "recall", query="pnpm")
-        await agents.setup.remove("my-editor", Origin.WINDOW)
+        await Setup(app).remove("my-editor", Origin.WINDOW)
         assert (await call(client, "list_memories")).startswith("error: The agent my-editor has no grant")
 
 
@@ -122,7 +123,7 @@ def test_status_tells_a_hung_app_from_a_closed_one(cli):
 
 
 async def test_a_rule_can_come_before_an_agents_first_proposal_or_a_formats_first_import(app, agents, cli):
-    await agents.setup.add(Grant("my-editor"), Origin.SCRIPT)
+    await Setup(app).add(Grant("my-editor"), Origin.SCRIPT)
     for name in ("my-editor", "chatgpt"):
         assert cli.json("rules", "add", "approve", "--source", name)["source"] == name
     cli.run("rules", "add", "approve", "--source", "my-edtor", code=2)

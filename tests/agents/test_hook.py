@@ -121,7 +121,7 @@ async def test_an_agent_with_no_grant_gets_nothing_and_the_person_is_offered_one
 
     (problem,) = await app.problems.current()
     assert (problem.page, "claude-code" in problem.title) == ("agents", True)
-    await agents.setup.grants.revoke(AGENT, Origin.WINDOW)
+    await app.grants.revoke(AGENT, Origin.WINDOW)
     run_hook(app.home, event("SessionStart", shop))
     assert await app.problems.current() == []
 

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from afterword.agents import mailbox as mailbox_module
+from afterword.agents.setup.service import Setup
 from afterword.domain import served
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
@@ -38,8 +39,8 @@ class Sandbox:
 
 
 @pytest.fixture
-async def sandbox(agents, shop, tmp_path):
-    await agents.setup.add(Grant("claw", folder=shop, mailbox=tmp_path / "box"), Origin.SCRIPT)
+async def sandbox(app, agents, shop, tmp_path):
+    await Setup(app).add(Grant("claw", folder=shop, mailbox=tmp_path / "box"), Origin.SCRIPT)
     return Sandbox(tmp_path / "box", agents.mailboxes)
 
 
@@ -171,9 +172,9 @@ async def test_managing_groups_or_models_is_not_supported(sandbox):
     assert not task.exists()
 
 
-async def test_it_polls_only_while_a_mailbox_is_granted(agents, sandbox):
+async def test_it_polls_only_while_a_mailbox_is_granted(app, agents, sandbox):
     assert await sandbox.step() == mailbox_module.POLL_SECONDS
-    await agents.setup.remove("claw", Origin.SCRIPT)
+    await Setup(app).remove("claw", Origin.SCRIPT)
     request = sandbox.drop("requests", {"id": "r1", "type": "memory_list"})
 
     assert await sandbox.step() is None
@@ -183,7 +184,7 @@ async def test_it_polls_only_while_a_mailbox_is_granted(agents, sandbox):
 async def test_a_mailbox_overlaps_neither_another_nor_our_home(app, agents, sandbox):
     for folder in (sandbox.folder, sandbox.folder / "inner", app.home.root.parent, app.home.root / "box"):
         with pytest.raises(UsageError, match="overlaps"):
-            await agents.setup.add(Grant("other", mailbox=folder), Origin.SCRIPT)
+            await Setup(app).add(Grant("other", mailbox=folder), Origin.SCRIPT)
 
 
 async def test_the_running_app_serves_a_mailbox_that_is_granted_later(background, sandbox):

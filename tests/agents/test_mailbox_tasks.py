@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from afterword.agents.setup.service import Setup
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, HOUR
@@ -30,9 +31,9 @@ class Box:
 
 
 @pytest.fixture
-def box_of(agents, tmp_path):
+def box_of(app, agents, tmp_path):
     async def make(name, **choices):
-        await agents.setup.add(Grant(name, mailbox=tmp_path / name, **choices), Origin.SCRIPT)
+        await Setup(app).add(Grant(name, mailbox=tmp_path / name, **choices), Origin.SCRIPT)
         await agents.mailboxes.step()
         return Box(agents, tmp_path / name)
 
@@ -124,7 +125,7 @@ async def test_an_agent_sees_and_changes_only_its_own(app, agents, box, box_of):
             assert not (await other.send(kind, taskId=ref, groupFolder="claw", **HOURLY))["ok"]
     assert await other.listed() == []
     assert await app.schedules.all() == before
-    await agents.setup.remove("claw", Origin.SCRIPT)
+    await Setup(app).remove("claw", Origin.SCRIPT)
     assert [one.task for one in await app.schedules.all()] == [Task.BACKUP]
 
 

@@ -29,8 +29,8 @@ THEIRS = {
 
 
 @pytest.fixture
-def setup(agents):
-    return agents.setup
+def setup(app):
+    return Setup(app)
 
 
 def write(folder, files):

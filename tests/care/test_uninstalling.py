@@ -50,7 +50,7 @@ async def test_everything_outside_goes_and_the_data_stays(home, user_home, befor
     assert (outcome.faults, keyring.entries(), files_in(user_home, but=home.root)) == ([], [], before)
     async with open_app(home) as app:
         assert await app.memories.count() == 1
-        assert (await Setup(app).grants.all(), await app.accounts.current()) == ([], None)
+        assert (await app.grants.all(), await app.accounts.current()) == ([], None)
     assert (await uninstall(home, Origin.SCRIPT, data=False)).done == []
 
 

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit
 
+from afterword.agents.setup.service import Setup
 from afterword.domain.review import Origin
 from afterword.memory.grants import Grant, Granted
 from tests.support.agents import AGENT, briefing, grant, keep
@@ -13,7 +14,7 @@ from tests.support.window import click, find_button, open_dialog, open_page, set
 
 @pytest.fixture
 def grants(shell):
-    return shell.background.agents.setup.grants
+    return shell.app.grants
 
 
 def box_text(dialog):
@@ -140,7 +141,7 @@ async def test_another_agent_gets_something_to_paste(shell, grants):
 
 
 async def test_a_message_in_a_mailbox_becomes_a_notification(shell, notifier, tmp_path):
-    await shell.background.agents.setup.add(Grant("claw", mailbox=tmp_path / "box"), Origin.SCRIPT)
+    await Setup(shell.app).add(Grant("claw", mailbox=tmp_path / "box"), Origin.SCRIPT)
     (tmp_path / "box" / "messages" / "m.json").write_text('{"type": "message", "text": "The build is done."}')
 
     (notice,) = await eventually(lambda: notifier.notices)

@@ -16,7 +16,6 @@ from afterword.memory import ledger
 from afterword.system.channel_server import Handler
 
 if TYPE_CHECKING:
-    from afterword.agents.setup.service import Setup
     from afterword.memory.recall import Recall
 
 _WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it runs the hook
@@ -33,12 +32,6 @@ class Agents:
         self.mailboxes = Mailboxes(self.gateway, self.tools, Tasks(app, self.gateway), app.problems.report)
         self._scan_at: float | None = None
         self._ended: set[tuple[str, str]] = set()
-
-    @cached_property
-    def setup(self) -> "Setup":
-        from afterword.agents.setup.service import Setup
-
-        return Setup(self._app)
 
     def handlers(self, wake: Callable[[], None]) -> dict[str, Handler]:
         """`wake` wakes the chore that runs `capture_step`."""

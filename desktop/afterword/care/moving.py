@@ -34,7 +34,7 @@ class StaleEntry:
 
 async def stale_entries(app: App) -> list[StaleEntry]:
     setup = Setup(app)
-    states = await setup.states() if await setup.grants.all() else []
+    states = await setup.states() if await app.grants.all() else []
     found = [StaleEntry(s.name, s.title, s.moved, "agents", partial(setup.repair, s.name)) for s in states if s.moved]
     with suppress(AfterwordError):  # Settings and `doctor` tell of an entry that cannot be read
         if program := autostart.state(app.home).moved:

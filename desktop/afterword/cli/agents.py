@@ -81,7 +81,7 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
     into its MCP settings.
     """
     setup, name = Setup(app), agent_name(name)
-    grant = _chosen(await setup.grants.find(name) or Grant(name), **choices)
+    grant = _chosen(await app.grants.find(name) or Grant(name), **choices)
     edits = await (setup.plan(grant) if dry_run else setup.add(grant, origin()))
     launch = setup.launch(name)
     if grant.mailbox:
@@ -107,7 +107,7 @@ async def remove(app: App, name: str) -> Report:
     """Revoke an agent's grant, and take Afterword out of its settings."""
     setup, name = Setup(app), agent_name(name)
     revoked, edits = await setup.remove(name, origin())
-    if name not in KNOWN and not await setup.grants.was_decided(name):
+    if name not in KNOWN and not await app.grants.was_decided(name):
         raise NotFoundError(f"{name} has no grant.", "Run `afterword agents` to see those that have.")
     return Report(
         {"name": name, "revoked": revoked, "files": [_edit_json(edit) for edit in edits]},

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
@@ -11,7 +11,7 @@ from afterword.learning.estimating import over_days, roughly
 from afterword.learning.sending import Pending
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog, text_box
-from afterword.ui.parts.layout import STRETCH, button, column, row
+from afterword.ui.parts.layout import STRETCH, button, row
 from afterword.ui.parts.notes import Banner
 from afterword.ui.parts.statements import conversation_title
 from afterword.ui.parts.tasks import Refresher
@@ -22,22 +22,20 @@ _WIDTH = 700
 _TEXT_LINES = 18
 
 
-class ConsentBanner(QWidget):
+class ConsentBanner(Banner):
     """Shows only while jobs wait for consent."""
 
     def __init__(self, page: Page) -> None:
-        super().__init__()
+        super().__init__(_WAITS, " ", ("Read and decide…", lambda: page.do(self._review())))
         self._page = page
-        self._banner = Banner(_WAITS, " ", ("Read and decide…", lambda: page.do(self._review())))
-        self.setLayout(column(self._banner))
         self.hide()
 
     async def refresh(self) -> None:
         app = self._page.app
         pending = await app.sending.pending() if app.models.is_chosen() else None
         if pending:
-            self._banner.title.setText("Learn from earlier conversations too?" if pending.is_history else _WAITS)
-            self._banner.detail.setText(f"{pending} None of it has been sent.")
+            self.title.setText("Learn from earlier conversations too?" if pending.is_history else _WAITS)
+            self.detail.setText(f"{pending} None of it has been sent.")
         self.setVisible(pending is not None)
 
     async def _review(self) -> None:

@@ -1,6 +1,6 @@
 """Asks whether the person's own agents may learn: in a dialog, and for a home from before by a banner in the inbox."""
 
-from PySide6.QtWidgets import QDialogButtonBox, QLayout, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QLayout
 
 from afterword.care import own_agent
 from afterword.domain.review import Origin
@@ -45,19 +45,17 @@ async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_de
     return answered and not declined
 
 
-class OwnAgentBanner(QWidget):
+class OwnAgentBanner(Banner):
     """Shows until the question is answered."""
 
     def __init__(self, page: Page) -> None:
-        super().__init__()
+        super().__init__(" ", GAIN, ("Read and decide…", lambda: page.do(self._ask())))
         self._page = page
-        self._banner = Banner(" ", GAIN, ("Read and decide…", lambda: page.do(self._ask())))
-        self.setLayout(column(self._banner))
         self.hide()
 
     async def refresh(self) -> None:
         agents = await own_agent.to_ask_about(self._page.app)
-        self._banner.title.setText(f"{own_agent.names_of(agents)} can propose better memories")
+        self.title.setText(f"{own_agent.names_of(agents)} can propose better memories")
         self.setVisible(bool(agents))
 
     async def _ask(self) -> None:

@@ -25,9 +25,9 @@ from afterword.ui.parts.layout import (
     row,
     scrolling,
 )
-from afterword.ui.parts.notes import noted
+from afterword.ui.parts.notes import check_box, noted
 from afterword.ui.parts.spans import SpanBox
-from afterword.ui.parts.text import Label, day, dotted, literal, short_path
+from afterword.ui.parts.text import Label, day, dotted, short_path
 
 _WHAT_IT_DOES = (
     ("sources", "It reads what you allow", "Your conversations with the agents that you choose, on this computer."),
@@ -60,9 +60,9 @@ class Welcome(Sheet):
 class Sources(Sheet):
     def __init__(self, found: SetupState) -> None:
         listed = [source for source in found.sources if source.found or source.enabled]
-        self.boxes = {source.name: _box(source.title, source.enabled) for source in listed}
+        self.boxes = {source.name: check_box(source.title, source.enabled) for source in listed}
         self.span = SpanBox()
-        self.archive = _box("Keep the conversations as a searchable archive", found.archive)
+        self.archive = check_box("Keep the conversations as a searchable archive", found.archive)
         rows = [noted(self.boxes[s.name], _glimpsed(s, found.glimpses.get(s.name, Glimpse()))) for s in listed]
         none = "No agent’s conversations were found. Under Sources you can turn one on later, or import an export."
         archive = "You can then search them, and so can an agent that you allow. Otherwise only approved memories stay."
@@ -106,8 +106,8 @@ class Curator(Sheet):
 class Agents(Sheet):
     def __init__(self, found: SetupState, show_changes: Callable[[], object]) -> None:
         listed = [agent for agent in found.agents if agent.installed or agent.grant]
-        self.boxes = {agent.name: _box(agent.title, agent.grant is not None) for agent in listed}
-        self.archive = _box("Also let them read earlier conversations of the project they work in", False)
+        self.boxes = {agent.name: check_box(agent.title, agent.grant is not None) for agent in listed}
+        self.archive = check_box("Also let them read earlier conversations of the project they work in", False)
         kept = " Agents that are already connected keep what they have." * any(agent.grant for agent in listed)
         self.changes = button("Show the changes…", show_changes)
         note = Label("Afterword is added to each one’s settings, and a copy of those is kept.", muted=True)
@@ -116,11 +116,8 @@ class Agents(Sheet):
             "Which agents get memory?",
             "Each gets the memories that you approve: personal ones, and its project’s. Never private ones.",
             Card(column(*self.boxes.values(), spacing=12) if listed else column(Label(none))),
-            *(
-                [noted(self.archive, ARCHIVE_TERMS + kept), row(note, self.changes, spacing=12, grow=note)]
-                if listed
-                else []
-            ),
+            *([noted(self.archive, ARCHIVE_TERMS + kept)] if listed else []),
+            *([row(note, self.changes, spacing=12, grow=note)] if listed else []),
         )
         self._granted = {agent.name for agent in listed if agent.grant}
         for box in self.boxes.values():
@@ -138,8 +135,8 @@ class Agents(Sheet):
 
 class Extras(Sheet):
     def __init__(self, found: SetupState, *, login: bool) -> None:
-        self.login = _box("Start Afterword at login", login)
-        self.account = _box("Connect a Context Use account", bool(found.account))
+        self.login = check_box("Start Afterword at login", login)
+        self.account = check_box("Connect a Context Use account", bool(found.account))
         self.account.setEnabled(not found.account)
         account = "Your memory then follows you to other computers. You sign in after Finish, and choose what it gets."
         rows = (
@@ -165,12 +162,6 @@ class Summary(Sheet):
 
 def ticked(boxes: dict[str, QCheckBox]) -> frozenset[str]:
     return frozenset(name for name, box in boxes.items() if box.isChecked())
-
-
-def _box(text: str, checked: bool) -> QCheckBox:
-    box = QCheckBox(literal(text))
-    box.setChecked(checked)
-    return box
 
 
 def _glimpsed(source: SourceState, glimpse: Glimpse) -> str:

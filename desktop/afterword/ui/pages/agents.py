@@ -22,6 +22,7 @@ class AgentsPage(Page):
     summary = "One memory for all of them, within what you grant each."
 
     def build(self) -> None:
+        self._setup = Setup(self.app)
         self._states: list[AgentState] = []
         self._cards = column()
         self.corner.addWidget(button("Add another agent…", lambda: self.do(self._add_other())))
@@ -50,10 +51,6 @@ class AgentsPage(Page):
     def begin(self, action: str) -> None:
         if action == "grant":
             self.do(self._connect_first_asking())
-
-    @property
-    def _setup(self) -> Setup:
-        return self.shell.background.agents.setup
 
     def _archive_question(self, titles: list[str]) -> Banner:
         async def answer(allow: bool) -> None:
@@ -115,7 +112,7 @@ class AgentsPage(Page):
         await dialogs.received(self, state.title, await deliveries.recent(self.app.database, state.name)).ask()
 
     async def _decline(self, state: AgentState) -> None:
-        await self._setup.grants.revoke(state.name, Origin.WINDOW)
+        await self.app.grants.revoke(state.name, Origin.WINDOW)
         self.say(f"{state.title} gets nothing, and is not offered again.")
 
     async def _remove(self, state: AgentState) -> None:

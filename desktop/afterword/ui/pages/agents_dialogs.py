@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from afterword.agents.setup.files import BACKUP_SUFFIX, Edit
 from afterword.agents.setup.known import KNOWN, Launch
@@ -16,7 +16,7 @@ from afterword.memory.deliveries import KEPT_PER_AGENT, Delivery
 from afterword.memory.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, TIGHT, button, column, row
-from afterword.ui.parts.notes import noted
+from afterword.ui.parts.notes import check_box, noted
 from afterword.ui.parts.text import Label, day_and_time, dotted
 
 _WIDE = 640
@@ -45,9 +45,9 @@ class AccessFields:
 
     def __init__(self, dialog: Dialog, grant: Grant) -> None:
         self._grant = grant
-        self._scopes = {scope: _ticked(text, scope in grant.scopes) for scope, (text, _) in _SCOPES.items()}
-        self._archive = _ticked("Read earlier conversations in those scopes", bool(grant.archive))
-        self._propose = _ticked("Propose to remember and to forget", grant.propose)
+        self._scopes = {scope: check_box(text, scope in grant.scopes) for scope, (text, _) in _SCOPES.items()}
+        self._archive = check_box("Read earlier conversations in those scopes", bool(grant.archive))
+        self._propose = check_box("Propose to remember and to forget", grant.propose)
         dialog.form.addRow("It gets", column(*self._scopes.values(), spacing=TIGHT))
         dialog.form.addRow("It may also", column(self._propose, noted(self._archive, ARCHIVE_TERMS), spacing=TIGHT))
 
@@ -146,12 +146,6 @@ def _code_box(text: str, name: str) -> QPlainTextEdit:
     box = text_box(text, name)
     box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     box.setMinimumHeight(_BOX_HEIGHT)
-    return box
-
-
-def _ticked(text: str, checked: bool) -> QCheckBox:
-    box = QCheckBox(text)
-    box.setChecked(checked)
     return box
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
-
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.learning.recheck import Item, count_of
@@ -23,22 +21,20 @@ _WIDTH = 820
 _LIST_LINES = 26
 
 
-class RecheckBanner(QWidget):
+class RecheckBanner(Banner):
     """Shows while there is something to clear. "Later" hides it until the app next starts."""
 
     def __init__(self, page: Page) -> None:
-        super().__init__()
-        self._page = page
-        self._is_over = False
-        self._banner = Banner(
+        super().__init__(
             "Clear out what an earlier version learned?",
             " ",
             ("Review…", lambda: page.do(self._review())),
             ("Later", self._put_off),
         )
+        self._page = page
+        self._is_over = False
         # Its own, since the first look takes a while, and the inbox must not wait for it.
         self._refresher = Refresher(page.shell.tasks, self._look, page.show_error)
-        self.setLayout(column(self._banner))
         self.hide()
 
     def refresh(self) -> None:
@@ -47,7 +43,7 @@ class RecheckBanner(QWidget):
 
     async def _look(self) -> None:
         items = await self._page.app.recheck.items()
-        self._banner.detail.setText(f"This version would not have made {count_of(items)}. Nothing has been changed.")
+        self.detail.setText(f"This version would not have made {count_of(items)}. Nothing has been changed.")
         self.setVisible(bool(items) and not self._is_over)
 
     def _put_off(self) -> None:

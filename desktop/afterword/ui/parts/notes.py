@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor
-from PySide6.QtWidgets import QAbstractButton, QLayout, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QProgressBar, QPushButton, QWidget
 
 from afterword.domain.progress import Progress
 from afterword.ui.parts import colours
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import GAP, MARGIN, STRETCH, TIGHT, Card, button, column, indent_of, row
-from afterword.ui.parts.text import Label
+from afterword.ui.parts.text import Label, literal
 
 # The text of a button, and what it does.
 Offer = tuple[str, Callable[[], object]]
@@ -99,6 +99,12 @@ class ProgressLine(QWidget):
             yield self.report
         finally:
             self.hide()
+
+
+def check_box(text: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(literal(text))
+    box.setChecked(checked)
+    return box
 
 
 def noted(box: QAbstractButton, text: str) -> QLayout:
