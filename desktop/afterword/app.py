@@ -253,7 +253,7 @@ class App:
     def automatic_backups(self) -> AutomaticBackups:
         from afterword.backups.automatic import AutomaticBackups
 
-        return AutomaticBackups(self.home, self.database, self.settings, self.backups)
+        return AutomaticBackups(self.database, self.backups)
 
     @cached_property
     def agent_proposals(self) -> AgentProposals:

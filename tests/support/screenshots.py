@@ -67,7 +67,7 @@ async def photograph(home, folder, names):
             async with shell.running():
                 if content == "empty":
                     await photograph_wizard(shell, folder)
-                for shot, page, theme in ((f"{p.name}-{content}-{t}", p.name, t) for p in PAGES for t in themes):
+                for shot, page, theme in ((f"{p}-{content}-{t}", p, t) for p in PAGES for t in themes):
                     if names is None or shot in names:
                         QApplication.setPalette(themes[theme])
                         shown = await open_page(shell, page)

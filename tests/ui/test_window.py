@@ -52,10 +52,10 @@ def controls(window):
 async def test_every_page_is_named_reachable_plain_and_fits_the_smallest_window(shell, filled):
     await open_page(shell, "inbox")
     window = shell.window
-    for number, listing in enumerate(PAGES, 1):
+    for number, name in enumerate(PAGES, 1):
         press(f"Ctrl+{number % 10}")
         await settled(shell)
-        assert (window.page.name, window.page.failure) == (listing.name, None)
+        assert (window.page.name, window.page.failure) == (name, None)
         assert [
             w for w in controls(window) if not (w.accessibleName() or (isinstance(w, QAbstractButton) and w.text()))
         ] == []
@@ -63,9 +63,9 @@ async def test_every_page_is_named_reachable_plain_and_fits_the_smallest_window(
         for _ in range(3 * len(controls(window))):
             press("Tab")
             reached.add(QApplication.focusWidget())
-        assert [w.accessibleName() or w.text() for w in controls(window) if w not in reached] == [], listing.name
+        assert [w.accessibleName() or w.text() for w in controls(window) if w not in reached] == [], name
         assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
-        assert window.layout().minimumSize().width() <= window.minimumWidth(), listing.name
+        assert window.layout().minimumSize().width() <= window.minimumWidth(), name
 
 
 async def test_markup_in_menus_and_tooltips_stays_text(shell, filled):

@@ -79,9 +79,11 @@ class Background:
     async def running(self, handlers: Mapping[str, Handler] | None = None) -> AsyncIterator[None]:
         """Raises LockBusyError when this home's app is already running. `handlers` are more verbs for the socket."""
         app = self._app
+        verbs: dict[str, Handler] = {"ping": _on_ping, "changed": self._on_changed, "problems": self._on_problems}
+        verbs |= {**app.recall.handlers(), **self.agents.handlers(self._announced.wake), **(handlers or {})}
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(hold(app.home, APP_LOCK, wait=0))
-            await stack.enter_async_context(serving(app.home, self._verbs() | dict(handlers or {})))
+            await stack.enter_async_context(serving(app.home, verbs))
             stack.callback(app.database.changed.connect(self._wake_followers))
             stack.callback(app.settings.changed.connect(self.wake))
             tasks = [asyncio.create_task(chore.run(app.problems.report)) for chore in self._chores]
@@ -91,15 +93,6 @@ class Background:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
-
-    def _verbs(self) -> dict[str, Handler]:
-        return {
-            "ping": _on_ping,
-            "changed": self._on_changed,
-            "problems": self._on_problems,
-            **self._app.recall.handlers(),
-            **self.agents.handlers(self._announced.wake),
-        }
 
     def _wake_followers(self) -> None:
         for chore in self._followers:

@@ -12,7 +12,6 @@ from afterword.system.chores import as_failure
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.options import BACKUP_DAYS
 from afterword.system.paths import Home
-from afterword.system.settings import Settings
 
 START_DELAY_SECONDS = 600  # a login and a first run have better things to do
 
@@ -29,18 +28,16 @@ async def rescue(home: Home, database: Database) -> None:
 
 
 class AutomaticBackups:
-    def __init__(self, home: Home, database: Database, settings: Settings, backups: LocalBackups) -> None:
-        self._home = home
+    def __init__(self, database: Database, backups: LocalBackups) -> None:
         self._database = database
-        self._settings = settings
         self._backups = backups
         self._not_before = time.monotonic() + START_DELAY_SECONDS
 
     async def step(self) -> float | None:
         """The running app's chore."""
-        if not (days := self._settings.get(BACKUP_DAYS)):
+        if not (days := self._backups.settings.get(BACKUP_DAYS)):
             return None
-        for newest in backup_folder.listed(self._home, *backup_folder.BACKUPS)[:1]:
+        for newest in backup_folder.listed(self._backups.home, *backup_folder.BACKUPS)[:1]:
             if abs(age := now() - newest.made_at) < days * DAY:
                 return (days * DAY - age) / SECOND
         if (wait := self._not_before - time.monotonic()) > 0:

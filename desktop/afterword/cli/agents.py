@@ -43,14 +43,6 @@ def _grant_options(command: Callable[..., None]) -> Callable[..., Any]:
     return command
 
 
-_mailbox_option = click.option(
-    "--mailbox",
-    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    metavar="DIR",
-    help="Serve it through this folder, for a sandbox with no socket.",
-)
-
-
 @click.group(invoke_without_command=True)
 @with_app
 async def agents(app: App) -> Report:
@@ -71,7 +63,12 @@ async def agents(app: App) -> Report:
 @agents.command()
 @click.argument("name")
 @_grant_options
-@_mailbox_option
+@click.option(
+    "--mailbox",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    metavar="DIR",
+    help="Serve it through this folder, for a sandbox with no socket.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 @with_app
 async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:

@@ -39,8 +39,8 @@ class Sidebar(QWidget):
         self.pages.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pages.setItemDelegate(_PageDelegate(self.pages))
-        for number, listing in enumerate(PAGES, 1):
-            QListWidgetItem(listing.title, self.pages).setToolTip(f"{listing.title} (Ctrl+{number % 10})")
+        for number, name in enumerate(PAGES, 1):
+            QListWidgetItem(name.title(), self.pages).setToolTip(f"{name.title()} (Ctrl+{number % 10})")
         self.status = Label()
         self._glyph = icons.Glyph(shell.status.icon, _ICON)
         self.menu = QMenu(self)
@@ -67,11 +67,11 @@ class Sidebar(QWidget):
         shell = self._shell
         self.status.setText(shell.status.line)
         self._glyph.change(shell.status.icon, danger=shell.status.state is State.PROBLEM)
-        for number, listing in enumerate(PAGES):
+        for number, name in enumerate(PAGES):
             asked_for = shell.health.waiting_schedules if shell.health else 0
-            count = {"inbox": shell.to_review, "schedules": asked_for}.get(listing.name, 0)
-            troubled = any(problem.page == listing.name for problem in shell.problems)
-            notes = [listing.title, f"{count:,} to review" if count else "", "has a problem" if troubled else ""]
+            count = {"inbox": shell.to_review, "schedules": asked_for}.get(name, 0)
+            troubled = any(problem.page == name for problem in shell.problems)
+            notes = [name.title(), f"{count:,} to review" if count else "", "has a problem" if troubled else ""]
             item = self.pages.item(number)
             item.setData(_COUNT, count)
             item.setData(_TROUBLED, troubled)
@@ -98,7 +98,7 @@ class _PageDelegate(QStyledItemDelegate):
             painter.drawRoundedRect(box, RADIUS, RADIUS)
         inside = box.adjusted(GAP + 1, 0, -GAP - 1, 0)
         top = inside.top() + (inside.height() - _ICON) // 2
-        glyph = icons.pixmap(PAGES[index.row()].name, ink if chosen else colours.muted(palette), _ICON, ratio)
+        glyph = icons.pixmap(PAGES[index.row()], ink if chosen else colours.muted(palette), _ICON, ratio)
         painter.drawPixmap(inside.left(), top, glyph)
         painter.setPen(ink)
         painter.setFont(styled(option.font, bold=chosen))

@@ -41,12 +41,8 @@ class TrayApp(Shell):
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.background.running({"show": self._on_show, "quit": self._on_quit}))
             stack.push_async_callback(self._close)
-            for signal in (
-                app.database.changed,
-                app.settings.changed,
-                app.problems.changed,
-                app.capture.running_changed,
-            ):
+            signals = (app.database.changed, app.settings.changed, app.problems.changed, app.capture.running_changed)
+            for signal in signals:
                 stack.callback(signal.connect(self._refresher.soon))
             stack.callback(app.problems.changed.connect(self._announcer.wake))
             stack.callback(self.background.database_lost.connect(self._on_database_lost))

@@ -20,7 +20,6 @@ from afterword.ui.sidebar import Sidebar
 from afterword.ui.style import use_roomy_style
 from afterword.ui.tray import Tray
 
-_NAMES = [listing.name for listing in PAGES]
 _SMALLEST, _USUAL = QSize(820, 520), QSize(1060, 720)
 
 
@@ -43,7 +42,7 @@ class Window(QWidget):
         with suppress(OSError):
             self.restoreGeometry(self._place.read_bytes())  # Qt brings it back from a screen that has gone
         self.addActions(self.sidebar.menu.actions())
-        for number, name in enumerate(_NAMES, 1):
+        for number, name in enumerate(PAGES, 1):
             QShortcut(QKeySequence(f"Ctrl+{number % 10}"), self).activated.connect(partial(self.present, name))
         QShortcut(QKeySequence("Ctrl+F"), self).activated.connect(partial(self.present, "memories", "search"))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
@@ -59,7 +58,7 @@ class Window(QWidget):
     def present(self, name: str = "", action: str = "") -> None:
         pages = self.sidebar.pages
         if name or pages.currentRow() < 0:
-            pages.setCurrentRow(_NAMES.index(name) if name in _NAMES else 0)
+            pages.setCurrentRow(PAGES.index(name) if name in PAGES else 0)
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         if not QGuiApplication.screenAt(self.geometry().center()):  # its screen went while it was closed
             self.restoreGeometry(self.saveGeometry())
@@ -97,10 +96,10 @@ class Window(QWidget):
         self._stack.setCurrentWidget(self._page_at(number))
 
     def _page_at(self, number: int) -> Page:
-        name, title, page_class = PAGES[number]
+        name = PAGES[number]
         if name not in self._pages:
             module = importlib.import_module(f"afterword.ui.pages.{name}")
-            self._pages[name] = getattr(module, page_class)(self._shell, name, title)
+            self._pages[name] = getattr(module, f"{name.title()}Page")(self._shell, name)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
 

@@ -54,7 +54,7 @@ def beside_the_shell(*companions):
 async def turn_pages(shell):
     for page in itertools.islice(itertools.cycle(PAGES), os.getpid() % len(PAGES), None):
         await asyncio.sleep(_PAGE_SECONDS)
-        shell.show(page.name)
+        shell.show(page)
 
 
 shorten_waits()

@@ -86,8 +86,8 @@ class ActivityPage(Page):
     def offers(self, problem: Problem) -> Sequence[Offer]:
         if problem.cause.startswith(("learning:", "model:")):
             return model_offers(self, problem)
-        elsewhere = [page for page in PAGES if page.name == problem.page != self.name]
-        return [(f"Open {page.title}", partial(self.shell.show, page.name)) for page in elsewhere]
+        elsewhere = [page for page in PAGES if page == problem.page != self.name]
+        return [(f"Open {page.title()}", partial(self.shell.show, page)) for page in elsewhere]
 
     @property
     def _chosen(self) -> list[int]:

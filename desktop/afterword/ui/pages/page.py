@@ -26,12 +26,12 @@ class Page(QWidget):
 
     summary: ClassVar[str] = ""  # one line under the title
 
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
+    def __init__(self, shell: Shell, name: str) -> None:
         super().__init__()
         self.shell = shell
         self.app = shell.app
         self.name = name
-        self.setAccessibleName(title)
+        self.setAccessibleName(name.title())
         self.first_focus: QWidget = self  # not a focus proxy: Tab would then skip what comes before it
         self.corner = row()  # buttons beside the title
         self.body = column(spacing=12)
@@ -41,7 +41,7 @@ class Page(QWidget):
         self._banners = holding(column())
         self._bannered: object = None
         self.subtitle = Label(self.summary, muted=True)
-        heading = column(Label(title, bold=True, scale=1.55), self.subtitle, spacing=TIGHT)
+        heading = column(Label(name.title(), bold=True, scale=1.55), self.subtitle, spacing=TIGHT)
         header = row(heading, self.corner, spacing=PADDING, grow=heading)
         layout = column(header, self._banners, self.body, self.feedback, spacing=PADDING, grow=self.body)
         layout.setContentsMargins(MARGIN, MARGIN - TIGHT, MARGIN, MARGIN - TIGHT)
