@@ -187,7 +187,7 @@ class App:
     def screening(self) -> Screening:
         from afterword.learning.screening import Screening
 
-        return Screening(self.database, self.settings)
+        return Screening(self.database, self.settings, self.encoder)
 
     @cached_property
     def recheck(self) -> Recheck:

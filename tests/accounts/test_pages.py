@@ -30,7 +30,7 @@ async def test_a_page_has_a_subject_its_dates_and_its_entity(app, either_server)
 
     page = either_server.pages["ana"]
     assert page.markdown == (
-        "# Ana\n\nNotes on [Ana](context-use://entity/ana), kept by Afterword.\n\n"
+        "# Ana\n\nNotes on [Ana](context-use://entity/ana), where “I” is the account’s owner, kept by Afterword.\n\n"
         "- Ana is a vet. (said 2026-03-01)\n"
         "- Ana: Visits in May. (said 2026-03-02; from 2026-05-01 to 2026-05-03)\n"
     )

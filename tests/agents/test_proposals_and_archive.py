@@ -10,7 +10,7 @@ from tests.support.agents import grant, keep
 from tests.support.recalling import shown
 from tests.support.talk import approve_all, learn, turn
 
-ASKED = "Could you note the heart murmur?"
+ASKED = "I have a heart murmur."
 
 
 @pytest.fixture
@@ -53,10 +53,10 @@ async def test_the_words_behind_a_rejected_proposal_stay_out(app, tools, caller,
 
 
 async def test_a_refused_request_to_forget_hides_nothing(app, tools, caller, shop):
-    await learn(app, turn(ASKED, cwd=shop))
-    await tools.forget(caller, await keep(app, "Has a heart murmur."))
+    await learn(app, turn("Indent with tabs here?", cwd=shop))
+    await tools.forget(caller, await keep(app, "Indents with tabs."))
     await reject_all(app)
-    assert await shared(app) == ASKED
+    assert await shared(app) == "Indent with tabs here?"
 
 
 async def test_a_proposal_between_two_jobs_does_not_let_an_echo_through(app, tools, caller, shop):

@@ -77,6 +77,12 @@ def test_released_tombstones_still_know_a_retelling(home, retold):
 
 
 @each_format
+def test_what_it_held_back_is_archived_for_the_person(old):
+    old.run("learn")
+    assert "I'm vegetarian." in [item["text"] for item in old.json("recall", "vegetarian")["items"]]
+
+
+@each_format
 def test_its_backup_restores(old, cli, tmp_path):
     cli.run("restore", tmp_path / "home.backup", "--yes")
     assert cli.json("memories", "--all") == old.json("memories", "--all")

@@ -91,12 +91,12 @@ async def test_a_rejected_proposal_never_comes_back_and_its_sentences_stay_out(a
 
 
 async def test_the_sentences_behind_a_memory_follow_it_in_and_out_of_private(app, tmp_path):
-    await keep(app, said("Personal: Has asthma. Fix it.", cwd=tmp_path))
+    await keep(app, said("Personal: Likes tabs. Fix it.", cwd=tmp_path))
     (memory,) = await app.memories.page()
     await app.own_words.edit(memory.id, HERE, scope=PRIVATE)
     assert await shown(app) == ["Fix it."]
     await app.own_words.edit(memory.id, HERE, scope=PERSONAL)
-    assert await shown(app) == ["Personal: Has asthma. Fix it."]
+    assert await shown(app) == ["Personal: Likes tabs. Fix it."]
 
 
 async def test_a_convention_stays_in_its_project_and_is_private_without_one(app, tmp_path):

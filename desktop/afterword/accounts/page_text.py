@@ -16,9 +16,9 @@ _ENTITY_LINK = re.compile(r"\[((?:\\.|[^\\\]])+)\]\(context-use://entity/[a-z0-9
 
 
 def introduction(subject: Subject, entity: str | None) -> str:
-    about = f"on [{escape_label(subject.short_name)}]({entity}), " if entity else ""
+    about = f"[{escape_label(subject.short_name)}]({entity})" if entity else "this subject"
     mark = f" (project {subject.project_mark})" if subject.project_mark else ""
-    return f"Notes {about}kept by Afterword{mark}."
+    return f"Notes on {about}, where “I” is the account’s owner, kept by Afterword{mark}."
 
 
 @dataclass(frozen=True, slots=True)

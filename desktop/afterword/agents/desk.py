@@ -24,6 +24,8 @@ from afterword.system.settings import Settings
 USED_UP = served.wrap("This conversation's memory budget is used up. No more memory is sent until it is compacted.")
 
 _ATTEMPTS = 100
+# Any decision may have hidden a sentence of a passage, but for a standing rule's, which only approves.
+_LAST_DECISION = "SELECT id FROM decisions WHERE origin != 'rule' ORDER BY id DESC LIMIT 1"
 
 
 class NoGrantError(AfterwordError):
@@ -95,13 +97,14 @@ class Gateway:
             for _ in range(_ATTEMPTS):
                 access = access or await self.admit(caller)
                 before = await ledger.read(self._database, caller.agent, caller.conversation)
+                decided = await self._database.value(_LAST_DECISION)
                 reply = await self._composed(access, before, budget, compose)
                 if not reply.text:
                     return reply
                 async with self._database.transaction() as tx:
                     if caller.deadline is not None and time.time() > caller.deadline:
                         return Reply()
-                    if await self._is_still_allowed(tx, caller, access, before, reply):
+                    if await self._is_still_allowed(tx, caller, access, before, decided, reply):
                         await _record(tx, caller, before, occasion, reply)
                         return reply
                 access = None
@@ -125,7 +128,7 @@ class Gateway:
         return unlimited
 
     async def _is_still_allowed(
-        self, tx: Transaction, caller: Caller, access: Access, before: Ledger, reply: Reply
+        self, tx: Transaction, caller: Caller, access: Access, before: Ledger, decided: int | None, reply: Reply
     ) -> bool:
         memory_ids = [item.memory_id for item in reply.items if item.memory_id]
         passage_ids = {item.passage_id for item in reply.items if item.passage_id}
@@ -135,6 +138,7 @@ class Gateway:
             and await ledger.read(tx, caller.agent, caller.conversation) == before
             and await count_in_reach(tx, access.reach, memory_ids) == len(set(memory_ids))
             and passages == len(passage_ids)
+            and (not passages or await tx.value(_LAST_DECISION) == decided)
         )
 
 

@@ -1,31 +1,80 @@
 """Reads archived jobs for life facts. Until a job has been read, only the person gets its messages."""
 
+import asyncio
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
+from afterword.domain.text import sentences
 from afterword.memory import archive
-from afterword.storage.database import EACH, Database, each
+from afterword.memory.encoder import Encoder, NoEncoderError
+from afterword.privacy.echoes import speaks_to_person
+from afterword.privacy.suppressions import hide_life_facts
+from afterword.storage.database import EACH, Database, Row, each
+from afterword.storage.problems import Problem, drop_problem, raise_problem
+from afterword.system.child import ChildError
+from afterword.system.chores import AlreadyReportedError
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
-_JOBS_PER_ROUND = 20
+_JOBS_PER_ROUND = 10
+_SENTENCES_PER_CALL = 200  # the curator waits for the same child process
+_FAILED = "screening:model"
+# The work that shares a sentence with a life fact is no part of the claim whose echoes are hidden.
+_CLAUSE_END = re.compile(r"(?i),? so |(?:,| that) (?=(?:i|we|you|my|your|this|please)\b)")
 
 
 @dataclass
 class Screening:
     database: Database
     settings: Settings
+    encoder: Encoder
 
     async def step(self) -> float | None:
         """The running app's chore."""
-        await self.catch_up()
+        if not await self.catch_up():
+            raise AlreadyReportedError
         return None
 
-    async def catch_up(self, progress: Progress = no_progress) -> None:
-        """Newest first, in short transactions, so it may be killed at any point."""
+    async def catch_up(self, progress: Progress = no_progress) -> bool:
+        """Newest first, in short transactions, so it may be killed at any point. False if the model failed."""
         await self._rearchive(progress)
+        total, done = await self.database.value("SELECT count(*) FROM unscreened"), 0
+        try:
+            while jobs := await self.database.column(
+                f"SELECT job_id FROM unscreened WHERE NOT rearchive ORDER BY job_id DESC LIMIT {_JOBS_PER_ROUND}"
+            ):
+                progress("Looking for life facts", done, max(done, total))
+                await self._screen(jobs)
+                done += len(jobs)
+        except (NoEncoderError, ChildError) as error:
+            await self._report(error)
+            return False
+        await drop_problem(self.database, _FAILED)
+        return True
+
+    async def _screen(self, jobs: Sequence[int]) -> None:
+        messages = await self.database.all(f"SELECT id, role, text FROM messages WHERE job_id IN {EACH}", (each(jobs),))
+        said = await asyncio.to_thread(_candidates, messages)
+        facts = {fact: _CLAUSE_END.split(fact) for fact in await self._life_facts(sentence for _, sentence in said)}
+        telling = await self._life_facts(clause for clauses in facts.values() if len(clauses) > 1 for clause in clauses)
+        claims = {fact: " ".join(filter(telling.__contains__, clauses)) for fact, clauses in facts.items()}
         async with self.database.transaction() as tx:
-            await tx.run("DELETE FROM unscreened")
+            await hide_life_facts(tx, [(*found, claims[found[1]]) for found in said if found[1] in claims])
+            await tx.run(f"DELETE FROM unscreened WHERE job_id IN {EACH}", (each(jobs),))
+
+    async def _life_facts(self, texts: Iterable[str]) -> set[str]:
+        distinct, found = list(set(texts)), set[str]()
+        for start in range(0, len(distinct), _SENTENCES_PER_CALL):
+            found.update(await self.encoder.life_facts(distinct[start : start + _SENTENCES_PER_CALL]))
+        return found
+
+    async def _report(self, error: AfterwordError) -> None:
+        title = f"Agents get no new conversations, since those cannot be read for life facts. {error.title}"
+        async with self.database.transaction() as tx:
+            await raise_problem(tx, Problem(_FAILED, title, error.action))
 
     async def _rearchive(self, progress: Progress) -> None:
         """Format 9 cut sentences out of passages, and made none for a job while a change of it waited."""
@@ -39,3 +88,13 @@ class Screening:
                 ):
                     if self.settings.get(KEEP_CONVERSATIONS):
                         await archive.rebuild(tx, job_id)
+
+
+def _candidates(messages: Sequence[Row]) -> list[tuple[int, str]]:
+    """Most of what an assistant writes is not said of the person, and its echoes are found by their words."""
+    return [
+        (message_id, sentence)
+        for message_id, role, text in messages
+        for sentence in sentences(text)
+        if role == "user" or speaks_to_person(sentence)
+    ]

@@ -11,7 +11,7 @@ from afterword.domain.time import DAY, local_day, now
 from afterword.memory.search.items import memory_items, passage_items
 from afterword.memory.search.replies import Item, Packer, Reply, pack
 from afterword.memory.summaries import logged_lately
-from afterword.privacy.visibility import SHOWN_MEMORY
+from afterword.privacy.visibility import SHOWN_MEMORY, visibility_for
 from afterword.storage.database import Queries, Row, each
 from afterword.storage.rows import IN_REACH, reach_values
 
@@ -19,6 +19,7 @@ RECENT = 2 * DAY
 
 _RECENT_SHARE = 4  # a quarter of the briefing is kept for the last two days, if they need it
 _RECENT_PASSAGES = 20
+_VISIBILITY_SECONDS = 0.25  # after which the briefing goes without conversations, so that the hook is in time
 _RECENT_LENGTH = 280
 _SHORTEST_LINE_TOKENS = 10
 _LABEL_BYTES = 20  # at least, before a memory's text
@@ -127,6 +128,12 @@ def _that_may_fit(rows: Sequence[Row], budget: int) -> list[str]:
 
 async def _last_days(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
     """The daily log, after the newest turns of conversations that it has not caught up with."""
+    if not reach.archive:
+        return []
+    try:
+        await visibility_for(db, reach, seconds=_VISIBILITY_SECONDS)
+    except TimeoutError:
+        return []
     ids = await db.column(
         """SELECT s.id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
            CROSS JOIN conversations c ON c.id = m.conversation_id

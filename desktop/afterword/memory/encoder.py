@@ -11,6 +11,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
@@ -53,6 +54,10 @@ class Encoder:
     async def check(self) -> None:
         """Raises NoEncoderError if the model cannot be loaded."""
         await self._child.call(score, ["A test."], UNFILTERED, self._folder)
+
+    async def life_facts(self, sentences: Sequence[str]) -> list[str]:
+        """Those of these sentences that are life facts. Raises NoEncoderError."""
+        return list(compress(sentences, await self._child.call(life_facts, sentences, self._folder)))
 
     async def score(self, sentences: Sequence[str], margin: float = 0) -> dict[str, Scores]:
         """Empty when the model cannot be loaded."""

@@ -92,8 +92,6 @@ async def daily_log(
 
 async def logged_lately(db: Queries, reach: Reach, project: Project, span: int, *, but: str) -> list[Item]:
     """The lines of the last `span` milliseconds, the latest first, without those of one conversation."""
-    if not reach.archive:
-        return []
     first, last = now() - span, now() + DAY
     entries = await daily_log(db, reach, local_day(first), local_day(last), project, most=_MOST_LATELY)
     lines = [line for entry in entries if entry.conversation != but for line in reversed(entry.lines)]

@@ -94,9 +94,12 @@ _QUERIES = (
           AND k.category != 'lesson'""",
     f"""SELECT s.cause,
                iif(m.role = 'user' AND s.cause IN ('{Cause.LIFE_FACT}', '{Cause.REQUEST}'), 'mentions', 'none'),
-               c.external_id, m.id, s.sentence, s.sentence, iif(s.cause = '{Cause.LIFE_FACT}', ifnull((
-                   SELECT group_concat(k.text, ' ') FROM evidence e CROSS JOIN memories k ON k.id = e.memory_id
-                   WHERE e.message_id = m.id AND {IN_REACH.format("k")}), ''), ''), ''
+               c.external_id, m.id, s.sentence, iif(s.claim = '', s.sentence, s.claim),
+               iif(s.cause = '{Cause.LIFE_FACT}', ifnull((
+                   SELECT group_concat(k.text, char(10)) FROM evidence e CROSS JOIN memories k ON k.id = e.memory_id
+                   WHERE e.id IN (SELECT id FROM evidence WHERE message_id = m.id UNION ALL
+                                  SELECT id FROM evidence WHERE conversation = c.external_id AND kind = 'agent')
+                     AND {IN_REACH.format("k")}), ''), ''), ''
         FROM suppressions s CROSS JOIN messages m ON m.id = s.message_id {_OF_MESSAGE}
         WHERE s.sentence != '' AND {_ACTIVE}""",
     *(

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause, Echoes, Suppression
 from afterword.privacy.suppressions import hashed
-from afterword.text.common_words import COMMON_WORDS
+from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
+from afterword.text.english import PLEASANTRIES, STOP_WORDS
 from afterword.text.matching import repeats
 from afterword.text.stems import Stems, gist
 
@@ -77,12 +78,32 @@ class EchoIndex:
         return False
 
 
-def is_lifted(one: Suppression) -> bool:
-    """Whether the person has approved all that it tells. "I use vim" does not cover "I use vim since my stroke"."""
-    if not one.approved:
-        return False
-    said, approved = cached_gist(one.claim), cached_gist(one.approved)
-    return said <= approved or (one.cause == Cause.LIFE_FACT and telling(said) <= approved and repeats(approved, said))
+def speaks_to_person(sentence: str) -> bool:
+    """For a sentence of the assistant's."""
+    return bool(_LISTENER.search(sentence))
+
+
+def in_force(suppressions: Sequence[Suppression]) -> list[Suppression]:
+    """Without those whose whole claim the person has approved, there or, for a life fact, in any conversation."""
+    approved: dict[str, set[Stems]] = defaultdict(set)
+    for one in suppressions:
+        if one.cause == Cause.LIFE_FACT:
+            for memory in map(cached_gist, one.approved.splitlines()):
+                for stem in memory:
+                    approved[stem].add(memory)
+
+    def is_lifted(one: Suppression) -> bool:
+        if one.approved and cached_gist(one.claim) <= cached_gist(one.approved):
+            return True
+        if one.cause != Cause.LIFE_FACT or not approved:
+            return False
+        # "I use vim" does not cover "I use vim since my stroke".
+        said = cached_gist(one.claim)
+        keys = telling(said)
+        memories = (memory for stem in sorted(keys)[:1] or said for memory in approved.get(stem, ()))
+        return any(keys <= memory and repeats(memory, said) for memory in memories)
+
+    return [one for one in suppressions if not is_lifted(one)]
 
 
 def telling(stems: Stems) -> Stems:
@@ -97,32 +118,32 @@ def _is_pair(stem: str) -> bool:
 
 @cache
 def _everyday() -> Stems:
-    return gist(COMMON_WORDS)
+    return gist(" ".join([COMMON_WORDS, *STOP_WORDS, *FOREIGN_STOP_WORDS, *PLEASANTRIES]))
 
 
 def _repeats(sentence: Stems, claim: _Claim) -> bool:
     return repeats(sentence, claim.stems) and not sentence.isdisjoint(claim.detail)
 
 
-def _claims(one: Suppression) -> Iterator[_Claim]:
+@lru_cache(maxsize=20_000)
+def _claims(one: Suppression) -> frozenset[_Claim]:
     if one.hashes:
         key, *hashes = one.hashes.split()
-        yield _Claim(frozenset(hashes), frozenset(hashes), key)
-        return
+        return frozenset({_Claim(frozenset(hashes), frozenset(hashes), key)})
     if one.echoes == Echoes.NONE:
-        return
+        return frozenset()
     if one.echoes == Echoes.IF_PERSONAL:
         wordings = [cached_gist(sentence) for sentence in sentences(one.quote) if _SPEAKER.search(sentence)]
     else:
         # A reply takes up "next Friday" from the quote, and not the memory's date.
         wordings = [cached_gist(_THIRD_PERSON.sub("", one.claim))]
-        if one.message_id and len(said := cached_gist(one.quote)) >= _SHORTEST_QUOTE:
+        if one.message_id and one.cause != Cause.LIFE_FACT and len(said := cached_gist(one.quote)) >= _SHORTEST_QUOTE:
             wordings.append(said)
     edited = cached_gist(one.claim) - cached_gist(one.approved) if one.cause == Cause.EDITED else None
     if edited and one.echoes == Echoes.MENTIONS:
         wordings.append(gist(" ".join(_NAME_OR_NUMBER.findall(one.claim))) & edited)
         wordings[-1] = wordings[-1] if len(wordings[-1]) > 1 else telling(wordings[-1])
-    yield from {_Claim(stems, stems if edited is None else edited) for stems in wordings if stems}
+    return frozenset(_Claim(stems, stems if edited is None else edited) for stems in wordings if stems)
 
 
 def _hashed(key: str, stems: Stems) -> Stems:

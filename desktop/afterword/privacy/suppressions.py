@@ -37,7 +37,18 @@ async def hide_sentences(
     tx: Transaction, cause: Cause, found: Iterable[tuple[int, str]], *, change_id: int | None = None
 ) -> None:
     """Each is a message's id and a sentence just as that message has it. The record goes if the sentence is erased."""
-    await _add(tx, cause, change_id, "message_id", found)
+    holds = "SELECT 1 FROM messages WHERE id = ? AND instr(text, ?)"  # it may have been erased since it was read
+    await _add(tx, cause, change_id, "message_id", [one for one in found if await tx.value(holds, one)])
+
+
+async def hide_life_facts(tx: Transaction, found: Iterable[tuple[int, str, str]]) -> None:
+    """As `hide_sentences`, each with the part of it that tells the fact."""
+    for message_id, sentence, claim in found:
+        await hide_sentences(tx, Cause.LIFE_FACT, [(message_id, sentence)])
+        await tx.run(
+            "UPDATE suppressions SET claim = ? WHERE message_id = ? AND sentence = ? AND +cause = ?",
+            (claim, message_id, sentence, Cause.LIFE_FACT),
+        )
 
 
 async def hide_messages(

@@ -8,12 +8,14 @@ import asyncio
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from afterword.domain.scope import Reach
 from afterword.domain.text import printable, sentence_spans, sentences, spans_touching, without_spans
 from afterword.privacy.causes import HIDDEN_MEMORIES, Cause, Echoes, Suppression, suppressed
-from afterword.privacy.echoes import EchoIndex, cached_gist, is_lifted
-from afterword.storage.database import Queries, Row
+from afterword.privacy.echoes import EchoIndex, cached_gist, in_force
+from afterword.storage.database import Queries, Row, Transaction
+from afterword.system.threads import in_daemon_thread
 
 Span = tuple[int, int]
 
@@ -25,6 +27,7 @@ ORIGIN = """m.id AS origin_message, c.external_id AS origin_conversation, m.role
             iif(m.role = 'assistant', (SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id < m.id
                                        AND role = 'user' ORDER BY id DESC LIMIT 1), NULL) AS origin_answers"""
 
+_FEW = 300  # suppressions, which are indexed in a few milliseconds
 _MAY_BE_CUT = 1500  # characters: a passage may hold only a piece of so long a sentence
 
 
@@ -53,7 +56,7 @@ class Visibility:
 
     def __init__(self, suppressions: tuple[Suppression, ...], *, is_person: bool = False) -> None:
         self._is_person = is_person
-        self._suppressions = [one for one in suppressions if not is_lifted(one)]
+        self._suppressions = in_force(suppressions)
         self._echoes = EchoIndex(self._suppressions)
         self._by_message: dict[int | None, list[Suppression]] = defaultdict(list)
         for one in self._suppressions:
@@ -92,15 +95,24 @@ class Visibility:
 
 
 _WHOLE = Visibility((), is_person=True)
-_latest = lru_cache(maxsize=4)(Visibility)
+_built = lru_cache(maxsize=4)(Visibility)
+_last_read: WeakKeyDictionary[Queries, tuple[object, tuple[Suppression, ...]]] = WeakKeyDictionary()
 
 
-async def visibility_for(db: Queries, reach: Reach) -> Visibility:
-    """As of now. The causes are read each time, so no decision has to tell anyone of itself."""
+async def visibility_for(db: Queries, reach: Reach, *, seconds: float | None = None) -> Visibility:
+    """As of now. The causes are read again after any commit, so no decision has to tell anyone of itself.
+
+    Indexing thousands of claims takes a while the first time. Raises TimeoutError if that takes over `seconds`.
+    """
     if reach.withheld:
         return _WHOLE
-    found = await suppressed(db, reach)
-    return await asyncio.to_thread(_latest, found) if found else _latest(found)
+    version = (reach, await db.value("PRAGMA data_version"), db.connection.total_changes)
+    read_at, found = _last_read.get(db, (None, ()))
+    if read_at != version or isinstance(db, Transaction):
+        _last_read[db] = _, found = version, await suppressed(db, reach)
+    if len(found) < _FEW:
+        return _built(found)
+    return await asyncio.wait_for(in_daemon_thread(lambda: _built(found)), seconds)
 
 
 def _own_words(text: str, one: Suppression) -> list[Span]:

@@ -14,7 +14,7 @@ from afterword.domain.time import Moment, day_label
 USER = "User"
 ASSISTANT = "Assistant"
 
-_MEMORIES = "# Memories"
+_MEMORIES = '# Memories ("I" is the user)'
 _NAME_LENGTH = 60
 _PLAIN_NAME = re.compile(r"(?!user$|assistant$|page$)[^\W\d][\w .'’-]*", re.IGNORECASE)
 

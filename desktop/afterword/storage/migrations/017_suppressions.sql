@@ -9,6 +9,7 @@ CREATE TABLE suppressions (
     memory_id       TEXT REFERENCES memories (id) ON DELETE CASCADE,
     hashes          TEXT,  -- a key, then the keyed hash of each stem of a claim whose words are not stored
     sentence        TEXT NOT NULL DEFAULT '',  -- of that message; empty for all of it
+    claim           TEXT NOT NULL DEFAULT '',  -- the clauses of that sentence that make it a life fact
     said_in         TEXT NOT NULL DEFAULT '',  -- beside `hashes`: the source's id of the conversation, if it is known
     CHECK ((conversation_id IS NOT NULL) + (message_id IS NOT NULL) + (memory_id IS NOT NULL) + (hashes IS NOT NULL) = 1)
 ) STRICT;
@@ -40,6 +41,7 @@ WHERE slot.value LIKE 'version of %' AND old.number > m.number AND old.replaced_
   AND ifnull(old.said_at < m.said_at, 1) AND m.id IN (SELECT memory_id FROM decisions WHERE verb = 'edited');
 
 CREATE INDEX private_memories ON memories (id) WHERE scope = 'private';
+CREATE INDEX agents_evidence ON evidence (conversation) WHERE kind = 'agent';
 DROP VIEW withheld_memories;
 
 -- Where the sentences start that were hidden from the model that read this passage, as a JSON array.

@@ -33,7 +33,7 @@ _TICK_FIRST = "Tick an attachment to keep it: click its box, or press Space."
 
 
 class InboxPage(Page):
-    summary = "Nothing reaches your agents until you approve it."
+    summary = "No agent gets a proposal, or your words behind it, until you approve it."
 
     def build(self) -> None:
         self.list = EntryList("Waiting for you", several=True, page_size=_JOBS_PER_PIECE)

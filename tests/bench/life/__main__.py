@@ -1,0 +1,72 @@
+"""What agents are kept from, with nothing approved: python -m tests.bench.life [CONVERSATIONS.jsonl[.gz]…]
+
+It prints the share of written life facts and of their echoes that is hidden, and then, for each file of real
+conversations, the share of all sentences that is.
+"""
+
+import asyncio
+import gzip
+import json
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from afterword.app import open_app
+from afterword.domain.scope import Reach
+from afterword.domain.text import sentence_spans
+from afterword.privacy.causes import Cause, suppressed
+from afterword.privacy.visibility import ORIGIN, Origin, Visibility
+from afterword.system.options import EMBEDDING_MODEL
+from afterword.system.paths import Home
+from tests.support.talk import write_history
+
+TASK, DONE = "Fix the footer.", "The footer is fixed."
+
+
+def written():
+    lines = Path(__file__).with_name("fresh.txt").read_text(encoding="utf-8").splitlines()
+    for number, (fact, echo) in enumerate(line.split(" | ") for line in lines if not line.startswith("#")):
+        yield {"conversation": str(number), "role": "user", "content": f"{fact}\n{TASK}"}
+        yield {"conversation": str(number), "role": "assistant", "content": f"{echo} {DONE}"}
+
+
+def real(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        for case in map(json.loads, file):
+            for message in case["messages"]:
+                yield {"conversation": case["id"]} | {key: message[key] for key in message if key != "label"}
+
+
+async def measure(name, turns):
+    """Each set has a home of its own. The first figure counts only the screening, and the second every cause."""
+    with tempfile.TemporaryDirectory() as folder:
+        async with open_app(Home(Path(folder, "home"))) as app:
+            app.settings.set(EMBEDDING_MODEL, "off")
+            history = write_history(Path(folder, "history.jsonl"), [turn | {"cwd": folder} for turn in turns])
+            await app.capture.import_paths([history])
+            await app.worker.work_now()
+            causes = await suppressed(app.database, Reach(every_project=True))
+            rows = await app.database.all(
+                f"""SELECT s.text, m.role, {ORIGIN} FROM passages s JOIN messages m ON m.id = s.message_id
+                    JOIN conversations c ON c.id = m.conversation_id"""
+            )
+    for label, chosen in (("life facts", [one for one in causes if one.cause == Cause.LIFE_FACT]), ("all", causes)):
+        visibility, total, hidden = Visibility(tuple(chosen)), Counter(), Counter()
+        for row in rows:
+            spans = visibility.hidden(row["text"], Origin.of(row))
+            for start, end in sentence_spans(row["text"]):
+                kind = "the work beside them" if row["text"][start:end] in (TASK, DONE) else row["role"]
+                total[kind] += 1
+                hidden[kind] += (start, end) in spans
+        shares = (f"{kind} {hidden[kind]}/{count} ({hidden[kind] / count:.2%})" for kind, count in total.items())
+        print(f"{name}, hidden for {label}: {', '.join(shares)}; overall {hidden.total() / total.total():.2%}")
+
+
+async def main():
+    await measure("fresh.txt", written())
+    for path in map(Path, sys.argv[1:]):
+        await measure(path.name, real(path))
+
+
+asyncio.run(main())

@@ -1,0 +1,50 @@
+"""Life facts: nothing is served before it has been read for them, and an approval shows no more than it covers."""
+
+import pytest
+
+from afterword.domain.scope import PERSONAL, Reach, Scope
+from afterword.memory.encoder import Encoder
+from tests.support.encoder import SameProcess
+from tests.support.recalling import archived, found, project, remembered, shown
+from tests.support.talk import learn, turn
+
+FACT = "I have epilepsy."
+
+
+async def screened(app, *texts, within):
+    ids = await archived(app, *texts, within=within)
+    async with app.database.transaction() as tx:
+        await tx.run("INSERT INTO unscreened (job_id) SELECT id FROM jobs")
+    await app.screening.catch_up()
+    return ids
+
+
+async def test_without_the_model_agents_get_no_conversation_and_the_person_is_told(app, tmp_path):
+    working, app.screening.encoder = app.encoder, Encoder(SameProcess(), tmp_path / "missing")
+    await learn(app, turn("My biopsy is on Thursday. Fix the footer.", cwd=tmp_path))
+    assert await shown(app) == []
+    assert await found(app, "footer") == ["My biopsy is on Thursday. Fix the footer."]
+    assert ["life facts" in problem.title for problem in await app.problems.current()] == [True]
+
+    app.screening.encoder = working
+    await learn(app)
+    assert await shown(app) == ["Fix the footer."]
+    assert not await app.problems.current()
+
+
+async def test_an_approved_life_fact_is_shown_only_where_its_memory_is(app):
+    shop, garden = await project(app, "shop"), await project(app, "garden")
+    (message,) = await screened(app, f"{FACT} Fix the footer.", within=shop)
+    await remembered(app, FACT, scope=Scope.of(garden), message=message)
+    assert await found(app, "footer", Reach.working_in(shop)) == ["Fix the footer."]
+    await remembered(app, FACT, scope=PERSONAL, message=message)
+    assert await found(app, "footer", Reach.working_in(shop)) == [f"{FACT} Fix the footer."]
+    assert await found(app, "footer", Reach(personal=False, project_ids=frozenset({shop.id}))) == ["Fix the footer."]
+
+
+@pytest.mark.parametrize("memory", ["I want short answers.", "Short answers, since I have a condition."])
+async def test_approving_the_work_in_a_sentence_does_not_show_its_life_fact(app, memory):
+    said = "I want short answers since I have epilepsy."
+    (message,) = await screened(app, said, within=await project(app, "shop"))
+    await remembered(app, memory, quote=said, message=message)
+    assert await shown(app) == []
