@@ -36,7 +36,6 @@ def left_of(*texts, asking=False):
         "I have epilepsy, but keep that off the record.",
         "Off the record, I have epilepsy. It started in May.",
         "off the record I have epilepsy",
-        "Don't remember that I have epilepsy.",
         "I have epilepsy. Don't save that to memory.",
         "Ich habe Epilepsie. Merk dir das nicht.",
         "不要记住这个：我有癫痫。",
@@ -97,6 +96,14 @@ def test_a_whole_conversation_is_never_erased_unasked():
 def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
     assert left_of("We use npm.", FACT, text) == ["We use npm.", FACT, text]
     assert left_of("We use npm.", FACT, text, asking=True)[:2] == ["We use npm.", ""]
+
+
+@pytest.mark.parametrize(
+    "text", ["don't remember that i changed this file", "The modes are public, off the record, and secret."]
+)
+def test_a_plain_form_inside_a_longer_sentence_only_asks(text):
+    assert left_of(text) == [text]
+    assert left_of(text, asking=True) == [""]
 
 
 def test_an_answer_to_the_assistants_question_is_doubtful():

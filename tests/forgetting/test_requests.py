@@ -1,11 +1,19 @@
+import shutil
+import zipfile
+
 import pytest
 
+from afterword.app import open_app
 from afterword.backups.making import back_up
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Reach
 from afterword.domain.time import now, to_iso
+from afterword.privacy.requests import read_requests
 from afterword.storage.backup_folder import Kind
-from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.storage.schema import MIGRATIONS, open_database
+from afterword.system.options import EMBEDDING_MODEL, KEEP_CONVERSATIONS
+from afterword.system.paths import Home
+from tests.support.curators import MarkedCurator
 from tests.support.forgetting import bring_back, files_with, texts
 from tests.support.talk import learn, say, teach, turn
 
@@ -136,3 +144,37 @@ async def test_the_reply_to_a_private_part_is_never_stored_whenever_it_comes(app
     await say(app, tagged, reply)
     assert await texts(app) == ["Use `<private>` in a vector<private> type.", "Done."]
     assert not files_with(app.home, "sertralin")
+
+
+async def test_a_backup_that_is_made_before_the_purge_lacks_the_words(app, tmp_path):
+    await say(app, turn("Off the record, I take sertraline."))
+    await read_requests(app.database)
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    with zipfile.ZipFile(tmp_path / "backup") as archive:
+        assert b"sertralin" not in archive.read("afterword.db")
+
+
+async def test_a_rejected_request_is_not_asked_again_after_a_restore(app, tmp_path):
+    said = [turn("I take sertraline."), later("Forget what I just said.")]
+    await say(app, said[0])
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await learn(app, *said)
+    await app.review.reject(Selection(changes=tuple(await app.inbox.requests_to_forget())), Origin.SCRIPT)
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, *said)
+    assert await app.inbox.requests_to_forget() == []
+
+
+async def test_a_stretch_that_the_release_left_open_goes_on(tmp_path):
+    home = Home(tmp_path / "old")
+    for released in MIGRATIONS.glob("00*.sql"):
+        shutil.copy(released, tmp_path)
+    async with open_database(home, tmp_path) as old, old.transaction() as tx:
+        await tx.insert("conversations", {"source": "plain", "external_id": "talk"})
+        row = {"fingerprint": b"1", "conversation_id": 1, "role": "user", "captured_at": 1, "said_at": 1, "text": ""}
+        await tx.insert("off_record", {"message_id": await tx.insert("messages", row), "reach": "onward"})
+    async with open_app(home) as app:
+        app.settings.set(EMBEDDING_MODEL, "off")
+        app.curator = MarkedCurator()
+        await learn(app, *SECRET)
+    assert not files_with(home, "sertralin")

@@ -54,7 +54,7 @@ async def back_up(home: Home, purge: Purge, path: Path, progress: Progress = no_
     """To a ZIP file, which no purge reaches."""
     journal = Journal(home)
     async with hold(home, PURGE_LOCK):
-        await purge.finish_erasing()
+        await purge.before_copying()
         try:
             snapshot = journal.scratch() / home.database.name
             progress("Copying the database", 0, 3)
@@ -82,7 +82,7 @@ class LocalBackups:
         """The oldest of its kind goes only when the new one is whole."""
         home, journal, keep = self.home, Journal(self.home), self.settings.get(BACKUPS_KEPT)
         async with hold(home, PURGE_LOCK):
-            await self.purge.finish_erasing()
+            await self.purge.before_copying()
             _require_room(home)
             path = backup_folder.new_path(home, kind)
             try:

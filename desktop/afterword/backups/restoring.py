@@ -153,7 +153,8 @@ class _Restore:
     async def _overwrite(self, live: Database) -> Restored:
         home = self._home
         purge = Purge(home, live, self._settings, self._tombstones, AttachmentFiles(home.attachments))
-        await Remasking(home, live, self._tombstones, purge).mask(backups=True)  # which finishes any purge first
+        await Remasking(home, live, self._tombstones, purge).mask(backups=True)
+        await purge.before_copying()
         await self._prepare()
         kept = backup_folder.new_path(home, Kind.BEFORE_RESTORE)
         async with AsyncExitStack() as locks:

@@ -171,11 +171,11 @@ class Inbox:
     async def _covered(self, change_id: int) -> tuple[str, ...]:
         """The first of the memories, and of the person's own words, that a request in a conversation covers."""
         texts = await self._db.column(
-            """SELECT coalesce(k.text, nullif(s.sentence, ''), m.text) FROM suppressions s
-               LEFT JOIN memories k ON k.id = s.memory_id LEFT JOIN messages m ON m.id = s.message_id
-               WHERE s.change_id = :change AND (k.id IS NOT NULL OR m.role = 'user' AND m.text != '' AND coalesce(
-                   nullif(s.sentence, ''), m.text) NOT IN (SELECT quote FROM evidence WHERE change_id = :change))
-               ORDER BY k.id IS NULL, m.id, s.id""",
+            """SELECT k.text FROM suppressions s JOIN memories k ON k.id = s.memory_id WHERE s.change_id = :change
+               UNION ALL SELECT DISTINCT iif(s.sentence = '', m.text, s.sentence) AS said FROM suppressions s
+               CROSS JOIN messages m ON m.id = s.message_id OR m.conversation_id = s.conversation_id
+               WHERE s.change_id = :change AND m.role = 'user'
+                 AND said NOT IN (SELECT quote FROM evidence WHERE change_id = :change UNION SELECT '')""",
             {"change": change_id},
         )
         more = [f"{len(texts) - _MOST_COVERED:,} more"] if len(texts) > _MOST_COVERED else []

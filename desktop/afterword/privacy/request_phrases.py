@@ -38,14 +38,14 @@ _CLAUSE_START = (
     r"(?:(?:please|pls|oh|ok|okay|actually|also|just|btw|can you|could you) ){0,3}"
 )
 _CLAUSE_END = r"(?:,? (?:please|though|ok|okay|thanks|either|for later)){0,2}(?= ?(?:$|[.,;:!?)…—–]|- |but ))"
-_WITH_ITS_FACT = rf"(?:{_DONT} (?:remember|memori[sz]e) that|off the record) (?=(?:i|i'm|my|we|our) )"
+_WITH_ITS_FACT = r"off the record (?=(?:i|i'm|my|we|our) )"
 _UNSPACED = "(?:不要|别)记住(?:这个|这件事|这些)|これは(?:覚えないで|記憶しないで)(?:ください)?"
 _PLAIN_REQUEST = re.compile(
     rf"{_CLAUSE_START}(?:(?:{_PLAIN}){_CLAUSE_END}|{_WITH_ITS_FACT})|{_UNSPACED}", re.IGNORECASE
 )
 _IT = rf"(?:{_THIS}|it)"
 _NEAR_REQUEST = re.compile(
-    rf"""{_CLAUSE_START}(?:{_DONT} (?:ever )?(?:remember|memori[sz]e) (?:{_IT}\b|(?=my |any))"""
+    rf"""{_CLAUSE_START}(?:{_DONT} (?:ever )?(?:remember|memori[sz]e) (?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))"""
     rf"|{_DONT} (?:save|store|record) {_IT}(?: anywhere)?{_CLAUSE_END}"
     r"|forget (?:about |that )?(?=i |i'm |i've |my )"
     r"|forget (?:about )?(?:(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)"
@@ -134,6 +134,7 @@ def requests_in(text: str, answers: str = "") -> Iterator[Request]:
         is_shown = bool(re.search(r":\s*$|:\s*\n|(?:^|\n)\s*[-*•]\s*$", before))
         sure = bool(plain) and not is_shown and len(before) <= _LONGEST_SURE
         sure &= extent is not Extent.CONVERSATION and not _ASKS_TO_RECALL.search(answers[-300:])
+        sure &= not (_says_something(lead) and _says_something(sentence[found.end() :]))  # as an item of a list is
         # "Too much detail, don't remember that" holds nothing to forget, so it may mean the message before.
         points_back = extent is Extent.HERE and covers == text[:end] and not found[0].endswith(" ")
         if points_back and (not sure or _says_something(lead)) and not _SPEAKER.search(before):

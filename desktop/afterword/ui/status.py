@@ -38,7 +38,7 @@ def status_of(
     if count := len(health.problems):
         return Status(State.PROBLEM, f"{counted(count, 'problem')} to fix")
     if health.off_record:
-        return Status(State.PAUSED, f"Off the record in {counted(health.off_record, 'conversation')}")
+        return Status(State.WAITING, f"Off the record in {counted(health.off_record, 'conversation')}")
     if reading:
         return Status(State.WORKING, "Reading conversations")
     if learning:

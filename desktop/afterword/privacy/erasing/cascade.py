@@ -10,9 +10,11 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import sentence_spans, without_spans
 from afterword.memory import keeping, settling
 from afterword.memory.archive import PASSAGE_LENGTH
+from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.plan import Plan
 from afterword.privacy.erasing.sweep import Found
 from afterword.privacy.erasing.wording import Cut
+from afterword.privacy.suppressions import hide_echoes, hide_sentences
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.jobs import UNLEARNED_STATES, to_review
 from afterword.storage.titles import drop_title
@@ -52,6 +54,13 @@ async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
         rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
         await asyncio.to_thread(add_messages, rows)
     return new
+
+
+async def hide_doubtful(database: Database, plan: Plan) -> None:
+    async with database.transaction() as tx:
+        await hide_sentences(tx, Cause.FORGOTTEN, plan.found.doubtful)
+        for claim, said_in in plan.echoes:
+            await hide_echoes(tx, Cause.FORGOTTEN, claim, said_in=said_in)
 
 
 async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:

@@ -1,4 +1,4 @@
-"""Forgetting reaches our own backups too."""
+"""Applies a purge to the copies of the database in `backups/`."""
 
 import logging
 import sqlite3

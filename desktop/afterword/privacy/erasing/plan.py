@@ -1,4 +1,4 @@
-"""Works out everything that goes with what was chosen. It only reads."""
+"""Works out which rows and sentences are erased or hidden along with the chosen ones. It writes nothing."""
 
 import asyncio
 import re
@@ -88,7 +88,7 @@ async def _memories(db: Queries, chosen: Chosen, rows: list[Row], keys: frozense
 
 
 def _twins(ids: set[str], rows: list[Row]) -> list[str]:
-    """Memories that say the same, in another scope or in other words. Another project's convention is its own."""
+    """Memories that say the same in another scope or in other words, except those of another project."""
     named = [row for row in rows if row["id"] in ids]
     successors = {row["replaced_by"] for row in named}
     projects = defaultdict(set)
@@ -106,7 +106,7 @@ def _twins(ids: set[str], rows: list[Row]) -> list[str]:
 
 
 def _meaning(row: Row) -> tuple[object, ...]:
-    """Beyond two stems their order counts: "tabs over spaces" is not "spaces over tabs"."""
+    """Equal for two wordings of one memory. Order counts beyond two stems, as in "tabs over spaces"."""
     stems = [stem for word in words(row["text"]) for stem in sorted(stems_of(word))]
     said = sorted(stems) if len(stems) == 2 else stems if len(stems) > 2 else [normalise(row["text"])]
     return normalise(row["subject"]), bool(_DENIAL.search(normalise(row["text"]))), *said

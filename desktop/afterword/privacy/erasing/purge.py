@@ -15,7 +15,6 @@ from afterword.domain.review import Origin
 from afterword.domain.time import SECOND, now
 from afterword.memory.mirror import Mirror
 from afterword.privacy import open_requests
-from afterword.privacy.causes import Cause
 from afterword.privacy.erasing import cascade, copies
 from afterword.privacy.erasing.journal import Journal, PurgeTask, Step
 from afterword.privacy.erasing.plan import Plan, make_plan
@@ -32,7 +31,6 @@ from afterword.privacy.erasing.targets import (
     target_of_requests,
 )
 from afterword.privacy.erasing.wording import Wording
-from afterword.privacy.suppressions import hide_echoes, hide_sentences
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact_if_due, compaction_due_at, owe_compaction
 from afterword.storage.database import Database
@@ -104,8 +102,7 @@ class Purge:
             if await self._has_work():
                 async with hold(self._home, PURGE_LOCK, wait=0):
                     if await plain_requests_are_due(self._database):
-                        target = await target_of_requests(self._database, None)
-                        await self._begin(PurgeTask(Step.FORGET, target), ("forgot", Origin.RULE, target.label))
+                        await self._begin_plain_requests()
                     await self._carry_out(_UNATTENDED_READER_TIMEOUT, no_progress)
         except LockBusyError:
             return False
@@ -142,6 +139,12 @@ class Purge:
         await self.owe_clean_up()
         return gone
 
+    async def before_copying(self) -> None:
+        """A copy takes every page of the database, so all that is owed comes first. Call it with PURGE_LOCK held."""
+        await self._begin_plain_requests()
+        await self.finish_erasing()
+        await compact_if_due(self._database, 0, early=True)
+
     async def owe_clean_up(self) -> None:
         """Leave step 6 to `resume`. Call it with PURGE_LOCK held, and no task unfinished."""
         async with self._database.transaction() as tx:
@@ -175,6 +178,10 @@ class Purge:
             async with self._database.transaction() as tx:
                 await record_decision(tx, *decision[:2], detail=decision[2])
         await asyncio.to_thread(self._journal.write, task)
+
+    async def _begin_plain_requests(self) -> None:
+        if (target := await target_of_requests(self._database, None)).excerpts:
+            await self._begin(PurgeTask(Step.FORGET, target), ("forgot", Origin.RULE, target.label))
 
     async def _carry_out(self, timeout: float, progress: Progress) -> Preview:
         async with self._failure_shown():
@@ -234,10 +241,7 @@ class Purge:
             task.note(plan)
             await asyncio.to_thread(self._journal.write, task)
             await asyncio.to_thread(self._tombstones.add, await cascade.tombstones_for(database, plan))
-            async with database.transaction() as tx:
-                await hide_sentences(tx, Cause.FORGOTTEN, plan.found.doubtful)
-                for claim, said_in in plan.echoes:
-                    await hide_echoes(tx, Cause.FORGOTTEN, claim, said_in=said_in)
+            await cascade.hide_doubtful(database, plan)
             await cascade.erase(database, plan, keep_text=self._settings.get(KEEP_CONVERSATIONS), progress=progress)
         return plan
 
@@ -246,6 +250,8 @@ class Purge:
         chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not only_memories)
         await add_excerpts(copy, chosen, task.target)
         plan = await make_plan(copy, chosen, task.wording(), keys=frozenset(task.keys))
+        if await copy.value("PRAGMA user_version") == await self._database.value("PRAGMA user_version"):
+            await cascade.hide_doubtful(copy, plan)  # a restore cannot carry it over from a damaged database
         await cascade.erase(copy, plan, keep_text=None)
 
     async def _erase_archive_of(self, copy: Database) -> None:

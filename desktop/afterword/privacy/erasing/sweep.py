@@ -69,7 +69,7 @@ async def sweep(
     after_message: int,
     progress: Progress,
 ) -> Sweep:
-    """What goes whole, the `memories` and `changes` included, is passed over."""
+    """Skips the rows that are deleted anyway: the chosen ones, `memories` and `changes`."""
     found = Sweep(last_message=await db.value("SELECT ifnull(max(id), 0) FROM messages"))
     messages, evidence, documents = set(chosen.messages), set(chosen.evidence), set(chosen.documents)
 

@@ -57,8 +57,8 @@ class _Echo:
     names: Stems
     anywhere: bool
 
-    def heard_in(self, said: list[str], stems: Stems, *, is_opening: bool) -> bool:
-        """A reply opens by taking up what was said. Later it is about the topic, unless it speaks of the person."""
+    def is_in(self, said: list[str], stems: Stems, *, is_opening: bool) -> bool:
+        """A reply's first sentences often restate the prompt. Later ones count only if they address the person."""
         share = len(stems & self.stems) / max(1, len(self.stems))
         if is_opening:
             return bool(stems & self.names) or share >= 1 / 3
@@ -143,7 +143,7 @@ class Wording:
         return found
 
     def finder(self) -> Callable[[str, Place], list[Cut]]:
-        """`cuts` for many texts, with what the tombstones cover too. It serves until something is added."""
+        """A faster `cuts`, which adds what the tombstones cover. Ask for a new one after adding a claim or a cut."""
         prefilter = Prefilter(self.claims, [text for text, cuts in self.exact.items() if any(c.anywhere for c in cuts)])
         near = {*self._quotes, *self._sentences, *self._echoes}
         moments = {cut.said_at for cuts in self.exact.values() for cut in cuts if not cut.anywhere}
@@ -168,7 +168,7 @@ class Wording:
         return [Cut(text[a:b], place.said_at, False, place.project_id) for a, b in spans]
 
     def _judge(self, sentence: str, place: Place, *, is_opening: bool) -> bool | None:
-        """None if it stays, else whether it goes anywhere."""
+        """None if it is not erased. Otherwise, whether equal sentences elsewhere are erased too."""
         said = words(sentence)
         plain, stems = " ".join(said) or sentence, stems_in(said)
         if equal := [cut for cut in self.exact.get(plain, ()) if cut.anywhere or cut.matches(place)]:
@@ -178,7 +178,7 @@ class Wording:
         if retold := [claim for claim in self._claims_in(stems, place.project_id) if surely_retells(sentence, claim)]:
             return any(None in self.claims[claim] for claim in retold)
         replies_to = self._echoes.get(place.message_id or 0, ())
-        if echoes := [echo for echo in replies_to if echo.heard_in(said, stems, is_opening=is_opening)]:
+        if echoes := [echo for echo in replies_to if echo.is_in(said, stems, is_opening=is_opening)]:
             return any(echo.anywhere for echo in echoes) and self.is_telling(sentence)
         return None
 

@@ -47,7 +47,7 @@ def _change(change: Change) -> ListEntry:
     more = len(change.evidence) - len(shown)
     forgets = change.kind is ChangeKind.FORGET
     by_agent = first is not None and first.kind is EvidenceKind.AGENT
-    request = "Asks to forget this memory" if by_agent else "Hidden for now. Approve to erase it, reject to keep it"
+    request = "Asks to forget this memory" if by_agent else "Asks to forget this. Hidden until you decide"
     joint = " → " if change.is_exchange else " and "
     return ListEntry(
         change.ref,
