@@ -24,8 +24,17 @@ _PLAIN_RULE = re.compile(
 _ANYWHERE = re.compile(
     r"\b(?:(?:all|any|every)(?: of)?(?: my)? (?:projects?|repos?|repositories)|global(?:ly| rule))\b", re.I
 )
-_OF_THE_MOMENT = re.compile(r"(?:forget|(?:don'?t|do not) remember|never ?mind|i mea?nt|go ahead)\b", re.IGNORECASE)
-_OWN_AFFAIRS = re.compile(r"^(?:i|im|we|my|our)\b(?! (?:need|want|like|think|can|should|could|did))", re.IGNORECASE)
+# Common openings of what never lasts. The filter lets them pass, so they would cost most of a chat's runs.
+_OF_THE_MOMENT = re.compile(
+    r"""(?:forget|(?:don'?t|do\ not)\ remember|never\ ?mind|go\ ahead|wow
+    |i(?:'?m|\ am|\ was|'ve(?:\ also)?\ been)(?:\ (?:also|still|\w+ly))?
+     \ (?:thinking|looking|considering|wondering|trying|hoping|meaning|curious|excited|glad|not\ sure)
+    |i(?:\ mea?nt|\ think\ i'll|'ve\ heard|'ll\ (?:try|make\ sure|definitely)))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OWN_AFFAIRS = re.compile(
+    r"^(?:i|im|we|my|our)\b(?!'ll| (?:need|want|like|think|can|should|could|did|was))", re.IGNORECASE
+)
 _HERE = re.compile(r"\b(?:this|our) (?:repo|repository|project|codebase)\b", re.IGNORECASE)
 _OF_THE_PERSON = re.compile(r"\b(?:i|i'm|me|my|reply|answers?)\b", re.IGNORECASE)
 _ADDITION = re.compile(
