@@ -290,6 +290,7 @@ def test_no_pattern_blows_up_on_long_input():
     """In a process of its own, because a runaway pattern cannot be interrupted."""
     script = """
 import json, sys
+from afterword.domain.messages import Message, Role
 from afterword.learning.statements import describe
 from afterword.domain.proposals import Batch
 from afterword.learning.curators.builtin.curator import _read

@@ -99,7 +99,7 @@ async def test_a_forgotten_conversation_does_not_count(app):
 async def test_forgetting_the_memory_takes_all_of_its_quotes(app):
     await learn(app, *said(COMPLAINTS))
     await approve_all(app)
-    await app.purge.forget_memories(await app.database.column("SELECT id FROM memories"), Origin.SCRIPT)
+    await app.purge.forget(Target(memories=(await app.database.value("SELECT id FROM memories"),)), Origin.SCRIPT)
     assert await app.database.column("SELECT text FROM messages WHERE text LIKE '%comments%'") == []
 
 
