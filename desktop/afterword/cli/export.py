@@ -86,6 +86,9 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
     The setting mirror.folder keeps one up to date.
     """
     folder = None if output is None or str(output) == "-" else _check_folder(app, output)
+    if not private:
+        with progress_bar() as progress:
+            await app.screening.catch_up(progress)
     book = await read_book(app.database, EVERYTHING if private else Reach(every_project=True))
     if folder is None:
         await _print(_pages(book), "pages", _write_pages)

@@ -131,7 +131,7 @@ class InboxPage(Page):
             explain(
                 "Welcome to Afterword",
                 "It learns what is worth remembering from your conversations with AI agents, "
-                "and asks you here before it keeps anything. Nothing is read until you turn a source on.",
+                "and asks you here before it remembers anything. Nothing is read until you turn a source on.",
                 ("Choose sources", partial(self.shell.show, "sources")),
             )
 
