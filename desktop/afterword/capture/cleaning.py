@@ -9,6 +9,7 @@ from afterword.capture.batches import Attachment, Captured, Thread
 from afterword.capture.fingerprints import Fingerprinter, digest
 from afterword.capture.items import Attached, Said
 from afterword.capture.limits import MAX_ATTACHMENT
+from afterword.capture.providers import RESENT
 from afterword.capture.redaction import Masker
 from afterword.capture.typed import Parts, parts_of_prompt
 from afterword.domain import served
@@ -78,7 +79,8 @@ class Cleaner:
         )
         found = []
         if plan:
-            found.append(message._replace(role=Role.ASSISTANT.value, speaker="", text=plan, attachments=()))
+            resent = message._replace(role=Role.ASSISTANT.value, speaker="", text=plan, attachments=())
+            found.append(resent._replace(provider=said.provider or RESENT))
             message = message._replace(fingerprint=digest(fingerprint.hex(), "remarks"), aliases=message.keys)
         return [*found, message] if text or attachments or private else found
 

@@ -7,6 +7,7 @@ from afterword.capture.values import Fields, fields_of, text_of
 
 ANTHROPIC = "anthropic"
 CUSTOM_ENDPOINT = "customEndpoint"  # Claude Code's name for any address that the person set
+RESENT = "resent"  # in place of a provider: the agent's words, which went out as a prompt
 
 _BY_REPLY_ID = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex", "msg_01": ANTHROPIC}
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from afterword.capture.providers import RESENT
 from afterword.domain.errors import LearningError
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.text import counted
@@ -24,11 +25,10 @@ from afterword.system.programs import find_program
 _RECENT_JOBS = 500
 
 # A prompt that names no provider went to that of the next reply, or else of the last one.
-_PROVIDER = """iif(m.provider != '' OR m.role != 'user', m.provider, coalesce(
-    (SELECT provider FROM messages WHERE conversation_id = m.conversation_id AND id > m.id AND role != 'user'
-     ORDER BY id LIMIT 1),
-    (SELECT provider FROM messages WHERE conversation_id = m.conversation_id AND id < m.id AND role != 'user'
-     ORDER BY id DESC LIMIT 1), ''))"""
+_NAMES_ITS_OWN = f"{{0}}.provider != '{RESENT}' AND ({{0}}.provider != '' OR {{0}}.role != 'user')"
+_REPLIES = f"SELECT provider FROM messages r WHERE conversation_id = m.conversation_id AND {_NAMES_ITS_OWN.format('r')}"
+_PROVIDER = f"""iif({_NAMES_ITS_OWN.format("m")}, m.provider, coalesce(
+    ({_REPLIES} AND id > m.id ORDER BY id LIMIT 1), ({_REPLIES} AND id < m.id ORDER BY id DESC LIMIT 1), ''))"""
 _GROUPS = f"""SELECT m.conversation_id, m.job_id, c.source, c.external_id, c.project_id, p.folder,
                      json_group_array(DISTINCT {_PROVIDER}) AS providers, min(ifnull(m.said_at, 0)) AS first_said_at,
                      max(EXISTS (SELECT 1 FROM imported WHERE message_id = m.id)) AS imported
@@ -174,10 +174,10 @@ def _objection(row: Row, model: HeadlessModel, since: int, rules: RuleBook) -> s
 
 
 def _differs_in(folder: str | None, model: HeadlessModel) -> bool:
-    """Whether the project's own settings give it a key, or give the same provider another address."""
+    """Whether the project's own settings give it a key or another endpoint. A transcript may not show a gateway."""
     try:
         there = model.endpoint_in(Path(folder) if folder else None)
     except UnreadableSettingsError:
         return True
     here = model.endpoint
-    return there.project_signs_in or (there.provider == here.provider and there.address != here.address)
+    return there.project_signs_in or (there.provider, there.address) != (here.provider, here.address)

@@ -106,6 +106,7 @@ async def test_without_a_rule_it_waits_for_consent_and_shows_where_each_job_woul
         (None, ".claude/settings.json", {"env": {"CLAUDE_CODE_USE_VERTEX": 1}}, "than Google Vertex AI"),
         (None, ".claude/settings.json", "{broken", "cannot be read"),
         (None, "shop/.claude/settings.local.json", {"env": {"ANTHROPIC_API_KEY": "a client's"}}, "or sign-in"),
+        (None, "shop/.claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "https://llm.example"}}, "another address"),
         ("customEndpoint", ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "llm.example"}}, "from before"),
     ],
 )
@@ -118,6 +119,58 @@ async def test_claude_code_gets_nothing_that_may_have_gone_elsewhere(
     await catch_up(app)
     (job,) = await app.inbox.jobs()
     assert (claude.calls, len(job.changes), reason in job.builtin_reason) == ([], 1, True)
+
+
+def resend_a_plan(session):
+    session.user("Implement the following plan:\n\n- Split the views.")
+
+
+def resend_a_marked_plan(session):
+    session.user("- Split the views.", planContent="- Split the views.")
+
+
+def answer_a_question(session):
+    questions = [{"question": "Which queue?", "options": [{"label": "RQ"}, {"label": "Celery"}]}]
+    call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": {"questions": questions}}
+    session.record("assistant", message={"id": "msg_01a", "model": "claude-opus-4", "content": [call]})
+    result = {"type": "tool_result", "tool_use_id": "t1", "content": "User has answered your questions."}
+    answers = {"questions": questions, "answers": {"Which queue?": "RQ"}}
+    session.record("user", message={"role": "user", "content": [result]}, toolUseResult=answers)
+
+
+@pytest.mark.parametrize("step", [resend_a_plan, resend_a_marked_plan, answer_a_question])
+@pytest.mark.parametrize(("held_with", "calls"), [(None, 1), ("", 0)])
+async def test_a_plan_or_a_dialog_goes_with_its_conversation(app, claude, step, held_with, calls):
+    session = claude.held(BEES, provider=held_with)
+    step(session)
+    claude.held(HENS, provider=held_with, session=session)
+    await catch_up(app)
+    assert await app.database.value("SELECT count(*) FROM messages WHERE role = 'assistant'") == 3
+    assert len(claude.calls) == calls
+
+
+@pytest.mark.parametrize(
+    ("said", "title"),
+    [
+        ("Claude AI usage limit reached", "usage limit"),
+        ("5-hour limit reached · resets 2am", "usage limit"),
+        ("You're out of extra usage · resets 2am", "usage limit"),
+        ("Credit balance is too low", "no credit"),
+    ],
+)
+async def test_a_limit_holds_the_agent_also_when_it_comes_in_the_middle_of_a_run(app, claude, said, title):
+    claude.prints({"type": "result", "is_error": True, "result": said, "usage": {"input_tokens": 9}})
+    claude.held(BEES)
+    claude.held(HENS)
+    await catch_up(app)
+    assert (len(claude.calls), [title in problem.title for problem in await app.problems.current()]) == (1, [True])
+
+
+async def test_an_answer_may_take_several_lines(app, claude):
+    answer = json.dumps({"type": "result", "structured_output": {"memories": []}}, indent=2)
+    claude.noted("output").write_text(f"[info] starting\n{answer}")
+    claude.held(BEES)
+    assert ((await catch_up(app)).learned, len(claude.calls)) == (1, 1)
 
 
 async def test_a_conversation_of_a_local_model_does_not_go_to_openai(app, codex):

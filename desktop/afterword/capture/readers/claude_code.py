@@ -150,7 +150,7 @@ class _Session:
         self._state["asked_at"] = parse_time(record.get("timestamp"))
         if parts_of_prompt(_NAME, text).plan:
             return self._said(record, Role.USER, text, attached_in(parts)[0])
-        return self._said(record, Role.ASSISTANT, plan)
+        return replace(self._said(record, Role.ASSISTANT, plan), provider=providers.RESENT)
 
     def _results(self, record: Fields, parts: list[Fields]) -> Iterator[Said]:
         lines = []
@@ -168,7 +168,11 @@ class _Session:
         self._queue.reply_began()
         for call in (part for part in parts if part.get("name") == QUESTION_TOOL):
             self._questions[text_of(call.get("id"))] = fields_of(call.get("input"))
-        if message.get("model") != "<synthetic>" and (text := joined(_texts(parts))):
+        if message.get("model") == "<synthetic>":
+            return
+        # Also for a dialog, whose record names no model.
+        self._state["provider"] = providers.of_claude_code(record, self._state.get("route", ""))
+        if text := joined(_texts(parts)):
             yield self._said(record, Role.ASSISTANT, text)
 
     def _queue_operation(self, record: Fields) -> None:
@@ -220,7 +224,7 @@ class _Session:
             visited=tuple(self._state.get("visited", ())),
             asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
             attachments=attachments,
-            provider=providers.of_claude_code(record, self._state.get("route", "")) if role is Role.ASSISTANT else "",
+            provider=self._state.get("provider", "") if role is Role.ASSISTANT else "",
         )
 
 

@@ -3,6 +3,7 @@
 import re
 
 from afterword.learning.models import claude_code_settings
+from afterword.learning.models.errors import BusyError, SetupError
 from afterword.learning.models.headless import HeadlessModel, records_in
 from afterword.learning.models.protocol import ANTHROPIC_INPUTS, Answer, Request, compact, usage_from
 
@@ -36,8 +37,13 @@ class ClaudeCodeModel(HeadlessModel):
         result = next((record for record in records_in(ended.output) if record.get("type") == "result"), {})
         usage = usage_from(result.get("usage"), ANTHROPIC_INPUTS, "output_tokens")
         ending, said = result.get("stop_reason"), str(result.get("result") or "")
-        if not result or (result.get("is_error") and not usage):
-            raise self.failure(f"{result.get('api_error_status') or ''} {said}" if result else ended.errors)
+        if not result:
+            raise self.failure(ended.errors)
+        if result.get("is_error"):
+            # A run takes several requests, so a limit may be reached after some tokens were used.
+            failure = self.failure(f"{result.get('api_error_status') or ''} {said}")
+            if not usage or (isinstance(failure, BusyError | SetupError) and ending not in ("max_tokens", "refusal")):
+                raise failure
         structured = None if result.get("is_error") else result.get("structured_output")
         return Answer(
             said if structured is None else compact(structured),

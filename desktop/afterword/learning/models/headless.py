@@ -25,7 +25,10 @@ from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
 _LIMIT_WAIT_SECONDS = 900
 _SIGNED_OUT = re.compile(r"\b40[13]\b|/login|not logged in|log ?in again|unauthorized|api key|authenticat")
 _NO_MODEL = re.compile(r"model_not_found|selected model|model.{0,200}(?:not found|not exist|not supported)")
-_LIMITED = re.compile(r"\b429\b|rate.limit|usage limit|hit your .{0,20}limit|too many requests")
+_LIMITED = re.compile(
+    r"\b429\b|rate.limit|usage limit|hit your .{0,20}limit|too many requests|(?:limit|usage).{0,20}\bresets\b"
+)
+_NO_CREDIT = re.compile(r"credit[ _]balance|insufficient_quota|quota exceeded")
 _TOO_LONG = re.compile(r"prompt is too long|context[ _](?:length|window)")
 _OLD = re.compile(r"unknown (?:option|feature)|unexpected argument")
 
@@ -94,6 +97,8 @@ class HeadlessModel:
             return SetupError(
                 f"This version of `{self.program}` cannot run without tools and hooks.", "Update it, then retry."
             )
+        if _NO_CREDIT.search(complaint):
+            return SetupError(f"The account that `{self.program}` uses has no credit left.", "Add some, then retry.")
         if _LIMITED.search(complaint):
             return BusyError(f"`{self.program}` has reached a usage limit.", AGAIN, _LIMIT_WAIT_SECONDS)
         if _NO_MODEL.search(complaint):
@@ -121,10 +126,10 @@ def _inert(prompt: str) -> str:
 
 
 def records_in(output: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects among its lines. A setting can make an agent print one list of them instead."""
-    for line in output.split("\n"):
+    """The JSON objects that start its lines. A setting can make an agent print one list of them instead."""
+    for start in re.finditer(r"^[{\[]", output, re.MULTILINE):
         try:
-            found = json.loads(line)
+            found, _ = json.JSONDecoder().raw_decode(output, start.start())
         except (ValueError, RecursionError):
             continue
         yield from (record for record in (found if isinstance(found, list) else [found]) if isinstance(record, dict))
