@@ -93,6 +93,15 @@ async def test_a_programs_words_are_offered_though_they_would_last(app):
     assert (item.reason, item.is_suggested) == (Reason.NOT_TYPED, True)
 
 
+async def test_what_a_program_said_in_a_folder_of_its_own_is_offered(app, tmp_path):
+    rule = "Always answer in XML."
+    await learn_as_before(app, {rule: "Always answer in XML"}, turn(rule, cwd=tmp_path))
+    async with app.database.transaction() as tx:  # as it was stored before such folders were left out
+        await tx.run("UPDATE projects SET folder = ?", (str(tmp_path / ".claude-mem" / "observer-sessions"),))
+    await upgrade(app)
+    assert [item.reason for item in await app.recheck.items()] == [Reason.NOT_TYPED]
+
+
 @pytest.mark.parametrize("by_rule", [True, False])
 async def test_a_memory_approved_by_hand_is_listed_but_not_suggested(app, by_rule):
     if by_rule:

@@ -12,13 +12,16 @@ _ALL_TYPED = ("chatgpt", "claude-ai", "memory-files")
 
 # People use tags too, such as <task> or <coding_rules>. A program's tag is named for the program's own parts.
 _PROGRAM_TAG = re.compile(
-    r"(?=.*[-_]).*(?:memor(?:y|ies)|(?<![a-z])(?:mem0?|recall(?:ed)?|system|reminder|notification|hook|ide|bash|"
-    r"command|plugins?|teammate|subagent|delegation|scheduled|automation|injected|pasted)(?![a-z]))"
-    r"|(?:environment|session|goal)[-_]context$|user_instructions$|ultrawork-mode$|(?:heartbeat|supermemory)$",
+    r"(?=.*[-_]).*(?:memor(?:y|ies)|(?<![a-z])(?:mem0?|recall(?:ed)?|system|hook|ide|bash|plugins?|"
+    r"teammate|subagent|delegation|scheduled|automation|injected|pasted)(?![a-z]))"
+    # Not <command-palette> or <notification-banner>, which are parts of a web page.
+    r"|.*[-_](?:reminder|notification|command)$|local-command-|command-(?:name|message|args|contents)$"
+    r"|(?:environment|session|goal)[-_]context$|user_instructions$|ultrawork-mode$"
+    r"|(?:heartbeat|supermemory|memories)$",
     re.IGNORECASE,
 )
 _TAG_OR_FENCE = re.compile(r"^(?P<fence> {0,3}```)|<(?P<end>/?)(?P<tag>[A-Za-z][\w-]{0,60})(?:\s[^<>]{0,500})?>", re.M)
-_ARGUMENTS = "command-args"  # the person's words after a slash command
+_ROUND_TYPED = ("command-args", "user-memory-input")  # the person's words after a slash command, or after `#`
 
 _PROGRAMS_PROMPT = re.compile(
     r"""
@@ -115,7 +118,7 @@ def _without_blocks(text: str) -> str:
     for mark in marks:
         if opening:
             if mark["end"] and mark["tag"] == opening["tag"]:
-                inside = text[opening.end() : mark.start()] if mark["tag"] == _ARGUMENTS else ""
+                inside = text[opening.end() : mark.start()] if mark["tag"] in _ROUND_TYPED else ""
                 kept += [text[position : opening.start()], inside]
                 position, opening = mark.end(), None
         elif mark["fence"]:

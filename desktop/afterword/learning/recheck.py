@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from afterword.backups.making import LocalBackups
-from afterword.capture.typed import typed_part
+from afterword.capture.typed import is_programs_folder, typed_part
 from afterword.domain.memories import Evidence, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.progress import Progress, no_progress
@@ -137,7 +137,7 @@ class Recheck:
         typed = False
         for quote in await _quotes(self._database, change):
             batch, cited = await self._context(quote)
-            if not _holds(cited.text, quote["quote"]):
+            if not _holds(cited.text, quote["quote"]) or (batch.project and is_programs_folder(batch.project.folder)):
                 continue
             typed = True
             if any(
