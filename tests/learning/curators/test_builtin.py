@@ -152,6 +152,7 @@ async def test_what_was_picked_or_copied_from_the_agent_was_not_typed():
         ["Remember that the blue one is spare."],
         ["Can you remember that the blue one is spare?"],
         ["Remember these:\n- The blue one is spare\nThe red one is next."],
+        ["for future reference the blue one is spare"],
         ["Don't forget: the blue one is spare"],
         ["The blue one is spare. Remember that."],
         ["The blue one is spare, please remember that"],
@@ -199,6 +200,28 @@ async def test_with_no_model_plain_rules_are_still_found(tmp_path, caplog, damag
         ("From now on, answer briefly", ScopeKind.PERSONAL),
     ]
     assert caplog.text.count("missing or damaged") == 1
+
+
+@pytest.mark.parametrize("opening", ["", "Remember that "])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always use uv. Except in the docker image",
+        "Never push to main. Unless I ask for it",
+        "Always squash commits. But not on release branches",
+        "Never use any in typescript. Use unknown instead",
+    ],
+)
+async def test_a_rule_keeps_its_exception(opening, rule):
+    assert await kept(f"{opening}{rule}. Fix the footer.") == [rule]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["just this once skip the tests, I always do it for docs", "I never allow it, but push this time only"],
+)
+async def test_leave_that_is_given_once_is_no_rule(text):
+    assert await kept(text) == []
 
 
 async def test_a_role_play_goes_on_until_it_is_ended():

@@ -128,6 +128,24 @@ def test_a_quote_must_be_the_persons_own_words(texts):
         judged(texts, "Owns a yacht", "I own a yacht.")
 
 
+@pytest.mark.parametrize(
+    ("opening", "is_shown"),
+    [
+        ("you said it passes but it does not:", True),
+        ("about the commit message:", True),
+        ("the log is too noisy:", True),
+        ("rewrite this without classes.", True),
+        ("the ticket says:", False),
+        ("Translate this sentence:", False),
+        ("a comment from a reader:", False),
+        ("Look at this ticket:\n", False),
+    ],
+)
+def test_the_model_judges_a_rule_that_only_may_have_been_pasted(opening, is_shown):
+    (part,) = parts_of(batch_of("Let us look at the shop.", f"{opening} always run the whole suite"), 32_000)
+    assert any("always run the whole suite" in turn.shown for turn in part.turns) == is_shown
+
+
 def test_a_quote_is_stored_as_it_was_said_and_cannot_leave_off_its_negation():
     said = "I don’t drink  coffee, really."
     assert judged([f"Hello. {said} Bye."], "Doesn't drink coffee", "i don't drink coffee").excerpt.quote == said

@@ -96,6 +96,12 @@ _BORROWED = re.compile(
 _OWN_RULE = re.compile(
     r"\b(?:i|we|i've|as) (?:always )?(?:say|said)\b|\b(?:rule|convention|remember|from now on)\b", re.I
 )
+# "The log is too noisy: never log bodies" may hand over nothing, unlike "The ticket says: never log bodies".
+_RULE_ON_THE_LINE = re.compile(r"[^\n]{0,80}?\b(?:always|never|don'?t|do not|stop|(?:we|only) use)\b", re.IGNORECASE)
+_SURELY_BORROWED = re.compile(
+    rf"(?<!\byou )\b(?!rewrite\b)(?:{_EDITING}|{_REPORTING}|says?|said|sent|from|pasted?|copied|quote)\b|[^\x00-\x7f]",
+    re.IGNORECASE,
+)
 _HANDED_BEFORE = re.compile(
     rf"\b(?:{_EDITING}) (?:that|the above)\b|\btranslate (?:it |this )?(?:in)?to \w+\W{{0,3}}$"
     r"|\b(?:just kidding|jk\b|(?:what|who|how old) am i\?)"
@@ -142,14 +148,17 @@ _GAME_OVER = re.compile(
 )
 
 
-def own_prose(text: str) -> str:
-    """Blank what is not the person speaking for themselves, and cover short quotations and code."""
+def own_prose(text: str, *, doubtful_rules: bool = False) -> str:
+    """Blank what is not the person speaking for themselves, and cover short quotations and code.
+
+    `doubtful_rules` is for a reader that can judge: it keeps a rule that only may have been pasted.
+    """
     prose = _BLOCK.sub(lambda block: "\n" * len(block[0]), text)
     prose = "\n".join(_without_machine_lines(prose.split("\n")))
     prose = covered(prose).replace("’", "'")
     if _HANDED_BEFORE.search(prose):
         return " " * len(text)
-    return prose[: _end_of_own_words(prose)].ljust(len(text))
+    return prose[: _end_of_own_words(prose, doubtful_rules)].ljust(len(text))
 
 
 def covered(text: str) -> str:
@@ -181,12 +190,20 @@ def _is_machine_made(line: str) -> bool:
     return bool(_MACHINE_LINE.match(line)) or line.rstrip().endswith(("{", "}", ");", '",'))
 
 
-def _end_of_own_words(prose: str) -> int:
+def _may_lead_to_a_rule(handover: re.Match[str], start: int) -> bool:
+    prose, end = handover.string, handover.end()
+    on_the_line = prose[end - 1] != "\n" and _RULE_ON_THE_LINE.match(prose, end)
+    return bool(on_the_line and not _SURELY_BORROWED.search(prose[max(start, handover.start() - 100) : end]))
+
+
+def _end_of_own_words(prose: str, doubtful_rules: bool) -> int:
     ends = [len(prose)]
     ends += [found.start() for pattern in (_LETTER, _MAKE_BELIEVE) if (found := pattern.search(prose))]
     for pattern in (_HANDOVER, _BORROWED):
         for handover in pattern.finditer(prose):
             start = max(prose.rfind(mark, 0, handover.start()) for mark in (". ", "! ", "? ", "\n", ", ")) + 1
+            if doubtful_rules and pattern is _HANDOVER and _may_lead_to_a_rule(handover, start):
+                continue
             if not _OWN_RULE.search(prose, max(start, handover.start() - 100), handover.end()):
                 ends.append(start)
                 break

@@ -120,13 +120,11 @@ def _lasting(stated: Sequence[tuple[Sentence, list[Sentence]]], scores: Mapping[
     before: Sentence | None = None
     for sentence, wordings in stated:
         wording = next((said for said in wordings if judging.lasts(said, scores.get(said.text))), None)
-        if wordings and wordings[0].points_back:
+        held = _kept_up_to(kept, before) if before and sentence.follows(before) else None
+        if held and wordings and sentence.qualifies:
+            kept[-1] = _joined(held, wordings[-1], sentence)
+        elif wordings and wordings[0].points_back:
             if before and sentence.follows(before):
-                held = (
-                    kept[-1]
-                    if kept and kept[-1].wording.end >= before.end - 1 and _overlap(kept[-1].quoted, before)
-                    else None
-                )
                 if held and (wording or judging.adds_to(wordings[0], scores.get(held.judged))):
                     kept[-1] = _joined(held, wordings[0], sentence)
                 elif wording and not (kept and _overlap(kept[-1].quoted, before)) and _can_lead(before):
@@ -135,6 +133,12 @@ def _lasting(stated: Sequence[tuple[Sentence, list[Sentence]]], scores: Mapping[
             kept.append(_Kept(wording, sentence, wording.text))
         before = sentence
     return kept
+
+
+def _kept_up_to(kept: Sequence[_Kept], sentence: Sentence) -> _Kept | None:
+    """The last one, if it ends where this sentence does."""
+    reaches = kept and kept[-1].wording.end >= sentence.end - 1 and _overlap(kept[-1].quoted, sentence)
+    return kept[-1] if reaches else None
 
 
 def _can_lead(sentence: Sentence) -> bool:

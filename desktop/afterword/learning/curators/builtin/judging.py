@@ -35,6 +35,7 @@ _OF_THE_MOMENT = re.compile(
 _OWN_AFFAIRS = re.compile(
     r"^(?:i|im|we|my|our)\b(?!'ll| (?:need|want|like|think|can|should|could|did|was))", re.IGNORECASE
 )
+_ONCE = re.compile(r"(?<!not )\b(?:(?:just|only) (?:for )?this (?:once|time)|this (?:once|time) only)\b", re.I)
 _HERE = re.compile(r"\b(?:this|our) (?:repo|repository|project|codebase)\b", re.IGNORECASE)
 _OF_THE_PERSON = re.compile(r"\b(?:i|i'm|me|my|reply|answers?)\b", re.IGNORECASE)
 _ADDITION = re.compile(
@@ -44,7 +45,7 @@ _ADDITION = re.compile(
 
 def may_last(sentence: Sentence) -> bool:
     """A complaint is about what just happened, until it recurs or says that it is meant for good."""
-    if len(sentence.own) > LONGEST or _OF_THE_MOMENT.match(sentence.own):
+    if len(sentence.own) > LONGEST or _OF_THE_MOMENT.match(sentence.own) or _ONCE.search(sentence.own):
         return False
     return bool(STANDING.search(sentence.own) or not COMPLAINT.match(sentence.own))
 

@@ -13,7 +13,7 @@ _ENGLISH = either(
     rf"""(?:remember(?!, (?:it|you|there)\b)|memori[sz]e)(?: this| that)?{_LATER}(?: ?[:,]| -); remember{_LATER} that;
     remember(?= (?:i|i'm|i've|we|we're|my|our) ); remember to(?= always | never );
     (?:don'?t|do not|never) forget(?: that| ?[:,]|(?= (?:i|i'm|we|my|our) ));
-    (?:make a note|note for (?:later|the future)|for future reference)(?: that| ?[:,]);
+    (?:make a note|note for (?:later|the future))(?: that| ?[:,]); for future reference(?: that| ?[:,])?;
     (?:save|add|commit) (?:this )?to (?:your )?memory ?[:,]"""
 )
 _OTHER = either(
@@ -77,7 +77,7 @@ def _end_of_request(first: Sentence, following: Sequence[Sentence], *, to_line_e
         if not sentence.follows(last) or sentence.asks or _opening(sentence) or is_bare_request(sentence):
             break
         on_the_line = to_line_end and _same_line(sentence) and not sentence.is_task
-        if not (on_the_line or sentence.points_back or _GOES_ON.match(sentence.own)):
+        if not (on_the_line or sentence.points_back or sentence.qualifies or _GOES_ON.match(sentence.own)):
             break
         last = sentence
     return last.end

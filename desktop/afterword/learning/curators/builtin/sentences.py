@@ -57,6 +57,9 @@ _POINTS_BACK = re.compile(
      (?:it|them|there|him|her|that|this)(?=\W{0,3}$|,\ |\ (?:since|for|in|at|on|from|with|again|any\ ?more)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_QUALIFIES = re.compile(
+    r"(?:but )?(?:except|unless|(?:only|not) (?:in|for|on|if|when))\b|instead\b|use\b.{1,80} instead\W{0,3}$", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,11 @@ class Sentence:
     def points_back(self) -> bool:
         """As "She lives in Bergen" does, which means nothing without the sentence before."""
         return bool(_POINTS_BACK.match(self.without_filler().own))
+
+    @property
+    def qualifies(self) -> bool:
+        """As "Except in CI" does. Without it, the sentence before says more than was meant, or only half."""
+        return bool(_QUALIFIES.match(self.without_filler().own)) and not self.asks
 
     @property
     def is_task(self) -> bool:

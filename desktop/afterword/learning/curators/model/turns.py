@@ -117,7 +117,7 @@ def holds_back(text: str) -> bool:
 
 
 def _own_words(text: str) -> str:
-    prose = own_prose(text)
+    prose = own_prose(text, doubtful_rules=True)
     return "".join(mark if mark.isspace() else letter for letter, mark in zip(text, prose, strict=True))
 
 
