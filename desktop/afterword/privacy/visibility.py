@@ -5,6 +5,7 @@ text, and passes both to `Visibility.shown`. tests/privacy/test_readers.py finds
 """
 
 import asyncio
+import time
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -106,13 +107,15 @@ async def visibility_for(db: Queries, reach: Reach, *, seconds: float | None = N
     """
     if reach.withheld:
         return _WHOLE
+    started = time.monotonic()
     version = (reach, await db.value("PRAGMA data_version"), db.connection.total_changes)
     read_at, found = _last_read.get(db, (None, ()))
     if read_at != version or isinstance(db, Transaction):
         _last_read[db] = _, found = version, await suppressed(db, reach)
     if len(found) < _FEW:
         return _built(found)
-    return await asyncio.wait_for(in_daemon_thread(lambda: _built(found)), seconds)
+    left = None if seconds is None else seconds - (time.monotonic() - started)
+    return await asyncio.wait_for(in_daemon_thread(lambda: _built(found)), left)
 
 
 def _own_words(text: str, one: Suppression) -> list[Span]:
