@@ -172,6 +172,7 @@ async def test_remember_that_is_obeyed(texts):
         ("Remember that ", "the client is generated. Never edit it. It comes from api.yaml", ". Now fix the build."),
         ("Remember this: ", "the gate sticks. The key is under the pot", ". What time is it?"),
         ("Please remember that ", "our docs are at https://example.org/my/docs", ", can you open them?"),
+        ("Please remember ", "this command for seeding: ```make seed DB=dev```", "\nNow fix the build."),
         ("Merk dir: ", "der blaue ist übrig", "."),
         ("Retiens que ", "le bleu est en trop", "."),
         ("Souviens-toi qu'", "il reste le bleu", "."),

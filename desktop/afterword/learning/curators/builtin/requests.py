@@ -29,6 +29,9 @@ _REQUEST = re.compile(
 _BARE = r"(?:please )?(?:remember|memori[sz]e|don'?t forget|make a note of) (?:that|this|it)"
 _BARE_REQUEST = re.compile(rf"(?:^|,? (?:so|and) |[,;] | [-–—] ){_BARE}(?:,? please)?{_LATER}[.! ]{{0,5}}$", re.I)
 _LIST = re.compile(r"\b(?:conventions|house rules|standing rules|remember(?: this| these| the following)?):$", re.I)
+_WITH_CODE = re.compile(
+    r"remember (?P<what>(?:this|these|the following)\b[^\n`]{0,100}\s*```.{1,600}?```)", re.I | re.S
+)
 _BULLET = re.compile(r"[-*•] |\d{1,2}[.)] ")
 _GOES_ON = re.compile(r"(?:so|always|never|don'?t|do not|instead|only|except|unless|because|but|not)\b", re.I)
 _NOT_A_FACT = re.compile(r"to (?!always|never)", re.IGNORECASE)
@@ -43,7 +46,9 @@ def requested(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, Sentenc
     """What one message asks to be remembered, each with the whole sentences in which it stands."""
     for index, sentence in enumerate(sentences):
         following, bare = sentences[index + 1 :], sentence.without_filler()
-        if _LIST.search(sentence.own):
+        if with_code := _WITH_CODE.match(sentence.message.text, bare.start):
+            yield sentence.part(*with_code.span("what")), sentence.part(sentence.start, with_code.end())
+        elif _LIST.search(sentence.own):
             items = list(takewhile(lambda item: _BULLET.match(item.own) or _same_line(item), following))
             if not items and "remember" in sentence.own.lower():
                 items = list(following[:1])
