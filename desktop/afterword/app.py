@@ -12,7 +12,6 @@ from afterword.domain.errors import SettingsError, StorageError
 from afterword.domain.review import JobState, Origin
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
-from afterword.memory.grants import Grants
 from afterword.memory.memories import Memories
 from afterword.memory.mirror import Mirror
 from afterword.memory.rules import Rule, Rules
@@ -21,6 +20,7 @@ from afterword.storage import upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import stored_sources
 from afterword.storage.database import Database
+from afterword.storage.grants import Grants
 from afterword.storage.pauses import Pause, Pauses
 from afterword.storage.problems import Problem, Problems
 from afterword.storage.schema import open_database

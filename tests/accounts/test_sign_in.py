@@ -6,11 +6,11 @@ import pytest
 
 from afterword.accounts import sign_in as sign_in_module
 from afterword.accounts import tokens
-from afterword.accounts.account import Choices
 from afterword.accounts.addresses import parse_server
 from afterword.accounts.errors import SignInError
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
+from afterword.storage.accounts import Choices
 from afterword.system.keyring import KeyringError, NoKeyringError
 from tests.support.accounts import connect, fetch, files_holding, final_address, keep, problems, synced, tokens_of
 from tests.support.context_use.server import StandIn, answer, drop

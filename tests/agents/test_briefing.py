@@ -6,8 +6,8 @@ from afterword.domain import served
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import count_tokens
-from afterword.memory.grants import Granted
 from afterword.privacy.erasing.targets import Target
+from afterword.storage.grants import Granted
 from afterword.system.options import BRIEFING_TOKENS
 from tests.support.agents import AGENT, briefing, event, grant, hear, hours_ago, keep, repository
 from tests.support.talk import learn, teach, turn

@@ -8,7 +8,7 @@ import pytest
 from afterword.agents.desk import Caller
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.memory.grants import ONE_OFF, Grant
+from afterword.storage.grants import ONE_OFF, Grant
 from afterword.system.paths import Home
 from tests.formats.make import FOLDER
 from tests.support.agents import AGENT, briefing, hours_ago

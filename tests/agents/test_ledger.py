@@ -11,8 +11,8 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
 from afterword.domain.text import count_tokens
 from afterword.memory import briefing as listing
-from afterword.memory import deliveries, ledger
 from afterword.privacy.erasing.targets import Target
+from afterword.storage import deliveries, ledger
 from afterword.system.options import CONVERSATION_TOKENS
 from tests.support.agents import AGENT, briefing, hours_ago, keep
 from tests.support.talk import teach, turn

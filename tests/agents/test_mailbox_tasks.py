@@ -7,9 +7,9 @@ from afterword.agents.setup.service import Setup
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, HOUR
-from afterword.memory.grants import Grant
 from afterword.schedules.records import State, Task
 from afterword.schedules.timing import Timing
+from afterword.storage.grants import Grant
 from tests.support.clock import Clock
 
 HOURLY = {"prompt": "Check the build", "schedule_type": "interval", "schedule_value": "3600000"}

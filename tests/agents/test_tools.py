@@ -7,8 +7,8 @@ from afterword.domain.errors import AfterwordError, NotFoundError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
 from afterword.learning import agent_proposals
-from afterword.memory.grants import Granted
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage.grants import Granted
 from tests.support.agents import AGENT, briefing, grant, hours_ago, keep, repository
 from tests.support.talk import approve_all, learn, teach, turn
 

@@ -9,8 +9,8 @@ from afterword.care.doctor import Verdict, examine, repair
 from afterword.domain.errors import LearningError
 from afterword.domain.review import Origin
 from afterword.domain.time import HOUR
-from afterword.memory.grants import Grant
 from afterword.storage.backup_folder import Kind
+from afterword.storage.grants import Grant
 from tests.support.accounts import attach, connect, recalled
 from tests.support.agents import keep
 from tests.support.clock import Clock

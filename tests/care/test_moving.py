@@ -5,7 +5,7 @@ from afterword.agents.setup.service import Setup
 from afterword.care import moving
 from afterword.care.doctor import repair
 from afterword.domain.review import Origin
-from afterword.memory.grants import Grant
+from afterword.storage.grants import Grant
 from afterword.system import autostart
 
 

@@ -6,8 +6,8 @@ from afterword.app import open_app
 from afterword.backups.restoring import begin_anew
 from afterword.care.uninstalling import uninstall
 from afterword.domain.review import Origin
-from afterword.memory.grants import Grant
 from afterword.storage.backup_folder import Kind
+from afterword.storage.grants import Grant
 from afterword.system import autostart, channel
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER
 from afterword.system.paths import Home

@@ -17,8 +17,8 @@ from afterword.backups.making import back_up
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
-from afterword.memory.grants import Grant
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage.grants import Grant
 from afterword.storage.pauses import Pause
 from afterword.storage.schema import MIGRATIONS, open_database
 from afterword.system.locks import hold

@@ -6,13 +6,13 @@ import urllib.error
 import urllib.request
 from datetime import datetime
 
-from afterword.accounts.account import AgentAccess, Choices, Share
 from afterword.domain.memories import Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Scope, ScopeKind
 from afterword.domain.time import from_datetime
 from afterword.memory import keeping
 from afterword.privacy.erasing.targets import Target
+from afterword.storage.accounts import AgentAccess, Choices, Share
 
 
 def fetch(url):

@@ -13,7 +13,7 @@ from afterword.agents.setup.known import Launch
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import HOUR, now, to_iso
-from afterword.memory.grants import Grant
+from afterword.storage.grants import Grant
 from afterword.system import channel
 
 AGENT = "claude-code"

@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 
-from afterword.accounts.account import Account, AgentAccess
 from afterword.accounts.addresses import SCHEME
 from afterword.accounts.subjects import digest, project_marks
 from afterword.capture.redaction import mask_secrets
@@ -11,6 +10,8 @@ from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
 from afterword.domain.text import one_line, printable
 from afterword.domain.time import DAY, Moment
 from afterword.memory.archive import put_document, remove_document
+from afterword.storage import account_pages
+from afterword.storage.accounts import Account, AgentAccess
 from afterword.storage.database import Queries, Transaction
 from afterword.storage.tombstones import Tombstones
 
@@ -59,7 +60,7 @@ async def uncache_page(tx: Transaction, page: str) -> None:
 
 async def uncache_all(tx: Transaction) -> None:
     await tx.run("DELETE FROM documents WHERE address GLOB ?", (f"{SCHEME}*",))
-    await tx.run("UPDATE account_pages SET revision = 0")
+    await account_pages.read_all_again(tx)
 
 
 async def rescope(tx: Transaction, account: Account) -> None:

@@ -13,6 +13,7 @@ from afterword.accounts.shapes import Asset, Entity, Hit, Listing, Resource, Sha
 from afterword.accounts.subjects import digest
 from afterword.domain.memories import SubjectKind
 from afterword.domain.text import shorten
+from afterword.storage import account_links
 from afterword.storage.database import Database, Row
 
 # Any of the person's computers may archive an entity that still has this description, once no page mentions it.
@@ -78,10 +79,7 @@ class Links:
         """It was archived, so the next page that needs it gets another. Return whether it was one of ours."""
         self._assets = None
         async with self._database.transaction() as tx:
-            where = (self._account_id, address)
-            return bool(
-                await tx.all("DELETE FROM account_links WHERE account_id = ? AND address = ? RETURNING 1", where)
-            )
+            return await account_links.remove_answered(tx, self._account_id, address)
 
     async def release(self, link: Row, *, lines_remain: bool) -> None:
         """Archive what we made, unless others use it. With `lines_remain`, its user may still be a line of ours."""
@@ -97,11 +95,8 @@ class Links:
                 if error.code not in ("not_found", "resource_in_use"):
                     raise
         if not (held and link["held"]):
-            change = "UPDATE account_links SET held = 1" if held else "DELETE FROM account_links"
             async with self._database.transaction() as tx:
-                await tx.run(
-                    f"{change} WHERE account_id = ? AND kind = ? AND key = ?", (self._account_id, kind, link["key"])
-                )
+                await account_links.release(tx, self._account_id, kind, link["key"], held=held)
 
     async def _find_entity(self, name: str, kind: SubjectKind) -> str | None:
         hits = await self._server.search(name, "entity")
@@ -173,12 +168,7 @@ class Links:
 
     async def _store(self, kind: str, key: str, likeness: str, address: str | None, *, ours: bool) -> None:
         async with self._database.transaction() as tx:
-            await tx.run(
-                """INSERT INTO account_links (account_id, kind, key, likeness, address, ours) VALUES (?,?,?,?,?,?)
-                   ON CONFLICT DO UPDATE
-                   SET likeness = excluded.likeness, address = excluded.address, ours = ours OR excluded.ours""",
-                (self._account_id, kind, key, likeness, address, ours),
-            )
+            await account_links.put(tx, self._account_id, kind, key, likeness, address, ours=ours)
 
 
 async def _load_transfers() -> None:

@@ -5,29 +5,22 @@ import json
 from datetime import date
 
 from afterword.accounts import cache
-from afterword.accounts.account import Account, account_in_use
 from afterword.accounts.addresses import address_of, readable_id
 from afterword.accounts.client import ContextUse
 from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
-from afterword.accounts.outbox import LineState, disconnected
+from afterword.accounts.outbox import disconnected
 from afterword.accounts.page_text import PageText
 from afterword.accounts.shapes import Listing, Page, PageSummary
 from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
 from afterword.domain.progress import Progress
 from afterword.domain.time import DAY, Moment, from_datetime, start_of
+from afterword.storage import account_lines, account_links, account_pages
+from afterword.storage.accounts import Account, account_in_use
 from afterword.storage.compaction import owe_compaction
-from afterword.storage.database import EACH, Database, Row, Transaction, each
+from afterword.storage.database import Database, Row, each
 from afterword.storage.tombstones import Tombstones
 
-# A line's next state: if it is on the page, and if it is not. None deletes its row.
-_NEXT: dict[str, tuple[LineState, LineState | None]] = {
-    LineState.ADDING: (LineState.WRITTEN, None),
-    LineState.REMOVING: (LineState.WRITTEN, None),
-    LineState.WRITTEN: (LineState.WRITTEN, LineState.DROPPED),
-    LineState.DROPPED: (LineState.WRITTEN, LineState.DROPPED),
-    LineState.FOUND: (LineState.FOUND, None),
-}
 _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
 
 # What leaves the server may have been forgotten. The whole file is not rewritten for each line, though.
@@ -70,13 +63,9 @@ class Mirror:
             except ToolFailedError as error:
                 failure = error
         async with self._database.transaction() as tx:
-            if failure is None:  # so the page that they were meant for was never created
-                await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NULL", mine)
-            await tx.run(
-                f"""UPDATE account_pages SET consent = NULL
-                    WHERE account_id = ? AND consent IS NOT NULL AND address IN {EACH}""",
-                (*mine, each(address for address, page in listed.items() if not page.published)),
-            )
+            if failure is None:
+                await account_lines.remove_unplaced(tx, self._account.id)
+            await account_pages.note_unpublished(tx, self._account.id, (a for a in listed if not listed[a].published))
         return failure
 
     async def row(self, address: str) -> Row | None:
@@ -104,7 +93,11 @@ class Mirror:
             before = await tx.one(
                 "SELECT * FROM account_pages WHERE account_id = ? AND address = ?", (account.id, page.address)
             )
-            mine, removed_any = await self._settle(tx, page, text, before)
+            present = {line.digest for line in text.lines}
+            if before is None:
+                await account_lines.place(tx, account.id, page.address, present)
+            by_owner = bool(before and page.only_owner_edited_since(before["revision"]))
+            mine, removed_any = await account_lines.reconcile(tx, account.id, page.address, present, by_owner=by_owner)
             others = [line for line in text.lines if line.digest not in mine]
             if before and set(json.loads(before["others"])) - {line.claim for line in text.lines}:
                 await owe_compaction(tx, within=COMPACTION_DELAY)
@@ -119,56 +112,19 @@ class Mirror:
                 was_emptied and not text.lines and not prose and not page.published,
                 before["consent"] if before and page.published else None,
             )
-            await tx.run("REPLACE INTO account_pages VALUES (?,?,?,?,?,?,?,?,?)", (account.id, page.address, *values))
+            await account_pages.put(tx, account.id, page.address, *values)
             pieces = _pieces(page, others, prose)
             await cache.cache_page(tx, self._tombstones, account, page.address, page.title, mark, pieces)
         self._seen[page.address] = (page, text)
         return page, text
 
     async def note_gone(self, address: str) -> None:
-        """Archiving a page takes our lines off the server for good, as deleting each would."""
         self._seen.pop(address, None)
-        where = (self._account.id, address)
         async with self._database.transaction() as tx:
-            await tx.run(
-                "DELETE FROM account_lines WHERE account_id = ? AND page = ? AND state NOT IN ('written', 'dropped')",
-                where,
-            )
-            await tx.run(
-                "UPDATE account_lines SET state = 'dropped', page = '' WHERE account_id = ? AND page = ?", where
-            )
-            if await tx.all("DELETE FROM account_pages WHERE account_id = ? AND address = ? RETURNING 1", where):
+            await account_lines.drop_page(tx, self._account.id, address)
+            if await account_pages.remove(tx, self._account.id, address):
                 await owe_compaction(tx, within=COMPACTION_DELAY)
             await cache.uncache_page(tx, address)
-
-    async def _settle(self, tx: Transaction, page: Page, text: PageText, before: Row | None) -> tuple[set[str], bool]:
-        """Return the lines that stand for our own entries, and whether a removal of ours has landed."""
-        present = {line.digest for line in text.lines}
-        if before is None:
-            await tx.run(
-                f"UPDATE account_lines SET page = ? WHERE account_id = ? AND page IS NULL AND digest IN {EACH}",
-                (page.address, self._account.id, each(present)),
-            )
-        rows = await tx.all(
-            "SELECT id, digest, state FROM account_lines WHERE account_id = ? AND page = ?",
-            (self._account.id, page.address),
-        )
-        outcomes = [(row, _NEXT[row["state"]][row["digest"] not in present]) for row in rows]
-        gone = [row for row, state in outcomes if state is None]
-        removed_any = any(row["state"] == LineState.REMOVING for row in gone)
-        if before and page.only_owner_edited_since(before["revision"]):
-            # If another computer may have withdrawn a line that we share, we write our own. The owner's word is final.
-            await tx.run(
-                f"UPDATE account_lines SET state = 'dropped', digest = '' WHERE state = 'found' AND id IN {EACH}",
-                (each(row["id"] for row in gone),),
-            )
-            gone = [row for row in gone if row["state"] != LineState.FOUND]
-        await tx.run(f"DELETE FROM account_lines WHERE id IN {EACH}", (each(row["id"] for row in gone),))
-        await tx.run_many(
-            "UPDATE account_lines SET state = ? WHERE id = ?",
-            [(state, row["id"]) for row, state in outcomes if state not in (None, row["state"])],
-        )
-        return {row["digest"] for row in rows} & present, removed_any
 
     async def _start_afresh_if_wiped(self, listed: list[str]) -> None:
         """A new sign-in that finds none of our pages has reached a new server at the old address."""
@@ -180,8 +136,8 @@ class Mirror:
                 (self._account.id,),
             )
             if ours and not set(ours) & set(listed):
-                await tx.run("DELETE FROM account_lines WHERE account_id = ? AND page IS NOT NULL", (self._account.id,))
-                await tx.run("DELETE FROM account_links WHERE account_id = ? AND address NOT NULL", (self._account.id,))
+                await account_lines.remove_placed(tx, self._account.id)
+                await account_links.remove_answered(tx, self._account.id)
 
 
 def _project_mark(page: Page, text: PageText, before: Row | None) -> str:

@@ -5,22 +5,13 @@ Replacing, editing, moving, unsharing, undoing and forgetting all come down to l
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 
-from afterword.accounts.account import Account, account_in_use
 from afterword.accounts.entries import SharedItem, entity_key, shared_entries
 from afterword.accounts.errors import StoppedError
+from afterword.storage.account_lines import LineState
+from afterword.storage.accounts import Account, account_in_use
 from afterword.storage.database import Database, Row
 from afterword.storage.pauses import Pauses
-
-
-class LineState(StrEnum):
-    ADDING = "adding"
-    WRITTEN = "written"
-    REMOVING = "removing"
-    FOUND = "found"
-    DROPPED = "dropped"
-
 
 NOT_OURS = (LineState.FOUND, LineState.DROPPED)
 

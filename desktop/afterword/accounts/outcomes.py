@@ -1,11 +1,12 @@
 """What a sync's end means: when to try again, and what the person is told. Each cause is told once."""
 
-from afterword.accounts.account import Account, account_in_use
 from afterword.accounts.addresses import readable_id
 from afterword.accounts.errors import RefusedError, SignedOutError, SignInMissingError
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import counted
 from afterword.domain.time import MINUTE, SECOND, now
+from afterword.storage import accounts
+from afterword.storage.accounts import Account, account_in_use
 from afterword.storage.database import Queries, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
 from afterword.system.chores import Backoff
@@ -26,8 +27,7 @@ async def note_success(tx: Transaction, account: Account, refusal: RefusedError 
     """`account` is as it was when the outbox was last read."""
     if not await _still_in_use(tx, account):
         return
-    healthy = {"state": "connected", "failures": 0, "failing_since": None, "retry_at": None}
-    await tx.update("accounts", account.id, healthy | {"synced_at": now(), "synced_changes": account.changes})
+    await accounts.note_synced(tx, account, now())
     await clear_problem(tx, SIGNED_OUT)
     await clear_problem(tx, FAILING)
     if refusal:
@@ -43,7 +43,7 @@ async def note_failure(tx: Transaction, account: Account, error: AfterwordError)
         return
     failures, since = current.failures + 1, current.failing_since or now()
     delay = int(BACKOFF.after(failures) * SECOND)
-    await tx.update("accounts", account.id, {"failures": failures, "failing_since": since, "retry_at": now() + delay})
+    await accounts.note_failures(tx, account.id, failures, since, now() + delay)
     if not isinstance(error, SignedOutError):
         if failures >= _LEAST_FAILURES and now() - since >= REPORT_AFTER:
             await raise_problem(tx, Problem(FAILING, error.title, error.action, _PAGE))
@@ -51,7 +51,7 @@ async def note_failure(tx: Transaction, account: Account, error: AfterwordError)
         await clear_problem(tx, FAILING)
         await raise_problem(tx, Problem(SIGNED_OUT, error.title, error.action, _PAGE))
         if not isinstance(error, SignInMissingError):
-            await tx.update("accounts", account.id, {"state": "signed_out"})
+            await accounts.end_connection(tx, account.id, "signed_out")
 
 
 async def clear_problems(tx: Transaction) -> None:

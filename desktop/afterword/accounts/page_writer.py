@@ -14,15 +14,16 @@ from afterword.accounts.lines import Line, coverage_of, line_for
 from afterword.accounts.links import Links
 from afterword.accounts.markdown import without_scheme
 from afterword.accounts.mirror import Mirror
-from afterword.accounts.outbox import LineState, Outbox, OutdatedError
+from afterword.accounts.outbox import Outbox, OutdatedError
 from afterword.accounts.page_text import FULL_LENGTH, PageText, introduction
 from afterword.accounts.shapes import Created, Page, Shape, Written
 from afterword.accounts.subjects import Subject
 from afterword.domain.text import counted
-from afterword.storage.database import EACH, Database, Row, each
+from afterword.storage import account_lines, account_pages
+from afterword.storage.account_lines import LineState
+from afterword.storage.database import Database, Row
 
 _MERGES = 5
-_INSERT = "INSERT INTO account_lines (account_id, item, dates, page, digest, state) VALUES (?,?,?,?,?,?)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +76,7 @@ class PageWriter:
         except RefusedError as error:
             if error.code in ("resource_in_use", "resource_published"):
                 async with self._database.transaction() as tx:
-                    await tx.run(
-                        "UPDATE account_pages SET emptied = 0 WHERE account_id = ? AND address = ?",
-                        (self._account_id, address),
-                    )
+                    await account_pages.give_up_archiving(tx, self._account_id, address)
                 return
             if error.code != "not_found":
                 raise
@@ -172,10 +170,7 @@ class PageWriter:
             return await self._server.write_page("create_knowledge_page", Created, message, **arguments)
         except RefusedError:
             async with self._database.transaction() as tx:
-                await tx.run(
-                    f"DELETE FROM account_lines WHERE account_id = ? AND page IS NULL AND item IN {EACH}",
-                    (self._account_id, each(item.entry.item for item in fitting)),
-                )
+                await account_lines.remove_unplaced(tx, self._account_id, [item.entry.item for item in fitting])
             raise
 
     async def _look_at(self, subject: Subject, addresses: list[str]) -> None:
@@ -199,10 +194,9 @@ class PageWriter:
             return new
         async with self._database.transaction() as tx:
             for item in same:
-                values = {"item": item.entry.item, "dates": item.entry.dates}
-                await tx.update("account_lines", leaving[item.line.digest]["id"], values)
-            await tx.run_many(
-                _INSERT, [self._values(i, page.address, staying[i.line.claim], LineState.FOUND) for i in found]
+                await account_lines.reassign(tx, leaving[item.line.digest]["id"], item.entry.item, item.entry.dates)
+            await account_lines.add(
+                tx, [self._values(i, page.address, staying[i.line.claim], LineState.FOUND) for i in found]
             )
         await self._mirror.note(page, text)
         noted = {item.entry.item for item in same + found}
@@ -212,10 +206,8 @@ class PageWriter:
         """Store what we are about to do, so that reading the page tells whether it happened."""
         await self._outbox.confirm(item.entry for item in adding)
         async with self._database.transaction() as tx:
-            await tx.run_many(_INSERT, [self._values(item, address, item.line, LineState.ADDING) for item in adding])
-            await tx.run(
-                f"UPDATE account_lines SET state = 'removing' WHERE id IN {EACH}", (each(r["id"] for r in removing),)
-            )
+            await account_lines.add(tx, [self._values(item, address, item.line, LineState.ADDING) for item in adding])
+            await account_lines.start_removing(tx, (row["id"] for row in removing))
 
     async def _introduction(self, new: list[_New]) -> str:
         named = next((item.entry for item in new if item.entry.kind), None)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from afterword.accounts.account import Account
 from afterword.domain.errors import AfterwordError
 from afterword.domain.text import counted
+from afterword.storage.accounts import Account
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,9 @@
 
 import time
 
-from afterword.accounts.account import Account
 from afterword.accounts.outcomes import BACKOFF
 from afterword.domain.time import MINUTE, SECOND, Moment, now
+from afterword.storage.accounts import Account
 
 READ_EVERY = 15 * MINUTE
 QUIET_SECONDS = 3.0

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from afterword.accounts import cache, outcomes
-from afterword.accounts.account import Account, Choices, account_in_use, note_change, store_choices, store_connection
 from afterword.accounts.addresses import SCHEME, parse_server, readable_id
 from afterword.accounts.errors import RefusedError, StoppedError
 from afterword.accounts.finishing import stoppably
@@ -20,6 +19,8 @@ from afterword.accounts.schedule import Burst, seconds_until_due
 from afterword.domain.errors import AfterwordError, NotFoundError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
+from afterword.storage import account_pages, accounts
+from afterword.storage.accounts import Account, Choices, account_in_use, note_change, store_choices, store_connection
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact_if_due
 from afterword.storage.database import Database, Transaction
@@ -113,11 +114,7 @@ class Accounts:
         """Allow the changes that wait for a published page, or have it left alone for as long as it is published."""
         async with self._database.transaction() as tx:
             account = _required(await account_in_use(tx))
-            if not await tx.all(
-                """UPDATE account_pages SET consent = ?
-                   WHERE account_id = ? AND address = ? AND consent NOT NULL RETURNING 1""",
-                ("allowed" if allow else "refused", account.id, f"{SCHEME}page/{readable_id(page)}"),
-            ):
+            if not await account_pages.answer(tx, account.id, f"{SCHEME}page/{readable_id(page)}", allow=allow):
                 raise NotFoundError(f"No published page {page!r} waits for an answer.", "Run `afterword account`.")
             await note_change(tx, account.id)
             await outcomes.ask_about_published(tx, account)
@@ -186,7 +183,7 @@ class Accounts:
             if pending.count or pending.loose_ends:
                 return False
             async with self._database.transaction() as tx:
-                await tx.update("accounts", account.id, {"synced_changes": outbox.account.changes})
+                await accounts.note_nothing_to_send(tx, outbox.account)
                 await _rescope(tx)
         return True
 
@@ -275,13 +272,8 @@ async def _chosen(tx: Transaction, verb: str, origin: Origin) -> None:
 
 
 async def _end(tx: Transaction, account: Account, origin: Origin) -> None:
-    await tx.update("accounts", account.id, {"state": "disconnected"})
+    await accounts.end_connection(tx, account.id, "disconnected")
     await cache.uncache_all(tx)
-    # Our own pages stay known, so that what is forgotten meanwhile leaves them if the person connects again.
-    await tx.run(
-        """DELETE FROM account_pages WHERE account_id = ?1 AND NOT emptied
-           AND address NOT IN (SELECT page FROM account_lines WHERE account_id = ?1 AND page NOT NULL)""",
-        (account.id,),
-    )
+    await account_pages.keep_only_ours(tx, account.id)
     await outcomes.clear_problems(tx)
     await record_decision(tx, "disconnected", origin, detail=account.host)

@@ -15,9 +15,10 @@ from afterword.accounts.outbox import Outbox, OutdatedError, Pending
 from afterword.accounts.page_writer import PageWriter
 from afterword.domain.progress import Progress
 from afterword.domain.time import HOUR, Moment, now
+from afterword.storage import account_lines, account_pages
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import empty_log
-from afterword.storage.database import EACH, Database, each
+from afterword.storage.database import Database
 from afterword.storage.tombstones import Tombstones
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,8 @@ class Sync:
         await self._tidy()
         if await self._upload_files():
             await self._write_pages()
-        await self._store_questions()
+        async with self._database.transaction() as tx:
+            await account_pages.ask(tx, self._outbox.account.id, self.writer.needing_consent, self.writer.written)
 
     async def _write_pages(self) -> None:
         """Reading a page can show more to do, so plan again until a plan holds nothing new."""
@@ -164,23 +166,5 @@ class Sync:
         """Another computer's line that stood for a memory of ours is read again, now as that computer's alone."""
         if rows := pending.loose_ends:
             async with self._database.transaction() as tx:
-                await tx.run(f"DELETE FROM account_lines WHERE id IN {EACH}", (each(row["id"] for row in rows),))
-                await tx.run(
-                    f"UPDATE account_pages SET revision = 0 WHERE account_id = ? AND address IN {EACH}",
-                    (self._outbox.account.id, each(row["page"] for row in rows)),
-                )
-
-    async def _store_questions(self) -> None:
-        """Consent covers one sync: the next change to that page is asked about again."""
-        async with self._database.transaction() as tx:
-            await tx.run(
-                f"""UPDATE account_pages SET consent = NULL WHERE account_id = ? AND (
-                        (consent = 'asked' AND address NOT IN {EACH}) OR (consent = 'allowed' AND address IN {EACH})
-                    )""",
-                (self._outbox.account.id, each(self.writer.needing_consent), each(self.writer.written)),
-            )
-            await tx.run(
-                f"""UPDATE account_pages SET consent = 'asked'
-                    WHERE account_id = ? AND consent IS NULL AND address IN {EACH}""",
-                (self._outbox.account.id, each(self.writer.needing_consent)),
-            )
+                await account_lines.remove(tx, (row["id"] for row in rows))
+                await account_pages.read_again(tx, self._outbox.account.id, (row["page"] for row in rows))

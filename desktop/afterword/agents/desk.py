@@ -10,14 +10,14 @@ from afterword.domain import served
 from afterword.domain.errors import AfterwordError
 from afterword.domain.scope import Project, Reach
 from afterword.domain.text import count_tokens
-from afterword.memory import deliveries, ledger
 from afterword.memory.briefing import count_in_reach
-from afterword.memory.grants import Grant, Grants
-from afterword.memory.ledger import Ledger
 from afterword.memory.places import Place, locate
 from afterword.memory.projects import Projects
 from afterword.memory.search.replies import Reply
+from afterword.storage import deliveries, ledger
 from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.grants import Grant, Grants
+from afterword.storage.ledger import Ledger
 from afterword.system.options import CONVERSATION_TOKENS
 from afterword.system.settings import Settings
 
@@ -146,4 +146,4 @@ async def _record(tx: Transaction, caller: Caller, before: Ledger, occasion: str
     await ledger.charge(tx, before, reply.tokens, [item.key for item in reply.items], used_up=reply.text == USED_UP)
     if caller.client is not None:
         await ledger.hear(tx, caller.agent, caller.conversation, caller.client)
-    await deliveries.record(tx, caller.agent, occasion, reply)
+    await deliveries.record(tx, caller.agent, occasion, reply.tokens, list(reply.parts()))

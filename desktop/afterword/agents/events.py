@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from afterword.agents.desk import Access, Caller, Gateway
 from afterword.domain import served
 from afterword.domain.text import printable
-from afterword.memory import briefing, ledger
-from afterword.memory.grants import agent_name
+from afterword.memory import briefing
 from afterword.memory.search.replies import Reply
+from afterword.storage import ledger
 from afterword.storage.database import Database
+from afterword.storage.grants import agent_name
 from afterword.system.options import BRIEFING_TOKENS, PROMPT_TOKENS
 from afterword.system.settings import Settings
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, cast
 from afterword.agents.desk import Gateway
 from afterword.agents.events import Events
 from afterword.domain.errors import StorageError
-from afterword.memory.grants import Grants
 from afterword.memory.projects import Projects
 from afterword.storage.database import WRITER_PRAGMAS, Database, Parameters, translated
+from afterword.storage.grants import Grants
 from afterword.storage.schema import migrations
 from afterword.storage.upgrades import is_unmasked
 from afterword.system.paths import Home

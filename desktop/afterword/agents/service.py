@@ -12,7 +12,7 @@ from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools, status_text
 from afterword.app import App
 from afterword.domain.errors import UsageError
-from afterword.memory import ledger
+from afterword.storage import ledger
 from afterword.system.channel_server import Handler
 
 if TYPE_CHECKING:

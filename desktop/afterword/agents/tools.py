@@ -16,11 +16,12 @@ from afterword.domain.text import one_line, shorten
 from afterword.learning.agent_proposals import IGNORED, Proposer, Verdict
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.own_words import described
-from afterword.memory import briefing, deliveries, handover, ledger
-from afterword.memory.grants import Granted
+from afterword.memory import briefing, handover
 from afterword.memory.places import locate
 from afterword.memory.search.items import memory_items
 from afterword.memory.search.replies import Item, Reply
+from afterword.storage import deliveries, ledger
+from afterword.storage.grants import Granted
 from afterword.system.options import RECALL_TOKENS
 
 if TYPE_CHECKING:

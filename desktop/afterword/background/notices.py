@@ -8,8 +8,9 @@ from afterword.background.snooze import Snooze
 from afterword.care import own_agent
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
-from afterword.domain.time import DAY, SECOND, Moment, now
+from afterword.domain.time import DAY, SECOND, now
 from afterword.learning.inbox import Waiting
+from afterword.storage import marks
 from afterword.storage.problems import Problem
 from afterword.system.notifications import Notice, Notifier
 from afterword.system.options import REMINDERS
@@ -65,23 +66,23 @@ class Notices:
 
     async def _ask_about_own_agent(self) -> None:
         """The question waits in the inbox, which a person with a standing rule may never open."""
-        agents = await own_agent.to_ask_about(self._app) if await self._marked_at(_OWN_AGENT_ASKED) is None else []
+        agents = (
+            await own_agent.to_ask_about(self._app)
+            if await marks.get(self._app.database, _OWN_AGENT_ASKED) is None
+            else []
+        )
         if agents and await self._is_first_time(_OWN_AGENT_ASKED) and not self._is_watching():
             title = f"{own_agent.names_of(agents)} can propose better memories"
             await self.tell(title, "Nothing is sent unless you agree. Decide in the inbox.", "inbox")
 
     async def _is_first_time(self, mark: str) -> bool:
-        if is_first := await self._marked_at(mark) is None:
+        if is_first := await marks.get(self._app.database, mark) is None:
             await self._mark(mark)
         return is_first
 
-    async def _marked_at(self, mark: str) -> Moment | None:
-        at: Moment | None = await self._app.database.value("SELECT at FROM marks WHERE name = ?", (mark,))
-        return at
-
     async def _mark(self, mark: str) -> None:
         async with self._app.database.transaction() as tx:
-            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (mark, now()))
+            await marks.put(tx, mark)
 
     async def _remind(self) -> float | None:
         app = self._app
@@ -91,7 +92,7 @@ class Notices:
         jobs = await app.database.value("SELECT 1 FROM jobs WHERE state IN ('review', 'consent') LIMIT 1")
         if not (jobs or schedules):
             return None
-        last = await self._marked_at(_REMINDED)
+        last = await marks.get(self._app.database, _REMINDED)
         if last is not None and 0 <= (since := now() - last) < DAY:  # a clock that was set back silences nothing
             return (DAY - since) / SECOND
         if app.worker.progress:

@@ -4,6 +4,7 @@ from datetime import datetime, time, timedelta
 from enum import Enum
 
 from afterword.domain.time import DAY, HOUR, Moment, from_datetime, now
+from afterword.storage import marks
 from afterword.storage.database import Database
 from afterword.system.clock import clock_at
 
@@ -29,28 +30,24 @@ class Snooze:
         self._database = database
 
     async def until(self) -> Moment | None:
-        end = await self._stored()
+        end = await marks.get(self._database, _MARK)
         return end if end is not None and _is_active(end) else None
 
     async def begin(self, length: SnoozeLength) -> None:
         async with self._database.transaction() as tx:
-            await tx.run("REPLACE INTO marks (name, at) VALUES (?, ?)", (_MARK, length.end(now())))
+            await marks.put(tx, _MARK, length.end(now()))
 
     async def end(self) -> None:
         async with self._database.transaction() as tx:
-            await tx.run("DELETE FROM marks WHERE name = ?", (_MARK,))
+            await marks.clear(tx, _MARK)
 
     async def left(self) -> Moment:
         """How long it still lasts. One that has run out is deleted, which is how the tray hears of it."""
-        if (end := await self._stored()) is not None and not _is_active(end):
+        if (end := await marks.get(self._database, _MARK)) is not None and not _is_active(end):
             async with self._database.transaction() as tx:
-                await tx.run("DELETE FROM marks WHERE name = ? AND at = ?", (_MARK, end))
+                await marks.clear(tx, _MARK, at=end)
             return 0
         return max(1, end - now()) if end else 0
-
-    async def _stored(self) -> Moment | None:
-        end: Moment | None = await self._database.value("SELECT at FROM marks WHERE name = ?", (_MARK,))
-        return end
 
 
 def _is_active(end: Moment) -> bool:

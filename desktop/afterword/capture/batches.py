@@ -7,6 +7,7 @@ from afterword.capture.items import Position
 from afterword.capture.report import Skipped
 from afterword.domain.time import Moment
 from afterword.memory.places import Place
+from afterword.storage.sources import Cursor
 
 MAX_ENTRIES = 2000
 MAX_BYTES = 2 * 2**20
@@ -60,18 +61,6 @@ class Captured(NamedTuple):
     @property
     def keys(self) -> tuple[bytes, ...]:
         return self.fingerprint, *self.aliases
-
-
-class Cursor(NamedTuple):
-    source: str
-    path: str
-    stamp: str  # empty while more is left
-    position: Position | None
-    damage: str | None
-    afresh: bool  # read from its start, so earlier damage no longer counts
-    understood: bool = False  # it gave a message or a turn that we know
-    strange: int = 0  # records of an unknown kind since then, or else since the last cursor
-    left_out_at: Moment | None = None  # of the newest message that was too old
 
 
 @dataclass(slots=True)

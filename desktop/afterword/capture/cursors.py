@@ -2,15 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from afterword.capture.batches import Cursor, Task
+from afterword.capture.batches import Task
 from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.report import Skipped
 from afterword.domain.text import counted
 from afterword.domain.time import DAY, Moment, now
 from afterword.storage.database import Database, Queries, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.storage.sources import dismiss_damage
 
 # Few people mend a transcript, so the problem of a damaged line also ends by itself.
 DAMAGE_SHOWN_FOR = DAY
@@ -44,53 +45,14 @@ async def resumed(db: Queries, source: str, since: Moment | None, tasks: Sequenc
     return left
 
 
-async def save_cursors(tx: Transaction, cursors: Sequence[Cursor]) -> None:
-    """What was understood in any file of a source clears its earlier strange records: the format is still ours."""
-    last_understood = {cursor.source: index for index, cursor in enumerate(cursors) if cursor.understood}
-    for source in last_understood:
-        await tx.run(
-            "UPDATE cursors INDEXED BY strange_files SET strange = 0 WHERE source = ? AND strange > 0", (source,)
-        )
-    await tx.run_many(
-        """INSERT INTO cursors (source, path, stamp, position, damage, damaged_at, strange, left_out_at)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?8, ?9)
-           ON CONFLICT DO UPDATE SET stamp = excluded.stamp, position = excluded.position,
-               damage = iif(?7, ?5, ifnull(?5, damage)), damaged_at = iif(?7, ?6, ifnull(?6, damaged_at)),
-               strange = iif(?7, 0, strange) + ?8,
-               left_out_at = iif(?7, ?9, coalesce(max(?9, left_out_at), ?9, left_out_at))""",
-        [
-            (
-                *(c.source, os.fsencode(c.path), c.stamp, c.position and json.dumps(c.position)),
-                *(c.damage, c.damage and now(), c.afresh, c.strange * (index >= last_understood.get(c.source, 0))),
-                c.left_out_at,
-            )
-            for index, c in enumerate(cursors)
-        ],
-    )
-
-
 async def to_reread(db: Queries, source: str) -> dict[str, str]:
     """The stamps of the files that an earlier version has read, once a scan has got to their end."""
     rows = await db.all("SELECT path, stamp FROM cursors WHERE source = ? AND reread AND stamp != ''", (source,))
     return {os.fsdecode(path): stamp for path, stamp in rows}
 
 
-async def save_rereads(tx: Transaction, cursors: Sequence[Cursor]) -> None:
-    """A position moves no further, since new messages were passed over. At the same place it has a fuller state."""
-    await tx.run_many(
-        """UPDATE cursors SET reread = 0, strange = min(strange, ?4),
-               position = iif(json_extract(position, '$.offset') = json_extract(?3, '$.offset'), ?3, position)
-           WHERE source = ?1 AND path = ?2""",
-        [(c.source, os.fsencode(c.path), c.position and json.dumps(c.position), c.strange) for c in cursors if c.stamp],
-    )
-
-
-async def drop_cursors(tx: Transaction, source: str, paths: Iterable[str]) -> None:
-    await tx.run_many("DELETE FROM cursors WHERE source = ? AND path = ?", [(source, os.fsencode(p)) for p in paths])
-
-
 async def dismiss_problems(tx: Transaction, source: str) -> None:
-    await tx.run("UPDATE cursors SET damage = NULL, damaged_at = NULL WHERE source = ? AND damage NOT NULL", (source,))
+    await dismiss_damage(tx, source)
     for cause in _causes(source):
         await clear_problem(tx, cause)
 

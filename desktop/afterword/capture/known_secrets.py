@@ -2,10 +2,10 @@
 
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from afterword.capture.redaction import Masker
-from afterword.storage.database import Database, Transaction
+from afterword.storage.database import Database
 from afterword.system.files import write_atomically
 from afterword.system.paths import Home
 
@@ -19,9 +19,3 @@ async def load_masker(home: Home, database: Database, patterns: Sequence[re.Patt
                 write_atomically(home.masking_key, secrets.token_bytes(_KEY_SIZE))
     key = home.masking_key.read_bytes()[:_KEY_SIZE].ljust(_KEY_SIZE)
     return Masker(patterns, key, await database.column("SELECT hash FROM known_secrets"))
-
-
-async def save_changes(tx: Transaction, changes: Mapping[bytes, bool]) -> None:
-    if changes:
-        await tx.run_many("INSERT OR IGNORE INTO known_secrets VALUES (?)", [(h,) for h in changes if changes[h]])
-        await tx.run_many("DELETE FROM known_secrets WHERE hash = ?", [(h,) for h in changes if not changes[h]])

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from afterword.capture.batches import Batch, Captured, Cursor, Task, Thread
+from afterword.capture.batches import Batch, Captured, Task, Thread
 from afterword.capture.cleaning import Cleaner, fault_of
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import Fingerprinter
@@ -22,6 +22,7 @@ from afterword.capture.typed import is_programs_folder
 from afterword.domain.messages import Role
 from afterword.domain.text import counted, printable
 from afterword.domain.time import Moment
+from afterword.storage.sources import Cursor
 
 UNKNOWN_FORMAT = "It is not in a conversation format that Afterword reads."
 NO_CONVERSATIONS = "It holds no conversations that Afterword reads."

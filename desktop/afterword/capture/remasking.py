@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from functools import partial
 
-from afterword.capture.known_secrets import load_masker, save_changes
+from afterword.capture.known_secrets import load_masker
 from afterword.capture.redaction import MASK, Masker, masked
 from afterword.domain.memories import Statement
 from afterword.domain.text import words
@@ -16,6 +16,7 @@ from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
 from afterword.storage import upgrades
 from afterword.storage.database import Database, Row, Transaction, each
+from afterword.storage.known_secrets import save_changes
 from afterword.storage.tombstones import Tombstones
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.paths import Home

@@ -27,6 +27,7 @@ from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
+from afterword.storage.sources import drop_cursors, limit_source, switch_source
 from afterword.storage.tombstones import Tombstones
 from afterword.storage.upgrades import release_late_secrets, was_upgraded
 from afterword.system.child import Child
@@ -103,10 +104,7 @@ class Capture:
         title = _source(name).title
         async with self._database.transaction() as tx:
             if bool(await tx.value("SELECT enabled FROM sources WHERE name = ?", (name,))) != enabled:
-                await tx.run(
-                    "INSERT INTO sources (name, enabled) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET enabled = ?2",
-                    (name, enabled),
-                )
+                await switch_source(tx, name, enabled)
                 await cursors.dismiss_problems(tx, name)
                 await record_decision(tx, "turned on" if enabled else "turned off", origin, detail=title)
 
@@ -115,11 +113,7 @@ class Capture:
         title = _source(name).title
         async with self._database.transaction() as tx:
             if await tx.value("SELECT since FROM sources WHERE name = ?", (name,)) != since:
-                await tx.run(
-                    """INSERT INTO sources (name, enabled, since) VALUES (?1, 0, ?2)
-                       ON CONFLICT DO UPDATE SET since = ?2""",
-                    (name, since),
-                )
+                await limit_source(tx, name, since)
                 reach = "everything" if since is None else f"since {since_label(since)}"
                 await record_decision(tx, "chose how far back to read", origin, detail=f"{title}: {reach}")
 
@@ -179,7 +173,7 @@ class Capture:
                 found.unreadable += await self._capture(tasks, store, f"Reading {source.title}", progress)
         if found.vanished:
             async with self._database.transaction() as tx:
-                await cursors.drop_cursors(tx, name, found.vanished)
+                await drop_cursors(tx, name, found.vanished)
         if await self._may_scan(name):
             await cursors.update_problems(self._database, name, source.title, found.unreadable)
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 
 from afterword.capture.abridged import held_elsewhere
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
-from afterword.capture.cursors import save_cursors, save_rereads
-from afterword.capture.known_secrets import save_changes
 from afterword.capture.left_out import PrivateReplies, goes_on_elsewhere, hide_later_echoes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.placing import Placing
@@ -24,8 +22,10 @@ from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import conversation_row
 from afterword.storage.database import Database, Transaction
 from afterword.storage.imported import note_messages
+from afterword.storage.known_secrets import save_changes
 from afterword.storage.pauses import Pauses
 from afterword.storage.rows import scope_values
+from afterword.storage.sources import save_cursors, save_rereads
 from afterword.storage.titles import drop_title, set_titles
 from afterword.storage.tombstones import Tombstones
 from afterword.storage.upgrades import note_late_secrets

@@ -16,10 +16,10 @@ from afterword.domain.text import counted, file_size
 from afterword.domain.time import DAY, MINUTE, SECOND, day_label, now
 from afterword.learning.queue import STALLED_AFTER
 from afterword.memory.recall import SearchMode
-from afterword.memory.search.index_repair import check_indexes
 from afterword.storage import backup_folder
 from afterword.storage.damage import check_tables, check_whole
 from afterword.storage.database import DamagedError, reading
+from afterword.storage.search_indexes import check_indexes
 from afterword.system import autostart, channel
 from afterword.system.keyring import Keyring, KeyringError
 from afterword.system.options import ATTEMPT_SECONDS, BACKUP_DAYS, SECRET_PATTERNS

@@ -8,8 +8,8 @@ from afterword.care import checks
 from afterword.care.moving import report_stale_entries, stale_entries
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory.search.index_repair import rebuild_indexes
 from afterword.storage.database import DamagedError, DamagedIndexError
+from afterword.storage.search_indexes import rebuild_indexes
 from afterword.system.chores import unexpected
 
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from afterword.app import App
 from afterword.domain.errors import SettingsError
 from afterword.domain.review import Origin
-from afterword.domain.time import now
 from afterword.learning.models.headless import HeadlessModel
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.sending import AGREED
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage import marks
 from afterword.storage.decisions import record_decision
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS
 from afterword.system.programs import find_program
@@ -28,7 +28,7 @@ async def answer(app: App) -> bool | None:
     with suppress(SettingsError):
         if app.settings.get(CURATOR_KIND) == OWN_AGENT_KIND:
             return True
-    answered = app.models.is_chosen() or await app.database.value("SELECT 1 FROM marks WHERE name = ?", (_ANSWERED,))
+    answered = app.models.is_chosen() or await marks.has(app.database, _ANSWERED)
     return False if answered else None
 
 
@@ -61,7 +61,7 @@ def terms(app: App, agents: list[HeadlessModel]) -> dict[str, str]:
 async def agree(app: App, origin: Origin) -> None:
     """For what is said from now on. The mark comes first, so that nothing older can go on the rule."""
     async with app.database.transaction() as tx:
-        await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (AGREED, now()))
+        await marks.put(tx, AGREED)
     if app.settings.get(CURATOR_KIND) != OWN_AGENT_KIND:  # one kind's server and model mean nothing to another
         app.settings.set(CURATOR_KIND, OWN_AGENT_KIND)
         app.settings.set(CURATOR_URL, "")
@@ -82,4 +82,4 @@ async def decline(app: App, origin: Origin) -> None:
 async def note_answered(app: App) -> None:
     """Choosing any curator is an answer too."""
     async with app.database.transaction() as tx:
-        await tx.run("INSERT OR IGNORE INTO marks (name, at) VALUES (?, ?)", (_ANSWERED, now()))
+        await marks.put(tx, _ANSWERED)

@@ -19,7 +19,7 @@ from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.domain.time import Moment
 from afterword.learning.models.headless import HeadlessModel
-from afterword.memory.grants import Grant
+from afterword.storage.grants import Grant
 from afterword.system import autostart
 from afterword.system.chores import as_failure
 from afterword.system.options import KEEP_CONVERSATIONS

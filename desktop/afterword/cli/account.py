@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from afterword.accounts.account import AGENTS_GET, HISTORY_WARNING, AgentAccess, Choices, Share
 from afterword.accounts.addresses import parse_server
 from afterword.accounts.reports import AccountState
 from afterword.app import App
@@ -18,6 +17,7 @@ from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
 from afterword.domain.time import minute_label, to_iso
+from afterword.storage.accounts import AGENTS_GET, HISTORY_WARNING, AgentAccess, Choices, Share
 from afterword.system.browser import open_in_browser
 from afterword.system.typed_lines import typed_lines
 

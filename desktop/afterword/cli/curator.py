@@ -8,7 +8,7 @@ from afterword.cli.commands import with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError
 from afterword.domain.text import counted
-from afterword.learning.models import spending
+from afterword.storage import spending
 from afterword.system.options import CURATOR_KIND, DAILY_TOKENS
 
 _DAYS = 14

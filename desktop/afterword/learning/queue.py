@@ -9,9 +9,9 @@ from afterword.domain.messages import Conversation, Message
 from afterword.domain.review import Origin
 from afterword.domain.text import counted, sentence_spans, without_spans
 from afterword.domain.time import MINUTE, SECOND, Moment, now
-from afterword.learning.models import holds
 from afterword.learning.models.errors import BusyError
 from afterword.privacy.causes import REQUESTED
+from afterword.storage import holds
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.imported import learning_held_until

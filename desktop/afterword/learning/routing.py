@@ -19,6 +19,7 @@ from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
 from afterword.learning.queue import FOR_A_MODEL
 from afterword.memory.rules import About, Action, RuleBook, read_rules
+from afterword.storage import model_servers
 from afterword.storage.database import EACH, Database, Row, each
 from afterword.system.programs import find_program
 
@@ -117,7 +118,7 @@ class Routing:
                 changed = any(other[:2] == key[:2] for other in known)
                 known[key] = (endpoint.set_at or now()) if changed else endpoint.first_since()
                 async with self._database.transaction() as tx:
-                    await tx.run("INSERT OR REPLACE INTO provider_addresses VALUES (?, ?, ?, ?)", (*key, known[key]))
+                    await model_servers.note_address(tx, *key, known[key])
             since[agent] = known[key]
         return since
 

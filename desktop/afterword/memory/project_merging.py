@@ -6,11 +6,11 @@ from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.memory import keeping
-from afterword.memory.grants import Granted
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, Rule, read_rules
 from afterword.storage.database import Database, Queries, Row, Transaction
 from afterword.storage.decisions import record_decision
+from afterword.storage.grants import Granted
 from afterword.storage.rows import statement_from
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.time import now
 from afterword.schedules import records, service
-from afterword.schedules.records import Schedule, State, Task, checked_text, since_values, timing_values
+from afterword.schedules.records import Schedule, State, Task, checked_text
 from afterword.schedules.timing import Timing
-from afterword.storage.database import Database
+from afterword.storage import schedules
+from afterword.storage.database import Database, Transaction
 
 MAX_PER_AGENT = 50
 
@@ -33,47 +33,49 @@ class AgentSchedules:
                 return equal
             if len(own) >= MAX_PER_AGENT:
                 raise AfterwordError(f"Refused: an agent may have {MAX_PER_AGENT} schedules.", "Cancel one first.")
-            number = await tx.insert("schedules", self._waiting(timing, text, context_mode))
+            number = await self._add(tx, timing, text, context_mode)
             return await records.find(tx, f"s{number}")
 
     async def propose_change(self, ref: str, timing: Timing, text: str, context_mode: str | None) -> bool:
         """Whether anything waits now. An approved schedule runs as it is meanwhile."""
         text = checked_text(Task.REMINDER, text)
-        values = self._waiting(timing, text, context_mode)
         async with self.database.transaction() as tx:
             schedule = await records.find(tx, ref, self.agent)
             if schedule.state is State.WAITING:
-                await tx.update("schedules", schedule.id, values)
+                await schedules.reword(tx, schedule.id, text, context_mode)
+                await schedules.retime(tx, schedule.id, timing.kind, timing.value)
                 return True
-            await tx.run("DELETE FROM schedules WHERE changes = ?", (schedule.id,))
+            for earlier in await records.read(tx, "changes = ?", schedule.id):
+                await schedules.remove(tx, earlier.id)
             if differs := (timing, text, context_mode) != (schedule.timing, schedule.text, schedule.context_mode):
-                await tx.insert("schedules", values | {"changes": schedule.id})
+                await self._add(tx, timing, text, context_mode, changes=schedule.id)
             return differs
 
     async def pause(self, ref: str) -> None:
         async with self.database.transaction() as tx:
             schedule = service.require_running(await records.find(tx, ref, self.agent))
             if schedule.state is State.ACTIVE:
-                await tx.update("schedules", schedule.id, {"state": State.PAUSED, "agent_paused": True})
+                await schedules.pause(tx, schedule.id, by_agent=True)
 
     async def resume(self, ref: str) -> None:
         async with self.database.transaction() as tx:
             schedule = service.require_running(await records.find(tx, ref, self.agent))
             if schedule.state is State.PAUSED and not schedule.agent_paused:
                 raise AfterwordError(f"Refused: the person paused {ref}.", "Only they can resume it.")
-            await service.resume(tx, schedule)
+            if schedule.state is State.PAUSED:
+                await schedules.activate(tx, schedule.id)
 
     async def cancel(self, ref: str) -> None:
         async with self.database.transaction() as tx:
-            await tx.run("DELETE FROM schedules WHERE id = ?", ((await records.find(tx, ref, self.agent)).id,))
+            await schedules.remove(tx, (await records.find(tx, ref, self.agent)).id)
 
     async def delivered(self, schedule: Schedule) -> None:
         async with self.database.transaction() as tx:
-            await tx.run(
-                "UPDATE schedules SET undelivered = NULL WHERE id = ? AND undelivered = ?",
-                (schedule.id, schedule.undelivered),
-            )
+            await schedules.mark_delivered(tx, schedule.id, schedule.undelivered)
 
-    def _waiting(self, timing: Timing, text: str, context_mode: str | None) -> dict[str, object]:
-        asked = {"task": Task.REMINDER, "text": text, "agent": self.agent, "context_mode": context_mode}
-        return asked | {"state": State.WAITING} | timing_values(timing) | since_values(now())
+    async def _add(
+        self, tx: Transaction, timing: Timing, text: str, mode: str | None, changes: int | None = None
+    ) -> int:
+        return await schedules.add(
+            tx, Task.REMINDER, text, timing.kind, timing.value, agent=self.agent, context_mode=mode, changes=changes
+        )

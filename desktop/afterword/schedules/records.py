@@ -12,7 +12,6 @@ from afterword.domain.time import Moment
 from afterword.schedules.timing import Kind, Timing
 from afterword.storage.database import Queries, Row
 from afterword.storage.problems import Problem
-from afterword.system.clock import clock_at
 
 MAX_TEXT_LENGTH = 2000
 UNSEEN = Problem(
@@ -93,14 +92,6 @@ def checked_text(task: Task, text: str) -> str:
     if task is Task.REMINDER and not 0 < len(text) <= MAX_TEXT_LENGTH:
         raise UsageError(f"A reminder needs a text, of at most {MAX_TEXT_LENGTH:,} characters.")
     return mask_secrets(text)
-
-
-def timing_values(timing: Timing) -> dict[str, object]:
-    return {"kind": timing.kind, "value": timing.value}
-
-
-def since_values(moment: Moment) -> dict[str, object]:
-    return {"since": moment, "since_clock": clock_at(moment).isoformat()}
 
 
 def _schedule(row: Row) -> Schedule:

@@ -8,13 +8,12 @@ from afterword.domain.text import shorten
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
 from afterword.learning.tidying.service import ask_for_tidy_up
 from afterword.schedules import records
-from afterword.schedules.records import UNSEEN, Schedule, State, Task, since_values
-from afterword.schedules.timing import Kind
-from afterword.storage import backup_folder
+from afterword.schedules.records import UNSEEN, Schedule, Task
+from afterword.storage import backup_folder, schedules
 from afterword.storage.database import Database
 from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.system.chores import AlreadyReportedError, as_failure
-from afterword.system.clock import clock_at, notice_time_zone
+from afterword.system.clock import notice_time_zone
 
 Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
 
@@ -69,11 +68,10 @@ class Scheduler:
 
     async def _active(self) -> list[Schedule]:
         # A clock that was far ahead, and has been put right, must not silence a schedule until it gets there again.
-        ahead = (now() + HOUR,)
-        if await self._database.value("SELECT 1 FROM schedules WHERE since > ?", ahead):
+        ahead = now() + HOUR
+        if await self._database.value("SELECT 1 FROM schedules WHERE since > ?", (ahead,)):
             async with self._database.transaction() as tx:
-                for number in await tx.column("SELECT id FROM schedules WHERE since > ?", ahead):
-                    await tx.update("schedules", number, since_values(now()))
+                await schedules.rewind(tx, ahead)
         return await records.read(self._database, "state = 'active'")
 
     async def _start(self, schedule: Schedule) -> None:
@@ -82,19 +80,9 @@ class Scheduler:
         async with self._database.transaction() as tx:
             if await records.read(tx, "id = ?", schedule.id) != [schedule]:
                 return
-            values = {
-                "state": State.DONE if schedule.timing.kind is Kind.ONCE else State.ACTIVE,
-                "ran_at": moment,
-                "undelivered": schedule.next_run if schedule.agent else None,
-                "unseen": schedule.next_run if schedule.task is Task.REMINDER else None,
-            }
-            since = since_values(schedule.timing.caught_up(schedule.since, moment))
-            # Made up for in a repeated hour, a run is still ahead on the clock's face.
-            since["since_clock"] = max(clock_at(moment), clock_at(schedule.next_run or moment)).isoformat()
-            await tx.update("schedules", schedule.id, values | since)
-            await tx.run(
-                "DELETE FROM schedules WHERE state = 'done' AND unseen IS NULL AND ran_at < ?", (moment - DONE_KEPT,)
-            )
+            since = schedule.timing.caught_up(schedule.since, moment)
+            await schedules.note_run(tx, schedule.id, schedule.next_run or moment, ran_at=moment, since=since)
+            await schedules.remove_done(tx, moment - DONE_KEPT)
             if schedule.task is Task.TIDY:
                 await ask_for_tidy_up(tx)
 
@@ -107,7 +95,7 @@ class Scheduler:
             title = f"Reminder from {reminder.agent}" if reminder.agent else "Reminder"
             if self.notify and await self.notify(title, shorten(reminder.text, _NOTICE_LENGTH)):
                 async with self._database.transaction() as tx:
-                    await tx.update("schedules", reminder.id, {"unseen": None})
+                    await schedules.mark_seen(tx, reminder.id)
                 unseen.remove(reminder)
         if not unseen:
             await drop_problem(self._database, UNSEEN.cause)

@@ -2,10 +2,10 @@
 
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
-from afterword.domain.time import now
 from afterword.schedules import records
-from afterword.schedules.records import Schedule, State, Task, checked_text, since_values, timing_values
+from afterword.schedules.records import Schedule, State, Task, checked_text
 from afterword.schedules.timing import Timing
+from afterword.storage import schedules
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
 from afterword.storage.problems import clear_problem
@@ -22,9 +22,8 @@ class Schedules:
         return await records.find(self._database, ref)
 
     async def add(self, task: Task, timing: Timing, text: str, origin: Origin) -> Schedule:
-        values = {"task": task, "text": checked_text(task, text), "state": State.ACTIVE}
         async with self._database.transaction() as tx:
-            number = await tx.insert("schedules", values | timing_values(timing) | since_values(now()))
+            number = await schedules.add(tx, task, checked_text(task, text), timing.kind, timing.value)
             return await _decided(tx, f"s{number}", "added", origin)
 
     async def change(
@@ -34,7 +33,7 @@ class Schedules:
         async with self._database.transaction() as tx:
             schedule = await records.find(tx, ref)
             if text is not None:
-                await tx.update("schedules", schedule.id, {"text": checked_text(schedule.task, text)})
+                await schedules.reword(tx, schedule.id, checked_text(schedule.task, text), schedule.context_mode)
             if timing is not None:
                 await _retime(tx, schedule, timing)
             return await _decided(tx, ref, "changed", origin)
@@ -42,19 +41,19 @@ class Schedules:
     async def pause(self, ref: str, origin: Origin) -> Schedule:
         async with self._database.transaction() as tx:
             schedule = require_running(await records.find(tx, ref))
-            await tx.update("schedules", schedule.id, {"state": State.PAUSED, "agent_paused": False})
+            await schedules.pause(tx, schedule.id, by_agent=False)
             return await _decided(tx, ref, "paused", origin)
 
     async def resume(self, ref: str, origin: Origin) -> Schedule:
         async with self._database.transaction() as tx:
-            await resume(tx, require_running(await records.find(tx, ref)))
+            if (schedule := require_running(await records.find(tx, ref))).state is State.PAUSED:
+                await schedules.activate(tx, schedule.id)
             return await _decided(tx, ref, "resumed", origin)
 
     async def mark_seen(self, ref: str | None = None) -> None:
         """One reminder, or all."""
         async with self._database.transaction() as tx:
-            number = (await records.find(tx, ref)).id if ref else None
-            await tx.run("UPDATE schedules SET unseen = NULL WHERE id = ifnull(?, id)", (number,))
+            await schedules.mark_seen(tx, (await records.find(tx, ref)).id if ref else None)
             await _clear_if_all_seen(tx)
 
     async def approve(self, seen: Schedule, origin: Origin) -> Schedule:
@@ -64,12 +63,12 @@ class Schedules:
             if (asked.timing, asked.text) != (seen.timing, seen.text):
                 raise AfterwordError(f"{asked.agent} has just changed that schedule.", "Read it again first.")
             if asked.changes is None:
-                await tx.update("schedules", asked.id, {"state": State.ACTIVE} | since_values(now()))
+                await schedules.activate(tx, asked.id)
                 return await _decided(tx, asked.ref, "approved", origin)
             schedule = await records.find(tx, f"s{asked.changes}")
-            await tx.update("schedules", schedule.id, {"text": asked.text, "context_mode": asked.context_mode})
+            await schedules.reword(tx, schedule.id, asked.text, asked.context_mode)
             await _retime(tx, schedule, asked.timing)
-            await tx.run("DELETE FROM schedules WHERE id = ?", (asked.id,))
+            await schedules.remove(tx, asked.id)
             return await _decided(tx, schedule.ref, "approved a change of", origin)
 
     async def reject(self, ref: str, origin: Origin) -> Schedule:
@@ -89,12 +88,6 @@ def require_running(schedule: Schedule) -> Schedule:
     return schedule
 
 
-async def resume(tx: Transaction, schedule: Schedule) -> None:
-    """Repeating runs that fell in the pause are not made up for."""
-    if schedule.state is State.PAUSED:
-        await tx.update("schedules", schedule.id, {"state": State.ACTIVE, "agent_paused": False} | since_values(now()))
-
-
 def _require_waiting(schedule: Schedule) -> Schedule:
     if schedule.state is not State.WAITING:
         raise UsageError(f"{schedule.ref} is not waiting for approval.", "Run `afterword schedules` to see what is.")
@@ -103,8 +96,7 @@ def _require_waiting(schedule: Schedule) -> Schedule:
 
 async def _retime(tx: Transaction, schedule: Schedule, timing: Timing) -> None:
     if timing != schedule.timing:
-        state = State.ACTIVE if schedule.state is State.DONE else schedule.state
-        await tx.update("schedules", schedule.id, {"state": state} | timing_values(timing) | since_values(now()))
+        await schedules.retime(tx, schedule.id, timing.kind, timing.value)
 
 
 async def _decided(tx: Transaction, ref: str, verb: str, origin: Origin) -> Schedule:
@@ -115,7 +107,7 @@ async def _decided(tx: Transaction, ref: str, verb: str, origin: Origin) -> Sche
 
 async def _remove(tx: Transaction, schedule: Schedule, verb: str, origin: Origin) -> Schedule:
     await _decided(tx, schedule.ref, verb, origin)
-    await tx.run("DELETE FROM schedules WHERE id = ?", (schedule.id,))
+    await schedules.remove(tx, schedule.id)
     await _clear_if_all_seen(tx)
     return schedule
 

@@ -29,3 +29,12 @@ async def clear_solved_problems(tx: Transaction) -> None:
         """DELETE FROM problems WHERE cause LIKE 'learning:%'
            AND NOT EXISTS (SELECT 1 FROM jobs WHERE error_title = problems.title)"""
     )
+
+
+async def clear_reason(tx: Transaction, cause: str) -> None:
+    """The problem that these queued jobs were put back for is over."""
+    await tx.run(
+        """UPDATE jobs SET error_title = NULL, error_action = NULL
+           WHERE state = 'queued' AND error_title = (SELECT title FROM problems WHERE cause = ?)""",
+        (cause,),
+    )

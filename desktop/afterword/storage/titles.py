@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from afterword.domain.time import now
+from afterword.storage import marks
 from afterword.storage.database import Queries, Transaction
 
 _UNTITLED = "untitled conversation "
@@ -25,7 +25,8 @@ async def drop_title(tx: Transaction, conversation_id: int) -> None:
            WHERE (source, external_id) = (SELECT source, external_id FROM conversations WHERE id = ?) RETURNING id""",
         (conversation_id,),
     )
-    await tx.run_many("INSERT OR IGNORE INTO marks VALUES (?, ?)", [(f"{_UNTITLED}{row_id}", now()) for row_id in ids])
+    for row_id in ids:
+        await marks.put(tx, f"{_UNTITLED}{row_id}")
 
 
 async def went_off_record(db: Queries, source: str, external_id: str) -> bool:

@@ -9,12 +9,12 @@ from afterword.domain.errors import UsageError
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, now
-from afterword.learning.models import spending
 from afterword.learning.models.addresses import local_ollama
 from afterword.learning.models.consent import Errand
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import Request
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage import spending
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import REMOTE_MODEL, Http, entry, memories, model_server
 from tests.support.talk import learn, say, teach, turn

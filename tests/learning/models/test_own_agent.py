@@ -9,8 +9,8 @@ from afterword.care import own_agent
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, HOUR, MINUTE
-from afterword.memory.grants import Grant, Granted
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage.grants import Grant, Granted
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import entry
 from tests.support.own_agents import install_agents, needs_a_shell

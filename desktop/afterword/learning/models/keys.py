@@ -4,6 +4,7 @@ import re
 
 from afterword.domain.errors import UsageError
 from afterword.learning.models.errors import UnansweredError
+from afterword.storage import model_servers
 from afterword.storage.database import Database
 from afterword.system.keyring import Keyring, KeyringError
 from afterword.system.paths import Home
@@ -33,13 +34,13 @@ class Keys:
             )
         await self._keyring.set(secret_name(server), key)
         async with self._database.transaction() as tx:
-            await tx.run("INSERT OR IGNORE INTO model_keys (server) VALUES (?)", (server,))
+            await model_servers.note_key(tx, server, stored=True)
 
     async def remove(self, server: str) -> None:
         if await self.has(server):
             await self._keyring.delete(secret_name(server))
             async with self._database.transaction() as tx:
-                await tx.run("DELETE FROM model_keys WHERE server = ?", (server,))
+                await model_servers.note_key(tx, server, stored=False)
 
     async def remove_all(self) -> list[str]:
         """Returns their servers."""

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from afterword.storage.spending import Usage
+
 SERVICE_CONTEXT = 32_000  # every hosted model holds at least this
 ANTHROPIC_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -28,16 +30,6 @@ class Request:
     @property
     def tokens(self) -> int:
         return likely_tokens(self.system_prompt) + likely_tokens(self.text) + _TEMPLATE_TOKENS
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    @property
-    def total(self) -> int:
-        return self.input_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)

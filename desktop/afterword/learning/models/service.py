@@ -3,24 +3,34 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 
 from afterword.domain.addresses import Address, parse_address
 from afterword.domain.errors import LearningError, SettingsError, UsageError
 from afterword.domain.text import counted
-from afterword.domain.time import SECOND, now
-from afterword.learning.models import holds, spending
+from afterword.domain.time import SECOND, local_day, now, start_of
 from afterword.learning.models.addresses import local_ollama, usual_url
 from afterword.learning.models.consent import OWN_AGENT, Errand, consent_destination, is_allowed
-from afterword.learning.models.errors import AGAIN, BusyError, HeldError, SetupError, UnansweredError, WithdrawnError
+from afterword.learning.models.errors import (
+    AGAIN,
+    BusyError,
+    CappedError,
+    HeldError,
+    SetupError,
+    UnansweredError,
+    WithdrawnError,
+)
 from afterword.learning.models.headless import HeadlessModel, own_agent_of
 from afterword.learning.models.keys import Keys
 from afterword.learning.models.own_agents import AGENTS, OWN_AGENT_KIND, model_named_for
-from afterword.learning.models.protocol import Answer, LanguageModel, Request, Usage, compact, likely_tokens
+from afterword.learning.models.protocol import Answer, LanguageModel, Request, compact, likely_tokens
 from afterword.learning.models.reading import Result, read_answer
-from afterword.storage.database import EACH, Database, each
+from afterword.storage import holds, spending
+from afterword.storage.database import EACH, Database, Queries, each
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import drop_problem
+from afterword.storage.spending import Usage
 from afterword.system.options import (
     ATTEMPT_SECONDS,
     CONTEXT_TOKENS,
@@ -119,7 +129,7 @@ class Models:
         except BusyError as error:
             hold = HeldError(error.title, error.action, now() + int(error.seconds * SECOND))
             async with self._database.transaction() as tx:
-                await holds.place(tx, own_agent_of(model), setup, hold)
+                await holds.place(tx, own_agent_of(model), setup, hold, hold.until)
             raise
         return read_answer(answer, read, model.destination)
 
@@ -137,9 +147,9 @@ class Models:
 
         The cap is a problem only while a job waits for it: tidy-up and summaries go on without the model.
         """
-        if hold := await holds.current(self._database, self._setup(model)):
-            raise hold
-        if hold := await spending.cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
+        if stored := await holds.current(self._database, self._setup(model)):
+            raise HeldError(*stored)
+        if hold := await _cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
             if job_waits:
                 async with self._database.transaction() as tx:
                     await holds.report(tx, holds.CAPPED, hold)
@@ -150,7 +160,7 @@ class Models:
         log.warning("the model is stopped: %s", error.title)
         hold = HeldError(error.title, error.action)
         async with self._database.transaction() as tx:
-            await holds.place(tx, own_agent_of(model), setup or self._setup(model), hold)
+            await holds.place(tx, own_agent_of(model), setup or self._setup(model), hold, hold.until)
         return hold
 
     async def drop_stale_stop(self) -> None:
@@ -257,3 +267,17 @@ class Models:
 def _once(action: str) -> str:
     """The advice for a request of the person's own, which nothing repeats."""
     return action.replace(AGAIN, "").replace(", or use the built-in curator for these jobs", "").strip() or "Try again."
+
+
+async def _cap_in_the_way(db: Queries, tokens: int, cap: int) -> CappedError | None:
+    """What stops this many more tokens today, if anything does."""
+    if not cap or await spending.used_today(db) + tokens <= cap:
+        return None
+    raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
+    return CappedError(
+        f"The model is stopped by its daily cap of {cap:,} tokens.",
+        f"The next job alone needs about {tokens:,}: {raise_it}."
+        if tokens > cap
+        else f"It goes on tomorrow. To go on now, {raise_it}.",
+        until=start_of(local_day(now()) + timedelta(days=1)),
+    )

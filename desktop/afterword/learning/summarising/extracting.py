@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from afterword.domain.text import one_line, sentences, shorten
 from afterword.domain.time import Moment, local_day
+from afterword.storage.summaries import Line
 from afterword.text.stems import gist
 
 SUMMARY_LINES = 12
@@ -33,14 +34,6 @@ class Passage:
     text: str
     said_at: Moment | None
     by_assistant: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    passage_id: int
-    text: str
-    weight: float
-    day: str | None = None
 
 
 def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -> tuple[list[Line], list[Line]]:

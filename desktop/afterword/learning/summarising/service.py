@@ -13,15 +13,17 @@ from afterword.domain.scope import Reach
 from afterword.domain.time import DAY, local_day, now
 from afterword.learning.models.consent import Errand, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
-from afterword.learning.summarising.extracting import Line, Passage, roll
+from afterword.learning.summarising.extracting import Passage, roll
 from afterword.learning.tidying.service import report_model
 from afterword.memory.rules import read_rules
 from afterword.memory.search.items import passage_items
 from afterword.memory.search.records import Records
 from afterword.memory.summaries import LONG, is_outdated
+from afterword.storage import summaries
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.pauses import Pauses
 from afterword.storage.problems import has_problem
+from afterword.storage.summaries import OF_CONVERSATION, Line
 from afterword.system.chores import AlreadyReportedError
 
 if TYPE_CHECKING:
@@ -36,8 +38,6 @@ _MODEL_FAILED = "summary:model"
 _PASSAGES_PER_ROUND = 400
 _CONVERSATIONS_PER_ROUND = 50
 _REST_SECONDS = 0.05
-_OF_CONVERSATION = """FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
-                      CROSS JOIN passages s ON s.message_id = m.id WHERE c.id = ?"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,23 +144,10 @@ class Summarising:
             return False
         errand = Errand(_PURPOSE, [(summary["source"], summary["project_id"])])
         lines = await self._models.ask(model, asked.request, asked.read, errand)
+        # A passage that it was not given at all was hidden whole.
+        hidden = dict.fromkeys(ids) | {turn.item: each(start for start, _ in turn.hidden) for turn in turns}
         async with database.transaction() as tx:
-            # If a passage under it went meanwhile, so did the summary, and nothing of this is stored.
-            if not await tx.value(
-                """UPDATE summaries SET written_through = :through, unwritten = (
-                       SELECT ifnull(sum(length(s.text)), 0) FROM summarised d JOIN passages s ON s.id = d.passage_id
-                       WHERE d.summary_id = :id AND d.passage_id > :through)
-                   WHERE id = :id AND written_through = :before RETURNING 1""",
-                {"id": summary["id"], "before": summary["written_through"], "through": asked.shown[-1].passage_id},
-            ):
-                return False
-            # A passage that it was not given at all was hidden whole.
-            hidden = {turn.item: each(start for start, _ in turn.hidden) for turn in turns}
-            await tx.run_many(
-                "UPDATE summarised SET hidden = ? WHERE passage_id = ?", [(hidden.get(i), i) for i in ids]
-            )
-            await _replace_lines(tx, summary["id"], "written", lines)
-        return True
+            return await summaries.store_written(tx, summary, asked.shown[-1].passage_id, lines, hidden)
 
 
 async def _lines(db: Queries, summary_id: int | None) -> dict[str, list[Line]]:
@@ -180,7 +167,7 @@ async def _read_round(db: Queries, conversation_id: int) -> _Round:
     summary = await _summary(db, conversation_id)
     rows = await db.all(
         f"""SELECT id, text, said_at, by_assistant FROM passages
-            WHERE id IN (SELECT s.id {_OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
+            WHERE id IN (SELECT s.id {OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
         (conversation_id, summary["through"] if summary else 0, _PASSAGES_PER_ROUND),
     )
     held = await _lines(db, summary["id"] if summary else None)
@@ -194,35 +181,14 @@ def _roll_all(rounds: Sequence[_Round]) -> list[tuple[list[Line], list[Line]]]:
 async def _store_round(tx: Transaction, one: _Round, summary: list[Line], log: list[Line]) -> None:
     """Nothing is stored if a passage went since it was read. The conversation then stays behind, and is read again."""
     ids = [passage.id for passage in one.new]
-    present = await tx.value(
-        f"SELECT count(*) {_OF_CONVERSATION} AND +s.id IN {EACH}", (one.conversation_id, each(ids))
-    )
+    present = await tx.value(f"SELECT count(*) {OF_CONVERSATION} AND +s.id IN {EACH}", (one.conversation_id, each(ids)))
     if present != len(ids) or await _summary(tx, one.conversation_id) != one.summary:
         return
     through = max(ids, default=one.summary["through"] if one.summary else 0)
     if ids:
         size = sum(len(passage.text) for passage in one.new)
-        summary_id = await tx.value(
-            """INSERT INTO summaries (conversation_id, through, size, unwritten, said_at) VALUES (?, ?, ?, ?, ?)
-               ON CONFLICT DO UPDATE SET through = excluded.through, size = size + excluded.size,
-                   unwritten = unwritten + excluded.size,
-                   said_at = coalesce(max(said_at, excluded.said_at), said_at, excluded.said_at) RETURNING id""",
-            (one.conversation_id, through, size, size, max(filter(None, (p.said_at for p in one.new)), default=None)),
-        )
-        await tx.run(
-            "INSERT INTO summarised (passage_id, summary_id) SELECT value, ? FROM json_each(?)", (summary_id, each(ids))
-        )
-        await _replace_lines(tx, summary_id, "extracted", summary)
-        await _replace_lines(tx, summary_id, "logged", log)
-    await tx.run(
-        f"DELETE FROM unsummarised WHERE conversation_id = ? AND NOT EXISTS (SELECT 1 {_OF_CONVERSATION} AND s.id > ?)",
-        (one.conversation_id, one.conversation_id, through),
-    )
-
-
-async def _replace_lines(tx: Transaction, summary_id: int, kind: str, lines: list[Line]) -> None:
-    await tx.run("DELETE FROM summary_lines WHERE summary_id = ? AND kind = ?", (summary_id, kind))
-    await tx.run_many(
-        "INSERT INTO summary_lines (summary_id, kind, passage_id, text, weight, day) VALUES (?, ?, ?, ?, ?, ?)",
-        [(summary_id, kind, line.passage_id, line.text, line.weight, line.day) for line in lines],
-    )
+        said_at = max(filter(None, (passage.said_at for passage in one.new)), default=None)
+        summary_id = await summaries.extend(tx, one.conversation_id, ids, size, said_at)
+        await summaries.replace_lines(tx, summary_id, "extracted", summary)
+        await summaries.replace_lines(tx, summary_id, "logged", log)
+    await summaries.note_caught_up(tx, one.conversation_id, through)

@@ -18,6 +18,7 @@ from afterword.learning.tidying import changes
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
+from afterword.storage import marks
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.jobs import open_job, to_review
 from afterword.storage.pauses import Pauses
@@ -93,17 +94,14 @@ class Tidying:
 
     async def _due_at(self) -> Moment | None:
         database = self._database
-        rows = await database.all(
-            f"SELECT name, at FROM marks WHERE name IN {EACH}", (each([_UNTIDY, _TIDIED, _ASKED]),)
-        )
-        marks: dict[str, Moment] = {row["name"]: row["at"] for row in rows}
-        if not marks.keys() & {_UNTIDY, _ASKED} or await Pauses(database).current():
+        untidy_since, asked = await marks.get(database, _UNTIDY), await marks.has(database, _ASKED)
+        if (untidy_since is None and not asked) or await Pauses(database).current():
             return None
-        if _ASKED in marks:
+        if asked or untidy_since is None:
             return now()
         if await database.value("SELECT 1 FROM jobs WHERE state IN ('queued', 'learning') LIMIT 1"):
             return None
-        since = marks.get(_TIDIED, marks[_UNTIDY])
+        since = await marks.get(database, _TIDIED) or untidy_since
         return since + PERIOD if since <= now() + PERIOD else now()  # a clock that was set back silences nothing
 
     async def _current_memories(self) -> list[Memory]:
@@ -168,7 +166,7 @@ class Tidying:
 
 async def ask_for_tidy_up(tx: Transaction) -> None:
     """The running app makes one as soon as it is not paused."""
-    await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_ASKED, now()))
+    await marks.put(tx, _ASKED)
 
 
 async def report_model(tx: Transaction, cause: str, error: AfterwordError | None, meanwhile: str) -> None:
@@ -197,10 +195,10 @@ async def _newest_number(db: Queries) -> int:
 
 
 async def _note_run(tx: Transaction, *, finished: bool) -> None:
-    await tx.run("INSERT OR REPLACE INTO marks (name, at) VALUES (?, ?)", (_TIDIED, now()))
-    await tx.run("DELETE FROM marks WHERE name IN (?, ?)", (_ASKED, _UNTIDY))
+    await marks.put(tx, _TIDIED)
+    await marks.clear(tx, _ASKED, _UNTIDY)
     if not finished:
-        await tx.run("INSERT INTO marks (name, at) VALUES (?, ?)", (_UNTIDY, now()))
+        await marks.put(tx, _UNTIDY)
 
 
 async def _is_current(tx: Transaction, finding: Finding) -> bool:

@@ -6,7 +6,8 @@ from afterword.domain.progress import Progress
 from afterword.domain.text import sentences
 from afterword.memory.embedding import Embedder
 from afterword.memory.search.model_files import ModelFiles
-from afterword.storage.database import EACH, Database, Row, each
+from afterword.storage import search_indexes
+from afterword.storage.database import Database, Row
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 
@@ -57,19 +58,8 @@ class Indexer:
                 if await self._database.value("SELECT model FROM vector_state") == files.identity:
                     await self._embed_batch(files)
                 else:
-                    await self._discard_batch(files)
-
-    async def _discard_batch(self, files: ModelFiles) -> None:
-        """The stored vectors are another model's."""
-        async with self._database.transaction() as tx:
-            items = await tx.column(
-                "DELETE FROM vectors WHERE serial IN (SELECT serial FROM vectors LIMIT ?) RETURNING item",
-                (_DISCARDED_AT_ONCE,),
-            )
-            await tx.run(f"INSERT OR IGNORE INTO unembedded SELECT * FROM {EACH}", (each(items),))
-            await tx.run(
-                "UPDATE vector_state SET model = ? WHERE NOT EXISTS (SELECT 1 FROM vectors)", (files.identity,)
-            )
+                    async with self._database.transaction() as tx:
+                        await search_indexes.discard_vectors(tx, _DISCARDED_AT_ONCE, files.identity)
 
     async def _embed_batch(self, files: ModelFiles) -> None:
         rows = await self._next_batch()
@@ -95,27 +85,12 @@ class Indexer:
         )
 
     async def _store(self, files: ModelFiles, rows: Sequence[Row], vectors: Sequence[tuple[bytes, bytes]]) -> None:
-        """A row that was forgotten, edited or restored meanwhile does not get the vector of its old text."""
-        current = """SELECT scope, project_id, text FROM passages WHERE id = :item
-                     UNION ALL SELECT scope, project_id, text FROM memories WHERE number = -:item"""
         given = [
             {"item": row["item"], "text": row["text"], "lengths": sizes, "bytes": content}
             for row, (sizes, content) in zip(rows, vectors, strict=True)
         ]
         async with self._database.transaction() as tx:
-            if await tx.value("SELECT model FROM vector_state") != files.identity:
-                return
-            await tx.run_many(
-                f"""INSERT OR IGNORE INTO vectors (item, place, lengths, bytes)
-                    SELECT :item, scope || ifnull(project_id, ''), :lengths, :bytes
-                    FROM ({current}) WHERE text = :text""",
-                given,
-            )
-            await tx.run_many(
-                f"""DELETE FROM unembedded WHERE item = :item
-                    AND NOT EXISTS (SELECT 1 FROM ({current}) WHERE text IS NOT :text)""",
-                given,
-            )
+            await search_indexes.store_vectors(tx, files.identity, given)
 
 
 def lengths(texts: Sequence[str]) -> bytes:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -60,6 +60,18 @@ class Reply:
     text: str = ""
     tokens: int = 0
     items: tuple[Item, ...] = ()
+
+    def parts(self) -> Iterator[tuple[str, str | None, int | None]]:
+        """Each line with its memory's or passage's id. A heading may tell of the passage after it, and gets its id."""
+        items = list(self.items)
+        for position, line in enumerate(self.text.split("\n")):
+            if items and not line.startswith("#") and line.endswith(f": {items[0].text}"):
+                item = items.pop(0)
+                yield line, item.memory_id, item.passage_id
+            else:
+                yield line, None, items[0].passage_id if position and items else None
+        if items:
+            raise ValueError("a reply's lines do not match its items, so forgetting would miss them")
 
 
 def speaker_label(name: str, *, by_assistant: bool) -> str:

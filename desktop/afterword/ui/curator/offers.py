@@ -3,7 +3,7 @@
 from functools import partial
 
 from afterword.domain.review import Origin
-from afterword.learning.models.holds import CAPPED, agent_in
+from afterword.storage.holds import CAPPED, agent_in
 from afterword.storage.problems import Problem
 from afterword.ui.pages.page import Page
 from afterword.ui.parts.notes import Offer

@@ -13,10 +13,10 @@ from afterword.care.configuring import change_setting
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
-from afterword.learning.models import spending
 from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.models.service import SERVER_KINDS
+from afterword.storage import spending
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
 from afterword.ui.curator.own_agent import ask_about_own_agent
 from afterword.ui.pages.page import Page

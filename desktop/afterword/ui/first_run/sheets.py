@@ -8,7 +8,7 @@ from afterword.capture.finding import Glimpse
 from afterword.capture.service import SourceState
 from afterword.care.setting_up import SetupState
 from afterword.domain.text import counted, file_size
-from afterword.memory.grants import ARCHIVE_TERMS
+from afterword.storage.grants import ARCHIVE_TERMS
 from afterword.ui.curator.own_agent import GAIN, terms_layout
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from afterword.accounts.account import AGENTS_GET, Account
 from afterword.accounts.outcomes import FAILING, PUBLISHED, REFUSED, SIGNED_OUT
 from afterword.accounts.reports import AccountState
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.text import counted
+from afterword.storage.accounts import AGENTS_GET, Account
 from afterword.storage.problems import Problem
 from afterword.ui.pages import accounts_dialogs
 from afterword.ui.pages.page import Page

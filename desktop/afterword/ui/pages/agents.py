@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QPushButton
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.domain.review import Origin
-from afterword.memory import deliveries
-from afterword.memory.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, ONE_OFF, Grant
+from afterword.storage import deliveries
+from afterword.storage.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, ONE_OFF, Grant
 from afterword.storage.problems import Problem
 from afterword.ui.pages import agents_dialogs as dialogs
 from afterword.ui.pages.page import Page

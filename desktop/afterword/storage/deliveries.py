@@ -1,11 +1,10 @@
 """Exactly what each agent received, lately. A piece of it goes when the memory or passage behind it does."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.text import normalise, sentences
 from afterword.domain.time import Moment, now
-from afterword.memory.search.replies import Item, Reply
 from afterword.storage.database import Queries, Transaction
 
 KEPT_PER_AGENT = 50
@@ -22,23 +21,14 @@ class Delivery:
     text: str
 
 
-async def record(tx: Transaction, agent: str, occasion: str, reply: Reply) -> None:
-    parts = list(_parts(reply))
-    values = {"agent": agent, "at": now(), "occasion": occasion, "tokens": reply.tokens, "parts": len(parts)}
+async def record(tx: Transaction, agent: str, occasion: str, tokens: int, parts: Sequence[tuple[object, ...]]) -> None:
+    """Each part is a line, with the id of the memory and of the passage behind it."""
+    values = {"agent": agent, "at": now(), "occasion": occasion, "tokens": tokens, "parts": len(parts)}
     delivery_id = await tx.insert("deliveries", values)
     await tx.run_many(
         """INSERT INTO delivery_parts (delivery_id, position, text, memory_id, memory_key, passage_id)
-           VALUES (:delivery, :position, :text, :memory, (SELECT key FROM memories WHERE id = :memory), :passage)""",
-        [
-            {
-                "delivery": delivery_id,
-                "position": position,
-                "text": text,
-                "memory": item and item.memory_id,
-                "passage": item and item.passage_id,
-            }
-            for position, (text, item) in enumerate(parts)
-        ],
+           VALUES (?1, ?2, ?3, ?4, (SELECT key FROM memories WHERE id = ?4), ?5)""",
+        [(delivery_id, position, *part) for position, part in enumerate(parts)],
     )
     await tx.run(
         """DELETE FROM deliveries WHERE id IN (
@@ -77,15 +67,3 @@ async def was_served(db: Queries, agent: str, text: str) -> bool:
             if wanted in map(normalise, (*whole, *pieces)):
                 return True
     return False
-
-
-def _parts(reply: Reply) -> Iterator[tuple[str, Item | None]]:
-    """Each line with its item. A heading may name a page or a conversation, so it goes with the passage after it."""
-    items = list(reply.items)
-    for position, line in enumerate(reply.text.split("\n")):
-        if items and not line.startswith("#") and line.endswith(f": {items[0].text}"):
-            yield line, items.pop(0)
-        else:
-            yield line, items[0] if position and items and items[0].passage_id else None
-    if items:
-        raise ValueError("a reply's lines do not match its items, so forgetting would miss them")

@@ -3,31 +3,31 @@
 `agent` names the agent that is held when each learns its own conversations. It is empty for any other model.
 """
 
-from afterword.domain.time import now
-from afterword.learning.models.errors import HeldError
-from afterword.storage.database import Queries, Transaction
+from afterword.domain.errors import AfterwordError
+from afterword.domain.time import Moment, now
+from afterword.storage import jobs
+from afterword.storage.database import Queries, Row, Transaction
 from afterword.storage.problems import Problem, clear_problem, raise_problem
 
 STOPPED = "model:stopped"
 CAPPED = "model:capped"
 
 
-async def current(db: Queries, setup: str) -> HeldError | None:
-    row = await db.one(
+async def current(db: Queries, setup: str) -> Row | None:
+    return await db.one(
         "SELECT title, action, until FROM model_holds WHERE setup = ? AND ifnull(until > ?, 1)", (setup, now())
     )
-    return HeldError(*row) if row else None
 
 
-async def place(tx: Transaction, agent: str, setup: str, hold: HeldError) -> None:
+async def place(tx: Transaction, agent: str, setup: str, hold: AfterwordError, until: Moment | None) -> None:
     await tx.run("DELETE FROM model_holds WHERE agent = ?", (agent,))
-    told = {"title": hold.title, "action": hold.action, "until": hold.until}
+    told = {"title": hold.title, "action": hold.action, "until": until}
     await tx.insert("model_holds", {"agent": agent, "setup": setup, **told})
-    if hold.until is None:
+    if until is None:
         await report(tx, _stopped(agent), hold)
 
 
-async def report(tx: Transaction, cause: str, hold: HeldError) -> None:
+async def report(tx: Transaction, cause: str, hold: AfterwordError) -> None:
     await raise_problem(tx, Problem(cause, hold.title, hold.action, "settings"))
 
 
@@ -38,11 +38,7 @@ async def loosen(tx: Transaction) -> bool:
 
 async def lift(tx: Transaction, agent: str = "") -> None:
     """The model works, or is no longer the chosen one."""
-    await tx.run(
-        """UPDATE jobs SET error_title = NULL, error_action = NULL
-           WHERE state = 'queued' AND error_title = (SELECT title FROM problems WHERE cause = ?)""",
-        (_stopped(agent),),
-    )
+    await jobs.clear_reason(tx, _stopped(agent))
     await tx.run("DELETE FROM model_holds WHERE agent = ?", (agent,))
     await clear_problem(tx, _stopped(agent))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from afterword.domain.scope import Project
 from afterword.domain.time import Moment
@@ -113,3 +114,30 @@ async def store_choices(tx: Transaction, account_id: int, choices: Choices) -> N
 async def note_change(tx: Transaction, account_id: int) -> None:
     """Have the outbox looked at again."""
     await tx.run("UPDATE accounts SET changes = changes + 1 WHERE id = ?", (account_id,))
+
+
+async def note_synced(tx: Transaction, account: Account, at: Moment) -> None:
+    """`account` is as it was when the outbox was last read."""
+    healthy = {"state": "connected", "failures": 0, "failing_since": None, "retry_at": None}
+    await tx.update("accounts", account.id, healthy | {"synced_at": at, "synced_changes": account.changes})
+
+
+async def note_nothing_to_send(tx: Transaction, account: Account) -> None:
+    await tx.update("accounts", account.id, {"synced_changes": account.changes})
+
+
+async def note_failures(tx: Transaction, account_id: int, failures: int, since: Moment, retry_at: Moment) -> None:
+    await tx.update("accounts", account_id, {"failures": failures, "failing_since": since, "retry_at": retry_at})
+
+
+async def end_connection(tx: Transaction, account_id: int, state: Literal["signed_out", "disconnected"]) -> None:
+    await tx.update("accounts", account_id, {"state": state})
+
+
+async def unshare_unless_shared(tx: Transaction, project_id: int, other_id: int) -> None:
+    """A project stays shared only with the accounts that have the other too."""
+    await tx.run(
+        """DELETE FROM account_projects WHERE project_id = ?
+           AND account_id NOT IN (SELECT account_id FROM account_projects WHERE project_id = ?)""",
+        (project_id, other_id),
+    )

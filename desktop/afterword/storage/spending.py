@@ -1,12 +1,19 @@
-"""Tokens by job and by day, and the daily cap."""
+"""Tokens by job and by day."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
-from afterword.domain.time import day_label, local_day, now, start_of
-from afterword.learning.models.errors import CappedError
-from afterword.learning.models.protocol import Usage
+from afterword.domain.time import day_label, now
 from afterword.storage.database import Queries, Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,20 +42,6 @@ async def recent_days(db: Queries, count: int) -> list[Day]:
         (count,),
     )
     return [Day(day, requests, Usage(*tokens)) for day, requests, *tokens in rows]
-
-
-async def cap_in_the_way(db: Queries, tokens: int, cap: int) -> CappedError | None:
-    """What stops this many more tokens today, if anything does."""
-    if not cap or await used_today(db) + tokens <= cap:
-        return None
-    raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
-    return CappedError(
-        f"The model is stopped by its daily cap of {cap:,} tokens.",
-        f"The next job alone needs about {tokens:,}: {raise_it}."
-        if tokens > cap
-        else f"It goes on tomorrow. To go on now, {raise_it}.",
-        until=start_of(local_day(now()) + timedelta(days=1)),
-    )
 
 
 async def open_call(tx: Transaction, purpose: str, job_id: int | None, destination: str, tokens: int) -> int:
