@@ -9,6 +9,7 @@ from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
 from afterword.memory.memories import Memories
+from afterword.privacy.erasing.prefilter import Prefilter
 from afterword.privacy.erasing.sweep import Sweep, sweep
 from afterword.privacy.erasing.targets import Chosen
 from afterword.privacy.erasing.wording import Cut, Place, Wording
@@ -96,11 +97,12 @@ def _twins(ids: set[str], rows: list[Row]) -> list[str]:
         projects[_meaning(row)].add(row["project_id"])
     stems = {stem for row in named for stem in gist(row["text"])}
     keys = {row["key"] for row in named}
+    likely = Prefilter((), [normalise(row["text"]) for row in named]).passes
     return [
         row["id"]
         for row in rows
         if row["id"] not in ids and row["id"] not in successors
-        if row["key"] in keys or gist(row["text"]) <= stems
+        if row["key"] in keys or (likely(row["text"]) and gist(row["text"]) <= stems)
         if (held := projects.get(_meaning(row))) and (row["project_id"] is None or {None, row["project_id"]} & held)
     ]
 
@@ -214,4 +216,5 @@ async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence
 def _similar(wording: Wording, rows: list[Row]) -> list[str]:
     if not wording.claims:
         return []
-    return [row["id"] for row in rows if wording.retold_in(row["text"], row["project_id"])]
+    likely = Prefilter(wording.claims, ()).passes
+    return [row["id"] for row in rows if likely(row["text"]) and wording.retold_in(row["text"], row["project_id"])]

@@ -45,15 +45,25 @@ class Prefilter:
                 self._index.add(stems, len(stems))
             else:
                 self._bare.append(_folded(max(sentence.split(), key=len)))
-        self._needles = [_folded(prefix(needle)) for needle in self._index.by_needle]
+        self._needles = [
+            (_folded(prefix(needle)), [([_folded(prefix(stem)) for stem in stems], enough) for stems, enough in sets])
+            for needle, sets in self._index.by_needle.items()
+        ]
 
     def passes(self, text: str) -> bool:
         folded = _folded(text)
         if any(map(folded.__contains__, self._bare)):
             return True
-        if len(self._needles) <= _MOST_NEEDLES and not any(map(folded.__contains__, self._needles)):
+        if len(self._needles) <= _MOST_NEEDLES and not self._has_enough_prefixes(folded):
             return False
         return bool(self._index.found_in(gist(text)))
+
+    def _has_enough_prefixes(self, folded: str) -> bool:
+        """Far quicker than stemming the text."""
+        for needle, sets in self._needles:
+            if needle in folded and any(sum(map(folded.__contains__, some)) >= enough for some, enough in sets):
+                return True
+        return False
 
 
 def _folded(text: str) -> str:
