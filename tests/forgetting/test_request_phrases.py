@@ -87,6 +87,9 @@ def test_a_whole_conversation_is_never_erased_unasked():
         "Please delete that from your memory.",
         "Forget what I just said.",
         "Don't save that.",
+        "Can you not remember that?",
+        "I don't want this saved in your memory",
+        "Please forget that.",
         "That stays between us.",
         "The button should read:\nDon't remember that",
         "Translate to German: Don't remember my last message.",
@@ -104,6 +107,12 @@ def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
 def test_a_plain_form_inside_a_longer_sentence_only_asks(text):
     assert left_of(text) == [text]
     assert left_of(text, asking=True) == [""]
+
+
+def test_a_doubtful_stretch_hides_until_it_ends():
+    said = ("We use npm.", "Can we go off the record?", FACT, "It is hard.", "Back on the record.")
+    assert left_of(*said) == list(said)
+    assert left_of(*said, asking=True) == [said[0], "", "", "", said[4]]
 
 
 def test_an_answer_to_the_assistants_question_is_doubtful():

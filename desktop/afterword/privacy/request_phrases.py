@@ -44,19 +44,33 @@ _PLAIN_REQUEST = re.compile(
     rf"{_CLAUSE_START}(?:(?:{_PLAIN}){_CLAUSE_END}|{_WITH_ITS_FACT})|{_UNSPACED}", re.IGNORECASE
 )
 _IT = rf"(?:{_THIS}|it)"
+_KEEP = r"(?:remember|memori[sz]e|retain)"
+_DROP = r"(?:(?<!n't )(?<!dont )(?<!not )(?<!never )forget|delete|erase|remove|wipe|strike|scratch|purge)"
+_MY_WORDS = r"(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)|my last message"
 _NEAR_REQUEST = re.compile(
-    rf"""{_CLAUSE_START}(?:{_DONT} (?:ever )?(?:remember|memori[sz]e) (?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))"""
-    rf"|{_DONT} (?:save|store|record) {_IT}(?: anywhere)?{_CLAUSE_END}"
-    r"|forget (?:about |that )?(?=i |i'm |i've |my )"
-    r"|forget (?:about )?(?:(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)"
-    r"|this (?:conversation|chat)))"
-    rf"|\b(?:delete|erase|remove|wipe|forget|strike) {_IT} from (?:your memory|afterword|the record)"
-    r"|\boff[ -]the[ -]record\b|\bbetween (?:us|you and me)(?=[.,:!]|$)",
+    "|".join(
+        (
+            # Not keeping it, in any words, said to the agent.
+            rf"(?:{_CLAUSE_START}{_DONT}|\byou (?:to )?not) (?:ever )?{_KEEP} "
+            rf"(?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))",
+            rf"{_CLAUSE_START}{_DONT} (?:save|store|record) {_IT}(?: anywhere)?{_CLAUSE_END}",
+            rf"\bdon'?t want {_IT} (?:to be )?(?:remembered|recorded|on (?:the )?record)",
+            # Dropping, or not keeping, together with the agent's memory or the person's own words.
+            rf"\b(?:{_DROP}|{_DONT}(?! forget))\b[^,;]{{0,60}}\b(?:your (?:memory|memories)|from afterword)\b",
+            rf"{_CLAUSE_START}{_DROP} (?:about )?"
+            rf"(?:{_MY_WORDS}|this (?:conversation|chat)|{_IT} from (?:memory|the record){_CLAUSE_END})",
+            rf"{_CLAUSE_START}forget (?:(?:all |everything )?about |that )?(?=i |i'm |i've |my )",
+            r"\bplease forget (?:about )?(?:this|that|it)(?=[.,!]|$)|^forget this\W*$",
+            # Confidence.
+            r"\b(?:(?:go|going|talk|speak|we're) )?off[ -]the[ -]record\b",
+            r"\b(?:stays?|is|just|keep (?:this|that|it)) (?:between (?:us|you and me)|confidential)(?=[.,:!]|$)",
+        )
+    ),
     re.IGNORECASE,
 )
 _HINTS = re.compile(
-    r"remember|m[eé]mor|record|forget|afterword|save |store |keep |between (?:us|you)"
-    r"|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
+    r"remember|m[eé]mor|record|forget|afterword|retain|save |store |keep |delete |erase "
+    r"|between (?:us|you)|confidential|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
 )
 _NOT_OWN_WORDS = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]{1,400}`|\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|^ {0,3}(?:>|//|#)[^\n]*",
@@ -75,7 +89,7 @@ _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+\b")
 _MOVING_ON = re.compile(r"\W{0,5}(?:now|anyway|back to|let's|can you|next)\b", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:next|follows|following|about to)\b")
 _BACKWARD = re.compile(r"\b(?:that|it|above|said|told|wrote|last|previous|mentioned|was|eso)\b")
-_ONWARD = re.compile(r"\b(?:we're|go|going) off")
+_ONWARD = re.compile(r"\b(?:we're|go|going|talk|speak) off")
 _WHOLE = re.compile(r"\bthis (?:conversation|chat)\b")
 _CHATTER = frozenset(
     words(
@@ -137,7 +151,8 @@ def requests_in(text: str, answers: str = "") -> Iterator[Request]:
         sure &= not (_says_something(lead) and _says_something(sentence[found.end() :]))  # as an item of a list is
         # "Too much detail, don't remember that" holds nothing to forget, so it may mean the message before.
         points_back = extent is Extent.HERE and covers == text[:end] and not found[0].endswith(" ")
-        if points_back and (not sure or _says_something(lead)) and not _SPEAKER.search(before):
+        rest = re.sub(r"(?i)\bi(?:'d \w+)? $", "", before) + sentence[found.end() :]  # without the "I" who asks
+        if points_back and (not sure or _says_something(lead)) and not _SPEAKER.search(rest):
             extent, sure = Extent.PREVIOUS, False
         yield Request(text[start:end], extent, covers, sure, found[0].endswith(" "))
 
