@@ -15,8 +15,7 @@ from afterword.learning.queue import Queue
 from afterword.memory.memories import Memories
 from afterword.memory.mirror import Mirror
 from afterword.memory.rules import Rule, Rules
-from afterword.privacy import open_requests
-from afterword.storage import upgrades
+from afterword.storage import open_requests, upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.conversations import stored_sources
 from afterword.storage.database import Database

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 from afterword.accounts import page_writer
-from afterword.memory import keeping
+from afterword.storage import memories
 from tests.support.accounts import connect, keep, synced
 from tests.support.context_use.server import drop
 
@@ -24,7 +24,7 @@ async def test_the_server_ends_with_each_memory_once_and_all_that_the_owner_wrot
             held[computer][text] = await keep(computer, text, subject=name, subject_kind="person", said=said)
         elif roll < 0.65 and held[computer]:
             async with computer.database.transaction() as tx:
-                await keeping.remove(tx, [held[computer].pop(chance.choice(sorted(held[computer])))])
+                await memories.remove(tx, [held[computer].pop(chance.choice(sorted(held[computer])))])
         elif roll < 0.7 and server.pages:
             page = chance.choice(list(server.pages.values()))
             notes.append(f"Note {step}.")

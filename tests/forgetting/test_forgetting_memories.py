@@ -6,8 +6,8 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
 from afterword.domain.time import now, to_iso
 from afterword.learning import changes
-from afterword.memory import archive
 from afterword.privacy.erasing.targets import Target
+from afterword.storage import archive
 from afterword.storage.decisions import past_decisions
 from afterword.storage.jobs import open_job, to_review
 from tests.support.forgetting import ALLERGY, files_with, forget, id_of, texts

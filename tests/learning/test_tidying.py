@@ -10,11 +10,12 @@ from afterword.domain.time import HOUR, MINUTE
 from afterword.learning.own_words import described
 from afterword.learning.tidying import service
 from afterword.learning.tidying.likeness import may_merge
-from afterword.memory import keeping
 from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.rules import About, Action, Rule
 from afterword.schedules.records import Task
 from afterword.schedules.timing import Timing
+from afterword.storage import memories
+from afterword.storage.evidence import add_evidence
 from afterword.system.options import DAILY_TOKENS
 from tests.support.clock import Clock, at
 from tests.support.forgetting import files_with, forget, texts
@@ -31,10 +32,8 @@ def server():
 async def hold(app, text, day="2026-01-01", scope=PERSONAL, **fields):
     said_at = day and at(f"{day}T12:00Z")
     async with app.database.transaction() as tx:
-        memory_id = await keeping.keep(tx, Statement(text, **fields), scope, said_at)
-        await keeping.add_evidence(
-            tx, Evidence(EvidenceKind.SAID, f"So: {text}", said_at, "codex", text), memory_id=memory_id
-        )
+        memory_id = await memories.keep(tx, Statement(text, **fields), scope, said_at)
+        await add_evidence(tx, Evidence(EvidenceKind.SAID, f"So: {text}", said_at, "codex", text), memory_id=memory_id)
     return memory_id
 
 

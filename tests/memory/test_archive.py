@@ -1,5 +1,5 @@
 from afterword.domain.scope import Reach
-from afterword.memory import archive
+from afterword.storage import archive
 from tests.support.recalling import archived, found, project, remembered
 
 

@@ -5,8 +5,7 @@ import pytest
 from afterword.domain.memories import Statement
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import now
-from afterword.memory import keeping
-from afterword.storage import schema
+from afterword.storage import memories, schema
 from tests.support.curators import MarkedCurator
 from tests.support.talk import approve_all, learn, teach, turn
 
@@ -21,7 +20,7 @@ def _curator(app):
 
 async def move_to(app, town):
     async with app.database.transaction() as tx:
-        await keeping.keep(tx, Statement(f"Lives in {town}", slots=("home",)), PERSONAL, now())
+        await memories.keep(tx, Statement(f"Lives in {town}", slots=("home",)), PERSONAL, now())
 
 
 async def current(app):
@@ -35,7 +34,7 @@ async def test_what_is_said_later_replaces_a_statement_dated_in_the_future(app, 
     await move_to(app, "Braga")
     await approve_all(app)
     async with app.database.transaction() as tx:
-        await keeping.redate(tx, await tx.value("SELECT id FROM memories WHERE text = 'Lives in Lisbon'"))
+        await memories.redate(tx, await tx.value("SELECT id FROM memories WHERE text = 'Lives in Lisbon'"))
     assert await current(app) == ["Lives in Braga"]
 
 
@@ -50,7 +49,7 @@ async def test_the_upgrade_brings_back_what_such_a_statement_had_replaced(app):
     await move_to(app, "Braga")
     async with app.database.transaction() as tx:
         await tx.run("UPDATE memories SET said_at = 5e12, replaced_by = NULL WHERE text = 'Lives in Lisbon'")
-        await keeping.confirm(tx, await tx.value("SELECT id FROM memories WHERE text = 'Lives in Braga'"), None)
+        await memories.confirm(tx, await tx.value("SELECT id FROM memories WHERE text = 'Lives in Braga'"), None)
     assert await current(app) == ["Lives in Lisbon"]
     mending = next(sql for sql in (path.read_text() for path in MIGRATIONS.glob("*.sql")) if "misdated" in sql)
     async with app.database.transaction() as tx:

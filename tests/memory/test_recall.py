@@ -9,7 +9,7 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
 from afterword.domain.text import sentences
 from afterword.domain.time import DAY, now
-from afterword.memory import archive, keeping
+from afterword.storage import archive, memories
 from afterword.text.scripts import spelled
 from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
 
@@ -181,7 +181,7 @@ async def test_a_sentence_that_was_read_twice_is_not_earlier_but_one_that_was_ed
     assert not (await app.recall.answer("train", EVERYTHING, 1000)).items[0].earlier
     async with app.database.transaction() as tx:
         evidence = Evidence(EvidenceKind.SAID, "Sister lives in Bergen.", None)
-        await keeping.reword(tx, await app.memories.get(memory), Statement(evidence.quote), evidence)
+        await memories.reword(tx, await app.memories.get(memory), Statement(evidence.quote), evidence)
     assert (await app.recall.answer("train", EVERYTHING, 1000)).items[0].earlier
 
 

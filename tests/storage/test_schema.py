@@ -48,9 +48,12 @@ async def test_a_migration_follows_a_backup(home, next_release):
         await mark(database)
     (next_release / f"{LATEST + 1:03}_more.sql").write_text("ALTER TABLE marks ADD COLUMN note TEXT DEFAULT 'a;b';")
     async with open_database(home, next_release) as database:
-        assert await database.value("SELECT name || note FROM marks") == "kepta;b"
+        assert await database.value("SELECT name || note FROM marks WHERE at = 1") == "kepta;b"
     (backup,) = home.backups.iterdir()
-    assert (read(backup, "PRAGMA user_version"), read(backup, "SELECT name FROM marks")) == (LATEST, "kept")
+    assert (read(backup, "PRAGMA user_version"), read(backup, "SELECT name FROM marks WHERE at = 1")) == (
+        LATEST,
+        "kept",
+    )
 
 
 async def test_a_migration_that_fails_changes_nothing(home, next_release):
@@ -59,7 +62,7 @@ async def test_a_migration_that_fails_changes_nothing(home, next_release):
     (next_release / f"{LATEST + 1:03}_bad.sql").write_text("DELETE FROM marks;\nDELETE FROM nowhere;\n")
     with pytest.raises(sqlite3.OperationalError):
         await open_database(home, next_release).__aenter__()
-    assert (read(home.database, "PRAGMA user_version"), read(home.database, "SELECT name FROM marks")) == (
+    assert (read(home.database, "PRAGMA user_version"), read(home.database, "SELECT name FROM marks WHERE at = 1")) == (
         LATEST,
         "kept",
     )
@@ -87,7 +90,7 @@ async def test_several_may_open_a_new_home_at_once(home):
             await mark(database, name)
 
     await asyncio.gather(*map(visit, "abcd"))
-    assert read(home.database, "SELECT count(*) FROM marks") == 4
+    assert read(home.database, "SELECT count(*) FROM marks WHERE at = 1") == 4
 
 
 async def test_a_cancelled_transaction_leaves_nothing_and_frees_the_database(app):
@@ -101,10 +104,10 @@ async def test_a_cancelled_transaction_leaves_nothing_and_frees_the_database(app
 
     task = asyncio.create_task(interrupted())
     await written.wait()
-    assert await app.database.column("SELECT name FROM marks") == []
+    assert await app.database.column("SELECT name FROM marks WHERE at = 1") == []
     task.cancel()
     await mark(app.database)
-    assert await app.database.column("SELECT name FROM marks") == ["kept"]
+    assert await app.database.column("SELECT name FROM marks WHERE at = 1") == ["kept"]
 
 
 async def test_a_locked_database_is_reported_and_can_still_be_read(home, monkeypatch):
@@ -114,7 +117,7 @@ async def test_a_locked_database_is_reported_and_can_still_be_read(home, monkeyp
             other.execute("BEGIN IMMEDIATE")
             with pytest.raises(StorageError, match="locked"):
                 await mark(database)
-            assert await database.value("SELECT count(*) FROM marks") == 0
+            assert await database.value("SELECT count(*) FROM marks WHERE at = 1") == 0
         await mark(database)
 
 

@@ -10,8 +10,8 @@ from afterword.domain.memories import Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Scope, ScopeKind
 from afterword.domain.time import from_datetime
-from afterword.memory import keeping
 from afterword.privacy.erasing.targets import Target
+from afterword.storage import memories
 from afterword.storage.accounts import AgentAccess, Choices, Share
 
 
@@ -65,7 +65,7 @@ async def keep(app, *texts, scope=PERSONAL, said="2026-03-01", topic="Home", **f
     """Return the last one's id."""
     async with app.database.transaction() as tx:
         for text in texts:
-            memory_id = await keeping.keep(tx, Statement(text, topic=topic, **fields), scope, said and noon(said))
+            memory_id = await memories.keep(tx, Statement(text, topic=topic, **fields), scope, said and noon(said))
     return memory_id
 
 

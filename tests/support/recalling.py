@@ -7,8 +7,9 @@ import pytest
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.scope import EVERYTHING, PERSONAL, Reach
 from afterword.domain.time import now
-from afterword.memory import archive, keeping
 from afterword.memory.search.items import passage_items
+from afterword.storage import archive, memories
+from afterword.storage.evidence import add_evidence
 from afterword.system.options import EMBEDDING_MODEL
 
 MARCH = 1772366400000  # noon on 1 March 2026, UTC
@@ -39,9 +40,9 @@ async def archived(app, *texts, at=MARCH, within=None, conversation=None, speake
 
 async def remembered(app, text, *, at=MARCH, scope=PERSONAL, quote=None, message=None, **fields):
     async with app.database.transaction() as tx:
-        memory_id = await keeping.keep(tx, Statement(text, **fields), scope, at)
+        memory_id = await memories.keep(tx, Statement(text, **fields), scope, at)
         evidence = Evidence(EvidenceKind.SAID, quote or text, at, message_id=message)
-        await keeping.add_evidence(tx, evidence, memory_id=memory_id)
+        await add_evidence(tx, evidence, memory_id=memory_id)
     return memory_id
 
 
@@ -50,7 +51,7 @@ async def proposed(tx, text, *, kind="keep", state="waiting", target=None, messa
     change = await tx.insert(
         "changes", blank | {"key": text, "text": text, "kind": kind, "state": state, "target_id": target}
     )
-    await keeping.add_evidence(tx, Evidence(EvidenceKind.SAID, text, MARCH, message_id=message), change_id=change)
+    await add_evidence(tx, Evidence(EvidenceKind.SAID, text, MARCH, message_id=message), change_id=change)
     return change
 
 

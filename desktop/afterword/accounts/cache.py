@@ -9,9 +9,9 @@ from afterword.capture.redaction import mask_secrets
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
 from afterword.domain.text import one_line, printable
 from afterword.domain.time import DAY, Moment
-from afterword.memory.archive import put_document, remove_document
 from afterword.storage import account_pages
 from afterword.storage.accounts import Account, AgentAccess
+from afterword.storage.archive import put_document, remove_documents
 from afterword.storage.database import Queries, Transaction
 from afterword.storage.tombstones import Tombstones
 
@@ -37,8 +37,7 @@ async def cache_page(
     """Pieces that have not changed stay, and so keep their place in the search index."""
     wanted = {piece.address(page, title): piece for piece in pieces}
     held = set(await _documents_of(tx, page))
-    for address in held - wanted.keys():
-        await remove_document(tx, address)
+    await remove_documents(tx, held - wanted.keys())
     if new := [address for address in wanted if address not in held and not tombstones.covers_document(address)]:
         scope = _scope(account, mark, await _projects_by_mark(tx) if mark else {})
         # Inside the transaction, so that nothing can be forgotten between the scrubbing and the storing.
@@ -54,12 +53,11 @@ async def cache_page(
 
 
 async def uncache_page(tx: Transaction, page: str) -> None:
-    for address in await _documents_of(tx, page):
-        await remove_document(tx, address)
+    await remove_documents(tx, await _documents_of(tx, page))
 
 
 async def uncache_all(tx: Transaction) -> None:
-    await tx.run("DELETE FROM documents WHERE address GLOB ?", (f"{SCHEME}*",))
+    await remove_documents(tx, await tx.column("SELECT address FROM documents WHERE address GLOB ?", (f"{SCHEME}*",)))
     await account_pages.read_all_again(tx)
 
 

@@ -22,7 +22,7 @@ from afterword.domain.time import now, to_iso
 from afterword.storage import tombstone_file
 from afterword.storage.backup_folder import attachments_beside
 from afterword.storage.damage import check_whole
-from afterword.storage.database import BUSY_SECONDS, DamagedError, DamagedIndexError, translated
+from afterword.storage.database import DamagedError, DamagedIndexError, connect, translated
 from afterword.storage.schema import format_of, migrations
 from afterword.system.files import private_folder, replacing, touch_private
 
@@ -57,17 +57,6 @@ def copy_database(source: Path, target: Path) -> None:
     touch_private(target)
     with translated(source), closing(connect(source)) as reader, closing(connect(target)) as writer:
         reader.backup(writer)
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    """A plain connection to a file that exists."""
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", BUSY_SECONDS, uri=True)
-    try:
-        connection.execute("PRAGMA secure_delete=ON")
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection
 
 
 def is_backup(path: Path) -> bool:

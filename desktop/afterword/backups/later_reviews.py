@@ -4,17 +4,21 @@ from dataclasses import dataclass, replace
 
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
-from afterword.memory import keeping, settling
+from afterword.memory import settling
 from afterword.memory.memories import Memories
-from afterword.privacy import open_requests, suppressions
+from afterword.privacy import suppressions
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.cascade import remove_records
+from afterword.storage import changes, memories, open_requests
+from afterword.storage.archive import remove_passages
+from afterword.storage.attachments import decide_attachments, move_attachments
 from afterword.storage.compaction import owe_compaction
-from afterword.storage.conversations import conversation_row
+from afterword.storage.conversations import conversation_row, drop_title, untitled
 from afterword.storage.database import Queries, Row, Transaction
+from afterword.storage.evidence import add_evidence, link_evidence
 from afterword.storage.jobs import open_job, to_review
-from afterword.storage.rows import evidence_from, evidence_values, statement_from, statement_values
-from afterword.storage.titles import drop_title, untitled
+from afterword.storage.messages import erase_messages
+from afterword.storage.rows import evidence_from, statement_from
 
 
 async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
@@ -64,22 +68,22 @@ class _Carrier:
                 await remove_records(self.staged, quotes)
                 twin = None
             if row["state"] == "rejected" and twin:
-                await self.staged.update("changes", twin["id"], {"state": "rejected"})
+                await changes.reject(self.staged, twin["id"])
             elif row["kind"] == "forget" and row["state"] == "waiting":
                 await self._request(row, twin)
             elif twin and twin["state"] == "waiting":
-                scope = {"scope": "private", "project_id": None} if row["scope"] == "private" else {}
-                await self.staged.update("changes", twin["id"], statement_values(statement_from(row)) | scope)
+                scope = PRIVATE if row["scope"] == "private" else None
+                await changes.amend(self.staged, twin["id"], statement=statement_from(row), scope=scope)
             elif row["state"] == "rejected" and not row["key"].startswith("tidy ") and await self._fits(row):
                 await self._copy(row)
 
     async def attachments(self) -> None:
         for sha256, state, scope in await self.live.all("SELECT sha256, state, scope FROM attachments"):
-            for row_id in await self.staged.column("SELECT id FROM attachments WHERE sha256 = ?", (sha256,)):
-                if scope == "private":
-                    await self.staged.update("attachments", row_id, {"scope": scope, "project_id": None})
-                if state == "rejected":
-                    await self.staged.update("attachments", row_id, {"state": state})
+            ids = await self.staged.column("SELECT id FROM attachments WHERE sha256 = ?", (sha256,))
+            if scope == "private":
+                await move_attachments(self.staged, ids, PRIVATE)
+            if state == "rejected":
+                await decide_attachments(self.staged, ids, state)
 
     async def conversations(self) -> None:
         """Tombstones erase what was off the record. Its title, what is still open and discarded jobs are left."""
@@ -90,10 +94,11 @@ class _Carrier:
         )
         erased = False
         for fingerprint in discarded:
-            for row_id in await staged.column(
-                "UPDATE messages SET text = '' WHERE fingerprint = ? AND text != '' RETURNING id", (fingerprint,)
+            if ids := await staged.column(
+                "SELECT id FROM messages WHERE fingerprint = ? AND text != ''", (fingerprint,)
             ):
-                await staged.run("DELETE FROM passages WHERE message_id = ?", (row_id,))
+                await erase_messages(staged, ids)
+                await remove_passages(staged, ids)
                 erased = True
         for conversation in await untitled(live):
             for row_id, title in await staged.all(
@@ -113,22 +118,22 @@ class _Carrier:
         is_later = await self.live.value(last_edit, (memory.id,)) > await staged.value(last_edit, (old.id,))
         if old.text != memory.text and is_later and not old.replaced_by and memory.evidence:
             written = next((quote for quote in memory.evidence if quote.quote == memory.text), memory.evidence[-1])
-            await keeping.reword(staged, old, memory.statement, replace(written, message_id=None))
+            await memories.reword(staged, old, memory.statement, replace(written, message_id=None))
         if memory.scope == PRIVATE and old.scope != PRIVATE:
-            memories = Memories(staged)
-            await keeping.move(staged, [await memories.get(old.id), *await memories.history(old.id)], PRIVATE)
+            held = Memories(staged)
+            await memories.move(staged, [await held.get(old.id), *await held.history(old.id)], PRIVATE)
 
     async def _add(self, memory: Memory, proposals: list[Row]) -> None:
         """Or else its first wording and scope would be proposed again, and `--all` or a rule would approve them."""
         staged = self.staged
-        memory_id = await keeping.keep(staged, memory.statement, memory.scope, memory.said_at)
+        memory_id = await memories.keep(staged, memory.statement, memory.scope, memory.said_at)
         for row in proposals:
             waiting = await staged.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))
             if not waiting and (row["key"].startswith("tidy ") or not await self._fits(row)):
                 continue
             change_id = waiting or await self._copy(row, state="waiting", memory_id=None)
-            await staged.update("changes", change_id, {"state": "approved", "memory_id": memory_id})
-            await staged.run("UPDATE evidence SET memory_id = ? WHERE change_id = ?", (memory_id, change_id))
+            await changes.approve(staged, change_id, memory_id)
+            await link_evidence(staged, change_id, memory_id)
         for quote in await self.live.all(
             "SELECT * FROM evidence WHERE memory_id = ? AND change_id IS NULL", (memory.id,)
         ):
@@ -153,20 +158,20 @@ class _Carrier:
             if message_id := await self._message(hidden["message_id"]):
                 found = [(message_id, hidden["sentence"])]
                 await suppressions.hide_sentences(staged, Cause.REQUEST, found, change_id=change_id)
-            memories = await staged.column("SELECT id FROM memories WHERE id = ?", (hidden["memory_id"],))
-            await suppressions.hide_memories(staged, Cause.REQUEST, memories, change_id=change_id)
+            ids = await staged.column("SELECT id FROM memories WHERE id = ?", (hidden["memory_id"],))
+            await suppressions.hide_memories(staged, Cause.REQUEST, ids, change_id=change_id)
             for row_id in rows if hidden["conversation_id"] else ():
                 await suppressions.hide_conversation(staged, Cause.REQUEST, row_id, change_id=change_id)
 
     async def _copy(self, change: Row, job_id: int | None = None, **other: object) -> int:
-        change_id = await self.staged.insert("changes", dict(change) | {"id": None} | other)
+        change_id = await changes.copy(self.staged, change, **other)
         for quote in await self.live.all("SELECT * FROM evidence WHERE change_id = ?", (change["id"],)):
             await self._copy_quote(quote, change_id=change_id, job_id=job_id)
         return change_id
 
     async def _copy_quote(self, quote: Row, **owners: int | str | None) -> None:
         evidence = replace(evidence_from(quote), message_id=await self._message(quote["message_id"]))
-        await self.staged.insert("evidence", evidence_values(evidence) | owners)
+        await add_evidence(self.staged, evidence, **owners)
 
     async def _message(self, live_id: int | None) -> int | None:
         fingerprint = live_id and await self.live.value("SELECT fingerprint FROM messages WHERE id = ?", (live_id,))

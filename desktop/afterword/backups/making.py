@@ -17,6 +17,7 @@ from afterword.privacy.erasing.journal import Journal
 from afterword.privacy.erasing.purge import Purge
 from afterword.storage import backup_folder
 from afterword.storage.backup_folder import Kind
+from afterword.storage.database import connect
 from afterword.storage.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
 from afterword.system.locks import PURGE_LOCK, hold
@@ -37,7 +38,7 @@ class Contents:
     @classmethod
     def of(cls, database: Path) -> "Contents":
         """Blocks."""
-        with closing(files.connect(database)) as connection:
+        with closing(connect(database)) as connection:
             (memories,) = connection.execute("SELECT count(*) FROM memories WHERE replaced_by IS NULL").fetchone()
             (messages,) = connection.execute("SELECT count(*) FROM messages WHERE text != ''").fetchone()
             attached = connection.execute("SELECT sha256, name FROM attachments WHERE state != 'rejected'")

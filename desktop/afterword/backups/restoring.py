@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from afterword.backups import files, later_settings
+from afterword.backups import files
 from afterword.backups.later_reviews import keep_reviews
 from afterword.backups.making import Contents
 from afterword.capture.known_secrets import load_masker
@@ -26,7 +26,7 @@ from afterword.privacy.erasing.plan import make_plan
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.erasing.targets import chosen_by_tombstones
 from afterword.privacy.erasing.wording import Wording
-from afterword.storage import backup_folder, upgrades
+from afterword.storage import backup_folder, later_settings, upgrades
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.backup_folder import Kind
 from afterword.storage.compaction import compact, empty_log
@@ -209,9 +209,7 @@ class _Restore:
             async with staged.transaction() as tx:
                 in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
                 await settling.settle(tx, in_review, keep_text=keep_text)
-                await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
-                await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
-                await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
+                await later_settings.drop_stale(tx)
                 if unmasked:
                     await upgrades.end_masking(tx)
                 await record_decision(tx, "restored", self._origin, detail="a backup")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from afterword.capture.batches import Captured, Thread
 from afterword.domain.messages import Role
-from afterword.privacy import open_requests
 from afterword.privacy.causes import Cause
-from afterword.privacy.open_requests import UNSTORED_REPLY, Conversation, OpenRequest
 from afterword.privacy.suppressions import hide_echoes
+from afterword.storage import open_requests
 from afterword.storage.database import Queries, Transaction
+from afterword.storage.open_requests import UNSTORED_REPLY, Conversation, OpenRequest
 
 
 @dataclass

@@ -8,8 +8,8 @@ from collections.abc import Callable, Container, Sequence
 from afterword.capture.batches import Captured, Thread
 from afterword.domain.scope import Project
 from afterword.memory.rules import About, Action, Rule
+from afterword.storage.conversations import went_off_record
 from afterword.storage.database import EACH, Queries, each
-from afterword.storage.titles import went_off_record
 
 
 class Recovery:

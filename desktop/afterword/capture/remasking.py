@@ -14,9 +14,10 @@ from afterword.domain.memories import Statement
 from afterword.domain.text import words
 from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
-from afterword.storage import upgrades
+from afterword.storage import memories, upgrades
 from afterword.storage.database import Database, Row, Transaction, each
 from afterword.storage.known_secrets import save_changes
+from afterword.storage.texts import replace_in_copies, rewrite_texts
 from afterword.storage.tombstones import Tombstones
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.paths import Home
@@ -113,17 +114,10 @@ async def _rewrite(tx: Transaction, table: str, row: Row, texts: dict[str, str],
     if table in ("memories", "changes"):  # a slot may spell out words of the text
         gone = {word[:6] for value in values for word in words(value) if len(word) > 3}
         texts["slots"] = each(slot for slot in json.loads(row["slots"]) if not any(word in slot for word in gone))
-    assignments = ", ".join(f"{column} = ?" for column in texts)
-    await tx.run(f"UPDATE {table} SET {assignments} WHERE rowid = ?", (*texts.values(), row["row"]))
+    await rewrite_texts(tx, table, texts, [(*texts.values(), row["row"])])
     if table == "memories":
         key = Statement(texts.get("text", row["text"]), subject=texts.get("subject", row["subject"])).key
-        await tx.run("UPDATE OR IGNORE memories SET key = ? WHERE rowid = ?", (key, row["row"]))
+        await memories.rekey(tx, row["id"], key)
     elif table == "messages":  # a piece of it may lack the words that gave the secret away
         pieces = [(line, MASK, row["id"]) for value in values for line in value.splitlines() if len(line) > 3]
-        await tx.run_many(
-            """UPDATE delivery_parts SET text = replace(text, ?, ?)
-               WHERE passage_id IN (SELECT id FROM passages WHERE message_id = ?)""",
-            pieces,
-        )
-        await tx.run_many("UPDATE passages SET text = replace(text, ?, ?) WHERE message_id = ?", pieces)
-        await tx.run_many("UPDATE evidence SET quote = replace(quote, ?, ?) WHERE message_id = ?", pieces)
+        await replace_in_copies(tx, pieces)

@@ -19,14 +19,14 @@ from afterword.domain.text import file_size, sentence_spans, without_spans
 from afterword.domain.time import Moment, now
 from afterword.memory.rules import About, read_rules
 from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.conversations import conversation_row
+from afterword.storage.attachments import add_attachment, attach
+from afterword.storage.conversations import conversation_row, drop_title, set_titles
 from afterword.storage.database import Database, Transaction
-from afterword.storage.imported import note_messages
+from afterword.storage.imports import note_messages
 from afterword.storage.known_secrets import save_changes
+from afterword.storage.messages import insert_messages, note_providers
 from afterword.storage.pauses import Pauses
-from afterword.storage.rows import scope_values
 from afterword.storage.sources import save_cursors, save_rereads
-from afterword.storage.titles import drop_title, set_titles
 from afterword.storage.tombstones import Tombstones
 from afterword.storage.upgrades import note_late_secrets
 
@@ -99,17 +99,14 @@ class Store:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
                 await self._take(this, thread, messages)
-            await _insert_messages(tx, this.rows)
+            await insert_messages(tx, this.rows)
             await save_changes(tx, batch.secrets)
             if known and has_new_values(batch.secrets):
                 await note_late_secrets(tx)
             await note_messages(tx, self._import_id, known=known, new=this.known - known)
             for fingerprint, attachment, scope, said_at in this.attached:
                 if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:
-                    await tx.run(
-                        "INSERT OR IGNORE INTO message_attachments SELECT id, ? FROM messages WHERE fingerprint = ?",
-                        (attachment_id, fingerprint),
-                    )
+                    await attach(tx, attachment_id, fingerprint)
             if again:
                 await save_rereads(tx, batch.cursors)
             else:
@@ -238,8 +235,7 @@ class Store:
         if known:
             return int(known["id"])
         self._counts["attachments"] += 1
-        values = {"sha256": attachment.sha256, "name": attachment.name, "media_type": attachment.media_type}
-        return await tx.insert("attachments", {**values, "size": size, "said_at": said_at, **scope_values(scope)})
+        return await add_attachment(tx, attachment.sha256, attachment.name, attachment.media_type, size, said_at, scope)
 
 
 def _is_private(message: Captured, periods: list[tuple[Moment, Moment]]) -> bool:
@@ -283,16 +279,5 @@ async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
 
 async def _note_providers(tx: Transaction, batch: Batch, known: set[bytes]) -> None:
     """Of messages that were imported, or stored before providers were noted."""
-    await tx.run_many(
-        "UPDATE messages SET provider = ? WHERE fingerprint = ? AND provider = ''",
-        [(m.provider, key) for _, some in batch.messages for m in some if m.provider for key in m.keys if key in known],
-    )
-
-
-async def _insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
-    await tx.run_many(
-        """INSERT INTO messages
-               (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider, picked, late)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        rows,
-    )
+    said = (message for _, some in batch.messages for message in some if message.provider)
+    await note_providers(tx, [(message.provider, key) for message in said for key in message.keys if key in known])

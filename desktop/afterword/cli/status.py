@@ -11,7 +11,7 @@ from afterword.cli.curator import curator_json, curator_line
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
 from afterword.domain.text import counted
-from afterword.privacy import open_requests
+from afterword.storage import open_requests
 from afterword.storage.pauses import Pause
 from afterword.storage.problems import Problem
 from afterword.system import channel

@@ -8,9 +8,11 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.learning.tidying import changes as tidyings
-from afterword.memory import keeping, settling
+from afterword.memory import settling
+from afterword.storage import changes, memories
 from afterword.storage.database import EACH, Transaction, each
-from afterword.storage.rows import PROJECT_COLUMNS, scope_from, scope_values, statement_from, statement_values
+from afterword.storage.evidence import add_evidence, link_evidence, return_evidence
+from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
 from afterword.text.stems import gist
 
 _CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
@@ -31,15 +33,14 @@ async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scop
     )
     memory_id = memory_id and await tidyings.merged_into(tx, memory_id)
     if memory_id and not await _would_revive(tx, memory_id, evidence):
-        await keeping.add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
-        await keeping.confirm(tx, memory_id, evidence.said_at)
+        await add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
+        await memories.confirm(tx, memory_id, evidence.said_at)
         return Outcome.CONFIRMED
-    return await _propose(tx, job_id, evidence, {"key": key, "kind": "keep"}, statement, scope)
+    return await _propose(tx, job_id, evidence, key, statement, scope)
 
 
 async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: Evidence) -> Outcome:
-    identity: dict[str, object] = {"key": f"forget {memory.id}", "kind": "forget", "target_id": memory.id}
-    return await _propose(tx, job_id, evidence, identity, memory.statement, memory.scope)
+    return await _propose(tx, job_id, evidence, f"forget {memory.id}", memory.statement, memory.scope, memory.id)
 
 
 async def apply(tx: Transaction, change_id: int) -> None:
@@ -52,13 +53,9 @@ async def apply(tx: Transaction, change_id: int) -> None:
             FROM changes c LEFT JOIN projects p ON p.id = c.project_id WHERE c.id = ?""",
         (change_id,),
     )
-    memory_id = await keeping.keep(tx, statement_from(row), scope_from(row), row["said_at"])
-    await tx.update("changes", change_id, {"state": "approved", "memory_id": memory_id})
-    await tx.run("UPDATE evidence SET memory_id = ? WHERE change_id = ?", (memory_id, change_id))
-
-
-async def reject(tx: Transaction, change_id: int) -> None:
-    await tx.update("changes", change_id, {"state": "rejected"})
+    memory_id = await memories.keep(tx, statement_from(row), scope_from(row), row["said_at"])
+    await changes.approve(tx, change_id, memory_id)
+    await link_evidence(tx, change_id, memory_id)
 
 
 async def reopen(tx: Transaction, change_id: int) -> int | None:
@@ -75,14 +72,13 @@ async def reopen(tx: Transaction, change_id: int) -> int | None:
         if not await tidyings.take_back(tx, tidying):
             return None
     elif row["memory_id"]:
-        await tx.update("changes", change_id, {"state": "rejected", "memory_id": None})
+        await changes.reject(tx, change_id)
         await _withdraw(tx, change_id, row["memory_id"])
     twin: int | None = await tx.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))
     if twin:
-        await tx.run("UPDATE evidence SET change_id = ? WHERE change_id = ?", (twin, change_id))
-        await tx.run("DELETE FROM changes WHERE id = ?", (change_id,))
+        await changes.merge(tx, change_id, twin)
         return twin
-    await tx.update("changes", change_id, {"state": "waiting"})
+    await changes.reopen(tx, change_id)
     return change_id
 
 
@@ -151,15 +147,21 @@ async def _key_by_opening(tx: Transaction, statement: Statement, scope: Scope) -
 
 
 async def _propose(
-    tx: Transaction, job_id: int, evidence: Evidence, identity: dict[str, object], statement: Statement, scope: Scope
+    tx: Transaction,
+    job_id: int,
+    evidence: Evidence,
+    key: str,
+    statement: Statement,
+    scope: Scope,
+    target_id: str | None = None,
 ) -> Outcome:
-    equal = await tx.one("SELECT id, state FROM changes WHERE key = ? AND state != 'approved'", (identity["key"],))
+    equal = await tx.one("SELECT id, state FROM changes WHERE key = ? AND state != 'approved'", (key,))
     if equal:
         change_id = equal["id"]
     else:
-        change_id = await tx.insert("changes", identity | statement_values(statement) | scope_values(scope))
+        change_id = await changes.add(tx, key, "forget" if target_id else "keep", statement, scope, target_id)
     # Evidence joins a rejected change too, which hides its sentence.
-    await keeping.add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
+    await add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
     return Outcome.REJECTED_BEFORE if equal and equal["state"] == "rejected" else Outcome.WAITING
 
 
@@ -174,17 +176,17 @@ async def _would_revive(tx: Transaction, memory_id: str, evidence: Evidence) -> 
 
 
 async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
-    await tx.run("UPDATE evidence SET memory_id = NULL WHERE change_id = ?", (change_id,))
+    await link_evidence(tx, change_id, None)
     stands_alone = await tx.value(
         "SELECT 1 FROM evidence WHERE memory_id = ? AND (change_id IS NOT NULL OR job_id IS NULL)", (memory_id,)
     )
     if stands_alone:
-        await keeping.redate(tx, memory_id)
+        await memories.redate(tx, memory_id)
     else:
         # Confirmations came without a decision, so they wait with the change.
-        await tx.run("UPDATE evidence SET memory_id = NULL, change_id = ? WHERE memory_id = ?", (change_id, memory_id))
+        await return_evidence(tx, memory_id, change_id)
         requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
         asking = await settling.jobs_behind(tx, changes=requests)
-        await tx.run("DELETE FROM changes WHERE target_id = ?", (memory_id,))
+        await changes.remove(tx, requests)
         await settling.settle(tx, asking, keep_text=True)  # an agent's jobs, which have no text
-        await keeping.remove(tx, [memory_id])
+        await memories.remove(tx, [memory_id])

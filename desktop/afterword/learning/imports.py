@@ -17,12 +17,12 @@ from afterword.domain.memories import Evidence
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Change, ChangeKind, Origin
 from afterword.domain.text import counted, shorten
-from afterword.domain.time import HOUR, Moment, day_label, now
-from afterword.memory.keeping import would_replace
+from afterword.domain.time import Moment, day_label
 from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, loss_of
+from afterword.storage import imports
 from afterword.storage.database import EACH, Database, each, reading
 from afterword.storage.decisions import record_decision
-from afterword.storage.imported import HOLD
+from afterword.storage.memories import would_replace
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
 
 if TYPE_CHECKING:
@@ -120,11 +120,7 @@ class Imports:
         try:
             report = await self._capture.import_paths(paths, progress, origin, import_id)
             async with self._database.transaction() as tx:
-                brought = await tx.value(
-                    """UPDATE imports SET state = 'read', held_until = ? WHERE id = ? AND state = 'unfinished'
-                       RETURNING brought""",
-                    (now() + HOUR, import_id),
-                )
+                brought = await imports.finish_reading(tx, import_id)
             batch = next(iter(await self._describe(import_id)), None) if brought else None
             yield Arrival(report, batch)
         finally:
@@ -176,7 +172,7 @@ class Imports:
     async def take_back(self, batch: Import, origin: Origin, progress: Progress = no_progress) -> Loss:
         loss = await self.loss(batch)
         async with self._database.transaction() as tx:
-            await tx.update("imports", batch.id, {"state": "leaving", "held_until": now() + HOLD})
+            await imports.start_leaving(tx, batch.id)
             await record_decision(tx, "took back an import", origin, detail=", ".join(loss.lines()))
         await self._purge.take_back(batch.id, progress)
         return loss
@@ -185,24 +181,12 @@ class Imports:
         given = sorted({os.path.abspath(path) for path in paths})  # noqa: PTH100 - resolves `..`, but not links
         identity = hashlib.sha256(b"\0".join(map(os.fsencode, given))).hexdigest()
         more = f" and {len(given) - 1:,} more" if len(given) > 1 else ""
-        values = {"paths": identity, "held_until": now() + HOLD}
         async with self._database.transaction() as tx:
-            stopped: int | None = await tx.value(
-                """UPDATE imports SET held_until = :held_until WHERE paths = :paths AND state = 'unfinished'
-                   RETURNING id""",
-                values,
-            )
-            name = shorten(Path(given[0]).name or given[0], 80) + more
-            return stopped or await tx.insert("imports", values | {"name": name, "started_at": now()})
+            return await imports.begin(tx, identity, shorten(Path(given[0]).name or given[0], 80) + more)
 
     async def _release(self, import_id: int) -> None:
         async with self._database.transaction() as tx:
-            await tx.run("UPDATE imports SET held_until = NULL WHERE id = ?", (import_id,))
-            await tx.run(
-                """DELETE FROM imports WHERE id = :id
-                   AND NOT (brought AND EXISTS (SELECT 1 FROM imported WHERE import_id = :id))""",
-                {"id": import_id},
-            )
+            await imports.release(tx, import_id)
 
     async def _describe(self, *import_ids: int) -> list[Import]:
         if not import_ids:

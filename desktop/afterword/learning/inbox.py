@@ -10,8 +10,8 @@ from afterword.domain.scope import Scope
 from afterword.domain.text import shorten
 from afterword.learning.queue import conversation_from
 from afterword.learning.tidying import changes as tidyings
-from afterword.memory.keeping import would_replace
 from afterword.storage.database import EACH, Queries, Row, each
+from afterword.storage.memories import would_replace
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
 
 OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QUEUED, JobState.REVIEW)

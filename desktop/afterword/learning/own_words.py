@@ -9,10 +9,11 @@ from afterword.domain.scope import Scope
 from afterword.domain.text import normalise, one_line
 from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
-from afterword.memory import keeping
 from afterword.memory.memories import Memories
+from afterword.storage import memories
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
+from afterword.storage.evidence import add_evidence
 
 
 class OwnWords:
@@ -22,8 +23,8 @@ class OwnWords:
     async def remember(self, text: str, scope: Scope, origin: Origin) -> str:
         statement, evidence = described(text), _written(text)
         async with self._database.transaction() as tx:
-            memory_id = await keeping.keep(tx, statement, scope, evidence.said_at)
-            await keeping.add_evidence(tx, evidence, memory_id=memory_id)
+            memory_id = await memories.keep(tx, statement, scope, evidence.said_at)
+            await add_evidence(tx, evidence, memory_id=memory_id)
             await record_decision(tx, "added", origin, memory_id=memory_id)
         return memory_id
 
@@ -35,16 +36,16 @@ class OwnWords:
             if memory.replaced_by:
                 raise UsageError(f"{memory_id} has been replaced.", f"Edit its successor, {memory.replaced_by}.")
             if text is not None and one_line(text) != memory.text:
-                await keeping.reword(tx, memory, reworded(memory.statement, text), _written(text))
+                await memories.reword(tx, memory, reworded(memory.statement, text), _written(text))
                 await record_decision(tx, "edited", origin, memory_id=memory_id)
             if scope is not None and scope != memory.scope:
-                await keeping.move(tx, await _versions(tx, memory_id), scope)
+                await memories.move(tx, await _versions(tx, memory_id), scope)
                 await record_decision(tx, "moved", origin, memory_id=memory_id)
 
     async def pin(self, memory_id: str, origin: Origin, *, pinned: bool = True) -> None:
         async with self._database.transaction() as tx:
             if (await Memories(tx).get(memory_id)).pinned != pinned:
-                await tx.update("memories", memory_id, {"pinned": pinned})
+                await memories.pin(tx, memory_id, pinned=pinned)
                 await record_decision(tx, "pinned" if pinned else "unpinned", origin, memory_id=memory_id)
 
 
@@ -63,7 +64,7 @@ def reworded(statement: Statement, text: str) -> Statement:
     if statement.is_lesson:
         return replace(statement, text=new.text)
     dated = new if new.starts_on or new.ends_on else statement
-    lineage = tuple(slot for slot in statement.slots if slot.startswith(keeping.VERSION_OF))
+    lineage = tuple(slot for slot in statement.slots if slot.startswith(memories.VERSION_OF))
     name = normalise(statement.subject)
     if name and name in normalise(statement.text) and name not in normalise(new.text):
         # They took the name out, so it must not stay on as the subject.

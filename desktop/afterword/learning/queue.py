@@ -1,5 +1,6 @@
-"""The job queue: one verb for each transition. The schema refuses any other, and logs each."""
+"""The job queue: what makes a job, which is due next, and when one that failed is tried again."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +12,12 @@ from afterword.domain.text import counted, sentence_spans, without_spans
 from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.learning.models.errors import BusyError
 from afterword.privacy.causes import REQUESTED
-from afterword.storage import holds
+from afterword.storage import holds, jobs
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.decisions import record_decision
-from afterword.storage.imported import learning_held_until
-from afterword.storage.jobs import UNLEARNED_STATES, clear_solved_problems, open_job
-from afterword.storage.problems import Problem, raise_problem
+from afterword.storage.imports import learning_held_until
+from afterword.storage.jobs import open_job
+from afterword.storage.messages import assign_messages
 from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
 
 MAX_MESSAGES = 100
@@ -84,7 +85,7 @@ class Queue:
         """Call it with the learning lock held: then any job in `learning` is a killed worker's."""
         if await self._database.value("SELECT 1 FROM jobs WHERE state = 'learning'"):
             async with self._database.transaction() as tx:
-                await tx.run("UPDATE jobs SET state = 'queued', retry_at = NULL WHERE state = 'learning'")
+                await jobs.restart(tx)
 
     async def count_unbatched(self) -> int:
         return int(await self._database.value("SELECT count(*) FROM messages WHERE job_id IS NULL"))
@@ -132,28 +133,17 @@ class Queue:
         stored = await self._database.all(f"SELECT id, builtin_reason FROM jobs WHERE id IN {EACH}", (each(reasons),))
         if new := [(reasons[job_id] or None, job_id) for job_id, old in stored if (old or "") != reasons[job_id]]:
             async with self._database.transaction() as tx:
-                await tx.run_many("UPDATE jobs SET builtin_reason = ? WHERE id = ?", new)
+                await jobs.note_builtin_reasons(tx, new)
 
     async def claim(self, job_id: int) -> bool:
         """Whether it was still there to be learned."""
         async with self._database.transaction() as tx:
-            return bool(
-                await tx.value(
-                    "UPDATE jobs SET state = 'learning', retry_at = NULL WHERE id = ? AND state = 'queued' RETURNING 1",
-                    (job_id,),
-                )
-            )
+            return await jobs.claim(tx, job_id)
 
     async def put_back(self, job_id: int, reason: LearningError | None = None) -> None:
         """The attempt ended through no fault of the job, so it does not count."""
-        shown = (reason.title, reason.action) if reason else (None, None)
         async with self._database.transaction() as tx:
-            await tx.run(
-                """UPDATE jobs SET state = 'queued', error_title = ?, error_action = ?
-                   WHERE id = ? AND state = 'learning'""",
-                (*shown, job_id),
-            )
-            await clear_solved_problems(tx)
+            await jobs.put_back(tx, job_id, reason)
 
     async def fail(self, job_id: int, error: LearningError, *, in_order: bool = False) -> None:
         """The job keeps its messages, and is tried again later unless that is of no use.
@@ -166,26 +156,8 @@ class Queue:
                 return
             asked_wait = int(error.seconds * SECOND) if isinstance(error, BusyError) else 0
             again = asked_wait or (error.temporary and attempts < len(BACKOFF))
-            await tx.update(
-                "jobs",
-                job_id,
-                {
-                    "state": "queued" if again else "failed",
-                    "attempts": attempts + 1,
-                    "retry_at": now() + max(asked_wait, BACKOFF[min(attempts, len(BACKOFF) - 1)]) if again else None,
-                    "error_title": error.title,
-                    "error_action": error.action,
-                },
-            )
-            if again and in_order:
-                await tx.run(
-                    """UPDATE jobs SET retry_at = earlier.retry_at FROM jobs earlier WHERE earlier.id = ?
-                       AND jobs.conversation_id = earlier.conversation_id AND jobs.id > earlier.id
-                       AND jobs.state = 'queued' AND NOT jobs.builtin""",
-                    (job_id,),
-                )
-            await raise_problem(tx, Problem(f"learning:{error.title}", error.title, error.action))
-            await clear_solved_problems(tx)
+            retry_at = now() + max(asked_wait, BACKOFF[min(attempts, len(BACKOFF) - 1)]) if again else None
+            await jobs.fail(tx, job_id, error, retry_at, in_order=in_order)
 
     async def retry(self, job_ids: Sequence[int] | None = None) -> int:
         """Make these jobs, or all that failed or wait for a retry, due now, and let a stopped model be tried.
@@ -195,14 +167,7 @@ class Queue:
         async with self._database.transaction() as tx:
             if job_ids is not None:
                 await require(tx, "jobs", job_ids)
-            was_held = await holds.loosen(tx)
-            retried = await tx.column(
-                f"""UPDATE jobs SET state = 'queued', retry_at = NULL, attempts = 0
-                    WHERE (state = 'failed' OR (state = 'queued' AND (retry_at IS NOT NULL OR ?)))
-                      AND (? OR id IN {EACH}) RETURNING id""",
-                (was_held, job_ids is None, each(job_ids or ())),
-            )
-        return len(retried)
+            return len(await jobs.retry(tx, job_ids, was_held=await holds.loosen(tx)))
 
     async def held_up(self, error_title: str | None, source: str = "") -> list[int]:
         """The jobs that failed with this error. With none, all that wait their turn. Of one source, if it is given."""
@@ -216,13 +181,7 @@ class Queue:
         """Have the built-in curator learn these jobs, or all that are not learned yet. No model will see them."""
         async with self._database.transaction() as tx:
             await require(tx, "jobs", job_ids or ())
-            moved = await tx.column(
-                f"""UPDATE jobs SET builtin = 1, retry_at = NULL, attempts = 0, error_title = NULL, error_action = NULL,
-                                    state = iif(state = 'learning', state, 'queued')
-                    WHERE state IN {UNLEARNED_STATES} AND (? OR id IN {EACH}) RETURNING id""",
-                (job_ids is None, each(job_ids or ())),
-            )
-            await clear_solved_problems(tx)
+            moved = await jobs.use_builtin(tx, job_ids)
             if moved:
                 await record_decision(tx, "chose the built-in curator", origin, detail=counted(len(moved), "job"))
         return len(moved)
@@ -267,11 +226,8 @@ async def learn_again(tx: Transaction, change_id: int) -> list[int]:
         {"change": change_id},
     )
     for old_job, conversation_id, said_at, ids in rows:
-        job_id = await open_job(tx, conversation_id, said_at)
-        await tx.run(
-            "UPDATE jobs SET builtin = (SELECT builtin FROM jobs WHERE id = ?) WHERE id = ?", (old_job, job_id)
-        )
-        await tx.run(f"UPDATE messages SET job_id = ? WHERE id IN {EACH}", (job_id, ids))
+        builtin = await tx.value("SELECT builtin FROM jobs WHERE id = ?", (old_job,))
+        await assign_messages(tx, json.loads(ids), await open_job(tx, conversation_id, said_at, builtin=builtin))
     return [row["job_id"] for row in rows]
 
 
@@ -299,9 +255,7 @@ async def _batch(tx: Transaction, conversation_id: int, *, with_remainder: bool)
         if full or with_remainder:
             said_at = max((row["said_at"] for row in group if row["said_at"] is not None), default=None)
             job_id = await open_job(tx, conversation_id, said_at)
-            await tx.run(
-                f"UPDATE messages SET job_id = ? WHERE id IN {EACH}", (job_id, each(row["id"] for row in group))
-            )
+            await assign_messages(tx, (row["id"] for row in group), job_id)
 
 
 def _groups(rows: list[Row]) -> Iterator[tuple[list[Row], bool]]:

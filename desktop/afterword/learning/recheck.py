@@ -23,6 +23,7 @@ from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.storage import backup_folder
+from afterword.storage.changes import judge_all_old, judge_old
 from afterword.storage.database import EACH, Database, Queries, Row, each
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
@@ -100,9 +101,7 @@ class Recheck:
             progress("Rechecking", start, len(unjudged))
             verdicts = [(await self._verdict(row), row["id"]) for row in unjudged[start : start + _PER_TRANSACTION]]
             async with self._database.transaction() as tx:
-                await tx.run_many(
-                    "UPDATE old_changes SET verdict = ? WHERE change_id = ? AND verdict IS NULL", verdicts
-                )
+                await judge_old(tx, verdicts)
         return await _offered(self._database)
 
     async def clear(self, refs: Collection[str], origin: Origin, progress: Progress = no_progress) -> Cleared:
@@ -120,7 +119,7 @@ class Recheck:
     async def keep_the_rest(self) -> None:
         """Ends the offer for good."""
         async with self._database.transaction() as tx:
-            await tx.run("UPDATE old_changes SET verdict = ?", (_STAYS,))
+            await judge_all_old(tx, _STAYS)
 
     async def _clear(self, refs: Sequence[str], origin: Origin) -> list[Item]:
         async with self._database.transaction() as tx:

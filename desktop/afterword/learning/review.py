@@ -13,10 +13,12 @@ from afterword.memory import settling
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.privacy.erasing.purge import Purge
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.attachments import decide_attachments, move_attachments
+from afterword.storage.changes import amend, reject
 from afterword.storage.database import EACH, Database, Transaction, each
 from afterword.storage.decisions import record_decision
-from afterword.storage.jobs import UNLEARNED_STATES, to_review
-from afterword.storage.rows import scope_values, statement_from, statement_values
+from afterword.storage.jobs import UNLEARNED_STATES, reopen_jobs, to_review
+from afterword.storage.rows import statement_from
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
@@ -53,7 +55,7 @@ class Review:
             async with self._database.transaction() as tx:
                 for change_id in decided.changes[start : start + _PER_TRANSACTION]:
                     if waiting := await changes.reopen(tx, change_id):
-                        await settling.reopen_jobs(tx, await settling.jobs_behind(tx, changes=[waiting]), text=True)
+                        await reopen_jobs(tx, await settling.jobs_behind(tx, changes=[waiting]), text=True)
                         await record_decision(tx, "undid", origin, change_id=waiting)
         async with self._database.transaction() as tx:
             for row in await tx.all(
@@ -61,8 +63,8 @@ class Review:
             ):
                 if not self._files.path(row["sha256"]).exists():
                     raise AfterwordError(f"That cannot be undone: {row['name']} has been deleted.")
-                await tx.update("attachments", row["id"], {"state": "waiting"})
-                await settling.reopen_jobs(tx, await settling.jobs_behind(tx, attachments=[row["id"]]), text=False)
+                await decide_attachments(tx, [row["id"]], "waiting")
+                await reopen_jobs(tx, await settling.jobs_behind(tx, attachments=[row["id"]]), text=False)
                 await record_decision(tx, "undid", origin, attachment_id=row["id"])
 
     async def amend(self, change_id: int, *, text: str | None = None, scope: Scope | None = None) -> None:
@@ -76,14 +78,14 @@ class Review:
             if await tidyings.of_change(tx, change_id):
                 raise UsageError("A tidy-up keeps a memory as it is.", "Decide on it, then edit that memory.")
             if text is not None:
-                await tx.update("changes", change_id, statement_values(reworded(statement_from(row), text)))
+                await amend(tx, change_id, statement=reworded(statement_from(row), text))
             if scope is not None:
-                await tx.update("changes", change_id, scope_values(scope))
+                await amend(tx, change_id, scope=scope)
 
     async def move_attachment(self, attachment_id: int, scope: Scope) -> None:
         async with self._database.transaction() as tx:
             await queue.require(tx, "attachments", [attachment_id])
-            await tx.update("attachments", attachment_id, scope_values(scope))
+            await move_attachments(tx, [attachment_id], scope)
 
     async def delete_rejected_files(self, origin: Origin | None = None) -> None:
         """Delete the attachments that were rejected there, or anywhere. The window puts it off, to offer undo."""
@@ -158,7 +160,7 @@ async def _decide_changes(tx: Transaction, ids: Sequence[int], origin: Origin, *
     for change_id in waiting:
         # Approving one change withdraws a tidy-up's that it outdates.
         if await tx.value("SELECT 1 FROM changes WHERE id = ?", (change_id,)):
-            await (changes.apply if approved else changes.reject)(tx, change_id)
+            await (changes.apply if approved else reject)(tx, change_id)
             await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
             decided.append(change_id)
     return decided
@@ -166,9 +168,8 @@ async def _decide_changes(tx: Transaction, ids: Sequence[int], origin: Origin, *
 
 async def _decide_attachments(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:
     state = "approved" if approved else "rejected"
-    decided = await tx.column(
-        f"UPDATE attachments SET state = ? WHERE id IN {EACH} AND state = 'waiting' RETURNING id", (state, each(ids))
-    )
+    decided = await tx.column(f"SELECT id FROM attachments WHERE id IN {EACH} AND state = 'waiting'", (each(ids),))
+    await decide_attachments(tx, decided, state)
     for attachment_id in decided:
         await record_decision(tx, state, origin, attachment_id=attachment_id)
     return decided

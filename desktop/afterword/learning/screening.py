@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import sentences
-from afterword.memory import archive
 from afterword.memory.encoder import Encoder, NoEncoderError
 from afterword.privacy.echoes import speaks_to_person
 from afterword.privacy.suppressions import hide_life_facts
+from afterword.storage import archive
 from afterword.storage.database import EACH, Database, Row, each
 from afterword.storage.problems import Problem, drop_problem, raise_problem
 from afterword.system.child import ChildError
@@ -63,7 +63,7 @@ class Screening:
         claims = {fact: " ".join(filter(telling.__contains__, clauses)) for fact, clauses in facts.items()}
         async with self.database.transaction() as tx:
             await hide_life_facts(tx, [(*found, claims[found[1]]) for found in said if found[1] in claims])
-            await tx.run(f"DELETE FROM unscreened WHERE job_id IN {EACH}", (each(jobs),))
+            await archive.note_screened(tx, jobs)
 
     async def _life_facts(self, texts: Iterable[str]) -> set[str]:
         distinct, found = list(set(texts)), set[str]()
@@ -82,10 +82,7 @@ class Screening:
         for start in range(0, len(jobs), _JOBS_PER_ROUND):
             progress("Updating the archive", start, len(jobs))
             async with self.database.transaction() as tx:
-                for job_id in await tx.column(
-                    f"UPDATE unscreened SET rearchive = 0 WHERE rearchive AND job_id IN {EACH} RETURNING job_id",
-                    (each(jobs[start : start + _JOBS_PER_ROUND]),),
-                ):
+                for job_id in await archive.claim_outdated(tx, jobs[start : start + _JOBS_PER_ROUND]):
                     if self.settings.get(KEEP_CONVERSATIONS):
                         await archive.rebuild(tx, job_id)
 

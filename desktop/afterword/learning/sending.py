@@ -32,9 +32,9 @@ from afterword.learning.queue import Claim
 from afterword.learning.routing import Routing
 from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.memory.rules import About, Action, read_rules
-from afterword.storage.database import EACH, Database, each
+from afterword.storage import consents, jobs
+from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
-from afterword.storage.jobs import clear_error
 from afterword.system.options import DAILY_TOKENS
 from afterword.system.settings import Settings
 
@@ -114,19 +114,9 @@ class Sending:
         return before
 
     async def ask_consent(self, job_id: int, model: LanguageModel, parts: Sequence[Part], *, history: bool) -> None:
+        tokens = sum(part.request.tokens + tokens_beside_a_request(model) for part in parts)
         async with self._database.transaction() as tx:
-            if await tx.value(
-                "UPDATE jobs SET state = 'consent' WHERE id = ? AND state = 'queued' RETURNING 1", (job_id,)
-            ):
-                await clear_error(tx, job_id)
-                await tx.run("DELETE FROM consents WHERE job_id = ?", (job_id,))
-                tokens = sum(part.request.tokens + tokens_beside_a_request(model) for part in parts)
-                asked = {"destination": consent_destination(model), "tokens": tokens, "history": history}
-                await tx.insert("consents", {"job_id": job_id, **asked})
-                await tx.run_many(
-                    "INSERT INTO consent_memories SELECT ?, ?, id FROM memories WHERE id = ? AND text = ?",
-                    [(job_id, position, memory.id, memory.text) for position, memory in enumerate(parts[0].known)],
-                )
+            await consents.ask(tx, job_id, consent_destination(model), tokens, parts[0].known, history=history)
 
     async def reconsider(self) -> None:
         """Put back the waiting jobs whose question has changed, or that a new rule answers."""
@@ -149,9 +139,7 @@ class Sending:
         ]
         if answered:
             async with self._database.transaction() as tx:
-                await tx.run(
-                    f"UPDATE jobs SET state = 'queued' WHERE state = 'consent' AND id IN {EACH}", (each(answered),)
-                )
+                await jobs.end_consent(tx, answered)
 
     async def pending(self) -> Pending | None:
         """Newest first."""
@@ -190,12 +178,7 @@ class Sending:
         """Consent for those of these jobs that wait to go to this destination. Returns how many those were."""
         async with self._database.transaction() as tx:
             await queue.require(tx, "jobs", job_ids)
-            allowed = await tx.column(
-                f"""UPDATE jobs SET state = 'queued', retry_at = NULL WHERE state = 'consent' AND id IN {EACH}
-                    AND (SELECT destination FROM consents WHERE job_id = jobs.id) = ? RETURNING id""",
-                (each(job_ids), destination),
-            )
-            await tx.run(f"UPDATE consents SET allowed = 1 WHERE job_id IN {EACH}", (each(allowed),))
+            allowed = await consents.allow(tx, job_ids, destination)
             if allowed:
                 what = f"Job j{allowed[0]}" if len(allowed) == 1 else counted(len(allowed), "job")
                 await record_decision(tx, "allowed sending", origin, detail=f"{what} to {destination}")

@@ -9,15 +9,15 @@ from afterword.domain.memories import Evidence, Memory
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.text import counted
-from afterword.memory import keeping
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
 from afterword.memory.memories import Memories
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import find_project, settle_project
-from afterword.storage import imported
+from afterword.storage import imports, memories
 from afterword.storage.database import Database, Transaction
 from afterword.storage.decisions import record_decision
-from afterword.storage.rows import scope_values, statement_values
+from afterword.storage.evidence import add_evidence
+from afterword.storage.projects import rename_project
 from afterword.storage.tombstones import FORGOTTEN_QUOTE, Tombstones
 
 _PER_TRANSACTION = 100
@@ -45,10 +45,10 @@ async def import_memories(
     for start in range(0, len(records), _PER_TRANSACTION):
         read = await asyncio.to_thread(_read, records[start : start + _PER_TRANSACTION], mask, result)
         async with database.transaction() as tx:
-            last = await imported.last_rows(tx)
+            last = await imports.last_rows(tx)
             held = [await _take(tx, tombstones, record, projects, result) for record in read]
-            await imported.note_rows_after(tx, import_id, last)
-            await imported.note_memories_again(tx, import_id, filter(None, held))
+            await imports.note_rows_after(tx, import_id, last)
+            await imports.note_memories_again(tx, import_id, filter(None, held))
     if result.new_memories:
         async with database.transaction() as tx:
             await record_decision(tx, "imported", origin, detail=counted(result.new_memories, "memory", "memories"))
@@ -82,13 +82,12 @@ async def _take(
         projects[record.project] = await _project(tx, record.project)
     # A memory that was moved here since, to private above all, stays where it is.
     scope = namesake.scope if namesake else Scope(record.scope, projects[record.project] if record.project else None)
-    is_new = await keeping.find_equal(tx, record.statement, scope) is None
+    is_new = await memories.find_equal(tx, record.statement, scope) is None
     if is_new and not namesake:
-        identity = {"id": record.id, "key": record.statement.key, "kept_at": record.kept_at}
-        await tx.insert("memories", statement_values(record.statement) | scope_values(scope) | identity)
-    memory = await Memories(tx).get(await keeping.keep(tx, record.statement, scope, record.said_at))
+        await memories.insert(tx, record.statement, scope, None, record.kept_at, record.id)
+    memory = await Memories(tx).get(await memories.keep(tx, record.statement, scope, record.said_at))
     if record.pinned and not memory.pinned:
-        await tx.update("memories", memory.id, {"pinned": True})
+        await memories.pin(tx, memory.id)
     await _add_evidence(tx, tombstones, memory, record.evidence)
     result.new_memories += is_new
     return memory.id
@@ -116,7 +115,7 @@ async def _project(tx: Transaction, record: ProjectRecord) -> Project:
         return found
     project = await settle_project(tx, place if record.keys else here)
     if record.name:
-        await tx.update("projects", project.id, {"name": record.name})
+        await rename_project(tx, project.id, record.name)
     return project
 
 
@@ -129,7 +128,7 @@ async def _add_evidence(tx: Transaction, tombstones: Tombstones, memory: Memory,
             held[evidence] -= 1
         elif not _conversation_gone(tombstones, evidence):
             message_id = await _message_of(tx, evidence)
-            await keeping.add_evidence(tx, replace(evidence, message_id=message_id), memory_id=memory.id)
+            await add_evidence(tx, replace(evidence, message_id=message_id), memory_id=memory.id)
 
 
 async def _message_of(tx: Transaction, evidence: Evidence) -> int | None:

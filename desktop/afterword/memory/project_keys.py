@@ -8,6 +8,7 @@ from afterword.domain.scope import Project
 from afterword.domain.time import Moment
 from afterword.memory.places import Place, canonical_key, removed_worktree, values_of
 from afterword.storage.database import Queries, Transaction, each
+from afterword.storage.projects import add_keys, add_project
 
 
 async def find_project(db: Queries, place: Place) -> Project | None:
@@ -18,15 +19,10 @@ async def settle_project(tx: Transaction, place: Place) -> Project:
     """The place's project, which is created if it is new."""
     project, key = await _match(tx, place)
     if project is None:
-        project_id = await tx.insert("projects", {"name": place.name, "folder": place.folder})
-        project = Project(project_id, place.name, place.folder)
+        project = await add_project(tx, place.name, place.folder)
     elif place.local and key.startswith("root:") and key not in place.local:
         return project  # of a repository that has gone from inside this one
-    await tx.run_many(
-        """INSERT INTO project_keys (key, project_id) VALUES (?, ?)
-           ON CONFLICT DO UPDATE SET project_id = excluded.project_id WHERE ? AND project_id != excluded.project_id""",
-        [(key, project.id, key in place.local) for key in place.keys],
-    )
+    await add_keys(tx, project.id, place.keys, place.local)
     return project
 
 

@@ -5,13 +5,20 @@ import json
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
-from afterword.memory import keeping
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, Rule, read_rules
+from afterword.storage import changes, jobs, memories
+from afterword.storage.accounts import unshare_unless_shared
+from afterword.storage.archive import move_passages
+from afterword.storage.attachments import move_attachments
+from afterword.storage.conversations import move_conversations, remove_conversations
 from afterword.storage.database import Database, Queries, Row, Transaction
 from afterword.storage.decisions import record_decision
 from afterword.storage.grants import Granted
+from afterword.storage.messages import move_messages
+from afterword.storage.projects import absorb_project
 from afterword.storage.rows import statement_from
+from afterword.storage.rules import move_rule, remove_rules
 
 
 async def consequences(db: Queries, merged: Project, kept: Project) -> list[str]:
@@ -45,24 +52,19 @@ async def consequences(db: Queries, merged: Project, kept: Project) -> list[str]
 
 async def merge_projects(database: Database, merged: Project, kept: Project, origin: Origin) -> list[str]:
     """All or nothing. Returns its consequences."""
-    ids = {"old": merged.id, "new": kept.id}
     async with database.transaction() as tx:
         notes = await consequences(tx, merged, kept)
         await _merge_rules(tx, merged, kept)
-        await tx.run(
-            """DELETE FROM account_projects WHERE project_id = :new
-               AND account_id NOT IN (SELECT account_id FROM account_projects WHERE project_id = :old)""",
-            ids,
-        )
-        await _merge_conversations(tx, ids)
+        await unshare_unless_shared(tx, kept.id, merged.id)
+        await _merge_conversations(tx, merged.id, kept.id)
         await _merge_memories(tx, merged, kept)
-        for table in ("passages", "attachments", "changes"):
-            await tx.run(f"UPDATE {table} SET project_id = :new WHERE project_id = :old", ids)
+        old = (merged.id,)
+        await move_passages(tx, await tx.column("SELECT id FROM passages WHERE project_id = ?", old), kept.id)
+        attachments = await tx.column("SELECT id FROM attachments WHERE project_id = ?", old)
+        await move_attachments(tx, attachments, Scope.of(kept))
+        await changes.merge_projects(tx, merged.id, kept.id)
         await _merge_proposals(tx, merged, kept)
-        # Added afresh, since an account knows a project by its oldest key.
-        keys = await tx.column("DELETE FROM project_keys WHERE project_id = :old RETURNING key", ids)
-        await tx.run_many("INSERT INTO project_keys (key, project_id) VALUES (?, ?)", [(key, kept.id) for key in keys])
-        await tx.run("DELETE FROM projects WHERE id = :old", ids)
+        await absorb_project(tx, merged.id, kept.id)
         await record_decision(tx, "merged projects", origin, detail=f"{merged.name} into {kept.name}")
     return notes
 
@@ -91,41 +93,29 @@ def _stricter(first: Rule | None, second: Rule | None) -> Rule | None:
 
 
 async def _merge_rules(tx: Transaction, merged: Project, kept: Project) -> None:
-    for about, pair in (await _rules(tx, merged, kept)).items():
-        rule_id = rule.id if (rule := _stricter(*pair)) else 0
-        await tx.run(
-            "DELETE FROM rules WHERE about = ? AND project_id IN (?, ?) AND id != ?",
-            (about, merged.id, kept.id, rule_id),
-        )
-        await tx.update("rules", rule_id, {"project_id": kept.id})
+    for pair in (await _rules(tx, merged, kept)).values():
+        stricter = _stricter(*pair)
+        await remove_rules(tx, [rule.id for rule in pair if rule and rule is not stricter])
+        if stricter:
+            await move_rule(tx, stricter.id, kept.id)
 
 
-async def _merge_conversations(tx: Transaction, ids: dict[str, int]) -> None:
-    # A curator that is at work would propose for a project that has gone, so it starts again.
-    await tx.run(
-        """UPDATE jobs SET state = 'queued' WHERE state = 'learning'
-           AND conversation_id IN (SELECT id FROM conversations WHERE project_id = :old)""",
-        ids,
-    )
-    for old, new in await tx.all(
+async def _merge_conversations(tx: Transaction, old: int, new: int) -> None:
+    await jobs.restart(tx, old)  # a curator that is at work would propose for a project that has gone
+    for going, staying in await tx.all(
         """SELECT a.id, b.id FROM conversations a JOIN conversations b USING (external_id, source)
-           WHERE a.project_id = :old AND b.project_id = :new""",
-        ids,
+           WHERE a.project_id = ? AND b.project_id = ?""",
+        (old, new),
     ):
-        for table in ("messages", "jobs"):
-            await tx.run(f"UPDATE {table} SET conversation_id = ? WHERE conversation_id = ?", (new, old))
-        await tx.run("DELETE FROM conversations WHERE id = ?", (old,))
-    await tx.run("UPDATE conversations SET project_id = :new WHERE project_id = :old", ids)
+        await move_messages(tx, going, staying)
+        await jobs.move_jobs(tx, going, staying)
+        await remove_conversations(tx, [going])
+    await move_conversations(tx, old, new, await tx.column("SELECT id FROM conversations WHERE project_id = ?", (old,)))
 
 
 async def _merge_memories(tx: Transaction, merged: Project, kept: Project) -> None:
-    # Of two equal memories the one that moves stays, so it takes over a request to forget the other.
-    await tx.run(
-        """UPDATE changes SET target_id = moving.id FROM memories moving, memories twin
-           WHERE twin.id = target_id AND twin.project_id = ? AND moving.project_id = ? AND moving.key = twin.key""",
-        (kept.id, merged.id),
-    )
-    await keeping.move(tx, await Memories(tx).page(scope=Scope.of(merged), history=True), Scope.of(kept))
+    """Of two equal memories the one that moves stays, and takes over a request to forget the other."""
+    await memories.move(tx, await Memories(tx).page(scope=Scope.of(merged), history=True), Scope.of(kept))
 
 
 async def _merge_proposals(tx: Transaction, merged: Project, kept: Project) -> None:
@@ -134,10 +124,9 @@ async def _merge_proposals(tx: Transaction, merged: Project, kept: Project) -> N
         key = f"{change['key'].rpartition(' ')[0]} {kept.id}"
         twin = await tx.one("SELECT * FROM changes WHERE key = ? AND state = 'waiting'", (key,))
         if twin is None or change["state"] != "waiting":
-            await tx.update("changes", change["id"], {"key": key})
+            await changes.amend(tx, change["id"], key=key)
         elif _proposed(twin) == _proposed(change):  # else the person has amended one, and decides on each
-            await tx.run("UPDATE evidence SET change_id = ? WHERE change_id = ?", (twin["id"], change["id"]))
-            await tx.run("DELETE FROM changes WHERE id = ?", (change["id"],))
+            await changes.merge(tx, change["id"], twin["id"])
 
 
 def _proposed(change: Row) -> tuple[object, ...]:

@@ -8,14 +8,20 @@ from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import Moment
-from afterword.memory import keeping
 from afterword.memory.memories import Memories
 from afterword.memory.places import canonical_key, locate, values_of
 from afterword.memory.project_folders import ProjectFolders, read_folders
 from afterword.memory.project_keys import created_at
 from afterword.memory.projects import checked_name
+from afterword.storage import changes, jobs, memories
+from afterword.storage.archive import move_passages
+from afterword.storage.attachments import move_attachments
+from afterword.storage.conversations import move_conversations
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
 from afterword.storage.decisions import record_decision
+from afterword.storage.evidence import add_evidence
+from afterword.storage.projects import add_keys, add_project
+from afterword.storage.rules import put_rule
 
 NOTES = (
     "Memories, proposals and attachments go with the conversations that they came from. A memory from both sides "
@@ -87,15 +93,14 @@ async def split_project(database: Database, project: Project, split: Split, orig
     folder = next(iter(values_of("root", keys)), project.folder)
     async with database.transaction() as tx:
         await _folders(tx, project)
-        new = Project(await tx.insert("projects", {"name": name, "folder": folder}), name, folder)
-        await tx.run(f"UPDATE project_keys SET project_id = ? WHERE key IN {EACH}", (new.id, each(keys)))
-        await tx.run(
-            """INSERT INTO rules (about, action, project_id, destination)
-               SELECT about, action, ?, destination FROM rules WHERE project_id = ?""",
-            (new.id, project.id),
-        )
-        ids = {"old": project.id, "new": new.id, "chosen": each(talk.id for talk in split.conversations)}
-        await _move_conversations(tx, ids)
+        new = await add_project(tx, name, folder)
+        await add_keys(tx, new.id, keys, keys)
+        for about, action, to in await tx.all(
+            "SELECT about, action, destination FROM rules WHERE project_id = ?", (project.id,)
+        ):
+            await put_rule(tx, about, action, None, new.id, to)
+        await move_conversations(tx, project.id, new.id, (talk.id for talk in split.conversations))
+        await _follow_conversations(tx, project, new)
         await _move_what_was_learned(tx, project, new)
         await record_decision(tx, "split a project", origin, detail=f"{new.name} from {project.name}")
     return new
@@ -115,23 +120,18 @@ def _leaving_keys(known: ProjectFolders, remotes: Sequence[str]) -> list[str]:
     return [key for key in known.keys if key in local or canonical_key(key) in wanted]
 
 
-async def _move_conversations(tx: Transaction, ids: dict[str, object]) -> None:
-    # An agent's own proposals may be filed under the conversation's id and another source's name.
-    await tx.run(
-        """UPDATE conversations SET project_id = :new WHERE project_id = :old AND external_id IN (
-               SELECT external_id FROM conversations WHERE id IN (SELECT value FROM json_each(:chosen)))""",
+async def _follow_conversations(tx: Transaction, old: Project, new: Project) -> None:
+    await jobs.restart(tx, new.id)  # a curator that is at work would propose for the old project
+    moved = "SELECT id FROM messages WHERE conversation_id IN (SELECT id FROM conversations WHERE project_id = ?)"
+    ids = (old.id, new.id)
+    passages = await tx.column(f"SELECT id FROM passages WHERE project_id = ? AND message_id IN ({moved})", ids)
+    await move_passages(tx, passages, new.id)
+    attachments = await tx.column(
+        f"""SELECT id FROM attachments WHERE project_id = ? AND id IN (
+                SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN ({moved})))""",
         ids,
     )
-    moved = "SELECT id FROM conversations WHERE project_id = :new"
-    messages = f"SELECT id FROM messages WHERE conversation_id IN ({moved})"
-    # A curator that is at work would propose for the old project, so it starts again.
-    await tx.run(f"UPDATE jobs SET state = 'queued' WHERE state = 'learning' AND conversation_id IN ({moved})", ids)
-    await tx.run(f"UPDATE passages SET project_id = :new WHERE project_id = :old AND message_id IN ({messages})", ids)
-    await tx.run(
-        f"""UPDATE attachments SET project_id = :new WHERE project_id = :old AND id IN (
-                SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN ({messages})))""",
-        ids,
-    )
+    await move_attachments(tx, attachments, Scope.of(new))
 
 
 async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) -> None:
@@ -143,13 +143,13 @@ async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) ->
             moving.append(memory)
         elif said_in & names:
             in_both.append(memory)
-    await keeping.move(tx, moving, Scope.of(new))
+    await memories.move(tx, moving, Scope.of(new))
     for memory in in_both:
         quotes = [quote for quote in memory.evidence if quote.conversation in names]
-        copy = await keeping.keep(tx, memory.statement, Scope.of(new), None)
+        copy = await memories.keep(tx, memory.statement, Scope.of(new), None)
         for quote in quotes:
-            await keeping.add_evidence(tx, quote, memory_id=copy)
-        await keeping.redate(tx, copy)
+            await add_evidence(tx, quote, memory_id=copy)
+        await memories.redate(tx, copy)
     for change in await tx.all(
         f"""SELECT c.id, c.key, c.project_id FROM changes c JOIN evidence e ON e.change_id = c.id
             WHERE (c.project_id = ? OR c.key GLOB ?) AND c.kind = 'keep'
@@ -157,6 +157,5 @@ async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) ->
         (old.id, f"* project {old.id}", each(names)),
     ):
         start, _, _ = change["key"].rpartition(f" project {old.id}")
-        values = {"key": f"{start} project {new.id}"} if change["key"].endswith(f" project {old.id}") else {}
-        moves = {"project_id": new.id} if change["project_id"] == old.id else {}
-        await tx.update("changes", change["id"], {**values, **moves})
+        key = f"{start} project {new.id}" if change["key"].endswith(f" project {old.id}") else ""
+        await changes.amend(tx, change["id"], scope=Scope.of(new) if change["project_id"] == old.id else None, key=key)

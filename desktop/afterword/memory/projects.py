@@ -1,7 +1,6 @@
 """Projects: a git repository across its worktrees, subfolders and clones, or else a folder."""
 
 import asyncio
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,12 +14,12 @@ from afterword.memory.project_folders import read_folders
 from afterword.memory.project_keys import find_project, keys_of, place_at, settle_project
 from afterword.memory.project_suggestions import Suggestion, suggested_merges
 from afterword.memory.rules import About, Action, Rule, Rules, read_rules
-from afterword.storage.database import EACH, Database, Transaction, each
+from afterword.storage.database import Database
 from afterword.storage.decisions import record_decision
 from afterword.storage.pauses import Pauses
+from afterword.storage.projects import rename_project
 
 _NAME_LENGTH = 100
-_NAMING_A_PROJECT = ("conversations", "memories", "changes", "attachments", "passages", "rules", "account_projects")
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +135,7 @@ class Projects:
     async def rename(self, project: Project, name: str, origin: Origin) -> Project:
         name = checked_name(name)
         async with self._database.transaction() as tx:
-            await tx.update("projects", project.id, {"name": name})
+            await rename_project(tx, project.id, name)
             await record_decision(tx, "renamed a project", origin, detail=f"{project.name} to {name}")
         return replace(project, name=name)
 
@@ -169,10 +168,3 @@ def checked_name(typed: str) -> str:
     if not 0 < len(name := one_line(typed)) <= _NAME_LENGTH:
         raise UsageError(f"A project's name has 1 to {_NAME_LENGTH} characters.", "Give another.")
     return name
-
-
-async def drop_unused_projects(tx: Transaction, project_ids: Iterable[int]) -> None:
-    unused = " AND ".join(
-        f"NOT EXISTS (SELECT 1 FROM {table} WHERE project_id = projects.id)" for table in _NAMING_A_PROJECT
-    )
-    await tx.run(f"DELETE FROM projects WHERE id IN {EACH} AND {unused}", (each(project_ids),))

@@ -12,6 +12,7 @@ from afterword.memory.project_folders import covers, read_folders
 from afterword.storage.database import Database, Queries
 from afterword.storage.decisions import record_decision
 from afterword.storage.rows import PROJECT_COLUMNS, project_from
+from afterword.storage.rules import put_rule, remove_rules
 
 
 class About(StrEnum):
@@ -128,12 +129,8 @@ class Rules:
                 "Choose a model on another computer first.",
             )
         async with self._database.transaction() as tx:
-            rule_id: int = await tx.value(
-                """INSERT INTO rules (about, action, source, project_id, destination) VALUES (?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET action = excluded.action, destination = excluded.destination
-                   RETURNING id""",
-                (rule.about, rule.action, rule.source, rule.project.id if rule.project else None, rule.destination),
-            )
+            project_id = rule.project.id if rule.project else None
+            rule_id = await put_rule(tx, rule.about, rule.action, rule.source, project_id, rule.destination)
             await record_decision(tx, "set a rule", origin, detail=str(rule))
         return rule_id
 
@@ -142,5 +139,5 @@ class Rules:
             rule = next((rule for rule in (await read_rules(tx)).rules if rule.ref == ref), None)
             if rule is None:
                 raise NotFoundError(f"No rule has the id {ref!r}.", "Run `afterword rules` to see them.")
-            await tx.run("DELETE FROM rules WHERE id = ?", (rule.id,))
+            await remove_rules(tx, [rule.id])
             await record_decision(tx, "removed a rule", origin, detail=str(rule))

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from afterword.memory import archive
+from afterword.storage import archive, jobs
+from afterword.storage.changes import erase_words
+from afterword.storage.conversations import clear_bare_titles
 from afterword.storage.database import EACH, Queries, Transaction, each
+from afterword.storage.evidence import erase_rejected_quotes
+from afterword.storage.messages import erase_messages
 
 WAITING_CHANGES = """SELECT c.id FROM evidence e CROSS JOIN changes c ON c.id = e.change_id
                      WHERE e.job_id = {job} AND c.state = 'waiting'"""
 WAITING_ATTACHMENTS = """SELECT a.id FROM messages m CROSS JOIN message_attachments ma ON ma.message_id = m.id
                          CROSS JOIN attachments a ON a.id = ma.attachment_id
                          WHERE m.job_id = {job} AND a.state = 'waiting'"""
-# Leaves a rejected change its key, and nothing that tells what it said.
-WORDLESS = "text = '', subject = '', topic = '', slots = '[]', starts_on = NULL, ends_on = NULL"
 
 
 async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
@@ -32,38 +34,17 @@ async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, di
         if not archived and not job["text_decided"]:
             await erase_text(tx, [job["id"]])
         ending = "rejected" if discarded or job["all_rejected"] else "done"
-        await tx.update(
-            "jobs", job["id"], {"text_decided": 1, "state": "review" if job["attachments_wait"] else ending}
-        )
-
-
-async def reopen_jobs(tx: Transaction, job_ids: Iterable[int], *, text: bool) -> None:
-    """After an undo. With `text`, a change of theirs waits again."""
-    await tx.run(
-        f"""UPDATE jobs SET state = 'review', text_decided = text_decided AND NOT ?
-            WHERE id IN {EACH} AND state IN ('review', 'done', 'rejected')""",
-        (text, each(job_ids)),
-    )
+        await jobs.decide_text(tx, job["id"], "review" if job["attachments_wait"] else ending)
 
 
 async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
     """Leave only the fingerprints of these jobs' messages, the approved quotes, and the keys of rejected changes."""
-    jobs = (each(job_ids),)
-    rejected = f"SELECT change_id FROM evidence WHERE job_id IN {EACH} AND change_id IS NOT NULL AND memory_id IS NULL"
-    await tx.run(f"DELETE FROM passages WHERE message_id IN (SELECT id FROM messages WHERE job_id IN {EACH})", jobs)
-    await tx.run(f"UPDATE messages SET text = '' WHERE job_id IN {EACH}", jobs)
-    await tx.run(f"UPDATE changes SET {WORDLESS} WHERE +state = 'rejected' AND id IN ({rejected})", jobs)
-    await tx.run(
-        f"""UPDATE evidence SET quote = '' WHERE job_id IN {EACH}
-            AND (SELECT state FROM changes WHERE id = change_id) = 'rejected'""",
-        jobs,
-    )
-    await tx.run(
-        f"""UPDATE conversations SET title = '' WHERE id IN (SELECT conversation_id FROM jobs WHERE id IN {EACH})
-            AND title != ''
-            AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')""",
-        jobs,
-    )
+    these = (each(job_ids),)
+    message_ids = await tx.column(f"SELECT id FROM messages WHERE job_id IN {EACH}", these)
+    await archive.remove_passages(tx, message_ids)
+    await erase_messages(tx, message_ids)
+    await erase_words(tx, await erase_rejected_quotes(tx, job_ids))
+    await clear_bare_titles(tx, await tx.column(f"SELECT conversation_id FROM jobs WHERE id IN {EACH}", these))
 
 
 async def jobs_behind(db: Queries, *, changes: Sequence[int] = (), attachments: Sequence[int] = ()) -> list[int]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from afterword.domain.messages import Message, Role
 from afterword.domain.text import sentences, spans_touching
 from afterword.domain.time import Moment
-from afterword.privacy.open_requests import REPLY, OpenRequest
 from afterword.privacy.request_phrases import (
     Extent,
     Request,
@@ -15,6 +14,7 @@ from afterword.privacy.request_phrases import (
     goes_back_on_record,
     requests_in,
 )
+from afterword.storage.open_requests import REPLY, OpenRequest
 from afterword.text.matching import surely_retells
 from afterword.text.stems import gist
 

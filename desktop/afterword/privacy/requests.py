@@ -11,15 +11,16 @@ from dataclasses import replace
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import PRIVATE
-from afterword.privacy import open_requests
 from afterword.privacy.causes import Cause
-from afterword.privacy.open_requests import Conversation, OpenRequest
 from afterword.privacy.request_cover import WHOLE, Cover, Reading
 from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
 from afterword.privacy.suppressions import hide_conversation, hide_memories, hide_sentences
+from afterword.storage import changes, marks, open_requests
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.storage.evidence import add_evidence
 from afterword.storage.jobs import open_job, to_review
-from afterword.storage.rows import evidence_values, message_from, scope_values, statement_values
+from afterword.storage.open_requests import Conversation, OpenRequest
+from afterword.storage.rows import message_from
 from afterword.text.matching import surely_retells
 from afterword.text.stems import gist
 
@@ -50,7 +51,7 @@ async def read_requests(database: Database) -> bool:
             earlier = await open_requests.by_conversation(tx)
             for conversation in sorted(asking | ({row[2:] for row in rows} & earlier.keys())):
                 found |= await _read(tx, conversation, read, last, earlier.get(conversation, []))
-            await tx.run("UPDATE marks SET at = ? WHERE name = ?", (last, _READ))
+            await marks.advance(tx, _READ, last)
         read = last
     return found
 
@@ -135,11 +136,10 @@ async def _change_for(tx: Transaction, request: Request, row: Row, conversation:
     key = f"request {row['fingerprint'].hex()} {request.extent}"
     if known := await tx.value("SELECT id FROM changes WHERE key = ?", (key,)):
         return int(known)
-    values = statement_values(Statement(_WHAT[request.extent])) | scope_values(PRIVATE)
-    change_id = await tx.insert("changes", {"key": key, "kind": "forget"} | values)
+    change_id = await changes.add(tx, key, "forget", Statement(_WHAT[request.extent]), PRIVATE)
     job_id = await open_job(tx, row["conversation_id"], row["said_at"])
     quote = Evidence(EvidenceKind.SAID, request.sentence, row["said_at"], *conversation, message_id=row["id"])
-    await tx.insert("evidence", evidence_values(quote) | {"change_id": change_id, "job_id": job_id})
+    await add_evidence(tx, quote, change_id=change_id, job_id=job_id)
     await to_review(tx, job_id)
     return change_id
 

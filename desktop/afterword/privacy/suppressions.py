@@ -1,4 +1,4 @@
-"""Writing the `suppressions` table: what is hidden for a cause that no change or memory records by itself.
+"""Hiding text for a cause that no change or memory records by itself.
 
 Nothing is written for a waiting or rejected change, a private memory, an edited proposal or a waiting change with a
 `target_id`. Those are read from their own rows, so they begin, end and are restored with them.
@@ -16,6 +16,7 @@ from functools import lru_cache
 from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
 from afterword.storage.database import Queries, Transaction
+from afterword.storage.suppressions import add_suppressions, note_claim
 from afterword.text.stems import gist
 
 _KEY_BYTES = 16
@@ -38,38 +39,35 @@ async def hide_sentences(
 ) -> None:
     """Each is a message's id and a sentence just as that message has it. The record goes if the sentence is erased."""
     holds = "SELECT 1 FROM messages WHERE id = ? AND instr(text, ?)"  # it may have been erased since it was read
-    await _add(tx, cause, change_id, "message_id", [one for one in found if await tx.value(holds, one)])
+    await add_suppressions(tx, cause, change_id, "message_id", [one for one in found if await tx.value(holds, one)])
 
 
 async def hide_life_facts(tx: Transaction, found: Iterable[tuple[int, str, str]]) -> None:
     """As `hide_sentences`, each with the part of it that tells the fact."""
     for message_id, sentence, claim in found:
         await hide_sentences(tx, Cause.LIFE_FACT, [(message_id, sentence)])
-        await tx.run(
-            "UPDATE suppressions SET claim = ? WHERE message_id = ? AND sentence = ? AND +cause = ?",
-            (claim, message_id, sentence, Cause.LIFE_FACT),
-        )
+        await note_claim(tx, Cause.LIFE_FACT, message_id, sentence, claim)
 
 
 async def hide_messages(
     tx: Transaction, cause: Cause, message_ids: Iterable[int], *, change_id: int | None = None
 ) -> None:
     """Whole messages, and the echoes of what the person says of themselves in them."""
-    await _add(tx, cause, change_id, "message_id", ((message_id, "") for message_id in message_ids))
+    await add_suppressions(tx, cause, change_id, "message_id", ((message_id, "") for message_id in message_ids))
 
 
 async def hide_conversation(
     tx: Transaction, cause: Cause, conversation_id: int, *, change_id: int | None = None
 ) -> None:
     """As `hide_messages`, for all its messages, later ones too, and its title."""
-    await _add(tx, cause, change_id, "conversation_id", [(conversation_id, "")])
+    await add_suppressions(tx, cause, change_id, "conversation_id", [(conversation_id, "")])
 
 
 async def hide_memories(
     tx: Transaction, cause: Cause, memory_ids: Iterable[str], *, change_id: int | None = None
 ) -> None:
     """With their earlier versions, their quotes and their echoes."""
-    await _add(tx, cause, change_id, "memory_id", ((memory_id, "") for memory_id in memory_ids))
+    await add_suppressions(tx, cause, change_id, "memory_id", ((memory_id, "") for memory_id in memory_ids))
 
 
 async def hide_echoes(
@@ -84,7 +82,7 @@ async def hide_echoes(
     key = known.split()[0] if known else secrets.token_hex(_KEY_BYTES)
     claims = filter(None, map(gist, sentences(text)))
     rows = [(" ".join([key, *sorted(hashed(key, stem) for stem in claim)]), "") for claim in claims]
-    await _add(tx, cause, change_id, "hashes", rows, said_in)
+    await add_suppressions(tx, cause, change_id, "hashes", rows, said_in)
 
 
 async def portable(db: Queries) -> list[Portable]:
@@ -102,7 +100,7 @@ async def take_over(tx: Transaction, carried: Sequence[Portable]) -> None:
     """Those about a message or a sentence that this database lacks are left out."""
     for one in carried:
         if one.hashes:
-            await _add(tx, one.cause, None, "hashes", [(one.hashes, "")], one.said_in)
+            await add_suppressions(tx, one.cause, None, "hashes", [(one.hashes, "")], one.said_in)
         elif message_id := await tx.value(
             "SELECT id FROM messages WHERE fingerprint = ? AND instr(text, ?)", (one.fingerprint, one.sentence)
         ):
@@ -112,19 +110,3 @@ async def take_over(tx: Transaction, carried: Sequence[Portable]) -> None:
 @lru_cache(maxsize=50_000)
 def hashed(key: str, stem: str) -> str:
     return hashlib.blake2b(stem.encode(), key=key.encode(), digest_size=_HASH_BYTES).hexdigest()
-
-
-async def _add(
-    tx: Transaction,
-    cause: Cause,
-    change_id: int | None,
-    column: str,
-    targets: Iterable[tuple[int | str, str]],
-    said_in: str = "",
-) -> None:
-    await tx.run_many(
-        f"""INSERT INTO suppressions (cause, change_id, {column}, sentence, said_in) SELECT ?1, ?2, ?3, ?4, ?5
-            WHERE NOT EXISTS (SELECT 1 FROM suppressions WHERE {column} = ?3
-                              AND +cause = ?1 AND +change_id IS ?2 AND sentence = ?4 AND said_in = ?5)""",
-        [(cause, change_id, target, sentence, said_in) for target, sentence in targets],
-    )

@@ -212,3 +212,14 @@ def translated(path: Path) -> Iterator[None]:
         else:
             raise
         raise StorageError(title, action) from error
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A plain connection to a file that exists."""
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", BUSY_SECONDS, uri=True)
+    try:
+        connection.execute("PRAGMA secure_delete=ON")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection

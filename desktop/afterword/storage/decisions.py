@@ -34,6 +34,10 @@ async def record_decision(
     )
 
 
+async def redirect_decisions(tx: Transaction, old_memory: str, new_memory: str) -> None:
+    await tx.run("UPDATE decisions SET memory_id = ? WHERE memory_id = ?", (new_memory, old_memory))
+
+
 async def past_decisions(db: Queries, limit: int, offset: int = 0) -> list[Decision]:
     rows = await db.all(
         """SELECT d.at, d.verb, d.origin, coalesce(c.text, a.name, m.text, 'Job j' || d.job_id, d.detail) AS about

@@ -22,3 +22,8 @@ async def put(tx: Transaction, name: str, at: int | None = None) -> None:
 async def clear(tx: Transaction, *names: str, at: int | None = None) -> None:
     """With `at`, a mark that was set anew meanwhile stays."""
     await tx.run(f"DELETE FROM marks WHERE name IN {EACH} AND at = ifnull(?, at)", (each(names), at))
+
+
+async def advance(tx: Transaction, name: str, at: int) -> None:
+    """One that was cleared meanwhile stays so."""
+    await tx.run("UPDATE marks SET at = ? WHERE name = ?", (at, name))

@@ -37,6 +37,14 @@ async def clear_problem(tx: Transaction, cause: str) -> None:
     await tx.run("DELETE FROM problems WHERE cause = ?", (cause,))
 
 
+async def clear_solved_problems(tx: Transaction) -> None:
+    """Those of learning that no job fails with any more."""
+    await tx.run(
+        """DELETE FROM problems WHERE cause LIKE 'learning:%'
+           AND NOT EXISTS (SELECT 1 FROM jobs WHERE error_title = problems.title)"""
+    )
+
+
 async def has_problem(db: Queries, cause: str) -> bool:
     return bool(await db.value("SELECT 1 FROM problems WHERE cause = ?", (cause,)))
 

@@ -1,10 +1,10 @@
 """Conversations' summaries: their lines, the passages that they cover, and which conversations are behind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from afterword.domain.time import Moment
-from afterword.storage.database import Row, Transaction, each
+from afterword.storage.database import EACH, Row, Transaction, each
 
 OF_CONVERSATION = """FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
                      CROSS JOIN passages s ON s.message_id = m.id WHERE c.id = ?"""
@@ -67,3 +67,9 @@ async def replace_lines(tx: Transaction, summary_id: int, kind: str, lines: list
         "INSERT INTO summary_lines (summary_id, kind, passage_id, text, weight, day) VALUES (?, ?, ?, ?, ?, ?)",
         [(summary_id, kind, line.passage_id, line.text, line.weight, line.day) for line in lines],
     )
+
+
+async def remove_with_lines(tx: Transaction, line_ids: Iterable[int]) -> None:
+    """The summaries that hold these lines are made again."""
+    holding = f"SELECT summary_id FROM summary_lines WHERE id IN {EACH}"
+    await tx.run(f"DELETE FROM summaries WHERE id IN ({holding})", (each(line_ids),))

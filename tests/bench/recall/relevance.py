@@ -16,8 +16,8 @@ from afterword.app import open_app
 from afterword.domain.memories import Statement
 from afterword.domain.scope import PERSONAL, Reach
 from afterword.domain.time import now
-from afterword.memory import keeping
 from afterword.memory.recall import Recall
+from afterword.storage import memories
 from afterword.system.paths import Home
 
 
@@ -34,7 +34,7 @@ def routine_prompts(path):
 async def remember(app, texts):
     async with app.database.transaction() as tx:
         for text in texts:
-            await keeping.keep(tx, Statement(text), PERSONAL, now())
+            await memories.keep(tx, Statement(text), PERSONAL, now())
     await app.recall.catch_up()
     assert app.embedder.is_warm, "the embedding model is missing"
 

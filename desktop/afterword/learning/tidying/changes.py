@@ -4,31 +4,22 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from afterword.memory import keeping
 from afterword.memory.memories import Memories
+from afterword.storage import changes, memories, tidyings
 from afterword.storage.database import Queries, Row, Transaction
-from afterword.storage.rows import scope_values, statement_values
+from afterword.storage.evidence import copy_evidence, copy_latest_quote, remove_evidence
 
 if TYPE_CHECKING:
     from afterword.learning.tidying.finding import Finding
 
-_QUOTE = "kind, quote, source, conversation, said_at"
-
 
 async def propose(tx: Transaction, job_id: int, finding: "Finding") -> int:
     kept, retired = finding.kept, finding.retired
-    statement = replace(kept.statement, slots=(keeping.VERSION_OF + retired.id,))
-    identity = {"key": finding.key, "kind": "keep"}
-    change_id = await tx.insert("changes", identity | statement_values(statement) | scope_values(kept.scope))
-    pair = {"kept_id": kept.id, "retired_id": retired.id}
-    await tx.insert("tidyings", {"change_id": change_id, "job_id": job_id, "action": finding.action} | pair)
-    for memory_id in pair.values():
-        # Without their messages: the archive hides the sentences behind a waiting or rejected change.
-        await tx.run(
-            f"""INSERT INTO evidence (change_id, job_id, copy_of, {_QUOTE}) SELECT ?, ?, id, {_QUOTE}
-                FROM evidence WHERE memory_id = ? ORDER BY said_at DESC, id DESC LIMIT 1""",
-            (change_id, job_id, memory_id),
-        )
+    statement = replace(kept.statement, slots=(memories.VERSION_OF + retired.id,))
+    change_id = await changes.add(tx, finding.key, "keep", statement, kept.scope)
+    await tidyings.add(tx, change_id, job_id, finding.action, kept.id, retired.id)
+    for memory in (kept, retired):
+        await copy_latest_quote(tx, memory.id, change_id, job_id)
     return change_id
 
 
@@ -45,37 +36,34 @@ async def apply(tx: Transaction, tidying: Row) -> None:
     """The schema withdraws a waiting one as soon as either memory changes, so it is as the person saw it."""
     change_id, merges = tidying["change_id"], tidying["action"] == "merge"
     kept, retired = await Memories(tx).get_many([tidying["kept_id"], tidying["retired_id"]])
-    await tx.update("changes", change_id, {"state": "approved", "memory_id": kept.id})
-    shared = [keeping.VERSION_OF + retired.id]
+    await changes.approve(tx, change_id, kept.id)
+    shared = [memories.VERSION_OF + retired.id]
     if merges:
-        shared += [keeping.SAME_AS + retired.id, *retired.statement.slots]
-        await tx.run(
-            f"""INSERT INTO evidence (change_id, memory_id, copy_of, message_id, {_QUOTE})
-                SELECT ?, ?, id, message_id, {_QUOTE} FROM evidence WHERE memory_id = ? ORDER BY id""",
-            (change_id, kept.id, retired.id),
-        )
+        shared += [memories.SAME_AS + retired.id, *retired.statement.slots]
+        await copy_evidence(tx, retired.id, kept.id, change_id)
     added = {m.id: [slot for slot in shared if slot not in m.statement.slots] for m in (kept, retired)}
-    pins = retired.pinned and not kept.pinned
-    await tx.run("UPDATE memories SET pinned = 1 WHERE id = ? AND ?", (kept.id, pins))
-    await keeping.reslot(tx, {m.id: [*m.statement.slots, *added[m.id]] for m in (kept, retired)})
-    undo = json.dumps({"slots": added, "pinned": pins})
-    await tx.run("UPDATE tidyings SET undo = ? WHERE change_id = ?", (undo, change_id))
+    if pins := retired.pinned and not kept.pinned:
+        await memories.pin(tx, kept.id)
+    await memories.reslot(tx, {m.id: [*m.statement.slots, *added[m.id]] for m in (kept, retired)})
+    await tidyings.note_undo(tx, change_id, json.dumps({"slots": added, "pinned": pins}))
 
 
 async def take_back(tx: Transaction, tidying: Row) -> bool:
     """Undo its decision. Returns whether it can wait again, which it cannot if its memories have changed since."""
     change_id, ids = tidying["change_id"], [tidying["kept_id"], tidying["retired_id"]]
-    await tx.update("changes", change_id, {"state": "rejected", "memory_id": None})
+    await changes.reject(tx, change_id)
     if tidying["undo"]:
         undo = json.loads(tidying["undo"])
-        await tx.run("DELETE FROM evidence WHERE change_id = ? AND memory_id IS NOT NULL", (change_id,))
-        await tx.run("UPDATE memories SET pinned = 0 WHERE id = ? AND ?", (ids[0], undo["pinned"]))
-        await tx.run("UPDATE tidyings SET undo = NULL WHERE change_id = ?", (change_id,))
+        copies = await tx.column("SELECT id FROM evidence WHERE change_id = ? AND memory_id IS NOT NULL", (change_id,))
+        await remove_evidence(tx, copies)
+        if undo["pinned"]:
+            await memories.pin(tx, ids[0], pinned=False)
+        await tidyings.note_undo(tx, change_id, None)
         held = await Memories(tx).get_many(ids)
-        await keeping.reslot(tx, {m.id: [s for s in m.statement.slots if s not in undo["slots"][m.id]] for m in held})
+        await memories.reslot(tx, {m.id: [s for s in m.statement.slots if s not in undo["slots"][m.id]] for m in held})
     if await _still_stands(tx, tidying):
         return True
-    await tx.run("DELETE FROM changes WHERE id = ?", (change_id,))
+    await changes.remove(tx, [change_id])
     return False
 
 

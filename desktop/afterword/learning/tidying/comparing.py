@@ -16,6 +16,7 @@ from afterword.learning.models.service import Models
 from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
+from afterword.storage import tidyings
 from afterword.storage.database import Database, Queries
 from afterword.system.paths import resource
 
@@ -90,8 +91,7 @@ class Comparer:
         async with self._database.transaction() as tx:
             for number, action in verdicts.items():
                 if await _are_unchanged(tx, pair := batch[number - 1]):
-                    values = (pair[0].id, pair[1].id, action)
-                    await tx.run("INSERT OR REPLACE INTO compared_memories VALUES (?, ?, ?)", values)
+                    await tidyings.note_compared(tx, pair[0].id, pair[1].id, action)
 
 
 _COMPARED = "SELECT first_id, second_id FROM compared_memories"

@@ -18,7 +18,8 @@ from afterword.learning.tidying import changes
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
-from afterword.storage import marks
+from afterword.storage import marks, tidyings
+from afterword.storage.conversations import titled_row
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.jobs import open_job, to_review
 from afterword.storage.pauses import Pauses
@@ -127,13 +128,10 @@ class Tidying:
         wanted = await asyncio.to_thread(shared_names, memories)
         rows = await self._database.all("SELECT memory_id, name FROM mentions")
         gone, new = await asyncio.to_thread(_differences, rows, wanted, memories)
-        for statement, values in (
-            ("DELETE FROM mentions WHERE memory_id = ? AND name = ?", gone),
-            ("INSERT INTO mentions SELECT id, ? FROM memories WHERE id = ? AND text = ?", new),
-        ):
+        for write, values in ((tidyings.remove_mentions, gone), (tidyings.add_mentions, new)):
             for start in range(0, len(values), 5 * _PAGE):
                 async with self._database.transaction() as tx:
-                    await tx.run_many(statement, values[start : start + 5 * _PAGE])
+                    await write(tx, values[start : start + 5 * _PAGE])
         return len({name for _, name in wanted})
 
     async def _propose(self, tx: Transaction, findings: list[Finding]) -> tuple[list[int], bool]:
@@ -157,7 +155,7 @@ class Tidying:
                 by_project[finding.kept.scope.project_id].append(finding)
         proposed: list[int] = []
         for project_id, some in by_project.items():
-            job_id = await _open_job(tx, project_id)
+            job_id = await open_job(tx, await titled_row(tx, TIDY_SOURCE, "Tidy-up", project_id), now())
             proposed += [await changes.propose(tx, job_id, finding) for finding in some]
             await to_review(tx, job_id)
             await self._review.follow_rules(tx, job_id, rules, TIDY_SOURCE, project_id)
@@ -207,12 +205,3 @@ async def _is_current(tx: Transaction, finding: Finding) -> bool:
     return [(m.statement, m.scope, m.said_at) for m in seen] == [
         (m.statement, m.scope, m.said_at) for m in held if m.evidence and not m.replaced_by
     ]
-
-
-async def _open_job(tx: Transaction, project_id: int | None) -> int:
-    conversation_id = await tx.value(
-        """INSERT INTO conversations (source, external_id, title, project_id) VALUES (?, ?, 'Tidy-up', ?)
-           ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id""",
-        (TIDY_SOURCE, TIDY_SOURCE, project_id),
-    )
-    return await open_job(tx, conversation_id, now())

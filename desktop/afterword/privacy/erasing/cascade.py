@@ -8,16 +8,21 @@ from typing import TypeVar
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import sentence_spans, without_spans
-from afterword.memory import keeping, settling
-from afterword.memory.archive import PASSAGE_LENGTH
+from afterword.memory import settling
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.plan import Plan
 from afterword.privacy.erasing.sweep import Found
 from afterword.privacy.erasing.wording import Cut
 from afterword.privacy.suppressions import hide_echoes, hide_sentences
+from afterword.storage import archive, changes, memories, summaries
+from afterword.storage.archive import PASSAGE_LENGTH
+from afterword.storage.attachments import detach, remove_attachments
+from afterword.storage.conversations import clear_bare_titles, drop_title, remove_conversations
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.jobs import UNLEARNED_STATES, to_review
-from afterword.storage.titles import drop_title
+from afterword.storage.evidence import remove_evidence
+from afterword.storage.jobs import stop_learning
+from afterword.storage.messages import remove_messages
+from afterword.storage.texts import rewrite_texts
 from afterword.storage.tombstones import FORGOTTEN_QUOTE, NewTombstones
 from afterword.text.stems import gist
 
@@ -73,7 +78,7 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
             await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
     async with database.transaction() as tx:
         await _cut_excerpts(tx, plan)
-        await _stop_learning(tx, chosen.conversations)
+        await stop_learning(tx, chosen.conversations)
         await _drop_inherited_slots(tx, plan.memories)
         await _cut_other_texts(tx, plan)
         jobs = await _remove_planned(tx, plan)
@@ -82,11 +87,12 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
     for done, ids in enumerate(_chunks(chosen.messages, _MESSAGES_PER_TRANSACTION)):
         progress("Erasing", done * _MESSAGES_PER_TRANSACTION, len(chosen.messages))
         async with database.transaction() as tx:
-            await tx.run(f"DELETE FROM messages WHERE id IN {EACH}", (each(ids),))
+            await remove_messages(tx, ids)
     for ids in _chunks(chosen.conversations, 200):
         async with database.transaction() as tx:
-            await tx.run(f"DELETE FROM messages WHERE conversation_id IN {EACH}", (each(ids),))
-            await tx.run(f"DELETE FROM conversations WHERE id IN {EACH}", (each(ids),))
+            late = await tx.column(f"SELECT id FROM messages WHERE conversation_id IN {EACH}", (each(ids),))
+            await remove_messages(tx, late)
+            await remove_conversations(tx, ids)
 
 
 async def count_archived(db: Queries) -> int:
@@ -106,17 +112,15 @@ async def erase_archive(database: Database, progress: Progress = no_progress) ->
             decided = await tx.column(f"SELECT id FROM jobs WHERE text_decided AND id IN {EACH}", (each(ids),))
             await settling.erase_text(tx, decided)
     async with database.transaction() as tx:
-        await tx.run("DELETE FROM passages WHERE message_id IS NOT NULL")  # of the jobs that still wait
-        await tx.run(
-            """UPDATE conversations SET title = '' WHERE title != ''
-               AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')"""
-        )
+        waiting = await tx.column("SELECT DISTINCT message_id FROM passages WHERE message_id IS NOT NULL")
+        await archive.remove_passages(tx, waiting)
+        await clear_bare_titles(tx, await tx.column("SELECT id FROM conversations"))
 
 
 async def _cut_excerpts(tx: Transaction, plan: Plan) -> None:
-    excerpts, emptied = plan.chosen.excerpts, (each(plan.chosen.emptied),)
-    await tx.run(f"DELETE FROM passages WHERE message_id IN {EACH}", emptied)
-    await tx.run(f"DELETE FROM message_attachments WHERE message_id IN {EACH}", emptied)
+    excerpts, emptied = plan.chosen.excerpts, plan.chosen.emptied
+    await archive.remove_passages(tx, emptied)
+    await detach(tx, emptied)
     await _cut_messages(tx, {row_id: cuts for row_id, cuts in plan.found.messages.items() if row_id in excerpts})
     for row_id in await tx.column(
         f"SELECT DISTINCT conversation_id FROM messages WHERE id IN {EACH}", (each(excerpts),)
@@ -135,20 +139,18 @@ async def _cut_passage(tx: Transaction, row: Row, cuts: list[Cut]) -> None:
     text = row["text"]
     spans = [(a, b) for a, b in sentence_spans(text) if any(_holds(text[a:b], cut.sentence) for cut in cuts)]
     if spans:
-        await tx.run("DELETE FROM passages WHERE id = ?", (row["id"],))
-        if rest := without_spans(text, spans):
-            await tx.insert("passages", dict(row) | {"id": None, "text": rest})
+        await archive.shorten_passage(tx, row, without_spans(text, spans))
 
 
 def _holds(piece: str, sentence: str) -> bool:
     return piece in sentence if len(sentence) > PASSAGE_LENGTH else f" {sentence} " in f" {piece} "
 
 
-async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None:
+async def _drop_inherited_slots(tx: Transaction, forgotten: list[Memory]) -> None:
     """An edited memory keeps its old wording's slots, and a slot such as "lives in lisbon" gives that wording away."""
-    for memory in memories:
+    for memory in forgotten:
         old = memory.statement.slots
-        if not (versions := [slot for slot in old if slot.startswith(keeping.VERSION_OF)]):
+        if not (versions := [slot for slot in old if slot.startswith(memories.VERSION_OF)]):
             continue
         for row in await tx.all(
             f"""SELECT id, text, slots FROM memories
@@ -160,7 +162,7 @@ async def _drop_inherited_slots(tx: Transaction, memories: list[Memory]) -> None
             only_old = gist(memory.text) - gist(row["text"])
             telling = {slot for slot in old if slot not in versions and gist(slot) & only_old}
             slots = [slot for slot in json.loads(row["slots"]) if slot not in telling]
-            await tx.update("memories", row["id"], {"slots": each(slots)})
+            await memories.set_slots(tx, row["id"], slots)
 
 
 async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
@@ -171,40 +173,21 @@ async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
     if found.reminders:
         await _cut(tx, "schedules", "text", found.reminders, if_empty=FORGOTTEN_QUOTE)
     if found.summary_lines:
-        await tx.run(
-            f"DELETE FROM summaries WHERE id IN (SELECT summary_id FROM summary_lines WHERE id IN {EACH})",
-            (each(found.summary_lines),),
-        )
-    await tx.run(
-        f"""UPDATE changes SET (text, subject, topic, slots) =
-                (SELECT text, subject, topic, slots FROM memories WHERE id = changes.memory_id)
-            WHERE id IN {EACH} AND memory_id IS NOT NULL""",
-        (each(found.drafts),),
-    )
+        await summaries.remove_with_lines(tx, found.summary_lines)
+    await changes.adopt_wording(tx, found.drafts)
     for row in await tx.all(f"SELECT * FROM passages WHERE id IN {EACH}", (each(found.passages),)):
         await _cut_passage(tx, row, found.passages[row["id"]])
 
 
 async def _cut(tx: Transaction, table: str, column: str, found: Found, if_empty: str = "") -> None:
     rows = await tx.all(f"SELECT id, {column} FROM {table} WHERE id IN {EACH}", (each(found),))
-    await tx.run_many(
-        f"UPDATE {table} SET {column} = ? WHERE id = ?",
-        [(_without(text, found[row_id]) or if_empty, row_id) for row_id, text in rows if text],
-    )
+    cut = [(_without(text, found[row_id]) or if_empty, row_id) for row_id, text in rows if text]
+    await rewrite_texts(tx, table, [column], cut)
 
 
 def _without(text: str, cuts: list[Cut]) -> str:
     going = {cut.sentence for cut in cuts}
     return without_spans(text, [(a, b) for a, b in sentence_spans(text) if text[a:b] in going])
-
-
-async def _stop_learning(tx: Transaction, conversations: list[int]) -> None:
-    """No worker may propose anything from messages that are about to go."""
-    talks = (each(conversations),)
-    unlearned = f"conversation_id IN {EACH} AND state IN {UNLEARNED_STATES}"
-    for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", talks):
-        await to_review(tx, job_id)
-    await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
 
 
 async def _remove_planned(tx: Transaction, plan: Plan) -> list[int]:
@@ -213,12 +196,15 @@ async def _remove_planned(tx: Transaction, plan: Plan) -> list[int]:
     # A change may have been approved since the plan was made.
     waited = each(row["id"] for row in plan.changes if row["state"] == "waiting")
     approved = await tx.column(f"SELECT memory_id FROM changes WHERE id IN {EACH} AND state = 'approved'", (waited,))
-    memories, changes = [*(memory.id for memory in plan.memories), *approved], [row["id"] for row in plan.changes]
-    jobs = await remove_records(tx, chosen.evidence, memories=memories, changes=changes, forgotten_keys=plan.keys)
+    memory_ids, change_ids = [*(memory.id for memory in plan.memories), *approved], [row["id"] for row in plan.changes]
+    jobs = await remove_records(
+        tx, chosen.evidence, memory_ids=memory_ids, change_ids=change_ids, forgotten_keys=plan.keys
+    )
     jobs += await tx.column(f"SELECT job_id FROM messages WHERE id IN {EACH}", (each(chosen.emptied),))
     jobs += await settling.jobs_behind(tx, attachments=attachments)
-    await tx.run(f"DELETE FROM attachments WHERE id IN {EACH}", (each(attachments),))
-    await tx.run(f"DELETE FROM documents WHERE id IN {EACH}", (each(chosen.documents),))
+    await remove_attachments(tx, attachments)
+    addresses = await tx.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(chosen.documents),))
+    await archive.remove_documents(tx, addresses)
     return await tx.column(
         f"SELECT id FROM jobs WHERE id IN {EACH} AND conversation_id NOT IN {EACH}",
         (each(jobs), each(chosen.conversations)),
@@ -229,8 +215,8 @@ async def remove_records(
     tx: Transaction,
     quotes: Sequence[int],
     *,
-    memories: Sequence[str] = (),
-    changes: Sequence[int] = (),
+    memory_ids: Sequence[str] = (),
+    change_ids: Sequence[int] = (),
     forgotten_keys: Container[str] = (),
 ) -> list[int]:
     """Delete these, and the changes and memories that are left without a quote. What those replaced is current again.
@@ -238,29 +224,27 @@ async def remove_records(
     A rejected proposal keeps its key, so that it is not proposed again, unless a tombstone now holds that key.
     Returns the jobs in which less is waiting now.
     """
-    rows = await tx.all(
-        f"DELETE FROM evidence WHERE id IN {EACH} RETURNING change_id, memory_id, job_id", (each(quotes),)
-    )
+    rows = await remove_evidence(tx, quotes)
     touched = {row["memory_id"] for row in rows} - {None}
     unsupported = await tx.column(
         "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE memory_id = value)",
         (each(touched),),
     )
-    gone = [*memories, *unsupported]
+    gone = [*memory_ids, *unsupported]
     going = await tx.all(
         f"""SELECT id, key, state = 'rejected' AND kind = 'keep' FROM changes c
             WHERE id IN {EACH} OR target_id IN {EACH}
             OR id IN {EACH} AND NOT EXISTS (SELECT 1 FROM evidence WHERE change_id = c.id)""",
-        (each(changes), each(gone), each({row["change_id"] for row in rows} - {None})),
+        (each(change_ids), each(gone), each({row["change_id"] for row in rows} - {None})),
     )
     jobs = await settling.jobs_behind(tx, changes=[row["id"] for row in going])
     kept = {change_id for change_id, key, rejected in going if rejected and key.split()[0] not in forgotten_keys}
-    await tx.run(f"DELETE FROM changes WHERE id IN {EACH}", (each({row["id"] for row in going} - kept),))
-    await tx.run(f"DELETE FROM evidence WHERE change_id IN {EACH}", (each(kept),))
-    await tx.run(f"UPDATE changes SET {settling.WORDLESS} WHERE id IN {EACH}", (each(kept),))
-    await keeping.remove(tx, gone)
+    await changes.remove(tx, {row["id"] for row in going} - kept)
+    await remove_evidence(tx, await tx.column(f"SELECT id FROM evidence WHERE change_id IN {EACH}", (each(kept),)))
+    await changes.erase_words(tx, kept)
+    await memories.remove(tx, gone)
     for memory_id in touched.difference(gone):
-        await keeping.redate(tx, memory_id)
+        await memories.redate(tx, memory_id)
     return list({*jobs, *(row["job_id"] for row in rows if row["job_id"])})
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from afterword.domain.errors import StorageError
 from afterword.storage import backup_folder
 from afterword.storage.compaction import compact, empty_log
-from afterword.storage.database import EACH, DamagedError, Database, Queries, connected, each
+from afterword.storage.database import DamagedError, Database, Queries, connected
+from afterword.storage.messages import erase_messages
 from afterword.storage.schema import format_of, migrations
 from afterword.storage.tombstones import Tombstones
 from afterword.system.paths import Home
@@ -59,8 +60,7 @@ async def erase_what_is_erased(copy: Database, live: Queries) -> None:
             )
         )
         async with copy.transaction() as tx:
-            ids = each(row["id"] for row in rows if row["fingerprint"] in erased)
-            await tx.run(f"UPDATE messages SET text = '' WHERE id IN {EACH}", (ids,))
+            await erase_messages(tx, [row["id"] for row in rows if row["fingerprint"] in erased])
         last = rows[-1]["id"]
 
 

@@ -14,7 +14,6 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.domain.time import SECOND, now
 from afterword.memory.mirror import Mirror
-from afterword.privacy import open_requests
 from afterword.privacy.erasing import cascade, copies
 from afterword.privacy.erasing.journal import Journal, PurgeTask, Step
 from afterword.privacy.erasing.plan import Plan, make_plan
@@ -31,6 +30,7 @@ from afterword.privacy.erasing.targets import (
     target_of_requests,
 )
 from afterword.privacy.erasing.wording import Wording
+from afterword.storage import open_requests
 from afterword.storage.attachment_files import AttachmentFiles
 from afterword.storage.compaction import compact_if_due, compaction_due_at, owe_compaction
 from afterword.storage.database import Database

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from afterword.domain.progress import Progress
 from afterword.domain.text import counted
 from afterword.memory import settling
-from afterword.memory.projects import drop_unused_projects
 from afterword.privacy.erasing.cascade import remove_records
+from afterword.storage import imports
 from afterword.storage.attachment_files import AttachmentFiles
+from afterword.storage.attachments import remove_attachments
+from afterword.storage.conversations import remove_conversations
 from afterword.storage.database import EACH, Database, Queries, Transaction, each
-from afterword.storage.jobs import UNLEARNED_STATES, to_review
+from afterword.storage.jobs import UNLEARNED_STATES, remove_jobs
+from afterword.storage.messages import remove_messages
+from afterword.storage.projects import drop_unused_projects
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
                    SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {UNLEARNED_STATES}))"""
@@ -92,9 +96,9 @@ class TakingBack:
         async with self.database.transaction() as tx:
             unquoted = f"""{_held_alone("memory_id")}
                            AND NOT EXISTS (SELECT 1 FROM evidence WHERE memory_id = i.memory_id)"""
-            await self._close_jobs(tx, await remove_records(tx, (), memories=await tx.column(unquoted, named)))
+            await self._close_jobs(tx, await remove_records(tx, (), memory_ids=await tx.column(unquoted, named)))
             await drop_unused_projects(tx, projects)
-            await tx.run("DELETE FROM imports WHERE id = :import", named)
+            await imports.remove(tx, self.import_id)
 
     async def messages(self, progress: Progress, *, only_unlearned: bool = False) -> int:
         """Returns how many went."""
@@ -122,34 +126,32 @@ class TakingBack:
         )
         jobs = await remove_records(tx, quotes)
         # An attachment that another message has stays, and a rejected one stays rejected.
-        for sha256 in await tx.column(
-            f"""DELETE FROM attachments WHERE state != 'rejected' AND id IN (
-                    SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN {EACH}))
-                RETURNING sha256""",
+        alone = await tx.column(
+            f"""SELECT id FROM attachments WHERE state != 'rejected' AND id IN (
+                    SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN {EACH}))""",
             messages,
-        ):
+        )
+        for sha256 in await remove_attachments(tx, alone):
             self.files.remove(sha256)
-        rows = await tx.all(f"DELETE FROM messages WHERE id IN {EACH} RETURNING job_id, conversation_id", messages)
+        rows = await tx.all(f"SELECT job_id, conversation_id FROM messages WHERE id IN {EACH}", messages)
+        await remove_messages(tx, message_ids)
         await self._close_jobs(tx, [*jobs, *(row["job_id"] for row in rows)], [row["conversation_id"] for row in rows])
 
     async def _close_jobs(self, tx: Transaction, job_ids: Sequence[int], conversations: Sequence[int] = ()) -> None:
         """Jobs, conversations and projects of which nothing is left go too."""
         jobs = set(job_ids) - {None}
         empty = await tx.all(
-            f"""SELECT id, conversation_id, error_title FROM jobs j WHERE id IN {EACH}
+            f"""SELECT id, conversation_id FROM jobs j WHERE id IN {EACH}
                 AND NOT EXISTS (SELECT 1 FROM messages WHERE job_id = j.id)
                 AND NOT EXISTS (SELECT 1 FROM evidence WHERE job_id = j.id)""",
             (each(jobs),),
         )
-        for job in empty:
-            if job["error_title"]:
-                await to_review(tx, job["id"])  # which ends its problem
-        await tx.run(f"DELETE FROM jobs WHERE id IN {EACH}", (each(job["id"] for job in empty),))
+        await remove_jobs(tx, (job["id"] for job in empty))
         await settling.settle(tx, jobs, keep_text=self.keep_text)
-        projects = await tx.column(
-            f"""DELETE FROM conversations WHERE id IN {EACH}
+        bare = await tx.column(
+            f"""SELECT id FROM conversations WHERE id IN {EACH}
                 AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id)
-                AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = conversations.id) RETURNING project_id""",
+                AND NOT EXISTS (SELECT 1 FROM jobs WHERE conversation_id = conversations.id)""",
             (each({*conversations, *(job["conversation_id"] for job in empty)}),),
         )
-        await drop_unused_projects(tx, set(projects) - {None})
+        await drop_unused_projects(tx, await remove_conversations(tx, bare))

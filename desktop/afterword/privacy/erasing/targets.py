@@ -11,6 +11,7 @@ from afterword.domain.text import counted, sentence_spans, spans_touching, witho
 from afterword.memory.memories import Memories
 from afterword.privacy.causes import Cause
 from afterword.storage.database import EACH, Queries, Transaction, each
+from afterword.storage.suppressions import remove_suppressions
 from afterword.storage.tombstones import Tombstones
 
 _PAGE = 5000
@@ -92,11 +93,9 @@ async def target_of_requests(db: Queries, change_ids: Sequence[int] | None) -> T
 
 async def mark_erased(tx: Transaction, target: Target) -> None:
     """The plain requests for these excerpts have been carried out."""
-    await tx.run_many(
-        f"""DELETE FROM suppressions WHERE id IN (
-                SELECT s.id FROM {_REQUESTED} AND s.change_id IS NULL AND m.fingerprint = ? AND s.sentence = ?)""",
-        [(bytes.fromhex(fingerprint), sentence) for fingerprint, sentence in target.excerpts],
-    )
+    plain = f"SELECT s.id FROM {_REQUESTED} AND s.change_id IS NULL AND m.fingerprint = ? AND s.sentence = ?"
+    for fingerprint, sentence in target.excerpts:
+        await remove_suppressions(tx, await tx.column(plain, (bytes.fromhex(fingerprint), sentence)))
 
 
 async def require(db: Queries, target: Target) -> None:

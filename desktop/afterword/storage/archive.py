@@ -5,12 +5,12 @@ They are whole. What a reader gets of them is decided as it reads, by `privacy.v
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.text import printable, sentence_spans
 from afterword.domain.time import Moment
-from afterword.storage.database import EACH, Transaction, each
+from afterword.storage.database import EACH, Row, Transaction, each
 
 PASSAGE_LENGTH = 2000
 
@@ -40,15 +40,15 @@ async def put_document(
     tx: Transaction, address: str, *, origin: str, title: str, text: str, scope: Scope, said_at: Moment | None
 ) -> None:
     """Make text that was written elsewhere searchable, in place of any earlier text at that address."""
-    await remove_document(tx, address)
+    await remove_documents(tx, [address])
     document_id = await tx.insert("documents", {"address": address, "origin": origin, "title": title})
     await _insert(
         tx, [(None, document_id, scope.kind, scope.project_id, said_at, 0, passage) for passage in _passages(text)]
     )
 
 
-async def remove_document(tx: Transaction, address: str) -> None:
-    await tx.run("DELETE FROM documents WHERE address = ?", (address,))
+async def remove_documents(tx: Transaction, addresses: Iterable[str]) -> None:
+    await tx.run(f"DELETE FROM documents WHERE address IN {EACH}", (each(addresses),))
 
 
 async def rebuild(tx: Transaction, job_id: int) -> bool:
@@ -68,9 +68,34 @@ async def rebuild(tx: Transaction, job_id: int) -> bool:
     ):
         stored[row["message_id"]].append(tuple(row))
     if outdated := [message_id for message_id, rows in stored.items() if rows != wanted.get(message_id)]:
-        await tx.run(f"DELETE FROM passages WHERE message_id IN {EACH}", (each(outdated),))
+        await remove_passages(tx, outdated)
     await _insert(tx, [row for message_id, rows in wanted.items() if rows != stored[message_id] for row in rows])
     return bool(wanted)
+
+
+async def remove_passages(tx: Transaction, message_ids: Iterable[int]) -> None:
+    await tx.run(f"DELETE FROM passages WHERE message_id IN {EACH}", (each(message_ids),))
+
+
+async def shorten_passage(tx: Transaction, row: Row, text: str) -> None:
+    """It gets a new id, so that whatever was made from the old text goes."""
+    await tx.run("DELETE FROM passages WHERE id = ?", (row["id"],))
+    if text:
+        await tx.insert("passages", dict(row) | {"id": None, "text": text})
+
+
+async def move_passages(tx: Transaction, ids: Iterable[int], project_id: int) -> None:
+    await tx.run(f"UPDATE passages SET project_id = ? WHERE id IN {EACH}", (project_id, each(ids)))
+
+
+async def note_screened(tx: Transaction, job_ids: Iterable[int]) -> None:
+    await tx.run(f"DELETE FROM unscreened WHERE job_id IN {EACH}", (each(job_ids),))
+
+
+async def claim_outdated(tx: Transaction, job_ids: Iterable[int]) -> list[int]:
+    """Those whose passages an earlier format made. The caller rebuilds them."""
+    change = f"UPDATE unscreened SET rearchive = 0 WHERE rearchive AND job_id IN {EACH} RETURNING job_id"
+    return await tx.column(change, (each(job_ids),))
 
 
 async def _insert(tx: Transaction, rows: list[_Passage]) -> None:

@@ -1,12 +1,44 @@
-"""Which import holds what, noted in the transaction that stores it, so that taking it back is exact."""
+"""Imports, and what each holds. That is noted in the transaction that stores it, so that taking it back is exact."""
 
 from collections.abc import Collection, Iterable
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.time import MINUTE, Moment, now
+from afterword.domain.time import HOUR, MINUTE, Moment, now
 from afterword.storage.database import Queries, Transaction
 
 HOLD = 5 * MINUTE  # renewed as it reads, so a killed import holds up learning no longer than this
+
+
+async def begin(tx: Transaction, paths: str, name: str) -> int:
+    """`paths` is their hash. An import of the same paths that was stopped goes on."""
+    values = {"paths": paths, "held_until": now() + HOLD}
+    stopped: int | None = await tx.value(
+        "UPDATE imports SET held_until = :held_until WHERE paths = :paths AND state = 'unfinished' RETURNING id", values
+    )
+    return stopped or await tx.insert("imports", values | {"name": name, "started_at": now()})
+
+
+async def finish_reading(tx: Transaction, import_id: int) -> bool:
+    """Whether it brought anything. Learning stays held while its estimate is on the screen."""
+    change = "UPDATE imports SET state = 'read', held_until = ? WHERE id = ? AND state = 'unfinished' RETURNING brought"
+    return bool(await tx.value(change, (now() + HOUR, import_id)))
+
+
+async def release(tx: Transaction, import_id: int) -> None:
+    """Learning may start. An import that holds nothing goes."""
+    await tx.update("imports", import_id, {"held_until": None})
+    await tx.run(
+        "DELETE FROM imports WHERE id = ?1 AND NOT (brought AND EXISTS (SELECT 1 FROM imported WHERE import_id = ?1))",
+        (import_id,),
+    )
+
+
+async def start_leaving(tx: Transaction, import_id: int) -> None:
+    await tx.update("imports", import_id, {"state": "leaving", "held_until": now() + HOLD})
+
+
+async def remove(tx: Transaction, import_id: int) -> None:
+    await tx.run("DELETE FROM imports WHERE id = ?", (import_id,))
 
 
 async def note_messages(

@@ -1,14 +1,17 @@
-"""The sources, pauses, rules and grants that the person has set since a backup. A restore leaves them as they are."""
+"""The sources, pauses, rules, grants and accounts as the person has set them since a backup. A restore keeps them."""
 
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from afterword.backups.files import connect
 from afterword.domain.time import Moment, now
-from afterword.storage import account_tables
-from afterword.storage.database import EACH, each, translated
+from afterword.storage.database import EACH, Transaction, connect, each, translated
+
+_ACCOUNT_TABLES = ("accounts", "account_pages", "account_lines", "account_links")
+_PROJECTS = "SELECT a.account_id, p.id, p.folder FROM account_projects a JOIN projects p ON p.id = a.project_id"
+_PROBLEMS = "problems WHERE cause GLOB 'account:*'"
+_COPIES = "documents WHERE address GLOB 'context-use://*'"
 
 
 def carry_over(live_path: Path, restored_path: Path) -> None:
@@ -17,7 +20,7 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
         with restored:
             for carry in (_counters, _sources, _pauses, _rules, _schedules, _whole_tables):
                 carry(live, restored)
-        account_tables.carry_over(live, restored)
+        _accounts(live, restored)
 
 
 def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment | None]]) -> None:
@@ -26,8 +29,15 @@ def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment
         _add_pauses(restored, [(True, *period) for period in periods])
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
-        account_tables.disconnect(restored)
+        _disconnect(restored)
         restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
+
+
+async def drop_stale(tx: Transaction) -> None:
+    """What the backup says of a moment that has passed."""
+    await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
+    await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
+    await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
 
 
 def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
@@ -99,3 +109,41 @@ def _whole_tables(live: sqlite3.Connection, restored: sqlite3.Connection) -> Non
         if rows := live.execute(f"SELECT * FROM {table}").fetchall():
             restored.execute(f"DELETE FROM {table}")
             restored.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def _accounts(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """These tables describe a server as it is now. A home that never had an account takes the backup's."""
+    if not live.execute("SELECT 1 FROM accounts").fetchone():
+        return
+    with restored:
+        for table in ("account_projects", *reversed(_ACCOUNT_TABLES)):
+            restored.execute(f"DELETE FROM {table}")
+        for table in _ACCOUNT_TABLES:
+            rows = live.execute(f"SELECT * FROM {table}")
+            marks = ", ".join("?" * len(rows.description))
+            restored.executemany(f"INSERT INTO {table} VALUES ({marks})", map(tuple, rows))
+        restored.executemany(
+            "INSERT INTO account_projects SELECT ?, id FROM projects WHERE id = ? AND folder = ?",
+            map(tuple, live.execute(_PROJECTS)),
+        )
+        restored.execute(f"DELETE FROM {_PROBLEMS}")
+        restored.executemany(
+            "INSERT INTO problems (cause, title, action, page, announced) VALUES (?, ?, ?, ?, ?)",
+            map(tuple, live.execute(f"SELECT cause, title, action, page, announced FROM {_PROBLEMS}")),
+        )
+        _drop_copies(restored)
+        restored.execute("UPDATE accounts SET changes = changes + 1")
+
+
+def _disconnect(restored: sqlite3.Connection) -> None:
+    """For when the present choices cannot be read. The caller commits."""
+    restored.execute("UPDATE accounts SET state = 'disconnected'")
+    restored.execute(f"DELETE FROM {_PROBLEMS}")
+    _drop_copies(restored)
+
+
+def _drop_copies(restored: sqlite3.Connection) -> None:
+    """The backup's copies of pages are out of date, and may be open to agents that no longer get them."""
+    restored.execute(f"DELETE FROM passages WHERE document_id IN (SELECT id FROM {_COPIES})")
+    restored.execute(f"DELETE FROM {_COPIES}")
+    restored.execute("UPDATE account_pages SET revision = 0")

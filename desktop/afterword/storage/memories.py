@@ -13,10 +13,12 @@ from dataclasses import replace
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.domain.time import MINUTE, SECOND, Moment, now
-from afterword.privacy.causes import Cause
-from afterword.privacy.suppressions import hide_memories
+from afterword.storage import changes
 from afterword.storage.database import EACH, Queries, Transaction, each
-from afterword.storage.rows import evidence_values, scope_values, statement_values
+from afterword.storage.decisions import redirect_decisions
+from afterword.storage.evidence import add_evidence, merge_evidence
+from afterword.storage.rows import scope_values, statement_values
+from afterword.storage.suppressions import add_suppressions
 
 VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
 SAME_AS = "same as "  # and a memory's id: the slot of that memory and the one that it was merged into
@@ -43,7 +45,7 @@ async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Mom
         await _add_slots(tx, memory_id, statement.slots)
         await confirm(tx, memory_id, said_at)
     else:
-        memory_id = await _insert(tx, statement, scope, await _not_in_future(tx, said_at), now())
+        memory_id = await insert(tx, statement, scope, await _not_in_future(tx, said_at), now())
         if statement.slots:
             await _rank(tx, await _rivals(tx, [memory_id]))
     return memory_id
@@ -57,11 +59,6 @@ async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> No
     await _rank(tx, await _rivals(tx, [memory_id]))
 
 
-async def add_evidence(tx: Transaction, evidence: Evidence, **owners: int | str | None) -> None:
-    """The owners are `memory_id` or `change_id`, and `job_id` if a job brought it."""
-    await tx.insert("evidence", evidence_values(evidence) | owners)
-
-
 async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
     """The memory keeps its id. Its old wording becomes a hidden earlier version, with a copy of the evidence."""
     if statement.key == memory.statement.key:
@@ -72,8 +69,8 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     kept_at = await tx.value("SELECT kept_at FROM memories WHERE id = ?", (memory.id,))
     said_at = max(now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
     await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
-    earlier = await _insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
-    await hide_memories(tx, Cause.EDITED, [earlier])
+    earlier = await insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
+    await add_suppressions(tx, "edited", None, "memory_id", [(earlier, "")])
     for version in (memory.id, earlier):
         await _add_slots(tx, version, [*memory.statement.slots, VERSION_OF + memory.id])
     for quote in memory.evidence:
@@ -92,6 +89,15 @@ async def move(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> Non
             await _absorb(tx, memory.id, twin)
         await tx.update("memories", memory.id, scope_values(scope))
     await _rank(tx, left_behind + await _rivals(tx, ids))
+
+
+async def pin(tx: Transaction, memory_id: str, *, pinned: bool = True) -> None:
+    await tx.update("memories", memory_id, {"pinned": pinned})
+
+
+async def rekey(tx: Transaction, memory_id: str, key: str) -> None:
+    """After its text was masked. Two that have become equal both stay."""
+    await tx.run("UPDATE OR IGNORE memories SET key = ? WHERE id = ?", (key, memory_id))
 
 
 async def remove(tx: Transaction, memory_ids: Sequence[str]) -> None:
@@ -114,8 +120,13 @@ async def reslot(tx: Transaction, slots: Mapping[str, Sequence[str]]) -> None:
     """Give each of these memories exactly these slots."""
     before = await _rivals(tx, list(slots))
     for memory_id, wanted in slots.items():
-        await tx.update("memories", memory_id, {"slots": each(dict.fromkeys(wanted))})
+        await set_slots(tx, memory_id, wanted)
     await _rank(tx, [*slots, *before, *await _rivals(tx, list(slots))])
+
+
+async def set_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> None:
+    """Unlike `reslot`, it leaves what replaces what as it is."""
+    await tx.update("memories", memory_id, {"slots": each(dict.fromkeys(slots))})
 
 
 async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at: Moment | None) -> list[str]:
@@ -158,8 +169,11 @@ def _named(statement: Statement) -> list[str]:
     return [slot.removeprefix(VERSION_OF) for slot in statement.slots if slot.startswith(VERSION_OF)]
 
 
-async def _insert(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None, kept_at: Moment) -> str:
-    memory_id = "m" + "".join(secrets.choice(_ID_LETTERS) for _ in range(9))
+async def insert(
+    tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None, kept_at: Moment, memory_id: str = ""
+) -> str:
+    """It replaces nothing until it is kept."""
+    memory_id = memory_id or "m" + "".join(secrets.choice(_ID_LETTERS) for _ in range(9))
     identity = {"id": memory_id, "key": statement.key, "said_at": said_at, "kept_at": kept_at}
     await tx.insert("memories", statement_values(statement) | scope_values(scope) | identity)
     return memory_id
@@ -168,21 +182,17 @@ async def _insert(tx: Transaction, statement: Statement, scope: Scope, said_at: 
 async def _add_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> None:
     held = json.loads(await tx.value("SELECT slots FROM memories WHERE id = ?", (memory_id,)))
     if added := [slot for slot in dict.fromkeys(slots) if slot not in held]:
-        await tx.update("memories", memory_id, {"slots": each(held + added)})
+        await set_slots(tx, memory_id, held + added)
 
 
 async def _absorb(tx: Transaction, memory_id: str, twin: str) -> None:
-    for table in ("evidence", "changes", "decisions"):
-        await tx.run(f"UPDATE {table} SET memory_id = ? WHERE memory_id = ?", (memory_id, twin))
-    await tx.run("UPDATE changes SET target_id = ? WHERE target_id = ?", (memory_id, twin))
-    await tx.run(
-        """DELETE FROM evidence WHERE memory_id = :id AND change_id IS NULL AND id NOT IN (
-               SELECT min(id) FROM evidence WHERE memory_id = :id GROUP BY quote, said_at, source, conversation)""",
-        {"id": memory_id},
-    )
+    await merge_evidence(tx, twin, memory_id)
+    await changes.redirect(tx, twin, memory_id)
+    await redirect_decisions(tx, twin, memory_id)
     (absorbed,) = await tx.all("SELECT slots, pinned FROM memories WHERE id = ?", (twin,))
     await _add_slots(tx, memory_id, json.loads(absorbed["slots"]))
-    await tx.run("UPDATE memories SET pinned = 1 WHERE id = ? AND ?", (memory_id, absorbed["pinned"]))
+    if absorbed["pinned"]:
+        await pin(tx, memory_id)
     await remove(tx, [twin])
     await redate(tx, memory_id)
 
