@@ -18,7 +18,7 @@ _SELECTS_TEXT = re.compile(
 EXEMPT = {
     "it stores, indexes, copies or erases text, and hands none out": """
         backups capture privacy storage accounts/cache learning/changes learning/off_record_erasing
-        learning/screening learning/submitting memory/archive memory/keeping memory/search/indexing""",
+        learning/screening learning/submitting memory/search/indexing""",
     "only the person sees what it reads": """
         learning/imports learning/inbox learning/recheck learning/tidying/changes memory/memories
         memory/project_splitting""",

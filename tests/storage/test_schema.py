@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 import sqlite3
 import stat
@@ -31,6 +32,26 @@ def read(path, sql):
 
 def test_migrations_are_numbered_without_gaps():
     assert list(migrations()) == list(range(1, LATEST + 1))
+
+
+def definitions(script):
+    """Each table, index, trigger and view that the script leaves, as its tokens without the comments."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(script)
+        rows = connection.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
+    token = re.compile(r"""--.*|('[^']*'|"[^"]*"|\w+|\S)""")
+    return {(kind, name): " ".join(filter(None, token.findall(sql))) for kind, name, sql in rows}
+
+
+def test_the_migrations_give_the_readable_schema():
+    replayed = "\n".join(path.read_text(encoding="utf-8") for path in migrations().values())
+    assert definitions(MIGRATIONS.with_name("schema.sql").read_text(encoding="utf-8")) == definitions(replayed)
+
+
+def test_definitions_differ_in_their_rules_and_not_in_their_layout():
+    table = "CREATE TABLE t (a TEXT CHECK (a != '-- x'), -- a note\n b INTEGER);"
+    added = "CREATE TABLE t (a TEXT CHECK (a != '-- x')); ALTER TABLE t ADD COLUMN b INTEGER;"
+    assert definitions(table) == definitions(added) != definitions(table.replace("-- x", "-- y"))
 
 
 async def test_the_database_is_durable_and_private(app):

@@ -1,1 +1,1 @@
-"""The database, its migrations and backups, and the private files beside it."""
+"""The database and the private files beside it. `schema.sql` names the one module here that writes to each table."""

@@ -1,4 +1,4 @@
--- What only the person may see, where no change or memory says so by itself. privacy/suppressions.py writes it.
+-- What only the person may see, where no change or memory says so by itself.
 CREATE TABLE suppressions (
     id              INTEGER PRIMARY KEY,
     cause           TEXT NOT NULL,

@@ -1,4 +1,4 @@
--- Rows were deleted whose text may still be in the file's unused space, or in its log. storage/compaction.py writes it.
+-- Rows were deleted whose text may still be in the file's unused space, or in its log.
 CREATE TABLE compactions (
     id        INTEGER PRIMARY KEY,
     due_at    INTEGER NOT NULL,
@@ -9,7 +9,7 @@ SELECT 0 FROM marks WHERE name LIKE 'off record in the %' UNION SELECT 0 FROM ac
 DELETE FROM marks WHERE name LIKE 'off record in the %';
 ALTER TABLE accounts DROP COLUMN residue_since;
 
--- A request in a conversation that covers messages which are still to come. privacy/open_requests.py writes it.
+-- A request in a conversation that covers messages which are still to come.
 CREATE TABLE open_requests (
     source       TEXT NOT NULL,
     conversation TEXT NOT NULL,  -- the source's own id
