@@ -69,6 +69,9 @@ _ECHOES_OF_CHANGE = f"""CASE
 _ECHOES_OF_MEMORY = "iif(k.category IN ('fact', 'plan'), 'mentions', 'repeats')"
 _EVIDENCE = "ifnull(e.conversation, ''), e.message_id, ifnull(e.quote, '')"
 _WITH_EVIDENCE = "memories k LEFT JOIN evidence e ON e.memory_id = k.id"
+# The person's message that the message `m` replies to.
+ANSWERED = """iif(m.role = 'assistant', (SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id < m.id
+                                         AND role = 'user' ORDER BY id DESC LIMIT 1), NULL)"""
 _OF_MESSAGE = "CROSS JOIN conversations c ON c.id = m.conversation_id"
 
 _QUERIES = (
@@ -97,7 +100,7 @@ _QUERIES = (
                c.external_id, m.id, s.sentence, iif(s.claim = '', s.sentence, s.claim),
                iif(s.cause = '{Cause.LIFE_FACT}', ifnull((
                    SELECT group_concat(k.text, char(10)) FROM evidence e CROSS JOIN memories k ON k.id = e.memory_id
-                   WHERE e.id IN (SELECT id FROM evidence WHERE message_id = m.id UNION ALL
+                   WHERE e.id IN (SELECT id FROM evidence WHERE message_id IN (m.id, {ANSWERED}) UNION ALL
                                   SELECT id FROM evidence WHERE conversation = c.external_id AND kind = 'agent')
                      AND {IN_REACH.format("k")}), ''), ''), ''
         FROM suppressions s CROSS JOIN messages m ON m.id = s.message_id {_OF_MESSAGE}

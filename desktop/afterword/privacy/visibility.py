@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from afterword.domain.scope import Reach
 from afterword.domain.text import printable, sentence_spans, sentences, spans_touching, without_spans
-from afterword.privacy.causes import HIDDEN_MEMORIES, Cause, Echoes, Suppression, suppressed
+from afterword.privacy.causes import ANSWERED, HIDDEN_MEMORIES, Cause, Echoes, Suppression, suppressed
 from afterword.privacy.echoes import EchoIndex, cached_gist, in_force
 from afterword.storage.database import Queries, Row, Transaction
 from afterword.system.threads import in_daemon_thread
@@ -23,10 +23,8 @@ Span = tuple[int, int]
 # A condition on a memory. Format it with the table's alias.
 SHOWN_MEMORY = f"{{0}}.id NOT IN {HIDDEN_MEMORIES}"
 # Columns of the message `m` and its conversation `c`, for `Origin.of`. Both may be NULL, as they are for a document.
-ORIGIN = """m.id AS origin_message, c.external_id AS origin_conversation, m.role AS origin_role,
-            m.job_id IN (SELECT job_id FROM unscreened) AS origin_unscreened,
-            iif(m.role = 'assistant', (SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id < m.id
-                                       AND role = 'user' ORDER BY id DESC LIMIT 1), NULL) AS origin_answers"""
+ORIGIN = f"""m.id AS origin_message, c.external_id AS origin_conversation, m.role AS origin_role,
+            m.job_id IN (SELECT job_id FROM unscreened) AS origin_unscreened, {ANSWERED} AS origin_answers"""
 
 _FEW = 300  # suppressions, which are indexed in a few milliseconds
 _MAY_BE_CUT = 1500  # characters: a passage may hold only a piece of so long a sentence
