@@ -150,6 +150,7 @@ async def test_messages_become_notifications_but_cannot_flood(agents, sandbox):
 
     async def notify(title, text):
         shown.append((title, text))
+        return True
 
     agents.mailboxes.notify = notify
     sandbox.drop("messages", {"type": "message_draft", "text": "Step"}, "a")
@@ -163,6 +164,23 @@ async def test_messages_become_notifications_but_cannot_flood(agents, sandbox):
 
     assert shown == [("Message from claw", f"Step {number} done") for number in range(6)]
     assert sorted(path.name for path in (sandbox.folder / "messages").iterdir()) == ["m6.json", "m7.json"]
+
+
+async def test_a_message_waits_until_its_notification_is_shown(app, agents, sandbox):
+    outcomes = [True, False]
+
+    async def notify(title, text):
+        return outcomes.pop()
+
+    agents.mailboxes.notify = notify
+    message = sandbox.drop("messages", {"type": "message", "text": "Done"}, "a")
+    await sandbox.step()
+    assert message.exists()
+    assert "no notification was shown" in (await app.problems.current())[0].title
+
+    await sandbox.step()
+    assert not message.exists()
+    assert await app.problems.current() == []
 
 
 async def test_managing_groups_or_models_is_not_supported(sandbox):

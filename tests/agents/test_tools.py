@@ -9,6 +9,7 @@ from afterword.domain.scope import PRIVATE
 from afterword.learning import agent_proposals
 from afterword.memory.rules import About, Action, Rule
 from afterword.storage.grants import Granted
+from afterword.system.options import SECRET_PATTERNS
 from tests.support.agents import AGENT, briefing, grant, hours_ago, keep, repository
 from tests.support.talk import approve_all, learn, teach, turn
 
@@ -34,6 +35,14 @@ async def test_remember_waits_for_approval_and_keeps_its_evidence(app, tools, ca
     (memory,) = await app.memories.page()
     assert [(e.kind, e.source, e.conversation) for e in memory.evidence] == [("agent", AGENT, "one")]
     assert await app.database.column("SELECT state FROM jobs") == ["done"]
+
+
+@pytest.mark.parametrize("secret", ["q7Vt9xLm2Pz4", "ACME-1234"])
+async def test_a_value_that_capture_would_mask_is_not_remembered(app, tools, caller, secret):
+    app.settings.set(SECRET_PATTERNS, "ACME-[0-9]{4}")
+    await teach(app, turn("The db password is q7Vt9xLm2Pz4"))
+    with pytest.raises(AfterwordError, match="holds a secret"):
+        await tools.remember(caller, f"Staging opens with {secret}")
 
 
 async def test_conventions_stay_in_the_project_and_scope_stays_within_the_grant(app, tools, caller):

@@ -32,7 +32,7 @@ _WRITING_SECONDS = 2  # a file that is not JSON yet may still be being written
 _MESSAGE_LENGTH = 500
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 
-Notify = Callable[[str, str], Awaitable[object]]
+Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
 Answer = Callable[[Caller, dict[str, Any]], Awaitable[dict[str, object]]]
 Version = tuple[str, int, int]
 
@@ -60,6 +60,7 @@ class Mailboxes:
         self._report = report
         self._served: set[str] = set()
         self._seen: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
+        self._unshown: set[str] = set()  # the agents whose last message the desktop did not take
         self._notified: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MESSAGES_PER_MINUTE))
 
     async def step(self) -> float | None:
@@ -74,6 +75,11 @@ class Mailboxes:
                 fault = AfterwordError(
                     f"The mailbox of {agent} cannot be used: {error.strerror} ({mailboxes[agent]}).",
                     f"Put that folder right, or run `afterword agents remove {agent}`.",
+                )
+            if not fault and agent in mailboxes and agent in self._unshown:
+                fault = AfterwordError(
+                    f"Messages from {agent} wait in {mailboxes[agent] / 'messages'}, since no notification was shown.",
+                    "Allow Afterword's notifications, or read and delete them there.",
                 )
             self._report(f"Mailbox of {agent}", fault)
         self._served = set(mailboxes)
@@ -97,11 +103,13 @@ class Mailboxes:
 
     async def _response(self, agent: str, file: _IncomingFile) -> dict[str, object]:
         if not file.fault and not _is_id(file.content.get("id")):
-            return _refusal("Refused: an id holds only files, digits, dots, dashes and underscores.")
+            return _refusal("Refused: an id holds only letters, digits, dots, dashes and underscores.")
         return await _answered(agent, file, self._requests.answer)
 
     async def _show_messages(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
-        """Show messages as notifications. Those over the rate limit stay in the folder."""
+        """Show messages as notifications. Those over the rate limit, or not shown, stay in the folder."""
+        if not messages.names():
+            self._unshown.discard(agent)
         sent = self._notified[agent]
 
         def has_room() -> bool:
@@ -113,7 +121,11 @@ class Mailboxes:
             refusal = None
             if kind == "message" and isinstance(text, str) and text.strip():
                 sent.append(time.monotonic())
-                await notify(f"Message from {agent}", shorten(text, _MESSAGE_LENGTH))
+                if not await notify(f"Message from {agent}", shorten(text, _MESSAGE_LENGTH)):
+                    self._unshown.add(agent)
+                    self._seen[messages.path].discard(file.version)
+                    return
+                self._unshown.discard(agent)
             elif kind != "message_draft":
                 refusal = _refusal(file.fault or "Refused: it is not a message with a text.")
             self._finish(messages, file, responses, refusal)
