@@ -79,6 +79,24 @@ def test_the_first_command_leaves_it_in_no_file_and_a_second_import_adds_nothing
     assert holders(old.home, "Xq81mZ0pLw7Kd2") == []
 
 
+def test_a_private_part_that_was_stored_is_hidden_and_erased_once_the_person_agrees(old):
+    said = [
+        ("user", "Oil the wheel. <private>The buyer is Zanzibar.</private>"),
+        ("assistant", "Wheel oiled."),
+    ]
+    with closing(sqlite3.connect(old.home.database)) as db, db:
+        db.executemany(
+            "INSERT INTO messages (fingerprint, conversation_id, job_id, role, captured_at, text)"
+            " SELECT ?, conversation_id, id, ?, 1, ? FROM jobs WHERE state = 'done' LIMIT 1",
+            [(fingerprint(text), role, text) for role, text in said],
+        )
+    (request,) = [c for job in old.json("jobs")["jobs"] for c in job["changes"] if "private tags" in c["text"]]
+    assert holders(old.home, "Zanzibar")
+    old.run("approve", request["id"])
+    assert holders(old.home, "Zanzibar") == holders(old.home, "Wheel oiled") == []
+    assert holders(old.home, "Oil the wheel")
+
+
 def test_a_restored_backup_is_masked(old, cli, tmp_path):
     cli.run("restore", tmp_path / "elsewhere.db", "--yes")
     assert holders(cli.home) == []

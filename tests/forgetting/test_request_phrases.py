@@ -87,6 +87,8 @@ def test_a_whole_conversation_is_never_erased_unasked():
         "Please delete that from your memory.",
         "Forget what I just said.",
         "Don't save that.",
+        "Don't keep that.",
+        "don't keep that, it's private",
         "Can you not remember that?",
         "I don't want this saved in your memory",
         "Please forget that.",
@@ -153,6 +155,8 @@ def test_a_later_echo_goes_too():
     "text",
     [
         "Don't save this file.",
+        "no, don't store it, compute it each time",
+        "Don't keep it, use a generator.",
         "I don't like the output, don't save that.",
         "Don't store this in memory, stream it.",
         "Don't forget that I have epilepsy.",

@@ -232,9 +232,12 @@ def test_a_request_that_names_a_memory_hides_it_and_asks(computer, shop):
 def test_a_tagged_part_is_not_stored_even_before_learning(computer, shop):
     computer.talk(shop, "I keep ferrets. <private>I have epilepsy.</private>")
     computer.talk(shop, "<PRIVATE>\nI owe Robin money.\n\nIt is overdue.\n</PRIVATE>\nFix the footer.")
+    computer.talk(shop, "Fix the nav <private>my salary is low")
+    computer.talk(shop, "<private>a <private>b</private> my rent is late</private> Parse a <private> tag too.")
     computer.run("scan")
-    assert missing_from(computer.text("export", "messages"), "I keep ferrets", "Fix the footer") == []
-    assert found_in(computer.bytes_in_home(), "epilepsy", "owe Robin", "is overdue") == []
+    kept = ("I keep ferrets", "Fix the footer", "Fix the nav", "Parse a <private> tag too")
+    assert missing_from(computer.text("export", "messages"), *kept) == []
+    assert found_in(computer.bytes_in_home(), "epilepsy", "owe Robin", "is overdue", "salary", "rent is late") == []
 
 
 def test_what_was_said_in_a_private_pause_is_not_served_when_the_assistant_repeats_it(computer, shop):

@@ -14,6 +14,7 @@ from afterword.domain.memories import Statement
 from afterword.domain.text import words
 from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
+from afterword.privacy.requests import ask_about_private_parts
 from afterword.storage import memories, upgrades
 from afterword.storage.database import Database, Row, Transaction, each
 from afterword.storage.known_secrets import save_changes
@@ -94,6 +95,8 @@ async def mask_stored(database: Database, masker: Masker) -> None:
                     await save_changes(tx, masker.changes())
                     await upgrades.note_masking(tx, number * _ROWS_PER_PASS + last)
         last = 0
+    if mark is not None:
+        await ask_about_private_parts(database)
 
 
 def _find(masker: Masker, rows: Sequence[Row], columns: Sequence[str], in_turns: bool) -> list[Found]:

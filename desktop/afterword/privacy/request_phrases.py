@@ -46,6 +46,7 @@ _PLAIN_REQUEST = re.compile(
 _IT = rf"(?:{_THIS}|it)"
 _KEEP = r"(?:remember|memori[sz]e|retain)"
 _DROP = r"(?:(?<!n't )(?<!dont )(?<!not )(?<!never )forget|delete|erase|remove|wipe|strike|scratch|purge)"
+_INSTEAD = r", (?:just )?\w+ (?:it|them|an?|the)\b"  # "don't store it, compute it" is about the code
 _MY_WORDS = r"(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)|my last message"
 _NEAR_REQUEST = re.compile(
     "|".join(
@@ -53,7 +54,7 @@ _NEAR_REQUEST = re.compile(
             # Not keeping it, in any words, said to the agent.
             rf"(?:{_CLAUSE_START}{_DONT}|\byou (?:to )?not) (?:ever )?{_KEEP} "
             rf"(?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))",
-            rf"{_CLAUSE_START}{_DONT} (?:save|store|record) {_IT}(?: anywhere)?{_CLAUSE_END}",
+            rf"{_CLAUSE_START}{_DONT} (?:save|store|record|keep) {_IT}(?: anywhere| lol)?{_CLAUSE_END}(?!{_INSTEAD})",
             rf"\bdon'?t want {_IT} (?:to be )?(?:remembered|recorded|on (?:the )?record)",
             # Dropping, or not keeping, together with the agent's memory or the person's own words.
             rf"\b(?:{_DROP}|{_DONT}(?! forget))\b[^,;]{{0,60}}\b(?:your (?:memory|memories)|from afterword)\b",
@@ -111,6 +112,7 @@ class Extent(StrEnum):
     ONWARD = "onward"
     EARLIER = "earlier"  # since the last request, for a "back on the record" that ends no stretch
     CONVERSATION = "conversation"
+    TAGGED = "tagged"  # the private parts of a message that format 9 stored
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,17 @@ becomes a change that waits for the person. Either way, its rows in `suppression
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import PRIVATE
+from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
+from afterword.privacy.private_tags import split_private
 from afterword.privacy.request_cover import WHOLE, Cover, Reading
 from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
-from afterword.privacy.suppressions import hide_conversation, hide_memories, hide_sentences
+from afterword.privacy.suppressions import hide_conversation, hide_echoes, hide_memories, hide_sentences
 from afterword.storage import changes, marks, open_requests
 from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.storage.evidence import add_evidence
@@ -28,12 +31,13 @@ _PAGE = 2000  # messages
 _READ = "requests read"
 # The text of its change. It holds none of the person's words, since the change must outlast their erasure.
 _WHAT = {
-    Extent.HERE: "What you said with this request",
-    Extent.PREVIOUS: "What you said before this request",
-    Extent.NEXT: "What you said after this request",
+    Extent.HERE: "What you asked your agent not to remember",
+    Extent.PREVIOUS: "What you said just before asking your agent not to remember it",
+    Extent.NEXT: "What you said just after asking your agent not to remember it",
     Extent.ONWARD: "What you said off the record",
     Extent.EARLIER: "What you said before going back on the record",
     Extent.CONVERSATION: "This whole conversation",
+    Extent.TAGGED: "What you put in private tags, which an earlier version stored",
 }
 
 
@@ -56,6 +60,31 @@ async def read_requests(database: Database) -> bool:
     return found
 
 
+async def ask_about_private_parts(database: Database) -> None:
+    """Format 9 stored them. Each is hidden with its reply, and erased only if the person agrees."""
+    for row in await database.all(
+        """SELECT m.*, c.source, c.external_id FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id
+           WHERE m.role = 'user' AND m.text LIKE '%<private>%'"""
+    ):
+        if parts := sentences(private := split_private(row["text"])[1]):
+            cover, request = Cover(), Request(parts[0], Extent.TAGGED, "", sure=False, names_fact=False)
+            for part in parts:
+                cover.add(message_from(row), part)
+            later = "SELECT * FROM messages WHERE conversation_id = ? AND id > ? ORDER BY id"
+            rows = await database.all(later, (row["conversation_id"], row["id"]))
+            for reply in takewhile(lambda message: message.role is not Role.USER, _as_said(rows)):
+                cover.add(reply)
+            async with database.transaction() as tx:
+                await _ask_if_unsure(tx, cover, request, row, (row["source"], row["external_id"]))
+                await _hide(tx, cover)
+                await hide_echoes(tx, Cause.NEVER_STORED, private, said_in=row["external_id"])
+
+
+async def _hide(tx: Transaction, cover: Cover) -> None:
+    found = [(message_id, sentence) for message_id, some in cover.sentences.items() for sentence in some]
+    await hide_sentences(tx, Cause.REQUEST, found, change_id=cover.change_id)
+
+
 async def _read(tx: Transaction, conversation: Conversation, read: int, last: int, earlier: list[OpenRequest]) -> bool:
     rows = await tx.all(
         """SELECT m.* FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
@@ -67,8 +96,7 @@ async def _read(tx: Transaction, conversation: Conversation, read: int, last: in
         if cover.request and cover.made_in:
             row = next(row for row in rows if row["id"] == cover.made_in.id)
             await _ask_if_unsure(tx, cover, cover.request, row, conversation)
-        found = [(message_id, sentence) for message_id, some in cover.sentences.items() for sentence in some]
-        await hide_sentences(tx, Cause.REQUEST, found, change_id=cover.change_id)
+        await _hide(tx, cover)
     await open_requests.replace(tx, conversation, reading.left_open())
     return any(cover.sentences for cover in reading.covers)
 
