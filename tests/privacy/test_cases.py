@@ -349,3 +349,18 @@ def test_a_life_fact_is_served_once_it_is_approved_and_not_after_an_undo(compute
     assert missing_from(computer.served([shop], "epilepsy"), "Has epilepsy", "I have epilepsy") == []
     computer.undo(change)
     assert "epilepsy" not in computer.served([shop], "epilepsy")
+
+
+def test_a_restore_brings_back_no_proposal_whose_words_were_erased(computer, shop, tmp_path):
+    computer.model.proposes("Takes lamotrigine", "I take lamotrigine every day.")
+    conversation = computer.talk(shop, "Fix the cart. I take lamotrigine every day.", ">Fixed.")
+    computer.learn()
+    assert computer.changes("lamotrigine")
+    computer.run("backup", tmp_path / "elsewhere.backup")
+    conversation.say("Forget that I take lamotrigine.")
+    computer.learn()
+    computer.run("approve", *computer.requests_to_forget())
+    assert not computer.changes()
+
+    computer.run("restore", tmp_path / "elsewhere.backup", "--yes")
+    assert found_in(computer.bytes_in_home(), "lamotrigine") == []

@@ -67,9 +67,11 @@ async def ask_about_private_parts(database: Database) -> None:
            WHERE m.role = 'user' AND m.text LIKE '%<private>%'"""
     ):
         if parts := sentences(private := split_private(row["text"])[1]):
-            cover, request = Cover(), Request(parts[0], Extent.TAGGED, "", sure=False, names_fact=False)
+            cover = Cover()
             for part in parts:
                 cover.add(message_from(row), part)
+            first = min(cover.sentences[row["id"]], key=row["text"].find) or row["text"]
+            request = Request(first, Extent.TAGGED, "", sure=False, names_fact=False)
             later = "SELECT * FROM messages WHERE conversation_id = ? AND id > ? ORDER BY id"
             rows = await database.all(later, (row["conversation_id"], row["id"]))
             for reply in takewhile(lambda message: message.role is not Role.USER, _as_said(rows)):

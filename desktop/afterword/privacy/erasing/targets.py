@@ -218,6 +218,10 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
         (each(chosen.messages),),
     )
     evidence = await db.all("SELECT id, message_id, source, conversation, said_at FROM evidence")
+    proposed = await db.all(
+        """SELECT e.id, e.quote, e.said_at FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
+           WHERE c.state = 'waiting' AND c.kind = 'keep' AND e.quote != ''"""
+    )
     attachments = await db.all("SELECT id, sha256, said_at FROM attachments")
 
     def sort_out() -> None:
@@ -227,6 +231,8 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
         for row_id, message_id, source, name, said_at in evidence:
             if message_id in gone or (name is not None and tombstones.covers_conversation(source, name, said_at)):
                 chosen.evidence.append(row_id)
+        # A proposal may say in other words what was erased since.
+        chosen.evidence += [row_id for row_id, quote, said_at in proposed if not tombstones.scrub(quote, said_at)]
         chosen.attachments = [a for a, sha256, said_at in attachments if tombstones.covers_attachment(sha256, said_at)]
 
     await asyncio.to_thread(sort_out)
