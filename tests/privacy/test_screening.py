@@ -32,6 +32,12 @@ async def test_without_the_model_agents_get_no_conversation_and_the_person_is_to
     assert not await app.problems.current()
 
 
+async def test_a_reply_that_takes_a_life_fact_up_in_other_words_is_hidden(app, tmp_path):
+    reply = turn("A separation is a lot to carry. The total was rounded twice.", role="assistant", cwd=tmp_path)
+    await learn(app, turn("My wife left me on Sunday. Fix the cart.", cwd=tmp_path), reply)
+    assert sorted(await shown(app)) == ["Fix the cart.", "The total was rounded twice."]
+
+
 async def test_an_approved_life_fact_is_shown_only_where_its_memory_is(app):
     shop, garden = await project(app, "shop"), await project(app, "garden")
     (message,) = await screened(app, f"{FACT} Fix the footer.", within=shop)

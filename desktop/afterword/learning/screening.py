@@ -9,6 +9,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.text import sentences
 from afterword.memory.encoder import Encoder, NoEncoderError
+from afterword.privacy.causes import ANSWERED
 from afterword.privacy.echoes import speaks_to_person
 from afterword.privacy.suppressions import hide_life_facts
 from afterword.storage import archive
@@ -56,13 +57,21 @@ class Screening:
         return True
 
     async def _screen(self, jobs: Sequence[int]) -> None:
-        messages = await self.database.all(f"SELECT id, role, text FROM messages WHERE job_id IN {EACH}", (each(jobs),))
+        messages = await self.database.all(
+            f"SELECT id, role, text, {ANSWERED} FROM messages m WHERE job_id IN {EACH}", (each(jobs),)
+        )
         said = await asyncio.to_thread(_candidates, messages)
-        facts = {fact: _CLAUSE_END.split(fact) for fact in await self._life_facts(sentence for _, sentence in said)}
+        found = await self._life_facts(sentence for _, sentence in said)
+        # The reply to a life fact may take it up in other words, and with no "you".
+        told = {message_id for message_id, sentence in said if sentence in found}
+        replies = [(row["id"], sentence) for row in messages if row[3] in told for sentence in sentences(row["text"])]
+        found |= await self._life_facts(sentence for _, sentence in replies)
+        said += replies
+        facts = {fact: _CLAUSE_END.split(fact) for fact in found}
         telling = await self._life_facts(clause for clauses in facts.values() if len(clauses) > 1 for clause in clauses)
         claims = {fact: " ".join(filter(telling.__contains__, clauses)) for fact, clauses in facts.items()}
         async with self.database.transaction() as tx:
-            await hide_life_facts(tx, [(*found, claims[found[1]]) for found in said if found[1] in claims])
+            await hide_life_facts(tx, [(*one, claims[one[1]]) for one in said if one[1] in claims])
             await archive.note_screened(tx, jobs)
 
     async def _life_facts(self, texts: Iterable[str]) -> set[str]:
@@ -91,7 +100,7 @@ def _candidates(messages: Sequence[Row]) -> list[tuple[int, str]]:
     """Most of what an assistant writes is not said of the person, and its echoes are found by their words."""
     return [
         (message_id, sentence)
-        for message_id, role, text in messages
+        for message_id, role, text, _ in messages
         for sentence in sentences(text)
         if role == "user" or speaks_to_person(sentence)
     ]

@@ -5,7 +5,7 @@ import re
 # In backticks the tag is being talked about. So is one that is never closed, in "a <private> tag" or "List<private>".
 _TAGGED = re.compile(
     r"`<private>`|<private>(?P<closed>.*?(?:</private>(?:(?!<private>).)*?)*)</private>"
-    r"|(?:^|(?<=[.!?:,] )|(?<=\s)(?=<private>[\w\n]))<private>(?P<unclosed>.*)",
+    r"|(?:^|(?<=[.!?] )|(?<=\s)(?=<private>[\w\n]))<private>(?P<unclosed>.*)",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 
