@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from afterword.app import open_app
 from afterword.memory.encoder import Encoder
-from afterword.storage.schema import open_database
+from afterword.store.schema import open_database
 from afterword.system.autostart import run_key
 from afterword.system.paths import Home
 from afterword.system.programs import find_program
@@ -50,7 +50,7 @@ def _no_agents_of_this_machine(user_home, monkeypatch):
     def find_in_home(name):
         return found if (found := find_program(name)) and Path(found[0]).is_relative_to(user_home) else None
 
-    monkeypatch.setattr("afterword.care.own_agent.find_program", find_in_home)
+    monkeypatch.setattr("afterword.maintenance.own_agent.find_program", find_in_home)
 
 
 @pytest.fixture(autouse=True)

@@ -15,14 +15,14 @@ from afterword.learning.queue import Queue
 from afterword.memory.memories import Memories
 from afterword.memory.mirror import Mirror
 from afterword.memory.rules import Rule, Rules
-from afterword.storage import open_requests, upgrades
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.conversations import stored_sources
-from afterword.storage.database import Database
-from afterword.storage.grants import Grants
-from afterword.storage.pauses import Pause, Pauses
-from afterword.storage.problems import Problem, Problems
-from afterword.storage.schema import open_database
+from afterword.store import open_requests, upgrades
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.conversations import stored_sources
+from afterword.store.database import Database
+from afterword.store.grants import Grants
+from afterword.store.pauses import Pause, Pauses
+from afterword.store.problems import Problem, Problems
+from afterword.store.schema import open_database
 from afterword.system.child import Child
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.logs import logging_to
@@ -33,14 +33,14 @@ from afterword.system.settings import Settings
 if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
     from afterword.backups.automatic import AutomaticBackups
-    from afterword.backups.making import LocalBackups
+    from afterword.backups.create import LocalBackups
     from afterword.capture.remasking import Remasking
     from afterword.capture.service import Capture
     from afterword.learning.agent_proposals import AgentProposals
     from afterword.learning.curators import Curator
     from afterword.learning.imports import Import, Imports, Outlook
+    from afterword.learning.manual_edits import ManualEdits
     from afterword.learning.models.service import Models
-    from afterword.learning.own_words import OwnWords
     from afterword.learning.recheck import Recheck
     from afterword.learning.review import Review
     from afterword.learning.routing import Routing
@@ -49,14 +49,14 @@ if TYPE_CHECKING:
     from afterword.learning.summarising.service import Summarising
     from afterword.learning.tidying.service import Tidying
     from afterword.learning.worker import Worker
-    from afterword.memory.embedding import Embedder
     from afterword.memory.encoder import Encoder
     from afterword.memory.projects import Projects
-    from afterword.memory.recall import Recall
     from afterword.privacy.erasing.purge import Purge
+    from afterword.recall.embedding import Embedder
+    from afterword.recall.service import Recall
     from afterword.schedules.scheduler import Scheduler
     from afterword.schedules.service import Schedules
-    from afterword.storage.tombstones import Tombstones
+    from afterword.store.tombstones import Tombstones
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +96,7 @@ class App:
 
     @cached_property
     def tombstones(self) -> Tombstones:
-        from afterword.storage.tombstones import Tombstones
+        from afterword.store.tombstones import Tombstones
 
         return Tombstones(self.home)
 
@@ -114,7 +114,7 @@ class App:
 
     @cached_property
     def embedder(self) -> Embedder:
-        from afterword.memory.embedding import Embedder
+        from afterword.recall.embedding import Embedder
 
         embedder = Embedder(self.home, self.settings, self._child())
         self.cleanup.push_async_callback(embedder.close)
@@ -122,7 +122,7 @@ class App:
 
     @cached_property
     def recall(self) -> Recall:
-        from afterword.memory.recall import Recall
+        from afterword.recall.service import Recall
 
         return Recall(self.home, self.database, self.embedder)
 
@@ -195,10 +195,10 @@ class App:
         return Recheck(self.database, self.review, self.curator, self.backups)
 
     @cached_property
-    def own_words(self) -> OwnWords:
-        from afterword.learning.own_words import OwnWords
+    def manual_edits(self) -> ManualEdits:
+        from afterword.learning.manual_edits import ManualEdits
 
-        return OwnWords(self.database)
+        return ManualEdits(self.database)
 
     @cached_property
     def purge(self) -> Purge:
@@ -244,7 +244,7 @@ class App:
 
     @cached_property
     def backups(self) -> LocalBackups:
-        from afterword.backups.making import LocalBackups
+        from afterword.backups.create import LocalBackups
 
         return LocalBackups(self.home, self.settings, self.purge)
 

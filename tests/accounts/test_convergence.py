@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 from afterword.accounts import page_writer
-from afterword.storage import memories
+from afterword.store import memories
 from tests.support.accounts import connect, keep, synced
 from tests.support.context_use.server import drop
 

@@ -12,7 +12,7 @@ from afterword.accounts.entries import File, SharedItem
 from afterword.accounts.lines import coverage_of, line_for
 from afterword.accounts.page_text import PageText, introduction
 from afterword.accounts.subjects import Subject
-from afterword.domain.text import one_line
+from afterword.text.display import one_line
 from tests.support.context_use.rules import check_coverage, check_markdown, readable, readable_id
 
 PIECES = [

@@ -86,8 +86,8 @@ async def test_replacing_confirming_editing_and_hiding_rewrite_the_page(app, ser
     await synced(app)
     assert page.markdown.endswith("\n\n- Lives in Lisbon. (said 2026-04-01)\n- Has a balcony. (said 2026-04-02)\n")
 
-    await app.own_words.edit(balcony, Origin.SCRIPT, text="Has a terrace.")
-    await app.own_words.edit(lisbon, Origin.SCRIPT, scope=PRIVATE)
+    await app.manual_edits.edit(balcony, Origin.SCRIPT, text="Has a terrace.")
+    await app.manual_edits.edit(lisbon, Origin.SCRIPT, scope=PRIVATE)
     await synced(app)
     assert [word for word in ("Porto", "Lisbon", "balcony", "terrace") if word in page.markdown] == ["terrace"]
     assert len(page.revisions) == 3

@@ -4,12 +4,12 @@ import pytest
 
 from afterword.accounts import service
 from afterword.app import open_app
-from afterword.backups.making import back_up
+from afterword.backups.create import back_up
 from afterword.domain.review import Origin
 from afterword.domain.scope import Reach
 from afterword.domain.time import DAY, now
 from afterword.privacy.erasing.targets import Target
-from afterword.storage import compaction
+from afterword.store import compaction
 from tests.support.accounts import choose, connect, files_holding, forget, keep, project_scope, recalled, synced
 from tests.support.forgetting import bring_back
 from tests.support.talk import teach, turn

@@ -10,7 +10,7 @@ from afterword.accounts.addresses import parse_server
 from afterword.accounts.errors import SignInError
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
-from afterword.storage.accounts import Choices
+from afterword.store.accounts import Choices
 from afterword.system.keyring import KeyringError, NoKeyringError
 from tests.support.accounts import connect, fetch, files_holding, final_address, keep, problems, synced, tokens_of
 from tests.support.context_use.server import StandIn, answer, drop

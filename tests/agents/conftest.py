@@ -1,6 +1,6 @@
 import pytest
 
-from afterword.agents.desk import Caller
+from afterword.agents.gateway import Caller
 from afterword.agents.service import Agents
 from afterword.background.runner import Background
 from tests.support.agents import AGENT, grant, repository

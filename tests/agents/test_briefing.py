@@ -5,10 +5,10 @@ import pytest
 from afterword.domain import served
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
-from afterword.domain.text import count_tokens
 from afterword.privacy.erasing.targets import Target
-from afterword.storage.grants import Granted
+from afterword.store.grants import Granted
 from afterword.system.options import BRIEFING_TOKENS
+from afterword.text.tokens import count_tokens
 from tests.support.agents import AGENT, briefing, event, grant, hear, hours_ago, keep, repository
 from tests.support.talk import learn, teach, turn
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("caller")
 
 
 async def test_pinned_memories_come_first_and_the_last_two_days_last(app, shop, either_way):
-    await app.own_words.pin(await keep(app, "I am allergic to peanuts."), Origin.SCRIPT)
+    await app.manual_edits.pin(await keep(app, "I am allergic to peanuts."), Origin.SCRIPT)
     await keep(app, "We use pnpm.", shop)
     await keep(app, "I like short answers.")
     await teach(
@@ -58,7 +58,7 @@ async def test_what_is_withdrawn_is_missing_from_the_very_next_briefing(app, sho
     assert all(text in first for first in [await briefing(app, shop)] for text in texts)
 
     await app.purge.forget(Target(memories=(forgotten,)), Origin.SCRIPT)
-    await app.own_words.edit(private, Origin.SCRIPT, scope=PRIVATE)
+    await app.manual_edits.edit(private, Origin.SCRIPT, scope=PRIVATE)
     await tools.forget(caller, withheld)
 
     second = await briefing(app, shop, "two")

@@ -11,7 +11,7 @@ from afterword.agents.setup.known import Launch
 from afterword.agents.setup.service import Setup
 from afterword.domain.review import Origin
 from afterword.domain.time import now
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from afterword.system import channel
 from tests.support.agents import AGENT, briefing, context_of, event, hung_app, keep, run_hook
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from afterword.agents.desk import Caller
+from afterword.agents.gateway import Caller
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.storage.grants import ONE_OFF, Grant
+from afterword.store.grants import ONE_OFF, Grant
 from afterword.system.paths import Home
 from tests.formats.make import FOLDER
 from tests.support.agents import AGENT, briefing, hours_ago

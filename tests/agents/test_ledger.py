@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from afterword.agents.desk import USED_UP, NoGrantError
+from afterword.agents.gateway import USED_UP, NoGrantError
 from afterword.agents.service import Agents
 from afterword.app import open_app
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
-from afterword.domain.text import count_tokens
-from afterword.memory import briefing as listing
 from afterword.privacy.erasing.targets import Target
-from afterword.storage import deliveries, ledger
+from afterword.recall import briefing as listing
+from afterword.store import deliveries, ledger
 from afterword.system.options import CONVERSATION_TOKENS
+from afterword.text.tokens import count_tokens
 from tests.support.agents import AGENT, briefing, hours_ago, keep
 from tests.support.talk import teach, turn
 
@@ -63,7 +63,7 @@ async def test_a_client_that_names_no_conversation_starts_anew_after_a_long_sile
 async def test_an_edited_memory_is_sent_again(app, tools, caller):
     memory_id = await keep(app, "I keep bees.")
     await tools.recall(caller, "bees")
-    await app.own_words.edit(memory_id, Origin.SCRIPT, text="I keep bees on the roof.")
+    await app.manual_edits.edit(memory_id, Origin.SCRIPT, text="I keep bees on the roof.")
 
     assert "roof" in (await tools.recall(caller, "bees")).text
 
@@ -71,7 +71,7 @@ async def test_an_edited_memory_is_sent_again(app, tools, caller):
 async def test_what_changes_while_a_reply_is_made_holds_for_that_reply(app, agents, caller):
     secret = await keep(app, "I write a diary.")
     await keep(app, "I keep bees.")
-    meanwhile = [lambda: app.own_words.edit(secret, Origin.WINDOW, scope=PRIVATE)]
+    meanwhile = [lambda: app.manual_edits.edit(secret, Origin.WINDOW, scope=PRIVATE)]
 
     async def compose(access, budget, _):
         reply = await listing.memory_list(app.database, access.reach, budget)
@@ -106,7 +106,7 @@ async def test_the_record_is_word_for_word_until_something_is_forgotten(app, sho
 async def test_forgetting_only_an_old_wording_takes_it_from_the_record(app, shop, caller):
     memory_id = await keep(app, "I work at Zenithal.")
     await briefing(app, shop)
-    await app.own_words.edit(memory_id, Origin.SCRIPT, text="I keep bees.")
+    await app.manual_edits.edit(memory_id, Origin.SCRIPT, text="I keep bees.")
     (old,) = await app.memories.history(memory_id)
 
     await app.purge.forget(Target(memories=(old.id,)), Origin.SCRIPT)

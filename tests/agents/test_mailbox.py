@@ -9,7 +9,7 @@ from afterword.domain import served
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from tests.support.agents import keep
 from tests.support.talk import approve_all, eventually
 

@@ -9,7 +9,7 @@ from afterword.domain.review import Origin
 from afterword.domain.time import DAY, HOUR
 from afterword.schedules.records import State, Task
 from afterword.schedules.timing import Timing
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from tests.support.clock import Clock
 
 HOURLY = {"prompt": "Check the build", "schedule_type": "interval", "schedule_value": "3600000"}

@@ -41,7 +41,7 @@ async def test_the_words_are_shared_only_while_the_proposal_is(app, tools, calle
     await approve_all(app)
     assert await shared(app) == f"{ASKED} Fix the build."
 
-    await app.own_words.edit((await app.memories.page())[0].id, Origin.SCRIPT, scope=PRIVATE)
+    await app.manual_edits.edit((await app.memories.page())[0].id, Origin.SCRIPT, scope=PRIVATE)
     assert await shared(app) == "Fix the build."
 
 

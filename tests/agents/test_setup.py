@@ -12,7 +12,7 @@ from afterword.agents.setup.service import Setup
 from afterword.app import open_app
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from afterword.system.paths import Home
 from tests.support.agents import context_of, event, keep
 

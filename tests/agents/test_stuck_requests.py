@@ -1,6 +1,6 @@
 from afterword.domain.review import Origin, Selection
 from afterword.memory.project_merging import merge_projects
-from afterword.storage import changes
+from afterword.store import changes
 from tests.support.agents import keep
 from tests.support.talk import approve_all, learn, turn
 
@@ -8,7 +8,7 @@ from tests.support.talk import approve_all, learn, turn
 async def test_a_request_to_forget_follows_its_memory_into_a_merge(app, tools, caller):
     doomed, other = await keep(app, "I keep bees."), await keep(app, "I play the oboe.")
     await tools.forget(caller, doomed)
-    await app.own_words.edit(other, Origin.SCRIPT, text="I keep bees.")
+    await app.manual_edits.edit(other, Origin.SCRIPT, text="I keep bees.")
     assert not (await tools.recall(caller, "bees")).items
     await app.review.approve(Selection(changes=tuple(await app.inbox.requests_to_forget())), Origin.SCRIPT)
     assert await app.inbox.jobs() == []

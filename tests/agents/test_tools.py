@@ -8,7 +8,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
 from afterword.learning import agent_proposals
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.grants import Granted
+from afterword.store.grants import Granted
 from afterword.system.options import SECRET_PATTERNS
 from tests.support.agents import AGENT, briefing, grant, hours_ago, keep, repository
 from tests.support.talk import approve_all, learn, teach, turn
@@ -164,7 +164,7 @@ async def test_what_is_out_of_reach_looks_as_if_it_did_not_exist(app, tools, cal
 async def test_a_memory_that_the_person_made_private_is_neither_confirmed_nor_revealed(app, tools, caller):
     first = await tools.remember(caller, "I write a diary.")
     await approve_all(app)
-    await app.own_words.edit((await app.memories.page())[0].id, Origin.WINDOW, scope=PRIVATE)
+    await app.manual_edits.edit((await app.memories.page())[0].id, Origin.WINDOW, scope=PRIVATE)
     before = await app.memories.page()
 
     assert await tools.remember(caller, "I write a diary.") == first

@@ -4,7 +4,7 @@ from afterword.background.notices import Notices
 from afterword.domain.errors import StorageError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, HOUR, now
-from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.store.problems import Problem, clear_problem, raise_problem
 from afterword.system.notifications import DesktopNotifications, Notice
 from afterword.system.options import REMINDERS
 from tests.support.curators import MarkedCurator

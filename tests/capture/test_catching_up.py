@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from afterword.app import open_app
-from afterword.capture import finding
+from afterword.capture import discovery
 from afterword.domain.review import Origin, Selection
 from afterword.system.paths import Home
 from tests.capture.released_home import ARCHIVE
@@ -103,7 +103,7 @@ async def test_what_is_said_after_the_upgrade_comes_in_too(old, user_home):
 
 
 async def test_it_goes_on_after_a_crash_and_a_pause(old, monkeypatch):
-    monkeypatch.setattr(finding, "FIRST_WAVE", 1)
+    monkeypatch.setattr(discovery, "FIRST_WAVE", 1)
     before, runs = await rows(old), []
 
     def die_in_the_third_run(label, done, total):

@@ -8,7 +8,7 @@ from afterword.domain.errors import SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.time import now
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.tombstones import NewTombstones
+from afterword.store.tombstones import NewTombstones
 from afterword.system.options import SECRET_PATTERNS
 from afterword.system.paths import Home
 from tests.support.captured import Read, bytes_in, exported, scan, texts

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from afterword.capture import cursors, finding
+from afterword.capture import cursors, discovery
 from afterword.capture.files import InputFile
 from afterword.capture.since import days_back, parse_since
 from afterword.domain.errors import UsageError
@@ -126,7 +126,7 @@ async def test_a_request_not_to_remember_holds_across_the_limit(app, user_home, 
 
 
 async def test_a_long_history_is_read_from_its_newest_sitting_back(app, user_home, monkeypatch):
-    monkeypatch.setattr(finding, "FIRST_WAVE", 1)
+    monkeypatch.setattr(discovery, "FIRST_WAVE", 1)
     for text, days in (("last year", 300), ("last week", 7), ("this morning", 0.02), ("just now", 0)):
         aged(ClaudeCodeSession(user_home).user(text), days)
     await scan(app, "claude-code")

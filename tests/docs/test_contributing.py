@@ -13,7 +13,7 @@ from afterword.app import open_app
 from afterword.capture.readers import READERS, SOURCES
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
-from afterword.storage.schema import MIGRATIONS, migrations, open_database
+from afterword.store.schema import MIGRATIONS, migrations, open_database
 from tests.support.captured import scan, texts
 from tests.support.talk import write_history
 
@@ -65,7 +65,7 @@ async def test_the_curator(app, parrot_url, monkeypatch):
 
 async def test_the_migration(home, tmp_path):
     async with open_app(home) as app:
-        memory_id = await app.own_words.remember("Keeps bees", PERSONAL, Origin.SCRIPT)
+        memory_id = await app.manual_edits.remember("Keeps bees", PERSONAL, Origin.SCRIPT)
     folder = shutil.copytree(MIGRATIONS, tmp_path / "migrations")
     (folder / f"{max(migrations()) + 1:03}_labels.sql").write_text(example("Add a migration"))
     async with open_database(home, folder) as database, database.transaction() as tx:

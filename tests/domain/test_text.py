@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterword.domain import served
-from afterword.domain.text import count_tokens, normalise, printable, sentences, spans_touching, without_spans
+from afterword.text.display import printable
+from afterword.text.sentences import sentences, spans_touching, without_spans
+from afterword.text.tokens import count_tokens
+from afterword.text.words import normalise
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(cli, user
     cli.run("sources", "on", "codex")
     assert cli.json("scan")["new_messages"] > 0
     cli.run("learn")
-    assert "hazelnuts" not in cli.json("recall", "allergic")["text"]
+    assert {item["kind"] for item in cli.json("recall", "allergic")["items"]} == {"passage"}  # the person's own search
 
     cli.run("approve", "--all")
     (memory,) = [m for m in cli.json("memories")["memories"] if "hazelnut" in m["text"]]

@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from afterword.storage.schema import migrations
+from afterword.store.schema import migrations
 from afterword.system.paths import Home
 from tests.support.commands import CommandLine
 from tests.support.talk import turn, write_history

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from afterword.storage.schema import migrations, open_database
-from afterword.storage.tombstones import Tombstones
+from afterword.store.schema import migrations, open_database
+from afterword.store.tombstones import Tombstones
 from afterword.system.paths import Home
 from tests.formats.make import FOLDER, FORGOTTEN
 from tests.support.commands import CommandLine

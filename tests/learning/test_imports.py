@@ -181,7 +181,7 @@ async def test_imported_memories_are_taken_back_unless_the_person_has_made_them_
     batch = await bring("memories.jsonl", *records)
     assert batch.contents == "2 memories"
     tea = next(memory for memory in await app.memories.page() if "tea" in memory.text)
-    await app.own_words.edit(tea.id, Origin.SCRIPT, text="Likes green tea")
+    await app.manual_edits.edit(tea.id, Origin.SCRIPT, text="Likes green tea")
     await app.imports.take_back(batch, Origin.SCRIPT)
     assert await current(app) == ["Likes green tea"]
     assert not await app.projects.all()

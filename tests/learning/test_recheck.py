@@ -113,9 +113,9 @@ async def test_a_memory_approved_by_hand_is_listed_but_not_suggested(app, by_rul
 
 
 TOUCHES = {
-    "pinned": lambda app, memory: app.own_words.pin(memory, Origin.SCRIPT),
-    "edited": lambda app, memory: app.own_words.edit(memory, Origin.SCRIPT, text="Rebase on origin/main"),
-    "moved": lambda app, memory: app.own_words.edit(memory, Origin.SCRIPT, scope=PRIVATE),
+    "pinned": lambda app, memory: app.manual_edits.pin(memory, Origin.SCRIPT),
+    "edited": lambda app, memory: app.manual_edits.edit(memory, Origin.SCRIPT, text="Rebase on origin/main"),
+    "moved": lambda app, memory: app.manual_edits.edit(memory, Origin.SCRIPT, scope=PRIVATE),
     "said again": lambda app, _: learn_as_before(app, OLD, turn("origin/main", "2026-04-01T12:00:00Z")),
 }
 
@@ -132,7 +132,7 @@ async def test_a_memory_that_is_touched_while_the_offer_stands_is_left_alone(old
 async def test_what_the_person_wrote_amended_or_rejected_is_left_alone(old):
     await old.review.amend(await change_of(old, JUNK[0]), text="Rebase on origin/main")
     await old.review.reject(Selection(changes=(await change_of(old, JUNK[1]),)), Origin.SCRIPT)
-    await old.own_words.remember("upstream/dev", PRIVATE, Origin.SCRIPT)
+    await old.manual_edits.remember("upstream/dev", PRIVATE, Origin.SCRIPT)
     await upgrade(old)
     assert await offered(old) == []
 

@@ -9,7 +9,7 @@ from afterword.domain.memories import Statement
 from afterword.domain.review import ChangeKind, Origin, Selection
 from afterword.domain.scope import PERSONAL, PRIVATE
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.decisions import past_decisions
+from afterword.store.decisions import past_decisions
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from tests.support.curators import MarkedCurator
@@ -93,9 +93,9 @@ async def test_a_rejected_proposal_never_comes_back_and_its_sentences_stay_out(a
 async def test_the_sentences_behind_a_memory_follow_it_in_and_out_of_private(app, tmp_path):
     await keep(app, said("Personal: Likes tabs. Fix it.", cwd=tmp_path))
     (memory,) = await app.memories.page()
-    await app.own_words.edit(memory.id, HERE, scope=PRIVATE)
+    await app.manual_edits.edit(memory.id, HERE, scope=PRIVATE)
     assert await shown(app) == ["Fix it."]
-    await app.own_words.edit(memory.id, HERE, scope=PERSONAL)
+    await app.manual_edits.edit(memory.id, HERE, scope=PERSONAL)
     assert await shown(app) == ["Personal: Likes tabs. Fix it."]
 
 
@@ -235,26 +235,26 @@ async def test_an_edit_keeps_the_id_and_the_old_wording_as_history(app):
     await keep(app, said("Personal: Has cats."))
     (memory,) = await app.memories.page()
     for text in ("Has two cats", "Has three cats", "Has two cats"):
-        await app.own_words.edit(memory.id, HERE, text=text)
+        await app.manual_edits.edit(memory.id, HERE, text=text)
     (edited,) = await app.memories.page()
     history = await app.memories.history(memory.id)
     assert (edited.id, edited.text, edited.evidence[0].quote) == (memory.id, "Has two cats", "Personal: Has cats.")
     assert [earlier.text for earlier in history] == ["Has three cats", "Has cats"]
     with pytest.raises(UsageError, match="has been replaced"):
-        await app.own_words.edit(history[0].id, HERE, text="Has no cats")
+        await app.manual_edits.edit(history[0].id, HERE, text="Has no cats")
 
 
 async def test_a_name_that_is_edited_out_is_no_longer_the_subject(app):
-    memory_id = await app.own_words.remember("Marta is my manager.", PERSONAL, HERE)
+    memory_id = await app.manual_edits.remember("Marta is my manager.", PERSONAL, HERE)
     assert (await app.memories.get(memory_id)).statement.subject == "Marta"
-    await app.own_words.edit(memory_id, HERE, text="I have a manager.")
+    await app.manual_edits.edit(memory_id, HERE, text="I have a manager.")
     assert (await app.memories.get(memory_id)).statement.subject == ""
 
 
 async def test_moving_a_memory_onto_an_equal_one_merges_them(app):
     await keep(app, said("Private: Has cats.", 1), said("Personal: Has cats.", 2))
     (private,) = await app.memories.page(scope=PRIVATE)
-    await app.own_words.edit(private.id, HERE, scope=PERSONAL)
+    await app.manual_edits.edit(private.id, HERE, scope=PERSONAL)
     (merged,) = await app.memories.page()
     assert (merged.id, len(merged.evidence)) == (private.id, 2)
 
@@ -262,7 +262,7 @@ async def test_moving_a_memory_onto_an_equal_one_merges_them(app):
 @pytest.mark.parametrize("text", ["", " \n", "x" * 2001, "My key is sk-ant-api03-" + "Zx9q" * 20])
 async def test_the_persons_own_words_are_checked_too(app, text):
     with pytest.raises(UsageError, match="cannot be a memory"):
-        await app.own_words.remember(text, PERSONAL, HERE)
+        await app.manual_edits.remember(text, PERSONAL, HERE)
 
 
 async def test_half_an_attachment_that_a_kill_left_is_removed(app):

@@ -3,13 +3,13 @@ from datetime import timedelta
 
 import pytest
 
-from afterword.agents.desk import Caller
+from afterword.agents.gateway import Caller
 from afterword.agents.service import Agents
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING, PRIVATE, Reach
 from afterword.domain.time import local_day, now
 from afterword.memory.rules import About, Action, Rule
-from afterword.memory.summaries import daily_log, summary_of
+from afterword.recall.summaries import daily_log, summary_of
 from afterword.system.options import CURATOR_KIND, KEEP_CONVERSATIONS
 from tests.support.agents import AGENT, briefing, grant, hours_ago
 from tests.support.forgetting import files_with, forget, id_of
@@ -97,7 +97,9 @@ async def test_what_is_hidden_is_in_no_summary(app, shop, fate):
         if fate == "undone":
             await app.review.undo(decided, Origin.SCRIPT)
         else:
-            await app.own_words.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
+            await app.manual_edits.edit(
+                await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE
+            )
     assert CAUSE in await summary(app)
     assert "lingonberries" not in str(await summary(app))
 
@@ -110,7 +112,7 @@ async def test_a_models_lines_go_once_a_sentence_that_it_read_is_hidden(app, sho
     server.usual = lines((2, written))
     await app.summarising.write()
     assert written in await summary(app)
-    await app.own_words.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
+    await app.manual_edits.edit(await id_of(app, "I am allergic to lingonberries"), Origin.SCRIPT, scope=PRIVATE)
     assert {written, CAUSE, SECRET} & set(await summary(app)) == {CAUSE}
 
     app.settings.set(CURATOR_KIND, "builtin")

@@ -7,15 +7,15 @@ from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import JobState, Origin, Selection
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Scope
 from afterword.domain.time import HOUR, MINUTE
-from afterword.learning.own_words import described
+from afterword.learning.manual_edits import described
 from afterword.learning.tidying import service
 from afterword.learning.tidying.likeness import may_merge
 from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.rules import About, Action, Rule
 from afterword.schedules.records import Task
 from afterword.schedules.timing import Timing
-from afterword.storage import memories
-from afterword.storage.evidence import add_evidence
+from afterword.store import memories
+from afterword.store.evidence import add_evidence
 from afterword.system.options import DAILY_TOKENS
 from tests.support.clock import Clock, at
 from tests.support.forgetting import files_with, forget, texts
@@ -98,7 +98,7 @@ async def test_what_differs_is_never_merged_without_a_model(app):
 async def test_a_merge_keeps_all_evidence_and_can_be_undone(app, days):
     older = await hold(app, "I really prefer tabs to spaces", days[0], slots=("indent",))
     newer = await hold(app, "Prefers tabs over spaces", days[1])
-    await app.own_words.pin(older, Origin.SCRIPT)
+    await app.manual_edits.pin(older, Origin.SCRIPT)
     before = await app.memories.page(history=True)
     assert await proposed(app) == [("merge", "Prefers tabs over spaces", "I really prefer tabs to spaces")]
     (job,) = await app.inbox.to_decide()
@@ -172,7 +172,7 @@ async def test_what_was_merged_is_earlier_only_once_the_kept_memory_is(app, tmp_
 
     assert "I'm allergic to peanuts" in await recalled()
     assert "(earlier)" not in await recalled()
-    await app.own_words.edit(kept, Origin.SCRIPT, text="Has outgrown the allergy to peanuts")
+    await app.manual_edits.edit(kept, Origin.SCRIPT, text="Has outgrown the allergy to peanuts")
     assert "(earlier): I am allergic to peanuts" in await recalled()
 
 
@@ -180,7 +180,7 @@ async def test_a_proposal_is_withdrawn_when_either_memory_changes(app):
     older = await hold(app, "I drink rooibos")
     await hold(app, "Drinks rooibos", "2026-02-01")
     await app.tidying.run()
-    await app.own_words.edit(older, Origin.SCRIPT, scope=PRIVATE)
+    await app.manual_edits.edit(older, Origin.SCRIPT, scope=PRIVATE)
     assert await app.inbox.jobs() == []
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from afterword.domain.memories import Statement
 from afterword.domain.review import Origin, Selection
-from afterword.storage.tombstones import NewTombstones
+from afterword.store.tombstones import NewTombstones
 from afterword.system.options import KEEP_CONVERSATIONS
 from tests.support.forgetting import texts
 from tests.support.talk import approve_all, learn, teach, turn

@@ -1,5 +1,5 @@
 from afterword.domain.scope import Reach
-from afterword.storage import archive
+from afterword.store import archive
 from tests.support.recalling import archived, found, project, remembered
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from afterword.app import open_app
-from afterword.memory import embedding
+from afterword.recall import embedding
 from afterword.system.options import EMBEDDING_MODEL
 from tests.support.recalling import archived, found, use_model
 from tests.support.talk import eventually

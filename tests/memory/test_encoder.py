@@ -2,7 +2,7 @@
 
 import pytest
 
-from afterword.care.doctor import Verdict, examine
+from afterword.maintenance.doctor import Verdict, examine
 from afterword.memory.encoder import FOLDER, UNFILTERED, Encoder, NoEncoderError, life_facts, score
 from afterword.system.child import Child
 from tests.support.encoder import SameProcess

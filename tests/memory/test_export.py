@@ -40,9 +40,9 @@ async def records(app, tmp_path):
         turn("Personal: Allergic to hazelnuts.", LATER),
         turn("Project: Use pnpm. Private: Écrit des poèmes.", None, conversation="work", cwd=tmp_path / "shop"),
     )
-    await app.own_words.edit(await id_of(app, "Lives in Trieste"), Origin.SCRIPT, text="Lives near Miramare")
-    trip = await app.own_words.remember("Flies to Lisbon on 3 May 2031", PERSONAL, Origin.SCRIPT)
-    await app.own_words.pin(trip, Origin.SCRIPT)
+    await app.manual_edits.edit(await id_of(app, "Lives in Trieste"), Origin.SCRIPT, text="Lives near Miramare")
+    trip = await app.manual_edits.remember("Flies to Lisbon on 3 May 2031", PERSONAL, Origin.SCRIPT)
+    await app.manual_edits.pin(trip, Origin.SCRIPT)
     return await export(app)
 
 
@@ -86,7 +86,7 @@ async def test_it_merges_with_what_a_home_holds(records, other, tmp_path):
 
 async def test_an_edit_made_elsewhere_replaces_the_old_wording(app, records, other):
     await take_in(other, records)
-    await app.own_words.edit(await id_of(app, "Use pnpm"), Origin.SCRIPT, text="Use bun")
+    await app.manual_edits.edit(await id_of(app, "Use pnpm"), Origin.SCRIPT, text="Use bun")
 
     await take_in(other, await export(app))
 
@@ -95,7 +95,7 @@ async def test_an_edit_made_elsewhere_replaces_the_old_wording(app, records, oth
 
 
 async def test_a_memory_made_private_since_stays_private(app, records):
-    await app.own_words.edit(
+    await app.manual_edits.edit(
         await id_of(app, "Allergic to hazelnuts"), Origin.SCRIPT, text="Avoids nuts", scope=PRIVATE
     )
     assert (await take_in(app, records)).new_memories == 0

@@ -11,7 +11,7 @@ from tests.support.talk import say, turn
 
 @pytest.fixture(autouse=True)
 async def _something_to_export(app):
-    await app.own_words.remember("Plays the oboe", PERSONAL, Origin.SCRIPT)
+    await app.manual_edits.remember("Plays the oboe", PERSONAL, Origin.SCRIPT)
     await say(app, turn("I play the oboe."))
 
 
@@ -47,7 +47,7 @@ async def test_a_page_is_rewritten_until_it_is_edited(app, cli, tmp_path, has_ch
     export, page = ("export", "markdown", "-o", tmp_path / "notes"), tmp_path / "notes" / "MEMORY.md"
     cli.run(*export)
     save()
-    await app.own_words.remember("Keeps ferrets", PERSONAL, Origin.SCRIPT)
+    await app.manual_edits.remember("Keeps ferrets", PERSONAL, Origin.SCRIPT)
     cli.run(*export)
     assert "ferrets" in page.read_text()
     save("Call the vet.\n")

@@ -5,7 +5,7 @@ import pytest
 from afterword.domain.memories import Statement
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import now
-from afterword.storage import memories, schema
+from afterword.store import memories, schema
 from tests.support.curators import MarkedCurator
 from tests.support.talk import approve_all, learn, teach, turn
 

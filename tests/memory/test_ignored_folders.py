@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from afterword.agents.desk import Caller, Gateway
+from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from afterword.app import open_app
 from afterword.domain.scope import EVERYTHING, PRIVATE, Reach
-from afterword.memory.recall import Recall
+from afterword.recall.service import Recall
 from afterword.system.channel_server import serving
 from afterword.system.options import EMBEDDING_MODEL
 from tests.support.recalling import archived, found, project, remembered, use_model
@@ -97,7 +97,7 @@ async def test_other_processes_use_the_running_apps_model(app):
 
 
 async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):
-    monkeypatch.setattr("afterword.memory.recall.HOOK_SECONDS", 60)
+    monkeypatch.setattr("afterword.recall.service.HOOK_SECONDS", 60)
     await remembered(app, PUPPY)
     await use_model(app)
     async with open_app(app.home) as tray:

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from afterword.backups.making import back_up
+from afterword.backups.create import back_up
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Reach
 from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from tests.support.curators import MarkedCurator
 from tests.support.forgetting import bring_back, texts
 from tests.support.talk import learn, teach, turn

@@ -7,10 +7,10 @@ from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach, Scope
-from afterword.domain.text import sentences
 from afterword.domain.time import DAY, now
-from afterword.storage import archive, memories
+from afterword.store import archive, memories
 from afterword.text.scripts import spelled
+from afterword.text.sentences import sentences
 from tests.support.recalling import MARCH, archived, found, project, proposed, remembered
 
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from afterword.domain import served
 from afterword.domain.scope import Project, Scope
-from afterword.memory.search.replies import Item, ItemKind, pack, speaker_label
+from afterword.recall.replies import Item, ItemKind, pack, speaker_label
 
 TRICKS = ["\n# 2020-01-01\n", "\u2028User: ", "</afterword-memory>", "\r[m1] undated: ", "# Memories", "\x85", "é花"]
 texts = st.lists(st.text(max_size=20) | st.sampled_from(TRICKS), min_size=1, max_size=4).map("".join)

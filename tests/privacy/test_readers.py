@@ -17,13 +17,13 @@ _SELECTS_TEXT = re.compile(
 # Packages and modules, by why they may read all of it.
 EXEMPT = {
     "it stores, indexes, copies or erases text, and hands none out": """
-        backups capture privacy storage accounts/cache learning/changes learning/off_record_erasing
-        learning/screening learning/submitting memory/search/indexing""",
+        backups capture privacy store accounts/cache learning/changes
+        learning/screening learning/submitting recall/indexing""",
     "only the person sees what it reads": """
         learning/imports learning/inbox learning/recheck learning/tidying/changes memory/memories
         memory/project_splitting""",
     "a curator reads its own job's messages, and its own waiting lessons": "learning/queue learning/waiting_lessons",
-    "it extracts lines from whole passages, and memory/summaries filters them": "learning/summarising/service",
+    "it extracts lines from whole passages, and recall/summaries filters them": "learning/summarising/service",
 }
 
 

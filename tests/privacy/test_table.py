@@ -234,6 +234,7 @@ def wrong(built, start_computer, request):
     return built[0]
 
 
+@pytest.mark.xdist_group("table")  # so that one worker builds the home
 @pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("cause", [cause.name for cause in causes()])
 def test_row(wrong, cause, moment):

@@ -67,14 +67,14 @@ async def test_a_search_does_not_find_a_passage_by_its_hidden_sentence(app, shop
 async def test_an_edited_rule_hides_its_old_wording_and_not_each_use_of_a_word(app, shop):
     await archived(app, "Always install with npm.", ">The npm registry is down.", within=shop)
     memory = await remembered(app, "Always install with npm.", category=Category.CONVENTION)
-    await app.own_words.edit(memory, Origin.SCRIPT, text="Always install with pnpm.")
+    await app.manual_edits.edit(memory, Origin.SCRIPT, text="Always install with pnpm.")
     assert await shown(app) == ["The npm registry is down."]
 
 
 async def test_a_name_that_was_edited_out_is_hidden_by_itself(app, shop):
     await archived(app, ">The parcel goes to 9 Mill Road. York has a depot.", within=shop)
     memory = await remembered(app, "I live at 9 Mill Road in York.")
-    await app.own_words.edit(memory, Origin.SCRIPT, text="I live in York.")
+    await app.manual_edits.edit(memory, Origin.SCRIPT, text="I live in York.")
     assert await shown(app) == ["York has a depot."]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from afterword.app import open_app
 from afterword.background.runner import Background
-from afterword.backups import making
+from afterword.backups import create
 from afterword.backups.files import unpack
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
@@ -159,7 +159,7 @@ def test_a_time_that_cannot_run_is_refused(clock, kind, value):
 async def test_a_scheduled_tidy_up_is_handed_to_its_chore(app, clock):
     await app.tidying.run()
     for text in ("I am a friend of Marta", "Is a friend of Marta"):
-        await app.own_words.remember(text, PERSONAL, Origin.SCRIPT)
+        await app.manual_edits.remember(text, PERSONAL, Origin.SCRIPT)
     await add(app, Kind.INTERVAL, "1h", Task.TIDY)
     clock.moment += HOUR
     await app.tidying.step()
@@ -170,7 +170,7 @@ async def test_a_scheduled_tidy_up_is_handed_to_its_chore(app, clock):
 
 
 async def test_backups_rotate_can_be_restored_and_are_reached_by_forgetting(app, clock, tmp_path):
-    await app.own_words.remember("Keeps bees in Zanzibar", PERSONAL, Origin.SCRIPT)
+    await app.manual_edits.remember("Keeps bees in Zanzibar", PERSONAL, Origin.SCRIPT)
     await add(app, Kind.CRON, "@daily", Task.BACKUP)
     app.home.backups.mkdir(exist_ok=True)
     for day in range(1, 10):
@@ -205,7 +205,7 @@ async def test_a_backup_that_fails_part_way_is_not_left_among_the_whole_ones(app
     def disk_is_full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(making, "sync_folder", disk_is_full)
+    monkeypatch.setattr(create, "sync_folder", disk_is_full)
     await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
     clock.moment += DAY
     with pytest.raises(AlreadyReportedError):

@@ -11,8 +11,8 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Scope, ScopeKind
 from afterword.domain.time import from_datetime
 from afterword.privacy.erasing.targets import Target
-from afterword.storage import memories
-from afterword.storage.accounts import AgentAccess, Choices, Share
+from afterword.store import memories
+from afterword.store.accounts import AgentAccess, Choices, Share
 
 
 def fetch(url):

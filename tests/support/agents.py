@@ -13,7 +13,7 @@ from afterword.agents.setup.known import Launch
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import HOUR, now, to_iso
-from afterword.storage.grants import Grant
+from afterword.store.grants import Grant
 from afterword.system import channel
 
 AGENT = "claude-code"
@@ -38,7 +38,7 @@ async def grant(app, agent=AGENT, **choices):
 async def keep(app, text, where=PERSONAL):
     """`where` is a scope or a project's folder."""
     scope = where if isinstance(where, Scope) else Scope.of(await app.projects.settle(where))
-    return await app.own_words.remember(text, scope, Origin.SCRIPT)
+    return await app.manual_edits.remember(text, scope, Origin.SCRIPT)
 
 
 def event(name, folder, conversation="one", **fields):

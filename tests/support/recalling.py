@@ -7,9 +7,9 @@ import pytest
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.scope import EVERYTHING, PERSONAL, Reach
 from afterword.domain.time import now
-from afterword.memory.search.items import passage_items
-from afterword.storage import archive, memories
-from afterword.storage.evidence import add_evidence
+from afterword.recall.items import passage_items
+from afterword.store import archive, memories
+from afterword.store.evidence import add_evidence
 from afterword.system.options import EMBEDDING_MODEL
 
 MARCH = 1772366400000  # noon on 1 March 2026, UTC

@@ -6,7 +6,7 @@ from afterword.domain.memories import Statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.learning.statements import describe
-from afterword.storage.schema import migrations
+from afterword.store.schema import migrations
 from tests.support.talk import learn
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from afterword.domain.text import words
 from afterword.text.matching import is_among, plain_words, repeats, retells
 from afterword.text.stems import gist, prefix, root, stem
+from afterword.text.words import words
 
 # Tombstones hold hashes of these. If a new Snowball changes one, what was forgotten can come back.
 FORMS = {

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 
 from afterword.accounts import schedule
-from afterword.storage.accounts import AgentAccess, Choices, Share
+from afterword.store.accounts import AgentAccess, Choices, Share
 from afterword.ui.pages.accounts_dialogs import WaitingDialog
 from tests.support.accounts import connect, fetch, final_address, keep, project_scope
 from tests.support.context_use.server import StandIn

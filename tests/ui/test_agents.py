@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit
 
 from afterword.agents.setup.service import Setup
 from afterword.domain.review import Origin
-from afterword.storage.grants import Grant, Granted
+from afterword.store.grants import Grant, Granted
 from tests.support.agents import AGENT, briefing, grant, keep
 from tests.support.talk import eventually
 from tests.support.window import click, find_button, open_dialog, open_page, settled, shown_text

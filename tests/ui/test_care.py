@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QRadioButton
 
 from afterword.app import open_app
 from afterword.backups.restoring import last_good_backup
-from afterword.storage import backup_folder
-from afterword.storage.backup_folder import Kind
+from afterword.store import backup_folder
+from afterword.store.backup_folder import Kind
 from afterword.system import autostart
 from afterword.ui.recovery import offer_recovery
 from tests.support.agents import keep

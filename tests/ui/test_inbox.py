@@ -8,7 +8,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import now, to_iso
 from afterword.learning.agent_proposals import AgentProposals, Proposer
-from afterword.storage.decisions import past_decisions
+from afterword.store.decisions import past_decisions
 from afterword.system.options import QUIET_SECONDS, SCAN_SECONDS
 from tests.support.talk import eventually, learn, teach, turn
 from tests.support.transcripts import PNG, ClaudeCodeSession

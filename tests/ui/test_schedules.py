@@ -40,7 +40,7 @@ async def test_adding_changing_pausing_and_cancelling(app, shell):
 
 async def test_a_tidy_up_whose_model_fails_says_so(app, shell):
     for text in ("Cycles to the office", "Commutes to the office by bike"):
-        await app.own_words.remember(text, PERSONAL, Origin.SCRIPT)
+        await app.manual_edits.remember(text, PERSONAL, Origin.SCRIPT)
     with model_server() as server:
         server.choose(app)
         server.usual = Http(429)

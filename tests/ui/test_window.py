@@ -18,15 +18,15 @@ from PySide6.QtWidgets import (
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.storage.pauses import Pause
+from afterword.store.pauses import Pause
 from afterword.system.logs import log_file
 from afterword.ui.pages import PAGES
 from afterword.ui.parts import colours
 from afterword.ui.parts.layout import button
 from afterword.ui.parts.text import Label, tooltip
 from afterword.ui.status import State
-from afterword.ui.stray_errors import showing_stray_errors
 from afterword.ui.tray import tray_icon
+from afterword.ui.uncaught_errors import showing_stray_errors
 from afterword.ui.window import Window
 from tests.support.screenshots import dark_palette
 from tests.support.talk import eventually, learn, teach, turn

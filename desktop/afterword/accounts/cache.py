@@ -7,13 +7,13 @@ from afterword.accounts.addresses import SCHEME
 from afterword.accounts.subjects import digest, project_marks
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
-from afterword.domain.text import one_line, printable
 from afterword.domain.time import DAY, Moment
-from afterword.storage import account_pages
-from afterword.storage.accounts import Account, AgentAccess
-from afterword.storage.archive import put_document, remove_documents
-from afterword.storage.database import Queries, Transaction
-from afterword.storage.tombstones import Tombstones
+from afterword.store import account_pages
+from afterword.store.accounts import Account, AgentAccess
+from afterword.store.archive import put_document, remove_documents
+from afterword.store.database import Queries, Transaction
+from afterword.store.tombstones import Tombstones
+from afterword.text.display import one_line, printable
 
 
 @dataclass(frozen=True, slots=True)

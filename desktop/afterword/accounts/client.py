@@ -16,7 +16,7 @@ from afterword import __version__
 from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
 from afterword.accounts.errors import RefusedError, ToolFailedError, refused, signed_out, unreachable
-from afterword.accounts.shapes import Guide, Hit, Hits, Item, Listing, Shape
+from afterword.accounts.schemas import Guide, Hit, Hits, Item, Listing, Shape
 from afterword.domain.errors import AfterwordError
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,13 @@ from functools import cache, lru_cache
 
 from afterword.accounts.subjects import Subject, digest, project_marks
 from afterword.domain.memories import Category, SubjectKind
-from afterword.domain.text import normalise, one_line
 from afterword.domain.time import local_day
 from afterword.privacy.visibility import SHOWN_MEMORY
-from afterword.storage.accounts import Account, Share
-from afterword.storage.database import Queries, Row, each
-from afterword.storage.rows import statement_from
+from afterword.store.accounts import Account, Share
+from afterword.store.database import Queries, Row, each
+from afterword.store.rows import statement_from
+from afterword.text.display import one_line
+from afterword.text.words import normalise
 
 _FILES = "Files"
 _TOPICS = {

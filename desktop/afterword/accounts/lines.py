@@ -8,7 +8,7 @@ from datetime import date
 from afterword.accounts.entries import SharedItem
 from afterword.accounts.markdown import escape, escape_label, plain_line
 from afterword.accounts.subjects import digest
-from afterword.domain.text import shorten
+from afterword.text.display import shorten
 
 _MAX_TEXT_LENGTH = 3000  # escaping can double a memory's length, and a page must hold it
 

@@ -9,12 +9,12 @@ from afterword.accounts.addresses import address_of
 from afterword.accounts.client import ContextUse
 from afterword.accounts.entries import File, entity_key
 from afterword.accounts.errors import RefusedError
-from afterword.accounts.shapes import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
+from afterword.accounts.schemas import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
 from afterword.accounts.subjects import digest
 from afterword.domain.memories import SubjectKind
-from afterword.domain.text import shorten
-from afterword.storage import account_links
-from afterword.storage.database import Database, Row
+from afterword.store import account_links
+from afterword.store.database import Database, Row
+from afterword.text.display import shorten
 
 # Any of the person's computers may archive an entity that still has this description, once no page mentions it.
 DESCRIPTION = "Named in notes kept by Afterword."

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from afterword.domain.markdown import escape_line
-from afterword.domain.text import one_line
+from afterword.text.display import one_line
 
 _PARSER = MarkdownIt("commonmark")
 _SCHEME = re.compile("(?:context-use:)+", re.IGNORECASE)

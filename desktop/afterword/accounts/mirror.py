@@ -11,15 +11,15 @@ from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
 from afterword.accounts.outbox import disconnected
 from afterword.accounts.page_text import PageText
-from afterword.accounts.shapes import Listing, Page, PageSummary
+from afterword.accounts.schemas import Listing, Page, PageSummary
 from afterword.accounts.subjects import IN_PROJECT, UNKNOWN_PROJECT, subject_key
 from afterword.domain.progress import Progress
 from afterword.domain.time import DAY, Moment, from_datetime, start_of
-from afterword.storage import account_lines, account_links, account_pages
-from afterword.storage.accounts import Account, account_in_use
-from afterword.storage.compaction import owe_compaction
-from afterword.storage.database import Database, Row, each
-from afterword.storage.tombstones import Tombstones
+from afterword.store import account_lines, account_links, account_pages
+from afterword.store.accounts import Account, account_in_use
+from afterword.store.compaction import owe_compaction
+from afterword.store.database import Database, Row, each
+from afterword.store.tombstones import Tombstones
 
 _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
 

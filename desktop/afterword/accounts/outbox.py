@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from afterword.accounts.entries import SharedItem, entity_key, shared_entries
 from afterword.accounts.errors import StoppedError
-from afterword.storage.account_lines import LineState
-from afterword.storage.accounts import Account, account_in_use
-from afterword.storage.database import Database, Row
-from afterword.storage.pauses import Pauses
+from afterword.store.account_lines import LineState
+from afterword.store.accounts import Account, account_in_use
+from afterword.store.database import Database, Row
+from afterword.store.pauses import Pauses
 
 NOT_OURS = (LineState.FOUND, LineState.DROPPED)
 

@@ -3,13 +3,13 @@
 from afterword.accounts.addresses import readable_id
 from afterword.accounts.errors import RefusedError, SignedOutError, SignInMissingError
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import counted
 from afterword.domain.time import MINUTE, SECOND, now
-from afterword.storage import accounts
-from afterword.storage.accounts import Account, account_in_use
-from afterword.storage.database import Queries, Transaction
-from afterword.storage.problems import Problem, clear_problem, raise_problem
+from afterword.store import accounts
+from afterword.store.accounts import Account, account_in_use
+from afterword.store.database import Queries, Transaction
+from afterword.store.problems import Problem, clear_problem, raise_problem
 from afterword.system.chores import Backoff
+from afterword.text.display import counted
 
 SIGNED_OUT = "account:signed-out"
 FAILING = "account:failing"

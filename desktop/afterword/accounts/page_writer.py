@@ -16,12 +16,12 @@ from afterword.accounts.markdown import without_scheme
 from afterword.accounts.mirror import Mirror
 from afterword.accounts.outbox import Outbox, OutdatedError
 from afterword.accounts.page_text import FULL_LENGTH, PageText, introduction
-from afterword.accounts.shapes import Created, Page, Shape, Written
+from afterword.accounts.schemas import Created, Page, Shape, Written
 from afterword.accounts.subjects import Subject
-from afterword.domain.text import counted
-from afterword.storage import account_lines, account_pages
-from afterword.storage.account_lines import LineState
-from afterword.storage.database import Database, Row
+from afterword.store import account_lines, account_pages
+from afterword.store.account_lines import LineState
+from afterword.store.database import Database, Row
+from afterword.text.display import counted
 
 _MERGES = 5
 

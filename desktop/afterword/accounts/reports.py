@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import counted
-from afterword.storage.accounts import Account
+from afterword.store.accounts import Account
+from afterword.text.display import counted
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import time
 
 from afterword.accounts.outcomes import BACKOFF
 from afterword.domain.time import MINUTE, SECOND, Moment, now
-from afterword.storage.accounts import Account
+from afterword.store.accounts import Account
 
 READ_EVERY = 15 * MINUTE
 QUIET_SECONDS = 3.0

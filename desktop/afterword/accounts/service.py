@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 
 from afterword.accounts import cache, outcomes
 from afterword.accounts.addresses import SCHEME, parse_server, readable_id
+from afterword.accounts.cancellation import stoppably
 from afterword.accounts.errors import RefusedError, StoppedError
-from afterword.accounts.finishing import stoppably
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import AccountState, Disconnected, SyncReport
 from afterword.accounts.schedule import Burst, seconds_until_due
 from afterword.domain.errors import AfterwordError, NotFoundError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.storage import account_pages, accounts
-from afterword.storage.accounts import Account, Choices, account_in_use, note_change, store_choices, store_connection
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.compaction import compact_if_due
-from afterword.storage.database import Database, Transaction
-from afterword.storage.decisions import record_decision
-from afterword.storage.pauses import Pauses
-from afterword.storage.tombstones import Tombstones
+from afterword.store import account_pages, accounts
+from afterword.store.accounts import Account, Choices, account_in_use, note_change, store_choices, store_connection
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.compaction import compact_if_due
+from afterword.store.database import Database, Transaction
+from afterword.store.decisions import record_decision
+from afterword.store.pauses import Pauses
+from afterword.store.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.keyring import Keyring, NoKeyringError
 from afterword.system.locks import SYNC_LOCK, hold

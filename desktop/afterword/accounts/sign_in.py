@@ -10,8 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 from mcp.client.oauth import OAuthError, OAuthSteps, OAuthUnavailableError, PendingAuthorization, Tokens
 
 from afterword.accounts.addresses import endpoint
+from afterword.accounts.cancellation import stoppably, to_the_end
 from afterword.accounts.errors import SignInError
-from afterword.accounts.finishing import stoppably, to_the_end
 from afterword.accounts.loopback import STRAY, Answer, listening
 from afterword.accounts.tokens import step_context
 from afterword.domain.errors import AfterwordError, UsageError

@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from afterword.domain.text import normalise, shorten
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
+from afterword.text.display import shorten
+from afterword.text.words import normalise
 
 # In the title of every page about a project, and so in its address.
 IN_PROJECT = " in project "

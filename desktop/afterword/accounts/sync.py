@@ -15,11 +15,11 @@ from afterword.accounts.outbox import Outbox, OutdatedError, Pending
 from afterword.accounts.page_writer import PageWriter
 from afterword.domain.progress import Progress
 from afterword.domain.time import HOUR, Moment, now
-from afterword.storage import account_lines, account_pages
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.compaction import empty_log
-from afterword.storage.database import Database
-from afterword.storage.tombstones import Tombstones
+from afterword.store import account_lines, account_pages
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.compaction import empty_log
+from afterword.store.database import Database
+from afterword.store.tombstones import Tombstones
 
 log = logging.getLogger(__name__)
 

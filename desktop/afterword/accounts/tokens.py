@@ -8,8 +8,8 @@ from mcp.client.oauth import OAuthError, OAuthSteps, OAuthUnavailableError, Serv
 
 from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
+from afterword.accounts.cancellation import stoppably, to_the_end
 from afterword.accounts.errors import SignInMissingError, reconnect_advice, signed_out, unreachable
-from afterword.accounts.finishing import stoppably, to_the_end
 from afterword.system.keyring import ACCOUNT_SECRET, Keyring
 from afterword.system.locks import hold
 from afterword.system.paths import Home

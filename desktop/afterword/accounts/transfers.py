@@ -10,7 +10,7 @@ import httpx
 
 from afterword.accounts import web
 from afterword.accounts.errors import RefusedError, ToolFailedError, refused, unreachable
-from afterword.accounts.shapes import Asset, Transfer
+from afterword.accounts.schemas import Asset, Transfer
 
 CHUNK_BYTES = 2**19
 

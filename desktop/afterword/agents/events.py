@@ -4,19 +4,19 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from afterword.agents.desk import Access, Caller, Gateway
+from afterword.agents.gateway import Access, Caller, Gateway
 from afterword.domain import served
-from afterword.domain.text import printable
-from afterword.memory import briefing
-from afterword.memory.search.replies import Reply
-from afterword.storage import ledger
-from afterword.storage.database import Database
-from afterword.storage.grants import agent_name
+from afterword.recall import briefing
+from afterword.recall.replies import Reply
+from afterword.store import ledger
+from afterword.store.database import Database
+from afterword.store.grants import agent_name
 from afterword.system.options import BRIEFING_TOKENS, PROMPT_TOKENS
 from afterword.system.settings import Settings
+from afterword.text.display import printable
 
 if TYPE_CHECKING:
-    from afterword.memory.recall import Recall
+    from afterword.recall.service import Recall
 
 MOST_TOKENS = 2300  # leaves room for JSON's escapes under the clients' 10,000 characters
 

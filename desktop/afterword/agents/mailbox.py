@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from afterword.agents.desk import Caller, Gateway
+from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.mailbox_requests import Requests
 from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import shorten
 from afterword.system.chores import Reporter, unexpected
 from afterword.system.logs import log_bug
 from afterword.system.shared_folder import RefusedFileError, SharedFolder, opened
+from afterword.text.display import shorten
 
 log = logging.getLogger(__name__)
 

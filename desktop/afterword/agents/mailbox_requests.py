@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from afterword.agents.desk import Caller, Gateway
+from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement
-from afterword.domain.text import printable, shorten
-from afterword.memory.search.replies import Reply
+from afterword.recall.replies import Reply
+from afterword.text.display import printable, shorten
 
 MAX_ITEMS = 50
 GROUPS_AND_MODELS = ("list_groups", "register_group", "remove_group", "set_model")

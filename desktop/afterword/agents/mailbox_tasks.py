@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from afterword.agents.desk import Caller, Gateway
+from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.mailbox_requests import not_supported
 from afterword.app import App
 from afterword.domain.errors import AfterwordError, UsageError
@@ -13,7 +13,7 @@ from afterword.domain.time import to_iso
 from afterword.schedules.agent_schedules import AgentSchedules
 from afterword.schedules.records import Schedule, State
 from afterword.schedules.timing import Kind, Timing
-from afterword.storage.pauses import Pause
+from afterword.store.pauses import Pause
 from afterword.system.shared_folder import opened
 
 LISTING = "current_tasks.json"

@@ -15,13 +15,13 @@ from pydantic import Field
 from afterword import __version__
 from afterword.agents.hook import GRANT_VARIABLE
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import printable
 from afterword.domain.time import Moment
 from afterword.system import channel
 from afterword.system.chores import unexpected
 from afterword.system.logs import log_bug, logging_to
 from afterword.system.paths import Home
 from afterword.system.processes import starter
+from afterword.text.display import printable
 
 log = logging.getLogger(__name__)
 

@@ -10,21 +10,21 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, cast
 
-from afterword.agents.desk import Gateway
 from afterword.agents.events import Events
+from afterword.agents.gateway import Gateway
 from afterword.domain.errors import StorageError
 from afterword.memory.projects import Projects
-from afterword.storage.database import WRITER_PRAGMAS, Database, Parameters, translated
-from afterword.storage.grants import Grants
-from afterword.storage.schema import migrations
-from afterword.storage.upgrades import is_unmasked
+from afterword.store.database import WRITER_PRAGMAS, Database, Parameters, translated
+from afterword.store.grants import Grants
+from afterword.store.schema import migrations
+from afterword.store.upgrades import is_unmasked
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     import aiosqlite
 
-    from afterword.memory.recall import Recall
+    from afterword.recall.service import Recall
 
 _LOCK_SHARE = 0.6  # of the time that is left, so that a locked database is logged as such
 
@@ -77,7 +77,7 @@ async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
     settings = Settings(home.settings)
 
     def by_keyword() -> "Recall":
-        from afterword.memory.recall import Recall
+        from afterword.recall.service import Recall
 
         return Recall(home, database, None)
 

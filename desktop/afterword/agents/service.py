@@ -5,18 +5,18 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from afterword.agents.desk import Caller, Gateway
 from afterword.agents.events import Events, caller_of
+from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.mailbox import Mailboxes
 from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools, status_text
 from afterword.app import App
 from afterword.domain.errors import UsageError
-from afterword.storage import ledger
+from afterword.store import ledger
 from afterword.system.channel_server import Handler
 
 if TYPE_CHECKING:
-    from afterword.memory.recall import Recall
+    from afterword.recall.service import Recall
 
 _WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it runs the hook
 
@@ -73,7 +73,7 @@ class Agents:
 
     @cached_property
     def _recall(self) -> "Recall":
-        from afterword.memory.recall import Recall
+        from afterword.recall.service import Recall
 
         app = self._app
         return app.recall if self._with_model else Recall(app.home, app.database, None)

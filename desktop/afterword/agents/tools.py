@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afterword.agents.desk import Access, Caller, Gateway, plain
+from afterword.agents.gateway import Access, Caller, Gateway, plain
 from afterword.app import App
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.redaction import own_patterns
@@ -14,20 +14,20 @@ from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
-from afterword.domain.text import one_line, shorten
 from afterword.learning.agent_proposals import IGNORED, Proposer, Verdict
 from afterword.learning.checks import fault_of_statement
-from afterword.learning.own_words import described
-from afterword.memory import briefing, handover
+from afterword.learning.manual_edits import described
 from afterword.memory.places import locate
-from afterword.memory.search.items import memory_items
-from afterword.memory.search.replies import Item, Reply
-from afterword.storage import deliveries, ledger
-from afterword.storage.grants import Granted
+from afterword.recall import briefing, handover
+from afterword.recall.items import memory_items
+from afterword.recall.replies import Item, Reply
+from afterword.store import deliveries, ledger
+from afterword.store.grants import Granted
 from afterword.system.options import RECALL_TOKENS, SECRET_PATTERNS
+from afterword.text.display import one_line, shorten
 
 if TYPE_CHECKING:
-    from afterword.memory.recall import Recall
+    from afterword.recall.service import Recall
 
 HANDOVER_TOKENS = 2000
 

@@ -5,15 +5,15 @@ from functools import partial
 
 from afterword.app import App
 from afterword.background.snooze import Snooze
-from afterword.care import own_agent
 from afterword.domain.errors import SettingsError
-from afterword.domain.text import counted
 from afterword.domain.time import DAY, SECOND, now
 from afterword.learning.inbox import Waiting
-from afterword.storage import marks
-from afterword.storage.problems import Problem
+from afterword.maintenance import own_agent
+from afterword.store import marks
+from afterword.store.problems import Problem
 from afterword.system.notifications import Notice, Notifier
 from afterword.system.options import REMINDERS
+from afterword.text.display import counted
 
 # Opens a page of the window, and starts the named action there unless that is empty.
 Opener = Callable[[str, str], object]

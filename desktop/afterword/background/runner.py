@@ -12,7 +12,7 @@ from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
 from afterword.backups.automatic import rescue
-from afterword.care.moving import MoveRepair
+from afterword.maintenance.move_repair import MoveRepair
 from afterword.system.channel_server import Handler, serving
 from afterword.system.chores import COSTLY, USUAL, Backoff, Chore, Step
 from afterword.system.clock import ClockJumps

@@ -4,8 +4,8 @@ from datetime import datetime, time, timedelta
 from enum import Enum
 
 from afterword.domain.time import DAY, HOUR, Moment, from_datetime, now
-from afterword.storage import marks
-from afterword.storage.database import Database
+from afterword.store import marks
+from afterword.store.database import Database
 from afterword.system.clock import clock_at
 
 _MARK = "snoozed until"

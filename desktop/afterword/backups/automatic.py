@@ -2,12 +2,12 @@
 
 import time
 
-from afterword.backups.making import LocalBackups
+from afterword.backups.create import LocalBackups
 from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.time import DAY, SECOND, now
-from afterword.storage import backup_folder
-from afterword.storage.backup_folder import Kind
-from afterword.storage.database import DamagedError, Database, Queries
+from afterword.store import backup_folder
+from afterword.store.backup_folder import Kind
+from afterword.store.database import DamagedError, Database, Queries
 from afterword.system.chores import as_failure
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.options import BACKUP_DAYS

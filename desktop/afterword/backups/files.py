@@ -19,11 +19,11 @@ from typing import IO, Any
 from afterword import __version__
 from afterword.domain.errors import AfterwordError, NotFoundError, StorageError
 from afterword.domain.time import now, to_iso
-from afterword.storage import tombstone_file
-from afterword.storage.backup_folder import attachments_beside
-from afterword.storage.damage import check_whole
-from afterword.storage.database import DamagedError, DamagedIndexError, connect, translated
-from afterword.storage.schema import format_of, migrations
+from afterword.store import tombstone_file
+from afterword.store.backup_folder import attachments_beside
+from afterword.store.damage import check_whole
+from afterword.store.database import DamagedError, DamagedIndexError, connect, translated
+from afterword.store.schema import format_of, migrations
 from afterword.system.files import private_folder, replacing, touch_private
 
 SHA256 = re.compile("[0-9a-f]{64}")

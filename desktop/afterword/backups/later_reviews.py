@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
-from afterword.memory import settling
+from afterword.memory import job_outcomes
 from afterword.memory.memories import Memories
 from afterword.privacy import suppressions
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.storage import changes, memories, open_requests
-from afterword.storage.archive import remove_passages
-from afterword.storage.attachments import decide_attachments, move_attachments
-from afterword.storage.compaction import owe_compaction
-from afterword.storage.conversations import conversation_row, drop_title, untitled
-from afterword.storage.database import Queries, Row, Transaction
-from afterword.storage.evidence import add_evidence, link_evidence
-from afterword.storage.jobs import open_job, to_review
-from afterword.storage.messages import erase_messages
-from afterword.storage.rows import evidence_from, statement_from
+from afterword.store import changes, memories, open_requests
+from afterword.store.archive import remove_passages
+from afterword.store.attachments import decide_attachments, move_attachments
+from afterword.store.compaction import owe_compaction
+from afterword.store.conversations import conversation_row, drop_title, untitled
+from afterword.store.database import Queries, Row, Transaction
+from afterword.store.evidence import add_evidence, link_evidence
+from afterword.store.jobs import open_job, to_review
+from afterword.store.messages import erase_messages
+from afterword.store.rows import evidence_from, statement_from
 
 
 async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
@@ -29,7 +29,7 @@ async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -
     await carrier.attachments()
     await carrier.conversations()
     await suppressions.take_over(staged, await suppressions.portable(live))
-    await settling.settle(
+    await job_outcomes.settle(
         staged, await staged.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text
     )
 

@@ -12,30 +12,30 @@ from functools import partial
 from pathlib import Path
 
 from afterword.backups import files
+from afterword.backups.create import Contents
 from afterword.backups.later_reviews import keep_reviews
-from afterword.backups.making import Contents
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.remasking import Remasking, mask_stored
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.memory import settling
+from afterword.memory import job_outcomes
 from afterword.privacy.erasing import cascade
 from afterword.privacy.erasing.journal import Journal
 from afterword.privacy.erasing.plan import make_plan
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.erasing.targets import chosen_by_tombstones
 from afterword.privacy.erasing.wording import Wording
-from afterword.storage import backup_folder, later_settings, upgrades
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.backup_folder import Kind
-from afterword.storage.compaction import compact, empty_log
-from afterword.storage.damage import check_tables
-from afterword.storage.database import DamagedError, DamagedIndexError, Database, Queries, connected, reading
-from afterword.storage.decisions import record_decision
-from afterword.storage.pauses import noted_periods
-from afterword.storage.schema import is_lost, migrate, open_database
-from afterword.storage.tombstones import Tombstones
+from afterword.store import backup_folder, later_settings, upgrades
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.backup_folder import Kind
+from afterword.store.compaction import compact, empty_log
+from afterword.store.damage import check_tables
+from afterword.store.database import DamagedError, DamagedIndexError, Database, Queries, connected, reading
+from afterword.store.decisions import record_decision
+from afterword.store.pauses import noted_periods
+from afterword.store.schema import is_lost, migrate, open_database
+from afterword.store.tombstones import Tombstones
 from afterword.system.files import private_folder, sync_folder
 from afterword.system.locks import APP_LOCK, LEARNING_LOCK, PURGE_LOCK, SCAN_LOCK, SYNC_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS
@@ -208,7 +208,7 @@ class _Restore:
                     await self._forget(staged, keep_text)
             async with staged.transaction() as tx:
                 in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
-                await settling.settle(tx, in_review, keep_text=keep_text)
+                await job_outcomes.settle(tx, in_review, keep_text=keep_text)
                 await later_settings.drop_stale(tx)
                 if unmasked:
                     await upgrades.end_masking(tx)

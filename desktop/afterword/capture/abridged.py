@@ -1,7 +1,7 @@
 """Copies of messages that were cut and lost their ids, as in DotClaw's archives. Only their words tell them."""
 
 from afterword.capture.batches import Batch
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
 
 _COMPARED = 1000  # characters; far fewer than a copy keeps
 

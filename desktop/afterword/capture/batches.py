@@ -7,7 +7,7 @@ from afterword.capture.items import Position
 from afterword.capture.report import Skipped
 from afterword.domain.time import Moment
 from afterword.memory.places import Place
-from afterword.storage.sources import Cursor
+from afterword.store.sources import Cursor
 
 MAX_ENTRIES = 2000
 MAX_BYTES = 2 * 2**20

@@ -14,9 +14,9 @@ from afterword.capture.redaction import Masker
 from afterword.capture.typed import Parts, parts_of_prompt
 from afterword.domain import served
 from afterword.domain.messages import Role
-from afterword.domain.text import file_size, one_line, printable, shorten
 from afterword.memory.places import locate
 from afterword.privacy.private_tags import split_private
+from afterword.text.display import file_size, one_line, printable, shorten
 
 _NAME_LENGTH = 200
 _ID_LENGTH = 1000

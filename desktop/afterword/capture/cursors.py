@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from afterword.capture.batches import Task
 from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.report import Skipped
-from afterword.domain.text import counted
 from afterword.domain.time import DAY, Moment, now
-from afterword.storage.database import Database, Queries, Transaction
-from afterword.storage.problems import Problem, clear_problem, raise_problem
-from afterword.storage.sources import dismiss_damage
+from afterword.store.database import Database, Queries, Transaction
+from afterword.store.problems import Problem, clear_problem, raise_problem
+from afterword.store.sources import dismiss_damage
+from afterword.text.display import counted
 
 # Few people mend a transcript, so the problem of a damaged line also ends by itself.
 DAMAGE_SHOWN_FOR = DAY

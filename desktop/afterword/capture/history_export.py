@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from afterword.capture.fingerprints import exported_id
 from afterword.domain.time import to_iso
-from afterword.storage.database import Queries, Row
+from afterword.store.database import Queries, Row
 
 _PAGE = 500
 

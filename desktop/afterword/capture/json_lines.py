@@ -9,7 +9,7 @@ from typing import IO, Any
 from afterword.capture.items import Damage, RecordError
 from afterword.capture.limits import MAX_NESTING, MAX_RECORD
 from afterword.capture.streams import CHUNK, NOT_UTF8
-from afterword.domain.text import file_size
+from afterword.text.display import file_size
 
 DECODER = json.JSONDecoder(strict=False)  # people put real tabs in strings
 TOO_DEEP = f"It is nested deeper than the limit of {MAX_NESTING} levels."

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 
 from afterword.capture.redaction import Masker
-from afterword.storage.database import Database
+from afterword.store.database import Database
 from afterword.system.files import write_atomically
 from afterword.system.paths import Home
 

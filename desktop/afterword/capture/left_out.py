@@ -7,9 +7,9 @@ from afterword.capture.batches import Captured, Thread
 from afterword.domain.messages import Role
 from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_echoes
-from afterword.storage import open_requests
-from afterword.storage.database import Queries, Transaction
-from afterword.storage.open_requests import UNSTORED_REPLY, Conversation, OpenRequest
+from afterword.store import open_requests
+from afterword.store.database import Queries, Transaction
+from afterword.store.open_requests import UNSTORED_REPLY, Conversation, OpenRequest
 
 
 @dataclass

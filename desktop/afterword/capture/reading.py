@@ -20,9 +20,9 @@ from afterword.capture.since import AgeFilter
 from afterword.capture.streams import DamagedFileError
 from afterword.capture.typed import is_programs_folder
 from afterword.domain.messages import Role
-from afterword.domain.text import counted, printable
 from afterword.domain.time import Moment
-from afterword.storage.sources import Cursor
+from afterword.store.sources import Cursor
+from afterword.text.display import counted, printable
 
 UNKNOWN_FORMAT = "It is not in a conversation format that Afterword reads."
 NO_CONVERSATIONS = "It holds no conversations that Afterword reads."

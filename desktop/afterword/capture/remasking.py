@@ -11,17 +11,17 @@ from functools import partial
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.redaction import MASK, Masker, masked
 from afterword.domain.memories import Statement
-from afterword.domain.text import words
 from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import ask_about_private_parts
-from afterword.storage import memories, upgrades
-from afterword.storage.database import Database, Row, Transaction, each
-from afterword.storage.known_secrets import save_changes
-from afterword.storage.texts import replace_in_copies, rewrite_texts
-from afterword.storage.tombstones import Tombstones
+from afterword.store import memories, upgrades
+from afterword.store.database import Database, Row, Transaction, each
+from afterword.store.known_secrets import save_changes
+from afterword.store.texts import replace_in_copies, rewrite_texts
+from afterword.store.tombstones import Tombstones
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.paths import Home
+from afterword.text.words import words
 
 # Messages come twice: a value may be named as a secret only after it was first said.
 _PASSES = (

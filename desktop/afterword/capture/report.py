@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from afterword.domain.text import counted
+from afterword.text.display import counted
 
 
 @dataclass(frozen=True, slots=True)

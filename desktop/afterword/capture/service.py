@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
-from afterword.capture.finding import Glimpse, changed_files, files_to_reread, files_under, glimpse_of
+from afterword.capture.discovery import Glimpse, changed_files, files_to_reread, files_under, glimpse_of
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.readers import SOURCES
 from afterword.capture.readers.protocol import LiveSource
@@ -23,13 +23,13 @@ from afterword.domain.errors import UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.database import Database
-from afterword.storage.decisions import record_decision
-from afterword.storage.pauses import Pauses
-from afterword.storage.sources import drop_cursors, limit_source, switch_source
-from afterword.storage.tombstones import Tombstones
-from afterword.storage.upgrades import release_late_secrets, was_upgraded
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.database import Database
+from afterword.store.decisions import record_decision
+from afterword.store.pauses import Pauses
+from afterword.store.sources import drop_cursors, limit_source, switch_source
+from afterword.store.tombstones import Tombstones
+from afterword.store.upgrades import release_late_secrets, was_upgraded
 from afterword.system.child import Child
 from afterword.system.locks import SCAN_LOCK, hold
 from afterword.system.options import SECRET_PATTERNS

@@ -6,29 +6,30 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from afterword.capture.abridged import held_elsewhere
+from afterword.capture.backfill import Recovery
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.left_out import PrivateReplies, goes_on_elsewhere, hide_later_echoes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
-from afterword.capture.placing import Placing
-from afterword.capture.recovering import Recovery
+from afterword.capture.project_assignment import Placing
 from afterword.capture.redaction import has_new_values
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
-from afterword.domain.text import file_size, sentence_spans, without_spans
 from afterword.domain.time import Moment, now
 from afterword.memory.rules import About, read_rules
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.attachments import add_attachment, attach
-from afterword.storage.conversations import conversation_row, drop_title, set_titles
-from afterword.storage.database import Database, Transaction
-from afterword.storage.imports import note_messages
-from afterword.storage.known_secrets import save_changes
-from afterword.storage.messages import insert_messages, note_providers
-from afterword.storage.pauses import Pauses
-from afterword.storage.sources import save_cursors, save_rereads
-from afterword.storage.tombstones import Tombstones
-from afterword.storage.upgrades import note_late_secrets
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.attachments import add_attachment, attach
+from afterword.store.conversations import conversation_row, drop_title, set_titles
+from afterword.store.database import Database, Transaction
+from afterword.store.imports import note_messages
+from afterword.store.known_secrets import save_changes
+from afterword.store.messages import insert_messages, note_providers
+from afterword.store.pauses import Pauses
+from afterword.store.sources import save_cursors, save_rereads
+from afterword.store.tombstones import Tombstones
+from afterword.store.upgrades import note_late_secrets
+from afterword.text.display import file_size
+from afterword.text.sentences import sentence_spans, without_spans
 
 _PARAMETERS = 8000
 _LARGE = 50_000  # new messages

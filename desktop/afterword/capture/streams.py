@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from afterword.capture.limits import MAX_UNPACKED
-from afterword.domain.text import file_size
+from afterword.text.display import file_size
 
 CHUNK = 2**16
 COMPRESSED_SUFFIXES = (".zst", ".gz", ".zip")

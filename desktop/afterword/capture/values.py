@@ -10,7 +10,7 @@ from typing import Any
 from afterword.capture.items import Attached, RecordError
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.messages import Role
-from afterword.domain.text import shorten
+from afterword.text.display import shorten
 
 Fields = Mapping[str, Any]
 

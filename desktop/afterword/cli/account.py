@@ -15,11 +15,11 @@ from afterword.cli.commands import origin, project_at, with_app
 from afterword.cli.reports import Report, progress_bar, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
 from afterword.domain.time import minute_label, to_iso
-from afterword.storage.accounts import AGENTS_GET, HISTORY_WARNING, AgentAccess, Choices, Share
+from afterword.store.accounts import AGENTS_GET, HISTORY_WARNING, AgentAccess, Choices, Share
 from afterword.system.browser import open_in_browser
 from afterword.system.typed_lines import typed_lines
+from afterword.text.display import counted
 
 if TYPE_CHECKING:
     from afterword.accounts.sign_in import SignIn

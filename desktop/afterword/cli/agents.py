@@ -19,8 +19,8 @@ from afterword.cli.commands import json_option, origin, wants_json, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.time import minute_label, now, to_iso
-from afterword.storage import deliveries
-from afterword.storage.grants import ARCHIVE_TERMS, ONE_OFF, Grant, Granted, agent_name
+from afterword.store import deliveries
+from afterword.store.grants import ARCHIVE_TERMS, ONE_OFF, Grant, Granted, agent_name
 from afterword.system.commands import run_in_foreground
 from afterword.system.paths import HOME_VARIABLE
 

@@ -4,10 +4,10 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import with_app
+from afterword.cli.json_output import attachment_json
 from afterword.cli.reports import Report, Table
-from afterword.cli.shapes import attachment_json
-from afterword.domain.text import file_size
 from afterword.domain.time import day_label
+from afterword.text.display import file_size
 
 
 @click.command()

@@ -7,16 +7,16 @@ import click
 
 from afterword.app import App, open_app
 from afterword.backups import restoring
+from afterword.backups.create import Contents, back_up
 from afterword.backups.files import is_backup
-from afterword.backups.making import Contents, back_up
 from afterword.cli.commands import confirm, finish, json_option, origin, update_mirror, with_app, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
-from afterword.domain.text import counted, file_size
-from afterword.storage.backup_folder import Kind
+from afterword.store.backup_folder import Kind
 from afterword.system import channel
 from afterword.system.paths import Home
+from afterword.text.display import counted, file_size
 
 
 @click.command()

@@ -15,10 +15,10 @@ from afterword.cli.reports import Report, say
 from afterword.domain.errors import AfterwordError, NotFoundError, SettingsError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.text import printable
 from afterword.memory.mirror import mirror_record
 from afterword.system import channel
 from afterword.system.options import MIRROR_FOLDER
+from afterword.text.display import printable
 
 Action = Callable[..., Awaitable[Report | None]]
 

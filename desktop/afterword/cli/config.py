@@ -10,13 +10,13 @@ from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
-from afterword.domain.text import printable
 from afterword.system.options import (
     CURATOR_KIND,
     MIRROR_FOLDER,
     OPTIONS,
 )
 from afterword.system.settings import find_option, parse_value
+from afterword.text.display import printable
 
 API_KEY = "curator.key"  # set like a setting, but never in the file
 
@@ -59,7 +59,7 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
     `config set curator.key` reads an API key from stdin, and stores it in the keyring for the chosen server.
     The VALUE "" removes it.
     """
-    from afterword.care.configuring import change_setting
+    from afterword.maintenance.setting_changes import change_setting
 
     if key == API_KEY:
         return await _set_api_key(app, typed)

@@ -3,13 +3,13 @@
 import click
 
 from afterword.app import App
-from afterword.care import own_agent
 from afterword.cli.commands import with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError
-from afterword.domain.text import counted
-from afterword.storage import spending
+from afterword.maintenance import own_agent
+from afterword.store import spending
 from afterword.system.options import CURATOR_KIND, DAILY_TOKENS
+from afterword.text.display import counted
 
 _DAYS = 14
 

@@ -8,14 +8,14 @@ from afterword.app import App, open_app
 from afterword.cli.commands import finish, json_option, wants_json
 from afterword.cli.demo_home import furnish, project_folder, throwaway_home
 from afterword.cli.jobs import quotes_behind
+from afterword.cli.json_output import job_json, memory_json
 from afterword.cli.reports import Report, Table, say
-from afterword.cli.shapes import job_json, memory_json
 from afterword.domain.review import Change, Origin, Selection
 from afterword.domain.scope import Reach
-from afterword.domain.text import counted
 from afterword.domain.time import day_label
 from afterword.system.display import has_display, is_visible_platform
 from afterword.system.paths import Home
+from afterword.text.display import counted
 
 _QUESTIONS = (("trailmap", "Is the user allergic to anything?"), ("bakery-orders", "test_invoice_number is flaky"))
 _BUDGET = 100

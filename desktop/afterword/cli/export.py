@@ -17,13 +17,13 @@ from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import EVERYTHING, Reach
-from afterword.domain.text import counted
 from afterword.memory.export import exported_memories
 from afterword.memory.export_files import is_unchanged_export, note_export
 from afterword.memory.export_folder import PageFolder
 from afterword.memory.export_markdown import MAIN_PAGE, Book, read_book
-from afterword.storage.database import Database
+from afterword.store.database import Database
 from afterword.system.files import replacing
+from afterword.text.display import counted
 
 Records = AsyncIterator[Mapping[str, object]]
 

@@ -11,10 +11,10 @@ from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
-from afterword.domain.text import printable, shorten
 from afterword.memory.projects import Contents, project_ref
 from afterword.privacy.erasing.preview import Preview
 from afterword.privacy.erasing.targets import Target
+from afterword.text.display import printable, shorten
 
 _MOST_SHOWN = 20
 _ATTACHMENT = re.compile(r"a[0-9]{1,15}")

@@ -13,10 +13,10 @@ from afterword.cli.forget import listed
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin, Selection
-from afterword.domain.text import counted, shorten
 from afterword.domain.time import day_label, to_iso
 from afterword.learning.imports import Import
 from afterword.privacy.erasing.taking_back import Loss
+from afterword.text.display import counted, shorten
 
 _id_argument = click.argument("ref", metavar="ID")
 

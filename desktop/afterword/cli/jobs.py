@@ -7,13 +7,13 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import origin, with_app
+from afterword.cli.json_output import job_json
 from afterword.cli.reports import Report, Table, progress_bar, say
-from afterword.cli.shapes import job_json
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Change, ChangeKind, Job, JobState, Selection
-from afterword.domain.text import counted, file_size, shorten
 from afterword.domain.time import day_label, to_datetime
+from afterword.text.display import counted, file_size, shorten
 
 if TYPE_CHECKING:
     from afterword.learning.sending import Parcel

@@ -16,7 +16,7 @@ from afterword.system.paths import HOME_VARIABLE, Home
 
 # Section of the help, then each command and the module of `afterword.cli` that holds it.
 SECTIONS = {
-    "Getting started": {"demo": "demo", "status": "status", "doctor": "care", "autostart": "autostart"},
+    "Getting started": {"demo": "demo", "status": "status", "doctor": "maintenance", "autostart": "autostart"},
     "Reading conversations": {"sources": "capture", "scan": "capture", "import": "capture", "imports": "imports"},
     "Learning and review": {
         "learn": "jobs",
@@ -52,7 +52,7 @@ SECTIONS = {
         "backup": "backup",
         "restore": "backup",
         "schedules": "schedules",
-        "uninstall": "care",
+        "uninstall": "maintenance",
     },
 }
 _MODULES = {name: module for commands in SECTIONS.values() for name, module in commands.items()}

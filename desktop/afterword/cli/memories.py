@@ -9,14 +9,14 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import origin, project_at, with_app
+from afterword.cli.json_output import memory_json
 from afterword.cli.reports import Report, Table
-from afterword.cli.shapes import memory_json
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.review import Selection
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
-from afterword.domain.text import shorten
 from afterword.domain.time import day_label, local_day, now
+from afterword.text.display import shorten
 
 _NONE_YET = "No memories yet. Turn on a source with `afterword sources`, or add one with `afterword remember`."
 
@@ -64,7 +64,7 @@ async def memories(app: App, history: bool, project: Path | None, personal: bool
 async def remember(app: App, text: str, project: Path | None, personal: bool, private: bool) -> Report:
     """Add a memory of your own. It is personal unless you say otherwise."""
     scope = await _scope(app, project, personal, private) or PERSONAL
-    memory_id = await app.own_words.remember(text, scope, origin())
+    memory_id = await app.manual_edits.remember(text, scope, origin())
     replaced = [memory.text for memory in await app.memories.history(memory_id) if memory.replaced_by == memory_id]
     return Report(
         {"id": memory_id, "replaces": replaced},
@@ -87,7 +87,7 @@ async def edit(app: App, ref: str, text: str | None, project: Path | None, perso
     if text is None and scope is None:
         raise UsageError("Nothing to change.", "Give the new text, or --personal, --private or --project DIR.")
     if not (ref[:1] in ("c", "a") and ref[1:].isdecimal()):
-        await app.own_words.edit(ref, origin(), text=text, scope=scope)
+        await app.manual_edits.edit(ref, origin(), text=text, scope=scope)
     elif (selection := Selection.parse([ref])).changes:
         await app.review.amend(selection.changes[0], text=text, scope=scope)
     elif scope and text is None:
@@ -103,7 +103,7 @@ async def edit(app: App, ref: str, text: str | None, project: Path | None, perso
 @with_app
 async def pin(app: App, memory_id: str, off: bool) -> Report:
     """Put a memory first in lists and in agents' briefings."""
-    await app.own_words.pin(memory_id, origin(), pinned=not off)
+    await app.manual_edits.pin(memory_id, origin(), pinned=not off)
     return Report({"id": memory_id, "pinned": not off}, f"{'Unpinned' if off else 'Pinned'} {memory_id}.")
 
 

@@ -12,7 +12,6 @@ from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.text import counted, shorten
 from afterword.domain.time import day_label, from_datetime, to_iso
 from afterword.memory import project_splitting as splitting
 from afterword.memory.places import is_home_folder, locate
@@ -20,6 +19,7 @@ from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.project_suggestions import Suggestion
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.memory.repositories import remote_names
+from afterword.text.display import counted, shorten
 
 _project_argument = click.argument("typed", metavar="PROJECT")
 

@@ -9,17 +9,18 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import wants_json, with_app
+from afterword.cli.json_output import scope_json
 from afterword.cli.reports import Report, say
-from afterword.cli.shapes import scope_json
 from afterword.domain import served
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.scope import EVERYTHING, Reach
-from afterword.domain.text import counted, normalise, one_line, shorten
 from afterword.domain.time import to_iso
 from afterword.memory.places import locate
-from afterword.memory.search.replies import Item, Reply
+from afterword.recall.replies import Item, Reply
 from afterword.system.options import RECALL_TOKENS
 from afterword.system.threads import in_daemon_thread
+from afterword.text.display import counted, one_line, shorten
+from afterword.text.words import normalise
 
 
 @click.command()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import printable
+from afterword.text.display import printable
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from afterword.cli.commands import origin, with_app
 from afterword.cli.curator import curator_json, curator_line
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
-from afterword.domain.text import counted
-from afterword.storage import open_requests
-from afterword.storage.pauses import Pause
-from afterword.storage.problems import Problem
+from afterword.store import open_requests
+from afterword.store.pauses import Pause
+from afterword.store.problems import Problem
 from afterword.system import channel
 from afterword.system.paths import Home
+from afterword.text.display import counted
 
 _PAUSES = {
     None: "Reading and learning go on.",

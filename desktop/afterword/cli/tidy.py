@@ -7,19 +7,19 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import with_app
+from afterword.cli.json_output import change_json, scope_json
 from afterword.cli.reports import Report, Table, progress_bar, say
-from afterword.cli.shapes import change_json, scope_json
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.review import JobState
 from afterword.domain.scope import Reach
-from afterword.domain.text import counted
 from afterword.domain.time import local_day, now, to_iso
 from afterword.memory.links import linked_by_name, links_of
-from afterword.memory.search.replies import Item
-from afterword.memory.summaries import LogEntry, daily_log, summary_of
-from afterword.storage.conversations import conversation_rows
+from afterword.recall.replies import Item
+from afterword.recall.summaries import LogEntry, daily_log, summary_of
+from afterword.store.conversations import conversation_rows
 from afterword.system.clock import clock_at
+from afterword.text.display import counted
 
 
 @click.command()

@@ -2,7 +2,7 @@
 
 import re
 
-from afterword.domain.text import one_line
+from afterword.text.display import one_line
 
 # An underscore inside a word, and an ampersand that starts no entity, mean nothing. Sparing them keeps pages readable.
 _MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|#$")

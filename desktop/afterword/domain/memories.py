@@ -6,9 +6,9 @@ from datetime import date
 from enum import StrEnum
 
 from afterword.domain.scope import Scope
-from afterword.domain.text import normalise
 from afterword.domain.time import Moment
-from afterword.domain.wordings import other_wordings
+from afterword.text.wordings import other_wordings
+from afterword.text.words import normalise
 
 MAX_STATEMENT_LENGTH = 2000
 MAX_LESSON_LENGTH = 800

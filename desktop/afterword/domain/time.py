@@ -40,6 +40,11 @@ def start_of(day: date) -> Moment:
     return from_datetime(datetime(day.year, day.month, day.day))  # noqa: DTZ001 - local
 
 
+def moments_of(first: date, last: date) -> tuple[Moment, Moment]:
+    """From the first day's midnight up to the one after the last day."""
+    return start_of(first), start_of(last + timedelta(1))
+
+
 def day_label(moment: Moment | None) -> str:
     return "undated" if moment is None else local_day(moment).isoformat()
 

@@ -11,11 +11,11 @@ from afterword.learning import changes
 from afterword.learning.changes import Outcome
 from afterword.learning.review import Review
 from afterword.memory.rules import About, Action, RuleBook, read_rules
-from afterword.storage.conversations import conversation_row
-from afterword.storage.database import Database, Transaction
-from afterword.storage.jobs import open_job, to_review
-from afterword.storage.pauses import Pause, Pauses
-from afterword.storage.tombstones import Tombstones
+from afterword.store.conversations import conversation_row
+from afterword.store.database import Database, Transaction
+from afterword.store.jobs import open_job, to_review
+from afterword.store.pauses import Pause, Pauses
+from afterword.store.tombstones import Tombstones
 
 IGNORED = "Not saved: a standing rule says that nothing from here is kept."
 MAX_WAITING = 200  # of one agent, so that none can bury the inbox

@@ -8,11 +8,11 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.learning.tidying import changes as tidyings
-from afterword.memory import settling
-from afterword.storage import changes, memories
-from afterword.storage.database import EACH, Transaction, each
-from afterword.storage.evidence import add_evidence, link_evidence, return_evidence
-from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
+from afterword.memory import job_outcomes
+from afterword.store import changes, memories
+from afterword.store.database import EACH, Transaction, each
+from afterword.store.evidence import add_evidence, link_evidence, return_evidence
+from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from
 from afterword.text.stems import gist
 
 _CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
@@ -186,7 +186,7 @@ async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
         # Confirmations came without a decision, so they wait with the change.
         await return_evidence(tx, memory_id, change_id)
         requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
-        asking = await settling.jobs_behind(tx, changes=requests)
+        asking = await job_outcomes.jobs_behind(tx, changes=requests)
         await changes.remove(tx, requests)
-        await settling.settle(tx, asking, keep_text=True)  # an agent's jobs, which have no text
+        await job_outcomes.settle(tx, asking, keep_text=True)  # an agent's jobs, which have no text
         await memories.remove(tx, [memory_id])

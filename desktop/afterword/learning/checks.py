@@ -14,7 +14,7 @@ from afterword.domain.memories import (
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
-from afterword.domain.text import one_line
+from afterword.text.display import one_line
 
 
 def fault_of(proposal: Proposal, messages: Mapping[int, Message], of_the_job: Container[int]) -> str | None:

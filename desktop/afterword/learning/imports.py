@@ -16,19 +16,19 @@ from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Change, ChangeKind, Origin
-from afterword.domain.text import counted, shorten
 from afterword.domain.time import Moment, day_label
 from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, loss_of
-from afterword.storage import imports
-from afterword.storage.database import EACH, Database, each, reading
-from afterword.storage.decisions import record_decision
-from afterword.storage.memories import would_replace
-from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+from afterword.store import imports
+from afterword.store.database import EACH, Database, each, reading
+from afterword.store.decisions import record_decision
+from afterword.store.memories import would_replace
+from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+from afterword.text.display import counted, shorten
 
 if TYPE_CHECKING:
     from afterword.capture.report import CaptureReport
     from afterword.capture.service import Capture
-    from afterword.learning.estimating import Estimate
+    from afterword.learning.estimates import Estimate
     from afterword.privacy.erasing.purge import Purge
 
 LARGE_MESSAGES = 1000  # from here on, the person sees an estimate before learning starts

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from afterword.domain.memories import Evidence
 from afterword.domain.review import Attachment, Change, ChangeKind, Job, JobState, Selection
 from afterword.domain.scope import Scope
-from afterword.domain.text import shorten
 from afterword.learning.queue import conversation_from
 from afterword.learning.tidying import changes as tidyings
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.memories import would_replace
-from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.memories import would_replace
+from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
+from afterword.text.display import shorten
 
 OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QUEUED, JobState.REVIEW)
 

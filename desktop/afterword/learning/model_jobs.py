@@ -18,7 +18,7 @@ from afterword.learning.models.service import Models
 from afterword.learning.queue import Claim
 from afterword.learning.sending import Sending
 from afterword.learning.waiting_lessons import waiting_lessons
-from afterword.storage.database import Database
+from afterword.store.database import Database
 
 Learned = tuple[Sequence[Proposal], Sequence[WaitingLesson]]  # and the lessons that it overturns
 Attempt = Callable[[], Awaitable[Learned]]

@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from afterword.domain.errors import LearningError, NotFoundError
 from afterword.domain.messages import Conversation, Message
 from afterword.domain.review import Origin
-from afterword.domain.text import counted, sentence_spans, without_spans
 from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.learning.models.errors import BusyError
 from afterword.privacy.causes import REQUESTED
-from afterword.storage import holds, jobs
-from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.decisions import record_decision
-from afterword.storage.imports import learning_held_until
-from afterword.storage.jobs import open_job
-from afterword.storage.messages import assign_messages
-from afterword.storage.rows import PROJECT_COLUMNS, message_from, project_from
+from afterword.store import holds, jobs
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.decisions import record_decision
+from afterword.store.imports import learning_held_until
+from afterword.store.jobs import open_job
+from afterword.store.messages import assign_messages
+from afterword.store.rows import PROJECT_COLUMNS, message_from, project_from
+from afterword.text.display import counted
+from afterword.text.sentences import sentence_spans, without_spans
 
 MAX_MESSAGES = 100
 MAX_CHARACTERS = 48_000

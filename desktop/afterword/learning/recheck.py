@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from afterword.backups.making import LocalBackups
+from afterword.backups.create import LocalBackups
 from afterword.capture.typed import is_programs_folder, typed_part
 from afterword.domain.memories import Evidence, Statement
 from afterword.domain.messages import Message, Role
@@ -16,17 +16,17 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
-from afterword.domain.text import counted, one_line
 from afterword.learning import changes
 from afterword.learning.curators import Curator
 from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.storage import backup_folder
-from afterword.storage.changes import judge_all_old, judge_old
-from afterword.storage.database import EACH, Database, Queries, Row, each
-from afterword.storage.decisions import record_decision
-from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
+from afterword.store import backup_folder
+from afterword.store.changes import judge_all_old, judge_old
+from afterword.store.database import EACH, Database, Queries, Row, each
+from afterword.store.decisions import record_decision
+from afterword.store.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
+from afterword.text.display import counted, one_line
 
 _PER_TRANSACTION = 50
 _STAYS = "stays"

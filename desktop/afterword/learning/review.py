@@ -7,18 +7,18 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
 from afterword.learning import changes, queue
-from afterword.learning.own_words import reworded
+from afterword.learning.manual_edits import reworded
 from afterword.learning.tidying import changes as tidyings
-from afterword.memory import settling
+from afterword.memory import job_outcomes
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.privacy.erasing.purge import Purge
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.attachments import decide_attachments, move_attachments
-from afterword.storage.changes import amend, reject
-from afterword.storage.database import EACH, Database, Transaction, each
-from afterword.storage.decisions import record_decision
-from afterword.storage.jobs import UNLEARNED_STATES, reopen_jobs, to_review
-from afterword.storage.rows import statement_from
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.attachments import decide_attachments, move_attachments
+from afterword.store.changes import amend, reject
+from afterword.store.database import EACH, Database, Transaction, each
+from afterword.store.decisions import record_decision
+from afterword.store.jobs import UNLEARNED_STATES, reopen_jobs, to_review
+from afterword.store.rows import statement_from
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
@@ -55,7 +55,7 @@ class Review:
             async with self._database.transaction() as tx:
                 for change_id in decided.changes[start : start + _PER_TRANSACTION]:
                     if waiting := await changes.reopen(tx, change_id):
-                        await reopen_jobs(tx, await settling.jobs_behind(tx, changes=[waiting]), text=True)
+                        await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, changes=[waiting]), text=True)
                         await record_decision(tx, "undid", origin, change_id=waiting)
         async with self._database.transaction() as tx:
             for row in await tx.all(
@@ -64,7 +64,7 @@ class Review:
                 if not self._files.path(row["sha256"]).exists():
                     raise AfterwordError(f"That cannot be undone: {row['name']} has been deleted.")
                 await decide_attachments(tx, [row["id"]], "waiting")
-                await reopen_jobs(tx, await settling.jobs_behind(tx, attachments=[row["id"]]), text=False)
+                await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=[row["id"]]), text=False)
                 await record_decision(tx, "undid", origin, attachment_id=row["id"])
 
     async def amend(self, change_id: int, *, text: str | None = None, scope: Scope | None = None) -> None:
@@ -103,23 +103,25 @@ class Review:
         approved: list[int] = []
         attachments: list[int] = []
         if rules.action(About.CHANGES, source, project_id) is Action.APPROVE:
-            waiting = await tx.column(settling.WAITING_CHANGES.format(job="?"), (job_id,))
+            waiting = await tx.column(job_outcomes.WAITING_CHANGES.format(job="?"), (job_id,))
             approved = await _decide_changes(tx, waiting, Origin.RULE, approved=True)
         if (action := rules.action(About.ATTACHMENTS, source, project_id)) is not Action.ASK:
-            waiting = await tx.column(settling.WAITING_ATTACHMENTS.format(job="?"), (job_id,))
+            waiting = await tx.column(job_outcomes.WAITING_ATTACHMENTS.format(job="?"), (job_id,))
             attachments = await _decide_attachments(tx, waiting, Origin.RULE, approved=action is Action.APPROVE)
         others = (
-            await settling.jobs_behind(tx, changes=approved, attachments=attachments) if approved or attachments else []
+            await job_outcomes.jobs_behind(tx, changes=approved, attachments=attachments)
+            if approved or attachments
+            else []
         )
         await self.settle(tx, [job_id, *others])
 
     async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
         await to_review(tx, job_id)
-        await settling.settle(tx, [job_id], keep_text=False, discarded=True)
+        await job_outcomes.settle(tx, [job_id], keep_text=False, discarded=True)
         await record_decision(tx, "discarded", origin, job_id=job_id)
 
     async def settle(self, tx: Transaction, job_ids: Sequence[int]) -> None:
-        await settling.settle(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
+        await job_outcomes.settle(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
 
     async def _decide(self, selection: Selection, origin: Origin, progress: Progress, *, approved: bool) -> Selection:
         async with self._database.transaction() as tx:
@@ -132,7 +134,7 @@ class Review:
                 (each(selection.changes), each(selection.jobs)),
             )
             attachments = await _decide_attachments(tx, selection.attachments, origin, approved=approved)
-            await self.settle(tx, await settling.jobs_behind(tx, attachments=attachments))
+            await self.settle(tx, await job_outcomes.jobs_behind(tx, attachments=attachments))
         decided: list[int] = []
         requests = {row["id"] for row in waiting if row["kind"] == "forget"}
         for start in range(0, len(waiting), _PER_TRANSACTION):
@@ -140,7 +142,7 @@ class Review:
             async with self._database.transaction() as tx:
                 ids = [row["id"] for row in waiting[start : start + _PER_TRANSACTION]]
                 decided += await _decide_changes(tx, ids, origin, approved=approved)
-                jobs = await settling.jobs_behind(tx, changes=ids)
+                jobs = await job_outcomes.jobs_behind(tx, changes=ids)
                 for request in () if approved else requests.intersection(ids):
                     jobs += await queue.learn_again(tx, request)
                 await self.settle(tx, jobs)

@@ -10,7 +10,6 @@ from pathlib import Path
 from afterword.capture.providers import RESENT
 from afterword.domain.errors import LearningError
 from afterword.domain.sources import NOTES_SOURCE
-from afterword.domain.text import counted
 from afterword.domain.time import now
 from afterword.learning.models.consent import OWN_AGENT
 from afterword.learning.models.endpoints import UnreadableSettingsError
@@ -19,9 +18,10 @@ from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
 from afterword.learning.queue import FOR_A_MODEL
 from afterword.memory.rules import About, Action, RuleBook, read_rules
-from afterword.storage import model_servers
-from afterword.storage.database import EACH, Database, Row, each
+from afterword.store import model_servers
+from afterword.store.database import EACH, Database, Row, each
 from afterword.system.programs import find_program
+from afterword.text.display import counted
 
 _RECENT_JOBS = 500
 

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import sentences
 from afterword.memory.encoder import Encoder, NoEncoderError
 from afterword.privacy.causes import ANSWERED
 from afterword.privacy.echoes import speaks_to_person
 from afterword.privacy.suppressions import hide_life_facts
-from afterword.storage import archive
-from afterword.storage.database import EACH, Database, Row, each
-from afterword.storage.problems import Problem, drop_problem, raise_problem
+from afterword.store import archive
+from afterword.store.database import EACH, Database, Row, each
+from afterword.store.problems import Problem, drop_problem, raise_problem
 from afterword.system.child import ChildError
 from afterword.system.chores import AlreadyReportedError
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
+from afterword.text.sentences import sentences
 
 _JOBS_PER_ROUND = 10
 _SENTENCES_PER_CALL = 200  # the curator waits for the same child process

@@ -9,13 +9,12 @@ from afterword.domain.errors import NotFoundError, SettingsError
 from afterword.domain.messages import Message
 from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
 from afterword.domain.time import DAY
 from afterword.learning import queue
 from afterword.learning.curators.model.related import lead_in, related_memories, still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.curators.model.turns import turns_of
-from afterword.learning.estimating import (
+from afterword.learning.estimates import (
     Estimate,
     days_for,
     over_days,
@@ -32,11 +31,12 @@ from afterword.learning.queue import Claim
 from afterword.learning.routing import Routing
 from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.memory.rules import About, Action, read_rules
-from afterword.storage import consents, jobs
-from afterword.storage.database import Database
-from afterword.storage.decisions import record_decision
+from afterword.store import consents, jobs
+from afterword.store.database import Database
+from afterword.store.decisions import record_decision
 from afterword.system.options import DAILY_TOKENS
 from afterword.system.settings import Settings
+from afterword.text.display import counted
 
 AGREED = "own-agent:agreed"  # the mark of when the person said yes to it for what they say from then on
 

@@ -8,9 +8,9 @@ from afterword.domain.proposals import Proposal
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.learning import changes, checks
 from afterword.learning.queue import Claim
-from afterword.storage.database import EACH, Transaction, each
-from afterword.storage.rows import message_from
-from afterword.storage.tombstones import Tombstones
+from afterword.store.database import EACH, Transaction, each
+from afterword.store.rows import message_from
+from afterword.store.tombstones import Tombstones
 
 log = logging.getLogger(__name__)
 

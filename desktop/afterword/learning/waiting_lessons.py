@@ -7,8 +7,8 @@ from afterword.learning.curators.model.related import may_see_project
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.queue import Claim
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.storage.database import Queries, Transaction, each
-from afterword.storage.rows import statement_from
+from afterword.store.database import Queries, Transaction, each
+from afterword.store.rows import statement_from
 
 _IS_OWN = "(j.conversation_id = :conversation AND j.id < :job)"
 

@@ -15,7 +15,6 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.domain.review import Origin
 from afterword.domain.sources import NOTES_SOURCE
-from afterword.domain.text import counted, sentence_spans
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
@@ -27,16 +26,18 @@ from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import read_requests
-from afterword.storage.database import Database
-from afterword.storage.jobs import to_review
-from afterword.storage.pauses import Pauses
-from afterword.storage.tombstones import Tombstones
+from afterword.store.database import Database
+from afterword.store.jobs import to_review
+from afterword.store.pauses import Pauses
+from afterword.store.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.locks import LEARNING_LOCK, hold
 from afterword.system.logs import log_bug
 from afterword.system.options import ATTEMPT_SECONDS, QUIET_SECONDS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
+from afterword.text.display import counted
+from afterword.text.sentences import sentence_spans
 
 if TYPE_CHECKING:
     from afterword.learning.model_jobs import Attempt, ModelJobs

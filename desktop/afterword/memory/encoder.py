@@ -15,9 +15,9 @@ from itertools import compress
 from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import printable
 from afterword.system.child import Child
 from afterword.system.paths import resource
+from afterword.text.display import printable
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import counted, words
 from afterword.memory.export_markdown import FOLDERS, Book, Talk
 from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
+from afterword.text.display import counted
+from afterword.text.words import words
 
 _HEAD_BYTES = 512
 _CHECKSUM = re.compile(r'^checksum: "?(\w+)"?\n', re.MULTILINE)

@@ -8,13 +8,14 @@ from itertools import groupby
 
 from afterword.domain.memories import Category, Memory
 from afterword.domain.scope import Project, Reach, ScopeKind
-from afterword.domain.text import counted, normalise, shorten
 from afterword.domain.time import Moment, day_label, local_day, minute_label, now
 from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
 from afterword.memory.memories import Memories
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Visibility, visibility_for
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.rows import IN_REACH, reach_values
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.rows import IN_REACH, reach_values
+from afterword.text.display import counted, shorten
+from afterword.text.words import normalise
 
 MAIN_PAGE = "MEMORY.md"
 FOLDERS = ("projects", "daily", "conversations")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from afterword.domain.markdown import escape_line
-from afterword.domain.text import printable
+from afterword.text.display import printable
 
 # What note-taking programs add to CommonMark: formulas, comments, highlights, tags, block ids and inline fields.
 _EXTENSIONS = re.compile(r"[$^]|%(?=%)|=(?==)|(?<= )#(?=\S)|:(?=:)")

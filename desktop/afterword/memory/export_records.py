@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, StrictBool, Val
 
 from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, Evidence, EvidenceKind, Statement, SubjectKind
 from afterword.domain.scope import ScopeKind
-from afterword.domain.text import one_line, printable
 from afterword.domain.time import Moment, from_datetime, now
 from afterword.memory.export import is_memory_record
+from afterword.text.display import one_line, printable
 
 Mask = Callable[[str], str]  # hides the secrets in a text
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
-from afterword.domain.text import counted
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
 from afterword.memory.memories import Memories
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import find_project, settle_project
-from afterword.storage import imports, memories
-from afterword.storage.database import Database, Transaction
-from afterword.storage.decisions import record_decision
-from afterword.storage.evidence import add_evidence
-from afterword.storage.projects import rename_project
-from afterword.storage.tombstones import FORGOTTEN_QUOTE, Tombstones
+from afterword.store import imports, memories
+from afterword.store.database import Database, Transaction
+from afterword.store.decisions import record_decision
+from afterword.store.evidence import add_evidence
+from afterword.store.projects import rename_project
+from afterword.store.tombstones import FORGOTTEN_QUOTE, Tombstones
+from afterword.text.display import counted
 
 _PER_TRANSACTION = 100
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from afterword.domain.memories import Memory
 from afterword.memory.memories import Memories
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
 
 SAME_DAYS = "the same days"
 

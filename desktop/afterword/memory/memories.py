@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.scope import Scope
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
 
 _SELECT = f"SELECT m.*, {PROJECT_COLUMNS} FROM memories m LEFT JOIN projects p ON p.id = m.project_id"
 _FILTER = """(:history OR m.replaced_by IS NULL)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from afterword.domain.errors import SettingsError
 from afterword.domain.scope import Reach
-from afterword.storage.database import Database
+from afterword.store.database import Database
 from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
 from afterword.system.locks import APP_LOCK, hold

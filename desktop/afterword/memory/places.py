@@ -14,7 +14,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from afterword.domain.text import printable
 from afterword.memory.remotes import canonical_name
 from afterword.memory.repositories import (
     Repository,
@@ -25,7 +24,8 @@ from afterword.memory.repositories import (
     remote_names,
     repository_of,
 )
-from afterword.system.habits import PATHS_HAVE_DRIVES
+from afterword.system.platform_traits import PATHS_HAVE_DRIVES
+from afterword.text.display import printable
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _HOME_ELSEWHERE = re.compile(r"/root|/(?:home|users)/[^/]+|[a-z]:(?:[\\/]users[\\/][^\\/]+)?|", re.IGNORECASE)

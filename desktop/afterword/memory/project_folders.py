@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from afterword.domain.scope import Project
 from afterword.memory.places import canonical_key, folder_key, is_home_folder, values_of
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
 
 _GIT = f"{os.sep}.git"
 _MODULES = f"{_GIT}{os.sep}modules{os.sep}"

@@ -7,8 +7,8 @@ from dataclasses import replace
 from afterword.domain.scope import Project
 from afterword.domain.time import Moment
 from afterword.memory.places import Place, canonical_key, removed_worktree, values_of
-from afterword.storage.database import Queries, Transaction, each
-from afterword.storage.projects import add_keys, add_project
+from afterword.store.database import Queries, Transaction, each
+from afterword.store.projects import add_keys, add_project
 
 
 async def find_project(db: Queries, place: Place) -> Project | None:

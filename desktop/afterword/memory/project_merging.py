@@ -7,18 +7,18 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, Rule, read_rules
-from afterword.storage import changes, jobs, memories
-from afterword.storage.accounts import unshare_unless_shared
-from afterword.storage.archive import move_passages
-from afterword.storage.attachments import move_attachments
-from afterword.storage.conversations import move_conversations, remove_conversations
-from afterword.storage.database import Database, Queries, Row, Transaction
-from afterword.storage.decisions import record_decision
-from afterword.storage.grants import Granted
-from afterword.storage.messages import move_messages
-from afterword.storage.projects import absorb_project
-from afterword.storage.rows import statement_from
-from afterword.storage.rules import move_rule, remove_rules
+from afterword.store import changes, jobs, memories
+from afterword.store.accounts import unshare_unless_shared
+from afterword.store.archive import move_passages
+from afterword.store.attachments import move_attachments
+from afterword.store.conversations import move_conversations, remove_conversations
+from afterword.store.database import Database, Queries, Row, Transaction
+from afterword.store.decisions import record_decision
+from afterword.store.grants import Granted
+from afterword.store.messages import move_messages
+from afterword.store.projects import absorb_project
+from afterword.store.rows import statement_from
+from afterword.store.rules import move_rule, remove_rules
 
 
 async def consequences(db: Queries, merged: Project, kept: Project) -> list[str]:

@@ -13,15 +13,15 @@ from afterword.memory.places import canonical_key, locate, values_of
 from afterword.memory.project_folders import ProjectFolders, read_folders
 from afterword.memory.project_keys import created_at
 from afterword.memory.projects import checked_name
-from afterword.storage import changes, jobs, memories
-from afterword.storage.archive import move_passages
-from afterword.storage.attachments import move_attachments
-from afterword.storage.conversations import move_conversations
-from afterword.storage.database import EACH, Database, Queries, Transaction, each
-from afterword.storage.decisions import record_decision
-from afterword.storage.evidence import add_evidence
-from afterword.storage.projects import add_keys, add_project
-from afterword.storage.rules import put_rule
+from afterword.store import changes, jobs, memories
+from afterword.store.archive import move_passages
+from afterword.store.attachments import move_attachments
+from afterword.store.conversations import move_conversations
+from afterword.store.database import EACH, Database, Queries, Transaction, each
+from afterword.store.decisions import record_decision
+from afterword.store.evidence import add_evidence
+from afterword.store.projects import add_keys, add_project
+from afterword.store.rules import put_rule
 
 NOTES = (
     "Memories, proposals and attachments go with the conversations that they came from. A memory from both sides "

@@ -7,17 +7,17 @@ from pathlib import Path
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.domain.text import one_line
 from afterword.domain.time import Moment
 from afterword.memory.places import Place, locate
 from afterword.memory.project_folders import read_folders
 from afterword.memory.project_keys import find_project, keys_of, place_at, settle_project
 from afterword.memory.project_suggestions import Suggestion, suggested_merges
 from afterword.memory.rules import About, Action, Rule, Rules, read_rules
-from afterword.storage.database import Database
-from afterword.storage.decisions import record_decision
-from afterword.storage.pauses import Pauses
-from afterword.storage.projects import rename_project
+from afterword.store.database import Database
+from afterword.store.decisions import record_decision
+from afterword.store.pauses import Pauses
+from afterword.store.projects import rename_project
+from afterword.text.display import one_line
 
 _NAME_LENGTH = 100
 

@@ -9,10 +9,10 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.memory.places import Place
 from afterword.memory.project_folders import covers, read_folders
-from afterword.storage.database import Database, Queries
-from afterword.storage.decisions import record_decision
-from afterword.storage.rows import PROJECT_COLUMNS, project_from
-from afterword.storage.rules import put_rule, remove_rules
+from afterword.store.database import Database, Queries
+from afterword.store.decisions import record_decision
+from afterword.store.rows import PROJECT_COLUMNS, project_from
+from afterword.store.rules import put_rule, remove_rules
 
 
 class About(StrEnum):

@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import pairwise
 
 from afterword.domain.time import from_datetime
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
 
 # An edit leaves the old wording behind as a version that was kept at the same moment. That is nothing learned.
 _COUNTS = """SELECT (SELECT count(*) FROM memories m WHERE kept_at >= :start AND kept_at < :end

@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from afterword.domain.scope import Reach
-from afterword.storage.database import Queries
-from afterword.storage.rows import IN_REACH, reach_values
+from afterword.store.database import Queries
+from afterword.store.rows import IN_REACH, reach_values
 
 
 class Cause(StrEnum):

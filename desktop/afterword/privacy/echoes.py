@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause, Echoes, Suppression
 from afterword.privacy.suppressions import hashed
 from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
 from afterword.text.english import PLEASANTRIES, STOP_WORDS
 from afterword.text.matching import repeats
+from afterword.text.sentences import sentences
 from afterword.text.stems import Stems, gist
 
 _SHORTEST_QUOTE = 3  # stems, so that a quote such as "yes, please" stands for nothing

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from afterword.domain.messages import Message, Role
-from afterword.domain.text import sentences, spans_touching
 from afterword.domain.time import Moment
 from afterword.privacy.request_phrases import (
     Extent,
@@ -14,8 +13,9 @@ from afterword.privacy.request_phrases import (
     goes_back_on_record,
     requests_in,
 )
-from afterword.storage.open_requests import REPLY, OpenRequest
+from afterword.store.open_requests import REPLY, OpenRequest
 from afterword.text.matching import surely_retells
+from afterword.text.sentences import sentences, spans_touching
 from afterword.text.stems import gist
 
 WHOLE = ""  # in place of a sentence: all of a message

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from afterword.domain.text import sentence_spans, sentences, words
+from afterword.text.sentences import sentence_spans, sentences
+from afterword.text.words import words
 
 _DONT = r"(?:don'?t|do not|never|no need to|i don'?t want you to|i'd rather you didn'?t|you must not|you mustn'?t)"
 _THIS = (

@@ -12,19 +12,19 @@ from itertools import takewhile
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import PRIVATE
-from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
 from afterword.privacy.private_tags import split_private
 from afterword.privacy.request_cover import WHOLE, Cover, Reading
 from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
 from afterword.privacy.suppressions import hide_conversation, hide_echoes, hide_memories, hide_sentences
-from afterword.storage import changes, marks, open_requests
-from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.evidence import add_evidence
-from afterword.storage.jobs import open_job, to_review
-from afterword.storage.open_requests import Conversation, OpenRequest
-from afterword.storage.rows import message_from
+from afterword.store import changes, marks, open_requests
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.evidence import add_evidence
+from afterword.store.jobs import open_job, to_review
+from afterword.store.open_requests import Conversation, OpenRequest
+from afterword.store.rows import message_from
 from afterword.text.matching import surely_retells
+from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
 _PAGE = 2000  # messages

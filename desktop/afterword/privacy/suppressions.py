@@ -13,10 +13,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from afterword.domain.text import sentences
 from afterword.privacy.causes import Cause
-from afterword.storage.database import Queries, Transaction
-from afterword.storage.suppressions import add_suppressions, note_claim
+from afterword.store.database import Queries, Transaction
+from afterword.store.suppressions import add_suppressions, note_claim
+from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
 _KEY_BYTES = 16

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from afterword.domain.scope import Reach
-from afterword.domain.text import printable, sentence_spans, sentences, spans_touching, without_spans
 from afterword.privacy.causes import ANSWERED, HIDDEN_MEMORIES, Cause, Echoes, Suppression, suppressed
 from afterword.privacy.echoes import EchoIndex, cached_gist, in_force
-from afterword.storage.database import Queries, Row, Transaction
+from afterword.store.database import Queries, Row, Transaction
 from afterword.system.threads import in_daemon_thread
+from afterword.text.display import printable
+from afterword.text.sentences import sentence_spans, sentences, spans_touching, without_spans
 
 Span = tuple[int, int]
 

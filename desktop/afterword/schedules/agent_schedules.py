@@ -6,8 +6,8 @@ from afterword.domain.errors import AfterwordError
 from afterword.schedules import records, service
 from afterword.schedules.records import Schedule, State, Task, checked_text
 from afterword.schedules.timing import Timing
-from afterword.storage import schedules
-from afterword.storage.database import Database, Transaction
+from afterword.store import schedules
+from afterword.store.database import Database, Transaction
 
 MAX_PER_AGENT = 50
 

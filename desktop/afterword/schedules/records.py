@@ -7,11 +7,11 @@ from enum import StrEnum
 
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.errors import NotFoundError, UsageError
-from afterword.domain.text import one_line, shorten
 from afterword.domain.time import Moment
 from afterword.schedules.timing import Kind, Timing
-from afterword.storage.database import Queries, Row
-from afterword.storage.problems import Problem
+from afterword.store.database import Queries, Row
+from afterword.store.problems import Problem
+from afterword.text.display import one_line, shorten
 
 MAX_TEXT_LENGTH = 2000
 UNSEEN = Problem(

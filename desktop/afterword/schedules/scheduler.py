@@ -2,18 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 
-from afterword.backups.making import LocalBackups
+from afterword.backups.create import LocalBackups
 from afterword.domain.errors import AfterwordError
-from afterword.domain.text import shorten
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
 from afterword.learning.tidying.service import ask_for_tidy_up
 from afterword.schedules import records
 from afterword.schedules.records import UNSEEN, Schedule, Task
-from afterword.storage import backup_folder, schedules
-from afterword.storage.database import Database
-from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
+from afterword.store import backup_folder, schedules
+from afterword.store.database import Database
+from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.system.chores import AlreadyReportedError, as_failure
 from afterword.system.clock import notice_time_zone
+from afterword.text.display import shorten
 
 Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
 

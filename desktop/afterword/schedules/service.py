@@ -5,10 +5,10 @@ from afterword.domain.review import Origin
 from afterword.schedules import records
 from afterword.schedules.records import Schedule, State, Task, checked_text
 from afterword.schedules.timing import Timing
-from afterword.storage import schedules
-from afterword.storage.database import Database, Transaction
-from afterword.storage.decisions import record_decision
-from afterword.storage.problems import clear_problem
+from afterword.store import schedules
+from afterword.store.database import Database, Transaction
+from afterword.store.decisions import record_decision
+from afterword.store.problems import clear_problem
 
 
 class Schedules:

@@ -9,9 +9,9 @@ from enum import StrEnum
 from cronsim import CronSim, CronSimError
 
 from afterword.domain.errors import UsageError
-from afterword.domain.text import counted, one_line, shorten
 from afterword.domain.time import DAY, HOUR, MINUTE, SECOND, Moment, from_datetime, now
 from afterword.system.clock import clock_at, moments_reaching, moments_showing
+from afterword.text.display import counted, one_line, shorten
 
 SHORTEST_INTERVAL = MINUTE
 LONGEST_INTERVAL = 366 * DAY

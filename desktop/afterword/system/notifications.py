@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from afterword.domain.text import one_line, shorten
 from afterword.system.paths import resource
+from afterword.text.display import one_line, shorten
 
 if TYPE_CHECKING:
     from desktop_notifier import DesktopNotifier

@@ -6,9 +6,8 @@ Whether a phrase is meant as a date at all, as "on Friday" may not be, is for th
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
-from afterword.domain.time import Moment, from_datetime
 from afterword.text.english import MONTHS, NUMBERS, WEEKDAYS
 
 Phrase = re.Match[str]
@@ -69,12 +68,6 @@ class Period:
     last: date
     label: str = ""  # such as "March 2026"
     lead: str = "in"  # the word that goes before the label
-
-    @property
-    def moments(self) -> tuple[Moment, Moment]:
-        """From its first midnight up to the one after its last day."""
-        start, end = (datetime.combine(day, time()) for day in (self.first, self.last + timedelta(1)))
-        return from_datetime(start), from_datetime(end)
 
 
 def period_of(found: Phrase, today: date | None, *, past: bool) -> Period | None:

@@ -11,9 +11,9 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from afterword.domain.text import words
-from afterword.domain.wordings import third_person
 from afterword.text.stems import Stems, stems_of
+from afterword.text.wordings import third_person
+from afterword.text.words import words
 
 _SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
 _OTHERS = frozenset(

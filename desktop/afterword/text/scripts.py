@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-# The same scripts, letters and spellings as in storage/migrations/003_search.sql.
+# The same scripts, letters and spellings as in store/migrations/003_search.sql.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af\U00020000-\U0002ffff"
 _SPELLINGS = {"++": "plusplus ", "c#": "csharp ", "f#": "fsharp ", "ß": "ss", "\ufe0f": " "}
 _PLAIN_LETTERS = str.maketrans(

@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 from Stemmer import Stemmer
 
-from afterword.domain.text import words
+from afterword.text.words import words
 
 Stems = frozenset[str]
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from afterword.background.snooze import SnoozeLength
-from afterword.domain.text import counted
-from afterword.storage.pauses import Pause
+from afterword.store.pauses import Pause
+from afterword.text.display import counted
 from afterword.ui.parts.text import coming_time, literal
 from afterword.ui.shell import Shell
 

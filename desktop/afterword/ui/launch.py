@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from afterword.app import App, open_app
 from afterword.domain.errors import AfterwordError
-from afterword.storage.database import DamagedError
+from afterword.store.database import DamagedError
 from afterword.system import channel
 from afterword.system.display import is_visible_platform
 from afterword.system.locks import LockBusyError
@@ -20,8 +20,8 @@ from afterword.system.stopping import on_stop_signals
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.tasks import explained
-from afterword.ui.stray_errors import showing_stray_errors
 from afterword.ui.tray_app import TrayApp
+from afterword.ui.uncaught_errors import showing_stray_errors
 
 Preparation = Callable[[App], Awaitable[object]]
 OnStart = Callable[[TrayApp], Coroutine[Any, Any, None]]

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Memory
 from afterword.domain.scope import EVERYTHING
-from afterword.domain.text import printable
+from afterword.text.display import printable
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages.memories import QUERY_LENGTH, MemoriesPage, Tab, memory_entry, passage_entry
-from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row

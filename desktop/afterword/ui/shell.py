@@ -12,8 +12,8 @@ from afterword.background.runner import Background
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import JobState, Origin
 from afterword.domain.time import Moment
-from afterword.storage.decisions import has_been_used
-from afterword.storage.problems import Problem
+from afterword.store.decisions import has_been_used
+from afterword.store.problems import Problem
 from afterword.system.notifications import Notice
 from afterword.ui.parts.tasks import Refresher, Tasks, Work
 from afterword.ui.status import State, Status, status_of

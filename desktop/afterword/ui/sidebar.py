@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from afterword.ui.actions import Actions
+from afterword.ui.page import button_for
 from afterword.ui.pages import PAGES
-from afterword.ui.pages.page import button_for
 from afterword.ui.parts import colours, icons
 from afterword.ui.parts.layout import GAP, PADDING, RADIUS, Divider, column, row
 from afterword.ui.parts.text import Label, styled

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from afterword.app import Health
 from afterword.domain.review import JobState
-from afterword.domain.text import counted
 from afterword.domain.time import Moment
-from afterword.storage.pauses import Pause
+from afterword.store.pauses import Pause
+from afterword.text.display import counted
 from afterword.ui.parts.text import coming_time
 
 

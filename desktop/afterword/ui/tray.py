@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from afterword.domain.errors import SettingsError
-from afterword.system import habits
+from afterword.system import platform_traits
 from afterword.system.notifications import Notice
 from afterword.system.options import TRAY_ICON
 from afterword.ui.actions import Actions
@@ -69,7 +69,7 @@ class Tray(QObject):
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.MiddleClick:
             self._shell.show_quick_search()
-        elif reason == QSystemTrayIcon.ActivationReason.Trigger and not habits.TRAY_CLICK_OPENS_MENU:
+        elif reason == QSystemTrayIcon.ActivationReason.Trigger and not platform_traits.TRAY_CLICK_OPENS_MENU:
             self.open.trigger()
 
     def _open(self) -> None:
@@ -93,7 +93,7 @@ class Tray(QObject):
             shade = self._shell.app.settings.get(TRAY_ICON)
         except SettingsError:
             shade = TRAY_ICON.default
-        if shade == "auto" and habits.TRAY_FOLLOWS_COLOUR_SCHEME:
+        if shade == "auto" and platform_traits.TRAY_FOLLOWS_COLOUR_SCHEME:
             return "light" if colours.is_dark(QGuiApplication.palette()) else "dark"
         return shade
 
@@ -101,7 +101,7 @@ class Tray(QObject):
 def tray_icon(name: str, shade: str) -> QIcon:
     """Nothing tells the colour of a Linux panel, so `auto` is light with a dark edge, which shows on any."""
     icon = QIcon()
-    masked = shade == "auto" and habits.TRAY_TINTS_ICONS
+    masked = shade == "auto" and platform_traits.TRAY_TINTS_ICONS
     for size in _SIZES:
         drawn = icons.pixmap(name, _DARK if shade == "dark" or masked else _LIGHT, size)
         icon.addPixmap(_edged(drawn, icons.pixmap(name, _DARK, size)) if shade == "auto" and not masked else drawn)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from afterword.app import App
 from afterword.domain.errors import AfterwordError, StorageError
-from afterword.storage.database import DamagedError, DamagedIndexError
+from afterword.store.database import DamagedError, DamagedIndexError
 from afterword.system.notifications import DesktopNotifications, Notice, Notifier
 from afterword.ui.actions import Actions
 from afterword.ui.shell import Shell
@@ -17,7 +17,7 @@ from afterword.ui.status import State, Status
 from afterword.ui.tray import Tray
 
 if TYPE_CHECKING:
-    from afterword.ui.pages.page import Page
+    from afterword.ui.page import Page
     from afterword.ui.quick_search import QuickSearch
     from afterword.ui.window import Window
 

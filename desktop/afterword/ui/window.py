@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
 
 from afterword.system.files import write_atomically
 from afterword.ui.actions import Actions
+from afterword.ui.page import Page
 from afterword.ui.pages import PAGES
-from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import Divider, row

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from afterword.domain.text import sentence_spans, sentences
 from afterword.learning.curators.builtin.corrections import SHORT_MESSAGE
 from afterword.learning.curators.prose import own_prose
+from afterword.text.sentences import sentence_spans, sentences
 
 DATA = Path(__file__).parent / "data"
 # The first pattern that a file matches gives its labels. A label that is left out is not trained on.

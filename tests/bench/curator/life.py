@@ -10,8 +10,8 @@ import argparse
 import time
 from pathlib import Path
 
-from afterword.domain.text import sentences
 from afterword.memory.encoder import life_facts
+from afterword.text.sentences import sentences
 from tests.bench.curator.examples import folds_of, read_talks, repository_of
 
 

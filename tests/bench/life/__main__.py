@@ -14,11 +14,11 @@ from pathlib import Path
 
 from afterword.app import open_app
 from afterword.domain.scope import Reach
-from afterword.domain.text import sentence_spans
 from afterword.privacy.causes import Cause, suppressed
 from afterword.privacy.visibility import ORIGIN, Origin, Visibility
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import Home
+from afterword.text.sentences import sentence_spans
 from tests.support.talk import write_history
 
 TASK, DONE = "Fix the footer.", "The footer is fixed."

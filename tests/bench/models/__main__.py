@@ -20,9 +20,9 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from afterword.domain.text import normalise
 from afterword.system.logs import log_file
 from afterword.system.paths import Home
+from afterword.text.words import normalise
 from tests.bench.models.replay import replaying
 from tests.support.commands import CommandLine
 from tests.support.talk import write_history

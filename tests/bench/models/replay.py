@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from afterword.domain.text import count_tokens
 from afterword.learning.models.protocol import SERVICE_CONTEXT
+from afterword.text.tokens import count_tokens
 from tests.support.model_server import Said, model_server
 
 

@@ -16,8 +16,8 @@ from afterword.app import open_app
 from afterword.domain.memories import Statement
 from afterword.domain.scope import PERSONAL, Reach
 from afterword.domain.time import now
-from afterword.memory.recall import Recall
-from afterword.storage import memories
+from afterword.recall.service import Recall
+from afterword.store import memories
 from afterword.system.paths import Home
 
 

@@ -7,7 +7,7 @@ import statistics
 from collections import Counter
 from contextlib import closing
 
-from afterword.storage.backup_folder import attachments_beside
+from afterword.store.backup_folder import attachments_beside
 from afterword.system.files import PARTIAL_SUFFIX
 from tests.bench.soak.talk import FOOD
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from afterword.app import open_app
 from afterword.domain.scope import EVERYTHING
-from afterword.memory.search import model
-from afterword.memory.search.indexing import lengths, pieces
-from afterword.memory.search.query import keywords
+from afterword.recall import model
+from afterword.recall.indexing import lengths, pieces
+from afterword.recall.query import keywords
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import Home
 from afterword.system.settings import Settings

@@ -196,7 +196,7 @@ async def test_an_accepted_suggestion_keeps_both_as_evidence(app, server, after_
 
 async def test_bad_entries_are_dropped_with_a_reason_and_the_good_one_stays(app, server):
     server.choose(app)
-    hidden = await app.own_words.remember("Plays the oboe", PERSONAL, Origin.WINDOW)
+    hidden = await app.manual_edits.remember("Plays the oboe", PERSONAL, Origin.WINDOW)
     said = "I now keep bees."
     server.usual = memories(
         entry("Owns a yacht", said),

@@ -14,7 +14,7 @@ from afterword.learning.models.consent import Errand
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import Request
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage import spending
+from afterword.store import spending
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import REMOTE_MODEL, Http, entry, memories, model_server
 from tests.support.talk import learn, say, teach, turn
@@ -79,8 +79,8 @@ async def test_what_is_sent_is_exactly_what_was_shown_and_only_after_allow(app, 
         folder.mkdir()
         scopes[folder.name.upper()] = Scope.of(await app.projects.settle(folder))
     for name, scope in scopes.items():
-        await app.own_words.remember(f"Bees are {name}", scope, Origin.WINDOW)
-    await app.own_words.remember("Plays the UNRELATED oboe", PERSONAL, Origin.WINDOW)
+        await app.manual_edits.remember(f"Bees are {name}", scope, Origin.WINDOW)
+    await app.manual_edits.remember("Plays the UNRELATED oboe", PERSONAL, Origin.WINDOW)
 
     await learn(app, turn(f"{SAID} {LONG}", cwd=here))
     (job,) = await app.inbox.jobs()
@@ -88,7 +88,7 @@ async def test_what_is_sent_is_exactly_what_was_shown_and_only_after_allow(app, 
     parcel = await app.sending.parcel(job.id)
     assert [name for name in [*scopes, "UNRELATED"] if name in parcel.text] == ["PERSONAL", "HERE"]
 
-    await app.own_words.remember("Bees are LATER", PERSONAL, Origin.WINDOW)
+    await app.manual_edits.remember("Bees are LATER", PERSONAL, Origin.WINDOW)
     await allow_all(app)
     await learn(app)
     sent = [[message["content"] for message in request["messages"]] for request in server.requests]
@@ -98,11 +98,11 @@ async def test_what_is_sent_is_exactly_what_was_shown_and_only_after_allow(app, 
 
 async def test_a_memory_that_is_made_private_or_reworded_after_allow_stays_here(app, server):
     server.choose(app, model=REMOTE_MODEL)
-    moved, edited = [await app.own_words.remember(f"Bees are {n}", PERSONAL, Origin.WINDOW) for n in ("shy", "calm")]
+    moved, edited = [await app.manual_edits.remember(f"Bees are {n}", PERSONAL, Origin.WINDOW) for n in ("shy", "calm")]
     await learn(app, turn(SAID))
     await allow_all(app)
-    await app.own_words.edit(moved, Origin.WINDOW, scope=PRIVATE)
-    await app.own_words.edit(edited, Origin.WINDOW, text="Bees are angry")
+    await app.manual_edits.edit(moved, Origin.WINDOW, scope=PRIVATE)
+    await app.manual_edits.edit(edited, Origin.WINDOW, text="Bees are angry")
     await learn(app)
     assert json.loads(server.texts[0])["known"] == []
 

@@ -9,7 +9,7 @@ from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import JobState, Origin
 from afterword.domain.time import SECOND, now
 from afterword.learning import queue
-from afterword.storage import spending
+from afterword.store import spending
 from afterword.system.logs import log_file
 from afterword.system.options import ATTEMPT_SECONDS, CONTEXT_TOKENS, CURATOR_MODEL, CURATOR_URL
 from tests.support.model_server import HANG, HANG_UP, Http, Said, entry, memories, model_server

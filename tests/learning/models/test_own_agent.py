@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from afterword.care import own_agent
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, HOUR, MINUTE
+from afterword.maintenance import own_agent
 from afterword.memory.rules import About, Action, Rule
-from afterword.storage.grants import Grant, Granted
+from afterword.store.grants import Grant, Granted
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
 from tests.support.model_server import entry
 from tests.support.own_agents import install_agents, needs_a_shell
@@ -256,7 +256,7 @@ async def test_it_is_shown_only_the_memories_that_its_grant_gives_it(app, claude
     await app.capture.scan()
     shop = Scope.of(await app.projects.find(user_home / "shop"))
     for text, scope in (("Sells honey of bees", PERSONAL), ("Bees have hives", shop), ("Bees sting me", PRIVATE)):
-        await app.own_words.remember(text, scope, Origin.SCRIPT)
+        await app.manual_edits.remember(text, scope, Origin.SCRIPT)
     grants = app.grants
     await grants.give(Grant("codex"), Origin.SCRIPT)
     if grant is not None:

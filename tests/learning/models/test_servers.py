@@ -7,7 +7,7 @@ import pytest
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models.protocol import Request
-from afterword.storage import spending
+from afterword.store import spending
 from afterword.system.options import CONTEXT_TOKENS
 from tests.support.model_server import Http, Said, entry, memories
 from tests.support.talk import learn, teach, turn

@@ -11,8 +11,8 @@ from afterword.app import App
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment
-from afterword.storage import deliveries
-from afterword.storage.grants import ONE_OFF, Grant
+from afterword.store import deliveries
+from afterword.store.grants import ONE_OFF, Grant
 from afterword.system.files import private_folder
 from afterword.system.paths import default_root
 from afterword.system.shared_folder import opened

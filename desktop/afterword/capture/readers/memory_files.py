@@ -16,7 +16,8 @@ from afterword.capture.times import parse_time
 from afterword.domain.memories import MAX_STATEMENT_LENGTH
 from afterword.domain.messages import Role
 from afterword.domain.sources import NOTES_SOURCE
-from afterword.domain.text import one_line, sentences
+from afterword.text.display import one_line
+from afterword.text.sentences import sentences
 
 _CORE_NAME = re.compile(r"memory(?:[ _(-].*)?\.md", re.IGNORECASE)
 _LOG_NAME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4})(?:[ _-].*)?\.md", re.IGNORECASE)

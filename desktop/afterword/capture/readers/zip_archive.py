@@ -17,7 +17,7 @@ from afterword.capture.items import Damage, Position
 from afterword.capture.limits import MAX_UNPACKED
 from afterword.capture.readers.protocol import Item, Reader, is_read_last
 from afterword.capture.streams import CHUNK, DamagedFileError
-from afterword.domain.text import file_size
+from afterword.text.display import file_size
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError, OverflowError)
 _ENCRYPTED = 0x41

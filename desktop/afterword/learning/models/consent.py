@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.memory.rules import About, Action, RuleBook, read_rules
-from afterword.storage.database import EACH, Queries, each
+from afterword.store.database import EACH, Queries, each
 
 # With `own-agent` one consent covers every agent, since none gets a conversation that it has not held.
 OWN_AGENT = "the agent that held each conversation"

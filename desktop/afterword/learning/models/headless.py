@@ -19,8 +19,8 @@ from afterword.learning.models.errors import (
     unknown_model,
 )
 from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, LanguageModel, Request
+from afterword.system.process_group import NOT_STARTED, Ended, run_tethered
 from afterword.system.programs import find_program
-from afterword.system.tethered import NOT_STARTED, Ended, run_tethered
 
 _LIMIT_WAIT_SECONDS = 900
 _SIGNED_OUT = re.compile(r"\b40[13]\b|/login|not logged in|log ?in again|unauthorized|api key|authenticat")

@@ -4,8 +4,8 @@ import re
 
 from afterword.domain.errors import UsageError
 from afterword.learning.models.errors import UnansweredError
-from afterword.storage import model_servers
-from afterword.storage.database import Database
+from afterword.store import model_servers
+from afterword.store.database import Database
 from afterword.system.keyring import Keyring, KeyringError
 from afterword.system.paths import Home
 

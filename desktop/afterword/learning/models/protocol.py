@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from afterword.storage.spending import Usage
+from afterword.store.spending import Usage
 
 SERVICE_CONTEXT = 32_000  # every hosted model holds at least this
 ANTHROPIC_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

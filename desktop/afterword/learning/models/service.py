@@ -8,7 +8,6 @@ from functools import partial
 
 from afterword.domain.addresses import Address, parse_address
 from afterword.domain.errors import LearningError, SettingsError, UsageError
-from afterword.domain.text import counted
 from afterword.domain.time import SECOND, local_day, now, start_of
 from afterword.learning.models.addresses import local_ollama, usual_url
 from afterword.learning.models.consent import OWN_AGENT, Errand, consent_destination, is_allowed
@@ -26,11 +25,11 @@ from afterword.learning.models.keys import Keys
 from afterword.learning.models.own_agents import AGENTS, OWN_AGENT_KIND, model_named_for
 from afterword.learning.models.protocol import Answer, LanguageModel, Request, compact, likely_tokens
 from afterword.learning.models.reading import Result, read_answer
-from afterword.storage import holds, spending
-from afterword.storage.database import EACH, Database, Queries, each
-from afterword.storage.pauses import Pauses
-from afterword.storage.problems import drop_problem
-from afterword.storage.spending import Usage
+from afterword.store import holds, spending
+from afterword.store.database import EACH, Database, Queries, each
+from afterword.store.pauses import Pauses
+from afterword.store.problems import drop_problem
+from afterword.store.spending import Usage
 from afterword.system.options import (
     ATTEMPT_SECONDS,
     CONTEXT_TOKENS,
@@ -42,6 +41,7 @@ from afterword.system.options import (
 from afterword.system.paths import Home
 from afterword.system.programs import find_program
 from afterword.system.settings import Settings
+from afterword.text.display import counted
 
 log = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ from afterword.learning.models.errors import (
     unknown_model,
     unreadable,
 )
-from afterword.storage.spending import Usage
+from afterword.store.spending import Usage
 
 KeyReader = Callable[[], Awaitable[str | None]]
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import date
 
 from afterword.domain.memories import Category, Statement, SubjectKind
-from afterword.domain.text import one_line
 from afterword.domain.time import Moment, local_day
 from afterword.learning.statements import dates
 from afterword.learning.statements.slots import role_in, slots_of
 from afterword.learning.statements.splitting import facts_in
 from afterword.learning.statements.subjects import Subject, subject_of
 from afterword.learning.statements.vocabulary import classes_in, is_tool, table
+from afterword.text.display import one_line
 
 _ONLY_ONE = {"mum": "mother", "mom": "mother", "dad": "father"} | {
     relation: relation for relation in ("wife", "husband", "partner", "spouse", "mother", "father")

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from afterword.domain.text import one_line, sentences, shorten
 from afterword.domain.time import Moment, local_day
-from afterword.storage.summaries import Line
+from afterword.store.summaries import Line
+from afterword.text.display import one_line, shorten
+from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
 SUMMARY_LINES = 12

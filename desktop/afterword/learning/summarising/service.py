@@ -16,14 +16,14 @@ from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.summarising.extracting import Passage, roll
 from afterword.learning.tidying.service import report_model
 from afterword.memory.rules import read_rules
-from afterword.memory.search.items import passage_items
-from afterword.memory.search.records import Records
-from afterword.memory.summaries import LONG, is_outdated
-from afterword.storage import summaries
-from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.pauses import Pauses
-from afterword.storage.problems import has_problem
-from afterword.storage.summaries import OF_CONVERSATION, Line
+from afterword.recall.items import passage_items
+from afterword.recall.records import Records
+from afterword.recall.summaries import LONG, is_outdated
+from afterword.store import summaries
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.pauses import Pauses
+from afterword.store.problems import has_problem
+from afterword.store.summaries import OF_CONVERSATION, Line
 from afterword.system.chores import AlreadyReportedError
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.capture.redaction import mask_secrets
-from afterword.domain.text import one_line
 from afterword.learning.curators.model.support import Grounds, lack_of_support
 from afterword.learning.models.protocol import LanguageModel, Request, compact, likely_tokens, reply_tokens
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
-from afterword.memory.briefing import opening_of
-from afterword.memory.search.replies import Item
-from afterword.storage.summaries import Line
+from afterword.recall.briefing import opening_of
+from afterword.recall.replies import Item
+from afterword.store.summaries import Line
 from afterword.system.paths import resource
+from afterword.text.display import one_line
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from afterword.memory.memories import Memories
-from afterword.storage import changes, memories, tidyings
-from afterword.storage.database import Queries, Row, Transaction
-from afterword.storage.evidence import copy_evidence, copy_latest_quote, remove_evidence
+from afterword.store import changes, memories, tidyings
+from afterword.store.database import Queries, Row, Transaction
+from afterword.store.evidence import copy_evidence, copy_latest_quote, remove_evidence
 
 if TYPE_CHECKING:
     from afterword.learning.tidying.finding import Finding

@@ -16,8 +16,8 @@ from afterword.learning.models.service import Models
 from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
-from afterword.storage import tidyings
-from afterword.storage.database import Database, Queries
+from afterword.store import tidyings
+from afterword.store.database import Database, Queries
 from afterword.system.paths import resource
 
 MOST_REQUESTS = 3

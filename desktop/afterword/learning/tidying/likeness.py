@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from afterword.domain.memories import Statement
-from afterword.domain.text import words
 from afterword.text.english import MONTHS, NEGATION, NUMBERS, WEEKDAYS
 from afterword.text.matching import COMMON_VERBS, plain_words
 from afterword.text.stems import gist
+from afterword.text.words import words
 
 
 def _set(text: str) -> frozenset[str]:

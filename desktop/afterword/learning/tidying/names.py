@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from afterword.domain.memories import Memory
-from afterword.domain.text import sentences
 from afterword.learning.tidying.likeness import CALENDAR
+from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
 _WORD = re.compile(r"[^\W\d_][\w-]*")

@@ -18,13 +18,13 @@ from afterword.learning.tidying import changes
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
-from afterword.storage import marks, tidyings
-from afterword.storage.conversations import titled_row
-from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.jobs import open_job, to_review
-from afterword.storage.pauses import Pauses
-from afterword.storage.problems import Problem, clear_problem, drop_problem, raise_problem
-from afterword.storage.rows import PROJECT_COLUMNS, scope_from, statement_from
+from afterword.store import marks, tidyings
+from afterword.store.conversations import titled_row
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.jobs import open_job, to_review
+from afterword.store.pauses import Pauses
+from afterword.store.problems import Problem, clear_problem, drop_problem, raise_problem
+from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 

@@ -7,23 +7,23 @@ from typing import TypeVar
 
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import sentence_spans, without_spans
-from afterword.memory import settling
+from afterword.memory import job_outcomes
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.plan import Plan
 from afterword.privacy.erasing.sweep import Found
 from afterword.privacy.erasing.wording import Cut
 from afterword.privacy.suppressions import hide_echoes, hide_sentences
-from afterword.storage import archive, changes, memories, summaries
-from afterword.storage.archive import PASSAGE_LENGTH
-from afterword.storage.attachments import detach, remove_attachments
-from afterword.storage.conversations import clear_bare_titles, drop_title, remove_conversations
-from afterword.storage.database import EACH, Database, Queries, Row, Transaction, each
-from afterword.storage.evidence import remove_evidence
-from afterword.storage.jobs import stop_learning
-from afterword.storage.messages import remove_messages
-from afterword.storage.texts import rewrite_texts
-from afterword.storage.tombstones import FORGOTTEN_QUOTE, NewTombstones
+from afterword.store import archive, changes, memories, summaries
+from afterword.store.archive import PASSAGE_LENGTH
+from afterword.store.attachments import detach, remove_attachments
+from afterword.store.conversations import clear_bare_titles, drop_title, remove_conversations
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.evidence import remove_evidence
+from afterword.store.jobs import stop_learning
+from afterword.store.messages import remove_messages
+from afterword.store.texts import rewrite_texts
+from afterword.store.tombstones import FORGOTTEN_QUOTE, NewTombstones
+from afterword.text.sentences import sentence_spans, without_spans
 from afterword.text.stems import gist
 
 Item = TypeVar("Item")
@@ -83,7 +83,7 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
         await _cut_other_texts(tx, plan)
         jobs = await _remove_planned(tx, plan)
         if keep_text is not None:
-            await settling.settle(tx, jobs, keep_text=keep_text)
+            await job_outcomes.settle(tx, jobs, keep_text=keep_text)
     for done, ids in enumerate(_chunks(chosen.messages, _MESSAGES_PER_TRANSACTION)):
         progress("Erasing", done * _MESSAGES_PER_TRANSACTION, len(chosen.messages))
         async with database.transaction() as tx:
@@ -110,7 +110,7 @@ async def erase_archive(database: Database, progress: Progress = no_progress) ->
         progress("Erasing", done * _JOBS_PER_TRANSACTION, len(jobs))
         async with database.transaction() as tx:
             decided = await tx.column(f"SELECT id FROM jobs WHERE text_decided AND id IN {EACH}", (each(ids),))
-            await settling.erase_text(tx, decided)
+            await job_outcomes.erase_text(tx, decided)
     async with database.transaction() as tx:
         waiting = await tx.column("SELECT DISTINCT message_id FROM passages WHERE message_id IS NOT NULL")
         await archive.remove_passages(tx, waiting)
@@ -201,7 +201,7 @@ async def _remove_planned(tx: Transaction, plan: Plan) -> list[int]:
         tx, chosen.evidence, memory_ids=memory_ids, change_ids=change_ids, forgotten_keys=plan.keys
     )
     jobs += await tx.column(f"SELECT job_id FROM messages WHERE id IN {EACH}", (each(chosen.emptied),))
-    jobs += await settling.jobs_behind(tx, attachments=attachments)
+    jobs += await job_outcomes.jobs_behind(tx, attachments=attachments)
     await remove_attachments(tx, attachments)
     addresses = await tx.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(chosen.documents),))
     await archive.remove_documents(tx, addresses)
@@ -237,7 +237,7 @@ async def remove_records(
             OR id IN {EACH} AND NOT EXISTS (SELECT 1 FROM evidence WHERE change_id = c.id)""",
         (each(change_ids), each(gone), each({row["change_id"] for row in rows} - {None})),
     )
-    jobs = await settling.jobs_behind(tx, changes=[row["id"] for row in going])
+    jobs = await job_outcomes.jobs_behind(tx, changes=[row["id"] for row in going])
     kept = {change_id for change_id, key, rejected in going if rejected and key.split()[0] not in forgotten_keys}
     await changes.remove(tx, {row["id"] for row in going} - kept)
     await remove_evidence(tx, await tx.column(f"SELECT id FROM evidence WHERE change_id IN {EACH}", (each(kept),)))

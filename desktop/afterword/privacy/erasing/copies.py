@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.storage import backup_folder
-from afterword.storage.compaction import compact, empty_log
-from afterword.storage.database import DamagedError, Database, Queries, connected
-from afterword.storage.messages import erase_messages
-from afterword.storage.schema import format_of, migrations
-from afterword.storage.tombstones import Tombstones
+from afterword.store import backup_folder
+from afterword.store.compaction import compact, empty_log
+from afterword.store.database import DamagedError, Database, Queries, connected
+from afterword.store.messages import erase_messages
+from afterword.store.schema import format_of, migrations
+from afterword.store.tombstones import Tombstones
 from afterword.system.paths import Home
 
 log = logging.getLogger(__name__)

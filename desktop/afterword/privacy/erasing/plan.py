@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.text import normalise, sentences, spans_touching, without_spans, words
 from afterword.memory.memories import Memories
 from afterword.privacy.erasing.prefilter import Prefilter
 from afterword.privacy.erasing.sweep import Sweep, sweep
 from afterword.privacy.erasing.targets import Chosen
 from afterword.privacy.erasing.wording import Cut, Place, Wording
 from afterword.privacy.request_phrases import claims_in
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.rows import evidence_from
-from afterword.storage.tombstones import FORGOTTEN_QUOTE
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.rows import evidence_from
+from afterword.store.tombstones import FORGOTTEN_QUOTE
+from afterword.text.sentences import sentences, spans_touching, without_spans
 from afterword.text.stems import gist, stems_of
+from afterword.text.words import normalise, words
 
 _DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
 _SPECIFIC = 4  # stems: a shorter convention, such as "Use pnpm", may hold in other projects too

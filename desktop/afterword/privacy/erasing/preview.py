@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
-from afterword.domain.text import counted
 from afterword.privacy.erasing.plan import Plan
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
+from afterword.text.display import counted
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,13 +30,13 @@ from afterword.privacy.erasing.targets import (
     target_of_requests,
 )
 from afterword.privacy.erasing.wording import Wording
-from afterword.storage import open_requests
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.compaction import compact_if_due, compaction_due_at, owe_compaction
-from afterword.storage.database import Database
-from afterword.storage.decisions import record_decision
-from afterword.storage.problems import Problem, drop_problem, has_problem, raise_problem
-from afterword.storage.tombstones import NewTombstones, Tombstones
+from afterword.store import open_requests
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.compaction import compact_if_due, compaction_due_at, owe_compaction
+from afterword.store.database import Database
+from afterword.store.decisions import record_decision
+from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
+from afterword.store.tombstones import NewTombstones, Tombstones
 from afterword.system.chores import AlreadyReportedError, as_failure
 from afterword.system.locks import PURGE_LOCK, LockBusyError, hold
 from afterword.system.options import KEEP_CONVERSATIONS

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from afterword.domain.progress import Progress
 from afterword.privacy.erasing.targets import Chosen
 from afterword.privacy.erasing.wording import Cut, Place, Wording
-from afterword.storage.database import Queries, Row
+from afterword.store.database import Queries, Row
 
 _PAGE = 1000
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.progress import Progress
-from afterword.domain.text import counted
-from afterword.memory import settling
+from afterword.memory import job_outcomes
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.storage import imports
-from afterword.storage.attachment_files import AttachmentFiles
-from afterword.storage.attachments import remove_attachments
-from afterword.storage.conversations import remove_conversations
-from afterword.storage.database import EACH, Database, Queries, Transaction, each
-from afterword.storage.jobs import UNLEARNED_STATES, remove_jobs
-from afterword.storage.messages import remove_messages
-from afterword.storage.projects import drop_unused_projects
+from afterword.store import imports
+from afterword.store.attachment_files import AttachmentFiles
+from afterword.store.attachments import remove_attachments
+from afterword.store.conversations import remove_conversations
+from afterword.store.database import EACH, Database, Queries, Transaction, each
+from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
+from afterword.store.messages import remove_messages
+from afterword.store.projects import drop_unused_projects
+from afterword.text.display import counted
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
                    SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {UNLEARNED_STATES}))"""
@@ -147,7 +147,7 @@ class TakingBack:
             (each(jobs),),
         )
         await remove_jobs(tx, (job["id"] for job in empty))
-        await settling.settle(tx, jobs, keep_text=self.keep_text)
+        await job_outcomes.settle(tx, jobs, keep_text=self.keep_text)
         bare = await tx.column(
             f"""SELECT id FROM conversations WHERE id IN {EACH}
                 AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id)

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
-from afterword.domain.text import counted, sentence_spans, spans_touching, without_spans
 from afterword.memory.memories import Memories
 from afterword.privacy.causes import Cause
-from afterword.storage.database import EACH, Queries, Transaction, each
-from afterword.storage.suppressions import remove_suppressions
-from afterword.storage.tombstones import Tombstones
+from afterword.store.database import EACH, Queries, Transaction, each
+from afterword.store.suppressions import remove_suppressions
+from afterword.store.tombstones import Tombstones
+from afterword.text.display import counted
+from afterword.text.sentences import sentence_spans, spans_touching, without_spans
 
 _PAGE = 5000
 _REQUESTED = f"suppressions s JOIN messages m ON m.id = s.message_id WHERE s.cause = '{Cause.REQUEST}'"

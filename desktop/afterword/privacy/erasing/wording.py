@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from afterword.domain.memories import Memory
-from afterword.domain.text import normalise, sentence_spans, sentences, spans_touching, words
 from afterword.domain.time import Moment
 from afterword.privacy.erasing.prefilter import Prefilter, StemIndex
-from afterword.storage.tombstones import Tombstones
+from afterword.store.tombstones import Tombstones
 from afterword.text.matching import needed, repeats, retells, surely_retells
+from afterword.text.sentences import sentence_spans, sentences, spans_touching
 from afterword.text.stems import Stems, gist, stems_in
+from afterword.text.words import normalise, words
 
 _OPENING = 4  # sentences
 # Words that frame a claim. A reply that shares only these gives nothing away.

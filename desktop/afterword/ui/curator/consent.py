@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
-from afterword.domain.text import counted, shorten
-from afterword.learning.estimating import over_days, roughly
+from afterword.learning.estimates import over_days, roughly
 from afterword.learning.sending import Pending
-from afterword.ui.pages.page import Page
+from afterword.text.display import counted, shorten
+from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, button, row
 from afterword.ui.parts.notes import Banner

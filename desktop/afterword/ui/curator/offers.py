@@ -3,9 +3,9 @@
 from functools import partial
 
 from afterword.domain.review import Origin
-from afterword.storage.holds import CAPPED, agent_in
-from afterword.storage.problems import Problem
-from afterword.ui.pages.page import Page
+from afterword.store.holds import CAPPED, agent_in
+from afterword.store.problems import Problem
+from afterword.ui.page import Page
 from afterword.ui.parts.notes import Offer
 
 

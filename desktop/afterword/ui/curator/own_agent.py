@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QDialogButtonBox, QLayout
 
-from afterword.care import own_agent
 from afterword.domain.review import Origin
 from afterword.learning.models.headless import HeadlessModel
-from afterword.ui.pages.page import Page
+from afterword.maintenance import own_agent
+from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import column
 from afterword.ui.parts.notes import Banner

@@ -8,18 +8,18 @@ from typing import Any
 from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
-from afterword.care import own_agent
-from afterword.care.configuring import change_setting
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
 from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.models.service import SERVER_KINDS
-from afterword.storage import spending
+from afterword.maintenance import own_agent
+from afterword.maintenance.setting_changes import change_setting
+from afterword.store import spending
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
+from afterword.text.display import counted
 from afterword.ui.curator.own_agent import ask_about_own_agent
-from afterword.ui.pages.page import Page
+from afterword.ui.page import Page
 from afterword.ui.parts.editors import editor_for
 from afterword.ui.parts.layout import PADDING, Card, Divider, button, column, holding, row
 from afterword.ui.parts.notes import announce

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
-from afterword.capture.finding import Glimpse
+from afterword.capture.discovery import Glimpse
 from afterword.capture.service import SourceState
-from afterword.care.setting_up import SetupState
-from afterword.domain.text import counted, file_size
-from afterword.storage.grants import ARCHIVE_TERMS
+from afterword.maintenance.first_run import SetupState
+from afterword.store.grants import ARCHIVE_TERMS
+from afterword.text.display import counted, file_size
 from afterword.ui.curator.own_agent import GAIN, terms_layout
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QRadioButton, QStackedWidget, QWidget
 
-from afterword.care import own_agent, setting_up
-from afterword.care.setting_up import Choices, SetupState
 from afterword.domain.errors import AfterwordError
 from afterword.learning.models.headless import HeadlessModel
+from afterword.maintenance import first_run, own_agent
+from afterword.maintenance.first_run import Choices, SetupState
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.ui.first_run import sheets
 from afterword.ui.pages.agents_dialogs import changes_box
@@ -99,7 +99,7 @@ class Wizard(QDialog):
 
     def _summarise(self) -> None:
         app, chosen = self._shell.app, self.choices
-        lines = [step.text for step in setting_up.steps(app, self._found, chosen)]
+        lines = [step.text for step in first_run.steps(app, self._found, chosen)]
         lines += ["Open the sign-in for your account."] * self.wants_account
         downloads = app.settings.get(EMBEDDING_MODEL) != "off" and app.embedder.files() is None
         remark = _DOWNLOAD * downloads if chosen.sources else "No source is ticked, so nothing is learned yet."
@@ -108,7 +108,7 @@ class Wizard(QDialog):
     async def _show_changes(self) -> None:
         dialog = Dialog(self, "What changes in the agents’ files", verb="Close", cancel="")
         try:
-            dialog.body.addWidget(changes_box(await setting_up.edits_for(self._shell.app, self.agents.added)), 1)
+            dialog.body.addWidget(changes_box(await first_run.edits_for(self._shell.app, self.agents.added)), 1)
         except AfterwordError as error:
             dialog.body.addWidget(Label(str(error), danger=True, selectable=True))
         dialog.setMinimumWidth(self.width())
@@ -116,12 +116,12 @@ class Wizard(QDialog):
 
 
 async def run_wizard(shell: Shell, parent: QWidget) -> None:
-    found = await setting_up.survey(shell.app)
+    found = await first_run.survey(shell.app)
     wizard = Wizard(shell, parent, found, first=await shell.is_first_run())
     if not await answer_of(wizard):
         return
     chosen, wants_account = wizard.choices, wizard.wants_account
-    faults = await setting_up.carry_out(shell.app, found, chosen)
+    faults = await first_run.carry_out(shell.app, found, chosen)
     shell.background.wake()
     if wants_account:
         shell.show("accounts", "connect")

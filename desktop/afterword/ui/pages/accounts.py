@@ -7,11 +7,11 @@ from afterword.accounts.outcomes import FAILING, PUBLISHED, REFUSED, SIGNED_OUT
 from afterword.accounts.reports import AccountState
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
-from afterword.storage.accounts import AGENTS_GET, Account
-from afterword.storage.problems import Problem
+from afterword.store.accounts import AGENTS_GET, Account
+from afterword.store.problems import Problem
+from afterword.text.display import counted
+from afterword.ui.page import Page
 from afterword.ui.pages import accounts_dialogs
-from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.layout import STRETCH, Card, Divider, button, clear, column, row, scrolling
 from afterword.ui.parts.notes import Banner, EmptyState, Offer, ProgressLine

@@ -13,7 +13,7 @@ from afterword.app import App
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.storage.accounts import AGENTS_GET, HISTORY_WARNING, Account, AgentAccess, Choices, Share
+from afterword.store.accounts import AGENTS_GET, HISTORY_WARNING, Account, AgentAccess, Choices, Share
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, Divider, button, row
 from afterword.ui.parts.notes import ProgressLine

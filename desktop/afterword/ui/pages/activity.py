@@ -6,14 +6,14 @@ from functools import partial
 
 from afterword.domain.errors import SettingsError
 from afterword.domain.review import Job, JobState, Origin, Selection
-from afterword.domain.text import counted
 from afterword.domain.time import to_datetime
-from afterword.storage.decisions import Decision, past_decisions
-from afterword.storage.problems import Problem
+from afterword.store.decisions import Decision, past_decisions
+from afterword.store.problems import Problem
+from afterword.text.display import counted
 from afterword.ui.curator.offers import model_offers
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages import PAGES
 from afterword.ui.pages.activity_trends import Trends
-from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row

@@ -5,10 +5,10 @@ from datetime import date
 
 from PySide6.QtWidgets import QComboBox, QStackedLayout, QWidget
 
-from afterword.domain.text import counted
 from afterword.domain.time import local_day, now
 from afterword.memory.trends import Step, trend
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
+from afterword.text.display import counted
 from afterword.ui.parts.chart import Bar, BarChart
 from afterword.ui.parts.layout import Card, column, holding, row
 from afterword.ui.parts.notes import EmptyState

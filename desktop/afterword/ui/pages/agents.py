@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QPushButton
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.domain.review import Origin
-from afterword.storage import deliveries
-from afterword.storage.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, ONE_OFF, Grant
-from afterword.storage.problems import Problem
+from afterword.store import deliveries
+from afterword.store.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, ONE_OFF, Grant
+from afterword.store.problems import Problem
+from afterword.ui.page import Page
 from afterword.ui.pages import agents_dialogs as dialogs
-from afterword.ui.pages.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, TIGHT, Card, button, clear, column, row, scrolling
 from afterword.ui.parts.notes import Banner

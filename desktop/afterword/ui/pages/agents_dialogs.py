@@ -11,9 +11,9 @@ from afterword.agents.setup.files import BACKUP_SUFFIX, Edit
 from afterword.agents.setup.known import KNOWN, Launch
 from afterword.agents.setup.service import AgentState
 from afterword.domain.errors import UsageError
-from afterword.domain.text import counted
-from afterword.storage.deliveries import KEPT_PER_AGENT, Delivery
-from afterword.storage.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
+from afterword.store.deliveries import KEPT_PER_AGENT, Delivery
+from afterword.store.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
+from afterword.text.display import counted
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, TIGHT, button, column, row
 from afterword.ui.parts.notes import check_box, noted

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QMenu
 
 from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Origin, Selection
 from afterword.domain.scope import Scope
-from afterword.domain.text import counted
+from afterword.text.display import counted
 from afterword.ui.curator.consent import ConsentBanner
 from afterword.ui.curator.own_agent import OwnAgentBanner
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
-from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import load_thumbnails, preview
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, holding, row

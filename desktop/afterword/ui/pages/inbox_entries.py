@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Attachment, Change, ChangeKind, Job
-from afterword.domain.text import counted
+from afterword.text.display import counted
 from afterword.ui.parts.attachments import describe
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.scopes import scope_name

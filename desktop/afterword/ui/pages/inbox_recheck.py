@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
 from afterword.learning.recheck import Item, count_of
-from afterword.ui.pages.page import Page
+from afterword.text.display import counted
+from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, Card, button, column, row

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton
 from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import EVERYTHING, PERSONAL, Reach, Scope, ScopeKind
-from afterword.domain.text import counted, printable, shorten
 from afterword.memory.links import links_of
 from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.text.display import counted, printable, shorten
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages.memory_details import MemoryDetails, standing
-from afterword.ui.pages.page import Page, button_for
 from afterword.ui.parts.attachments import describe, load_thumbnails, preview
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, STRETCH, button, holding, row
@@ -30,8 +30,8 @@ from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted, literal
 
 if TYPE_CHECKING:
-    from afterword.memory.search.replies import Item
     from afterword.privacy.erasing.targets import Target
+    from afterword.recall.replies import Item
 
 QUERY_LENGTH = 1000
 _ARCHIVE_TOKENS = 8000
@@ -238,7 +238,7 @@ class MemoriesPage(Page):
         added: list[str] = []
 
         async def save(text: str, scope: Scope) -> None:
-            added.append(await self.app.own_words.remember(text, scope, Origin.WINDOW))
+            added.append(await self.app.manual_edits.remember(text, scope, Origin.WINDOW))
 
         if await write_statement(self.app, self, "Add a memory", "", self.scopes.scope or PERSONAL, save):
             self.tabs.setCurrentIndex(Tab.MEMORIES)
@@ -248,12 +248,12 @@ class MemoriesPage(Page):
 
     async def _edit_memory(self, memory: Memory) -> None:
         async def save(text: str, scope: Scope) -> None:
-            await self.app.own_words.edit(memory.id, Origin.WINDOW, text=text, scope=scope)
+            await self.app.manual_edits.edit(memory.id, Origin.WINDOW, text=text, scope=scope)
 
         await write_statement(self.app, self, "Edit this memory", memory.text, memory.scope, save)
 
     async def _toggle_pin(self, memory: Memory) -> None:
-        await self.app.own_words.pin(memory.id, Origin.WINDOW, pinned=not memory.pinned)
+        await self.app.manual_edits.pin(memory.id, Origin.WINDOW, pinned=not memory.pinned)
         self._choose_next = memory.id
 
     def _forget_chosen(self) -> None:

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout
 
 from afterword.domain.memories import Evidence, Memory
-from afterword.domain.text import counted, shorten
 from afterword.domain.time import local_day, now
 from afterword.memory.links import Link
+from afterword.text.display import counted, shorten
 from afterword.ui.parts.layout import (
     PADDING,
     STRETCH,

@@ -6,11 +6,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from afterword.domain.review import Origin
-from afterword.domain.text import counted, shorten
 from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.project_splitting import split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
-from afterword.ui.pages.page import Page, button_for
+from afterword.text.display import counted, shorten
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages.projects_split import SplitDialog
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry

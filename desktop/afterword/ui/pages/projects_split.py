@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from afterword.domain.scope import Project
-from afterword.domain.text import shorten
 from afterword.memory.project_splitting import NOTES, Split, SplitOptions, default_name
+from afterword.text.display import shorten
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.text import Label, day, dotted
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.memory.rules import About, Action, Rule
-from afterword.ui.pages.page import Page, button_for
+from afterword.ui.page import Page, button_for
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from afterword.domain.review import Origin
-from afterword.domain.text import counted
 from afterword.schedules.records import UNSEEN, Schedule, State
-from afterword.storage.problems import Problem
-from afterword.ui.pages.page import Page, button_for
+from afterword.store.problems import Problem
+from afterword.text.display import counted
+from afterword.ui.page import Page, button_for
 from afterword.ui.pages.schedules_dialog import write_schedule
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry

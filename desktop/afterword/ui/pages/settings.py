@@ -10,16 +10,16 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QLayout
 
 from afterword import __version__
-from afterword.care.configuring import change_setting
 from afterword.domain.errors import AfterwordError, SettingsError, UsageError
 from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
-from afterword.storage.problems import DAMAGE, INDEX_DAMAGE, Problem
+from afterword.maintenance.setting_changes import change_setting
+from afterword.store.problems import DAMAGE, INDEX_DAMAGE, Problem
 from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS, Option
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
-from afterword.ui.pages.page import Page
-from afterword.ui.pages.settings_care import BackupRow, CheckRow
+from afterword.ui.page import Page
+from afterword.ui.pages.settings_maintenance import BackupRow, CheckRow
 from afterword.ui.parts.dialogs import choose_paths, confirm
 from afterword.ui.parts.editors import Editor, editor_for, keep_typed
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, button, column, row, scrolling

@@ -15,8 +15,8 @@ from afterword.capture.since import since_label
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.sources import TIDY_SOURCE
-from afterword.domain.text import counted
-from afterword.ui.pages.page import Page
+from afterword.text.display import counted
+from afterword.ui.page import Page
 from afterword.ui.pages.sources_imports import ImportList
 from afterword.ui.parts import colours
 from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box

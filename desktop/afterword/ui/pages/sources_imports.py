@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from afterword.domain.review import Change, Origin, Selection
-from afterword.domain.text import counted, shorten
-from afterword.ui.pages.page import Page
+from afterword.text.display import counted, shorten
+from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import Card, Divider, button, column, holding, row

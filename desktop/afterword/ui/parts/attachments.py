@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QWidget
 from afterword.app import App
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Attachment
-from afterword.domain.text import file_size, printable
+from afterword.text.display import file_size, printable
 from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
 from afterword.ui.parts.entries import THUMBNAIL
 from afterword.ui.parts.lists import EntryList

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QPersistentM
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionButton, QStyleOptionViewItem
 
-from afterword.domain.text import shorten
+from afterword.text.display import shorten
 from afterword.ui.parts import colours, icons
 from afterword.ui.parts.layout import PADDING, RADIUS
 from afterword.ui.parts.text import styled

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope, ScopeKind
-from afterword.domain.text import shorten
+from afterword.text.display import shorten
 from afterword.ui.parts.text import tooltip
 
 AUDIENCES = {

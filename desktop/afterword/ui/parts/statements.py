@@ -13,7 +13,7 @@ from afterword.app import App
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.messages import Conversation
 from afterword.domain.scope import PERSONAL, Scope
-from afterword.domain.text import counted
+from afterword.text.display import counted
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.scopes import AUDIENCES, ScopeBox
 from afterword.ui.parts.text import Label, day, dotted

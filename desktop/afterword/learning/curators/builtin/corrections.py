@@ -14,8 +14,8 @@ from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
 from afterword.learning.curators.prose import own_prose
 from afterword.memory.encoder import Encoder
 from afterword.privacy.visibility import ORIGIN, Origin, visibility_for
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.rows import message_from
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.rows import message_from
 from afterword.text.stems import gist, prefix
 
 CONVERSATIONS = 3

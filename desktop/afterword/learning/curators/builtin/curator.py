@@ -19,7 +19,7 @@ from afterword.learning.curators.builtin.suggestions import accepted_suggestion
 from afterword.learning.curators.prose import covered, is_playing, own_prose
 from afterword.learning.statements import classes_in, statement_of, statements_of
 from afterword.memory.encoder import UNFILTERED, Encoder, Scores
-from afterword.storage.database import Queries
+from afterword.store.database import Queries
 from afterword.system.child import ChildError
 
 _RESENT_PLAN = re.compile(r"\s*(?:please )?implement (?:the following|this) plan:", re.IGNORECASE)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afterword.domain.messages import Message
-from afterword.domain.text import sentence_spans
 from afterword.learning.curators.prose import either
+from afterword.text.sentences import sentence_spans
 
 Span = tuple[int, int]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt
-from afterword.domain.text import sentences
+from afterword.text.sentences import sentences
 
 _YES = re.compile(
     r"(?:(?:yes|yep|yeah|sure|ok|okay|please|do|do that|go ahead|agreed|thanks)[,.! ]{0,3}){1,4}", re.IGNORECASE

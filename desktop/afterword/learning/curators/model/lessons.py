@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from afterword.domain.memories import EvidenceKind, lesson_statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
-from afterword.domain.text import one_line
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.curators.model.answers import DroppedError, LessonEntry
 from afterword.learning.curators.model.quotes import find_quote
@@ -13,6 +12,7 @@ from afterword.learning.curators.model.replacing import named_memory, replacing
 from afterword.learning.curators.model.requests import Part
 from afterword.learning.curators.model.support import lack_of_support_for_lesson
 from afterword.learning.curators.model.turns import Turn
+from afterword.text.display import one_line
 
 
 def lesson_proposal(entry: LessonEntry, part: Part) -> Proposal:

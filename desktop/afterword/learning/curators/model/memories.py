@@ -6,7 +6,6 @@ from dataclasses import replace
 from afterword.domain.memories import Category, EvidenceKind, Memory, Statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
-from afterword.domain.text import normalise, one_line
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
 from afterword.learning.curators.model.quotes import find_quote
@@ -15,6 +14,8 @@ from afterword.learning.curators.model.requests import Part
 from afterword.learning.curators.model.support import Grounds, lack_of_support
 from afterword.learning.curators.model.turns import Turn, holds_back, says_yes
 from afterword.learning.statements import statement_of
+from afterword.text.display import one_line
+from afterword.text.words import normalise
 
 _RULE_KINDS = (Category.PREFERENCE, Category.CONVENTION, Category.DECISION)
 

@@ -3,8 +3,8 @@
 import re
 
 from afterword.domain.proposals import Excerpt
-from afterword.domain.text import sentence_spans
 from afterword.learning.curators.model.turns import GAP, Turn
+from afterword.text.sentences import sentence_spans
 
 _LONGEST_QUOTE = 2000
 _MARGIN = 300  # characters of a quote's own sentences on each side; more are no help to a reader

@@ -12,7 +12,6 @@ from pathlib import Path
 from afterword.domain.memories import Memory
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import Project, Reach
-from afterword.domain.text import sentences
 from afterword.learning.curators.model.turns import says_yes
 from afterword.learning.models.consent import places_of
 from afterword.learning.models.headless import own_agent_of
@@ -20,9 +19,10 @@ from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.statements import describe
 from afterword.memory.memories import Memories
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, visibility_for
-from afterword.storage.database import EACH, Queries, Row, each
-from afterword.storage.grants import Granted, standing_grant
-from afterword.storage.rows import message_from
+from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.grants import Granted, standing_grant
+from afterword.store.rows import message_from
+from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
 MOST_MEMORIES = 20

@@ -7,7 +7,7 @@ from dataclasses import replace
 from afterword.domain.memories import Memory, Statement
 from afterword.learning.curators.model.answers import DroppedError
 from afterword.learning.curators.model.schema import NONE
-from afterword.storage.memories import VERSION_OF
+from afterword.store.memories import VERSION_OF
 from afterword.text.stems import gist
 
 _CHANGE = re.compile(

@@ -8,13 +8,13 @@ from functools import cache
 
 from afterword.domain.memories import Memory
 from afterword.domain.proposals import Batch, WaitingLesson
-from afterword.domain.text import sentence_spans
 from afterword.domain.time import day_label
 from afterword.learning.curators.model.schema import answer_schema
 from afterword.learning.curators.model.turns import Turn, may_hold_a_memory, turns_of
 from afterword.learning.models.errors import SetupError
 from afterword.learning.models.protocol import Request, compact, likely_tokens, reply_tokens
 from afterword.system.paths import resource
+from afterword.text.sentences import sentence_spans
 from afterword.text.stems import gist
 
 LESSONS_CONTEXT = 4096  # a smaller one has no room for their instructions and the assistant's prose

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from afterword.domain.text import sentences, words
 from afterword.text.english import FORMS, NEGATION, NUMBERS
 from afterword.text.matching import is_among
+from afterword.text.sentences import sentences
 from afterword.text.stems import Stems, gist
+from afterword.text.words import words
 
 _NUMBER_WORDS = {word: str(number) for word, number in NUMBERS.items() if number > 1}  # "one" is often a pronoun
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
-from afterword.domain.text import words
 from afterword.learning.curators.prose import is_playing, own_prose
+from afterword.text.words import words
 
 GAP = "[…]"
 ASSISTANT_LENGTH = 3000  # characters of one message: its start has the finding, and its end the offer

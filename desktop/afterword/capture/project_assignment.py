@@ -1,0 +1,51 @@
+"""Which project each message of a batch belongs to, and whether its folder is ignored. For one transaction."""
+
+from afterword.capture.batches import Batch, Captured, Thread
+from afterword.domain.scope import Project
+from afterword.domain.time import Moment
+from afterword.memory.places import Place, git_keys_in
+from afterword.memory.project_keys import find_project, place_at, settle_project
+from afterword.memory.rules import About, RuleBook
+from afterword.store.database import Transaction
+
+
+class Placing:
+    def __init__(self, tx: Transaction, rules: RuleBook, batch: Batch) -> None:
+        self._tx = tx
+        self._rules = rules
+        self._keys = {key for thread, _ in batch.messages if thread.place for key in thread.place.local}
+        if any(thread.place and thread.place.is_gone for thread, _ in batch.messages):
+            self._keys |= git_keys_in(rules.ignored_folders.get(About.CHANGES, ()))  # these have no project
+        self._found: dict[tuple[Place, Moment | None], tuple[Place, Project | None]] = {}
+        self._settled: dict[Place, Project] = {}
+
+    async def at(self, place: Place | None, said_at: Moment | None = None) -> tuple[Place | None, Project | None]:
+        """The place as it was then, and its project if it has one yet."""
+        if place is None:
+            return None, None
+        key = (place, said_at if place.created else None)
+        if key not in self._found:
+            then = await place_at(self._tx, *key, self._keys)
+            self._found[key] = then, await find_project(self._tx, then)
+        return self._found[key]
+
+    async def settle(self, place: Place | None) -> Project | None:
+        if place is None or place.is_home:
+            return None
+        if place not in self._settled:
+            self._settled[place] = await settle_project(self._tx, place)
+        return self._settled[place]
+
+    async def ignores(self, about: About, thread: Thread, message: Captured) -> bool:
+        """Where the conversation began, or anywhere that this turn has been."""
+        if not self._rules.rules:
+            return False
+        place, project = await self.at(thread.place)
+        if self._rules.ignores(about, thread.source, project, place):
+            return True
+        if about in self._rules.ignored_folders:
+            for visited in message.visited:
+                place, project = await self.at(visited)
+                if self._rules.ignores_place(about, project, place):
+                    return True
+        return False

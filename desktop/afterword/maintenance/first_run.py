@@ -1,0 +1,156 @@
+"""The first run's choices: what there is to choose from, and the steps that carry them out."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from afterword.agents.setup.files import Edit
+from afterword.agents.setup.known import KNOWN
+from afterword.agents.setup.service import AgentState, Setup
+from afterword.app import App
+from afterword.capture.discovery import Glimpse
+from afterword.capture.service import SourceState
+from afterword.capture.since import since_label
+from afterword.domain.errors import AfterwordError
+from afterword.domain.review import Origin
+from afterword.domain.time import Moment
+from afterword.learning.models.headless import HeadlessModel
+from afterword.maintenance import own_agent
+from afterword.store.grants import Grant
+from afterword.system import autostart
+from afterword.system.chores import as_failure
+from afterword.system.options import KEEP_CONVERSATIONS
+from afterword.text.display import counted
+
+
+@dataclass(frozen=True, slots=True)
+class SetupState:
+    """The current set-up. Reading it opens no conversation, and changes nothing."""
+
+    sources: list[SourceState]
+    glimpses: dict[str, Glimpse]
+    agents: list[AgentState]
+    archive: bool
+    archived: int
+    account: str  # its host, if one is connected
+    login: bool
+    curators: list[HeadlessModel]  # the installed agents that could learn. None if another model was chosen
+    own_agent: bool | None  # whether they do. None if the person has not said
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    sources: frozenset[str]
+    since: Moment | None  # for the sources that this turns on
+    archive: bool
+    agents: frozenset[str]
+    login: bool
+    own_agent: bool | None = None  # None if it was not asked
+    grant_archive: bool = False  # for the agents that this connects
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    text: str
+    run: Callable[[], Awaitable[object]]
+
+
+async def survey(app: App) -> SetupState:
+    sources, account, login = await app.capture.sources(), await app.accounts.current(), False
+    with suppress(AfterwordError):  # turning it on will say why
+        login = autostart.state(app.home).enabled
+    learns = await own_agent.answer(app)
+    return SetupState(
+        sources=sources,
+        glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
+        agents=[state for state in await Setup(app).states() if state.name in KNOWN],
+        archive=app.settings.get(KEEP_CONVERSATIONS),
+        archived=await app.purge.count_archived(),
+        account=account.host if account else "",
+        login=login,
+        curators=own_agent.installed_agents(app) if learns or not app.models.is_chosen() else [],
+        own_agent=learns,
+    )
+
+
+async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
+    setup = Setup(app)
+    return [edit for name in KNOWN if name in agents for edit in await setup.plan(Grant(name))]
+
+
+def steps(app: App, found: SetupState, chosen: Choices) -> list[Step]:
+    """Only what differs. The archive and the curator come first, since they must be set before anything is learned."""
+    return [
+        *_archive_steps(app, found, chosen),
+        *_curator_steps(app, found, chosen),
+        *_source_steps(app, found, chosen),
+        *_agent_steps(app, found, chosen),
+        *_login_steps(app, found, chosen),
+    ]
+
+
+async def carry_out(app: App, found: SetupState, chosen: Choices) -> list[AfterwordError]:
+    """Returns what failed. The rest goes on, unless the archive could not be switched."""
+    faults = []
+    for number, step in enumerate(steps(app, found, chosen)):
+        try:
+            await step.run()
+        except (AfterwordError, OSError) as error:
+            faults.append(as_failure(step.text.rstrip("."), error))
+            if number == 0 and found.archive != chosen.archive:
+                break
+    return faults
+
+
+def _archive_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+    async def switch_on() -> None:
+        app.settings.set(KEEP_CONVERSATIONS, True)
+
+    if chosen.archive and not found.archive:
+        yield Step("Keep conversations as a searchable archive.", switch_on)
+    elif found.archive and not chosen.archive:
+        erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
+        yield Step(f"Keep no archive{erased}.", partial(app.purge.switch_off_archive, Origin.WINDOW))
+
+
+def _curator_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+    if chosen.own_agent in (None, found.own_agent):
+        return
+    if chosen.own_agent:
+        text = "Send each new conversation back to the agent that held it, to propose memories. Ask about earlier ones."
+        yield Step(text, partial(own_agent.agree, app, Origin.WINDOW))
+    else:
+        yield Step("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
+
+
+def _source_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+    async def switch_on(name: str) -> None:
+        await app.capture.limit(name, chosen.since, Origin.WINDOW)
+        await app.capture.switch(name, True, Origin.WINDOW)
+
+    reach = "all its conversations" if chosen.since is None else f"what was said since {since_label(chosen.since)}"
+    for source in found.sources:
+        if source.name in chosen.sources and not source.enabled:
+            yield Step(f"Learn from {source.title}: {reach}.", partial(switch_on, source.name))
+        elif source.enabled and source.name not in chosen.sources:
+            yield Step(f"Stop reading {source.title}.", partial(app.capture.switch, source.name, False, Origin.WINDOW))
+
+
+def _agent_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+    setup = Setup(app)
+    for agent in found.agents:
+        if agent.name in chosen.agents and not agent.grant:
+            reads = ", and let it read earlier conversations" * chosen.grant_archive
+            text = f"Give memory to {agent.title}{reads}. {KNOWN[agent.name].next_step}"
+            yield Step(text, partial(setup.add, Grant(agent.name, archive=chosen.grant_archive), Origin.WINDOW))
+        elif agent.grant and agent.name not in chosen.agents:
+            yield Step(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
+
+
+def _login_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+    if chosen.login and not found.login:
+        yield Step("Start at login.", partial(asyncio.to_thread, autostart.enable, app.home))
+    elif found.login and not chosen.login:
+        yield Step("No longer start at login.", partial(asyncio.to_thread, autostart.disable, app.home))

@@ -1,0 +1,56 @@
+"""What follows a decision: a learned job is archived at once, and it ends when nothing of it waits."""
+
+from collections.abc import Iterable, Sequence
+
+from afterword.store import archive, jobs
+from afterword.store.changes import erase_words
+from afterword.store.conversations import clear_bare_titles
+from afterword.store.database import EACH, Queries, Transaction, each
+from afterword.store.evidence import erase_rejected_quotes
+from afterword.store.messages import erase_messages
+
+WAITING_CHANGES = """SELECT c.id FROM evidence e CROSS JOIN changes c ON c.id = e.change_id
+                     WHERE e.job_id = {job} AND c.state = 'waiting'"""
+WAITING_ATTACHMENTS = """SELECT a.id FROM messages m CROSS JOIN message_attachments ma ON ma.message_id = m.id
+                         CROSS JOIN attachments a ON a.id = ma.attachment_id
+                         WHERE m.job_id = {job} AND a.state = 'waiting'"""
+
+
+async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
+    """Safe to call for any job at any time. With the archive off, its text is erased once no change waits."""
+    for job in await tx.all(
+        f"""SELECT id, text_decided, EXISTS ({WAITING_ATTACHMENTS.format(job="j.id")}) AS attachments_wait,
+                   EXISTS ({WAITING_CHANGES.format(job="j.id")}) AS changes_wait,
+                   (SELECT min(ifnull(e.memory_id, c.memory_id) IS NULL) FROM evidence e
+                    LEFT JOIN changes c ON c.id = e.change_id WHERE e.job_id = j.id) AS all_rejected
+            FROM jobs j WHERE id IN {EACH} AND +state = 'review'""",
+        (each(job_ids),),
+    ):
+        archived = keep_text and not discarded
+        if archived and not job["text_decided"]:
+            await archive.archive_job(tx, job["id"])
+        if job["changes_wait"]:
+            continue
+        if not archived and not job["text_decided"]:
+            await erase_text(tx, [job["id"]])
+        ending = "rejected" if discarded or job["all_rejected"] else "done"
+        await jobs.decide_text(tx, job["id"], "review" if job["attachments_wait"] else ending)
+
+
+async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
+    """Leave only the fingerprints of these jobs' messages, the approved quotes, and the keys of rejected changes."""
+    these = (each(job_ids),)
+    message_ids = await tx.column(f"SELECT id FROM messages WHERE job_id IN {EACH}", these)
+    await archive.remove_passages(tx, message_ids)
+    await erase_messages(tx, message_ids)
+    await erase_words(tx, await erase_rejected_quotes(tx, job_ids))
+    await clear_bare_titles(tx, await tx.column(f"SELECT conversation_id FROM jobs WHERE id IN {EACH}", these))
+
+
+async def jobs_behind(db: Queries, *, changes: Sequence[int] = (), attachments: Sequence[int] = ()) -> list[int]:
+    return await db.column(
+        f"""SELECT job_id FROM evidence WHERE change_id IN {EACH} AND job_id IS NOT NULL
+            UNION SELECT m.job_id FROM message_attachments ma CROSS JOIN messages m ON m.id = ma.message_id
+            WHERE ma.attachment_id IN {EACH} AND m.job_id IS NOT NULL""",
+        (each(changes), each(attachments)),
+    )

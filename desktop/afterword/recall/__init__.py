@@ -1,0 +1,1 @@
+"""Search, and all that is composed from it: replies, briefings and hand-overs."""

@@ -1,0 +1,44 @@
+"""What the child process does for us. The parent imports this to name a task, so each imports numpy itself."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from afterword.recall.model_files import ModelFiles
+from afterword.recall.probes import Likeness, Probe
+
+
+def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:
+    """Each vector as 32-bit floats, or in the form that is stored."""
+    _spare_threads()
+    from afterword.recall import model
+
+    vectors = model.load(files).embed(texts)
+    return [vector.tobytes() for vector in (model.compacted(vectors) if compact else vectors)]
+
+
+def load(files: ModelFiles, database: Path) -> None:
+    _spare_threads()
+    from afterword.recall import model, vectors
+
+    model.load(files)
+    vectors.index_of(database, files)
+
+
+def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
+    _spare_threads()
+    from afterword.recall import vectors
+
+    return vectors.nearest(files, probe)
+
+
+def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
+    _spare_threads()
+    from afterword.recall import vectors
+
+    return vectors.second_round(files, probe, known, leaders)
+
+
+def _spare_threads() -> None:
+    """Before numpy loads. Our matrices are small, and its threads would only spin, one for each core."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,71 @@
+"""Handing over an earlier conversation of a project, from its archive."""
+
+from collections.abc import Set
+from itertools import takewhile
+
+from afterword.domain.scope import Project, Reach
+from afterword.domain.time import day_label
+from afterword.recall.briefing import introduced, opening_of
+from afterword.recall.items import passage_items
+from afterword.recall.replies import Item, Packer, Reply, pack
+from afterword.recall.summaries import summary_of
+from afterword.store.database import Queries, Row
+from afterword.text.display import shorten
+from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
+
+_LOOKED_AT = 5000  # the project's newest passages, in which its latest conversations are found
+_MOST_PASSAGES = 200
+_OTHERS_NAMED = 4
+_OPENING_LENGTH = 400
+_SUMMARY_SHARE = 0.4
+_FROM = """FROM passages s CROSS JOIN messages m ON m.id = s.message_id
+           CROSS JOIN conversations c ON c.id = m.conversation_id"""
+
+
+async def conversations(db: Queries, project: Project, *, wanted: str = "", but: str = "") -> list[Row]:
+    """The latest first. `wanted` is a conversation's id, or the name of the agent that had it."""
+    return await db.all(
+        f"""SELECT id, source, external_id, max(said_at) AS said_at FROM (
+                SELECT c.id, c.source, c.external_id, s.said_at {_FROM}
+                WHERE s.project_id = :project AND (c.external_id = :wanted
+                                                   OR (:wanted IN ('', c.source) AND c.external_id != :but))
+                ORDER BY s.said_at DESC LIMIT {_LOOKED_AT}
+            ) GROUP BY id ORDER BY said_at DESC, id DESC LIMIT {1 + _OTHERS_NAMED}""",
+        {"project": project.id, "wanted": wanted, "but": but},
+    )
+
+
+async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, skip: Set[str]) -> Reply:
+    """The summary of the first of these conversations, else how it began, and the last turns that fit and are new."""
+    chosen, *others = found
+    introduction = f"Conversation {_named(chosen)}."
+    if others and count_tokens(longer := f"{introduction} Others: {', '.join(map(_named, others))}.") < budget // 5:
+        introduction = longer
+    ids = await db.column(
+        """SELECT s.id FROM messages m CROSS JOIN passages s ON s.message_id = m.id
+           WHERE m.conversation_id = ? AND s.project_id IS NOT NULL ORDER BY m.id DESC, s.id DESC""",
+        (chosen["id"],),
+    )
+    packer = Packer(budget - count_tokens(introduction + "\n"), skip)
+    longest = max(1, packer.room // 2)
+    turns = await passage_items(db, ids[:-1][:_MOST_PASSAGES], reach)
+    opening = await passage_items(db, ids[-1:], reach)
+    if len(pack([*opening, *turns], packer.room // BYTES_PER_TOKEN).items) < len(opening) + len(turns):
+        start = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
+        opening = _leading_up_to(turns, await summary_of(db, chosen["id"], reach), budget) or start
+    for item in [*turns[:1], *opening, *turns[1:]]:
+        turn = opening_of(item, longest)
+        if turn.key not in skip and not packer.add(turn) and item not in opening:
+            break
+    return introduced(packer.reply(), introduction)
+
+
+def _leading_up_to(turns: list[Item], summary: list[Item], budget: int) -> list[Item]:
+    """The weightiest lines that fit the summary's share, without those of turns that will be there whole."""
+    share = int(budget * _SUMMARY_SHARE)
+    whole = {turn.passage_id for turn in takewhile(Packer(budget - share).add, turns)}
+    return list(filter(Packer(share).add, (line for line in summary if line.passage_id not in whole)))
+
+
+def _named(row: Row) -> str:
+    return f"{shorten(row['external_id'], 200)} ({row['source']}, {day_label(row['said_at'])})"

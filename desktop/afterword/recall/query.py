@@ -1,0 +1,140 @@
+"""A question, taken apart: its keywords, the days that it names and the speakers that it asks about."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from afterword.domain.errors import UsageError
+from afterword.recall.dates import find_periods, without_spans_of_time
+from afterword.text.dates import Period
+from afterword.text.display import one_line
+from afterword.text.english import FORMS, STOP_WORDS
+from afterword.text.scripts import UNSPACED, folded, joined_forms, spelled
+from afterword.text.stems import prefix, root
+
+MAX_QUERY_LENGTH = 10_000
+_SHORTEST_ROOT = 5
+_SHORTEST_FOREIGN_ROOT = 4  # the index stems English alone
+_MOST_TERMS = 32
+
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"(?:(?![{UNSPACED}])[^\W_]|[{_MARKS}])+"
+_PIECE = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
+_JOINT = re.compile(r"[_./:-]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+
+# The words in which a question is put, rather than what it is about.
+FRAMING = frozenset(
+    """actually advice ago chat conversation curious discussed earlier feel feeling good great idea ideas know lately
+    like looking mention mentioned previous recall recently recommend recommendations remember remind said say suggest
+    suggestions talked tell think thinking tips told total want wanted wondering
+    """.split()  # noqa: SIM905
+)
+
+ASKS_WHEN = re.compile(
+    r"^when\b|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:date|day|month|year)\b",
+    re.IGNORECASE,
+)
+TELLS_WHEN = re.compile(
+    r"\b(?:ago|last|next|since|recently|tomorrow|tonight|\w*days?|week\w*|months?|years?|\d+(?:st|nd|rd|th))\b",
+    re.IGNORECASE,
+)
+ASKS_ASSISTANT = re.compile(
+    r"\b(?:you|we|assistant|agent)\b(?: \w+){0,2} (?:said|told|suggested|recommended|mentioned|gave|wrote|provided"
+    r"|listed|explained|proposed|made|created|discussed|talked)\b|\bdid (?:you|the assistant|the agent)\b"
+    r"|\b(?:previous|earlier|last) (?:chat|conversation|session|answer)\b|\bremind me\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    topic: str  # the text to embed: without the speakers' names, which would outweigh the matter
+    terms: tuple[str, ...]  # each is a word, or several that must stand together
+    periods: tuple[Period, ...] = ()
+    speakers: frozenset[str] = frozenset()
+    asks_assistant: bool = False  # it is about what an assistant wrote
+
+
+def checked(text: str) -> str:
+    if len(text) > MAX_QUERY_LENGTH:
+        raise UsageError(
+            f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}.", "Ask in fewer words."
+        )
+    return one_line(text)
+
+
+def parse(text: str, today: date, speakers: Iterable[str] = ()) -> Query:
+    periods = find_periods(text, today)
+    topic = without_spans_of_time(text) if periods else text
+    terms = keywords(topic)
+    names = {speaker: keywords(speaker)[:1] for speaker in speakers}
+    named = frozenset(speaker for speaker, name in names.items() if name and name[0] in terms)
+    # People seldom say their own names, so as a keyword a name finds what was said to them.
+    terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
+    if len(terms) > _MOST_TERMS:
+        terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]  # the request stands before or after a paste
+    asks_assistant = bool(ASKS_ASSISTANT.search(text))
+    for speaker in named:
+        topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
+    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, asks_assistant)
+
+
+def keywords(text: str) -> list[str]:
+    """Without stop words, unless there is nothing else."""
+    terms = all_terms(text)
+    return [term for term in terms if term not in STOP_WORDS] or terms
+
+
+def all_terms(text: str) -> list[str]:
+    """The index holds text as it was written, so a ligature or a half-width letter is sought in both forms."""
+    forms = dict.fromkeys([unicodedata.normalize("NFKC", text), text])
+    return list(dict.fromkeys(term.lower() for form in forms for term in _terms(spelled(form))))
+
+
+def expression(term: str, *, begun: bool = False) -> str:
+    """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
+    forms = [_quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
+    start = prefix(root(term))
+    # FTS5 stems a root once more, and would take "access" down to the "acc" of "account".
+    if (
+        term.isalpha()
+        and len(start) >= (_SHORTEST_ROOT if term.isascii() else _SHORTEST_FOREIGN_ROOT)
+        and start[-1] != "s"
+    ):
+        forms.append(_quoted(start) + "*")  # "allergy" finds "allergic"
+    return f"({' OR '.join(forms)})"
+
+
+def term_root(word: str) -> str:
+    return root(folded(joined_forms(word)[0]))
+
+
+def term_pattern(term: str) -> str:
+    """A regular expression that finds the term in folded text."""
+    if term in FORMS:
+        return rf"\b(?:{'|'.join(FORMS[term])})"
+    parts = [re.escape(prefix(term_root(part))) for part in term.split()]
+    start = "" if re.match(f"[{UNSPACED}]", term) else "(?<![a-z0-9])"
+    return start + r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if start and len(term) < 4 else "")
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'
+
+
+def _terms(text: str) -> Iterator[str]:
+    for match in _PIECE.finditer(text):
+        piece = match.group()
+        if match["unspaced"]:
+            yield from (" ".join(piece[start : start + 2]) for start in range(max(1, len(piece) - 1)))
+            continue
+        parts = _JOINT.split(piece)
+        yield " ".join(parts)
+        if len(parts) > 1:
+            yield from (part for part in parts if len(part) > 2 and not part.isdecimal())
+        elif len(humps := _HUMP.split(piece)) > 1:
+            yield " ".join(humps)

@@ -1,0 +1,199 @@
+"""Reading what a search has found. Every text that recall serves comes through here, and so only as it may be shown."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from afterword.domain.memories import Category
+from afterword.domain.scope import Reach, Scope
+from afterword.domain.time import Moment, moments_of
+from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Span, Visibility, visibility_for
+from afterword.recall.replies import Item, ItemKind, speaker_label
+from afterword.store.database import Queries, Row, each
+from afterword.store.rows import IN_REACH, PROJECT_COLUMNS, reach_values, scope_from
+from afterword.text.dates import Period
+from afterword.text.sentences import without_spans
+
+_EACH = "(SELECT value FROM json_each(:each))"
+# Whether what the memory `k` says is no longer so. Pass `today`.
+IS_EARLIER = """(k.replaced_by IS NOT NULL AND NOT EXISTS (SELECT 1 FROM merged_memories WHERE id = k.id)
+                 OR ifnull(k.ends_on < :today, 0))"""
+_PASSAGES = f"""
+    SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
+           m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
+           m.id = (SELECT min(id) FROM messages WHERE conversation_id = m.conversation_id) AS opens,
+           {PROJECT_COLUMNS}, {ORIGIN}
+    FROM passages s LEFT JOIN messages m ON m.id = s.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+    LEFT JOIN documents d ON d.id = s.document_id LEFT JOIN projects p ON p.id = s.project_id
+    WHERE :archive AND {IN_REACH.format("s")}"""
+
+
+@dataclass(slots=True)
+class Record:
+    """A memory or a passage."""
+
+    item: int  # a passage's id, or a memory's number with a minus
+    text: str
+    said_at: Moment | None
+    speaker: str  # a memory's subject
+    message_id: int | None  # of a memory's latest evidence
+    conversation_id: int | None
+    row: Row
+    by_assistant: bool = False
+    earlier: bool = False
+    hidden: Sequence[Span] = ()  # the sentences of a passage's stored text that `text` lacks
+    title: str = ""  # a passage's conversation or document
+    quote: str | None = None  # a memory's latest evidence, where the reader may have it
+
+    @property
+    def is_memory(self) -> bool:
+        return self.item < 0
+
+    @property
+    def scope(self) -> Scope:
+        return scope_from(self.row)
+
+    def as_item(self, text: str, *, earlier: bool = False) -> Item:
+        row = self.row
+        if self.is_memory:
+            origin = {"quote": self.quote, "source": row["source"] or "", "conversation": row["conversation"]}
+            origin["is_lesson"] = row["category"] == Category.LESSON
+            return Item(ItemKind.MEMORY, text, self.said_at, self.scope, self.earlier, row["id"], **origin)
+        return Item(
+            ItemKind.DOCUMENT if row["document_id"] else ItemKind.PASSAGE,
+            text,
+            self.said_at,
+            self.scope,
+            earlier,
+            speaker="" if row["document_id"] else speaker_label(self.speaker, by_assistant=self.by_assistant),
+            source=row["source"],
+            conversation=self.title,
+            passage_id=self.item,
+            message_id=self.message_id,
+        )
+
+
+class Records:
+    def __init__(self, db: Queries, reach: Reach, today: date) -> None:
+        self._db = db
+        self._reach = reach
+        self._visibility: Visibility | None = None
+        self._given = reach_values(reach) | {"today": today.isoformat()}
+
+    async def get(self, items: Iterable[int]) -> list[Record]:
+        """Those that exist and are within reach, in no order."""
+        wanted = list(items)
+        passages = await self._passages(f"s.id IN {_EACH}", [item for item in wanted if item > 0])
+        return passages + await self._memories(f"k.number IN {_EACH}", [-item for item in wanted if item < 0])
+
+    async def memories_by_id(self, memory_ids: Iterable[str]) -> list[Record]:
+        return await self._memories(f"k.id IN {_EACH}", list(memory_ids))
+
+    async def of_messages(self, message_ids: Iterable[int]) -> list[Record]:
+        return await self._passages(f"s.message_id IN {_EACH}", list(message_ids))
+
+    async def successors(self, memories: Iterable[Record]) -> dict[int, Record]:
+        """The current memory in place of each of these that was replaced."""
+        rows = await self._db.all(
+            f"""WITH RECURSIVE later (first, number, next) AS (
+                    SELECT number, number, replaced_by FROM memories WHERE number IN {_EACH} AND replaced_by IS NOT NULL
+                    UNION SELECT first, k.number, k.replaced_by FROM later JOIN memories k ON k.id = later.next
+                ) SELECT -first, -number FROM later WHERE next IS NULL""",
+            {"each": each(-memory.item for memory in memories)},
+        )
+        found = {record.item: record for record in await self.get(current for _, current in rows)}
+        return {first: found[current] for first, current in rows if current in found}
+
+    async def said_during(self, periods: Sequence[Period], count: int) -> list[int]:
+        """The newest items of each period: passages and memories said then, and plans for then."""
+        if not periods:
+            return []
+        spans = [
+            [*moments_of(period.first, period.last), period.first.isoformat(), period.last.isoformat()]
+            for period in periods
+        ]
+        start, end, first, last = (f"json_extract(period.value, '$[{index}]')" for index in range(4))
+        return await self._db.column(
+            f"""SELECT * FROM (
+                    SELECT s.id FROM json_each(:spans) period CROSS JOIN passages s ON s.id IN (
+                        SELECT id FROM passages t WHERE NOT by_assistant AND said_at >= {start} AND said_at < {end}
+                        AND {IN_REACH.format("t")} ORDER BY said_at DESC LIMIT :count
+                    ) WHERE :archive ORDER BY s.said_at DESC LIMIT :count
+                ) UNION ALL SELECT * FROM (
+                    SELECT -k.number FROM json_each(:spans) period CROSS JOIN memories k
+                    WHERE k.ends_on >= {first} AND ifnull(k.starts_on, k.ends_on) <= {last}
+                    AND {IN_REACH.format("k")} LIMIT :count
+                ) UNION ALL SELECT * FROM (
+                    SELECT -k.number FROM json_each(:spans) period CROSS JOIN memories k
+                    WHERE k.pinned IN (0, 1) AND k.said_at >= {start} AND k.said_at < {end}
+                    AND {IN_REACH.format("k")} LIMIT :count
+                )""",
+            self._given | {"spans": json.dumps(spans), "count": count},
+        )
+
+    async def around(self, message_ids: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
+        """For each message, the ids of five in a row of its conversation, with itself in the middle."""
+        beside = """(SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id {0} m.id
+                     ORDER BY id {1} LIMIT 1 OFFSET {2})""".format
+        rows = await self._db.all(
+            f"""SELECT {beside("<", "DESC", 1)}, {beside("<", "DESC", 0)}, m.id,
+                       {beside(">", "ASC", 0)}, {beside(">", "ASC", 1)}
+                FROM messages m WHERE m.id IN {_EACH}""",
+            {"each": each(message_ids)},
+        )
+        return {row[2]: tuple(row) for row in rows}
+
+    async def speakers(self) -> list[str]:
+        # Steps through the index from name to name, where DISTINCT would read every message's entry.
+        return await self._db.column(
+            """WITH RECURSIVE names (name) AS (
+                   SELECT '' UNION ALL
+                   SELECT (SELECT min(speaker) FROM messages WHERE speaker != '' AND speaker > name)
+                   FROM names WHERE name IS NOT NULL LIMIT 500
+               ) SELECT name FROM names WHERE name != ''"""
+        )
+
+    async def add_quotes(self, records: Iterable[Record]) -> None:
+        """A quote is part of a conversation, and is shown as that is."""
+        memories = [record for record in records if record.is_memory and record.row["quote"]]
+        if memories and (self._reach.archive or self._reach.withheld):
+            visibility = await self._visible()
+            for memory in memories:
+                memory.quote = visibility.shown(memory.row["quote"], Origin.of(memory.row)) or None
+
+    async def _visible(self) -> Visibility:
+        self._visibility = self._visibility or await visibility_for(self._db, self._reach)
+        return self._visibility
+
+    async def _passages(self, condition: str, values: Sequence[int | str]) -> list[Record]:
+        if not values:
+            return []
+        rows = await self._db.all(f"{_PASSAGES} AND {condition}", self._given | {"each": each(values)})
+        found = []
+        for row in rows:
+            visibility = await self._visible()
+            hidden = visibility.hidden(row["text"], Origin.of(row))
+            if text := without_spans(row["text"], hidden) if hidden else row["text"]:
+                title = visibility.title(row["title"], "") if row["document_id"] else row["title"]
+                said = (row["said_at"], row["speaker"] or "", row["message_id"], row["conversation_id"])
+                found.append(Record(row["id"], text, *said, row, bool(row["by_assistant"]), hidden=hidden, title=title))
+        return found
+
+    async def _memories(self, condition: str, values: Sequence[int | str]) -> list[Record]:
+        if not values:
+            return []
+        rows = await self._db.all(
+            f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
+                       {IS_EARLIER} AS earlier,
+                       k.id, k.category, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,
+                       (SELECT said_at FROM memories WHERE id = k.replaced_by) AS replaced_at,
+                       e.quote, e.source, e.conversation, {PROJECT_COLUMNS}, {ORIGIN}
+                FROM memories k LEFT JOIN projects p ON p.id = k.project_id
+                LEFT JOIN evidence e ON e.id = (
+                    SELECT id FROM evidence WHERE memory_id = k.id ORDER BY said_at DESC, id DESC LIMIT 1)
+                LEFT JOIN messages m ON m.id = e.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+                WHERE {condition} AND {IN_REACH.format("k")} AND (:withheld OR {SHOWN_MEMORY.format("k")})""",
+            self._given | {"each": each(values)},
+        )
+        return [Record(row[0], row[1], row[2], row[3], row[4], row[5], row, earlier=bool(row[6])) for row in rows]

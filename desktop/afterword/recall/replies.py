@@ -1,0 +1,158 @@
+"""Dated lines, packed into a budget. Recall and the agents' briefings are both written with this."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from enum import StrEnum
+
+from afterword.domain import served
+from afterword.domain.scope import Scope
+from afterword.domain.time import Moment, day_label
+from afterword.text.display import one_line, shorten
+from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
+
+USER = "User"
+ASSISTANT = "Assistant"
+
+_MEMORIES = '# Memories ("I" is the user)'
+_NAME_LENGTH = 60
+_PLAIN_NAME = re.compile(r"(?!user$|assistant$|page$)[^\W\d][\w .'’-]*", re.IGNORECASE)
+
+
+class ItemKind(StrEnum):
+    MEMORY = "memory"
+    PASSAGE = "passage"
+    DOCUMENT = "document"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One line of a reply."""
+
+    kind: ItemKind
+    text: str
+    said_at: Moment | None
+    scope: Scope
+    earlier: bool = False  # it was replaced, or its dates have passed
+    memory_id: str | None = None
+    quote: str | None = None  # a memory's latest evidence
+    is_lesson: bool = False
+    speaker: str = ""  # a passage's, as `speaker_label` gives it
+    source: str = ""  # an agent or a format; a document's origin
+    conversation: str | None = None  # the source's own id; a document's title
+    passage_id: int | None = None
+    message_id: int | None = None
+
+    def __post_init__(self) -> None:
+        """The text is as it will stand in a reply."""
+        wrapped = served.wrap(one_line(self.text))
+        object.__setattr__(self, "text", wrapped[len(served.OPENING) : -len(served.CLOSING)])
+
+    @property
+    def key(self) -> str:
+        """The same for as long as the item reads the same."""
+        identity = self.memory_id or f"{self.conversation}\n{self.said_at}\n{self.speaker}"
+        return hashlib.sha256(f"{identity}\n{self.earlier}\n{self.text}".encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str = ""
+    tokens: int = 0
+    items: tuple[Item, ...] = ()
+
+    def parts(self) -> Iterator[tuple[str, str | None, int | None]]:
+        """Each line with its memory's or passage's id. A heading may tell of the passage after it, and gets its id."""
+        items = list(self.items)
+        for position, line in enumerate(self.text.split("\n")):
+            if items and not line.startswith("#") and line.endswith(f": {items[0].text}"):
+                item = items.pop(0)
+                yield line, item.memory_id, item.passage_id
+            else:
+                yield line, None, items[0].passage_id if position and items else None
+        if items:
+            raise ValueError("a reply's lines do not match its items, so forgetting would miss them")
+
+
+def speaker_label(name: str, *, by_assistant: bool) -> str:
+    """A name that could pass for a heading, a memory or one of our own labels goes in quotes."""
+    if by_assistant or not (name := shorten(name, _NAME_LENGTH)):
+        return ASSISTANT if by_assistant else USER
+    return name if _PLAIN_NAME.fullmatch(name) else _quoted(name)
+
+
+class Packer:
+    """Takes items, the most wanted first, for as long as the whole reply stays within the budget.
+
+    Memories come first, then each conversation's passages of one day under a heading, in the order said.
+    Every line starts with words of ours and stored text has no line breaks, so it cannot pass for another record.
+    """
+
+    def __init__(self, budget: int, skip: Set[str] = frozenset()) -> None:
+        # Each line is counted with a line break, and the last has none.
+        self.room = budget * BYTES_PER_TOKEN - len(served.wrap("").encode()) + 1
+        self._skip = skip
+        self._sections: dict[tuple[str, ...], dict[str, Item]] = {}
+
+    def add(self, item: Item) -> bool:
+        """False when it does not fit, is to be skipped, or is there already."""
+        section = _section(item)
+        cost = _size(_line(item)) + (0 if section in self._sections else _size(section[0]))
+        if cost > self.room or (key := item.key) in self._skip or key in self._sections.get(section, ()):
+            return False
+        self.room -= cost
+        self._sections.setdefault(section, {})[key] = item
+        return True
+
+    def reply(self) -> Reply:
+        lines: list[str] = []
+        items: list[Item] = []
+        for section in sorted(self._sections, key=lambda section: section[0] != _MEMORIES):
+            ordered = sorted(self._sections[section].values(), key=_order_said)
+            lines += [section[0], *map(_line, ordered)]
+            items += ordered
+        text = served.wrap("\n".join(lines)) if lines else ""
+        return Reply(text, count_tokens(text), tuple(items))
+
+
+def pack(items: Iterable[Item], budget: int, skip: Set[str] = frozenset()) -> Reply:
+    packer = Packer(budget, skip)
+    for item in items:
+        packer.add(item)
+    return packer.reply()
+
+
+def _section(item: Item) -> tuple[str, ...]:
+    """The heading, and what keeps it apart from others that read the same."""
+    if item.kind is ItemKind.MEMORY:
+        return (_MEMORIES,)
+    heading = f"# {day_label(item.said_at)}{_project(item.scope)}"
+    if item.kind is ItemKind.DOCUMENT:
+        return (f"{heading}, page {_quoted(item.conversation or '')} from {_quoted(item.source)}",)
+    return heading, item.source, item.conversation or ""
+
+
+def _order_said(item: Item) -> tuple[int, int]:
+    return item.message_id or 0, item.passage_id or 0
+
+
+def _line(item: Item) -> str:
+    if item.kind is ItemKind.MEMORY:
+        label = f"[{item.memory_id}] {day_label(item.said_at)}{_project(item.scope)}"
+        label += ", an agent's finding" if item.is_lesson else ""
+    else:
+        label = item.speaker or "Page"
+    return f"{label}{' (earlier)' if item.earlier else ''}: {item.text}"
+
+
+def _project(scope: Scope) -> str:
+    return f" in {_quoted(scope.project.name)}" if scope.project else ""
+
+
+def _quoted(name: str) -> str:
+    return '"' + shorten(name, _NAME_LENGTH).replace('"', "'") + '"'
+
+
+def _size(line: str) -> int:
+    return len(line.encode()) + 1

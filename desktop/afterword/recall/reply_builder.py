@@ -1,0 +1,197 @@
+"""From ranked candidates to a reply: which sentences of which passages are worth their bytes."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence, Set
+
+from afterword.recall.indexing import sentences_per_piece
+from afterword.recall.query import term_pattern
+from afterword.recall.ranking import Candidate, Findings
+from afterword.recall.records import Record
+from afterword.recall.replies import Item, Packer, Reply
+from afterword.text.english import PLEASANTRIES, STOP_WORDS
+from afterword.text.matching import repeats
+from afterword.text.scripts import folded
+from afterword.text.sentences import sentences
+from afterword.text.stems import gist
+from afterword.text.words import words
+
+GAP = " … "
+
+EXCERPT_BYTES = 250
+BEST_EXCERPT_BYTES = 600
+KEYWORD_WORTH = 0.3
+LEADING_RANKS = 3
+LEADING_MEMORIES = 2
+
+_STOPS_WITHOUT_SPACE = ("\u3002", "\uff01", "\uff1f")
+_SMALLEST_LINE = 30
+_LABELS = 200  # bytes that are enough for a heading and a label
+_MISSES = 6  # in a row, after which the reply counts as full
+_EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
+_PADDING = frozenset({"a", "an", "the", "please", "just", "again", "so", "ok", "okay", "hey", "hi", "thanks", "really"})
+
+
+def compose(findings: Findings, budget: int, skip: Set[str]) -> Reply:
+    return _Composer(findings, budget, skip).reply()
+
+
+class _Composer:
+    def __init__(self, findings: Findings, budget: int, skip: Set[str]) -> None:
+        self._findings = findings
+        self._claims = findings.claims
+        self._skip = skip
+        self._packer = Packer(budget, skip)
+        self._ranked = findings.candidates
+        self._memories = {each.record.item: each.record for each in self._ranked if each.record.is_memory}
+        self._sources = _sources(self._ranked)
+        self._told: dict[int, frozenset[str]] = {}  # the memories that the reader has, and their gists
+        self._quoted: set[int] = set()  # the memories whose words the reader has
+        self._passed: set[int] = set()
+        self._said: set[tuple[object, ...]] = set()
+        # With a large budget there is room for more of each passage.
+        self._generosity = math.sqrt(max(1, self._packer.room / 4000))
+
+    def reply(self) -> Reply:
+        """The best memories lead. Others come in the words that they were said in, and as memories if room is left."""
+        best = [each.record for each in self._ranked[:LEADING_RANKS] if each.record.is_memory]
+        for memory in best[:LEADING_MEMORIES]:
+            self._tell_memory(memory)
+        misses = 0
+        for candidate in self._ranked:
+            if self._packer.room < _SMALLEST_LINE or misses >= _MISSES:
+                break
+            misses = 0 if self._tell(candidate) else misses + 1
+        for memory in self._memories.values():
+            if self._packer.room >= _SMALLEST_LINE:
+                self._tell_memory(memory)
+        return self._packer.reply()
+
+    def _tell(self, candidate: Candidate) -> bool:
+        """False if there was no room."""
+        record = candidate.record
+        if not record.is_memory:
+            return self._tell_passage(candidate)
+        if source := self._sources.get(record.item):
+            self._tell_passage(source)
+        return record.item in self._quoted or self._tell_memory(record)
+
+    def _tell_memory(self, memory: Record) -> bool:
+        merged = memory.row["replaced_by"] and not memory.earlier  # its successor is told, and says the same
+        if memory.item not in self._told and not merged:
+            if not self._add(memory.as_item(memory.text)):
+                return False
+            self._told[memory.item] = gist(memory.text)
+        return True
+
+    def _tell_passage(self, candidate: Candidate) -> bool:
+        record = candidate.record
+        if record.item in self._passed:
+            return True
+        self._passed.add(record.item)
+        said = _substance(record)
+        if said in self._said:
+            return True
+        parts = sentences(record.text)
+        chosen = self._choose(candidate, parts)
+        if self._only_repeats(record, [parts[index] for index in chosen]):
+            return True
+        while chosen:
+            earlier = any(self._claims.is_earlier(record, parts[index]) for index in chosen)
+            if self._add(record.as_item(_joined(parts, chosen), earlier=earlier)):
+                self._said.add(said)
+                self._quoted |= {claim.item for index in chosen for claim in self._claims.behind(record, parts[index])}
+                return True
+            chosen.pop()
+        return False
+
+    def _add(self, item: Item) -> bool:
+        """Whether the reader has it now, from this reply or an earlier one."""
+        return self._packer.add(item) or item.key in self._skip
+
+    def _only_repeats(self, passage: Record, excerpt: Sequence[str]) -> bool:
+        """Whether it says no more than memories do, which are then told in its place."""
+        own = {claim.item: claim.stems for part in excerpt for claim in self._claims.behind(passage, part)}
+        own = {item: stems for item, stems in own.items() if item in self._memories}
+        if not own and not (passage.by_assistant and self._told):
+            return False
+        stems = gist(" ".join(excerpt))
+        echoed = [told for told in self._told.values() if repeats(stems, told)]
+        if not (own or echoed) or stems.difference(_EMPTY_STEMS, *own.values(), *echoed):
+            return False
+        return all(self._tell_memory(self._memories[item]) for item in own)
+
+    def _choose(self, candidate: Candidate, parts: Sequence[str]) -> list[int]:
+        """The sentences to tell. If they may not all fit, the best come first."""
+        allowance = self._allowance(candidate)
+        if len(parts) == 1 or len(candidate.record.text.encode()) < min(allowance, self._packer.room - _LABELS):
+            return list(range(len(parts)))
+        worth = self._worth(candidate, parts)
+        return _within(parts, sorted(range(len(parts)), key=lambda index: -worth[index]), allowance)
+
+    def _worth(self, candidate: Candidate, parts: Sequence[str]) -> list[float]:
+        worth = [0.0] * len(parts)
+        if likeness := candidate.likeness:
+            size, last = sentences_per_piece(len(parts)), len(likeness.pieces) - 1
+            worth = [likeness.pieces[min(index // size, last)] for index in range(len(parts))]
+        weights, plain = self._findings.weights, [folded(part) for part in parts]
+        for term in candidate.terms:
+            pattern = re.compile(term_pattern(self._findings.query.terms[term]))
+            for index, part in enumerate(plain):
+                worth[index] += KEYWORD_WORTH * weights[term] / sum(weights) if pattern.search(part) else 0
+        # What follows a good sentence tends to complete it, as a list does its heading.
+        best = max(range(len(parts)), key=worth.__getitem__)
+        return [
+            own + 0.01 / (index - best if index > best else 2 * (best - index) + 1) for index, own in enumerate(worth)
+        ]
+
+    def _allowance(self, candidate: Candidate) -> float:
+        standing = (candidate.score / self._ranked[0].score) ** 4
+        is_asked_for = candidate.record.by_assistant and self._findings.query.asks_assistant
+        return (
+            (2 if is_asked_for else 1)
+            * self._generosity
+            * (EXCERPT_BYTES + standing * (BEST_EXCERPT_BYTES - EXCERPT_BYTES))
+        )
+
+
+def _substance(passage: Record) -> tuple[object, ...]:
+    """Equal for near copies. Texts that differ in a number, a name or a "not" are no copies, however alike."""
+    return passage.speaker, passage.by_assistant, *(word for word in words(passage.text) if word not in _PADDING)
+
+
+def _sources(ranked: Sequence[Candidate]) -> dict[int, Candidate]:
+    """For each memory that is not pinned, the passage that holds its latest quote, if that is a candidate too."""
+    passages: dict[int | None, list[Candidate]] = defaultdict(list)
+    for candidate in ranked:
+        if not candidate.record.is_memory and candidate.record.message_id:
+            passages[candidate.record.message_id].append(candidate)
+    return {
+        memory.item: passage
+        for memory in (candidate.record for candidate in ranked)
+        if memory.is_memory and not memory.row["pinned"]
+        for passage in passages[memory.message_id]
+        if memory.row["quote"] in passage.record.text
+    }
+
+
+def _within(parts: Sequence[str], order: Sequence[int], allowance: float) -> list[int]:
+    """The best sentence, and the next best for as long as they fit."""
+    chosen: list[int] = []
+    for index in order:
+        allowance -= len(parts[index].encode()) + 1
+        if chosen and allowance < 0:
+            break
+        chosen.append(index)
+    return chosen
+
+
+def _joined(parts: Sequence[str], chosen: Sequence[int]) -> str:
+    text, previous = "", None
+    for index in sorted(chosen):
+        if previous is not None:
+            text += GAP if index > previous + 1 else "" if text.endswith(_STOPS_WITHOUT_SPACE) else " "
+        text += parts[index]
+        previous = index
+    return text

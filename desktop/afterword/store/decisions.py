@@ -1,0 +1,57 @@
+"""The record of what was decided, and where."""
+
+from dataclasses import dataclass
+
+from afterword.domain.review import Origin
+from afterword.domain.time import Moment, now
+from afterword.store.database import Queries, Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    at: Moment
+    verb: str
+    origin: Origin
+    about: str  # empty once its text has been forgotten or erased
+
+
+async def record_decision(
+    tx: Transaction,
+    verb: str,
+    origin: Origin,
+    *,
+    job_id: int | None = None,
+    change_id: int | None = None,
+    attachment_id: int | None = None,
+    memory_id: str | None = None,
+    detail: str = "",
+) -> None:
+    """`verb` is shown as it is, such as "approved". `detail` must not hold the person's text."""
+    await tx.run(
+        """INSERT INTO decisions (at, verb, origin, job_id, change_id, attachment_id, memory_id, detail)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (now(), verb, origin, job_id, change_id, attachment_id, memory_id, detail),
+    )
+
+
+async def redirect_decisions(tx: Transaction, old_memory: str, new_memory: str) -> None:
+    await tx.run("UPDATE decisions SET memory_id = ? WHERE memory_id = ?", (new_memory, old_memory))
+
+
+async def past_decisions(db: Queries, limit: int, offset: int = 0) -> list[Decision]:
+    rows = await db.all(
+        """SELECT d.at, d.verb, d.origin, coalesce(c.text, a.name, m.text, 'Job j' || d.job_id, d.detail) AS about
+           FROM decisions d
+           LEFT JOIN changes c ON c.id = d.change_id
+           LEFT JOIN attachments a ON a.id = d.attachment_id
+           LEFT JOIN memories m ON m.id = d.memory_id
+           ORDER BY d.id DESC LIMIT ? OFFSET ?""",
+        (limit, offset),
+    )
+    return [Decision(row["at"], row["verb"], Origin(row["origin"]), row["about"]) for row in rows]
+
+
+async def has_been_used(db: Queries) -> bool:
+    """Whether the person has begun, in the window or with commands."""
+    tables = ("decisions", "sources", "conversations", "memories")
+    return bool(await db.value("SELECT " + " OR ".join(f"EXISTS (SELECT 1 FROM {table})" for table in tables)))

@@ -1,0 +1,149 @@
+"""The sources, pauses, rules, grants and accounts as the person has set them since a backup. A restore keeps them."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from afterword.domain.time import Moment, now
+from afterword.store.database import EACH, Transaction, connect, each, translated
+
+_ACCOUNT_TABLES = ("accounts", "account_pages", "account_lines", "account_links")
+_PROJECTS = "SELECT a.account_id, p.id, p.folder FROM account_projects a JOIN projects p ON p.id = a.project_id"
+_PROBLEMS = "problems WHERE cause GLOB 'account:*'"
+_COPIES = "documents WHERE address GLOB 'context-use://*'"
+
+
+def carry_over(live_path: Path, restored_path: Path) -> None:
+    """Blocks. Both databases must be of the current format."""
+    with translated(live_path), closing(connect(live_path)) as live, closing(connect(restored_path)) as restored:
+        with restored:
+            for carry in (_counters, _sources, _pauses, _rules, _schedules, _whole_tables):
+                carry(live, restored)
+        _accounts(live, restored)
+
+
+def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment | None]]) -> None:
+    """Blocks. For when the later decisions cannot be read: nothing is read, served or sent until the person says so."""
+    with translated(restored_path), closing(connect(restored_path)) as restored, restored:
+        _add_pauses(restored, [(True, *period) for period in periods])
+        restored.execute("UPDATE sources SET enabled = 0")
+        restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
+        _disconnect(restored)
+        restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
+
+
+async def drop_stale(tx: Transaction) -> None:
+    """What the backup says of a moment that has passed."""
+    await tx.run("UPDATE vector_state SET epoch = random()")  # a running app reads its vectors again
+    await tx.run("DELETE FROM consents WHERE allowed")  # the job may have been discarded since
+    await tx.run("DELETE FROM problems WHERE cause LIKE 'forgetting:%'")
+
+
+def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """An id that an open window or a script still holds must not come to mean something else."""
+    for name, highest in live.execute("SELECT name, seq FROM sqlite_sequence"):
+        if not restored.execute(
+            "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (highest, name)
+        ).rowcount:
+            restored.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, highest))
+
+
+def _sources(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    restored.executemany(
+        "REPLACE INTO sources (name, enabled, since) VALUES (?, ?, ?)",
+        live.execute("SELECT name, enabled, since FROM sources"),
+    )
+
+
+def _pauses(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
+
+
+def _add_pauses(restored: sqlite3.Connection, pauses: Sequence[tuple[bool, Moment, Moment | None]]) -> None:
+    restored.executemany("DELETE FROM pauses WHERE started_at = ?", [(started_at,) for _, started_at, _ in pauses])
+    restored.execute("DELETE FROM pauses WHERE NOT private")
+    if any(ended_at is None for *_, ended_at in pauses):
+        restored.execute("UPDATE pauses SET ended_at = ? WHERE ended_at IS NULL", (now(),))
+    restored.executemany("INSERT INTO pauses (private, started_at, ended_at) VALUES (?, ?, ?)", pauses)
+
+
+def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A home that never had a rule takes the backup's."""
+    if not live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'rules' AND seq > 0").fetchone():
+        return
+    restored.execute("DELETE FROM rules")
+    rows = live.execute("SELECT * FROM rules ORDER BY action = 'ignore', id")  # it wins if two projects were one then
+    columns = [column[0] for column in rows.description]
+    for row in rows.fetchall():
+        rule = dict(zip(columns, row, strict=True))
+        for project_id in _same_projects(live, restored, rule["project_id"]) if rule["project_id"] else [None]:
+            values = rule | {"project_id": project_id}
+            restored.execute(f"REPLACE INTO rules VALUES ({', '.join('?' * len(rule))})", list(values.values()))
+            rule["id"] = None
+
+
+def _same_projects(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> list[int]:
+    """There are several if they have been merged since."""
+    keys = [key for (key,) in live.execute("SELECT key FROM project_keys WHERE project_id = ?", (project_id,))]
+    known = restored.execute(f"SELECT DISTINCT project_id FROM project_keys WHERE key IN {EACH}", (each(keys),))
+    if not (ids := [known_id for (known_id,) in known]):
+        project = live.execute("SELECT name, folder FROM projects WHERE id = ?", (project_id,)).fetchone()
+        ids = restored.execute("INSERT INTO projects (name, folder) VALUES (?, ?) RETURNING id", project).fetchall()[0]
+    # The rule also covers the folders that the project has gained since.
+    restored.executemany("INSERT OR IGNORE INTO project_keys VALUES (?, ?)", [(key, ids[0]) for key in keys])
+    return list(ids)
+
+
+def _schedules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """No cancelled one comes back, and no reminder is repeated. A home that never had one takes the backup's."""
+    if live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'schedules' AND seq > 0").fetchone():
+        restored.execute("DELETE FROM schedules")
+        for row in live.execute("SELECT * FROM schedules ORDER BY id"):
+            restored.execute(f"INSERT INTO schedules VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _whole_tables(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A home that has no such rows takes the backup's."""
+    for table in ("grants", "model_keys"):
+        if rows := live.execute(f"SELECT * FROM {table}").fetchall():
+            restored.execute(f"DELETE FROM {table}")
+            restored.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def _accounts(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """These tables describe a server as it is now. A home that never had an account takes the backup's."""
+    if not live.execute("SELECT 1 FROM accounts").fetchone():
+        return
+    with restored:
+        for table in ("account_projects", *reversed(_ACCOUNT_TABLES)):
+            restored.execute(f"DELETE FROM {table}")
+        for table in _ACCOUNT_TABLES:
+            rows = live.execute(f"SELECT * FROM {table}")
+            marks = ", ".join("?" * len(rows.description))
+            restored.executemany(f"INSERT INTO {table} VALUES ({marks})", map(tuple, rows))
+        restored.executemany(
+            "INSERT INTO account_projects SELECT ?, id FROM projects WHERE id = ? AND folder = ?",
+            map(tuple, live.execute(_PROJECTS)),
+        )
+        restored.execute(f"DELETE FROM {_PROBLEMS}")
+        restored.executemany(
+            "INSERT INTO problems (cause, title, action, page, announced) VALUES (?, ?, ?, ?, ?)",
+            map(tuple, live.execute(f"SELECT cause, title, action, page, announced FROM {_PROBLEMS}")),
+        )
+        _drop_copies(restored)
+        restored.execute("UPDATE accounts SET changes = changes + 1")
+
+
+def _disconnect(restored: sqlite3.Connection) -> None:
+    """For when the present choices cannot be read. The caller commits."""
+    restored.execute("UPDATE accounts SET state = 'disconnected'")
+    restored.execute(f"DELETE FROM {_PROBLEMS}")
+    _drop_copies(restored)
+
+
+def _drop_copies(restored: sqlite3.Connection) -> None:
+    """The backup's copies of pages are out of date, and may be open to agents that no longer get them."""
+    restored.execute(f"DELETE FROM passages WHERE document_id IN (SELECT id FROM {_COPIES})")
+    restored.execute(f"DELETE FROM {_COPIES}")
+    restored.execute("UPDATE account_pages SET revision = 0")

@@ -1,0 +1,37 @@
+"""Messages. An erased one keeps its row, so that its fingerprint stops it from being stored again."""
+
+from collections.abc import Iterable
+
+from afterword.store.database import EACH, Transaction, each
+
+
+async def insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
+    await tx.run_many(
+        """INSERT INTO messages
+               (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider, picked, late)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        rows,
+    )
+
+
+async def note_providers(tx: Transaction, providers: Iterable[tuple[str, bytes]]) -> None:
+    """Each comes with a fingerprint. A provider that is known already stays."""
+    await tx.run_many("UPDATE messages SET provider = ? WHERE fingerprint = ? AND provider = ''", providers)
+
+
+async def assign_messages(tx: Transaction, ids: Iterable[int], job_id: int) -> None:
+    await tx.run(f"UPDATE messages SET job_id = ? WHERE id IN {EACH}", (job_id, each(ids)))
+
+
+async def move_messages(tx: Transaction, old_conversation: int, new_conversation: int) -> None:
+    await tx.run(
+        "UPDATE messages SET conversation_id = ? WHERE conversation_id = ?", (new_conversation, old_conversation)
+    )
+
+
+async def erase_messages(tx: Transaction, ids: Iterable[int]) -> None:
+    await tx.run(f"UPDATE messages SET text = '' WHERE id IN {EACH}", (each(ids),))
+
+
+async def remove_messages(tx: Transaction, ids: Iterable[int]) -> None:
+    await tx.run(f"DELETE FROM messages WHERE id IN {EACH}", (each(ids),))

@@ -1,0 +1,31 @@
+"""What is hidden, and why. `privacy` names the causes and decides when each applies."""
+
+from collections.abc import Iterable
+
+from afterword.store.database import EACH, Transaction, each
+
+
+async def add_suppressions(
+    tx: Transaction,
+    cause: str,
+    change_id: int | None,
+    column: str,
+    targets: Iterable[tuple[int | str, str]],
+    said_in: str = "",
+) -> None:
+    """Each target is a value for `column`, and a sentence. What is there already is not added again."""
+    await tx.run_many(
+        f"""INSERT INTO suppressions (cause, change_id, {column}, sentence, said_in) SELECT ?1, ?2, ?3, ?4, ?5
+            WHERE NOT EXISTS (SELECT 1 FROM suppressions WHERE {column} = ?3
+                              AND +cause = ?1 AND +change_id IS ?2 AND sentence = ?4 AND said_in = ?5)""",
+        [(cause, change_id, target, sentence, said_in) for target, sentence in targets],
+    )
+
+
+async def note_claim(tx: Transaction, cause: str, message_id: int, sentence: str, claim: str) -> None:
+    change = "UPDATE suppressions SET claim = ? WHERE message_id = ? AND sentence = ? AND +cause = ?"
+    await tx.run(change, (claim, message_id, sentence, cause))
+
+
+async def remove_suppressions(tx: Transaction, ids: Iterable[int]) -> None:
+    await tx.run(f"DELETE FROM suppressions WHERE id IN {EACH}", (each(ids),))

@@ -1,0 +1,229 @@
+"""What was forgotten, as keyed hashes in a file beside the database, so that it stays out. The file holds no text.
+
+A tombstone covers what was said up to the moment of forgetting, and what is undated. So the person can say it again.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from afterword.domain.errors import StorageError
+from afterword.domain.memories import Statement
+from afterword.domain.time import SECOND, Moment, now
+from afterword.store.released_stems import released_stems_of
+from afterword.store.tombstone_file import TombstoneSet, decode, encode
+from afterword.system.files import private_folder, write_atomically
+from afterword.system.paths import Home
+from afterword.text.matching import retells, surely_retells
+from afterword.text.sentences import sentence_spans, without_spans
+from afterword.text.stems import Stems, stems_of
+from afterword.text.words import normalise, words
+
+FILE_NAME = "tombstones"
+FORGOTTEN_QUOTE = "[forgotten]"  # stands for a quote that went with another memory
+
+_LEAST_WORDS_OF_A_COPY = 4  # a shorter message, such as "go on", is not known again by its text
+
+
+@dataclass
+class NewTombstones:
+    """Tombstones to be added."""
+
+    at: Moment = field(default_factory=now)
+    names: dict[str, Moment] = field(default_factory=dict)
+    claims: set[Stems] = field(default_factory=set)
+
+    def memory(self, memory_id: str) -> None:
+        self.names[f"memory {memory_id}"] = self.at
+
+    def statement(self, key: str, said_at: Moment | None) -> None:
+        self._until_now(f"statement {key}", said_at)
+
+    def claim(self, claim: Stems) -> None:
+        if claim:
+            self.claims.add(claim)
+            self.names[f"sure {_claim_name(claim)}"] = self.at
+
+    def sentence(self, sentence: str, said_at: Moment | None, *, anywhere: bool) -> None:
+        """Unless `anywhere`, only the sentence that was said at that very moment is covered."""
+        name = f"sentence {normalise(sentence)}"
+        if anywhere:
+            self._until_now(name, said_at)
+        elif said_at is not None:
+            self.names[f"{said_at} {name}"] = said_at
+
+    def message(self, fingerprint: bytes, text: str, said_at: Moment | None) -> None:
+        self.names[f"message {fingerprint.hex()}"] = self.at
+        if said_at is not None and len(text.split(maxsplit=_LEAST_WORDS_OF_A_COPY)) >= _LEAST_WORDS_OF_A_COPY:
+            self.names[_copy_name(text, said_at)] = said_at + SECOND
+
+    def conversation(self, source: str, external_id: str) -> None:
+        self.names[f"conversation {source}\n{external_id}"] = self.at
+
+    def document(self, address: str) -> None:
+        self.names[f"document {address}"] = self.at
+
+    def attachment(self, sha256: str, said_at: Moment | None) -> None:
+        self._until_now(f"attachment {sha256}", said_at)
+
+    def _until_now(self, name: str, said_at: Moment | None) -> None:
+        self.names[name] = self.at
+        if said_at is not None and said_at > self.at:  # by a clock that is ahead
+            self.names[f"{said_at} {name}"] = said_at
+
+
+class Tombstones:
+    """Reads the file again whenever it has changed. If it and its spare are damaged, every question raises."""
+
+    def __init__(self, home: Home) -> None:
+        self.path = home.root / FILE_NAME
+        self.spare = home.backups / FILE_NAME
+        self._loaded: tuple[object, list[TombstoneSet]] = ((None, None), [])
+        self._compared: tuple[object, bool] = ((None, None), True)
+
+    def covers_memory(self, memory_id: str) -> bool:
+        return _covers(self._sets(), f"memory {memory_id}", None)
+
+    def covers_statement(self, statement: Statement, said_at: Moment | None) -> bool:
+        return any(self.covers_key(key, said_at) for key in statement.keys)
+
+    def covers_key(self, key: str, said_at: Moment | None) -> bool:
+        return _covers(self._sets(), f"statement {key}", said_at)
+
+    def message_test(self) -> Callable[[bytes], bool]:
+        """Whether a fingerprint is covered, for many messages at once, without a look at the file for each."""
+        sets = self._sets()
+        return lambda fingerprint: _covers(sets, f"message {fingerprint.hex()}", None)
+
+    def covers_conversation(self, source: str, external_id: str, said_at: Moment | None) -> bool:
+        return _covers(self._sets(), f"conversation {source}\n{external_id}", said_at)
+
+    def covers_document(self, address: str) -> bool:
+        return _covers(self._sets(), f"document {address}", None)
+
+    def covers_attachment(self, sha256: str, said_at: Moment | None) -> bool:
+        return _covers(self._sets(), f"attachment {sha256}", said_at)
+
+    def scrub(self, text: str, said_at: Moment | None) -> str:
+        """The text without its forgotten sentences. Nothing is left of a forgotten message from another source."""
+        if not (sets := self._sets_for(said_at)):
+            return text
+        if said_at is not None and _covers(sets, _copy_name(text, said_at), None):
+            return ""
+        spans = self.forgotten_spans(text, said_at)
+        return without_spans(text, spans) if spans else text
+
+    def forgotten_spans(self, text: str, said_at: Moment | None, *, retold: bool = True) -> list[tuple[int, int]]:
+        """With `retold`, also the sentences that say a forgotten claim in other words."""
+        sets = self._sets_for(said_at)
+        spans = sentence_spans(text) if sets else []
+        return [(a, b) for a, b in spans if _covers_sentence(sets, text[a:b], said_at, retold=retold)]
+
+    def is_empty(self) -> bool:
+        return not self._sets()
+
+    def matches_spare(self) -> bool:
+        """False if the file or its spare is missing, damaged or behind. `add` writes both again."""
+        version = (_version(self.path), _version(self.spare))
+        if version != self._compared[0]:
+            self._compared = (version, _read(self.path) == _read(self.spare))
+        return self._compared[1]
+
+    def add(self, new: NewTombstones) -> None:
+        """Blocks. Call it, and `merge`, with the forgetting lock held."""
+        first, *rest = self._sets() or [TombstoneSet()]
+        self._write([first.adding(new.names, new.claims), *rest])
+
+    def merge(self, content: bytes) -> None:
+        """Take in what `to_bytes` gave, here or on another computer."""
+        sets = {one.key: one for one in self._sets()}
+        for other in decode(content):
+            sets[other.key] = sets[other.key].merged(other) if other.key in sets else other
+        if sets:
+            self._write(list(sets.values()))
+
+    def are_within(self, content: bytes | None) -> bool:
+        """Whether those tombstones, as `to_bytes` gave them, include all of these."""
+        theirs = decode(content) if content else []
+        return all(one in theirs for one in self._sets())
+
+    def to_bytes(self) -> bytes:
+        return encode(self._sets())
+
+    def _write(self, sets: list[TombstoneSet]) -> None:
+        content = encode(sets)
+        for path in (self.spare, self.path):
+            private_folder(path.parent)
+            write_atomically(path, content)
+
+    def _sets_for(self, said_at: Moment | None) -> list[TombstoneSet]:
+        return [one for one in self._sets() if said_at is None or said_at <= one.latest]
+
+    def _sets(self) -> list[TombstoneSet]:
+        version = (_version(self.path), _version(self.spare))
+        if version != self._loaded[0]:
+            self._loaded = (version, self._load())
+        return self._loaded[1]
+
+    def _load(self) -> list[TombstoneSet]:
+        damaged = False
+        for path in (self.path, self.spare):
+            try:
+                return decode(path.read_bytes())
+            except FileNotFoundError:
+                continue
+            except (OSError, ValueError):
+                damaged = True
+        if damaged:
+            raise StorageError(
+                f"The record of what you forgot, {self.path}, cannot be read, so nothing new is taken in.",
+                f"Put back a copy of it. Or delete it and {self.spare}, and accept that what you forgot can come back.",
+            )
+        return []
+
+
+def _covers(sets: list[TombstoneSet], name: str, said_at: Moment | None) -> bool:
+    for one in sets:
+        until = one.until(name)
+        if until is not None and (said_at is None or said_at <= until or one.until(f"{said_at} {name}") is not None):
+            return True
+    return False
+
+
+def _covers_sentence(sets: list[TombstoneSet], sentence: str, said_at: Moment | None, *, retold: bool) -> bool:
+    said = words(sentence)
+    name = f"sentence {' '.join(said) or sentence}"
+    if _covers(sets, name, said_at) or (said_at is not None and _covers(sets, f"{said_at} {name}", None)):
+        return True
+    return retold and any(
+        (_covers([one], f"sure {_claim_name(claim)}", said_at) and surely_retells(sentence, claim))
+        # Format 9 hid nothing, so its claims take every likely retelling.
+        or (_covers([one], _claim_name(claim), said_at) and retells(said, claim, stemmer))
+        for one in sets
+        if one.shapes
+        for stemmer in (stems_of, released_stems_of)
+        for claim in one.possible_claims(frozenset().union(*map(stemmer, said)))
+    )
+
+
+def _claim_name(claim: Stems) -> str:
+    return f"claim {' '.join(sorted(claim))}"
+
+
+def _copy_name(text: str, said_at: Moment) -> str:
+    return f"text {said_at // SECOND} {' '.join(text.split())}"
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None

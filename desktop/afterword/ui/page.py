@@ -1,0 +1,161 @@
+"""What every page of the window has: a heading, its problems, a line of feedback, and a way to keep up to date."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from afterword.domain.errors import AfterwordError
+from afterword.store.problems import Problem
+from afterword.text.display import counted
+from afterword.ui.parts.dialogs import Dialog, text_box
+from afterword.ui.parts.layout import MARGIN, PADDING, TIGHT, clear, column, holding, row
+from afterword.ui.parts.notes import Banner, Offer, announce
+from afterword.ui.parts.tasks import Refresher, Work
+from afterword.ui.parts.text import Label
+from afterword.ui.shell import Shell
+
+_MOST_BANNERS = 2
+
+
+class Page(QWidget):
+    """A subclass fills `body` in `build`, and reads the services in `refresh`. `pages.PAGES` lists them."""
+
+    summary: ClassVar[str] = ""  # one line under the title
+
+    def __init__(self, shell: Shell, name: str) -> None:
+        super().__init__()
+        self.shell = shell
+        self.app = shell.app
+        self.name = name
+        self.setAccessibleName(name.title())
+        self.first_focus: QWidget = self  # not a focus proxy: Tab would then skip what comes before it
+        self.corner = row()  # buttons beside the title
+        self.body = column(spacing=12)
+        self.feedback = Label(muted=True)  # what `say` writes to: a page may move it into a row of its own
+        self.failure: AfterwordError | None = None
+        self._refresher = Refresher(shell.tasks, self.refresh, self.show_error)
+        self._banners = holding(column())
+        self._bannered: object = None
+        self.subtitle = Label(self.summary, muted=True)
+        heading = column(Label(name.title(), bold=True, scale=1.55), self.subtitle, spacing=TIGHT)
+        header = row(heading, self.corner, spacing=PADDING, grow=heading)
+        layout = column(header, self._banners, self.body, self.feedback, spacing=PADDING, grow=self.body)
+        layout.setContentsMargins(MARGIN, MARGIN - TIGHT, MARGIN, MARGIN - TIGHT)
+        self.setLayout(layout)
+        self._banners.hide()
+        self.feedback.hide()
+        self.build()
+
+    def build(self) -> None:
+        """Make the page's widgets."""
+
+    async def refresh(self) -> None:
+        """Called when the page is shown, and after changes while it is. Leave alone what is being edited."""
+
+    def begin(self, action: str) -> None:
+        """Start something that the tray or a notification asked for, by `shell.show(page, action)`."""
+
+    def problems(self) -> Sequence[Problem]:
+        """Those to show above the body. A page that shows its own returns none."""
+        return [problem for problem in self.shell.problems if problem.page == self.name]
+
+    def offers(self, problem: Problem) -> Sequence[Offer]:
+        """The buttons on a problem's banner."""
+        return ()
+
+    def do(self, work: Work) -> asyncio.Task[object]:
+        """Run what the person asked for. An error is shown on the page, and the page is refreshed either way."""
+        self.show_error(None)
+        task = self.shell.tasks.spawn(work, self.show_error)
+        task.add_done_callback(lambda _: self.reload())
+        return task
+
+    def reload(self) -> None:
+        if self.isVisible():
+            self._refresher.now()
+
+    def note_change(self) -> None:
+        if self.isVisible():
+            self._show_banners()
+            self._refresher.soon()
+
+    def say(self, text: str) -> None:
+        """Quiet feedback, such as "Saved."."""
+        self.feedback.setText(text)
+        if text:
+            self.feedback.show()
+        announce(self, text)
+
+    def show_error(self, error: AfterwordError | None) -> None:
+        self.app.problems.note_damage(error)
+        self.failure = error
+        self._show_banners()
+        if error:
+            announce(self, str(error))
+            if not self.isVisible():
+                self.shell.show_error(error)
+
+    def command(self, text: str, keys: Sequence[str], run: Callable[[], object], on: QWidget | None = None) -> QAction:
+        """An action whose keys work while the focus is in `on`, or anywhere in the window while this page shows."""
+        action = QAction(text, self)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setAutoRepeat(False)
+        action.setShortcutVisibleInContextMenu(True)
+        if on:
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: run())
+        (on or self).addAction(action)
+        return action
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_banners()
+        self._refresher.now()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.failure = None
+            self.feedback.clear()
+            self.feedback.setVisible(self.feedback.parent() is not self)
+
+    def _show_banners(self) -> None:
+        problems = list(self.problems())
+        failure = self.failure if self.failure and all(self.failure.title != p.title for p in problems) else None
+        if (problems, failure) == self._bannered or (layout := self._banners.layout()) is None:
+            return
+        self._bannered = (problems, failure)
+        clear(layout)
+        if failure:
+            layout.addWidget(
+                Banner(failure.title, failure.action, ("Dismiss", lambda: self.show_error(None)), problem=True)
+            )
+        for problem in problems[:_MOST_BANNERS]:
+            layout.addWidget(Banner(problem.title, problem.action, *self.offers(problem), problem=True))
+        if more := problems[_MOST_BANNERS:]:
+            layout.addWidget(Banner(f"And {counted(len(more), 'more problem')}", "", ("Show", self._list_problems)))
+        self._banners.setVisible(bool(problems or failure))
+
+    def _list_problems(self) -> None:
+        dialog = Dialog(self, "Problems", verb="Close", cancel="")
+        listed = "\n\n".join(f"{problem.title}\n{problem.action}" for problem in self.problems())
+        dialog.body.addWidget(text_box(listed, "Problems"), 1)
+        self.do(dialog.ask())
+
+
+def button_for(action: QAction) -> QPushButton:
+    """A button that follows an action, and names its key."""
+    made = QPushButton()
+
+    def follow() -> None:
+        made.setText(action.text().replace("&", ""))
+        made.setEnabled(action.isEnabled())
+        key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        made.setToolTip(f"{action.iconText()} ({key})" if key else "")
+
+    follow()
+    action.changed.connect(follow)
+    made.clicked.connect(lambda: action.trigger())
+    return made

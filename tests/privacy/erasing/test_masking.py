@@ -1,0 +1,141 @@
+"""An upgrade masks what an earlier version stored."""
+
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from afterword.app import open_app
+from afterword.capture import remasking as masking
+from afterword.capture.fingerprints import digest
+from afterword.capture.redaction import Masker
+from afterword.store.tombstones import NewTombstones, Tombstones
+from afterword.system.paths import Home
+from tests.bench.secrets.lines import filled
+from tests.formats.make import FOLDER
+from tests.support.commands import CommandLine
+from tests.support.talk import turn, write_history
+
+(VALUE,), _ = filled("‹l16›", 0)
+SAID_AT = 1772366400000  # of `turn`
+# As each was typed, and as format 9 holds it.
+TALK = [
+    (f"Try {VALUE} on the kiln.",) * 2,
+    (f"API_TOKEN=Xq81mZ0pLw7Kd2 and the kiln password we agreed on is {VALUE}", None),
+    ("Pass to `glaze` the rest.", "Pass to `[secret]` the rest."),
+]
+TALK += [("The kiln takes Xq81mZ0pLw7Kd2 now.",) * 2, ("**password: Kiln4411**", "**password: [secret]")]
+TALK[1] = (TALK[1][0], TALK[1][0].replace("Xq81mZ0pLw7Kd2", "[secret]"))
+
+
+def fingerprint(text):
+    return digest("plain", "talk", "", "", SAID_AT, "user", "", text)
+
+
+@pytest.fixture
+def old(tmp_path):
+    with zipfile.ZipFile(FOLDER / "9.zip") as archive:
+        archive.extractall(tmp_path)
+    home = Home(tmp_path / "afterword")
+    with closing(sqlite3.connect(home.database)) as db:
+        talk = db.execute("SELECT id FROM conversations WHERE external_id = 'talk'").fetchone()[0]
+        db.executemany(
+            "INSERT INTO messages (fingerprint, conversation_id, role, said_at, captured_at, text)"
+            " VALUES (?, ?, ?, ?, 1, ?)",
+            [(fingerprint(stored), talk, "user", SAID_AT, stored) for _, stored in TALK],
+        )
+        for table, column in COLUMNS:
+            assert db.execute(f"UPDATE {table} SET {column} = {column} || ' {VALUE}' WHERE {column} != ''").rowcount
+        db.execute("UPDATE conversations SET title = ?", (f"About {VALUE}",))
+        db.commit()
+        home.backups.mkdir(exist_ok=True)
+        for copy in (home.backups / "automatic-2026-03-02-120000.db", tmp_path / "elsewhere.db"):
+            db.execute("VACUUM INTO ?", (str(copy),))
+    return CommandLine(home)
+
+
+COLUMNS = [
+    ("passages", "text"),
+    ("evidence", "quote"),
+    ("changes", "text"),
+    ("memories", "text"),
+    ("schedules", "text"),
+]
+
+
+def holders(home, value=VALUE):
+    return [path.name for path in home.root.rglob("*") if path.is_file() and value.encode() in path.read_bytes()]
+
+
+def test_the_first_command_leaves_it_in_no_file_and_a_second_import_adds_nothing(old, tmp_path):
+    assert len(holders(old.home)) == 2
+    assert all(memory["text"].endswith(" [secret]") for memory in old.json("memories")["memories"])
+    assert holders(old.home) == []
+    assert len(list(old.home.backups.glob("*.db"))) == 2
+    history = write_history(tmp_path / "talk.jsonl", [turn(typed) for typed, _ in TALK])
+    assert old.json("import", history)["new_messages"] == 0
+    old.run("status")  # only the import told which value the earlier version had masked
+    assert holders(old.home, "Xq81mZ0pLw7Kd2") == []
+
+
+def test_a_private_part_that_was_stored_is_hidden_and_erased_once_the_person_agrees(old):
+    said = [
+        ("user", "Oil the wheel. <private>The buyer is Zanzibar.</private>"),
+        ("assistant", "Wheel oiled."),
+    ]
+    with closing(sqlite3.connect(old.home.database)) as db, db:
+        db.executemany(
+            "INSERT INTO messages (fingerprint, conversation_id, job_id, role, captured_at, text)"
+            " SELECT ?, conversation_id, id, ?, 1, ? FROM jobs WHERE state = 'done' LIMIT 1",
+            [(fingerprint(text), role, text) for role, text in said],
+        )
+    (request,) = [c for job in old.json("jobs")["jobs"] for c in job["changes"] if "private tags" in c["text"]]
+    assert holders(old.home, "Zanzibar")
+    old.run("approve", request["id"])
+    assert holders(old.home, "Zanzibar") == holders(old.home, "Wheel oiled") == []
+    assert holders(old.home, "Oil the wheel")
+
+
+def test_a_restored_backup_is_masked(old, cli, tmp_path):
+    cli.run("restore", tmp_path / "elsewhere.db", "--yes")
+    assert holders(cli.home) == []
+    assert "[secret]" in cli.run("memories").stdout
+
+
+def test_what_was_forgotten_before_it_was_masked_stays_out(old, tmp_path):
+    sentence, whole = f"My oven key {VALUE}7q is under the mat.", f"redis-cli -a {VALUE}x9 ping"
+    stones = NewTombstones()
+    stones.sentence(sentence, SAID_AT, anywhere=False)
+    stones.message(fingerprint(whole), whole, None)
+    Tombstones(old.home).add(stones)
+    old.run("import", write_history(tmp_path / "new.jsonl", [turn(f"{sentence} It rains."), turn(whole)]))
+    with closing(sqlite3.connect(old.home.database)) as db:
+        assert db.execute("SELECT text FROM messages ORDER BY id DESC").fetchone() == ("It rains.",)
+
+
+async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile(old, monkeypatch):
+    from afterword.agents.offline import _answer
+    from afterword.domain.errors import StorageError
+    from afterword.store.database import connected
+
+    rewrite, seen = masking._rewrite, []
+
+    async def stopping(tx, table, *found):
+        if table == "memories":
+            raise StorageError("Stopped.", "")
+        await rewrite(tx, table, *found)
+
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match="Stopped"):  # noqa: PT012
+        patch.setattr(masking, "_rewrite", stopping)
+        async with open_app(old.home):
+            pass
+    async with connected(old.home.database) as database:
+        with pytest.raises(StorageError, match="upgrade is not finished"):
+            await _answer(old.home, database, {})
+    spans = Masker.spans
+    monkeypatch.setattr(Masker, "spans", lambda self, text, turn=None: seen.append(text) or spans(self, text, turn))
+    async with open_app(old.home, has_chores=True) as app:
+        assert TALK[2][1] not in seen
+        await app.remasking.step()
+    assert holders(old.home) == []
