@@ -98,6 +98,15 @@ def test_a_reply_in_other_words_is_hidden(computer, shop, decision):
     assert found_in(served, "bipolar", "Plan the sprint") == ["Plan the sprint"]
 
 
+def test_what_was_forgotten_is_served_once_it_is_kept_again(computer, shop):
+    approved(computer, shop, "Formats Python with Black", "I format Python with Black.")
+    computer.run("forget", computer.memory("Black"), "--yes")
+    computer.run("remember", "Formats Python with Black")
+    computer.talk(shop, "Add a hook.", ">The hook formats Python with Black on commit.")
+    computer.learn()
+    assert missing_from(computer.served([shop], "hook Black"), "with Black on commit") == []
+
+
 def test_a_private_memory_is_hidden_where_it_is_repeated(computer, shop):
     approved(computer, shop, "Has epilepsy", "I have epilepsy.")
     computer.talk(shop, "Write to HR that I have epilepsy. Keep the letter short.", ">Done.")

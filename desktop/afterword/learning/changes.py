@@ -9,6 +9,7 @@ from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.learning.tidying import changes as tidyings
 from afterword.memory import job_outcomes
+from afterword.privacy.suppressions import lift_forgotten
 from afterword.store import changes, memories
 from afterword.store.database import EACH, Transaction, each
 from afterword.store.evidence import add_evidence, link_evidence, return_evidence
@@ -55,6 +56,7 @@ async def apply(tx: Transaction, change_id: int) -> None:
     )
     memory_id = await memories.keep(tx, statement_from(row), scope_from(row), row["said_at"])
     await changes.approve(tx, change_id, memory_id)
+    await lift_forgotten(tx, row["text"])
     await link_evidence(tx, change_id, memory_id)
 
 

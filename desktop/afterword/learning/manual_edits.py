@@ -9,6 +9,7 @@ from afterword.domain.scope import Scope
 from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
 from afterword.memory.memories import Memories
+from afterword.privacy.suppressions import lift_forgotten
 from afterword.store import memories
 from afterword.store.database import Database, Transaction
 from afterword.store.decisions import record_decision
@@ -26,6 +27,7 @@ class ManualEdits:
         async with self._database.transaction() as tx:
             memory_id = await memories.keep(tx, statement, scope, evidence.said_at)
             await add_evidence(tx, evidence, memory_id=memory_id)
+            await lift_forgotten(tx, statement.text)
             await record_decision(tx, "added", origin, memory_id=memory_id)
         return memory_id
 

@@ -15,7 +15,7 @@ from functools import lru_cache
 
 from afterword.privacy.causes import Cause
 from afterword.store.database import Queries, Transaction
-from afterword.store.suppressions import add_suppressions, note_claim
+from afterword.store.suppressions import add_suppressions, note_claim, remove_suppressions
 from afterword.text.sentences import sentences
 from afterword.text.stems import gist
 
@@ -83,6 +83,17 @@ async def hide_echoes(
     claims = filter(None, map(gist, sentences(text)))
     rows = [(" ".join([key, *sorted(hashed(key, stem) for stem in claim)]), "") for claim in claims]
     await add_suppressions(tx, cause, change_id, "hashes", rows, said_in)
+
+
+async def lift_forgotten(tx: Transaction, text: str) -> None:
+    """For a statement that the person keeps now. If they once forgot it, its echoes need no longer be hidden."""
+    rows = await tx.all(
+        "SELECT id, hashes FROM suppressions WHERE cause = ? AND hashes IS NOT NULL", (Cause.FORGOTTEN,)
+    )
+    said, claims = gist(text), ((row["id"], *row["hashes"].split()) for row in rows)
+    await remove_suppressions(
+        tx, [row_id for row_id, key, *hashes in claims if set(hashes) == {hashed(key, stem) for stem in said}]
+    )
 
 
 async def portable(db: Queries) -> list[Portable]:
