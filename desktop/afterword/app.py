@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from afterword.accounts.service import Accounts
     from afterword.backups.automatic import AutomaticBackups
     from afterword.backups.create import LocalBackups
+    from afterword.capture.known_secrets import KnownSecrets
     from afterword.capture.remasking import Remasking
     from afterword.capture.service import Capture
     from afterword.learning.agent_proposals import AgentProposals
@@ -107,6 +108,12 @@ class App:
         return Capture(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child())
 
     @cached_property
+    def known_secrets(self) -> KnownSecrets:
+        from afterword.capture.known_secrets import KnownSecrets
+
+        return KnownSecrets(self.home, self.database, self.settings)
+
+    @cached_property
     def remasking(self) -> Remasking:
         from afterword.capture.remasking import Remasking
 
@@ -160,7 +167,7 @@ class App:
     def review(self) -> Review:
         from afterword.learning.review import Review
 
-        return Review(self.database, self.settings, self.attachment_files, self.purge)
+        return Review(self.database, self.settings, self.attachment_files, self.purge, self.known_secrets)
 
     @cached_property
     def worker(self) -> Worker:
@@ -198,7 +205,7 @@ class App:
     def manual_edits(self) -> ManualEdits:
         from afterword.learning.manual_edits import ManualEdits
 
-        return ManualEdits(self.database)
+        return ManualEdits(self.database, self.known_secrets)
 
     @cached_property
     def purge(self) -> Purge:
@@ -234,7 +241,7 @@ class App:
     def schedules(self) -> Schedules:
         from afterword.schedules.service import Schedules
 
-        return Schedules(self.database)
+        return Schedules(self.database, self.known_secrets)
 
     @cached_property
     def scheduler(self) -> Scheduler:

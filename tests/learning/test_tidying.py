@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from afterword.capture.redaction import Masker
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import JobState, Origin, Selection
@@ -248,7 +249,7 @@ async def test_links_are_names_and_days_that_memories_of_one_scope_share(app):
     await hold(app, "Marta's wedding is in Porto")
     await hold(app, "Owes Marta money", scope=PRIVATE)
     await hold(app, "Has a bike")
-    trip, talk = (described(text) for text in ("I fly to Oslo on 3 May 2031", "My talk is on 3 May 2031"))
+    trip, talk = (described(text, Masker()) for text in ("I fly to Oslo on 3 May 2031", "My talk is on 3 May 2031"))
     trip_id = await hold(app, trip.text, starts_on=trip.starts_on, ends_on=trip.ends_on)
     await hold(app, talk.text, starts_on=talk.starts_on, ends_on=talk.ends_on)
     await app.tidying.run()

@@ -51,7 +51,7 @@ async def test_a_tidy_up_whose_model_fails_says_so(app, shell):
 
 async def test_an_agents_schedule_is_counted_approved_and_announced(app, shell, notifier, monkeypatch):
     clock = Clock(monkeypatch)
-    await AgentSchedules(app.database, "claw").propose(Timing.every(HOUR), "Check the build", None)
+    await AgentSchedules(app.database, app.known_secrets, "claw").propose(Timing.every(HOUR), "Check the build", None)
     await eventually(lambda: shell.status.line == "1 schedule to approve")
     page = await open_page(shell, "schedules")
     page.list.choose("s1")

@@ -32,7 +32,7 @@ class Tasks:
 
     async def answer(self, caller: Caller, task: dict[str, Any]) -> dict[str, object]:
         """The response to write. Raises an AfterwordError to refuse."""
-        own, ref = AgentSchedules(self._app.database, caller.agent), str(task.get("taskId"))
+        own, ref = AgentSchedules(self._app.database, self._app.known_secrets, caller.agent), str(task.get("taskId"))
         access = await self._gateway.admit(caller)
         match kind := str(task.get("type")):
             case "schedule_task" | "update_task" if not access.grant.propose:
@@ -59,7 +59,7 @@ class Tasks:
 
     async def publish(self, agent: str, mailbox: Path) -> None:
         """Write its due reminders, and its list if that has changed."""
-        own = AgentSchedules(self._app.database, agent)
+        own = AgentSchedules(self._app.database, self._app.known_secrets, agent)
         schedules = await own.all()
         for schedule in schedules:
             if schedule.undelivered is not None:

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 
 from afterword.agents.gateway import Access, Caller, Gateway, plain
 from afterword.app import App
-from afterword.capture.known_secrets import load_masker
-from afterword.capture.redaction import own_patterns
 from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
@@ -23,7 +21,7 @@ from afterword.recall.items import memory_items
 from afterword.recall.replies import Item, Reply
 from afterword.store import deliveries, ledger
 from afterword.store.grants import Granted
-from afterword.system.options import RECALL_TOKENS, SECRET_PATTERNS
+from afterword.system.options import RECALL_TOKENS
 from afterword.text.display import one_line, shorten
 
 if TYPE_CHECKING:
@@ -97,12 +95,8 @@ class Tools:
         for place in (access.place, locate(caller.folder) if caller.folder else None):
             if place and await self._app.projects.ignores(place, caller.agent):
                 raise AfterwordError(IGNORED)
-        patterns = own_patterns(self._app.settings.get(SECRET_PATTERNS))
-        masker = await load_masker(self._app.home, self._app.database, patterns)
-        if masker.mask(text) != text:
-            raise UsageError("That cannot be a memory: it holds a secret, such as a key or a password.", "Reword it.")
         own_words = served.strip(text)
-        statement = described(own_words if own_words.strip() else text)
+        statement = described(own_words if own_words.strip() else text, await self._app.known_secrets.masker())
         if kind == Category.LESSON or (not kind and scope != PERSONAL.kind and _LESSON_FORM.match(statement.text)):
             statement = _lesson(statement.text)
         if held := await self.find_equal(access, statement):

@@ -3,13 +3,29 @@
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from afterword.capture.redaction import Masker
+from afterword.capture.redaction import Masker, own_patterns
 from afterword.store.database import Database
 from afterword.system.files import write_atomically
+from afterword.system.options import SECRET_PATTERNS
 from afterword.system.paths import Home
+from afterword.system.settings import Settings
 
 _KEY_SIZE = 32
+
+
+@dataclass(frozen=True, slots=True)
+class KnownSecrets:
+    """For text that is stored without being captured: memories and reminders that someone writes."""
+
+    home: Home
+    database: Database
+    settings: Settings
+
+    async def masker(self) -> Masker:
+        """Call it outside a transaction."""
+        return await load_masker(self.home, self.database, own_patterns(self.settings.get(SECRET_PATTERNS)))
 
 
 async def load_masker(home: Home, database: Database, patterns: Sequence[re.Pattern[str]] = ()) -> Masker:

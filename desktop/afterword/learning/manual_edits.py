@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from afterword.capture.known_secrets import KnownSecrets
+from afterword.capture.redaction import Masker
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
 from afterword.domain.review import Origin
@@ -19,11 +21,12 @@ from afterword.text.words import normalise
 
 
 class ManualEdits:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, secrets: KnownSecrets) -> None:
         self._database = database
+        self._secrets = secrets
 
     async def remember(self, text: str, scope: Scope, origin: Origin) -> str:
-        statement, evidence = described(text), _written(text)
+        statement, evidence = described(text, await self._secrets.masker()), _written(text)
         async with self._database.transaction() as tx:
             memory_id = await memories.keep(tx, statement, scope, evidence.said_at)
             await add_evidence(tx, evidence, memory_id=memory_id)
@@ -34,12 +37,13 @@ class ManualEdits:
     async def edit(
         self, memory_id: str, origin: Origin, *, text: str | None = None, scope: Scope | None = None
     ) -> None:
+        masker = await self._secrets.masker()
         async with self._database.transaction() as tx:
             memory = await Memories(tx).get(memory_id)
             if memory.replaced_by:
                 raise UsageError(f"{memory_id} has been replaced.", f"Edit its successor, {memory.replaced_by}.")
             if text is not None and one_line(text) != memory.text:
-                await memories.reword(tx, memory, reworded(memory.statement, text), _written(text))
+                await memories.reword(tx, memory, reworded(memory.statement, text, masker), _written(text))
                 await record_decision(tx, "edited", origin, memory_id=memory_id)
             if scope is not None and scope != memory.scope:
                 await memories.move(tx, await _versions(tx, memory_id), scope)
@@ -52,18 +56,18 @@ class ManualEdits:
                 await record_decision(tx, "pinned" if pinned else "unpinned", origin, memory_id=memory_id)
 
 
-def described(text: str) -> Statement:
+def described(text: str, masker: Masker) -> Statement:
     """The text as it was given, with the topic, slots and dates that the built-in curator sees in it."""
     from afterword.learning.statements import describe  # its patterns take a while to compile
 
-    if fault := fault_of_statement(Statement(text)):
+    if fault := fault_of_statement(Statement(masker.mask(text))):
         raise UsageError(f"That cannot be a memory: {fault}.", "Reword it.")
     return describe(one_line(text), now())
 
 
-def reworded(statement: Statement, text: str) -> Statement:
+def reworded(statement: Statement, text: str, masker: Masker) -> Statement:
     """Whatever the new words do not show stays as it was."""
-    new = described(text)
+    new = described(text, masker)
     if statement.is_lesson:
         return replace(statement, text=new.text)
     dated = new if new.starts_on or new.ends_on else statement

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin, Selection
@@ -28,11 +29,14 @@ _PER_TRANSACTION = 50  # a long approval must not lock everyone else out
 class Review:
     """`approve` and `reject` return what they really decided, which is what `undo` takes."""
 
-    def __init__(self, database: Database, settings: Settings, files: AttachmentFiles, purge: Purge) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, files: AttachmentFiles, purge: Purge, secrets: KnownSecrets
+    ) -> None:
         self._database = database
         self._settings = settings
         self._files = files
         self._purge = purge
+        self._secrets = secrets
 
     async def approve(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
         """A request to forget is approved only by its own id, and never with its job."""
@@ -69,6 +73,7 @@ class Review:
 
     async def amend(self, change_id: int, *, text: str | None = None, scope: Scope | None = None) -> None:
         """Reword a waiting change, or give it another scope."""
+        masker = await self._secrets.masker()
         async with self._database.transaction() as tx:
             row = await tx.one(
                 "SELECT * FROM changes WHERE id = ? AND state = 'waiting' AND kind = 'keep'", (change_id,)
@@ -78,7 +83,7 @@ class Review:
             if await tidyings.of_change(tx, change_id):
                 raise UsageError("A tidy-up keeps a memory as it is.", "Decide on it, then edit that memory.")
             if text is not None:
-                await amend(tx, change_id, statement=reworded(statement_from(row), text))
+                await amend(tx, change_id, statement=reworded(statement_from(row), text, masker))
             if scope is not None:
                 await amend(tx, change_id, scope=scope)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError
 from afterword.schedules import records, service
 from afterword.schedules.records import Schedule, State, Task, checked_text
@@ -17,6 +18,7 @@ class AgentSchedules:
     """Each request may be made twice, as after a crash, to the same effect as once."""
 
     database: Database
+    secrets: KnownSecrets
     agent: str
 
     async def all(self) -> list[Schedule]:
@@ -26,7 +28,7 @@ class AgentSchedules:
         return await records.find(self.database, ref, self.agent)
 
     async def propose(self, timing: Timing, text: str, context_mode: str | None) -> Schedule:
-        text = checked_text(Task.REMINDER, text)
+        text = checked_text(Task.REMINDER, text, await self.secrets.masker())
         async with self.database.transaction() as tx:
             own = await records.read(tx, "agent = ? AND state != 'done' AND changes IS NULL", self.agent)
             if equal := next((one for one in own if (one.timing, one.text) == (timing, text)), None):
@@ -38,7 +40,7 @@ class AgentSchedules:
 
     async def propose_change(self, ref: str, timing: Timing, text: str, context_mode: str | None) -> bool:
         """Whether anything waits now. An approved schedule runs as it is meanwhile."""
-        text = checked_text(Task.REMINDER, text)
+        text = checked_text(Task.REMINDER, text, await self.secrets.masker())
         async with self.database.transaction() as tx:
             schedule = await records.find(tx, ref, self.agent)
             if schedule.state is State.WAITING:

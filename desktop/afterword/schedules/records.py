@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from afterword.capture.redaction import mask_secrets
+from afterword.capture.redaction import Masker
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.time import Moment
 from afterword.schedules.timing import Kind, Timing
@@ -85,13 +85,13 @@ async def find(db: Queries, ref: str, agent: str | None = None) -> Schedule:
     raise NotFoundError(f"No schedule has the id {shorten(ref, 40)!r}.", where)
 
 
-def checked_text(task: Task, text: str) -> str:
+def checked_text(task: Task, text: str, masker: Masker) -> str:
     text = one_line(text)
     if task is not Task.REMINDER and text:
         raise UsageError("Only a reminder has a text.")
     if task is Task.REMINDER and not 0 < len(text) <= MAX_TEXT_LENGTH:
         raise UsageError(f"A reminder needs a text, of at most {MAX_TEXT_LENGTH:,} characters.")
-    return mask_secrets(text)
+    return masker.mask(text)
 
 
 def _schedule(row: Row) -> Schedule:

@@ -1,5 +1,6 @@
 """What the person does with schedules."""
 
+from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.schedules import records
@@ -12,8 +13,9 @@ from afterword.store.problems import clear_problem
 
 
 class Schedules:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, secrets: KnownSecrets) -> None:
         self._database = database
+        self._secrets = secrets
 
     async def all(self) -> list[Schedule]:
         return await records.read(self._database)
@@ -22,18 +24,22 @@ class Schedules:
         return await records.find(self._database, ref)
 
     async def add(self, task: Task, timing: Timing, text: str, origin: Origin) -> Schedule:
+        text = checked_text(task, text, await self._secrets.masker())
         async with self._database.transaction() as tx:
-            number = await schedules.add(tx, task, checked_text(task, text), timing.kind, timing.value)
+            number = await schedules.add(tx, task, text, timing.kind, timing.value)
             return await _decided(tx, f"s{number}", "added", origin)
 
     async def change(
         self, ref: str, origin: Origin, *, timing: Timing | None = None, text: str | None = None
     ) -> Schedule:
         """Changing one that waits does not approve it. A new time revives one that is done."""
+        masker = await self._secrets.masker()
         async with self._database.transaction() as tx:
             schedule = await records.find(tx, ref)
             if text is not None:
-                await schedules.reword(tx, schedule.id, checked_text(schedule.task, text), schedule.context_mode)
+                await schedules.reword(
+                    tx, schedule.id, checked_text(schedule.task, text, masker), schedule.context_mode
+                )
             if timing is not None:
                 await _retime(tx, schedule, timing)
             return await _decided(tx, ref, "changed", origin)
