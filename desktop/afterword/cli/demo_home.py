@@ -14,7 +14,7 @@ from afterword.app import App
 from afterword.cli.demo_curator import DemoCurator
 from afterword.domain.review import Origin, Selection
 from afterword.domain.time import DAY, HOUR, MINUTE, now, to_iso
-from afterword.maintenance.own_agent import note_answered
+from afterword.maintenance.setting_changes import note_answered
 from afterword.system.options import EMBEDDING_MODEL, QUIET_SECONDS, REMINDERS
 from afterword.system.paths import HOME_VARIABLE, Home, resource
 

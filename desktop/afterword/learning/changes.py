@@ -7,7 +7,7 @@ from enum import Enum, auto
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
-from afterword.learning.tidying import changes as tidyings
+from afterword.learning import tidy_changes
 from afterword.memory import job_outcomes
 from afterword.privacy.suppressions import lift_forgotten
 from afterword.store import changes, memories
@@ -32,7 +32,7 @@ async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scop
     memory_id = memory_id or await tx.value(
         "SELECT memory_id FROM changes WHERE key = ? AND state = 'approved' ORDER BY id DESC", (key,)
     )
-    memory_id = memory_id and await tidyings.merged_into(tx, memory_id)
+    memory_id = memory_id and await tidy_changes.merged_into(tx, memory_id)
     if memory_id and not await _would_revive(tx, memory_id, evidence):
         await add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
         await memories.confirm(tx, memory_id, evidence.said_at)
@@ -46,8 +46,8 @@ async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: 
 
 async def apply(tx: Transaction, change_id: int) -> None:
     """What it replaces or confirms is worked out now, against the memory of this moment."""
-    if tidying := await tidyings.of_change(tx, change_id):
-        await tidyings.apply(tx, tidying)
+    if tidying := await tidy_changes.of_change(tx, change_id):
+        await tidy_changes.apply(tx, tidying)
         return
     (row,) = await tx.all(
         f"""SELECT c.*, {PROJECT_COLUMNS}, (SELECT max(said_at) FROM evidence WHERE change_id = c.id) AS said_at
@@ -70,8 +70,8 @@ async def reopen(tx: Transaction, change_id: int) -> int | None:
             "That rejection cannot be undone: the archive is off, so its words were erased.",
             "Add the memory yourself if you want it.",
         )
-    if tidying := await tidyings.of_change(tx, change_id):
-        if not await tidyings.take_back(tx, tidying):
+    if tidying := await tidy_changes.of_change(tx, change_id):
+        if not await tidy_changes.take_back(tx, tidying):
             return None
     elif row["memory_id"]:
         await changes.reject(tx, change_id)

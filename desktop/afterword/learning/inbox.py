@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from afterword.domain.memories import Evidence
 from afterword.domain.review import Attachment, Change, ChangeKind, Job, JobState, Selection
 from afterword.domain.scope import Scope
+from afterword.learning import tidy_changes
 from afterword.learning.queue import conversation_from
-from afterword.learning.tidying import changes as tidyings
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.memories import would_replace
 from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from, scope_values, statement_from
@@ -159,7 +159,7 @@ class Inbox:
         statement, scope = statement_from(row), scope_from(row)
         if row["kind"] == "forget":
             return Change(row["id"], ChangeKind.FORGET, statement, scope, evidence, await self._covered(row["id"]))
-        if row["key"].startswith("tidy ") and (tidying := await tidyings.of_change(self._db, row["id"])):
+        if row["key"].startswith("tidy ") and (tidying := await tidy_changes.of_change(self._db, row["id"])):
             retired = (tidying["retired_text"],)
             return Change(row["id"], ChangeKind(tidying["action"]), statement, scope, evidence, retired, tidying=True)
         said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)

@@ -7,9 +7,8 @@ from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
-from afterword.learning import changes, queue
+from afterword.learning import changes, queue, tidy_changes
 from afterword.learning.manual_edits import reworded
-from afterword.learning.tidying import changes as tidyings
 from afterword.memory import job_outcomes
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.privacy.erasing.purge import Purge
@@ -80,7 +79,7 @@ class Review:
             )
             if row is None:
                 raise NotFoundError(f"No proposed memory with the id c{change_id} is waiting.", "Run `afterword jobs`.")
-            if await tidyings.of_change(tx, change_id):
+            if await tidy_changes.of_change(tx, change_id):
                 raise UsageError("A tidy-up keeps a memory as it is.", "Decide on it, then edit that memory.")
             if text is not None:
                 await amend(tx, change_id, statement=reworded(statement_from(row), text, masker))

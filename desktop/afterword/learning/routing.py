@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture.providers import RESENT
-from afterword.domain.errors import LearningError
+from afterword.domain.errors import LearningError, UsageError
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.time import now
 from afterword.learning.models.consent import OWN_AGENT
@@ -82,15 +82,22 @@ class Routing:
 
     async def test(self) -> list[LanguageModel]:
         """Test the chosen model, or every agent that would learn. One agent's failure does not hide another's."""
+        from afterword.learning.curators.model.probe import probe
+
         if not self._models.own_agents():
-            return [await self._models.test()]
+            if (chosen := self._models.chosen()) is None:
+                raise UsageError(
+                    "The built-in curator has no model to test.", "Choose one with the setting curator.kind."
+                )
+            await probe(self._models, chosen)
+            return [chosen]
         agents = await self.agents()
         if not (able := [agent.model for agent in agents if not agent.obstacle]):
             raise LearningError(" ".join(agent.obstacle for agent in agents), "The built-in curator learns meanwhile.")
         faults = []
         for model in able:
             try:
-                await self._models.test(model)
+                await probe(self._models, model)
             except LearningError as error:
                 faults.append(error)
         if faults:

@@ -18,6 +18,7 @@ from afterword.domain.review import Origin
 from afterword.domain.time import Moment
 from afterword.learning.models.headless import HeadlessModel
 from afterword.maintenance import own_agent
+from afterword.maintenance.setting_changes import change_setting
 from afterword.store.grants import Grant
 from afterword.system import autostart
 from afterword.system.chores import as_failure
@@ -105,14 +106,15 @@ async def carry_out(app: App, found: SetupState, chosen: Choices) -> list[Afterw
 
 
 def _archive_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
-    async def switch_on() -> None:
-        app.settings.set(KEEP_CONVERSATIONS, True)
+    async def agreed(_: str) -> bool:
+        return True  # the step's text has said what is erased
 
+    switch = partial(change_setting, app, KEEP_CONVERSATIONS, chosen.archive, Origin.WINDOW, agreed)
     if chosen.archive and not found.archive:
-        yield Step("Keep conversations as a searchable archive.", switch_on)
+        yield Step("Keep conversations as a searchable archive.", switch)
     elif found.archive and not chosen.archive:
         erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
-        yield Step(f"Keep no archive{erased}.", partial(app.purge.switch_off_archive, Origin.WINDOW))
+        yield Step(f"Keep no archive{erased}.", switch)
 
 
 def _curator_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:

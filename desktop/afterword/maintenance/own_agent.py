@@ -8,13 +8,12 @@ from afterword.domain.review import Origin
 from afterword.learning.models.headless import HeadlessModel
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.sending import AGREED
+from afterword.maintenance.setting_changes import ANSWERED, change_curator, change_setting, note_answered
 from afterword.memory.rules import About, Action, Rule
 from afterword.store import marks
 from afterword.store.decisions import record_decision
-from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS
+from afterword.system.options import CURATOR_KIND, DAILY_TOKENS
 from afterword.system.programs import find_program
-
-_ANSWERED = "own-agent:answered"
 
 
 def installed_agents(app: App) -> list[HeadlessModel]:
@@ -28,7 +27,7 @@ async def answer(app: App) -> bool | None:
     with suppress(SettingsError):
         if app.settings.get(CURATOR_KIND) == OWN_AGENT_KIND:
             return True
-    answered = app.models.is_chosen() or await marks.has(app.database, _ANSWERED)
+    answered = app.models.is_chosen() or await marks.has(app.database, ANSWERED)
     return False if answered else None
 
 
@@ -36,7 +35,7 @@ async def to_ask_about(app: App) -> list[HeadlessModel]:
     """The installed agents whose conversations are read, for as long as the person has not answered."""
     if await answer(app) is not None:
         return []
-    read = await app.database.column("SELECT name FROM sources WHERE enabled")
+    read = await app.capture.enabled()
     return [model for model in installed_agents(app) if model.agent in read] if read else []
 
 
@@ -62,10 +61,8 @@ async def agree(app: App, origin: Origin) -> None:
     """For what is said from now on. The mark comes first, so that nothing older can go on the rule."""
     async with app.database.transaction() as tx:
         await marks.put(tx, AGREED)
-    if app.settings.get(CURATOR_KIND) != OWN_AGENT_KIND:  # one kind's server and model mean nothing to another
-        app.settings.set(CURATOR_KIND, OWN_AGENT_KIND)
-        app.settings.set(CURATOR_URL, "")
-        app.settings.set(CURATOR_MODEL, "")
+    if app.settings.get(CURATOR_KIND) != OWN_AGENT_KIND:
+        await change_curator(app, OWN_AGENT_KIND, origin)
     await app.set_rule(Rule(About.SENDING, Action.APPROVE), origin)
     await note_answered(app)
     await app.queue.retry()
@@ -73,13 +70,7 @@ async def agree(app: App, origin: Origin) -> None:
 
 async def decline(app: App, origin: Origin) -> None:
     if await answer(app):
-        app.settings.set(CURATOR_KIND, CURATOR_KIND.default)
+        await change_setting(app, CURATOR_KIND, CURATOR_KIND.default, origin)
     await note_answered(app)
     async with app.database.transaction() as tx:
         await record_decision(tx, "chose the built-in curator", origin, detail="Not your own agents")
-
-
-async def note_answered(app: App) -> None:
-    """Choosing any curator is an answer too."""
-    async with app.database.transaction() as tx:
-        await marks.put(tx, _ANSWERED)

@@ -6,11 +6,12 @@ from typing import Any
 from afterword.app import App
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.maintenance.own_agent import note_answered
 from afterword.memory.mirror import mirror_folder
-from afterword.system.options import CURATOR_KIND, KEEP_CONVERSATIONS, MIRROR_FOLDER, Option
+from afterword.store import marks
+from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, KEEP_CONVERSATIONS, MIRROR_FOLDER, Option
 from afterword.text.display import counted
 
+ANSWERED = "own-agent:answered"  # the mark of when the person chose any curator
 Agrees = Callable[[str], Awaitable[bool]]  # is told what would be erased
 
 
@@ -34,3 +35,15 @@ async def change_setting(
         await note_answered(app)
     if option.key.startswith("curator."):
         await app.queue.retry()  # the change is most likely the fix for what failed
+
+
+async def change_curator(app: App, kind: str, origin: Origin, url: str = "", model: str = "") -> None:
+    """The server and model are replaced too, since one kind's mean nothing to another."""
+    app.settings.set(CURATOR_URL, url)
+    app.settings.set(CURATOR_MODEL, model)
+    await change_setting(app, CURATOR_KIND, kind, origin)
+
+
+async def note_answered(app: App) -> None:
+    async with app.database.transaction() as tx:
+        await marks.put(tx, ANSWERED)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from afterword.learning.curators.builtin.corrections import SHORT_MESSAGE
-from afterword.learning.curators.prose import own_prose
+from afterword.learning.prose import own_prose
 from afterword.text.sentences import sentence_spans, sentences
 
 DATA = Path(__file__).parent / "data"

@@ -221,7 +221,7 @@ async def test_a_test_says_what_is_wrong_and_ends_a_stop_when_nothing_is(app, se
     server.script = [Http(401), Said("Hello!"), Said('{"memories": []}')]
     await learn(app, turn(SAID))
     with pytest.raises(AfterwordError, match="did not answer in the JSON"):
-        await app.models.test()
-    await app.models.test()
+        await app.routing.test()
+    await app.routing.test()
     assert await app.models.names() == ["large", "small"]
     assert (await learn(app)).learned == 1

@@ -237,7 +237,7 @@ async def test_a_server_that_refuses_the_schema_fails_the_test(app, server, kind
     server.choose(app, kind)
     server.script = [Http(400, {"error": {"message": complaint}})]
     with pytest.raises(LearningError, match="refuses the schema"):
-        await app.models.test()
+        await app.routing.test()
 
 
 def strict(**properties):
@@ -265,7 +265,7 @@ async def test_the_test_asks_as_a_job_does_with_nothing_of_the_persons(app, serv
     server.usual = Said(BEES)
     await teach(app, turn(SAID))
     await learn(app, turn("I keep bees in the garden and on the roof.", conversation="other"))
-    await app.models.test()
+    await app.routing.test()
     *_, job, test = server.requests
     assert "bees" not in json.dumps(test["messages"][-1])
     assert without_ids(test["messages"][0]["content"]) == without_ids(job["messages"][0]["content"])

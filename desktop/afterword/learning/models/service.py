@@ -177,18 +177,14 @@ class Models:
         """Call it when the cap holds no job up."""
         await drop_problem(self._database, holds.CAPPED)
 
-    async def test(self, model: LanguageModel | None = None) -> LanguageModel:
-        """Ask a fixed question, which holds nothing of the person's, so it needs no consent and ignores any stop."""
-        from afterword.learning.models.probe import probe_request, read_probe
-
-        if (model := model or self.chosen()) is None:
-            raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
+    async def test(
+        self, model: LanguageModel, request: Callable[[], Request], read: Callable[[object], object]
+    ) -> None:
+        """For a fixed request that holds nothing of the person's, so it needs no consent and ignores any stop."""
         try:
-            answer = await self._call(model, probe_request(model.context_tokens), Errand("test", ()))
-            read_answer(answer, read_probe, model.destination)
+            read_answer(await self._call(model, request(), Errand("test", ())), read, model.destination)
         except LearningError as error:
             raise LearningError(error.title, _once(error.action)) from None
-        return model
 
     async def names(self) -> list[str]:
         """The models that the chosen server offers."""

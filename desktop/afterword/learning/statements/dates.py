@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
-from afterword.learning.curators.prose import covered
+from afterword.learning.prose import covered
 from afterword.text.dates import (
     BEFORE_A_MONTH,
     PHRASE,

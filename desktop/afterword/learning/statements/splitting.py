@@ -2,7 +2,7 @@
 
 import re
 
-from afterword.learning.curators.prose import covered
+from afterword.learning.prose import covered
 from afterword.learning.statements.dates import ENDING
 from afterword.learning.statements.subjects import NAME
 from afterword.learning.statements.vocabulary import listed, written_out

@@ -13,7 +13,8 @@ from afterword.learning.models.consent import Errand, Place, may_go_unasked, pla
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import LanguageModel, Request, compact, reply_tokens
 from afterword.learning.models.service import Models
-from afterword.learning.tidying.finding import Action, Finding, Pair, checked, near_pairs
+from afterword.learning.tidy_changes import Action, Finding
+from afterword.learning.tidying.finding import Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.store import tidyings

@@ -1,37 +1,16 @@
 """Finds the pairs of memories that say the same, that contradict, or that are worth a model's look."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 from afterword.domain.memories import Memory
+from afterword.learning.tidy_changes import Action, Finding
 from afterword.learning.tidying.likeness import Shape, may_merge
 from afterword.text.stems import gist
 
 Pair = tuple[Memory, Memory]  # the newer first
 
 _COMMON = 40  # memories: a word that more of them hold pairs none
-
-
-class Action(StrEnum):
-    MERGE = "merge"
-    REPLACE = "replace"
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    action: Action
-    kept: Memory
-    retired: Memory
-
-    @property
-    def key(self) -> str:
-        """Of the two statements, whichever is kept and why: a rejection holds for the pair."""
-        scope = self.kept.scope
-        pair = " ".join(sorted(memory.statement.key for memory in (self.kept, self.retired)))
-        return f"tidy {hashlib.sha256(pair.encode()).hexdigest()[:32]} {scope.kind} {scope.project_id or ''}"
 
 
 def home_of(memory: Memory) -> tuple[object, ...]:

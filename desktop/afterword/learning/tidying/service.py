@@ -14,7 +14,7 @@ from afterword.domain.sources import TIDY_SOURCE
 from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning.models.errors import HeldError
 from afterword.learning.review import Review
-from afterword.learning.tidying import changes
+from afterword.learning.tidy_changes import Finding, propose
 from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
@@ -30,7 +30,6 @@ from afterword.system.paths import Home
 
 if TYPE_CHECKING:
     from afterword.learning.models.service import Models
-    from afterword.learning.tidying.finding import Finding
 
 PERIOD = 6 * HOUR
 MOST_MEMORIES = 50_000  # the newest
@@ -156,7 +155,7 @@ class Tidying:
         proposed: list[int] = []
         for project_id, some in by_project.items():
             job_id = await open_job(tx, await titled_row(tx, TIDY_SOURCE, "Tidy-up", project_id), now())
-            proposed += [await changes.propose(tx, job_id, finding) for finding in some]
+            proposed += [await propose(tx, job_id, finding) for finding in some]
             await to_review(tx, job_id)
             await self._review.follow_rules(tx, job_id, rules, TIDY_SOURCE, project_id)
         return proposed, next(fresh, None) is not None

@@ -14,7 +14,7 @@ from afterword.learning.models.addresses import usual_url
 from afterword.learning.models.own_agents import OWN_AGENT_KIND
 from afterword.learning.models.service import SERVER_KINDS
 from afterword.maintenance import own_agent
-from afterword.maintenance.setting_changes import change_setting
+from afterword.maintenance.setting_changes import change_curator, change_setting
 from afterword.store import spending
 from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL, CURATOR_URL, DAILY_TOKENS, Option
 from afterword.text.display import counted
@@ -202,19 +202,15 @@ class CuratorSection(Card):
         self._look_again()
 
     async def _save_kind(self, kind: str, url: str = "", model: str = "") -> None:
-        """One kind's server and model mean nothing to another."""
-        settings = self._app.settings
         with suppress(SettingsError):
-            if kind == settings.get(CURATOR_KIND):
+            if kind == self._app.settings.get(CURATOR_KIND):
                 return
         self._forget_verdict()
         if kind == OWN_AGENT_KIND:
             await ask_about_own_agent(self._page, own_agent.installed_agents(self._app), may_decline=False)
             await self.refresh()  # without a yes, the list goes back
             return
-        settings.set(CURATOR_URL, url)
-        settings.set(CURATOR_MODEL, model)
-        await change_setting(self._app, CURATOR_KIND, kind, Origin.WINDOW)
+        await change_curator(self._app, kind, Origin.WINDOW, url, model)
 
     async def _use_ollama(self) -> None:
         only = self.model.itemText(0) if self.model.count() == 1 else ""

@@ -11,7 +11,7 @@ from afterword.capture.redaction import MASK
 from afterword.domain.messages import Message
 from afterword.domain.scope import Reach
 from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
-from afterword.learning.curators.prose import own_prose
+from afterword.learning.prose import own_prose
 from afterword.memory.encoder import Encoder
 from afterword.privacy.visibility import ORIGIN, Origin, visibility_for
 from afterword.store.database import EACH, Queries, Row, each

@@ -16,7 +16,7 @@ from afterword.learning.curators.builtin.corrections import Corrections, Recurre
 from afterword.learning.curators.builtin.requests import is_bare_request, requested
 from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
 from afterword.learning.curators.builtin.suggestions import accepted_suggestion
-from afterword.learning.curators.prose import covered, is_playing, own_prose
+from afterword.learning.prose import covered, is_playing, own_prose
 from afterword.learning.statements import classes_in, statement_of, statements_of
 from afterword.memory.encoder import UNFILTERED, Encoder, Scores
 from afterword.store.database import Queries

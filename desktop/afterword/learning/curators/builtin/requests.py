@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from afterword.learning.curators.builtin.sentences import Sentence
-from afterword.learning.curators.prose import either
+from afterword.learning.prose import either
 
 _POLITELY = either(r"(?:can|could|will|would) you(?: please)?; i(?: want| need|'d like) you to; just; always; bitte")
 _LATER = r"(?: for (?:later|next time|the future|future \w{1,20}))?"

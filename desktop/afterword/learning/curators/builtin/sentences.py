@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afterword.domain.messages import Message
-from afterword.learning.curators.prose import either
+from afterword.learning.prose import either
 from afterword.text.sentences import sentence_spans
 
 Span = tuple[int, int]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
-from afterword.learning.curators.prose import is_playing, own_prose
+from afterword.learning.prose import is_playing, own_prose
 from afterword.text.words import words
 
 GAP = "[…]"

@@ -1,19 +1,37 @@
 """A tidy-up's changes. Approving one gives two memories a slot in common, so the older becomes an earlier version."""
 
+import hashlib
 import json
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
+from afterword.domain.memories import Memory
 from afterword.memory.memories import Memories
 from afterword.store import changes, memories, tidyings
 from afterword.store.database import Queries, Row, Transaction
 from afterword.store.evidence import copy_evidence, copy_latest_quote, remove_evidence
 
-if TYPE_CHECKING:
-    from afterword.learning.tidying.finding import Finding
+
+class Action(StrEnum):
+    MERGE = "merge"
+    REPLACE = "replace"
 
 
-async def propose(tx: Transaction, job_id: int, finding: "Finding") -> int:
+@dataclass(frozen=True, slots=True)
+class Finding:
+    action: Action
+    kept: Memory
+    retired: Memory
+
+    @property
+    def key(self) -> str:
+        """Of the two statements, whichever is kept and why: a rejection holds for the pair."""
+        scope = self.kept.scope
+        pair = " ".join(sorted(memory.statement.key for memory in (self.kept, self.retired)))
+        return f"tidy {hashlib.sha256(pair.encode()).hexdigest()[:32]} {scope.kind} {scope.project_id or ''}"
+
+
+async def propose(tx: Transaction, job_id: int, finding: Finding) -> int:
     kept, retired = finding.kept, finding.retired
     statement = replace(kept.statement, slots=(memories.VERSION_OF + retired.id,))
     change_id = await changes.add(tx, finding.key, "keep", statement, kept.scope)
@@ -82,8 +100,6 @@ async def merged_into(db: Queries, memory_id: str) -> str:
 
 
 async def _still_stands(tx: Transaction, tidying: Row) -> bool:
-    from afterword.learning.tidying.finding import Finding
-
     kept, retired = await Memories(tx).get_many([tidying["kept_id"], tidying["retired_id"]])
     if kept.replaced_by or retired.replaced_by or kept.scope != retired.scope:
         return False

@@ -6,7 +6,8 @@ from afterword.domain.proposals import Batch
 from afterword.domain.scope import PERSONAL
 from afterword.learning.curators.model.answers import entries_in
 from afterword.learning.curators.model.requests import parts_of
-from afterword.learning.models.protocol import Request
+from afterword.learning.models.protocol import LanguageModel
+from afterword.learning.models.service import Models
 
 _BATCH = Batch(
     (
@@ -17,11 +18,6 @@ _BATCH = Batch(
 )
 
 
-def probe_request(context_tokens: int) -> Request:
-    """Raises SetupError if the context is too small to learn in."""
-    return parts_of(_BATCH, context_tokens)[0].request
-
-
-def read_probe(answer: object) -> None:
-    """Raises ValueError unless a job could read this answer. What the model found is not judged."""
-    entries_in(answer)
+async def probe(models: Models, model: LanguageModel) -> None:
+    """Raises LearningError unless a job could read the model's answer. What the model found is not judged."""
+    await models.test(model, lambda: parts_of(_BATCH, model.context_tokens)[0].request, entries_in)
