@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from afterword.capture.service import Capture
     from afterword.learning.agent_proposals import AgentProposals
     from afterword.learning.curators import Curator
-    from afterword.learning.imports import Import, Imports, Outlook
+    from afterword.learning.imports import Import, ImportEstimate, Imports
     from afterword.learning.manual_edits import ManualEdits
     from afterword.learning.models.service import Models
     from afterword.learning.recheck import Recheck
@@ -267,12 +267,12 @@ class App:
 
         return AgentProposals(self.database, self.review, self.pauses, self.tombstones)
 
-    async def import_outlook(self, batch: Import | None) -> Outlook | None:
-        from afterword.learning.imports import outlook_of
+    async def import_estimate(self, batch: Import | None) -> ImportEstimate | None:
+        from afterword.learning.imports import estimate_of
 
         with suppress(SettingsError):  # for learning to report: the import has succeeded
             uses_model = self.settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
-            return outlook_of(batch, await self.sending.estimate() if uses_model else None) if batch else None
+            return estimate_of(batch, await self.sending.estimate() if uses_model else None) if batch else None
         return None
 
     async def set_rule(self, rule: Rule, origin: Origin) -> int:

@@ -34,8 +34,8 @@ def test_masking_twice_changes_nothing_more(words):
 
 
 def test_a_run_of_names_costs_each_the_same_and_the_secret_after_it_is_found(monkeypatch):
-    judged, judge = [], secret_places.look_of
-    monkeypatch.setattr(secret_places, "look_of", lambda value: judged.append(len(value)) or judge(value))
+    judged, judge = [], secret_places.value_kind
+    monkeypatch.setattr(secret_places, "value_kind", lambda value: judged.append(len(value)) or judge(value))
     run = "token:Secret=" * 1000
     assert mask_secrets(f"{run}token:a8Fk29dLq0Zx").endswith(MASK)
     assert sum(judged) < 100 * len(run)

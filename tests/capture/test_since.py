@@ -133,11 +133,11 @@ async def test_a_long_history_is_read_from_its_newest_sitting_back(app, user_hom
     assert await texts(app) == ["this morning", "just now", "last week", "last year"]
 
 
-async def test_a_glimpse_opens_nothing(app, user_home, opened):
+async def test_counting_a_sources_files_opens_none(app, user_home, opened):
     sessions = [aged(ClaudeCodeSession(user_home).user("hello"), days) for days in (3, 50)]
-    glimpse = await app.capture.glimpse("claude-code")
-    assert (glimpse.files, glimpse.size) == (2, sum(session.path.stat().st_size for session in sessions))
-    assert (round((now() - glimpse.changed_at) / DAY), opened) == (3, [])
+    file_stats = await app.capture.file_stats("claude-code")
+    assert (file_stats.files, file_stats.size) == (2, sum(session.path.stat().st_size for session in sessions))
+    assert (round((now() - file_stats.changed_at) / DAY), opened) == (3, [])
 
 
 @pytest.mark.parametrize("text", ["", "soon", "-3d", "2026-13-01", "3000-01-01", "03/04/2026", "30"])

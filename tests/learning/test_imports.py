@@ -30,8 +30,8 @@ async def app(app):
 def bring(app, tmp_path):
     async def bring(name, *turns):
         path = write_history(tmp_path / name, turns) if turns else tmp_path / name
-        async with app.imports.bringing([path], Origin.SCRIPT, no_progress) as arrival:
-            return arrival.batch
+        async with app.imports.importing([path], Origin.SCRIPT, no_progress) as result:
+            return result.batch
 
     return bring
 
@@ -84,18 +84,18 @@ async def test_what_a_source_has_read_stays(app, user_home, tmp_path, scan_first
     if scan_first:
         await app.capture.scan()
     paths = [session.path, write_history(tmp_path / "a.jsonl", [TEA])]
-    async with app.imports.bringing(paths, Origin.SCRIPT, no_progress) as arrival:
+    async with app.imports.importing(paths, Origin.SCRIPT, no_progress) as result:
         await app.capture.scan()
-    await app.imports.take_back(arrival.batch, Origin.SCRIPT)
+    await app.imports.take_back(result.batch, Origin.SCRIPT)
     assert await texts(app) == ["The hedge needs cutting."]
 
 
 async def test_a_source_that_is_turned_on_later_reads_what_was_taken_back(app, user_home):
     session = ClaudeCodeSession(user_home)
     session.user("See this.", image=b"\x89PNG\r\n\x1a\n picture")
-    async with app.imports.bringing([session.path], Origin.SCRIPT, no_progress) as arrival:
+    async with app.imports.importing([session.path], Origin.SCRIPT, no_progress) as result:
         assert len(list(app.home.attachments.iterdir())) == 1
-    assert (await app.imports.take_back(arrival.batch, Origin.SCRIPT)).attachments == 1
+    assert (await app.imports.take_back(result.batch, Origin.SCRIPT)).attachments == 1
     assert not list(app.home.attachments.iterdir())
     await app.capture.switch("claude-code", True, Origin.SCRIPT)
     assert (await app.capture.scan()).attachments == 1
@@ -119,7 +119,7 @@ async def test_cancelling_keeps_what_was_learned_and_ends_the_problems_of_the_re
     batch = await bring("a.jsonl", TEA, PORTO)
     app.curator.error, app.curator.fails_on = ValueError("broken"), "tea"
     await teach(app)
-    assert (await app.imports.get(batch.ref)).standing == "50% learned"
+    assert (await app.imports.get(batch.ref)).status == "50% learned"
     assert await app.problems.current()
     assert await app.imports.cancel(batch, Origin.SCRIPT) == 1
     assert (await current(app), await texts(app)) == (["Lives in Porto"], [PORTO["content"]])
@@ -129,9 +129,9 @@ async def test_cancelling_keeps_what_was_learned_and_ends_the_problems_of_the_re
 async def test_the_app_learns_only_after_the_estimate_and_then_the_newest_first(app, tmp_path, monkeypatch):
     monkeypatch.setattr(imports, "LARGE_MESSAGES", 2)
     app.settings.set(QUIET_SECONDS, 1)
-    async with app.imports.bringing([write_history(tmp_path / "a", [TEA, PORTO])], Origin.SCRIPT, no_progress) as came:
+    async with app.imports.importing([write_history(tmp_path / "a", [TEA, PORTO])], Origin.SCRIPT, no_progress) as came:
         assert "2 messages in 2 conversations, said 2026-01-01 to 2026-02-01" in str(
-            await app.import_outlook(came.batch)
+            await app.import_estimate(came.batch)
         )
         await app.worker.step()
         assert not app.curator.batches
@@ -143,9 +143,9 @@ async def test_few_messages_that_would_cost_a_model_much_get_an_estimate_too(app
     path = write_history(tmp_path / "a.jsonl", [turn("I keep bees on the roof. " * 10_000)])
     with model_server() as server:
         server.choose(app)
-        async with app.imports.bringing([path], Origin.SCRIPT, no_progress) as arrival:
-            outlook = await app.import_outlook(arrival.batch)
-            assert f"tokens at {outlook.model.destination}" in str(outlook)
+        async with app.imports.importing([path], Origin.SCRIPT, no_progress) as result:
+            estimate = await app.import_estimate(result.batch)
+            assert f"tokens at {estimate.model.destination}" in str(estimate)
         assert not server.requests
 
 
@@ -157,7 +157,7 @@ async def test_a_stopped_import_is_continued_as_the_same_batch(app, bring, tmp_p
             raise asyncio.CancelledError
 
     with pytest.raises(asyncio.CancelledError):
-        await app.imports.bringing([path], Origin.SCRIPT, stop).__aenter__()
+        await app.imports.importing([path], Origin.SCRIPT, stop).__aenter__()
     (stopped,) = await app.imports.all()
     assert stopped.state == "unfinished"
     assert 0 < stopped.messages < 2100
@@ -166,7 +166,7 @@ async def test_a_stopped_import_is_continued_as_the_same_batch(app, bring, tmp_p
 
     with pytest.raises(asyncio.CancelledError):
         await app.imports.take_back(whole, Origin.SCRIPT, stop)
-    assert "partly taken back" in (await app.imports.get(whole.ref)).standing
+    assert "partly taken back" in (await app.imports.get(whole.ref)).status
     with pytest.raises(AfterwordError, match="taken back while"):
         await app.capture.import_paths([path], import_id=whole.id)
     await app.imports.take_back(whole, Origin.SCRIPT)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
 from afterword.app import open_app
-from afterword.cli.demo_home import furnish, move_into, throwaway_home
+from afterword.cli.demo_home import fill_demo_home, move_into, throwaway_home
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from afterword.system.options import EMBEDDING_MODEL
@@ -60,7 +60,7 @@ async def photograph(home, folder, names):
         app.settings.set(EMBEDDING_MODEL, "off")
         for content in ("empty", "full"):
             if content == "full":
-                await furnish(app)
+                await fill_demo_home(app)
                 await app.rules.set(Rule(About.CHANGES, Action.APPROVE, "codex"), Origin.WINDOW)
                 await app.rules.set(Rule(About.ATTACHMENTS, Action.IGNORE, "codex"), Origin.TERMINAL)
             shell = TrayApp(app, RecordingNotifier())

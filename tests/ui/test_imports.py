@@ -37,7 +37,7 @@ async def test_a_large_import_shows_its_estimate_first(app, path, shell, monkeyp
 
 
 async def test_an_import_is_reviewed_as_one_and_taken_back(app, path, shell):
-    async with app.imports.bringing([path], Origin.WINDOW, no_progress):
+    async with app.imports.importing([path], Origin.WINDOW, no_progress):
         await app.worker.work_now()
     page = await open_page(shell, "sources")
     click(page, "Review chats.jsonl")

@@ -26,7 +26,7 @@ from afterword.ui.parts.layout import button
 from afterword.ui.parts.text import Label, tooltip
 from afterword.ui.status import State
 from afterword.ui.tray import tray_icon
-from afterword.ui.uncaught_errors import showing_stray_errors
+from afterword.ui.uncaught_errors import showing_uncaught_errors
 from afterword.ui.window import Window
 from tests.support.screenshots import dark_palette
 from tests.support.talk import eventually, learn, teach, turn
@@ -132,7 +132,7 @@ async def test_an_error_in_a_slot_is_shown_and_logged_without_its_text(app, shel
         raise ValueError("hazel" + "nuts")
 
     page = await open_page(shell, "inbox")
-    with showing_stray_errors(shell):
+    with showing_uncaught_errors(shell):
         button("Fail", fail).click()
         await eventually(lambda: "unexpected ValueError" in shown_text(page))
     logged = log_file(app.home).read_text()

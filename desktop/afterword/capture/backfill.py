@@ -12,7 +12,7 @@ from afterword.store.conversations import went_off_record
 from afterword.store.database import EACH, Queries, each
 
 
-class Recovery:
+class BackfillCheck:
     """For one run of a conversation's messages, in the order of their file."""
 
     def __init__(self, db: Queries, thread: Thread, project: Project | None, known: Container[bytes]) -> None:

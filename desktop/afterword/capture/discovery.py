@@ -35,7 +35,7 @@ class Found:
 
 
 @dataclass(frozen=True, slots=True)
-class Glimpse:
+class FileStats:
     """What can be told of a source without opening a file."""
 
     files: int = 0
@@ -43,12 +43,12 @@ class Glimpse:
     changed_at: Moment | None = None
 
 
-def glimpse_of(source: LiveSource) -> Glimpse:
+def file_stats_of(source: LiveSource) -> FileStats:
     seen = []
     for entry in _files_of(source, Found()):
         with suppress(OSError):
             seen.append((entry.stat().st_size, _changed_at(entry)))
-    return Glimpse(len(seen), sum(size for size, _ in seen), max((at for _, at in seen), default=None))
+    return FileStats(len(seen), sum(size for size, _ in seen), max((at for _, at in seen), default=None))
 
 
 def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], since: Moment | None) -> Found:

@@ -8,7 +8,7 @@ from afterword.capture.items import LocalTime, Match, Said
 from afterword.domain.time import MINUTE, Moment
 
 SIZE = 16
-_SEAL_SIZE = 4
+_CHECKSUM_SIZE = 4
 _COUNTS_IN_MEMORY = 50_000
 _ZONE_OFFSETS = (*range(-660, 841, 60), -570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825)  # minutes
 
@@ -21,12 +21,12 @@ def digest(*parts: object, size: int = SIZE) -> bytes:
 
 def exported_id(fingerprint: bytes, conversation: str, role: str, text: str) -> str:
     """Carries the fingerprint through an export. The seal breaks if the record is edited, which makes it a new one."""
-    return (fingerprint + digest(fingerprint.hex(), conversation, role, text, size=_SEAL_SIZE)).hex()
+    return (fingerprint + digest(fingerprint.hex(), conversation, role, text, size=_CHECKSUM_SIZE)).hex()
 
 
 def fingerprint_in(record_id: str, conversation: str, role: str, text: str) -> bytes:
     """Empty unless the id is one of `exported_id`."""
-    if len(record_id) != 2 * (SIZE + _SEAL_SIZE):
+    if len(record_id) != 2 * (SIZE + _CHECKSUM_SIZE):
         return b""
     try:
         fingerprint = bytes.fromhex(record_id)[:SIZE]
@@ -49,7 +49,7 @@ class Fingerprinter:
 
     def __init__(self) -> None:
         self._counts: dict[bytes, int] = {}
-        self._spells: dict[str, tuple[Moment | None, int]] = {}
+        self._periods: dict[str, tuple[Moment | None, int]] = {}
         self._overflow: sqlite3.Connection | None = None
 
     def fingerprints(self, source: str, said: Said, stages: list[str], *, any_zone: bool = False) -> list[bytes]:
@@ -78,11 +78,11 @@ class Fingerprinter:
 
     def _occurrences(self, fingerprint: bytes, said: Said) -> int:
         """Counted while its conversation's time stands still. If that time comes back, the file repeats itself."""
-        time, spell = self._spells.get(said.conversation, (said.said_at, 0))
-        spell += None not in (time, said.said_at) and time != said.said_at
-        self._spells[said.conversation] = (said.said_at or time, spell)
+        time, period = self._periods.get(said.conversation, (said.said_at, 0))
+        period += None not in (time, said.said_at) and time != said.said_at
+        self._periods[said.conversation] = (said.said_at or time, period)
         try:
-            return self._count(fingerprint + (spell if said.said_at else 0).to_bytes(5))
+            return self._count(fingerprint + (period if said.said_at else 0).to_bytes(5))
         except sqlite3.OperationalError as error:
             raise OSError(errno.ENOSPC, "There is no room in the folder for temporary files") from error
 

@@ -9,7 +9,7 @@ from afterword.memory.rules import About, RuleBook
 from afterword.store.database import Transaction
 
 
-class Placing:
+class ProjectAssigner:
     def __init__(self, tx: Transaction, rules: RuleBook, batch: Batch) -> None:
         self._tx = tx
         self._rules = rules

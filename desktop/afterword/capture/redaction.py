@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 from afterword.capture import secret_places as places
 from afterword.capture.secret_places import MASK, Span
-from afterword.capture.secret_values import Look, look_of
+from afterword.capture.secret_values import ValueKind, value_kind
 from afterword.domain.errors import SettingsError, UsageError
 from afterword.system.options import parse_patterns
 
@@ -46,7 +46,7 @@ class Masker:
         """
         spans = self.spans(text, turn)
         others = (
-            [span for word in self._telling_words(text) for span in places.values_at(text, *word)] if widely else []
+            [span for word in self._candidate_words(text) for span in places.values_at(text, *word)] if widely else []
         )
         texts = [text]
         if pool := sorted({*spans, *others}):
@@ -77,7 +77,7 @@ class Masker:
 
     def spans(self, text: str, turn: Turn | None = None) -> list[Span]:
         is_answer = self._take_turn(text, *turn) if turn and text else False
-        words = [*self._telling_words(text)]
+        words = [*self._candidate_words(text)]
         if not (words or is_answer):
             return []
         spans = [*places.secrets_in_answer(text)] if is_answer else []
@@ -86,20 +86,20 @@ class Masker:
             memory = self if self._key else Masker(key=b"for this text alone")
             for start, end in spans:
                 memory._learn(text[start:end], is_spoken=bool(_SPOKEN.search(text, max(0, start - 6), start)))
-            words = [*memory._telling_words(text)]
+            words = [*memory._candidate_words(text)]
         return _apart(text, spans + [span for a, b in words for span in memory._repeats(text[a:b], a)])
 
-    def _telling_words(self, text: str) -> Iterator[Span]:
+    def _candidate_words(self, text: str) -> Iterator[Span]:
         words = text.split()
         if self._plain.issuperset(words):
             return
         fresh = set(words) - self._plain
-        telling = {word for word in fresh if places.may_matter(word) or any(self._repeats(word))}
+        candidates = {word for word in fresh if places.may_matter(word) or any(self._repeats(word))}
         if len(self._plain) > _MOST_PLAIN_WORDS:
             self._plain = set()
-        self._plain.update(word for word in fresh - telling if len(word) < 100)
+        self._plain.update(word for word in fresh - candidates if len(word) < 100)
         end = 0
-        for word in filter(telling.__contains__, words):
+        for word in filter(candidates.__contains__, words):
             start = text.find(word, end)
             while (
                 text[start - 1 : start] + text[start + len(word) : start + len(word) + 1]
@@ -109,8 +109,8 @@ class Masker:
 
     def _learn(self, value: str, *, is_spoken: bool) -> None:
         """A plain word after `PASSWORD=` is too often "postgres" or "admin" to be masked everywhere."""
-        look = look_of(value)
-        is_own = look >= Look.MIXED or (look > Look.CODE and (is_spoken or bool(re.search(r"\d\d", value))))
+        kind = value_kind(value)
+        is_own = kind >= ValueKind.MIXED or (kind > ValueKind.CODE and (is_spoken or bool(re.search(r"\d\d", value))))
         if is_own and len(value) in _LENGTHS and (entry := self._hash(value)) not in self._known:
             self._note(entry, True)
             self._lengths.add(len(value))

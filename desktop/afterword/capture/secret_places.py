@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 
-from afterword.capture.secret_values import PLACEHOLDER, Look, is_card_number, is_made_up, look_of
+from afterword.capture.secret_values import PLACEHOLDER, ValueKind, is_card_number, is_made_up, value_kind
 
 MASK = "[secret]"
 
@@ -174,7 +174,7 @@ def asks_for_secret(reply: str) -> bool:
 
 def secrets_in_answer(text: str) -> Iterator[Span]:
     def accepts(value: str, distance: int) -> bool:
-        is_name = value.islower() and look_of(value) is Look.NAME  # of a model or a branch
+        is_name = value.islower() and value_kind(value) is ValueKind.NAME  # of a model or a branch
         return (_is_password(value, max(distance, _BESIDE)) and not is_name) or _is_key(value, _INTRODUCED)
 
     tokens = list(islice(_TOKEN.finditer(text, 0, 4000), _WORDS_BEFORE + 1))
@@ -200,21 +200,21 @@ def _password(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _is_assigned(text: str, start: int, tied: re.Match[str], is_sure: bool) -> bool:
     value = _value(tied)
-    look = look_of(value)
+    kind = value_kind(value)
     if tied["bare"] is None and is_sure:
         is_literal = not PLACEHOLDER.fullmatch(value) and not value.startswith(("/", "./", "~/"))
         return is_literal and value.count(" ") < 4 and "password" not in value.lower().split()
-    if look >= Look.MIXED or look is Look.CODE or not is_sure:
-        return look >= Look.MIXED or (look > Look.CODE and _is_variable(text, start, tied))
+    if kind >= ValueKind.MIXED or kind is ValueKind.CODE or not is_sure:
+        return kind >= ValueKind.MIXED or (kind > ValueKind.CODE and _is_variable(text, start, tied))
     # `password=password` and `password: string` are code, so a plain word needs a line to itself.
     is_alone = text[tied.end() : tied.end() + 1] in ("", "\n") and " = " not in tied[0] and tied["bare"] == value
-    is_word = is_alone and len(value) >= 5 and look is Look.WORD and is_made_up([value])
+    is_word = is_alone and len(value) >= 5 and kind is ValueKind.WORD and is_made_up([value])
     return is_word or _is_variable(text, start, tied) or _is_password(value, 0) or bool(re.fullmatch(r"\d{4,}", value))
 
 
 def _is_spoken(text: str, start: int, spoken: re.Match[str]) -> bool:
     if value := spoken["quoted"]:
-        return look_of(value) is not Look.CODE
+        return value_kind(value) is not ValueKind.CODE
     words = re.split("[ -]", value := spoken["bare"])
     is_owned = _OWNED.search(text, max(0, start - 50), start) and not PLACEHOLDER.fullmatch(value)
     return value.isdecimal() or bool(is_owned and len(value) >= 5 and is_made_up(words))
@@ -223,10 +223,10 @@ def _is_spoken(text: str, start: int, spoken: re.Match[str]) -> bool:
 def _key(text: str, start: int, end: int) -> Iterator[Span]:
     if tied := _ASSIGNED.match(text, end):
         value = _value(tied)
-        look = look_of(value)
+        kind = value_kind(value)
         if not value.isdecimal() and (
-            (len(value) >= 8 and look >= Look.MIXED and any(map(str.isdecimal, value)))
-            or (len(value) >= 6 and look > Look.CODE and _is_variable(text, start, tied))
+            (len(value) >= 8 and kind >= ValueKind.MIXED and any(map(str.isdecimal, value)))
+            or (len(value) >= 6 and kind > ValueKind.CODE and _is_variable(text, start, tied))
         ):
             yield _span(tied)
             return
@@ -262,7 +262,7 @@ def _option(text: str, start: int, end: int) -> Iterator[Span]:
         elif command:
             if command[0].startswith(("mysql", "mariadb")):  # it asks for the password, and this is the database
                 return
-            is_secret = _is_password(value, 0) or look_of(value) is Look.HEX
+            is_secret = _is_password(value, 0) or value_kind(value) is ValueKind.HEX
         else:
             is_secret = not is_attached and len(value) >= 8 and _is_password(value) and not re.search("[/.:]", value)
         if is_secret:
@@ -283,7 +283,7 @@ def _words(text: str, _: int, end: int) -> Iterator[Span]:
 def _in_link(text: str, start: int, end: int) -> Iterator[Span]:
     for found in _IN_LINK.finditer(text, start, end):
         value = _value(found)
-        is_code = look_of(value) >= (Look.MIXED if "=" in found[0] else Look.HEX) or value.isdecimal()
+        is_code = value_kind(value) >= (ValueKind.MIXED if "=" in found[0] else ValueKind.HEX) or value.isdecimal()
         if not PLACEHOLDER.fullmatch(value) and (found["quoted"] or is_code):
             yield _span(found)
     for name in re.finditer("(?i)(?:password|pwd)(?==)", text[start:end]):
@@ -329,19 +329,19 @@ def _is_password(value: str, distance: int = _FAR) -> bool:
         return False
     if re.fullmatch(r"[\da-f]{7,12}", value):  # a short commit
         return distance == 0 or (distance < _FAR and bool(re.fullmatch(r"[a-f]{3,}\d+", value)))
-    if (look := look_of(value)) is Look.NAME:
+    if (kind := value_kind(value)) is ValueKind.NAME:
         return distance < _FAR and bool(_NUMBERED.fullmatch(value) or _ODD_CASES.fullmatch(value))
     is_version = distance == _FAR and re.fullmatch(r"[A-Za-z]+\d{1,3}", value)
-    return look is Look.RANDOM or (look is Look.MIXED and not is_version)
+    return kind is ValueKind.RANDOM or (kind is ValueKind.MIXED and not is_version)
 
 
 def _is_key(value: str, distance: int = _FAR) -> bool:
-    look = look_of(value) if len(value) >= (10 if distance <= _BESIDE else 16) else Look.CODE
-    if look is Look.HEX:  # one of 40 digits is a commit, or with "0x" an address
+    kind = value_kind(value) if len(value) >= (10 if distance <= _BESIDE else 16) else ValueKind.CODE
+    if kind is ValueKind.HEX:  # one of 40 digits is a commit, or with "0x" an address
         return len(value) >= 24 and distance <= (_BESIDE if len(value) in (40, 42) else _INTRODUCED)
-    if look is Look.MIXED:
-        return distance <= _BESIDE and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[!@#%^&*+]"))
-    return look is Look.RANDOM and not re.search(r"[/@][\da-f]{7}", value)
+    if kind is ValueKind.MIXED:
+        return distance <= _BESIDE and all(re.search(needed, value) for needed in ("[a-z]", "[A-Z]", "[!@#%^&*+]"))
+    return kind is ValueKind.RANDOM and not re.search(r"[/@][\da-f]{7}", value)
 
 
 def _is_bare_key(value: str, distance: int) -> bool:

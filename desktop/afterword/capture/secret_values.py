@@ -5,7 +5,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 
-class Look(IntEnum):
+class ValueKind(IntEnum):
     """The lower it is, the surer its place has to be before it counts as a secret."""
 
     CODE = 0  # also a placeholder, a path or a link
@@ -69,22 +69,22 @@ _FUNCTION_WORDS = frozenset(
 _CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}")
 
 
-def look_of(value: str) -> Look:
+def value_kind(value: str) -> ValueKind:
     if PLACEHOLDER.fullmatch(value) or _PATH_OR_LINK.fullmatch(value):
-        return Look.CODE
+        return ValueKind.CODE
     if _HEX.fullmatch(value):
-        return Look.HEX
+        return ValueKind.HEX
     if _GENERATED_NAME.fullmatch(value):
-        return Look.NAME
+        return ValueKind.NAME
     if _is_random(value):
-        return Look.RANDOM
+        return ValueKind.RANDOM
     if _CODE.fullmatch(value) and not re.search(r"^(?!\^).*\d.*[^\w.,=()\[\]<>/-]", value):
-        return Look.CODE
+        return ValueKind.CODE
     core = value.rstrip("!")
     if _WORD.fullmatch(core) and not re.search("[a-z][A-Z]", core):
-        return Look.WORD
+        return ValueKind.WORD
     is_mixed = len(core) >= 4 and " " not in core and _RUN.search(core) and re.search(r"[\d!@#$%^&*+=~]", core)
-    return Look.MIXED if is_mixed and not _NAME.fullmatch(core) else Look.NAME
+    return ValueKind.MIXED if is_mixed and not _NAME.fullmatch(core) else ValueKind.NAME
 
 
 def is_made_up(words: list[str]) -> bool:

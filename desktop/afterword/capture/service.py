@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afterword.capture import cursors
 from afterword.capture.batches import Batch, Task
-from afterword.capture.discovery import Glimpse, changed_files, files_to_reread, files_under, glimpse_of
+from afterword.capture.discovery import FileStats, changed_files, file_stats_of, files_to_reread, files_under
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.readers import SOURCES
 from afterword.capture.readers.protocol import LiveSource
@@ -96,9 +96,9 @@ class Capture:
             states.append(SourceState(name, source.title, name in enabled, since, found, folder, *counts))
         return states
 
-    async def glimpse(self, name: str) -> Glimpse:
+    async def file_stats(self, name: str) -> FileStats:
         """It opens no file, so the source need not be on."""
-        return await asyncio.to_thread(glimpse_of, _source(name))
+        return await asyncio.to_thread(file_stats_of, _source(name))
 
     async def switch(self, name: str, enabled: bool, origin: Origin) -> None:
         title = _source(name).title

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from afterword.capture.abridged import held_elsewhere
-from afterword.capture.backfill import Recovery
+from afterword.capture.backfill import BackfillCheck
 from afterword.capture.batches import Attachment, Batch, Captured, Thread
 from afterword.capture.left_out import PrivateReplies, goes_on_elsewhere, hide_later_echoes
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
-from afterword.capture.project_assignment import Placing
+from afterword.capture.project_assignment import ProjectAssigner
 from afterword.capture.redaction import has_new_values
 from afterword.capture.report import CaptureReport, Skipped
 from afterword.domain.review import Origin
@@ -37,11 +37,11 @@ _LARGE_TUNING = {"cache_size": -20_000, "wal_autocheckpoint": 16_000}  # KiB, pa
 
 
 @dataclass(slots=True)
-class _Round:
+class _BatchState:
     """What holds for one transaction."""
 
     tx: Transaction
-    places: Placing
+    places: ProjectAssigner
     private_periods: list[tuple[Moment, Moment]]
     has_forgotten: bool
     known: set[bytes]
@@ -84,9 +84,9 @@ class Store:
             # We hold the write lock, so what the reading connection sees is current.
             periods = await Pauses(self._database).private_periods()
             known = await _known(tx, batch)
-            places = Placing(tx, await read_rules(tx), batch)
+            places = ProjectAssigner(tx, await read_rules(tx), batch)
             threads = Counter(thread[:2] for thread in {thread for thread, _ in batch.messages})
-            this = _Round(
+            state = _BatchState(
                 tx,
                 places,
                 periods,
@@ -99,13 +99,13 @@ class Store:
             if self._import_id is None:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
-                await self._take(this, thread, messages)
-            await insert_messages(tx, this.rows)
+                await self._take(state, thread, messages)
+            await insert_messages(tx, state.rows)
             await save_changes(tx, batch.secrets)
             if known and has_new_values(batch.secrets):
                 await note_late_secrets(tx)
-            await note_messages(tx, self._import_id, known=known, new=this.known - known)
-            for fingerprint, attachment, scope, said_at in this.attached:
+            await note_messages(tx, self._import_id, known=known, new=state.known - known)
+            for fingerprint, attachment, scope, said_at in state.attached:
                 if (attachment_id := await self._attachment_id(tx, batch, attachment, scope, said_at)) is not None:
                     await attach(tx, attachment_id, fingerprint)
             if again:
@@ -113,7 +113,7 @@ class Store:
             else:
                 await set_titles(tx, self._allowed_titles(batch))
                 await save_cursors(tx, batch.cursors)
-        self._counts["new_messages"] += len(this.rows)
+        self._counts["new_messages"] += len(state.rows)
 
     async def aclose(self) -> None:
         """Gives the memory back. It may store more afterwards."""
@@ -144,68 +144,70 @@ class Store:
             )
             self.skipped += [Skipped(mask(path), mask(cause), line) for line, cause in imported.skipped]
 
-    async def _take(self, this: _Round, thread: Thread, messages: list[Captured]) -> None:
-        wanted = [m for m in messages if m.recoverable] if this.again else messages
-        new = [m for m in wanted if this.known.isdisjoint(m.keys)]
-        if counted := new if this.again else messages:
+    async def _take(self, state: _BatchState, thread: Thread, messages: list[Captured]) -> None:
+        wanted = [m for m in messages if m.recoverable] if state.again else messages
+        new = [m for m in wanted if state.known.isdisjoint(m.keys)]
+        if counted := new if state.again else messages:
             self._conversations.add(hash(thread[:2]))
             self._counts["messages"] += len(counted)
-        replies = await this.private_replies.among(thread, messages)
+        replies = await state.private_replies.among(thread, messages)
         if not new:
             return
-        place, project = await this.places.at(thread.place, new[0].said_at)
+        place, project = await state.places.at(thread.place, new[0].said_at)
         thread = thread._replace(place=place)
-        gone = replies | await self._gone_with_their_turn(this, thread, project, messages)
-        kept = await self._allowed(this, thread, [m for m in new if m.fingerprint not in gone])
+        gone = replies | await self._gone_with_their_turn(state, thread, project, messages)
+        kept = await self._allowed(state, thread, [m for m in new if m.fingerprint not in gone])
         if len(kept) < len(new):
             self._counts["left_out"] += len(new) - len(kept)
             self._partly_left_out.add((thread.source, thread.conversation))
         if not kept:
             return
-        project = await this.places.settle(place)
-        if thread not in this.conversations:
+        project = await state.places.settle(place)
+        if thread not in state.conversations:
             project_id = project.id if project else None
-            this.conversations[thread] = await conversation_row(this.tx, thread.source, thread.conversation, project_id)
+            state.conversations[thread] = await conversation_row(
+                state.tx, thread.source, thread.conversation, project_id
+            )
         if any(message.private for message in kept):
-            await drop_title(this.tx, this.conversations[thread])
-        conversation_id, captured_at = this.conversations[thread], now()
+            await drop_title(state.tx, state.conversations[thread])
+        conversation_id, captured_at = state.conversations[thread], now()
         for m in kept:
-            if m.fingerprint not in this.known:
-                this.known.add(m.fingerprint)
+            if m.fingerprint not in state.known:
+                state.known.add(m.fingerprint)
                 provider = m.provider if self._import_id is None else ""  # an imported file may be anyone's
                 said = (m.role, m.speaker, m.said_at, captured_at, m.text)
-                this.rows.append((m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
-                this.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
+                state.rows.append((m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
+                state.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
 
     async def _gone_with_their_turn(
-        self, this: _Round, thread: Thread, project: Project | None, messages: list[Captured]
+        self, state: _BatchState, thread: Thread, project: Project | None, messages: list[Captured]
     ) -> set[bytes]:
-        recovery, gone = Recovery(this.tx, thread, project, this.known), set()
+        backfill, gone = BackfillCheck(state.tx, thread, project, state.known), set()
         for index, message in enumerate(messages):
-            if not message.recoverable or not this.known.isdisjoint(message.keys):
+            if not message.recoverable or not state.known.isdisjoint(message.keys):
                 continue
-            if message.prompt and _is_private(message.prompt, this.private_periods):  # its own time decides
+            if message.prompt and _is_private(message.prompt, state.private_periods):  # its own time decides
                 message = message._replace(prompt=None)
-            if await recovery.was_erased(message, self._tombstones.message_test()) or (
-                this.again and await recovery.was_left_out(message, messages[index + 1 :])
+            if await backfill.was_erased(message, self._tombstones.message_test()) or (
+                state.again and await backfill.was_left_out(message, messages[index + 1 :])
             ):
                 gone.add(message.fingerprint)
         return gone
 
-    async def _allowed(self, this: _Round, thread: Thread, messages: list[Captured]) -> list[Captured]:
+    async def _allowed(self, state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:
         """What may be stored of these messages."""
-        ignored = {m.fingerprint: m for m in messages if await this.places.ignores(About.CHANGES, thread, m)}
-        if ignored and await goes_on_elsewhere(this.tx, thread, this.threads):
-            await hide_later_echoes(this.tx, thread, ignored.values())
+        ignored = {m.fingerprint: m for m in messages if await state.places.ignores(About.CHANGES, thread, m)}
+        if ignored and await goes_on_elsewhere(state.tx, thread, state.threads):
+            await hide_later_echoes(state.tx, thread, ignored.values())
         messages = [message for message in messages if message.fingerprint not in ignored]
         for index, message in enumerate(messages):
-            if message.attachments and await this.places.ignores(About.ATTACHMENTS, thread, message):
+            if message.attachments and await state.places.ignores(About.ATTACHMENTS, thread, message):
                 messages[index] = message._replace(attachments=())
-        await hide_later_echoes(this.tx, thread, [m for m in messages if m.private], tagged=True)
-        if this.private_periods:
-            await hide_later_echoes(this.tx, thread, [m for m in messages if _is_private(m, this.private_periods)])
-            messages = [message for message in messages if not _is_private(message, this.private_periods)]
-        if this.has_forgotten:
+        await hide_later_echoes(state.tx, thread, [m for m in messages if m.private], tagged=True)
+        if state.private_periods:
+            await hide_later_echoes(state.tx, thread, [m for m in messages if _is_private(m, state.private_periods)])
+            messages = [message for message in messages if not _is_private(message, state.private_periods)]
+        if state.has_forgotten:
             messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages))
         return [message for message in messages if message.text or message.attachments]
 

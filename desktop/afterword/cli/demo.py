@@ -6,7 +6,7 @@ import click
 
 from afterword.app import App, open_app
 from afterword.cli.commands import finish, json_option, wants_json
-from afterword.cli.demo_home import furnish, project_folder, throwaway_home
+from afterword.cli.demo_home import fill_demo_home, project_folder, throwaway_home
 from afterword.cli.jobs import quotes_behind
 from afterword.cli.json_output import job_json, memory_json
 from afterword.cli.reports import Report, Table, say
@@ -37,14 +37,14 @@ def demo(terminal: bool) -> None:
 
             say("The demo is opening in a window. Close it to end the demo; nothing in it is kept.")
             say("It calls no model: the correction and the lesson in its inbox come from a sample answer.")
-            launch(home, furnish)
+            launch(home, fill_demo_home)
             return
     finish(report)
 
 
 async def _tour_in(home: Home) -> Report:
     async with open_app(home) as app:
-        await furnish(app)
+        await fill_demo_home(app)
         return await _tour(app)
 
 

@@ -37,7 +37,7 @@ _KEPT_FOR_THE_DESKTOP = (
 
 @contextmanager
 def throwaway_home() -> Iterator[Home]:
-    """Removes it afterwards, and puts back the environment that `furnish` changed."""
+    """Removes it afterwards, and puts back the environment that `fill_demo_home` changed."""
     environment = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="afterword-demo-") as folder:
         try:
@@ -47,7 +47,7 @@ def throwaway_home() -> Iterator[Home]:
             os.environ.update(environment)
 
 
-async def furnish(app: App) -> None:
+async def fill_demo_home(app: App) -> None:
     """Move this process into the throwaway home, and learn there: the older conversations are already reviewed."""
     user_home = app.home.root.parent
     move_into(app.home)

@@ -26,7 +26,7 @@ _id_argument = click.argument("ref", metavar="ID")
 async def imports(app: App) -> Report:
     """List imports, or review, cancel or take back one as a whole."""
     batches = await app.imports.all()
-    rows = [(b.ref, day_label(b.started_at), b.name, b.contents, b.standing) for b in batches]
+    rows = [(b.ref, day_label(b.started_at), b.name, b.contents, b.status) for b in batches]
     return Report(
         {"imports": list(map(_json, batches))},
         Table(("Id", "Day", "Files", "Holds", "State"), rows, wrap=("Files", "Holds", "State"))
@@ -128,17 +128,17 @@ async def take_back(app: App, ref: str, yes: bool) -> Report:
 async def run_import(app: App, paths: Sequence[Path]) -> tuple[CaptureReport, str | None]:
     """Also returns the import's id, if it brought anything. Only a person at a terminal is asked about a large one."""
     with ExitStack() as bar:
-        async with app.imports.bringing(paths, origin(), bar.enter_context(progress_bar())) as arrival:
+        async with app.imports.importing(paths, origin(), bar.enter_context(progress_bar())) as result:
             bar.close()
-            if outlook := await app.import_outlook(arrival.batch):
-                say(str(outlook))
+            if estimate := await app.import_estimate(result.batch):
+                say(str(estimate))
                 asks = origin() is Origin.TERMINAL and not wants_json()
                 if asks and not click.confirm("Learn from it? No takes it back.", default=True, err=True):
                     with progress_bar() as progress:
-                        await app.imports.take_back(outlook.batch, origin(), progress)
+                        await app.imports.take_back(estimate.batch, origin(), progress)
                     raise AfterwordError("The import was taken back.")
-                say(f"It is import {outlook.batch.ref}. `afterword imports` reviews, cancels or takes it back.")
-    return arrival.report, arrival.batch.ref if arrival.batch else None
+                say(f"It is import {estimate.batch.ref}. `afterword imports` reviews, cancels or takes it back.")
+    return result.report, result.batch.ref if result.batch else None
 
 
 async def _waiting(app: App, ref: str) -> Selection:

@@ -16,7 +16,7 @@ from afterword.domain.time import day_label, to_datetime
 from afterword.text.display import counted, file_size, shorten
 
 if TYPE_CHECKING:
-    from afterword.learning.sending import Parcel
+    from afterword.learning.sending import SendPreview
 
 _WHOSE = {
     EvidenceKind.SAID: "",
@@ -38,30 +38,30 @@ async def learn(app: App, approve: bool) -> Report:
         say(str(estimate))
     with progress_bar() as progress:
         await app.embedder.prepare(progress)
-        tally = await app.worker.work_now(progress)
+        result = await app.worker.work_now(progress)
         changes = await app.inbox.all_changes() if approve else ()
         approved = await app.review.approve(Selection(changes=changes), origin(), progress)
         await app.recall.catch_up(progress)
         await app.summarising.catch_up(progress)
     health = await app.health()
     unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]
-    if tally.failed or unlearned:
+    if result.failed or unlearned:
         reasons = [f"{problem.title} {problem.action}" for problem in health.problems]
-        for reason in filter(None, dict.fromkeys([*reasons, *map(str, tally.holds.values())])):
+        for reason in filter(None, dict.fromkeys([*reasons, *map(str, result.holds.values())])):
             say(reason)
-    stopped = tally.held is not None and tally.held.until is None
+    stopped = result.held is not None and result.held.until is None
     waiting, to_allow = health.waiting.total, health.waiting.sending
     return Report(
         {state.value: count for state, count in health.jobs.items()}
-        | {"learned": tally.learned, "failed_attempts": tally.failed, "approved": len(approved.changes)}
-        | {"held": str(tally.held) if tally.held else None},
-        f"Learned from {counted(tally.learned, 'job')}."
-        + (f" {counted(tally.failed, 'attempt')} failed." if tally.failed else "")
+        | {"learned": result.learned, "failed_attempts": result.failed, "approved": len(approved.changes)}
+        | {"held": str(result.held) if result.held else None},
+        f"Learned from {counted(result.learned, 'job')}."
+        + (f" {counted(result.failed, 'attempt')} failed." if result.failed else "")
         + (f" Not learned yet: {counted(unlearned, 'job')}." if unlearned else "")
         + (f" Approved {counted(len(approved.changes), 'change')}." if approve else "")
         + (f" {counted(waiting, 'item')} to review: run `afterword jobs`." if waiting else ""),
         await _consent_hint(app) if to_allow else "",
-        failed=bool(tally.failed) or stopped,
+        failed=bool(result.failed) or stopped,
     )
 
 
@@ -132,7 +132,7 @@ async def allow(app: App, ids: tuple[str, ...], everything: bool, show: bool) ->
     named, pending = _job_ids(ids, everything), await app.sending.pending()
     job_ids = named or (pending.job_ids if pending else ())
     if show:
-        return await _parcels(app, job_ids)
+        return await _previews(app, job_ids)
     destination = app.models.destination()
     count = await app.sending.allow(job_ids, destination, origin())
     return Report(
@@ -159,23 +159,23 @@ async def retry(app: App, ids: tuple[str, ...], everything: bool, builtin: bool)
     )
 
 
-async def _parcels(app: App, job_ids: Sequence[int]) -> Report:
-    parcels = {f"j{job_id}": await app.sending.parcel(job_id) for job_id in job_ids}
+async def _previews(app: App, job_ids: Sequence[int]) -> Report:
+    previews = {f"j{job_id}": await app.sending.preview(job_id) for job_id in job_ids}
     return Report(
-        {"jobs": [_parcel_json(ref, parcel) for ref, parcel in parcels.items()]},
-        "\n\n".join(f"{ref} would go to {parcel.destination}.\n{parcel.text}" for ref, parcel in parcels.items())
+        {"jobs": [_preview_json(ref, preview) for ref, preview in previews.items()]},
+        "\n\n".join(f"{ref} would go to {preview.destination}.\n{preview.text}" for ref, preview in previews.items())
         or "Nothing waits for consent.",
     )
 
 
-def _parcel_json(ref: str, parcel: "Parcel") -> dict[str, object]:
-    requests = [{"instructions": request.system_prompt, "text": request.text} for request in parcel.requests]
+def _preview_json(ref: str, preview: "SendPreview") -> dict[str, object]:
+    requests = [{"instructions": request.system_prompt, "text": request.text} for request in preview.requests]
     return {
         "id": ref,
-        "destination": parcel.destination,
-        "model": parcel.model or None,
+        "destination": preview.destination,
+        "model": preview.model or None,
         "requests": requests,
-        "additions": parcel.additions or None,
+        "additions": preview.additions or None,
     }
 
 

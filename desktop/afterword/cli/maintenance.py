@@ -17,14 +17,14 @@ from afterword.text.display import counted
 
 
 @click.command()
-@click.option("--repair", "mend", is_flag=True, help="First rebuild damaged indexes, and repoint entries after a move.")
+@click.option("--repair", "fix", is_flag=True, help="First rebuild damaged indexes, and repoint entries after a move.")
 @json_option
-def doctor(mend: bool) -> None:
+def doctor(fix: bool) -> None:
     """Check everything, and say how to fix what is wrong.
 
     It asks your model a fixed question, and your account whether the sign-in holds. It exits with 1 on a problem.
     """
-    repaired, findings = asyncio.run(_examine(Home.find(), mend))
+    repaired, findings = asyncio.run(_examine(Home.find(), fix))
     problems = sum(finding.verdict is Verdict.PROBLEM for finding in findings)
     checks = [{"name": f.check, "status": f.verdict, "title": f.title, "action": f.action} for f in findings]
     finish(
@@ -38,11 +38,11 @@ def doctor(mend: bool) -> None:
     )
 
 
-async def _examine(home: Home, mend: bool) -> tuple[list[str], list[Finding]]:
+async def _examine(home: Home, fix: bool) -> tuple[list[str], list[Finding]]:
     try:
         async with open_app(home) as app:
             with progress_bar() as progress:
-                if repaired := await repair(app, progress) if mend else []:
+                if repaired := await repair(app, progress) if fix else []:
                     channel.tell(home, "changed")
                 return repaired, await examine(app, progress)
     except StorageError as error:

@@ -39,7 +39,7 @@ async def schedules(app: App) -> Report:
     found = await app.schedules.all()
     if not found:
         return Report({"schedules": []}, "No schedules. See `afterword schedules add --help`.")
-    rows = [(s.ref, _standing(s), str(s.timing), minute_label(s.next_run), s.agent or "you", s.title) for s in found]
+    rows = [(s.ref, _status(s), str(s.timing), minute_label(s.next_run), s.agent or "you", s.title) for s in found]
     waiting = any(schedule.state is State.WAITING for schedule in found)
     return Report(
         {"schedules": [_schedule_json(schedule) for schedule in found]},
@@ -143,7 +143,7 @@ def _report(app: App, verb: str, schedule: Schedule) -> Report:
     )
 
 
-def _standing(schedule: Schedule) -> str:
+def _status(schedule: Schedule) -> str:
     if schedule.unseen:
         return f"due {minute_label(schedule.unseen)}, not seen"
     return f"waiting to change s{schedule.changes}" if schedule.changes else schedule.state

@@ -67,7 +67,7 @@ def kind_of(excerpt: Excerpt, proposal: Proposal, message: Message) -> EvidenceK
     return EvidenceKind.ACCEPTED if accepts else EvidenceKind.SAID
 
 
-def tidied(proposal: Proposal, message: Message) -> Statement:
+def final_statement(proposal: Proposal, message: Message) -> Statement:
     """One line, and about the speaker where the history names them and the statement names nobody else."""
     statement = proposal.statement
     statement = replace(statement, text=one_line(statement.text), subject=one_line(statement.subject))

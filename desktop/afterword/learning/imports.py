@@ -69,7 +69,7 @@ class Import:
         return " and ".join(text for text, count in ((said, self.messages), (kept, self.memories)) if count) or "Notes"
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         parts = [
             {"unfinished": "not read to its end", "leaving": "partly taken back"}.get(self.state),
             self.unlearned and f"{100 * (self.messages - self.unlearned) // self.messages}% learned",
@@ -79,7 +79,7 @@ class Import:
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
+class ImportEstimate:
     """What learning from a large import will take."""
 
     batch: Import
@@ -96,15 +96,15 @@ class Outlook:
 
 
 @dataclass(frozen=True, slots=True)
-class Arrival:
+class ImportResult:
     report: CaptureReport
     batch: Import | None  # None when it brought nothing new
 
 
-def outlook_of(batch: Import, model: Estimate | None) -> Outlook | None:
+def estimate_of(batch: Import, model: Estimate | None) -> ImportEstimate | None:
     """Only a large import gets one."""
     is_large = batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large)
-    return Outlook(batch, model) if is_large else None
+    return ImportEstimate(batch, model) if is_large else None
 
 
 class Imports:
@@ -114,7 +114,7 @@ class Imports:
         self._purge = purge
 
     @asynccontextmanager
-    async def bringing(self, paths: Sequence[Path], origin: Origin, progress: Progress) -> AsyncIterator[Arrival]:
+    async def importing(self, paths: Sequence[Path], origin: Origin, progress: Progress) -> AsyncIterator[ImportResult]:
         """Read the files. The app starts learning from them only after the block, which may show the estimate."""
         import_id = await self._begin(paths)
         try:
@@ -122,7 +122,7 @@ class Imports:
             async with self._database.transaction() as tx:
                 brought = await imports.finish_reading(tx, import_id)
             batch = next(iter(await self._describe(import_id)), None) if brought else None
-            yield Arrival(report, batch)
+            yield ImportResult(report, batch)
         finally:
             await asyncio.shield(self._release(import_id))
 

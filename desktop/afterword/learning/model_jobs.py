@@ -11,11 +11,11 @@ from afterword.learning.curators.model.answers import Entry, entries_in
 from afterword.learning.curators.model.curator import ModelCurator
 from afterword.learning.curators.model.related import still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
-from afterword.learning.models.consent import Errand, consent_destination, is_allowed
+from afterword.learning.models.consent import CallContext, consent_destination, is_allowed
 from afterword.learning.models.errors import SetupError, WithdrawnError
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
-from afterword.learning.queue import Claim
+from afterword.learning.queue import LoadedJob
 from afterword.learning.sending import Sending
 from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.store.database import Database
@@ -34,7 +34,7 @@ class ModelJobs:
         # Of jobs that failed part-way, so that a retry does not pay for the same parts again.
         self._answers: dict[tuple[int, bytes], Sequence[Entry]] = {}
 
-    async def plan(self, job: Claim, model: LanguageModel) -> Attempt | None:
+    async def plan(self, job: LoadedJob, model: LanguageModel) -> Attempt | None:
         """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
         batch = await self._sending.batch_of(job, model)
         try:
@@ -42,11 +42,11 @@ class ModelJobs:
         except SetupError as error:
             await self._models.require_room(model, 0)
             raise await self._models.stop(model, error) from None
-        errand = Errand("learning", [job.origin], job.job_id)
+        call = CallContext("learning", [job.origin], job.job_id)
         if parts and model.leaves_computer:
             destination = consent_destination(model)
             history = await self._sending.is_unasked_history(job.job_id, destination)
-            if history or not await is_allowed(self._database, errand, destination):
+            if history or not await is_allowed(self._database, call, destination):
                 await self._sending.ask_consent(job.job_id, model, parts, history=history)
                 return None
         if unasked := [part for part in parts if _key(job, part) not in self._answers]:
@@ -54,13 +54,13 @@ class ModelJobs:
             if len(unasked) > 1:
                 self._models.require_within_a_day(tokens)
             await self._models.require_room(model, tokens)
-        return partial(self._learn, job, batch, model, errand)
+        return partial(self._learn, job, batch, model, call)
 
-    async def _learn(self, job: Claim, batch: Batch, model: LanguageModel, errand: Errand) -> Learned:
+    async def _learn(self, job: LoadedJob, batch: Batch, model: LanguageModel, call: CallContext) -> Learned:
         async def ask(part: Part) -> Sequence[Entry]:
             if (key := _key(job, part)) not in self._answers:
                 await self._require_unchanged(job, batch, part, model)
-                self._answers[key] = await self._models.ask(model, part.request, entries_in, errand)
+                self._answers[key] = await self._models.ask(model, part.request, entries_in, call)
             return self._answers[key]
 
         self._answers = dict(list(self._answers.items())[-_MOST_ANSWERS:])
@@ -69,7 +69,7 @@ class ModelJobs:
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
         return proposals, curator.overturned
 
-    async def _require_unchanged(self, job: Claim, batch: Batch, part: Part, model: LanguageModel) -> None:
+    async def _require_unchanged(self, job: LoadedJob, batch: Batch, part: Part, model: LanguageModel) -> None:
         """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
         database = self._database
         now = await queue.read(database, job.job_id)
@@ -85,5 +85,5 @@ class ModelJobs:
             raise WithdrawnError("The job has changed.")
 
 
-def _key(job: Claim, part: Part) -> tuple[int, bytes]:
+def _key(job: LoadedJob, part: Part) -> tuple[int, bytes]:
     return job.job_id, hashlib.sha256(part.request.text.encode()).digest()

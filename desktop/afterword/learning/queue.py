@@ -34,7 +34,7 @@ _COSTLY_QUIET = 5  # times the usual. People often take over two minutes between
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class LoadedJob:
     """A job, with all that it takes to learn it."""
 
     job_id: int
@@ -98,7 +98,7 @@ class Queue:
             )
         )
 
-    async def standstill(self) -> int:
+    async def stalled_for(self) -> int:
         """For how many ms a job has been due without any job moving on."""
         moment = now()
         due_since = await self._database.value(
@@ -115,7 +115,7 @@ class Queue:
         )
         return moment
 
-    async def next_due(self, *, held: Collection[str] = (), in_order: bool = False) -> Claim | None:
+    async def next_due(self, *, held: Collection[str] = (), in_order: bool = False) -> LoadedJob | None:
         """The newest job that is due, or `in_order` the oldest of its conversation. Looking wakes no chore.
 
         Of the `held` sources, where "" stands for all, only the jobs that the built-in curator learns.
@@ -188,14 +188,16 @@ class Queue:
         return len(moved)
 
 
-async def read(db: Queries, job_id: int) -> Claim | None:
+async def read(db: Queries, job_id: int) -> LoadedJob | None:
     row = await db.one(
         f"""SELECT j.conversation_id, j.builtin, c.*, {PROJECT_COLUMNS} FROM jobs j
             JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
             WHERE j.id = ?""",
         (job_id,),
     )
-    return Claim(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"])) if row else None
+    return (
+        LoadedJob(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"])) if row else None
+    )
 
 
 async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:

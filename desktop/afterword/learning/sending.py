@@ -27,7 +27,7 @@ from afterword.learning.models.consent import OWN_AGENT, consent_destination
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel, Request
 from afterword.learning.models.service import Models
-from afterword.learning.queue import Claim
+from afterword.learning.queue import LoadedJob
 from afterword.learning.routing import Routing
 from afterword.learning.waiting_lessons import waiting_lessons
 from afterword.memory.rules import About, Action, read_rules
@@ -47,7 +47,7 @@ _WAITING_LESSONS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
+class SendPreview:
     """Exactly what would be sent for a job, and where."""
 
     destination: str
@@ -88,7 +88,7 @@ class Sending:
         self._models = models
         self._routing = routing
 
-    async def batch_of(self, job: Claim, model: LanguageModel) -> Batch:
+    async def batch_of(self, job: LoadedJob, model: LanguageModel) -> Batch:
         """Once the person has been asked about a job, no memory is added to it."""
         database, project = self._database, job.conversation.project
         messages = job.messages
@@ -105,7 +105,7 @@ class Sending:
         said = "\n".join(turn.shown for turn in turns if turn.is_persons)
         return Batch(messages, project, before, await related_memories(database, said, project, model), waiting)
 
-    async def lead_in(self, job: Claim, first: Message, model: LanguageModel) -> Message | None:
+    async def lead_in(self, job: LoadedJob, first: Message, model: LanguageModel) -> Message | None:
         """The person's own agent does not get one that another provider wrote."""
         before = await lead_in(self._database, job.conversation.id, first)
         if before and own_agent_of(model):
@@ -158,13 +158,13 @@ class Sending:
         days = days_for(sum(sizes), self._settings.get(DAILY_TOKENS))
         return Pending(destination, job_ids, sum(sizes), days, all(history))
 
-    async def parcel(self, job_id: int) -> Parcel:
+    async def preview(self, job_id: int) -> SendPreview:
         model, job = await self._model_for(job_id), await queue.read(self._database, job_id)
         asked_for = await self._database.value(
             "SELECT destination FROM consents JOIN jobs ON id = job_id WHERE id = ? AND state = 'consent'", (job_id,)
         )
         if model is None and asked_for == OWN_AGENT == self._models.destination():
-            return Parcel("no model, since its agent can no longer learn it", "", ())
+            return SendPreview("no model, since its agent can no longer learn it", "", ())
         if model is None or job is None or asked_for != consent_destination(model):
             raise NotFoundError(
                 f"Job j{job_id} does not wait for consent to go to the chosen model.",
@@ -172,7 +172,7 @@ class Sending:
             )
         parts = await asyncio.to_thread(parts_of, await self.batch_of(job, model), model.context_tokens)
         additions = f"{model.additions} {_WAITING_LESSONS * any(part.with_lessons for part in parts)}".strip()
-        return Parcel(model.destination, model.name, tuple(part.request for part in parts), additions)
+        return SendPreview(model.destination, model.name, tuple(part.request for part in parts), additions)
 
     async def allow(self, job_ids: Sequence[int], destination: str | None, origin: Origin) -> int:
         """Consent for those of these jobs that wait to go to this destination. Returns how many those were."""

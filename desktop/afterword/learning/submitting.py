@@ -7,7 +7,7 @@ from afterword.domain.memories import Evidence
 from afterword.domain.proposals import Proposal
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.learning import changes, checks
-from afterword.learning.queue import Claim
+from afterword.learning.queue import LoadedJob
 from afterword.store.database import EACH, Transaction, each
 from afterword.store.rows import message_from
 from afterword.store.tombstones import Tombstones
@@ -15,7 +15,9 @@ from afterword.store.tombstones import Tombstones
 log = logging.getLogger(__name__)
 
 
-async def submit_proposals(tx: Transaction, job: Claim, proposals: Sequence[Proposal], tombstones: Tombstones) -> None:
+async def submit_proposals(
+    tx: Transaction, job: LoadedJob, proposals: Sequence[Proposal], tombstones: Tombstones
+) -> None:
     if not proposals:
         return
     # Read again: something may have been forgotten while the curator worked.
@@ -32,7 +34,7 @@ async def submit_proposals(tx: Transaction, job: Claim, proposals: Sequence[Prop
             log.info("job %d: dropped a proposal, because %s", job.job_id, fault)
             continue
         message = messages[proposal.excerpt.message_id]
-        statement = checks.tidied(proposal, message)
+        statement = checks.final_statement(proposal, message)
         if tombstones.covers_statement(statement, message.said_at):
             continue
         scope = Scope.of(job.conversation.project) if proposal.scope is ScopeKind.PROJECT else Scope(proposal.scope)

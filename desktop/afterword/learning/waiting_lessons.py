@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from afterword.domain.proposals import WaitingLesson
 from afterword.learning.curators.model.related import may_see_project
 from afterword.learning.models.protocol import LanguageModel
-from afterword.learning.queue import Claim
+from afterword.learning.queue import LoadedJob
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store.database import Queries, Transaction, each
 from afterword.store.rows import statement_from
@@ -13,7 +13,7 @@ from afterword.store.rows import statement_from
 _IS_OWN = "(j.conversation_id = :conversation AND j.id < :job)"
 
 
-async def waiting_lessons(db: Queries, job: Claim, model: LanguageModel) -> tuple[WaitingLesson, ...]:
+async def waiting_lessons(db: Queries, job: LoadedJob, model: LanguageModel) -> tuple[WaitingLesson, ...]:
     """Only those that this destination wrote, and as it wrote them: they tell it nothing new."""
     rows = await db.all(
         f"""SELECT c.*, max(e.said_at) AS said_at, max({_IS_OWN}) AS own
@@ -33,7 +33,7 @@ async def waiting_lessons(db: Queries, job: Claim, model: LanguageModel) -> tupl
     )
 
 
-async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[WaitingLesson]) -> list[int]:
+async def withdraw_overturned(tx: Transaction, job: LoadedJob, lessons: Sequence[WaitingLesson]) -> list[int]:
     """One that the person has since decided, edited or moved stays, as does one that was found again later.
 
     Returns the jobs in which less is waiting now.
@@ -52,5 +52,5 @@ async def withdraw_overturned(tx: Transaction, job: Claim, lessons: Sequence[Wai
     return await remove_records(tx, [row["id"] for row in rows if (row["change_id"], row["text"]) in unedited])
 
 
-def _named(job: Claim) -> dict[str, object]:
+def _named(job: LoadedJob) -> dict[str, object]:
     return {"conversation": job.conversation.id, "job": job.job_id, "project": job.origin[1]}

@@ -18,7 +18,7 @@ from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning.curators import Curator
 from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
-from afterword.learning.queue import MAX_CHARACTERS, Claim, Queue
+from afterword.learning.queue import MAX_CHARACTERS, LoadedJob, Queue
 from afterword.learning.review import Review
 from afterword.learning.screening import Screening
 from afterword.learning.submitting import submit_proposals
@@ -50,7 +50,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Tally:
+class WorkResult:
     learned: int = 0
     failed: int = 0
     to_allow: int = 0  # jobs that went to wait for consent
@@ -80,25 +80,25 @@ class Worker:
     screening: Screening
     progress: tuple[int, int] | None = None  # jobs done, and jobs in all, while it works
 
-    async def work_now(self, progress: Progress = no_progress) -> Tally:
+    async def work_now(self, progress: Progress = no_progress) -> WorkResult:
         """Learn all that can be learned, without waiting for quiet. Waits for any other worker to finish."""
         async with hold(self.home, LEARNING_LOCK):
-            tally = await self._work(0, progress)
+            result = await self._work(0, progress)
         await self.screening.catch_up(progress)
-        return tally
+        return result
 
     async def step(self) -> float | None:
         """The running app's chore."""
         async with hold(self.home, LEARNING_LOCK, wait=0):
-            tally = await self._work(self.settings.get(QUIET_SECONDS) * SECOND, no_progress)
-        return None if tally.next_due is None else max(0, tally.next_due - now()) / SECOND
+            result = await self._work(self.settings.get(QUIET_SECONDS) * SECOND, no_progress)
+        return None if result.next_due is None else max(0, result.next_due - now()) / SECOND
 
-    async def _work(self, quiet: int, progress: Progress) -> Tally:
-        tally = Tally()
+    async def _work(self, quiet: int, progress: Progress) -> WorkResult:
+        result = WorkResult()
         await self.queue.recover()
         await read_requests(self.database)
         if await self.pauses.current():
-            return tally
+            return result
         if agents := self.models.own_agents():
             await self.routing.note_addresses()
         quiet_at = await self.queue.batch(quiet, costly=agents)
@@ -107,43 +107,43 @@ class Worker:
         if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
             await self.sending.reconsider()
         if total := await self.queue.count_due():
-            await self._learn_due(tally, total, progress)
-        if not any(isinstance(hold, CappedError) for hold in tally.holds.values()):
+            await self._learn_due(result, total, progress)
+        if not any(isinstance(hold, CappedError) for hold in result.holds.values()):
             await self.models.drop_cap_problem()
-        retry_at = await self.queue.next_retry(after=now() if tally.holds else 0)
-        moments = [quiet_at, retry_at, *(hold.until for hold in tally.holds.values())]
-        tally.next_due = min(filter(None, moments), default=None)
-        return tally
+        retry_at = await self.queue.next_retry(after=now() if result.holds else 0)
+        moments = [quiet_at, retry_at, *(hold.until for hold in result.holds.values())]
+        result.next_due = min(filter(None, moments), default=None)
+        return result
 
-    async def _learn_due(self, tally: Tally, total: int, progress: Progress) -> None:
+    async def _learn_due(self, result: WorkResult, total: int, progress: Progress) -> None:
         try:
             while not await self.pauses.current():
-                done = tally.learned + tally.failed + tally.to_allow
+                done = result.learned + result.failed + result.to_allow
                 self.progress = (done, max(total, done))
                 progress("Learning", *self.progress)
                 # A model reads a conversation in order, since a later job may overturn an earlier one's lesson.
-                if (job := await self.queue.next_due(held=tally.holds, in_order=self.models.is_chosen())) is None:
+                if (job := await self.queue.next_due(held=result.holds, in_order=self.models.is_chosen())) is None:
                     break
                 if await read_requests(self.database):  # in messages that have come meanwhile
                     await self.purge.resume()
                     continue
-                if error := await self._attempt(job, tally):
+                if error := await self._attempt(job, result):
                     log.warning("job %d failed: %s", job.job_id, error.title)
                     await self.queue.claim(job.job_id)  # it may have failed before that
                     await self.queue.fail(job.job_id, error, in_order=self.models.is_chosen())
-                    tally.failed += 1
+                    result.failed += 1
         finally:
             self.progress = None
         await self.review.delete_rejected_files(Origin.RULE)
 
-    async def _attempt(self, job: Claim, tally: Tally) -> LearningError | None:
+    async def _attempt(self, job: LoadedJob, result: WorkResult) -> LearningError | None:
         try:
-            await self._learn(job, tally)
+            await self._learn(job, result)
         except WithdrawnError:
             await self.queue.put_back(job.job_id)
         except HeldError as hold:
             source = job.conversation.source if self.models.own_agents() else ""
-            tally.holds[source] = hold
+            result.holds[source] = hold
             await self.queue.put_back(job.job_id, None if hold.until else hold)
             if source:  # those of its jobs that it would not learn anyway need not wait for it
                 await self._route(await self.queue.held_up(None, source))
@@ -157,12 +157,12 @@ class Worker:
             return LearningError(failure.title, failure.action)
         return None
 
-    async def _learn(self, job: Claim, tally: Tally) -> None:
+    async def _learn(self, job: LoadedJob, result: WorkResult) -> None:
         rules = await read_rules(self.database)
         ignored = rules.action(About.CHANGES, *job.origin) is Action.IGNORE
         attempt = None if ignored else await self._plan(job, rules)
         if attempt is None and not ignored:
-            tally.to_allow += 1
+            result.to_allow += 1
             return
         if not await self.queue.claim(job.job_id):
             return
@@ -177,9 +177,9 @@ class Worker:
                 await submit_proposals(tx, job, proposals, self.tombstones)
                 await to_review(tx, job.job_id)
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
-        tally.learned += 1
+        result.learned += 1
 
-    async def _plan(self, job: Claim, rules: RuleBook) -> Attempt | None:
+    async def _plan(self, job: LoadedJob, rules: RuleBook) -> Attempt | None:
         """None when the job has gone to wait for consent. A bad setting stops it here, before it costs an attempt."""
         if job.conversation.source == NOTES_SOURCE:
             from afterword.learning.curators.notes import NotesCurator
@@ -189,7 +189,7 @@ class Worker:
             return await self._model_jobs.plan(job, model)
         return partial(_propose, self.curator, job, self.settings.get(ATTEMPT_SECONDS))
 
-    async def _model_for(self, job: Claim, rules: RuleBook) -> LanguageModel | None:
+    async def _model_for(self, job: LoadedJob, rules: RuleBook) -> LanguageModel | None:
         if self.models.own_agents():
             return (await self._route([job.job_id])).get(job.job_id)
         await self.queue.note_reasons({job.job_id: ""})
@@ -208,11 +208,11 @@ class Worker:
         return ModelJobs(self.database, self.models, self.sending)
 
 
-def _never_sent(job: Claim, rules: RuleBook, destination: str) -> bool:
+def _never_sent(job: LoadedJob, rules: RuleBook, destination: str) -> bool:
     return rules.action(About.SENDING, *job.origin, destination) is Action.IGNORE
 
 
-async def _propose(curator: Curator, job: Claim, limit: int) -> tuple[Sequence[Proposal], Sequence[WaitingLesson]]:
+async def _propose(curator: Curator, job: LoadedJob, limit: int) -> tuple[Sequence[Proposal], Sequence[WaitingLesson]]:
     proposals: list[Proposal] = []
     try:
         async with asyncio.timeout(limit):

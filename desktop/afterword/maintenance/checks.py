@@ -175,7 +175,7 @@ async def queue(app: App) -> str:
     if paused:
         raise CheckRemark("Paused, so nothing is read or learned.", "Run `afterword resume`.")
     limit = STALLED_AFTER + app.settings.get(ATTEMPT_SECONDS) * SECOND
-    if (stalled_for := await app.queue.standstill()) > limit:
+    if (stalled_for := await app.queue.stalled_for()) > limit:
         action = "Start Afterword" if running == channel.NOT_RUNNING else "Quit Afterword and start it again"
         title = f"Work is waiting, and nothing has moved for {counted(stalled_for // MINUTE, 'minute')}."
         raise AfterwordError(title, f"{action}, or run `afterword learn`.")

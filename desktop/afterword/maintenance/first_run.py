@@ -10,7 +10,7 @@ from afterword.agents.setup.files import Edit
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.app import App
-from afterword.capture.discovery import Glimpse
+from afterword.capture.discovery import FileStats
 from afterword.capture.service import SourceState
 from afterword.capture.since import since_label
 from afterword.domain.errors import AfterwordError
@@ -31,7 +31,7 @@ class SetupState:
     """The current set-up. Reading it opens no conversation, and changes nothing."""
 
     sources: list[SourceState]
-    glimpses: dict[str, Glimpse]
+    file_stats: dict[str, FileStats]
     agents: list[AgentState]
     archive: bool
     archived: int
@@ -65,7 +65,7 @@ async def survey(app: App) -> SetupState:
     learns = await own_agent.answer(app)
     return SetupState(
         sources=sources,
-        glimpses={source.name: await app.capture.glimpse(source.name) for source in sources if source.found},
+        file_stats={source.name: await app.capture.file_stats(source.name) for source in sources if source.found},
         agents=[state for state in await Setup(app).states() if state.name in KNOWN],
         archive=app.settings.get(KEEP_CONVERSATIONS),
         archived=await app.purge.count_archived(),

@@ -21,7 +21,7 @@ from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.tasks import explained
 from afterword.ui.tray_app import TrayApp
-from afterword.ui.uncaught_errors import showing_stray_errors
+from afterword.ui.uncaught_errors import showing_uncaught_errors
 
 Preparation = Callable[[App], Awaitable[object]]
 OnStart = Callable[[TrayApp], Coroutine[Any, Any, None]]
@@ -95,7 +95,7 @@ async def _run(shell: TrayApp, on_start: OnStart, stopping: asyncio.Event) -> No
     if on_start is _start_at_login:
         shell.background.can_notify.clear()
     try:
-        with showing_stray_errors(shell):
+        with showing_uncaught_errors(shell):
             async with shell.running():
                 shell.do(on_start(shell))
                 await _unless_stopped(shell.stopping.wait(), stopping)

@@ -21,7 +21,7 @@ class _UncaughtErrors:
         self._loop = asyncio.get_running_loop()
         self._seen: dict[object, tuple[AfterwordError, float]] = {}
 
-    def hear(self, error: BaseException | None) -> None:
+    def report(self, error: BaseException | None) -> None:
         """From any thread."""
         if isinstance(error, Exception):
             with suppress(RuntimeError):  # the loop has closed
@@ -42,18 +42,18 @@ class _UncaughtErrors:
 
 
 @contextmanager
-def showing_stray_errors(shell: Shell) -> Iterator[None]:
+def showing_uncaught_errors(shell: Shell) -> Iterator[None]:
     """Python's own hooks would print the error's message, which may quote a conversation."""
-    loop, hear = asyncio.get_running_loop(), _UncaughtErrors(shell).hear
+    loop, report = asyncio.get_running_loop(), _UncaughtErrors(shell).report
 
     def on_loop_error(_: object, context: dict[str, Any]) -> None:
-        hear(context.get("exception"))
+        report(context.get("exception"))
 
     hooks = sys.excepthook, threading.excepthook, sys.unraisablehook
     handler = loop.get_exception_handler()
-    sys.excepthook = lambda _type, error, _traceback: hear(error)
-    threading.excepthook = lambda failure: hear(failure.exc_value)
-    sys.unraisablehook = lambda failure: hear(failure.exc_value)
+    sys.excepthook = lambda _type, error, _traceback: report(error)
+    threading.excepthook = lambda failure: report(failure.exc_value)
+    sys.unraisablehook = lambda failure: report(failure.exc_value)
     loop.set_exception_handler(on_loop_error)
     try:
         yield

@@ -10,7 +10,7 @@ from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, now
 from afterword.learning.models.addresses import local_ollama
-from afterword.learning.models.consent import Errand
+from afterword.learning.models.consent import CallContext
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import Request
 from afterword.memory.rules import About, Action, Rule
@@ -85,14 +85,14 @@ async def test_what_is_sent_is_exactly_what_was_shown_and_only_after_allow(app, 
     await learn(app, turn(f"{SAID} {LONG}", cwd=here))
     (job,) = await app.inbox.jobs()
     assert (job.state, job.destination, server.headers) == (JobState.CONSENT, app.models.destination(), [])
-    parcel = await app.sending.parcel(job.id)
-    assert [name for name in [*scopes, "UNRELATED"] if name in parcel.text] == ["PERSONAL", "HERE"]
+    preview = await app.sending.preview(job.id)
+    assert [name for name in [*scopes, "UNRELATED"] if name in preview.text] == ["PERSONAL", "HERE"]
 
     await app.manual_edits.remember("Bees are LATER", PERSONAL, Origin.WINDOW)
     await allow_all(app)
     await learn(app)
     sent = [[message["content"] for message in request["messages"]] for request in server.requests]
-    assert sent == [[request.system_prompt, request.text] for request in parcel.requests]
+    assert sent == [[request.system_prompt, request.text] for request in preview.requests]
     assert len(sent) > 1
 
 
@@ -161,9 +161,9 @@ async def test_other_kinds_of_job_need_a_rule_for_all_that_they_hold(app, server
     model, request = app.models.chosen(), Request("Sum up.", "Text.", {"type": "object", "additionalProperties": False})
     for origins in ([], [("codex", None), ("opencode", None)]):
         with pytest.raises(WithdrawnError):
-            await app.models.ask(model, request, dict, Errand("summary", origins))
+            await app.models.ask(model, request, dict, CallContext("summary", origins))
     assert server.headers == []
-    assert await app.models.ask(model, request, dict, Errand("summary", [("codex", None)])) == {"memories": []}
+    assert await app.models.ask(model, request, dict, CallContext("summary", [("codex", None)])) == {"memories": []}
 
 
 async def test_what_is_off_the_record_or_pasted_is_not_sent(app, server):

@@ -88,12 +88,12 @@ async def test_without_a_rule_it_waits_for_consent_and_shows_where_each_job_woul
     codex.held(HENS)
     await catch_up(app)
     pending = await app.sending.pending()
-    parcels = [await app.sending.parcel(job_id) for job_id in pending.job_ids]
-    assert [parcel.destination for parcel in parcels] == ["OpenAI, through Codex", "Anthropic, through Claude Code"]
+    previews = [await app.sending.preview(job_id) for job_id in pending.job_ids]
+    assert [preview.destination for preview in previews] == ["OpenAI, through Codex", "Anthropic, through Claude Code"]
     assert claude.calls == codex.calls == []
     await app.sending.allow(pending.job_ids, pending.destination, Origin.SCRIPT)
     await learn(app)
-    assert [*codex.calls, *claude.calls] == [parcel.requests[0].text for parcel in parcels]
+    assert [*codex.calls, *claude.calls] == [preview.requests[0].text for preview in previews]
 
 
 @pytest.mark.parametrize(
@@ -343,7 +343,7 @@ async def test_what_was_said_before_the_yes_is_asked_about_with_an_estimate(app,
     await learn(app)
     pending = await app.sending.pending()
     assert (["hens" in call for call in claude.calls], pending.is_history) == ([True], True)
-    assert pending.tokens >= (await app.sending.parcel(pending.job_ids[0])).requests[0].tokens
+    assert pending.tokens >= (await app.sending.preview(pending.job_ids[0])).requests[0].tokens
     await app.sending.allow(pending.job_ids, pending.destination, Origin.WINDOW)
     await learn(app)
     assert len(claude.calls) == 2

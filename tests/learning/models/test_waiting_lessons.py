@@ -112,4 +112,4 @@ async def test_one_that_is_approved_while_the_model_works_stays(app, server, exc
 async def test_the_request_for_consent_tells_of_them(app, server, exchange):
     server.choose(app, model=REMOTE_MODEL)
     await learn(app, *exchange(GUESS, 10))
-    assert "proposed in the same project" in (await app.sending.parcel(1)).text
+    assert "proposed in the same project" in (await app.sending.preview(1)).text

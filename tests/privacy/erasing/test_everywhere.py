@@ -33,8 +33,8 @@ async def test_no_fragment_is_left_or_comes_back(app, user_home, tmp_path, targe
         assert (await app.capture.scan()).messages == 2
 
     async def import_again():
-        async with app.imports.bringing([session.path], Origin.SCRIPT, no_progress) as arrival:
-            assert arrival.report.messages == 2
+        async with app.imports.importing([session.path], Origin.SCRIPT, no_progress) as result:
+            assert result.report.messages == 2
 
     async def restore():
         await bring_back(home, tmp_path / "older")

@@ -20,7 +20,7 @@ from afterword.capture.readers.databases import (
     stamp_with_log,
     tables_of,
 )
-from afterword.capture.readers.openclaw_events import Company, Session
+from afterword.capture.readers.openclaw_events import Session, Speakers
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
 from afterword.capture.readers.transcripts import fed, read_transcript
 from afterword.capture.streams import DamagedFileError
@@ -44,9 +44,9 @@ def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
             yield from _read_cold(file, header["sessionId"])
             return
         session = (header.get("type") == "session" and text_of(header.get("id"))) or file.name.partition(".")[0]
-        company = _company_of(file, session, "..")
+        speakers = _speakers_of(file, session, "..")
         yield from read_transcript(
-            file, position, lambda _, state: Session(file, state, session=session, company=company, root=_ROOT)
+            file, position, lambda _, state: Session(file, state, session=session, speakers=speakers, root=_ROOT)
         )
 
 
@@ -68,10 +68,10 @@ def _read_database(file: InputFile, database: ForeignDatabase, position: Positio
         seq, seen_generation, state = places.get(session, (-1, generation, {}))
         if seen_generation != generation or seq > end["seq"]:
             seq, state = -1, {}
-        company = Company.of(text_of(windows[session]["session_key"]), windows[session])
-        events = Session(file, dict(state), session=session, company=company, root=_ROOT)
+        speakers = Speakers.of(text_of(windows[session]["session_key"]), windows[session])
+        events = Session(file, dict(state), session=session, speakers=speakers, root=_ROOT)
         file.share_read = number / len(ends)
-        while company is not Company.NOBODY and seq < end["seq"] and (rows := _rows(database, session, seq)):
+        while speakers is not Speakers.NOBODY and seq < end["seq"] and (rows := _rows(database, session, seq)):
             for row in rows:
                 yield from fed(events, _event_in(row))
             seq, unsaved = rows[-1]["seq"], unsaved + len(rows)
@@ -130,7 +130,7 @@ def _is_cold(header: Fields) -> bool:
 
 def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
     """Cold storage holds the database's rows of one old session."""
-    events = Session(file, {}, session=session, company=_company_of(file, session, "../.."), root=f"{_ROOT}/..")
+    events = Session(file, {}, session=session, speakers=_speakers_of(file, session, "../.."), root=f"{_ROOT}/..")
     for record in file.records():
         if isinstance(record, Damage):
             yield record
@@ -138,32 +138,32 @@ def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
             yield from fed(events, _event_in(fields_of(record.value.get("row"))))
 
 
-def _company_of(file: InputFile, session: str, agent_folder: str) -> Company:
+def _speakers_of(file: InputFile, session: str, agent_folder: str) -> Speakers:
     """The database has the last word. A session that nothing lists any more is judged by its messages alone."""
     if store := file.beside(f"{agent_folder}/agent/{_DATABASE}"):
         with suppress(DamagedFileError), opened(store) as database:
             if _has_windows(database):
                 for window in database.all("SELECT * FROM session_windows WHERE session_id = ?", session):
-                    return Company.of(text_of(window["session_key"]), window)
+                    return Speakers.of(text_of(window["session_key"]), window)
             deleted = "SELECT 1 FROM session_transcript_archives WHERE session_id = ? AND reason = 'deleted'"
             if database.has("session_transcript_archives", "session_id", "reason") and database.all(deleted, session):
-                return Company.NOBODY
+                return Speakers.NOBODY
     index = file.beside("sessions.json")
     if index and index.path:
         status = index.path.stat()
-        return _listed_at(index.path, status.st_size, status.st_mtime_ns).get(session, Company.PERSON)
-    return _listed_beside(file).get(session, Company.PERSON)
+        return _listed_at(index.path, status.st_size, status.st_mtime_ns).get(session, Speakers.PERSON)
+    return _listed_beside(file).get(session, Speakers.PERSON)
 
 
 @lru_cache(maxsize=1)
-def _listed_at(path: Path, *_stamp: int) -> dict[str, Company]:
+def _listed_at(path: Path, *_stamp: int) -> dict[str, Speakers]:
     """The index may be large, and each of its sessions asks for it."""
     return _listed_beside(InputFile.at(path))
 
 
-def _listed_beside(file: InputFile) -> dict[str, Company]:
+def _listed_beside(file: InputFile) -> dict[str, Speakers]:
     entries = {key: fields_of(entry) for key, entry in file.object_beside("sessions.json").items()}
-    return {text_of(entry.get("sessionId")): Company.of(key, entry) for key, entry in entries.items()}
+    return {text_of(entry.get("sessionId")): Speakers.of(key, entry) for key, entry in entries.items()}
 
 
 def _recognises(file: InputFile) -> bool:

@@ -57,7 +57,7 @@ _IN_A_GROUP = re.compile(r'"is_group_chat":\s*true|"group_subject":')
 _REPLY_MARK = re.compile(r"\[\[\s*reply_to[^\[\]\n]{0,100}\]\]|\A\s*(?:NO_REPLY|HEARTBEAT_OK)\s*\Z")
 
 
-class Company(Enum):
+class Speakers(Enum):
     """Who speaks in a session's `user` role."""
 
     PERSON = auto()
@@ -65,7 +65,7 @@ class Company(Enum):
     NOBODY = auto()
 
     @classmethod
-    def of(cls, key: str, entry: Fields) -> "Company":
+    def of(cls, key: str, entry: Fields) -> "Speakers":
         """`entry` is a row of `session_windows`, or an entry of `sessions.json`."""
         facts = {name.replace("_", "").lower(): value for name, value in entry.items()}
         if _AUTOMATED_KEY.search(key) or any(facts.get(name) for name in ("spawnedby", "acpowned", "pluginownerid")):
@@ -75,12 +75,12 @@ class Company(Enum):
 
 
 class Session:
-    def __init__(self, file: InputFile, state: dict[str, Any], *, session: str, company: Company, root: str) -> None:
+    def __init__(self, file: InputFile, state: dict[str, Any], *, session: str, speakers: Speakers, root: str) -> None:
         """`root` leads from the file to OpenClaw's folder."""
         self._file = file
         self._state = state
         self._session = session
-        self._company = company
+        self._speakers = speakers
         self._root = root
         self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
 
@@ -94,7 +94,7 @@ class Session:
         if kind == "session":
             self._state["folder"] = text_of(record.get("cwd"))
             yield Passed.OTHER
-        elif self._company is Company.NOBODY or self._state.get("delegated"):
+        elif self._speakers is Speakers.NOBODY or self._state.get("delegated"):
             yield Passed.TURN
         elif role == "user":
             yield from self._prompt(record, message, line)
@@ -102,7 +102,7 @@ class Session:
             answers_person = role == "assistant" and not self._state.get("aside")
             text = _REPLY_MARK.sub("", _text_in(message)) if answers_person else ""
             yield self._said(record, Role.ASSISTANT, text) if text.strip() else Passed.TURN
-            if self._company is Company.PERSON and not self._state.get("aside"):  # in a group, anyone may answer
+            if self._speakers is Speakers.PERSON and not self._state.get("aside"):  # in a group, anyone may answer
                 yield from self._dialog(record, message)
         elif kind in _BOOKKEEPING:
             yield Passed.OTHER
@@ -128,7 +128,7 @@ class Session:
         self._questions.clear()
         if text.startswith(_DELEGATED) and "aside" not in self._state:
             self._state["delegated"] = True
-        is_shared = self._company is Company.GROUP or (_IN_A_GROUP.search(written) and not _IN_A_GROUP.search(text))
+        is_shared = self._speakers is Speakers.GROUP or (_IN_A_GROUP.search(written) and not _IN_A_GROUP.search(text))
         self._state["aside"] = bool(
             (owner is not True if is_shared else owner is False)
             or fields_of(message.get("provenance")).get("kind", "external_user") != "external_user"

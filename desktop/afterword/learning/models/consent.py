@@ -15,7 +15,7 @@ Place = tuple[str, int | None]  # where something was said: its source, or "" fo
 
 
 @dataclass(frozen=True, slots=True)
-class Errand:
+class CallContext:
     """Why a model is asked, and whose words go with the request."""
 
     purpose: str  # such as "learning", for the record of tokens
@@ -28,15 +28,15 @@ def consent_destination(model: LanguageModel) -> str:
     return OWN_AGENT if own_agent_of(model) else model.destination
 
 
-async def is_allowed(db: Queries, errand: Errand, destination: str) -> bool:
+async def is_allowed(db: Queries, call: CallContext, destination: str) -> bool:
     """By `allow` for its job, or else by standing rules for all that it holds."""
     asked = await db.one(
-        "SELECT allowed, history FROM consents WHERE job_id = ? AND destination = ?", (errand.job_id, destination)
+        "SELECT allowed, history FROM consents WHERE job_id = ? AND destination = ?", (call.job_id, destination)
     )
     if asked and (asked["allowed"] or asked["history"]):
         return bool(asked["allowed"])
     rules = await read_rules(db)
-    actions = {rules.action(About.SENDING, source, project_id, destination) for source, project_id in errand.origins}
+    actions = {rules.action(About.SENDING, source, project_id, destination) for source, project_id in call.origins}
     return actions == {Action.APPROVE}
 
 

@@ -10,7 +10,7 @@ from afterword.domain.addresses import Address, parse_address
 from afterword.domain.errors import LearningError, SettingsError, UsageError
 from afterword.domain.time import SECOND, local_day, now, start_of
 from afterword.learning.models.addresses import local_ollama, usual_url
-from afterword.learning.models.consent import OWN_AGENT, Errand, consent_destination, is_allowed
+from afterword.learning.models.consent import OWN_AGENT, CallContext, consent_destination, is_allowed
 from afterword.learning.models.errors import (
     AGAIN,
     BusyError,
@@ -110,7 +110,7 @@ class Models:
         return address.origin
 
     async def ask(
-        self, model: LanguageModel, request: Request, read: Callable[[object], Result], errand: Errand
+        self, model: LanguageModel, request: Request, read: Callable[[object], Result], call: CallContext
     ) -> Result:
         """`read` takes the answer's JSON, and raises ValueError if it is not in the schema.
 
@@ -118,12 +118,12 @@ class Models:
         """
         if model not in self._in_use() or await Pauses(self._database).current():
             raise WithdrawnError("The model was changed, or Afterword was paused.")
-        if model.leaves_computer and not await is_allowed(self._database, errand, consent_destination(model)):
+        if model.leaves_computer and not await is_allowed(self._database, call, consent_destination(model)):
             raise WithdrawnError(f"Nothing allows this to go to {model.destination}.")
-        await self.require_room(model, request.tokens, job_waits=errand.job_id is not None)
+        await self.require_room(model, request.tokens, job_waits=call.job_id is not None)
         setup = self._setup(model)
         try:
-            answer = await self._call(model, request, errand)
+            answer = await self._call(model, request, call)
         except SetupError as error:
             raise await self.stop(model, error, setup) from None
         except BusyError as error:
@@ -182,7 +182,7 @@ class Models:
     ) -> None:
         """For a fixed request that holds nothing of the person's, so it needs no consent and ignores any stop."""
         try:
-            read_answer(await self._call(model, request(), Errand("test", ())), read, model.destination)
+            read_answer(await self._call(model, request(), CallContext("test", ())), read, model.destination)
         except LearningError as error:
             raise LearningError(error.title, _once(error.action)) from None
 
@@ -214,7 +214,7 @@ class Models:
         except LearningError as error:
             raise LearningError(error.title, _once(error.action)) from None
 
-    async def _call(self, model: LanguageModel, request: Request, errand: Errand) -> Answer:
+    async def _call(self, model: LanguageModel, request: Request, call: CallContext) -> Answer:
         if not model.name and self._settings.get(CURATOR_KIND) in SERVER_KINDS:
             raise SetupError(
                 f"No model of {model.destination} is chosen.",
@@ -222,7 +222,7 @@ class Models:
             )
         limit = self._settings.get(ATTEMPT_SECONDS)
         async with self._database.transaction() as tx:
-            call_id = await spending.open_call(tx, errand.purpose, errand.job_id, model.destination, request.tokens)
+            call_id = await spending.open_call(tx, call.purpose, call.job_id, model.destination, request.tokens)
         try:
             async with asyncio.timeout(limit):
                 answer = await model.answer(request)

@@ -11,7 +11,7 @@ from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach
 from afterword.domain.time import DAY, local_day, now
-from afterword.learning.models.consent import Errand, may_go_unasked
+from afterword.learning.models.consent import CallContext, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.summarising.extracting import Passage, roll
 from afterword.learning.tidying.service import report_model
@@ -142,8 +142,8 @@ class Summarising:
         asked = draft(model, held, [turn.as_item(turn.text) for turn in turns])
         if not asked.turns:
             return False
-        errand = Errand(_PURPOSE, [(summary["source"], summary["project_id"])])
-        lines = await self._models.ask(model, asked.request, asked.read, errand)
+        call = CallContext(_PURPOSE, [(summary["source"], summary["project_id"])])
+        lines = await self._models.ask(model, asked.request, asked.read, call)
         # A passage that it was not given at all was hidden whole.
         hidden = dict.fromkeys(ids) | {turn.item: each(start for start, _ in turn.hidden) for turn in turns}
         async with database.transaction() as tx:

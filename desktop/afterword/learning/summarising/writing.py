@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.capture.redaction import mask_secrets
-from afterword.learning.curators.model.support import Grounds, lack_of_support
+from afterword.learning.curators.model.support import SupportingText, lack_of_support
 from afterword.learning.models.protocol import LanguageModel, Request, compact, likely_tokens, reply_tokens
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
 from afterword.recall.briefing import opening_of
@@ -59,7 +59,7 @@ class Draft:
         text, turn = one_line(entry["text"]), self.shown[number - 1]
         if not 0 < len(text) <= LINE_LENGTH or mask_secrets(text) != text:
             return None
-        if text != turn.text and (reason := lack_of_support(text, Grounds(turn.text))):
+        if text != turn.text and (reason := lack_of_support(text, SupportingText(turn.text))):
             log.info("dropped a line of a summary: %s", reason)
             return None
         return Line(turn.passage_id or 0, text, 1)

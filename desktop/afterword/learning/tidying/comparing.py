@@ -9,7 +9,7 @@ from afterword.domain.errors import LearningError
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
-from afterword.learning.models.consent import Errand, Place, may_go_unasked, places_of
+from afterword.learning.models.consent import CallContext, Place, may_go_unasked, places_of
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import LanguageModel, Request, compact, reply_tokens
 from afterword.learning.models.service import Models
@@ -66,9 +66,10 @@ class Comparer:
         for batch in islice(_batches(pairs, model), MOST_REQUESTS):
             if not (batch := [pair for pair in batch if await _are_unchanged(self._database, pair)]):
                 continue
-            errand = Errand("tidy-up", {origin for pair in batch for memory in pair for origin in origins[memory.id]})
+            places = {origin for pair in batch for memory in pair for origin in origins[memory.id]}
+            call = CallContext("tidy-up", places)
             try:
-                verdicts = await self._models.ask(model, _request(batch), partial(_read, len(batch)), errand)
+                verdicts = await self._models.ask(model, _request(batch), partial(_read, len(batch)), call)
             except WithdrawnError:
                 break
             await self._store(batch, verdicts)

@@ -13,7 +13,7 @@ Pair = tuple[Memory, Memory]  # the newer first
 _COMMON = 40  # memories: a word that more of them hold pairs none
 
 
-def home_of(memory: Memory) -> tuple[object, ...]:
+def group_of(memory: Memory) -> tuple[object, ...]:
     """Nothing is compared across scopes or subjects, and an agent's lesson never with the person's words."""
     return memory.scope.kind, memory.scope.project_id, memory.statement.subject, memory.statement.is_lesson
 
@@ -24,7 +24,7 @@ def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
     for memory in memories:
         shape = Shape.of(memory.statement)
         if shape.tokens:
-            answers[home_of(memory), shape.question].append((memory, shape))
+            answers[group_of(memory), shape.question].append((memory, shape))
     found = []
     for (newest, newest_shape), *others in answers.values():
         for memory, shape in others:
@@ -37,7 +37,7 @@ def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
 def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
     """The date decides a contradiction, so both need one; and a doubt overturns nothing."""
     newer, older = pair
-    if home_of(newer) != home_of(older):
+    if group_of(newer) != group_of(older):
         return None
     if action is Action.MERGE:
         allowed = not by_model or may_merge(newer.statement, older.statement)
@@ -53,9 +53,9 @@ def near_pairs(memories: Sequence[Memory]) -> Iterator[Pair]:
     holders: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for at, memory in enumerate(memories):
         for stem in stems[at]:
-            holders[home_of(memory), stem].append(at)
+            holders[group_of(memory), stem].append(at)
     for at, memory in enumerate(memories):
-        sharing = (holders[home_of(memory), stem] for stem in sorted(stems[at]))
+        sharing = (holders[group_of(memory), stem] for stem in sorted(stems[at]))
         counts = Counter(other for some in sharing if len(some) <= _COMMON for other in some if other > at)
         for other, _ in counts.most_common(2):
             if 2 * len(stems[at] & stems[other]) >= min(len(stems[at]), len(stems[other])):

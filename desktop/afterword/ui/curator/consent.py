@@ -67,7 +67,7 @@ class ConsentDialog(Dialog):
         )
         self.text = text_box("", "What would be sent")
         self.text.setMinimumHeight(self.text.fontMetrics().lineSpacing() * _TEXT_LINES)
-        self._reader = Refresher(page.shell.tasks, self._show_parcel, page.show_error)
+        self._reader = Refresher(page.shell.tasks, self._show_preview, page.show_error)
         self._send_one = button("Send this one", lambda: page.do(self._decide_shown(send=True)))
         self._keep_one = button(
             "Use the built-in curator for this one", lambda: page.do(self._decide_shown(send=False))
@@ -100,12 +100,14 @@ class ConsentDialog(Dialog):
         self.text.clear()
         self._reader.now()
 
-    async def _show_parcel(self) -> None:
+    async def _show_preview(self) -> None:
         if self._closed or (job := self._shown) is None:
             return
         try:
-            parcel = await self._page.app.sending.parcel(job.id)
-            text = f"This one goes to {parcel.destination}. " * (parcel.destination != self._destination) + parcel.text
+            preview = await self._page.app.sending.preview(job.id)
+            text = (
+                f"This one goes to {preview.destination}. " * (preview.destination != self._destination) + preview.text
+            )
         except NotFoundError:
             text = "This job was decided elsewhere, or the model was changed."
         if not self._closed and job is self._shown:

@@ -115,12 +115,12 @@ class CuratorSection(Card):
         except SettingsError as error:
             self._where.setText(error.title)
 
-    def _look_again(self) -> None:
+    def _expire_model_list(self) -> None:
         """The next refresh asks the server for its models again."""
         self._listed_for = None
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._look_again()
+        self._expire_model_list()
 
     async def _show_destination(self, kind: str) -> None:
         models = self._app.models
@@ -144,9 +144,9 @@ class CuratorSection(Card):
             self.url.setPlaceholderText(usual_url(kind))
         if self._listed_for != (wanted := (kind, address, stored)):
             self._listed_for = wanted
-            self._page.shell.tasks.spawn(self._look_around(kind), self._page.show_error)
+            self._page.shell.tasks.spawn(self._list_models(kind), self._page.show_error)
 
-    async def _look_around(self, kind: str) -> None:
+    async def _list_models(self, kind: str) -> None:
         """Apart from the refresh, which must not wait for a server."""
         asked_for = self._listed_for
         self._ollama_row.hide()
@@ -199,7 +199,7 @@ class CuratorSection(Card):
         self._forget_verdict()
         await self._app.models.set_key(key)
         await self._app.queue.retry()
-        self._look_again()
+        self._expire_model_list()
 
     async def _save_kind(self, kind: str, url: str = "", model: str = "") -> None:
         with suppress(SettingsError):
@@ -229,7 +229,7 @@ class CuratorSection(Card):
         finally:
             self._test.setEnabled(True)
         announce(self, self.verdict.text())
-        self._look_again()
+        self._expire_model_list()
 
     def _forget_verdict(self) -> None:
         self.verdict.setText("It is asked a fixed question, which holds nothing of yours.")

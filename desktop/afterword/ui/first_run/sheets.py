@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
-from afterword.capture.discovery import Glimpse
+from afterword.capture.discovery import FileStats
 from afterword.capture.service import SourceState
 from afterword.maintenance.first_run import SetupState
 from afterword.store.grants import ARCHIVE_TERMS
@@ -63,7 +63,7 @@ class Sources(Sheet):
         self.boxes = {source.name: check_box(source.title, source.enabled) for source in listed}
         self.span = SpanBox()
         self.archive = check_box("Keep the conversations as a searchable archive", found.archive)
-        rows = [noted(self.boxes[s.name], _glimpsed(s, found.glimpses.get(s.name, Glimpse()))) for s in listed]
+        rows = [noted(self.boxes[s.name], _source_note(s, found.file_stats.get(s.name, FileStats()))) for s in listed]
         none = "No agent’s conversations were found. Under Sources you can turn one on later, or import an export."
         archive = "You can then search them, and so can an agent that you allow. Otherwise only approved memories stay."
         super().__init__(
@@ -164,6 +164,6 @@ def ticked(boxes: dict[str, QCheckBox]) -> frozenset[str]:
     return frozenset(name for name, box in boxes.items() if box.isChecked())
 
 
-def _glimpsed(source: SourceState, glimpse: Glimpse) -> str:
-    files = f"{counted(glimpse.files, 'file')}, {file_size(glimpse.size)}" if glimpse.files else "No conversations yet"
-    return dotted(short_path(source.folder), files, f"Last used: {day(glimpse.changed_at)}" if glimpse.files else "")
+def _source_note(source: SourceState, stats: FileStats) -> str:
+    files = f"{counted(stats.files, 'file')}, {file_size(stats.size)}" if stats.files else "No conversations yet"
+    return dotted(short_path(source.folder), files, f"Last used: {day(stats.changed_at)}" if stats.files else "")

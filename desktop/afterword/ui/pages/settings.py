@@ -82,7 +82,7 @@ class SettingsPage(Page):
         if problem.cause == DAMAGE:
             return [("Restore…", self.shell.recover)]
         if problem.cause.startswith((INDEX_DAMAGE, "moved:")):
-            return [("Repair", lambda: self.do(self._check.mend()))]
+            return [("Repair", lambda: self.do(self._check.repair()))]
         return model_offers(self, problem) if problem.cause.startswith("model:") else ()
 
     def _option_row(self, option: Option[Any]) -> QLayout:

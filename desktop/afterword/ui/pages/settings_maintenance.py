@@ -110,7 +110,7 @@ class CheckRow(QWidget):
         words = column(Label("Check that everything works"), note, spacing=2)
         self.setLayout(row(words, button("Check", lambda: page.do(self._check())), spacing=PADDING, grow=words))
 
-    async def mend(self) -> None:
+    async def repair(self) -> None:
         with self._progress.showing("Repairing") as progress:
             self._page.say(" ".join(await repair(self._app, progress)) or "There was nothing to repair.")
 
@@ -119,15 +119,15 @@ class CheckRow(QWidget):
             findings = await examine(self._app, progress)
         findings.sort(key=lambda finding: list(Verdict).index(finding.verdict), reverse=True)
         problems = sum(finding.verdict is Verdict.PROBLEM for finding in findings)
-        mendable = any("doctor --repair" in finding.action for finding in findings)
+        repairable = any("doctor --repair" in finding.action for finding in findings)
         title = counted(problems, "problem") if problems else "No problems"
-        dialog = Dialog(self, title, verb="Repair" if mendable else "Close", cancel="Close" * mendable)
+        dialog = Dialog(self, title, verb="Repair" if repairable else "Close", cancel="Close" * repairable)
         lines = (f"{f.check.capitalize()} ({f.verdict}): {f.title} {f.action}".strip() for f in findings)
         dialog.body.addWidget(report := text_box("\n\n".join(lines), "Findings"), 1)
         report.setMinimumHeight(_REPORT_SIZE[1])
         dialog.setMinimumWidth(_REPORT_SIZE[0])
-        if await dialog.ask() and mendable:
-            await self.mend()
+        if await dialog.ask() and repairable:
+            await self.repair()
 
 
 def _described(copy: Copy) -> str:

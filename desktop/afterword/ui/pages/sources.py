@@ -82,15 +82,15 @@ class SourcesPage(Page):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths_in(event.mimeData()) and not self._importing:
-            self.importer.invite(True)
+            self.importer.highlight(True)
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        self.importer.invite(False)
+        self.importer.highlight(False)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.importer.invite(False)
+        self.importer.highlight(False)
         event.setDropAction(Qt.DropAction.CopyAction)  # a move would have the sender delete the file
         event.accept()
         self.start_import(_paths_in(event.mimeData()))
@@ -178,11 +178,11 @@ class SourcesPage(Page):
         self._show_importer()
         try:
             with self.importer.progress.showing("Importing") as progress:
-                async with self.app.imports.bringing(paths, Origin.WINDOW, progress) as arrival:
+                async with self.app.imports.importing(paths, Origin.WINDOW, progress) as result:
                     self.importer.progress.hide()
-                    self.importer.show_report(arrival.report)
-                    outlook = await self.app.import_outlook(arrival.batch)
-                    if outlook and not await self.imports.is_wanted(outlook):
+                    self.importer.show_report(result.report)
+                    estimate = await self.app.import_estimate(result.batch)
+                    if estimate and not await self.imports.is_wanted(estimate):
                         self.importer.show_outcome("")
         except AfterwordError as error:
             self.importer.show_outcome(str(error), failed=True)
@@ -244,7 +244,7 @@ class _ImportCard(Card):
         super().__init__(column(top, self.progress, self._outcome, self._failure, self.skipped, spacing=12))
         self.show_outcome("")
 
-    def invite(self, invited: bool) -> None:
+    def highlight(self, invited: bool) -> None:
         self._invited = invited
         self.update()
 

@@ -21,7 +21,7 @@ from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Label, day, dotted
 
 if TYPE_CHECKING:
-    from afterword.learning.imports import Import, Outlook
+    from afterword.learning.imports import Import, ImportEstimate
 
     Act = Callable[[Import], Work]
 
@@ -55,10 +55,10 @@ class ImportList(QWidget):
         self._older.setVisible(len(batches) > _MOST_SHOWN)
         self.setVisible(bool(batches))
 
-    async def is_wanted(self, outlook: Outlook) -> bool:
+    async def is_wanted(self, estimate: ImportEstimate) -> bool:
         """Show the estimate. It is taken back only if the person says so twice."""
-        dialog = Dialog(self._page, "Learn from this import?", str(outlook), verb="Learn", cancel="Take back…")
-        return await dialog.ask() or not await self.take_back(outlook.batch)
+        dialog = Dialog(self._page, "Learn from this import?", str(estimate), verb="Learn", cancel="Take back…")
+        return await dialog.ask() or not await self.take_back(estimate.batch)
 
     async def take_back(self, batch: Import) -> bool:
         loss = await self._app.imports.loss(batch)
@@ -118,7 +118,7 @@ class _ImportRow:
     def show_import(self, batch: Import, *, first: bool) -> None:
         self._batch = batch
         self._divider.setVisible(not first)
-        self._state.setText(dotted(day(batch.started_at), batch.contents, batch.standing.capitalize()))
+        self._state.setText(dotted(day(batch.started_at), batch.contents, batch.status.capitalize()))
         self._review.setVisible(bool(batch.waiting))
         self._cancel.setVisible(bool(batch.unlearned))
 

@@ -11,7 +11,7 @@ from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
 from afterword.learning.curators.model.quotes import find_quote
 from afterword.learning.curators.model.replacing import named_memory, replacing
 from afterword.learning.curators.model.requests import Part
-from afterword.learning.curators.model.support import Grounds, lack_of_support
+from afterword.learning.curators.model.support import SupportingText, lack_of_support
 from afterword.learning.curators.model.turns import Turn, holds_back, says_yes
 from afterword.learning.statements import statement_of
 from afterword.text.display import one_line
@@ -45,8 +45,8 @@ def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Tur
         before = turns[index - 1] if index and not turns[index - 1].is_persons else None
         # A correction leaves unsaid what the assistant has just done, or names in its reply.
         around = "\n".join(near.shown for near in turns[max(0, index - 1) : index + 2] if not near.is_persons)
-        grounds = Grounds(f"{turn.message.speaker}\n{excerpt.quote}", own_words, around, about_work)
-        lack = lack_of_support(text, grounds)
+        support = SupportingText(f"{turn.message.speaker}\n{excerpt.quote}", own_words, around, about_work)
+        lack = lack_of_support(text, support)
         if not lack and not (turn.message.picked and entry.suggestion.strip()):
             return turn, excerpt, None
         if not entry.suggestion.strip():
@@ -55,7 +55,7 @@ def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Tur
             fault = "its suggestion is not what the assistant had just said"
         elif not turn.message.picked and (not says_yes(excerpt.quote) or holds_back(turn.own)):
             fault = "the person did not say yes to its suggestion"
-        elif lack := lack_of_support(text, replace(grounds, suggestion=offered.quote)):
+        elif lack := lack_of_support(text, replace(support, suggestion=offered.quote)):
             fault = lack
         else:
             return turn, excerpt, offered

@@ -106,7 +106,7 @@ _EITHER_WAY = ("and", "or", "nor", "is", "are", "with")
 
 
 @dataclass(frozen=True, slots=True)
-class Grounds:
+class SupportingText:
     """What a statement may be made of."""
 
     quote: str
@@ -116,26 +116,26 @@ class Grounds:
     suggestion: str = ""  # what the quote says yes to
 
 
-def lack_of_support(statement: str, grounds: Grounds) -> str | None:
+def lack_of_support(statement: str, support: SupportingText) -> str | None:
     """Why the quote, with the suggestion that it accepts, does not show the statement. Safe to log."""
-    statement, quote, suggestion = (text.replace("’", "'") for text in (statement, grounds.quote, grounds.suggestion))
-    evidence = "\n".join([*_asserted(quote, grounds.about_work), suggestion])
-    context = f"{grounds.own_words}\n{grounds.assistant}" if grounds.about_work else grounds.own_words
+    statement, quote, suggestion = (text.replace("’", "'") for text in (statement, support.quote, support.suggestion))
+    evidence = "\n".join([*_asserted(quote, support.about_work), suggestion])
+    context = f"{support.own_words}\n{support.assistant}" if support.about_work else support.own_words
     claimed = _stems(_WORKS_AS.sub("", statement)) - _FRAMING
     quoted, said = _among(claimed, evidence), _among(claimed, f"{evidence}\n{context}")
     # A quote such as "dont use -j1" has only a figure to share.
-    by_figure = grounds.about_work and _figures(statement) & _figures(evidence) and _denies(statement) == _denies(quote)
-    if not (quoted or by_figure) or (not grounds.about_work and 2 * len(quoted) < len(claimed)):
+    by_figure = support.about_work and _figures(statement) & _figures(evidence) and _denies(statement) == _denies(quote)
+    if not (quoted or by_figure) or (not support.about_work and 2 * len(quoted) < len(claimed)):
         return "its quote does not support it"
     if _invents(statement, f"{evidence}\n{context}") or (
-        _figures(statement) - _figures(f"{evidence}\n{context}" if grounds.about_work else evidence)
+        _figures(statement) - _figures(f"{evidence}\n{context}" if support.about_work else evidence)
     ):
         return "it has a name, a number or a link that was not said"
-    if len(claimed - said) > len(claimed) * (_NEW_SHARE_OF_A_RULE if grounds.about_work else _NEW_SHARE_OF_A_FACT):
+    if len(claimed - said) > len(claimed) * (_NEW_SHARE_OF_A_RULE if support.about_work else _NEW_SHARE_OF_A_FACT):
         return "it says more than its quote"
     # A question such as "floats for money??" neither affirms nor denies.
     stated = "\n".join([*(sentence for sentence in sentences(quote) if not sentence.endswith("?")), suggestion])
-    if _contradicts(statement, stated if grounds.about_work else evidence, quoted):
+    if _contradicts(statement, stated if support.about_work else evidence, quoted):
         return "it says the opposite of its quote"
     if _swaps(statement, evidence):
         return "it has its quote's words in each other's places"
