@@ -101,7 +101,7 @@ async def test_a_claim_is_hidden_by_its_hashes_in_a_copy_of_the_database_too(app
         carried = await suppressions.portable(tx)
         await tx.run("DELETE FROM suppressions")
         await suppressions.take_over(tx, carried)
-    assert "matchbox" not in str(carried)
+    assert "matchbox" not in str(list(map(tuple, carried)))
     assert await shown(app) == ["The build passes."]
 
 
@@ -109,7 +109,7 @@ async def test_a_suppression_holds_only_while_its_change_waits(app, shop):
     (message,) = await archived(app, "Fix the footer.", within=shop)
     async with app.database.transaction() as tx:
         change = await proposed(tx, "forget it", kind="forget")
-        await suppressions.hide_messages(tx, Cause.REQUEST, [message], change_id=change)
+        await suppressions.hide_sentences(tx, Cause.REQUEST, [(message, "")], change_id=change)
     assert await shown(app) == []
     async with app.database.transaction() as tx:
         await tx.update("changes", change, {"state": "rejected"})

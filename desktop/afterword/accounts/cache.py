@@ -12,6 +12,7 @@ from afterword.store import account_pages
 from afterword.store.accounts import Account, AgentAccess
 from afterword.store.archive import put_document, remove_documents
 from afterword.store.database import Queries, Transaction
+from afterword.store.projects import all_projects
 from afterword.store.tombstones import Tombstones
 from afterword.text.display import one_line, printable
 
@@ -100,8 +101,7 @@ def _scope(account: Account, mark: str, projects: dict[str, Project]) -> Scope:
 
 async def _projects_by_mark(db: Queries) -> dict[str, Project]:
     marks = await project_marks(db)
-    rows = await db.all("SELECT id, name, folder FROM projects")
-    return {mark: Project(*row) for row in rows for mark in marks[row["id"]]}
+    return {mark: project for number, project in sorted((await all_projects(db)).items()) for mark in marks[number]}
 
 
 async def _documents_of(db: Queries, page: str) -> list[str]:

@@ -26,7 +26,7 @@ class Pending:
     removals: list[Row]  # of account_lines, each with its page's `subject`
     emptied_pages: list[str]
     unused_links: list[Row]  # of account_links
-    loose_ends: list[Row]  # of account_lines: others' lines that we no longer have a reason to know
+    unmatched: list[Row]  # of account_lines: others' lines that we no longer have a reason to know
 
     @property
     def count(self) -> int:
@@ -49,26 +49,26 @@ class Outbox:
                WHERE l.account_id = ?""",
             mine,
         )
-        settled = {row["item"] for row in lines if self.settles(row)}
+        current = {row["item"] for row in lines if self.is_current(row)}
         ours = [row for row in lines if row["state"] not in NOT_OURS and row["consent"] != "refused"]
         subjects = {entry.subject for entry in entries.values()}
         used = {entity_key(subject.name) for subject in subjects} | {e.file.sha256 for e in entries.values() if e.file}
         links = await self._database.all("SELECT * FROM account_links WHERE account_id = ?", mine)
         return Pending(
-            additions=[entry for item, entry in entries.items() if item not in settled],
+            additions=[entry for item, entry in entries.items() if item not in current],
             removals=[row for row in ours if self.is_stale(row)],
             emptied_pages=await self._database.column(
                 "SELECT address FROM account_pages WHERE account_id = ? AND emptied", mine
             ),
             unused_links=[link for link in links if link["key"] not in used],
-            loose_ends=[row for row in lines if row["state"] in NOT_OURS and row["item"] not in entries],
+            unmatched=[row for row in lines if row["state"] in NOT_OURS and row["item"] not in entries],
         )
 
     def is_stale(self, line: Row) -> bool:
         entry = (self._entries or {}).get(line["item"])
         return entry is None or entry.dates != line["dates"]
 
-    def settles(self, line: Row) -> bool:
+    def is_current(self, line: Row) -> bool:
         """Whether its entry needs no writing."""
         return line["state"] in NOT_OURS or (line["state"] == LineState.WRITTEN and not self.is_stale(line))
 

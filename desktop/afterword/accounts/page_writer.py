@@ -10,10 +10,10 @@ from afterword.accounts.addresses import address_of
 from afterword.accounts.client import ContextUse
 from afterword.accounts.entries import SharedItem
 from afterword.accounts.errors import RefusedError
+from afterword.accounts.known_pages import KnownPages
 from afterword.accounts.lines import Line, coverage_of, line_for
 from afterword.accounts.links import Links
 from afterword.accounts.markdown import without_scheme
-from afterword.accounts.mirror import Mirror
 from afterword.accounts.outbox import Outbox, OutdatedError
 from afterword.accounts.page_text import FULL_LENGTH, PageText, introduction
 from afterword.accounts.schemas import Created, Page, Shape, Written
@@ -35,11 +35,11 @@ class _New:
 class PageWriter:
     """Lasts for one sync."""
 
-    def __init__(self, database: Database, outbox: Outbox, server: ContextUse, mirror: Mirror, links: Links) -> None:
+    def __init__(self, database: Database, outbox: Outbox, server: ContextUse, known: KnownPages, links: Links) -> None:
         self._database = database
         self._outbox = outbox
         self._server = server
-        self._mirror = mirror
+        self._known = known
         self._links = links
         self._account_id = outbox.account.id
         self.written: set[str] = set()
@@ -56,7 +56,7 @@ class PageWriter:
         pages = await self._pages_of(subject_key)
         claims = {item.line.claim for item in new}
         for page in pages:
-            if not claims.isdisjoint(json.loads(page["others"])) and (seen := await self._mirror.page(page["address"])):
+            if not claims.isdisjoint(json.loads(page["others"])) and (seen := await self._known.page(page["address"])):
                 new = await self._not_yet_on(*seen, new)
         for page in sorted(pages, key=lambda page: page["address"] not in pages_with_removals):
             has_room = any(page["length"] + len(item.line.markdown) < FULL_LENGTH for item in new)
@@ -68,7 +68,7 @@ class PageWriter:
     async def archive(self, address: str) -> None:
         """The server takes no revision for this, so look first: another computer may have written to it since."""
         await self._outbox.confirm()
-        row = await self._mirror.read(address) and await self._mirror.row(address)
+        row = await self._known.read(address) and await self._known.row(address)
         if not (row and row["emptied"]):
             return
         try:
@@ -80,12 +80,12 @@ class PageWriter:
                 return
             if error.code != "not_found":
                 raise
-        await self._mirror.note_gone(address)
+        await self._known.note_gone(address)
 
     async def _revise(self, address: str, new: list[_New]) -> list[_New]:
         """Return what did not fit."""
         for merges_left in reversed(range(_MERGES)):
-            if not (seen := await self._mirror.page(address)):
+            if not (seen := await self._known.page(address)):
                 return new
             new = await self._not_yet_on(*seen, new)
             try:
@@ -93,7 +93,7 @@ class PageWriter:
             except RefusedError as error:
                 if error.code not in ("revision_conflict", "not_found") or not merges_left:
                     raise
-                await self._mirror.read(address)
+                await self._known.read(address)
         return new
 
     async def _update(self, page: Page, text: PageText, new: list[_New]) -> list[_New]:
@@ -112,7 +112,7 @@ class PageWriter:
         coverage = page.temporal_coverage
         if coverage == coverage_of(text.lines):  # any other is the owner's
             coverage = coverage_of(changed.lines)
-        await self._announce(page.address, fitting, stale)
+        await self._record_intent(page.address, fitting, stale)
         written = await self._server.write_page(
             "update_knowledge_page",
             Written,
@@ -124,7 +124,7 @@ class PageWriter:
         )
         self.written.add(page.address)
         now = {"markdown": changed.markdown, "revision_number": written.revision_number, "temporal_coverage": coverage}
-        await self._mirror.note(page.model_copy(update=now), changed)
+        await self._known.note(page.model_copy(update=now), changed)
         return rest
 
     async def _create(self, new: list[_New]) -> list[_New]:
@@ -160,11 +160,11 @@ class PageWriter:
             temporal_coverage=coverage,
             updated_at=datetime.now(UTC),
         )
-        await self._mirror.note(page, text)
+        await self._known.note(page, text)
         return rest
 
     async def _send_new(self, fitting: list[_New], arguments: dict[str, object]) -> Created:
-        await self._announce(None, fitting, [])
+        await self._record_intent(None, fitting, [])
         try:
             message = _change_message(len(fitting), 0)
             return await self._server.write_page("create_knowledge_page", Created, message, **arguments)
@@ -176,18 +176,18 @@ class PageWriter:
     async def _look_at(self, subject: Subject, addresses: list[str]) -> None:
         """A page on this subject that has appeared since the sync began changes the plan."""
         for address in addresses:
-            if not await self._mirror.row(address) and await self._mirror.read(address):
-                row = await self._mirror.row(address)
+            if not await self._known.row(address) and await self._known.read(address):
+                row = await self._known.row(address)
                 if row and row["subject"] == subject.key:
                     raise OutdatedError
 
     async def _not_yet_on(self, page: Page, text: PageText, new: list[_New]) -> list[_New]:
         """Note the entries that the page already says, and return the others."""
         rows = await self._lines_on(page.address)
-        settled = {row["item"] for row in rows if self._outbox.settles(row)}
+        current = {row["item"] for row in rows if self._outbox.is_current(row)}
         leaving = {row["digest"]: row for row in self._stale(rows)}
         staying = {line.claim: line for line in text.lines if line.digest not in leaving}
-        new = [item for item in new if item.entry.item not in settled]
+        new = [item for item in new if item.entry.item not in current]
         same = [item for item in new if item.line.digest in leaving]  # such as a memory that was imported again
         found = [item for item in new if item.line.claim in staying and item not in same]
         if not (same or found):
@@ -198,11 +198,11 @@ class PageWriter:
             await account_lines.add(
                 tx, [self._values(i, page.address, staying[i.line.claim], LineState.FOUND) for i in found]
             )
-        await self._mirror.note(page, text)
+        await self._known.note(page, text)
         noted = {item.entry.item for item in same + found}
         return [item for item in new if item.entry.item not in noted]
 
-    async def _announce(self, address: str | None, adding: list[_New], removing: list[Row]) -> None:
+    async def _record_intent(self, address: str | None, adding: list[_New], removing: list[Row]) -> None:
         """Store what we are about to do, so that reading the page tells whether it happened."""
         await self._outbox.confirm(item.entry for item in adding)
         async with self._database.transaction() as tx:
@@ -222,7 +222,7 @@ class PageWriter:
         return next((title for title in titles if address_of("page", title) not in taken), titles[0])
 
     async def _has_consent(self, address: str) -> bool:
-        row = await self._mirror.row(address)
+        row = await self._known.row(address)
         return bool(row and row["consent"] == "allowed")
 
     async def _pages_of(self, subject_key: str) -> list[Row]:

@@ -151,11 +151,11 @@ class Accounts:
         server, keeper = _required(await self.current()).server, await self._online()
         from afterword.accounts.client import connected_to
 
-        async def knock() -> None:
+        async def connect() -> None:
             async with connected_to(server, lambda bad: keeper.access_token(server, prompt=False, rejected=bad)):
                 pass
 
-        await stoppably(knock())
+        await stoppably(connect())
 
     async def step(self) -> float | None:
         """The app's chore."""
@@ -180,7 +180,7 @@ class Accounts:
         outbox = Outbox(self._database, account)
         with suppress(StoppedError):
             pending = await outbox.pending()
-            if pending.count or pending.loose_ends:
+            if pending.count or pending.unmatched:
                 return False
             async with self._database.transaction() as tx:
                 await accounts.note_nothing_to_send(tx, outbox.account)
@@ -230,7 +230,7 @@ class Accounts:
                 await _rescope(tx)
             elif not isinstance(error, StoppedError):
                 await outcomes.note_failure(tx, account, error)
-        report = SyncReport(len(sync.writer.written), sync.mirror.pages_read, sync.uploaded) if sync else SyncReport()
+        report = SyncReport(len(sync.writer.written), sync.known.pages_read, sync.uploaded) if sync else SyncReport()
         with suppress(StoppedError):
             report = replace(report, waiting=(await outbox.pending()).count)
             if isinstance(error, StoppedError) and not report.waiting:
@@ -240,14 +240,14 @@ class Accounts:
 
     async def _online(self) -> TokenKeeper:
         if self._keeper is None:
-            await asyncio.to_thread(_import_the_rest)
+            await asyncio.to_thread(_import_network_modules)
             from afterword.accounts.tokens import TokenKeeper
 
             self._keeper = self._keeper or TokenKeeper(self._home)
         return self._keeper
 
 
-def _import_the_rest() -> None:
+def _import_network_modules() -> None:
     """It takes over a second, which the window must not feel."""
     for name in ("afterword.accounts.sign_in", "afterword.accounts.sync"):
         importlib.import_module(name)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from afterword.accounts.client import ContextUse
 from afterword.accounts.entries import File, SharedItem
 from afterword.accounts.errors import RefusedError, ToolFailedError
+from afterword.accounts.known_pages import KnownPages
 from afterword.accounts.links import Links
-from afterword.accounts.mirror import Mirror
 from afterword.accounts.outbox import Outbox, OutdatedError, Pending
 from afterword.accounts.page_writer import PageWriter
 from afterword.domain.progress import Progress
@@ -54,14 +54,14 @@ class Sync:
         self._progress = progress
         self._refused_files = refused_files
         self._links = Links(database, outbox.account.id, server)
-        self.mirror = Mirror(database, tombstones, outbox.account, server)
-        self.writer = PageWriter(database, outbox, server, self.mirror, self._links)
+        self.known = KnownPages(database, tombstones, outbox.account, server)
+        self.writer = PageWriter(database, outbox, server, self.known, self._links)
         self.uploaded = 0
         self.failures: dict[str, RefusedError | ToolFailedError] = {}  # by subject, page or file; not tried again
 
     async def run(self) -> None:
-        await self._drop_loose_ends(await self._outbox.pending())
-        if failure := await self.mirror.catch_up(self._progress):
+        await self._drop_unmatched(await self._outbox.pending())
+        if failure := await self.known.catch_up(self._progress):
             self.failures["reading"] = failure
         await self._outbox.confirm()
         # Files come last, so that a long upload delays no memory and no forgetting.
@@ -156,15 +156,15 @@ class Sync:
             if error.code != "link_target_not_found" or not await self._links.note_missing(error.target):
                 self.failures[key] = error
             else:
-                await self.mirror.catch_up(self._progress)
+                await self.known.catch_up(self._progress)
         except ToolFailedError as error:
             self.failures[key] = error
             if sum(isinstance(failure, ToolFailedError) for failure in self.failures.values()) >= _SERVER_FAILURES:
                 raise
 
-    async def _drop_loose_ends(self, pending: Pending) -> None:
+    async def _drop_unmatched(self, pending: Pending) -> None:
         """Another computer's line that stood for a memory of ours is read again, now as that computer's alone."""
-        if rows := pending.loose_ends:
+        if rows := pending.unmatched:
             async with self._database.transaction() as tx:
                 await account_lines.remove(tx, (row["id"] for row in rows))
                 await account_pages.read_again(tx, self._outbox.account.id, (row["page"] for row in rows))

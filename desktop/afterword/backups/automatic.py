@@ -1,4 +1,4 @@
-"""The backups that nobody has to ask for."""
+"""Automatic backups."""
 
 import time
 
@@ -13,7 +13,7 @@ from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.options import BACKUP_DAYS
 from afterword.system.paths import Home
 
-START_DELAY_SECONDS = 600  # a login and a first run have better things to do
+START_DELAY_SECONDS = 600  # so that a backup does not slow a login or a first run
 
 
 async def holds_something(db: Queries) -> bool:

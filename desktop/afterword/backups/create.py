@@ -52,12 +52,11 @@ class BackedUp:
 
 
 async def back_up(home: Home, purge: Purge, path: Path, progress: Progress = no_progress) -> BackedUp:
-    """To a ZIP file, which no purge reaches."""
-    journal = Journal(home)
+    """Write a backup as a ZIP file. No later purge reaches it."""
     async with hold(home, PURGE_LOCK):
         await purge.before_copying()
-        try:
-            snapshot = journal.scratch() / home.database.name
+        with Journal(home).scratch() as folder:
+            snapshot = folder / home.database.name
             progress("Copying the database", 0, 3)
             await asyncio.to_thread(files.copy_database, home.database, snapshot)
             progress("Checking the copy", 1, 3)
@@ -66,14 +65,12 @@ async def back_up(home: Home, purge: Purge, path: Path, progress: Progress = no_
             progress("Writing the backup", 2, 3)
             attached = [home.attachments / sha256 for sha256 in contents.attachments]
             left_out = await asyncio.to_thread(files.pack, path, snapshot, attached, Tombstones(home).to_bytes())
-        finally:
-            journal.tidy()
     return BackedUp(contents, [contents.attachments[sha256] for sha256 in left_out])
 
 
 @dataclass(frozen=True, slots=True)
 class LocalBackups:
-    """Those in `backups/`."""
+    """Makes the copies of the database in `backups/`."""
 
     home: Home
     settings: Settings
@@ -81,15 +78,13 @@ class LocalBackups:
 
     async def make(self, kind: Kind) -> Path:
         """The oldest of its kind goes only when the new one is whole."""
-        home, journal, keep = self.home, Journal(self.home), self.settings.get(BACKUPS_KEPT)
+        home, keep = self.home, self.settings.get(BACKUPS_KEPT)
         async with hold(home, PURGE_LOCK):
             await self.purge.before_copying()
             _require_room(home)
             path = backup_folder.new_path(home, kind)
-            try:
-                await in_stoppable_thread(partial(_copy, home, journal.scratch() / home.database.name, path))
-            finally:
-                journal.tidy()
+            with Journal(home).scratch() as folder:
+                await in_stoppable_thread(partial(_copy, home, folder / home.database.name, path))
             await in_stoppable_thread(lambda _: _rotate(home, kind, path, keep))
         return path
 

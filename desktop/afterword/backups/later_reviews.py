@@ -23,19 +23,17 @@ from afterword.store.rows import evidence_from, statement_from
 
 async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
     """Both must be of the current format."""
-    carrier = _Carrier(live, staged)
-    await carrier.memories()
-    await carrier.changes()
-    await carrier.attachments()
-    await carrier.conversations()
+    later = _LaterReviews(live, staged)
+    await later.memories()
+    await later.changes()
+    await later.attachments()
+    await later.conversations()
     await suppressions.take_over(staged, await suppressions.portable(live))
-    await job_outcomes.settle(
-        staged, await staged.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text
-    )
+    await job_outcomes.advance_all(staged, keep_text=keep_text)
 
 
 @dataclass
-class _Carrier:
+class _LaterReviews:
     live: Queries
     staged: Transaction
 
@@ -51,10 +49,10 @@ class _Carrier:
         )
         for memory in await Memories(self.live).get_many(ids):
             proposals = await self.live.all("SELECT * FROM changes WHERE memory_id = ?", (memory.id,))
-            twins = [memory.id]
+            counterparts = [memory.id]
             for row in proposals:
-                twins += await self.staged.column("SELECT memory_id FROM changes WHERE key = ?", (row["key"],))
-            if found := await Memories(self.staged).get_many([twin for twin in twins if twin]):
+                counterparts += await self.staged.column("SELECT memory_id FROM changes WHERE key = ?", (row["key"],))
+            if found := await Memories(self.staged).get_many([same for same in counterparts if same]):
                 await self._amend(found[0], memory)
             elif (proposals or not memory.replaced_by) and await self._has_project(memory.scope.project_id):
                 await self._add(memory, proposals)
@@ -62,18 +60,18 @@ class _Carrier:
     async def changes(self) -> None:
         """Rejections, edits of proposals that still wait, and requests to forget."""
         for row in await self.live.all("SELECT * FROM changes WHERE state != 'approved' ORDER BY id"):
-            twin = await self.staged.one("SELECT * FROM changes WHERE key = ? ORDER BY id DESC", (row["key"],))
-            if row["state"] == "rejected" and twin and twin["state"] == "approved":  # its approval was undone
-                quotes = await self.staged.column("SELECT id FROM evidence WHERE change_id = ?", (twin["id"],))
+            same = await self.staged.one("SELECT * FROM changes WHERE key = ? ORDER BY id DESC", (row["key"],))
+            if row["state"] == "rejected" and same and same["state"] == "approved":  # its approval was undone
+                quotes = await self.staged.column("SELECT id FROM evidence WHERE change_id = ?", (same["id"],))
                 await remove_records(self.staged, quotes)
-                twin = None
-            if row["state"] == "rejected" and twin:
-                await changes.reject(self.staged, twin["id"])
+                same = None
+            if row["state"] == "rejected" and same:
+                await changes.reject(self.staged, same["id"])
             elif row["kind"] == "forget" and row["state"] == "waiting":
-                await self._request(row, twin)
-            elif twin and twin["state"] == "waiting":
+                await self._request(row, same)
+            elif same and same["state"] == "waiting":
                 scope = PRIVATE if row["scope"] == "private" else None
-                await changes.amend(self.staged, twin["id"], statement=statement_from(row), scope=scope)
+                await changes.amend(self.staged, same["id"], statement=statement_from(row), scope=scope)
             elif row["state"] == "rejected" and not row["key"].startswith("tidy ") and await self._fits(row):
                 await self._copy(row)
 
@@ -86,7 +84,7 @@ class _Carrier:
                 await decide_attachments(self.staged, ids, state)
 
     async def conversations(self) -> None:
-        """Tombstones erase what was off the record. Its title, what is still open and discarded jobs are left."""
+        """Discarded jobs, dropped titles and open requests. What was off the record is erased by tombstones."""
         live, staged = self.live, self.staged
         discarded = await live.column(
             """SELECT m.fingerprint FROM decisions d CROSS JOIN messages m ON m.job_id = d.job_id
@@ -124,7 +122,7 @@ class _Carrier:
             await memories.move(staged, [await held.get(old.id), *await held.history(old.id)], PRIVATE)
 
     async def _add(self, memory: Memory, proposals: list[Row]) -> None:
-        """Or else its first wording and scope would be proposed again, and `--all` or a rule would approve them."""
+        """Without the memory, its first wording and scope would be proposed again, and a rule might approve them."""
         staged = self.staged
         memory_id = await memories.keep(staged, memory.statement, memory.scope, memory.said_at)
         for row in proposals:
@@ -139,15 +137,15 @@ class _Carrier:
         ):
             await self._copy_quote(quote, memory_id=memory_id)
 
-    async def _request(self, row: Row, twin: Row | None) -> None:
+    async def _request(self, row: Row, same: Row | None) -> None:
         live, staged = self.live, self.staged
         quote = await live.one("SELECT * FROM evidence WHERE change_id = ? ORDER BY id", (row["id"],))
         if quote is None or not await self._fits(row):
             return
         said_in = (quote["source"], quote["conversation"] or "")
         rows = await staged.column("SELECT id FROM conversations WHERE source = ? AND external_id = ?", said_in)
-        if twin and twin["state"] == "waiting":
-            change_id = twin["id"]
+        if same and same["state"] == "waiting":
+            change_id = same["id"]
         else:
             job_id = await open_job(
                 staged, rows[0] if rows else await conversation_row(staged, *said_in, None), quote["said_at"]

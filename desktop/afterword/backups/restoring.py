@@ -73,25 +73,22 @@ Ask = Callable[[str | None, Contents], None]
 Showing = Callable[[], AbstractContextManager[Progress]]
 
 
-def _unseen() -> AbstractContextManager[Progress]:
+def _no_showing() -> AbstractContextManager[Progress]:
     return nullcontext(no_progress)
 
 
-async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Showing = _unseen) -> Restored:
+async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Showing = _no_showing) -> Restored:
     private_folder(home.root)
-    journal = Journal(home)
     async with hold(home, PURGE_LOCK):
-        try:
+        with Journal(home).scratch() as folder:
             with showing() as progress:
                 progress("Checking the backup", 0, None)
-                unpacked = await asyncio.to_thread(files.unpack, path, journal.scratch())
+                unpacked = await asyncio.to_thread(files.unpack, path, folder)
                 async with connected(unpacked.database) as staged:
                     await migrate(staged, None)
             ask(unpacked.made_at, await asyncio.to_thread(Contents.of, unpacked.database))
             with showing() as progress:
                 return await _Restore(home, unpacked, origin, progress).run()
-        finally:
-            journal.tidy()
 
 
 async def is_damaged(home: Home) -> bool:
@@ -121,15 +118,11 @@ async def begin_anew(home: Home, origin: Origin) -> Restored:
     """Set a damaged database aside, and put an empty one in its place."""
     if not await is_damaged(home):
         raise UsageError("The database is not damaged, so it stays.", "To erase all, run `afterword uninstall --data`.")
-    journal = Journal(home)
     async with hold(home, PURGE_LOCK):
-        try:
-            folder = journal.scratch()
+        with Journal(home).scratch() as folder:
             async with connected(path := folder / home.database.name) as staged:
                 await migrate(staged, None)
             return await _Restore(home, files.Unpacked(path, folder), origin, no_progress).replace_file(damaged=True)
-        finally:
-            journal.tidy()
 
 
 class _Restore:
@@ -182,7 +175,7 @@ class _Restore:
                     f"Afterword is running, and {home.database} is damaged or gone.", "Quit it, then restore again."
                 ) from None
             await self._prepare()
-            closed = damaged and not await self._salvage_choices()
+            closed = damaged and not await self._carry_over_choices()
             contents, missing = await asyncio.to_thread(self._add_attachments)
             kept = None
             if damaged and home.database.exists():
@@ -207,8 +200,7 @@ class _Restore:
                 if forgotten:  # what was forgotten since the upgrade is known by its masked words
                     await self._forget(staged, keep_text)
             async with staged.transaction() as tx:
-                in_review = await tx.column("SELECT id FROM jobs WHERE state = 'review'")
-                await job_outcomes.settle(tx, in_review, keep_text=keep_text)
+                await job_outcomes.advance_all(tx, keep_text=keep_text)
                 await later_settings.drop_stale(tx)
                 if unmasked:
                     await upgrades.end_masking(tx)
@@ -227,7 +219,7 @@ class _Restore:
         async with connected(self._staged) as staged, staged.transaction() as tx:
             await keep_reviews(live, tx, keep_text=self._settings.get(KEEP_CONVERSATIONS))
 
-    async def _salvage_choices(self) -> bool:
+    async def _carry_over_choices(self) -> bool:
         home = self._home
         with suppress(StorageError, sqlite3.Error):
             if not is_lost(home):  # opening an empty file would delete its log

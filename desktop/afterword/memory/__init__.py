@@ -1,1 +1,1 @@
-"""What is kept and how it is found: memories, the archive, search, recall."""
+"""Projects, standing rules, the sentence encoder, and the export and import of memories."""

@@ -21,7 +21,7 @@ def is_memory_record(value: object) -> bool:
 
 
 async def exported_memories(db: Queries) -> AsyncIterator[dict[str, object]]:
-    """In the order in which they were kept, which settles what replaces what when two were said at once."""
+    """In the order in which they were kept, which decides what replaces what when two were said at once."""
     keys: dict[int | None, list[str]] = defaultdict(list)
     for key, project_id in await db.all("SELECT key, project_id FROM project_keys ORDER BY key"):
         keys[project_id].append(key)

@@ -22,15 +22,15 @@ async def is_unchanged_export(home: Home, path: Path, records: AsyncIterable[Map
         return False
     try:
         with path.open("rb") as file:
-            held = {_gist(json.loads(line)) for line in file}
+            held = {_identity(json.loads(line)) for line in file}
     except (ValueError, KeyError, TypeError, RecursionError):
         return False
     async for record in records:
-        held.discard(_gist(record))
+        held.discard(_identity(record))
     return not held
 
 
-def _gist(record: Mapping[str, object]) -> int:
+def _identity(record: Mapping[str, object]) -> int:
     return hash((record["id"], record["text" if "afterword" in record else "content"]))
 
 

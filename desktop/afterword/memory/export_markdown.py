@@ -13,6 +13,7 @@ from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
 from afterword.memory.memories import Memories
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Visibility, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.projects import all_projects
 from afterword.store.rows import IN_REACH, reach_values
 from afterword.text.display import counted, shorten
 from afterword.text.words import normalise
@@ -145,7 +146,7 @@ async def read_book(db: Queries, reach: Reach) -> Book:
     in_reach = f"{IN_REACH.format('k')} AND (:withheld OR {SHOWN_MEMORY.format('k')})"
     memories = await Memories(db).get_many(await db.column(f"SELECT id FROM memories k WHERE {in_reach}", given))
     memories.sort(key=lambda memory: (memory.said_at or 0, memory.id))
-    projects = {row["id"]: Project(*row) for row in await db.all("SELECT id, name, folder FROM projects")}
+    projects = await all_projects(db)
     rows = await db.all(
         f"""SELECT c.id, c.source, c.external_id, c.title, c.project_id,
                    ifnull(date(m.said_at / 1000, 'unixepoch', 'localtime'), 'undated') AS day,

@@ -13,7 +13,7 @@ from afterword.memory.memories import Memories
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import find_project, settle_project
 from afterword.store import imports, memories
-from afterword.store.database import Database, Transaction
+from afterword.store.database import Database, Transaction, batches
 from afterword.store.decisions import record_decision
 from afterword.store.evidence import add_evidence
 from afterword.store.projects import rename_project
@@ -42,8 +42,8 @@ async def import_memories(
     """`records` are a file's parsed lines, each with its number. A file may come in several calls."""
     result = MemoryImport()
     projects: dict[ProjectRecord, Project] = {}
-    for start in range(0, len(records), _PER_TRANSACTION):
-        read = await asyncio.to_thread(_read, records[start : start + _PER_TRANSACTION], mask, result)
+    for some in batches(records, _PER_TRANSACTION):
+        read = await asyncio.to_thread(_read, some, mask, result)
         async with database.transaction() as tx:
             last = await imports.last_rows(tx)
             held = [await _take(tx, tombstones, record, projects, result) for record in read]
@@ -74,16 +74,16 @@ async def _take(
 ) -> str | None:
     """Returns the id of the memory that holds it now."""
     result.memories += 1
-    namesake = next(iter(await Memories(tx).get_many([record.id])), None)
-    if _is_forgotten(tombstones, record, is_held=namesake is not None):
+    stored = next(iter(await Memories(tx).get_many([record.id])), None)
+    if _is_forgotten(tombstones, record, is_held=stored is not None):
         result.forgotten += 1
         return None
-    if record.project and not namesake and record.project not in projects:
+    if record.project and not stored and record.project not in projects:
         projects[record.project] = await _project(tx, record.project)
     # A memory that was moved here since, to private above all, stays where it is.
-    scope = namesake.scope if namesake else Scope(record.scope, projects[record.project] if record.project else None)
+    scope = stored.scope if stored else Scope(record.scope, projects[record.project] if record.project else None)
     is_new = await memories.find_equal(tx, record.statement, scope) is None
-    if is_new and not namesake:
+    if is_new and not stored:
         await memories.insert(tx, record.statement, scope, None, record.kept_at, record.id)
     memory = await Memories(tx).get(await memories.keep(tx, record.statement, scope, record.said_at))
     if record.pinned and not memory.pinned:

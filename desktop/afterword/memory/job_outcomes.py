@@ -37,6 +37,10 @@ async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, di
         await jobs.decide_text(tx, job["id"], "review" if job["attachments_wait"] else ending)
 
 
+async def advance_all(tx: Transaction, *, keep_text: bool) -> None:
+    await settle(tx, await tx.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text)
+
+
 async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
     """Leave only the fingerprints of these jobs' messages, the approved quotes, and the keys of rejected changes."""
     these = (each(job_ids),)

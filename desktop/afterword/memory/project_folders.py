@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from afterword.domain.scope import Project
 from afterword.memory.places import canonical_key, folder_key, is_home_folder, values_of
 from afterword.store.database import Queries
+from afterword.store.projects import all_projects
 
 _GIT = f"{os.sep}.git"
 _MODULES = f"{_GIT}{os.sep}modules{os.sep}"
@@ -47,8 +48,7 @@ async def read_folders(db: Queries) -> dict[int, ProjectFolders]:
     keys = defaultdict(list)
     for project_id, key in await db.all("SELECT project_id, key FROM project_keys ORDER BY rowid"):
         keys[project_id].append(key)
-    rows = await db.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
-    return {row["id"]: ProjectFolders(Project(*row), tuple(keys[row["id"]])) for row in rows}
+    return {one.id: ProjectFolders(one, tuple(keys[one.id])) for one in (await all_projects(db)).values()}
 
 
 def covers(folders: Iterable[str], paths: Iterable[str]) -> bool:

@@ -55,7 +55,7 @@ class SplitOptions:
     replaced_at: Moment | None  # when that repository was made
 
     def before(self, moment: Moment | None) -> tuple[Conversation, ...]:
-        return tuple(talk for talk in self.conversations if moment and talk.started_at and talk.started_at < moment)
+        return tuple(one for one in self.conversations if moment and one.started_at and one.started_at < moment)
 
     @property
     def suggested(self) -> Split:
@@ -99,7 +99,7 @@ async def split_project(database: Database, project: Project, split: Split, orig
             "SELECT about, action, destination FROM rules WHERE project_id = ?", (project.id,)
         ):
             await put_rule(tx, about, action, None, new.id, to)
-        await move_conversations(tx, project.id, new.id, (talk.id for talk in split.conversations))
+        await move_conversations(tx, project.id, new.id, (one.id for one in split.conversations))
         await _follow_conversations(tx, project, new)
         await _move_what_was_learned(tx, project, new)
         await record_decision(tx, "split a project", origin, detail=f"{new.name} from {project.name}")

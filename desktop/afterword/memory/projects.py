@@ -16,7 +16,7 @@ from afterword.memory.rules import About, Action, Rule, Rules, read_rules
 from afterword.store.database import Database
 from afterword.store.decisions import record_decision
 from afterword.store.pauses import Pauses
-from afterword.store.projects import rename_project
+from afterword.store.projects import all_projects, rename_project
 from afterword.text.display import one_line
 
 _NAME_LENGTH = 100
@@ -82,15 +82,13 @@ class Projects:
         if project and set(place.local) <= set(await keys_of(db, project.id)):
             return
         # An ignored project must be known by its worktrees too, or a removed one would escape the rule.
-        if ((project and place.is_worktree) or not await self.ignores(place, source)) and not await Pauses(
-            db
-        ).current():
+        is_wanted = (project and place.is_worktree) or not await self.ignores(place, source)
+        if is_wanted and not await Pauses(db).current():
             async with db.transaction() as tx:
                 await settle_project(tx, place)
 
     async def all(self) -> list[Project]:
-        rows = await self._database.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
-        return [Project(*row) for row in rows]
+        return list((await all_projects(self._database)).values())
 
     async def contents(self, of: Project | Path) -> Contents:
         """A project's leaves out any other repository that has been in the very same folder."""
@@ -118,7 +116,7 @@ class Projects:
                       max((SELECT said_at FROM messages WHERE conversation_id = c.id ORDER BY id DESC LIMIT 1))
                FROM conversations c WHERE EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id) GROUP BY 1"""
         )
-        talks = {row[0]: (row[1], row[2]) for row in rows}
+        activity = {row[0]: (row[1], row[2]) for row in rows}
         return [
             ProjectState(
                 folders.project,
@@ -127,7 +125,7 @@ class Projects:
                 rules.ignored_with.get((About.CHANGES, project_id)),
                 suggestions.get(project_id),
                 memories.get(project_id, 0),
-                *talks.get(project_id, (0, None)),
+                *activity.get(project_id, (0, None)),
             )
             for project_id, folders in known.items()
         ]
@@ -152,11 +150,8 @@ class Projects:
                 f"Stop ignoring {outer.name} ({project_ref(outer)}), and ignore the other folders in it one by one.",
             )
         for rule in book.rules:
-            if (rule.about, rule.action, rule.project and rule.project.id) == (
-                About.CHANGES,
-                Action.IGNORE,
-                project.id,
-            ):
+            is_own = rule.project is not None and rule.project.id == project.id
+            if is_own and rule.about is About.CHANGES and rule.action is Action.IGNORE:
                 await rules.remove(rule.ref, origin)
 
 

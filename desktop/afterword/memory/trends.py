@@ -21,21 +21,21 @@ class Step(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class Period:
     first_day: date
     learned: int  # what has been forgotten since is not counted
     used: int
 
 
-async def trend(db: Queries, step: Step, count: int, today: date) -> list[Stretch]:
+async def trend(db: Queries, step: Step, count: int, today: date) -> list[Period]:
     """Oldest first. The last one holds today."""
-    stretches = []
+    periods = []
     for first, following in pairwise(_first_day(step, today, offset) for offset in range(1 - count, 2)):
         start, end = (from_datetime(datetime.combine(day, time())) for day in (first, following))
         bounds = {"start": start, "end": end, "first_day": first.isoformat(), "next_day": following.isoformat()}
         (row,) = await db.all(_COUNTS, bounds)
-        stretches.append(Stretch(first, *row))
-    return stretches
+        periods.append(Period(first, *row))
+    return periods
 
 
 def _first_day(step: Step, today: date, offset: int) -> date:

@@ -59,7 +59,7 @@ class EchoIndex:
             for claim in {claim for stem in own for claim in self._by_stem.get(stem, ())}:
                 # One everyday word is anybody's: "you got fired" repeats it, and "the event fired" does not.
                 if _repeats(own, claim) and (
-                    len(claim.stems) > 1 or of_person(sentence) or claim.stems <= _hashed(key, telling(plain))
+                    len(claim.stems) > 1 or of_person(sentence) or claim.stems <= _hashed(key, distinctive(plain))
                 ):
                     return True
         for one, claim in nearby:
@@ -71,7 +71,7 @@ class EchoIndex:
                     found = (
                         one.echoes != Echoes.REPEATS
                         and bool(is_reply or of_person(sentence))
-                        and not shared.isdisjoint(_hashed(claim.key, telling(plain)))
+                        and not shared.isdisjoint(_hashed(claim.key, distinctive(plain)))
                     )
                 if found:
                     return True
@@ -84,7 +84,7 @@ def speaks_to_person(sentence: str) -> bool:
 
 
 def in_force(suppressions: Sequence[Suppression]) -> list[Suppression]:
-    """Without those whose whole claim the person has approved, there or, for a life fact, in any conversation."""
+    """Leaves out each whose whole claim the person has approved. For a life fact, any conversation's counts."""
     approved: dict[str, set[Stems]] = defaultdict(set)
     for one in suppressions:
         if one.cause == Cause.LIFE_FACT:
@@ -99,20 +99,20 @@ def in_force(suppressions: Sequence[Suppression]) -> list[Suppression]:
             return False
         # "I use vim" does not cover "I use vim since my stroke".
         said = cached_gist(one.claim)
-        keys = telling(said)
+        keys = distinctive(said)
         memories = (memory for stem in sorted(keys)[:1] or said for memory in approved.get(stem, ()))
         return any(keys <= memory and repeats(memory, said) for memory in memories)
 
     return [one for one in suppressions if not is_lifted(one)]
 
 
-def telling(stems: Stems) -> Stems:
-    """Those that would give something away alone."""
+def distinctive(stems: Stems) -> Stems:
+    """The stems that would give something away even alone."""
     return frozenset(stem for stem in stems - _everyday() if (len(stem) > 2 and not stem.isdecimal()) or _is_pair(stem))
 
 
 def _is_pair(stem: str) -> bool:
-    """Of ideographs, which is a word."""
+    """Two ideographs make a word, so such a short stem counts."""
     return len(stem) == 2 and all("\u3400" <= letter <= "\u9fff" for letter in stem)
 
 
@@ -141,8 +141,8 @@ def _claims(one: Suppression) -> frozenset[_Claim]:
             wordings.append(said)
     edited = cached_gist(one.claim) - cached_gist(one.approved) if one.cause == Cause.EDITED else None
     if edited and one.echoes == Echoes.MENTIONS:
-        wordings.append(gist(" ".join(_NAME_OR_NUMBER.findall(one.claim))) & edited)
-        wordings[-1] = wordings[-1] if len(wordings[-1]) > 1 else telling(wordings[-1])
+        names = gist(" ".join(_NAME_OR_NUMBER.findall(one.claim))) & edited
+        wordings.append(names if len(names) > 1 else distinctive(names))
     return frozenset(_Claim(stems, stems if edited is None else edited) for stems in wordings if stems)
 
 

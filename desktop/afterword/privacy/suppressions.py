@@ -10,11 +10,10 @@ it again, and deleting it deletes the suppression. Every function here is safe t
 import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from afterword.privacy.causes import Cause
-from afterword.store.database import Queries, Transaction
+from afterword.store.database import Queries, Row, Transaction
 from afterword.store.suppressions import add_suppressions, note_claim, remove_suppressions
 from afterword.text.sentences import sentences
 from afterword.text.stems import gist
@@ -23,21 +22,13 @@ _KEY_BYTES = 16
 _HASH_BYTES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Portable:
-    """A suppression that means the same in another copy of the database. It has a fingerprint or hashes."""
-
-    cause: Cause
-    fingerprint: bytes | None
-    sentence: str
-    hashes: str | None
-    said_in: str
-
-
 async def hide_sentences(
     tx: Transaction, cause: Cause, found: Iterable[tuple[int, str]], *, change_id: int | None = None
 ) -> None:
-    """Each is a message's id and a sentence just as that message has it. The record goes if the sentence is erased."""
+    """Each is a message's id and a sentence just as that message has it, or "" for all of it.
+
+    The record goes if the sentence is erased.
+    """
     holds = "SELECT 1 FROM messages WHERE id = ? AND instr(text, ?)"  # it may have been erased since it was read
     await add_suppressions(tx, cause, change_id, "message_id", [one for one in found if await tx.value(holds, one)])
 
@@ -49,17 +40,10 @@ async def hide_life_facts(tx: Transaction, found: Iterable[tuple[int, str, str]]
         await note_claim(tx, Cause.LIFE_FACT, message_id, sentence, claim)
 
 
-async def hide_messages(
-    tx: Transaction, cause: Cause, message_ids: Iterable[int], *, change_id: int | None = None
-) -> None:
-    """Whole messages, and the echoes of what the person says of themselves in them."""
-    await add_suppressions(tx, cause, change_id, "message_id", ((message_id, "") for message_id in message_ids))
-
-
 async def hide_conversation(
     tx: Transaction, cause: Cause, conversation_id: int, *, change_id: int | None = None
 ) -> None:
-    """As `hide_messages`, for all its messages, later ones too, and its title."""
+    """All its messages, later ones too, its title, and the echoes of what the person says of themselves there."""
     await add_suppressions(tx, cause, change_id, "conversation_id", [(conversation_id, "")])
 
 
@@ -70,19 +54,17 @@ async def hide_memories(
     await add_suppressions(tx, cause, change_id, "memory_id", ((memory_id, "") for memory_id in memory_ids))
 
 
-async def hide_echoes(
-    tx: Transaction, cause: Cause, text: str, *, said_in: str = "", change_id: int | None = None
-) -> None:
+async def hide_echoes(tx: Transaction, cause: Cause, text: str, *, said_in: str = "") -> None:
     """Whatever repeats a sentence of this text, now or later. Only keyed hashes of its stems are stored.
 
-    `said_in` is the source's id of its conversation, where one telling word is enough to count as an echo.
+    `said_in` is the source's id of its conversation, where one distinctive word is enough to count as an echo.
     Short sentences such as "Fix the build" match widely, so pass only what is worth hiding.
     """
     known = await tx.value("SELECT hashes FROM suppressions WHERE hashes IS NOT NULL LIMIT 1")
     key = known.split()[0] if known else secrets.token_hex(_KEY_BYTES)
     claims = filter(None, map(gist, sentences(text)))
     rows = [(" ".join([key, *sorted(hashed(key, stem) for stem in claim)]), "") for claim in claims]
-    await add_suppressions(tx, cause, change_id, "hashes", rows, said_in)
+    await add_suppressions(tx, cause, None, "hashes", rows, said_in)
 
 
 async def lift_forgotten(tx: Transaction, text: str) -> None:
@@ -96,26 +78,25 @@ async def lift_forgotten(tx: Transaction, text: str) -> None:
     )
 
 
-async def portable(db: Queries) -> list[Portable]:
+async def portable(db: Queries) -> list[Row]:
     """What a restore must carry over: all that hangs on no change and cannot be worked out again."""
-    rows = await db.all(
+    return await db.all(
         """SELECT s.cause, m.fingerprint, s.sentence, s.hashes, s.said_in
            FROM suppressions s LEFT JOIN messages m ON m.id = s.message_id
            WHERE s.change_id IS NULL AND s.cause != ? AND (m.id IS NOT NULL OR s.hashes IS NOT NULL)""",
         (Cause.LIFE_FACT,),
     )
-    return [Portable(Cause(row[0]), *row[1:]) for row in rows]
 
 
-async def take_over(tx: Transaction, carried: Sequence[Portable]) -> None:
+async def take_over(tx: Transaction, carried: Sequence[Row]) -> None:
     """Those about a message or a sentence that this database lacks are left out."""
-    for one in carried:
-        if one.hashes:
-            await add_suppressions(tx, one.cause, None, "hashes", [(one.hashes, "")], one.said_in)
+    for cause, fingerprint, sentence, hashes, said_in in carried:
+        if hashes:
+            await add_suppressions(tx, cause, None, "hashes", [(hashes, "")], said_in)
         elif message_id := await tx.value(
-            "SELECT id FROM messages WHERE fingerprint = ? AND instr(text, ?)", (one.fingerprint, one.sentence)
+            "SELECT id FROM messages WHERE fingerprint = ? AND instr(text, ?)", (fingerprint, sentence)
         ):
-            await hide_sentences(tx, one.cause, [(message_id, one.sentence)])
+            await hide_sentences(tx, Cause(cause), [(message_id, sentence)])
 
 
 @lru_cache(maxsize=50_000)

@@ -5,7 +5,7 @@ They are whole. What a reader gets of them is decided as it reads, by `privacy.v
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from afterword.domain.scope import Scope, ScopeKind
 from afterword.domain.time import Moment
@@ -25,16 +25,6 @@ async def archive_job(tx: Transaction, job_id: int) -> None:
     """Make the passages of a learned job, unless it has them. Only the person gets them until they are screened."""
     if not await tx.value(f"SELECT 1 FROM passages WHERE {_OF_JOB} LIMIT 1", (job_id,)) and await rebuild(tx, job_id):
         await tx.run("INSERT OR IGNORE INTO unscreened (job_id) VALUES (?)", (job_id,))
-
-
-async def rebuild_around(tx: Transaction, message_ids: Sequence[int]) -> None:
-    """Make these messages' passages again, after their text has changed."""
-    for job_id in await tx.column(
-        f"""SELECT DISTINCT m.job_id FROM messages m CROSS JOIN passages s ON s.message_id = m.id
-            WHERE m.id IN {EACH}""",
-        (each(message_ids),),
-    ):
-        await rebuild(tx, job_id)
 
 
 async def put_document(

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from afterword.domain.errors import DiskFullError, StorageError
 from afterword.system.files import touch_private
@@ -17,6 +17,7 @@ from afterword.system.signals import Signal
 if TYPE_CHECKING:
     import aiosqlite
 
+Item = TypeVar("Item")
 Row = sqlite3.Row
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -29,6 +30,10 @@ EACH = "(SELECT value FROM json_each(?))"
 
 def each(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
+
+
+def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class DamagedError(StorageError):

@@ -183,9 +183,9 @@ class Grants:
                     await record_decision(tx, "granted memory to one command", origin, detail=grant.summary)
                 yield token
         finally:
-            await self._sweep()
+            await self._remove_ended()
 
-    async def _sweep(self) -> None:
+    async def _remove_ended(self) -> None:
         async with self._database.transaction() as tx:
             for token_hash in await tx.column("SELECT token_hash FROM grants WHERE token_hash IS NOT NULL"):
                 if not self._is_running(token_hash):

@@ -101,10 +101,10 @@ async def to_review(tx: Transaction, job_id: int) -> None:
 
 async def stop_learning(tx: Transaction, conversation_ids: Iterable[int]) -> None:
     """No worker may propose anything from messages that are about to go."""
-    talks, unlearned = (each(conversation_ids),), f"conversation_id IN {EACH} AND state IN {UNLEARNED_STATES}"
-    for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", talks):
+    these, unlearned = (each(conversation_ids),), f"conversation_id IN {EACH} AND state IN {UNLEARNED_STATES}"
+    for job_id in await tx.column(f"SELECT id FROM jobs WHERE {unlearned} AND error_title IS NOT NULL", these):
         await to_review(tx, job_id)
-    await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", talks)
+    await tx.run(f"UPDATE jobs SET state = 'review' WHERE {unlearned}", these)
 
 
 async def decide_text(tx: Transaction, job_id: int, state: str) -> None:

@@ -15,11 +15,20 @@ _COPIES = "documents WHERE address GLOB 'context-use://*'"
 
 
 def carry_over(live_path: Path, restored_path: Path) -> None:
-    """Blocks. Both databases must be of the current format."""
+    """Blocks. Both databases must be of the current format. What the home never had is taken from the backup."""
     with translated(live_path), closing(connect(live_path)) as live, closing(connect(restored_path)) as restored:
         with restored:
-            for carry in (_counters, _sources, _pauses, _rules, _schedules, _whole_tables):
-                carry(live, restored)
+            _counters(live, restored)
+            sources = live.execute("SELECT name, enabled, since FROM sources")
+            restored.executemany("REPLACE INTO sources (name, enabled, since) VALUES (?, ?, ?)", sources)
+            _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
+            if _ever_had(live, "rules"):
+                _rules(live, restored)
+            if _ever_had(live, "schedules"):  # so that no cancelled one comes back, and no reminder is repeated
+                _copy_table(live, restored, "schedules")
+            for table in ("grants", "model_keys"):
+                if live.execute(f"SELECT 1 FROM {table}").fetchone():
+                    _copy_table(live, restored, table)
         _accounts(live, restored)
 
 
@@ -29,7 +38,9 @@ def close_everything(restored_path: Path, periods: Sequence[tuple[Moment, Moment
         _add_pauses(restored, [(True, *period) for period in periods])
         restored.execute("UPDATE sources SET enabled = 0")
         restored.execute("UPDATE grants SET revoked_at = ? WHERE revoked_at IS NULL", (now(),))
-        _disconnect(restored)
+        restored.execute("UPDATE accounts SET state = 'disconnected'")
+        restored.execute(f"DELETE FROM {_PROBLEMS}")
+        _drop_copies(restored)
         restored.execute("DELETE FROM rules WHERE about = 'sending' AND action = 'approve'")
 
 
@@ -49,17 +60,6 @@ def _counters(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
             restored.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, highest))
 
 
-def _sources(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    restored.executemany(
-        "REPLACE INTO sources (name, enabled, since) VALUES (?, ?, ?)",
-        live.execute("SELECT name, enabled, since FROM sources"),
-    )
-
-
-def _pauses(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
-
-
 def _add_pauses(restored: sqlite3.Connection, pauses: Sequence[tuple[bool, Moment, Moment | None]]) -> None:
     restored.executemany("DELETE FROM pauses WHERE started_at = ?", [(started_at,) for _, started_at, _ in pauses])
     restored.execute("DELETE FROM pauses WHERE NOT private")
@@ -69,9 +69,6 @@ def _add_pauses(restored: sqlite3.Connection, pauses: Sequence[tuple[bool, Momen
 
 
 def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    """A home that never had a rule takes the backup's."""
-    if not live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'rules' AND seq > 0").fetchone():
-        return
     restored.execute("DELETE FROM rules")
     rows = live.execute("SELECT * FROM rules ORDER BY action = 'ignore', id")  # it wins if two projects were one then
     columns = [column[0] for column in rows.description]
@@ -95,51 +92,35 @@ def _same_projects(live: sqlite3.Connection, restored: sqlite3.Connection, proje
     return list(ids)
 
 
-def _schedules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    """No cancelled one comes back, and no reminder is repeated. A home that never had one takes the backup's."""
-    if live.execute("SELECT 1 FROM sqlite_sequence WHERE name = 'schedules' AND seq > 0").fetchone():
-        restored.execute("DELETE FROM schedules")
-        for row in live.execute("SELECT * FROM schedules ORDER BY id"):
-            restored.execute(f"INSERT INTO schedules VALUES ({', '.join('?' * len(row))})", row)
+def _ever_had(live: sqlite3.Connection, table: str) -> bool:
+    return bool(live.execute("SELECT 1 FROM sqlite_sequence WHERE name = ? AND seq > 0", (table,)).fetchone())
 
 
-def _whole_tables(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    """A home that has no such rows takes the backup's."""
-    for table in ("grants", "model_keys"):
-        if rows := live.execute(f"SELECT * FROM {table}").fetchall():
-            restored.execute(f"DELETE FROM {table}")
-            restored.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+def _copy_table(live: sqlite3.Connection, restored: sqlite3.Connection, table: str) -> None:
+    rows = live.execute(f"SELECT * FROM {table}")
+    restored.execute(f"DELETE FROM {table}")
+    restored.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))})", rows)
 
 
 def _accounts(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
-    """These tables describe a server as it is now. A home that never had an account takes the backup's."""
+    """These tables describe a server as it is now."""
     if not live.execute("SELECT 1 FROM accounts").fetchone():
         return
     with restored:
-        for table in ("account_projects", *reversed(_ACCOUNT_TABLES)):
-            restored.execute(f"DELETE FROM {table}")
+        restored.execute("DELETE FROM account_projects")
         for table in _ACCOUNT_TABLES:
-            rows = live.execute(f"SELECT * FROM {table}")
-            marks = ", ".join("?" * len(rows.description))
-            restored.executemany(f"INSERT INTO {table} VALUES ({marks})", map(tuple, rows))
+            _copy_table(live, restored, table)
         restored.executemany(
             "INSERT INTO account_projects SELECT ?, id FROM projects WHERE id = ? AND folder = ?",
-            map(tuple, live.execute(_PROJECTS)),
+            live.execute(_PROJECTS),
         )
         restored.execute(f"DELETE FROM {_PROBLEMS}")
         restored.executemany(
             "INSERT INTO problems (cause, title, action, page, announced) VALUES (?, ?, ?, ?, ?)",
-            map(tuple, live.execute(f"SELECT cause, title, action, page, announced FROM {_PROBLEMS}")),
+            live.execute(f"SELECT cause, title, action, page, announced FROM {_PROBLEMS}"),
         )
         _drop_copies(restored)
         restored.execute("UPDATE accounts SET changes = changes + 1")
-
-
-def _disconnect(restored: sqlite3.Connection) -> None:
-    """For when the present choices cannot be read. The caller commits."""
-    restored.execute("UPDATE accounts SET state = 'disconnected'")
-    restored.execute(f"DELETE FROM {_PROBLEMS}")
-    _drop_copies(restored)
 
 
 def _drop_copies(restored: sqlite3.Connection) -> None:

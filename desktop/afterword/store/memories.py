@@ -47,7 +47,7 @@ async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Mom
     else:
         memory_id = await insert(tx, statement, scope, await _not_in_future(tx, said_at), now())
         if statement.slots:
-            await _rank(tx, await _rivals(tx, [memory_id]))
+            await _rank(tx, await _sharing_a_slot(tx, [memory_id]))
     return memory_id
 
 
@@ -56,7 +56,7 @@ async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> No
         "UPDATE memories SET said_at = :at WHERE id = :id AND ifnull(said_at < :at, :at IS NOT NULL)",
         {"at": await _not_in_future(tx, said_at), "id": memory_id},
     )
-    await _rank(tx, await _rivals(tx, [memory_id]))
+    await _rank(tx, await _sharing_a_slot(tx, [memory_id]))
 
 
 async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
@@ -76,19 +76,19 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     for quote in memory.evidence:
         await add_evidence(tx, quote, memory_id=earlier)
     await add_evidence(tx, replace(evidence, said_at=said_at), memory_id=memory.id)
-    await _rank(tx, await _rivals(tx, [memory.id]))
+    await _rank(tx, await _sharing_a_slot(tx, [memory.id]))
 
 
 async def move(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> None:
     """Give a memory and its earlier versions another scope, merging each with any equal one that is there."""
     ids = [memory.id for memory in versions]
-    left_behind = await _rivals(tx, ids)
+    left_behind = await _sharing_a_slot(tx, ids)
     for memory in versions:
         twin = await find_equal(tx, memory.statement, scope)
         if twin and twin != memory.id:
             await _absorb(tx, memory.id, twin)
         await tx.update("memories", memory.id, scope_values(scope))
-    await _rank(tx, left_behind + await _rivals(tx, ids))
+    await _rank(tx, left_behind + await _sharing_a_slot(tx, ids))
 
 
 async def pin(tx: Transaction, memory_id: str, *, pinned: bool = True) -> None:
@@ -102,9 +102,9 @@ async def rekey(tx: Transaction, memory_id: str, key: str) -> None:
 
 async def remove(tx: Transaction, memory_ids: Sequence[str]) -> None:
     """Whatever these replaced, and is not removed with them, takes its place again."""
-    rivals = await _rivals(tx, memory_ids)
+    sharing = await _sharing_a_slot(tx, memory_ids)
     await tx.run(f"DELETE FROM memories WHERE id IN {EACH}", (each(memory_ids),))
-    await _rank(tx, rivals)
+    await _rank(tx, sharing)
 
 
 async def redate(tx: Transaction, memory_id: str) -> None:
@@ -113,15 +113,15 @@ async def redate(tx: Transaction, memory_id: str) -> None:
     dates = await tx.column("SELECT said_at FROM evidence WHERE memory_id = ? AND said_at IS NOT NULL", (memory_id,))
     said_at = max([await _not_in_future(tx, date, kept_at) or 0 for date in dates], default=None)
     await tx.update("memories", memory_id, {"said_at": said_at})
-    await _rank(tx, await _rivals(tx, [memory_id]))
+    await _rank(tx, await _sharing_a_slot(tx, [memory_id]))
 
 
 async def reslot(tx: Transaction, slots: Mapping[str, Sequence[str]]) -> None:
     """Give each of these memories exactly these slots."""
-    before = await _rivals(tx, list(slots))
+    before = await _sharing_a_slot(tx, list(slots))
     for memory_id, wanted in slots.items():
         await set_slots(tx, memory_id, wanted)
-    await _rank(tx, [*slots, *before, *await _rivals(tx, list(slots))])
+    await _rank(tx, [*slots, *before, *await _sharing_a_slot(tx, list(slots))])
 
 
 async def set_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> None:
@@ -153,7 +153,7 @@ async def would_replace(db: Queries, statement: Statement, scope: Scope, said_at
 
 
 async def _not_in_future(db: Queries, said_at: Moment | None, known_by: Moment | None = None) -> Moment | None:
-    """Messages with such dates keep their order among themselves, since a wrong clock still runs forwards."""
+    """A future date becomes the moment of capture. Messages with such dates keep their order among themselves."""
     if said_at is None or said_at <= now() + _CLOCKS_DIFFER:
         return said_at
     captured: Moment | None = await db.value(
@@ -197,8 +197,8 @@ async def _absorb(tx: Transaction, memory_id: str, twin: str) -> None:
     await redate(tx, memory_id)
 
 
-async def _rivals(tx: Transaction, memory_ids: Sequence[str]) -> list[str]:
-    """Everything that shares a slot with these, themselves included."""
+async def _sharing_a_slot(tx: Transaction, memory_ids: Sequence[str]) -> list[str]:
+    """The result includes these memories themselves."""
     return await tx.column(
         f"""SELECT DISTINCT b.memory_id FROM memory_slots a JOIN memory_slots b USING (contest)
             WHERE a.memory_id IN {EACH}""",
@@ -208,7 +208,7 @@ async def _rivals(tx: Transaction, memory_ids: Sequence[str]) -> list[str]:
 
 async def _rank(tx: Transaction, memory_ids: Sequence[str]) -> None:
     # Undated text replaces nothing. All we know of it is that it was said before it was kept.
-    # Merged, it gives way all the same: to a dated memory, or else to one that was kept later.
+    # An undated memory that was merged is replaced by a dated one, or else by one that was kept later.
     if memory_ids:
         await tx.run(
             f"""UPDATE memories SET replaced_by = ifnull((

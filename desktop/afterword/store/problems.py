@@ -1,4 +1,4 @@
-"""What is wrong now. The person hears of each cause once, however often it strikes."""
+"""What is wrong now. The person hears of each cause once, however often it occurs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -76,19 +76,19 @@ class Problems:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._passing: dict[str, Problem] = {}
+        self._unstored: dict[str, Problem] = {}
         self._announced: set[str] = set()
         self._full_at = 0  # when a full disk was last seen
         self.changed = Signal()
 
     def report(self, chore: str, error: AfterwordError | None) -> None:
         """Note how a chore's step ended. Chores that one full disk stops share one cause."""
-        before = dict(self._passing)
+        before = dict(self._unstored)
         if error:
-            self._passing[chore] = _problem_of(error)
+            self._unstored[chore] = _problem_of(error)
         else:
-            self._passing.pop(chore, None)
-        if self._passing != before:
+            self._unstored.pop(chore, None)
+        if self._unstored != before:
             self.changed.emit()
 
     def note_damage(self, error: AfterwordError | None) -> None:
@@ -100,21 +100,21 @@ class Problems:
         self.report(_FOUND_DAMAGE, None)
 
     async def current(self) -> list[Problem]:
-        passing = {problem.cause: problem for problem in self._passing.values()}
-        return _distinct([*passing.values(), *await self._stored("1")])
+        unstored = {problem.cause: problem for problem in self._unstored.values()}
+        return _distinct([*unstored.values(), *await self._stored("1")])
 
     async def take_unannounced(self) -> list[Problem]:
         """The problems that the person has not been told of. The caller tells them."""
-        passing = {problem.cause: problem for problem in self._passing.values()}
-        found = [*passing.values(), *await self._stored("NOT announced")]
+        unstored = {problem.cause: problem for problem in self._unstored.values()}
+        found = [*unstored.values(), *await self._stored("NOT announced")]
         lingering = {_FULL} if abs(now() - self._full_at) < _FULL_LINGERS else set()
         self._announced &= {problem.cause for problem in found} | lingering
-        if _FULL in passing:
+        if _FULL in unstored:
             self._full_at = now()
         told = {problem.title for problem in await self._stored("announced")}
         fresh = [problem for problem in found if problem.cause not in self._announced]
         self._announced |= {problem.cause for problem in fresh}
-        await self._mark_announced(problem.cause for problem in fresh if problem.cause not in passing)
+        await self._mark_announced(problem.cause for problem in fresh if problem.cause not in unstored)
         return _distinct(problem for problem in fresh if problem.title not in told)
 
     async def _stored(self, condition: str) -> list[Problem]:

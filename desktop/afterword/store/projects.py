@@ -3,9 +3,15 @@
 from collections.abc import Collection, Iterable
 
 from afterword.domain.scope import Project
-from afterword.store.database import EACH, Transaction, each
+from afterword.store.database import EACH, Queries, Transaction, each
 
 _NAMING_A_PROJECT = ("conversations", "memories", "changes", "attachments", "passages", "rules", "account_projects")
+
+
+async def all_projects(db: Queries) -> dict[int, Project]:
+    """By id, in the order of their names."""
+    rows = await db.all("SELECT id, name, folder FROM projects ORDER BY name COLLATE NOCASE, id")
+    return {row["id"]: Project(*row) for row in rows}
 
 
 async def add_project(tx: Transaction, name: str, folder: str) -> Project:

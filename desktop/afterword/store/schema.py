@@ -25,7 +25,7 @@ async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[
     if is_lost(home):
         raise DamagedError(home.database, "is gone or empty, though there are backups")
     if not home.database.exists():
-        _close_off(home)
+        _make_private(home)
     refuse_newer(home.database, folder)
     async with connected(home.database) as database:
         await migrate(database, home.backups, folder)
@@ -33,11 +33,11 @@ async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[
 
 
 def is_lost(home: Home) -> bool:
-    """SQLite would begin anew without a word, and the backups of that would push out the good ones."""
+    """The file is gone, though there are backups. Backups of a new, empty one would push out the good ones."""
     return not (home.database.exists() and home.database.stat().st_size) and bool(backup_folder.listed(home))
 
 
-def _close_off(home: Home) -> None:
+def _make_private(home: Home) -> None:
     """A folder that was made for us beforehand becomes private. One that holds anything else is not ours to change."""
     with suppress(OSError):
         if set(home.root.iterdir()) <= {home.settings, home.logs, home.locks}:

@@ -197,7 +197,7 @@ def _covers_sentence(sets: list[TombstoneSet], sentence: str, said_at: Moment | 
         return True
     return retold and any(
         (_covers([one], f"sure {_claim_name(claim)}", said_at) and surely_retells(sentence, claim))
-        # Format 9 hid nothing, so its claims take every likely retelling.
+        # A claim that format 9 stored has no hidden echoes, so it covers every likely retelling.
         or (_covers([one], _claim_name(claim), said_at) and retells(said, claim, stemmer))
         for one in sets
         if one.shapes

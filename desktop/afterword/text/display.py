@@ -23,6 +23,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def counts(*kinds: tuple[int, str] | tuple[int, str, str]) -> list[str]:
+    """`counted` for each kind of which there are any."""
+    return [counted(*kind) for kind in kinds if kind[0]]
+
+
 def file_size(size: int) -> str:
     for unit, factor in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
         if size >= factor:

@@ -1,6 +1,7 @@
 """Whether two texts say the same, in degrees from the strictest to the loosest.
 
 - `plain_words`: equal but for person, contractions and articles, so one may stand for the other.
+- `meaning`: equal for two wordings of one memory, so that forgetting one takes the other.
 - `surely_retells`: sure enough to erase a sentence.
 - `retells`: its words stand together, in that sense or another.
 - `repeats`: likely enough to hide one.
@@ -13,7 +14,7 @@ from collections.abc import Callable, Sequence
 
 from afterword.text.stems import Stems, stems_of
 from afterword.text.wordings import third_person
-from afterword.text.words import words
+from afterword.text.words import normalise, words
 
 _SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
 _OTHERS = frozenset(
@@ -23,6 +24,7 @@ _OTHERS = frozenset(
 )
 _BEING = re.compile(r"(?:^| )(?:i m|i am|you re|you are|we re|we are|user is|my|your)(?: an?| also| now| not| still)*$")
 _CODE = re.compile(r"(?=.*\d)\w{6,}")
+_DENIAL = re.compile(r"\b(?:not|no|never|t)\b")  # narrower than `english.NEGATION`, whose other words have stems
 _SHORT = 3  # stems
 _ADVERB = r"\w+ly|also|still|now|always|never|often|just|not|no|t|do|don|please|should|must"
 _AUXILIARY = rf"(?:(?:{_ADVERB}|am|m|are|re|is|s|was|were|been|have|ve|has|had|does|did|will|ll|an?|the)\b\W*)*"
@@ -79,6 +81,13 @@ def plain_words(text: str) -> tuple[str, ...]:
     if verb is not None:
         tokens[verb] = _INFINITIVES.get(tokens[verb], tokens[verb])
     return tuple(tokens)
+
+
+def meaning(text: str) -> tuple[object, ...]:
+    """Whether it denies, and its stems. Their order counts beyond two, as in "tabs over spaces"."""
+    stems = [stem for word in words(text) for stem in sorted(stems_of(word))]
+    said = sorted(stems) if len(stems) == 2 else stems if len(stems) > 2 else [normalise(text)]
+    return bool(_DENIAL.search(normalise(text))), *said
 
 
 def repeats(sentence: Stems, claim: Stems) -> bool:

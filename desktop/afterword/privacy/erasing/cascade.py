@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Container, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Container, Sequence
 
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
@@ -17,7 +16,7 @@ from afterword.store import archive, changes, memories, summaries
 from afterword.store.archive import PASSAGE_LENGTH
 from afterword.store.attachments import detach, remove_attachments
 from afterword.store.conversations import clear_bare_titles, drop_title, remove_conversations
-from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, batches, each
 from afterword.store.evidence import remove_evidence
 from afterword.store.jobs import stop_learning
 from afterword.store.messages import remove_messages
@@ -25,8 +24,6 @@ from afterword.store.texts import rewrite_texts
 from afterword.store.tombstones import FORGOTTEN_QUOTE, NewTombstones
 from afterword.text.sentences import sentence_spans, without_spans
 from afterword.text.stems import gist
-
-Item = TypeVar("Item")
 
 _MESSAGES_PER_TRANSACTION = 1000
 _CUTS_PER_TRANSACTION = 200
@@ -39,8 +36,8 @@ async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
         new.memory(memory.id)
     for key, said_at in plan.keys.items():
         new.statement(key, said_at)
-    for claim, fences in plan.wording.claims.items():
-        if None in fences:
+    for claim, projects in plan.wording.claims.items():
+        if None in projects:
             new.claim(claim)
     for cut in [*plan.cuts, *plan.found.cuts()]:
         new.sentence(cut.sentence, cut.said_at, anywhere=cut.anywhere)
@@ -55,7 +52,7 @@ async def tombstones_for(db: Queries, plan: Plan) -> NewTombstones:
         for row in rows:
             new.message(*row)
 
-    for ids in _chunks([*plan.chosen.messages, *plan.chosen.emptied], _MESSAGES_PER_TRANSACTION):
+    for ids in batches([*plan.chosen.messages, *plan.chosen.emptied], _MESSAGES_PER_TRANSACTION):
         rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
         await asyncio.to_thread(add_messages, rows)
     return new
@@ -69,11 +66,11 @@ async def hide_doubtful(database: Database, plan: Plan) -> None:
 
 
 async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:
-    """With `keep_text` None no job is settled: a backup may have an older format, and restoring it settles them."""
+    """With `keep_text` None, jobs stay as they are: a backup may be of format 9, and a restore advances them."""
     chosen = plan.chosen
     # A plan finds an excerpt's quotes by the message's text, so both go in one transaction.
     others = [message_id for message_id in plan.found.messages if message_id not in chosen.excerpts]
-    for ids in _chunks(others, _CUTS_PER_TRANSACTION):
+    for ids in batches(others, _CUTS_PER_TRANSACTION):
         async with database.transaction() as tx:
             await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
     async with database.transaction() as tx:
@@ -84,29 +81,21 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
         jobs = await _remove_planned(tx, plan)
         if keep_text is not None:
             await job_outcomes.settle(tx, jobs, keep_text=keep_text)
-    for done, ids in enumerate(_chunks(chosen.messages, _MESSAGES_PER_TRANSACTION)):
+    for done, ids in enumerate(batches(chosen.messages, _MESSAGES_PER_TRANSACTION)):
         progress("Erasing", done * _MESSAGES_PER_TRANSACTION, len(chosen.messages))
         async with database.transaction() as tx:
             await remove_messages(tx, ids)
-    for ids in _chunks(chosen.conversations, 200):
+    for ids in batches(chosen.conversations, 200):
         async with database.transaction() as tx:
             late = await tx.column(f"SELECT id FROM messages WHERE conversation_id IN {EACH}", (each(ids),))
             await remove_messages(tx, late)
             await remove_conversations(tx, ids)
 
 
-async def count_archived(db: Queries) -> int:
-    return int(
-        await db.value(
-            "SELECT count(*) FROM jobs j JOIN messages m ON m.job_id = j.id WHERE j.text_decided AND m.text != ''"
-        )
-    )
-
-
 async def erase_archive(database: Database, progress: Progress = no_progress) -> None:
     """Leave of decided jobs what they would have left with the archive off."""
     jobs = await database.column("SELECT id FROM jobs WHERE text_decided")
-    for done, ids in enumerate(_chunks(jobs, _JOBS_PER_TRANSACTION)):
+    for done, ids in enumerate(batches(jobs, _JOBS_PER_TRANSACTION)):
         progress("Erasing", done * _JOBS_PER_TRANSACTION, len(jobs))
         async with database.transaction() as tx:
             decided = await tx.column(f"SELECT id FROM jobs WHERE text_decided AND id IN {EACH}", (each(ids),))
@@ -160,8 +149,8 @@ async def _drop_inherited_slots(tx: Transaction, forgotten: list[Memory]) -> Non
             (memory.id, each(versions)),
         ):
             only_old = gist(memory.text) - gist(row["text"])
-            telling = {slot for slot in old if slot not in versions and gist(slot) & only_old}
-            slots = [slot for slot in json.loads(row["slots"]) if slot not in telling]
+            revealing = {slot for slot in old if slot not in versions and gist(slot) & only_old}
+            slots = [slot for slot in json.loads(row["slots"]) if slot not in revealing]
             await memories.set_slots(tx, row["id"], slots)
 
 
@@ -170,10 +159,8 @@ async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
     await _cut(tx, "evidence", "quote", found.quotes, if_empty=FORGOTTEN_QUOTE)
     await _cut(tx, "conversations", "title", found.titles)
     await _cut(tx, "documents", "title", found.document_titles)
-    if found.reminders:
-        await _cut(tx, "schedules", "text", found.reminders, if_empty=FORGOTTEN_QUOTE)
-    if found.summary_lines:
-        await summaries.remove_with_lines(tx, found.summary_lines)
+    await _cut(tx, "schedules", "text", found.reminders, if_empty=FORGOTTEN_QUOTE)
+    await summaries.remove_with_lines(tx, found.summary_lines)
     await changes.adopt_wording(tx, found.drafts)
     for row in await tx.all(f"SELECT * FROM passages WHERE id IN {EACH}", (each(found.passages),)):
         await _cut_passage(tx, row, found.passages[row["id"]])
@@ -246,7 +233,3 @@ async def remove_records(
     for memory_id in touched.difference(gone):
         await memories.redate(tx, memory_id)
     return list({*jobs, *(row["job_id"] for row in rows if row["job_id"])})
-
-
-def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

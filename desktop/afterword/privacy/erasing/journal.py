@@ -5,6 +5,8 @@ It is kept in `unfinished/`, a private folder that backups and restores work in 
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -26,7 +28,7 @@ class Step(StrEnum):
     CLEAN_UP = "clean up"  # the rows have gone; the mirror and the database's files are left
 
 
-# Format 9 noted its compaction here. Forgetting nothing ends in one too.
+# Steps in a journal of format 9, where only the compaction is left. A FORGET with no target does just that.
 _RELEASED_STEPS = {"compact": Step.FORGET, "checkpoint": Step.FORGET}
 
 
@@ -91,11 +93,15 @@ class Journal:
         sync_folder(self.workspace.parent)
         write_atomically(self._path, json.dumps(held).encode())
 
-    def scratch(self) -> Path:
-        """An empty folder for a copy of the database."""
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder for a copy of the database, which is removed afterwards."""
         self.tidy()
-        private_folder(self.workspace)
-        return private_folder(self.workspace / "scratch")
+        try:
+            private_folder(self.workspace)
+            yield private_folder(self.workspace / "scratch")
+        finally:
+            self.tidy()
 
     def finish(self) -> None:
         self._path.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Works out which rows and sentences are erased or hidden along with the chosen ones. It writes nothing."""
 
 import asyncio
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -16,11 +15,11 @@ from afterword.privacy.request_phrases import claims_in
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.rows import evidence_from
 from afterword.store.tombstones import FORGOTTEN_QUOTE
+from afterword.text.matching import meaning
 from afterword.text.sentences import sentences, spans_touching, without_spans
-from afterword.text.stems import gist, stems_of
+from afterword.text.stems import gist
 from afterword.text.words import normalise, words
 
-_DENIAL = re.compile(r"\b(?:not|no|never|t)\b")
 _SPECIFIC = 4  # stems: a shorter convention, such as "Use pnpm", may hold in other projects too
 
 
@@ -84,12 +83,12 @@ async def _memories(db: Queries, chosen: Chosen, rows: list[Row], keys: frozense
     ids = [*chosen.memories, *unsupported, *(row["id"] for row in rows if row["key"] in keys)]
     memories = Memories(db)
     if chosen.by_name:
-        for twin in await asyncio.to_thread(_twins, set(ids), rows):
-            ids += [twin, *(earlier.id for earlier in await memories.history(twin))]
+        for equivalent in await asyncio.to_thread(_equivalents, set(ids), rows):
+            ids += [equivalent, *(earlier.id for earlier in await memories.history(equivalent))]
     return await memories.get_many(list(dict.fromkeys(ids)))
 
 
-def _twins(ids: set[str], rows: list[Row]) -> list[str]:
+def _equivalents(ids: set[str], rows: list[Row]) -> list[str]:
     """Memories that say the same in another scope or in other words, except those of another project."""
     named = [row for row in rows if row["id"] in ids]
     successors = {row["replaced_by"] for row in named}
@@ -109,21 +108,18 @@ def _twins(ids: set[str], rows: list[Row]) -> list[str]:
 
 
 def _meaning(row: Row) -> tuple[object, ...]:
-    """Equal for two wordings of one memory. Order counts beyond two stems, as in "tabs over spaces"."""
-    stems = [stem for word in words(row["text"]) for stem in sorted(stems_of(word))]
-    said = sorted(stems) if len(stems) == 2 else stems if len(stems) > 2 else [normalise(row["text"])]
-    return normalise(row["subject"]), bool(_DENIAL.search(normalise(row["text"]))), *said
+    return normalise(row["subject"]), meaning(row["text"])
 
 
 async def _add_memories(db: Queries, plan: Plan, others: list[Row]) -> None:
-    twins = defaultdict(set)
+    projects_with = defaultdict(set)
     for row in others:
-        twins[row["key"]].add(row["project_id"])
+        projects_with[row["key"]].add(row["project_id"])
     for memory in plan.memories:
         key, project_id, claim = memory.statement.key, memory.scope.project_id, gist(memory.text)
-        if key in twins and (project_id is None or None in twins[key]):
+        if key in projects_with and (project_id is None or None in projects_with[key]):
             continue  # the same is remembered on other grounds, so its words stay
-        local = key in twins or (project_id is not None and not plan.chosen.by_name and len(claim) < _SPECIFIC)
+        local = key in projects_with or (project_id is not None and not plan.chosen.by_name and len(claim) < _SPECIFIC)
         plan.wording.add_claim(claim, project_id if local else None)
         if not local:
             plan.keys[key] = memory.said_at
@@ -197,7 +193,7 @@ async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence
         (message_id,),
     )
     for line in sentences(quote):
-        anywhere = not local and wording.is_telling(line)
+        anywhere = not local and wording.stands_alone(line)
         plan.cuts.append(Cut(line, evidence.said_at, anywhere, message["project_id"] if message else None))
         if anywhere and len(claim := gist(line)) >= _SPECIFIC:
             wording.add_claim(claim)
@@ -205,9 +201,10 @@ async def _add_quote(db: Queries, plan: Plan, statement: str, evidence: Evidence
         return
     wording.add_quote(message_id, quote, anywhere=not local)
     replies = await db.column(
-        """SELECT id FROM messages WHERE conversation_id = :talk AND id > :said AND id < ifnull(
-               (SELECT min(id) FROM messages WHERE conversation_id = :talk AND id > :said AND role = 'user'), 1e18)""",
-        {"talk": message["conversation_id"], "said": message_id},
+        """SELECT id FROM messages WHERE conversation_id = :conversation AND id > :said AND id < ifnull(
+               (SELECT min(id) FROM messages WHERE conversation_id = :conversation AND id > :said AND role = 'user'),
+               1e18)""",
+        {"conversation": message["conversation_id"], "said": message_id},
     )
     rest = without_spans(message["text"], spans_touching(message["text"], quote))
     wording.add_replies(replies, statement, rest, anywhere=not local)

@@ -6,7 +6,7 @@ from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
 from afterword.privacy.erasing.plan import Plan
 from afterword.store.database import Queries
-from afterword.text.display import counted
+from afterword.text.display import counts
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,18 +45,17 @@ class Preview:
 
     def lines(self) -> list[str]:
         earlier = sum(memory.replaced_by is not None for memory in self.memories)
-        counts = [
+        return counts(
             (len(self.memories) - earlier, "memory", "memories"),
-            (earlier, "earlier version", ""),
-            (self.quotes, "quote", ""),
-            (self.changes, "proposal", ""),
-            (self.conversations, "conversation", ""),
-            (self.messages, "message", ""),
-            (len(self.attachments), "attachment", ""),
+            (earlier, "earlier version"),
+            (self.quotes, "quote"),
+            (self.changes, "proposal"),
+            (self.conversations, "conversation"),
+            (self.messages, "message"),
+            (len(self.attachments), "attachment"),
             (self.documents, "copy of an account's page", "copies of an account's pages"),
             (len(self.sentences), "sentence that says or repeats it", "sentences that say or repeat it"),
-        ]
-        return [counted(*count) for count in counts if count[0]]
+        )
 
 
 async def _server_notes(db: Queries) -> tuple[str, ...]:

@@ -88,7 +88,8 @@ class Purge:
         return (await self._start(PurgeTask(step, Target(import_id=import_id)), progress)).messages
 
     async def count_archived(self) -> int:
-        return await cascade.count_archived(self._database)
+        query = "SELECT count(*) FROM jobs j JOIN messages m ON m.job_id = j.id WHERE j.text_decided AND m.text != ''"
+        return int(await self._database.value(query))
 
     async def switch_off_archive(self, origin: Origin, progress: Progress = no_progress) -> None:
         await self._start(PurgeTask(Step.ERASE_ARCHIVE), progress, ("switched off", origin, "the archive"))
@@ -215,9 +216,9 @@ class Purge:
             raise failure from error
 
     async def _forget(self, task: PurgeTask, progress: Progress) -> Preview:
-        plan = await self._pass(task, 0, progress)
+        plan = await self._erase_once(task, 0, progress)
         # Until the tombstones were set, capture and learning could still bring more of it.
-        await self._pass(task, plan.found.last_message, no_progress)
+        await self._erase_once(task, plan.found.last_message, no_progress)
         await copies.remove_forgotten_files(self._database, self._files.folder, self._tombstones)
         progress("Cleaning backups", 0, None)
         await copies.clean_copies(self._home, self._tombstones, lambda copy: self._forget_in(copy, task))
@@ -226,7 +227,7 @@ class Purge:
                 await mark_erased(tx, task.target)
         return await Preview.of(self._database, plan)
 
-    async def _pass(self, task: PurgeTask, after_message: int, progress: Progress) -> Plan:
+    async def _erase_once(self, task: PurgeTask, after_message: int, progress: Progress) -> Plan:
         database = self._database
         chosen = await chosen_by_target(database, task.target)
         plan = await make_plan(

@@ -14,7 +14,7 @@ from afterword.store.database import EACH, Database, Queries, Transaction, each
 from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
 from afterword.store.messages import remove_messages
 from afterword.store.projects import drop_unused_projects
-from afterword.text.display import counted
+from afterword.text.display import counts
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
                    SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {UNLEARNED_STATES}))"""
@@ -38,13 +38,12 @@ class Loss:
     restored: tuple[str, ...] = ()  # the texts of memories that are current again
 
     def lines(self) -> list[str]:
-        counts = [
-            (self.messages, "message", ""),
+        return counts(
+            (self.messages, "message"),
             (len(self.memories), "memory", "memories"),
-            (self.changes, "waiting proposal", ""),
-            (self.attachments, "attachment", ""),
-        ]
-        return [counted(*count) for count in counts if count[0]]
+            (self.changes, "waiting proposal"),
+            (self.attachments, "attachment"),
+        )
 
 
 async def loss_of(db: Queries, import_id: int) -> Loss:

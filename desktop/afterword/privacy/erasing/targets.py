@@ -9,10 +9,10 @@ from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
 from afterword.memory.memories import Memories
 from afterword.privacy.causes import Cause
-from afterword.store.database import EACH, Queries, Transaction, each
+from afterword.store.database import EACH, Queries, Transaction, batches, each
 from afterword.store.suppressions import remove_suppressions
 from afterword.store.tombstones import Tombstones
-from afterword.text.display import counted
+from afterword.text.display import counts
 from afterword.text.sentences import sentence_spans, spans_touching, without_spans
 
 _PAGE = 5000
@@ -42,9 +42,8 @@ class Target:
     @property
     def label(self) -> str:
         """For the record of decisions, so none of the person's words."""
-        named = [(len(self.memories), "memory", "memories"), (len(self.attachments), "attachment", "")]
-        if counts := [counted(*count) for count in named if count[0]]:
-            return " and ".join(counts)
+        if named := counts((len(self.memories), "memory", "memories"), (len(self.attachments), "attachment")):
+            return " and ".join(named)
         if self.excerpts and not self.conversation_ids:
             return "words off the record"
         return f"source {self.source}" if self.source else "a project" if self.project else "a conversation"
@@ -178,9 +177,8 @@ async def _chosen_by_place(db: Queries, target: Target) -> Chosen:
         ),
     )
     rows = each(chosen.conversations)
-    for start in range(0, len(chosen.conversations), 200):
-        some = each(chosen.conversations[start : start + 200])
-        chosen.messages += await db.column(f"SELECT id FROM messages WHERE conversation_id IN {EACH}", (some,))
+    for some in batches(chosen.conversations, 200):
+        chosen.messages += await db.column(f"SELECT id FROM messages WHERE conversation_id IN {EACH}", (each(some),))
     # Quotes that were imported with their memories name a conversation of which there is no row.
     whole = await db.all(
         f"""SELECT source, external_id FROM conversations GROUP BY 1, 2 HAVING min(id IN {EACH})
@@ -225,7 +223,7 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
     )
     attachments = await db.all("SELECT id, sha256, said_at FROM attachments")
 
-    def sort_out() -> None:
+    def choose_covered() -> None:
         for row_id, source, name, held, staying, said_at in rows:
             if not staying and (held or tombstones.covers_conversation(source, name, said_at)):
                 chosen.conversations.append(row_id)
@@ -236,7 +234,7 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
         chosen.evidence += [row_id for row_id, quote, said_at in proposed if not tombstones.scrub(quote, said_at)]
         chosen.attachments = [a for a, sha256, said_at in attachments if tombstones.covers_attachment(sha256, said_at)]
 
-    await asyncio.to_thread(sort_out)
+    await asyncio.to_thread(choose_covered)
     return chosen
 
 

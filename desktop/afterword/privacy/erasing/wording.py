@@ -51,7 +51,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class _Echo:
+class _ReplyMatch:
     """What a reply to the quoted message must share with it."""
 
     stems: Stems
@@ -68,7 +68,7 @@ class _Echo:
 
 @dataclass
 class Wording:
-    """The nearer a sentence is to the quote, the less it needs to share with it.
+    """The words that are being forgotten. The nearer a sentence is to their quote, the less it needs to share.
 
     Each claim has the projects in which it is looked for. None stands for everywhere.
     """
@@ -80,7 +80,7 @@ class Wording:
     _stems: set[str] = field(default_factory=set)
     _quotes: dict[int, list[tuple[str, bool]]] = field(default_factory=lambda: defaultdict(list))
     _sentences: dict[int, set[str]] = field(default_factory=dict)
-    _echoes: dict[int, list[_Echo]] = field(default_factory=lambda: defaultdict(list))
+    _replies: dict[int, list[_ReplyMatch]] = field(default_factory=lambda: defaultdict(list))
     _nearby: dict[int, list[Stems]] = field(default_factory=lambda: defaultdict(list))
     _spared: set[str] = field(default_factory=set)
     _wider: list[Stems] = field(default_factory=list)
@@ -109,7 +109,7 @@ class Wording:
         stems = gist(statement) - _FRAMING - gist(rest)
         names = gist(" ".join(_NAME.findall(statement))) & stems
         for message_id in message_ids:
-            self._echoes[message_id].append(_Echo(stems, names, anywhere))
+            self._replies[message_id].append(_ReplyMatch(stems, names, anywhere))
 
     def add_nearby(self, conversation_id: int, statement: str) -> None:
         """In the conversation where it was said, even a loose repeat is hidden."""
@@ -136,7 +136,7 @@ class Wording:
             sentence = text[span[0] : span[1]]
             anywhere = self._judge(sentence, place, is_opening=position < _OPENING)
             if span in quoted or sentence in self._sentences.get(place.message_id or 0, ()):
-                anywhere = anywhere or (quoted.get(span, False) and self.is_telling(sentence))
+                anywhere = anywhere or (quoted.get(span, False) and self.stands_alone(sentence))
             if anywhere is not None:
                 found.append(Cut(sentence, place.said_at, anywhere, place.project_id))
             elif self._may_repeat(sentence, place):
@@ -146,7 +146,7 @@ class Wording:
     def finder(self) -> Callable[[str, Place], list[Cut]]:
         """A faster `cuts`, which adds what the tombstones cover. Ask for a new one after adding a claim or a cut."""
         prefilter = Prefilter(self.claims, [text for text, cuts in self.exact.items() if any(c.anywhere for c in cuts)])
-        near = {*self._quotes, *self._sentences, *self._echoes}
+        near = {*self._quotes, *self._sentences, *self._replies}
         moments = {cut.said_at for cuts in self.exact.values() for cut in cuts if not cut.anywhere}
 
         def find(text: str, place: Place) -> list[Cut]:
@@ -156,7 +156,7 @@ class Wording:
 
         return find
 
-    def is_telling(self, sentence: str) -> bool:
+    def stands_alone(self, sentence: str) -> bool:
         """Whether a quoted sentence means the same wherever it stands. "Yes, do that" does not."""
         said = words(sentence)
         stems = stems_in(said)
@@ -178,9 +178,9 @@ class Wording:
             return None
         if retold := [claim for claim in self._claims_in(stems, place.project_id) if surely_retells(sentence, claim)]:
             return any(None in self.claims[claim] for claim in retold)
-        replies_to = self._echoes.get(place.message_id or 0, ())
-        if echoes := [echo for echo in replies_to if echo.is_in(said, stems, is_opening=is_opening)]:
-            return any(echo.anywhere for echo in echoes) and self.is_telling(sentence)
+        replies = self._replies.get(place.message_id or 0, ())
+        if matched := [reply for reply in replies if reply.is_in(said, stems, is_opening=is_opening)]:
+            return any(reply.anywhere for reply in matched) and self.stands_alone(sentence)
         return None
 
     def _may_repeat(self, sentence: str, place: Place) -> bool:

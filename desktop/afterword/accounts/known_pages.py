@@ -1,4 +1,4 @@
-"""What we know of the server's pages. Each that we read or write passes here, to settle whose lines are whose."""
+"""What we know of the server's pages. Each that we read or write passes here, to find which lines are ours."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
 COMPACTION_DELAY = DAY
 
 
-class Mirror:
+class KnownPages:
     """Lasts for one sync."""
 
     def __init__(self, database: Database, tombstones: Tombstones, account: Account, server: ContextUse) -> None:
