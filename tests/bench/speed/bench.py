@@ -46,8 +46,7 @@ class Bench:
         if not home.root.exists():
             fresh = self.new_home("learning")
             run(fresh, "import", self.history(size))
-            seconds, _ = run(fresh, "learn", "--approve")
-            print(f"Learning and approving {size:,} messages took {seconds:.0f} s.", file=sys.stderr)
+            subprocess.run([sys.executable, "-m", "tests.bench.speed.learning"], env=environment(fresh), check=True)
             fresh.root.rename(home.root)
         return home
 
