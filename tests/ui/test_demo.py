@@ -1,3 +1,5 @@
+from afterword.app import open_app
+from afterword.cli.demo_home import fill_demo_home, throwaway_home
 from tests.support.transcripts import ClaudeCodeSession
 
 
@@ -22,3 +24,11 @@ def test_with_no_display_the_tour_is_in_the_terminal(cli):
     tour = cli.run("demo", env={"QT_QPA_PLATFORM": ""}).stdout
     assert "“I'm allergic to hazelnuts.”" in tour
     assert "Replaces: I live in Leeds" in tour
+
+
+async def test_the_window_has_the_lesson_though_its_worker_was_built_first():
+    with throwaway_home() as home:
+        async with open_app(home) as app:
+            await app.worker.work_now()
+            await fill_demo_home(app)
+            assert any(change.statement.is_lesson for job in await app.inbox.jobs() for change in job.changes)

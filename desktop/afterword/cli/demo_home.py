@@ -56,7 +56,7 @@ async def fill_demo_home(app: App) -> None:
     app.settings.set(QUIET_SECONDS, 0)
     await note_answered(app)  # no model is called, so none is offered
     conversations = json.loads(resource("demo", "conversations.json").read_bytes())
-    app.curator = DemoCurator(app.curator, conversations)
+    app.worker.curator = DemoCurator(app.curator, conversations)
     for agent in sorted({conversation["agent"] for conversation in conversations}):
         await app.capture.switch(agent, True, Origin.WINDOW)
     for reviewed in (True, False):
