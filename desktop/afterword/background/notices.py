@@ -66,17 +66,15 @@ class Notices:
 
     async def _ask_about_own_agent(self) -> None:
         """The question waits in the inbox, which a person with a standing rule may never open."""
-        agents = (
-            await own_agent.to_ask_about(self._app)
-            if await marks.get(self._app.database, _OWN_AGENT_ASKED) is None
-            else []
-        )
+        if await marks.has(self._app.database, _OWN_AGENT_ASKED):
+            return
+        agents = await own_agent.to_ask_about(self._app)
         if agents and await self._is_first_time(_OWN_AGENT_ASKED) and not self._is_watching():
             title = f"{own_agent.names_of(agents)} can propose better memories"
             await self.tell(title, "Nothing is sent unless you agree. Decide in the inbox.", "inbox")
 
     async def _is_first_time(self, mark: str) -> bool:
-        if is_first := await marks.get(self._app.database, mark) is None:
+        if is_first := not await marks.has(self._app.database, mark):
             await self._mark(mark)
         return is_first
 
@@ -93,7 +91,7 @@ class Notices:
         if not (jobs or schedules):
             return None
         last = await marks.get(self._app.database, _REMINDED)
-        if last is not None and 0 <= (since := now() - last) < DAY:  # a clock that was set back silences nothing
+        if last is not None and 0 <= (since := now() - last) < DAY:  # negative if the clock was set back
             return (DAY - since) / SECOND
         if app.worker.progress:
             return _WHILE_LEARNING_SECONDS  # the count would be out of date at once

@@ -1,17 +1,16 @@
 """connect, disconnect, sync, account."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from afterword.accounts.addresses import parse_server
 from afterword.accounts.reports import AccountState
 from afterword.app import App
-from afterword.cli.commands import origin, project_at, with_app
+from afterword.cli.commands import options, origin, project_at, with_app
 from afterword.cli.reports import Report, progress_bar, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
@@ -24,31 +23,26 @@ from afterword.text.display import counted
 if TYPE_CHECKING:
     from afterword.accounts.sign_in import SignIn
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SHARES = click.Choice([share.value for share in Share])
 
 
-def _choice_options(command: Command) -> Command:
-    options = (
-        click.option("--share", type=_SHARES, help="What is sent. `all` is personal and every project, never private."),
-        click.option(
-            "--project",
-            "projects",
-            multiple=True,
-            type=click.Path(path_type=Path),
-            metavar="DIR",
-            help="Share this project too. Repeat it for more.",
-        ),
-        click.option(
-            "--agents",
-            type=click.Choice([access.value for access in AgentAccess]),
-            help="Which agents get the account's pages. `matching` keeps a project's pages to that project.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+_choice_options = options(
+    click.option("--share", type=_SHARES, help="What is sent. `all` is personal and every project, never private."),
+    click.option(
+        "--project",
+        "projects",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Share this project too. Repeat it for more.",
+    ),
+    click.option(
+        "--agents",
+        type=click.Choice([access.value for access in AgentAccess]),
+        help="Which agents get the account's pages. `matching` keeps a project's pages to that project.",
+    ),
+)
 
 
 @click.command()

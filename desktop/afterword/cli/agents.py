@@ -3,7 +3,7 @@
 import asyncio
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from afterword.agents.setup.files import Edit, backup_of
 from afterword.agents.setup.known import KNOWN
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.app import App, open_app
-from afterword.cli.commands import json_option, origin, wants_json, with_app
+from afterword.cli.commands import json_option, options, origin, wants_json, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.time import minute_label, now, to_iso
@@ -24,23 +24,18 @@ from afterword.store.grants import ARCHIVE_TERMS, ONE_OFF, Grant, Granted, agent
 from afterword.system.commands import run_in_foreground
 from afterword.system.paths import HOME_VARIABLE
 
-
-def _grant_options(command: Callable[..., None]) -> Callable[..., Any]:
-    folder = click.Path(file_okay=False, exists=True, resolve_path=True, path_type=Path)
-    archive = f"Whether it reads earlier conversations. At first it does not. {ARCHIVE_TERMS}"
-    for option in (
-        click.option("--any-project", is_flag=True, help="Undo --project."),
-        click.option("--project", type=folder, metavar="DIR", help="Its project, wherever it works."),
-        click.option("--read-only/--propose", default=None, help="Whether it may propose changes."),
-        click.option(
-            "--archive/--no-archive",
-            default=None,
-            help=archive,
-        ),
-        click.option("--scopes", metavar="LIST", help=f"Any of {','.join(Granted)}. At first: personal,project."),
-    ):
-        command = option(command)
-    return command
+_FOLDER = click.Path(file_okay=False, exists=True, resolve_path=True, path_type=Path)
+_grant_options = options(
+    click.option("--scopes", metavar="LIST", help=f"Any of {','.join(Granted)}. At first: personal,project."),
+    click.option(
+        "--archive/--no-archive",
+        default=None,
+        help=f"Whether it reads earlier conversations. At first it does not. {ARCHIVE_TERMS}",
+    ),
+    click.option("--read-only/--propose", default=None, help="Whether it may propose changes."),
+    click.option("--project", type=_FOLDER, metavar="DIR", help="Its project, wherever it works."),
+    click.option("--any-project", is_flag=True, help="Undo --project."),
+)
 
 
 @click.group(invoke_without_command=True)

@@ -21,6 +21,7 @@ from afterword.system.options import MIRROR_FOLDER
 from afterword.text.display import printable
 
 Action = Callable[..., Awaitable[Report | None]]
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _note_json(context: click.Context, _: click.Parameter, value: bool) -> None:
@@ -32,6 +33,11 @@ json_option = click.option(
     "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print one JSON object."
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+def options(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, in the order of the help."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(decorators), command)
 
 
 def wants_json() -> bool:

@@ -10,11 +10,7 @@ from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
-from afterword.system.options import (
-    CURATOR_KIND,
-    MIRROR_FOLDER,
-    OPTIONS,
-)
+from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER, OPTIONS
 from afterword.system.settings import find_option, parse_value
 from afterword.text.display import printable
 

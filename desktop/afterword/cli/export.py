@@ -27,13 +27,8 @@ from afterword.text.display import counted
 
 Records = AsyncIterator[Mapping[str, object]]
 
-_output_option = click.option(
-    "--output",
-    "-o",
-    type=click.Path(path_type=Path, allow_dash=True),
-    metavar="PATH",
-    help="A file, in place of stdout.",
-)
+_OUTPUT = click.Path(path_type=Path, allow_dash=True)
+_output_option = click.option("--output", "-o", type=_OUTPUT, metavar="PATH", help="A file, in place of stdout.")
 
 
 @click.group(no_args_is_help=False)
@@ -69,13 +64,7 @@ async def memories(app: App, output: Path | None, yes: bool) -> Report | None:
 
 
 @export.command()
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(path_type=Path, allow_dash=True),
-    metavar="DIR",
-    help="A folder, in place of stdout.",
-)
+@click.option("--output", "-o", type=_OUTPUT, metavar="DIR", help="A folder, in place of stdout.")
 @click.option("--private/--no-private", default=True, show_default=True, help="Include what only you can see.")
 @yes_option
 @with_app

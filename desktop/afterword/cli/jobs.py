@@ -1,12 +1,12 @@
 """learn, jobs, approve, reject, allow, retry."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from afterword.app import App
-from afterword.cli.commands import origin, with_app
+from afterword.cli.commands import options, origin, with_app
 from afterword.cli.json_output import job_json
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.domain.errors import UsageError
@@ -83,15 +83,15 @@ async def jobs(app: App) -> Report:
     )
 
 
-def _deciding(command: Callable[..., None]) -> Callable[..., Any]:
-    ids = click.argument("ids", nargs=-1)
-    everything = click.option("--all", "everything", is_flag=True, help="Every waiting change but requests to forget.")
-    attachments = click.option("--attachments", is_flag=True, help="Include the jobs' attachments.")
-    return ids(everything(attachments(command)))
+_selection_options = options(
+    click.argument("ids", nargs=-1),
+    click.option("--all", "everything", is_flag=True, help="Every waiting change but requests to forget."),
+    click.option("--attachments", is_flag=True, help="Include the jobs' attachments."),
+)
 
 
 @click.command()
-@_deciding
+@_selection_options
 @with_app
 async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments: bool) -> Report:
     """Keep jobs' changes, single changes or attachments.
@@ -105,7 +105,7 @@ async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments:
 
 
 @click.command()
-@_deciding
+@_selection_options
 @with_app
 async def reject(app: App, ids: tuple[str, ...], everything: bool, attachments: bool) -> Report:
     """Refuse jobs' changes, single changes or attachments.

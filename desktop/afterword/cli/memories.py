@@ -1,14 +1,12 @@
 """memories, remember, edit, pin."""
 
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import click
 
 from afterword.app import App
-from afterword.cli.commands import origin, project_at, with_app
+from afterword.cli.commands import options, origin, project_at, with_app
 from afterword.cli.json_output import memory_json
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
@@ -19,13 +17,11 @@ from afterword.domain.time import day_label, local_day, now
 from afterword.text.display import shorten
 
 _NONE_YET = "No memories yet. Turn on a source with `afterword sources`, or add one with `afterword remember`."
-
-
-def _scope_options(command: Callable[..., None]) -> Callable[..., Any]:
-    project = click.option("--project", type=click.Path(path_type=Path), metavar="DIR", help="That project's agents.")
-    personal = click.option("--personal", is_flag=True, help="Every agent, everywhere.")
-    private = click.option("--private", is_flag=True, help="You alone.")
-    return project(personal(private(command)))
+_scope_options = options(
+    click.option("--project", type=click.Path(path_type=Path), metavar="DIR", help="That project's agents."),
+    click.option("--personal", is_flag=True, help="Every agent, everywhere."),
+    click.option("--private", is_flag=True, help="You alone."),
+)
 
 
 @click.command()

@@ -1,12 +1,9 @@
 """schedules."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
 
 from afterword.app import App
-from afterword.cli.commands import origin, with_app
+from afterword.cli.commands import options, origin, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.domain.time import minute_label, to_iso
@@ -17,16 +14,11 @@ from afterword.system import channel
 _WHEN = "Give one of --cron, --every and --at."
 
 _id_argument = click.argument("ref", metavar="ID")
-
-
-def _time_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--at", "once", metavar="TIME", help="Once, in local time: '2031-05-17 09:30'."),
-        click.option("--every", "interval", metavar="LENGTH", help="At an interval: 30m, 6h, 2d."),
-        click.option("--cron", metavar="FIELDS", help="By a cron expression, in local time: '0 9 * * mon-fri'."),
-    ):
-        command = option(command)
-    return command
+_time_options = options(
+    click.option("--cron", metavar="FIELDS", help="By a cron expression, in local time: '0 9 * * mon-fri'."),
+    click.option("--every", "interval", metavar="LENGTH", help="At an interval: 30m, 6h, 2d."),
+    click.option("--at", "once", metavar="TIME", help="Once, in local time: '2031-05-17 09:30'."),
+)
 
 
 @click.group(invoke_without_command=True)

@@ -81,7 +81,7 @@ class QuickSearch(QWidget):
         self.box.selectAll()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Nothing lingers here: it might be forgotten before the next search."""
+        """Drop the results, which may be forgotten before the next search."""
         self._by_words = self._recalled = self._asked = None
         self.box.clear()
         self.list.show_entries([])
@@ -170,7 +170,7 @@ class QuickSearch(QWidget):
         announce(self.box, str(error))
 
     def _act(self, act: Callable[[ListEntry], None]) -> None:
-        """Never on a result of what was typed before."""
+        """Act on the chosen result, or wait for the results of the present query."""
         if self.list.chosen and self._answer(self._by_words) is not None:
             act(self.list.chosen[0])
         elif self._answer(self._by_words) is None or self._answer(self._recalled) is None:

@@ -61,7 +61,7 @@ class Shell(QObject):
 
     @property
     def is_unused(self) -> bool:
-        """Then an icon alone would leave the person wondering what to do."""
+        """Whether there is no source, memory or job yet. A start then opens the window."""
         return not self.has_sources and not (self.health and (self.health.memories or any(self.health.jobs.values())))
 
     @abstractmethod

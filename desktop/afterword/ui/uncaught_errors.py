@@ -12,7 +12,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.ui.parts.tasks import explained
 from afterword.ui.shell import Shell
 
-_REST_SECONDS = 2  # an error that showing it causes again must not go round for ever
+_REST_SECONDS = 2  # stops a loop, where showing an error raises it again
 
 
 class _UncaughtErrors:

@@ -78,9 +78,8 @@ class ConsentDialog(Dialog):
         self.body.addWidget(self.text, 1)
         self.body.addLayout(row(self._send_one, self._keep_one, STRETCH))
         self.chooser.currentIndexChanged.connect(self._on_chosen)
-        for deciding in (self.go, self._keep_all):  # Enter must never send
-            deciding.setAutoDefault(False)
-        self.cancel.setDefault(True)
+        self._keep_all.setAutoDefault(False)
+        self.make_cancel_default()
         self.setMinimumWidth(_WIDTH)
         self._closed = False
         self._on_chosen()
@@ -105,9 +104,8 @@ class ConsentDialog(Dialog):
             return
         try:
             preview = await self._page.app.sending.preview(job.id)
-            text = (
-                f"This one goes to {preview.destination}. " * (preview.destination != self._destination) + preview.text
-            )
+            where = f"This one goes to {preview.destination}. " * (preview.destination != self._destination)
+            text = where + preview.text
         except NotFoundError:
             text = "This job was decided elsewhere, or the model was changed."
         if not self._closed and job is self._shown:

@@ -37,8 +37,7 @@ async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_de
         keep = dialog.buttons.addButton("Keep the built-in curator", QDialogButtonBox.ButtonRole.ActionRole)
         keep.clicked.connect(decline)
         keep.setAutoDefault(False)
-    dialog.go.setAutoDefault(False)  # Enter must never send
-    dialog.cancel.setDefault(True)
+    dialog.make_cancel_default()
     dialog.cancel.setFocus()
     dialog.setMinimumWidth(_WIDTH)
     answered = await dialog.ask(lambda: (own_agent.decline if declined else own_agent.agree)(app, Origin.WINDOW))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QShowEvent, QWheelEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
 from afterword.domain.errors import AfterwordError, SettingsError
@@ -20,7 +20,7 @@ from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL
 from afterword.text.display import counted
 from afterword.ui.curator.own_agent import ask_about_own_agent
 from afterword.ui.page import Page
-from afterword.ui.parts.editors import editor_for
+from afterword.ui.parts.editors import NoWheelComboBox, editor_for
 from afterword.ui.parts.layout import PADDING, Card, Divider, button, column, holding, row
 from afterword.ui.parts.notes import announce
 from afterword.ui.parts.text import Label
@@ -33,11 +33,6 @@ _KINDS = {
     "claude-code": "Claude Code, for everything",
     "codex": "Codex, for everything",
 }
-
-
-class _Choice(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the page must not change a setting
 
 
 class CuratorSection(Card):
@@ -76,7 +71,7 @@ class CuratorSection(Card):
 
     def _build_fields(self) -> None:
         page = self._page
-        self.kind, self.model, self.key = _Choice(), _Choice(), QLineEdit()
+        self.kind, self.model, self.key = NoWheelComboBox(), NoWheelComboBox(), QLineEdit()
         self.url = editor_for(CURATOR_URL, partial(self._set, CURATOR_URL))
         self._numbers = {
             option: editor_for(option, partial(self._set, option)) for option in (CONTEXT_TOKENS, DAILY_TOKENS)

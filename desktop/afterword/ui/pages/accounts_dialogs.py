@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from afterword.app import App
 from afterword.domain.errors import UsageError
@@ -16,6 +16,7 @@ from afterword.domain.scope import Project
 from afterword.store.accounts import AGENTS_GET, HISTORY_WARNING, Account, AgentAccess, Choices, Share
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, Divider, button, row
+from afterword.ui.parts.lists import TickList
 from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.scopes import named_scopes
 from afterword.ui.parts.text import Label, tooltip
@@ -39,10 +40,10 @@ class ChoicesDialog(Dialog):
         super().__init__(parent, title, text, verb=verb)
         self._projects = projects
         self._sharing = [option for option in _SHARING if projects or not option[2]]
-        self.share, self.agents, self.projects = QComboBox(), QComboBox(), QListWidget()
+        self.share, self.agents = QComboBox(), QComboBox()
         self.share.addItems([option[0] for option in self._sharing])
         self.agents.addItems([phrase.capitalize() for phrase in AGENTS_GET.values()])
-        self._list_projects({project.id for project in start.projects})
+        self.projects = _project_list(projects, {project.id for project in start.projects})
         self.form.addRow("&Share:", self.share)
         self.form.addRow("&Projects:", self.projects)
         self.form.addRow("Agents &get:", self.agents)
@@ -56,24 +57,10 @@ class ChoicesDialog(Dialog):
     @property
     def choices(self) -> Choices:
         _, share, by_project = self._sharing[self.share.currentIndex()]
-        ticked = tuple(
-            project
-            for index, project in enumerate(self._projects)
-            if by_project and self.projects.item(index).checkState() == Qt.CheckState.Checked
-        )
+        ticked = self.projects.ticked(self._projects) if by_project else ()
         if by_project and not ticked:
             raise UsageError("No project is ticked.", "Tick those that you want to share.")
         return Choices(share, ticked, list(AgentAccess)[self.agents.currentIndex()])
-
-    def _list_projects(self, shared: set[int]) -> None:
-        for name, scope in named_scopes(self._projects):
-            if scope.project:
-                item = QListWidgetItem(name.removeprefix("Project "), self.projects)
-                item.setToolTip(tooltip(scope.project.folder))
-                item.setCheckState(Qt.CheckState.Checked if scope.project.id in shared else Qt.CheckState.Unchecked)
-        rows = min(max(len(self._projects), 2), _VISIBLE_PROJECTS)
-        self.projects.setFixedHeight(rows * max(self.projects.sizeHintForRow(0), 0) + 4 * self.projects.frameWidth())
-        self.projects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def _follow_share(self) -> None:
         self.form.setRowVisible(self.projects, self._sharing[self.share.currentIndex()][2])
@@ -154,6 +141,14 @@ async def change_choices(app: App, parent: QWidget, account: Account) -> bool:
         parent, f"Sharing with {account.host}", text, "Save", await app.projects.all(), account.choices
     )
     return await dialog.ask(lambda: app.accounts.choose(dialog.choices, Origin.WINDOW))
+
+
+def _project_list(projects: Sequence[Project], shared: set[int]) -> TickList:
+    named = [(name, scope.project) for name, scope in named_scopes(projects) if scope.project]
+    listed = TickList([(name.removeprefix("Project "), one.id in shared) for name, one in named], _VISIBLE_PROJECTS)
+    for index, project in enumerate(projects):
+        listed.item(index).setToolTip(tooltip(project.folder))
+    return listed
 
 
 async def _wait_for(sign_in: "SignIn", parent: QWidget) -> bool:

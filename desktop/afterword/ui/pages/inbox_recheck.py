@@ -52,7 +52,8 @@ class RecheckBanner(Banner):
 
     async def _review(self) -> None:
         if items := await self._page.app.recheck.items():
-            await RecheckDialog(self._page, items).decide()
+            dialog = RecheckDialog(self._page, items)
+            await dialog.ask(dialog.clear)
 
 
 class RecheckDialog(Dialog):
@@ -76,13 +77,9 @@ class RecheckDialog(Dialog):
         ticks = (button(text, partial(self._tick_all, on)) for text, on in (("Tick all", True), ("Tick none", False)))
         self.body.addLayout(row(*ticks, STRETCH))
         self.body.addWidget(self._progress)
-        self.go.setAutoDefault(False)  # Enter must never clear
-        self.cancel.setDefault(True)
+        self.make_cancel_default()
         self.setMinimumWidth(_WIDTH)
         self.list.setFocus()
-
-    async def decide(self) -> None:
-        await self.ask(self._clear)
 
     def _tick_all(self, on: bool) -> None:
         (self.list.tick if on else self.list.untick)(entry.key for entry in self.list.entries if entry.tickable)
@@ -93,7 +90,7 @@ class RecheckDialog(Dialog):
         ticked = [entry.value for entry in self.list.ticked]
         self.go.setText(f"Clear {count_of(ticked)}" if ticked else "Keep all")
 
-    async def _clear(self) -> None:
+    async def clear(self) -> None:
         recheck = self._page.app.recheck
         with self._progress.showing("Clearing") as progress:
             cleared = await recheck.clear({entry.key for entry in self.list.ticked}, Origin.WINDOW, progress)

@@ -1,4 +1,4 @@
-"""Finding and tending what is kept: memories, the archive of conversations, and attachments."""
+"""Searching and editing what is kept: memories, the archive of conversations, and attachments."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from afterword.memory.links import links_of
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.text.display import counted, printable, shorten
 from afterword.ui.page import Page, button_for
-from afterword.ui.pages.memory_details import MemoryDetails, standing
+from afterword.ui.pages.memory_details import MemoryDetails, status_label
 from afterword.ui.parts.attachments import describe, load_thumbnails, preview
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, STRETCH, button, holding, row
@@ -298,7 +298,7 @@ class MemoriesPage(Page):
 
 
 def memory_entry(memory: Memory) -> ListEntry:
-    about = dotted(standing(memory), scope_name(memory.scope), day(memory.said_at))
+    about = dotted(status_label(memory), scope_name(memory.scope), day(memory.said_at))
     return ListEntry(memory.id, memory.text, about, value=memory)
 
 

@@ -32,7 +32,7 @@ _MOST_SHOWN = 20
 _QUOTE_LENGTH = 1500
 
 
-def standing(memory: Memory) -> str:
+def status_label(memory: Memory) -> str:
     if memory.replaced_by:
         return "Replaced"
     return "Past" if memory.statement.has_passed(local_day(now())) else "Pinned" if memory.pinned else ""
@@ -56,7 +56,7 @@ class MemoryDetails(Card):
         if memory is None:
             self._add_hint("Select a memory to see where it came from.")
             return
-        about = dotted(standing(memory), scope_name(memory.scope), memory.statement.category.capitalize())
+        about = dotted(status_label(memory), scope_name(memory.scope), memory.statement.category.capitalize())
         audience = "A newer memory has taken its place." if memory.replaced_by else AUDIENCES[memory.scope.kind]
         title = Label(memory.text, bold=True, scale=1.15, selectable=True)
         self._content.addLayout(column(title, Label(about, muted=True), Label(audience, muted=True), spacing=TIGHT))

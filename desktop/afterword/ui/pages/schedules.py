@@ -7,7 +7,7 @@ from afterword.schedules.records import UNSEEN, Schedule, State
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.page import Page, button_for
-from afterword.ui.pages.schedules_dialog import write_schedule
+from afterword.ui.pages.schedules_dialog import ScheduleDialog
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import STRETCH, holding, row
@@ -87,7 +87,7 @@ class SchedulesPage(Page):
         self._bar.setVisible(bool(self.list.entries))
 
     async def _write(self, schedule: Schedule | None = None) -> None:
-        await write_schedule(self.app, self, schedule)
+        await ScheduleDialog(self.app, self, schedule).run()
 
     async def _mark_seen(self, schedule: Schedule) -> None:
         await self.app.schedules.mark_seen(schedule.ref)

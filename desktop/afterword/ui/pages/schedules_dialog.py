@@ -17,11 +17,7 @@ _TASKS = {Task.REMINDER: "Remind me", Task.TIDY: "Tidy up", Task.BACKUP: "Back u
 _KINDS = {Kind.ONCE: "Once, at", Kind.INTERVAL: "Every", Kind.CRON: "By cron"}
 
 
-async def write_schedule(app: App, parent: QWidget, schedule: Schedule | None) -> bool:
-    return await _ScheduleDialog(app, parent, schedule).run()
-
-
-class _ScheduleDialog(Dialog):
+class ScheduleDialog(Dialog):
     def __init__(self, app: App, parent: QWidget, schedule: Schedule | None) -> None:
         super().__init__(parent, "Change this schedule" if schedule else "Add a schedule", verb="Save")
         self._app = app

@@ -68,7 +68,7 @@ class SettingsPage(Page):
         for key, editor in self.editors.items():
             try:
                 editor.show_value(self.app.settings.get(OPTIONS[key]))
-            except SettingsError:  # shown as a problem, and mended by choosing a value here
+            except SettingsError:  # shown as a problem, and fixed by choosing a value here
                 editor.show_value(OPTIONS[key].default)
         try:
             self._search_state.setText((await self.app.recall.state()).summary)

@@ -84,8 +84,7 @@ class BackupRow(QWidget):
         choices.setCurrentRow(0)
         dialog.body.addWidget(choices, 1)
         dialog.body.addWidget(progress)
-        dialog.go.setAutoDefault(False)
-        dialog.cancel.setDefault(True)
+        dialog.make_cancel_default()
 
         async def restore() -> None:
             chosen = choices.currentRow()

@@ -229,7 +229,7 @@ class _SourceRow:
 
 class _ImportCard(Card):
     def __init__(self, choose_files: Callable[[], None], choose_folder: Callable[[], None], stop: Callable[[], None]):
-        self._invited = False
+        self._highlighted = False
         self.choosers = holding(row(button("Choose files…", choose_files), button("Choose a folder…", choose_folder)))
         self.progress = ProgressLine(button("Stop", stop))
         self._outcome, self._failure = Label(selectable=True), Label(danger=True, selectable=True)
@@ -244,14 +244,14 @@ class _ImportCard(Card):
         super().__init__(column(top, self.progress, self._outcome, self._failure, self.skipped, spacing=12))
         self.show_outcome("")
 
-    def highlight(self, invited: bool) -> None:
-        self._invited = invited
+    def highlight(self, highlighted: bool) -> None:
+        self._highlighted = highlighted
         self.update()
 
     def fill_and_edge(self) -> tuple[QColor, QColor]:
         fill, edge = super().fill_and_edge()
         accent = colours.accent(self.palette())
-        return (colours.mix(fill, accent, 0.12), accent) if self._invited else (fill, edge)
+        return (colours.mix(fill, accent, 0.12), accent) if self._highlighted else (fill, edge)
 
     def show_report(self, report: CaptureReport) -> None:
         self.show_outcome(

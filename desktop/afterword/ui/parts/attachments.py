@@ -41,7 +41,7 @@ def kind_of(path: Path) -> str | None:
 
 
 def read_picture(path: Path, room: QSize) -> QImage:
-    """Blocks. The image is null unless the file is a sound picture of a sane size."""
+    """Blocking. The image is null unless the file is a sound picture of a sane size."""
     if (kind := kind_of(path)) in (None, "pdf"):
         return QImage()
     reader = QImageReader(str(path), str(kind).encode())

@@ -58,6 +58,11 @@ class Dialog(QDialog):
         self.error.hide()
         self.setMinimumWidth(_WIDTH)
 
+    def make_cancel_default(self) -> None:
+        """For what erases or sends something: Enter must not go ahead."""
+        self.go.setAutoDefault(False)
+        self.cancel.setDefault(True)
+
     async def ask(self, submit: Callable[[], Awaitable[object]] | None = None) -> bool:
         """Whether the person went ahead. If `submit` fails, the dialog says why and keeps what was typed."""
         self._fit()
@@ -100,8 +105,7 @@ async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *, d
     dialog = Dialog(parent, title, text, verb=verb)
     if details:
         dialog.body.addWidget(text_box(details, "Details"), 1)
-    dialog.go.setAutoDefault(False)
-    dialog.cancel.setDefault(True)
+    dialog.make_cancel_default()
     dialog.cancel.setFocus()
     return await dialog.ask()
 

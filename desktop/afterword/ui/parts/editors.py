@@ -41,7 +41,12 @@ class _Number(QSpinBox):
         event.ignore()  # scrolling the page must not change a setting
 
 
-class _Choice(QComboBox):
+class NoWheelComboBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class _Choice(NoWheelComboBox):
     def __init__(self, choices: tuple[str, ...], save: Save) -> None:
         super().__init__()
         self.addItems(choices)
@@ -49,9 +54,6 @@ class _Choice(QComboBox):
 
     def show_value(self, value: Any) -> None:
         self.setCurrentText(value)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
 
 
 class _Line(QLineEdit):

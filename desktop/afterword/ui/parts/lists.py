@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QMenu, QStackedLayout
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QListWidget, QListWidgetItem, QMenu, QStackedLayout
 
 from afterword.ui.parts.entries import EntryDelegate, Index, ListEntry
 from afterword.ui.parts.layout import Card, column
@@ -223,3 +223,19 @@ class ListPanel(Card):
     def show_entries(self, entries: Iterable[ListEntry]) -> None:
         self.list.show_entries(entries)
         self._stack.setCurrentWidget(self.list if self.list.entries else self.empty)
+
+
+class TickList(QListWidget):
+    """A short list for a dialog. Each row is a text and whether it starts ticked."""
+
+    def __init__(self, rows: Sequence[tuple[str, bool]], most_shown: int) -> None:
+        super().__init__()
+        for text, ticked in rows:
+            QListWidgetItem(text, self).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        shown = min(max(len(rows), 2), most_shown)
+        self.setFixedHeight(shown * max(self.sizeHintForRow(0), 0) + 4 * self.frameWidth())
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def ticked(self, values: Sequence[Item]) -> tuple[Item, ...]:
+        """`values` has one for each row."""
+        return tuple(value for row, value in enumerate(values) if self.item(row).checkState() == Qt.CheckState.Checked)

@@ -26,7 +26,7 @@ def explained(error: BaseException, doing: str = "That") -> AfterwordError:
 
 
 class Tasks:
-    """Keeps tasks alive, hears of their errors, and ends them when the app quits."""
+    """Keeps tasks alive, reports their errors, and ends them when the app quits."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[object]] = set()
@@ -59,7 +59,7 @@ class Tasks:
 
 
 class Refresher:
-    """Runs one function at a time, however often it is asked to. Nothing ticks while nobody asks."""
+    """Runs one function at a time, however often it is asked to. It has no timer of its own."""
 
     def __init__(self, tasks: Tasks, refresh: Callable[[], Awaitable[object]], on_error: OnError) -> None:
         self._tasks = tasks
