@@ -1,4 +1,4 @@
-"""Copies of messages that were cut and lost their ids, as in DotClaw's archives. Only their words tell them."""
+"""Copies of messages that were cut and lost their ids, as in DotClaw's archives. They are matched by text."""
 
 from afterword.capture.batches import Batch
 from afterword.store.database import Queries

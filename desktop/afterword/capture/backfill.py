@@ -1,4 +1,4 @@
-"""Messages of a kind that earlier versions lost. When a file is read again, they share the fate of their turn.
+"""Messages of a kind that earlier versions lost. They are stored only if the rest of their turn was kept.
 
 Reading a file again must not bring back what was left out or erased, and such a message has no trace of its own.
 """

@@ -26,7 +26,7 @@ _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 
 
 class Cleaner:
-    """For one scan or import: it remembers what the disk said about each folder."""
+    """For one scan or import: it caches each folder's repository."""
 
     def __init__(self, masker: Masker, *, upgraded: bool) -> None:
         self.masker = masker
@@ -41,7 +41,7 @@ class Cleaner:
         return shorten(self.masker.mask(_bare(title)), _NAME_LENGTH)
 
     def messages(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> list[Captured]:
-        """None when nothing is left of it, and two for a resent plan with the person's remarks on it."""
+        """Empty when nothing is left of it, and two for a resent plan with the person's remarks on it."""
         turn = (f"{source} {said.conversation}", said.role is Role.ASSISTANT)
         stages = self.masker.variants(_bare(said.text), turn, widely=self._upgraded)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))

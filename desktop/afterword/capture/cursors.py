@@ -13,7 +13,7 @@ from afterword.store.problems import Problem, clear_problem, raise_problem
 from afterword.store.sources import dismiss_damage
 from afterword.text.display import counted
 
-# Few people mend a transcript, so the problem of a damaged line also ends by itself.
+# Few people repair a transcript, so the problem of a damaged line also ends by itself.
 DAMAGE_SHOWN_FOR = DAY
 
 # The file holds messages that were too old when it was read, and are wanted now.

@@ -36,7 +36,7 @@ class Found:
 
 @dataclass(frozen=True, slots=True)
 class FileStats:
-    """What can be told of a source without opening a file."""
+    """The number, size and latest change of a source's files. No file is opened for it."""
 
     files: int = 0
     size: int = 0
@@ -123,9 +123,9 @@ def _is_too_old(entry: os.DirEntry[str], stamp: str, since: Moment) -> bool:
 
 
 def _waves(changed: list[tuple[int, Task]]) -> Iterator[list[Task]]:
-    """Ever larger runs of files, from the newest back, so that a long history gives recent memories at once.
+    """Groups of files, newest first and growing in size, so that recent conversations are learned first.
 
-    Each is read from its far end, and ends only at a break in the work, so that a fork follows its parent.
+    A group is read oldest first, and ends only at a gap of an hour, so that a fork is read after its parent.
     """
     wave: list[Task] = []
     size, wanted, previous = 0, FIRST_WAVE, 0
@@ -139,7 +139,7 @@ def _waves(changed: list[tuple[int, Task]]) -> Iterator[list[Task]]:
 
 
 def _require_readable(path: str) -> None:
-    """Found out here, such a file does not start the child process at every scan."""
+    """Checked here, or an unreadable file would start the child process at every scan."""
     if not os.access(path, os.R_OK) and os.path.lexists(path):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 

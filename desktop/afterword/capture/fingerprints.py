@@ -20,7 +20,7 @@ def digest(*parts: object, size: int = SIZE) -> bytes:
 
 
 def exported_id(fingerprint: bytes, conversation: str, role: str, text: str) -> str:
-    """Carries the fingerprint through an export. The seal breaks if the record is edited, which makes it a new one."""
+    """Carries the fingerprint through an export. An edited record fails the checksum, and counts as new."""
     return (fingerprint + digest(fingerprint.hex(), conversation, role, text, size=_CHECKSUM_SIZE)).hex()
 
 
@@ -77,7 +77,7 @@ class Fingerprinter:
             self._overflow.close()
 
     def _occurrences(self, fingerprint: bytes, said: Said) -> int:
-        """Counted while its conversation's time stands still. If that time comes back, the file repeats itself."""
+        """How many equal messages came before it since its conversation's timestamp last changed."""
         time, period = self._periods.get(said.conversation, (said.said_at, 0))
         period += None not in (time, said.said_at) and time != said.said_at
         self._periods[said.conversation] = (said.said_at or time, period)

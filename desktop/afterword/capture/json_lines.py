@@ -20,7 +20,7 @@ CUT_SHORT = "The file ends in the middle of this record."
 _GAP = re.compile(r"(?:[\s,\ufeff\x00\x1a]++|(?://|#|```)[^\r\n]*+)*+")
 _LAST_COMMA = re.compile(r",\s*[}\]]")
 _OBJECT_START = re.compile(r'\{"')
-_ATTEMPTS = 50  # at mending one record
+_ATTEMPTS = 50  # at repairing one record
 
 
 @dataclass(slots=True)

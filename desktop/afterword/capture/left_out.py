@@ -24,7 +24,7 @@ class PrivateReplies:
         return cls(tx, await open_requests.by_conversation(tx, unstored=True))
 
     async def among(self, thread: Thread, messages: Sequence[Captured]) -> set[bytes]:
-        """Their fingerprints."""
+        """The fingerprints of those messages that reply to a private part."""
         before = awaited = self.awaited.get(thread[:2], [])
         found = set()
         for message in messages:
@@ -54,7 +54,7 @@ async def hide_later_echoes(
 
 
 async def goes_on_elsewhere(db: Queries, thread: Thread, places: Mapping[Conversation, int]) -> bool:
-    """Of a conversation that stays in an ignored folder, nothing at all is kept."""
+    """Whether the conversation also has messages outside the ignored folder. If not, no trace of it is kept."""
     return places[thread[:2]] > 1 or bool(
         await db.value("SELECT 1 FROM conversations WHERE source = ? AND external_id = ?", thread[:2])
     )

@@ -38,7 +38,7 @@ def read_tasks(tasks: Sequence[Task], masker: Masker, upgraded: bool) -> Generat
 
 
 class _Turn:
-    """Tells each message of a file what it belongs with."""
+    """Links each message of a file to the prompt of its turn."""
 
     def __init__(self) -> None:
         self._thread: Thread | None = None

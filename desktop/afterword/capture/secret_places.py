@@ -364,9 +364,9 @@ def _value(found: re.Match[str]) -> str:
 
 def _span(found: re.Match[str]) -> Span:
     start, end = found.span(group := _group(found))
-    return start, _end_of(_REST, found.string, end) if group == "bare" and end - start >= 256 else start + len(
-        _value(found)
-    )
+    if group == "bare" and end - start >= 256:
+        return start, _end_of(_REST, found.string, end)
+    return start, start + len(_value(found))
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:

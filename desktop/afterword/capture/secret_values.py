@@ -6,7 +6,7 @@ from itertools import pairwise
 
 
 class ValueKind(IntEnum):
-    """The lower it is, the surer its place has to be before it counts as a secret."""
+    """The lower it is, the stronger a cue it needs to count as a secret."""
 
     CODE = 0  # also a placeholder, a path or a link
     NAME = 1  # an identifier, a version or a technical term

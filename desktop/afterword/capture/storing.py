@@ -86,16 +86,8 @@ class Store:
             known = await _known(tx, batch)
             places = ProjectAssigner(tx, await read_rules(tx), batch)
             threads = Counter(thread[:2] for thread in {thread for thread, _ in batch.messages})
-            state = _BatchState(
-                tx,
-                places,
-                periods,
-                not self._tombstones.is_empty(),
-                set(known),
-                again,
-                await PrivateReplies.read(tx),
-                threads,
-            )
+            has_forgotten, replies = not self._tombstones.is_empty(), await PrivateReplies.read(tx)
+            state = _BatchState(tx, places, periods, has_forgotten, set(known), again, replies, threads)
             if self._import_id is None:
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
@@ -116,13 +108,13 @@ class Store:
         self._counts["new_messages"] += len(state.rows)
 
     async def aclose(self) -> None:
-        """Gives the memory back. It may store more afterwards."""
+        """Restores SQLite's usual cache size. More may be stored afterwards."""
         usual, self._usual_tuning = self._usual_tuning, {}
         if usual:
             await self._tune(usual)
 
     async def _widen_if_large(self) -> None:
-        """Fingerprints are random, so each batch touches most of their index. That needs room."""
+        """Fingerprints are random, so each batch touches most of their index, which needs a larger cache."""
         if not self._usual_tuning and self._counts["new_messages"] >= _LARGE:
             self._usual_tuning = await self._tune(_LARGE_TUNING)
 

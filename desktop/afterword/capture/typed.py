@@ -1,7 +1,7 @@
 """Tells what a person typed from what a program wrote in their role, where the record itself does not say.
 
 Readers go by the marks of their format first. This is for what is left, and is shared, since launchers, plug-ins and
-memory tools work with several agents. It comes after the fingerprint, so a change here doubles nothing.
+memory tools work with several agents. It comes after the fingerprint, so a change here stores no message twice.
 """
 
 import re

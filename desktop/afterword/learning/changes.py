@@ -109,7 +109,7 @@ async def _known_as(
 
 
 async def _key_by_quote(tx: Transaction, job_id: int, statement: Statement, evidence: Evidence) -> str | None:
-    """An old change may be reworded past knowing, or have another scope. Its quote tells that it is the same."""
+    """Match a change of format 9 by its quote, since its wording or scope may differ from today's."""
     rows = await tx.all(
         """SELECT c.* FROM old_changes o CROSS JOIN changes c ON c.id = o.change_id
            CROSS JOIN evidence e ON e.change_id = c.id
@@ -134,7 +134,7 @@ async def _key_by_quote(tx: Transaction, job_id: int, statement: Statement, evid
 
 
 async def _key_by_opening(tx: Transaction, statement: Statement, scope: Scope) -> str | None:
-    """An old change ends with its clause: "Uses vim" stands for "I use vim, so skip the rest"."""
+    """Match a change of format 9 by its first clause: it has "Uses vim" for "I use vim, so skip the rest"."""
     for cut in _CLAUSE_END.finditer(statement.text, 0, _LONGEST_OPENING):
         keys = replace(statement, text=statement.text[: cut.start()]).keys
         # Any other clause may add to the first, and is then worth proposing unless the first was rejected.

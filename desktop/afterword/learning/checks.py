@@ -68,7 +68,7 @@ def kind_of(excerpt: Excerpt, proposal: Proposal, message: Message) -> EvidenceK
 
 
 def final_statement(proposal: Proposal, message: Message) -> Statement:
-    """One line, and about the speaker where the history names them and the statement names nobody else."""
+    """The statement on one line. Without a subject, it gets the message's named speaker as one."""
     statement = proposal.statement
     statement = replace(statement, text=one_line(statement.text), subject=one_line(statement.subject))
     if message.speaker and not statement.subject and proposal.kind is not EvidenceKind.FOUND:

@@ -68,7 +68,7 @@ async def unlearned_sizes(db: Queries) -> list[Row]:
 
 
 def tokens_for(size: Row, model: LanguageModel) -> int:
-    """High where much was pasted, since that is not sent."""
+    """An overestimate where much was pasted, since pasted text is not sent."""
     context, prompts = model.context_tokens, size["prompts"]
     with_lessons = bool(size["in_project"]) and context >= LESSONS_CONTEXT
     replies, answered = size["messages"] - prompts, size["answered"]

@@ -102,7 +102,7 @@ class ImportResult:
 
 
 def estimate_of(batch: Import, model: Estimate | None) -> ImportEstimate | None:
-    """Only a large import gets one."""
+    """None unless the import is large."""
     is_large = batch.unlearned >= LARGE_MESSAGES or (batch.unlearned and model and model.is_large)
     return ImportEstimate(batch, model) if is_large else None
 

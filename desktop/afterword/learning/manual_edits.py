@@ -66,7 +66,7 @@ def described(text: str, masker: Masker) -> Statement:
 
 
 def reworded(statement: Statement, text: str, masker: Masker) -> Statement:
-    """Whatever the new words do not show stays as it was."""
+    """Dates, slots and subject are kept unless the new text changes them."""
     new = described(text, masker)
     if statement.is_lesson:
         return replace(statement, text=new.text)

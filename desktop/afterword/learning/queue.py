@@ -116,7 +116,7 @@ class Queue:
         return moment
 
     async def next_due(self, *, held: Collection[str] = (), in_order: bool = False) -> LoadedJob | None:
-        """The newest job that is due, or `in_order` the oldest of its conversation. Looking wakes no chore.
+        """The newest job that is due, or `in_order` the oldest of its conversation. It writes nothing.
 
         Of the `held` sources, where "" stands for all, only the jobs that the built-in curator learns.
         """
@@ -195,9 +195,9 @@ async def read(db: Queries, job_id: int) -> LoadedJob | None:
             WHERE j.id = ?""",
         (job_id,),
     )
-    return (
-        LoadedJob(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"])) if row else None
-    )
+    if row is None:
+        return None
+    return LoadedJob(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"]))
 
 
 async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:

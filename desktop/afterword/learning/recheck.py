@@ -71,7 +71,7 @@ class Item:
 
     @property
     def is_suggested(self) -> bool:
-        """The curator would rather miss than guess, so its silence does not outweigh the person's approval."""
+        """Not a memory in the person's words that they approved by hand: the curator may simply have missed it."""
         return self.reason is Reason.NOT_TYPED or not self.approved_by_hand
 
 

@@ -23,7 +23,7 @@ from afterword.text.sentences import sentences
 _JOBS_PER_ROUND = 10
 _SENTENCES_PER_CALL = 200  # the curator waits for the same child process
 _FAILED = "screening:model"
-# The work that shares a sentence with a life fact is no part of the claim whose echoes are hidden.
+# Splits a sentence, so that only the clauses with the life fact have their echoes hidden.
 _CLAUSE_END = re.compile(r"(?i),? so |(?:,| that) (?=(?:i|we|you|my|your|this|please)\b)")
 
 

@@ -106,7 +106,7 @@ class Sending:
         return Batch(messages, project, before, await related_memories(database, said, project, model), waiting)
 
     async def lead_in(self, job: LoadedJob, first: Message, model: LanguageModel) -> Message | None:
-        """The person's own agent does not get one that another provider wrote."""
+        """The reply that the job's first message answers. An own agent gets none that another provider wrote."""
         before = await lead_in(self._database, job.conversation.id, first)
         if before and own_agent_of(model):
             job_id = await self._database.value("SELECT job_id FROM messages WHERE id = ?", (before.id,))
@@ -142,7 +142,7 @@ class Sending:
                 await jobs.end_consent(tx, answered)
 
     async def pending(self) -> Pending | None:
-        """Newest first."""
+        """The jobs that wait for consent to the present destination, newest first."""
         try:
             destination = self._models.destination()
         except SettingsError:  # a problem of its own

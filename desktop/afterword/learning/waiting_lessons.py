@@ -14,7 +14,7 @@ _IS_OWN = "(j.conversation_id = :conversation AND j.id < :job)"
 
 
 async def waiting_lessons(db: Queries, job: LoadedJob, model: LanguageModel) -> tuple[WaitingLesson, ...]:
-    """Only those that this destination wrote, and as it wrote them: they tell it nothing new."""
+    """Only unedited lessons that this destination proposed, so that showing them discloses nothing."""
     rows = await db.all(
         f"""SELECT c.*, max(e.said_at) AS said_at, max({_IS_OWN}) AS own
             FROM changes c CROSS JOIN evidence e ON e.change_id = c.id CROSS JOIN jobs j ON j.id = e.job_id

@@ -22,7 +22,7 @@ class ClockJumps:
         self._lead = _lead_over_timers()
 
     def happened(self) -> bool:
-        """Since the last one."""
+        """Whether the clock has jumped since the last call that said so."""
         if jumped := abs((lead := _lead_over_timers()) - self._lead) > _LEAST_JUMP_SECONDS:
             self._lead = lead
         return jumped
@@ -39,7 +39,7 @@ def clock_at(moment: Moment) -> datetime:
 
 
 def moments_showing(clock: datetime) -> list[Moment]:
-    """None in a skipped hour, and two in a repeated one."""
+    """Empty in a skipped hour, and two in a repeated one."""
     return sorted({at for fold in (0, 1) if clock_at(at := from_datetime(clock.replace(fold=fold))) == clock})
 
 

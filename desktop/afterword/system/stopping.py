@@ -1,4 +1,4 @@
-"""Hearing that the system or the terminal wants the app to end."""
+"""Handles the signals that ask the app to end."""
 
 import asyncio
 import signal

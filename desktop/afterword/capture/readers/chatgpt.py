@@ -32,7 +32,7 @@ from afterword.capture.values import (
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
 
-# The person's uploads may be histories of their own, but not of their words.
+# An upload may look like a history, but does not hold the person's own conversations.
 UPLOADS = re.compile(r"(?:^|/)file[-_](?=[a-z]*[A-Z\d])[A-Za-z\d]{20,}[^/]*$")
 
 _SPOKEN = ("text", "multimodal_text", "")

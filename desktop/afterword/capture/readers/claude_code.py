@@ -4,12 +4,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
+from afterword.capture.items import Attached, Damage, Match, Passed, RecordError, Said, Titled
 from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
 from afterword.capture.readers.claude_code_queue import PromptQueue
 from afterword.capture.readers.dialogs import messages_of, typed_line
@@ -279,10 +280,6 @@ def _recognises(file: InputFile) -> bool:
     )
 
 
-def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
-    return read_transcript(file, position, _Session)
-
-
 def _wants(name: str) -> bool:
     return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz")) and ".orphaned-" not in name and name[:6] != "agent-"
 
@@ -290,7 +287,7 @@ def _wants(name: str) -> bool:
 READER = Reader(
     _NAME,
     _recognises,
-    _read,
+    partial(read_transcript, begin=_Session),
     LiveSource("Claude Code", lambda: folder_from("CLAUDE_CONFIG_DIR", ".claude"), ("projects",), _wants),
     passes_over=frozenset({"subagents", "tool-results", "file-history", "paste-cache", "shell-snapshots", "plugins"}),
 )

@@ -8,12 +8,13 @@ Before September 2025 a file held only a header and bare response items, with no
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Match, Passed, Position, Said
+from afterword.capture.items import Attached, Damage, Match, Passed, Said
 from afterword.capture.readers.dialogs import answered, messages_of, object_of, questions_in, texts_in
 from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader, folder_from
@@ -275,10 +276,6 @@ def _recognises(file: InputFile) -> bool:
     return any(record.get("type") in _RECORDS and isinstance(record.get("payload"), dict) for record in file.sample)
 
 
-def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
-    return read_transcript(file, position, _Thread)
-
-
 def _wants(name: str) -> bool:
     return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
 
@@ -286,6 +283,6 @@ def _wants(name: str) -> bool:
 READER = Reader(
     "codex",
     _recognises,
-    _read,
+    partial(read_transcript, begin=_Thread),
     LiveSource("Codex", lambda: folder_from("CODEX_HOME", ".codex"), ("sessions", "archived_sessions"), _wants),
 )

@@ -111,18 +111,14 @@ def _recognises(file: InputFile) -> bool:
     """Any folder may hold dated Markdown, so a log needs one more sign."""
     if not file.name.lower().endswith(".md"):
         return False
-    if _OUR_OWN.match(file.head):  # one word on its whole folder is enough
+    if _OUR_OWN.match(file.head):  # report it once for the whole folder
         return file.named or file.name == "MEMORY.md"
     if _LOG_NAME.fullmatch(file.name):
         is_kept_so = file.folder_name.lower() == "memory" or file.beside("MEMORY.md")
         return bool(file.named or is_kept_so or _TIMED_HEADING.search(file.head))
     return file.name.lower() == "memory.md" or (
-        file.named and bool(_CORE_NAME.fullmatch(file.name) or _is_headed(file))
+        file.named and bool(_CORE_NAME.fullmatch(file.name) or _CORE_HEADING.match(file.head))
     )
-
-
-def _is_headed(file: InputFile) -> bool:
-    return bool(_CORE_HEADING.match(file.head))
 
 
 READER = Reader(NOTES_SOURCE, _recognises, _read)

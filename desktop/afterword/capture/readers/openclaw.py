@@ -139,7 +139,7 @@ def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
 
 
 def _speakers_of(file: InputFile, session: str, agent_folder: str) -> Speakers:
-    """The database has the last word. A session that nothing lists any more is judged by its messages alone."""
+    """The database overrides `sessions.json`. A session that nothing lists any more is judged by its messages alone."""
     if store := file.beside(f"{agent_folder}/agent/{_DATABASE}"):
         with suppress(DamagedFileError), opened(store) as database:
             if _has_windows(database):

@@ -80,8 +80,9 @@ class _History:
             yield from self._items(element, shared, line)
 
     def _message(self, fields: Fields, line: int) -> Iterator[Item]:
-        role = _role(fields)
-        if role is None:
+        if "role" not in fields:
+            raise RecordError("It has no “role”.")
+        if (role := checked_role(fields["role"])) is None:
             yield Passed.OTHER
             return
         parts = _parts(fields)
@@ -124,12 +125,6 @@ class _History:
         return os.fspath(self._file.path.parent / cwd)
 
 
-def _role(fields: Fields) -> Role | None:
-    if "role" not in fields:
-        raise RecordError("It has no “role”.")
-    return checked_role(fields["role"])
-
-
 def _parts(fields: Fields) -> list[Fields]:
     content = fields.get("content")
     if isinstance(content, str):
@@ -150,7 +145,7 @@ def _parts(fields: Fields) -> list[Fields]:
 def outline(label: str, opening: str) -> str:
     """Tells files apart where their messages have neither a conversation nor a time, yet survives a move.
 
-    It is the file's name and the rhythm of its first words, which gives none of them away.
+    It is the file's name and the lengths of its first words, which do not disclose them.
     """
     name = PureWindowsPath(label).name.removesuffix(".gz").removesuffix(".zst")
     return f"{name.rpartition('.')[0] or name} " + "".join(str(min(len(word), 6)) for word in opening.split()[:40])

@@ -1,1 +1,1 @@
-"""Language models: one file for each kind, and one door, `service.Models`, that guards consent and cost."""
+"""Language models, one file for each kind. Every call goes through `service.Models`, which checks consent and cost."""

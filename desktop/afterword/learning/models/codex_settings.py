@@ -8,12 +8,7 @@ from typing import Any
 from afterword.capture.readers.protocol import folder_from
 from afterword.capture.values import fields_of, text_of
 from afterword.learning.models import codex_catalog
-from afterword.learning.models.endpoints import (
-    Endpoint,
-    SettingsFile,
-    host_and_address,
-    read_settings,
-)
+from afterword.learning.models.endpoints import Endpoint, SettingsFile, host_and_address, read_settings
 
 OPENAI = "openai"
 

@@ -27,7 +27,7 @@ class Endpoint:
         """From when it is taken to have had this address, the first time that Afterword looks."""
         if not self.address or self.named_by_person:
             return 0
-        return self.set_at or now() - DAY  # a variable has no date, and vouches only for today's work
+        return self.set_at or now() - DAY  # a variable has no date, so assume that it has held for a day
 
 
 class UnreadableSettingsError(Exception):

@@ -32,7 +32,7 @@ class HeldError(LearningError):
 
 
 class CappedError(HeldError):
-    """By the daily cap."""
+    """The daily cap of tokens is reached."""
 
 
 class WithdrawnError(LearningError):

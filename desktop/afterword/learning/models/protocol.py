@@ -41,7 +41,7 @@ class Answer:
 
 
 class LanguageModel(Protocol):
-    """Making one opens nothing."""
+    """Constructing one opens no connection and starts no process."""
 
     name: str
     destination: str  # where it runs, as the person reads it. Consent is for one destination

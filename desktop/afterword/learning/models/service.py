@@ -1,4 +1,4 @@
-"""The one door to the chosen model. Every kind of job that goes through it shares consent, the cap and the stops."""
+"""Every call to a model goes through here, so all share the checks of consent, the daily cap and the stops."""
 
 import asyncio
 import logging
@@ -164,7 +164,7 @@ class Models:
         return hold
 
     async def drop_stale_stop(self) -> None:
-        """That of a model which is no longer the chosen one, or of an own agent that is no longer installed."""
+        """Lift the stop on a model that is no longer chosen, or on an own agent that is no longer installed."""
         if not await self._database.value("SELECT 1 FROM model_holds"):
             return
         gone = [model for model in self.own_agents().values() if not find_program(model.program)]
@@ -261,7 +261,7 @@ class Models:
 
 
 def _once(action: str) -> str:
-    """The advice for a request of the person's own, which nothing repeats."""
+    """The advice without its promise of a retry, for a request that the person made by hand."""
     return action.replace(AGAIN, "").replace(", or use the built-in curator for these jobs", "").strip() or "Try again."
 
 

@@ -63,7 +63,7 @@ class Reply:
 
     @property
     def complaint(self) -> str:
-        """To search, never to show."""
+        """The start of the body, for matching errors. Never show it: it may quote the key or the conversation."""
         return self.body[:4000].decode(errors="replace").lower()
 
     @property

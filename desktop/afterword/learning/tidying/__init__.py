@@ -1,1 +1,1 @@
-"""Tidy-up: it proposes that one memory take the place of another, and never writes a word of its own."""
+"""Tidy-up: it proposes that one memory replace another, and writes no new text."""

@@ -10,7 +10,7 @@ from afterword.text.stems import gist
 
 Pair = tuple[Memory, Memory]  # the newer first
 
-_COMMON = 40  # memories: a word that more of them hold pairs none
+_COMMON = 40  # a word in more memories than this is ignored for pairing
 
 
 def group_of(memory: Memory) -> tuple[object, ...]:
@@ -19,7 +19,7 @@ def group_of(memory: Memory) -> tuple[object, ...]:
 
 
 def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
-    """Blocks. `memories` are newest first, with the undated ones last."""
+    """Blocking. `memories` are newest first, with the undated ones last."""
     answers: dict[tuple[object, ...], list[tuple[Memory, Shape]]] = defaultdict(list)
     for memory in memories:
         shape = Shape.of(memory.statement)
@@ -35,7 +35,7 @@ def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
 
 
 def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
-    """The date decides a contradiction, so both need one; and a doubt overturns nothing."""
+    """None if the action is unsafe. To replace, both need a date, and the newer must express no doubt."""
     newer, older = pair
     if group_of(newer) != group_of(older):
         return None
@@ -48,7 +48,7 @@ def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
 
 
 def near_pairs(memories: Sequence[Memory]) -> Iterator[Pair]:
-    """Blocks. For each memory, newest first, the two older ones that share most of its rarer words."""
+    """Blocking. For each memory, newest first, the two older ones that share most of its rarer words."""
     stems = [gist(memory.text) for memory in memories]
     holders: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for at, memory in enumerate(memories):

@@ -1,4 +1,4 @@
-"""What can be told of two statements from their words alone. In doubt, they stand apart."""
+"""Compares two statements by their words alone. In doubt, they count as different."""
 
 import re
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ _A_VALUE = re.compile(r".+ (?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """A statement without what can differ between two tellings of it."""
+    """A statement's normalised words and dates, for comparing two wordings."""
 
     tokens: tuple[str, ...]
     days: tuple[date | None, date | None]

@@ -14,7 +14,7 @@ _LONGEST = 60
 
 
 def shared_names(memories: Sequence[Memory]) -> set[tuple[str, str]]:
-    """Blocks. Each memory's id with each name. Any sentence starts with a capital, so that alone makes no name."""
+    """Blocking. Each memory's id with each name. Any sentence starts with a capital, so that alone makes no name."""
     holders: dict[tuple[object, str], set[str]] = defaultdict(set)
     sure: set[tuple[object, str]] = set()
     for memory in memories:

@@ -102,7 +102,7 @@ class Tidying:
         if await database.value("SELECT 1 FROM jobs WHERE state IN ('queued', 'learning') LIMIT 1"):
             return None
         since = await marks.get(database, _TIDIED) or untidy_since
-        return since + PERIOD if since <= now() + PERIOD else now()  # a clock that was set back silences nothing
+        return since + PERIOD if since <= now() + PERIOD else now()  # the clock may have been set back
 
     async def _current_memories(self) -> list[Memory]:
         """Newest first, the undated last, and without their evidence."""

@@ -1,1 +1,1 @@
-"""The curator that asks a language model, and believes none of its answer until it is checked."""
+"""The curator that asks a language model, and checks each entry of the answer against the conversation."""

@@ -1,4 +1,4 @@
-"""Reads a model's answer into entries. Nothing in them is believed yet."""
+"""Parses a model's answer into entries, which are checked later."""
 
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
@@ -37,7 +37,7 @@ _Quoting = TypeVar("_Quoting", MemoryEntry, LessonEntry)
 
 
 class DroppedError(Exception):
-    """The conversation does not bear an entry out. The message is the reason, which is safe to log."""
+    """The conversation does not support an entry. The message is the reason, which is safe to log."""
 
 
 def entries_in(answer: object) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Makes a proposal of a model's lesson, if the assistant's words bear it out."""
+"""Makes a proposal of a model's lesson, if the assistant's words support it."""
 
 from collections.abc import Sequence
 

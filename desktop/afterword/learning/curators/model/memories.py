@@ -1,4 +1,4 @@
-"""Makes a proposal of a model's entry that the person's own words bear out."""
+"""Makes a proposal of a model's entry that the person's own words support."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def memory_proposal(entry: MemoryEntry, part: Part) -> Proposal:
 
 
 def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Turn, Excerpt, Excerpt | None]:
-    """A short quote such as "yes" may stand in several turns: the latest that bears the statement out is taken."""
+    """A short quote such as "yes" may stand in several turns: the latest that supports the statement is taken."""
     own_words = "\n".join(f"{turn.message.speaker} {turn.shown}" for turn in turns if turn.is_persons)
     about_work = entry.scope == ScopeKind.PROJECT or entry.kind in _RULE_KINDS
     fault = "its quote is not in the person's words"

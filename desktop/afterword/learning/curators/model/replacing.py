@@ -1,4 +1,4 @@
-"""A model's word that a new statement replaces a memory that it was shown."""
+"""Checks a model's claim that a new statement replaces a memory that it was shown."""
 
 import re
 from collections.abc import Sequence

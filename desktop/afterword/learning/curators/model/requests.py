@@ -63,7 +63,7 @@ class Part:
 
 
 def parts_of(batch: Batch, context_tokens: int) -> list[Part]:
-    """None at all if the batch cannot hold a memory. Lessons belong to a project, and are asked for only in one."""
+    """Empty if the batch cannot hold a memory. Lessons belong to a project, and are asked for only in one."""
     with_lessons = batch.project is not None and context_tokens >= LESSONS_CONTEXT
     turns = turns_of(batch, for_lessons=with_lessons)
     if not may_hold_a_memory(turns, for_lessons=with_lessons):

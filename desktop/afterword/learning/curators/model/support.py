@@ -107,7 +107,7 @@ _EITHER_WAY = ("and", "or", "nor", "is", "are", "with")
 
 @dataclass(frozen=True, slots=True)
 class SupportingText:
-    """What a statement may be made of."""
+    """The texts that a statement's words may come from."""
 
     quote: str
     own_words: str = ""  # all else that the person said, which may tell who "she" is

@@ -63,7 +63,7 @@ _LASTING = re.compile(
 class Turn:
     message: Message
     shown: str
-    own: str = ""  # the person's message, as long as it is, with all that they pasted or made up blanked
+    own: str = ""  # the person's message, with pasted or made-up text replaced by spaces
 
     @property
     def is_persons(self) -> bool:
