@@ -12,7 +12,6 @@ from afterword.domain.errors import SettingsError, StorageError
 from afterword.domain.review import JobState, Origin
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
-from afterword.memory.memories import Memories
 from afterword.memory.mirror import Mirror
 from afterword.memory.rules import Rule, Rules
 from afterword.store import open_requests, upgrades
@@ -20,6 +19,7 @@ from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.conversations import stored_sources
 from afterword.store.database import Database
 from afterword.store.grants import Grants
+from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pause, Pauses
 from afterword.store.problems import Problem, Problems
 from afterword.store.schema import open_database

@@ -48,7 +48,7 @@ async def test_an_old_fork_replays_nothing_twice_and_keeps_the_first_time(app, u
 async def test_a_vanished_worktree_joins_its_repository_by_the_noted_remote(app, user_home, tmp_path):
     (tmp_path / ".git").mkdir()
     (tmp_path / ".git" / "config").write_text('[remote "origin"]\nurl = git@example.org:alex/garden.git\n')
-    project = await app.projects.settle(tmp_path)
+    project = await app.projects.ensure(tmp_path)
     CodexSession(user_home, "/gone/1f/garden", git={"repository_url": "https://a:pw9@example.org/alex/garden"}).user(
         "x"
     )

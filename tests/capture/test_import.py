@@ -84,7 +84,7 @@ async def test_a_bad_pattern_stops_capture_rather_than_masking_less(app):
 
 
 async def test_an_ignored_source_stores_nothing_unless_its_project_says_otherwise(app, tmp_path):
-    project = await app.projects.settle(tmp_path)
+    project = await app.projects.ensure(tmp_path)
     await app.rules.set(Rule(About.CHANGES, Action.IGNORE, source="plain"), Origin.SCRIPT)
     await app.rules.set(Rule(About.CHANGES, Action.ASK, project=project), Origin.SCRIPT)
     report = await say(app, turn("out"), turn("out too", cwd="/elsewhere"), turn("in", cwd=tmp_path))

@@ -224,7 +224,7 @@ async def test_one_wrong_id_refuses_the_whole_request(app):
 async def test_a_projects_rule_beats_the_general_one_and_shows_in_activity(app, tmp_path):
     await learn(app, said("Personal: Said in the project.", cwd=tmp_path))
     await app.rules.set(Rule(About.CHANGES, Action.APPROVE), HERE)
-    await app.rules.set(Rule(About.CHANGES, Action.ASK, project=await app.projects.settle(tmp_path)), HERE)
+    await app.rules.set(Rule(About.CHANGES, Action.ASK, project=await app.projects.ensure(tmp_path)), HERE)
     await learn(app, said("Personal: Said there again.", cwd=tmp_path), said("Personal: Said elsewhere."))
     assert (await current(app), len(await waiting(app))) == (["Said elsewhere"], 2)
     (latest,) = await past_decisions(app.database, 1)

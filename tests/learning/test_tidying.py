@@ -132,7 +132,7 @@ async def test_the_date_resolves_a_contradiction_whichever_came_first(app):
 async def test_nothing_is_compared_across_scopes_or_subjects(app, tmp_path):
     await hold(app, "I use vim")
     await hold(app, "Uses vim", scope=PRIVATE)
-    await hold(app, "We use vim", scope=Scope.of(await app.projects.settle(tmp_path)))
+    await hold(app, "We use vim", scope=Scope.of(await app.projects.ensure(tmp_path)))
     await hold(app, "Really uses vim", subject="Marta")
     assert await proposed(app) == []
 

@@ -30,7 +30,7 @@ def shop(tmp_path):
 
 
 async def ignore(app, folder):
-    await app.projects.ignore(await app.projects.settle(folder), Origin.SCRIPT, ignored=True)
+    await app.projects.ignore(await app.projects.ensure(folder), Origin.SCRIPT, ignored=True)
 
 
 async def talk_in(app, *folders):
@@ -43,7 +43,7 @@ async def test_nothing_below_an_ignored_folder_is_stored(app, acme, tmp_path):
     (tmp_path / "link").symlink_to(acme / "notes")
     (tmp_path / "acme-other").mkdir()
     await app.rules.set(
-        Rule(About.CHANGES, Action.APPROVE, project=await app.projects.settle(acme / "api")), Origin.SCRIPT
+        Rule(About.CHANGES, Action.APPROVE, project=await app.projects.ensure(acme / "api")), Origin.SCRIPT
     )
     await ignore(app, acme)
     await talk_in(app, *(acme / name for name in ("notes", "api", "gone/deep")))
@@ -59,7 +59,7 @@ async def test_nothing_below_an_ignored_folder_is_stored(app, acme, tmp_path):
 
 
 async def test_the_persons_own_clone_of_a_library_is_not_ignored_with_the_clients(app, acme, tmp_path):
-    await app.projects.settle(inside := init(acme / "lib", "https://example.org/all/lib"))
+    await app.projects.ensure(inside := init(acme / "lib", "https://example.org/all/lib"))
     await ignore(app, acme)
     await talk_in(app, inside, init(tmp_path / "mine", "https://example.org/all/lib"))
     assert await texts(app) == ["in mine"]
@@ -73,8 +73,8 @@ async def test_ignoring_the_home_folder_leaves_the_projects_in_it(app, user_home
 
 
 async def test_a_rule_not_to_send_covers_the_projects_below(app, acme, shop):
-    api, other = await app.projects.settle(acme / "api"), await app.projects.settle(shop)
-    await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=await app.projects.settle(acme)), Origin.SCRIPT)
+    api, other = await app.projects.ensure(acme / "api"), await app.projects.ensure(shop)
+    await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=await app.projects.ensure(acme)), Origin.SCRIPT)
     rules = await read_rules(app.database)
     assert [rules.action(About.SENDING, "codex", project.id) for project in (api, other)] == [Action.IGNORE, Action.ASK]
 
@@ -149,7 +149,7 @@ async def test_forgetting_the_home_folder_takes_no_project_below_it(app, cli, us
 @pytest.mark.parametrize("evidence", ["git", "hook"])
 async def test_a_removed_worktree_of_a_repository_there_is_left_out(app, acme, tmp_path, evidence):
     if evidence == "hook":
-        await app.projects.settle(acme / "api")
+        await app.projects.ensure(acme / "api")
     await ignore(app, acme)
     git(acme / "api", "worktree", "add", tree := tmp_path / "trees" / "fix")
     await grant(app)

@@ -10,7 +10,7 @@ from afterword.domain.errors import AfterwordError, SettingsError, StorageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING
 from afterword.memory.export_folder import PageFolder
-from afterword.memory.export_markdown import read_book
+from afterword.memory.export_markdown import read_pages
 from afterword.memory.export_markup import blocks, file_stem
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
 from tests.support.curators import MarkedCurator
@@ -69,7 +69,7 @@ def test_any_title_makes_a_safe_name(title):
 
 async def test_an_export_has_all_kinds_of_page_and_its_links_lead_somewhere(app, tmp_path):
     await teach(app, *HISTORY)
-    await PageFolder(tmp_path, "export").write(await read_book(app.database, EVERYTHING))
+    await PageFolder(tmp_path, "export").write(await read_pages(app.database, EVERYTHING))
     found = pages(tmp_path)
     assert re.search(r"Facts\n\n- Lives in Porto.*No longer current\n\n- Lives in Leeds", found["MEMORY.md"], re.DOTALL)
     assert "therapist" in found["MEMORY.md"]

@@ -194,7 +194,7 @@ async def test_a_removed_worktree_is_joined_by_evidence(app, tmp_path, user_home
     tree = tmp_path / ("fix" if evidence == "git, beside" else "elsewhere/fix")
     git(shop, "worktree", "add", tree)
     if evidence == "git, known":
-        await app.projects.settle(shop)
+        await app.projects.ensure(shop)
     if evidence == "hook":
         await grant(app)
         await briefing(app, tree)

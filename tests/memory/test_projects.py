@@ -20,15 +20,15 @@ async def test_worktrees_subfolders_and_local_clones_are_one_project(app, tmp_pa
     for command in ("init", "commit --allow-empty -m x", "worktree add ../tree", "clone . ../clone"):
         argv = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *command.split()]
         subprocess.run(argv, cwd=main, check=True, capture_output=True)
-    project = await app.projects.settle(tmp_path / "tree")
+    project = await app.projects.ensure(tmp_path / "tree")
     assert (project.name, project.folder) == ("garden", str(main))
     assert {await app.projects.find(folder) for folder in (main, main / "src", tmp_path / "clone")} == {project}
 
 
 async def test_clones_share_their_remote_and_its_credentials_are_not_kept(app, tmp_path):
-    first = await app.projects.settle(repository(tmp_path / "a", "https://alex:hunter22@example.org/alex/garden.git"))
-    assert await app.projects.settle(repository(tmp_path / "b", "git@example.org:Alex/garden")) == first
-    assert await app.projects.settle(repository(tmp_path / "c", "git@example.org:sam/garden")) != first
+    first = await app.projects.ensure(repository(tmp_path / "a", "https://alex:hunter22@example.org/alex/garden.git"))
+    assert await app.projects.ensure(repository(tmp_path / "b", "git@example.org:Alex/garden")) == first
+    assert await app.projects.ensure(repository(tmp_path / "c", "git@example.org:sam/garden")) != first
     assert "hunter22" not in str(await app.database.column("SELECT key FROM project_keys"))
 
 
@@ -43,31 +43,31 @@ def test_a_remote_is_its_host_and_path(url):
 async def test_folders_with_one_name_and_nested_repositories_stay_apart(app, tmp_path):
     outer, inner = repository(tmp_path / "outer"), repository(tmp_path / "outer" / "inner")
     for folder in (outer, inner, tmp_path / "x" / "app", tmp_path / "y" / "app", tmp_path / "y"):
-        await app.projects.settle(folder)
+        await app.projects.ensure(folder)
     assert len(await app.projects.all()) == 5
 
 
 async def test_a_vanished_folder_is_still_recognised(app, tmp_path):
     (tmp_path / "plain").mkdir()
-    plain, git = await app.projects.settle(tmp_path / "plain"), await app.projects.settle(repository(tmp_path / "git"))
+    plain, git = await app.projects.ensure(tmp_path / "plain"), await app.projects.ensure(repository(tmp_path / "git"))
     shutil.rmtree(tmp_path)
     assert await app.projects.find(tmp_path / "plain") == plain
-    assert await app.projects.settle(tmp_path / "git" / "src") == git
+    assert await app.projects.ensure(tmp_path / "git" / "src") == git
 
 
 async def test_a_folder_stays_its_project_when_it_gains_git_and_a_remote(app, tmp_path):
-    project = await app.projects.settle(tmp_path / "new")
-    assert await app.projects.settle(repository(tmp_path / "new", "host.org:a/b")) == project
+    project = await app.projects.ensure(tmp_path / "new")
+    assert await app.projects.ensure(repository(tmp_path / "new", "host.org:a/b")) == project
     assert await app.projects.find(repository(tmp_path / "clone", "host.org:a/b")) == project
 
 
 async def test_a_repository_of_dotfiles_does_not_swallow_the_home_folder(app, user_home):
     repository(user_home)
-    assert await app.projects.settle(user_home / "taxes") != await app.projects.settle(user_home / "novel")
+    assert await app.projects.ensure(user_home / "taxes") != await app.projects.ensure(user_home / "novel")
 
 
 async def test_find_never_writes_and_other_systems_paths_are_kept(app):
     assert await app.projects.find(Path("C:\\work\\shed")) is None
     assert await app.projects.all() == []
-    project = await app.projects.settle(Path("C:\\work\\shed"))
+    project = await app.projects.ensure(Path("C:\\work\\shed"))
     assert (project.name, project.folder) == ("shed", "C:\\work\\shed")

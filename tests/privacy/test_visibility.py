@@ -5,7 +5,7 @@ import pytest
 from afterword.domain.memories import Category
 from afterword.domain.review import Origin
 from afterword.domain.scope import PRIVATE, Reach
-from afterword.memory.export_markdown import read_book
+from afterword.memory.export_markdown import read_pages
 from afterword.privacy import suppressions
 from afterword.privacy.causes import Cause
 from tests.support.recalling import archived, found, project, proposed, remembered, shown, use_model
@@ -85,8 +85,8 @@ async def test_a_title_goes_with_what_is_hidden_of_the_person(app, shop):
         await tx.run("UPDATE conversations SET title = 'Pets and a footer'")
 
     async def pages():
-        book = await read_book(app.database, Reach(every_project=True))
-        return str([book.overview_pages(), await book.talk_page(book.talks[0])]).lower()
+        source = await read_pages(app.database, Reach(every_project=True))
+        return str([source.overview_pages(), await source.transcript_page(source.transcripts[0])]).lower()
 
     assert "pets" in await pages()
     await rejected(app, said, message)

@@ -88,7 +88,7 @@ async def project_scope(app, folder, remote=None):
         (folder / ".git").mkdir(exist_ok=True)
         (folder / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
         (folder / ".git" / "config").write_text(f'[remote "origin"]\n\turl = {remote}\n')
-    return Scope(ScopeKind.PROJECT, await app.projects.settle(folder))
+    return Scope(ScopeKind.PROJECT, await app.projects.ensure(folder))
 
 
 async def recalled(app, query, reach=EVERYTHING):

@@ -37,7 +37,7 @@ async def grant(app, agent=AGENT, **choices):
 
 async def keep(app, text, where=PERSONAL):
     """`where` is a scope or a project's folder."""
-    scope = where if isinstance(where, Scope) else Scope.of(await app.projects.settle(where))
+    scope = where if isinstance(where, Scope) else Scope.of(await app.projects.ensure(where))
     return await app.manual_edits.remember(text, scope, Origin.SCRIPT)
 
 

@@ -18,7 +18,7 @@ MARCH = 1772366400000  # noon on 1 March 2026, UTC
 async def project(app, name):
     folder = app.home.root.parent / name
     folder.mkdir(exist_ok=True)
-    return await app.projects.settle(folder)
+    return await app.projects.ensure(folder)
 
 
 async def archived(app, *texts, at=MARCH, within=None, conversation=None, speaker=""):

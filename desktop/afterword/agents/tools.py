@@ -104,7 +104,7 @@ class Tools:
         if not own_words.strip() or await deliveries.was_served(self._app.database, caller.agent, statement.text):
             return "Nothing to do: that text came from Afterword. Propose only what the person has said just now."
         if (place := access.place) and not (access.project or place.is_home) and Path(place.paths[0]).is_dir():
-            access = replace(access, project=await self._app.projects.settle(Path(place.paths[0])))
+            access = replace(access, project=await self._app.projects.ensure(Path(place.paths[0])))
         proposer = Proposer(caller.agent, caller.conversation, access.project)
         verdict, memory_id = await self._app.agent_proposals.remember(
             proposer, statement, _scope(access, statement, scope)

@@ -4,12 +4,10 @@ from dataclasses import dataclass, replace
 
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
-from afterword.memory import job_outcomes
-from afterword.memory.memories import Memories
 from afterword.privacy import suppressions
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.store import changes, memories, open_requests
+from afterword.store import changes, job_outcomes, memories, open_requests
 from afterword.store.archive import remove_passages
 from afterword.store.attachments import decide_attachments, move_attachments
 from afterword.store.compaction import owe_compaction
@@ -17,6 +15,7 @@ from afterword.store.conversations import conversation_row, drop_title, untitled
 from afterword.store.database import Queries, Row, Transaction
 from afterword.store.evidence import add_evidence, link_evidence
 from afterword.store.jobs import open_job, to_review
+from afterword.store.memory_reader import Memories
 from afterword.store.messages import erase_messages
 from afterword.store.rows import evidence_from, statement_from
 

@@ -19,14 +19,13 @@ from afterword.capture.remasking import Remasking, mask_stored
 from afterword.domain.errors import AfterwordError, StorageError, UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.memory import job_outcomes
 from afterword.privacy.erasing import cascade
 from afterword.privacy.erasing.journal import Journal
 from afterword.privacy.erasing.plan import make_plan
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.erasing.targets import chosen_by_tombstones
 from afterword.privacy.erasing.wording import Wording
-from afterword.store import backup_folder, later_settings, upgrades
+from afterword.store import backup_folder, job_outcomes, later_settings, upgrades
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.backup_folder import Kind
 from afterword.store.compaction import compact, empty_log

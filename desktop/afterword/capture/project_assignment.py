@@ -4,7 +4,7 @@ from afterword.capture.batches import Batch, Captured, Thread
 from afterword.domain.scope import Project
 from afterword.domain.time import Moment
 from afterword.memory.places import Place, git_keys_in
-from afterword.memory.project_keys import find_project, place_at, settle_project
+from afterword.memory.project_keys import ensure_project, find_project, place_at
 from afterword.memory.rules import About, RuleBook
 from afterword.store.database import Transaction
 
@@ -17,7 +17,7 @@ class ProjectAssigner:
         if any(thread.place and thread.place.is_gone for thread, _ in batch.messages):
             self._keys |= git_keys_in(rules.ignored_folders.get(About.CHANGES, ()))  # these have no project
         self._found: dict[tuple[Place, Moment | None], tuple[Place, Project | None]] = {}
-        self._settled: dict[Place, Project] = {}
+        self._ensured: dict[Place, Project] = {}
 
     async def at(self, place: Place | None, said_at: Moment | None = None) -> tuple[Place | None, Project | None]:
         """The place as it was then, and its project if it has one yet."""
@@ -29,12 +29,12 @@ class ProjectAssigner:
             self._found[key] = then, await find_project(self._tx, then)
         return self._found[key]
 
-    async def settle(self, place: Place | None) -> Project | None:
+    async def ensure(self, place: Place | None) -> Project | None:
         if place is None or place.is_home:
             return None
-        if place not in self._settled:
-            self._settled[place] = await settle_project(self._tx, place)
-        return self._settled[place]
+        if place not in self._ensured:
+            self._ensured[place] = await ensure_project(self._tx, place)
+        return self._ensured[place]
 
     async def ignores(self, about: About, thread: Thread, message: Captured) -> bool:
         """Where the conversation began, or anywhere that this turn has been."""

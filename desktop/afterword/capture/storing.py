@@ -154,7 +154,7 @@ class Store:
             self._partly_left_out.add((thread.source, thread.conversation))
         if not kept:
             return
-        project = await state.places.settle(place)
+        project = await state.places.ensure(place)
         if thread not in state.conversations:
             project_id = project.id if project else None
             state.conversations[thread] = await conversation_row(

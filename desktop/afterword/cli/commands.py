@@ -84,7 +84,7 @@ def confirm(what_goes: str, question: str, *, yes: bool) -> None:
 
 async def project_at(app: App, folder: Path) -> Project:
     """The project of a folder that is there now, or that was when a conversation was captured."""
-    project = await app.projects.settle(folder) if folder.is_dir() else await app.projects.find(folder)
+    project = await app.projects.ensure(folder) if folder.is_dir() else await app.projects.find(folder)
     if project is None:
         raise NotFoundError(f"There is no folder {folder}.", "Give the folder of a project.")
     return project

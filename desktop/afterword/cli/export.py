@@ -20,7 +20,7 @@ from afterword.domain.scope import EVERYTHING, Reach
 from afterword.memory.export import exported_memories
 from afterword.memory.export_files import is_unchanged_export, note_export
 from afterword.memory.export_folder import PageFolder
-from afterword.memory.export_markdown import MAIN_PAGE, Book, read_book
+from afterword.memory.export_markdown import MAIN_PAGE, PageSource, read_pages
 from afterword.store.database import Database
 from afterword.system.files import replacing
 from afterword.text.display import counted
@@ -78,16 +78,16 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
     if not private:
         with progress_bar() as progress:
             await app.screening.catch_up(progress)
-    book = await read_book(app.database, EVERYTHING if private else Reach(every_project=True))
+    source = await read_pages(app.database, EVERYTHING if private else Reach(every_project=True))
     if folder is None:
-        await _print(_pages(book), "pages", _write_pages)
+        await _print(_pages(source), "pages", _write_pages)
         return None
     pages = PageFolder(folder, "export")
-    if not yes and (edited := await pages.edited(book)):
+    if not yes and (edited := await pages.edited(source)):
         named = listed(f"These pages in {folder} may hold edits of yours, which would be lost", edited)
         confirm("\n".join([*named, "To keep one, rename it."]), "Go ahead?", yes=False)
     with progress_bar() as progress:
-        written = await pages.write(book, progress)
+        written = await pages.write(source, progress)
     written.require_complete()
     return Report(
         {"path": str(folder), "pages": written.pages, "changed": written.changed, "removed": written.removed},
@@ -103,11 +103,11 @@ def _check_folder(app: App, folder: Path) -> Path:
     return folder
 
 
-async def _pages(book: Book) -> Records:
-    for path, text in book.overview_pages().items():
+async def _pages(source: PageSource) -> Records:
+    for path, text in source.overview_pages().items():
         yield {"path": path, "text": text}
-    for talk in book.talks:
-        yield {"path": talk.path, "text": await book.talk_page(talk)}
+    for transcript in source.transcripts:
+        yield {"path": transcript.path, "text": await source.transcript_page(transcript)}
 
 
 async def _export(

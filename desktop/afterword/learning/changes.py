@@ -8,9 +8,8 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import Scope
 from afterword.learning import tidy_changes
-from afterword.memory import job_outcomes
 from afterword.privacy.suppressions import lift_forgotten
-from afterword.store import changes, memories
+from afterword.store import changes, job_outcomes, memories
 from afterword.store.database import EACH, Transaction, each
 from afterword.store.evidence import add_evidence, link_evidence, return_evidence
 from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from
@@ -190,5 +189,5 @@ async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
         requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
         asking = await job_outcomes.jobs_behind(tx, changes=requests)
         await changes.remove(tx, requests)
-        await job_outcomes.settle(tx, asking, keep_text=True)  # an agent's jobs, which have no text
+        await job_outcomes.advance(tx, asking, keep_text=True)  # an agent's jobs, which have no text
         await memories.remove(tx, [memory_id])

@@ -10,12 +10,12 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
 from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement
-from afterword.memory.memories import Memories
 from afterword.privacy.suppressions import lift_forgotten
 from afterword.store import memories
 from afterword.store.database import Database, Transaction
 from afterword.store.decisions import record_decision
 from afterword.store.evidence import add_evidence
+from afterword.store.memory_reader import Memories
 from afterword.text.display import one_line
 from afterword.text.words import normalise
 

@@ -126,7 +126,7 @@ class Recheck:
             rows = await _untouched(tx, f"ifnull(m.id, 'c' || c.id) IN {EACH}", each(refs))
             items = await _items(tx, rows)
             quotes = [quote for row in rows for quote in await _quotes(tx, row)]
-            await self._review.settle(tx, await remove_records(tx, [quote["id"] for quote in quotes]))
+            await self._review.advance_jobs(tx, await remove_records(tx, [quote["id"] for quote in quotes]))
             if items:
                 await record_decision(tx, "cleared", origin, detail=count_of(items))
         return items

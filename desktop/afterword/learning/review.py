@@ -9,9 +9,9 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
 from afterword.learning import changes, queue, tidy_changes
 from afterword.learning.manual_edits import reworded
-from afterword.memory import job_outcomes
 from afterword.memory.rules import About, Action, RuleBook
 from afterword.privacy.erasing.purge import Purge
+from afterword.store import job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import decide_attachments, move_attachments
 from afterword.store.changes import amend, reject
@@ -103,7 +103,7 @@ class Review:
     async def follow_rules(
         self, tx: Transaction, job_id: int, rules: RuleBook, source: str, project_id: int | None
     ) -> None:
-        """Decide what standing rules cover of a job that has just reached review, and settle it."""
+        """Decide what standing rules cover of a job that has just reached review, and advance it."""
         approved: list[int] = []
         attachments: list[int] = []
         if rules.action(About.CHANGES, source, project_id) is Action.APPROVE:
@@ -117,15 +117,15 @@ class Review:
             if approved or attachments
             else []
         )
-        await self.settle(tx, [job_id, *others])
+        await self.advance_jobs(tx, [job_id, *others])
 
     async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
         await to_review(tx, job_id)
-        await job_outcomes.settle(tx, [job_id], keep_text=False, discarded=True)
+        await job_outcomes.advance(tx, [job_id], keep_text=False, discarded=True)
         await record_decision(tx, "discarded", origin, job_id=job_id)
 
-    async def settle(self, tx: Transaction, job_ids: Sequence[int]) -> None:
-        await job_outcomes.settle(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
+    async def advance_jobs(self, tx: Transaction, job_ids: Sequence[int]) -> None:
+        await job_outcomes.advance(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
 
     async def _decide(self, selection: Selection, origin: Origin, progress: Progress, *, approved: bool) -> Selection:
         async with self._database.transaction() as tx:
@@ -138,7 +138,7 @@ class Review:
                 (each(selection.changes), each(selection.jobs)),
             )
             attachments = await _decide_attachments(tx, selection.attachments, origin, approved=approved)
-            await self.settle(tx, await job_outcomes.jobs_behind(tx, attachments=attachments))
+            await self.advance_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=attachments))
         decided: list[int] = []
         requests = {row["id"] for row in waiting if row["kind"] == "forget"}
         for start in range(0, len(waiting), _PER_TRANSACTION):
@@ -149,7 +149,7 @@ class Review:
                 jobs = await job_outcomes.jobs_behind(tx, changes=ids)
                 for request in () if approved else requests.intersection(ids):
                     jobs += await queue.learn_again(tx, request)
-                await self.settle(tx, jobs)
+                await self.advance_jobs(tx, jobs)
         if approved and (named := sorted(requests.intersection(selection.changes))):
             await self._purge.approve_requests(named, origin)
             decided += named

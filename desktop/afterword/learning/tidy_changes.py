@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from afterword.domain.memories import Memory
-from afterword.memory.memories import Memories
 from afterword.store import changes, memories, tidyings
 from afterword.store.database import Queries, Row, Transaction
 from afterword.store.evidence import copy_evidence, copy_latest_quote, remove_evidence
+from afterword.store.memory_reader import Memories
 
 
 class Action(StrEnum):

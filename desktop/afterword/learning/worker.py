@@ -173,7 +173,7 @@ class Worker:
             if ignored:
                 await self.review.discard(tx, job.job_id, Origin.RULE)
             else:
-                await self.review.settle(tx, await withdraw_overturned(tx, job, overturned))
+                await self.review.advance_jobs(tx, await withdraw_overturned(tx, job, overturned))
                 await submit_proposals(tx, job, proposals, self.tombstones)
                 await to_review(tx, job.job_id)
             await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)

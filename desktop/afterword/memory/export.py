@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 
 from afterword.domain.memories import Memory
 from afterword.domain.time import Moment, to_iso
-from afterword.memory.memories import Memories
 from afterword.store.database import Queries
+from afterword.store.memory_reader import Memories
 from afterword.store.rows import statement_values
 
 MARK = ("afterword", "memory")  # the field by which `import` knows a record

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory.export_markdown import FOLDERS, Book, Talk
+from afterword.memory.export_markdown import FOLDERS, PageSource, Transcript
 from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
 from afterword.text.display import counted
 from afterword.text.words import words
@@ -43,24 +43,28 @@ class PageFolder:
         """`kind` is `export` or `mirror`. Neither touches the other's pages."""
         self.root = root
         self._opening = f'---\nafterword: "{kind} '
-        self._talks: set[Talk] = set()  # whose pages were up to date at the last write
+        self._transcripts: set[Transcript] = set()  # whose pages were up to date at the last write
 
-    async def write(self, book: Book, progress: Progress = no_progress) -> Written:
-        overview = await asyncio.to_thread(book.overview_pages)
-        wanted = {*overview, *(talk.path for talk in book.talks)}
+    async def write(self, source: PageSource, progress: Progress = no_progress) -> Written:
+        overview = await asyncio.to_thread(source.overview_pages)
+        wanted = {*overview, *(transcript.path for transcript in source.transcripts)}
         written = Written(pages=len(wanted))
         there, written.removed = await asyncio.to_thread(self.keep_only, wanted)
         await asyncio.to_thread(self._put_all, overview, written)
-        for done, talk in enumerate(book.talks):
-            progress("Writing pages", done, len(book.talks))
-            if talk not in self._talks or talk.path not in there:
-                await asyncio.to_thread(self._put, talk.path, await book.talk_page(talk), written)
-        self._talks = set(book.talks)
+        for done, transcript in enumerate(source.transcripts):
+            progress("Writing pages", done, len(source.transcripts))
+            if transcript not in self._transcripts or transcript.path not in there:
+                await asyncio.to_thread(self._put, transcript.path, await source.transcript_page(transcript), written)
+        self._transcripts = set(source.transcripts)
         return written
 
-    async def edited(self, book: Book) -> list[str]:
+    async def edited(self, source: PageSource) -> list[str]:
         """The pages that `write` would take edits from. One with no checksum counts if a word of it would go."""
-        overview, talks, edited = book.overview_pages(), {talk.path: talk for talk in book.talks}, []
+        overview, transcripts, edited = (
+            source.overview_pages(),
+            {transcript.path: transcript for transcript in source.transcripts},
+            [],
+        )
         for name in sorted(path.relative_to(self.root).as_posix() for path in self._files()):
             if not self._is_ours(name):
                 continue
@@ -68,7 +72,9 @@ class PageFolder:
             if stated := _CHECKSUM.search(text.partition("\n---\n")[0] + "\n"):
                 is_intact = stated[1] == _checksum(_CHECKSUM.sub("", text, count=1))
             else:
-                fresh = await book.talk_page(talks[name]) if name in talks else overview.get(name, "")
+                fresh = (
+                    await source.transcript_page(transcripts[name]) if name in transcripts else overview.get(name, "")
+                )
                 is_intact = set(words(text)) <= set(words(self._mark(name) + fresh))
             edited += [] if is_intact else [name]
         return edited

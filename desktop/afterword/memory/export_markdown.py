@@ -10,9 +10,9 @@ from afterword.domain.memories import Category, Memory
 from afterword.domain.scope import Project, Reach, ScopeKind
 from afterword.domain.time import Moment, day_label, local_day, minute_label, now
 from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
-from afterword.memory.memories import Memories
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Visibility, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.memory_reader import Memories
 from afterword.store.projects import all_projects
 from afterword.store.rows import IN_REACH, reach_values
 from afterword.text.display import counted, shorten
@@ -35,7 +35,7 @@ _OPENING_LENGTH = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Talk:
+class Transcript:
     """A conversation with something in the archive. While two are equal, so are their pages."""
 
     id: int
@@ -61,35 +61,35 @@ class Talk:
 
 
 @dataclass(frozen=True)
-class Book:
+class PageSource:
     """All that the pages are made of, but for the conversations' text, which is read a page at a time."""
 
     db: Queries
     quotes: Mapping[str, str]  # by memory
     reach: Reach
     memories: Sequence[Memory]
-    talks: Sequence[Talk]
+    transcripts: Sequence[Transcript]
 
-    async def talk_page(self, talk: Talk) -> str:
+    async def transcript_page(self, transcript: Transcript) -> str:
         rows = await self.db.all(
             f"""SELECT m.id, m.role, m.speaker, m.said_at, s.text, {ORIGIN} FROM {_PASSAGES}
                 WHERE m.conversation_id = :id AND {_IN_REACH} ORDER BY m.said_at, m.id, s.id""",
-            reach_values(self.reach) | {"id": talk.id},
+            reach_values(self.reach) | {"id": transcript.id},
         )
-        return await asyncio.to_thread(lambda: _page(_talk_blocks(talk, rows)))
+        return await asyncio.to_thread(lambda: _page(_transcript_blocks(transcript, rows)))
 
     def overview_pages(self) -> dict[str, str]:
         """Blocks. By path, all but the conversations' own."""
         memories: dict[Project | None, list[Memory]] = defaultdict(list)
-        talks: dict[Project | None, list[Talk]] = defaultdict(list)
+        transcripts: dict[Project | None, list[Transcript]] = defaultdict(list)
         for memory in self.memories:
             memories[memory.scope.project].append(memory)
-        for talk in self.talks:
-            talks[talk.project].append(talk)
-        paths = _project_paths({project for project in [*memories, *talks] if project})
+        for transcript in self.transcripts:
+            transcripts[transcript.project].append(transcript)
+        paths = _project_paths({project for project in [*memories, *transcripts] if project})
         pages = {MAIN_PAGE: _page(self._main_blocks(memories[None], paths))}
         for project, path in paths.items():
-            pages[path] = _page(self._project_blocks(project, memories[project], talks[project]))
+            pages[path] = _page(self._project_blocks(project, memories[project], transcripts[project]))
         return pages | self._daily_pages()
 
     def _main_blocks(self, memories: list[Memory], projects: dict[Project, str]) -> Iterator[str]:
@@ -102,11 +102,14 @@ class Book:
         if not memories and not projects:
             yield "Nothing is kept yet."
 
-    def _project_blocks(self, project: Project, memories: list[Memory], talks: list[Talk]) -> Iterator[str]:
+    def _project_blocks(self, project: Project, memories: list[Memory], transcripts: list[Transcript]) -> Iterator[str]:
         yield f"# {inline(project.name)}"
         yield f"Folder: {inline(project.folder)}"
         yield from self._sections(memories, "##")
-        yield from _listed("## Conversations", [f"{day_label(talk.began_at)}: {_link(talk)}" for talk in talks[::-1]])
+        yield from _listed(
+            "## Conversations",
+            [f"{day_label(transcript.began_at)}: {_link(transcript)}" for transcript in transcripts[::-1]],
+        )
 
     def _sections(self, memories: list[Memory], level: str) -> Iterator[str]:
         today = local_day(now())
@@ -128,10 +131,10 @@ class Book:
         for memory in self.memories:
             since = ", since replaced" if memory.replaced_by else ""
             kept[day_label(memory.said_at)].append(f"{_statement(memory)} *({inline(memory.scope.label)}{since})*")
-        for talk in self.talks:
-            for day, count, opening in talk.days:
-                quote = f"\n  > {inline(opening)}" if opening and shorten(opening, 80) != talk.heading else ""
-                said[day].append(f"{_link(talk)} *({_where(talk)}, {counted(count, 'message')})*{quote}")
+        for transcript in self.transcripts:
+            for day, count, opening in transcript.days:
+                quote = f"\n  > {inline(opening)}" if opening and shorten(opening, 80) != transcript.heading else ""
+                said[day].append(f"{_link(transcript)} *({_where(transcript)}, {counted(count, 'message')})*{quote}")
         return {
             f"daily/{day}.md": _page(
                 [f"# {day}", *_listed("## Remembered", kept[day]), *_listed("## Conversations", said[day])]
@@ -140,7 +143,7 @@ class Book:
         }
 
 
-async def read_book(db: Queries, reach: Reach) -> Book:
+async def read_pages(db: Queries, reach: Reach) -> PageSource:
     """Oldest first, in an order that does not depend on how it all came here."""
     given, visibility = reach_values(reach), await visibility_for(db, reach)
     in_reach = f"{IN_REACH.format('k')} AND (:withheld OR {SHOWN_MEMORY.format('k')})"
@@ -167,22 +170,32 @@ async def read_book(db: Queries, reach: Reach) -> Book:
         given,
     )
 
-    def book() -> Book:
+    def build() -> PageSource:
         openings = {row["id"]: shorten(visibility.shown(row["text"], Origin.of(row)), _OPENING_LENGTH) for row in found}
-        talks = [_talk(list(days), projects, openings, visibility) for _, days in groupby(rows, lambda row: row["id"])]
+        transcripts = [
+            _transcript(list(days), projects, openings, visibility) for _, days in groupby(rows, lambda row: row["id"])
+        ]
         quotes = {
             row["id"]: quote
             for row in evidence
             if normalise(quote := visibility.shown(row["quote"], Origin.of(row))) not in ("", normalise(row["text"]))
         }
-        return Book(db, quotes, reach, memories, sorted(talks, key=lambda talk: (talk.began_at or 0, talk.path)))
+        return PageSource(
+            db,
+            quotes,
+            reach,
+            memories,
+            sorted(transcripts, key=lambda transcript: (transcript.began_at or 0, transcript.path)),
+        )
 
-    return await asyncio.to_thread(book)
+    return await asyncio.to_thread(build)
 
 
-def _talk(days: list[Row], projects: dict[int, Project], openings: dict[int, str], visibility: Visibility) -> Talk:
+def _transcript(
+    days: list[Row], projects: dict[int, Project], openings: dict[int, str], visibility: Visibility
+) -> Transcript:
     first, unscreened = days[0], int(sum(day["unscreened"] for day in days))
-    return Talk(
+    return Transcript(
         id=first["id"],
         source=first["source"],
         external_id=first["external_id"],
@@ -196,11 +209,13 @@ def _talk(days: list[Row], projects: dict[int, Project], openings: dict[int, str
     )
 
 
-def _talk_blocks(talk: Talk, rows: list[Row]) -> Iterator[str]:
-    yield f"# {inline(talk.heading)}"
-    yield f"*{_where(talk)}, conversation {inline(talk.external_id)}*"
+def _transcript_blocks(transcript: Transcript, rows: list[Row]) -> Iterator[str]:
+    yield f"# {inline(transcript.heading)}"
+    yield f"*{_where(transcript)}, conversation {inline(transcript.external_id)}*"
     for (_, role, speaker, said_at), passages in groupby(rows, key=lambda row: row[:4]):
-        if text := "\n".join(filter(None, (talk.visibility.shown(row["text"], Origin.of(row)) for row in passages))):
+        if text := "\n".join(
+            filter(None, (transcript.visibility.shown(row["text"], Origin.of(row)) for row in passages))
+        ):
             when = f", {minute_label(said_at)}" if said_at else ""
             yield f"## {inline(speaker) or ('You' if role == 'user' else 'Assistant')}{when}"
             yield from blocks(text)
@@ -221,12 +236,12 @@ def _statement(memory: Memory) -> str:
     return inline(memory.text if subject.casefold() in memory.text.casefold() else f"{subject}: {memory.text}")
 
 
-def _where(talk: Talk) -> str:
-    return inline(f"{talk.project.name}, {talk.source}" if talk.project else talk.source)
+def _where(transcript: Transcript) -> str:
+    return inline(f"{transcript.project.name}, {transcript.source}" if transcript.project else transcript.source)
 
 
-def _link(talk: Talk) -> str:
-    return f"[{inline(talk.heading)}](../{talk.path})"
+def _link(transcript: Transcript) -> str:
+    return f"[{inline(transcript.heading)}](../{transcript.path})"
 
 
 def _listed(heading: str, items: Sequence[str]) -> list[str]:

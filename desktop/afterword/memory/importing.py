@@ -9,13 +9,13 @@ from afterword.domain.memories import Evidence, Memory
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
-from afterword.memory.memories import Memories
 from afterword.memory.places import Place, locate
-from afterword.memory.project_keys import find_project, settle_project
+from afterword.memory.project_keys import ensure_project, find_project
 from afterword.store import imports, memories
 from afterword.store.database import Database, Transaction, batches
 from afterword.store.decisions import record_decision
 from afterword.store.evidence import add_evidence
+from afterword.store.memory_reader import Memories
 from afterword.store.projects import rename_project
 from afterword.store.tombstones import FORGOTTEN_QUOTE, Tombstones
 from afterword.text.display import counted
@@ -113,7 +113,7 @@ async def _project(tx: Transaction, record: ProjectRecord) -> Project:
     here = await asyncio.to_thread(locate, record.folder)
     if found := await find_project(tx, replace(place, clues=(*record.keys, *here.clues))):
         return found
-    project = await settle_project(tx, place if record.keys else here)
+    project = await ensure_project(tx, place if record.keys else here)
     if record.name:
         await rename_project(tx, project.id, record.name)
     return project

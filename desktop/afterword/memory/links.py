@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from afterword.domain.memories import Memory
-from afterword.memory.memories import Memories
 from afterword.store.database import Queries
+from afterword.store.memory_reader import Memories
 
 SAME_DAYS = "the same days"
 

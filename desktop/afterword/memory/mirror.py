@@ -81,7 +81,7 @@ class Mirror:
     async def _write(self) -> Written:
         # Late, since every command asks whether there is a mirror.
         from afterword.memory.export_folder import PageFolder, Written
-        from afterword.memory.export_markdown import read_book
+        from afterword.memory.export_markdown import read_pages
 
         async with hold(self._home, _KIND):
             typed = self._settings.get(MIRROR_FOLDER)
@@ -93,7 +93,7 @@ class Mirror:
                 if self._pages is None or self._pages.root != folder:
                     self._pages = PageFolder(folder, _KIND)
                 reach = Reach(private=self._settings.get(MIRROR_PRIVATE), every_project=True)
-                return await self._pages.write(await read_book(self._database, reach))
+                return await self._pages.write(await read_pages(self._database, reach))
             except OSError as error:
                 raise unexpected("Writing the Markdown folder", error) from error
 

@@ -15,7 +15,7 @@ async def find_project(db: Queries, place: Place) -> Project | None:
     return (await _match(db, place))[0]
 
 
-async def settle_project(tx: Transaction, place: Place) -> Project:
+async def ensure_project(tx: Transaction, place: Place) -> Project:
     """The place's project, which is created if it is new."""
     project, key = await _match(tx, place)
     if project is None:

@@ -5,7 +5,6 @@ import json
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
-from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, Rule, read_rules
 from afterword.store import changes, jobs, memories
 from afterword.store.accounts import unshare_unless_shared
@@ -15,6 +14,7 @@ from afterword.store.conversations import move_conversations, remove_conversatio
 from afterword.store.database import Database, Queries, Row, Transaction
 from afterword.store.decisions import record_decision
 from afterword.store.grants import Granted
+from afterword.store.memory_reader import Memories
 from afterword.store.messages import move_messages
 from afterword.store.projects import absorb_project
 from afterword.store.rows import statement_from

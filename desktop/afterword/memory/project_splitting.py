@@ -8,7 +8,6 @@ from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import Moment
-from afterword.memory.memories import Memories
 from afterword.memory.places import canonical_key, locate, values_of
 from afterword.memory.project_folders import ProjectFolders, read_folders
 from afterword.memory.project_keys import created_at
@@ -20,6 +19,7 @@ from afterword.store.conversations import move_conversations
 from afterword.store.database import EACH, Database, Queries, Transaction, each
 from afterword.store.decisions import record_decision
 from afterword.store.evidence import add_evidence
+from afterword.store.memory_reader import Memories
 from afterword.store.projects import add_keys, add_project
 from afterword.store.rules import put_rule
 

@@ -10,7 +10,7 @@ from afterword.domain.scope import Project
 from afterword.domain.time import Moment
 from afterword.memory.places import Place, locate
 from afterword.memory.project_folders import read_folders
-from afterword.memory.project_keys import find_project, keys_of, place_at, settle_project
+from afterword.memory.project_keys import ensure_project, find_project, keys_of, place_at
 from afterword.memory.project_suggestions import Suggestion, suggested_merges
 from afterword.memory.rules import About, Action, Rule, Rules, read_rules
 from afterword.store.database import Database
@@ -50,11 +50,11 @@ class Projects:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def settle(self, folder: Path) -> Project:
+    async def ensure(self, folder: Path) -> Project:
         """The folder's project, which is created if it is new."""
         place = await asyncio.to_thread(locate, str(folder))
         async with self._database.transaction() as tx:
-            return await settle_project(tx, await place_at(tx, place, None))
+            return await ensure_project(tx, await place_at(tx, place, None))
 
     async def find(self, folder: Path) -> Project | None:
         return await self.at(locate(str(folder)))
@@ -85,7 +85,7 @@ class Projects:
         is_wanted = (project and place.is_worktree) or not await self.ignores(place, source)
         if is_wanted and not await Pauses(db).current():
             async with db.transaction() as tx:
-                await settle_project(tx, place)
+                await ensure_project(tx, place)
 
     async def all(self) -> list[Project]:
         return list((await all_projects(self._database)).values())

@@ -12,7 +12,6 @@ from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach, Scope
 from afterword.domain.time import local_day, now
-from afterword.memory.memories import Memories
 from afterword.recall import child_calls, remote
 from afterword.recall.candidates import Meaning, gather, no_meaning
 from afterword.recall.embedding import OFF, Embedder
@@ -25,6 +24,7 @@ from afterword.recall.replies import Reply, pack
 from afterword.recall.reply_builder import compose
 from afterword.recall.typeahead import matching_memories
 from afterword.store.database import Database
+from afterword.store.memory_reader import Memories
 from afterword.system.child import ChildError
 from afterword.system.paths import Home
 from afterword.text.display import counted

@@ -77,7 +77,7 @@ async def test_what_is_sent_is_exactly_what_was_shown_and_only_after_allow(app, 
     scopes = {"PERSONAL": PERSONAL, "PRIVATE": PRIVATE}
     for folder in (here, elsewhere):
         folder.mkdir()
-        scopes[folder.name.upper()] = Scope.of(await app.projects.settle(folder))
+        scopes[folder.name.upper()] = Scope.of(await app.projects.ensure(folder))
     for name, scope in scopes.items():
         await app.manual_edits.remember(f"Bees are {name}", scope, Origin.WINDOW)
     await app.manual_edits.remember("Plays the UNRELATED oboe", PERSONAL, Origin.WINDOW)
@@ -137,7 +137,7 @@ async def test_the_three_decisions_stay_apart(app, server):
 async def test_a_project_can_be_kept_from_the_model_by_a_rule(app, server, tmp_path):
     server.choose(app, model=REMOTE_MODEL)
     await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.WINDOW)
-    await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=await app.projects.settle(tmp_path)), Origin.WINDOW)
+    await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=await app.projects.ensure(tmp_path)), Origin.WINDOW)
     await learn(app, turn("Remember that I am allergic to peanuts.", cwd=tmp_path))
     assert (server.headers, (await app.inbox.waiting()).changes) == ([], 1)
 
@@ -253,7 +253,7 @@ async def test_an_earlier_job_s_last_words_are_not_sent_if_they_answer_something
 async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory(app, server, tmp_path, kept_back_by):
     server.choose(app, model=REMOTE_MODEL)
     if kept_back_by == "a rule":
-        project = await app.projects.settle(tmp_path)
+        project = await app.projects.ensure(tmp_path)
         await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=project), Origin.SCRIPT)
     await learn(app, turn("I am allergic to lingonberries.", cwd=tmp_path))
     if kept_back_by == "the built-in curator":

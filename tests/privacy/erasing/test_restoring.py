@@ -168,7 +168,7 @@ async def test_later_privacy_decisions_stand(app, backup, tmp_path):
     await back_up(app.home, app.purge, backup)
     await grants.revoke("codex", Origin.SCRIPT)
     await app.rules.remove(f"r{approve}", Origin.SCRIPT)
-    await app.rules.set(Rule(About.CHANGES, Action.IGNORE, project=await app.projects.settle(tmp_path)), Origin.SCRIPT)
+    await app.rules.set(Rule(About.CHANGES, Action.IGNORE, project=await app.projects.ensure(tmp_path)), Origin.SCRIPT)
     await app.capture.switch("claude-code", False, Origin.SCRIPT)
     await app.manual_edits.edit(await id_of(app, "Allergic to hazelnuts"), Origin.SCRIPT, scope=PRIVATE)
     await app.pauses.pause(Origin.SCRIPT, private=True)

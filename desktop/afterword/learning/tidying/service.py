@@ -15,13 +15,13 @@ from afterword.domain.time import HOUR, SECOND, Moment, now
 from afterword.learning.models.errors import HeldError
 from afterword.learning.review import Review
 from afterword.learning.tidy_changes import Finding, propose
-from afterword.memory.memories import Memories
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.store import marks, tidyings
 from afterword.store.conversations import titled_row
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.store.jobs import open_job, to_review
+from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pauses
 from afterword.store.problems import Problem, clear_problem, drop_problem, raise_problem
 from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from

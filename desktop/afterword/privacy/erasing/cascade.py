@@ -6,13 +6,12 @@ from collections.abc import Container, Sequence
 
 from afterword.domain.memories import Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory import job_outcomes
 from afterword.privacy.causes import Cause
 from afterword.privacy.erasing.plan import Plan
 from afterword.privacy.erasing.sweep import Found
 from afterword.privacy.erasing.wording import Cut
 from afterword.privacy.suppressions import hide_echoes, hide_sentences
-from afterword.store import archive, changes, memories, summaries
+from afterword.store import archive, changes, job_outcomes, memories, summaries
 from afterword.store.archive import PASSAGE_LENGTH
 from afterword.store.attachments import detach, remove_attachments
 from afterword.store.conversations import clear_bare_titles, drop_title, remove_conversations
@@ -80,7 +79,7 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
         await _cut_other_texts(tx, plan)
         jobs = await _remove_planned(tx, plan)
         if keep_text is not None:
-            await job_outcomes.settle(tx, jobs, keep_text=keep_text)
+            await job_outcomes.advance(tx, jobs, keep_text=keep_text)
     for done, ids in enumerate(batches(chosen.messages, _MESSAGES_PER_TRANSACTION)):
         progress("Erasing", done * _MESSAGES_PER_TRANSACTION, len(chosen.messages))
         async with database.transaction() as tx:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory.memories import Memories
 from afterword.privacy.erasing.prefilter import Prefilter
 from afterword.privacy.erasing.sweep import Sweep, sweep
 from afterword.privacy.erasing.targets import Chosen
 from afterword.privacy.erasing.wording import Cut, Place, Wording
 from afterword.privacy.request_phrases import claims_in
 from afterword.store.database import EACH, Queries, Row, each
+from afterword.store.memory_reader import Memories
 from afterword.store.rows import evidence_from
 from afterword.store.tombstones import FORGOTTEN_QUOTE
 from afterword.text.matching import meaning

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.progress import Progress
-from afterword.memory import job_outcomes
 from afterword.privacy.erasing.cascade import remove_records
-from afterword.store import imports
+from afterword.store import imports, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import remove_attachments
 from afterword.store.conversations import remove_conversations
@@ -146,7 +145,7 @@ class TakingBack:
             (each(jobs),),
         )
         await remove_jobs(tx, (job["id"] for job in empty))
-        await job_outcomes.settle(tx, jobs, keep_text=self.keep_text)
+        await job_outcomes.advance(tx, jobs, keep_text=self.keep_text)
         bare = await tx.column(
             f"""SELECT id FROM conversations WHERE id IN {EACH}
                 AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id)

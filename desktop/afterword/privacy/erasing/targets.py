@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
-from afterword.memory.memories import Memories
 from afterword.privacy.causes import Cause
 from afterword.store.database import EACH, Queries, Transaction, batches, each
+from afterword.store.memory_reader import Memories
 from afterword.store.suppressions import remove_suppressions
 from afterword.store.tombstones import Tombstones
 from afterword.text.display import counts

@@ -17,10 +17,10 @@ from afterword.learning.models.consent import places_of
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.statements import describe
-from afterword.memory.memories import Memories
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.grants import Granted, standing_grant
+from afterword.store.memory_reader import Memories
 from afterword.store.rows import message_from
 from afterword.text.sentences import sentences
 from afterword.text.stems import gist

@@ -16,7 +16,7 @@ WAITING_ATTACHMENTS = """SELECT a.id FROM messages m CROSS JOIN message_attachme
                          WHERE m.job_id = {job} AND a.state = 'waiting'"""
 
 
-async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
+async def advance(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, discarded: bool = False) -> None:
     """Safe to call for any job at any time. With the archive off, its text is erased once no change waits."""
     for job in await tx.all(
         f"""SELECT id, text_decided, EXISTS ({WAITING_ATTACHMENTS.format(job="j.id")}) AS attachments_wait,
@@ -38,7 +38,7 @@ async def settle(tx: Transaction, job_ids: Iterable[int], *, keep_text: bool, di
 
 
 async def advance_all(tx: Transaction, *, keep_text: bool) -> None:
-    await settle(tx, await tx.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text)
+    await advance(tx, await tx.column("SELECT id FROM jobs WHERE state = 'review'"), keep_text=keep_text)
 
 
 async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
