@@ -9,6 +9,7 @@ import pytest
 
 from afterword.app import open_app
 from afterword.recall import embedding
+from afterword.recall.model_files import REVISIONS, locate
 from afterword.system.options import EMBEDDING_MODEL
 from tests.support.recalling import archived, found, use_model
 from tests.support.talk import eventually
@@ -106,3 +107,26 @@ async def test_without_a_model_the_state_says_why(app, name, said):
     assert await app.recall.step() is None
     assert await app.embedder.embed(["ferns"]) is None
     assert said in (await app.recall.state()).summary
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5"])
+async def test_a_socks_proxy_for_other_hosts_does_not_stop_the_download(app, hub, monkeypatch, scheme):
+    monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{hub.server_port}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    hub.answering.set()
+    assert await app.embedder.prepare()
+    assert locate("some/model")
+
+
+def test_the_default_model_stays_when_another_program_fetches_a_newer_revision(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    name = EMBEDDING_MODEL.default
+    repository = tmp_path / f"models--{name.replace('/', '--')}"
+    for revision in (REVISIONS[name], "b" * 40):
+        (snapshot := repository / "snapshots" / revision).mkdir(parents=True)
+        for file in FILES:
+            (snapshot / file).touch()
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("b" * 40)
+
+    assert locate(name).weights.parent.name == REVISIONS[name]

@@ -7,6 +7,7 @@ from functools import cache
 import httpx2
 
 from afterword.accounts.addresses import is_loopback
+from afterword.system.proxies import spell_out_socks
 
 REQUEST_SECONDS = 60
 CONNECT_SECONDS = 10
@@ -26,4 +27,5 @@ def sdk_client(server: str, auth: httpx2.Auth | None = None) -> httpx2.AsyncClie
 
 def may_use_proxy(server: str) -> bool:
     """Plain http must not leave this computer."""
+    spell_out_socks()
     return not is_loopback(server)

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
-from afterword.recall.model_files import TOKENIZER, WEIGHTS, UnusableModelError, hub_cache
+from afterword.recall.model_files import REVISIONS, TOKENIZER, WEIGHTS, UnusableModelError, hub_cache
+from afterword.system.proxies import spell_out_socks
 
 _REPORT_SECONDS = 0.2
 _CHUNK_BYTES = 2**16  # the library's own 10 MiB would make a slow line look dead
@@ -26,6 +27,7 @@ def download(name: str) -> Iterator[tuple[int, int]]:
 
 def _fetch(name: str, counts: list[int]) -> None:
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1", HF_HUB_VERBOSITY="critical")
+    spell_out_socks()
     from huggingface_hub import constants, errors, hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -39,9 +41,9 @@ def _fetch(name: str, counts: list[int]) -> None:
             counts[0] += int(n or 0)
 
     constants.DOWNLOAD_CHUNK_SIZE = _CHUNK_BYTES
-    hf_hub_download(name, TOKENIZER, cache_dir=hub_cache(), tqdm_class=Counter)
+    hf_hub_download(name, TOKENIZER, revision=REVISIONS.get(name), cache_dir=hub_cache(), tqdm_class=Counter)
     for file in WEIGHTS:
         with suppress(errors.RemoteEntryNotFoundError):
-            hf_hub_download(name, file, cache_dir=hub_cache(), tqdm_class=Counter)
+            hf_hub_download(name, file, revision=REVISIONS.get(name), cache_dir=hub_cache(), tqdm_class=Counter)
             return
     raise UnusableModelError(f"{name} has no ONNX file.")

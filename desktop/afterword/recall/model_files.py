@@ -9,6 +9,8 @@ from afterword.domain.errors import AfterwordError
 
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# The cache is shared, and another program may move its `main` to files that were never checked here.
+REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -55,4 +57,4 @@ def hub_cache() -> Path:
 
 def _snapshot(name: str) -> Path:
     repository = hub_cache() / f"models--{name.replace('/', '--')}"
-    return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+    return repository / "snapshots" / (REVISIONS.get(name) or (repository / "refs" / "main").read_text().strip())

@@ -28,6 +28,7 @@ from afterword.learning.models.errors import (
     unreadable,
 )
 from afterword.store.spending import Usage
+from afterword.system.proxies import spell_out_socks
 
 KeyReader = Callable[[], Awaitable[str | None]]
 
@@ -129,6 +130,7 @@ class Server:
             endpoint = f"models?{urlencode({'after_id': ids[-1], 'limit': _LARGEST_PAGE}, errors='replace')}"
 
     async def _client(self) -> httpx.AsyncClient:
+        spell_out_socks()
         try:
             return httpx.AsyncClient(
                 verify=await asyncio.to_thread(_certificates) if self._is_encrypted else _no_certificates(),
