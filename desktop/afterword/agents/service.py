@@ -18,6 +18,7 @@ from afterword.system.channel_server import Handler
 if TYPE_CHECKING:
     from afterword.recall.service import Recall
 
+_LEARNING_SECONDS = 20  # an MCP server gives the app 30
 _WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it runs the hook
 
 
@@ -35,7 +36,7 @@ class Agents:
 
     def handlers(self, wake: Callable[[], None]) -> dict[str, Handler]:
         """`wake` wakes the chore that runs `capture_step`."""
-        return {"hook": partial(self._on_hook, wake), "tool": self.call_tool}
+        return {"hook": partial(self._on_hook, wake), "tool": partial(self.call_tool, wait=_LEARNING_SECONDS)}
 
     async def capture_step(self) -> float | None:
         """The running app's chore: read what hooks have announced, and batch the conversations that ended."""
@@ -49,7 +50,7 @@ class Agents:
             await self._app.queue.batch_conversation(source, conversation)
         return None
 
-    async def call_tool(self, request: dict[str, Any]) -> str:
+    async def call_tool(self, request: dict[str, Any], wait: float = 0) -> str:
         """Answer an MCP server's call. It shares a ledger with any hook that its client has run since it started."""
         agent = request["agent"]
         conversation = await ledger.conversation_of(self._app.database, agent, request["client"], request["started_at"])
@@ -62,7 +63,7 @@ class Agents:
             case "list_memories":
                 return (await self.tools.list_memories(caller, **arguments)).text
             case "continue_conversation":
-                return (await self.tools.continue_conversation(caller, **arguments)).text
+                return (await self.tools.continue_conversation(caller, **arguments, wait=wait)).text
             case "remember":
                 return await self.tools.remember(caller, **arguments)
             case "forget":

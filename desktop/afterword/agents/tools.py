@@ -1,6 +1,8 @@
 """What an agent can ask for, through MCP or a mailbox. Replies are written for a model to read."""
 
+import asyncio
 import re
+import time
 from collections.abc import Callable, Set
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from afterword.app import App
 from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
-from afterword.domain.scope import PERSONAL, PRIVATE, Scope
+from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
 from afterword.learning.agent_proposals import IGNORED, Proposer, Verdict
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.manual_edits import described
@@ -20,8 +22,9 @@ from afterword.recall import briefing, handover
 from afterword.recall.items import memory_items
 from afterword.recall.replies import Item, Reply
 from afterword.store import deliveries, ledger
+from afterword.store.database import Row
 from afterword.store.grants import Granted
-from afterword.system.options import RECALL_TOKENS
+from afterword.system.options import KEEP_CONVERSATIONS, RECALL_TOKENS
 from afterword.text.display import one_line, shorten
 
 if TYPE_CHECKING:
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 HANDOVER_TOKENS = 2000
 
+_POLL_SECONDS = 0.2
 _LESSON_FORM = re.compile(r"Problem: .+ Cause: |Dead end: |Trap: ")  # a model may follow the form and leave out `kind`
 # One wording whether or not the person has decided on it before, which may be none of this agent's business.
 _WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
@@ -72,21 +76,36 @@ class Tools:
 
         return await self._gateway.deliver(caller, "list_memories", self._budget(budget), compose)
 
-    async def continue_conversation(self, caller: Caller, conversation: str = "", budget: int | None = None) -> Reply:
+    async def continue_conversation(
+        self, caller: Caller, conversation: str = "", budget: int | None = None, *, wait: float = 0
+    ) -> Reply:
+        """`wait` is how many seconds the running app gets to learn the newest conversation."""
+        database, which = self._app.database, {"wanted": one_line(conversation), "but": caller.conversation}
+
+        async def not_ready(project: Project | None) -> Row | None:
+            is_kept = self._app.settings.get(KEEP_CONVERSATIONS)
+            return await handover.newest_not_ready(database, project, **which) if project and is_kept else None
+
         async def compose(access: Access, tokens_left: int, sent: Set[str]) -> Reply:
-            database, project = self._app.database, access.project
-            if not access.grant.archive:
-                raise AfterwordError("This agent may not read earlier conversations.", _how_to_allow(caller))
-            if not access.grant.covers_own_project:
-                action = "The person can add it on Afterword's Agents page."
-                raise AfterwordError("This agent's grant does not cover its project.", action)
-            wanted, own = one_line(conversation), caller.conversation
-            if not project or not (found := await handover.conversations(database, project, wanted=wanted, but=own)):
+            project = _project_to_hand_over(caller, access)
+            waiting = await not_ready(project)
+            found = await handover.conversations(database, project, **which) if project else []
+            if waiting and not (found and found[0]["id"] == waiting["id"]):
+                return plain(served.wrap(handover.not_ready_notice(waiting, found)), tokens_left)
+            if not found:
                 return plain(_NOTHING_ARCHIVED, tokens_left)
             await self._app.summarising.catch_up(only=found[0]["id"])
-            reply = await handover.hand_over(database, access.reach, found, tokens_left, sent)
+            lacking = waiting["messages"] if waiting else 0
+            reply = await handover.hand_over(database, access.reach, found, tokens_left, sent, lacking)
             return reply if reply.items else plain("Nothing more of that conversation is new and fits.", tokens_left)
 
+        project = _project_to_hand_over(caller, await self._gateway.admit(caller))
+        if waiting := await not_ready(project):
+            await self._app.queue.batch_conversation(waiting["source"], waiting["external_id"])
+            until = time.monotonic() + (0 if await self._app.pauses.current() else wait)
+            while waiting and not waiting["is_held_up"] and time.monotonic() < until:
+                await asyncio.sleep(_POLL_SECONDS)
+                waiting = await not_ready(project)
         budget = HANDOVER_TOKENS if budget is None else budget
         return await self._gateway.deliver(caller, "continue_conversation", budget, compose)
 
@@ -174,6 +193,15 @@ def status_text(status: dict[str, object]) -> str:
         *(["Afterword is paused: it learns nothing now, and recall goes on."] if status["paused"] else []),
     ]
     return "\n".join(lines)
+
+
+def _project_to_hand_over(caller: Caller, access: Access) -> Project | None:
+    if not access.grant.archive:
+        raise AfterwordError("This agent may not read earlier conversations.", _how_to_allow(caller))
+    if not access.grant.covers_own_project:
+        action = "The person can add it on Afterword's Agents page."
+        raise AfterwordError("This agent's grant does not cover its project.", action)
+    return access.project
 
 
 def _how_to_allow(caller: Caller) -> str:

@@ -10,7 +10,7 @@ from afterword.recall.items import passage_items
 from afterword.recall.replies import Item, Packer, Reply, pack
 from afterword.recall.summaries import summary_of
 from afterword.store.database import Queries, Row
-from afterword.text.display import shorten
+from afterword.text.display import counted, shorten
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
 
 _LOOKED_AT = 5000  # the project's newest passages, in which its latest conversations are found
@@ -35,10 +35,45 @@ async def conversations(db: Queries, project: Project, *, wanted: str = "", but:
     )
 
 
-async def hand_over(db: Queries, reach: Reach, found: list[Row], budget: int, skip: Set[str]) -> Reply:
+async def newest_not_ready(db: Queries, project: Project, *, wanted: str = "", but: str = "") -> Row | None:
+    """The newest conversation, if it has messages that no agent gets until they are learned and screened."""
+    row = await db.one(
+        """SELECT c.id, c.source, c.external_id, max(m.said_at) AS said_at, count(*) AS messages,
+                  min(ifnull(j.state IN ('consent', 'failed') OR j.retry_at IS NOT NULL, 0)) AS is_held_up
+           FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN jobs j ON j.id = m.job_id
+           WHERE (m.job_id IS NULL OR m.job_id IN (
+                     SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning', 'failed')
+                     UNION ALL SELECT job_id FROM unscreened))
+             AND m.text != '' AND c.project_id = :project
+             AND (c.external_id = :wanted OR (:wanted IN ('', c.source) AND c.external_id != :but))
+           GROUP BY c.id ORDER BY said_at DESC, c.id DESC LIMIT 1""",
+        {"project": project.id, "wanted": wanted, "but": but},
+    )
+    if row is None:
+        return None
+    ready = await conversations(db, project, wanted=wanted, but=but)
+    is_newest = not ready or ready[0]["id"] == row["id"] or (row["said_at"] or 0) >= (ready[0]["said_at"] or 0)
+    return row if is_newest else None
+
+
+def not_ready_notice(waiting: Row, found: list[Row]) -> str:
+    why = (
+        "It waits for the person in Afterword."
+        if waiting["is_held_up"]
+        else "Ask again shortly, with Afterword running."
+    )
+    older = f" Older ones, by id: {', '.join(map(_named, found))}." if found else ""
+    return f"The newest conversation, {_named(waiting)}, cannot be read until Afterword has learned it. {why}{older}"
+
+
+async def hand_over(
+    db: Queries, reach: Reach, found: list[Row], budget: int, skip: Set[str], lacking: int = 0
+) -> Reply:
     """The summary of the first of these conversations, else how it began, and the last turns that fit and are new."""
     chosen, *others = found
     introduction = f"Conversation {_named(chosen)}."
+    if lacking:
+        introduction += f" It lacks {counted(lacking, 'message')} that Afterword has not learned yet."
     if others and count_tokens(longer := f"{introduction} Others: {', '.join(map(_named, others))}.") < budget // 5:
         introduction = longer
     ids = await db.column(
