@@ -18,11 +18,13 @@ from afterword.store import open_requests, upgrades
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.conversations import stored_sources
 from afterword.store.database import Database
+from afterword.store.deliveries import missed_briefings_problem
 from afterword.store.grants import Grants
 from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pause, Pauses
 from afterword.store.problems import Problem, Problems
 from afterword.store.schema import open_database
+from afterword.system import missed_briefings
 from afterword.system.child import Child
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.logs import logging_to
@@ -282,7 +284,8 @@ class App:
 
     async def health(self) -> Health:
         faults = [Problem(f"app:{e.title}", e.title, e.action, "settings") for e in self.settings.faults()]
-        found = [*await self.problems.current(), *faults, await self.grants.archive_question()]
+        unbriefed = await missed_briefings_problem(self.database, missed_briefings.recent(self.home))
+        found = [*await self.problems.current(), *faults, await self.grants.archive_question(), unbriefed]
         problems = {problem.cause: problem for problem in found if problem}
         return Health(
             pause=await self.pauses.current(),

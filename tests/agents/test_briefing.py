@@ -15,7 +15,7 @@ from tests.support.talk import learn, teach, turn
 pytestmark = pytest.mark.usefixtures("caller")
 
 
-async def test_pinned_memories_come_first_and_the_last_two_days_last(app, shop, either_way):
+async def test_memories_come_first_and_the_last_two_days_of_work_last(app, shop, either_way):
     await app.manual_edits.pin(await keep(app, "I am allergic to peanuts."), Origin.SCRIPT)
     await keep(app, "We use pnpm.", shop)
     await keep(app, "I like short answers.")
@@ -27,7 +27,8 @@ async def test_pinned_memories_come_first_and_the_last_two_days_last(app, shop, 
 
     text = await briefing(app, shop)
 
-    assert text.index("peanuts") < text.index("pnpm") < text.index("short answers") < text.index("basket page")
+    assert text.index("pnpm") < text.index("peanuts") < text.index("basket page")
+    assert "short answers" in text
     assert "invoice" not in text
     assert served.strip(text) == ""
 
@@ -65,11 +66,11 @@ async def test_what_is_withdrawn_is_missing_from_the_very_next_briefing(app, sho
     assert [text for text in texts if text in second] == ["I am learning Basque."]
 
 
-async def test_replaced_memories_and_undecided_messages_stay_out(app, shop):
+async def test_replaced_memories_and_undecided_messages_stay_out(app, shop, user_home):
     await teach(app, turn("I live in Lisbon.", "2025-01-01T12:00:00Z"), turn("I moved to Porto."))
     await learn(app, turn("I am allergic to peanuts.", hours_ago(1), conversation="new", cwd=shop))
 
-    text = await briefing(app, shop)
+    text = await briefing(app, user_home) + await briefing(app, shop, "two")
 
     assert "Porto" in text
     assert "Lisbon" not in text

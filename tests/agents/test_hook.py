@@ -25,7 +25,7 @@ def logged(home):
 
 
 async def test_with_the_app_closed_it_answers_with_no_library_but_the_stemmer(app, shop, caller):
-    await keep(app, "I am allergic to peanuts.")
+    await app.manual_edits.pin(await keep(app, "I am allergic to peanuts."), Origin.SCRIPT)
 
     def imported(given):
         done = run_hook(app.home, given, env={"PYTHONPROFILEIMPORTTIME": "1"})

@@ -89,13 +89,13 @@ async def test_what_changes_while_a_reply_is_made_holds_for_that_reply(app, agen
 
 async def test_the_record_is_word_for_word_until_something_is_forgotten(app, shop, caller):
     await keep(app, "I keep bees.")
-    await teach(app, turn("I am allergic to zucchini.", hours_ago(1), cwd=shop))
+    await teach(app, turn("We always use zucchini for tests in this repo.", hours_ago(1), cwd=shop))
     text = await briefing(app, shop)
     assert text.count("zucchini") == 2
     assert [each.text for each in await deliveries.recent(app.database, AGENT)] == [text]
 
-    allergy = next(memory for memory in await app.memories.page() if "zucchini" in memory.text)
-    await app.purge.forget(Target(memories=(allergy.id,)), Origin.SCRIPT)
+    rule = next(memory for memory in await app.memories.page() if "zucchini" in memory.text)
+    await app.purge.forget(Target(memories=(rule.id,)), Origin.SCRIPT)
 
     (after,) = await deliveries.recent(app.database, AGENT)
     assert "I keep bees." in after.text

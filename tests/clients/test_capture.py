@@ -15,7 +15,7 @@ pytestmark = pytest.mark.timeout(600)
 
 @pytest.mark.parametrize("name", ["gemini-cli", "opencode", "openclaw"])
 def test_the_prompt_and_the_reply_are_captured_and_what_we_served_is_not(name, cli, clients, model):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     cli.run("agents", "add", name)
     cli.run("sources", "on", name)
 

@@ -13,6 +13,13 @@ AGENTS = ["claude-code", "codex", "gemini-cli", "opencode", "openclaw"]
 pytestmark = pytest.mark.timeout(600)
 
 
+def approve_and_pin(cli):
+    """In a project, a life fact is briefed only if it is pinned."""
+    cli.run("approve", "--all")
+    for memory in cli.json("memories")["memories"]:
+        cli.run("pin", memory["id"])
+
+
 def waiting(cli):
     return [change["text"] for job in cli.json("jobs")["jobs"] for change in job["changes"]]
 
@@ -51,7 +58,7 @@ def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cl
         claude.wait_for("ENDED")
     (allergy,) = until(lambda: waiting(cli))  # at once: the hook said that the conversation had ended
     assert "peanuts" in allergy
-    cli.run("approve", "--all")
+    approve_and_pin(cli)
     model.requests.clear()
 
     with terminal("codex") as codex:
@@ -63,7 +70,7 @@ def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cl
         codex.wait_for("ENDED")
     (sister,) = until(lambda: waiting(cli))
     assert "Marta" in sister
-    cli.run("approve", "--all")
+    approve_and_pin(cli)
     model.requests.clear()
 
     clients.ask("claude-code", "Say hello.")
@@ -78,7 +85,7 @@ def test_what_is_typed_into_claude_code_reaches_codex_and_the_other_way_round(cl
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_with_the_app_closed_each_gets_the_briefing_and_can_propose(name, cli, connect, clients, model):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     cli.run("remember", "We use pnpm.", "--project", clients.project)
     connect(name)
     model.will_call("remember", text=SISTER)
@@ -109,7 +116,7 @@ def test_with_the_app_running_each_gets_what_bears_on_a_prompt(name, cli, tray, 
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_read_only_run_overrides_the_standing_grant(name, cli, connect, clients, model):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     connect(name)
     model.will_call("remember", text=SISTER)
     run = ["env", f"AFTERWORD_HOME={cli.home.root}", sys.executable, "-m", "afterword", "run", "--read-only", "--"]
@@ -137,7 +144,7 @@ def test_tools_share_the_ledger_of_the_hooks(name, cli, terminal, model, user_ho
 
 
 def test_codex_runs_no_hook_until_it_is_trusted(cli, clients, model):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     assert "trust" in cli.run("agents", "add", "codex").stdout
     clients.ask("codex", "Say hello.")
     assert model.saw("Say hello.")
@@ -145,7 +152,7 @@ def test_codex_runs_no_hook_until_it_is_trusted(cli, clients, model):
 
 
 def test_claude_code_is_briefed_again_after_a_compaction(cli, terminal, model):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     cli.run("agents", "add", "claude-code")
     with terminal("claude-code") as claude:
         claude.wait_for("Claude Code")

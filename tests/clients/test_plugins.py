@@ -27,7 +27,7 @@ const compact = () => hooks.event({ event: { type: "session.compacted", properti
 @pytest.fixture
 def evaluate(cli, clients, user_home):
     def run(name, expression):
-        cli.run("remember", ALLERGY)
+        cli.run("pin", cli.json("remember", ALLERGY)["id"])
         (path,) = [file["path"] for file in cli.json("agents", "add", name)["files"] if file["path"].endswith(".js")]
         script = user_home / "host.mjs"
         script.write_text(

@@ -36,7 +36,9 @@ class Events:
             return ""
         access = await self.gateway.admit(caller)
         # A hook that names no conversation cannot be told from the last one that named none.
-        if fresh := kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"])):
+        fresh = kind == "compacting" or (kind == "start" and (event["fresh"] or not event["conversation"]))
+        # A briefing that came too late may have been charged all the same.
+        if fresh or event.get("missed"):
             async with self.database.transaction() as tx:
                 await ledger.start_afresh(tx, caller.agent, caller.conversation)
         if kind == "start":
@@ -46,7 +48,8 @@ class Events:
         elif await ledger.is_briefing_due(self.database, caller.agent, caller.conversation):
             reply = await self._brief(caller, access, compacted=True)
         else:
-            reply = await self._prompt(caller, access, event["prompt"])
+            reply = await self._brief(caller, access, compacted=False) if event.get("missed") else Reply()
+            reply = reply if reply.text else await self._prompt(caller, access, event["prompt"])
         if kind == "start" and access.place:
             await self.gateway.projects.note(access.place, access.project, caller.agent)
         # One commit, and last: it wakes the app's chores, which would slow the reply.
@@ -59,7 +62,10 @@ class Events:
     async def _brief(self, caller: Caller, access: Access, *, compacted: bool) -> Reply:
         async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
             own = "" if compacted else caller.conversation
-            whole = await briefing.briefing(self.database, access.reach, access.project, budget, but_conversation=own)
+            at_work = bool(access.place and not access.place.is_home)
+            whole = await briefing.briefing(
+                self.database, access.reach, access.project, budget, but_conversation=own, at_work=at_work
+            )
             # On resume the rest is still in the conversation, and its room is not filled with older memories.
             return briefing.without(whole, sent)
 

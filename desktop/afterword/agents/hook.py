@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from afterword.system import channel
+from afterword.system import channel, missed_briefings
 from afterword.system.paths import Home
 from afterword.system.processes import starter
 
@@ -69,6 +69,18 @@ def respond(home: Home, agent: str, given: "dict[str, Any]", deadline: float) ->
     if not (event := _event(agent, given)):
         return ""
     event |= {"agent": agent, "token": os.environ.get(GRANT_VARIABLE, ""), "client": starter(), "deadline": deadline}
+    conversation, is_start = event["conversation"], event["kind"] == "start"
+    if is_start and home.database.exists():
+        missed_briefings.begin(home, agent, conversation)
+    event["missed"] = event["kind"] == "prompt" and missed_briefings.retry(home, agent, conversation)
+    text = _ask(home, event, deadline)
+    # Past the deadline a reply is empty whatever there was to say.
+    if (is_start or event["missed"]) and (text or time.time() <= deadline):
+        missed_briefings.finish(home, agent, conversation)
+    return _output(given["hook_event_name"], text) if text else ""
+
+
+def _ask(home: Home, event: "dict[str, Any]", deadline: float) -> str:
     try:
         reply = channel.request(home, "hook", event, timeout=max(0.001, deadline - time.time()))
     except channel.NotRunningError:
@@ -83,7 +95,7 @@ def respond(home: Home, agent: str, given: "dict[str, Any]", deadline: float) ->
         raise HookError("the app did not answer in time") from None
     if "error" in reply:
         raise HookError(reply["error"]["title"])
-    return _output(given["hook_event_name"], reply["result"]) if reply["result"] else ""
+    return str(reply["result"] or "")
 
 
 def _event(agent: str, given: "dict[str, Any]") -> "dict[str, Any] | None":

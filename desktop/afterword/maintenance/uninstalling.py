@@ -150,7 +150,7 @@ def _erase_data(home: Home) -> None:
     if home.unfinished.exists():
         shutil.rmtree(home.unfinished)
     tombstones = Tombstones(home)
-    folders = (home.attachments, home.backups, home.logs, home.locks, home.root)
+    folders = (home.attachments, home.backups, home.logs, home.locks, home.missed_briefings, home.root)
     for path in [
         *(path for path in home.attachments.glob("*") if SHA256.fullmatch(path.name)),
         *(path for folder in folders for path in folder.glob(f".*{PARTIAL_SUFFIX}")),
@@ -160,6 +160,7 @@ def _erase_data(home: Home) -> None:
         *(tombstones.spare, tombstones.path, home.masking_key),
         *(path for name in (log_file(home).name, HOOK_LOG) for path in home.logs.glob(f"{name}*")),
         *home.locks.glob("*.lock"),
+        *home.missed_briefings.glob("*"),
     ]:
         path.unlink(missing_ok=True)
     for folder in folders:

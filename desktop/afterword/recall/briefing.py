@@ -1,53 +1,74 @@
 """Replies that list and do not search: the briefing, and all current memories."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import zip_longest
 
 from afterword.domain import served
+from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
-from afterword.domain.time import DAY, local_day, now
-from afterword.privacy.visibility import SHOWN_MEMORY, visibility_for
-from afterword.recall.items import memory_items, passage_items
-from afterword.recall.replies import Item, Packer, Reply, pack
-from afterword.recall.summaries import logged_lately
+from afterword.domain.time import local_day, now
+from afterword.privacy.visibility import SHOWN_MEMORY
+from afterword.recall.items import memory_items
+from afterword.recall.last_work import last_work
+from afterword.recall.life_facts import IS_LIFE_FACT, has_life_words
+from afterword.recall.replies import LESSONS, PROJECT_FACTS, RULES, Item, Packer, Reply, pack
 from afterword.store.database import Queries, Row, each
 from afterword.store.rows import IN_REACH, reach_values
 from afterword.text.display import shorten
 from afterword.text.sentences import sentence_spans
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
 
-RECENT = 2 * DAY
-
-_RECENT_SHARE = 4  # a quarter of the briefing is kept for the last two days, if they need it
-_RECENT_PASSAGES = 20
-_VISIBILITY_SECONDS = 0.25  # after which the briefing goes without conversations, so that the hook is in time
-_RECENT_LENGTH = 280
+_WORK_SHARE = 3  # a third of the briefing is kept for where the work stopped, if that needs it
+_RULES_SHARE = 2  # rules get half before other memories get any
 _SHORTEST_LINE_TOKENS = 10
 _LABEL_BYTES = 20  # at least, before a memory's text
 _CURRENT = f"k.replaced_by IS NULL AND {IN_REACH.format('k')} AND {SHOWN_MEMORY.format('k')}"
 _NEWEST = "ORDER BY k.pinned DESC, k.said_at DESC, k.number DESC"
+_BY_HAND = f"d.origin IN ('{Origin.WINDOW}', '{Origin.TERMINAL}')"
+# An imported file can claim that anything was said, so a quote counts only if it was learned or written here.
+_IS_THEIR_RULE = f"""k.category IN ('preference', 'convention') AND k.subject_kind IS NOT 'person' AND (
+    EXISTS (SELECT 1 FROM evidence e WHERE e.memory_id = k.id AND +e.kind = 'said'
+            AND ifnull(e.job_id, e.message_id) IS NOT NULL)
+    OR EXISTS (SELECT 1 FROM decisions d WHERE d.memory_id = k.id
+               AND (d.verb IN ('added', 'edited') OR d.verb = 'pinned' AND {_BY_HAND}))
+    OR EXISTS (SELECT 1 FROM changes c CROSS JOIN decisions d WHERE c.memory_id = k.id AND {_BY_HAND}
+               AND d.id = (SELECT max(id) FROM decisions WHERE change_id = c.id)))"""
+_HEADING = f"""CASE WHEN {_IS_THEIR_RULE} THEN :rules WHEN k.category = 'lesson' THEN :lessons
+                    WHEN k.scope = 'project' THEN :project_facts ELSE '' END"""
+# The further conversations in which it was said, and how often a prompt or a search lately called for it.
+# Briefings do not count, or what was briefed once would stay for ever.
+_WEIGHT = """(SELECT max(1, count(DISTINCT ifnull(conversation, id))) FROM evidence WHERE memory_id = k.id)
+    + (SELECT count(*) FROM delivery_parts p CROSS JOIN deliveries d ON d.id = p.delivery_id
+       WHERE p.memory_id = k.id AND d.occasion IN ('prompt', 'recall'))"""
 
 
 async def briefing(
-    db: Queries, reach: Reach, project: Project | None, budget: int, *, but_conversation: str = ""
+    db: Queries,
+    reach: Reach,
+    project: Project | None,
+    budget: int,
+    *,
+    but_conversation: str = "",
+    at_work: bool = False,
 ) -> Reply:
-    """Pinned memories, then the project's and the personal ones in turn, then the project's last two days."""
+    """The person's rules, the project's facts and lessons, other memories, and where the work stopped.
+
+    `at_work` leaves out life facts also in a folder that is not known as a project yet.
+    """
     own = project is not None and (reach.every_project or project.id in reach.project_ids)
     reach = replace(
         reach, every_project=False, project_ids=reach.project_ids | ({project.id} if project and own else set())
     )
-    pinned, others = await _briefed_memories(db, reach, budget)
-    lately = await _last_days(db, reach, project, but_conversation) if project and own else []
+    pinned, rules, others = await _briefed_memories(db, reach, budget, with_life=not (project or at_work))
+    work = await last_work(db, reach, project, but_conversation) if project and own else []
     packer = Packer(budget)
     for item in pinned:
         packer.add(item)
-    kept_back = min(budget // _RECENT_SHARE, pack(lately, budget).tokens) * BYTES_PER_TOKEN
-    packer.room -= kept_back
-    left_out = [item for item in others if not packer.add(item)]
-    packer.room += kept_back
-    for item in [*lately, *left_out]:
-        packer.add(item)
+    for_work = min(budget // _WORK_SHARE, pack(work, budget).tokens) * BYTES_PER_TOKEN
+    more_rules = _fill(packer, rules, keep=packer.room // _RULES_SHARE)
+    left_out = _fill(packer, _in_turn(more_rules, *others), keep=for_work)
+    _fill(packer, [*work, *left_out], keep=0)
     return packer.reply()
 
 
@@ -102,48 +123,46 @@ def opening_of(item: Item, length: int) -> Item:
     return replace(item, text=f"{item.text[:end]} …" if end else shorten(item.text, length))
 
 
-async def _briefed_memories(db: Queries, reach: Reach, budget: int) -> tuple[list[Item], list[Item]]:
-    async def newest(condition: str) -> list[Row]:
-        return await db.all(
-            f"""SELECT id, length(CAST(text AS BLOB)) AS size FROM memories k
-                WHERE {condition} AND {_CURRENT} AND ifnull(k.ends_on >= :today, 1) {_NEWEST} LIMIT :most""",
-            reach_values(reach) | {"most": budget // _SHORTEST_LINE_TOKENS, "today": local_day(now()).isoformat()},
-        )
-
-    pinned = await newest("k.pinned = 1")
-    of_project = await newest("k.pinned = 0 AND k.scope = 'project'") if reach.project_ids else []
-    of_person = await newest("k.pinned = 0 AND k.scope != 'project'")
-    in_turn = [row for pair in zip_longest(of_project, of_person) for row in pair if row]
-    first, rest = [await memory_items(db, _that_may_fit(rows, budget), reach) for rows in (pinned, in_turn)]
-    return first, rest
+def _fill(packer: Packer, items: Iterable[Item], *, keep: int) -> list[Item]:
+    """Returns those that did not fit with `keep` bytes to spare."""
+    packer.room -= keep
+    left_out = [item for item in items if not packer.add(item)]
+    packer.room += keep
+    return left_out
 
 
-def _that_may_fit(rows: Sequence[Row], budget: int) -> list[str]:
-    """A hook waits for this, so no more memories are read than could be sent."""
-    room, ids = budget * BYTES_PER_TOKEN, []
-    for memory_id, size in rows:
-        if size + _LABEL_BYTES <= room:
-            room -= size + _LABEL_BYTES
-            ids.append(memory_id)
-    return ids
+def _in_turn(*sections: Sequence[Item]) -> list[Item]:
+    return [item for turn in zip_longest(*sections) for item in turn if item]
 
 
-async def _last_days(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
-    """The daily log, after the newest turns of conversations that it has not caught up with."""
-    if not reach.archive:
-        return []
-    try:
-        await visibility_for(db, reach, seconds=_VISIBILITY_SECONDS)
-    except TimeoutError:
-        return []
-    ids = await db.column(
-        """SELECT s.id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
-           CROSS JOIN conversations c ON c.id = m.conversation_id
-           WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ? AND c.id IN unsummarised
-             AND s.id = (SELECT min(id) FROM passages WHERE message_id = m.id)
-           ORDER BY s.said_at DESC, s.id DESC LIMIT ?""",
-        (project.id, now() - RECENT, now() + DAY, but_conversation, _RECENT_PASSAGES),
+async def _briefed_memories(
+    db: Queries, reach: Reach, budget: int, *, with_life: bool
+) -> tuple[list[Item], list[Item], list[list[Item]]]:
+    """The pinned ones, the rules, and each other section's, the weightiest first."""
+    rows = await db.all(
+        f"""SELECT id, length(CAST(text AS BLOB)) AS size, pinned, {_HEADING} AS heading FROM memories k
+            WHERE {_CURRENT} AND ifnull(k.ends_on >= :today, 1) AND (k.pinned OR :with_life OR NOT {IS_LIFE_FACT})
+            ORDER BY {_WEIGHT} DESC, k.said_at DESC, k.number DESC""",
+        reach_values(reach)
+        | {"today": local_day(now()).isoformat(), "with_life": with_life}
+        | {"rules": RULES, "lessons": LESSONS, "project_facts": PROJECT_FACTS},
     )
-    turns = [opening_of(item, _RECENT_LENGTH) for item in await passage_items(db, ids, reach)]
-    logged = await logged_lately(db, reach, project, RECENT, but=but_conversation)
-    return turns + [line for line in logged if line.passage_id not in ids]
+    sections: dict[str | None, list[Row]] = {name: [] for name in (None, RULES, PROJECT_FACTS, LESSONS, "")}
+    for row in rows:
+        sections[None if row["pinned"] else row["heading"]].append(row)
+    found = []
+    for name, section in sections.items():
+        headings = {row["id"]: row["heading"] for row in _that_may_fit(section, budget)}
+        items = await memory_items(db, list(headings), reach)
+        kept = [item for item in items if with_life or name is None or not has_life_words(item)]
+        found.append([replace(item, heading=headings[item.memory_id]) for item in kept])
+    return found[0], found[1], found[2:]
+
+
+def _that_may_fit(rows: Sequence[Row], budget: int) -> Iterator[Row]:
+    """A hook waits for this, so no more memories are read than could be sent."""
+    room = budget * BYTES_PER_TOKEN
+    for row in rows:
+        if row["size"] + _LABEL_BYTES <= room:
+            room -= row["size"] + _LABEL_BYTES
+            yield row

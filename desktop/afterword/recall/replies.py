@@ -15,7 +15,12 @@ from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
 USER = "User"
 ASSISTANT = "Assistant"
 
+RULES = "# The user's rules"
+PROJECT_FACTS = "# This project"
+LESSONS = "# Lessons"
+
 _MEMORIES = '# Memories ("I" is the user)'
+_FIRST_HEADINGS = {heading: place for place, heading in enumerate((RULES, PROJECT_FACTS, LESSONS, _MEMORIES))}
 _NAME_LENGTH = 60
 _PLAIN_NAME = re.compile(r"(?!user$|assistant$|page$)[^\W\d][\w .'’-]*", re.IGNORECASE)
 
@@ -43,6 +48,7 @@ class Item:
     conversation: str | None = None  # the source's own id; a document's title
     passage_id: int | None = None
     message_id: int | None = None
+    heading: str = ""  # a briefing's, in place of the usual one
 
     def __post_init__(self) -> None:
         """The text is as it will stand in a reply."""
@@ -98,7 +104,7 @@ class Packer:
     def add(self, item: Item) -> bool:
         """False when it does not fit, is to be skipped, or is there already."""
         section = _section(item)
-        cost = _size(_line(item)) + (0 if section in self._sections else _size(section[0]))
+        cost = _size(_line(item)) + (0 if section in self._sections else _heading_size(section[0]))
         if cost > self.room or (key := item.key) in self._skip or key in self._sections.get(section, ()):
             return False
         self.room -= cost
@@ -108,11 +114,14 @@ class Packer:
     def reply(self) -> Reply:
         lines: list[str] = []
         items: list[Item] = []
-        for section in sorted(self._sections, key=lambda section: section[0] != _MEMORIES):
+        for section in sorted(
+            self._sections, key=lambda section: _FIRST_HEADINGS.get(section[0], len(_FIRST_HEADINGS))
+        ):
             ordered = sorted(self._sections[section].values(), key=_order_said)
             lines += [section[0], *map(_line, ordered)]
             items += ordered
-        text = served.wrap("\n".join(lines)) if lines else ""
+        opening = served.OPENING_WITH_RULES if (RULES,) in self._sections else served.OPENING
+        text = served.wrap("\n".join(lines), opening) if lines else ""
         return Reply(text, count_tokens(text), tuple(items))
 
 
@@ -126,8 +135,8 @@ def pack(items: Iterable[Item], budget: int, skip: Set[str] = frozenset()) -> Re
 def _section(item: Item) -> tuple[str, ...]:
     """The heading, and what keeps it apart from others that read the same."""
     if item.kind is ItemKind.MEMORY:
-        return (_MEMORIES,)
-    heading = f"# {day_label(item.said_at)}{_project(item.scope)}"
+        return (item.heading or _MEMORIES,)
+    heading = item.heading or f"# {day_label(item.said_at)}{_project(item.scope)}"
     if item.kind is ItemKind.DOCUMENT:
         return (f"{heading}, page {_quoted(item.conversation or '')} from {_quoted(item.source)}",)
     return heading, item.source, item.conversation or ""
@@ -152,6 +161,10 @@ def _project(scope: Scope) -> str:
 
 def _quoted(name: str) -> str:
     return '"' + shorten(name, _NAME_LENGTH).replace('"', "'") + '"'
+
+
+def _heading_size(heading: str) -> int:
+    return _size(heading) + (len(served.OPENING_WITH_RULES) - len(served.OPENING) if heading == RULES else 0)
 
 
 def _size(line: str) -> int:

@@ -7,15 +7,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from afterword.domain.scope import Project, Reach
-from afterword.domain.time import DAY, local_day, now
 from afterword.privacy.visibility import ORIGIN, Origin, visibility_for
 from afterword.recall.items import passage_items
 from afterword.recall.replies import Item
 from afterword.store.database import Queries, Row
 
 LONG = 4000  # characters: a shorter conversation is its own summary
-
-_MOST_LATELY = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +85,6 @@ async def daily_log(
             entry = entries.get(key := (row["summary_id"], row["day"])) or LogEntry(day, item.scope.project, *names, ())
             entries[key] = replace(entry, lines=(*entry.lines, item))
     return list(entries.values())
-
-
-async def logged_lately(db: Queries, reach: Reach, project: Project, span: int, *, but: str) -> list[Item]:
-    """The lines of the last `span` milliseconds, the latest first, without those of one conversation."""
-    first, last = now() - span, now() + DAY
-    entries = await daily_log(db, reach, local_day(first), local_day(last), project, most=_MOST_LATELY)
-    lines = [line for entry in entries if entry.conversation != but for line in reversed(entry.lines)]
-    return [line for line in lines if first <= (line.said_at or 0) <= last]
 
 
 async def _items(db: Queries, rows: Sequence[Row], reach: Reach) -> list[tuple[Row, Item]]:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from afterword.domain.time import Moment, now
+from afterword.domain.time import SECOND, Moment, now
 from afterword.store.database import Queries, Transaction
+from afterword.store.problems import Problem
 from afterword.text.sentences import sentences
 from afterword.text.words import normalise
 
 KEPT_PER_AGENT = 50
 GONE = "[no longer kept]"
 
+_LASTING = 3  # conversations
 _SHORTEST_QUOTE = 3  # words; "Yes." was served, but saying it again copies nothing
 
 
@@ -51,6 +53,23 @@ async def recent(db: Queries, agent: str, limit: int = KEPT_PER_AGENT) -> list[D
 async def last_used(db: Queries) -> dict[str, Moment]:
     rows = await db.all("SELECT agent, max(at) AS at FROM deliveries GROUP BY agent")
     return {row["agent"]: row["at"] for row in rows}
+
+
+async def missed_briefings_problem(db: Queries, missed: Sequence[tuple[str, float]]) -> Problem | None:
+    """When several conversations of an agent with a grant went without a briefing, and none has had one since."""
+    for agent, since in await db.all(
+        """SELECT agent, max(granted_at, ifnull(
+               (SELECT max(at) FROM deliveries WHERE agent = grants.agent AND occasion = 'briefing'), 0))
+           FROM grants WHERE revoked_at IS NULL AND token_hash IS NULL"""
+    ):
+        if sum(name == agent and at * SECOND > since for name, at in missed) >= _LASTING:
+            return Problem(
+                "agents:briefing",
+                f"The last conversations of {agent} got no briefing: its hook failed or ran out of time.",
+                "Keep Afterword running, or raise AFTERWORD_HOOK_SECONDS. The reason is in logs/hook.log.",
+                "agents",
+            )
+    return None
 
 
 async def was_served(db: Queries, agent: str, text: str) -> bool:

@@ -22,6 +22,7 @@ class Home:
         self.login_variables = root / "login-variables.json"
         self.exports = root / "exports.json"
         self.masking_key = root / "masking-key"
+        self.missed_briefings = root / "missed-briefings"
         self.model_failure = root / "model-failure.json"
         self.window_geometry = root / "window-geometry"
         self.unfinished = root / "unfinished"  # exists while a forgetting has not been seen through

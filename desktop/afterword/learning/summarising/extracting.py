@@ -4,23 +4,21 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from afterword.domain.time import Moment, local_day
+from afterword.domain.time import local_day
+from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_correction, names_a_task, state_of
 from afterword.store.summaries import Line
-from afterword.text.display import one_line, shorten
-from afterword.text.sentences import sentences
+from afterword.text.display import shorten
 from afterword.text.stems import gist
 
 SUMMARY_LINES = 12
-LOG_LINES = 4
+LOG_LINES = 5
 LINE_LENGTH = 280
 
 _OPENING_WEIGHT = 10.0  # what the person first asked for always stays
 _FADING = 0.8  # for each hundred passages since, so that a summary keeps up with its conversation
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_NOT_PROSE = re.compile(r"^[|#$>]|[{};:]$")
-_NARRATION = re.compile(r"(?:(?:ok(?:ay)?|sure|great|now|first|next),? )*(?:let me|let's see|i'll|i will)\b", re.I)
+_STATE_WEIGHTS = {State.FAILING: 6.0, State.OPEN: 6.0, State.DONE: 3.0}
 _TELLING = re.compile(
     r"""\b(?:decid\w+|agreed?|chose|go(?:ing)?\ with|instead|because|cause[ds]?|must|never|always|goal|fixed|added
     |removed|renamed|changed|implemented|merged|released|passe?s|fail\w*|remains?|remaining|still|todo|next\ step
@@ -29,17 +27,14 @@ _TELLING = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    id: int
-    text: str
-    said_at: Moment | None
-    by_assistant: bool
-
-
 def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -> tuple[list[Line], list[Line]]:
     """The summary and the log after these passages. Older passages are not read again."""
-    candidates = list(_weighed(new))
+    stretch = Stretch(new)
+    candidates = list(_weighed(stretch, len(new)))
+    summary, log = (
+        [line for line in lines if not stretch.overtakes(line.text, by_assistant=line.weight != _OPENING_WEIGHT)]
+        for lines in (summary, log)
+    )
     by_person = {passage.id for passage in new if not passage.by_assistant}
     fading = _FADING ** (len(new) / 100)
     faded = [line if line.weight == _OPENING_WEIGHT else replace(line, weight=line.weight * fading) for line in summary]
@@ -52,31 +47,36 @@ def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -
     return _choose(faded, candidates, by_person, SUMMARY_LINES), logged
 
 
-def _weighed(passages: Sequence[Passage]) -> Iterator[Line]:
-    """A sentence weighs more for words that other turns come back to, and for telling a decision or a result."""
-    said = [(passage, [(text, gist(text)) for text in _prose(passage.text)]) for passage in passages]
-    turns = Counter(stem for _, found in said for stem in frozenset().union(*(stems for _, stems in found)))
+def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
+    """A sentence weighs more for words that other turns come back to, for a decision or a result, and for being late.
+
+    A request of the person's weighs nothing, so it is chosen only as the opening.
+    """
+    turns = Counter(stem for _, stem in {(one.passage.id, stem) for one in stretch.sentences for stem in one.stems})
     # A word of every turn tells as little as a word of one.
-    worth = {stem: math.log(count) * math.log(1 + len(passages) / count) for stem, count in turns.items()}
+    worth = {stem: math.log(count) * math.log(1 + passages / count) for stem, count in turns.items()}
     top = max(worth.values(), default=0) or 1
-    for passage, found in said:
+    last = max((one.exchange for one in stretch.sentences), default=0)
+    for one in stretch.standing():
+        passage, stems = one.passage, one.stems
+        if not (len(stems) >= (2 if one.state else 3) if passage.by_assistant else names_a_task(one)):
+            continue
+        if passage.by_assistant and not one.closes and state_of(one.text) in (State.FAILING, State.OPEN):
+            continue  # the work went on, and its closing message tells how that ended
+        weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / len(stems)) * min(1, len(stems) / 6)
+        telling = bool(_TELLING.search(one.text)) and not one.text.endswith("?")
+        if not passage.by_assistant:
+            weight *= 2 if telling or is_correction(one.text) else 0
+        elif one.state:
+            weight = _STATE_WEIGHTS[one.state] * (0.5 + weight / 3) / (1 if one.exchange == last else 1.5)
+        else:
+            weight *= (2.5 if gives_a_reason(one.text) else 1.4 if telling else 0.7) * (1 if one.closes else 0.15)
         day = None if passage.said_at is None else local_day(passage.said_at).isoformat()
-        for text, stems in found:
-            if len(stems) < (3 if passage.by_assistant else 2):
-                continue
-            weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / len(stems)) * min(1, len(stems) / 6)
-            weight *= 2 if _TELLING.search(text) else 1
-            if passage.by_assistant:
-                weight *= 0.3 if _NARRATION.match(text) or text.endswith("?") else 0.7
-            yield Line(passage.id, shorten(text, LINE_LENGTH), weight, day)
-
-
-def _prose(text: str) -> list[str]:
-    return [line for sentence in sentences(_CODE.sub("\n", text)) if not _NOT_PROSE.search(line := one_line(sentence))]
+        yield Line(passage.id, shorten(one.text, LINE_LENGTH), weight, day)
 
 
 def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most: int) -> list[Line]:
-    """The weightiest, without any that mostly repeats one before it, and at most two of one passage."""
+    """The weightiest, without any that mostly repeats one before it, and at most three of one passage."""
     lines = [*held, *new]
     if all(line.weight != _OPENING_WEIGHT for line in held):
         opening = next((line for line in new if line.passage_id in by_person), None)
@@ -85,7 +85,7 @@ def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most
     for line in sorted(lines, key=lambda line: (-line.weight, -line.passage_id)):
         stems = gist(line.text)
         repeats = any(len(stems & other) > 0.7 * len(stems | other) for other in chosen.values())
-        if not repeats and sum(other.passage_id == line.passage_id for other in chosen) < 2:
+        if line.weight and not repeats and sum(other.passage_id == line.passage_id for other in chosen) < 3:
             chosen[line] = stems
             if len(chosen) == most:
                 break

@@ -13,9 +13,10 @@ from afterword.domain.scope import Reach
 from afterword.domain.time import DAY, local_day, now
 from afterword.learning.models.consent import CallContext, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
-from afterword.learning.summarising.extracting import Passage, roll
+from afterword.learning.summarising.extracting import roll
 from afterword.learning.tidying.service import report_model
 from afterword.memory.rules import read_rules
+from afterword.recall.final_state import Passage
 from afterword.recall.items import passage_items
 from afterword.recall.records import Records
 from afterword.recall.summaries import LONG, is_outdated
@@ -166,7 +167,7 @@ async def _summary(db: Queries, conversation_id: int) -> Row | None:
 async def _read_round(db: Queries, conversation_id: int) -> _Round:
     summary = await _summary(db, conversation_id)
     rows = await db.all(
-        f"""SELECT id, text, said_at, by_assistant FROM passages
+        f"""SELECT id, text, said_at, by_assistant, message_id FROM passages
             WHERE id IN (SELECT s.id {OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
         (conversation_id, summary["through"] if summary else 0, _PASSAGES_PER_ROUND),
     )

@@ -1,0 +1,117 @@
+"""Where the work stopped in a project's latest conversations, for the briefing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from afterword.domain.scope import Project, Reach
+from afterword.domain.time import DAY, Moment, day_label, local_day, now
+from afterword.privacy.visibility import visibility_for
+from afterword.recall.final_state import Passage, Sentence, State, Stretch, gives_a_reason, names_a_task, state_of
+from afterword.recall.items import passage_items
+from afterword.recall.life_facts import life_sentences
+from afterword.recall.records import Records
+from afterword.recall.replies import ASSISTANT, Item
+from afterword.recall.summaries import daily_log
+from afterword.store.database import Queries, Row
+from afterword.text.display import shorten
+
+_OLDEST = 14 * DAY  # so that the work is still there after a holiday
+_SPAN = 2 * DAY  # back from the project's latest turn
+_CONVERSATIONS = 3
+_EXCHANGES = 6
+_LOOKED_AT = 2000  # the project's newest passages
+_LOGGED = 40
+_LINES_PER_STATE = 3
+_LINE_LENGTH = 240
+_VISIBILITY_SECONDS = 0.25  # after which the briefing goes without conversations, so that the hook is in time
+
+
+async def last_work(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
+    """The most wanted line first."""
+    if not reach.archive:
+        return []
+    try:
+        await visibility_for(db, reach, seconds=_VISIBILITY_SECONDS)
+    except TimeoutError:
+        return []
+    latest = await db.all(
+        f"""SELECT id, source, external_id, max(said_at) AS said_at FROM (
+                SELECT c.id, c.source, c.external_id, s.said_at FROM passages s
+                CROSS JOIN messages m ON m.id = s.message_id CROSS JOIN conversations c ON c.id = m.conversation_id
+                WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ?
+                ORDER BY s.said_at DESC LIMIT {_LOOKED_AT}
+            ) GROUP BY id ORDER BY said_at DESC, id DESC LIMIT {_CONVERSATIONS}""",
+        (project.id, now() - _OLDEST, now() + DAY, but_conversation),
+    )
+    if not latest:
+        return []
+    since = latest[0]["said_at"] - _SPAN
+    log = await daily_log(db, reach, local_day(since), local_day(now() + DAY), project, most=_LOGGED)
+    found = []
+    for row in latest:
+        if row["said_at"] >= since:
+            logged = [line for entry in log if entry.conversation == row["external_id"] for line in entry.lines]
+            found += await _lines(db, reach, row, since, logged)
+    return found
+
+
+async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item]) -> list[Item]:
+    message_ids = await _telling_messages(db, conversation["id"], since)
+    read = dict.fromkeys([*message_ids[:1], *message_ids[-2 * _EXCHANGES :]])
+    records = await Records(db, reach, local_day(now())).of_messages(read)
+    records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
+    stretch = Stretch([Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records])
+    of_life = await life_sentences(db, conversation["id"])
+    standing = [one for one in stretch.standing() if one.text not in of_life]
+    chosen = list(_chosen(standing, records[-1].message_id if records else None))
+    items = {item.passage_id: item for item in await passage_items(db, [one.passage.id for one, _ in chosen], reach)}
+    lines = [
+        replace(item, text=_plain(one.text), speaker=f"{item.speaker} ({label})")
+        for one, label in chosen
+        if (item := items.get(one.passage.id))
+    ]
+    # The log adds causes and decisions, also those of earlier exchanges.
+    said = {_plain(text) for text in (*of_life, *(one.text for one, _ in chosen))}
+    reasons = [
+        replace(line, text=_plain(line.text))
+        for line in logged
+        if line.speaker == ASSISTANT
+        and line.message_id in message_ids
+        and gives_a_reason(line.text)
+        and not state_of(line.text)
+    ]
+    lines += [line for line in reasons if line.text not in said][:_LINES_PER_STATE]
+    heading = f"# Where the work stopped on {day_label(conversation['said_at'])} ({conversation['source']})"
+    return [replace(line, heading=heading) for line in lines]
+
+
+def _plain(sentence: str) -> str:
+    return shorten(sentence.replace("**", "").removeprefix("- "), _LINE_LENGTH)
+
+
+async def _telling_messages(db: Queries, conversation_id: int, since: Moment) -> list[int]:
+    """Each prompt, and the closing message of its exchange."""
+    rows = await db.all(
+        """SELECT id, role = 'user' FROM messages WHERE conversation_id = ? AND said_at >= ?
+           AND EXISTS (SELECT 1 FROM passages WHERE message_id = messages.id) ORDER BY said_at, id""",
+        (conversation_id, since),
+    )
+    return [row[0] for row, after in zip_longest(rows, rows[1:]) if row[1] or after is None or after[1]]
+
+
+def _chosen(standing: Sequence[Sentence], last_message: int | None) -> Iterator[tuple[Sentence, str]]:
+    """Of the person's words only the task, and a last request that got no answer: the rest was for that moment."""
+    tasks = [one for one in standing if not one.passage.by_assistant and names_a_task(one)]
+    if tasks:
+        opening = [one for one in tasks if one.passage is tasks[0].passage][:2]
+        yield from ((one, "asked then") for one in opening)
+        unanswered = [one for one in tasks if one.passage.message_id == last_message and one not in opening]
+        yield from ((one, "asked then, no answer") for one in unanswered[:1])
+    newest = sorted(standing, key=lambda one: -one.exchange)
+    by_state = [[one for one in newest if one.state is state and len(one.stems) > 1] for state in State]
+    reports = [one for one in chain(*zip_longest(*(some[:_LINES_PER_STATE] for some in by_state))) if one]
+    yield from ((one, str(one.state)) for one in reports)
+    if all(one.passage.message_id != last_message for one in reports):
+        last = [one for one in standing if one.closes and one.passage.message_id == last_message and len(one.stems) > 1]
+        yield from ((one, "last said") for one in last[: 1 if reports else 2])
