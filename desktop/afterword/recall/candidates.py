@@ -14,6 +14,7 @@ from afterword.recall import child_calls, keywords, ranking
 from afterword.recall.claims import claims_behind
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.keywords import Matches, Shelf, Stock
+from afterword.recall.outcomes import is_verdict, tells_outcome
 from afterword.recall.probes import Likeness, Probe
 from afterword.recall.query import FRAMING, Query, parse, term_pattern
 from afterword.recall.ranking import Candidate, Findings
@@ -26,12 +27,14 @@ from afterword.text.sentences import sentence_spans
 Meaning = Callable[..., Awaitable[dict[int, Likeness]]]
 
 # For a budget of 1,000 tokens, which holds about twenty passages. A larger one takes more of each.
-_BY_KEYWORD = {Shelf.MEMORY: 10, Shelf.PASSAGE: 30, Shelf.ASSISTANT: 10}
+_BY_KEYWORD = {Shelf.MEMORY: 10, Shelf.PASSAGE: 30, Shelf.ASSISTANT: 30}
 _MEMORIES_BY_MEANING = 12
 _PASSAGES_BY_MEANING = 50
 _BY_DATE = 50
 _BY_KINSHIP = 10
 _SEEDS = 15
+_EXCHANGES = 4
+_ANSWERS = 8  # of each
 _LEADERS = 3
 _FRAMING_WORD = 0.3
 _MOST_TOLD = 60
@@ -57,8 +60,10 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
     most = _MOST_TOLD if ranking.has_an_answer(findings) else _MOST_GUESSES
     findings.candidates = findings.candidates[: search.scaled(most)]
     found = [candidate.record for candidate in findings.candidates]
+    following = await records.prompts_after({r.exchange for r in found if r.by_assistant and r.exchange})
+    findings.verdicts = {exchange: prompt for exchange, prompt in following.items() if is_verdict(prompt.text)}
     await records.add_quotes(found)
-    findings.claims = await claims_behind(db, found, today)
+    findings.claims = await claims_behind(db, [*found, *findings.verdicts.values()], today)
     return findings
 
 
@@ -99,6 +104,8 @@ class _Search:
         seeds = [record.message_id for record in best if record.message_id][: self.scaled(_SEEDS)]
         self._findings.windows = await self._records.around(seeds)
         nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
+        exchanges = list(dict.fromkeys(filter(None, (record.exchange for record in best))))[: self.scaled(_EXCHANGES)]
+        nearby.update(exchanges, await self._records.answers_to(exchanges, _ANSWERS))
         self._add(await self._records.of_messages(nearby))
         replaced = [record for record in best if record.is_memory and record.row["replaced_by"]]
         successors = await self._records.successors(replaced) if replaced else {}
@@ -141,7 +148,11 @@ class _Search:
         for shelf, shelved in new.items():
             terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)
             for record in shelved:
-                self._candidates[record.item] = Candidate(record, self._shown_terms(record, terms[abs(record.item)]))
+                self._candidates[record.item] = Candidate(
+                    record,
+                    self._shown_terms(record, terms[abs(record.item)]),
+                    record.by_assistant and tells_outcome(record.text),
+                )
 
     def _shown_terms(self, record: Record, terms: list[int]) -> list[int]:
         """The index holds whole passages. A hit on a hidden sentence would tell that the word is there."""

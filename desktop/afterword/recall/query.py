@@ -33,13 +33,8 @@ FRAMING = frozenset(
     """.split()  # noqa: SIM905
 )
 
-ASKS_WHEN = re.compile(
-    r"^when\b|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:date|day|month|year)\b",
-    re.IGNORECASE,
-)
-TELLS_WHEN = re.compile(
-    r"\b(?:ago|last|next|since|recently|tomorrow|tonight|\w*days?|week\w*|months?|years?|\d+(?:st|nd|rd|th))\b",
-    re.IGNORECASE,
+ASKS_PERSON = re.compile(
+    r"\b(?:did|do|have|had|am|was) I\b|\bI (?:said|told|asked|mentioned)\b|\b(?:is|was|are) my\b", re.IGNORECASE
 )
 ASKS_ASSISTANT = re.compile(
     r"\b(?:you|we|assistant|agent)\b(?: \w+){0,2} (?:said|told|suggested|recommended|mentioned|gave|wrote|provided"
@@ -57,6 +52,7 @@ class Query:
     periods: tuple[Period, ...] = ()
     speakers: frozenset[str] = frozenset()
     asks_assistant: bool = False  # it is about what an assistant wrote
+    asks_person: bool = False  # it is about the person, or what they wrote
 
 
 def checked(text: str) -> str:
@@ -77,10 +73,10 @@ def parse(text: str, today: date, speakers: Iterable[str] = ()) -> Query:
     terms = [term for term in terms if all([term] != names[speaker] for speaker in named)] or terms
     if len(terms) > _MOST_TERMS:
         terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]  # the request stands before or after a paste
-    asks_assistant = bool(ASKS_ASSISTANT.search(text))
+    asks = bool(ASKS_ASSISTANT.search(text)), bool(ASKS_PERSON.search(text))
     for speaker in named:
         topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
-    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, asks_assistant)
+    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, *asks)
 
 
 def keywords(text: str) -> list[str]:

@@ -1,19 +1,23 @@
 """Which candidates answer a question best.
 
-A candidate's own match comes from meaning (up to 1) and keywords. To that come lifts for what surrounds it, and for
-the speaker and the days that the question names.
+A candidate's own match comes from meaning (up to 1) and keywords. To that come lifts for what surrounds it, for
+telling the outcome of an exchange that matches, and for the speaker and the days that the question names.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
 
 from afterword.domain.time import DAY, moments_of
 from afterword.recall.claims import Claims
 from afterword.recall.probes import Likeness
-from afterword.recall.query import ASKS_WHEN, TELLS_WHEN, Query
+from afterword.recall.query import Query
 from afterword.recall.records import Record
+from afterword.text.english import PLEASANTRIES, STOP_WORDS
+from afterword.text.stems import gist
 
 UNRELATED = 0.1  # the likeness of most texts to any question
 RELATED = 0.25  # with nothing as alike as this, meaning alone brings in no candidate
@@ -27,28 +31,30 @@ ENOUGH_SHARE_ALONE = 0.35  # when there is no meaning to go by
 
 KEYWORDS = 0.5
 ONLY_KEYWORDS = 1.2  # for a text that has no vector yet
-ASSISTANT = 0.8
-ASSISTANT_WHEN_ASKED = 1.6
+SECOND_VOICE = 0.65
 LENGTH = 0.1
 
 NEIGHBOUR = 0.3
-ANSWER = 0.15  # for the turn after a question that matches
-WORDS_NEARBY = 0.2
+WORDS_NEARBY = 0.3
+OUTCOME = 0.5
 CONVERSATION = 0.15
 OPENING = 0.15
 KINSHIP = 0.25
 SPEAKER = 0.8
 PERIOD = 1.0
-DATED = 0.15
 PINNED = 0.1
 EARLIER = 0.3
 WORTH_TELLING = 0.25  # of the best score
+
+EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
+_LONGEST_FILLER = 40
 
 
 @dataclass(slots=True)
 class Candidate:
     record: Record
     terms: Sequence[int]  # which of the query's it holds
+    tells_outcome: bool = False
     likeness: Likeness | None = None
     match: float = 0
     score: float = 0
@@ -62,41 +68,55 @@ class Findings:
     candidates: Sequence[Candidate] = ()
     windows: dict[int, tuple[int | None, ...]] = field(default_factory=dict)  # as `Records.around` gives them
     successors: dict[int, int] = field(default_factory=dict)  # the current memory for each replaced one
+    verdicts: dict[int, Record] = field(default_factory=dict)  # the person's refusal or choice after an exchange
     claims: Claims = field(default_factory=lambda: Claims(()))
+
+
+class _Context(NamedTuple):
+    """What stands round a candidate."""
+
+    match: float = 0  # the best there
+    share: float = 0  # of the question's words that are anywhere in it
 
 
 def rank(findings: Findings) -> list[Candidate]:
     """Best first, without those that have nothing to do with the question."""
     _match(findings)
-    nearby = _nearby(findings)
+    nearby, exchanges = _nearby(findings), _exchanges(findings)
     conversations: dict[int | None, float] = defaultdict(float)
     for candidate in findings.candidates:
         key = candidate.record.conversation_id
         conversations[key] = max(conversations[key], candidate.match)
     adjacent = {turn for window in findings.windows.values() for turn in window[1:-1] if turn}
-    assistants_context = 1.5 if findings.query.asks_assistant else 0.5
+    questions = {c.record.message_id for c in findings.candidates if "?" in c.record.text}
+    asked = {turn for window in findings.windows.values() for last, turn in pairwise(window) if last in questions}
     periods = _Periods(findings.query)
-    asks_when = bool(ASKS_WHEN.search(findings.query.text))
     any_related = any(_is_alike(candidate, RELATED) for candidate in findings.candidates)
 
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
-        timely, beside = periods.lift(record), nearby.get(record.message_id, 0)
+        timely = periods.lift(record)
+        beside = nearby.get(record.message_id, _Context())
+        exchange = exchanges.get(record.exchange, _Context())
+        is_outcome = candidate.tells_outcome and record.exchange in exchanges
         is_adjacent = record.message_id in adjacent and not record.is_memory
         least = RELATED if record.is_memory or not any_related else UNRELATED
-        if not (candidate.terms or timely or is_adjacent or _is_alike(candidate, least)):
+        is_beside = (is_adjacent or is_outcome or _is_alike(candidate, least)) and not _is_filler(record, asked)
+        if not (candidate.terms or timely or is_beside):
             candidate.score = 0
             continue
-        context = beside + CONVERSATION * (
-            conversations[record.conversation_id] if record.conversation_id else candidate.match
+        context = (
+            NEIGHBOUR * beside.match
+            + WORDS_NEARBY * max(beside.share, exchange.share)
+            + OUTCOME * exchange.match * is_outcome
+            + CONVERSATION * (conversations[record.conversation_id] if record.conversation_id else candidate.match)
         )
         candidate.score = (
             candidate.match
-            + context * (assistants_context if record.by_assistant else 1)
+            + context * _voice(record, findings.query)
             + KINSHIP * (likeness.to_leaders if likeness else 0)
             + SPEAKER * (record.speaker in findings.query.speakers)
             + PERIOD * timely
-            + DATED * (asks_when and not record.by_assistant and bool(TELLS_WHEN.search(record.text)))
             + _standing(record)
         )
     _lift_successors(findings)
@@ -121,6 +141,24 @@ def has_an_answer(findings: Findings) -> bool:
     return False
 
 
+def leading_lessons(findings: Findings) -> list[Record]:
+    """A lesson is an outcome that the person approved, so one that is more than a guess needs no high rank."""
+    return [
+        candidate.record
+        for candidate in findings.candidates
+        if candidate.record.is_lesson
+        and not candidate.record.earlier
+        and (_is_alike(candidate, CONVINCING) or _share(findings, [candidate]) >= ENOUGH_SHARE_ALONE)
+    ]
+
+
+def _is_filler(record: Record, asked: Set[int | None]) -> bool:
+    """Such as "ok go". After a question, one word may be an answer."""
+    if record.is_memory or record.by_assistant or len(record.text) > _LONGEST_FILLER:
+        return False
+    return len(gist(record.text) - EMPTY_STEMS) < (1 if record.message_id in asked else 2)
+
+
 def _is_alike(candidate: Candidate, least: float) -> bool:
     return candidate.likeness is not None and candidate.likeness.closeness >= least
 
@@ -128,42 +166,64 @@ def _is_alike(candidate: Candidate, least: float) -> bool:
 def _match(findings: Findings) -> None:
     candidates, total = findings.candidates, sum(findings.weights) or 1
     shares = [sum(findings.weights[term] for term in c.terms) / total * _brevity(c.record) for c in candidates]
-    best_share = max([0.6, *(share for c, share in zip(candidates, shares, strict=True) if not c.record.by_assistant)])
+    voices = [_voice(c.record, findings.query) for c in candidates]
+    best_share = max([0.6, *(share * voice for share, voice in zip(shares, voices, strict=True))])
     meanings = [c.likeness.closeness - UNRELATED if c.likeness else None for c in candidates]
     best_meaning = max([CLOSE - UNRELATED, *filter(None, meanings)])
-    assistant = ASSISTANT_WHEN_ASKED if findings.query.asks_assistant else ASSISTANT
-    for candidate, share, meaning in zip(candidates, shares, meanings, strict=True):
-        if candidate.record.by_assistant:
-            candidate.match = assistant * share**1.5  # a long answer holds some of any question's words by chance
-        elif meaning is None:
+    for candidate, share, meaning, voice in zip(candidates, shares, meanings, voices, strict=True):
+        if meaning is None:
             candidate.match = ONLY_KEYWORDS * share / best_share
         else:
             candidate.match = max(meaning, 0) / best_meaning + KEYWORDS * share / best_share
+        candidate.match *= voice
+
+
+def _voice(record: Record, query: Query) -> float:
+    """In a project the assistant tells what the work found. Elsewhere it advises, and the person tells."""
+    if record.is_memory or not record.message_id:
+        return 1
+    if record.by_assistant:
+        return 1 if record.row["project_id"] or query.asks_assistant else SECOND_VOICE
+    return SECOND_VOICE if record.row["project_id"] and not query.asks_person else 1
+
+
+def _exchanges(findings: Findings) -> dict[int | None, _Context]:
+    parts: dict[int | None, list[Candidate]] = defaultdict(list)
+    for candidate in findings.candidates:
+        if candidate.record.exchange:
+            parts[candidate.record.exchange].append(candidate)
+    return {
+        exchange: _Context(max(candidate.match for candidate in said), _share(findings, said))
+        for exchange, said in parts.items()
+        if any(candidate.record.by_assistant for candidate in said)
+    }
+
+
+def _share(findings: Findings, said: Iterable[Candidate]) -> float:
+    """Of the question's words, by weight. Long advice holds some of any question's words by chance."""
+    telling = (c for c in said if not c.record.by_assistant or _voice(c.record, findings.query) == 1)
+    terms = {term for candidate in telling for term in candidate.terms}
+    return sum(findings.weights[term] for term in terms) / (sum(findings.weights) or 1)
 
 
 def _brevity(record: Record) -> float:
-    return 1 / (1 + LENGTH * (len(record.text) / (800 if record.by_assistant else 200) - 1))
+    return 1 / (1 + LENGTH * (len(record.text) / 200 - 1))
 
 
-def _nearby(findings: Findings) -> dict[int | None, float]:
-    """The lift of each message that stands within two turns of a good match."""
+def _nearby(findings: Findings) -> dict[int | None, _Context]:
+    """For each message that stands within two turns of a good match."""
     said: dict[int | None, list[Candidate]] = defaultdict(list)
     for candidate in findings.candidates:
         if candidate.record.message_id:
             said[candidate.record.message_id].append(candidate)
-    total = sum(findings.weights) or 1
-    beside: dict[int | None, float] = defaultdict(float)
-    words: dict[int | None, float] = defaultdict(float)
+    nearby: dict[int | None, _Context] = {}
     for middle, window in findings.windows.items():
-        seed = max(said[middle], key=lambda candidate: candidate.match)
-        terms = {term for turn in window for c in said[turn] if not c.record.by_assistant for term in c.terms}
-        share = sum(findings.weights[term] for term in terms) / total
-        for offset, turn in enumerate(window, -2):
-            if turn is not None:
-                answers = offset == 1 and "?" in seed.record.text
-                beside[turn] = max(beside[turn], seed.match * (NEIGHBOUR * (offset != 0) + ANSWER * answers))
-                words[turn] = max(words[turn], WORDS_NEARBY * share)
-    return {turn: lift + words[turn] for turn, lift in beside.items()}
+        match = max(candidate.match for candidate in said[middle])
+        share = _share(findings, (candidate for turn in window for candidate in said[turn]))
+        for turn in filter(None, window):
+            known = nearby.get(turn, _Context())
+            nearby[turn] = _Context(max(known.match, match * (turn != middle)), max(known.share, share))
+    return nearby
 
 
 def _standing(record: Record) -> float:

@@ -19,6 +19,8 @@ _EACH = "(SELECT value FROM json_each(:each))"
 # Whether what the memory `k` says is no longer so. Pass `today`.
 IS_EARLIER = """(k.replaced_by IS NOT NULL AND NOT EXISTS (SELECT 1 FROM merged_memories WHERE id = k.id)
                  OR ifnull(k.ends_on < :today, 0))"""
+_NEXT_PROMPT = """(SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id > m.id AND role = 'user'
+                   ORDER BY id LIMIT 1)"""
 _PASSAGES = f"""
     SELECT s.id, s.text, s.said_at, s.scope, s.project_id, s.by_assistant, s.message_id, s.document_id,
            m.conversation_id, m.speaker, ifnull(c.source, d.origin) AS source, ifnull(c.external_id, d.title) AS title,
@@ -51,6 +53,15 @@ class Record:
         return self.item < 0
 
     @property
+    def is_lesson(self) -> bool:
+        return self.is_memory and self.row["category"] == Category.LESSON
+
+    @property
+    def exchange(self) -> int | None:
+        """The id of the prompt that a passage is, or answers."""
+        return None if self.is_memory else self.row["origin_answers"] or self.message_id
+
+    @property
     def scope(self) -> Scope:
         return scope_from(self.row)
 
@@ -58,7 +69,7 @@ class Record:
         row = self.row
         if self.is_memory:
             origin = {"quote": self.quote, "source": row["source"] or "", "conversation": row["conversation"]}
-            origin["is_lesson"] = row["category"] == Category.LESSON
+            origin["is_lesson"] = self.is_lesson
             return Item(ItemKind.MEMORY, text, self.said_at, self.scope, self.earlier, row["id"], **origin)
         return Item(
             ItemKind.DOCUMENT if row["document_id"] else ItemKind.PASSAGE,
@@ -143,6 +154,26 @@ class Records:
             {"each": each(message_ids)},
         )
         return {row[2]: tuple(row) for row in rows}
+
+    async def answers_to(self, prompt_ids: Iterable[int], count: int) -> list[int]:
+        """The last messages that answer each prompt, since work tells its outcome at the end."""
+        return await self._db.column(
+            f"""SELECT answer.id FROM messages m CROSS JOIN messages answer ON answer.id IN (
+                    SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id > m.id
+                    AND id < ifnull({_NEXT_PROMPT}, 1 << 62) ORDER BY id DESC LIMIT :count
+                ) WHERE m.id IN {_EACH}""",
+            {"each": each(prompt_ids), "count": count},
+        )
+
+    async def prompts_after(self, prompt_ids: Iterable[int]) -> dict[int, Record]:
+        """For each prompt, the start of the next one of its conversation."""
+        rows = await self._db.all(
+            f"""SELECT m.id, (SELECT min(id) FROM passages WHERE message_id = {_NEXT_PROMPT})
+                FROM messages m WHERE m.id IN {_EACH}""",
+            {"each": each(prompt_ids)},
+        )
+        found = {record.item: record for record in await self.get(item for _, item in rows if item)}
+        return {prompt: found[item] for prompt, item in rows if item in found}
 
     async def speakers(self) -> list[str]:
         # Steps through the index from name to name, where DISTINCT would read every message's entry.

@@ -104,12 +104,17 @@ class Packer:
     def add(self, item: Item) -> bool:
         """False when it does not fit, is to be skipped, or is there already."""
         section = _section(item)
-        cost = _size(_line(item)) + (0 if section in self._sections else _heading_size(section[0]))
+        cost = self.cost(item)
         if cost > self.room or (key := item.key) in self._skip or key in self._sections.get(section, ()):
             return False
         self.room -= cost
         self._sections.setdefault(section, {})[key] = item
         return True
+
+    def cost(self, item: Item) -> int:
+        """In bytes, with its heading if that is new."""
+        section = _section(item)
+        return _size(_line(item)) + (0 if section in self._sections else _heading_size(section[0]))
 
     def reply(self) -> Reply:
         lines: list[str] = []

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from afterword.recall.indexing import sentences_per_piece
+from afterword.recall.outcomes import tells_outcome
 from afterword.recall.query import term_pattern
-from afterword.recall.ranking import Candidate, Findings
+from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings, leading_lessons
 from afterword.recall.records import Record
 from afterword.recall.replies import Item, Packer, Reply
-from afterword.text.english import PLEASANTRIES, STOP_WORDS
 from afterword.text.matching import repeats
 from afterword.text.scripts import folded
-from afterword.text.sentences import sentences
+from afterword.text.sentences import sentence_spans, sentences
 from afterword.text.stems import gist
 from afterword.text.words import words
 
@@ -21,15 +21,17 @@ GAP = " … "
 
 EXCERPT_BYTES = 250
 BEST_EXCERPT_BYTES = 600
+LIST_BYTES = 600
 KEYWORD_WORTH = 0.3
+OUTCOME_WORTH = 0.08
 LEADING_RANKS = 3
 LEADING_MEMORIES = 2
 
 _STOPS_WITHOUT_SPACE = ("\u3002", "\uff01", "\uff1f")
+_LIST = re.compile(r"^.*:[* \t]*(?:\n\s*(?:[-*•]|\d+[.)]) .*(?:\n[ \t]+[^-*•\d\s].*)*)+", re.MULTILINE)
 _SMALLEST_LINE = 30
 _LABELS = 200  # bytes that are enough for a heading and a label
 _MISSES = 6  # in a row, after which the reply counts as full
-_EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
 _PADDING = frozenset({"a", "an", "the", "please", "just", "again", "so", "ok", "okay", "hey", "hi", "thanks", "really"})
 
 
@@ -50,11 +52,14 @@ class _Composer:
         self._quoted: set[int] = set()  # the memories whose words the reader has
         self._passed: set[int] = set()
         self._said: set[tuple[object, ...]] = set()
+        self._written: set[str] = set()  # sentences: an assistant writes each draft of a plan out again
         # With a large budget there is room for more of each passage.
         self._generosity = math.sqrt(max(1, self._packer.room / 4000))
 
     def reply(self) -> Reply:
-        """The best memories lead. Others come in the words that they were said in, and as memories if room is left."""
+        """Lessons and the best memories lead. Others come in the words they were said in, then as memories."""
+        for lesson in leading_lessons(self._findings)[:LEADING_MEMORIES]:
+            self._tell_memory(lesson)
         best = [each.record for each in self._ranked[:LEADING_RANKS] if each.record.is_memory]
         for memory in best[:LEADING_MEMORIES]:
             self._tell_memory(memory)
@@ -95,20 +100,37 @@ class _Composer:
             return True
         parts = sentences(record.text)
         chosen = self._choose(candidate, parts)
-        if self._only_repeats(record, [parts[index] for index in chosen]):
+        excerpt = [parts[index] for index in chosen]
+        if self._only_repeats(record, excerpt) or (record.by_assistant and self._written.issuperset(excerpt)):
             return True
+        verdict = self._verdict(record)
         while chosen:
             earlier = any(self._claims.is_earlier(record, parts[index]) for index in chosen)
-            if self._add(record.as_item(_joined(parts, chosen), earlier=earlier)):
+            if self._add(record.as_item(_joined(parts, chosen), earlier=earlier), *verdict):
+                self._passed.update(item.passage_id for item in verdict if item.passage_id)
                 self._said.add(said)
+                self._written.update(parts[index] for index in chosen)
                 self._quoted |= {claim.item for index in chosen for claim in self._claims.behind(record, parts[index])}
                 return True
             chosen.pop()
         return False
 
-    def _add(self, item: Item) -> bool:
-        """Whether the reader has it now, from this reply or an earlier one."""
-        return self._packer.add(item) or item.key in self._skip
+    def _verdict(self, record: Record) -> list[Item]:
+        """How the person refused, undid or chose from what an assistant wrote, unless that is told already."""
+        verdict = self._findings.verdicts.get(record.exchange or 0) if record.by_assistant else None
+        if not verdict or verdict.item in self._passed:
+            return []
+        parts = sentences(verdict.text)
+        chosen = _within(parts, range(len(parts)), EXCERPT_BYTES)
+        earlier = any(self._claims.is_earlier(verdict, parts[index]) for index in chosen)
+        return [verdict.as_item(_joined(parts, chosen), earlier=earlier)]
+
+    def _add(self, *items: Item) -> bool:
+        """All or none. Whether the reader has them now, from this reply or an earlier one."""
+        new = [item for item in items if item.key not in self._skip]
+        if len(new) > 1 and sum(map(self._packer.cost, new)) > self._packer.room:
+            return False
+        return all(map(self._packer.add, new))
 
     def _only_repeats(self, passage: Record, excerpt: Sequence[str]) -> bool:
         """Whether it says no more than memories do, which are then told in its place."""
@@ -118,7 +140,7 @@ class _Composer:
             return False
         stems = gist(" ".join(excerpt))
         echoed = [told for told in self._told.values() if repeats(stems, told)]
-        if not (own or echoed) or stems.difference(_EMPTY_STEMS, *own.values(), *echoed):
+        if not (own or echoed) or stems.difference(EMPTY_STEMS, *own.values(), *echoed):
             return False
         return all(self._tell_memory(self._memories[item]) for item in own)
 
@@ -128,7 +150,12 @@ class _Composer:
         if len(parts) == 1 or len(candidate.record.text.encode()) < min(allowance, self._packer.room - _LABELS):
             return list(range(len(parts)))
         worth = self._worth(candidate, parts)
-        return _within(parts, sorted(range(len(parts)), key=lambda index: -worth[index]), allowance)
+        order = sorted(range(len(parts)), key=lambda index: -worth[index])
+        listed = _list_round(candidate.record.text, order[0])
+        size = sum(len(parts[index].encode()) + 1 for index in listed)
+        if size <= LIST_BYTES * self._generosity:
+            order, allowance = list(dict.fromkeys([order[0], *listed, *order])), max(allowance, size)
+        return _within(parts, order, allowance)
 
     def _worth(self, candidate: Candidate, parts: Sequence[str]) -> list[float]:
         worth = [0.0] * len(parts)
@@ -140,6 +167,8 @@ class _Composer:
             pattern = re.compile(term_pattern(self._findings.query.terms[term]))
             for index, part in enumerate(plain):
                 worth[index] += KEYWORD_WORTH * weights[term] / sum(weights) if pattern.search(part) else 0
+        if candidate.tells_outcome:
+            worth = [own + OUTCOME_WORTH * tells_outcome(part) for own, part in zip(worth, parts, strict=True)]
         # What follows a good sentence tends to complete it, as a list does its heading.
         best = max(range(len(parts)), key=worth.__getitem__)
         return [
@@ -174,6 +203,15 @@ def _sources(ranked: Sequence[Candidate]) -> dict[int, Candidate]:
         for passage in passages[memory.message_id]
         if memory.row["quote"] in passage.record.text
     }
+
+
+def _list_round(text: str, sentence: int) -> list[int]:
+    """The sentences of the list that this one introduces or is part of, with the line that introduces it."""
+    for found in _LIST.finditer(text):
+        inside = [index for index, span in enumerate(sentence_spans(text)) if found.start() <= span[0] < found.end()]
+        if sentence in inside:
+            return inside
+    return []
 
 
 def _within(parts: Sequence[str], order: Sequence[int], allowance: float) -> list[int]:

@@ -1,0 +1,26 @@
+"""The words in which work reports how it came out, and in which the person answers a proposal. They are English."""
+
+import re
+
+_OUTCOME = re.compile(
+    r"\b(?:cause[sd]?|because|due to|turn(?:s|ed) out|the (?:\w+ )?(?:bug|issue|problem|reason|fix|solution)"
+    r"|found (?:it|the)|fix:|fixed|instead|rather than|decided|decision|chose|going with|settled"
+    r"|reverted|rolled back|no longer)(?!\w)"
+)
+# At the start of a prompt, after any "hm," or "ok".
+_VERDICT = re.compile(
+    r"\W*(?:\w+\W+){0,2}?(?:no(?:pe)?[,.!]|no$|nah\b|don['’]?t\b|do not\b|not that\b|wrong\b|rather not\b"
+    r"|let['’]?s not\b|not like that\b"
+    r"|revert|undo\b|roll (?:\w+ )?back\b|go(?:ing)? with\b|option \w\b|the (?:first|second|third|last) one\b)"
+    r"|\W*\d(?:[,!]|\W*$| (?:and|but|please)\b)"
+)
+
+
+def tells_outcome(text: str) -> bool:
+    """Whether it states a cause, a fix, a decision or a reversal."""
+    return bool(_OUTCOME.search(text.lower()))
+
+
+def is_verdict(prompt: str) -> bool:
+    """Whether it opens by refusing or undoing what the agent last said, or by choosing from it."""
+    return bool(_VERDICT.match(prompt[:80].lower()))

@@ -1,0 +1,92 @@
+import pytest
+
+from afterword.domain.memories import Category
+from afterword.domain.scope import EVERYTHING, Reach, Scope
+from afterword.recall.outcomes import is_verdict
+from tests.support.recalling import archived, found, project, remembered
+
+CAUSE = "The workers share Redis database 0, so one flushes what another has queued."
+FIX = "The fix is one database for each worker."
+
+
+@pytest.fixture
+async def shop(app):
+    return await project(app, "shop")
+
+
+async def debugged(app, shop, **options):
+    steps = [f">Reading module {number}." for number in range(12)]
+    return await archived(
+        app,
+        "test_webhook_retry is flaky on the build server",
+        *steps,
+        f">## Root cause\n{CAUSE}\n\n{FIX}",
+        "ok go",
+        ">Done.",
+        within=shop,
+        **options,
+    )
+
+
+async def test_a_problem_brings_its_cause_and_fix_from_the_end_of_a_long_exchange(app, shop):
+    await debugged(app, shop)
+    text = (await app.recall.answer("test_webhook_retry is flaky again", Reach.working_in(shop), 120)).text
+    assert CAUSE in text
+    assert FIX in text
+
+
+async def test_options_bring_the_choice_and_its_reason(app, shop):
+    options = ">For the job queue:\n1. Celery\n2. RQ\n3. A Postgres table"
+    reason = "Going with the table, because it needs no other server."
+    await archived(app, "We need a job queue.", options, "fine, go with 3", f">{reason}", within=shop)
+    texts = await found(app, "which job queue did we pick and why")
+    assert texts[-2:] == ["fine, go with 3", reason]
+    assert "3. A Postgres table" in texts[-3]
+
+
+@pytest.mark.parametrize("verdict", ["No, prices change too often for that.", "revert that, it broke checkout"])
+async def test_no_budget_gives_a_proposal_without_its_refusal(app, shop, verdict):
+    proposal = "I suggest caching the catalogue in memcached."
+    await archived(app, "It is slow.", f">{proposal}", ">Step one.", ">Step two.", ">Ready.", verdict, within=shop)
+    replies = [await found(app, "memcached catalogue", budget=budget) for budget in range(20, 120, 4)]
+    assert proposal in replies[-1]
+    assert all(verdict in texts for texts in replies if proposal in texts)
+
+
+async def test_a_hidden_refusal_stays_hidden(app, shop):
+    ids = await archived(app, "Lunch?", ">I suggest satay.", "No, peanuts give me hives.", within=shop)
+    await remembered(
+        app, "Peanuts give hives.", scope=Scope.of(None), quote="No, peanuts give me hives.", message=ids[2]
+    )
+    assert "hives" in " ".join(await found(app, "satay"))
+    assert await found(app, "satay", Reach.working_in(shop)) == ["I suggest satay."]
+
+
+@pytest.mark.parametrize("prompt", ["now add tests", "2 tests fail", "1. add a flag", "there is no log file", "notes"])
+def test_a_new_request_is_no_verdict(prompt):
+    assert not is_verdict(prompt)
+
+
+async def test_a_list_stays_with_the_line_that_introduces_it(app, shop):
+    items = [f"- Column {name} is text in the export, where the importer expects a whole number." for name in "abc"]
+    padding = " ".join(f"I read file {number} from top to bottom." for number in range(20))
+    listed = "\n".join(["There are three mismatches:", *items])
+    await archived(app, "Compare them.", f">{padding}\n\n{listed}\n\n{padding}", within=shop)
+    await archived(app, "Any mismatches in the schema?", ">The schema has no mismatches.", within=shop)
+    assert listed.replace("\n", " ") in " ".join(await found(app, "mismatches"))
+
+
+async def test_filler_beside_a_match_is_left_out_but_a_short_answer_is_not(app, shop):
+    await archived(app, "wtf is this", ">That test is flaky.", "ok go", within=shop)
+    assert await found(app, "flaky") == ["That test is flaky."]
+    await archived(app, ">Which region hosts the bucket?", "Frankfurt", within=shop)
+    assert "Frankfurt" in await found(app, "bucket region")
+
+
+async def test_a_lesson_comes_before_passages_that_match_better(app, shop):
+    lesson = "The webhook test is flaky when workers share a database."
+    await remembered(app, lesson, scope=Scope.of(shop), category=Category.LESSON)
+    for number in range(6):
+        await archived(app, "Why?", f">The flaky webhook retry test failed because of run {number}.", within=shop)
+    reply = await app.recall.answer("flaky webhook retry test", EVERYTHING, 80)
+    assert reply.items[0].text == lesson
