@@ -1,5 +1,6 @@
 """What a hook's event gets in reply, in the running app and in the hook's own process alike."""
 
+import time
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_TOKENS = 2300  # leaves room for JSON's escapes under the clients' 10,000 characters
 
+_SEARCH_SHARE = 0.6  # of the time that is left, so that the memories arrive even if the search is slow
 _MACHINE_MADE = ("<task-notification>", "<subagent_notification>")
 
 
@@ -78,7 +80,10 @@ class Events:
             return Reply()
 
         async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
-            return await self.recall().relevant(prompt, access.reach, budget, skip=sent)
+            seconds = None if caller.deadline is None else (caller.deadline - time.time()) * _SEARCH_SHARE
+            return await self.recall().relevant(
+                prompt, access.reach, budget, skip=sent, conversation=caller.conversation, seconds=seconds
+            )
 
         budget = min(self.settings.get(PROMPT_TOKENS), MOST_TOKENS)
         return await self.gateway.deliver(caller, "prompt", budget, compose, access)

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Set
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -46,12 +46,15 @@ async def no_meaning(*_: Any) -> dict[int, Likeness]:
     return {}
 
 
-async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date, meaning: Meaning) -> Findings:
+async def gather(
+    db: Queries, text: str, reach: Reach, budget: int, today: date, meaning: Meaning, *, but_conversation: str = ""
+) -> Findings:
     """The candidates come ranked, the best first."""
     records = Records(db, reach, today)
     query = parse(text, today, await records.speakers())
     stock = await keywords.take_stock(db, reach)
-    search = _Search(db, records, query, stock, min(max(1, budget / 1000), _MOST_TIMES_AS_MANY))
+    left_out = await records.passages_of(but_conversation) if but_conversation else frozenset()
+    search = _Search(db, records, query, stock, min(max(1, budget / 1000), _MOST_TIMES_AS_MANY), left_out)
     if (query.terms or query.periods) and any(stock.sizes.values()):
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)
@@ -68,7 +71,10 @@ async def gather(db: Queries, text: str, reach: Reach, budget: int, today: date,
 
 
 class _Search:
-    def __init__(self, db: Queries, records: Records, query: Query, stock: Stock, scale: float) -> None:
+    def __init__(
+        self, db: Queries, records: Records, query: Query, stock: Stock, scale: float, left_out: Set[int]
+    ) -> None:
+        self._left_out = left_out
         self._db = db
         self._records = records
         self._query = query
@@ -95,7 +101,9 @@ class _Search:
     async def first_round(self, meaning: Meaning) -> None:
         self.likeness, items = await asyncio.gather(meaning(child_calls.nearest, self._probe), self._by_keyword())
         items += self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
-        items += self._nearest((item for item in self.likeness if item > 0), self._probe.passages)
+        items += self._nearest(
+            (item for item in self.likeness.keys() - self._left_out if item > 0), self._probe.passages
+        )
         items += await self._records.said_during(self._query.periods, self.scaled(_BY_DATE))
         self._add(await self._records.get(items))
 
@@ -123,6 +131,8 @@ class _Search:
     async def _by_keyword(self) -> list[int]:
         terms = self._query.terms
         self._matches = {shelf: await keywords.find(self._db, shelf, terms, self._stock) for shelf in Shelf}
+        for shelf in (Shelf.PASSAGE, Shelf.ASSISTANT) if self._left_out else ():
+            self._matches[shelf] = self._matches[shelf].without(self._left_out)
         holders = [sum(len(matches.rows[term]) for matches in self._matches.values()) for term in range(len(terms))]
         size = sum(self._stock.sizes.values())
         worth = [
@@ -131,6 +141,7 @@ class _Search:
         ]
         weights = [weight if count else 0 for weight, count in zip(worth, holders, strict=True)]
         self._findings.weights, self._findings.whole_weight = weights, sum(worth)
+        self._findings.rarest_weight = keywords.rarity(1, size)
         return [
             -row if shelf is Shelf.MEMORY else row
             for shelf, matches in self._matches.items()
@@ -143,7 +154,7 @@ class _Search:
     def _add(self, records: Iterable[Record]) -> None:
         new: dict[Shelf, list[Record]] = defaultdict(list)
         for record in records:
-            if record.item not in self._candidates:
+            if record.item not in self._candidates and record.item not in self._left_out:
                 new[_shelf(record)].append(record)
         for shelf, shelved in new.items():
             terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)

@@ -3,9 +3,10 @@
 import json
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import filterfalse
 
 from afterword.domain.scope import Reach
 from afterword.recall.query import expression
@@ -61,6 +62,9 @@ class Matches:
             if (room := max(_MOST_SCORED, count) - len(scores)) > 0:
                 scores = dict.fromkeys(rows[-room:], weight) | scores
         return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:count]
+
+    def without(self, left_out: Set[int]) -> "Matches":
+        return Matches([list(filterfalse(left_out.__contains__, rows)) for rows in self.rows])
 
     def terms_in(self, rows: Iterable[int]) -> dict[int, list[int]]:
         """Which terms, by their index, each of these rows holds."""

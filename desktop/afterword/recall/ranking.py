@@ -65,6 +65,7 @@ class Findings:
     query: Query
     weights: Sequence[float] = ()  # of each term
     whole_weight: float = 0  # with the terms that nothing holds
+    rarest_weight: float = 0  # of a term that one row holds
     candidates: Sequence[Candidate] = ()
     windows: dict[int, tuple[int | None, ...]] = field(default_factory=dict)  # as `Records.around` gives them
     successors: dict[int, int] = field(default_factory=dict)  # the current memory for each replaced one

@@ -175,6 +175,16 @@ class Records:
         found = {record.item: record for record in await self.get(item for _, item in rows if item)}
         return {prompt: found[item] for prompt, item in rows if item in found}
 
+    async def passages_of(self, conversation: str) -> frozenset[int]:
+        """By the source's own id."""
+        return frozenset(
+            await self._db.column(
+                """SELECT s.id FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+                   CROSS JOIN passages s ON s.message_id = m.id WHERE c.external_id = ?""",
+                (conversation,),
+            )
+        )
+
     async def speakers(self) -> list[str]:
         # Steps through the index from name to name, where DISTINCT would read every message's entry.
         return await self._db.column(

@@ -34,10 +34,10 @@ _EMPTY_WORDS = STOP_WORDS | FOREIGN_STOP_WORDS
 async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning) -> list[Record]:
     """Current memories, the clearest first."""
     stock = await keywords.take_stock(db, reach)
-    terms = _terms(_ends(prompt, _READ_CHARACTERS))
+    terms = _terms(ends(prompt, _READ_CHARACTERS))
     if not terms or not stock.sizes[Shelf.MEMORY]:
         return []
-    probe = Probe(db.path, _ends(prompt, _EMBEDDED_CHARACTERS), stock.places, _CANDIDATES, 0)
+    probe = Probe(db.path, ends(prompt, _EMBEDDED_CHARACTERS), stock.places, _CANDIDATES, 0)
     likeness = await meaning(child_calls.nearest, probe)
     matches = await keywords.find(db, Shelf.MEMORY, terms, stock)
     weights = _weights(terms, matches.rows, stock.sizes[Shelf.MEMORY])
@@ -59,7 +59,7 @@ async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date,
     return [memory for _, memory in sorted(signs, key=lambda pair: -pair[0])[:MOST_MEMORIES]]
 
 
-def _ends(prompt: str, length: int) -> str:
+def ends(prompt: str, length: int) -> str:
     """The request stands before or after what was pasted."""
     return one_line(prompt if len(prompt) <= length else f"{prompt[: length // 2]} {prompt[-length // 2 :]}")
 

@@ -14,6 +14,7 @@ from afterword.domain.scope import Reach, Scope
 from afterword.domain.time import local_day, now
 from afterword.recall import child_calls, remote
 from afterword.recall.candidates import Meaning, gather, no_meaning
+from afterword.recall.earlier_work import EarlierWork, earlier_work, with_pointer
 from afterword.recall.embedding import OFF, Embedder
 from afterword.recall.indexing import Indexer
 from afterword.recall.model_files import is_hub_name
@@ -69,10 +70,32 @@ class Recall:
                 meaning = no_meaning
         return compose(await gather(self._database, query, reach, budget, local_day(now()), meaning), budget, skip)
 
-    async def relevant(self, prompt: str, reach: Reach, budget: int, *, skip: Set[str] = frozenset()) -> Reply:
-        """For hooks: the current memories that clearly bear on a prompt of any length. It is usually empty."""
-        memories = await relevant_memories(self._database, prompt, reach, local_day(now()), self._meaning_at_once)
-        return pack((memory.as_item(memory.text) for memory in memories), budget, skip)
+    async def relevant(
+        self,
+        prompt: str,
+        reach: Reach,
+        budget: int,
+        *,
+        skip: Set[str] = frozenset(),
+        conversation: str = "",
+        seconds: float | None = None,
+    ) -> Reply:
+        """For hooks: the current memories and the earlier work that bear on a prompt of any length. It is often empty.
+
+        `conversation` is the one that asks. After `seconds` the memories go alone.
+        """
+        today, work = local_day(now()), EarlierWork()
+        limit = asyncio.timeout(seconds)
+        memories = await relevant_memories(self._database, prompt, reach, today, self._meaning_at_once)
+        items = [memory.as_item(memory.text) for memory in memories]
+        left = budget - pack(items, budget, skip).tokens
+        with suppress(TimeoutError):
+            async with limit:
+                work = await earlier_work(
+                    self._database, prompt, reach, left, today, self._meaning_at_once, conversation
+                )
+        reply = pack([*items, *work.items], budget, skip)
+        return with_pointer(reply) if work.is_pointer and any(item.passage_id for item in reply.items) else reply
 
     async def find_memories(
         self, query: str, *, scope: Scope | None = None, history: bool = False, limit: int = 100

@@ -1,0 +1,74 @@
+import asyncio
+
+import pytest
+
+from afterword.domain import served
+from afterword.domain.scope import PRIVATE, Reach
+from afterword.recall import service
+from afterword.recall.earlier_work import POINTER
+from tests.support.agents import event, grant, hear, keep, repository
+from tests.support.recalling import archived, remembered
+
+pytestmark = pytest.mark.usefixtures("caller")
+
+SYMPTOM = "test_webhook_retry is flaky again"
+CAUSE = "The cause is that the workers share Redis database 0."
+
+
+@pytest.fixture
+async def solved(app, shop):
+    within = await app.projects.settle(shop)
+    for order in ("commit this", "run the tests again and make sure they pass"):
+        await archived(app, order, ">I fixed the import, ran the tests again, and they pass.", within=within)
+    said = "test_webhook_retry is flaky on the build server", ">Reading the logs.", f">{CAUSE}"
+    return await archived(app, *said, within=within, conversation="debugging")
+
+
+async def prompted(app, folder, prompt, conversation="one"):
+    return await hear(app, event("UserPromptSubmit", folder, conversation, prompt=prompt))
+
+
+async def test_a_symptom_brings_its_cause_once_and_never_to_its_own_conversation(app, shop, solved, either_way):
+    assert await prompted(app, shop, SYMPTOM, "debugging") == ""
+    text = await prompted(app, shop, SYMPTOM)
+    assert CAUSE in text
+    assert POINTER not in text
+    assert await prompted(app, shop, SYMPTOM) == ""
+
+
+async def test_it_keeps_to_the_project_and_the_grant(app, shop, solved, tmp_path):
+    assert await prompted(app, repository(tmp_path / "garden"), SYMPTOM) == ""
+    await grant(app, archive=False)
+    assert await prompted(app, shop, SYMPTOM) == ""
+
+
+async def test_a_hidden_cause_is_not_brought(app, shop, solved):
+    await remembered(app, "The workers share Redis database 0.", scope=PRIVATE, quote=CAUSE, message=solved[2])
+    assert "Redis" not in await prompted(app, shop, SYMPTOM)
+
+
+async def test_routine_orders_get_nothing(app, shop, solved):
+    for prompt in ("yes", "commit this", "run the tests again and make sure they pass"):
+        assert await prompted(app, shop, prompt) == ""
+
+
+async def test_a_doubtful_match_gets_one_line_and_a_pointer_once(app, shop, solved):
+    text = await prompted(app, shop, "is the webhook retry flaky in staging?")
+    assert text.endswith(f"\nAssistant: {CAUSE}{POINTER}{served.CLOSING}")
+    assert "build server" not in text
+    assert await prompted(app, shop, "is the webhook retry flaky in staging?") == ""
+
+
+async def test_every_budget_is_kept(app, shop, solved):
+    await keep(app, "The webhook secret rotates monthly.", shop)
+    reach = Reach.working_in(await app.projects.settle(shop))
+    for prompt in (SYMPTOM, "is the webhook retry flaky in staging?"):
+        for budget in range(0, 130, 5):
+            assert (await app.recall.relevant(prompt, reach, budget)).tokens <= budget
+
+
+async def test_memories_go_alone_when_the_search_is_slow(app, shop, solved, monkeypatch):
+    await keep(app, "The webhook secret rotates monthly.", shop)
+    monkeypatch.setattr(service, "earlier_work", lambda *_: asyncio.Event().wait())
+    reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.settle(shop)), 500, seconds=0.01)
+    assert [item.text for item in reply.items] == ["The webhook secret rotates monthly."]
