@@ -17,7 +17,7 @@ CAUSE = "The cause is that the workers share Redis database 0."
 
 @pytest.fixture
 async def solved(app, shop):
-    within = await app.projects.settle(shop)
+    within = await app.projects.ensure(shop)
     for order in ("commit this", "run the tests again and make sure they pass"):
         await archived(app, order, ">I fixed the import, ran the tests again, and they pass.", within=within)
     said = "test_webhook_retry is flaky on the build server", ">Reading the logs.", f">{CAUSE}"
@@ -61,7 +61,7 @@ async def test_a_doubtful_match_gets_one_line_and_a_pointer_once(app, shop, solv
 
 async def test_every_budget_is_kept(app, shop, solved):
     await keep(app, "The webhook secret rotates monthly.", shop)
-    reach = Reach.working_in(await app.projects.settle(shop))
+    reach = Reach.working_in(await app.projects.ensure(shop))
     for prompt in (SYMPTOM, "is the webhook retry flaky in staging?"):
         for budget in range(0, 130, 5):
             assert (await app.recall.relevant(prompt, reach, budget)).tokens <= budget
@@ -70,5 +70,5 @@ async def test_every_budget_is_kept(app, shop, solved):
 async def test_memories_go_alone_when_the_search_is_slow(app, shop, solved, monkeypatch):
     await keep(app, "The webhook secret rotates monthly.", shop)
     monkeypatch.setattr(service, "earlier_work", lambda *_: asyncio.Event().wait())
-    reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.settle(shop)), 500, seconds=0.01)
+    reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.ensure(shop)), 500, seconds=0.01)
     assert [item.text for item in reply.items] == ["The webhook secret rotates monthly."]

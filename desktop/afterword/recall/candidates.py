@@ -83,12 +83,14 @@ class _Search:
         self._matches: dict[Shelf, Matches] = {}
         self._candidates: dict[int, Candidate] = {}
         self._findings = Findings(query)
+        # Where agents wrote most of the history, the person's prompts need fewer of the places.
+        self._own_share = 0.5 if stock.sizes[Shelf.ASSISTANT] > 2 * stock.sizes[Shelf.PASSAGE] else 1
         self._probe = Probe(
             db.path,
             query.topic,
             stock.places,
             self.scaled(_MEMORIES_BY_MEANING),
-            self.scaled(_PASSAGES_BY_MEANING) if stock.sizes[Shelf.PASSAGE] else 0,
+            self.scaled(_PASSAGES_BY_MEANING * self._own_share) if stock.sizes[Shelf.PASSAGE] else 0,
         )
         self.likeness: dict[int, Likeness] = {}
 
@@ -109,7 +111,7 @@ class _Search:
 
     async def second_round(self, meaning: Meaning) -> None:
         best = [candidate.record for candidate in ranking.rank(self.findings())]
-        seeds = [record.message_id for record in best if record.message_id][: self.scaled(_SEEDS)]
+        seeds = [record.message_id for record in best if record.message_id][: self.scaled(_SEEDS * self._own_share)]
         self._findings.windows = await self._records.around(seeds)
         nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
         exchanges = list(dict.fromkeys(filter(None, (record.exchange for record in best))))[: self.scaled(_EXCHANGES)]
@@ -142,10 +144,11 @@ class _Search:
         weights = [weight if count else 0 for weight, count in zip(worth, holders, strict=True)]
         self._findings.weights, self._findings.whole_weight = weights, sum(worth)
         self._findings.rarest_weight = keywords.rarity(1, size)
+        counts = {**_BY_KEYWORD, Shelf.PASSAGE: _BY_KEYWORD[Shelf.PASSAGE] * self._own_share}
         return [
             -row if shelf is Shelf.MEMORY else row
             for shelf, matches in self._matches.items()
-            for row in matches.best(weights, self.scaled(_BY_KEYWORD[shelf]))
+            for row in matches.best(weights, self.scaled(counts[shelf]))
         ]
 
     def _nearest(self, items: Iterable[int], count: int) -> list[int]:
@@ -159,9 +162,12 @@ class _Search:
         for shelf, shelved in new.items():
             terms = self._matches[shelf].terms_in(abs(record.item) for record in shelved)
             for record in shelved:
+                held = self._shown_terms(record, terms[abs(record.item)])
                 self._candidates[record.item] = Candidate(
                     record,
-                    self._shown_terms(record, terms[abs(record.item)]),
+                    held,
+                    sum(map(self._findings.weights.__getitem__, held)),
+                    ranking.voice_of(record, self._query),
                     record.by_assistant and tells_outcome(record.text),
                 )
 
@@ -172,7 +178,7 @@ class _Search:
         text = folded(record.text)
         return [term for term in terms if re.search(term_pattern(self._query.terms[term]), text)]
 
-    def scaled(self, count: int) -> int:
+    def scaled(self, count: float) -> int:
         return round(count * self._scale)
 
 

@@ -77,9 +77,8 @@ def with_pointer(reply: Reply) -> Reply:
 
 
 def _meets(candidate: Candidate, findings: Findings, bar: Bar) -> bool:
-    weight = sum(findings.weights[term] for term in candidate.terms)
     least = max(bar.share * findings.whole_weight, DISTINCTIVE * findings.rarest_weight)
-    return len(candidate.terms) >= bar.terms and weight >= least
+    return len(candidate.terms) >= bar.terms and candidate.weight >= least
 
 
 def _items(findings: Findings, told: Sequence[Candidate], budget: int) -> Sequence[Item]:

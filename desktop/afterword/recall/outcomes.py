@@ -2,10 +2,23 @@
 
 import re
 
-_OUTCOME = re.compile(
-    r"\b(?:cause[sd]?|because|due to|turn(?:s|ed) out|the (?:\w+ )?(?:bug|issue|problem|reason|fix|solution)"
-    r"|found (?:it|the)|fix:|fixed|instead|rather than|decided|decision|chose|going with|settled"
-    r"|reverted|rolled back|no longer)(?!\w)"
+# Plain substrings, which are several times as quick to find as a pattern, and every candidate is searched.
+_OUTCOMES = (
+    *("cause", "due to", "turns out", "turned out", "found it", "found the", "the bug", "the issue", "the problem"),
+    *(
+        "the reason",
+        "the fix",
+        "the solution",
+        "solution:",
+        "fix:",
+        "fixed",
+        "instead",
+        "rather than",
+        "decided",
+        "decision",
+        "chose",
+    ),
+    *("going with", "settled", "reverted", "rolled back", "no longer"),
 )
 # At the start of a prompt, after any "hm," or "ok".
 _VERDICT = re.compile(
@@ -18,7 +31,7 @@ _VERDICT = re.compile(
 
 def tells_outcome(text: str) -> bool:
     """Whether it states a cause, a fix, a decision or a reversal."""
-    return bool(_OUTCOME.search(text.lower()))
+    return any(map(text.lower().__contains__, _OUTCOMES))
 
 
 def is_verdict(prompt: str) -> bool:

@@ -54,7 +54,9 @@ _LONGEST_FILLER = 40
 class Candidate:
     record: Record
     terms: Sequence[int]  # which of the query's it holds
-    tells_outcome: bool = False
+    weight: float  # of those terms
+    voice: float
+    tells_outcome: bool
     likeness: Likeness | None = None
     match: float = 0
     score: float = 0
@@ -80,6 +82,9 @@ class _Context(NamedTuple):
     share: float = 0  # of the question's words that are anywhere in it
 
 
+_NOTHING = _Context()
+
+
 def rank(findings: Findings) -> list[Candidate]:
     """Best first, without those that have nothing to do with the question."""
     _match(findings)
@@ -97,15 +102,15 @@ def rank(findings: Findings) -> list[Candidate]:
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
         timely = periods.lift(record)
-        beside = nearby.get(record.message_id, _Context())
-        exchange = exchanges.get(record.exchange, _Context())
+        beside = nearby.get(record.message_id, _NOTHING)
+        exchange = exchanges.get(record.exchange, _NOTHING)
         is_outcome = candidate.tells_outcome and record.exchange in exchanges
-        is_adjacent = record.message_id in adjacent and not record.is_memory
-        least = RELATED if record.is_memory or not any_related else UNRELATED
-        is_beside = (is_adjacent or is_outcome or _is_alike(candidate, least)) and not _is_filler(record, asked)
-        if not (candidate.terms or timely or is_beside):
-            candidate.score = 0
-            continue
+        if not (candidate.terms or timely):
+            least = RELATED if record.is_memory or not any_related else UNRELATED
+            is_adjacent = record.message_id in adjacent and not record.is_memory
+            if not (is_adjacent or is_outcome or _is_alike(candidate, least)) or _is_filler(record, asked):
+                candidate.score = 0
+                continue
         context = (
             NEIGHBOUR * beside.match
             + WORDS_NEARBY * max(beside.share, exchange.share)
@@ -114,7 +119,7 @@ def rank(findings: Findings) -> list[Candidate]:
         )
         candidate.score = (
             candidate.match
-            + context * _voice(record, findings.query)
+            + context * candidate.voice
             + KINSHIP * (likeness.to_leaders if likeness else 0)
             + SPEAKER * (record.speaker in findings.query.speakers)
             + PERIOD * timely
@@ -136,8 +141,7 @@ def has_an_answer(findings: Findings) -> bool:
     for candidate in findings.candidates:
         doubted = by_meaning and (candidate.likeness or candidate.record.by_assistant)
         enough = findings.whole_weight * (ENOUGH_SHARE if doubted else ENOUGH_SHARE_ALONE)
-        weight = sum(findings.weights[term] for term in candidate.terms)
-        if _is_alike(candidate, CONVINCING) or len(candidate.terms) >= ENOUGH_TERMS or weight >= enough:
+        if _is_alike(candidate, CONVINCING) or len(candidate.terms) >= ENOUGH_TERMS or candidate.weight >= enough:
             return True
     return False
 
@@ -166,20 +170,19 @@ def _is_alike(candidate: Candidate, least: float) -> bool:
 
 def _match(findings: Findings) -> None:
     candidates, total = findings.candidates, sum(findings.weights) or 1
-    shares = [sum(findings.weights[term] for term in c.terms) / total * _brevity(c.record) for c in candidates]
-    voices = [_voice(c.record, findings.query) for c in candidates]
-    best_share = max([0.6, *(share * voice for share, voice in zip(shares, voices, strict=True))])
+    shares = [c.weight / total * _brevity(c.record) for c in candidates]
+    best_share = max([0.6, *(share * c.voice for c, share in zip(candidates, shares, strict=True))])
     meanings = [c.likeness.closeness - UNRELATED if c.likeness else None for c in candidates]
     best_meaning = max([CLOSE - UNRELATED, *filter(None, meanings)])
-    for candidate, share, meaning, voice in zip(candidates, shares, meanings, voices, strict=True):
+    for candidate, share, meaning in zip(candidates, shares, meanings, strict=True):
         if meaning is None:
             candidate.match = ONLY_KEYWORDS * share / best_share
         else:
             candidate.match = max(meaning, 0) / best_meaning + KEYWORDS * share / best_share
-        candidate.match *= voice
+        candidate.match *= candidate.voice
 
 
-def _voice(record: Record, query: Query) -> float:
+def voice_of(record: Record, query: Query) -> float:
     """In a project the assistant tells what the work found. Elsewhere it advises, and the person tells."""
     if record.is_memory or not record.message_id:
         return 1
@@ -190,20 +193,19 @@ def _voice(record: Record, query: Query) -> float:
 
 def _exchanges(findings: Findings) -> dict[int | None, _Context]:
     parts: dict[int | None, list[Candidate]] = defaultdict(list)
+    answered = {candidate.record.exchange for candidate in findings.candidates if candidate.record.by_assistant}
     for candidate in findings.candidates:
-        if candidate.record.exchange:
+        if candidate.record.exchange and candidate.record.exchange in answered:
             parts[candidate.record.exchange].append(candidate)
     return {
         exchange: _Context(max(candidate.match for candidate in said), _share(findings, said))
         for exchange, said in parts.items()
-        if any(candidate.record.by_assistant for candidate in said)
     }
 
 
 def _share(findings: Findings, said: Iterable[Candidate]) -> float:
     """Of the question's words, by weight. Long advice holds some of any question's words by chance."""
-    telling = (c for c in said if not c.record.by_assistant or _voice(c.record, findings.query) == 1)
-    terms = {term for candidate in telling for term in candidate.terms}
+    terms = {term for c in said if c.voice == 1 or not c.record.by_assistant for term in c.terms}
     return sum(findings.weights[term] for term in terms) / (sum(findings.weights) or 1)
 
 
@@ -222,7 +224,7 @@ def _nearby(findings: Findings) -> dict[int | None, _Context]:
         match = max(candidate.match for candidate in said[middle])
         share = _share(findings, (candidate for turn in window for candidate in said[turn]))
         for turn in filter(None, window):
-            known = nearby.get(turn, _Context())
+            known = nearby.get(turn, _NOTHING)
             nearby[turn] = _Context(max(known.match, match * (turn != middle)), max(known.share, share))
     return nearby
 

@@ -47,6 +47,7 @@ class Record:
     hidden: Sequence[Span] = ()  # the sentences of a passage's stored text that `text` lacks
     title: str = ""  # a passage's conversation or document
     quote: str | None = None  # a memory's latest evidence, where the reader may have it
+    exchange: int | None = None  # the id of the prompt that a passage is, or answers
 
     @property
     def is_memory(self) -> bool:
@@ -55,11 +56,6 @@ class Record:
     @property
     def is_lesson(self) -> bool:
         return self.is_memory and self.row["category"] == Category.LESSON
-
-    @property
-    def exchange(self) -> int | None:
-        """The id of the prompt that a passage is, or answers."""
-        return None if self.is_memory else self.row["origin_answers"] or self.message_id
 
     @property
     def scope(self) -> Scope:
@@ -218,7 +214,9 @@ class Records:
             if text := without_spans(row["text"], hidden) if hidden else row["text"]:
                 title = visibility.title(row["title"], "") if row["document_id"] else row["title"]
                 said = (row["said_at"], row["speaker"] or "", row["message_id"], row["conversation_id"])
-                found.append(Record(row["id"], text, *said, row, bool(row["by_assistant"]), hidden=hidden, title=title))
+                record = Record(row["id"], text, *said, row, bool(row["by_assistant"]), hidden=hidden, title=title)
+                record.exchange = row["origin_answers"] or record.message_id
+                found.append(record)
         return found
 
     async def _memories(self, condition: str, values: Sequence[int | str]) -> list[Record]:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
+from afterword.privacy.visibility import Span
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.outcomes import tells_outcome
 from afterword.recall.query import term_pattern
@@ -28,7 +29,7 @@ LEADING_RANKS = 3
 LEADING_MEMORIES = 2
 
 _STOPS_WITHOUT_SPACE = ("\u3002", "\uff01", "\uff1f")
-_LIST = re.compile(r"^.*:[* \t]*(?:\n\s*(?:[-*•]|\d+[.)]) .*(?:\n[ \t]+[^-*•\d\s].*)*)+", re.MULTILINE)
+_LIST = re.compile(r":[* \t]*(?:\n\s*(?:[-*•]|\d+[.)]) .*(?:\n[ \t]+[^-*•\d\s].*)*)+")
 _SMALLEST_LINE = 30
 _LABELS = 200  # bytes that are enough for a heading and a label
 _MISSES = 6  # in a row, after which the reply counts as full
@@ -98,8 +99,9 @@ class _Composer:
         said = _substance(record)
         if said in self._said:
             return True
-        parts = sentences(record.text)
-        chosen = self._choose(candidate, parts)
+        spans = sentence_spans(record.text)
+        parts = [record.text[start:end] for start, end in spans]
+        chosen = self._choose(candidate, parts, spans)
         excerpt = [parts[index] for index in chosen]
         if self._only_repeats(record, excerpt) or (record.by_assistant and self._written.issuperset(excerpt)):
             return True
@@ -144,14 +146,14 @@ class _Composer:
             return False
         return all(self._tell_memory(self._memories[item]) for item in own)
 
-    def _choose(self, candidate: Candidate, parts: Sequence[str]) -> list[int]:
+    def _choose(self, candidate: Candidate, parts: Sequence[str], spans: Sequence[Span]) -> list[int]:
         """The sentences to tell. If they may not all fit, the best come first."""
         allowance = self._allowance(candidate)
         if len(parts) == 1 or len(candidate.record.text.encode()) < min(allowance, self._packer.room - _LABELS):
             return list(range(len(parts)))
         worth = self._worth(candidate, parts)
         order = sorted(range(len(parts)), key=lambda index: -worth[index])
-        listed = _list_round(candidate.record.text, order[0])
+        listed = _list_round(candidate.record.text, spans, order[0])
         size = sum(len(parts[index].encode()) + 1 for index in listed)
         if size <= LIST_BYTES * self._generosity:
             order, allowance = list(dict.fromkeys([order[0], *listed, *order])), max(allowance, size)
@@ -187,6 +189,8 @@ class _Composer:
 
 def _substance(passage: Record) -> tuple[object, ...]:
     """Equal for near copies. Texts that differ in a number, a name or a "not" are no copies, however alike."""
+    if passage.by_assistant and len(passage.text) > BEST_EXCERPT_BYTES:
+        return (passage.text,)  # its excerpt is compared instead
     return passage.speaker, passage.by_assistant, *(word for word in words(passage.text) if word not in _PADDING)
 
 
@@ -205,12 +209,12 @@ def _sources(ranked: Sequence[Candidate]) -> dict[int, Candidate]:
     }
 
 
-def _list_round(text: str, sentence: int) -> list[int]:
+def _list_round(text: str, spans: Sequence[Span], sentence: int) -> list[int]:
     """The sentences of the list that this one introduces or is part of, with the line that introduces it."""
     for found in _LIST.finditer(text):
-        inside = [index for index, span in enumerate(sentence_spans(text)) if found.start() <= span[0] < found.end()]
-        if sentence in inside:
-            return inside
+        start = text.rfind("\n", 0, found.start()) + 1
+        if start <= spans[sentence][0] < found.end():
+            return [index for index, span in enumerate(spans) if start <= span[0] < found.end()]
     return []
 
 

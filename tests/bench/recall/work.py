@@ -32,8 +32,8 @@ QUIET = {
     "LANG": "C.UTF-8",
 }
 STOP_WORDS = set(
-    "a an the of to in on at for and or is are was were be been did do does what when where who why "
-    "how which has have had with as by from that this it its his her their would could i my me you".split()  # noqa: SIM905
+    "a an the of to in on at for and or is are was were be been did do does what when where who why "  # noqa: SIM905
+    "how which has have had with as by from that this it its his her their would could i my me you".split()
 )
 
 
@@ -119,9 +119,7 @@ def report(results: Iterable[tuple[Case, Replies]], mistakes: bool = False) -> N
     for name, found in sorted(scores.items()):
         print(f"{'  ' * (',' in name)}{name}: {mean(found):.3f} of {len(found)}")
     if later:
-        print(
-            f"the hook speaks on {mean(map(bool, later)):.3f} of {len(later)} later prompts, {mean(later):.0f} tokens a prompt"
-        )
+        print(f"the hook speaks on {mean(map(bool, later)):.3f} of {len(later)} prompts, {mean(later):.0f} tokens each")
 
 
 def main() -> None:
