@@ -53,6 +53,12 @@ async def test_no_budget_gives_a_proposal_without_its_refusal(app, shop, verdict
     assert all(verdict in texts for texts in replies if proposal in texts)
 
 
+async def test_each_proposal_has_its_own_refusal_though_they_read_the_same(app, shop):
+    for store in ("Redis", "memcached"):
+        await archived(app, "It is slow.", f">We could put a cache in {store}.", "No, no cache.", within=shop)
+    assert (await found(app, "no cache")).count("No, no cache.") == 2
+
+
 async def test_a_hidden_refusal_stays_hidden(app, shop):
     ids = await archived(app, "Lunch?", ">I suggest satay.", "No, peanuts give me hives.", within=shop)
     await remembered(

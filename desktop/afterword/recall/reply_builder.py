@@ -52,6 +52,7 @@ class _Composer:
         self._told: dict[int, frozenset[str]] = {}  # the memories that the reader has, and their gists
         self._quoted: set[int] = set()  # the memories whose words the reader has
         self._passed: set[int] = set()
+        self._opened: set[int | None] = set()  # the passages whose first sentence the reader has
         self._said: set[tuple[object, ...]] = set()
         self._written: set[str] = set()  # sentences: an assistant writes each draft of a plan out again
         # With a large budget there is room for more of each passage.
@@ -93,7 +94,7 @@ class _Composer:
 
     def _tell_passage(self, candidate: Candidate) -> bool:
         record = candidate.record
-        if record.item in self._passed:
+        if record.item in self._passed or record.item in self._opened:
             return True
         self._passed.add(record.item)
         said = _substance(record)
@@ -109,7 +110,9 @@ class _Composer:
         while chosen:
             earlier = any(self._claims.is_earlier(record, parts[index]) for index in chosen)
             if self._add(record.as_item(_joined(parts, chosen), earlier=earlier), *verdict):
-                self._passed.update(item.passage_id for item in verdict if item.passage_id)
+                self._opened.update(item.passage_id for item in verdict)
+                if 0 in chosen:
+                    self._opened.add(record.item)
                 self._said.add(said)
                 self._written.update(parts[index] for index in chosen)
                 self._quoted |= {claim.item for index in chosen for claim in self._claims.behind(record, parts[index])}
@@ -120,7 +123,7 @@ class _Composer:
     def _verdict(self, record: Record) -> list[Item]:
         """How the person refused, undid or chose from what an assistant wrote, unless that is told already."""
         verdict = self._findings.verdicts.get(record.exchange or 0) if record.by_assistant else None
-        if not verdict or verdict.item in self._passed:
+        if not verdict or verdict.item in self._opened:
             return []
         parts = sentences(verdict.text)
         chosen = _within(parts, range(len(parts)), EXCERPT_BYTES)

@@ -88,7 +88,7 @@ EMBEDDING_MODEL = Option(
     "recall.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name, a folder, or `off`"
 )
 BRIEFING_TOKENS = Option("agents.briefing_tokens", 1500, "Budget of the briefing when a conversation starts")
-PROMPT_TOKENS = Option("agents.prompt_tokens", 500, "Budget of the memories sent with each prompt")
+PROMPT_TOKENS = Option("agents.prompt_tokens", 500, "Budget of what is sent with each prompt")
 CONVERSATION_TOKENS = Option("agents.conversation_tokens", 8000, "Budget of one conversation between compactions")
 MIRROR_FOLDER = Option("mirror.folder", "", "A folder to keep up to date with Markdown pages. Empty: none")
 MIRROR_PRIVATE = Option("mirror.private", False, "Also write private memories and conversations to that folder")
