@@ -130,7 +130,7 @@ def test_a_read_only_run_overrides_the_standing_grant(name, cli, connect, client
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_tools_share_the_ledger_of_the_hooks(name, cli, terminal, model, user_home):
-    cli.run("remember", ALLERGY)
+    cli.run("pin", cli.json("remember", ALLERGY)["id"])
     (user_home / ".claude").mkdir()
     (user_home / ".claude" / "settings.json").write_text('{"permissions": {"allow": ["mcp__afterword"]}}')
     cli.run("agents", "add", name)
