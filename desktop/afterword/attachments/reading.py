@@ -16,7 +16,7 @@ from afterword.memory.encoder import FOLLOWS_LIFE, Encoder, NoEncoderError
 from afterword.store import archive, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import decide_attachments, note_reading
-from afterword.store.database import EACH, Database, Row, batches, each
+from afterword.store.database import EACH, Database, Row, each
 from afterword.store.jobs import reopen_jobs
 from afterword.store.pauses import Pauses
 from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
@@ -31,7 +31,6 @@ from afterword.text.sentences import sentence_spans, sentences
 log = logging.getLogger(__name__)
 
 SECONDS = 180  # for one file
-_SENTENCES_PER_CALL = 200  # the curator waits for the same child process
 _PERSONAL_SHARE = 0.1  # of its sentences
 _NO_OCR, _NO_ENCODER = "attachments:ocr", "attachments:model"
 
@@ -135,12 +134,11 @@ class AttachmentReader:
             return Extracted(Reading.CRASHED)
 
     async def _life_facts(self, text: str) -> set[str]:
-        distinct, found = list(set(await asyncio.to_thread(sentences, text))), set[str]()
-        for some in batches(distinct, _SENTENCES_PER_CALL):
-            found.update(await self.encoder.life_facts(some))
+        distinct = set(await asyncio.to_thread(sentences, text))
+        found = await self.encoder.life_facts(distinct)
         # In a doctor's letter or a payslip, a line such as "Result: reactive" tells as much.
         if len(found) >= max(2, len(distinct) * _PERSONAL_SHARE):
-            found |= await self.encoder.leaning_to_life(distinct, FOLLOWS_LIFE)
+            found.update(await self.encoder.leaning_to_life(distinct, FOLLOWS_LIFE))
         return found
 
     def _parts(self, text: str, said_at: int | None, life_facts: set[str]) -> list[tuple[str, bool]]:

@@ -54,10 +54,12 @@ async def follow_ups(db: Queries, encoder: Encoder, jobs: Sequence[int], new_fac
         )
     told = {at for at, _ in facts}  # what the person says beside a life fact is their task
     said = await asyncio.to_thread(prose_of, [row for row in messages if row[0] not in told or row[2]])
-    found = await _leaning(encoder, said.difference(facts), FOLLOWS_LIFE)
+    said.difference_update(facts)
+    leaning = await encoder.leaning_to_life((sentence for _, sentence in said), FOLLOWS_LIFE)
+    found = {one for one in said if one[1] in leaning}
     reports, topical = await asyncio.to_thread(_work_among, messages, found, set(facts))
-    found -= reports - await _leaning(encoder, reports, SURELY_LIFE)
-    return list(found - (topical - await _leaning(encoder, topical, LIKELY_LIFE)))
+    needed = dict.fromkeys(topical, LIKELY_LIFE) | dict.fromkeys(reports, SURELY_LIFE)
+    return [one for one in found if leaning[one[1]] >= needed.get(one, FOLLOWS_LIFE)]
 
 
 def is_report(sentence: str) -> bool:
@@ -67,11 +69,6 @@ def is_report(sentence: str) -> bool:
 
 def _is_personal(sentence: str) -> bool:
     return bool(LISTENER.search(sentence) or _OF_PEOPLE.search(sentence))
-
-
-async def _leaning(encoder: Encoder, said: set[Said], least: float) -> set[Said]:
-    leaning = await encoder.leaning_to_life((sentence for _, sentence in said), least)
-    return {one for one in said if one[1] in leaning}
 
 
 def _work_among(messages: Sequence[Row], found: set[Said], facts: set[Said]) -> tuple[set[Said], set[Said]]:

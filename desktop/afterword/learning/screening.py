@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
@@ -22,7 +22,7 @@ from afterword.text.english import LISTENER
 from afterword.text.sentences import sentences
 
 _JOBS_PER_ROUND = 10
-_SENTENCES_PER_CALL = 200  # the curator waits for the same child process
+_MEMORIES_PER_ROUND = 200
 _FAILED = "screening:model"
 # Splits a sentence, so that only the clauses with the life fact have their echoes hidden.
 _CLAUSE_END = re.compile(r"(?i),? (?:so|anyway) |(?:,| that) (?=(?:i|we|you|my|your|this|please)\b)")
@@ -63,16 +63,18 @@ class Screening:
             f"SELECT id, role, text, {ANSWERED} FROM messages m WHERE job_id IN {EACH}", (each(jobs),)
         )
         said = await asyncio.to_thread(_candidates, messages)
-        found = await self._life_facts(sentence for _, sentence in said)
+        found = await self.encoder.life_facts(sentence for _, sentence in said)
         # The reply to a life fact may take it up in other words, and with no "you".
         told = {message_id for message_id, sentence in said if sentence in found}
         replies = [(row["id"], sentence) for row in messages if row[3] in told for sentence in sentences(row["text"])]
-        taken_up = await self._life_facts(sentence for _, sentence in replies)
+        taken_up = await self.encoder.life_facts(sentence for _, sentence in replies)
         reports = set(filter(is_report, taken_up))
-        found |= (taken_up - reports) | await self.encoder.leaning_to_life(reports, SURELY_LIFE)
+        found.update(taken_up - reports, await self.encoder.leaning_to_life(reports, SURELY_LIFE))
         said += replies
         facts = {fact: _CLAUSE_END.split(fact) for fact in found}
-        telling = await self._life_facts(clause for clauses in facts.values() if len(clauses) > 1 for clause in clauses)
+        telling = await self.encoder.life_facts(
+            one for clauses in facts.values() if len(clauses) > 1 for one in clauses
+        )
         claims = {fact: " ".join(filter(telling.__contains__, clauses)) for fact, clauses in facts.items()}
         hidden = [one for one in said if one[1] in claims]
         following = await follow_ups(self.database, self.encoder, jobs, hidden)
@@ -85,17 +87,11 @@ class Screening:
         """However they came, so that a project's briefing can leave out the life facts."""
         while rows := await self.database.all(
             f"""SELECT k.id, k.text FROM memory_screenings CROSS JOIN memories k ON k.id = memory_id
-                WHERE is_life IS NULL LIMIT {_SENTENCES_PER_CALL}"""
+                WHERE is_life IS NULL LIMIT {_MEMORIES_PER_ROUND}"""
         ):
             found = await self.encoder.leaning_to_life((text for _, text in rows), APPROVED_LIFE)
             async with self.database.transaction() as tx:
                 await memories.note_screened(tx, [(text in found, memory_id, text) for memory_id, text in rows])
-
-    async def _life_facts(self, texts: Iterable[str]) -> set[str]:
-        distinct, found = list(set(texts)), set[str]()
-        for start in range(0, len(distinct), _SENTENCES_PER_CALL):
-            found.update(await self.encoder.life_facts(distinct[start : start + _SENTENCES_PER_CALL]))
-        return found
 
     async def _report(self, error: AfterwordError) -> None:
         title = f"Agents get no new conversations, since those cannot be read for life facts. {error.title}"

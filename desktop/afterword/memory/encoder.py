@@ -10,17 +10,20 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
+from typing import TypeVar
 
 from afterword.domain.errors import AfterwordError
+from afterword.store.database import batches
 from afterword.system.child import Child
 from afterword.system.paths import resource
 from afterword.text.display import printable
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+Tokens = tuple[int, ...]
 
 FOLDER = resource("curator")
 MAX_TOKENS = 64
@@ -34,7 +37,8 @@ _MAY_LAST, _MAY_BE_LIFE = 0, 1  # the filter's outputs
 # A long sentence costs more to run, and has more words by which to pass the filter, so it needs a wider margin.
 _USUAL_TOKENS, _MARGIN_PER_TOKEN = 20, 0.1
 _FILTER_WEIGHT, _LEAST_MARGIN = 0.4, -5.0
-_LEANINGS_PER_CALL = 200
+_SENTENCES_PER_CALL = 200  # the curator, screening and attachments wait for the same child process
+_RUNS_KEPT = 20_000
 # The model takes any debt for the person's. These are the kinds that software has.
 _NOT_MONEY = re.compile(
     r"""(?ix)\b(?:tech|technical|code|design|test|testing|docs?|documentation|architectur(?:e|al)|infra(?:structure)?
@@ -66,30 +70,31 @@ class Encoder:
         """Raises NoEncoderError if the model cannot be loaded."""
         await self._child.call(score, ["A test."], UNFILTERED, self._folder)
 
-    async def life_facts(self, sentences: Sequence[str]) -> list[str]:
+    async def life_facts(self, sentences: Iterable[str]) -> set[str]:
         """Those of these sentences that are life facts. Raises NoEncoderError."""
-        return list(compress(sentences, await self._child.call(life_facts, sentences, self._folder)))
+        return {sentence for sentence, is_life in await self._each(life_facts, sentences) if is_life}
 
-    async def leaning_to_life(self, sentences: Iterable[str], least: float) -> set[str]:
-        """Those whose leaning is at least this. Raises NoEncoderError."""
-        distinct, found = list(set(sentences)), set[str]()
-        for start in range(0, len(distinct), _LEANINGS_PER_CALL):
-            some = distinct[start : start + _LEANINGS_PER_CALL]
-            found.update(compress(some, await self._child.call(lean_to_life, some, least, self._folder)))
-        return found
+    async def leaning_to_life(self, sentences: Iterable[str], least: float) -> dict[str, float]:
+        """Those whose leaning is at least this, each with it. Raises NoEncoderError."""
+        found = await self._each(functools.partial(leanings, least=least), sentences)
+        return {sentence: leaning for sentence, leaning in found if leaning >= least}
 
-    async def score(self, sentences: Sequence[str], margin: float = 0) -> dict[str, Scores]:
+    async def score(self, sentences: Iterable[str], margin: float = 0) -> dict[str, Scores]:
         """Empty when the model cannot be loaded."""
         if self._unusable:
             return {}
-        distinct = list(dict.fromkeys(sentences))
         try:
-            scores = await self._child.call(score, distinct, margin, self._folder) if distinct else []
+            return dict(await self._each(functools.partial(score, margin=margin), sentences))
         except NoEncoderError as error:
             log.warning("%s %s", error.title, error.action)
             self._unusable = True
             return {}
-        return dict(zip(distinct, scores, strict=True))
+
+    async def _each(self, judge: Callable[..., list[Result]], sentences: Iterable[str]) -> list[tuple[str, Result]]:
+        found: list[tuple[str, Result]] = []
+        for some in batches(list(set(sentences)), _SENTENCES_PER_CALL):
+            found += zip(some, await self._child.call(functools.partial(judge, folder=self._folder), some), strict=True)
+        return found
 
 
 def score(sentences: Sequence[str], margin: float = 0, folder: Path = FOLDER) -> list[Scores]:
@@ -116,16 +121,20 @@ def life_facts(sentences: Sequence[str], folder: Path = FOLDER) -> list[bool]:
     ]
 
 
-def lean_to_life(sentences: Sequence[str], least: float, folder: Path = FOLDER) -> list[bool]:
-    """A leaning adds the filter's margin to the score's log-odds. Far below `LIFE`, both tell more than either."""
+def leanings(sentences: Sequence[str], least: float, folder: Path = FOLDER) -> list[float]:
+    """A leaning adds the filter's margin to the score's log-odds. Far below `LIFE`, both tell more than either.
+
+    What the filter rules out never leans above 0. One that cannot reach `least` is not worked out.
+    """
     model, needed = _load(folder), 0 if least > 0 else _LEAST_MARGIN
 
-    def leans(ids: list[int]) -> bool:
+    def leaning(ids: Tokens) -> float:
         if (margin := model.margin(ids, _MAY_BE_LIFE)) <= needed:
-            return False
-        return model.run(ids).life >= 1 / (1 + math.exp(_FILTER_WEIGHT * margin - least))
+            return -math.inf
+        life = min(max(model.run(ids).life, 1e-9), 1 - 1e-9)
+        return min(math.log(life / (1 - life)) + _FILTER_WEIGHT * margin, math.inf if margin > 0 else 0)
 
-    return [any(map(leans, model.windows(sentence))) for sentence in sentences]
+    return [max(map(leaning, model.windows(sentence))) for sentence in sentences]
 
 
 class _Model:
@@ -142,24 +151,26 @@ class _Model:
         self._session = onnxruntime.InferenceSession(str(folder / "encoder.onnx"), options, ["CPUExecutionProvider"])
         with np.load(folder / "filter.npz") as stored:
             self._tokens, self._weights, self._bias = stored["tokens"], stored["weights"], stored["bias"]
+        # The curator, screening and the search for follow-ups ask about the same sentences.
+        self.run = functools.lru_cache(_RUNS_KEPT)(self._run)
 
-    def windows(self, sentence: str) -> list[list[int]]:
+    def windows(self, sentence: str) -> list[Tokens]:
         """A long sentence is read in overlapping parts, each between the tokens that open and close a text."""
         text = _NOT_MONEY.sub("legacy code", printable(sentence))
         first, *ids, last = self._tokenizer.encode(text, padding=None, truncation=None).ids
         width, overlap = MAX_TOKENS - 2, 12
-        return [[first, *ids[at : at + width], last] for at in range(0, max(1, len(ids) - overlap), width - overlap)]
+        return [(first, *ids[at : at + width], last) for at in range(0, max(1, len(ids) - overlap), width - overlap)]
 
-    def passes(self, ids: list[int], output: int, margin: float = 0) -> bool:
+    def passes(self, ids: Tokens, output: int, margin: float = 0) -> bool:
         """A table of features for each token rules most sentences out, at next to no cost."""
         return self.margin(ids, output) > margin
 
-    def margin(self, ids: list[int], output: int) -> float:
-        return float(self._tokens[ids].max(axis=0) @ self._weights[output] + self._bias[output])
+    def margin(self, ids: Tokens, output: int) -> float:
+        return float(self._tokens[list(ids)].max(axis=0) @ self._weights[output] + self._bias[output])
 
-    def run(self, ids: list[int]) -> Scores:
+    def _run(self, ids: Tokens) -> Scores:
         """Never in a batch: a quantised model's answer shifts with the texts that share it."""
-        return Scores(*self._session.run(None, {"ids": [ids]})[0][0].tolist())
+        return Scores(*self._session.run(None, {"ids": [list(ids)]})[0][0].tolist())
 
 
 @functools.lru_cache(maxsize=1)

@@ -17,7 +17,7 @@ from pathlib import Path
 from afterword.app import open_app
 from afterword.domain.scope import Reach
 from afterword.learning.follow_ups import prose_of
-from afterword.memory.encoder import FOLLOWS_LIFE, lean_to_life
+from afterword.memory.encoder import FOLLOWS_LIFE, leanings
 from afterword.privacy.causes import Cause, suppressed
 from afterword.privacy.visibility import ORIGIN, Origin, Visibility
 from afterword.system.options import EMBEDDING_MODEL
@@ -82,7 +82,8 @@ async def measure(name, turns):
 def after_a_life_fact(name, turns):
     """The share of real sentences that would be taken for follow-ups, had each come after a life fact."""
     said = random.Random(0).sample([one for turn in turns for one in sentences(turn["content"])], 3000)
-    taken = sum(lean_to_life([sentence for _, sentence in prose_of(enumerate(said))], FOLLOWS_LIFE))
+    prose = [sentence for _, sentence in prose_of(enumerate(said))]
+    taken = sum(leaning >= FOLLOWS_LIFE for leaning in leanings(prose, FOLLOWS_LIFE))
     print(f"{name}, hidden after a life fact: {taken}/{len(said)} ({taken / len(said):.1%})")
 
 

@@ -11,10 +11,10 @@ class NoEncoder:
         return {}
 
     async def life_facts(self, sentences):
-        return []
+        return set()
 
     async def leaning_to_life(self, sentences, least):
-        return set()
+        return {}
 
 
 async def learn_all():
