@@ -116,6 +116,21 @@ async def test_a_source_adds_only_what_specstorys_copy_lacks(app, user_home, tmp
     assert len(await texts(app)) == 4
 
 
+@pytest.mark.parametrize("mark", ["", "[Image #1] "])
+async def test_a_source_adds_the_picture_that_specstorys_copy_lacks_without_its_words(app, user_home, tmp_path, mark):
+    ClaudeCodeSession(user_home, session_id=SESSION).user("Use tabs, café style.", image=b"a picture")
+    await app.capture.import_paths([written(tmp_path / "a.md", STORY.replace("Use tabs", f"{mark}Use tabs"))])
+    assert (await scan(app, "claude-code")).attachments == 1
+    assert not (await app.capture.import_paths([user_home / ".claude"])).new_messages
+    assert await texts(app, "user") == [f"{mark}Use tabs, café style.", ""]
+
+
+async def test_specstorys_copy_adds_nothing_when_it_is_imported_with_its_original(app, user_home, tmp_path):
+    ClaudeCodeSession(user_home, session_id=SESSION).user("Use tabs, café style.")
+    await app.capture.import_paths([user_home / ".claude", written(tmp_path / "a.md", STORY)])
+    assert await texts(app) == ["Use tabs, café style."]
+
+
 def old_gemini_chat(user_home):
     (shop := user_home / "shop").mkdir()
     hashed = hashlib.sha256(str(shop).encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Copies that lost their messages' ids: SpecStory's histories and DotClaw's archives. They are matched by text."""
 
+import re
 from collections import defaultdict
 
 from afterword.capture.batches import Batch, Captured
@@ -9,19 +10,26 @@ from afterword.store.database import EACH, Queries, Row, each
 
 _COMPARED = 1000  # characters; far fewer than an abridged copy keeps
 _DISTINCTIVE = 40  # characters; a shorter text may stand in another message by chance
+_PICTURE = re.compile(r"\[Image #\d+\] *")  # the agents' own readers take this out
 
 
 async def held_elsewhere(db: Queries, batch: Batch) -> set[bytes]:
-    """The fingerprints of messages that are stored already, as a copy or as its original."""
+    """The fingerprints of messages that are stored already, as a copy or as its original.
+
+    A copy has no pictures. So of a message with one, the picture stays in the batch, without the words.
+    """
     return await _with_original(db, batch) | await _with_copy(db, batch) | await _abridged(db, batch)
 
 
 async def _with_original(db: Queries, batch: Batch) -> set[bytes]:
     """All of such a copy stays out, since it may hold what was left out of the original."""
     query = "SELECT 1 FROM conversations WHERE external_id = ? AND source != ?"
+    read_along = {thread.conversation for thread, _ in batch.messages if thread.source != COPIES_SOURCE}
     found: set[bytes] = set()
     for thread, messages in batch.messages:
-        if thread.source == COPIES_SOURCE and await db.value(query, (thread.conversation, thread.source)):
+        if thread.source == COPIES_SOURCE and (
+            thread.conversation in read_along or await db.value(query, (thread.conversation, thread.source))
+        ):
             found.update(message.fingerprint for message in messages)
     return found
 
@@ -38,23 +46,28 @@ async def _with_copy(db: Queries, batch: Batch) -> set[bytes]:
         copies[row["external_id"]].append(row)
     found: set[bytes] = set()
     for conversation, messages in originals:
-        for message in messages if conversation in copies else ():
+        for index, message in enumerate(messages) if conversation in copies else ():
             if copy := next((row for row in copies[conversation] if _holds(row, message, found)), None):
-                found |= {message.fingerprint, copy["fingerprint"]}
+                found.add(copy["fingerprint"])
+                if message.attachments:
+                    messages[index] = message._replace(text="")
+                else:
+                    found.add(message.fingerprint)
     return found
 
 
 def _holds(copy: Row, message: Captured, matched: set[bytes]) -> bool:
-    """A copy may join a turn's replies, and has no pictures. A second "yes" needs a second copy."""
-    if message.action or message.attachments or copy["role"] != message.role:
+    """A copy may join a turn's replies. A second "yes" needs a second copy."""
+    if message.action or copy["role"] != message.role:
         return False
     if not message.text or (message.said_at or 0) > copy["captured_at"]:
         return False
+    text = _PICTURE.sub("", copy["text"]).strip() if message.attachments else copy["text"]
     if len(message.text) >= _DISTINCTIVE:
-        return message.text in copy["text"]
-    if message.role == Role.ASSISTANT and message.text in copy["text"].split("\n"):
+        return message.text in text
+    if message.role == Role.ASSISTANT and message.text in text.split("\n"):
         return True
-    return message.text == copy["text"] and copy["fingerprint"] not in matched
+    return message.text == text and copy["fingerprint"] not in matched
 
 
 async def _abridged(db: Queries, batch: Batch) -> set[bytes]:
