@@ -169,6 +169,12 @@ async def test_all_is_found_and_proposed_in_its_scope(app, user_home, shop, fact
     assert await app.memories.count() == 0
 
 
+async def test_openclaws_memory_is_found_where_its_profile_keeps_it(app, user_home, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_PROFILE", "work")
+    path = write(user_home / ".openclaw-work" / "workspace" / "MEMORY.md", "- Likes tea.\n")
+    assert [one.paths for one in await app.capture.existing_memory()] == [(path,)]
+
+
 async def test_importing_again_takes_only_what_changed(app, user_home, shop, facts):
     write(user_home / ".claude" / "plugins" / "cache" / "tool" / "CLAUDE.md", "- The plug-in's own rule.\n")
     await approve(app, await proposed(app, facts / "MEMORY.md"))

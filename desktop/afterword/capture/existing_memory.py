@@ -9,6 +9,7 @@ from pathlib import Path
 from afterword.domain.sources import agent_of
 from afterword.memory.agent_files import LAYOUTS, folder_of_slug, matching, moved_memory
 from afterword.memory.repositories import is_home, repository_of
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 from afterword.system.spelling import real
 from afterword.text.display import counted
@@ -46,7 +47,7 @@ def find_memory(agents: Mapping[str, tuple[str, Places]], project_folders: Itera
     for name, (title, places) in agents.items():
         if not (layout := LAYOUTS.get(agent_of(name))) or not layout.own:
             continue
-        own = layout.folder(places)
+        own = FOLDERS[agent_of(name)].locate(places)
         memory = _CODEX_MEMORY if layout is LAYOUTS["codex"] else [f"{layout.memory}/*.md"] * bool(layout.memory)
         found.append(FoundMemory(title, own, _filled(matching(own, [*layout.own, *memory]))))
         if layout is LAYOUTS["claude-code"]:

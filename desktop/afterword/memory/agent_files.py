@@ -13,6 +13,7 @@ from afterword.domain.sources import agent_of
 from afterword.memory import agent_notes
 from afterword.memory.repositories import is_home, repository_of
 from afterword.store.database import EACH, Queries, each
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 from afterword.system.spelling import real
 
@@ -26,23 +27,13 @@ _COPILOT = ("AGENTS.md", ".github/copilot-instructions.md")
 class Layout:
     """Patterns, of which a pair stands for the first that is there."""
 
-    variable: str  # that moves its folder
-    default: str
-    own: tuple[str | tuple[str, ...], ...] = ()  # in that folder
+    own: tuple[str | tuple[str, ...], ...] = ()  # in the agent's folder
     in_project: tuple[str | tuple[str, ...], ...] = ()
     memory: str = ""  # the folders of its memory, with a `*` for the project
-
-    def folder(self, places: Places) -> Path:
-        if self.variable in ("GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):  # these name the folder above
-            above, _, name = self.default.rpartition("/")
-            return places.moved(self.variable, above) / name
-        return places.moved(self.variable, self.default)
 
 
 LAYOUTS = {
     "claude-code": Layout(
-        "CLAUDE_CONFIG_DIR",
-        ".claude",
         ("CLAUDE.md", "rules/**/*.md"),
         (
             ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
@@ -52,14 +43,14 @@ LAYOUTS = {
         ),
         "projects/*/memory",
     ),
-    "codex": Layout("CODEX_HOME", ".codex", (_AGENTS_MD,), (_AGENTS_MD,), "memories"),
-    "gemini-cli": Layout("GEMINI_CLI_HOME", ".gemini", ("GEMINI.md",), ("GEMINI.md",), "tmp/*/memory"),
-    "opencode": Layout("XDG_CONFIG_HOME", ".config/opencode", ("AGENTS.md",), (("AGENTS.md", "CLAUDE.md"),)),
-    "openclaw": Layout("OPENCLAW_STATE_DIR", ".openclaw", ("workspace/MEMORY.md",)),
-    "cursor": Layout("", ".cursor", (), ("AGENTS.md", ".cursorrules", ".cursor/rules/**/*.mdc")),
-    "copilot-cli": Layout("COPILOT_HOME", ".copilot", ("copilot-instructions.md",), _COPILOT),
-    "vscode": Layout("", "", (), _COPILOT),
-    "cline": Layout("", "", (), ("AGENTS.md",)),
+    "codex": Layout((_AGENTS_MD,), (_AGENTS_MD,), "memories"),
+    "gemini-cli": Layout(("GEMINI.md",), ("GEMINI.md",), "tmp/*/memory"),
+    "opencode": Layout(("AGENTS.md",), (("AGENTS.md", "CLAUDE.md"),)),
+    "openclaw": Layout(("workspace/MEMORY.md",)),
+    "cursor": Layout((), ("AGENTS.md", ".cursorrules", ".cursor/rules/**/*.mdc")),
+    "copilot-cli": Layout(("copilot-instructions.md",), _COPILOT),
+    "vscode": Layout((), _COPILOT),
+    "cline": Layout((), ("AGENTS.md",)),
 }
 
 
@@ -113,7 +104,8 @@ async def known_to(db: Queries, agent: str, variables: Mapping[str, str], workin
     """The ids of the memories that the agent's own files say at this moment, word for word."""
     if (layout := LAYOUTS.get(agent_of(agent))) is None:
         return frozenset()
-    said = set(_said_in(list(_read_by(layout, layout.folder(Places.of(variables)), working_folder))))
+    own = FOLDERS[agent_of(agent)].locate(Places.of(variables))
+    said = set(_said_in(list(_read_by(layout, own, working_folder))))
     query = f"SELECT id FROM memories WHERE replaced_by IS NULL AND rtrim(text, '.') IN {EACH}"
     return frozenset(await db.column(query, (each(said),)) if said else ())
 

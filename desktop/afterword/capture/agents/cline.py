@@ -30,6 +30,7 @@ from afterword.capture.values import (
     without_elements,
 )
 from afterword.domain.messages import ActionKind, Role
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.paths import PLUGIN_VARIABLE
 from afterword.system.places import Places
 
@@ -182,12 +183,8 @@ def _recognises(file: InputFile) -> bool:
     )
 
 
-def _folder(places: Places) -> Path:
-    return places.moved("CLINE_DIR", ".cline")
-
-
 def _data(places: Places) -> Path:
-    return places.moved("CLINE_DATA_DIR", _folder(places) / "data")
+    return places.moved("CLINE_DATA_DIR", FOLDERS["cline"].locate(places) / "data")
 
 
 def _extensions(places: Places) -> list[Path]:
@@ -209,8 +206,6 @@ AGENT = KnownAgent(
     name="cline",
     title="Cline",
     program="cline",
-    variables=("CLINE_DIR", "CLINE_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA"),
-    folder=_folder,
     files=_files,
     if_silent="Update and restart it, and check with `cline config` that the plug-in afterword is on.",
     one_off={"CLINE_SESSION_BACKEND_MODE": "local"},

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Files, KnownAgent, Launch
-from afterword.capture.readers.codex import READER, folder_of
+from afterword.capture.readers.codex import READER
 from afterword.system.paths import GRANT_VARIABLE
 from afterword.system.places import Places
 
@@ -22,8 +22,6 @@ AGENT = KnownAgent(
     name="codex",
     title="Codex",
     program="codex",
-    variables=("CODEX_HOME",),
-    folder=folder_of,
     files=_files,
     next_step="Codex runs a hook only once you trust it: start Codex, and trust Afterword's hooks when it asks.",
     if_silent="Start Codex, and trust Afterword's hooks when it asks, or under /hooks.",

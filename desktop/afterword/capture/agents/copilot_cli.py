@@ -18,6 +18,7 @@ from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, fields_of, from_base64, joined, label_of, name_of, parts_of, text_of
 from afterword.domain.messages import Role
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 
 _VERSION = "1"
@@ -146,10 +147,6 @@ def _recognises(file: InputFile) -> bool:
     return any(label_of(record.get("type")) in kinds and "data" in record for record in file.sample)
 
 
-def _folder(places: Places) -> Path:
-    return places.moved("COPILOT_HOME", ".copilot")
-
-
 def _files(folder: Path, _: Places, launch: Launch) -> Files:
     hooks = launch.flat_hooks(_DIALECT, type="command", timeoutSec=5)
     server = {"type": "local", **launch.server, "tools": ["*"]}
@@ -163,8 +160,6 @@ AGENT = KnownAgent(
     name="copilot-cli",
     title="Copilot CLI",
     program="copilot",
-    variables=("COPILOT_HOME",),
-    folder=_folder,
     sign="config.json",  # VS Code's hooks are in this folder too
     files=_files,
     if_silent="Restart it, and check that `disableAllHooks` is not set in its settings.",
@@ -172,7 +167,12 @@ AGENT = KnownAgent(
         "copilot-cli",
         _recognises,
         partial(read_transcript, begin=_Session),
-        LiveSource("Copilot CLI", lambda places: _folder(places) / "session-state", ("*",), "events.jsonl".__eq__),
+        LiveSource(
+            "Copilot CLI",
+            lambda places: FOLDERS["copilot-cli"].locate(places) / "session-state",
+            ("*",),
+            "events.jsonl".__eq__,
+        ),
         passes_over=frozenset({"rewind-file-snapshots"}),
     ),
     resume=("copilot", "--resume"),

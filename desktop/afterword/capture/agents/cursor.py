@@ -237,7 +237,6 @@ AGENT = KnownAgent(
     name="cursor",
     title="Cursor",
     program="cursor",
-    folder=lambda places: places.home / ".cursor",
     files=_files,
     if_silent="Restart it, and look for Afterword's entries and their errors under Hooks in its settings.",
     writes_when_idle=True,

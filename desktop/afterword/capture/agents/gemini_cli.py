@@ -4,7 +4,7 @@ from pathlib import Path
 
 from afterword.capture.agents.entries import Allowed, ConfigEntry, Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch
-from afterword.capture.readers.gemini_cli import READER, folder_of
+from afterword.capture.readers.gemini_cli import READER
 from afterword.system.places import Places
 
 _EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
@@ -20,8 +20,6 @@ AGENT = KnownAgent(
     name="gemini-cli",
     title="Gemini CLI",
     program="gemini",
-    variables=("GEMINI_CLI_HOME",),
-    folder=folder_of,
     files=_files,
     reader=READER,
     resume=("gemini", "--resume"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from afterword.capture.agents.entries import Allowed, ConfigEntry, Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch, bundled
-from afterword.capture.readers.openclaw import READER, folder_of
+from afterword.capture.readers.openclaw import READER
 from afterword.system.places import Places
 
 
@@ -26,8 +26,6 @@ AGENT = KnownAgent(
     name="openclaw",
     title="OpenClaw",
     program="openclaw",
-    variables=("OPENCLAW_STATE_DIR", "OPENCLAW_HOME", "OPENCLAW_PROFILE", "OPENCLAW_CONFIG_PATH"),
-    folder=folder_of,
     files=_files,
     next_step="Restart OpenClaw's gateway to load the plug-in.",
     if_silent="Restart its gateway, and check that `openclaw plugins list` shows afterword as loaded.",

@@ -10,6 +10,8 @@ from typing import Any
 
 from afterword.capture.agents.entries import ConfigEntry, FlatHook, Hook
 from afterword.capture.readers.protocol import Reader
+from afterword.domain.sources import agent_of
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.commands import own_command, shell_line
 from afterword.system.paths import GRANT_VARIABLE, HOME_VARIABLE, Home, resource
 from afterword.system.places import Places
@@ -100,16 +102,21 @@ class KnownAgent:
     name: str
     title: str
     program: str = ""  # by which it is found before it has a folder
-    variables: tuple[str, ...] = ()  # those that move its settings
-    folder: Callable[[Places], Path]  # of its settings
-    sign: str = ""  # a file that it makes there, if others make that folder too
-    files: Callable[[Path, Places, Launch], Files]  # given that folder
+    sign: str = ""  # a file that it makes in its folder, if others make that too
+    files: Callable[[Path, Places, Launch], Files]  # given its folder
     next_step: str = "Memory arrives from its next conversation on."
     if_silent: str = "Restart it, and check that hooks are not turned off in its settings."
     writes_when_idle: bool = False  # its conversations' files change even when nothing is said
     one_off: Mapping[str, str] = field(default_factory=dict)  # variables that keep it from using a running service
     reader: Reader | None = None
     resume: tuple[str, ...] = ()  # the command that goes on with a conversation, up to its id
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return FOLDERS[agent_of(self.name)].variables
+
+    def folder(self, places: Places) -> Path:
+        return FOLDERS[agent_of(self.name)].locate(places)
 
     def is_installed(self, places: Places) -> bool:
         return (self.folder(places) / self.sign).exists() or bool(self.program and find_program(self.program))

@@ -19,6 +19,7 @@ from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, fields_of, from_base64, parts_of, text_of
 from afterword.domain.messages import ActionKind, Role
+from afterword.system.agent_folders import vscode_editions
 from afterword.system.places import Places
 
 _VERSIONS = ("None", "2", "3")  # an exported chat names none
@@ -199,16 +200,14 @@ def _files(folder: Path, places: Places, launch: Launch) -> Files:
 
 _SOURCE = LiveSource(
     "VS Code",
-    lambda places: places.app_data / "Code" / "User",
+    lambda places: vscode_editions(places)[0],
     ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions"),
     lambda name: name.endswith((".jsonl", ".json")),
-    also=lambda places: [places.app_data / "Code - Insiders" / "User"],
+    also=lambda places: vscode_editions(places)[1:],
 )
 AGENT = KnownAgent(
     name="vscode",
     title="VS Code",
-    variables=("XDG_CONFIG_HOME", "APPDATA"),
-    folder=lambda places: replace(_SOURCE, places=places).folder(),
     files=_files,
     next_step="Start a new chat, and trust the MCP server afterword when VS Code asks.",
     if_silent="Check that its setting `chat.useHooks` is on, and that your organisation allows hooks.",

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture import providers
@@ -30,7 +30,7 @@ from afterword.capture.values import (
     without_elements,
 )
 from afterword.domain.messages import Role
-from afterword.system.places import Places
+from afterword.system.agent_folders import FOLDERS
 
 _NAME = "claude-code"
 _BOOKKEEPING = ("last-prompt", "queue-operation", "mode", "permission-mode", "attachment", "system", "custom-title")
@@ -298,14 +298,10 @@ def _wants(name: str) -> bool:
     return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz")) and ".orphaned-" not in name and name[:6] != "agent-"
 
 
-def folder_of(places: Places) -> Path:
-    return places.moved("CLAUDE_CONFIG_DIR", ".claude")
-
-
 READER = Reader(
     _NAME,
     _recognises,
     partial(read_transcript, begin=_Session),
-    LiveSource("Claude Code", folder_of, ("projects",), _wants),
+    LiveSource("Claude Code", FOLDERS[_NAME].locate, ("projects",), _wants),
     passes_over=frozenset({"subagents", "tool-results", "file-history", "paste-cache", "shell-snapshots", "plugins"}),
 )

@@ -24,7 +24,7 @@ from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, attached_in, fields_of, joined, parts_of, text_of, without_elements
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment
-from afterword.system.places import Places
+from afterword.system.agent_folders import FOLDERS
 
 _RECORDS = ("session_meta", "response_item", "event_msg", "turn_context")
 _BOOKKEEPING = ("session_meta", "event_msg", "turn_context", "world_state", "compacted", "token_usage_record")
@@ -299,13 +299,9 @@ def _wants(name: str) -> bool:
     return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
 
 
-def folder_of(places: Places) -> Path:
-    return places.moved("CODEX_HOME", ".codex")
-
-
 READER = Reader(
     "codex",
     _recognises,
     partial(read_transcript, begin=_Thread),
-    LiveSource("Codex", folder_of, ("sessions", "archived_sessions"), _wants),
+    LiveSource("Codex", FOLDERS["codex"].locate, ("sessions", "archived_sessions"), _wants),
 )

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from afterword.capture.files import InputFile
@@ -30,7 +29,7 @@ from afterword.capture.values import (
     without_elements,
 )
 from afterword.domain.messages import Role
-from afterword.system.places import Places
+from afterword.system.agent_folders import FOLDERS
 
 _BOOKKEEPING = ("info", "error", "warning")
 _MACHINE_OPENINGS = (
@@ -207,14 +206,10 @@ def _wants(name: str) -> bool:
     return name.startswith("session-") and name.endswith((".jsonl", ".json"))
 
 
-def folder_of(places: Places) -> Path:
-    return places.moved("GEMINI_CLI_HOME") / ".gemini"
-
-
 READER = Reader(
     "gemini-cli",
     _recognises,
     _read,
-    LiveSource("Gemini CLI", folder_of, ("tmp",), _wants),
+    LiveSource("Gemini CLI", FOLDERS["gemini-cli"].locate, ("tmp",), _wants),
     passes_over=frozenset({"tool-outputs"}),
 )

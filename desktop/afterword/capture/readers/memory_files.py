@@ -22,6 +22,7 @@ from afterword.memory.agent_files import LAYOUTS, folder_of_slug
 from afterword.memory.agent_notes import AGENTS_FOLDER, FACT_KINDS, INDEX_LINE, INSTRUCTION_NAMES, AgentNote
 from afterword.memory.places import is_home_folder
 from afterword.memory.repositories import repository_of
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 from afterword.system.spelling import real
 from afterword.text.markdown_notes import TIMED_HEADING, front_matter, logged_notes, standing_notes
@@ -171,7 +172,8 @@ def _path_of(file: InputFile) -> PurePosixPath:
 def _is_personal(path: Path) -> bool:
     """Whether it stands in the home folder, or in an agent's own folder: this computer's, a profile's or a copy."""
     ruled = agent_notes.folder_ruled_by(path)
-    if is_home_folder(str(ruled)) or ruled in [layout.folder(Places()) for layout in LAYOUTS.values() if layout.own]:
+    own = [FOLDERS[agent].locate(Places()) for agent, layout in LAYOUTS.items() if layout.own]
+    if is_home_folder(str(ruled)) or ruled in own:
         return True
     folder = ruled if ruled == path.parent else ruled / path.relative_to(ruled).parts[0]
     signs = _STATE if folder == ruled else _STATE | {"projects", "sessions", "tmp"}

@@ -24,7 +24,7 @@ from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.transcripts import fed, read_transcript
 from afterword.capture.streams import DamagedFileError
 from afterword.capture.values import Fields, fields_of, text_of
-from afterword.system.places import Places
+from afterword.system.agent_folders import FOLDERS
 
 _DATABASE = "openclaw-agent.sqlite"
 _TRANSCRIPT = re.compile(r"\.jsonl(?:\.reset\..*|\.zst|\.gz)?$")
@@ -177,12 +177,6 @@ def _recognises(file: InputFile) -> bool:
     )
 
 
-def folder_of(places: Places) -> Path:
-    profile = places.variables.get("OPENCLAW_PROFILE", "").strip()
-    name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
-    return places.moved("OPENCLAW_STATE_DIR", places.moved("OPENCLAW_HOME") / name)
-
-
 def _wants(name: str) -> bool:
     return name == _DATABASE or bool(_TRANSCRIPT.search(name) and not _SET_ASIDE.search(name))
 
@@ -191,6 +185,6 @@ READER = Reader(
     "openclaw",
     _recognises,
     _read,
-    LiveSource("OpenClaw", folder_of, ("agents",), _wants, stamp_with_log),
+    LiveSource("OpenClaw", FOLDERS["openclaw"].locate, ("agents",), _wants, stamp_with_log),
     passes_over=frozenset({"codex-home"}),
 )

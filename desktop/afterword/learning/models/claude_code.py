@@ -28,9 +28,6 @@ class ClaudeCodeModel(HeadlessModel):
         if not self.own:
             self.destination = "Claude Code's model provider"  # stored rules name it so
 
-    def profile(self) -> Path:
-        return claude_code_settings.profile(self.places)
-
     def endpoint_in(self, project: Path | None) -> Endpoint:
         return claude_code_settings.claude_code_endpoint(project, self.places)
 

@@ -10,6 +10,7 @@ from afterword.capture.providers import ANTHROPIC, CUSTOM_ENDPOINT, custom_endpo
 from afterword.capture.values import fields_of, text_of
 from afterword.domain.time import Moment
 from afterword.learning.models.endpoints import Endpoint, UnreadableSettingsError, host_and_address, read_settings
+from afterword.system.agent_folders import FOLDERS, claude_code_state
 from afterword.system.places import Places
 
 # By what follows CLAUDE_CODE_USE_: the name in transcripts, the party, and the variable of another address.
@@ -27,10 +28,6 @@ _SMALL_MODEL = "haiku"
 _CLAUDE = re.compile(r"claude|haiku|sonnet|opus|default|^$")
 KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _KEY_END = 20  # the characters by which Claude Code remembers a key
-
-
-def profile(places: Places) -> Path:
-    return places.moved("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def claude_code_endpoint(project: Path | None, places: Places) -> Endpoint:
@@ -67,22 +64,18 @@ def without_declined_key(places: Places) -> dict[str, str]:
     """Headless, it would bill a key in the environment even if the person had told it to use their plan instead."""
     key = places.variables.get("ANTHROPIC_API_KEY", "").strip()
     with suppress(UnreadableSettingsError):
-        answers = fields_of(read_settings(_state_file(places), json.loads).values.get("customApiKeyResponses"))
+        answers = fields_of(read_settings(claude_code_state(places), json.loads).values.get("customApiKeyResponses"))
         if key and isinstance(declined := answers.get("rejected"), list) and key[-_KEY_END:] in declined:
             return {"ANTHROPIC_API_KEY": ""}
     return {}
-
-
-def _state_file(places: Places) -> Path:
-    return places.moved("CLAUDE_CONFIG_DIR", "") / ".claude.json"
 
 
 def _settings_files(of_project: list[Path], places: Places) -> list[Path]:
     """Each overrides those before it."""
     managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
     return [
-        _state_file(places),
-        profile(places) / "settings.json",
+        claude_code_state(places),
+        FOLDERS["claude-code"].locate(places) / "settings.json",
         *of_project,
         managed / "managed-settings.json",
         *sorted(managed.glob("managed-settings.d/*.json")),

@@ -33,9 +33,6 @@ class CodexModel(HeadlessModel):
         super().__post_init__()
         self.additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
 
-    def profile(self) -> Path:
-        return codex_settings.profile(self.places)
-
     def endpoint_in(self, project: Path | None) -> Endpoint:
         return codex_settings.codex_endpoint(self.places)
 

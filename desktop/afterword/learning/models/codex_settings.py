@@ -8,10 +8,12 @@ from typing import Any
 from afterword.capture.values import fields_of, text_of
 from afterword.learning.models import codex_catalog
 from afterword.learning.models.endpoints import Endpoint, SettingsFile, host_and_address, read_settings
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 
 OPENAI = "openai"
 
+_folder = FOLDERS["codex"].locate
 _CARRIED = (
     *("model_provider", "openai_base_url", "chatgpt_base_url"),
     *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
@@ -19,16 +21,12 @@ _CARRIED = (
 )
 
 
-def profile(places: Places) -> Path:
-    return places.moved("CODEX_HOME", ".codex")
-
-
 def codex_endpoint(places: Places) -> Endpoint:
     """A thread does not record its profile. So if a profile gives the provider another address, no name is its own."""
     config = _config(places)
     provider = text_of(config.values.get("model_provider")) or OPENAI
     url = _url_of(provider, config.values)
-    profiles = (read_settings(path, tomllib.loads).values for path in profile(places).glob("*.config.toml"))
+    profiles = (read_settings(path, tomllib.loads).values for path in _folder(places).glob("*.config.toml"))
     name = "" if any(_url_of(provider, other) not in ("", url) for other in profiles) else provider
     from_environment = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""  # older versions follow it
     host, address = host_and_address(url or from_environment)
@@ -65,12 +63,12 @@ def catalog_without_tools(places: Places) -> str:
 def _catalog(config: dict[str, Any], places: Places) -> Path:
     """The person's own list of models, or else the one that Codex last fetched for their account."""
     named = text_of(config.get("model_catalog_json"))
-    return profile(places) / (os.path.expanduser(named) or "models_cache.json")  # noqa: PTH111 - never raises
+    return _folder(places) / (os.path.expanduser(named) or "models_cache.json")  # noqa: PTH111 - never raises
 
 
 def _config(places: Places) -> SettingsFile:
     """With the default profile that older versions could name."""
-    file = read_settings(profile(places) / "config.toml", tomllib.loads)
+    file = read_settings(_folder(places) / "config.toml", tomllib.loads)
     named = fields_of(fields_of(file.values.get("profiles")).get(text_of(file.values.get("profile"))))
     return SettingsFile({**file.values, **named}, file.changed_at)
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from afterword.capture.profiles import Profile
 from afterword.domain.errors import LearningError
+from afterword.domain.sources import agent_of
 from afterword.learning.models.endpoints import Endpoint, UnreadableSettingsError
 from afterword.learning.models.errors import (
     AGAIN,
@@ -21,6 +22,7 @@ from afterword.learning.models.errors import (
     unknown_model,
 )
 from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, LanguageModel, Request
+from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 from afterword.system.process_group import NOT_STARTED, Ended, run_tethered
 from afterword.system.programs import find_program
@@ -78,7 +80,7 @@ class HeadlessModel:
 
     def profile(self) -> Path:
         """The folder of its settings, sign-in and transcripts."""
-        raise NotImplementedError
+        return FOLDERS[agent_of(self.agent)].locate(self.places)
 
     def endpoint_in(self, project: Path | None) -> Endpoint:
         """That of a run in this project's folder, or in an empty one. Raises UnreadableSettingsError."""
