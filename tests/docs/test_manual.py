@@ -12,7 +12,7 @@ from afterword.system.options import OPTIONS
 from tests.docs import reference
 
 ROOT = reference.PAGE.parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -48,6 +48,10 @@ def unknown_words(line):
 
 def test_the_reference_is_up_to_date():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "Run: python -m tests.docs.reference"
+
+
+def test_the_help_cuts_no_description_short():
+    assert not re.findall(r"\w+\.\.\.$", reference.root().get_help(), re.M)
 
 
 def test_the_readme_lists_every_page():

@@ -77,7 +77,7 @@ class _Commands(click.Group):
         for title, names in SECTIONS.items():
             commands = [command for name in names if (command := self.get_command(ctx, name))]
             with formatter.section(title):
-                formatter.write_dl([(str(command.name), command.get_short_help_str(70)) for command in commands])
+                formatter.write_dl([(str(command.name), command.get_short_help_str(200)) for command in commands])
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

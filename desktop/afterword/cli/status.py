@@ -42,7 +42,11 @@ async def status(app: App) -> Report:
     search = await app.recall.state()
     account = await app.accounts.state()
     unbatched = await app.queue.count_unbatched()
-    busy = [f"{count:,} {name}" for name, count in health.jobs.items() if count and name not in _SETTLED]
+    busy = [
+        f"{count:,} {'waiting for your consent' if name == JobState.CONSENT else name}"
+        for name, count in health.jobs.items()
+        if count and name not in _SETTLED
+    ]
     busy += [f"{counted(unbatched, 'message')} not in a job yet"] if unbatched else []
     stretches = await open_requests.stretches(app.database)
     lines = {

@@ -65,7 +65,7 @@ class Sources(Sheet):
         self.span = SpanBox()
         self.archive = check_box("Keep the conversations as a searchable archive", found.archive)
         rows = [noted(self.boxes[s.name], _source_note(s, found.file_stats.get(s.name, FileStats()))) for s in listed]
-        none = "No agent’s conversations were found. Under Sources you can turn one on later, or import an export."
+        none = "No agent’s conversations were found. Under Agents you can turn one on later, or import an export."
         archive = "You can then search them, and so can an agent that you allow. Otherwise only approved memories stay."
         super().__init__(
             "What should it learn from?",
