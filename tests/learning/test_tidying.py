@@ -92,7 +92,10 @@ async def test_what_differs_is_never_merged_without_a_model(app):
     for older, newer in [*DIFFERENT, ("I use ls -r", "Uses ls -R")]:
         await hold(app, older)
         await hold(app, newer, "2026-02-01")
-    assert await proposed(app) == [("replace", "Doesn't like coffee", "Likes coffee")]
+    assert await proposed(app) == [
+        ("replace", "Likes jazz", "I dont like jazz"),
+        ("replace", "Doesn't like coffee", "Likes coffee"),
+    ]
 
 
 @pytest.mark.parametrize("days", [("2026-01-01", "2026-02-01"), (None, "2026-02-01"), (None, None)])

@@ -64,6 +64,7 @@ def test_what_is_enough_to_hide_and_what_to_erase(sentence, claim, hidden, erase
     ("one", "other", "equal"),
     [
         ("I don't drink the coffee any more.", "Does not drink coffee", True),
+        ("im vegan and dont eat honey", "Is vegan and does not eat honey", True),
         ("I study law", "Studies law", True),
         ("Lived in Oslo", "Lives in Oslo", False),
         ("Andreas likes tea", "Andrea likes tea", False),

@@ -16,6 +16,8 @@ def either(phrases: str) -> str:
     return f"(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})"
 
 
+# Where a word may start. Ruling out the other places first makes the search for a phrase twice as fast.
+_AT_A_WORD = r"(?=\b\w|[^\x00-\x7f])"
 _BLOCK = re.compile(
     r"\[[A-Za-z]{3,12}: [^\]\n]{1,400}\]|(```|~~~|\"\"\").*?(?:\1|\Z)"
     r"|<([a-z][\w-]{2,40})(?: [^<>\n]{0,200})?>[ \t]*\n.*?(?:</\2>|\Z)",
@@ -58,7 +60,8 @@ _PRESENTING = either(
     vertaal; переведи"""
 )
 _HANDOVER = re.compile(
-    either(
+    _AT_A_WORD
+    + either(
         rf"""(?:\b{_PRESENTING}\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：);
         \b{_EDITING} (?:this|these|the following|the text|what follows)\b[^.!?\n]{{0,100}}[.!?\n];
         \b{_EDITING} (?:(?:my|our|an?|the) [\w ]{{1,20}}'s|his|her) (?:\w{{1,20}} )?{_WRITING}[.!?\n];
@@ -72,7 +75,8 @@ _SNIPPET = either("input; prompt; fixture; placeholder; note; sign; form; thread
 _MATERIAL = rf"(?:{_WRITING}|{_SNIPPET})s?"
 # People also hand over material with no colon or quotation marks.
 _BORROWED = re.compile(
-    either(
+    _AT_A_WORD
+    + either(
         rf"""\b(?:here's|here is|this is|below is) what (?!i |we |you )[^.!?\n]{{1,40}}
         (?:{_REPORTING}|said|says|sent|put)\b;
         \b(?:here's|here is|below is) (?:an?|the|his|her|their) (?:[\w']{{1,20}} ){{0,2}}{_MATERIAL}\b;

@@ -11,7 +11,8 @@ from itertools import groupby
 
 from afterword.domain.time import Moment
 from afterword.text.display import one_line
-from afterword.text.sentences import sentences
+from afterword.text.matching import overlaps
+from afterword.text.sentences import CODE_BLOCK, sentences
 from afterword.text.stems import gist
 
 
@@ -26,7 +27,6 @@ def _any_of(phrases: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{phrases})\b", re.VERBOSE)
 
 
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _MARKUP = re.compile(r"`[^`]*`|\"[^\"]*\"|^(?:[-*•]|\d+\.) |\*\*")
 _OPEN_HEADING = re.compile(
     r"[#* ]*(?:(?:still |left )?to ?do|next steps?|remaining|not (?:yet )?(?:done|started))\b[\w ]{0,20}[:*]*$", re.I
@@ -155,8 +155,7 @@ def _settles(later: Sentence, stems: frozenset[str], state: State) -> bool:
         return later.stems - gist("pass green") <= _ROUTINE or bool(later.stems & stems - _ROUTINE)
     if state is State.DONE and later.state is State.FAILING and stems & gist("pass"):
         return True
-    shared = len(later.stems & stems)
-    return shared >= 2 and 2 * shared >= min(len(stems), len(later.stems))
+    return len(later.stems & stems) >= 2 and overlaps(later.stems, stems)
 
 
 def _sentences(passages: Sequence[Passage]) -> Iterator[Sentence]:
@@ -178,7 +177,7 @@ def _sentences(passages: Sequence[Passage]) -> Iterator[Sentence]:
 def _prose(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it opens an item in a list of what is left to do."""
     listing = False
-    for line in filter(str.strip, _CODE.sub("\n", text).splitlines()):
+    for line in filter(str.strip, CODE_BLOCK.sub("\n", text).splitlines()):
         if not _LIST_ITEM.match(line) and (listing := bool(_OPEN_HEADING.match(line))):
             continue
         for position, sentence in enumerate(map(one_line, sentences(line))):

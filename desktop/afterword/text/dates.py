@@ -60,6 +60,14 @@ PHRASE = re.compile(
     )(?![\w'/]|[-–]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
+ENDING = re.compile(rf"\b(?:{'|'.join(UNTIL)}|(?:this|next) (?:week|month)|today|tomorrow)\b", re.IGNORECASE)
+# Times that depend on the day of speaking, and that `PHRASE` does not take.
+POSSESSIVE = re.compile(r"\b(?:tomorrow|yesterday|tonight|last night|(?:next|last|this) week)['’]s\b", re.IGNORECASE)
+VAGUE = re.compile(
+    r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)"
+    r"|(?:days|weeks|months|years) ago|in a (?:few|couple of) \w{4,6})\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Word lists that several packages share. Most are English alone: other languages lose a refinement, and no more."""
+"""Shared word lists, and contractions. Most are English alone: other languages lose a refinement, and no more."""
 
 import re
 
@@ -49,3 +49,27 @@ NEGATION = re.compile(
     |не|нет|никогда)\b|n't\b|[不没别]|ない|ません|않""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+_CONTRACTIONS = [
+    (re.compile(pattern, re.IGNORECASE), full)
+    for pattern, full in (
+        (r"\bcan(?:'?t|not)\b", "can not"),
+        (r"\bwon'?t\b", "will not"),
+        (r"\b(do|does|did|is|are|was|were|has|have|would|should|must)n'?t\b", r"\1 not"),
+        (r"\b(i)'?m\b", r"\1 am"),
+        (r"\b(i|we)'?ve\b", r"\1 have"),
+        (r"\b(we|they)'re\b", r"\1 are"),
+        (r"\b(s?he(?='?s\b)|it(?=')|that|who)'?s\b", r"\1 is"),
+        (r"'ll\b", " will"),
+        (r"'d\b", " would"),
+    )
+]
+
+
+def written_out(text: str) -> str:
+    """Without contractions, whether they were typed with an apostrophe or not."""
+    text = text.replace("’", "'")
+    for pattern, full in _CONTRACTIONS:
+        text = pattern.sub(full, text)
+    return text

@@ -6,6 +6,7 @@
 - `retells`: its words stand together, in that sense or another.
 - `repeats`: likely enough to hide one.
 - `likeness`: how much two texts share, to group or thin them out.
+- `overlaps`: they may be about the same thing.
 - `is_among`: one word in any form or spelling, to weigh whether a quote supports a statement.
 """
 
@@ -13,9 +14,10 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from afterword.text.english import written_out
 from afterword.text.stems import Stems, gist, stems_of
 from afterword.text.wordings import third_person
-from afterword.text.words import normalise, words
+from afterword.text.words import normalise, word_spans, words
 
 _SELF = frozenset("i me my we our you your user".split())  # noqa: SIM905
 _OTHERS = frozenset(
@@ -51,17 +53,14 @@ _ALIKE = {"am": "is", "are": "is", "has": "have", "their": "my", "our": "my"}
 _SPELLED_OUT = tuple(
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
-        (r"\bcan(?:'t|not)\b", "can not"),
-        (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
         (r"\bno longer\b", "not"),
         (r"\ba (few|little)\b", r"some \1"),
         (r"\bnot\b(.{0,200}) any ?more\b", r"not\1"),
         (r"\bdo(?:es)? not\b", "not"),
-        (r"^(?:i|we)'ve\b", "have"),
         (r"^(?:(?:the )?user's|my|our|their) ", ""),
         (r"^(?:i|we|the user) ", ""),
-        (r"^(?:i'm|we're|am|is|are) (?!.*\?)", ""),
+        (r"^(?:am|is|are) (?!.*\?)", ""),
         (r"\b(prefers? (?!to )\S+(?: \S+)?) (?:to|rather than|instead of) ", r"\1 over "),
     )
 )
@@ -71,7 +70,7 @@ _TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
 
 def plain_words(text: str) -> tuple[str, ...]:
     """Not stems: "Lived in Oslo" is not "Lives in Oslo"."""
-    text = text.replace("’", "'")
+    text = written_out(text)
     for pattern, plain in _SPELLED_OUT:
         text = pattern.sub(plain, text)
     found = [bare for token in _TOKEN.findall(text) if (bare := token.rstrip(".:"))]
@@ -109,6 +108,11 @@ def echoed_gists(statement: str, quote: str) -> list[Stems]:
 def likeness(one: Stems, other: Stems) -> float:
     """The share of the larger gist that the other has too."""
     return len(one & other) / max(len(one), len(other)) if one or other else 1
+
+
+def overlaps(one: Stems, other: Stems) -> bool:
+    """Whether half of the smaller gist is in the other."""
+    return 2 * len(one & other) >= min(len(one), len(other))
 
 
 def needed(claim: Stems) -> int:
@@ -150,10 +154,10 @@ def surely_retells(sentence: str, claim: Stems) -> bool:
     if not 1 < len(claim) <= _SHORT or max(claim) >= _UNSPACED_SCRIPTS:
         return retells(words(sentence), claim)
     return any(
-        _OF_THE_PERSON.search(sentence, max(0, word.start() - _LONGEST_LEAD_IN), word.start())
-        and retells(words(sentence[word.start() :][: 2 * _LONGEST_LEAD_IN]), claim)
-        for word in re.finditer(r"\w+", sentence)
-        if stems_of(word[0].casefold()) & claim
+        _OF_THE_PERSON.search(sentence, max(0, start - _LONGEST_LEAD_IN), start)
+        and retells(words(sentence[start : start + 2 * _LONGEST_LEAD_IN]), claim)
+        for start, end in word_spans(sentence)
+        if stems_of(sentence[start:end].casefold()) & claim
     ) and retells(words(sentence), claim)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+
 # It opens with one set of characters, which lets `re` skip to the next of them several times faster.
 _BOUNDARY = re.compile(
     r"""[.!?…。！？\n](?:(?<=\n)|(?<=[。！？])[。！？]*[」』）]*|(?<![.!?…]{2})[.!?…]*+["'”’)\]]*+(?=\s))"""

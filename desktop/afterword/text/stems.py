@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 from Stemmer import Stemmer
 
-from afterword.text.words import words
+from afterword.text.words import KANA_OR_HANZI, words
 
 Stems = frozenset[str]
 
@@ -19,7 +19,7 @@ _LIGHT = frozenset(
     remember s she should so t that the their them then there they this to too us ve very was we were what when will
     with would you your""".split()  # noqa: SIM905
 )
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
+_UNSPACED = re.compile(f"{KANA_OR_HANZI}+")
 _CYRILLIC = re.compile("[а-я]")
 _RESTORED = re.compile(r"(?<=\w)(?:ie|[ei]|(?<=b)l|(?<=k)y)$")  # what Snowball may have put in place of an ending
 _ENDING = r"(?:ed|ing|ic|ie|[eiy])?(?:(?<!s)s)?$"

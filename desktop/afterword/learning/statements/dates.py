@@ -8,7 +8,9 @@ from afterword.learning.prose import covered
 from afterword.text.dates import (
     BEFORE_A_MONTH,
     PHRASE,
+    POSSESSIVE,
     UNTIL,
+    VAGUE,
     Period,
     Phrase,
     day_period,
@@ -19,7 +21,6 @@ from afterword.text.dates import (
 )
 from afterword.text.english import WEEKDAYS
 
-ENDING = re.compile(rf"\b(?:{'|'.join(UNTIL)}|(?:this|next) (?:week|month)|today|tomorrow)\b", re.IGNORECASE)
 _BEFORE_A_NAMED_DAY = re.compile(r"\b(?:the|a|black|cyber|good|easter|palm|ash|shrove|maundy|whit) $", re.IGNORECASE)
 _EXPIRES = re.compile(r"\b(?:expires?|within|must|all|any)\b", re.IGNORECASE)
 _HABIT = re.compile(r"\b(?:every|each|always|usually|default)\b", re.IGNORECASE)
@@ -36,14 +37,8 @@ _FUTURE = re.compile(
     r"|(?:moved|pushed|postponed) to (?=\d))",
     re.I,
 )
-_POSSESSIVE = re.compile(r"\b(?:tomorrow|yesterday|tonight|last night|(?:next|last|this) week)['’]s\b", re.IGNORECASE)
 _APPOINTED = re.compile(
     r"\b(?:starts?|leaves?|fly|flies|deadline|appointment|interview|exam|launch|surgery|wedding)\b", re.I
-)
-_VAGUE = re.compile(
-    r"\b(?:(?:next|last|this) (?:spring|summer|autumn|fall|winter|quarter|semester|term)"
-    r"|(?:days|weeks|months|years) ago|in a (?:few|couple of) \w{4,6})\b",
-    re.I,
 )
 
 
@@ -71,9 +66,9 @@ def resolve(text: str, today: date | None) -> Dated:
             periods.insert(0, (lead, _from_its_first_day(period, cover[: found.start()], lead)))
             if not (found["year"] or found["iso"]):
                 text = text[: found.start()] + _phrase(found, period) + text[found.end() :]
-    if today and _VAGUE.search(covered(text)):
+    if today and VAGUE.search(covered(text)):
         text += as_of(today)
-    elif today and _POSSESSIVE.search(cover) and not _RECURRING.search(cover):
+    elif today and POSSESSIVE.search(cover) and not _RECURRING.search(cover):
         text += f" (as of {day_period(today).label})"
     return Dated(text, *_covered_days(periods, today, past=past))
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from afterword.learning.statements.subjects import NAME, is_name
-from afterword.learning.statements.vocabulary import classes_in, is_common, is_tool, listed, table, written_out
+from afterword.learning.statements.vocabulary import classes_in, is_common, is_tool, listed, table
+from afterword.text.english import written_out
 from afterword.text.words import words
 
 _ADVERBS = r"(?:(?:now|currently|recently|just|finally|also|still|always|only|actually|really|mostly|has|have) )*"

@@ -3,9 +3,10 @@
 import re
 
 from afterword.learning.prose import covered
-from afterword.learning.statements.dates import ENDING
 from afterword.learning.statements.subjects import NAME
-from afterword.learning.statements.vocabulary import listed, written_out
+from afterword.learning.statements.vocabulary import listed
+from afterword.text.dates import ENDING
+from afterword.text.english import written_out
 
 _ITEM = r"[\w.+-]{1,30}"
 _LIST = re.compile(rf"(.{{0,60}}\b(?:allergic to|we use|i use|uses)) ({_ITEM}(?:, {_ITEM}){{0,7}},? and {_ITEM})", re.I)

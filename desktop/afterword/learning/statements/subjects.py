@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from afterword.domain.memories import SubjectKind
-from afterword.learning.statements.vocabulary import is_common, listed, written_out
+from afterword.learning.statements.vocabulary import is_common, listed
+from afterword.text.english import written_out
 
 NAME = r"(?-i:[A-ZÀ-Þ][^\W\d_]{1,20}(?:[ -][A-ZÀ-Þ][^\W\d_]{1,20})?)"
 

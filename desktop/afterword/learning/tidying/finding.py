@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from afterword.domain.memories import Memory
 from afterword.learning.tidy_changes import Action, Finding
 from afterword.learning.tidying.likeness import Shape, may_merge
+from afterword.text.matching import overlaps
 from afterword.text.stems import gist
 
 Pair = tuple[Memory, Memory]  # the newer first
@@ -58,7 +59,7 @@ def near_pairs(memories: Sequence[Memory]) -> Iterator[Pair]:
         sharing = (holders[group_of(memory), stem] for stem in sorted(stems[at]))
         counts = Counter(other for some in sharing if len(some) <= _COMMON for other in some if other > at)
         for other, _ in counts.most_common(2):
-            if 2 * len(stems[at] & stems[other]) >= min(len(stems[at]), len(stems[other])):
+            if overlaps(stems[at], stems[other]):
                 yield memory, memories[other]
 
 

@@ -8,7 +8,7 @@ from afterword.domain.memories import Statement
 from afterword.text.english import CALENDAR, NEGATION, NUMBERS
 from afterword.text.matching import COMMON_VERBS, plain_words
 from afterword.text.stems import gist
-from afterword.text.words import words
+from afterword.text.words import word_spans, words
 
 
 def _set(text: str) -> frozenset[str]:
@@ -31,7 +31,6 @@ _LIMITS = _set("before after until since above below under more less least off e
 _CONDITIONS = _set("if when whenever unless that which who where while because")
 _OPPOSING_STARTS = ("un", "in", "im", "non", "dis", "de", "en", "ex")
 _ORDERING = _set("over than instead before after from not")
-_NAME = re.compile(r"(?<=\S )[^\W\d_]\w*")
 _FIGURE = re.compile(r"[-+]?\d+(?:[.,:]\d+)*")
 _A_VALUE = re.compile(r".+ (?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
 
@@ -112,7 +111,8 @@ def _have_opposites(one: Shape, other: Shape) -> bool:
 
 def _names(text: str) -> set[str]:
     """A first word counts unless it is one that any statement may start with."""
-    named = {word for word in _NAME.findall(text) if word != word.lower() and word != "I"}
+    inner = (text[start:end] for start, end in word_spans(text) if text.endswith(" ", 0, start))
+    named = {word for word in inner if word[0].isalpha() and word not in (word.lower(), "I")}
     opening = text.split(maxsplit=1)[0]
     if (tokens := plain_words(opening + " x")) != ("x",) and not _is_common(tokens[0]):
         named.add(opening.removesuffix("'s").removesuffix("’s"))

@@ -1,14 +1,15 @@
 """Finds a model's quote in the message that it is said to come from."""
 
 import re
+import unicodedata
 
 from afterword.domain.proposals import Excerpt
 from afterword.learning.curators.model.turns import GAP, Turn
 from afterword.text.sentences import sentence_spans
+from afterword.text.words import word_pieces
 
 _LONGEST_QUOTE = 2000
 _MARGIN = 300  # characters of a quote's own sentences on each side; more are no help to a reader
-_PIECE = re.compile(r"\w+|[^\w\s\x00-\x7f’‘“”…—–]")
 
 
 def find_quote(quote: str, turn: Turn) -> Excerpt | None:
@@ -16,7 +17,8 @@ def find_quote(quote: str, turn: Turn) -> Excerpt | None:
 
     Of a quote that runs across something which the model was not shown, the longest side counts.
     """
-    pieces = _PIECE.findall(max(quote.split(GAP), key=len))
+    side = max(quote.split(GAP), key=len)
+    pieces = word_pieces(side) or [sign for sign in side if unicodedata.category(sign) == "So"]  # a yes may be 👍
     if not pieces or len(quote) > _LONGEST_QUOTE:
         return None
     edge = r"(?<![A-Za-z0-9])", r"(?![A-Za-z0-9])"

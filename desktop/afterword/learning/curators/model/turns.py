@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.learning.prose import is_playing, own_prose
+from afterword.text.sentences import CODE_BLOCK
 from afterword.text.words import words
 
 GAP = "[…]"
 ASSISTANT_LENGTH = 3000  # characters of one message: its start has the finding, and its end the offer
 
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LONGEST_COMMAND = 160  # a block this short is kept, since a lesson may be how to run something
 # A last sentence that only says what the agent does next. A third of its prose is these.
 _NEXT_STEP = re.compile(
@@ -137,6 +137,6 @@ def _as_work(message: Message | None) -> list[Turn]:
 
 
 def _abridged(text: str) -> str:
-    text = _CODE_BLOCK.sub(lambda block: block[0] if len(block[0]) <= _LONGEST_COMMAND else GAP, text).strip()
+    text = CODE_BLOCK.sub(lambda block: block[0] if len(block[0]) <= _LONGEST_COMMAND else GAP, text).strip()
     half = ASSISTANT_LENGTH // 2
     return text if len(text) <= ASSISTANT_LENGTH else f"{text[:half]} {GAP} {text[-half:]}"
