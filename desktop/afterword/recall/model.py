@@ -29,9 +29,8 @@ class Model:
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(2, os.cpu_count() or 1)
+        options.intra_op_num_threads = 1  # a second thread costs an eighth more CPU time, and a core of the person's
         options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
         self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
