@@ -45,6 +45,21 @@ async def test_options_bring_the_choice_and_its_reason(app, shop):
     assert "3. A Postgres table" in texts[-3]
 
 
+async def test_a_problem_brings_the_fix_that_the_next_exchange_made(app, shop):
+    steps = [f">Reading module {number}." for number in range(6)]
+    await archived(
+        app, "test_webhook_retry is flaky", *steps, ">Shall I go on?", "please do", *steps, f">{FIX}", within=shop
+    )
+    assert FIX in await found(app, "test_webhook_retry is flaky again", Reach.working_in(shop))
+
+
+async def test_plain_words_pick_the_paragraph_that_has_them_in_a_name(app, shop):
+    wanted = "We read `maxRetryDelay` from the settings now."
+    others = [f">We read `option{number}` from the settings now." for number in range(3)]
+    await archived(app, "tidy the webhook code", *others, f">{wanted}", ">Done.", within=shop)
+    assert wanted in await found(app, "webhook retry delay", Reach.working_in(shop), budget=45)
+
+
 @pytest.mark.parametrize("verdict", ["No, prices change too often for that.", "revert that, it broke checkout"])
 async def test_no_budget_gives_a_proposal_without_its_refusal(app, shop, verdict):
     proposal = "I suggest caching the catalogue in memcached."

@@ -13,13 +13,13 @@ from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Reach
 from afterword.recall import actions, child_calls, keywords, ranking
 from afterword.recall.claims import claims_behind
-from afterword.recall.exchanges import exchanges_of
+from afterword.recall.exchanges import exchanges_at, exchanges_of
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.keywords import Matches, Shelf, Stock
 from afterword.recall.outcomes import is_verdict, tells_outcome
 from afterword.recall.paragraphs import paragraphs
 from afterword.recall.probes import Likeness, Probe
-from afterword.recall.query import FRAMING, Query, parse, term_pattern
+from afterword.recall.query import FRAMING, Query, parse, spaced_names, term_pattern
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.records import Record, Records
 from afterword.recall.reversals import reversals_of
@@ -153,7 +153,7 @@ class _Search:
         seeds = list(said)[: self.scaled(_SEEDS * self._own_share if has_talk else _SEEDS_IN_WORK)]
         self._findings.windows = await self._records.around(seeds)
         nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
-        self._add(await self._records.of_messages(nearby))
+        self._add(await self._records.with_attachments(nearby))
         replaced = [record for record in best if record.is_memory and record.row["replaced_by"]]
         successors = await self._records.successors(replaced) if replaced else {}
         self._findings.successors = {item: successor.item for item, successor in successors.items()}
@@ -171,11 +171,13 @@ class _Search:
 
     async def _weigh_work(self, items: list[int], acted: Matches) -> Work:
         weights = self._findings.weights
-        for term, rows in enumerate(acted.rows):  # a file's name may stand in no message
-            weights[term] = weights[term] or (self._worth[term] if rows else 0)
+        self._count(term for term, rows in enumerate(acted.rows) if rows)
         exchanges = await exchanges_of(self._db, {*items, *acted.best(weights, self.scaled(2 * _EXCHANGES))})
         shelves = (self._matches[Shelf.PASSAGE], self._matches[Shelf.ASSISTANT], acted)
-        return Work(exchanges, shelves, weights, self.likeness, self.scaled(_EXCHANGES))
+        work = Work(exchanges, shelves, weights, self.likeness, self.scaled(_EXCHANGES))
+        if following := work.next_prompts():
+            work.add_leading(await exchanges_at(self._db, following))
+        return work
 
     async def _by_keyword(self) -> dict[Shelf, list[int]]:
         terms = self._query.terms
@@ -224,11 +226,12 @@ class _Search:
                     held = self._terms_in(record.text, held)
                 self._loaded[record.item], self._held[record.item] = record, held
                 parts = paragraphs(record.text) if record.by_assistant and record.row["project_id"] else ()
-                if not parts or parts[0][1] == record.text:
+                if not parts:
                     self._add_candidate(record, held)
-                    continue
                 for position, text in parts:
-                    self._add_candidate(replace(record, text=text, position=position), self._terms_in(text, held))
+                    is_whole = text == record.text
+                    own = sorted({*(held if is_whole else self._terms_in(text, held)), *self._terms_in_names(text)})
+                    self._add_candidate(record if is_whole else replace(record, text=text, position=position), own)
 
     def _add_candidate(self, record: Record, terms: list[int]) -> None:
         voice, is_outcome = ranking.voice_of(record, self._query), record.by_assistant and tells_outcome(record.text)
@@ -237,6 +240,18 @@ class _Search:
     def _terms_in(self, text: str, terms: Sequence[int]) -> list[int]:
         plain = folded(text) if terms else ""
         return [term for term in terms if self._patterns[term].search(plain)]
+
+    def _terms_in_names(self, text: str) -> list[int]:
+        """The index holds `sessionCount` as one word, and people ask about "the session count"."""
+        names = spaced_names(text)
+        terms = self._terms_in(names, range(len(self._patterns))) if names else []
+        self._count(terms)
+        return terms
+
+    def _count(self, terms: Iterable[int]) -> None:
+        """A term that the indexes lack weighs nothing, until it turns up in a path or a name."""
+        for term in terms:
+            self._findings.weights[term] = self._worth[term]
 
     def _weight(self, terms: Iterable[int]) -> float:
         return sum(map(self._findings.weights.__getitem__, terms))

@@ -65,8 +65,7 @@ async def last_work(
 async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item]) -> list[Item]:
     message_ids = await _telling_messages(db, conversation["id"], since)
     read = dict.fromkeys([*message_ids[:1], *message_ids[-2 * _EXCHANGES :]])
-    found = await Records(db, reach, local_day(now())).of_messages(read)
-    records = [record for record in found if not record.row["document_id"]]  # an attachment's text is nobody's words
+    records = await Records(db, reach, local_day(now())).of_messages(read)
     records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
     stretch = Stretch([Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records])
     of_life = await life_sentences(db, conversation["id"])

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from afterword.domain.errors import UsageError
 from afterword.recall.dates import find_periods, without_spans_of_time
@@ -118,6 +119,12 @@ def term_pattern(term: str) -> str:
     if is_spaced:  # behind its first letters, which are then found as quickly as plain text
         parts[0] += f"(?<![a-z0-9]{parts[0]})"
     return r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if is_spaced and len(term) < 4 else "")
+
+
+@lru_cache(maxsize=2000)
+def spaced_names(text: str) -> str:
+    """The names in camel case that a text holds, as separate words."""
+    return _HUMP.sub(" ", " ".join(word for word in text.split() if not word[1:].islower() and _HUMP.search(word)))
 
 
 def _quoted(term: str) -> str:

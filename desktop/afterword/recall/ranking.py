@@ -33,6 +33,7 @@ ENOUGH_SHARE_ALONE = 0.35  # when there is no meaning to go by
 KEYWORDS = 0.5
 ONLY_KEYWORDS = 1.2  # for a text that has no vector yet
 SECOND_VOICE = 0.5
+PROMPT_VOICE = 0.75  # in a project, where most prompts are orders and some hold a decision
 LENGTH = 0.1
 
 NEIGHBOUR = 0.3
@@ -211,7 +212,7 @@ def voice_of(record: Record, query: Query) -> float:
     if record.by_assistant:
         leads = not is_commentary(record.text) if record.row["project_id"] else query.asks_assistant
         return 1 if leads or record.action else SECOND_VOICE
-    return SECOND_VOICE if record.row["project_id"] and not query.asks_person else 1
+    return PROMPT_VOICE if record.row["project_id"] and not query.asks_person else 1
 
 
 def exchange_matches(keywords: dict[int, float], likeness: dict[int, float]) -> dict[int, float]:

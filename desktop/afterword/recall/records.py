@@ -117,7 +117,10 @@ class Records:
         return await self._memories(f"k.id IN {_EACH}", list(memory_ids))
 
     async def of_messages(self, message_ids: Iterable[int]) -> list[Record]:
-        """With the start of what was attached to them."""
+        return await self._passages(f"s.message_id IN {_EACH}", list(message_ids))
+
+    async def with_attachments(self, message_ids: Iterable[int]) -> list[Record]:
+        """The passages of these messages, and the start of what was attached to them."""
         attached = attachments.FIRST_PASSAGES.format(_EACH)
         return await self._passages(f"(s.message_id IN {_EACH} OR s.id IN ({attached}))", list(message_ids))
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from afterword.recall.exchanges import Exchanges
 from afterword.recall.keywords import Matches
 from afterword.recall.probes import Likeness
-from afterword.recall.ranking import exchange_matches
+from afterword.recall.ranking import NEIGHBOUR, exchange_matches
 
 _K1, _B = 1.2, 0.75  # BM25's usual values
 _MATCHING = 5  # passages of each leading exchange
 _LAST = 3  # and from its end, since work tells its outcome there
+_FOLLOWED = 3  # of the best exchanges, the next one is read too
 
 
 class Work:
@@ -24,11 +25,11 @@ class Work:
         likeness: Mapping[int, Likeness],
         count: int,
     ) -> None:
-        self._exchanges = exchanges
+        self._exchanges: Exchanges = {}
+        self._shelves = shelves
         self._weights = weights
-        self._held: dict[int, list[int]] = {passage: [] for passages in exchanges.values() for passage in passages}
-        for matches in shelves:
-            matches.note_terms(self._held)
+        self._held: dict[int, list[int]] = {}
+        self._note(exchanges)
         self._usual = len(self._held) / max(1, len(exchanges))
         matches_so_far = self._matches(exchanges, likeness)
         self._leading = heapq.nlargest(count, matches_so_far, key=matches_so_far.__getitem__)
@@ -36,12 +37,28 @@ class Work:
     def __contains__(self, passage: int) -> bool:
         return passage in self._held
 
+    def next_prompts(self) -> list[int]:
+        """The prompts after the best exchanges. "Yes, do that" shares no word with the matter that it settles."""
+        following = (self._exchanges[prompt].next_prompt for prompt in self._leading[:_FOLLOWED])
+        return [prompt for prompt in following if prompt and prompt not in self._leading]
+
+    def add_leading(self, exchanges: Exchanges) -> None:
+        self._note(exchanges)
+        self._leading += exchanges
+
+    def _note(self, exchanges: Exchanges) -> None:
+        held: dict[int, list[int]] = {passage: [] for each in exchanges.values() for passage in each.passages}
+        for matches in self._shelves:
+            matches.note_terms(held)
+        self._exchanges |= exchanges
+        self._held |= held
+
     def openings(self) -> list[int]:
-        return [self._exchanges[prompt][0] for prompt in self._leading]
+        return [self._exchanges[prompt].passages[0] for prompt in self._leading]
 
     def telling(self) -> Iterator[int]:
         """The passages worth reading of the leading exchanges."""
-        for passages in map(self._exchanges.__getitem__, self._leading):
+        for passages in (self._exchanges[prompt].passages for prompt in self._leading):
             matching = [passage for passage in reversed(passages) if self._held[passage]]
             matching.sort(key=lambda passage: -sum(map(self._weights.__getitem__, self._held[passage])))
             yield from (passages[0], *matching[:_MATCHING], *passages[-_LAST:])
@@ -49,12 +66,19 @@ class Work:
     def matches(self, shown: Mapping[int, list[int]], likeness: Mapping[int, Likeness]) -> dict[int, float]:
         """`shown` has the terms of each passage that was asked for."""
         self._held.update((passage, terms) for passage, terms in shown.items() if passage in self._held)
-        read = {prompt: some for prompt, some in self._exchanges.items() if not shown.keys().isdisjoint(some)}
-        return self._matches(read, likeness)
+        read = {prompt: each for prompt, each in self._exchanges.items() if not shown.keys().isdisjoint(each.passages)}
+        own = self._matches(read, likeness)
+        before = {read[prompt].next_prompt: match for prompt, match in own.items()}
+        return {
+            prompt: own.get(prompt, 0) + NEIGHBOUR * before.get(prompt, 0)
+            for prompt in read
+            if prompt in own or prompt in before
+        }
 
     def _matches(self, exchanges: Exchanges, likeness: Mapping[int, Likeness]) -> dict[int, float]:
-        scores = {prompt: self._score(passages) for prompt, passages in exchanges.items()}
-        alike = {prompt: likeness[some[0]].closeness for prompt, some in exchanges.items() if some[0] in likeness}
+        scores = {prompt: self._score(each.passages) for prompt, each in exchanges.items()}
+        openings = {prompt: each.passages[0] for prompt, each in exchanges.items()}
+        alike = {prompt: likeness[item].closeness for prompt, item in openings.items() if item in likeness}
         return exchange_matches(scores, alike)
 
     def _score(self, passages: list[int]) -> float:
