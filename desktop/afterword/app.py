@@ -169,7 +169,7 @@ class App:
 
     @cached_property
     def curator(self) -> Curator:
-        from afterword.learning.curators.builtin import BuiltinCurator
+        from afterword.learning.curators.builtin.curator import BuiltinCurator
 
         return BuiltinCurator(self.encoder, self.database)
 

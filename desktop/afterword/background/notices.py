@@ -20,7 +20,7 @@ from afterword.system.chores import Backoff
 from afterword.system.notifications import Notice, Notifier
 from afterword.system.options import REMINDERS
 from afterword.system.signals import Signal
-from afterword.text.display import counted
+from afterword.text.display import counts
 
 # Opens a page of the window, and starts the named action there unless that is empty.
 Opener = Callable[[str, str], object]
@@ -83,7 +83,7 @@ class Notices:
         return await self._notifier.send(self._notice(title, body, page))
 
     async def tell_or_keep(self, title: str, body: str, page: str, mark: str = "") -> None:
-        """For what nothing else would show. The window has it until a notification or the person takes it."""
+        """Notify. If that fails, the window shows it until a later try succeeds or the person dismisses it."""
         if title not in self.unread:
             notice = Unread(title, body, page, mark)
             if not await self._deliver(notice):
@@ -201,6 +201,5 @@ def _reminder(waiting: Waiting, schedules: int) -> tuple[str, str]:
     """The title and body. They hold only counts, since others may see the screen."""
     if waiting.sending and not waiting.total:
         return "Text waits for your consent", "Nothing goes to a model on another computer until you allow it."
-    counts = {"change": waiting.changes, "attachment": waiting.attachments, "schedule": schedules}
-    what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return f"{what} to review", "Nothing is kept until you approve it."
+    what = counts((waiting.changes, "change"), (waiting.attachments, "attachment"), (schedules, "schedule"))
+    return f"{' and '.join(what)} to review", "Nothing is kept until you approve it."

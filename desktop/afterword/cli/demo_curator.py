@@ -5,9 +5,9 @@ from typing import Any
 
 from afterword.domain.proposals import Batch, Proposal
 from afterword.learning.curators import Curator
-from afterword.learning.curators.model.answers import Entry, entries_in
-from afterword.learning.curators.model.curator import ModelCurator
-from afterword.learning.curators.model.requests import Part
+from afterword.learning.curators.model.answers import CuratorAnswer
+from afterword.learning.curators.model.curator import propose
+from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.models.protocol import SERVICE_CONTEXT
 
 
@@ -20,7 +20,8 @@ class DemoCurator:
         if (answer := self._answers.get(batch.messages[0].text)) is None:
             return await self._builtin.propose(batch)
 
-        async def ask(_: Part) -> Sequence[Entry]:
-            return entries_in(answer)
+        async def ask(_: Part) -> CuratorAnswer:
+            return CuratorAnswer.model_validate(answer)
 
-        return await ModelCurator(ask, SERVICE_CONTEXT).propose(batch)
+        proposals, _ = await propose(parts_of(batch, SERVICE_CONTEXT), (), ask)
+        return proposals

@@ -1,6 +1,6 @@
 """The JSON shapes that several commands share. They are public interface: add fields, never change one."""
 
-from afterword.domain.memories import Evidence, Memory, Statement
+from afterword.domain.memories import Memory, Statement, evidence_json
 from afterword.domain.review import Attachment, Change, Job
 from afterword.domain.scope import scope_json
 from afterword.domain.time import to_iso
@@ -14,16 +14,6 @@ def statement_json(statement: Statement) -> dict[str, object]:
         "topic": statement.topic or None,
         "starts_on": statement.starts_on.isoformat() if statement.starts_on else None,
         "ends_on": statement.ends_on.isoformat() if statement.ends_on else None,
-    }
-
-
-def evidence_json(evidence: Evidence) -> dict[str, object]:
-    return {
-        "kind": evidence.kind,
-        "quote": evidence.quote,
-        "conversation": evidence.conversation,
-        "source": evidence.source or None,
-        "said_at": to_iso(evidence.said_at),
     }
 
 

@@ -14,11 +14,7 @@ from afterword.system.paths import GRANT_VARIABLE
 
 @click.command()
 @click.option("--agent", metavar="NAME", help="Whose grant applies. Under `afterword run` it may be left out.")
-@click.option(
-    "--folder",
-    metavar="DIR",
-    help="The working folder. If there is no such folder, it has no project.",
-)
+@click.option("--folder", metavar="DIR", help="The working folder. If there is no such folder, it has no project.")
 @json_option
 def mcp(agent: str | None, folder: str | None) -> None:
     """Serve MCP on stdio, for the project of the working folder."""

@@ -38,16 +38,7 @@ async def memories(app: App, history: bool, project: Path | None, personal: bool
         found = await app.memories.page(scope=await chosen_scope(app, project, personal, private), history=history)
     none = "No memories in that scope." if project or personal or private else _NONE_YET
     today = local_day(now())
-    rows = [
-        (
-            m.id,
-            _marked(m, today),
-            m.scope.label,
-            day_label(m.said_at),
-            _words_behind(m),
-        )
-        for m in found
-    ]
+    rows = [(m.id, _marked(m, today), m.scope.label, day_label(m.said_at), _words_behind(m)) for m in found]
     return Report(
         {"memories": [memory_json(memory) for memory in found]},
         Table(("Id", "Memory", "Scope", "Said", "Words"), rows, wrap=("Memory", "Words")) if rows else none,

@@ -5,9 +5,10 @@ import click
 from afterword.app import App
 from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.forget import listed
-from afterword.cli.json_output import evidence_json, statement_json
+from afterword.cli.json_output import statement_json
 from afterword.cli.reports import Report, Table, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
+from afterword.domain.memories import evidence_json
 from afterword.domain.scope import scope_json
 from afterword.learning.recheck import Item, count_of
 from afterword.text.display import shorten

@@ -1,1 +1,1 @@
-"""Plain values and errors. Imports nothing of ours."""
+"""Plain values and errors. Imports nothing of ours but `text`."""

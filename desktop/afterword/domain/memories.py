@@ -7,7 +7,7 @@ from datetime import date
 from enum import StrEnum
 
 from afterword.domain.scope import Scope
-from afterword.domain.time import Moment
+from afterword.domain.time import Moment, to_iso
 from afterword.text.wordings import other_wordings
 from afterword.text.words import normalise
 
@@ -39,11 +39,6 @@ class EvidenceKind(StrEnum):
     FOUND = "found"
     AGENT = "agent"
     IMPORTED = "imported"
-
-
-class Status(StrEnum):
-    CURRENT = "current"
-    REPLACED = "replaced"
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,5 +114,15 @@ class Memory:
         return self.statement.text
 
     @property
-    def status(self) -> Status:
-        return Status.REPLACED if self.replaced_by else Status.CURRENT
+    def status(self) -> str:
+        return "replaced" if self.replaced_by else "current"
+
+
+def evidence_json(evidence: Evidence) -> dict[str, object]:
+    return {
+        "kind": evidence.kind,
+        "quote": evidence.quote,
+        "conversation": evidence.conversation,
+        "source": evidence.source or None,
+        "said_at": to_iso(evidence.said_at),
+    }

@@ -15,17 +15,17 @@ from typing import TYPE_CHECKING
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Evidence
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.review import Change, ChangeKind, Origin
+from afterword.domain.review import Change, Origin
 from afterword.domain.scope import PRIVATE, Scope
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.time import Moment, day_label
+from afterword.learning.inbox import proposed_change
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, loss_of
 from afterword.store import archive, conversations, imports
 from afterword.store.database import EACH, Database, each, reading
 from afterword.store.decisions import record_decision
-from afterword.store.memories import would_replace
-from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from, statement_from
+from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from
 from afterword.text.display import counted, shorten
 
 if TYPE_CHECKING:
@@ -179,16 +179,10 @@ class Imports:
             f"SELECT * FROM evidence WHERE change_id IN {EACH} ORDER BY said_at, id", (each(row["id"] for row in rows),)
         ):
             quotes[quote["change_id"]].append(evidence_from(quote))
-        changes = []
-        for row in rows:
-            statement, scope = statement_from(row), scope_from(row)
-            replaces = tuple(await would_replace(db, statement, scope, row["said_at"]))
-            kind = ChangeKind.REPLACE if replaces else ChangeKind.ADD
-            changes.append(Change(row["id"], kind, statement, scope, tuple(quotes[row["id"]]), replaces))
-        return changes
+        return [await proposed_change(db, row, tuple(quotes[row["id"]])) for row in rows]
 
     async def scope_of(self, batch: Import) -> Scope:
-        """Of its conversations that came with no project. Private if any of them is."""
+        """The scope of its conversations that came with no project. Private if any of them is."""
         row = await self._database.one(
             f"""SELECT c.chosen_scope AS scope, c.project_id, {PROJECT_COLUMNS} FROM conversations c
                 LEFT JOIN projects p ON p.id = c.project_id WHERE c.id IN ({_UNPLACED})
@@ -198,7 +192,7 @@ class Imports:
         return scope_from(row) if row and row["scope"] else PRIVATE
 
     async def choose_scope(self, batch: Import, scope: Scope, origin: Origin) -> int:
-        """For its conversations that came with no project. Returns their number. Memories keep their own scope."""
+        """Give this scope to its conversations that came with no project, and count them. Memories keep their own."""
         async with self._database.transaction() as tx:
             if scope.project and (await read_rules(tx)).action(About.CHANGES, "", scope.project_id) is Action.IGNORE:
                 raise UsageError(f"The project {scope.label} is ignored.", "Choose another, or stop ignoring it.")

@@ -158,11 +158,7 @@ class Inbox:
         if row["key"].startswith("tidy ") and (tidying := await tidy_changes.of_change(self._db, row["id"])):
             retired = (tidying["retired_text"],)
             return Change(row["id"], ChangeKind(tidying["action"]), statement, scope, evidence, retired, tidying=True)
-        said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)
-        replaces = tuple(await would_replace(self._db, statement, scope, said_at))
-        return Change(
-            row["id"], ChangeKind.REPLACE if replaces else ChangeKind.ADD, statement, scope, evidence, replaces
-        )
+        return await proposed_change(self._db, row, evidence)
 
     async def _covered(self, change_id: int) -> tuple[str, ...]:
         """The first of the memories, and of the person's own words, that a request in a conversation covers."""
@@ -184,3 +180,11 @@ class Inbox:
         for attachment in await Attachments(self._db).get_many(owners):
             found[owners[attachment.id]].append(attachment)
         return found
+
+
+async def proposed_change(db: Queries, row: Row, evidence: tuple[Evidence, ...]) -> Change:
+    """A waiting statement, with what approving it now would replace."""
+    statement, scope = statement_from(row), scope_from(row)
+    said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)
+    replaces = tuple(await would_replace(db, statement, scope, said_at))
+    return Change(row["id"], ChangeKind.REPLACE if replaces else ChangeKind.ADD, statement, scope, evidence, replaces)

@@ -7,8 +7,8 @@ from functools import partial
 
 from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.learning import queue
-from afterword.learning.curators.model.answers import Entry, entries_in
-from afterword.learning.curators.model.curator import ModelCurator
+from afterword.learning.curators.model.answers import CuratorAnswer
+from afterword.learning.curators.model.curator import propose
 from afterword.learning.curators.model.related import still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.models.consent import CallContext, consent_destination, is_allowed
@@ -32,7 +32,7 @@ class ModelJobs:
         self._models = models
         self._sending = sending
         # Of jobs that failed part-way, so that a retry does not pay for the same parts again.
-        self._answers: dict[tuple[int, bytes], Sequence[Entry]] = {}
+        self._answers: dict[tuple[int, bytes], CuratorAnswer] = {}
 
     async def plan(self, job: LoadedJob, model: LanguageModel) -> Attempt | None:
         """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
@@ -54,20 +54,21 @@ class ModelJobs:
             if len(unasked) > 1:
                 self._models.require_within_a_day(tokens)
             await self._models.require_room(model, tokens)
-        return partial(self._learn, job, batch, model, call)
+        return partial(self._learn, job, batch, parts, model, call)
 
-    async def _learn(self, job: LoadedJob, batch: Batch, model: LanguageModel, call: CallContext) -> Learned:
-        async def ask(part: Part) -> Sequence[Entry]:
+    async def _learn(
+        self, job: LoadedJob, batch: Batch, parts: Sequence[Part], model: LanguageModel, call: CallContext
+    ) -> Learned:
+        async def ask(part: Part) -> CuratorAnswer:
             if (key := _key(job, part)) not in self._answers:
                 await self._require_unchanged(job, batch, part, model)
-                self._answers[key] = await self._models.ask(model, part.request, entries_in, call)
+                self._answers[key] = await self._models.ask(model, part.request, CuratorAnswer.model_validate, call)
             return self._answers[key]
 
         self._answers = dict(list(self._answers.items())[-_MOST_ANSWERS:])
-        curator = ModelCurator(ask, model.context_tokens)
-        proposals = await curator.propose(batch)
+        learned = await propose(parts, batch.waiting, ask)
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
-        return proposals, curator.overturned
+        return learned
 
     async def _require_unchanged(self, job: LoadedJob, batch: Batch, part: Part, model: LanguageModel) -> None:
         """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""

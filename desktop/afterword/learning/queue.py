@@ -12,7 +12,7 @@ from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.learning.models.errors import BusyError
 from afterword.privacy.causes import REQUESTED
 from afterword.store import holds, jobs
-from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, batches, each
 from afterword.store.decisions import record_decision
 from afterword.store.imports import learning_held_until
 from afterword.store.jobs import open_job
@@ -41,6 +41,7 @@ class LoadedJob:
     conversation: Conversation
     messages: tuple[Message, ...]
     builtin: bool = False  # the person keeps it from models
+    builtin_reason: str | None = None  # why its own agent could not learn it, when that was last tried
 
     @property
     def origin(self) -> tuple[str, int | None]:
@@ -68,9 +69,9 @@ class Queue:
             (quiet, each(costly), _COSTLY_QUIET),
         )
         moment = now()
-        for start in range(0, len(pending), _CONVERSATIONS_PER_TRANSACTION):
+        for some in batches(pending, _CONVERSATIONS_PER_TRANSACTION):
             async with self._database.transaction() as tx:
-                for conversation_id, due_at in pending[start : start + _CONVERSATIONS_PER_TRANSACTION]:
+                for conversation_id, due_at in some:
                     await _batch(tx, conversation_id, with_remainder=not quiet or due_at <= moment)
         return min((due_at for _, due_at in pending if quiet and due_at > moment), default=None)
 
@@ -190,18 +191,19 @@ class Queue:
 
 async def read(db: Queries, job_id: int) -> LoadedJob | None:
     row = await db.one(
-        f"""SELECT j.conversation_id, j.builtin, c.*, {PROJECT_COLUMNS} FROM jobs j
+        f"""SELECT j.conversation_id, j.builtin, j.builtin_reason, c.*, {PROJECT_COLUMNS} FROM jobs j
             JOIN conversations c ON c.id = j.conversation_id LEFT JOIN projects p ON p.id = c.project_id
             WHERE j.id = ?""",
         (job_id,),
     )
     if row is None:
         return None
-    return LoadedJob(job_id, conversation_from(row), await messages_of(db, job_id), bool(row["builtin"]))
+    messages = await messages_of(db, job_id)
+    return LoadedJob(job_id, conversation_from(row), messages, bool(row["builtin"]), row["builtin_reason"])
 
 
 async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:
-    """For a curator: those that have text, without what the person has asked to leave out."""
+    """The job's messages that have text, without what the person has asked to leave out."""
     left_out: dict[int, set[str]] = defaultdict(set)
     for message_id, sentence in await db.all(f"SELECT m.id, s.sentence FROM {REQUESTED} AND m.job_id = ?", (job_id,)):
         left_out[message_id].add(sentence)

@@ -26,7 +26,7 @@ from afterword.store.changes import judge_all_old, judge_old
 from afterword.store.database import EACH, Database, Queries, Row, each
 from afterword.store.decisions import record_decision
 from afterword.store.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
-from afterword.text.display import counted, one_line
+from afterword.text.display import counts, one_line
 
 _PER_TRANSACTION = 50
 _STAYS = "stays"
@@ -71,7 +71,7 @@ class Item:
 
     @property
     def is_suggested(self) -> bool:
-        """Not a memory in the person's words that they approved by hand: the curator may simply have missed it."""
+        """False for the person's own words that they approved by hand, which the curator may simply have missed."""
         return self.reason is Reason.NOT_TYPED or not self.approved_by_hand
 
 
@@ -83,8 +83,7 @@ class Cleared:
 
 def count_of(items: Sequence[Item]) -> str:
     memories = sum(item.is_memory for item in items)
-    counts = [(len(items) - memories, "proposal", ""), (memories, "memory", "memories")]
-    return " and ".join(counted(*count) for count in counts if count[0]) or "nothing"
+    return " and ".join(counts((len(items) - memories, "proposal"), (memories, "memory", "memories"))) or "nothing"
 
 
 class Recheck:

@@ -17,7 +17,7 @@ from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import allow_secrets, decide_attachments, move_attachments
 from afterword.store.changes import amend, reject
 from afterword.store.compaction import owe_compaction
-from afterword.store.database import EACH, Database, Transaction, each
+from afterword.store.database import EACH, Database, Transaction, batches, each
 from afterword.store.decisions import record_decision
 from afterword.store.jobs import UNLEARNED_STATES, reopen_jobs, to_review
 from afterword.store.rows import statement_from
@@ -59,9 +59,9 @@ class Review:
         return Selection(tuple(discarded), decided.changes, decided.attachments)
 
     async def undo(self, decided: Selection, origin: Origin) -> None:
-        for start in range(0, len(decided.changes), _PER_TRANSACTION):
+        for some in batches(decided.changes, _PER_TRANSACTION):
             async with self._database.transaction() as tx:
-                for change_id in decided.changes[start : start + _PER_TRANSACTION]:
+                for change_id in some:
                     if waiting := await changes.reopen(tx, change_id):
                         await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, changes=[waiting]), text=True)
                         await record_decision(tx, "undid", origin, change_id=waiting)
@@ -134,7 +134,8 @@ class Review:
         await record_decision(tx, "discarded", origin, job_id=job_id)
 
     async def advance_jobs(self, tx: Transaction, job_ids: Sequence[int]) -> None:
-        await job_outcomes.advance(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
+        if job_ids:
+            await job_outcomes.advance(tx, job_ids, keep_text=self._settings.get(KEEP_CONVERSATIONS))
 
     async def _decide(self, selection: Selection, origin: Origin, progress: Progress, *, approved: bool) -> Selection:
         async with self._database.transaction() as tx:

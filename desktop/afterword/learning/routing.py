@@ -65,11 +65,11 @@ class Routing:
         return {job_id: route for (_, job_id), route in routes.items() if job_id}
 
     async def of_unlearned(self) -> dict[tuple[int, int | None], Route]:
-        """By conversation and job, which is None for the messages that are not in one yet."""
+        """The routes by conversation and job. The job is None for messages that are not in one yet."""
         return await self._routes(FOR_A_MODEL, ())
 
     async def agents(self) -> list[AgentCurator]:
-        """Those whose conversations are read, or all while none's are. Also before `own-agent` is chosen."""
+        """The agents whose sources are on, or all of them if none is. `own-agent` need not be chosen yet."""
         read = await self._database.column("SELECT name FROM sources WHERE enabled")
         models = list(self._models.as_own_agents().values())
         return [AgentCurator(model, _obstacle(model)) for model in [m for m in models if m.agent in read] or models]

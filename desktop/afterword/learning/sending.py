@@ -185,7 +185,7 @@ class Sending:
         return len(allowed)
 
     async def estimate(self) -> Estimate | None:
-        """For all that a model has still to learn."""
+        """The cost of all that a model has still to learn. None if that is nothing."""
         model, agents = self._models.chosen(), self._models.own_agents()
         if model is None and not agents:
             return None

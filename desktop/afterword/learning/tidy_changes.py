@@ -25,7 +25,7 @@ class Finding:
 
     @property
     def key(self) -> str:
-        """Of the two statements, whichever is kept and why: a rejection holds for the pair."""
+        """The same whichever of the two is kept, and why, so that a rejection holds for the pair."""
         scope = self.kept.scope
         pair = " ".join(sorted(memory.statement.key for memory in (self.kept, self.retired)))
         return f"tidy {hashlib.sha256(pair.encode()).hexdigest()[:32]} {scope.kind} {scope.project_id or ''}"
@@ -42,7 +42,7 @@ async def propose(tx: Transaction, job_id: int, finding: Finding) -> int:
 
 
 async def of_change(db: Queries, change_id: int) -> Row | None:
-    """With the text of the memory that it would retire. None for any other kind of change."""
+    """The change's tidy-up row, with the text of the memory that it would retire. None if it has none."""
     return await db.one(
         """SELECT t.*, m.text AS retired_text FROM tidyings t JOIN memories m ON m.id = t.retired_id
            WHERE t.change_id = ?""",

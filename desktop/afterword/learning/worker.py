@@ -193,7 +193,8 @@ class Worker:
     async def _model_for(self, job: LoadedJob, rules: RuleBook) -> LanguageModel | None:
         if self.models.own_agents():
             return (await self._route([job.job_id])).get(job.job_id)
-        await self.queue.note_reasons({job.job_id: ""})
+        if job.builtin_reason:
+            await self.queue.note_reasons({job.job_id: ""})
         model = self.models.chosen()
         return None if model and model.leaves_computer and _never_sent(job, rules, model.destination) else model
 

@@ -1,1 +1,1 @@
-"""Looking after an installation: setting it up, backing it up, checking it and taking it out."""
+"""Looking after an installation: setting it up, checking it and taking it out."""

@@ -58,7 +58,7 @@ def terms(app: App, agents: list[HeadlessModel]) -> dict[str, str]:
 
 
 async def agree(app: App, origin: Origin) -> None:
-    """For what is said from now on. The mark comes first, so that nothing older can go on the rule."""
+    """Let them learn what is said from now on. The mark comes first, so that the rule covers nothing older."""
     async with app.database.transaction() as tx:
         await marks.put(tx, AGREED)
     if app.settings.get(CURATOR_KIND) != OWN_AGENT_KIND:

@@ -90,7 +90,7 @@ def fact(text: str) -> Iterator[AgentNote]:
 
 
 def project_notes(text: str) -> Iterator[AgentNote]:
-    """Of a project's memory folder, without the lines of its index."""
+    """The notes in a file of a project's memory folder, without the lines of its index."""
     notes = standing_notes(served.strip(re.sub(rf"(?m)^\W*{INDEX_LINE.pattern}.*", "", text)))
     return (AgentNote(note.text, NoteKind.WORK, note.words) for note in notes)
 
@@ -111,7 +111,7 @@ def codex_summary(text: str) -> Iterator[AgentNote]:
 
 
 def said_by(text: str, path: Path) -> Iterator[AgentNote]:
-    """For any of these files, by its name and text."""
+    """The notes in any memory or instruction file. Its name and text tell which kind it is."""
     if path.name.lower() in INSTRUCTION_NAMES or is_rule_file(path):
         return instructions(text, path, NoteKind.RULE, subfolder_of(folder_ruled_by(path)))
     if "type" in front_matter(text)[0]:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from afterword.domain.memories import Memory
+from afterword.domain.memories import Memory, evidence_json
+from afterword.domain.scope import scope_json
 from afterword.domain.time import Moment, to_iso
 from afterword.store.database import Queries
 from afterword.store.memory_reader import Memories
@@ -36,7 +37,6 @@ async def exported_memories(db: Queries) -> AsyncIterator[dict[str, object]]:
 
 
 def _record(memory: Memory, kept_at: Moment, project_keys: list[str]) -> dict[str, object]:
-    project = memory.scope.project
     return {
         MARK[0]: MARK[1],
         "id": memory.id,
@@ -47,20 +47,6 @@ def _record(memory: Memory, kept_at: Moment, project_keys: list[str]) -> dict[st
         "pinned": memory.pinned,
         "said_at": to_iso(memory.said_at),
         "kept_at": to_iso(kept_at),
-        "scope": {
-            "kind": memory.scope.kind,
-            "folder": project.folder if project else None,
-            "name": project.name if project else None,
-            "keys": project_keys,
-        },
-        "evidence": [
-            {
-                "kind": evidence.kind,
-                "quote": evidence.quote,
-                "conversation": evidence.conversation,
-                "source": evidence.source or None,
-                "said_at": to_iso(evidence.said_at),
-            }
-            for evidence in memory.evidence
-        ],
+        "scope": scope_json(memory.scope) | {"keys": project_keys},
+        "evidence": [evidence_json(evidence) for evidence in memory.evidence],
     }

@@ -79,7 +79,7 @@ class PageSource:
         return await asyncio.to_thread(lambda: _page(_transcript_blocks(transcript, rows)))
 
     def overview_pages(self) -> dict[str, str]:
-        """Blocks. By path, all but the conversations' own."""
+        """Blocks. The text of each page but the conversations', by its path."""
         memories: dict[Project | None, list[Memory]] = defaultdict(list)
         transcripts: dict[Project | None, list[Transcript]] = defaultdict(list)
         for memory in self.memories:

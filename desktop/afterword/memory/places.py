@@ -84,7 +84,7 @@ def removed_worktree(place: Place, git_folders: Iterable[str]) -> Place | None:
 
 
 def git_keys_in(folders: Iterable[str]) -> set[str]:
-    """Blocks. Of the repositories that may lie directly in these folders."""
+    """Blocks. The `git:` keys of the repositories that may lie directly in these folders."""
     keys: set[str] = set()
     for folder in map(Path, folders):
         with suppress(OSError):

@@ -61,5 +61,5 @@ def covers(folders: Iterable[str], paths: Iterable[str]) -> bool:
 
 
 async def known_folders(db: Queries) -> list[str]:
-    """Of every project, with its clones and worktrees."""
+    """The folders of every project, with its clones and worktrees."""
     return [folder for one in (await read_folders(db)).values() for folder in (one.project.folder, *one.all)]

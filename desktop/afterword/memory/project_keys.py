@@ -55,7 +55,7 @@ async def keys_of(db: Queries, project_id: int) -> list[str]:
 
 
 async def created_keys(db: Queries, place: Place) -> list[str]:
-    """Of every repository that is known to have been in the place's git folder."""
+    """The `created:` key of every repository that is known to have been in the place's git folder."""
     start = place.created.rpartition("@")[0]
     return await db.column("SELECT key FROM project_keys WHERE key > ? AND key < ?", (f"{start}@", f"{start}@:"))
 

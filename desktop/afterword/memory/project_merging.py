@@ -62,9 +62,10 @@ async def merge_projects(database: Database, merged: Project, kept: Project, ori
 
 
 async def move_contents(tx: Transaction, merged: Project, kept: Project) -> None:
-    """And remove the emptied project, with any rules and sharing that it still has."""
+    """Move all that a project holds, then remove it with any rules and sharing that it still has."""
     await _merge_conversations(tx, merged.id, kept.id)
-    await _merge_memories(tx, merged, kept)
+    # Of two equal memories the one that moves stays, and takes over a request to forget the other.
+    await memories.move(tx, await Memories(tx).page(scope=Scope.of(merged), history=True), Scope.of(kept))
     old = (merged.id,)
     await move_passages(tx, await tx.column("SELECT id FROM passages WHERE project_id = ?", old), kept.id)
     attachments = await tx.column("SELECT id FROM attachments WHERE project_id = ?", old)
@@ -116,11 +117,6 @@ async def _merge_conversations(tx: Transaction, old: int, new: int) -> None:
         await jobs.move_jobs(tx, going, staying)
         await remove_conversations(tx, [going])
     await move_conversations(tx, old, new, await tx.column("SELECT id FROM conversations WHERE project_id = ?", (old,)))
-
-
-async def _merge_memories(tx: Transaction, merged: Project, kept: Project) -> None:
-    """Of two equal memories the one that moves stays, and takes over a request to forget the other."""
-    await memories.move(tx, await Memories(tx).page(scope=Scope.of(merged), history=True), Scope.of(kept))
 
 
 async def _merge_proposals(tx: Transaction, merged: Project, kept: Project) -> None:

@@ -100,7 +100,7 @@ class Projects:
         return list((await all_projects(self._database)).values())
 
     async def contents(self, of: Project | Path) -> Contents:
-        """A project's leaves out any other repository that has been in the very same folder."""
+        """The projects in and below a folder. Given a project, other repositories of its very folder are left out."""
         known = await read_folders(self._database)
         project = of if isinstance(of, Project) else await self.find(of)
         own = known.pop(project.id, None) if project else None
@@ -147,7 +147,7 @@ class Projects:
         return replace(project, name=name)
 
     async def ignore(self, project: Project, origin: Origin, *, ignored: bool) -> None:
-        """It is a standing rule, and shows among them."""
+        """Set or remove the standing rule that ignores it."""
         rules = Rules(self._database)
         if ignored:
             await rules.set(Rule(About.CHANGES, Action.IGNORE, project=project), origin)

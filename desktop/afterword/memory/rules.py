@@ -64,18 +64,18 @@ class RuleBook:
     ignored_with: Mapping[tuple[About, int], Project] = field(default_factory=dict)  # whose rule covers a project
 
     def action(self, about: About, source: str, project_id: int | None, destination: str | None = None) -> Action:
-        """For what is stored already."""
+        """What the rules say about something that is stored, of which only the project is known."""
         if (about, project_id) in self.ignored_with:
             return Action.IGNORE
         return self._stated(about, source, project_id, destination)
 
     def ignores(self, about: About, source: str, project: Project | None, place: Place | None) -> bool:
-        """For what is being said, where the very folder is known."""
+        """Whether the rules ignore what is being said now, for which the working folder is known too."""
         stated = self._stated(about, source, project.id if project else None, None)
         return stated is Action.IGNORE or self.ignores_place(about, project, place)
 
     def ignores_place(self, about: About, project: Project | None, place: Place | None) -> bool:
-        """Whoever speaks there."""
+        """Whether a rule on a project or folder ignores this place, whatever the source."""
         covering = self.ignored_with.get((about, project.id)) if project else None
         if covering and (covering == project or (place and place.is_gone)):  # a removed worktree has only its project
             return True

@@ -1,11 +1,11 @@
 """How many memories were kept, and how often agents were given one, by day, week or month."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from enum import Enum
 from itertools import pairwise
 
-from afterword.domain.time import from_datetime
+from afterword.domain.time import start_of
 from afterword.store.database import Queries
 
 # An edit leaves the old wording behind as a version that was kept at the same moment. That is nothing learned.
@@ -31,7 +31,7 @@ async def trend(db: Queries, step: Step, count: int, today: date) -> list[Period
     """Oldest first. The last one holds today."""
     periods = []
     for first, following in pairwise(_first_day(step, today, offset) for offset in range(1 - count, 2)):
-        start, end = (from_datetime(datetime.combine(day, time())) for day in (first, following))
+        start, end = start_of(first), start_of(following)
         bounds = {"start": start, "end": end, "first_day": first.isoformat(), "next_day": following.isoformat()}
         (row,) = await db.all(_COUNTS, bounds)
         periods.append(Period(first, *row))

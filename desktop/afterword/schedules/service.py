@@ -63,7 +63,7 @@ class Schedules:
             await _clear_if_all_seen(tx)
 
     async def approve(self, seen: Schedule, origin: Origin) -> Schedule:
-        """Only as the person saw it. An approved change takes effect on the schedule that it is about."""
+        """Refuses one that has changed since it was `seen`. A request to change a schedule is applied to that one."""
         async with self._database.transaction() as tx:
             asked = _require_waiting(await records.find(tx, seen.ref))
             if (asked.timing, asked.text) != (seen.timing, seen.text):

@@ -108,7 +108,7 @@ def logged_notes(text: str) -> Iterator[tuple[str, str]]:
 
 
 def standing_notes(text: str, *, titled: bool = False) -> Iterator[Note]:
-    """Of a document whose lines lean on their headings and on each other. With `titled`, its title tells too."""
+    """A document's notes, each with the headings and lead-ins that it needs. `titled` counts its title as one."""
     blocks = list(_blocks(text))
     for block in blocks:
         if block.kind is _Kind.TEXT and not block.level and _LABEL.fullmatch(block.lines[0]) and ":" not in block.text:

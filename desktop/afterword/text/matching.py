@@ -69,7 +69,7 @@ _TOKEN = re.compile(r"[^\s,;!?\"“”()]+")
 
 
 def plain_words(text: str) -> tuple[str, ...]:
-    """Not stems: "Lived in Oslo" is not "Lives in Oslo"."""
+    """A statement's words in one spelling. They are not stemmed: "Lived in Oslo" is not "Lives in Oslo"."""
     text = written_out(text)
     for pattern, plain in _SPELLED_OUT:
         text = pattern.sub(plain, text)

@@ -31,7 +31,7 @@ _APOSTROPHE = re.compile(r"\b(do|does|did|is|are|ca|wo)nt\b")
 
 
 def other_wordings(text: str) -> list[str]:
-    """In normalised form."""
+    """The statement in the other grammatical person, in each possible wording, normalised."""
     text = _APOSTROPHE.sub(r"\1n t", _ASIDES.sub("", normalise(text)))
     if speaker := _SPEAKER.match(text):
         predicate = f"{_CONTRACTED.get(speaker[1] or speaker[2], '')} {text[speaker.end() :]}".lstrip()

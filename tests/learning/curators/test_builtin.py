@@ -14,7 +14,7 @@ from afterword.domain.memories import Category, EvidenceKind, SubjectKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.scope import Project, ScopeKind
-from afterword.learning.curators.builtin import BuiltinCurator
+from afterword.learning.curators.builtin.curator import BuiltinCurator
 from afterword.learning.statements import describe, statements_of
 from afterword.memory.encoder import FOLDER, Encoder
 from tests.support.encoder import SameProcess

@@ -25,7 +25,7 @@ OFFER = "Shall I always squash commits before merging?"
 
 def judged(texts, statement, quote, **more):
     (part,) = parts_of(batch_of("Let us look at the shop.", *texts), 32_000)
-    return memory_proposal(MemoryEntry(quote, statement, "personal", **more), part)
+    return memory_proposal(MemoryEntry(quote=quote, text=statement, scope="personal", **more), part)
 
 
 @pytest.mark.parametrize(

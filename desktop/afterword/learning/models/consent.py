@@ -29,7 +29,7 @@ def consent_destination(model: LanguageModel) -> str:
 
 
 async def is_allowed(db: Queries, call: CallContext, destination: str) -> bool:
-    """By `allow` for its job, or else by standing rules for all that it holds."""
+    """Whether the person has allowed the call's job, or standing rules approve all its sources and projects."""
     asked = await db.one(
         "SELECT allowed, history FROM consents WHERE job_id = ? AND destination = ?", (call.job_id, destination)
     )
@@ -41,7 +41,7 @@ async def is_allowed(db: Queries, call: CallContext, destination: str) -> bool:
 
 
 def may_go_unasked(rules: RuleBook, model: LanguageModel, place: Place) -> bool:
-    """For work in the background, where nobody is asked."""
+    """Whether tidy-up and summaries, which never ask for consent, may send text from there."""
     action = rules.action(About.SENDING, *place, consent_destination(model))
     return action is Action.APPROVE or (action is Action.ASK and not model.leaves_computer)
 

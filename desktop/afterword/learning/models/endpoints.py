@@ -24,7 +24,7 @@ class Endpoint:
     project_signs_in: bool = False  # the project's own settings hold a key
 
     def first_since(self) -> Moment:
-        """From when it is taken to have had this address, the first time that Afterword looks."""
+        """Since when the agent is assumed to have had this address, if no earlier one is on record."""
         if not self.address or self.named_by_person:
             return 0
         return self.set_at or now() - DAY  # a variable has no date, so assume that it has held for a day

@@ -83,7 +83,7 @@ class HeadlessModel:
         return FOLDERS[agent_of(self.agent)].locate(self.places)
 
     def endpoint_in(self, project: Path | None) -> Endpoint:
-        """That of a run in this project's folder, or in an empty one. Raises UnreadableSettingsError."""
+        """The endpoint of a run in this project's folder, or in an empty one. Raises UnreadableSettingsError."""
         raise NotImplementedError
 
     async def answer(self, request: Request) -> Answer:

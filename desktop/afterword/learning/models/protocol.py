@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from afterword.store.spending import Usage
 
 SERVICE_CONTEXT = 32_000  # every hosted model holds at least this
+TEXT, INTEGER = {"type": "string"}, {"type": "integer"}  # in a schema
 ANTHROPIC_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 _PIECE = re.compile(r"[A-Za-z]{1,6}|[^\sA-Za-z]|\s{2,8}|\n")
@@ -20,7 +21,7 @@ _MOST_REPLY_TOKENS = 8000
 class Request:
     instructions: str  # ours. They may show in a list of processes, so they never hold the person's text
     text: str
-    schema: Mapping[str, Any]  # every object lists all its properties as required, and allows no others
+    schema: Mapping[str, Any]
 
     @property
     def system_prompt(self) -> str:
@@ -78,3 +79,16 @@ def usage_from(reported: object, input_names: tuple[str, ...], output_name: str)
 
 def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def object_of(**properties: object) -> dict[str, Any]:
+    """The schema of an object. Strict APIs want every property required, and no others allowed."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def list_of(items: object) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+def one_of(*values: str) -> dict[str, Any]:
+    return {**TEXT, "enum": list(values)}

@@ -71,7 +71,7 @@ class Models:
         return self._made[1]
 
     def own_agents(self) -> dict[str, HeadlessModel]:
-        """By source, as each is set up now. Empty unless `own-agent` is chosen."""
+        """Each agent's model as it is set up now, by source. Empty unless `own-agent` is chosen."""
         return self.as_own_agents() if self._settings.get(CURATOR_KIND) == OWN_AGENT_KIND else {}
 
     def as_own_agents(self) -> dict[str, HeadlessModel]:
@@ -99,7 +99,7 @@ class Models:
         return model.destination if model and model.leaves_computer else None
 
     def address(self) -> Address | None:
-        """Of the server that the settings name, if any."""
+        """The address of the server that the settings name, if any."""
         url = self._settings.get(CURATOR_URL) or usual_url(self._settings.get(CURATOR_KIND))
         try:
             return parse_address(url) if url else None
@@ -188,7 +188,7 @@ class Models:
     async def test(
         self, model: LanguageModel, request: Callable[[], Request], read: Callable[[object], object]
     ) -> None:
-        """For a fixed request that holds nothing of the person's, so it needs no consent and ignores any stop."""
+        """Send a fixed request. It holds nothing of the person's, so it needs no consent and ignores any stop."""
         try:
             read_answer(await self._call(model, request(), CallContext("test", ())), read, model.destination)
         except LearningError as error:

@@ -20,7 +20,7 @@ _PROJECT_TOPICS = {Category.DECISION: "Decisions", Category.PLAN: "Plans", Categ
 
 
 def describe(text: str, said_at: Moment | None) -> Statement:
-    """For a text that stays exactly as it is, and whose scope is not known."""
+    """The statement of a text whose scope is not known. The text stays exactly as it is."""
     about_project = bool(re.match(r"(?:we|our)\b", text, re.IGNORECASE) or classes_in(text) & {"codebase", "process"})
     return replace(statement_of(text, said_at, about_project=about_project), text=text)
 

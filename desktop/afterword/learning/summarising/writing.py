@@ -6,7 +6,17 @@ from dataclasses import dataclass
 
 from afterword.capture.redaction import Masker
 from afterword.learning.curators.model.support import SupportingText, lack_of_support
-from afterword.learning.models.protocol import LanguageModel, Request, compact, likely_tokens, reply_tokens
+from afterword.learning.models.protocol import (
+    INTEGER,
+    TEXT,
+    LanguageModel,
+    Request,
+    compact,
+    likely_tokens,
+    list_of,
+    object_of,
+    reply_tokens,
+)
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
 from afterword.recall.briefing import opening_of
 from afterword.recall.replies import Item
@@ -18,22 +28,7 @@ log = logging.getLogger(__name__)
 
 _TURN_LENGTH = 700
 _MOST_TOKENS = 8000  # of one request, however much the model holds
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "lines": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {"from": {"type": "integer"}, "text": {"type": "string"}},
-                "required": ["from", "text"],
-                "additionalProperties": False,
-            },
-        }
-    },
-    "required": ["lines"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_of(lines=list_of(object_of(**{"from": INTEGER, "text": TEXT})))
 
 
 @dataclass(frozen=True, slots=True)

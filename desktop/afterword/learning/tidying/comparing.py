@@ -11,7 +11,16 @@ from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
 from afterword.learning.models.consent import CallContext, Place, may_go_unasked, places_of
 from afterword.learning.models.errors import WithdrawnError
-from afterword.learning.models.protocol import LanguageModel, Request, compact, reply_tokens
+from afterword.learning.models.protocol import (
+    INTEGER,
+    LanguageModel,
+    Request,
+    compact,
+    list_of,
+    object_of,
+    one_of,
+    reply_tokens,
+)
 from afterword.learning.models.service import Models
 from afterword.learning.tidy_changes import Action, Finding
 from afterword.learning.tidying.finding import Pair, checked, near_pairs
@@ -26,22 +35,7 @@ PAIRS_PER_REQUEST = 20
 
 _LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
 _VERDICTS = {"same": Action.MERGE, "conflict": Action.REPLACE, "different": None}
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "pairs": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {"pair": {"type": "integer"}, "verdict": {"type": "string", "enum": list(_VERDICTS)}},
-                "required": ["pair", "verdict"],
-                "additionalProperties": False,
-            },
-        }
-    },
-    "required": ["pairs"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_of(pairs=list_of(object_of(pair=INTEGER, verdict=one_of(*_VERDICTS))))
 
 
 class Comparer:
@@ -59,7 +53,7 @@ class Comparer:
         candidates = [m for m in memories if m.id not in settled and len(m.text) <= _LONGEST]
         origins = await _sendable(self._database, candidates, model)
         open_to_it = [memory for memory in candidates if memory.id in origins]
-        known = {frozenset(row) for row in await self._database.all(_COMPARED)}
+        known = set(map(frozenset, await self._database.all("SELECT first_id, second_id FROM compared_memories")))
         fresh = (pair for pair in near_pairs(open_to_it) if frozenset(m.id for m in pair) not in known)
         pairs = await asyncio.to_thread(lambda: list(islice(fresh, MOST_REQUESTS * PAIRS_PER_REQUEST)))
         count = 0
@@ -94,9 +88,6 @@ class Comparer:
             for number, action in verdicts.items():
                 if await _are_unchanged(tx, pair := batch[number - 1]):
                     await tidyings.note_compared(tx, pair[0].id, pair[1].id, action)
-
-
-_COMPARED = "SELECT first_id, second_id FROM compared_memories"
 
 
 async def _sendable(db: Queries, memories: Sequence[Memory], model: LanguageModel) -> dict[str, set[Place]]:

@@ -55,7 +55,7 @@ class Shape:
 
     @property
     def denies_in_part(self) -> bool:
-        """Its "not" does not turn the whole round: "Call me when tests do not pass", "Is not only a nurse"."""
+        """Whether its "not" denies only a part: "Call me when tests do not pass", "Is not only a nurse"."""
         if "not" not in self.tokens:
             return False
         at = self.tokens.index("not")

@@ -19,7 +19,7 @@ from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.store import marks, tidyings
 from afterword.store.conversations import titled_row
-from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.database import EACH, Database, Queries, Row, Transaction, batches, each
 from afterword.store.jobs import open_job, to_review
 from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pauses
@@ -112,11 +112,11 @@ class Tidying:
             (MOST_MEMORIES,),
         )
         memories: list[Memory] = []
-        for start in range(0, len(numbers), _PAGE):
+        for some in batches(numbers, _PAGE):
             rows = await self._database.all(
                 f"""SELECT m.*, {PROJECT_COLUMNS} FROM memories m LEFT JOIN projects p ON p.id = m.project_id
                     WHERE m.number IN {EACH} ORDER BY m.said_at DESC, m.number DESC""",
-                (each(numbers[start : start + _PAGE]),),
+                (each(some),),
             )
             memories += await asyncio.to_thread(_memories, rows)
         return memories
@@ -128,9 +128,9 @@ class Tidying:
         rows = await self._database.all("SELECT memory_id, name FROM mentions")
         gone, new = await asyncio.to_thread(_differences, rows, wanted, memories)
         for write, values in ((tidyings.remove_mentions, gone), (tidyings.add_mentions, new)):
-            for start in range(0, len(values), 5 * _PAGE):
+            for some in batches(values, 5 * _PAGE):
                 async with self._database.transaction() as tx:
-                    await write(tx, values[start : start + 5 * _PAGE])
+                    await write(tx, some)
         return len({name for _, name in wanted})
 
     async def _propose(self, tx: Transaction, findings: list[Finding]) -> tuple[list[int], bool]:

@@ -1,5 +1,1 @@
 """The curator that needs no model server."""
-
-from afterword.learning.curators.builtin.curator import BuiltinCurator
-
-__all__ = ["BuiltinCurator"]

@@ -59,7 +59,7 @@ def is_plain(sentence: Sentence) -> bool:
 
 
 def lasts(sentence: Sentence, scores: Scores | None) -> bool:
-    """With no scores, because there is no model, only a plain rule does."""
+    """Whether it is worth proposing. Without the encoder there are no scores, and only a plain rule is."""
     if scores is None:
         return bool(_PLAIN_RULE.match(sentence.own))
     if scores.lasting >= UPDATE and scores.project < 0.5 and _gives_home_or_job(sentence):

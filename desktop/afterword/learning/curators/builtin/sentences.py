@@ -8,8 +8,6 @@ from afterword.domain.messages import Message
 from afterword.learning.prose import either
 from afterword.text.sentences import sentence_spans
 
-Span = tuple[int, int]
-
 _FILLING = either(
     r"""oh; ok; okay; so; well; and; but; also; btw; by the way; fyi; fwiw; actually; anyway; hey; hi; yeah?; yes; yep;
     nah; ah; u+gh+; hm+; sorry; plus; honestly; please; pls; heads[- ]up; (?:just )?so you know; to be clear;

@@ -1,69 +1,44 @@
-"""Parses a model's answer into entries, which are checked later."""
+"""A model's answer to the curator's request. Its entries are checked against the conversation later."""
 
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Literal
 
-from afterword.domain.scope import ScopeKind
-from afterword.learning.curators.model.schema import PASSING_KINDS
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 _MOST_ENTRIES = 300
 
 
-@dataclass(frozen=True, slots=True)
-class MemoryEntry:
+class _Fields(BaseModel, frozen=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, value: object) -> object:
+        return {name: held for name, held in value.items() if held is not None} if isinstance(value, dict) else value
+
+
+class MemoryEntry(_Fields, frozen=True):
     quote: str
     text: str
-    scope: str = ""
+    scope: Literal["personal", "project"]
     kind: str = ""
     suggestion: str = ""
     replaces: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class LessonEntry:
+class LessonEntry(_Fields, frozen=True):
     quote: str
     text: str
     choice: str = ""
     replaces: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Overturned:
-    waiting_id: str
+class CuratorAnswer(_Fields, frozen=True):
+    """`memories` is required, so that a broken answer cannot pass for an empty one."""
 
+    memories: list[MemoryEntry] = Field(max_length=_MOST_ENTRIES)
+    lessons: list[LessonEntry] = Field([], max_length=_MOST_ENTRIES)
+    overturned: list[str] = Field([], max_length=_MOST_ENTRIES)  # the ids of waiting lessons
 
-Entry = MemoryEntry | LessonEntry | Overturned
-_Quoting = TypeVar("_Quoting", MemoryEntry, LessonEntry)
+    _empty_in_any_form = field_validator("lessons", "overturned", mode="before")(lambda value: value or [])
 
 
 class DroppedError(Exception):
     """The conversation does not support an entry. The message is the reason, which is safe to log."""
-
-
-def entries_in(answer: object) -> list[Entry]:
-    """Raises ValueError if the answer is not in the schema: a broken answer must not pass for an empty one."""
-    if not isinstance(answer, dict):
-        raise ValueError("not an object")
-    memories = [_entry(MemoryEntry, item) for item in _listed(answer.get("memories"), dict)]
-    if any(memory.scope not in (ScopeKind.PERSONAL, ScopeKind.PROJECT) for memory in memories):
-        raise ValueError("a memory has no scope")
-    return [
-        *map(Overturned, _listed(answer.get("overturned") or [], str)),
-        *(memory for memory in memories if memory.kind not in PASSING_KINDS),
-        *(_entry(LessonEntry, item) for item in _listed(answer.get("lessons") or [], dict)),
-    ]
-
-
-def _listed(value: object, kind: type) -> list[Any]:
-    if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
-        raise ValueError("a list is missing, or holds something else")
-    if len(value) > _MOST_ENTRIES:
-        raise ValueError("more entries than any request holds")
-    return value
-
-
-def _entry(make: type[_Quoting], item: dict[str, Any]) -> _Quoting:
-    given = {field.name: item[field.name] for field in fields(make) if item.get(field.name) is not None}
-    if not {"quote", "text"} <= given.keys() or not all(isinstance(value, str) for value in given.values()):
-        raise ValueError("an entry lacks a field")
-    return make(**given)

@@ -4,7 +4,7 @@ from afterword.domain.memories import Memory, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch
 from afterword.domain.scope import PERSONAL
-from afterword.learning.curators.model.answers import entries_in
+from afterword.learning.curators.model.answers import CuratorAnswer
 from afterword.learning.curators.model.requests import parts_of
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
@@ -20,4 +20,4 @@ _BATCH = Batch(
 
 async def probe(models: Models, model: LanguageModel) -> None:
     """Raises LearningError unless a job could read the model's answer. What the model found is not judged."""
-    await models.test(model, lambda: parts_of(_BATCH, model.context_tokens)[0].request, entries_in)
+    await models.test(model, lambda: parts_of(_BATCH, model.context_tokens)[0].request, CuratorAnswer.model_validate)

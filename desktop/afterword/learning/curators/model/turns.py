@@ -75,7 +75,7 @@ class Turn:
 
 
 def turns_of(batch: Batch, *, for_lessons: bool = False) -> list[Turn]:
-    """Without lessons, only those of the assistant's messages that the person answers."""
+    """The turns to show. Unless it is `for_lessons`, a reply is shown only if the person answers it."""
     turns: list[Turn] = []
     answered, playing = batch.lead_in, False
     for message in batch.messages:
