@@ -7,7 +7,7 @@ from afterword.agents.setup.service import Setup
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, HOUR
-from afterword.schedules.records import State, Task
+from afterword.schedules.records import ScheduleState, ScheduleTask
 from afterword.schedules.timing import Timing
 from afterword.store.grants import Grant
 from tests.support.clock import Clock
@@ -46,7 +46,7 @@ async def box(box_of):
 
 
 async def approve(app):
-    (waiting,) = [one for one in await app.schedules.all() if one.state is State.WAITING]
+    (waiting,) = [one for one in await app.schedules.all() if one.state is ScheduleState.WAITING]
     return await app.schedules.approve(waiting, Origin.SCRIPT)
 
 
@@ -118,7 +118,7 @@ async def test_resuming_undoes_neither_waiting_nor_the_persons_pause(app, box):
 async def test_an_agent_sees_and_changes_only_its_own(app, agents, box, box_of):
     await box.send("schedule_task", **HOURLY)
     await approve(app)
-    await app.schedules.add(Task.BACKUP, Timing.every(DAY), "", Origin.SCRIPT)
+    await app.schedules.add(ScheduleTask.BACKUP, Timing.every(DAY), "", Origin.SCRIPT)
     before, other = await app.schedules.all(), await box_of("other", propose=False)
     for kind in ("pause_task", "cancel_task", "update_task", "schedule_task"):
         for ref in ("s1", "s2"):
@@ -126,7 +126,7 @@ async def test_an_agent_sees_and_changes_only_its_own(app, agents, box, box_of):
     assert await other.listed() == []
     assert await app.schedules.all() == before
     await Setup(app).remove("claw", Origin.SCRIPT)
-    assert [one.task for one in await app.schedules.all()] == [Task.BACKUP]
+    assert [one.task for one in await app.schedules.all()] == [ScheduleTask.BACKUP]
 
 
 async def test_a_bad_task_is_refused_with_its_reason(app, box):

@@ -13,7 +13,7 @@ from afterword.learning.tidying import service
 from afterword.learning.tidying.likeness import may_merge
 from afterword.memory.links import linked_by_name, links_of
 from afterword.memory.rules import About, Action, Rule
-from afterword.schedules.records import Task
+from afterword.schedules.records import ScheduleTask
 from afterword.schedules.timing import Timing
 from afterword.store import memories
 from afterword.store.evidence import add_evidence
@@ -212,7 +212,9 @@ async def test_forgetting_one_side_of_a_waiting_contradiction_spares_the_other(a
 
 async def test_forgetting_reaches_a_reminder(app):
     await hold(app, "Keeps bees in Zanzibar")
-    await app.schedules.add(Task.REMINDER, Timing.every(HOUR), "I keep bees in Zanzibar. Buy jars.", Origin.SCRIPT)
+    await app.schedules.add(
+        ScheduleTask.REMINDER, Timing.every(HOUR), "I keep bees in Zanzibar. Buy jars.", Origin.SCRIPT
+    )
     await forget(app, "Keeps bees in Zanzibar")
     assert await texts(app, "schedules") == ["Buy jars."]
     assert not files_with(app.home, "Zanzibar")

@@ -8,7 +8,7 @@ from afterword.domain.errors import LearningError
 from afterword.domain.review import Origin
 from afterword.domain.time import HOUR
 from afterword.maintenance import checks
-from afterword.maintenance.doctor import Verdict, examine, repair
+from afterword.maintenance.doctor import Severity, examine, repair
 from afterword.store.backup_folder import Kind
 from afterword.store.grants import Grant
 from tests.support.accounts import attach, connect, recalled
@@ -22,7 +22,7 @@ from tests.support.transcripts import ClaudeCodeSession
 
 
 async def problems(app):
-    return {f.check: f"{f.title} {f.action}" for f in await examine(app) if f.verdict is Verdict.PROBLEM}
+    return {f.check: f"{f.title} {f.action}" for f in await examine(app) if f.verdict is Severity.PROBLEM}
 
 
 async def test_a_home_in_good_order_passes_every_check(app, user_home):
@@ -31,7 +31,7 @@ async def test_a_home_in_good_order_passes_every_check(app, user_home):
     await Setup(app).add(Grant("codex"), Origin.SCRIPT)
     await teach(app, turn("I'm allergic to hazelnuts.", cwd=user_home), turn("Noted.", role="assistant"))
     await app.backups.make(Kind.MANUAL)
-    assert {f.check: f.verdict for f in await examine(app)} == dict.fromkeys(checks.CHECKS, Verdict.OK)
+    assert {f.check: f.verdict for f in await examine(app)} == dict.fromkeys(checks.CHECKS, Severity.OK)
 
 
 @pytest.mark.parametrize(

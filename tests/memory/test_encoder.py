@@ -2,7 +2,7 @@
 
 import pytest
 
-from afterword.maintenance.doctor import Verdict, examine
+from afterword.maintenance.doctor import Severity, examine
 from afterword.memory.encoder import FOLDER, UNFILTERED, Encoder, NoEncoderError, life_facts, score
 from afterword.system.child import Child
 from tests.support.encoder import SameProcess
@@ -53,4 +53,4 @@ def test_its_files_stay_small():
 async def test_the_doctor_names_missing_files(app, tmp_path):
     app.encoder = Encoder(SameProcess(), tmp_path)
     (finding,) = [finding for finding in await examine(app) if "missing or damaged" in finding.title]
-    assert (finding.verdict, finding.action) == (Verdict.PROBLEM, "Install Afterword again.")
+    assert (finding.verdict, finding.action) == (Severity.PROBLEM, "Install Afterword again.")

@@ -12,7 +12,7 @@ from afterword.domain.scope import PERSONAL, PRIVATE
 from afterword.domain.time import HOUR
 from afterword.learning.agent_proposals import Proposer
 from afterword.schedules.agent_schedules import AgentSchedules
-from afterword.schedules.records import Task
+from afterword.schedules.records import ScheduleTask
 from afterword.schedules.timing import Timing
 from afterword.system.options import SECRET_PATTERNS
 from tests.support.talk import teach, turn
@@ -44,8 +44,10 @@ async def test_a_memory_or_a_proposal_with_a_known_secret_is_refused(app, text):
 
 async def test_a_known_secret_is_masked_in_a_reminder(app, text):
     hourly, agents = Timing.every(HOUR), AgentSchedules(app.database, app.known_secrets, "claw")
-    await app.schedules.add(Task.REMINDER, hourly, text, HERE)
-    await app.schedules.change((await app.schedules.add(Task.REMINDER, hourly, "Stretch", HERE)).ref, HERE, text=text)
+    await app.schedules.add(ScheduleTask.REMINDER, hourly, text, HERE)
+    await app.schedules.change(
+        (await app.schedules.add(ScheduleTask.REMINDER, hourly, "Stretch", HERE)).ref, HERE, text=text
+    )
     await agents.propose_change((await agents.propose(hourly, "Stretch", None)).ref, hourly, text, None)
     await agents.propose(Timing.every(2 * HOUR), text, None)
 

@@ -11,8 +11,8 @@ from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR, MINUTE
-from afterword.schedules.records import State, Task
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.records import ScheduleState, ScheduleTask
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.system.chores import AlreadyReportedError
 from afterword.system.options import BACKUPS_KEPT, SCAN_SECONDS
 from tests.support.clock import BERLIN, NEW_YORK, Clock, at, time_zone
@@ -40,8 +40,8 @@ def told(app):
     return notices
 
 
-async def add(app, kind, value, task=Task.REMINDER):
-    text = "Stretch" if task is Task.REMINDER else ""
+async def add(app, kind, value, task=ScheduleTask.REMINDER):
+    text = "Stretch" if task is ScheduleTask.REMINDER else ""
     return await app.schedules.add(task, Timing.parse(kind, value), text, Origin.SCRIPT)
 
 
@@ -75,13 +75,13 @@ async def runs(app, clock, told, count):
 )
 async def test_it_runs_at_the_right_moments_when_the_clock_shifts(app, clock, told, start, kind, value, expected):
     clock.set(f"2027-{start}")
-    await add(app, Kind(kind), value)
+    await add(app, TimingKind(kind), value)
     count = len(expected) + (kind == "once")
     assert await runs(app, clock, told, count) == [at(f"2027-{moment}") for moment in expected]
 
 
 async def test_a_time_of_day_follows_the_time_zone_and_comes_once_a_day(app, clock, told):
-    await add(app, Kind.CRON, "0 9 * * *")
+    await add(app, TimingKind.CRON, "0 9 * * *")
     assert await runs(app, clock, told, 1) == [at("2027-01-04T09:00+01:00")]
     os.environ["TZ"] = NEW_YORK
     assert await runs(app, clock, told, 1) == [at("2027-01-05T09:00-05:00")]
@@ -89,7 +89,7 @@ async def test_a_time_of_day_follows_the_time_zone_and_comes_once_a_day(app, clo
 
 @pytest.mark.parametrize(("kind", "value"), [("cron", "0 * * * *"), ("interval", "1h"), ("once", "2027-01-05 10:00")])
 async def test_missed_runs_happen_once(app, clock, told, kind, value):
-    await add(app, Kind(kind), value)
+    await add(app, TimingKind(kind), value)
     clock.moment += 9 * DAY + 20 * MINUTE
     await app.scheduler.step()
     assert await app.scheduler.step() == (None if kind == "once" else 40 * 60)
@@ -98,7 +98,7 @@ async def test_missed_runs_happen_once(app, clock, told, kind, value):
 
 async def test_a_run_that_is_made_up_for_in_the_repeated_hour_does_not_come_again(app, clock, told):
     clock.set("2027-10-31T02:20+02:00")
-    await add(app, Kind.CRON, "30 2 * * *")
+    await add(app, TimingKind.CRON, "30 2 * * *")
     clock.set("2027-10-31T02:10+01:00")
     await app.scheduler.step()
     assert told == ["Stretch"]
@@ -107,7 +107,7 @@ async def test_a_run_that_is_made_up_for_in_the_repeated_hour_does_not_come_agai
 
 async def test_the_running_app_notices_that_the_computer_has_slept(app, clock, told):
     app.settings.set(SCAN_SECONDS, 1)
-    await add(app, Kind.INTERVAL, "5h")
+    await add(app, TimingKind.INTERVAL, "5h")
     async with Background(app).running():
         await eventually(lambda: app.capture.running is None)
         clock.moment += DAY
@@ -117,24 +117,26 @@ async def test_the_running_app_notices_that_the_computer_has_slept(app, clock, t
 
 async def test_a_clock_that_was_put_back_silences_nothing(app, clock, told):
     clock.moment += 900 * DAY
-    await add(app, Kind.INTERVAL, "1h")
+    await add(app, TimingKind.INTERVAL, "1h")
     clock.moment -= 900 * DAY
     assert await app.scheduler.step() == 3600
 
 
 async def test_pausing_changing_and_cancelling(app, clock, told):
-    ref = (await add(app, Kind.INTERVAL, "1h")).ref
+    ref = (await add(app, TimingKind.INTERVAL, "1h")).ref
     await app.schedules.pause(ref, Origin.SCRIPT)
     clock.moment += DAY
     assert await app.scheduler.step() is None
     await app.schedules.resume(ref, Origin.SCRIPT)
     assert await app.scheduler.step() == 3600
     assert not told
-    await app.schedules.change(ref, Origin.SCRIPT, timing=Timing.parse(Kind.ONCE, "2027-02-01 07:00"), text="Walk")
+    await app.schedules.change(
+        ref, Origin.SCRIPT, timing=Timing.parse(TimingKind.ONCE, "2027-02-01 07:00"), text="Walk"
+    )
     clock.set("2027-02-01T07:00+01:00")
     await app.scheduler.step()
     assert told == ["Walk"]
-    assert (await app.schedules.get(ref)).state is State.DONE
+    assert (await app.schedules.get(ref)).state is ScheduleState.DONE
     await app.schedules.cancel(ref, Origin.SCRIPT)
     with pytest.raises(NotFoundError):
         await app.schedules.get(ref)
@@ -150,14 +152,14 @@ async def test_pausing_changing_and_cancelling(app, clock, told):
 )
 def test_a_time_that_cannot_run_is_refused(clock, kind, value):
     with pytest.raises(UsageError):
-        Timing.parse(Kind(kind), value)
+        Timing.parse(TimingKind(kind), value)
 
 
 async def test_a_scheduled_tidy_up_is_handed_to_its_chore(app, clock):
     await app.tidying.run()
     for text in ("I am a friend of Marta", "Is a friend of Marta"):
         await app.manual_edits.remember(text, PERSONAL, Origin.SCRIPT)
-    await add(app, Kind.INTERVAL, "1h", Task.TIDY)
+    await add(app, TimingKind.INTERVAL, "1h", ScheduleTask.TIDY)
     clock.moment += HOUR
     await app.tidying.step()
     assert not await app.inbox.all_changes()
@@ -168,7 +170,7 @@ async def test_a_scheduled_tidy_up_is_handed_to_its_chore(app, clock):
 
 async def test_backups_rotate_can_be_restored_and_are_reached_by_forgetting(app, clock, tmp_path):
     await app.manual_edits.remember("Keeps bees in Zanzibar", PERSONAL, Origin.SCRIPT)
-    await add(app, Kind.CRON, "@daily", Task.BACKUP)
+    await add(app, TimingKind.CRON, "@daily", ScheduleTask.BACKUP)
     app.home.backups.mkdir(exist_ok=True)
     for day in range(1, 10):
         (app.home.backups / f"scheduled-2001-01-0{day}-000000.db").touch()
@@ -183,8 +185,8 @@ async def test_backups_rotate_can_be_restored_and_are_reached_by_forgetting(app,
 
 
 async def test_a_failed_backup_is_a_problem_until_a_retry_succeeds(app, clock, told):
-    await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
-    await add(app, Kind.INTERVAL, "1d")
+    await add(app, TimingKind.INTERVAL, "1d", ScheduleTask.BACKUP)
+    await add(app, TimingKind.INTERVAL, "1d")
     app.home.backups.write_text("in the way")
     clock.moment += DAY
     with pytest.raises(AlreadyReportedError):
@@ -203,7 +205,7 @@ async def test_a_backup_that_fails_part_way_is_not_left_among_the_whole_ones(app
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(create, "sync_folder", disk_is_full)
-    await add(app, Kind.INTERVAL, "1d", Task.BACKUP)
+    await add(app, TimingKind.INTERVAL, "1d", ScheduleTask.BACKUP)
     clock.moment += DAY
     with pytest.raises(AlreadyReportedError):
         await app.scheduler.backup_step()
@@ -223,7 +225,7 @@ async def test_a_reminder_that_a_crash_cut_off_is_shown_once_at_the_next_start(a
     async def die(title, body):
         raise EOFError
 
-    await add(app, Kind.ONCE, "2027-01-04 09:00")
+    await add(app, TimingKind.ONCE, "2027-01-04 09:00")
     clock.set("2027-01-04T09:01+01:00")
     notify, app.scheduler.notify = app.scheduler.notify, die
     with pytest.raises(EOFError):
@@ -236,8 +238,8 @@ async def test_a_reminder_that_a_crash_cut_off_is_shown_once_at_the_next_start(a
 
 
 async def test_a_reminder_that_nothing_could_show_waits_until_it_is_marked_as_seen(app, cli, clock):
-    await add(app, Kind.ONCE, "2027-01-04 09:00")
-    await add(app, Kind.ONCE, "2027-03-04 09:00", Task.TIDY)
+    await add(app, TimingKind.ONCE, "2027-01-04 09:00")
+    await add(app, TimingKind.ONCE, "2027-03-04 09:00", ScheduleTask.TIDY)
     for moment in ("2027-01-04T09:01+01:00", "2027-03-04T09:01+01:00"):
         clock.set(moment)
         await app.scheduler.step()

@@ -2,8 +2,8 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL
 from afterword.domain.time import DAY, HOUR
 from afterword.schedules.agent_schedules import AgentSchedules
-from afterword.schedules.records import State, Task
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.records import ScheduleState, ScheduleTask
+from afterword.schedules.timing import Timing, TimingKind
 from tests.support.clock import Clock
 from tests.support.model_server import Http, model_server
 from tests.support.talk import eventually
@@ -31,7 +31,7 @@ async def test_adding_changing_pausing_and_cancelling(app, shell):
     click(page, "Pause")
     await settled(shell)
     schedule = await app.schedules.get("s1")
-    assert (schedule.timing, schedule.state) == (Timing.every(DAY), State.PAUSED)
+    assert (schedule.timing, schedule.state) == (Timing.every(DAY), ScheduleState.PAUSED)
 
     click(page, "Cancel schedule…")
     await close_dialog(shell, await open_dialog(), "Remove")
@@ -70,7 +70,7 @@ async def test_a_reminder_with_no_way_to_notify_shows_until_it_is_seen(app, shel
     clock = Clock(monkeypatch)
     clock.set("2027-01-04T08:00+00:00")
     await app.schedules.add(
-        Task.REMINDER, Timing.parse(Kind.ONCE, "2027-01-05 09:00"), "Send the invoice", Origin.WINDOW
+        ScheduleTask.REMINDER, Timing.parse(TimingKind.ONCE, "2027-01-05 09:00"), "Send the invoice", Origin.WINDOW
     )
     clock.set("2027-01-07T08:00+00:00")
     shell.background.wake()

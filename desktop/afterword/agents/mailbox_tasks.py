@@ -11,15 +11,15 @@ from afterword.app import App
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.time import to_iso
 from afterword.schedules.agent_schedules import AgentSchedules
-from afterword.schedules.records import Schedule, State
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.records import Schedule, ScheduleState
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.store.pauses import Pause
 from afterword.system.shared_folder import opened
 
 LISTING = "current_tasks.json"
 REMINDERS = "reminders"
 
-_STATUSES = {State.WAITING: "pending_approval", State.DONE: "completed"}
+_STATUSES = {ScheduleState.WAITING: "pending_approval", ScheduleState.DONE: "completed"}
 _CONTEXT_MODES = (None, "group", "isolated")
 _GROUP_FIELDS = ("target_group", "targetGroup")
 
@@ -85,21 +85,21 @@ async def _update(own: AgentSchedules, schedule: Schedule, task: dict[str, Any])
     if status:
         await (own.pause if status == "paused" else own.resume)(schedule.ref)
     waits = bool(held.keys() & given.keys()) and await own.propose_change(schedule.ref, *wanted)
-    return _result(schedule.ref, _STATUSES[State.WAITING] if waits else _status(await own.get(schedule.ref)))
+    return _result(schedule.ref, _STATUSES[ScheduleState.WAITING] if waits else _status(await own.get(schedule.ref)))
 
 
 def _timing(task: dict[str, Any]) -> Timing:
     kind, value = task.get("schedule_type"), task.get("schedule_value")
-    if kind not in list(Kind):
+    if kind not in list(TimingKind):
         raise UsageError("schedule_type must be cron, interval or once.")
-    if kind == Kind.INTERVAL:
+    if kind == TimingKind.INTERVAL:
         digits = str(value).strip()
         if not (digits.isascii() and digits.isdecimal() and len(digits) < 20):
             raise UsageError("The schedule_value of an interval is a whole number of milliseconds.")
         return Timing.every(int(digits))
     if not isinstance(value, str):
         raise UsageError("schedule_value is missing, or is not text.")
-    return Timing.parse(Kind(str(kind)), value)
+    return Timing.parse(TimingKind(str(kind)), value)
 
 
 def _prompt(task: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from afterword.cli.commands import confirm, origin, with_app, yes_option
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
-from afterword.memory.projects import Contents, project_ref
+from afterword.memory.projects import FolderProjects, project_ref
 from afterword.privacy.erasing.preview import Preview
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import printable, shorten
@@ -44,7 +44,7 @@ async def forget(
     ids = dict.fromkeys(map(printable, refs))
     memories = tuple(ref for ref in ids if not _ATTACHMENT.fullmatch(ref))
     attachments = tuple(int(ref[1:]) for ref in ids if _ATTACHMENT.fullmatch(ref))
-    contents = await _contents(app, Path(project)) if project else Contents((), ())
+    contents = await _contents(app, Path(project)) if project else FolderProjects((), ())
     target = (
         Target.of_projects(contents.projects) if project else Target(memories, conversation, None, source, attachments)
     )
@@ -64,7 +64,7 @@ async def forget(
     )
 
 
-async def _contents(app: App, folder: Path) -> Contents:
+async def _contents(app: App, folder: Path) -> FolderProjects:
     by_id = [project for project in await app.projects.all() if project_ref(project) == str(folder)]
     contents = await app.projects.contents(by_id[0] if by_id and not folder.exists() else folder)
     if not contents.projects:
@@ -73,12 +73,12 @@ async def _contents(app: App, folder: Path) -> Contents:
     return contents
 
 
-def _left(contents: Contents) -> list[str]:
+def _left(contents: FolderProjects) -> list[str]:
     commands = [f"{project.name}: afterword forget --project {project_ref(project)}" for project in contents.shared]
     return listed("Projects that stay, since they have a clone elsewhere too", commands)
 
 
-def _described(contents: Contents, preview: Preview) -> str:
+def _described(contents: FolderProjects, preview: Preview) -> str:
     # A folder stands for its whole repository and all below it, which may be more than the person had in mind.
     folders = [project.folder for project in contents.projects]
     where = f" from the project in {folders[0]}" if len(folders) == 1 else ""

@@ -10,7 +10,7 @@ from afterword.cli.commands import confirm, finish, json_option, origin, yes_opt
 from afterword.cli.reports import Report, progress_bar
 from afterword.domain.errors import StorageError
 from afterword.maintenance import uninstalling
-from afterword.maintenance.doctor import Finding, Verdict, examine, repair
+from afterword.maintenance.doctor import CheckResult, Severity, examine, repair
 from afterword.system import channel
 from afterword.system.paths import Home
 from afterword.text.display import counted
@@ -25,7 +25,7 @@ def doctor(fix: bool) -> None:
     It asks your model a fixed question, and your account whether the sign-in holds. It exits with 1 on a problem.
     """
     repaired, findings = asyncio.run(_examine(Home.find(), fix))
-    problems = sum(finding.verdict is Verdict.PROBLEM for finding in findings)
+    problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
     checks = [{"name": f.check, "status": f.verdict, "title": f.title, "action": f.action} for f in findings]
     finish(
         Report(
@@ -38,7 +38,7 @@ def doctor(fix: bool) -> None:
     )
 
 
-async def _examine(home: Home, fix: bool) -> tuple[list[str], list[Finding]]:
+async def _examine(home: Home, fix: bool) -> tuple[list[str], list[CheckResult]]:
     try:
         async with open_app(home) as app:
             with progress_bar() as progress:
@@ -46,10 +46,10 @@ async def _examine(home: Home, fix: bool) -> tuple[list[str], list[Finding]]:
                     channel.tell(home, "changed")
                 return repaired, await examine(app, progress)
     except StorageError as error:
-        return [], [Finding.of("database", error)]
+        return [], [CheckResult.of("database", error)]
 
 
-def _lines(finding: Finding) -> str:
+def _lines(finding: CheckResult) -> str:
     start = f"{finding.verdict:<9}{finding.check:<13}"
     return f"{start}{finding.title}\n{textwrap.indent(finding.action, ' ' * len(start))}".rstrip()
 

@@ -16,7 +16,7 @@ from afterword.domain.time import day_label, from_datetime, to_iso
 from afterword.memory import project_splitting as splitting
 from afterword.memory.places import is_home_folder, locate
 from afterword.memory.project_merging import consequences, merge_projects
-from afterword.memory.project_suggestions import Suggestion
+from afterword.memory.project_suggestions import MergeSuggestion
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.memory.repositories import remote_names
 from afterword.text.display import counted, shorten
@@ -163,7 +163,7 @@ async def _report(app: App, project: Project, text: str) -> Report:
     return Report(next(_json(state) for state in await app.projects.states() if state.project.id == project.id), text)
 
 
-def _offer(project: Project, suggestion: Suggestion) -> str:
+def _offer(project: Project, suggestion: MergeSuggestion) -> str:
     command = f"afterword projects merge {project_ref(project)} {project_ref(suggestion.into)}"
     return f"{project.name}: {suggestion.reason} If they are one, run `{command}`."
 

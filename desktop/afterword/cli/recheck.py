@@ -10,7 +10,7 @@ from afterword.cli.reports import Report, Table, progress_bar
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import evidence_json
 from afterword.domain.scope import scope_json
-from afterword.learning.recheck import Item, count_of
+from afterword.learning.recheck import ClearingOffer, count_of
 from afterword.text.display import shorten
 
 
@@ -83,12 +83,12 @@ async def keep(app: App) -> Report:
     return Report({"kept": len(items)}, f"Kept {count_of(items)}." if items else "There was nothing to recheck.")
 
 
-async def _items(app: App) -> list[Item]:
+async def _items(app: App) -> list[ClearingOffer]:
     with progress_bar() as progress:
         return await app.recheck.items(progress)
 
 
-def _json(item: Item) -> dict[str, object]:
+def _json(item: ClearingOffer) -> dict[str, object]:
     return {
         "id": item.ref,
         "kind": "memory" if item.is_memory else "proposal",

@@ -7,8 +7,8 @@ from afterword.cli.commands import options, origin, with_app
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.domain.time import minute_label, to_iso
-from afterword.schedules.records import Schedule, State, Task
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.records import Schedule, ScheduleState, ScheduleTask
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.system import channel
 
 _WHEN = "Give one of --cron, --every and --at."
@@ -32,7 +32,7 @@ async def schedules(app: App) -> Report:
     if not found:
         return Report({"schedules": []}, "No schedules. See `afterword schedules add --help`.")
     rows = [(s.ref, _status(s), str(s.timing), minute_label(s.next_run), s.agent or "you", s.title) for s in found]
-    waiting = any(schedule.state is State.WAITING for schedule in found)
+    waiting = any(schedule.state is ScheduleState.WAITING for schedule in found)
     return Report(
         {"schedules": [_schedule_json(schedule) for schedule in found]},
         Table(("Id", "State", "When", "Next", "From", "What"), rows, wrap=("When", "What")),
@@ -42,7 +42,7 @@ async def schedules(app: App) -> Report:
 
 
 @schedules.command()
-@click.argument("task", type=click.Choice([task.value for task in Task]))
+@click.argument("task", type=click.Choice([task.value for task in ScheduleTask]))
 @click.argument("text", default="")
 @_time_options
 @with_app
@@ -50,7 +50,7 @@ async def add(app: App, task: str, text: str, **times: str | None) -> Report:
     """Add a reminder with its TEXT, a tidy-up or a backup."""
     if (timing := _timing(times)) is None:
         raise UsageError(_WHEN)
-    return _report(app, "Added", await app.schedules.add(Task(task), timing, text, origin()))
+    return _report(app, "Added", await app.schedules.add(ScheduleTask(task), timing, text, origin()))
 
 
 @schedules.command()
@@ -117,7 +117,7 @@ async def seen(app: App, ref: str | None) -> Report:
 
 
 def _timing(times: dict[str, str | None]) -> Timing | None:
-    given = [(Kind(kind), value) for kind, value in times.items() if value is not None]
+    given = [(TimingKind(kind), value) for kind, value in times.items() if value is not None]
     if len(given) > 1:
         raise UsageError(_WHEN)
     return Timing.parse(*given[0]) if given else None

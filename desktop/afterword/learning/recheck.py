@@ -58,7 +58,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class ClearingOffer:
     """A waiting proposal or a memory that is offered for clearing."""
 
     ref: str
@@ -77,11 +77,11 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Cleared:
-    items: Sequence[Item] = ()
+    items: Sequence[ClearingOffer] = ()
     backup: Path | None = None
 
 
-def count_of(items: Sequence[Item]) -> str:
+def count_of(items: Sequence[ClearingOffer]) -> str:
     memories = sum(item.is_memory for item in items)
     return " and ".join(counts((len(items) - memories, "proposal"), (memories, "memory", "memories"))) or "nothing"
 
@@ -93,7 +93,7 @@ class Recheck:
         self._curator = curator
         self._backups = backups
 
-    async def items(self, progress: Progress = no_progress) -> list[Item]:
+    async def items(self, progress: Progress = no_progress) -> list[ClearingOffer]:
         """The first call asks the curator about each. Its verdicts are kept, so an interrupted call loses little."""
         unjudged = await _untouched(self._database, "o.verdict IS NULL")
         for start in range(0, len(unjudged), _PER_TRANSACTION):
@@ -109,7 +109,7 @@ class Recheck:
         if not wanted:
             return Cleared()
         progress("Backing up", 0, None)
-        backup, cleared = await self._backups.make(backup_folder.Kind.BEFORE_CLEARING), list[Item]()
+        backup, cleared = await self._backups.make(backup_folder.Kind.BEFORE_CLEARING), list[ClearingOffer]()
         for start in range(0, len(wanted), _PER_TRANSACTION):
             progress("Clearing", start, len(wanted))
             cleared += await self._clear([item.ref for item in wanted[start : start + _PER_TRANSACTION]], origin)
@@ -120,7 +120,7 @@ class Recheck:
         async with self._database.transaction() as tx:
             await judge_all_old(tx, _STAYS)
 
-    async def _clear(self, refs: Sequence[str], origin: Origin) -> list[Item]:
+    async def _clear(self, refs: Sequence[str], origin: Origin) -> list[ClearingOffer]:
         async with self._database.transaction() as tx:
             rows = await _untouched(tx, f"ifnull(m.id, 'c' || c.id) IN {EACH}", each(refs))
             items = await _items(tx, rows)
@@ -188,18 +188,18 @@ async def _untouched(db: Queries, condition: str, *parameters: object) -> list[R
     return [row for row in rows if row["key"] == changes.key_of(statement_from(row).key, scope_from(row))]
 
 
-async def _offered(db: Queries) -> list[Item]:
+async def _offered(db: Queries) -> list[ClearingOffer]:
     return await _items(db, await _untouched(db, "o.verdict IS NOT NULL"))
 
 
-async def _items(db: Queries, rows: Sequence[Row]) -> list[Item]:
+async def _items(db: Queries, rows: Sequence[Row]) -> list[ClearingOffer]:
     """A memory that was proposed twice is one item."""
     items = {}
     for row in rows:
         ref, is_memory = row["memory_id"] or f"c{row['id']}", row["memory_id"] is not None
         evidence = tuple(map(evidence_from, await _quotes(db, row)))
         by_hand = is_memory and row["origin"] != Origin.RULE
-        items[ref] = Item(
+        items[ref] = ClearingOffer(
             ref, is_memory, statement_from(row), scope_from(row), evidence, Reason(row["verdict"]), by_hand
         )
     return list(items.values())

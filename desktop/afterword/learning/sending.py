@@ -67,7 +67,7 @@ class SendPreview:
 
 
 @dataclass(frozen=True, slots=True)
-class Pending:
+class AwaitingConsent:
     """The jobs that wait for consent."""
 
     destination: str
@@ -141,7 +141,7 @@ class Sending:
             async with self._database.transaction() as tx:
                 await jobs.end_consent(tx, answered)
 
-    async def pending(self) -> Pending | None:
+    async def pending(self) -> AwaitingConsent | None:
         """The jobs that wait for consent to the present destination, newest first."""
         try:
             destination = self._models.destination()
@@ -156,7 +156,7 @@ class Sending:
             return None
         job_ids, sizes, history = zip(*rows, strict=True)
         days = days_for(sum(sizes), self._settings.get(DAILY_TOKENS))
-        return Pending(destination, job_ids, sum(sizes), days, all(history))
+        return AwaitingConsent(destination, job_ids, sum(sizes), days, all(history))
 
     async def preview(self, job_id: int) -> SendPreview:
         model, job = await self._model_for(job_id), await queue.read(self._database, job_id)

@@ -12,14 +12,14 @@ from afterword.store.evidence import copy_evidence, copy_latest_quote, remove_ev
 from afterword.store.memory_reader import Memories
 
 
-class Action(StrEnum):
+class TidyAction(StrEnum):
     MERGE = "merge"
     REPLACE = "replace"
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    action: Action
+    action: TidyAction
     kept: Memory
     retired: Memory
 

@@ -13,39 +13,39 @@ from afterword.store.search_indexes import rebuild_indexes
 from afterword.system.chores import unexpected
 
 
-class Verdict(StrEnum):
+class Severity(StrEnum):
     OK = "ok"
     NOTE = "note"
     PROBLEM = "problem"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     check: str
-    verdict: Verdict
+    verdict: Severity
     title: str
     action: str = ""
 
     @classmethod
-    def of(cls, check: str, error: AfterwordError) -> "Finding":
-        verdict = Verdict.NOTE if isinstance(error, checks.CheckRemark) else Verdict.PROBLEM
+    def of(cls, check: str, error: AfterwordError) -> "CheckResult":
+        verdict = Severity.NOTE if isinstance(error, checks.CheckRemark) else Severity.PROBLEM
         return cls(check, verdict, error.title, error.action)
 
 
-async def examine(app: App, progress: Progress = no_progress) -> list[Finding]:
+async def examine(app: App, progress: Progress = no_progress) -> list[CheckResult]:
     """Run the checks. It stops at a damaged database, since the later checks need that."""
-    findings: list[Finding] = []
+    findings: list[CheckResult] = []
     for name, check in checks.CHECKS.items():
         progress(f"Checking: {name}", len(findings), len(checks.CHECKS))
         try:
-            findings.append(Finding(name, Verdict.OK, await check(app)))
+            findings.append(CheckResult(name, Severity.OK, await check(app)))
         except AfterwordError as error:
-            findings.append(Finding.of(name, error))
+            findings.append(CheckResult.of(name, error))
             app.problems.note_damage(error)
             if isinstance(error, DamagedError) and not isinstance(error, DamagedIndexError):
                 break
         except OSError as error:
-            findings.append(Finding.of(name, unexpected("The check", error)))
+            findings.append(CheckResult.of(name, unexpected("The check", error)))
     return findings
 
 

@@ -46,7 +46,7 @@ class SetupState:
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class SetupChoices:
     sources: frozenset[str]
     since: Moment | None  # for the sources that this turns on
     archive: bool
@@ -58,7 +58,7 @@ class Choices:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class SetupStep:
     text: str
     run: Callable[[], Awaitable[object]]
 
@@ -87,7 +87,7 @@ async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
     return [edit for name in app.capture.profiles.agents() if name in agents for edit in await setup.plan(Grant(name))]
 
 
-def steps(app: App, found: SetupState, chosen: Choices) -> list[Step]:
+def steps(app: App, found: SetupState, chosen: SetupChoices) -> list[SetupStep]:
     """Only what differs. The archive and the curator come first, since they must be set before anything is learned."""
     return [
         *_archive_steps(app, found, chosen),
@@ -99,7 +99,7 @@ def steps(app: App, found: SetupState, chosen: Choices) -> list[Step]:
     ]
 
 
-async def carry_out(app: App, found: SetupState, chosen: Choices) -> list[AfterwordError]:
+async def carry_out(app: App, found: SetupState, chosen: SetupChoices) -> list[AfterwordError]:
     """Returns what failed. The rest goes on, unless the archive could not be switched."""
     faults = []
     for number, step in enumerate(steps(app, found, chosen)):
@@ -112,29 +112,29 @@ async def carry_out(app: App, found: SetupState, chosen: Choices) -> list[Afterw
     return faults
 
 
-def _archive_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+def _archive_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     async def agreed(_: str) -> bool:
         return True  # the step's text has said what is erased
 
     switch = partial(change_setting, app, KEEP_CONVERSATIONS, chosen.archive, Origin.WINDOW, agreed)
     if chosen.archive and not found.archive:
-        yield Step("Keep conversations as a searchable archive.", switch)
+        yield SetupStep("Keep conversations as a searchable archive.", switch)
     elif found.archive and not chosen.archive:
         erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
-        yield Step(f"Keep no archive{erased}.", switch)
+        yield SetupStep(f"Keep no archive{erased}.", switch)
 
 
-def _curator_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+def _curator_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     if chosen.own_agent in (None, found.own_agent):
         return
     if chosen.own_agent:
         text = "Send each new conversation back to the agent that held it, to propose memories. Ask about earlier ones."
-        yield Step(text, partial(own_agent.agree, app, Origin.WINDOW))
+        yield SetupStep(text, partial(own_agent.agree, app, Origin.WINDOW))
     else:
-        yield Step("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
+        yield SetupStep("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
 
 
-def _source_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+def _source_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     async def switch_on(name: str) -> None:
         await app.capture.limit(name, chosen.since, Origin.WINDOW)
         await app.capture.switch(name, True, Origin.WINDOW)
@@ -142,12 +142,14 @@ def _source_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step
     reach = "all its conversations" if chosen.since is None else f"what was said since {since_label(chosen.since)}"
     for source in found.sources:
         if source.name in chosen.sources and not source.enabled:
-            yield Step(f"Learn from {source.title}: {reach}.", partial(switch_on, source.name))
+            yield SetupStep(f"Learn from {source.title}: {reach}.", partial(switch_on, source.name))
         elif source.enabled and source.name not in chosen.sources:
-            yield Step(f"Stop reading {source.title}.", partial(app.capture.switch, source.name, False, Origin.WINDOW))
+            yield SetupStep(
+                f"Stop reading {source.title}.", partial(app.capture.switch, source.name, False, Origin.WINDOW)
+            )
 
 
-def _memory_steps(app: App, chosen: Choices) -> Iterator[Step]:
+def _memory_steps(app: App, chosen: SetupChoices) -> Iterator[SetupStep]:
     async def read() -> None:
         async with app.imports.importing(chosen.memory, Origin.WINDOW, no_progress, FOUND_MEMORY) as result:
             skipped = result.report.skipped
@@ -157,22 +159,24 @@ def _memory_steps(app: App, chosen: Choices) -> Iterator[Step]:
             raise AfterwordError(title, "Under Agents ▸ Imports you can try again.")
 
     if chosen.memory:
-        yield Step(f"Read {counted(len(chosen.memory), 'file')} of memory, and propose what is there for review.", read)
+        yield SetupStep(
+            f"Read {counted(len(chosen.memory), 'file')} of memory, and propose what is there for review.", read
+        )
 
 
-def _agent_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+def _agent_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     setup = Setup(app)
     for agent in found.agents:
         if agent.known and agent.name in chosen.agents and not agent.grant:
             reads = ", and let it read earlier conversations" * chosen.grant_archive
             text = f"Give memory to {agent.title}{reads}. {agent.known.next_step}"
-            yield Step(text, partial(setup.add, Grant(agent.name, archive=chosen.grant_archive), Origin.WINDOW))
+            yield SetupStep(text, partial(setup.add, Grant(agent.name, archive=chosen.grant_archive), Origin.WINDOW))
         elif agent.grant and agent.name not in chosen.agents:
-            yield Step(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
+            yield SetupStep(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
 
 
-def _login_steps(app: App, found: SetupState, chosen: Choices) -> Iterator[Step]:
+def _login_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     if chosen.login and not found.login:
-        yield Step("Start at login.", partial(asyncio.to_thread, autostart.enable, app.home))
+        yield SetupStep("Start at login.", partial(asyncio.to_thread, autostart.enable, app.home))
     elif found.login and not chosen.login:
-        yield Step("No longer start at login.", partial(asyncio.to_thread, autostart.disable, app.home))
+        yield SetupStep("No longer start at login.", partial(asyncio.to_thread, autostart.disable, app.home))

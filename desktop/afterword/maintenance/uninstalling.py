@@ -36,7 +36,7 @@ _UNHEARD = " The server could not be told, so revoke Afterword in its settings t
 
 
 @dataclass
-class Outcome:
+class UninstallReport:
     done: list[str] = field(default_factory=list)
     faults: list[AfterwordError] = field(default_factory=list)
     data_erased: bool = False
@@ -50,9 +50,9 @@ class Outcome:
             self.faults.append(as_failure("Removing", error))
 
 
-async def uninstall(home: Home, origin: Origin, *, data: bool) -> Outcome:
+async def uninstall(home: Home, origin: Origin, *, data: bool) -> UninstallReport:
     """If any step fails the data is kept, since it records what is left to remove."""
-    outcome = Outcome()
+    outcome = UninstallReport()
     async with AsyncExitStack() as stack:
         app = None
         if home.root.is_dir():
@@ -101,7 +101,7 @@ async def _opened(home: Home) -> AsyncIterator[App]:
         yield app
 
 
-async def _remove_agents(home: Home, app: App | None, origin: Origin, outcome: Outcome) -> None:
+async def _remove_agents(home: Home, app: App | None, origin: Origin, outcome: UninstallReport) -> None:
     grants = app.grants if app else None
     granted = [grant.agent for grant in await grants.all()] if grants else []
     for name in dict.fromkeys((*Profiles(Settings(home.settings)).agents(), *granted)):
@@ -123,7 +123,7 @@ def _is_ours(home: Home, wiring: Wiring, *, was_granted: bool) -> bool:
         return was_granted or wiring.was_changed_by_us()
 
 
-async def _sign_out(app: App, origin: Origin, outcome: Outcome) -> None:
+async def _sign_out(app: App, origin: Origin, outcome: UninstallReport) -> None:
     if await app.accounts.current() or await app.database.value("SELECT 1 FROM model_keys"):
         await Keyring(app.home).check()  # or its entries would stay without a word
     if farewell := await app.accounts.disconnect(origin):
@@ -131,7 +131,7 @@ async def _sign_out(app: App, origin: Origin, outcome: Outcome) -> None:
     outcome.done += [f"Removed the API key of {server}." for server in await app.models.keys.remove_all()]
 
 
-async def _remove_likely_secrets(home: Home, outcome: Outcome, *, insist: bool) -> None:
+async def _remove_likely_secrets(home: Home, outcome: UninstallReport, *, insist: bool) -> None:
     """A keyring cannot be listed, and a damaged or restored database does not know all our entries."""
     keyring, settings = Keyring(home), Settings(home.settings)
     with suppress(NoKeyringError if insist else KeyringError):

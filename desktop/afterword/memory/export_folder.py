@@ -13,7 +13,7 @@ from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.memory.export_markdown import FOLDERS, PageSource, Transcript
+from afterword.memory.export_markdown import FOLDERS, ConversationPage, PageSource
 from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
 from afterword.text.display import counted
 from afterword.text.words import words
@@ -23,7 +23,7 @@ _CHECKSUM = re.compile(r'^checksum: "?(\w+)"?\n', re.MULTILINE)
 
 
 @dataclass
-class Written:
+class WrittenPages:
     pages: int = 0
     changed: int = 0
     removed: int = 0
@@ -43,12 +43,12 @@ class PageFolder:
         """`kind` is `export` or `mirror`. Neither touches the other's pages."""
         self.root = root
         self._opening = f'---\nafterword: "{kind} '
-        self._transcripts: set[Transcript] = set()  # whose pages were up to date at the last write
+        self._transcripts: set[ConversationPage] = set()  # whose pages were up to date at the last write
 
-    async def write(self, source: PageSource, progress: Progress = no_progress) -> Written:
+    async def write(self, source: PageSource, progress: Progress = no_progress) -> WrittenPages:
         overview = await asyncio.to_thread(source.overview_pages)
         wanted = {*overview, *(transcript.path for transcript in source.transcripts)}
-        written = Written(pages=len(wanted))
+        written = WrittenPages(pages=len(wanted))
         there, written.removed = await asyncio.to_thread(self.keep_only, wanted)
         await asyncio.to_thread(self._put_all, overview, written)
         for done, transcript in enumerate(source.transcripts):
@@ -101,11 +101,11 @@ class PageFolder:
         for folder in (self.root, *(self.root / name for name in FOLDERS)):
             yield from [*folder.glob("*.md"), *folder.glob(f".*{PARTIAL_SUFFIX}")]
 
-    def _put_all(self, pages: dict[str, str], written: Written) -> None:
+    def _put_all(self, pages: dict[str, str], written: WrittenPages) -> None:
         for name, text in pages.items():
             self._put(name, text, written)
 
-    def _put(self, name: str, text: str, written: Written) -> None:
+    def _put(self, name: str, text: str, written: WrittenPages) -> None:
         path, mark, body = self.root / name, self._mark(name), f"---\n\n{text}"
         content = f'{mark}checksum: "{_checksum(mark + body)}"\n{body}'.encode()
         if path.exists() or path.is_symlink():

@@ -35,7 +35,7 @@ _OPENING_LENGTH = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Transcript:
+class ConversationPage:
     """A conversation with something in the archive. While two are equal, so are their pages."""
 
     id: int
@@ -68,9 +68,9 @@ class PageSource:
     quotes: Mapping[str, str]  # by memory
     reach: Reach
     memories: Sequence[Memory]
-    transcripts: Sequence[Transcript]
+    transcripts: Sequence[ConversationPage]
 
-    async def transcript_page(self, transcript: Transcript) -> str:
+    async def transcript_page(self, transcript: ConversationPage) -> str:
         rows = await self.db.all(
             f"""SELECT m.id, m.role, m.speaker, m.said_at, s.text, {ORIGIN} FROM {_PASSAGES}
                 WHERE m.conversation_id = :id AND {_IN_REACH} ORDER BY m.said_at, m.id, s.id""",
@@ -81,7 +81,7 @@ class PageSource:
     def overview_pages(self) -> dict[str, str]:
         """Blocks. The text of each page but the conversations', by its path."""
         memories: dict[Project | None, list[Memory]] = defaultdict(list)
-        transcripts: dict[Project | None, list[Transcript]] = defaultdict(list)
+        transcripts: dict[Project | None, list[ConversationPage]] = defaultdict(list)
         for memory in self.memories:
             memories[memory.scope.project].append(memory)
         for transcript in self.transcripts:
@@ -102,7 +102,9 @@ class PageSource:
         if not memories and not projects:
             yield "Nothing is kept yet."
 
-    def _project_blocks(self, project: Project, memories: list[Memory], transcripts: list[Transcript]) -> Iterator[str]:
+    def _project_blocks(
+        self, project: Project, memories: list[Memory], transcripts: list[ConversationPage]
+    ) -> Iterator[str]:
         yield f"# {inline(project.name)}"
         yield f"Folder: {inline(project.folder)}"
         yield from self._sections(memories, "##")
@@ -193,9 +195,9 @@ async def read_pages(db: Queries, reach: Reach) -> PageSource:
 
 def _transcript(
     days: list[Row], projects: dict[int, Project], openings: dict[int, str], visibility: Visibility
-) -> Transcript:
+) -> ConversationPage:
     first, unscreened = days[0], int(sum(day["unscreened"] for day in days))
-    return Transcript(
+    return ConversationPage(
         id=first["id"],
         source=first["source"],
         external_id=first["external_id"],
@@ -209,7 +211,7 @@ def _transcript(
     )
 
 
-def _transcript_blocks(transcript: Transcript, rows: list[Row]) -> Iterator[str]:
+def _transcript_blocks(transcript: ConversationPage, rows: list[Row]) -> Iterator[str]:
     yield f"# {inline(transcript.heading)}"
     yield f"*{_where(transcript)}, conversation {inline(transcript.external_id)}*"
     for (_, role, speaker, said_at), passages in groupby(rows, key=lambda row: row[:4]):
@@ -236,11 +238,11 @@ def _statement(memory: Memory) -> str:
     return inline(memory.text if subject.casefold() in memory.text.casefold() else f"{subject}: {memory.text}")
 
 
-def _where(transcript: Transcript) -> str:
+def _where(transcript: ConversationPage) -> str:
     return inline(f"{transcript.project.name}, {transcript.source}" if transcript.project else transcript.source)
 
 
-def _link(transcript: Transcript) -> str:
+def _link(transcript: ConversationPage) -> str:
     return f"[{inline(transcript.heading)}](../{transcript.path})"
 
 

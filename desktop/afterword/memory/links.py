@@ -15,12 +15,12 @@ _BESIDE = "m.id != :id AND m.scope = :scope AND m.project_id IS :project AND m.r
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class LinkedMemory:
     memory: Memory
     shared: str  # a name, or SAME_DAYS
 
 
-async def links_of(db: Queries, memory: Memory) -> list[Link]:
+async def links_of(db: Queries, memory: Memory) -> list[LinkedMemory]:
     """The rarest names first."""
     statement = memory.statement
     given = {"id": memory.id, "scope": memory.scope.kind, "project": memory.scope.project_id, "most": _MOST_LINKS}
@@ -43,7 +43,7 @@ async def links_of(db: Queries, memory: Memory) -> list[Link]:
             given | {"first": statement.starts_on.isoformat(), "last": statement.ends_on.isoformat()},
         ):
             shared.setdefault(other, SAME_DAYS)
-    return [Link(other, shared[other.id]) for other in await Memories(db).get_many(list(shared)[:_MOST_LINKS])]
+    return [LinkedMemory(other, shared[other.id]) for other in await Memories(db).get_many(list(shared)[:_MOST_LINKS])]
 
 
 async def names_of(db: Queries, memory: Memory) -> list[str]:

@@ -20,7 +20,7 @@ from afterword.system.processes import is_locked
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
-    from afterword.memory.export_folder import PageFolder, Written
+    from afterword.memory.export_folder import PageFolder, WrittenPages
 
 _KIND = "mirror"
 _LEAST_REST = 2.0  # seconds
@@ -78,9 +78,9 @@ class Mirror:
         if self._record.exists():
             await self._write()
 
-    async def _write(self) -> Written:
+    async def _write(self) -> WrittenPages:
         # Late, since every command asks whether there is a mirror.
-        from afterword.memory.export_folder import PageFolder, Written
+        from afterword.memory.export_folder import PageFolder, WrittenPages
         from afterword.memory.export_markdown import read_pages
 
         async with hold(self._home, _KIND):
@@ -89,7 +89,7 @@ class Mirror:
             try:
                 await asyncio.to_thread(move_mirror, self._home, folder)
                 if folder is None:
-                    return Written()
+                    return WrittenPages()
                 if self._pages is None or self._pages.root != folder:
                     self._pages = PageFolder(folder, _KIND)
                 reach = Reach(private=self._settings.get(MIRROR_PRIVATE), every_project=True)

@@ -31,7 +31,7 @@ NOTES = (
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class ConversationHeading:
     id: int
     external_id: str
     title: str  # or else how it begins
@@ -42,19 +42,19 @@ class Conversation:
 class Split:
     """What goes to the new project."""
 
-    conversations: tuple[Conversation, ...]
+    conversations: tuple[ConversationHeading, ...]
     remotes: tuple[str, ...]
     name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class SplitOptions:
-    conversations: tuple[Conversation, ...]  # the oldest first
+    conversations: tuple[ConversationHeading, ...]  # the oldest first
     remotes: tuple[str, ...]
     former_remotes: tuple[str, ...]  # the repository that is in the folder now has none of these
     replaced_at: Moment | None  # when that repository was made
 
-    def before(self, moment: Moment | None) -> tuple[Conversation, ...]:
+    def before(self, moment: Moment | None) -> tuple[ConversationHeading, ...]:
         return tuple(one for one in self.conversations if moment and one.started_at and one.started_at < moment)
 
     @property
@@ -73,7 +73,7 @@ async def split_options(db: Queries, project: Project) -> SplitOptions:
     )
     present = values_of("remote", place.origins) if place.local else remotes[-1:]
     return SplitOptions(
-        tuple(Conversation(*row) for row in rows),
+        tuple(ConversationHeading(*row) for row in rows),
         remotes,
         tuple(remote for remote in remotes if remote not in present),
         created_at(place.created) if place.created else None,

@@ -13,20 +13,20 @@ from afterword.memory.repositories import recorded_worktrees
 
 
 @dataclass(frozen=True, slots=True)
-class Suggestion:
+class MergeSuggestion:
     into: Project
     reason: str  # a sentence
 
 
-def suggested_merges(projects: Sequence[ProjectFolders]) -> dict[int, Suggestion]:
+def suggested_merges(projects: Sequence[ProjectFolders]) -> dict[int, MergeSuggestion]:
     """Blocks. By the id of the project that would go into the other."""
-    found: dict[int, Suggestion] = {}
+    found: dict[int, MergeSuggestion] = {}
     first_with: dict[str, Project] = {}
     gone, repositories = [], []
     for known in sorted(projects, key=lambda known: known.project.id):
         for remote in known.remotes():
             if (first := first_with.setdefault(remote, known.project)) != known.project:
-                found[known.project.id] = Suggestion(first, f"It has the same remote as {first.name}.")
+                found[known.project.id] = MergeSuggestion(first, f"It has the same remote as {first.name}.")
         if values_of("git", known.keys):
             repositories.append(known)
         if not values_of("remote", known.keys) and not any(map(os.path.isdir, known.all)):
@@ -35,10 +35,10 @@ def suggested_merges(projects: Sequence[ProjectFolders]) -> dict[int, Suggestion
     worktrees = [(known.project, _worktrees(known)) for known in repositories] if gone else []
     for known in gone:
         if owner := next((project for project, roots in worktrees if covers(roots, known.all)), None):
-            found[known.project.id] = Suggestion(owner, f"Git lists its folder as a worktree of {owner.name}.")
+            found[known.project.id] = MergeSuggestion(owner, f"Git lists its folder as a worktree of {owner.name}.")
         elif namesakes := [other.project for other in repositories if _is_named_after(known.project, other.project)]:
             best = max(namesakes, key=lambda project: len(_folder_name(project)))
-            found[known.project.id] = Suggestion(best, f"Its folder is gone, and is named after {best.name}.")
+            found[known.project.id] = MergeSuggestion(best, f"Its folder is gone, and is named after {best.name}.")
     return found
 
 

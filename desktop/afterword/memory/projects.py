@@ -11,7 +11,7 @@ from afterword.domain.time import Moment
 from afterword.memory.places import Place, locate
 from afterword.memory.project_folders import read_folders
 from afterword.memory.project_keys import ensure_project, find_project, keys_of, place_at
-from afterword.memory.project_suggestions import Suggestion, suggested_merges
+from afterword.memory.project_suggestions import MergeSuggestion, suggested_merges
 from afterword.memory.rules import About, Action, Rule, Rules, read_rules
 from afterword.store.database import Database
 from afterword.store.decisions import record_decision
@@ -28,7 +28,7 @@ class ProjectState:
     folders: tuple[str, ...]  # its own, then those of its clones, worktrees and merged projects
     remotes: tuple[str, ...]
     ignored_with: Project | None  # itself, or the one whose folder it lies in
-    suggestion: Suggestion | None
+    suggestion: MergeSuggestion | None
     memories: int
     conversations: int
     last_said_at: Moment | None
@@ -39,7 +39,7 @@ class ProjectState:
 
 
 @dataclass(frozen=True, slots=True)
-class Contents:
+class FolderProjects:
     """The projects of a folder and of all below it."""
 
     projects: tuple[Project, ...]
@@ -99,7 +99,7 @@ class Projects:
     async def all(self) -> list[Project]:
         return list((await all_projects(self._database)).values())
 
-    async def contents(self, of: Project | Path) -> Contents:
+    async def contents(self, of: Project | Path) -> FolderProjects:
         """The projects in and below a folder. Given a project, other repositories of its very folder are left out."""
         known = await read_folders(self._database)
         project = of if isinstance(of, Project) else await self.find(of)
@@ -112,7 +112,7 @@ class Projects:
         ]
         within = [other.project for other in others if other.is_within(folders)]
         shared = [other.project for other in others if other.project not in within]
-        return Contents((*([project] if project else []), *within), tuple(shared))
+        return FolderProjects((*([project] if project else []), *within), tuple(shared))
 
     async def states(self) -> list[ProjectState]:
         db = self._database

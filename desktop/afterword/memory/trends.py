@@ -14,32 +14,32 @@ _COUNTS = """SELECT (SELECT count(*) FROM memories m WHERE kept_at >= :start AND
                     (SELECT ifnull(sum(memories), 0) FROM daily_use WHERE day >= :first_day AND day < :next_day)"""
 
 
-class Step(Enum):
+class TrendUnit(Enum):
     DAY = "day"
     WEEK = "week"
     MONTH = "month"
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class PeriodCounts:
     first_day: date
     learned: int  # what has been forgotten since is not counted
     used: int
 
 
-async def trend(db: Queries, step: Step, count: int, today: date) -> list[Period]:
+async def trend(db: Queries, step: TrendUnit, count: int, today: date) -> list[PeriodCounts]:
     """Oldest first. The last one holds today."""
     periods = []
     for first, following in pairwise(_first_day(step, today, offset) for offset in range(1 - count, 2)):
         start, end = start_of(first), start_of(following)
         bounds = {"start": start, "end": end, "first_day": first.isoformat(), "next_day": following.isoformat()}
         (row,) = await db.all(_COUNTS, bounds)
-        periods.append(Period(first, *row))
+        periods.append(PeriodCounts(first, *row))
     return periods
 
 
-def _first_day(step: Step, today: date, offset: int) -> date:
-    if step is Step.MONTH:
+def _first_day(step: TrendUnit, today: date, offset: int) -> date:
+    if step is TrendUnit.MONTH:
         year, month = divmod(12 * today.year + today.month - 1 + offset, 12)
         return date(year, month + 1, 1)
-    return today + timedelta(7 * offset - today.weekday() if step is Step.WEEK else offset)
+    return today + timedelta(7 * offset - today.weekday() if step is TrendUnit.WEEK else offset)

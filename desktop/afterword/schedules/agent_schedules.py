@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError
 from afterword.schedules import records, service
-from afterword.schedules.records import Schedule, State, Task, checked_text
+from afterword.schedules.records import Schedule, ScheduleState, ScheduleTask, checked_text
 from afterword.schedules.timing import Timing
 from afterword.store import schedules
 from afterword.store.database import Database, Transaction
@@ -28,7 +28,7 @@ class AgentSchedules:
         return await records.find(self.database, ref, self.agent)
 
     async def propose(self, timing: Timing, text: str, context_mode: str | None) -> Schedule:
-        text = checked_text(Task.REMINDER, text, await self.secrets.masker())
+        text = checked_text(ScheduleTask.REMINDER, text, await self.secrets.masker())
         async with self.database.transaction() as tx:
             own = await records.read(tx, "agent = ? AND state != 'done' AND changes IS NULL", self.agent)
             if equal := next((one for one in own if (one.timing, one.text) == (timing, text)), None):
@@ -40,10 +40,10 @@ class AgentSchedules:
 
     async def propose_change(self, ref: str, timing: Timing, text: str, context_mode: str | None) -> bool:
         """Whether anything waits now. An approved schedule runs as it is meanwhile."""
-        text = checked_text(Task.REMINDER, text, await self.secrets.masker())
+        text = checked_text(ScheduleTask.REMINDER, text, await self.secrets.masker())
         async with self.database.transaction() as tx:
             schedule = await records.find(tx, ref, self.agent)
-            if schedule.state is State.WAITING:
+            if schedule.state is ScheduleState.WAITING:
                 await schedules.reword(tx, schedule.id, text, context_mode)
                 await schedules.retime(tx, schedule.id, timing.kind, timing.value)
                 return True
@@ -56,15 +56,15 @@ class AgentSchedules:
     async def pause(self, ref: str) -> None:
         async with self.database.transaction() as tx:
             schedule = service.require_running(await records.find(tx, ref, self.agent))
-            if schedule.state is State.ACTIVE:
+            if schedule.state is ScheduleState.ACTIVE:
                 await schedules.pause(tx, schedule.id, by_agent=True)
 
     async def resume(self, ref: str) -> None:
         async with self.database.transaction() as tx:
             schedule = service.require_running(await records.find(tx, ref, self.agent))
-            if schedule.state is State.PAUSED and not schedule.agent_paused:
+            if schedule.state is ScheduleState.PAUSED and not schedule.agent_paused:
                 raise AfterwordError(f"Refused: the person paused {ref}.", "Only they can resume it.")
-            if schedule.state is State.PAUSED:
+            if schedule.state is ScheduleState.PAUSED:
                 await schedules.activate(tx, schedule.id)
 
     async def cancel(self, ref: str) -> None:
@@ -79,5 +79,12 @@ class AgentSchedules:
         self, tx: Transaction, timing: Timing, text: str, mode: str | None, changes: int | None = None
     ) -> int:
         return await schedules.add(
-            tx, Task.REMINDER, text, timing.kind, timing.value, agent=self.agent, context_mode=mode, changes=changes
+            tx,
+            ScheduleTask.REMINDER,
+            text,
+            timing.kind,
+            timing.value,
+            agent=self.agent,
+            context_mode=mode,
+            changes=changes,
         )

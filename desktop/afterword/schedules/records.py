@@ -8,7 +8,7 @@ from enum import StrEnum
 from afterword.capture.redaction import Masker
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.time import Moment
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.store.database import Queries, Row
 from afterword.store.problems import Problem
 from afterword.text.display import one_line, shorten
@@ -22,13 +22,13 @@ UNSEEN = Problem(
 )
 
 
-class Task(StrEnum):
+class ScheduleTask(StrEnum):
     REMINDER = "reminder"
     TIDY = "tidy"
     BACKUP = "backup"
 
 
-class State(StrEnum):
+class ScheduleState(StrEnum):
     WAITING = "waiting"  # for the person's approval
     ACTIVE = "active"
     PAUSED = "paused"
@@ -38,10 +38,10 @@ class State(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Schedule:
     id: int
-    task: Task
+    task: ScheduleTask
     timing: Timing
     text: str
-    state: State
+    state: ScheduleState
     since: Moment
     since_clock: datetime
     ran_at: Moment | None = None
@@ -58,12 +58,12 @@ class Schedule:
 
     @property
     def title(self) -> str:
-        return {Task.TIDY: "Tidy up", Task.BACKUP: "Back up"}.get(self.task, self.text)
+        return {ScheduleTask.TIDY: "Tidy up", ScheduleTask.BACKUP: "Back up"}.get(self.task, self.text)
 
     @property
     def next_run(self) -> Moment | None:
         """In the past if a run is due."""
-        return self.timing.next_after(self.since, self.since_clock) if self.state is State.ACTIVE else None
+        return self.timing.next_after(self.since, self.since_clock) if self.state is ScheduleState.ACTIVE else None
 
 
 async def read(db: Queries, condition: str = "1", *parameters: object) -> list[Schedule]:
@@ -85,11 +85,11 @@ async def find(db: Queries, ref: str, agent: str | None = None) -> Schedule:
     raise NotFoundError(f"No schedule has the id {shorten(ref, 40)!r}.", where)
 
 
-def checked_text(task: Task, text: str, masker: Masker) -> str:
+def checked_text(task: ScheduleTask, text: str, masker: Masker) -> str:
     text = one_line(text)
-    if task is not Task.REMINDER and text:
+    if task is not ScheduleTask.REMINDER and text:
         raise UsageError("Only a reminder has a text.")
-    if task is Task.REMINDER and not 0 < len(text) <= MAX_TEXT_LENGTH:
+    if task is ScheduleTask.REMINDER and not 0 < len(text) <= MAX_TEXT_LENGTH:
         raise UsageError(f"A reminder needs a text, of at most {MAX_TEXT_LENGTH:,} characters.")
     return masker.mask(text)
 
@@ -97,10 +97,10 @@ def checked_text(task: Task, text: str, masker: Masker) -> str:
 def _schedule(row: Row) -> Schedule:
     return Schedule(
         id=row["id"],
-        task=Task(row["task"]),
-        timing=Timing(Kind(row["kind"]), row["value"]),
+        task=ScheduleTask(row["task"]),
+        timing=Timing(TimingKind(row["kind"]), row["value"]),
         text=row["text"],
-        state=State(row["state"]),
+        state=ScheduleState(row["state"]),
         since=row["since"],
         since_clock=datetime.fromisoformat(row["since_clock"]),
         ran_at=row["ran_at"],

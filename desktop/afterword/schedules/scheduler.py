@@ -7,7 +7,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.time import DAY, HOUR, SECOND, Moment, now
 from afterword.learning.tidying.service import ask_for_tidy_up
 from afterword.schedules import records
-from afterword.schedules.records import UNSEEN, Schedule, Task
+from afterword.schedules.records import UNSEEN, Schedule, ScheduleTask
 from afterword.store import backup_folder, schedules
 from afterword.store.database import Database
 from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
@@ -36,7 +36,7 @@ class Scheduler:
         for schedule in await self._due(backups=False):
             await self._start(schedule)
         await self._remind()
-        if not any(one.task is Task.BACKUP for one in await self._active()):
+        if not any(one.task is ScheduleTask.BACKUP for one in await self._active()):
             await drop_problem(self._database, BACKUP_FAILED)
         return await self._seconds_until_due(backups=False)
 
@@ -63,7 +63,7 @@ class Scheduler:
         return min((max(0, at - now()) / SECOND for _, at in await self._next_runs(backups)), default=None)
 
     async def _next_runs(self, backups: bool) -> list[tuple[Schedule, Moment]]:
-        chosen = [one for one in await self._active() if (one.task is Task.BACKUP) == backups]
+        chosen = [one for one in await self._active() if (one.task is ScheduleTask.BACKUP) == backups]
         return [(one, at) for one in chosen if (at := one.next_run) is not None]
 
     async def _active(self) -> list[Schedule]:
@@ -83,7 +83,7 @@ class Scheduler:
             since = schedule.timing.caught_up(schedule.since, moment)
             await schedules.note_run(tx, schedule.id, schedule.next_run or moment, ran_at=moment, since=since)
             await schedules.remove_done(tx, moment - DONE_KEPT)
-            if schedule.task is Task.TIDY:
+            if schedule.task is ScheduleTask.TIDY:
                 await ask_for_tidy_up(tx)
 
     async def _remind(self) -> None:

@@ -4,7 +4,7 @@ from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.schedules import records
-from afterword.schedules.records import Schedule, State, Task, checked_text
+from afterword.schedules.records import Schedule, ScheduleState, ScheduleTask, checked_text
 from afterword.schedules.timing import Timing
 from afterword.store import schedules
 from afterword.store.database import Database, Transaction
@@ -23,7 +23,7 @@ class Schedules:
     async def get(self, ref: str) -> Schedule:
         return await records.find(self._database, ref)
 
-    async def add(self, task: Task, timing: Timing, text: str, origin: Origin) -> Schedule:
+    async def add(self, task: ScheduleTask, timing: Timing, text: str, origin: Origin) -> Schedule:
         text = checked_text(task, text, await self._secrets.masker())
         async with self._database.transaction() as tx:
             number = await schedules.add(tx, task, text, timing.kind, timing.value)
@@ -52,7 +52,7 @@ class Schedules:
 
     async def resume(self, ref: str, origin: Origin) -> Schedule:
         async with self._database.transaction() as tx:
-            if (schedule := require_running(await records.find(tx, ref))).state is State.PAUSED:
+            if (schedule := require_running(await records.find(tx, ref))).state is ScheduleState.PAUSED:
                 await schedules.activate(tx, schedule.id)
             return await _decided(tx, ref, "resumed", origin)
 
@@ -87,15 +87,15 @@ class Schedules:
 
 
 def require_running(schedule: Schedule) -> Schedule:
-    if schedule.state is State.WAITING:
+    if schedule.state is ScheduleState.WAITING:
         raise UsageError(f"{schedule.ref} is still waiting for approval.", "It can be changed or cancelled meanwhile.")
-    if schedule.state is State.DONE:
+    if schedule.state is ScheduleState.DONE:
         raise UsageError(f"{schedule.ref} is done.", "Give it a new time to run it again.")
     return schedule
 
 
 def _require_waiting(schedule: Schedule) -> Schedule:
-    if schedule.state is not State.WAITING:
+    if schedule.state is not ScheduleState.WAITING:
         raise UsageError(f"{schedule.ref} is not waiting for approval.", "Run `afterword schedules` to see what is.")
     return schedule
 

@@ -24,7 +24,7 @@ _NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * *
 _AROUND_A_SHIFT = 3 * HOUR
 
 
-class Kind(StrEnum):
+class TimingKind(StrEnum):
     CRON = "cron"
     INTERVAL = "interval"
     ONCE = "once"
@@ -32,18 +32,18 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Timing:
-    kind: Kind
+    kind: TimingKind
     value: str  # five cron fields, milliseconds, or an ISO time
 
     @classmethod
-    def parse(cls, kind: Kind, text: str) -> "Timing":
+    def parse(cls, kind: TimingKind, text: str) -> "Timing":
         """An interval is given with units, such as `90m`. Raises UsageError unless it would run at least once."""
         if len(text := one_line(text)) > _LONGEST_VALUE:
             raise UsageError(f"A schedule's time has at most {_LONGEST_VALUE} characters.")
-        timing = {Kind.CRON: _cron, Kind.INTERVAL: _interval, Kind.ONCE: _once}[kind](text)
+        timing = {TimingKind.CRON: _cron, TimingKind.INTERVAL: _interval, TimingKind.ONCE: _once}[kind](text)
         first = timing.next_after(moment := now(), clock_at(moment))
         if first is None or first <= moment:
-            reason = "has passed" if kind is Kind.ONCE else "never comes"
+            reason = "has passed" if kind is TimingKind.ONCE else "never comes"
             raise UsageError(f"The time {text!r} {reason}.", "Give one that is still to come.")
         return timing
 
@@ -51,13 +51,13 @@ class Timing:
     def every(cls, milliseconds: int) -> "Timing":
         if not SHORTEST_INTERVAL <= milliseconds <= LONGEST_INTERVAL:
             raise UsageError("An interval is at least a minute, and at most 366 days.")
-        return cls(Kind.INTERVAL, str(milliseconds))
+        return cls(TimingKind.INTERVAL, str(milliseconds))
 
     def next_after(self, since: Moment, since_clock: datetime) -> Moment | None:
         """`since_clock` is what the clock showed at `since`, perhaps in another time zone."""
-        if self.kind is Kind.INTERVAL:
+        if self.kind is TimingKind.INTERVAL:
             return since + int(self.value)
-        if self.kind is Kind.ONCE:
+        if self.kind is TimingKind.ONCE:
             when = datetime.fromisoformat(self.value)
             return from_datetime(when) if when.tzinfo else _reached(when, since)
         minute, hour, *_ = self.value.split()
@@ -69,20 +69,20 @@ class Timing:
 
     def caught_up(self, since: Moment, moment: Moment) -> Moment:
         """The new `since` after a run: all missed runs are dealt with, and an interval does not drift."""
-        return moment - (moment - since) % int(self.value) if self.kind is Kind.INTERVAL else moment
+        return moment - (moment - since) % int(self.value) if self.kind is TimingKind.INTERVAL else moment
 
     @property
     def typed(self) -> str:
         """As `parse` takes it."""
-        if self.kind is Kind.INTERVAL:
+        if self.kind is TimingKind.INTERVAL:
             unit, size = next((unit for unit in _UNITS.items() if int(self.value) % unit[1] == 0), ("second", SECOND))
             return counted(int(self.value) // size, unit).replace(",", "")
-        return self.value.replace("T", " ") if self.kind is Kind.ONCE else self.value
+        return self.value.replace("T", " ") if self.kind is TimingKind.ONCE else self.value
 
     def __str__(self) -> str:
-        if self.kind is Kind.CRON:
+        if self.kind is TimingKind.CRON:
             return str(CronSim(self.value, clock_at(now())).explain())
-        return f"Once, at {self.typed}" if self.kind is Kind.ONCE else f"Every {self.typed.removeprefix('1 ')}"
+        return f"Once, at {self.typed}" if self.kind is TimingKind.ONCE else f"Every {self.typed.removeprefix('1 ')}"
 
 
 def _cron(text: str) -> Timing:
@@ -91,7 +91,7 @@ def _cron(text: str) -> Timing:
     if len(expression.split()) == 5:
         try:
             CronSim(expression, clock_at(now())).explain()
-            return Timing(Kind.CRON, expression)
+            return Timing(TimingKind.CRON, expression)
         except (CronSimError, ValueError) as error:
             fault = shorten(str(error), 60) if isinstance(error, CronSimError) else "It cannot be read"
     raise UsageError(
@@ -109,7 +109,7 @@ def _interval(text: str) -> Timing:
 def _once(text: str) -> Timing:
     with suppress(ValueError):
         if (when := datetime.fromisoformat(text)).year in _YEARS:
-            return Timing(Kind.ONCE, when.isoformat(timespec="seconds" if when.second else "minutes"))
+            return Timing(TimingKind.ONCE, when.isoformat(timespec="seconds" if when.second else "minutes"))
     raise UsageError(f"{text!r} is not a date and time.", "Give one such as 2031-05-17 09:30.")
 
 

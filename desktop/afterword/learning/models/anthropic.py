@@ -15,15 +15,15 @@ from afterword.learning.models.protocol import (
 )
 from afterword.learning.models.reasoning import ran_out_thinking, room_to_think
 from afterword.learning.models.truncation import require_whole_prompt
-from afterword.learning.models.web import KeyReader, Server, added
+from afterword.learning.models.web import KeyReader, ModelServer, added
 
 _VERSION = {"anthropic-version": "2023-06-01"}
 
 
-def server_at(address: Address, key: KeyReader) -> Server:
+def server_at(address: Address, key: KeyReader) -> ModelServer:
     if not address.path.endswith(("/v1", "/v1/messages")):  # Anthropic's own base addresses leave it out
         address = replace(address, path=f"{address.path}/v1")
-    return Server(address, key, lambda key: _VERSION | ({"x-api-key": key} if key else {}))
+    return ModelServer(address, key, lambda key: _VERSION | ({"x-api-key": key} if key else {}))
 
 
 class AnthropicModel:

@@ -7,7 +7,7 @@ from typing import Any
 
 from afterword.capture.values import fields_of, text_of
 from afterword.learning.models import codex_catalog
-from afterword.learning.models.endpoints import Endpoint, SettingsFile, host_and_address, read_settings
+from afterword.learning.models.endpoints import Endpoint, ParsedSettings, host_and_address, read_settings
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
 
@@ -66,11 +66,11 @@ def _catalog(config: dict[str, Any], places: Places) -> Path:
     return _folder(places) / (os.path.expanduser(named) or "models_cache.json")  # noqa: PTH111 - never raises
 
 
-def _config(places: Places) -> SettingsFile:
+def _config(places: Places) -> ParsedSettings:
     """With the default profile that older versions could name."""
     file = read_settings(_folder(places) / "config.toml", tomllib.loads)
     named = fields_of(fields_of(file.values.get("profiles")).get(text_of(file.values.get("profile"))))
-    return SettingsFile({**file.values, **named}, file.changed_at)
+    return ParsedSettings({**file.values, **named}, file.changed_at)
 
 
 def _url_of(provider: str, config: dict[str, Any]) -> str:

@@ -35,21 +35,21 @@ class UnreadableSettingsError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class SettingsFile:
+class ParsedSettings:
     values: dict[str, Any]
     changed_at: Moment | None = None
 
 
-def read_settings(path: Path, parse: Callable[[str], object]) -> SettingsFile:
+def read_settings(path: Path, parse: Callable[[str], object]) -> ParsedSettings:
     """A missing file has no values. The result is shared, so do not change it."""
     try:
         status = path.stat()
         version = (status.st_mtime_ns, status.st_size)
         if path not in _parsed_files or _parsed_files[path][0] != version:
             _parsed_files[path] = version, _parsed(path, parse)
-        return SettingsFile(_parsed_files[path][1], int(status.st_mtime * SECOND))
+        return ParsedSettings(_parsed_files[path][1], int(status.st_mtime * SECOND))
     except (FileNotFoundError, NotADirectoryError):
-        return SettingsFile({})
+        return ParsedSettings({})
     except (OSError, ValueError, RecursionError):
         raise UnreadableSettingsError(path) from None
 

@@ -8,7 +8,7 @@ from afterword.learning.models.errors import unreadable
 from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, reply_tokens, usage_from
 from afterword.learning.models.reasoning import is_json, ran_out_thinking, room_to_think
 from afterword.learning.models.truncation import require_whole_prompt
-from afterword.learning.models.web import KeyReader, RejectedError, Reply, Server, added
+from afterword.learning.models.web import HttpReply, KeyReader, ModelServer, RejectedError, added
 
 OWN_SERVER_CONTEXT = 4096  # what Ollama and LM Studio give a model unless told otherwise
 
@@ -18,8 +18,8 @@ _TEMPERATURE = 0.2  # not zero, or a retry would get the same bad answer
 _EFFORTS = ("none", "low")
 
 
-def server_at(address: Address, key: KeyReader) -> Server:
-    return Server(address, key, lambda key: {"Authorization": f"Bearer {key}"} if key else {})
+def server_at(address: Address, key: KeyReader) -> ModelServer:
+    return ModelServer(address, key, lambda key: {"Authorization": f"Bearer {key}"} if key else {})
 
 
 class OpenAIModel:
@@ -85,7 +85,7 @@ class OpenAIModel:
             self._is_ollama = found.get("system_fingerprint") == "fp_ollama"
             return self._answer_in(found, limit)
 
-    def _drop_named_fields(self, reply: Reply, body: dict[str, object]) -> bool:
+    def _drop_named_fields(self, reply: HttpReply, body: dict[str, object]) -> bool:
         """Servers differ in these, and name the one that they do not take."""
         if reply.refuses_schema:
             return False

@@ -57,7 +57,7 @@ class RejectedError(UnansweredError):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class HttpReply:
     status: int
     body: bytes
     retry_after: str
@@ -74,12 +74,12 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class ModelServer:
     address: Address
     key: KeyReader  # the one that was stored for this address
     headers: Callable[[str | None], Mapping[str, str]]  # given the key
 
-    async def send(self, endpoint: str, body: Mapping[str, object] | None = None) -> Reply:
+    async def send(self, endpoint: str, body: Mapping[str, object] | None = None) -> HttpReply:
         """POST, or GET without a body. The caller sets the time limit."""
         origin, key = self.address.origin, await self.key()
         if not key and origin in _NEED_A_KEY:
@@ -96,13 +96,13 @@ class Server:
                     content += piece
                     if len(content) > MAX_REPLY_BYTES:
                         raise unreadable(origin)
-                return Reply(response.status_code, bytes(content), response.headers.get("retry-after", ""))
+                return HttpReply(response.status_code, bytes(content), response.headers.get("retry-after", ""))
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise self._unreachable(error) from None
         except httpx.HTTPError:
             raise LearningError(f"The connection to {origin} broke off.", AGAIN_OR_CHANGE) from None
 
-    async def read(self, reply: Reply, model: str) -> dict[str, Any]:
+    async def read(self, reply: HttpReply, model: str) -> dict[str, Any]:
         """The JSON object of a successful reply."""
         if reply.status != 200:
             raise self._failure(reply, model, has_key=reply.status in (400, 401, 403) and bool(await self.key()))
@@ -161,7 +161,7 @@ class Server:
         )
         return UnansweredError(f"Nothing answers at {origin}.", f"{advice}, or correct curator.url. {AGAIN}")
 
-    def _failure(self, reply: Reply, model: str, *, has_key: bool) -> LearningError:
+    def _failure(self, reply: HttpReply, model: str, *, has_key: bool) -> LearningError:
         origin, status, complaint = self.address.origin, reply.status, reply.complaint
         if 300 <= status < 400:
             return SetupError(

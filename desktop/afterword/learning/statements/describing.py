@@ -9,7 +9,7 @@ from afterword.domain.time import Moment, local_day
 from afterword.learning.statements import dates
 from afterword.learning.statements.slots import role_in, slots_of
 from afterword.learning.statements.splitting import facts_in
-from afterword.learning.statements.subjects import Subject, subject_of
+from afterword.learning.statements.subjects import SentenceSubject, subject_of
 from afterword.learning.statements.vocabulary import classes_in, is_tool, table
 from afterword.text.display import one_line
 
@@ -53,7 +53,7 @@ def statement_of(
         text += dates.as_of(today)
     if role := role_in(bare, about_project=about_project):
         # Slots are compared within one subject, so a role is the team's and not its holder's.
-        subject, slots = Subject(bare), (role,)
+        subject, slots = SentenceSubject(bare), (role,)
     if len(facts := facts_in(sentence)) > 1:
         # To replace or end one of its facts would hide the others.
         slots = ()
@@ -91,7 +91,7 @@ def _day_of(said_at: Moment | None) -> date | None:
         return None
 
 
-def _whose(slots: tuple[str, ...], subject: Subject, speaker: str) -> tuple[str, ...]:
+def _whose(slots: tuple[str, ...], subject: SentenceSubject, speaker: str) -> tuple[str, ...]:
     """Where the subject does not tell someone else's facts from the person's own, the slot has to."""
     if subject.name:
         return tuple(f"{subject.name.lower()}: {slot}" for slot in slots) if speaker else slots

@@ -39,14 +39,14 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class SentenceSubject:
     predicate: str  # only for matching, and never shown
     name: str = ""
     kind: SubjectKind | None = None
     relation: str = ""
 
 
-def subject_of(sentence: str, *, about_project: bool) -> Subject:
+def subject_of(sentence: str, *, about_project: bool) -> SentenceSubject:
     text = _ASIDES.sub("", written_out(sentence)).strip(" ,.!")
     if scene := _SCENE.match(text):
         text = f"{text[scene.end() :]} {scene[1][0].lower()}{scene[1][1:]}"
@@ -56,13 +56,13 @@ def subject_of(sentence: str, *, about_project: bool) -> Subject:
     text = re.sub(r"\bmy\b", "their", re.sub(r"\bour\b", "the" if about_project else "their", text))
     if (relative := _RELATIVE.match(text)) and (relation := relative["relation"].lower()) in listed("relations"):
         if relative["name"]:
-            return Subject(relative["rest"], relative["name"], SubjectKind.PERSON, relation)
+            return SentenceSubject(relative["rest"], relative["name"], SubjectKind.PERSON, relation)
         if not re.match(rf"is (?:now )?{NAME}", relative["rest"]):
-            return Subject(relative["rest"], relation=relation)
+            return SentenceSubject(relative["rest"], relation=relation)
     named = None if own else _NAMED.match(text)
     if named and is_name(named["name"]) and (kind := _kind(named["rest"], about_project=about_project)):
-        return Subject(named["rest"], named["name"], kind)
-    return Subject(text)
+        return SentenceSubject(named["rest"], named["name"], kind)
+    return SentenceSubject(text)
 
 
 def is_name(name: str) -> bool:

@@ -22,7 +22,7 @@ from afterword.learning.models.protocol import (
     reply_tokens,
 )
 from afterword.learning.models.service import Models
-from afterword.learning.tidy_changes import Action, Finding
+from afterword.learning.tidy_changes import Finding, TidyAction
 from afterword.learning.tidying.finding import Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
@@ -34,7 +34,7 @@ MOST_REQUESTS = 3
 PAIRS_PER_REQUEST = 20
 
 _LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
-_VERDICTS = {"same": Action.MERGE, "conflict": Action.REPLACE, "different": None}
+_VERDICTS = {"same": TidyAction.MERGE, "conflict": TidyAction.REPLACE, "different": None}
 _SCHEMA = object_of(pairs=list_of(object_of(pair=INTEGER, verdict=one_of(*_VERDICTS))))
 
 
@@ -79,10 +79,10 @@ class Comparer:
         ):
             if all(memory_id in place for memory_id in ids):
                 newer, older = sorted(place[memory_id] for memory_id in ids)
-                found.append(checked(Action(action), (memories[newer], memories[older]), by_model=True))
+                found.append(checked(TidyAction(action), (memories[newer], memories[older]), by_model=True))
         return [finding for finding in found if finding]
 
-    async def _store(self, batch: list[Pair], verdicts: dict[int, Action | None]) -> None:
+    async def _store(self, batch: list[Pair], verdicts: dict[int, TidyAction | None]) -> None:
         """A pair that the model passed over has not been compared, and is asked about again."""
         async with self._database.transaction() as tx:
             for number, action in verdicts.items():
@@ -131,7 +131,7 @@ def _shown(memory: Memory) -> dict[str, str]:
     return {"said": day_label(memory.said_at), "text": memory.text}
 
 
-def _read(count: int, answer: object) -> dict[int, Action | None]:
+def _read(count: int, answer: object) -> dict[int, TidyAction | None]:
     if not isinstance(answer, dict) or not isinstance(entries := answer.get("pairs"), list):
         raise ValueError("no list of pairs")
     verdicts = {

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from afterword.domain.memories import Memory
-from afterword.learning.tidy_changes import Action, Finding
-from afterword.learning.tidying.likeness import Shape, may_merge
+from afterword.learning.tidy_changes import Finding, TidyAction
+from afterword.learning.tidying.likeness import StatementShape, may_merge
 from afterword.text.matching import overlaps
 from afterword.text.stems import gist
 
@@ -21,9 +21,9 @@ def group_of(memory: Memory) -> tuple[object, ...]:
 
 def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
     """Blocking. `memories` are newest first, with the undated ones last."""
-    answers: dict[tuple[object, ...], list[tuple[Memory, Shape]]] = defaultdict(list)
+    answers: dict[tuple[object, ...], list[tuple[Memory, StatementShape]]] = defaultdict(list)
     for memory in memories:
-        shape = Shape.of(memory.statement)
+        shape = StatementShape.of(memory.statement)
         if shape.tokens:
             answers[group_of(memory), shape.question].append((memory, shape))
     found = []
@@ -31,20 +31,22 @@ def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
         for memory, shape in others:
             same = shape.tokens == newest_shape.tokens
             if same or _are_opposed(newest_shape, shape):
-                found.append(checked(Action.MERGE if same else Action.REPLACE, (newest, memory), by_model=False))
+                found.append(
+                    checked(TidyAction.MERGE if same else TidyAction.REPLACE, (newest, memory), by_model=False)
+                )
     return [finding for finding in found if finding]
 
 
-def checked(action: Action, pair: Pair, *, by_model: bool) -> Finding | None:
+def checked(action: TidyAction, pair: Pair, *, by_model: bool) -> Finding | None:
     """None if the action is unsafe. To replace, both need a date, and the newer must express no doubt."""
     newer, older = pair
     if group_of(newer) != group_of(older):
         return None
-    if action is Action.MERGE:
+    if action is TidyAction.MERGE:
         allowed = not by_model or may_merge(newer.statement, older.statement)
     else:
         dated = newer.said_at is not None and older.said_at is not None and newer.said_at > older.said_at
-        allowed = dated and not Shape.of(newer.statement).is_doubtful
+        allowed = dated and not StatementShape.of(newer.statement).is_doubtful
     return Finding(action, newer, older) if allowed else None
 
 
@@ -72,7 +74,7 @@ def independent(findings: Iterable[Finding], retiring: set[str], keeping: set[st
             yield finding
 
 
-def _are_opposed(one: Shape, other: Shape) -> bool:
+def _are_opposed(one: StatementShape, other: StatementShape) -> bool:
     """Of two answers to one question. "Not tea but coffee" and "tea but not coffee" are left to a model."""
     denials = one.tokens.count("not") + other.tokens.count("not")
     return denials <= 1 and not (one.denies_in_part or other.denies_in_part)

@@ -36,7 +36,7 @@ _A_VALUE = re.compile(r".+ (?:is|are) \S*\d\S*(?: [a-z]+)?\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Shape:
+class StatementShape:
     """A statement's normalised words and dates, for comparing two wordings."""
 
     tokens: tuple[str, ...]
@@ -44,7 +44,7 @@ class Shape:
     gives_value: bool  # such as "The staging port is 8080"
 
     @classmethod
-    def of(cls, statement: Statement) -> "Shape":
+    def of(cls, statement: Statement) -> "StatementShape":
         tokens = plain_words(statement.text)
         gives_value = len(statement.text) < 200 and bool(_A_VALUE.fullmatch(statement.text))
         return cls(tokens, (statement.starts_on, statement.ends_on), gives_value)
@@ -76,7 +76,7 @@ def may_merge(first: Statement, second: Statement) -> bool:
 
     The wording of the first stays, so it must not be the second with something left out.
     """
-    one, other = Shape.of(first), Shape.of(second)
+    one, other = StatementShape.of(first), StatementShape.of(second)
     if one.days != other.days or _marks(one) != _marks(other) or _have_opposites(one, other):
         return False
     if gist(" ".join(one.tokens)) < gist(" ".join(other.tokens)):
@@ -89,7 +89,7 @@ def may_merge(first: Statement, second: Statement) -> bool:
     return _in_order(first.text, shared) == _in_order(second.text, shared)
 
 
-def _marks(shape: Shape) -> list[str]:
+def _marks(shape: StatementShape) -> list[str]:
     telling = _DOUBTS | _AMOUNTS | CALENDAR | _TENSES | _INTENTS | _LIMITS
     marks = [
         token for token in shape.tokens if token in telling or NEGATION.fullmatch(token) or any(map(str.isdigit, token))
@@ -99,7 +99,7 @@ def _marks(shape: Shape) -> list[str]:
     return marks + NEGATION.findall(" ".join(shape.tokens))
 
 
-def _have_opposites(one: Shape, other: Shape) -> bool:
+def _have_opposites(one: StatementShape, other: StatementShape) -> bool:
     """Such as "able" and "unable", or "enabled" and "disabled"."""
 
     def roots(tokens: set[str]) -> set[str]:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
 from afterword.learning.estimates import over_days, roughly
-from afterword.learning.sending import Pending
+from afterword.learning.sending import AwaitingConsent
 from afterword.text.display import counted, shorten
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog, text_box
@@ -49,7 +49,7 @@ class ConsentBanner(Banner):
 class ConsentDialog(Dialog):
     """It decides the jobs that it was opened with, never one that came later."""
 
-    def __init__(self, page: Page, pending: Pending, jobs: Sequence[Job]) -> None:
+    def __init__(self, page: Page, pending: AwaitingConsent, jobs: Sequence[Job]) -> None:
         super().__init__(
             page,
             f"Send this to {pending.destination}?",

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QRadioButton, QSt
 from afterword.domain.errors import AfterwordError
 from afterword.learning.models.headless import HeadlessModel
 from afterword.maintenance import first_run, own_agent
-from afterword.maintenance.first_run import Choices, SetupState
+from afterword.maintenance.first_run import SetupChoices, SetupState
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.ui.first_run import sheets
 from afterword.ui.pages.agents_dialogs import changes_box
@@ -60,8 +60,8 @@ class Wizard(QDialog):
         self._turn(0)
 
     @property
-    def choices(self) -> Choices:
-        return Choices(
+    def choices(self) -> SetupChoices:
+        return SetupChoices(
             sources=sheets.ticked(self.sources.boxes),
             since=self.sources.span.since,
             memory=self.memory.card.paths,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from afterword.domain.review import Origin
-from afterword.learning.recheck import Item, count_of
+from afterword.learning.recheck import ClearingOffer, count_of
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
@@ -57,7 +57,7 @@ class RecheckBanner(Banner):
 
 
 class RecheckDialog(Dialog):
-    def __init__(self, page: Page, items: Sequence[Item]) -> None:
+    def __init__(self, page: Page, items: Sequence[ClearingOffer]) -> None:
         super().__init__(
             page,
             "Clear out what an earlier version learned?",
@@ -98,8 +98,8 @@ class RecheckDialog(Dialog):
         self._page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
 
 
-def _entries(items: Sequence[Item]) -> list[ListEntry]:
-    groups: dict[str, list[Item]] = {"Memories": [], "Waiting proposals": [], "Memories that you approved": []}
+def _entries(items: Sequence[ClearingOffer]) -> list[ListEntry]:
+    groups: dict[str, list[ClearingOffer]] = {"Memories": [], "Waiting proposals": [], "Memories that you approved": []}
     for item in items:
         kind = "Memories" if item.is_memory else "Waiting proposals"
         groups[kind if item.is_suggested else "Memories that you approved"].append(item)
@@ -111,7 +111,7 @@ def _entries(items: Sequence[Item]) -> list[ListEntry]:
     ]
 
 
-def _entry(item: Item) -> ListEntry:
+def _entry(item: ClearingOffer) -> ListEntry:
     first, more = item.evidence[0], len(item.evidence) - 1
     return ListEntry(
         item.ref,

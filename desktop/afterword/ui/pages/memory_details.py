@@ -10,7 +10,7 @@ from afterword.conversations.listing import Overview
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import local_day, now
-from afterword.memory.links import Link
+from afterword.memory.links import LinkedMemory
 from afterword.text.display import counted, printable
 from afterword.ui.parts.layout import (
     PADDING,
@@ -25,7 +25,7 @@ from afterword.ui.parts.layout import (
     row,
     scrolling,
 )
-from afterword.ui.parts.links import Link as TextLink
+from afterword.ui.parts.links import Link
 from afterword.ui.parts.scopes import AUDIENCES, scope_name
 from afterword.ui.parts.statements import provenance
 from afterword.ui.parts.text import Label, day, dotted, tooltip
@@ -58,7 +58,7 @@ class MemoryDetails(Card):
         self,
         memory: Memory | None,
         earlier: Sequence[Memory],
-        links: Sequence[Link] = (),
+        links: Sequence[LinkedMemory] = (),
         kept: Sequence[Overview] = (),
         names: Sequence[str] = (),
         audience: str = "",
@@ -82,7 +82,7 @@ class MemoryDetails(Card):
             [self._quote(e, subject, titles.get(e.conversation, "")) for e in memory.evidence[::-1][:_MOST_SHOWN]],
             len(memory.evidence),
         )
-        named = [TextLink(f"All that mentions {name}", on_click=partial(self.search.emit, name)) for name in names]
+        named = [Link(f"All that mentions {name}", on_click=partial(self.search.emit, name)) for name in names]
         self._add_section("Names", [row(link, STRETCH) for link in named], len(names))
         self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links], len(links))
         self._add_section(
@@ -114,7 +114,7 @@ class MemoryDetails(Card):
         quote = printable(evidence.quote).strip()
         noted = _noted(f"“{quote[:_QUOTE_LENGTH]}{'…' * (len(quote) > _QUOTE_LENGTH)}”", provenance(evidence, subject))
         if title:
-            link = TextLink(title, on_click=lambda: self.read.emit(evidence), scale=0.92)
+            link = Link(title, on_click=lambda: self.read.emit(evidence), scale=0.92)
             link.setAccessibleName(f"Read in “{title}”")
             link.setToolTip(tooltip(link.accessibleName()))
             noted.addLayout(row(link, STRETCH))

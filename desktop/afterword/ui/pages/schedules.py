@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from afterword.domain.review import Origin
-from afterword.schedules.records import UNSEEN, Schedule, State
+from afterword.schedules.records import UNSEEN, Schedule, ScheduleState
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.page import Page, button_for
@@ -55,7 +55,7 @@ class SchedulesPage(Page):
         if (
             seen
             and chosen
-            and chosen.state is State.WAITING
+            and chosen.state is ScheduleState.WAITING
             and (seen.timing, seen.text) != (chosen.timing, chosen.text)
         ):
             self.list.clearSelection()
@@ -74,16 +74,16 @@ class SchedulesPage(Page):
 
     def _enable(self) -> None:
         state = schedule.state if (schedule := self._chosen()) else None
-        any_waits = any(entry.value.state is State.WAITING for entry in self.list.entries)
+        any_waits = any(entry.value.state is ScheduleState.WAITING for entry in self.list.entries)
         for action in (self._approve, self._reject):
-            action.setEnabled(state is State.WAITING)
+            action.setEnabled(state is ScheduleState.WAITING)
             self._buttons[action].setVisible(any_waits)
         self._seen.setEnabled(bool(schedule and schedule.unseen))
         self._buttons[self._seen].setVisible(any(entry.value.unseen for entry in self.list.entries))
         self._change.setEnabled(state is not None)
-        self._pause.setEnabled(state in (State.ACTIVE, State.PAUSED))
-        self._pause.setText("Resume" if state is State.PAUSED else "Pause")
-        self._cancel.setEnabled(state not in (None, State.WAITING))
+        self._pause.setEnabled(state in (ScheduleState.ACTIVE, ScheduleState.PAUSED))
+        self._pause.setText("Resume" if state is ScheduleState.PAUSED else "Pause")
+        self._cancel.setEnabled(state not in (None, ScheduleState.WAITING))
         self._bar.setVisible(bool(self.list.entries))
 
     async def _write(self, schedule: Schedule | None = None) -> None:
@@ -102,7 +102,9 @@ class SchedulesPage(Page):
 
     async def _switch(self, schedule: Schedule) -> None:
         schedules = self.app.schedules
-        await (schedules.resume if schedule.state is State.PAUSED else schedules.pause)(schedule.ref, Origin.WINDOW)
+        await (schedules.resume if schedule.state is ScheduleState.PAUSED else schedules.pause)(
+            schedule.ref, Origin.WINDOW
+        )
 
     async def _cancel_one(self, schedule: Schedule) -> None:
         if await confirm(self, "Remove this schedule?", f"{schedule.title}\n{schedule.timing}", "Remove"):
@@ -120,7 +122,7 @@ class SchedulesPage(Page):
 
 
 def _entry(schedule: Schedule, before: Schedule | None) -> ListEntry:
-    waits = schedule.state is State.WAITING
+    waits = schedule.state is ScheduleState.WAITING
     asks = f"{schedule.agent} asks for this " + ("change" if before else "reminder")
     origin = f"From {schedule.agent}" if schedule.agent and not waits else ""
     last = f"Last run: {day_and_time(schedule.ran_at)}" if schedule.ran_at else ""

@@ -6,15 +6,15 @@ from afterword.app import App
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY, now
-from afterword.schedules.records import Schedule, Task
-from afterword.schedules.timing import Kind, Timing
+from afterword.schedules.records import Schedule, ScheduleTask
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.system.clock import clock_at
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import row
 from afterword.ui.parts.text import Advice, day_and_time
 
-_TASKS = {Task.REMINDER: "Remind me", Task.TIDY: "Tidy up", Task.BACKUP: "Back up"}
-_KINDS = {Kind.ONCE: "Once, at", Kind.INTERVAL: "Every", Kind.CRON: "By cron"}
+_TASKS = {ScheduleTask.REMINDER: "Remind me", ScheduleTask.TIDY: "Tidy up", ScheduleTask.BACKUP: "Back up"}
+_KINDS = {TimingKind.ONCE: "Once, at", TimingKind.INTERVAL: "Every", TimingKind.CRON: "By cron"}
 
 
 class ScheduleDialog(Dialog):
@@ -23,7 +23,7 @@ class ScheduleDialog(Dialog):
         self._app = app
         self._schedule = schedule
         tomorrow = f"{clock_at(now() + DAY):%Y-%m-%d} 09:00"
-        self._typed = {Kind.ONCE: tomorrow, Kind.INTERVAL: "1 day", Kind.CRON: "0 9 * * mon-fri"}
+        self._typed = {TimingKind.ONCE: tomorrow, TimingKind.INTERVAL: "1 day", TimingKind.CRON: "0 9 * * mon-fri"}
         self.task, self.kind, self.text, self.when = QComboBox(), QComboBox(), QLineEdit(), QLineEdit()
         self.reading = Advice(muted=True)
         self.task.addItems(list(_TASKS.values()))
@@ -45,15 +45,15 @@ class ScheduleDialog(Dialog):
         self.when.textChanged.connect(self._follow_time)
         self._follow_task()
         self._follow_kind()
-        (self.text if self._task() is Task.REMINDER else self.when).setFocus()
+        (self.text if self._task() is ScheduleTask.REMINDER else self.when).setFocus()
 
     async def run(self) -> bool:
         return await self.ask(self._save)
 
-    def _task(self) -> Task:
+    def _task(self) -> ScheduleTask:
         return list(_TASKS)[self.task.currentIndex()]
 
-    def _kind(self) -> Kind:
+    def _kind(self) -> TimingKind:
         return list(_KINDS)[self.kind.currentIndex()]
 
     def _timing(self) -> Timing:
@@ -64,7 +64,7 @@ class ScheduleDialog(Dialog):
         return Timing.parse(self._kind(), self.when.text())
 
     def _follow_task(self) -> None:
-        self.form.setRowVisible(self.text, self._task() is Task.REMINDER)
+        self.form.setRowVisible(self.text, self._task() is ScheduleTask.REMINDER)
 
     def _follow_kind(self) -> None:
         self.when.setText(self._typed[self._kind()])
@@ -82,7 +82,7 @@ class ScheduleDialog(Dialog):
         self.reading.setText(f"{timing}." + (f" First run: {day_and_time(first)}." if first and is_new else ""))
 
     async def _save(self) -> None:
-        text = self.text.text() if self._task() is Task.REMINDER else ""
+        text = self.text.text() if self._task() is ScheduleTask.REMINDER else ""
         if self._schedule:
             await self._app.schedules.change(self._schedule.ref, Origin.WINDOW, timing=self._timing(), text=text)
         else:

@@ -9,7 +9,7 @@ from afterword.backups import create, restoring
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import local_day, now
-from afterword.maintenance.doctor import Verdict, examine, repair
+from afterword.maintenance.doctor import Severity, examine, repair
 from afterword.store import backup_folder
 from afterword.store.backup_folder import Copy, Kind
 from afterword.store.problems import DAMAGE
@@ -116,8 +116,8 @@ class CheckRow(QWidget):
     async def _check(self) -> None:
         with self._progress.showing("Checking") as progress:
             findings = await examine(self._app, progress)
-        findings.sort(key=lambda finding: list(Verdict).index(finding.verdict), reverse=True)
-        problems = sum(finding.verdict is Verdict.PROBLEM for finding in findings)
+        findings.sort(key=lambda finding: list(Severity).index(finding.verdict), reverse=True)
+        problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
         repairable = any("doctor --repair" in finding.action for finding in findings)
         title = counted(problems, "problem") if problems else "No problems"
         dialog = Dialog(self, title, verb="Repair" if repairable else "Close", cancel="Close" * repairable)

@@ -6,7 +6,7 @@ from datetime import date
 from PySide6.QtWidgets import QComboBox, QStackedLayout
 
 from afterword.domain.time import local_day, now
-from afterword.memory.trends import Step, trend
+from afterword.memory.trends import TrendUnit, trend
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.chart import Bar, BarChart
@@ -14,7 +14,11 @@ from afterword.ui.parts.layout import Card, column, holding, row
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.text import Label, day_of_month, month
 
-_SPANS = {"Last 30 days": (Step.DAY, 30), "Last 13 weeks": (Step.WEEK, 13), "Last 12 months": (Step.MONTH, 12)}
+_SPANS = {
+    "Last 30 days": (TrendUnit.DAY, 30),
+    "Last 13 weeks": (TrendUnit.WEEK, 13),
+    "Last 12 months": (TrendUnit.MONTH, 12),
+}
 
 
 class _Series(Card):
@@ -28,7 +32,7 @@ class _Series(Card):
         super().__init__(column(heading, self.chart, grow=self.chart))
         self.chart.pointed.connect(self._reading.setText)
 
-    def show_values(self, step: Step, values: Sequence[tuple[date, int]]) -> None:
+    def show_values(self, step: TrendUnit, values: Sequence[tuple[date, int]]) -> None:
         self._total.setText(self._worded(sum(value for _, value in values)))
         bars = [Bar(_label(step, first), n, f"{_name(step, first)}: {n:,}") for first, n in values]
         self.chart.show_bars(bars, self._total.text())
@@ -58,11 +62,11 @@ class TrendsPage(Page):
         self._stack.setCurrentIndex(0 if any(one.learned or one.used for one in stretches) else 1)
 
 
-def _label(step: Step, first: date) -> str:
-    return month(first) if step is Step.MONTH else day_of_month(first)
+def _label(step: TrendUnit, first: date) -> str:
+    return month(first) if step is TrendUnit.MONTH else day_of_month(first)
 
 
-def _name(step: Step, first: date) -> str:
-    if step is Step.MONTH:
+def _name(step: TrendUnit, first: date) -> str:
+    if step is TrendUnit.MONTH:
         return f"{month(first)} {first.year}"
-    return f"Week of {day_of_month(first)}" if step is Step.WEEK else day_of_month(first)
+    return f"Week of {day_of_month(first)}" if step is TrendUnit.WEEK else day_of_month(first)

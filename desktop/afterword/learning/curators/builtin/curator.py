@@ -37,7 +37,7 @@ class _Kept:
 
 
 @dataclass
-class _Reading:
+class _Candidates:
     """What a batch holds, before the encoder has seen any of it."""
 
     requested: list[_Kept] = field(default_factory=list)
@@ -79,8 +79,8 @@ class BuiltinCurator:
         return await self._encoder.score(others, judging.OTHER_MARGIN) | await self._encoder.score(plain)
 
 
-def _read(batch: Batch) -> _Reading:
-    reading = _Reading()
+def _read(batch: Batch) -> _Candidates:
+    reading = _Candidates()
     last: list[Sentence] = []
     for before, message, playing in _typed(batch):
         sentences = list(sentences_of(message, own_prose(message.text)))

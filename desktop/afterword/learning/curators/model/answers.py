@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
+from afterword.domain.scope import ScopeKind
+
 _MOST_ENTRIES = 300
 
 
@@ -17,7 +19,7 @@ class _Fields(BaseModel, frozen=True):
 class MemoryEntry(_Fields, frozen=True):
     quote: str
     text: str
-    scope: Literal["personal", "project"]
+    scope: Literal[ScopeKind.PERSONAL, ScopeKind.PROJECT]
     kind: str = ""
     suggestion: str = ""
     replaces: str = ""

@@ -9,6 +9,7 @@ from afterword.learning.curators.model.answers import (
     CuratorAnswer,
     DroppedError,
     LessonEntry,
+    MemoryEntry,
 )
 from afterword.learning.curators.model.lessons import lesson_proposal
 from afterword.learning.curators.model.memories import memory_proposal
@@ -38,7 +39,8 @@ async def propose(
 
 def _checked(answer: CuratorAnswer, part: Part) -> list[Proposal]:
     proposals = []
-    for entry in (*dict.fromkeys(answer.memories), *dict.fromkeys(answer.lessons)):
+    entries: list[MemoryEntry | LessonEntry] = [*answer.memories, *answer.lessons]
+    for entry in dict.fromkeys(entries):
         try:
             if isinstance(entry, LessonEntry):
                 proposals.append(lesson_proposal(entry, part))

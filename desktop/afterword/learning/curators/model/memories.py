@@ -27,11 +27,11 @@ def memory_proposal(entry: MemoryEntry, part: Part) -> Proposal:
         raise DroppedError(fault)
     replaced = named_memory(entry.replaces, part.known)
     turn, excerpt, suggestion = _evidence(entry, text, part.turns)
-    scope = ScopeKind(entry.scope)
     statement = _statement(text, entry, turn, part.known)
-    if replaced and replaced.scope.kind is scope:
+    if replaced and replaced.scope.kind is entry.scope:
         statement = replacing(statement, replaced, excerpt.quote + (suggestion.quote if suggestion else ""))
-    return Proposal(statement, scope, excerpt, EvidenceKind.ACCEPTED if suggestion else EvidenceKind.SAID, suggestion)
+    kind = EvidenceKind.ACCEPTED if suggestion else EvidenceKind.SAID
+    return Proposal(statement, entry.scope, excerpt, kind, suggestion)
 
 
 def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Turn, Excerpt, Excerpt | None]:
