@@ -27,10 +27,15 @@ class ScriptedModel:
         self.says = ANSWER
         self.curation = None  # the JSON that a curator's request gets
         self._call = None
+        self._work = []
 
     def will_call(self, tool, **arguments):
         """Call this tool of Afterword's or the client's, once, in the first request that offers it."""
         self._call = (tool, arguments)
+
+    def will_work(self, *calls):
+        """Call the client's own tools, one a request. Each is a name, and its arguments or its free text."""
+        self._work = list(calls)
 
     def saw(self, text):
         return any(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
@@ -49,14 +54,17 @@ class ScriptedModel:
         if "/responses" in path:
             return _responses(call, text)
         if "/chat/completions" in path:
-            return _chat(call)
-        return [_gemini(call)] if "stream" in path else _gemini(call)
+            return _chat(call, text)
+        return [_gemini(call, text)] if "stream" in path else _gemini(call, text)
 
     def _take_call(self, request):
+        offered = {name: namespace for namespace, name in _offered(request.get("tools") or [])}
+        if self._work and self._work[0][0] in offered:
+            tool, arguments = self._work.pop(0)
+            return {"namespace": offered[tool], "name": tool, "arguments": arguments}
         if self._call is None:
             return None
         tool, arguments = self._call
-        offered = {name: namespace for namespace, name in _offered(request.get("tools") or [])}
         if tool in offered and tool in _OWN_TOOLS:
             self._call = None
             return {"namespace": offered[tool], "name": tool, "arguments": arguments}
@@ -149,6 +157,13 @@ def _responses(call, text):
     if call:
         item = {"type": "function_call", "call_id": _fresh("call"), "name": call["name"]}
         item |= {"arguments": json.dumps(call["arguments"]), "namespace": call["namespace"] or None}
+        if isinstance(call["arguments"], str):
+            item = {
+                "type": "custom_tool_call",
+                "call_id": item["call_id"],
+                "name": call["name"],
+                "input": call["arguments"],
+            }
     response = {"id": _fresh("resp"), "usage": {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}}
     return [
         {"type": "response.created", "response": {"id": response["id"]}},
@@ -157,8 +172,8 @@ def _responses(call, text):
     ]
 
 
-def _chat(call):
-    delta = {"role": "assistant", "content": ANSWER}
+def _chat(call, text):
+    delta = {"role": "assistant", "content": text}
     if call:
         function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
         calls = [{"index": 0, "id": _fresh("call"), "type": "function", "function": function}]
@@ -171,6 +186,6 @@ def _chat(call):
     ]
 
 
-def _gemini(call):
-    part = {"functionCall": {"name": call["name"], "args": call["arguments"]}} if call else {"text": ANSWER}
+def _gemini(call, text):
+    part = {"functionCall": {"name": call["name"], "args": call["arguments"]}} if call else {"text": text}
     return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
