@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,7 @@ from tests.support.talk import learn, say, turn
 from tests.support.transcripts import REFUSAL, ClaudeCodeSession, CodexSession
 
 OUTPUT = "quokka output"
+TURN = "0f0e0d0c-0b0a-4908-8706-050403020100"
 PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n-a\n+wombat content\n*** End Patch"
 
 
@@ -99,10 +101,43 @@ async def test_each_agents_edits_and_commands_are_kept_once_masked_and_without_c
     assert not [word for word in (b"k7Hq2mZx9Lw4Tb8R", b"wombat", b"quokka") if word in bytes_in(app.home)]
 
 
+async def test_what_codex_did_from_a_script_is_told_by_its_events(app, user_home, shop):
+    def shown(kind, status="completed", turn=TURN, **item):
+        item |= {"type": kind, "id": "exec-1", "status": status}
+        session.record("event_msg", {"type": "item_completed", "turn_id": turn, "item": item})
+
+    def ran(command, **item):
+        shown("CommandExecution", command=["/bin/bash", "-lc", command], aggregated_output=OUTPUT, **item)
+
+    client = await project(app, "client")
+    await app.rules.set(Rule(About.CHANGES, Action.IGNORE, project=client), Origin.SCRIPT)
+    session = CodexSession(user_home, shop.folder).user("Fix the totals", turn=TURN)
+    shown("FileChange", changes={f"{shop.folder}/a.py": {"unified_diff": "+wombat", "move_path": "b.py"}})
+    shown("FileChange", "failed", changes={"failed.py": {}})
+    ran("make test", status="failed")
+    ran("make refused", status="declined")
+    ran("make typed", source="user_shell")
+    ran("make earlier", turn="another turn")
+    session.assistant("Done.")
+    ran("make merger", cwd=Path(client.folder).as_uri())
+    session.assistant("The merger is in May.")
+    await scan(app, "codex")
+    assert await stored(app) == ["a.py", "b.py", "make test"]
+    assert not [word for word in (b"wombat", b"quokka", b"merger") if word in bytes_in(app.home)]
+
+
+@pytest.mark.parametrize("opening", ["cat > a <<\\EOF", "Set-Content a @'", '@"'])
+async def test_what_a_command_writes_over_several_lines_is_cut(app, session, opening):
+    use(session.user("Write it"), command=f"{opening}\nwombat content\n")
+    await scan(app, session.source)
+    assert await stored(app) == [f"{opening} …"]
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "texts"),
     [
         ("shell", '{"command": ["bash", "-lc", "make test"]}', ["make test"]),
+        ("shell", {"command": ["pwsh.exe", "-NoProfile", "-Command", "make test"]}, ["make test"]),
         ("shell", {"command": ["apply_patch", PATCH.format("a.py")]}, ["a.py"]),
         ("apply_patch", {"patchText": PATCH.format("a.py")}, ["a.py"]),
         ("NotebookEdit", {"notebook_path": "a.ipynb"}, ["a.ipynb"]),

@@ -13,7 +13,8 @@ OUTCOME = "The cause was rounding, so amounts are whole cents from now on."
 COMMANDS = [f"API_TOKEN={SECRET} cat notes.txt", "ls missing.txt"]
 OPTIONS = {
     "claude-code": ["--allowedTools", "Bash,Edit,Write"],
-    "codex": ["--sandbox", "workspace-write", "--model", "gpt-5.5"],  # a model that it gives `apply_patch`
+    "codex": ["--sandbox", "workspace-write", "--model", "gpt-5.5"],
+    "codex by script": ["--sandbox", "workspace-write", "--model", "gpt-6.1-sol"],
 }
 
 pytestmark = pytest.mark.timeout(600)
@@ -35,6 +36,9 @@ def calls_of(name, new, old):
         case "codex":
             edit = patch(f"*** Update File: {old}", "@@", "-absent", f"+{CONTENT}")
             return [patch(f"*** Add File: {new}", f"+{CONTENT}"), edit, *run("exec_command", "cmd")]
+        case "codex by script":
+            calls = calls_of("codex", new, old)
+            return [("exec", f"text(await tools.{tool}({json.dumps(given)}))") for tool, given in calls]
         case "gemini-cli":
             edit = {"file_path": f"{old}.gone", "instruction": "Edit.", "old_string": "absent", "new_string": CONTENT}
             return [
@@ -61,9 +65,7 @@ def calls_of(name, new, old):
             return [("write", {"path": new, "content": CONTENT}), ("edit", edit), *run("exec")]
 
 
-@pytest.mark.parametrize(
-    "name", ["claude-code", "codex", "gemini-cli", "opencode", "opencode 2", "copilot-cli", "cline", "openclaw"]
-)
+@pytest.mark.parametrize("name", [*OPTIONS, "gemini-cli", "opencode", "opencode 2", "copilot-cli", "cline", "openclaw"])
 def test_edits_and_commands_are_kept_found_and_forgotten(name, cli, clients, model, user_home):
     if name == "openclaw":
         clients.move_to(user_home / ".openclaw" / "workspace")
@@ -74,7 +76,7 @@ def test_edits_and_commands_are_kept_found_and_forgotten(name, cli, clients, mod
     model.says = OUTCOME
     model.will_work(*calls_of(name, str(shop / "invoice.py"), str(shop / "ledger.py")))
 
-    clients.ask(name, "Totals are off by a cent.", *OPTIONS.get(name, ()))
+    clients.ask(name.removesuffix(" by script"), "Totals are off by a cent.", *OPTIONS.get(name, ()))
 
     assert (shop / "invoice.py").read_text().strip() == CONTENT
     assert (shop / "ledger.py").read_text() == "total = 0\n"
@@ -83,7 +85,8 @@ def test_edits_and_commands_are_kept_found_and_forgotten(name, cli, clients, mod
     cli.run("learn")
     prompt = json.loads(cli.run("export", "messages").stdout.splitlines()[0])
     assert prompt["edited"] == ["invoice.py"]
-    assert prompt["commands"] == [command.replace(SECRET, "[secret]") for command in COMMANDS]
+    mask = "***" if name == "openclaw" else "[secret]"  # it masks its own records
+    assert prompt["commands"] == [command.replace(SECRET, mask) for command in COMMANDS]
     assert not [word for word in (SECRET, CONTENT, OUTPUT, "ledger.py") if word.encode() in bytes_in(cli.home)]
     recalled = cli.run("recall", "What happened in invoice.py?", "--project", shop).stdout
     assert "Edited: invoice.py" in recalled

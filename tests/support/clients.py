@@ -70,7 +70,7 @@ trust_level = "trusted"
 
 
 def agent_of(client):
-    return client.removesuffix(" 2")
+    return client.partition(" ")[0]
 
 
 class Clients:

@@ -58,7 +58,8 @@ class ScriptedModel:
         return [_gemini(call, text)] if "stream" in path else _gemini(call, text)
 
     def _take_call(self, request):
-        offered = {name: namespace for namespace, name in _offered(request.get("tools") or [])}
+        tools = request.get("tools") or [item for item in request.get("input", []) if "tools" in item]
+        offered = {name: namespace for namespace, name in _offered(tools)}
         if self._work and self._work[0][0] in offered:
             tool, arguments = self._work.pop(0)
             return {"namespace": offered[tool], "name": tool, "arguments": arguments}

@@ -24,7 +24,7 @@ _ID_LENGTH = 1000
 _ACTION_LENGTH = 300
 _MOST_EARLIER_TEXTS = 16
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_HERE_DOCUMENT = re.compile(r"(<<-? ?['\"]?[A-Za-z_][^\n]*)\n.*", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"(<<-? ?['\"\\]?[A-Za-z_][^\n]*|@['\"])\r?\n.*", re.DOTALL)
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 
 
@@ -129,7 +129,7 @@ def without_colours(text: str) -> str:
 
 
 def _without_content(action: Action, folder: str) -> str:
-    """A here-document is a file's content. A path within the conversation's folder is told from there."""
+    """A here-document or here-string is a file's content. A path in the conversation's folder is told from there."""
     text = action.text if action.kind is ActionKind.EDIT else _HERE_DOCUMENT.sub(r"\1 …", action.text)
     if not (folder := folder.rstrip("/\\")):
         return text

@@ -2,6 +2,7 @@
 
 Each message is written twice. The event is what the screen showed, so it holds only what was typed. The response
 item is what the model saw: it supplies the images, and the words only in a file that has no such events.
+Newer models call their tools from a script, so only the events tell what was edited and run.
 Before September 2025 a file held only a header and bare response items, with no times of their own.
 """
 
@@ -20,9 +21,10 @@ from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.readers.workspaces import path_in
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, attached_in, fields_of, joined, parts_of, text_of, without_elements
-from afterword.domain.messages import Role
+from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.system.agent_folders import FOLDERS
 
@@ -123,6 +125,8 @@ class _Thread:
                 *folders,
                 str(Path(state.get("cwd", ""), text_of(object_of(payload["arguments"]).get("workdir")))),
             ]
+        if (item := fields_of(payload.get("item"))).get("type") == "CommandExecution":
+            folders = [*folders, path_in(item.get("cwd")) or text_of(item.get("cwd"))]
         state["visited"] = list(dict.fromkeys([*folders, state.get("cwd", "")]))
 
     def _wrapped(self, record: Fields) -> Fields:
@@ -158,6 +162,9 @@ class _Thread:
             self._questions.clear()
             self._calls.clear()
         if role is None:
+            # A command may end in a later turn, whose prompt did not ask for it.
+            if payload.get("turn_id") == self._state.get("turn") and text_of(item.get("id")) not in self._calls:
+                yield from self._done(_actions_shown(item), record)
             return
         parts = parts_of(item.get("content", item.get("message")))
         text = joined(text_of(part.get("text")) for part in parts if text_of(part.get("type")).lower() == "text")
@@ -215,8 +222,7 @@ class _Thread:
         elif "output" in payload and (actions := self._calls.pop(call, ())):
             if failure := _FAILURE.match(text_of(object_of(payload["output"]).get("output", payload["output"]))):
                 actions = after_failure(actions, refused=bool(failure["refused"]))
-            yield from self.finish()
-            yield replace(self._said("call", Role.ASSISTANT, "", parse_time(record.get("timestamp"))), actions=actions)
+            yield from self._done(actions, record)
         elif "output" in payload and (questions := self._questions.pop(call, None)):
             given, lines = fields_of(object_of(payload["output"]).get("answers")), []
             for question in questions:
@@ -225,6 +231,11 @@ class _Thread:
             yield from self.finish()
             like = self._said("dialog", Role.ASSISTANT, "", parse_time(record.get("timestamp")))
             yield from messages_of(lines, replace(like, identity=(like.identity[0], call)))
+
+    def _done(self, actions: tuple[Action, ...], record: Fields) -> Iterator[Item]:
+        if actions:
+            yield from self.finish()
+            yield replace(self._said("call", Role.ASSISTANT, "", parse_time(record.get("timestamp"))), actions=actions)
 
     def _enter_turn(self, payload: Fields) -> None:
         turn = text_of(payload.get("turn_id"))
@@ -265,6 +276,16 @@ def _actions_of(call: Fields) -> tuple[Action, ...]:
     if call.get("type") == "local_shell_call":
         return actions_in("shell", call.get("action"))
     return actions_in(call.get("name"), call.get("arguments", call.get("input")))
+
+
+def _actions_shown(item: Fields) -> tuple[Action, ...]:
+    kind, status = item.get("type"), item.get("status")
+    if kind == "FileChange" and status == "completed":
+        changes = fields_of(item.get("changes"))
+        paths = (*changes, *(text_of(fields_of(change).get("move_path")) for change in changes.values()))
+        return tuple(Action(ActionKind.EDIT, path) for path in paths if path)
+    was_run = kind == "CommandExecution" and status in ("completed", "failed")
+    return actions_in("shell", item) if was_run and item.get("source") != "user_shell" else ()
 
 
 def _typed(text: str) -> str:

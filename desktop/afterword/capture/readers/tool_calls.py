@@ -47,5 +47,5 @@ def after_failure(actions: tuple[Action, ...], *, refused: bool = False) -> tupl
 def _command(value: object) -> str:
     if not isinstance(value, list):
         return text_of(value)
-    words = [text_of(word) for word in value]
+    words = [text_of(word) for word in value if word != "-NoProfile"]
     return words[2] if len(words) == 3 and words[1] in _SCRIPT_FLAGS else shlex.join(words)
