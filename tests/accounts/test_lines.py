@@ -34,7 +34,9 @@ def page_of(subject, *lines):
 @example("`context-use:context-use:`", "context-use:")
 def test_any_text_is_read_back_as_it_was(text, name):
     subject = Subject(name, name, "0123456789abcdef")
-    tag = Tag("m123456789", 1, topic=one_line(name[:50]), subject=one_line(text[:50]), replaces=("mabcdefghj",))
+    tag = Tag(
+        "m123456789", 1, topic=one_line(name[:50]), subject=one_line(text[:50]), replaces=("mabcdefghj",), edited=()
+    )
     line = line_for(SharedItem("", subject, text, date(2026, 3, 1), tag=tag))
     assert (line.tag, line.is_intact) == (tag, True)
     file = line_for(SharedItem("", subject, "from a talk", None, file=File("", name, 1)), ASSET)
@@ -51,7 +53,7 @@ def test_any_text_is_read_back_as_it_was(text, name):
 
 def test_the_longest_memory_on_the_longest_subject_fits_a_page():
     subject = Subject("*" * 300, "[" * 300, "0123456789abcdef")
-    tag = Tag("m" * 32, 2**45, topic="<" * 300, subject="%" * 300, replaces=("m" * 32,) * 5)
+    tag = Tag("m" * 32, 2**45, topic="<" * 300, subject="%" * 300, replaces=(ids := ("m" * 32,) * 5), edited=ids)
     check_markdown(page_of(subject, line_for(SharedItem("", subject, "*" * 2000, None, tag=tag))).markdown, later=True)
 
 

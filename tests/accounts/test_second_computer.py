@@ -294,3 +294,21 @@ async def test_a_restore_forgets_nothing_elsewhere_and_brings_back_no_withdrawn_
         assert await texts(app) == []
         await synced(app)
         assert (await texts(app), "forgotten" in server.text) == (["Keeps bees."], False)
+
+
+@pytest.mark.parametrize("synced_before", ["the editor", "the other"])
+async def test_a_detail_that_is_edited_out_is_hidden_where_it_was_learned_too(app, other, both, synced_before):
+    edits = {"I live at 9 Mill Road in York.": "I live in York.", "I keep bees in Kiln Lane.": "I have a few hives."}
+    for text in ("I live in Leeds.", *edits):
+        await remember(other, text)
+    ids = [await remember(app, text) for text in edits]
+    await synced(app if synced_before == "the editor" else other)
+    for memory_id, less in zip(ids, edits.values(), strict=True):
+        await app.manual_edits.edit(memory_id, Origin.TERMINAL, text=less)
+    await both()
+    await synced(other)
+    for computer in (app, other):
+        assert await texts(computer) == sorted(edits.values())
+        served = await recalled(computer, "live bees Mill Road Kiln Lane Leeds", Reach())
+        assert ("Mill Road" in served, "Kiln Lane" in served) == (False, False)
+    assert "Leeds" in served

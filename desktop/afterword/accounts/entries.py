@@ -13,6 +13,7 @@ from afterword.accounts.subjects import FORGOTTEN, Subject, digest
 from afterword.accounts.tags import MOST_REPLACED, Tag
 from afterword.domain.memories import Category, SubjectKind
 from afterword.domain.time import Moment, local_day
+from afterword.privacy.causes import EDITED_MEMORIES
 from afterword.privacy.visibility import SHARED_MEMORY, SHOWN_ATTACHMENT
 from afterword.recall.life_facts import IS_LIFE_FACT
 from afterword.store.accounts import Account, Share
@@ -87,7 +88,8 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]
         "projects": each(project.id for project in choices.projects),
     }
     memories = await db.all(
-        f"""SELECT k.*, p.name AS project_name, {IS_LIFE_FACT} AS life
+        f"""SELECT k.*, p.name AS project_name, {IS_LIFE_FACT} AS life,
+                   k.id IN (SELECT memory_id FROM changes INDEXED BY reworded_changes WHERE reworded) AS reworded
             FROM memories k LEFT JOIN projects p ON p.id = k.project_id
             WHERE k.replaced_by IS NULL AND {_SHARED} AND {SHARED_MEMORY.format("k")} AND (
                 k.id NOT IN (SELECT id FROM received_memories)
@@ -108,6 +110,7 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]
     notes = _Notes(
         await db.all("SELECT * FROM account_notes WHERE account_id = ? ORDER BY received, id", (account.id,)),
         await db.all("SELECT id, replaced_by FROM memories WHERE replaced_by IS NOT NULL ORDER BY said_at DESC, id"),
+        set(await db.column(EDITED_MEMORIES)),
     )
     marks = await project_marks(db)
     return await asyncio.to_thread(lambda: {e.item: e for e in _entries(memories, attachments, marks, notes)})
@@ -116,19 +119,23 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]
 class _Notes:
     """The ids by which the other computers know our memories."""
 
-    def __init__(self, notes: list[Row], replaced: list[Row]) -> None:
+    def __init__(self, notes: list[Row], replaced: list[Row], edited: set[str]) -> None:
+        self._edited = edited
         self.ids = {note["memory_id"]: note["id"] for note in notes}
         self.forgotten_at = {note["id"]: max(note["forgotten_at"], note["marked_at"]) for note in notes}
         self._earlier = defaultdict(list)
         for memory_id, successor in replaced:
             self._earlier[successor].append(memory_id)
 
-    def replaced_by(self, memory_id: str) -> tuple[str, ...]:
-        """The latest first."""
-        history = [memory_id]
+    def of_history(self, memory: Row) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+        """A tag's `replaces` and `edited`, the latest first."""
+        history = [memory["id"]]
         for later in history:
             history += self._earlier.get(later, ())
-        return tuple(self.ids[earlier] for earlier in history[1:] if earlier in self.ids)[:MOST_REPLACED]
+        known = [earlier for earlier in history[1:] if earlier in self.ids][:MOST_REPLACED]
+        edited = tuple(self.ids[earlier] for earlier in known if earlier in self._edited)
+        was_edited = memory["reworded"] or not self._edited.isdisjoint(history)
+        return tuple(map(self.ids.__getitem__, known)), edited if was_edited else None
 
 
 def _entries(
@@ -155,9 +162,7 @@ def _entries(
         item = digest(row["id"], subject.key, text, *filter(None, [forgotten_at]))
         kind = statement.subject_kind if name else None
         flags = prefixed, bool(row["pinned"]), bool(row["life"])
-        tag = Tag(
-            note, row["said_at"], statement.category, statement.topic, name, kind, *flags, notes.replaced_by(row["id"])
-        )
+        tag = Tag(note, row["said_at"], statement.category, statement.topic, name, kind, *flags, *notes.of_history(row))
         days = _day(row), statement.starts_on, statement.ends_on
         yield SharedItem(item, subject, text, *days, kind, tag=tag, memory_id=row["id"])
     for row in attachments:

@@ -23,6 +23,8 @@ from afterword.store.evidence import add_evidence, remove_evidence
 from afterword.store.memory_reader import Memories
 from afterword.store.tombstones import Tombstones
 from afterword.text.display import one_line, printable
+from afterword.text.matching import repeats
+from afterword.text.stems import gist
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,8 @@ class PageReceiver:
         await self._support(memory, statement, slots, said_at, tag)
         if edited:
             await hide_memories(tx, Cause.EDITED, [edited.id])
+        if tag and tag.edited is not None:
+            await self._hide_old_wordings(memory, tag.edited)
         if tag:
             flags = {"life": tag.life, "kept": kept}
             await account_notes.note_received(tx, self.account.id, tag.id, memory.id, self.mark, said_at, **flags)
@@ -158,11 +162,18 @@ class PageReceiver:
 
     async def _replaced(self, tag: Tag | None, edited: Memory | None) -> list[str]:
         """The slots by which it takes the place of others."""
-        ids = [edited.id] if edited else []
-        if tag and tag.replaces:
-            query = f"SELECT memory_id FROM account_notes WHERE account_id = ? AND id IN {EACH} AND memory_id NOT NULL"
-            ids += await self.tx.column(query, (self.account.id, each(tag.replaces)))
+        ids = [*([edited.id] if edited else ()), *await self._memories_of(tag.replaces if tag else ())]
         return [*(memories.VERSION_OF + memory_id for memory_id in ids), *(edited.statement.slots if edited else ())]
+
+    async def _memories_of(self, notes: Sequence[str]) -> list[str]:
+        query = f"SELECT memory_id FROM account_notes WHERE account_id = ? AND id IN {EACH} AND memory_id NOT NULL"
+        return await self.tx.column(query, (self.account.id, each(notes))) if notes else []
+
+    async def _hide_old_wordings(self, memory: Memory, notes: Sequence[str]) -> None:
+        """One that was learned here too, and never sent, has no id there. It is known by having the new words."""
+        named, history = await self._memories_of(notes), await Memories(self.tx).history(memory.id)
+        old = [one.id for one in history if one.id in named or repeats(gist(one.text), gist(memory.text))]
+        await hide_memories(self.tx, Cause.EDITED, old)
 
     async def _equal(self, statement: Statement, scope: Scope) -> Memory | None:
         """What is private here stays so, though another computer shares the same."""

@@ -1,8 +1,10 @@
 """The comment that ends a memory's line, with what another computer needs to make it a memory. Readers do not see it.
 
-    <!-- aw ID WHEN KIND TOPIC [about=NAME | of=NAME] [is=person] [pinned] [life] [replaces=ID,ID] CHECK -->
+    <!-- aw ID WHEN KIND TOPIC [about=NAME | of=NAME] [is=person] [pinned] [life] [replaces=ID,ID]
+         [edited | edited=ID,ID] CHECK -->
 
 WHEN is in hexadecimal milliseconds. CHECK is a hash of the line's words, which shows that someone has edited them.
+`edited` says that the person changed the memory's wording, and names those of `replaces` that had the old one.
 """
 
 import re
@@ -34,6 +36,7 @@ class Tag:
     pinned: bool = False
     life: bool = False
     replaces: tuple[str, ...] = ()
+    edited: tuple[str, ...] | None = None
 
     @property
     def fields(self) -> str:
@@ -44,6 +47,7 @@ class Tag:
             self.pinned and "pinned",
             self.life and "life",
             self.replaces and f"replaces={','.join(self.replaces)}",
+            self.edited is not None and f"edited={','.join(self.edited)}".removesuffix("="),
         )
         return " ".join(
             [self.id, when, self.category, _quoted(self.topic) or _NONE, *(str(one) for one in optional if one)]
@@ -66,6 +70,7 @@ def parse_tag(fields: str) -> Tag | None:
             pinned="pinned" in named,
             life="life" in named,
             replaces=tuple(re.findall(ID, named.get("replaces", ""))[:MOST_REPLACED]),
+            edited=tuple(re.findall(ID, named["edited"])[:MOST_REPLACED]) if "edited" in named else None,
         )
     except ValueError:
         return None

@@ -63,7 +63,8 @@ _WITHHELD = f"""WITH RECURSIVE withheld (id) AS (
     UNION SELECT memory_id FROM suppressions s WHERE memory_id IS NOT NULL AND cause != '{Cause.EDITED}' AND {_ACTIVE}
     UNION SELECT older.id FROM withheld JOIN memories older ON older.replaced_by = withheld.id
 ) SELECT id FROM withheld"""
-UNSHARED_MEMORIES = f"{_WITHHELD} UNION ALL SELECT memory_id FROM suppressions WHERE cause = '{Cause.EDITED}'"
+EDITED_MEMORIES = f"SELECT memory_id FROM suppressions WHERE cause = '{Cause.EDITED}'"  # the old wordings
+UNSHARED_MEMORIES = f"{_WITHHELD} UNION ALL {EDITED_MEMORIES}"
 HIDDEN_MEMORIES = f"({UNSHARED_MEMORIES} UNION ALL SELECT id FROM received_memories WHERE agents = 'none')"
 
 # Whether the change `c` with the quote `e` is about the person. "origin/main" is not, whatever a curator took it for.
