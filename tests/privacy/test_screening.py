@@ -97,3 +97,11 @@ async def test_after_a_life_fact_an_answer_about_the_work_is_served(app, tmp_pat
     asked = turn("I start chemo on Monday. Run the linter on `treatment.py`.", cwd=tmp_path)
     await learn(app, asked, replied("The barge linter ran cleanly. Hope the treatment goes well.", 2, tmp_path))
     assert "The barge linter ran cleanly." in await shown(app)
+
+
+async def test_after_a_life_fact_small_talk_and_plain_answers_are_served(app, tmp_path):
+    talk = ["I start chemo on Monday.", "Noted.", "What about the invoice page?", "Totals now include tax."]
+    talk += ["That looks wrong.", "You're right, sorry. Hope the treatment goes well."]
+    roles = ["user", "assistant"] * 3
+    await learn(app, *(turn(text, role=role, cwd=tmp_path) for text, role in zip(talk, roles, strict=True)))
+    assert {"Totals now include tax.", "You're right, sorry."} <= set(await shown(app))

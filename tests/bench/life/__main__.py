@@ -11,18 +11,19 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from itertools import cycle
+from itertools import cycle, groupby
 from pathlib import Path
 
 from afterword.app import open_app
 from afterword.domain.scope import Reach
-from afterword.learning.follow_ups import prose_of
-from afterword.memory.encoder import FOLLOWS_LIFE, leanings
+from afterword.learning.follow_ups import following_in
+from afterword.memory.encoder import Encoder
 from afterword.privacy.causes import Cause, suppressed
 from afterword.privacy.visibility import ORIGIN, Origin, Visibility
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.paths import Home
 from afterword.text.sentences import sentence_spans, sentences
+from tests.support.encoder import SameProcess
 from tests.support.talk import write_history
 
 TASK, DONE = "Fix the footer.", "The footer is fixed."
@@ -79,12 +80,18 @@ async def measure(name, turns):
         print(f"{name}, hidden for {label}: {', '.join(shares)}; overall {hidden.total() / total.total():.2%}")
 
 
-def after_a_life_fact(name, turns):
-    """The share of real sentences that would be taken for follow-ups, had each come after a life fact."""
-    said = random.Random(0).sample([one for turn in turns for one in sentences(turn["content"])], 3000)
-    prose = [sentence for _, sentence in prose_of(enumerate(said))]
-    taken = sum(leaning >= FOLLOWS_LIFE for leaning in leanings(prose, FOLLOWS_LIFE))
-    print(f"{name}, hidden after a life fact: {taken}/{len(said)} ({taken / len(said):.1%})")
+async def after_a_life_fact(name, turns):
+    """The share of real sentences that would be taken for follow-ups, had their conversation begun with a life fact."""
+    talks = [list(talk) for _, talk in groupby(turns, lambda turn: turn["conversation"])]
+    taken = count = 0
+    for talk in random.Random(0).sample(talks, min(len(talks), 20)):
+        messages, prompt = [], None
+        for at, turn in enumerate(talk, 1):
+            prompt = at if turn["role"] == "user" else prompt
+            messages.append((at, turn["content"], None if prompt == at else prompt))
+        taken += len(await following_in(Encoder(SameProcess()), messages, set()))
+        count += sum(len(sentences(turn["content"])) for turn in talk)
+    print(f"{name}, hidden after a life fact: {taken}/{count} ({taken / count:.1%})")
 
 
 async def main():
@@ -92,7 +99,7 @@ async def main():
     for part in ("tuning", "kept aside"):
         await measure(f"follow-ups.txt, {part}", followed_up(part))
     for path in map(Path, sys.argv[1:]):
-        after_a_life_fact(path.name, real(path))
+        await after_a_life_fact(path.name, real(path))
         await measure(path.name, real(path))
 
 
