@@ -18,6 +18,7 @@ from afterword.cli.group import afterword
 from afterword.conversations.selections import TextSelection
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING
+from afterword.privacy.erasing.targets import Target
 from afterword.system.channel_server import serving
 from tests.support import accounts
 from tests.support.agents import event, hear
@@ -278,6 +279,15 @@ class Computer:
 
     def ask_to_forget(self, folder, memory_id):
         return self.as_agent(lambda agent: agent.tool(folder, "forget", memory_id=memory_id))
+
+    def forget(self, memory_id):
+        """As the window does, which lists what the command only counts."""
+
+        async def forget():
+            async with open_app(self.home) as app:
+                return await app.purge.forget(Target((memory_id,)), Origin.WINDOW)
+
+        return asyncio.run(forget())
 
     def undo(self, change_id):
         """As the inbox's Undo does. No command does it."""

@@ -113,6 +113,18 @@ def test_a_later_command_that_names_what_is_hidden_is_not_served(computer, shop,
     assert "print" not in computer.as_agent(lambda agent: agent.recall(shop, "sarcoidosis"))
 
 
+def test_forgetting_lists_the_commands_and_sentences_that_it_only_hides(computer, shop):
+    computer.model.proposes("Has pulmonary sarcoidosis", "I have pulmonary sarcoidosis.")
+    later = ("Print it.", "$ lp notes/SarcoidosisLeave.md", "$ lp notes/plan.md", ">Your sarcoidosis form is printed.")
+    computer.talk(shop, "I have pulmonary sarcoidosis. Draft a note.", ">Done.", *later)
+    computer.talk(shop, "Tidy up.", "$ mv docs/sarcoidosis/pulmonary.md old", ">Moved.")
+    computer.learn()
+    computer.run("approve", computer.change("sarcoidosis"))
+    gone = computer.forget(computer.memory("sarcoidosis"))
+    assert sorted(gone.hidden) == [later[3][1:], later[1][2:], "mv docs/sarcoidosis/pulmonary.md old"]
+    assert "sarcoidosis" not in computer.served([shop], "print lp notes mv docs")
+
+
 @pytest.mark.parametrize("decision", ["reject", "forget"])
 def test_a_reply_in_other_words_is_hidden(computer, shop, decision):
     computer.model.proposes("Has bipolar disorder", "I have bipolar disorder.")

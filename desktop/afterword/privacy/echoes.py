@@ -17,6 +17,7 @@ from afterword.text.stems import Stems, gist
 from afterword.text.words import names
 
 _THIRD_PERSON = re.compile(r"(?i)^(?:the )?(?:user|person)\b")  # what an agent calls someone who said "I"
+_JOINT = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 cached_gist = lru_cache(maxsize=50_000)(gist)
 
@@ -45,6 +46,11 @@ class EchoIndex:
         for claim in anywhere:
             for stem in sorted(claim.stems, key=holders.__getitem__)[: len(claim.stems) // 2 + 1]:
                 self._by_stem[stem].append(claim)
+
+    @classmethod
+    def of_text(cls, text: str, said_in: str) -> "EchoIndex":
+        """For each sentence of something personal that was said in this conversation."""
+        return cls(Suppression(Cause.FORGOTTEN, Echoes.MENTIONS, said_in, None, "", c, "") for c in sentences(text))
 
     def is_echo(self, sentence: str, said_in: str, answers: int | None, by_assistant: bool) -> bool:
         """`answers` is the message that it replies to."""
@@ -96,6 +102,11 @@ class UnstoredEchoes:
     def repeats(self, sentence: str, by_assistant: bool) -> bool:
         groups = self._hashed.repeated_by(sentence) if self._hashed else ()
         return any(_tells(frozenset(stems), sentence, by_assistant) for stems in groups)
+
+
+def action_words(text: str) -> str:
+    """A path or a command with its words apart."""
+    return _JOINT.sub(" ", text)
 
 
 def _tells(claim: Stems, sentence: str, by_assistant: bool) -> bool:

@@ -10,8 +10,8 @@ it again, and deleting it deletes the suppression. Every function here is safe t
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
-from afterword.domain.time import now
-from afterword.privacy.causes import Cause, Echoes, Suppression, unstored
+from afterword.domain.time import Moment, now
+from afterword.privacy.causes import Cause, unstored
 from afterword.privacy.echoes import EchoIndex, UnstoredEchoes
 from afterword.privacy.hashed_claims import from_format_10, hashed_claims, salt_of
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
@@ -62,16 +62,21 @@ async def hide_echoes(tx: Transaction, key: bytes, cause: Cause, text: str, said
     """
     if not (records := await asyncio.to_thread(hashed_claims, key, text)):
         return
-    stored = await tx.all(
+    found, latest = await echoes_in(tx, text, said_in)
+    await hide_sentences(tx, cause, found)
+    await add_hashes(tx, cause, records, said_in, min(latest, now()))
+
+
+async def echoes_in(db: Queries, text: str, said_in: str) -> tuple[list[tuple[int, str]], Moment]:
+    """The sentences of that conversation that take this text up, and when its last message was said."""
+    stored = await db.all(
         """SELECT m.id, m.role, m.text, m.said_at FROM conversations c
            CROSS JOIN messages m ON m.conversation_id = c.id WHERE c.external_id = ?""",
         (said_in,),
     )
-    index = EchoIndex(Suppression(cause, Echoes.MENTIONS, said_in, None, "", claim, "") for claim in sentences(text))
+    index = EchoIndex.of_text(text, said_in)
     found = await asyncio.to_thread(_matching, stored, lambda text, reply: index.is_echo(text, said_in, None, reply))
-    await hide_sentences(tx, cause, found)
-    latest = max((row["said_at"] or 0 for row in stored), default=0)
-    await add_hashes(tx, cause, records, said_in, min(latest, now()))
+    return found, max((row["said_at"] or 0 for row in stored), default=0)
 
 
 async def record_echoes(copy: Database, key: bytes) -> None:

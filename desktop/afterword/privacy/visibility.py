@@ -5,7 +5,6 @@ text, and passes both to `Visibility.shown`. tests/privacy/test_readers.py finds
 """
 
 import asyncio
-import re
 import time
 from collections import defaultdict
 from functools import cached_property, lru_cache
@@ -26,7 +25,7 @@ from afterword.privacy.causes import (
     suppressed,
     unstored,
 )
-from afterword.privacy.echoes import EchoIndex, UnstoredEchoes, cached_gist, in_force
+from afterword.privacy.echoes import EchoIndex, UnstoredEchoes, action_words, cached_gist, in_force
 from afterword.store.database import Queries, Row, Transaction
 from afterword.store.home_key import key_beside
 from afterword.system.threads import in_daemon_thread
@@ -50,7 +49,6 @@ ORIGIN = f"""m.id AS origin_message, c.external_id AS origin_conversation, m.rol
             m.said_at AS origin_said_at,
             m.job_id IN (SELECT job_id FROM unscreened) AS origin_unscreened, {ANSWERED} AS origin_answers"""
 
-_JOINT = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _FEW = 300  # suppressions, which are indexed in a few milliseconds
 _MAY_BE_CUT = 1500  # characters: a passage may hold only a piece of so long a sentence
 
@@ -119,7 +117,7 @@ class Visibility:
 
     def hides_action(self, text: str, prompt: Origin) -> bool:
         """A path or a command names a thing by one word, in any later turn. Hashes cannot tell a single word."""
-        words = _JOINT.sub(" ", text)
+        words = action_words(text)
         reply = prompt._replace(message_id=None, by_assistant=True, answers=prompt.message_id)
         return (
             prompt.conversation in self._unstored.conversations

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from afterword.domain.attachments import Attachment
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
+from afterword.privacy.echoes import EchoIndex, action_words
 from afterword.privacy.erasing.plan import Plan
+from afterword.privacy.suppressions import echoes_in
 from afterword.store.attachment_listing import Attachments
-from afterword.store.database import Queries
+from afterword.store.database import EACH, Queries, each
 from afterword.text.display import counts
 
 
@@ -16,7 +18,7 @@ class Preview:
     memories: tuple[Memory, ...] = ()  # earlier versions included
     staying: tuple[Memory, ...] = ()  # they sound alike, but say something else
     sentences: tuple[str, ...] = ()  # cut from messages, quotes and documents that otherwise stay
-    hidden: tuple[str, ...] = ()  # sentences that may repeat it: they stay, for the person alone
+    hidden: tuple[str, ...] = ()  # sentences, paths and commands that may repeat it: they stay, for the person alone
     quotes: int = 0
     changes: int = 0
     conversations: int = 0
@@ -35,7 +37,7 @@ class Preview:
             memories=tuple(plan.memories),
             staying=tuple(plan.staying),
             sentences=tuple(dict.fromkeys(cut.sentence for cut in plan.found.cuts())),
-            hidden=tuple(dict.fromkeys(sentence for _, sentence in plan.found.doubtful)),
+            hidden=tuple(dict.fromkeys(await _hidden(db, plan))),
             quotes=max(len(chosen.evidence), sum(len(memory.evidence) for memory in plan.memories)),
             changes=sum(
                 row["state"] != "approved" and row["kind"] == "keep" and bool(row["text"]) for row in plan.changes
@@ -61,6 +63,24 @@ class Preview:
             (self.documents, "copy of an account's page", "copies of an account's pages"),
             (len(self.sentences), "sentence that says or repeats it", "sentences that say or repeat it"),
         )
+
+
+async def _hidden(db: Queries, plan: Plan) -> list[str]:
+    """In the conversation where it was said, one uncommon word of it is enough."""
+    found, going = plan.found, {cut.sentence for cut in plan.found.cuts()}
+    hidden = [sentence for _, sentence in found.doubtful]
+    for said_in in plan.echoes.keys() - {name for _, name in plan.chosen.names}:
+        index = EchoIndex.of_text(claims := "\n".join(plan.echoes[said_in]), said_in)
+        echoes, _ = await echoes_in(db, claims, said_in)
+        actions = await db.column(
+            f"""SELECT a.text FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+                CROSS JOIN actions a ON a.message_id = m.id WHERE c.external_id = ? AND m.id NOT IN {EACH}""",
+            (said_in, each(found.messages)),
+        )
+        hidden += [sentence for _, sentence in echoes]
+        hidden += [text for text in actions if index.is_mentioned(action_words(text), said_in)]
+        hidden += [text for _, text in found.doubtful_actions if index.is_echo(action_words(text), "", None, True)]
+    return [text for text in hidden if text not in going]
 
 
 async def _server_notes(db: Queries) -> tuple[str, ...]:

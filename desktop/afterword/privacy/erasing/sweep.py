@@ -54,6 +54,7 @@ class Sweep:
     summary_lines: Found = field(default_factory=dict)
     actions: Found = field(default_factory=dict)  # these go whole
     doubtful: list[tuple[int, str]] = field(default_factory=list)  # sentences to hide, by their message's id
+    doubtful_actions: list[tuple[int, str]] = field(default_factory=list)
     last_message: int = 0
 
     def __bool__(self) -> bool:
@@ -101,7 +102,9 @@ async def sweep(
     found.reminders = await _search(db, wording, _REMINDERS, lambda row: True)
     found.summary_lines = await _search(db, wording, _WRITTEN_LINES, lambda row: True)
     if await db.value("SELECT 1 FROM sqlite_master WHERE name = 'actions'"):  # a backup may be of an older format
-        found.actions = await _search(db, wording, _ACTIONS, lambda row: row["message_id"] not in messages)
+        found.actions = await _search(
+            db, wording, _ACTIONS, lambda row: row["message_id"] not in messages, doubtful=found.doubtful_actions
+        )
     return found
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from afterword.domain.memories import Memory
 from afterword.domain.time import Moment
+from afterword.privacy.echoes import distinctive
 from afterword.privacy.erasing.prefilter import Prefilter, StemIndex
 from afterword.store.tombstones import Tombstones
 from afterword.text.matching import needed, repeats, retells, surely_retells
@@ -185,7 +186,7 @@ class Wording:
 
     def _may_repeat(self, sentence: str, place: Place) -> bool:
         stems = gist(sentence)
-        claims = [claim for claim in self._claims_in(stems, place.project_id) if len(claim) > 1]
+        claims = [claim for claim in self._claims_in(stems, place.project_id) if len(claim) > 1 or distinctive(claim)]
         nearby = self._nearby.get(place.conversation_id or 0, ())
         repeated = bool(claims) or any(repeats(stems, claim) for claim in nearby)
         return repeated and not self._is_spared(normalise(sentence), stems)
