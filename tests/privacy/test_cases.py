@@ -113,6 +113,16 @@ def test_a_later_command_that_names_what_is_hidden_is_not_served(computer, shop,
     assert "print" not in computer.as_agent(lambda agent: agent.recall(shop, "sarcoidosis"))
 
 
+@pytest.mark.parametrize("asking", ["Don't remember that.", "Forget what I just said."])
+def test_a_name_from_words_that_were_kept_out_is_hidden_in_their_conversation(computer, shop, asking):
+    later = ("Rename the module.", ">Renamed. Go get that Zalando offer.")
+    computer.talk(shop, "I'm interviewing at Zalando on Tuesday.", ">Good luck.", asking, ">Okay.", *later)
+    computer.talk(shop, "Add a feed.", ">The Zalando feed is live.")
+    computer.learn()
+    served = computer.served([shop], "Zalando module")
+    assert found_in(served, "Zalando offer", "Renamed", "Zalando feed") == ["Renamed", "Zalando feed"]
+
+
 def test_forgetting_lists_the_commands_and_sentences_that_it_only_hides(computer, shop):
     computer.model.proposes("Has pulmonary sarcoidosis", "I have pulmonary sarcoidosis.")
     later = ("Print it.", "$ lp notes/SarcoidosisLeave.md", "$ lp notes/plan.md", ">Your sarcoidosis form is printed.")

@@ -16,7 +16,7 @@ from afterword.store.database import Queries, Row, Transaction
 from afterword.store.evidence import add_evidence, link_evidence
 from afterword.store.jobs import open_job, to_review
 from afterword.store.memory_reader import Memories
-from afterword.store.messages import erase_messages
+from afterword.store.messages import erase_messages, message_with
 from afterword.store.rows import evidence_from, statement_from
 
 
@@ -28,7 +28,7 @@ async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -
     await later.attachments()
     await later.conversations()
     await later.chosen_scopes()
-    await suppressions.take_over(staged, await suppressions.portable(live))
+    await suppressions.carry_over(live, staged)
     await by_hand.carry_over(live, staged)
     await job_outcomes.advance_all(staged, keep_text=keep_text)
 
@@ -183,9 +183,8 @@ class _LaterReviews:
         await add_evidence(self.staged, evidence, **owners)
 
     async def _message(self, live_id: int | None) -> int | None:
-        fingerprint = live_id and await self.live.value("SELECT fingerprint FROM messages WHERE id = ?", (live_id,))
-        found: int | None = await self.staged.value("SELECT id FROM messages WHERE fingerprint = ?", (fingerprint,))
-        return found
+        fingerprint = await self.live.value("SELECT fingerprint FROM messages WHERE id = ?", (live_id,))
+        return await message_with(self.staged, fingerprint)
 
     async def _fits(self, change: Row) -> bool:
         """Whether the backup has the project and the memory that it names."""

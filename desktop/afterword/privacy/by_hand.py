@@ -3,7 +3,7 @@
 from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_sentences
 from afterword.store.database import Queries, Transaction
-from afterword.store.messages import note_unhidden
+from afterword.store.messages import message_with, note_unhidden
 from afterword.store.suppressions import add_pending_hides, remove_suppressions, take_pending_hides
 
 
@@ -11,7 +11,7 @@ async def carry_over(live: Queries, staged: Transaction) -> None:
     """A hide that only the backup has may be another computer's, so it goes only for an unhiding that came later."""
     last_hidden = await staged.value("SELECT ifnull(max(at), 0) FROM decisions WHERE verb = 'hidden'")
     for fingerprint, at in await live.all("SELECT fingerprint, unhidden_at FROM messages WHERE unhidden_at > 0"):
-        if message_id := await staged.value("SELECT id FROM messages WHERE fingerprint = ?", (fingerprint,)):
+        if message_id := await message_with(staged, fingerprint):
             await note_unhidden(staged, message_id, at)
             if at >= last_hidden:
                 hides = "SELECT id FROM suppressions WHERE message_id = ? AND +cause = ?"

@@ -17,6 +17,8 @@ from afterword.text.stems import Stems, gist
 from afterword.text.words import names
 
 _THIRD_PERSON = re.compile(r"(?i)^(?:the )?(?:user|person)\b")  # what an agent calls someone who said "I"
+# The person asked for these. For the others, a name such as that of a library would hide too much of the work.
+_KEPT_OUT = (Cause.FORGOTTEN, Cause.REQUEST, Cause.PRIVATE, Cause.BY_HAND)
 _JOINT = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 cached_gist = lru_cache(maxsize=50_000)(gist)
@@ -25,6 +27,7 @@ cached_gist = lru_cache(maxsize=50_000)(gist)
 class _Claim(NamedTuple):
     stems: Stems
     detail: Stems  # an echo has at least one of these
+    names: Stems  # in its own conversation one of these is enough, whoever it is said of
 
 
 class EchoIndex:
@@ -67,9 +70,8 @@ class EchoIndex:
                     found = _repeats(stems, claim)
                 else:
                     is_reply = answers is not None and answers == one.message_id
-                    found = one.echoes != Echoes.REPEATS and bool(
-                        (is_reply or of_person(sentence)) and distinctive(shared)
-                    )
+                    telling = shared if is_reply or of_person(sentence) else shared & claim.names
+                    found = one.echoes != Echoes.REPEATS and bool(distinctive(telling))
                 if found:
                     return True
         return False
@@ -174,8 +176,10 @@ def _claims(one: Suppression) -> frozenset[_Claim]:
         quote = one.quote if one.message_id and one.cause != Cause.LIFE_FACT else ""
         wordings = echoed_gists(_THIRD_PERSON.sub("", one.claim), quote)
     edited = cached_gist(one.claim) - cached_gist(one.approved) if one.cause == Cause.EDITED else None
+    named = gist(" ".join(names(one.claim or one.quote)))
     if edited and one.echoes == Echoes.MENTIONS:
-        named, numbers = gist(" ".join(names(one.claim))), frozenset(filter(str.isdecimal, edited))
+        numbers = frozenset(filter(str.isdecimal, edited))
         for detail in (named & edited, named & edited | numbers):
             wordings.append(detail if len(detail) > 1 else distinctive(detail))
-    return frozenset(_Claim(stems, stems if edited is None else edited) for stems in wordings if stems)
+    named = named if one.cause in _KEPT_OUT else frozenset()
+    return frozenset(_Claim(stems, stems if edited is None else edited, named) for stems in wordings if stems)

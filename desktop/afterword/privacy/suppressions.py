@@ -16,6 +16,7 @@ from afterword.privacy.echoes import EchoIndex, UnstoredEchoes
 from afterword.privacy.hashed_claims import from_format_10, hashed_claims, salt_of
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.store.home_key import key_beside
+from afterword.store.messages import message_with
 from afterword.store.suppressions import add_hashes, add_suppressions, note_claim, remove_suppressions, replace_hashes
 from afterword.text.sentences import sentences
 
@@ -81,14 +82,12 @@ async def echoes_in(db: Queries, text: str, said_in: str) -> tuple[list[tuple[in
 
 async def record_echoes(copy: Database, key: bytes) -> None:
     """Hide by their places the sentences that only hashes hide, for a copy that may be opened without the key."""
-    claims, last = await unstored(copy), 0
-    echoes = UnstoredEchoes(key, claims)
-    page = f"SELECT id, role, text FROM messages WHERE id > ? ORDER BY id LIMIT {_PAGE}"
-    while claims and (rows := await copy.all(page, (last,))):
-        found = await asyncio.to_thread(_matching, rows, echoes.repeats)
-        async with copy.transaction() as tx:
-            await hide_sentences(tx, Cause.FORGOTTEN, found)
-        last = rows[-1]["id"]
+    if claims := await unstored(copy):
+        echoes = UnstoredEchoes(key, claims)
+        async for rows in copy.pages("SELECT id, role, text FROM messages WHERE id > ? ORDER BY id", _PAGE):
+            found = await asyncio.to_thread(_matching, rows, echoes.repeats)
+            async with copy.transaction() as tx:
+                await hide_sentences(tx, Cause.FORGOTTEN, found)
 
 
 async def lift_forgotten(tx: Transaction, text: str) -> None:
@@ -104,25 +103,18 @@ async def rehash_format_10(tx: Transaction, key: bytes) -> None:
         await replace_hashes(tx, row_id, from_format_10(key, record))
 
 
-async def portable(db: Queries) -> list[Row]:
-    """What a restore must carry over: all that hangs on no change and cannot be worked out again."""
-    return await db.all(
+async def carry_over(live: Queries, staged: Transaction) -> None:
+    """For a restore: all that hangs on no change and cannot be worked out again."""
+    for cause, fingerprint, sentence, hashes, said_in, checked_until in await live.all(
         """SELECT s.cause, m.fingerprint, s.sentence, s.hashes, s.said_in, s.checked_until
            FROM suppressions s LEFT JOIN messages m ON m.id = s.message_id
            WHERE s.change_id IS NULL AND s.cause NOT IN (?, ?) AND (m.id IS NOT NULL OR s.hashes IS NOT NULL)""",
         (Cause.LIFE_FACT, Cause.BY_HAND),  # by_hand.py carries the second
-    )
-
-
-async def take_over(tx: Transaction, carried: Sequence[Row]) -> None:
-    """Those about a message or a sentence that this database lacks are left out."""
-    for cause, fingerprint, sentence, hashes, said_in, checked_until in carried:
+    ):
         if hashes:
-            await add_hashes(tx, cause, [hashes], said_in, checked_until)
-        elif message_id := await tx.value(
-            "SELECT id FROM messages WHERE fingerprint = ? AND instr(text, ?)", (fingerprint, sentence)
-        ):
-            await hide_sentences(tx, Cause(cause), [(message_id, sentence)])
+            await add_hashes(staged, cause, [hashes], said_in, checked_until)
+        elif message_id := await message_with(staged, fingerprint):
+            await hide_sentences(staged, Cause(cause), [(message_id, sentence)])
 
 
 def _matching(messages: Sequence[Row], is_echo: Callable[[str, bool], bool]) -> list[tuple[int, str]]:

@@ -79,6 +79,12 @@ class Queries:
     async def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in await self.all(sql, parameters)]
 
+    async def pages(self, sql: str, size: int, after: int = 0) -> AsyncIterator[list[Row]]:
+        """For a query that ends in a condition `id > ?` and an order by that id, which is its first column."""
+        while rows := await self.all(f"{sql} LIMIT {size}", (after,)):
+            yield rows
+            after = rows[-1][0]
+
 
 class Transaction(Queries):
     """Reads see its own writes. Use `RETURNING` with `value` or `column` to learn what a write did."""

@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 
 from afterword.domain.time import Moment
-from afterword.store.database import EACH, Transaction, each
+from afterword.store.database import EACH, Queries, Transaction, each
+
+
+async def message_with(db: Queries, fingerprint: bytes | None) -> int | None:
+    found: int | None = await db.value("SELECT id FROM messages WHERE fingerprint = ?", (fingerprint,))
+    return found
 
 
 async def insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:

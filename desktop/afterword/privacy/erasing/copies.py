@@ -48,20 +48,11 @@ async def remove_forgotten_files(db: Queries, folder: Path, tombstones: Tombston
 
 async def erase_what_is_erased(copy: Database, live: Queries) -> None:
     """A message that was still undecided when the copy was made may have been decided, and erased, since."""
-    last = 0
-    while rows := await copy.all(
-        "SELECT id, fingerprint FROM messages WHERE id > ? AND text != '' ORDER BY id LIMIT 500", (last,)
-    ):
-        marks = ", ".join("?" * len(rows))
-        erased = set(
-            await live.column(
-                f"SELECT fingerprint FROM messages WHERE fingerprint IN ({marks}) AND text = ''",
-                [row["fingerprint"] for row in rows],
-            )
-        )
+    async for rows in copy.pages("SELECT id, fingerprint FROM messages WHERE text != '' AND id > ? ORDER BY id", 500):
+        erased = f"SELECT fingerprint FROM messages WHERE fingerprint IN ({', '.join('?' * len(rows))}) AND text = ''"
+        ids = {fingerprint: row_id for row_id, fingerprint in rows}
         async with copy.transaction() as tx:
-            await erase_messages(tx, [row["id"] for row in rows if row["fingerprint"] in erased])
-        last = rows[-1]["id"]
+            await erase_messages(tx, map(ids.__getitem__, await live.column(erased, list(ids))))
 
 
 def _delete(path: Path) -> None:

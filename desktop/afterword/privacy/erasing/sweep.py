@@ -13,29 +13,29 @@ _PAGE = 1000
 
 _MESSAGES = """SELECT m.id, m.text, m.said_at, c.project_id, m.id AS message_id, m.conversation_id
                FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id
-               WHERE m.id > ? ORDER BY m.id LIMIT ?"""
+               WHERE m.id > ? ORDER BY m.id"""
 _ELSEWHERE = "NULL AS message_id, NULL AS conversation_id"
 _QUOTES = f"""SELECT e.id, e.quote, e.said_at, ifnull(m.project_id, c.project_id), {_ELSEWHERE},
                      e.memory_id, e.change_id
               FROM evidence e LEFT JOIN memories m ON m.id = e.memory_id LEFT JOIN changes c ON c.id = e.change_id
-              WHERE e.id > ? ORDER BY e.id LIMIT ?"""
+              WHERE e.id > ? ORDER BY e.id"""
 _DOCUMENTS = f"""SELECT id, text, said_at, project_id, {_ELSEWHERE}, document_id FROM passages
                  WHERE id IN (SELECT id FROM passages INDEXED BY passages_by_document WHERE document_id IS NOT NULL)
-                   AND id > ? ORDER BY id LIMIT ?"""
-_TITLES = f"SELECT id, title, NULL, project_id, {_ELSEWHERE} FROM conversations WHERE id > ? ORDER BY id LIMIT ?"
-_DOCUMENT_TITLES = f"SELECT id, title, NULL, NULL, {_ELSEWHERE} FROM documents WHERE id > ? ORDER BY id LIMIT ?"
+                   AND id > ? ORDER BY id"""
+_TITLES = f"SELECT id, title, NULL, project_id, {_ELSEWHERE} FROM conversations WHERE id > ? ORDER BY id"
+_DOCUMENT_TITLES = f"SELECT id, title, NULL, NULL, {_ELSEWHERE} FROM documents WHERE id > ? ORDER BY id"
 # The words in which a memory was proposed, before the person reworded it.
 _DRAFTS = f"""SELECT c.id, c.text, m.said_at, c.project_id, {_ELSEWHERE}, c.memory_id
               FROM changes c JOIN memories m ON m.id = c.memory_id
-              WHERE c.text != m.text AND c.id > ? ORDER BY c.id LIMIT ?"""
-_REMINDERS = f"SELECT id, text, NULL, NULL, {_ELSEWHERE} FROM schedules WHERE id > ? ORDER BY id LIMIT ?"
+              WHERE c.text != m.text AND c.id > ? ORDER BY c.id"""
+_REMINDERS = f"SELECT id, text, NULL, NULL, {_ELSEWHERE} FROM schedules WHERE id > ? ORDER BY id"
 # Other lines of a summary are cut from passages, and go with those.
 _WRITTEN_LINES = f"""SELECT l.id, l.text, s.said_at, s.project_id, {_ELSEWHERE}
                      FROM summary_lines l CROSS JOIN passages s ON s.id = l.passage_id
-                     WHERE l.kind = 'written' AND l.id > ? ORDER BY l.id LIMIT ?"""
+                     WHERE l.kind = 'written' AND l.id > ? ORDER BY l.id"""
 _ACTIONS = """SELECT a.id, a.text, m.said_at, c.project_id, NULL, m.conversation_id, a.message_id
               FROM actions a CROSS JOIN messages m ON m.id = a.message_id
-              CROSS JOIN conversations c ON c.id = m.conversation_id WHERE a.id > ? ORDER BY a.id LIMIT ?"""
+              CROSS JOIN conversations c ON c.id = m.conversation_id WHERE a.id > ? ORDER BY a.id"""
 
 Found = dict[int, list[Cut]]
 
@@ -132,7 +132,7 @@ async def _search(
                 elif doubtful is not None:
                     doubtful.append((row_id, cut.sentence))
 
-    while rows := await db.all(query, (after, _PAGE)):
+    async for rows in db.pages(query, _PAGE, after):
         await asyncio.to_thread(look, rows)
-        reached(after := rows[-1][0])
+        reached(rows[-1][0])
     return found

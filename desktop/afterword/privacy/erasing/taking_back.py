@@ -9,7 +9,7 @@ from afterword.store import imports, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import remove_attachments
 from afterword.store.conversations import remove_conversations
-from afterword.store.database import EACH, Database, Queries, Transaction, each
+from afterword.store.database import EACH, Database, Queries, Transaction, batches, each
 from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
 from afterword.store.messages import remove_messages
 from afterword.store.projects import drop_unused_projects
@@ -102,14 +102,14 @@ class TakingBack:
         """Returns how many went."""
         ids = await self.database.column(_held_alone("message_id"), {"import": self.import_id})
         gone = 0
-        for start in range(0, len(ids), _PER_TRANSACTION):
-            progress("Taking back", start, len(ids))
+        for done, some in enumerate(batches(ids, _PER_TRANSACTION)):
+            progress("Taking back", done * _PER_TRANSACTION, len(ids))
             async with self.database.transaction() as tx:
                 # Asked again, since a source may have read some of them meanwhile, or the worker learned them.
                 going = await tx.column(
                     f"""SELECT m.id FROM messages m WHERE m.id IN {EACH} AND (NOT ? OR {UNLEARNED})
                         AND (SELECT min(import_id = ?) FROM imported WHERE message_id = m.id)""",
-                    (each(ids[start : start + _PER_TRANSACTION]), only_unlearned, self.import_id),
+                    (each(some), only_unlearned, self.import_id),
                 )
                 await self._remove(tx, going)
             gone += len(going)

@@ -212,7 +212,9 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
     )
     if not messages:
         return chosen
-    gone = await _covered_messages(db, tombstones)
+    covers, gone = tombstones.message_test(), set[int]()
+    async for page in db.pages("SELECT id, fingerprint FROM messages WHERE id > ? ORDER BY id", _PAGE):
+        gone |= await asyncio.to_thread(set, (row_id for row_id, fingerprint in page if covers(fingerprint)))
     chosen.messages = sorted(gone)
     rows = await db.all(
         f"""SELECT c.id, c.source, c.external_id, count(m.id), count(m.id) FILTER (WHERE m.id NOT IN {EACH}),
@@ -244,14 +246,6 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
 
 async def _project_ids(db: Queries, target: Target) -> list[int]:
     return list(target.project_ids) or await db.column("SELECT id FROM projects WHERE folder = ?", (target.project,))
-
-
-async def _covered_messages(db: Queries, tombstones: Tombstones) -> set[int]:
-    covers, gone, last = tombstones.message_test(), set(), 0
-    while rows := await db.all("SELECT id, fingerprint FROM messages WHERE id > ? ORDER BY id LIMIT ?", (last, _PAGE)):
-        gone |= await asyncio.to_thread(lambda: {row_id for row_id, fingerprint in rows if covers(fingerprint)})
-        last = rows[-1]["id"]
-    return gone
 
 
 async def _is_known(db: Queries, of_conversations: str, of_evidence: str, value: str) -> bool:
