@@ -104,6 +104,11 @@ class Tombstones:
         sets = self._sets()
         return lambda fingerprint: _covers(sets, f"message {fingerprint.hex()}", None)
 
+    def memory_test(self) -> Callable[[str, str, Moment | None], bool]:
+        """Likewise for a memory's id, its key and when it was said."""
+        sets = self._sets()
+        return lambda memory, key, at: _covers(sets, f"memory {memory}", None) or _covers(sets, f"statement {key}", at)
+
     def covers_conversation(self, source: str, external_id: str, said_at: Moment | None) -> bool:
         return _covers(self._sets(), f"conversation {source}\n{external_id}", said_at)
 

@@ -9,7 +9,7 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.privacy.erasing.prefilter import Prefilter
 from afterword.privacy.erasing.sweep import Sweep, sweep
 from afterword.privacy.erasing.targets import Chosen
-from afterword.privacy.erasing.wording import Cut, Place, Wording
+from afterword.privacy.erasing.wording import Cut, Wording
 from afterword.privacy.request_phrases import claims_in
 from afterword.store.archive import ATTACHMENT_SCHEME
 from afterword.store.database import EACH, Queries, Row, each
@@ -170,10 +170,10 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
     def repeats_it(row: Row) -> bool:
         if row["memory_id"] or row["target_id"]:
             return False
-        key, place = row["key"].split()[0], Place(row["said_at"], row["project_id"])
+        key = row["key"].split()[0]
         if key in keys or (wording.tombstones and wording.tombstones.covers_key(key, row["said_at"])):
             return True
-        return any(cut.sure for cut in find(row["text"], place))
+        return any(cut.sure for cut in find(row["text"], row["said_at"], row["project_id"], None, None))
 
     repeating = await asyncio.to_thread(lambda: {row["id"]: row for row in rows if repeats_it(row)})
     plan.changes = [

@@ -52,17 +52,13 @@ class Prefilter:
 
     def passes(self, text: str) -> bool:
         folded = _folded(text)
-        if any(map(folded.__contains__, self._bare)):
+        if self._bare and any(map(folded.__contains__, self._bare)):
             return True
-        if len(self._needles) <= _MOST_NEEDLES and not self._has_enough_prefixes(folded):
-            return False
-        return bool(self._index.found_in(gist(text)))
-
-    def _has_enough_prefixes(self, folded: str) -> bool:
-        """Far quicker than stemming the text."""
-        for needle, sets in self._needles:
+        if len(self._needles) > _MOST_NEEDLES:
+            return bool(self._index.found_in(gist(text)))
+        for needle, sets in self._needles:  # far quicker than stemming the text
             if needle in folded and any(sum(map(folded.__contains__, some)) >= enough for some, enough in sets):
-                return True
+                return bool(self._index.found_in(gist(text)))
         return False
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from afterword.domain.progress import Progress
 from afterword.privacy.erasing.targets import Chosen
-from afterword.privacy.erasing.wording import Cut, Place, Wording
+from afterword.privacy.erasing.wording import Cut, Wording
 from afterword.store.database import Queries, Row
 
 _PAGE = 1000
@@ -119,14 +119,13 @@ async def _search(
     doubtful: list[tuple[int, str]] | None = None,
     reached: Callable[[int], None] = lambda row_id: None,
 ) -> Found:
-    find = await asyncio.to_thread(wording.finder)
+    find = await asyncio.to_thread(wording.finder, is_quote=is_quote)
     found: Found = {}
 
     def look(rows: list[Row]) -> None:
         for row in rows:
             row_id, text, said_at, project_id, message_id, conversation_id = row[:6]
-            place = Place(said_at, project_id, message_id, conversation_id, is_quote)
-            for cut in find(text, place) if text and stays(row) else ():
+            for cut in find(text, said_at, project_id, message_id, conversation_id) if text and stays(row) else ():
                 if cut.sure:
                     found.setdefault(row_id, []).append(cut)
                 elif doubtful is not None:

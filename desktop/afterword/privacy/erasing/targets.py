@@ -204,12 +204,8 @@ async def _chosen_by_place(db: Queries, target: Target) -> Chosen:
 
 async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages: bool = True) -> Chosen:
     """For a backup. Without `messages` it looks only at memories, which is quicker."""
-    memories = await db.all("SELECT id, key, said_at FROM memories")
-    chosen = Chosen(
-        memories=await asyncio.to_thread(
-            lambda: [m for m, key, at in memories if tombstones.covers_memory(m) or tombstones.covers_key(key, at)]
-        )
-    )
+    memories, is_forgotten = await db.all("SELECT id, key, said_at FROM memories"), tombstones.memory_test()
+    chosen = Chosen(memories=await asyncio.to_thread(lambda: [row[0] for row in memories if is_forgotten(*row)]))
     if not messages:
         return chosen
     covers, gone = tombstones.message_test(), set[int]()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -144,15 +144,22 @@ class Wording:
                 found.append(Cut(sentence, place.said_at, False, place.project_id, sure=False))
         return found
 
-    def finder(self) -> Callable[[str, Place], list[Cut]]:
-        """A faster `cuts`, which adds what the tombstones cover. Ask for a new one after adding a claim or a cut."""
+    def finder(self, *, is_quote: bool = False) -> Callable[..., Sequence[Cut]]:
+        """A faster `cuts`, which adds what the tombstones cover. Ask for a new one after adding a claim or a cut.
+
+        It takes a text and the fields of its `Place`: making one for each text would take as long as the test.
+        """
         prefilter = Prefilter(self.claims, [text for text, cuts in self.exact.items() if any(c.anywhere for c in cuts)])
         near = {*self._quotes, *self._sentences, *self._replies}
         moments = {cut.said_at for cuts in self.exact.values() for cut in cuts if not cut.anywhere}
 
-        def find(text: str, place: Place) -> list[Cut]:
-            is_near = place.message_id in near or place.said_at in moments
-            is_suspect = is_near or place.conversation_id in self._nearby or prefilter.passes(text)
+        def find(
+            text: str, said_at: Moment | None, project: int | None, message: int | None, talk: int | None
+        ) -> Sequence[Cut]:
+            is_suspect = message in near or said_at in moments or talk in self._nearby or prefilter.passes(text)
+            if not (is_suspect or self.tombstones):
+                return ()
+            place = Place(said_at, project, message, talk, is_quote)
             return (self.cuts(text, place) if is_suspect else []) + self._covered(text, place)
 
         return find
