@@ -1,8 +1,10 @@
 """Real clients, in a home whose path has spaces. `packaging/test-clients` installs them and runs these tests."""
 
 import os
+import signal
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -33,7 +35,17 @@ def model():
 def clients(user_home, model):
     project = user_home / "shop"
     subprocess.run(["git", "init", "--quiet", str(project)], check=True)
-    return Clients(os.environ["AFTERWORD_TEST_CLIENTS"], user_home, project, model.url)
+    yield Clients(os.environ["AFTERWORD_TEST_CLIENTS"], user_home, project, model.url)
+    stop_clines_hub(user_home.parent)
+
+
+def stop_clines_hub(folder):
+    """On a terminal Cline detaches one, whatever it is told. Its file of process ids may come after the test's end."""
+    listed = subprocess.run(["ps", "-Aww", "-o", "pid=,args="], capture_output=True, errors="replace", check=True)
+    for line in listed.stdout.splitlines():
+        if f"--cline-hub-daemon --cwd {folder}/" in line:
+            with suppress(ProcessLookupError):
+                os.kill(int(line.split()[0]), signal.SIGKILL)
 
 
 @pytest.fixture
