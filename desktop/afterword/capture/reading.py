@@ -11,7 +11,7 @@ from afterword.capture.cleaning import Cleaner, fault_of
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import Fingerprinter
 from afterword.capture.formats import READERS, holds_no_words
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, Remembered, Said, Titled
+from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError, Remembered, Said, Titled
 from afterword.capture.limits import MAX_STRANGE
 from afterword.capture.readers.protocol import Reader
 from afterword.capture.redaction import Masker
@@ -135,7 +135,7 @@ class _Reading:
                         yield from self._read(item, None, None)
                     if self._is_due:
                         yield
-            except DamagedFileError as error:
+            except (DamagedFileError, RecordError) as error:
                 faults += 1
                 self._skip(file, Damage(str(error)))
         is_archive = bool(reader and reader.is_archive)

@@ -4,10 +4,10 @@ import base64
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from afterword.capture.items import Attached, RecordError
+from afterword.capture.items import Attached, Damage, RecordError
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.messages import Role
 from afterword.text.display import shorten
@@ -23,6 +23,15 @@ _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
 
 def fields_of(value: object) -> Fields:
     return value if isinstance(value, dict) else {}
+
+
+def object_of(value: object) -> Fields:
+    """A tool's arguments or result, which some agents keep as a text of JSON."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    try:
+        return fields_of(json.loads(text) if isinstance(text, str) else text)
+    except (ValueError, RecursionError):
+        return {}
 
 
 def keyed(value: object) -> Fields:
@@ -79,6 +88,11 @@ def joined(texts: Iterable[str]) -> str:
     return "\n".join(text for text in texts if text.strip())
 
 
+def part_texts(parts: Iterable[Fields], kind: str | None = None) -> list[str]:
+    """Of all parts, or of those of one type."""
+    return [text_of(part.get("text")) for part in parts if kind in (None, part.get("type"))]
+
+
 def quoted(value: object) -> str:
     """A value for a report: short, and with no secret in it."""
     if isinstance(value, dict | list):
@@ -126,16 +140,23 @@ def from_data_url(url: object, name: str = "") -> Attached | None:
     return from_base64(text_of(url)[found.end() :], found["type"], name) if found else None
 
 
-def attached_in(parts: Iterable[Fields]) -> tuple[tuple[Attached, ...], list[str]]:
-    """The files that parts hold in Anthropic's or OpenAI's shapes, and why any could not be taken."""
+def _from_part(part: Fields) -> Attached | None:
+    """In Anthropic's or OpenAI's shape."""
+    source, url = fields_of(part.get("source")), part.get("image_url")
+    if source.get("type") == "base64":
+        return from_base64(source.get("data"), source.get("media_type"), text_of(part.get("title")))
+    return from_data_url(fields_of(url).get("url", url))
+
+
+def attached_in(
+    parts: Iterable[Fields], line: int | None = None, take: Callable[[Fields], Attached | None] = _from_part
+) -> tuple[tuple[Attached, ...], list[Damage]]:
+    """The files that these parts hold, and why any could not be taken."""
     found, faults = [], []
     for part in parts:
-        source, url = fields_of(part.get("source")), part.get("image_url")
         try:
-            if source.get("type") == "base64":
-                found.append(from_base64(source.get("data"), source.get("media_type"), text_of(part.get("title"))))
-            elif url and (attached := from_data_url(fields_of(url).get("url", url))):
+            if attached := take(part):
                 found.append(attached)
         except RecordError as error:
-            faults.append(str(error))
+            faults.append(Damage(str(error), line))
     return tuple(found), faults

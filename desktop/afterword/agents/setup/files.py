@@ -51,6 +51,7 @@ class Edit:
             raise AfterwordError(f"{self.path} is read-only, so it was left alone.", "Make it writable, and try again.")
 
     def apply(self) -> None:
+        self.check()
         if _read(self.path) != self.before:
             raise AfterwordError(f"{self.path} has just been changed by another program.", "Try again.")
         if self.after is None:

@@ -68,7 +68,6 @@ class Wiring:
         for file in self._files():
             edit = None if file.path.resolve() in shared else file.repointing(lambda target: target.serves(self._home))
             if edit and edit.after != edit.before:
-                edit.check()
                 edit.apply()
 
     def update_plugins(self) -> None:
@@ -76,7 +75,6 @@ class Wiring:
         for file in self._files():
             is_ours = isinstance(file, PluginFile) and file.targets() == [Target.of(self.launch.hook)]
             if is_ours and (edit := file.adding()).after != edit.before:
-                edit.check()
                 edit.apply()
 
     def unwire(self) -> list[Edit]:
@@ -85,7 +83,6 @@ class Wiring:
         for file in self._files():
             try:
                 if (edit := file.removing()).after != edit.before:
-                    edit.check()
                     edit.apply()
                     edits.append(edit)
                 file.tidy()

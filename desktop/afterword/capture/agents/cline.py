@@ -12,19 +12,21 @@ from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Damage, Passed, Position, RecordError, Said
-from afterword.capture.readers.dialogs import Line, answered, messages_of, object_of, texts_in
+from afterword.capture.readers.dialogs import answered, messages_of, question_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
     Fields,
+    attached_in,
     fields_of,
     from_base64,
-    from_data_url,
     joined,
     label_of,
     name_of,
+    object_of,
+    part_texts,
     parts_of,
     text_of,
     without_elements,
@@ -44,11 +46,7 @@ _TASK_REPLIES = {"text": "", "completion_result": "", "plan_mode_respond": "resp
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    try:
-        document = None if file.name.endswith(_COPIES) else document_of(file)
-    except RecordError as error:
-        yield Damage(str(error))
-        return
+    document = None if file.name.endswith(_COPIES) else document_of(file)
     if isinstance(document, list):
         yield from _task(file, parts_of(document))
     elif session := fields_of(document):
@@ -81,7 +79,7 @@ class _Session:
 
     def _message(self, message: Fields, like: Said) -> Iterator[Item]:
         role, parts = label_of(message.get("role")), parts_of(message.get("content"))
-        texts = [text_of(part.get("text")) for part in parts if part.get("type") == "text"]
+        texts = part_texts(parts, "text")
         if role not in ("user", "assistant"):
             yield Passed.unknown(message)
         elif fields_of(message.get("metadata")).get("displayRole") in ("system", "status", "error"):
@@ -104,13 +102,13 @@ class _Session:
         self._is_copied = False
         if text.startswith(_MACHINE_OPENINGS):
             return
-        self._like.asked_at, attachments = like.said_at, []
-        for image in (part for part in parts if part.get("type") == "image"):
-            try:
-                attachments.append(from_base64(image.get("data"), image.get("mediaType")))
-            except RecordError as error:
-                yield Damage(str(error))
-        yield replace(like, role=Role.USER, text=text, asked_at=None, attachments=tuple(attachments))
+        self._like.asked_at = like.said_at
+        images = (part for part in parts if part.get("type") == "image")
+        attachments, faults = attached_in(
+            images, take=lambda each: from_base64(each.get("data"), each.get("mediaType"))
+        )
+        yield from faults
+        yield replace(like, role=Role.USER, text=text, asked_at=None, attachments=attachments)
 
     def _result(self, result: Fields, like: Said) -> Iterator[Said]:
         call = self._calls.get(text_of(result.get("tool_use_id")), {})
@@ -118,8 +116,10 @@ class _Session:
         if name == "ask_question":
             # With nobody there, it answers itself.
             if self._about.get("interactive") and not result.get("is_error"):
-                answer = joined(text_of(part.get("text")) for part in parts_of(output))
-                yield from messages_of(_answered(given, answer), like)
+                answer = joined(part_texts(parts_of(output)))
+                yield from messages_of(
+                    answered(question_of(given.get("question"), given.get("options")), [answer]), like
+                )
             return
         if name == "run_commands":
             commands = (part.get("text") or part.get("command") for part in parts_of(given.get("commands")))
@@ -129,11 +129,6 @@ class _Session:
         if result.get("is_error") or object_of(output).get("success") is False:
             actions = after_failure(actions, refused=bool(result.get("is_error")))
         yield replace(like, actions=actions)
-
-
-def _answered(question: Fields, answer: str) -> list[Line]:
-    options = [{"label": label} for label in texts_in(question.get("options"))]
-    return answered({**question, "options": options}, [answer])
 
 
 def _task(file: InputFile, shown: list[Fields]) -> Iterator[Item]:
@@ -151,11 +146,8 @@ def _task(file: InputFile, shown: list[Fields]) -> Iterator[Item]:
             yield Passed.OTHER if kind else Passed.unknown(message)
         elif kind in ("task", "user_feedback") or (number, kind) == (0, "text"):
             like.asked_at = said_at
-            try:
-                images = tuple(filter(None, map(from_data_url, texts_in(message.get("images")))))
-            except RecordError as error:
-                images = ()
-                yield Damage(str(error))
+            images, faults = attached_in({"image_url": url} for url in texts_in(message.get("images")))
+            yield from faults
             yield replace(said, role=Role.USER, text=text, asked_at=None, picked=text in offered, attachments=images)
         elif kind in _TASK_REPLIES:
             asked = object_of(text) if _TASK_REPLIES[kind] else {}

@@ -9,14 +9,24 @@ from typing import Any
 from afterword.capture.agents.entries import Required, Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Damage, Match, Passed, RecordError, Said
-from afterword.capture.readers.dialogs import Line, answered, messages_of, texts_in, typed_line
+from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said
+from afterword.capture.readers.dialogs import Line, answered, messages_of, question_of, texts_in, typed_line
 from afterword.capture.readers.documents import unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, from_base64, joined, label_of, name_of, parts_of, text_of
+from afterword.capture.values import (
+    Fields,
+    attached_in,
+    fields_of,
+    from_base64,
+    joined,
+    label_of,
+    name_of,
+    parts_of,
+    text_of,
+)
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
@@ -87,15 +97,14 @@ class _Session:
         assets, self._assets = self._assets, {}
         if data.get("source") not in (None, "", "user") or data.get("isAutopilotContinuation"):
             return
-        attachments = []
-        for part in parts_of(data.get("attachments")):
-            if (asset := assets.get(text_of(part.get("assetId")), part)).get("data"):
-                try:
-                    name = text_of(part.get("displayName"))
-                    attachments.append(from_base64(asset["data"], asset.get("mimeType"), name))
-                except RecordError as error:
-                    yield Damage(str(error), line)
-        said = replace(self._said(record, Role.USER, data["content"]), attachments=tuple(attachments))
+
+        def attached(part: Fields) -> Attached | None:
+            asset, name = assets.get(text_of(part.get("assetId")), part), text_of(part.get("displayName"))
+            return from_base64(asset["data"], asset.get("mimeType"), name) if asset.get("data") else None
+
+        attachments, faults = attached_in(parts_of(data.get("attachments")), line, attached)
+        yield from faults
+        said = replace(self._said(record, Role.USER, data["content"]), attachments=attachments)
         self._state["asked_at"], self._running = said.said_at, {}
         yield said
 
@@ -123,7 +132,7 @@ def _dialog_in(data: Fields) -> list[Line]:
         return typed_line(text_of(result.get("feedback")))
     response = fields_of(data.get("response")) if data.get("actor") == "human_response" else {}
     if "answer" in response:
-        return answered(_question(response.get("question"), response.get("choices")), texts_in(response["answer"]))
+        return answered(question_of(response.get("question"), response.get("choices")), texts_in(response["answer"]))
     lines = typed_line(text_of(response.get("feedback")))  # on a plan
     asked = fields_of(fields_of(response.get("requestedSchema")).get("properties"))
     for name, answer in fields_of(response.get("content")).items():
@@ -134,12 +143,8 @@ def _dialog_in(data: Fields) -> list[Line]:
         title = joined([text_of(response.get("message")), text_of(field.get("title")) if len(asked) > 1 else ""])
         # What the agent filled in beforehand was accepted, not typed.
         options = choice.get("enum") or [*titles.values()] or field.get("default")
-        lines += answered(_question(title, options), [titles.get(each, each) for each in texts_in(answer)])
+        lines += answered(question_of(title, options), [titles.get(each, each) for each in texts_in(answer)])
     return lines
-
-
-def _question(text: object, options: object) -> Fields:
-    return {"question": text, "options": [{"label": label} for label in texts_in(options)]}
 
 
 def _recognises(file: InputFile) -> bool:

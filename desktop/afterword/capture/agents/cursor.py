@@ -16,14 +16,14 @@ from afterword.capture.agents.protocol import NAME, Dialect, Files, KnownAgent, 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Checkpoint, Damage, Passed, Position, RecordError, Said, Titled
 from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
-from afterword.capture.readers.dialogs import Line, answered, messages_of, object_of, questions_in, texts_in
+from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.documents import unknown_version
 from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.streams import DamagedFileError
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, parts_of, text_of
+from afterword.capture.values import Fields, fields_of, object_of, parts_of, text_of
 from afterword.domain.messages import Role
 from afterword.domain.time import HOUR, Moment, now
 from afterword.system.places import Places
@@ -149,7 +149,7 @@ class _Store:
             if file := self._file.beside(f"../workspaceStorage/{storage}/state.vscdb"):
                 with suppress(DamagedFileError), opened(file) as database:
                     for row in database.all("SELECT value FROM ItemTable WHERE key = 'composer.composerData'"):
-                        listed = _arguments(row["value"]).get("allComposers")
+                        listed = object_of(row["value"]).get("allComposers")
                         found |= {text_of(head.get("composerId")): storage for head in parts_of(listed)}
         return found
 
@@ -181,14 +181,10 @@ def _may_grow(message: Fields) -> bool:
     return message.get("type") == _ASSISTANT and (parse_time(message.get("createdAt")) or 0) > now() - HOUR
 
 
-def _arguments(cell: object) -> Fields:
-    return object_of(cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
-
-
 def _actions_in(tool: Fields) -> tuple[Action, ...]:
-    given = {**_arguments(tool.get("rawArgs")), **_arguments(tool.get("params"))}
+    given = {**object_of(tool.get("rawArgs")), **object_of(tool.get("params"))}
     actions = actions_in(tool.get("name"), {"path": given.get("relativeWorkspacePath"), **given})
-    if tool.get("userDecision") == "rejected" or (actions and _arguments(tool.get("result")).get("rejected")):
+    if tool.get("userDecision") == "rejected" or (actions and object_of(tool.get("result")).get("rejected")):
         return ()
     return (
         actions if tool.get("status") == "completed" else after_failure(actions, refused=tool.get("status") != "error")
@@ -198,9 +194,7 @@ def _actions_in(tool: Fields) -> tuple[Action, ...]:
 def _dialog_in(tool: Fields) -> Iterator[Line]:
     if tool.get("name") != "ask_question":
         return
-    answers = {
-        text_of(each.get("questionId")): each for each in parts_of(_arguments(tool.get("result")).get("answers"))
-    }
+    answers = {text_of(each.get("questionId")): each for each in parts_of(object_of(tool.get("result")).get("answers"))}
     for question in questions_in(tool.get("params")):
         answer, options = answers.get(text_of(question.get("id")), {}), parts_of(question.get("options"))
         picked = [

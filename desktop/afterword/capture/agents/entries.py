@@ -55,13 +55,13 @@ class Allowed:
     name: str
 
     def add(self, settings: Any) -> None:
-        names = _at(settings, self.keys)
-        if isinstance(names, list) and names and self.name not in names:
+        names = _list_at(settings, self.keys)
+        if names and self.name not in names:
             names.append(self.name)
 
     def remove(self, settings: Any, original: Any) -> None:
-        names = _at(settings, self.keys)
-        if isinstance(names, list) and self.name in names and len(names) > 1:
+        names = _list_at(settings, self.keys)
+        if self.name in names and len(names) > 1:
             names.remove(self.name)
 
     def targets(self, settings: Any) -> list[Target]:
@@ -70,64 +70,38 @@ class Allowed:
 
 @dataclass(frozen=True)
 class Hook:
-    """A command hook, in the shape that Claude Code, Codex and Gemini CLI share."""
+    """A command hook. Claude Code, Codex and Gemini CLI list an event's hooks in groups; Copilot and Cursor do not."""
 
     event: str
     handler: Mapping[str, Any]
+    grouped: bool
 
     def add(self, settings: Any) -> None:
-        groups = _table(settings, ("hooks",)).setdefault(self.event, [])
-        if not isinstance(groups, list):
+        listed = _table(settings, ("hooks",)).setdefault(self.event, [])
+        if not isinstance(listed, list):
             raise ValueError(f"hooks.{self.event} is not a list")
-        ours = [handler for group in groups for handler in _our_handlers(group)]
-        for handler in ours:
+        for _, handler in (ours := self._ours(settings)):
             handler["command"] = self.handler["command"]
         if not ours:
-            groups.append({"hooks": [dict(self.handler)]})
+            listed.append({"hooks": [dict(self.handler)]} if self.grouped else dict(self.handler))
 
     def remove(self, settings: Any, original: Any) -> None:
-        keys = ("hooks", self.event)
-        groups = _at(settings, keys)
-        for group in list(groups) if isinstance(groups, list) else []:
-            for handler in _our_handlers(group):
-                group["hooks"].remove(handler)
-                if not group["hooks"]:
-                    groups[:] = [other for other in groups if other is not group]
-                    _prune(settings, keys, original)
+        for handlers, handler in self._ours(settings):
+            handlers.remove(handler)
+            if not handlers:
+                listed = settings["hooks"][self.event]
+                listed[:] = [group for group in listed if _at(group, ("hooks",)) is not handlers]
+                _prune(settings, ("hooks", self.event), original)
 
     def targets(self, settings: Any) -> list[Target]:
-        groups = _at(settings, ("hooks", self.event))
-        ours = [handler for group in groups for handler in _our_handlers(group)] if isinstance(groups, list) else []
-        return [target for handler in ours for target in _targets(shell_words(str(handler["command"])))]
-
-
-@dataclass(frozen=True)
-class FlatHook:
-    """A command hook that stands in its event's list itself, as Copilot and Cursor have it."""
-
-    event: str
-    handler: Mapping[str, Any]
-
-    def add(self, settings: Any) -> None:
-        handlers = _table(settings, ("hooks",)).setdefault(self.event, [])
-        if not isinstance(handlers, list):
-            raise ValueError(f"hooks.{self.event} is not a list")
-        for handler in (ours := self._ours(settings)):
-            handler["command"] = self.handler["command"]
-        if not ours:
-            handlers.append(dict(self.handler))
-
-    def remove(self, settings: Any, original: Any) -> None:
-        for handler in self._ours(settings):
-            settings["hooks"][self.event].remove(handler)
-            _prune(settings, ("hooks", self.event), original)
-
-    def targets(self, settings: Any) -> list[Target]:
-        lines = (str(handler["command"]) for handler in self._ours(settings))
+        lines = (str(handler["command"]) for _, handler in self._ours(settings))
         return [target for line in lines for target in _targets(shell_words(line))]
 
-    def _ours(self, settings: Any) -> list[Any]:
-        return _our_handlers({"hooks": _at(settings, ("hooks", self.event))})
+    def _ours(self, settings: Any) -> list[tuple[list[Any], Any]]:
+        """Each of our handlers, after the list that holds it."""
+        listed = _list_at(settings, ("hooks", self.event))
+        lists = [_list_at(group, ("hooks",)) for group in listed] if self.grouped else [listed]
+        return [(some, one) for some in lists for one in some if _OUR_HOOK.search(str(_at(one, ("command",))))]
 
 
 @dataclass(frozen=True)
@@ -155,11 +129,8 @@ def _targets(command: list[Any], home: str = "") -> list[Target]:
     return [Target.of(words, home)] if words and Path(words[0]).is_absolute() else []
 
 
-def _our_handlers(group: Any) -> list[Any]:
-    handlers = _at(group, ("hooks",))
-    if not isinstance(handlers, list):
-        return []
-    return [handler for handler in handlers if _OUR_HOOK.search(str(_at(handler, ("command",))))]
+def _list_at(settings: Any, keys: Keys) -> list[Any]:
+    return found if isinstance(found := _at(settings, keys), list) else []
 
 
 def _at(settings: Any, keys: Keys) -> Any:

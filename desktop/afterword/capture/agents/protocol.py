@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from afterword.capture.agents.entries import ConfigEntry, FlatHook, Hook
+from afterword.capture.agents.entries import ConfigEntry, Hook
 from afterword.capture.readers.protocol import Reader
 from afterword.domain.sources import agent_of
 from afterword.system.agent_folders import FOLDERS
@@ -74,11 +74,12 @@ class Launch:
         return json.dumps({"mcpServers": {NAME: self.server}}, indent=2, ensure_ascii=False)
 
     def hooks(self, events: Sequence[str], **fields: object) -> list[ConfigEntry]:
-        return [Hook(event, {"type": "command", "command": self._line(self.hook), **fields}) for event in events]
+        handler = {"type": "command", "command": self._line(self.hook), **fields}
+        return [Hook(event, handler, grouped=True) for event in events]
 
     def flat_hooks(self, dialect: Dialect, **fields: object) -> list[ConfigEntry]:
         lines = {event: self._line([*self.hook, *dialect.options(event)]) for event in dialect.events}
-        return [FlatHook(event, {**fields, "command": line}) for event, line in lines.items()]
+        return [Hook(event, {**fields, "command": line}, grouped=False) for event, line in lines.items()]
 
     def server_in(self, folder: str) -> dict[str, Any]:
         return self.server | {"args": [*self.command[1:], "--folder", folder]}

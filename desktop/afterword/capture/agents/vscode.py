@@ -11,13 +11,13 @@ from typing import Any
 from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Damage, Passed, Position, RecordError, Said, Titled
+from afterword.capture.items import Action, Attached, Damage, Passed, Position, RecordError, Said, Titled
 from afterword.capture.readers.dialogs import Line, answered, messages_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, from_base64, parts_of, text_of
+from afterword.capture.values import Fields, attached_in, fields_of, from_base64, parts_of, text_of
 from afterword.domain.messages import ActionKind, Role
 from afterword.system.agent_folders import vscode_editions
 from afterword.system.places import Places
@@ -39,10 +39,7 @@ def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     if file.name.endswith(".jsonl") or (not file.growing and any(map(_is_snapshot, file.sample))):
         yield from _replay(file, chat)
     else:
-        try:
-            chat |= fields_of(document_of(file))
-        except RecordError as error:
-            yield Damage(str(error))
+        chat |= fields_of(document_of(file))
     if str(chat.get("version")) not in _VERSIONS:
         yield from unknown_version(file, chat["version"])
     elif isinstance(chat.get("requests"), list):
@@ -105,18 +102,19 @@ def _messages(file: InputFile, chat: Fields) -> Iterator[Item]:
 
 
 def _prompt(request: Fields, like: Said) -> Iterator[Item]:
-    text, attachments = request["message"]["text"], []
+    text = request["message"]["text"]
     for part in parts_of(request["message"].get("parts")):
         if part.get("kind") in _ADDRESSING:
             agent = fields_of(part.get("agent"))
             text = text.lstrip().removeprefix(text_of(part.get("text")) or f"@{text_of(agent.get('name'))}")
-    for variable in parts_of(fields_of(request.get("variableData")).get("variables")):
-        if variable.get("kind") == "image" and (data := fields_of(variable.get("value")).get("$base64")):
-            try:
-                attachments.append(from_base64(data, variable.get("mimeType"), text_of(variable.get("name"))))
-            except RecordError as error:
-                yield Damage(str(error))
-    yield replace(like, text=text, attachments=tuple(attachments))
+    attachments, faults = attached_in(parts_of(fields_of(request.get("variableData")).get("variables")), take=_image)
+    yield from faults
+    yield replace(like, text=text, attachments=attachments)
+
+
+def _image(variable: Fields) -> Attached | None:
+    data = variable.get("kind") == "image" and fields_of(variable.get("value")).get("$base64")
+    return from_base64(data, variable.get("mimeType"), text_of(variable.get("name"))) if data else None
 
 
 def _has_ended(request: Fields) -> bool:

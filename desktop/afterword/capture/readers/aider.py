@@ -25,11 +25,7 @@ _STRIPPED = (
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    try:
-        text = file.text()
-    except RecordError as error:
-        yield Damage(str(error))
-        return
+    text = file.text()
     if "\n#### " in text and "  \n" not in text:
         yield Damage(_STRIPPED)
         return

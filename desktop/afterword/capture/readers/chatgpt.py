@@ -25,6 +25,7 @@ from afterword.capture.values import (
     keyed,
     label_of,
     name_of,
+    part_texts,
     parts_of,
     role_of,
     text_of,
@@ -68,7 +69,7 @@ class _Export:
     def _said(self, conversation: str, role: Role, message: Fields, said_at: Moment | None) -> Said:
         content = message.get("content")
         parts = [keyed(part) for part in parts_of(keyed(content).get("parts", content))]
-        text = joined(text_of(part.get("text")) for part in parts)  # a spoken turn's part holds its transcription
+        text = joined(part_texts(parts))  # a spoken turn's part holds its transcription
         if role is Role.ASSISTANT:
             return Said(conversation, role, _CITATION.sub("", text), said_at, ())
         images = (part for part in parts if part.get("content_type") == "image_asset_pointer")

@@ -10,13 +10,13 @@ from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Damage, Match, Passed, RecordError, Said, Titled
+from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said, Titled
 from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
 from afterword.capture.readers.claude_code_queue import PromptQueue
 from afterword.capture.readers.dialogs import messages_of, typed_line
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
-from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.readers.transcripts import is_transcript, read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt, typed_part
 from afterword.capture.values import (
@@ -25,6 +25,7 @@ from afterword.capture.values import (
     fields_of,
     from_base64,
     joined,
+    part_texts,
     parts_of,
     text_of,
     without_elements,
@@ -131,7 +132,7 @@ class _Session:
             return
         is_theirs = _is_spoken(record) and _is_human(record)
         is_typed = is_theirs and bool(typed_part(_NAME, _typed_in(parts)))
-        queued = self._queue.repeated(joined(_texts(parts)), whole=not is_typed)
+        queued = self._queue.repeated(joined(part_texts(parts, "text")), whole=not is_typed)
         if plan := text_of(record.get("planContent")):
             yield replace(self._resent(record, parts, plan), recoverable=not is_theirs)
         elif is_theirs:
@@ -144,8 +145,8 @@ class _Session:
             yield from self._prompt(record, parts, line, queued)
 
     def _prompt(self, record: Fields, parts: list[Fields], line: int, queued: Said | None) -> Iterator[Item]:
-        attachments, faults = attached_in(parts)
-        yield from (Damage(fault, line) for fault in faults)
+        attachments, faults = attached_in(parts, line)
+        yield from faults
         said = self._said(record, Role.USER, _typed_in(parts), attachments)
         self._state["asked_at"], said.same_as = said.said_at, queued
         yield said
@@ -163,7 +164,7 @@ class _Session:
         for result in (part for part in parts if part.get("type") == "tool_result"):
             actions = self._calls.pop(text_of(result.get("tool_use_id")), ())
             if result.get("is_error"):  # any error but a command's own means that it was not run
-                ran = joined(_texts(parts_of(result.get("content")))).startswith(_FAILED)
+                ran = joined(part_texts(parts_of(result.get("content")), "text")).startswith(_FAILED)
                 actions = after_failure(actions, refused=not ran)
             if actions:
                 yield replace(self._said(record, Role.ASSISTANT, ""), actions=actions)
@@ -187,7 +188,7 @@ class _Session:
             return
         # Also for a dialog, whose record names no model.
         self._state["provider"] = providers.of_claude_code(record, self._state.get("route", ""))
-        if text := joined(_texts(parts)):
+        if text := joined(part_texts(parts, "text")):
             yield self._said(record, Role.ASSISTANT, text)
 
     def _queue_operation(self, record: Fields) -> None:
@@ -195,7 +196,7 @@ class _Session:
             self._queue.take(record)
             return
         parts = parts_of(record.get("content"))
-        written = joined(_texts(parts))
+        written = joined(part_texts(parts, "text"))
         is_prompt = _is_spoken(record) and _is_human(record) and not _COMMAND.match(written)
         said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attached_in(parts)[0])
         said.identity, said.match = ("queued", said.said_at or self._conversation), Match.TEXT
@@ -217,7 +218,7 @@ class _Session:
         content = fields_of(attachment.get("content"))
         if attachment.get("type") == "queued_command":  # typed while the agent was busy
             parts = parts_of(attachment.get("prompt"))
-            queued = self._queue.repeated(joined(_texts(parts)), was_queued=True)
+            queued = self._queue.repeated(joined(part_texts(parts, "text")), was_queued=True)
             is_prompt = attachment.get("commandMode", "prompt") == "prompt"
             if is_prompt and _is_spoken(record) and _is_spoken(attachment) and _is_human(attachment):
                 yield from self._prompt(record, parts, line, queued)
@@ -258,12 +259,8 @@ def _message(record: Fields) -> Fields:
     return message
 
 
-def _texts(parts: list[Fields]) -> Iterator[str]:
-    return (text_of(part.get("text")) for part in parts if part.get("type") == "text")
-
-
 def _typed_in(parts: list[Fields]) -> str:
-    return joined(map(_typed, _texts(parts)))
+    return joined(map(_typed, part_texts(parts, "text")))
 
 
 def _typed(text: str) -> str:
@@ -295,7 +292,7 @@ def _recognises(file: InputFile) -> bool:
 
 
 def _wants(name: str) -> bool:
-    return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz")) and ".orphaned-" not in name and name[:6] != "agent-"
+    return is_transcript(name) and ".orphaned-" not in name and name[:6] != "agent-"
 
 
 READER = Reader(

@@ -15,15 +15,25 @@ from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Damage, Match, Passed, Said
-from afterword.capture.readers.dialogs import answered, messages_of, object_of, questions_in, texts_in
+from afterword.capture.items import Action, Attached, Match, Passed, Said
+from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
-from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.readers.transcripts import is_transcript, read_transcript
 from afterword.capture.readers.workspaces import path_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, attached_in, fields_of, joined, parts_of, text_of, without_elements
+from afterword.capture.values import (
+    Fields,
+    attached_in,
+    fields_of,
+    joined,
+    object_of,
+    part_texts,
+    parts_of,
+    text_of,
+    without_elements,
+)
 from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.system.agent_folders import FOLDERS
@@ -116,7 +126,7 @@ class _Thread:
         """A turn may begin in another folder than the thread did, and each command names its own."""
         state, folders = self._state, self._state.get("visited", [])
         if payload.get("role") == "user":
-            told = _CWD.match(joined(text_of(part.get("text")) for part in parts_of(payload.get("content"))))
+            told = _CWD.match(joined(part_texts(parts_of(payload.get("content")))))
             state["cwd"], folders = told[1] if told else state.get("cwd", ""), []
         elif "type" not in payload and (cwd := text_of(payload.get("cwd"))):  # a header, or a turn's context
             state["cwd"] = cwd
@@ -171,10 +181,9 @@ class _Thread:
         attachments: tuple[Attached, ...] = ()
         if role is Role.USER:
             urls = item.get("images")
-            attachments, faults = attached_in(
-                [*parts, *({"image_url": url} for url in urls if url)] if isinstance(urls, list) else parts
-            )
-            yield from (Damage(fault, line) for fault in faults)
+            images = [{"image_url": url} for url in urls] if isinstance(urls, list) else []
+            attachments, faults = attached_in([*parts, *images], line)
+            yield from faults
             attachments, text = self._held.attachments if self._held else attachments, _typed(text)
             self._held = None
         yield from self.finish()
@@ -188,7 +197,7 @@ class _Thread:
         if role == "assistant":
             yield from self.finish()
             if not self._state.get("assistant events"):
-                text = joined(text_of(part.get("text")) for part in parts)
+                text = joined(part_texts(parts))
                 yield replace(
                     self._said("item", Role.ASSISTANT, text, parse_time(record.get("timestamp"))), same_as=as_plain
                 )
@@ -199,15 +208,15 @@ class _Thread:
             if isinstance(kinds, list):
                 parts = [part for part, kind in zip(parts, kinds, strict=False) if kind in ("user.text", "user.image")]
             text = _typed(joined(t for part in parts if not _INJECTED.match(t := text_of(part.get("text")))))
-            attachments, faults = attached_in(parts)
-            yield from (Damage(fault, line) for fault in faults)
+            attachments, faults = attached_in(parts, line)
+            yield from faults
             if text or attachments:
                 yield from self.finish()
                 self._held = _Held(text, attachments, parse_time(record.get("timestamp")), as_plain)
 
     def _as_plain(self, item: Fields) -> Said:
         """`import` once took the oldest format for a plain history, and a home may hold the message as that."""
-        text = joined(text_of(part.get("text")) for part in parts_of(item.get("content")))
+        text = joined(part_texts(parts_of(item.get("content"))))
         own_id = text_of(item.get("id"))
         identity = (self._state.setdefault("outline", outline(self._label, text)), "", own_id, None)
         match = Match.TEXT if own_id else Match.OCCURRENCE
@@ -316,13 +325,9 @@ def _recognises(file: InputFile) -> bool:
     return any(record.get("type") in _RECORDS and isinstance(record.get("payload"), dict) for record in file.sample)
 
 
-def _wants(name: str) -> bool:
-    return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
-
-
 READER = Reader(
     "codex",
     _recognises,
     partial(read_transcript, begin=_Thread),
-    LiveSource("Codex", FOLDERS["codex"].locate, ("sessions", "archived_sessions"), _wants),
+    LiveSource("Codex", FOLDERS["codex"].locate, ("sessions", "archived_sessions"), is_transcript),
 )

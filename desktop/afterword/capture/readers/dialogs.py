@@ -1,12 +1,11 @@
 """What a person answers in an agent's dialogs. Every agent records it as a tool's result."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from afterword.capture.items import Said
-from afterword.capture.values import Fields, fields_of, joined, parts_of, text_of
+from afterword.capture.values import Fields, joined, object_of, parts_of, text_of
 from afterword.domain.messages import Role
 
 
@@ -50,20 +49,16 @@ def messages_of(lines: Iterable[Line], like: Said) -> Iterator[Said]:
         )
 
 
+def question_of(text: object, labels: object) -> Fields:
+    return {"question": text, "options": [{"label": label} for label in texts_in(labels)]}
+
+
 def questions_in(arguments: object) -> list[Fields]:
     return parts_of(object_of(arguments).get("questions") or [])
 
 
 def texts_in(answer: object) -> list[str]:
     return [text_of(each) for each in (answer if isinstance(answer, list) else [answer])]
-
-
-def object_of(value: object) -> Fields:
-    """A tool's arguments or result, which some agents keep as a string of JSON."""
-    try:
-        return fields_of(json.loads(value) if isinstance(value, str) else value)
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _divided(answer: str, labels: list[str], *, several: bool) -> tuple[list[str], str]:

@@ -45,13 +45,10 @@ def _read_history(file: InputFile) -> Iterator[Item]:
 def _read_archive(file: InputFile) -> Iterator[Item]:
     """Its date is the day of archiving, not of speaking, so its messages have none."""
     conversation = file.name.removesuffix(".md")
-    try:
-        _, *pieces = _ARCHIVE_TURN.split(file.text())
-        for sender, text in zip(pieces[::2], pieces[1::2], strict=True):
-            said = Said(conversation, Role(sender.lower()), text, None, (conversation,), Match.OCCURRENCE)
-            yield from _unwrapped(replace(said, abridged=True))
-    except RecordError as error:
-        yield Damage(str(error))
+    _, *pieces = _ARCHIVE_TURN.split(file.text())
+    for sender, text in zip(pieces[::2], pieces[1::2], strict=True):
+        said = Said(conversation, Role(sender.lower()), text, None, (conversation,), Match.OCCURRENCE)
+        yield from _unwrapped(replace(said, abridged=True))
 
 
 def _unwrapped(said: Said) -> Iterator[Said]:

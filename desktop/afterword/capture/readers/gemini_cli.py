@@ -13,17 +13,20 @@ from typing import Any
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
 from afterword.capture.json_lines import Record
-from afterword.capture.readers.dialogs import Line, answered, messages_of, object_of, questions_in, texts_in, typed_line
+from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import fed, read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
     Fields,
+    attached_in,
     fields_of,
     from_base64,
     joined,
     label_of,
+    object_of,
+    part_texts,
     parts_of,
     text_of,
     without_elements,
@@ -97,7 +100,7 @@ class _Chat:
         if self._state.get("subagent"):
             return
         if any("functionResponse" in part for part in parts):
-            texts = [text_of(part.get("text")) for part in parts]
+            texts = part_texts(parts)
             self._dialog(record, 0, [Line(Role.USER, text) for text in texts if text.startswith(_STEERING)])
         elif kind == "user":
             yield from self._prompt(record, parts, line)
@@ -122,17 +125,16 @@ class _Chat:
 
     def _prompt(self, record: Fields, parts: list[Fields], line: int) -> Iterator[Item]:
         shown = parts_of(record["displayContent"]) if record.get("displayContent") else parts
-        text = without_elements(joined(text_of(part.get("text")) for part in shown), "hook_context").strip()
+        text = without_elements(joined(part_texts(shown)), "hook_context").strip()
         if text.startswith(_MACHINE_OPENINGS):
             return
-        attachments = []
-        for inline in filter(None, (fields_of(part.get("inlineData")) for part in parts)):
-            try:
-                attachments.append(from_base64(inline.get("data"), inline.get("mimeType")))
-            except RecordError as error:
-                yield Damage(str(error), line)
+        inline = filter(None, (fields_of(part.get("inlineData")) for part in parts))
+        attachments, faults = attached_in(
+            inline, line, lambda each: from_base64(each.get("data"), each.get("mimeType"))
+        )
+        yield from faults
         text = _COMMAND.sub("", text.partition(_REFERENCED_FILES)[0])
-        said = self._said(record, Role.USER, text, tuple(attachments))
+        said = self._said(record, Role.USER, text, attachments)
         self._state["asked_at"] = said.said_at
         yield from self.finish()
         yield said

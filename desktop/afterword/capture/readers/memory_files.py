@@ -45,17 +45,14 @@ _MOST_IMPORTS = 50
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    try:
-        if _OUR_OWN.match(file.head):
-            yield Damage("Afterword wrote this Markdown itself. To move memories, use `afterword export memories`.")
-        elif _is_export(file):
-            yield from _export(file)
-        elif _is_instructions(file):
-            yield from _instructions(file)
-        else:
-            yield from _memory(file, _text(file))
-    except RecordError as error:
-        yield Damage(str(error))
+    if _OUR_OWN.match(file.head):
+        yield Damage("Afterword wrote this Markdown itself. To move memories, use `afterword export memories`.")
+    elif _is_export(file):
+        yield from _export(file)
+    elif _is_instructions(file):
+        yield from _instructions(file)
+    else:
+        yield from _memory(file, _text(file))
 
 
 def _memory(file: InputFile, text: str) -> Iterator[Item]:

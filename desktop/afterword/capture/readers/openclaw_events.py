@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Damage, Match, Passed, RecordError, Said
+from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said
 from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.protocol import Item
 from afterword.capture.readers.tool_calls import actions_in, after_failure
@@ -16,6 +16,7 @@ from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt
 from afterword.capture.values import (
     Fields,
+    attached_in,
     fields_of,
     from_base64,
     label_of,
@@ -153,13 +154,10 @@ class Session:
         if self._state["aside"]:
             yield Passed.TURN
             return
-        attachments: list[Attached] = []
-        for entry in [*parts_of(marks.get("media")), *parts_of(message["content"])]:
-            try:
-                attachments += filter(None, [self._attached(entry)])
-            except RecordError as error:
-                yield Damage(str(error), line)
-        said = self._said(record, Role.USER, text, tuple(attachments))
+        media = [*parts_of(marks.get("media")), *parts_of(message["content"])]
+        attachments, faults = attached_in(media, line, self._attached)
+        yield from faults
+        said = self._said(record, Role.USER, text, attachments)
         self._state["asked_at"] = said.said_at
         yield said
 

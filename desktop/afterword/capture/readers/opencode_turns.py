@@ -9,7 +9,16 @@ from afterword.capture.readers.dialogs import Line, answered, messages_of, quest
 from afterword.capture.readers.protocol import Item
 from afterword.capture.readers.tool_calls import actions_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, from_base64, from_data_url, joined, parts_of, text_of
+from afterword.capture.values import (
+    Fields,
+    attached_in,
+    fields_of,
+    from_base64,
+    from_data_url,
+    joined,
+    parts_of,
+    text_of,
+)
 from afterword.domain.messages import Role
 from afterword.domain.time import HOUR, Moment, now
 
@@ -53,14 +62,10 @@ class Session:
     def _message(self, turn: Turn, role: Role) -> Iterator[Item]:
         said_at = parse_time(turn.created)
         text = joined(text_of(part.get("text")) for part in turn.parts if _is_spoken(part))
-        attachments: list[Attached] = []
+        attachments, faults = attached_in(turn.parts if role is Role.USER else (), take=_attached)
+        yield from faults
         if role is Role.USER:
             text, self._asked_at = _typed(text), said_at
-            for part in turn.parts:
-                try:
-                    attachments += filter(None, [_attached(part)])
-                except RecordError as error:
-                    yield Damage(str(error))
         if not _is_finished(turn, role, text):
             self.unfinished = True
         elif turn.message.get("summary") is True:  # a prompt has a summary too, but that is an object
@@ -75,7 +80,7 @@ class Session:
                 identity=(said_at or self._id,),
                 folder=self._folder,
                 asked_at=self._asked_at,
-                attachments=tuple(attachments),
+                attachments=attachments,
             )
             if self._title and not self._title.startswith("New session - "):
                 yield Titled(self._id, self._title)

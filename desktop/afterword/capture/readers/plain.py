@@ -89,8 +89,8 @@ class _History:
             return
         parts = _parts(fields)
         text = joined(text_of(p.get("text")) for p in parts if text_of(p.get("type")).lower() in _TEXT_PARTS)
-        attachments, faults = attached_in(parts) if role is Role.USER else ((), [])
-        yield from (Damage(fault, line) for fault in faults)
+        attachments, faults = attached_in(parts, line) if role is Role.USER else ((), [])
+        yield from faults
         said_at, own_id = parse_time(fields.get("timestamp")), name_of(fields.get("id"))
         named, number = name_of(fields.get("conversation")), fields.get("#", "")
         conversation, cwd = named or self._file.label + number, text_of(fields.get("cwd")).strip()

@@ -46,7 +46,8 @@ class LiveSource:
 class Reader:
     """`read` goes on from the position of a checkpoint that it yielded earlier, or starts afresh with None.
 
-    It may always yield a message again, since fingerprints stop doubles. It may raise OSError or DamagedFileError.
+    It may always yield a message again, since fingerprints stop doubles.
+    It may raise OSError, DamagedFileError or RecordError, which end the file.
     """
 
     name: str  # the source of its conversations

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Match, Position, RecordError, Said, Titled
+from afterword.capture.items import Match, Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.domain.messages import Role
@@ -22,26 +22,23 @@ _FILLER = re.compile(r"^(?:---|<!-- message-id: .* -->)[ \t]*$\n*", re.MULTILINE
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    try:
-        text = file.text()
-        if not ((mark := _MARK.search(text)) and _KNOWN_VERSION.fullmatch(mark["version"])):
-            raise RecordError("It is in a version of SpecStory's format that this version of Afterword does not know.")
-        (_nobody, head), *turns = _turns(text)
-        started = found[0] if (found := _TIME.search(head)) else ""
-        name = session[1] if (session := _SESSION.search(head)) else f"specstory {started or file.name}"
-        in_place = file.path and [folder.name for folder in file.path.parents[:2]] == ["history", ".specstory"]
-        folder = str(file.path.parents[2]) if file.path and in_place else ""
-        said_at, asked_at = parse_time(started), None
-        for speaker, words in turns:
-            said_at = parse_time(found[0]) if (found := _TIME.search(speaker)) else said_at
-            if "sidechain" not in speaker:
-                role = Role.USER if speaker.startswith("User") else Role.ASSISTANT
-                asked_at = said_at if role is Role.USER else asked_at
-                yield Said(name, role, words, said_at, (name,), Match.OCCURRENCE, folder=folder, asked_at=asked_at)
-        if (title := _TITLE.search(head)) and (named := _TIME.sub("", title[1]).removesuffix("()").strip()):
-            yield Titled(name, named)
-    except RecordError as error:
-        yield Damage(str(error))
+    text = file.text()
+    if not ((mark := _MARK.search(text)) and _KNOWN_VERSION.fullmatch(mark["version"])):
+        raise RecordError("It is in a version of SpecStory's format that this version of Afterword does not know.")
+    (_nobody, head), *turns = _turns(text)
+    started = found[0] if (found := _TIME.search(head)) else ""
+    name = session[1] if (session := _SESSION.search(head)) else f"specstory {started or file.name}"
+    in_place = file.path and [folder.name for folder in file.path.parents[:2]] == ["history", ".specstory"]
+    folder = str(file.path.parents[2]) if file.path and in_place else ""
+    said_at, asked_at = parse_time(started), None
+    for speaker, words in turns:
+        said_at = parse_time(found[0]) if (found := _TIME.search(speaker)) else said_at
+        if "sidechain" not in speaker:
+            role = Role.USER if speaker.startswith("User") else Role.ASSISTANT
+            asked_at = said_at if role is Role.USER else asked_at
+            yield Said(name, role, words, said_at, (name,), Match.OCCURRENCE, folder=folder, asked_at=asked_at)
+    if (title := _TITLE.search(head)) and (named := _TIME.sub("", title[1]).removesuffix("()").strip()):
+        yield Titled(name, named)
 
 
 def _turns(text: str) -> list[tuple[str, str]]:

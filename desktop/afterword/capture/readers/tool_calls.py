@@ -4,8 +4,7 @@ import re
 import shlex
 
 from afterword.capture.items import Action
-from afterword.capture.readers.dialogs import object_of
-from afterword.capture.values import fields_of, text_of
+from afterword.capture.values import fields_of, object_of, text_of
 from afterword.domain.messages import ActionKind
 
 # Agents name their tools alike, so a tool is known by a word of its name.

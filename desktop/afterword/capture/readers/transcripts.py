@@ -28,6 +28,10 @@ class Transcript(Protocol):
         """The file ends here, for now."""
 
 
+def is_transcript(name: str) -> bool:
+    return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
+
+
 def read_transcript(
     file: InputFile, position: Position | None, begin: Callable[[InputFile, dict[str, Any]], Transcript]
 ) -> Iterator[Item]:
