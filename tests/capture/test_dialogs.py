@@ -1,5 +1,6 @@
 """What a person says in an agent's dialogs."""
 
+import json
 from functools import partial
 
 import pytest
@@ -115,3 +116,17 @@ async def test_a_pick_does_not_shield_its_prompt_from_a_request_not_to_remember(
     await scan(app, "claude-code")
     await learn(app)
     assert set(await texts(app)) == {""}
+
+
+@pytest.mark.parametrize(("answer", "picked"), [("SQLite", True), ("A table in Postgres.", False)])
+async def test_an_answer_that_codex_got_while_it_worked_on_is_told_from_its_question(app, user_home, answer, picked):
+    session = CodexSession(user_home).user("Add a queue.")
+    question = {"type": "AgentMessage", "questions": [{"title": "Which queue?", "options": ["Redis", "SQLite"]}]}
+    session.record("event_msg", {"type": "item_completed", "item": question})
+    await scan(app, "codex")
+    replies = json.dumps([{"answer": answer, "question": "Which queue?", "questionItemId": "1"}])
+    session.user(f"<send_user_message_question_reply>\n{replies}\n</send_user_message_question_reply>")
+    await scan(app)
+    assert not (await app.capture.import_paths([session.path])).new_messages
+    rows = await app.database.all("SELECT role, text, picked FROM messages ORDER BY id")
+    assert list(map(tuple, rows))[1:] == [("assistant", "Which queue?", False), ("user", answer, picked)]

@@ -7,6 +7,7 @@ Before September 2025 a file held only a header and bare response items, with no
 """
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +17,7 @@ from typing import Any
 from afterword.capture import providers
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Attached, Match, Passed, Said
-from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
+from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
@@ -65,6 +66,8 @@ _CWD = re.compile(r"\s*<environment_context>\s*<cwd>([^<\n]+)</cwd>")
 _FAILURE = re.compile(r"(?P<refused>[^\n]{0,300}rejected by )|apply_patch verification failed|Exit code: [1-9]")
 _QUESTION_TOOL = "request_user_input"
 _NOTE, _NOTHING_PICKED = "user_note: ", "None of the above"
+_LATER_ANSWERS = re.compile(r"<send_user_message_question_reply>(.*)</send_user_message_question_reply>", re.DOTALL)
+_OPTION_CHECKS, _OPTIONS_KEPT = 2**12, 20  # too few checks to confirm a guess
 _TIMED_UUID = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-")
 
 
@@ -189,7 +192,24 @@ class _Thread:
         yield from self.finish()
         self._state[f"{role} events"] = True
         self._enter_turn(payload)
-        yield self._said("event", role, text, parse_time(record.get("timestamp")), attachments)
+        asked_at = self._state.get("asked_at")
+        said = self._said("event", role, text, parse_time(record.get("timestamp")), attachments)
+        if options := [label for question in questions_in(item) for label in texts_in(question.get("options"))]:
+            self._state["offered"] = [*self._state.get("offered", ()), *map(_check, options)][-_OPTIONS_KEPT:]
+        if role is Role.USER and (lines := self._later_answers(text)):
+            self._state["asked_at"] = asked_at
+            yield from messages_of(lines, replace(said, asked_at=asked_at, same_as=said))
+        else:
+            yield said
+
+    def _later_answers(self, text: str) -> list[Line]:
+        """It may work on after asking. The answers then come as a prompt, in JSON that repeats its questions."""
+        found, lines = _LATER_ANSWERS.fullmatch(text), []
+        for reply in parts_of(object_of(f'{{"replies": {found[1]}}}').get("replies", [])) if found else ():
+            if answer := text_of(reply.get("answer")):
+                picked = _check(answer) in self._state.get("offered", ())
+                lines += [Line(Role.ASSISTANT, text_of(reply.get("question"))), Line(Role.USER, answer, picked)]
+        return lines
 
     def _response_item(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
         parts, role = parts_of(payload.get("content")), payload.get("role")
@@ -303,6 +323,10 @@ def _typed(text: str) -> str:
     if text.lstrip().startswith(("#", "<")):
         text = _REQUEST.split(text)[-1]
     return _PLACEHOLDER.sub("", text).strip()
+
+
+def _check(label: str) -> int:
+    return zlib.crc32(label.encode(errors="replace")) % _OPTION_CHECKS
 
 
 def _time_in(uuid: str) -> Moment | None:
