@@ -51,6 +51,7 @@ WORTH_TELLING = 0.2  # of the best score
 
 EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
 _LONGEST_FILLER = 40
+_LONGEST_TYPED = 600  # a longer prompt is mostly a pasted log, which holds many words by chance
 
 
 @dataclass(slots=True)
@@ -212,7 +213,9 @@ def voice_of(record: Record, query: Query) -> float:
     if record.by_assistant:
         leads = not is_commentary(record.text) if record.row["project_id"] else query.asks_assistant
         return 1 if leads or record.action else SECOND_VOICE
-    return PROMPT_VOICE if record.row["project_id"] and not query.asks_person else 1
+    if not record.row["project_id"] or query.asks_person:
+        return 1
+    return PROMPT_VOICE if len(record.text) <= _LONGEST_TYPED else SECOND_VOICE
 
 
 def exchange_matches(keywords: dict[int, float], likeness: dict[int, float]) -> dict[int, float]:
