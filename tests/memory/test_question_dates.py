@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from afterword.recall.dates import find_periods
+from afterword.text.question_dates import find_periods
 
 TODAY = date(2026, 3, 18)  # a Wednesday
 

@@ -15,7 +15,7 @@ from afterword.domain.scope import EVERYTHING, Reach, Scope
 from afterword.domain.time import Moment
 from afterword.recall import ranking
 from afterword.recall.indexing import sentences_per_piece
-from afterword.recall.query import checked, keywords
+from afterword.recall.query import checked
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.service import Recall
 from afterword.store.attachment_listing import Attachments
@@ -25,6 +25,7 @@ from afterword.store.rows import project_from
 from afterword.system.threads import in_daemon_thread
 from afterword.text.display import shorten
 from afterword.text.sentences import sentence_spans
+from afterword.text.terms import keywords
 from afterword.text.titles import plain_line
 
 _TOKENS = 2000  # as a budget, which sets how many candidates recall weighs

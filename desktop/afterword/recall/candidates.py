@@ -19,7 +19,7 @@ from afterword.recall.keywords import Matches, Shelf, Stock
 from afterword.recall.outcomes import is_verdict, tells_outcome
 from afterword.recall.paragraphs import paragraphs
 from afterword.recall.probes import Likeness, Probe
-from afterword.recall.query import FRAMING, Query, parse, spaced_names, term_pattern
+from afterword.recall.query import FRAMING, Query, parse, term_pattern
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.records import Record, Records
 from afterword.recall.reversals import reversals_of
@@ -27,6 +27,7 @@ from afterword.recall.work import Work
 from afterword.store.database import Queries
 from afterword.text.scripts import folded
 from afterword.text.sentences import sentence_spans
+from afterword.text.terms import spaced_names
 
 # Runs `child_calls.nearest` or `second_round` with these arguments. It gives nothing when there is no model.
 Meaning = Callable[..., Awaitable[dict[int, Likeness]]]

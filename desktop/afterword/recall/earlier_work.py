@@ -8,13 +8,13 @@ from typing import NamedTuple
 from afterword.domain import served
 from afterword.domain.scope import Reach
 from afterword.recall.candidates import Meaning, gather
-from afterword.recall.query import keywords
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings
 from afterword.recall.relevance import ends
 from afterword.recall.replies import Item, Reply
 from afterword.recall.reply_builder import compose
 from afterword.store.database import Queries
 from afterword.text.stems import gist
+from afterword.text.terms import keywords
 from afterword.text.tokens import count_tokens
 
 POINTER = "\n# Earlier work may bear on this. The read_on tool takes its handle."

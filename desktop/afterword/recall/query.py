@@ -1,30 +1,23 @@
 """A question, taken apart: its keywords, the days that it names and the speakers that it asks about."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 
 from afterword.domain.errors import UsageError
-from afterword.recall.dates import find_periods, without_spans_of_time
 from afterword.text.dates import Period
 from afterword.text.display import one_line
-from afterword.text.english import FORMS, STOP_WORDS
-from afterword.text.scripts import UNSPACED, folded, joined_forms, spelled
+from afterword.text.english import FORMS
+from afterword.text.question_dates import find_periods, without_spans_of_time
+from afterword.text.scripts import UNSPACED, folded, joined_forms
 from afterword.text.stems import prefix, root
+from afterword.text.terms import keywords
 
 MAX_QUERY_LENGTH = 10_000
 _SHORTEST_ROOT = 5
 _SHORTEST_FOREIGN_ROOT = 4  # the index stems English alone
 _MOST_TERMS = 32
-
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTERS = rf"(?:(?![{UNSPACED}])[^\W_]|[{_MARKS}])+"
-_PIECE = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
-_JOINT = re.compile(r"[_./:-]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 # The words in which a question is put, rather than what it is about.
 FRAMING = frozenset(
@@ -80,18 +73,6 @@ def parse(text: str, today: date, speakers: Iterable[str] = ()) -> Query:
     return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, *asks)
 
 
-def keywords(text: str) -> list[str]:
-    """Without stop words, unless there is nothing else."""
-    terms = all_terms(text)
-    return [term for term in terms if term not in STOP_WORDS] or terms
-
-
-def all_terms(text: str) -> list[str]:
-    """The index holds text as it was written, so a ligature or a half-width letter is sought in both forms."""
-    forms = dict.fromkeys([unicodedata.normalize("NFKC", text), text])
-    return list(dict.fromkeys(term.lower() for form in forms for term in _terms(spelled(form))))
-
-
 def expression(term: str, *, begun: bool = False) -> str:
     """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
     forms = [_quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
@@ -121,25 +102,5 @@ def term_pattern(term: str) -> str:
     return r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if is_spaced and len(term) < 4 else "")
 
 
-@lru_cache(maxsize=2000)
-def spaced_names(text: str) -> str:
-    """The names in camel case that a text holds, as separate words."""
-    return _HUMP.sub(" ", " ".join(word for word in text.split() if not word[1:].islower() and _HUMP.search(word)))
-
-
 def _quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
-
-
-def _terms(text: str) -> Iterator[str]:
-    for match in _PIECE.finditer(text):
-        piece = match.group()
-        if match["unspaced"]:
-            yield from (" ".join(piece[start : start + 2]) for start in range(max(1, len(piece) - 1)))
-            continue
-        parts = _JOINT.split(piece)
-        yield " ".join(parts)
-        if len(parts) > 1:
-            yield from (part for part in parts if len(part) > 2 and not part.isdecimal())
-        elif len(humps := _HUMP.split(piece)) > 1:
-            yield " ".join(humps)

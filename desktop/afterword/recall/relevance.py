@@ -9,13 +9,14 @@ from afterword.recall import child_calls, keywords
 from afterword.recall.candidates import Meaning
 from afterword.recall.keywords import Shelf
 from afterword.recall.probes import Probe
-from afterword.recall.query import all_terms, term_root
+from afterword.recall.query import term_root
 from afterword.recall.records import Record, Records
 from afterword.store.database import Queries
 from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
 from afterword.text.display import one_line
 from afterword.text.english import STOP_WORDS
 from afterword.text.stems import gist
+from afterword.text.terms import all_terms
 
 MOST_MEMORIES = 5
 

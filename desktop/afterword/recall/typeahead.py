@@ -6,8 +6,8 @@ from collections import Counter
 from afterword.domain.scope import EVERYTHING, Scope
 from afterword.recall import keywords
 from afterword.recall.keywords import Shelf
-from afterword.recall.query import keywords as keywords_of
 from afterword.store.database import Queries
+from afterword.text.terms import keywords as keywords_of
 
 _MOST_TERMS = 12
 

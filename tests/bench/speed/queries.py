@@ -9,9 +9,9 @@ from afterword.app import open_app
 from afterword.domain.scope import EVERYTHING
 from afterword.recall import model
 from afterword.recall.indexing import lengths, pieces
-from afterword.recall.query import keywords
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.system.settings import Settings
+from afterword.text.terms import keywords
 from tests.bench.speed.corpus import Corpus
 from tests.bench.speed.figures import Figure, median_ms
 
