@@ -1,14 +1,11 @@
 """DotClaw and HybridClaw."""
 
-from contextlib import nullcontext
-
 import pytest
 
 from tests.support.captured import exported, texts
 from tests.support.clock import time_zone
 from tests.support.exports import START, dotclaw, hybridclaw
 from tests.support.stores import write_json
-from tests.support.systems import WINDOWS
 from tests.support.talk import write_history
 
 TALK = [(True, "one"), (False, "long " * 1000 + "end"), (True, "yes"), (False, "Fine."), (True, "yes")]
@@ -43,7 +40,7 @@ async def test_dotclaws_prompts_are_taken_apart_by_sender(app, tmp_path):
 
 @pytest.fixture
 def far_from_utc():
-    with nullcontext() if WINDOWS else time_zone("JST-9"):
+    with time_zone("JST-9"):
         yield
 
 

@@ -1,15 +1,10 @@
 """A time that names no zone."""
 
 import sqlite3
-import sys
 from contextlib import closing
-
-import pytest
 
 from afterword.capture.fingerprints import digest
 from tests.support.talk import turn, write_history
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="TZ is read otherwise there")
 
 
 def new_messages(cli, path, zone):

@@ -15,14 +15,14 @@ from afterword.schedules.records import ScheduleState, ScheduleTask
 from afterword.schedules.timing import Timing, TimingKind
 from afterword.system.chores import AlreadyReportedError
 from afterword.system.options import BACKUPS_KEPT, SCAN_SECONDS
-from tests.support.clock import BERLIN, NEW_YORK, Clock, at, time_zone
+from tests.support.clock import NEW_YORK, ONE_HOUR_EAST, Clock, at, time_zone
 from tests.support.forgetting import files_with, forget
 from tests.support.talk import eventually
 
 
 @pytest.fixture
 def clock(monkeypatch):
-    with time_zone(BERLIN):
+    with time_zone(ONE_HOUR_EAST):
         made = Clock(monkeypatch)
         made.set("2027-01-04T08:00+01:00")
         yield made
@@ -60,15 +60,15 @@ async def runs(app, clock, told, count):
 @pytest.mark.parametrize(
     ("start", "kind", "value", "expected"),
     [
-        ("03-27T12:00+01:00", "cron", "30 2 * * *", ["03-28T03:00+02:00", "03-29T02:30+02:00"]),
-        ("03-27T12:00+01:00", "cron", "0,30 2,3 * * *", ["03-28T03:00+02:00", "03-28T03:30+02:00"]),
-        ("03-28T01:00+01:00", "cron", "30 * * * *", ["03-28T01:30+01:00", "03-28T03:30+02:00"]),
-        ("03-27T12:00+01:00", "once", "2027-03-28 02:30", ["03-28T03:00+02:00"]),
-        ("03-27T09:00+01:00", "interval", "1d", ["03-28T10:00+02:00"]),
-        ("10-30T12:00+02:00", "cron", "30 2 * * *", ["10-31T02:30+02:00", "11-01T02:30+01:00"]),
-        ("10-31T02:10+01:00", "cron", "30 2 * * *", ["10-31T02:30+01:00", "11-01T02:30+01:00"]),
-        ("10-31T02:10+02:00", "cron", "*/30 * * * *", ["10-31T02:30+02:00", "10-31T02:00+01:00", "10-31T02:30+01:00"]),
-        ("10-30T12:00+02:00", "once", "2027-10-31 02:30", ["10-31T02:30+02:00"]),
+        ("03-13T12:00+01:00", "cron", "30 2 * * *", ["03-14T03:00+02:00", "03-15T02:30+02:00"]),
+        ("03-13T12:00+01:00", "cron", "0,30 2,3 * * *", ["03-14T03:00+02:00", "03-14T03:30+02:00"]),
+        ("03-14T01:00+01:00", "cron", "30 * * * *", ["03-14T01:30+01:00", "03-14T03:30+02:00"]),
+        ("03-13T12:00+01:00", "once", "2027-03-14 02:30", ["03-14T03:00+02:00"]),
+        ("03-13T09:00+01:00", "interval", "1d", ["03-14T10:00+02:00"]),
+        ("11-06T12:00+02:00", "cron", "30 1 * * *", ["11-07T01:30+02:00", "11-08T01:30+01:00"]),
+        ("11-07T01:10+01:00", "cron", "30 1 * * *", ["11-07T01:30+01:00", "11-08T01:30+01:00"]),
+        ("11-07T01:10+02:00", "cron", "*/30 * * * *", ["11-07T01:30+02:00", "11-07T01:00+01:00", "11-07T01:30+01:00"]),
+        ("11-06T12:00+02:00", "once", "2027-11-07 01:30", ["11-07T01:30+02:00"]),
         ("01-08T10:00+01:00", "cron", "0 9 * * mon-fri", ["01-11T09:00+01:00", "01-12T09:00+01:00"]),
         ("01-08T10:00+01:00", "once", "2027-01-09T10:00Z", ["01-09T11:00+01:00"]),
     ],
@@ -97,12 +97,12 @@ async def test_missed_runs_happen_once(app, clock, told, kind, value):
 
 
 async def test_a_run_that_is_made_up_for_in_the_repeated_hour_does_not_come_again(app, clock, told):
-    clock.set("2027-10-31T02:20+02:00")
-    await add(app, TimingKind.CRON, "30 2 * * *")
-    clock.set("2027-10-31T02:10+01:00")
+    clock.set("2027-11-07T01:20+02:00")
+    await add(app, TimingKind.CRON, "30 1 * * *")
+    clock.set("2027-11-07T01:10+01:00")
     await app.scheduler.step()
     assert told == ["Stretch"]
-    assert (await app.schedules.get("s1")).next_run == at("2027-11-01T02:30+01:00")
+    assert (await app.schedules.get("s1")).next_run == at("2027-11-08T01:30+01:00")
 
 
 async def test_the_running_app_notices_that_the_computer_has_slept(app, clock, told):

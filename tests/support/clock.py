@@ -1,17 +1,17 @@
 """Moves the app's clock, and the computer's time zone."""
 
+import ctypes
 import os
-import time
 from contextlib import contextmanager
 from datetime import datetime
 from types import SimpleNamespace
 
-import pytest
-
 from afterword.domain import time as moments
+from afterword.system.clock import notice_time_zone
+from tests.support.systems import WINDOWS
 
-# Spelled out, so that they need no database of zones.
-BERLIN = "CET-1CEST,M3.5.0,M10.5.0/3"
+# Spelled out, so that they need no database of zones. Windows knows only America's dates for summer time here.
+ONE_HOUR_EAST = "AAA-1BBB,M3.2.0,M11.1.0"
 NEW_YORK = "EST5EDT,M3.2.0,M11.1.0"
 
 
@@ -32,12 +32,14 @@ class Clock:
 
 @contextmanager
 def time_zone(zone):
-    if not hasattr(time, "tzset"):
-        pytest.skip("on Windows a process cannot change its time zone")
     os.environ["TZ"] = zone
-    time.tzset()
+    notice_time_zone()
+    if WINDOWS:  # it keeps the size of the shift from the computer's own zone, which may have none
+        shift = ctypes.cdll.ucrtbase.__dstbias
+        shift.restype = ctypes.POINTER(ctypes.c_long)
+        shift()[0] = -3600
     try:
         yield
     finally:
         del os.environ["TZ"]
-        time.tzset()
+        notice_time_zone()

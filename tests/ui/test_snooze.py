@@ -4,7 +4,7 @@ from afterword.background.snooze import Snooze, SnoozeLength
 from afterword.domain.errors import AfterwordError
 from afterword.domain.time import HOUR
 from afterword.ui.status import State
-from tests.support.clock import BERLIN, Clock, at, time_zone
+from tests.support.clock import ONE_HOUR_EAST, Clock, at, time_zone
 from tests.support.talk import eventually, learn, turn
 from tests.support.window import settled
 
@@ -28,8 +28,8 @@ async def test_a_snooze_holds_back_the_reminder_but_no_problem(app, shell, notif
 
 @pytest.mark.parametrize(
     ("start", "end"),
-    [("2026-03-28T23:00+01:00", "2026-03-29T08:00+02:00"), ("2026-06-01T02:00+02:00", "2026-06-01T08:00+02:00")],
+    [("2026-03-07T23:00+01:00", "2026-03-08T08:00+02:00"), ("2026-06-01T02:00+02:00", "2026-06-01T08:00+02:00")],
 )
 def test_the_morning_is_the_next_eight_on_the_clock(start, end):
-    with time_zone(BERLIN):
+    with time_zone(ONE_HOUR_EAST):
         assert SnoozeLength.MORNING.end(at(start)) == at(end)

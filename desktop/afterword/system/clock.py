@@ -11,7 +11,11 @@ _LEAST_JUMP_SECONDS = 10
 
 def notice_time_zone() -> None:
     """A running program keeps the zone that it started in until it looks again."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.cdll.ucrtbase._tzset()  # Python has no `time.tzset` there
+    else:
         time.tzset()
 
 
