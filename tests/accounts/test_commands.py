@@ -6,7 +6,6 @@ import os
 import queue
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -21,6 +20,7 @@ from afterword.domain.review import Origin
 from afterword.system.paths import Home
 from tests.support.accounts import address_printed_by, attach, connect, fetch, files_holding, keep, synced
 from tests.support.context_use.server import drop
+from tests.support.systems import KILL
 
 
 @pytest.fixture
@@ -141,7 +141,6 @@ async def test_two_processes_that_need_a_token_at_once_refresh_it_once(app, cli,
     assert server.events.count("token") == 2  # the sign-in, and one refresh
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, server):
     await connect(app, server)
     steps = [
@@ -156,7 +155,7 @@ async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, server):
     exit_codes = queue.Queue()
 
     def kill():
-        os.kill(int(syncs.stdout.readline()), signal.SIGKILL)
+        os.kill(int(syncs.stdout.readline()), KILL)
         exit_codes.put(int(syncs.stdout.readline()))
         drop()
 
@@ -165,7 +164,7 @@ async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, server):
         for when, event in steps:
             when(event, kill)
             print(file=syncs.stdin, flush=True)
-            assert await asyncio.to_thread(exit_codes.get, timeout=120) == -signal.SIGKILL, event
+            assert await asyncio.to_thread(exit_codes.get, timeout=120) == -KILL, event
         assert syncs.communicate() == ("", "")
 
     await synced(app)

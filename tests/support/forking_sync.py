@@ -1,19 +1,21 @@
-"""For each byte on stdin, runs `afterword sync` in a fork, and prints its pid and then its exit code.
+"""For each line on stdin, runs `afterword sync` in a process of its own, and prints its pid and then its exit code.
 
-Importing the MCP SDK takes longer than a sync, and this way it happens once.
+Importing the MCP SDK takes longer than a sync. On Linux, where it is safe to fork, that happens once.
 """
 
 import importlib
-import os
+import multiprocessing
 import sys
 
 from afterword.cli.main import main
 
-for name in ("accounts.online", "accounts.service", "cli.account"):
-    importlib.import_module(f"afterword.{name}")
-sys.argv[1:] = ["sync"]
-while os.read(0, 1):
-    if not (pid := os.fork()):
-        main()
-    print(pid, flush=True)
-    print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
+if __name__ == "__main__":
+    for name in ("accounts.online", "accounts.service", "cli.account"):
+        importlib.import_module(f"afterword.{name}")
+    sys.argv[1:] = ["sync"]
+    for _ in sys.stdin:
+        sync = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn").Process(target=main)
+        sync.start()
+        print(sync.pid, flush=True)
+        sync.join()
+        print(sync.exitcode, flush=True)

@@ -3,6 +3,7 @@
 import ctypes
 import io
 import os
+import signal
 import stat
 import sys
 import zipfile
@@ -11,6 +12,7 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+KILL = signal.SIGTERM if WINDOWS else signal.SIGKILL  # on Windows, `os.kill` gives no chance to clean up
 
 needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows cannot send a signal to another process")
 needs_modes = pytest.mark.skipif(WINDOWS, reason="files have no modes on Windows")

@@ -8,7 +8,7 @@ import pytest
 
 from afterword.system import channel
 from tests.support.desktop import wait_for
-from tests.support.systems import needs_signals
+from tests.support.systems import WINDOWS
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the other systems always have a display")
@@ -19,9 +19,9 @@ def test_with_no_display_it_says_so(cli, display):
     assert result.stderr.count("\n") == 1
 
 
-@needs_signals
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("stop", [None] if WINDOWS else [signal.SIGTERM, signal.SIGINT])
 def test_a_second_launch_leaves_the_first_running_and_a_signal_ends_it_cleanly(cli, home, stop):
+    """Windows cannot send a signal to another process, so there it is told to quit."""
     with cli.start() as first:
         try:
             wait_for(lambda: channel.tell(home, "ping"))
@@ -29,7 +29,7 @@ def test_a_second_launch_leaves_the_first_running_and_a_signal_ends_it_cleanly(c
             assert "PySide6" not in second.stderr
             assert first.poll() is None
         finally:
-            first.send_signal(stop)
+            first.send_signal(stop) if stop else channel.tell(home, "quit")
             _, stderr = first.communicate()
     assert first.returncode == 0
     assert "Traceback" not in stderr
