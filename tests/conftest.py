@@ -21,6 +21,8 @@ from tests.support.encoder import SameProcess
 from tests.support.registry import Registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":  # offscreen, Qt finds no fonts there by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # Downloaded models are shared between tests, and with earlier runs.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huggingface"))

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from afterword.conversations.resuming import resume_command
 from afterword.domain.scope import Project
 from afterword.domain.time import DAY
 from tests.support.agents import repository
+from tests.support.systems import QUIET_POWERSHELL, installed_shell
 from tests.support.talk import say, turn, write_history
 from tests.support.transcripts import PNG, ClaudeCodeSession
 
@@ -85,6 +87,16 @@ def test_the_command_that_resumes_takes_any_folder_as_text(tmp_path):
     (folder := tmp_path / 'it\'s $(echo a) `echo b`; & "c"').mkdir()
     script = f'claude() {{ pwd; echo "$@"; }}; {resume_command(held_in(folder))}'
     assert subprocess.check_output(["sh", "-c", script], text=True) == f"{folder}\n--resume abc-1\n"
+
+
+@pytest.mark.parametrize("shell", ["pwsh", "powershell"])
+def test_so_does_the_command_for_powershell(tmp_path, shell):
+    (folder := tmp_path / "it's ’ $(echo a) `b; & [c]").mkdir()
+    (folder / "mark").touch()
+    script = "function claude { (Get-ChildItem -LiteralPath .).Name; $args }; "
+    script += resume_command(held_in(folder), powershell=True)
+    command = [installed_shell(shell), "-NoProfile", "-Command", script]
+    assert subprocess.check_output(command, text=True, env=os.environ | QUIET_POWERSHELL) == "mark\n--resume\nabc-1\n"
 
 
 def test_no_command_is_made_of_what_cannot_be_quoted():

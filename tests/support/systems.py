@@ -3,6 +3,7 @@
 import ctypes
 import io
 import os
+import shutil
 import signal
 import stat
 import sys
@@ -13,6 +14,7 @@ import pytest
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 KILL = signal.SIGTERM if WINDOWS else signal.SIGKILL  # on Windows, `os.kill` gives no chance to clean up
+QUIET_POWERSHELL = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
 
 needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows cannot send a signal to another process")
 needs_modes = pytest.mark.skipif(WINDOWS, reason="files have no modes on Windows")
@@ -38,6 +40,13 @@ def link(path, target):
             raise
     if WINDOWS and not path.is_symlink():
         pytest.skip("Wine has no symbolic links, and Windows only for administrators and in developer mode")
+
+
+def installed_shell(shell):
+    """Skips the test without it. Wine's powershell.exe is empty, and the bash.exe of Windows itself starts Linux."""
+    found = shutil.which(shell)
+    is_other = "system32" in str(found).lower() and (shell == "bash" or (shell == "powershell" and WINE))
+    return found if found and not is_other else pytest.skip(f"{shell} is not installed")
 
 
 def python_program(path, source):

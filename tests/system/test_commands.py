@@ -3,7 +3,6 @@
 import ctypes
 import json
 import os
-import shutil
 import struct
 import subprocess
 import sys
@@ -12,18 +11,11 @@ import pytest
 
 from afterword.system import processes
 from afterword.system.commands import shell_line, shell_words, windows_line
-from tests.support.systems import WINE, python_program
+from tests.support.systems import QUIET_POWERSHELL, installed_shell, python_program
 
 SHELLS = {"cmd": None, "bash": ["-c"], "pwsh": ["-NoProfile", "-Command"], "powershell": ["-NoProfile", "-Command"]}
 NAMES = ["plain", "José Díaz", "O'Neil & Søn (1), a;b=c@{d}#!^", "Jo’s [x] 花"]
 NOT_FOR_CMD = ["$HOME's `a` “b” ’c"]
-
-
-def installed(shell):
-    """Wine's powershell.exe is empty, and the bash.exe of Windows itself starts Linux."""
-    found = shutil.which(shell)
-    is_other = "system32" in str(found).lower() and (shell == "bash" or (shell == "powershell" and WINE))
-    return found if found and not is_other else pytest.skip(f"{shell} is not installed")
 
 
 @pytest.mark.parametrize(
@@ -33,11 +25,10 @@ def test_each_shell_reads_the_line_for_windows_alike(shell, name, tmp_path):
     source = "import json, sys; print(json.dumps([sys.stdin.read(), *sys.argv[1:]]))"
     program = python_program(tmp_path / name / "afterword-hook", source)
     arguments = ["codex", "--home", (tmp_path / name / "data").as_posix()]
-    line, found = windows_line([str(program), *arguments]), installed(shell)
-    quiet = os.environ | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+    line, found = windows_line([str(program), *arguments]), installed_shell(shell)
 
     command = [found, *SHELLS[shell], line] if SHELLS[shell] else line
-    printed = subprocess.check_output(command, shell=shell == "cmd", input=b"{}", env=quiet)
+    printed = subprocess.check_output(command, shell=shell == "cmd", input=b"{}", env=os.environ | QUIET_POWERSHELL)
 
     assert json.loads(printed) == ["{}", *arguments]
     assert (program.samefile(shell_words(line)[0]), shell_words(line)[1:]) == (True, arguments)
