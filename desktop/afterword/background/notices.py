@@ -202,4 +202,4 @@ def _reminder(waiting: Waiting, schedules: int) -> tuple[str, str]:
     if waiting.sending and not waiting.total:
         return "Text waits for your consent", "Nothing goes to a model on another computer until you allow it."
     what = counts((waiting.changes, "change"), (waiting.attachments, "attachment"), (schedules, "schedule"))
-    return f"{' and '.join(what)} to review", "Nothing is kept until you approve it."
+    return f"{' and '.join(what)} to review", "Nothing takes effect until you approve it."
