@@ -61,7 +61,7 @@ class Loop(QEventLoop):  # type: ignore[misc]
             while self._due:
                 if not (due := self._due.popleft()).cancelled():
                     due._run()
-            _collect_garbage()
+            _Collector.run()
         finally:
             self._busy = False
             asyncio._set_running_loop(outer)
@@ -75,11 +75,23 @@ def _unhook_imports() -> None:
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
-def _collect_garbage() -> None:
+class _Collector:
     """What Python would have done by now, but on this thread."""
-    counts = gc.get_count()
-    if counts[0] > _COLLECT_AFTER[0]:
-        gc.collect(max(age for age, most in enumerate(_COLLECT_AFTER) if counts[age] > most))
+
+    _modules = 0
+
+    @classmethod
+    def run(cls) -> None:
+        counts = gc.get_count()
+        if counts[0] <= _COLLECT_AFTER[0]:
+            return
+        if len(sys.modules) > cls._modules:
+            # Most objects belong to modules and live for good. Going through them each time would stall the window.
+            cls._modules = len(sys.modules)
+            gc.collect()
+            gc.freeze()
+        else:
+            gc.collect(max(age for age, most in enumerate(_COLLECT_AFTER) if counts[age] > most))
 
 
 class _Timed(asyncio.Handle):
