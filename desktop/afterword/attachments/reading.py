@@ -3,7 +3,8 @@
 import asyncio
 import importlib
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import groupby
@@ -60,12 +61,13 @@ class AttachmentReader:
         """Those that wait for a decision come first, then the newest. False if the model for life facts failed."""
         done = 0
         try:
-            while (due := await self._due(only)) and not await Pauses(self.database).current():
-                progress("Reading attachments", done, done + len(due))
-                await self.encoder.check()
+            async for attachment_id, left in self._queue(only):
+                progress("Reading attachments", done, done + left)
+                if not done:
+                    await self.encoder.check()
                 async with hold(self.home, "attachments"):
-                    if due[0] in await self._due(only):
-                        await self._read(due[0])
+                    for row in await self._due([attachment_id]):  # unless another process has read it meanwhile
+                        await self._read(row)
                 done += 1
         except (NoEncoderError, ChildError) as error:
             await self._report(Problem(_NO_ENCODER, f"Attachments are not read. {error.title}", error.action))
@@ -91,13 +93,25 @@ class AttachmentReader:
         query = "SELECT 1 FROM attachments WHERE reading = ? AND +state != 'rejected'"
         return bool(await self.database.value(query, (Reading.NO_OCR,)))
 
+    async def _queue(self, only: Sequence[int] | None) -> AsyncIterator[tuple[int, int]]:
+        """Each id with how many are left. They are listed again when one arrives, since it may come first."""
+        due, listed_at = deque[Row](), None
+        while not await Pauses(self.database).current():
+            newest = await self.database.value("SELECT max(id) FROM attachments")
+            if not due or newest != listed_at:
+                due, listed_at = deque(await self._due(only)), newest
+            if not due:
+                return
+            yield due.popleft()["id"], len(due) + 1
+
     async def _due(self, only: Sequence[int] | None) -> list[Row]:
         again = [Reading.NO_OCR] if await self._lack_ocr() and self._has_ocr() else []
+        which = f"reading IN {EACH}" if only is None else f"+reading IN {EACH} AND id IN {EACH}"
+        readings = each([Reading.DUE, Reading.BACKLOG, Reading.MISSING, *again])
         rows = await self.database.all(
-            f"""SELECT sha256, media_type, reading FROM attachments
-                WHERE reading IN {EACH} AND +state != 'rejected' AND (? OR id IN {EACH})
+            f"""SELECT id, sha256, media_type, reading FROM attachments WHERE {which} AND +state != 'rejected'
                 ORDER BY state = 'waiting' DESC, id DESC""",
-            (each([Reading.DUE, Reading.BACKLOG, Reading.MISSING, *again]), only is None, each(only or ())),
+            (readings,) if only is None else (readings, each(only)),
         )
         return [row for row in rows if row["reading"] != Reading.MISSING or self.files.path(row["sha256"]).exists()]
 
