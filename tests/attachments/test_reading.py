@@ -148,3 +148,23 @@ async def test_it_is_named_after_its_conversation_unless_the_person_named_it(app
         ("Fix the login redirect (2).txt", "And here."),
         ("oauth-notes.md", "The spec."),
     ]
+
+
+async def test_one_with_no_request_is_named_after_the_reply(app):
+    (one,) = await read(app, with_file("", b"one"), turn("That is the harbour rota.", role="assistant"))
+    assert one.name == "That is the harbour rota.txt"
+
+
+async def test_one_that_arrives_during_a_backlog_is_read_next(app, monkeypatch):
+    await learn(app, *(with_file(f"Look at {n}.", b"old %d" % n) for n in range(3)))
+    order, call = [], app.attachment_reader.child.call
+
+    async def noting(work, path, *rest):
+        order.append(path.read_bytes())
+        if len(order) == 1:
+            await learn(app, with_file("And this.", b"new", conversation="later"))
+        return await call(work, path, *rest)
+
+    monkeypatch.setattr(app.attachment_reader.child, "call", noting)
+    await app.attachment_reader.catch_up()
+    assert order == [b"old 2", b"new", b"old 1", b"old 0"]

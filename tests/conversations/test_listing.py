@@ -44,6 +44,7 @@ def test_the_commands_cover_what_is_not_learned_yet(cli, tmp_path):
         (["The invoice total is off by a cent. Look at the rounding."], "The invoice total is off by a cent."),
         (["It broke. The build fails on main since noon. Why?"], "It broke. The build fails on main since noon."),
         (["continue"], "continue"),
+        ([], "Welcome back."),
         (["word " * 100], "word " * 15 + "word…"),
     ],
 )

@@ -19,6 +19,8 @@ _TITLE_LENGTH = 80
 _REQUEST = f"""(SELECT substr(text, 1, 600) FROM messages WHERE id = (
     SELECT m.id FROM {OF_CONVERSATION} WHERE m.role = 'user' AND m.text != '' AND NOT m.picked
     AND c.id = o.first ORDER BY m.id LIMIT 1 OFFSET {{0}}))"""
+_OPENING = """(SELECT substr(text, 1, 600) FROM messages WHERE id = (
+    SELECT min(id) FROM messages WHERE conversation_id = o.first AND text != ''))"""
 _TIME = "(SELECT {0}(said_at) FROM messages WHERE conversation_id = c.id AND text != '')"
 
 
@@ -66,10 +68,10 @@ async def overviews(
                 AND (:since IS NULL OR max(ended_at) >= :since) AND (:until IS NULL OR min(started_at) < :until)
                 ORDER BY {order} LIMIT :limit OFFSET :offset
             ) SELECT o.*, p.id AS project_id, {PROJECT_COLUMNS},
-                   (SELECT folder FROM conversations WHERE id = o.first) AS started_in,
+                   (SELECT folder FROM conversations WHERE id = o.first) AS started_in, {_OPENING} AS opening,
                    (SELECT count(*) FROM {OF_CONVERSATION} WHERE m.text != '')
                    + (SELECT count(*) FROM {OF_CONVERSATION} WHERE {ONLY_ATTACHED}) AS messages,
-                   {", ".join(f"{_REQUEST.format(n)} AS request{n}" for n in range(3))}
+                   {", ".join(f"{_REQUEST.format(n)} AS request{n}" for n in range(REQUESTS_TRIED))}
             FROM listed o LEFT JOIN projects p ON p.id = ifnull(:project, (
                 SELECT project_id FROM conversations WHERE external_id = o.external_id AND source = o.source
                 AND project_id IS NOT NULL ORDER BY id LIMIT 1))
@@ -82,8 +84,8 @@ async def overviews(
 
 
 def _overview(row: Row) -> Overview:
-    request = title_from(row[f"request{n}"] for n in range(REQUESTS_TRIED))
-    title = one_line(row["title"]) or shorten(request or "Untitled conversation", _TITLE_LENGTH)
+    request = title_from((row[f"request{n}"] for n in range(REQUESTS_TRIED)), row["opening"])
+    title = one_line(row["title"]) or shorten(request or "Conversation", _TITLE_LENGTH)
     times = row["started_at"], row["ended_at"]
     name = row["source"], row["external_id"]
     return Overview(*name, title, project_from(row), *times, row["messages"], row["started_in"])

@@ -21,6 +21,8 @@ _ROWS = f"""
            c.title, (SELECT json_group_array(start) FROM (
                SELECT substr(text, 1, 300) AS start FROM messages WHERE conversation_id = c.id AND role = 'user'
                AND text != '' AND NOT picked ORDER BY id LIMIT {REQUESTS_TRIED})) AS requests,
+           (SELECT substr(text, 1, 300) FROM messages WHERE id = (
+               SELECT min(id) FROM messages WHERE conversation_id = c.id AND text != '')) AS opening,
            (SELECT count(DISTINCT other.attachment_id) FROM message_attachments other
             WHERE other.message_id IN (SELECT id FROM messages WHERE conversation_id = c.id)
               AND other.attachment_id <= a.id) AS position
@@ -70,7 +72,8 @@ class Attachments:
 
 
 def _attachment(row: Row) -> Attachment:
-    name, title = row["name"], shorten(row["title"] or title_from(json.loads(row["requests"])), _TITLE_LENGTH)
+    name = row["name"]
+    title = shorten(row["title"] or title_from(json.loads(row["requests"]), row["opening"]), _TITLE_LENGTH)
     if title and is_made_up(name):
         number = f" ({row['position']})" if row["position"] > 1 else ""
         name = f"{title.rstrip('.!?:…')}{number}{PurePosixPath(name).suffix}"

@@ -10,7 +10,7 @@ REQUESTS_TRIED = 3
 
 _TELLING_WORDS = 3  # "hi" and "/clear" say nothing of a conversation
 _MARKUP = re.compile(
-    r"```\w*|^[ \t]*(?:#+|>|[-*]) +|\*\*|`|\[Image[^\]]*\]|(?:\| ?:?-+:? ?)+\||[-=_]{4,}", re.MULTILINE
+    r"```\w*|^[ \t]*(?:#+|>|[-*]) +|\*\*|`|\[Image[^\]]*\]|(?:\| ?:?-+:? ?)+\||[-=_─━═]{4,}", re.MULTILINE
 )
 _EMPHASIS = re.compile(r"(?<!\w)\*(\w[\w ]*)\*(?!\w)")
 _CELL_EDGES = re.compile(r"(?:^| )\|(?: \|)*(?: |$)")
@@ -21,9 +21,9 @@ def plain_line(markdown: str) -> str:
     return _CELL_EDGES.sub(" · ", one_line(_EMPHASIS.sub(r"\1", _MARKUP.sub("", markdown)))).strip(" ·")
 
 
-def title_from(requests: Iterable[str | None]) -> str:
-    """The start of the first of its opening requests that tells something. Empty if there are none."""
+def title_from(requests: Iterable[str | None], opening: str | None) -> str:
+    """The start of the first of its opening requests that tells something, or else of its `opening` message."""
     lines = [line for request in requests if (line := plain_line(request or ""))]
     telling = [line for line in lines if len(line.split()) >= _TELLING_WORDS or not line.isascii()]
-    request = [*telling, *lines, ""][0]
+    request = [*telling, *lines, plain_line(opening or "")][0]
     return request[: next((end for _, end in sentence_spans(request) if end >= _SHORTEST_TITLE), None)]
