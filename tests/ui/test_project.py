@@ -41,11 +41,12 @@ def sections(page):
 async def test_a_project_shows_what_it_knows_and_copies_its_own_rules(shell, folder):
     page = await open_project(shell)
     shown = sections(page)
+    assert [label for label, _ in page.list.entries[1].parts] == ["Asked", "Done"]
     assert "I fixed the tile cache" in shown.pop("Where the work stopped")[0]
     assert shown == {
         "Rules": RULES[::-1],
         "Facts": ["Marek is my colleague"],
-        "Names": ["Marek"],
+        "Names": ["Marek", "pnpm"],
         "Conversations": ["Fix the tile cache for the offline map."],
     }
     click(page, "Copy rules for AGENTS.md")
@@ -92,7 +93,7 @@ async def test_a_name_leads_to_all_that_mentions_it(app, shell, folder):
 async def test_a_service_that_one_memory_names_leads_to_its_mentions(app, shell, folder):
     await keep(app, "We send mail through Postmark", folder)
     await teach(app, turn("Postmark bounced the invoice.", conversation="elsewhere"))
-    assert sections(await open_project(shell))["Names"] == ["Marek", "Postmark"]
+    assert sections(await open_project(shell))["Names"] == ["Marek", "pnpm", "Postmark"]
     page = await open_page(shell, "memories")
     click_row(page.list, "We send mail through Postmark")
     await settled(shell)

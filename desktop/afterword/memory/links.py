@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from afterword.domain.memories import Memory
+from afterword.memory.tool_names import tools_in
 from afterword.store.database import Queries
 from afterword.store.memory_reader import Memories
+from afterword.system.threads import in_daemon_thread
 from afterword.text.names import names_in
 
 SAME_DAYS = "the same days"
@@ -48,12 +50,12 @@ async def links_of(db: Queries, memory: Memory) -> list[LinkedMemory]:
 
 async def names_of(db: Queries, memory: Memory) -> list[str]:
     shared = await db.column("SELECT name FROM mentions WHERE memory_id = ? ORDER BY name", (memory.id,))
-    return all_names(memory.statement.subject, memory.text, shared)
+    return await in_daemon_thread(lambda: all_names(memory.statement.subject, memory.text, shared))
 
 
 def all_names(subject: str, text: str, shared: Iterable[str]) -> list[str]:
-    """A memory's subject, the names in its words, and those that tidy-up is sure of from other memories."""
-    return list(dict.fromkeys(filter(None, [subject, *names_in(text), *shared])))
+    """Blocking. A memory's subject, the names in its words, and those that tidy-up is sure of from other memories."""
+    return list(dict.fromkeys(filter(None, [subject, *names_in(text), *tools_in(text), *shared])))
 
 
 async def linked_by_name(db: Queries) -> list[tuple[str, list[Memory]]]:

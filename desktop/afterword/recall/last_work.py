@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import StrEnum
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Project, Reach
@@ -31,9 +33,30 @@ _LINE_LENGTH = 240
 _VISIBILITY_SECONDS = 0.25  # after which the briefing goes without conversations, so that the hook is in time
 
 
-async def last_work(
-    db: Queries, reach: Reach, project: Project, but_conversation: str, within: int = _OLDEST
-) -> list[Item]:
+class Told(StrEnum):
+    """What a line is, if it reports no `State`."""
+
+    ASKED = "asked then"
+    UNANSWERED = "asked then, no answer"
+    LAST_SAID = "last said"
+    REASON = "reason"
+    EDITS = "edits"
+
+
+class WorkLine(NamedTuple):
+    item: Item
+    kind: State | Told
+
+
+async def last_work(db: Queries, reach: Reach, project: Project, but_conversation: str) -> list[Item]:
+    """As a briefing words them."""
+    return [
+        item if kind in (Told.REASON, Told.EDITS) else replace(item, speaker=f"{item.speaker} ({kind})")
+        for item, kind in await work_lines(db, reach, project, but_conversation, _OLDEST)
+    ]
+
+
+async def work_lines(db: Queries, reach: Reach, project: Project, but_conversation: str, within: int) -> list[WorkLine]:
     """The most wanted line first."""
     if not reach.archive:
         return []
@@ -62,7 +85,7 @@ async def last_work(
     return found
 
 
-async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item]) -> list[Item]:
+async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item]) -> list[WorkLine]:
     message_ids = await _telling_messages(db, conversation["id"], since)
     read = dict.fromkeys([*message_ids[:1], *message_ids[-2 * _EXCHANGES :]])
     records = await Records(db, reach, local_day(now())).of_messages(read)
@@ -73,8 +96,8 @@ async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, lo
     chosen = list(_chosen(standing, records[-1].message_id if records else None))
     items = {item.passage_id: item for item in await passage_items(db, [one.passage.id for one, _ in chosen], reach)}
     lines = [
-        replace(item, text=_plain(one.text), speaker=f"{item.speaker} ({label})")
-        for one, label in chosen
+        WorkLine(replace(item, text=_plain(one.text)), kind)
+        for one, kind in chosen
         if (item := items.get(one.passage.id))
     ]
     # The log adds causes and decisions, also those of earlier exchanges.
@@ -87,15 +110,15 @@ async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, lo
         and gives_a_reason(line.text)
         and not state_of(line.text)
     ]
-    lines += [line for line in reasons if line.text not in said][:_LINES_PER_STATE]
+    lines += [WorkLine(line, Told.REASON) for line in reasons if line.text not in said][:_LINES_PER_STATE]
     prompts = [record for record in records if not record.by_assistant]
     edits = await shown_actions(db, reach, prompts)
     if edited := [prompt for prompt in reversed(prompts) if edits[prompt.item][ActionKind.EDIT]]:
         paths = list(dict.fromkeys(path for prompt in edited for path in edits[prompt.item][ActionKind.EDIT][::-1]))
         record = action_record(edited[0], ActionKind.EDIT, paths, _PATHS)
-        lines.insert(_LINES_PER_STATE, record.as_hit(record.text))
+        lines.insert(_LINES_PER_STATE, WorkLine(record.as_hit(record.text), Told.EDITS))
     heading = f"# Where the work stopped on {day_label(conversation['said_at'])} ({conversation['source']})"
-    return [replace(line, heading=heading) for line in lines]
+    return [WorkLine(replace(item, heading=heading), kind) for item, kind in lines]
 
 
 def _is_commentary(sentence: Sentence) -> bool:
@@ -117,18 +140,18 @@ async def _telling_messages(db: Queries, conversation_id: int, since: Moment) ->
     return [row[0] for row, after in zip_longest(rows, rows[1:]) if row[1] or after is None or after[1]]
 
 
-def _chosen(standing: Sequence[Sentence], last_message: int | None) -> Iterator[tuple[Sentence, str]]:
+def _chosen(standing: Sequence[Sentence], last_message: int | None) -> Iterator[tuple[Sentence, State | Told]]:
     """Of the person's words only the task, and a last request that got no answer: the rest was for that moment."""
     tasks = [one for one in standing if not one.passage.by_assistant and names_a_task(one)]
     if tasks:
         opening = [one for one in tasks if one.passage is tasks[0].passage][:2]
-        yield from ((one, "asked then") for one in opening)
+        yield from ((one, Told.ASKED) for one in opening)
         unanswered = [one for one in tasks if one.passage.message_id == last_message and one not in opening]
-        yield from ((one, "asked then, no answer") for one in unanswered[:1])
+        yield from ((one, Told.UNANSWERED) for one in unanswered[:1])
     newest = sorted(standing, key=lambda one: -one.exchange)
     by_state = [[one for one in newest if one.state is state and len(one.stems) > 1] for state in State]
     reports = [one for one in chain(*zip_longest(*(some[:_LINES_PER_STATE] for some in by_state))) if one]
-    yield from ((one, str(one.state)) for one in reports)
+    yield from ((one, one.state) for one in reports if one.state)
     if all(one.passage.message_id != last_message for one in reports):
         last = [one for one in standing if one.closes and one.passage.message_id == last_message and len(one.stems) > 1]
-        yield from ((one, "last said") for one in last[: 1 if reports else 2])
+        yield from ((one, Told.LAST_SAID) for one in last[: 1 if reports else 2])

@@ -9,8 +9,7 @@ from afterword.domain.scope import EVERYTHING, Project
 from afterword.domain.time import now
 from afterword.memory.links import all_names
 from afterword.recall.briefing import IS_THEIR_RULE
-from afterword.recall.last_work import last_work
-from afterword.recall.replies import Item
+from afterword.recall.last_work import WorkLine, work_lines
 from afterword.store.database import Queries
 from afterword.store.memory_reader import Memories
 from afterword.system.threads import in_daemon_thread
@@ -48,12 +47,12 @@ class ProjectOverview:
         )
         return await Memories(self._db).get_many(ids)
 
-    async def last_work(self, project: Project) -> list[Item]:
+    async def last_work(self, project: Project) -> list[WorkLine]:
         """However long ago it was, which is where this differs from a briefing."""
-        return await last_work(self._db, EVERYTHING, project, "", within=now())
+        return await work_lines(self._db, EVERYTHING, project, "", within=now())
 
     async def names(self, project: Project, limit: int) -> list[tuple[str, int]]:
-        """The people, places and services that its memories name, each with how many do."""
+        """The people, places, services and tools that its memories name, each with how many do."""
         rows = await self._db.all(
             f"""SELECT k.subject, k.text, (SELECT json_group_array(name) FROM mentions WHERE memory_id = k.id)
                 FROM memories k WHERE {_CURRENT} ORDER BY k.number DESC LIMIT {_READ_FOR_NAMES}""",
@@ -61,7 +60,9 @@ class ProjectOverview:
         )
         named = (name for subject, text, shared in rows for name in all_names(subject, text, json.loads(shared)))
         counts = await in_daemon_thread(lambda: Counter(named))
-        return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit]
+        for name in [name for name in counts if name.islower() and name.capitalize() in counts]:
+            counts[name.capitalize()] += counts.pop(name)
+        return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0].casefold()))[:limit]
 
     async def rules_as_markdown(self, project: Project) -> str:
         """For an AGENTS.md, oldest first. Personal rules are left out, since others read that file."""

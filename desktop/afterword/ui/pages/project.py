@@ -10,8 +10,8 @@ from afterword.conversations.listing import Filter, Overview
 from afterword.domain.memories import Memory
 from afterword.domain.scope import Project
 from afterword.memory.projects import project_ref
+from afterword.recall.last_work import Told, WorkLine
 from afterword.recall.project_overview import Kind
-from afterword.recall.replies import Item
 from afterword.text.display import counted, shorten
 from afterword.text.titles import plain_line
 from afterword.text.words import normalise
@@ -28,6 +28,12 @@ from afterword.ui.parts.text import day, dotted, short_path
 _AT_FIRST, _MORE = 5, 50  # rows of a section
 _SAME_START = 30  # letters, by which a title is known to be the first request
 _WORK, _NAMES, _CONVERSATIONS = "where the work stopped", "names", "conversations"
+_LABELS: dict[str, str] = {
+    Told.ASKED: "Asked",
+    Told.UNANSWERED: "No answer",
+    Told.REASON: "Found",
+    Told.EDITS: "Edited",
+}
 
 
 class ProjectPage(Page):
@@ -100,15 +106,15 @@ class ProjectPage(Page):
         self.list.choose(self.list.entries[self.list.currentIndex().row() - 1].key)  # Down then leads to the new rows
         self.reload()
 
-    async def _work(self, lines: Sequence[Item]) -> list[ListEntry]:
+    async def _work(self, lines: Sequence[WorkLine]) -> list[ListEntry]:
         """One row for each conversation, with its lines as parts."""
-        talks = await self.app.conversations.of_messages(line.message_id for line in lines if line.message_id)
+        talks = await self.app.conversations.of_messages(item.message_id for item, _ in lines if item.message_id)
         entries = []
-        for name, group in groupby(lines, lambda line: line.conversation):
-            said = list(group)
+        for name, group in groupby(lines, lambda line: line.item.conversation):
+            said, kinds = zip(*group, strict=True)
             last = max(said, key=lambda line: line.said_at or 0)
             if talk := talks.get(last.message_id or 0):
-                labels = list(map(_label, said))
+                labels = [_LABELS.get(kind, kind.capitalize()) for kind in kinds]
                 labels = [label * (label != before) for label, before in zip(labels, ["", *labels], strict=False)]
                 is_request = normalise(said[0].text).startswith(normalise(talk.title)[:_SAME_START])
                 entries.append(
@@ -144,8 +150,3 @@ class ProjectPage(Page):
         if self._project and (text := await self.app.project_overview.rules_as_markdown(self._project)):
             QGuiApplication.clipboard().setText(text)
             self.say("Copied this project’s rules. Your personal ones are left out.")
-
-
-def _label(line: Item) -> str:
-    """A speaker reads "Assistant (done)" or "User (asked then, no answer)"."""
-    return line.speaker.partition("(")[2].rstrip(")").split(", ")[-1].removesuffix(" then").capitalize() or "Found"
