@@ -7,6 +7,7 @@ from afterword.conversations.search import marker_for
 from afterword.domain.time import from_datetime
 from tests.support.agents import keep, repository
 from tests.support.curators import MarkedCurator
+from tests.support.recalling import archived, use_model
 from tests.support.talk import say, teach, turn
 
 
@@ -78,3 +79,10 @@ async def test_a_date_finds_what_the_ranking_left_out(app):
     [hit] = await app.search.find("cache", Filter(until=from_datetime(datetime(2021, 1, 1, tzinfo=UTC))))
     assert hit.text == old["content"]
     assert hit.key not in [other.key for other in await app.search.find("cache")]
+
+
+async def test_a_hit_by_meaning_alone_is_told_from_one_by_words(app):
+    await archived(app, "My bicycle has a flat tyre again.", "Sort the imports in the billing module.")
+    await use_model(app)
+    found = {query: await app.search.find(query) for query in ("bike puncture", "tyre", "violin")}
+    assert [[hit.by_meaning for hit in hits] for hits in found.values()] == [[True], [False], []]

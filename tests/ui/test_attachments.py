@@ -1,13 +1,25 @@
+import pytest
 from PySide6.QtTest import QTest
 from shiboken6 import isValid
 
 from afterword.store.backup_folder import Kind
 from afterword.ui.parts.entries import THUMBNAIL
+from afterword.ui.parts.lists import EntryList
 from tests.support.attachments import keep, read, screenshot, with_file
 from tests.support.forgetting import files_with
-from tests.support.talk import eventually, learn
+from tests.support.talk import eventually, learn, teach, turn
 from tests.support.transcripts import PNG, ClaudeCodeSession
-from tests.support.window import click, close_dialog, open_dialog, open_page, press, settled, shown_text, titles
+from tests.support.window import (
+    click,
+    click_row,
+    close_dialog,
+    open_dialog,
+    open_page,
+    press,
+    settled,
+    shown_text,
+    titles,
+)
 
 KEY = "Zk8Qw3vB7nXp2LmR9tYc4HdF"
 
@@ -66,3 +78,17 @@ async def test_a_kept_picture_has_one_name_everywhere_and_leads_to_its_message(a
     press("Down", "O")
     await settled(shell)
     assert shell.window.page.reader.transcript.current.message.text == "Why does the nightly job stop?"
+
+
+@pytest.mark.parametrize("ticked", [False, True])
+async def test_a_file_that_shows_a_forgotten_fact_is_named_and_goes_too_if_ticked(app, curator, shell, ticked):
+    await teach(app, turn("Personal: Keeps a marmoset called Pip.", conversation="other"))
+    await keep(app, with_file("Look.", b"The rota.\nKeeps a marmoset called Pip.", name="rota.txt"))
+    page = await open_page(shell, "memories")
+    press("Down", "Del")
+    dialog = await open_dialog()
+    assert "1 file would still show it" in shown_text(dialog)
+    click_row(dialog.findChild(EntryList), "rota.txt", x=24 if ticked else 200)
+    await close_dialog(shell, dialog, "Forget")
+    assert ("It still shows in 1 file." in shown_text(page)) is not ticked
+    assert len(files_with(app.home, "marmoset")) == len(await app.attachments.kept()) == (not ticked)

@@ -14,7 +14,18 @@ from afterword.ui.reader.cards import REASONS
 from afterword.ui.reader.transcript import Transcript
 from tests.support.agents import briefing, grant, repository
 from tests.support.talk import eventually, learn, say, teach, turn
-from tests.support.window import chosen, click, close_dialog, open_dialog, open_page, press, settled, shown_text, titles
+from tests.support.window import (
+    chosen,
+    click,
+    close_dialog,
+    find_button,
+    open_dialog,
+    open_page,
+    press,
+    settled,
+    shown_text,
+    titles,
+)
 
 FINDING = "The workers share Redis database 0, so give each its own."
 REPLY = f"## Root cause\n\nI ran it **ten** times. {FINDING}\n\n```python\nif a:\n    b()\n```\n\nShall I commit?"
@@ -158,6 +169,9 @@ async def test_text_stays_text_and_links_open_only_on_a_click(app, shell, page, 
         cursor.setPosition(cursor.selectionStart() + 1)
         QTest.mouseClick(body.viewport(), Qt.MouseButton.LeftButton, pos=body.cursorRect(cursor).center())
     assert opened == [QUrl("https://example.org/a")]
+    find_button(page, "Hide").setFocus()  # a click on a link selects nothing, and the keys work from a button
+    press("C")
+    assert QGuiApplication.clipboard().text() == text
 
 
 async def test_a_long_conversation_is_drawn_only_where_it_is_read(app, shell, page):

@@ -62,7 +62,7 @@ async def test_from_a_growing_transcript_to_an_approved_memory(app, shell, user_
     await open_page(shell, "inbox")
     await eventually(lambda: "all caught up" in shown_text(inbox))
 
-    session.user("Pick a cake for the party. I'm allergic to hazelnuts.")
+    session.user("Pick a cake for the party. Remember that I'm allergic to hazelnuts.")
     await eventually(lambda: titles(inbox.list) == ["I'm allergic to hazelnuts"])
     assert (inbox.list.entries[1].quote, inbox.list.entries[1].quote_detail) == ("", "You said")
     await eventually(lambda: shell.status.state == "waiting")

@@ -31,6 +31,7 @@ from afterword.text.titles import plain_line
 _TOKENS = 2000  # as a budget, which sets how many candidates recall weighs
 _MOST_HITS = 100
 _MOST_BY_NAME = 5
+_MOST_GUESSES = 3  # where nothing clearly matches
 _ENOUGH_SHARE = 0.5  # of the query's words, by weight
 _DESCRIPTION = 4  # words, from which a query describes something and does not name it
 _ENOUGH_SCORE = 0.5  # of the best
@@ -58,6 +59,7 @@ class Hit:
     quote: str = ""  # the sentence of its message that it stands for
     excerpt: str = ""  # one line round the match
     marked: tuple[str, ...] = ()  # the words of the query as they are spelled there
+    by_meaning: bool = False  # it holds none of the query's words
     speaker: str = ""
     by_assistant: bool = False
     action: ActionKind | None = None  # the text is what the agent edited or ran in reply to the message
@@ -116,16 +118,18 @@ class Search:
         for candidate in candidates:
             record = candidate.record
             if record.is_memory:
-                hits += [hit_for(memory) for memory in filter(None, [memories.get(record.row["id"])])]
+                if not (memory := memories.get(record.row["id"])):
+                    continue
+                hit = hit_for(memory)
             elif file := files.get(record.row["attachment_id"]):
-                hits.append(_of_attachment(file, record.text))
+                hit = _of_attachment(file, record.text)
             elif record.message_id:
                 hit = Hit(Kind.MESSAGE, f"m{record.message_id}", record.text, record.said_at, record.scope)
                 said = replace(hit, speaker=record.speaker, by_assistant=record.by_assistant, action=record.action)
-                hits.append(replace(said, quote=_most_alike(candidate), message_id=record.message_id))
+                hit = replace(said, quote=_most_alike(candidate), message_id=record.message_id)
             else:
-                hit = Hit(Kind.PAGE, f"p{record.item}", record.text, record.said_at, record.scope)
-                hits.append(replace(hit, speaker=record.title))
+                hit = Hit(Kind.PAGE, f"p{record.item}", record.text, record.said_at, record.scope, speaker=record.title)
+            hits.append(replace(hit, by_meaning=bool(candidate.likeness and not candidate.terms)))
         return hits
 
     async def _placed(self, hits: Sequence[Hit]) -> list[Hit]:
@@ -137,20 +141,25 @@ class Search:
 def _bearing_on_it(findings: Findings) -> list[Candidate]:
     """An agent is also given what stands round a match. The person sees that on opening it."""
     clear = [candidate for candidate in findings.candidates if _is_clear(findings, candidate)]
-    if not clear or len(findings.query.terms) < _DESCRIPTION:
+    if not clear:
+        return [one for one in findings.candidates[:_MOST_GUESSES] if _closeness(one) >= ranking.RELATED]
+    if len(findings.query.terms) < _DESCRIPTION:
         return clear
     # An answer shares few words with the description of its problem, so there the ranking is trusted.
     least, kept = _ENOUGH_SCORE * findings.candidates[0].score, set(map(id, clear))
     return [each for each in findings.candidates if id(each) in kept or (each.terms and each.score >= least)]
 
 
+def _closeness(candidate: Candidate) -> float:
+    return candidate.likeness.closeness if candidate.likeness else 0
+
+
 def _is_clear(findings: Findings, candidate: Candidate) -> bool:
-    closeness = candidate.likeness.closeness if candidate.likeness else 0
     says_enough = candidate.terms or candidate.record.is_memory or len(keywords(candidate.record.text[:200])) > 3
     return (
         candidate.weight >= _ENOUGH_SHARE * findings.whole_weight
         or len(candidate.terms) > ranking.ENOUGH_TERMS
-        or closeness >= (ranking.CONVINCING if says_enough else ranking.CLOSE)
+        or _closeness(candidate) >= (ranking.CONVINCING if says_enough else ranking.CLOSE)
     )
 
 

@@ -24,7 +24,6 @@ from afterword.ui.status import State, Status, status_of
 if TYPE_CHECKING:
     from afterword.conversations.listing import Overview
     from afterword.domain.memories import Evidence, Memory
-    from afterword.domain.scope import Project
 
 _NOTICEABLE_BYTES = 2**20  # the icon must not flicker at every message
 
@@ -85,7 +84,7 @@ class Shell(QObject):
         """Open the reader at a conversation, at a quote, or at the message with this id."""
 
     @abstractmethod
-    def search(self, phrase: str, project: Project | None = None, key: str = "") -> None:
+    def search(self, phrase: str, key: str = "") -> None:
         """Show the one search's hits, and open the one with this key. With no phrase, list the conversations."""
 
     @abstractmethod

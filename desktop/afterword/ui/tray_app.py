@@ -28,7 +28,6 @@ from afterword.ui.tray import Tray
 if TYPE_CHECKING:
     from afterword.conversations.listing import Overview
     from afterword.domain.memories import Evidence, Memory
-    from afterword.domain.scope import Project
     from afterword.ui.page import Page
     from afterword.ui.quick_search import QuickSearch
     from afterword.ui.window import Window
@@ -82,11 +81,11 @@ class TrayApp(Shell):
         if isinstance(page := self._open_page("conversations"), ConversationsPage):
             page.do(page.read(what))
 
-    def search(self, phrase: str, project: Project | None = None, key: str = "") -> None:
+    def search(self, phrase: str, key: str = "") -> None:
         from afterword.ui.pages.conversations import ConversationsPage
 
         if isinstance(page := self._open_page("conversations"), ConversationsPage):
-            page.look_for(phrase, project, key)
+            page.look_for(phrase, key)
 
     def show_memory(self, memory: Memory) -> None:
         from afterword.ui.pages.memories import MemoriesPage

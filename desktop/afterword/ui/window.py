@@ -48,7 +48,7 @@ class Window(QWidget):
         for number, name in enumerate(SECTIONS, 1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(partial(self.present, name))
         for key, step in (("Ctrl+PgDown", 1), ("Ctrl+PgUp", -1)):
-            QShortcut(QKeySequence(key), self).activated.connect(partial(self._step, step))
+            QShortcut(QKeySequence(key), self).activated.connect(lambda step=step: self.page.step_tab(step))
         QShortcut(QKeySequence("Ctrl+F"), self).activated.connect(partial(self.present, "conversations", "search"))
         QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
         self.sidebar.pages.setCurrentRow(0)  # else it would turn to that page as it gets the focus
@@ -118,9 +118,6 @@ class Window(QWidget):
         by_keys = self.page.section_tabs.hasFocus()
         self._turn_to(name)
         (self.page.section_tabs if by_keys else self.page.first_focus).setFocus()
-
-    def _step(self, step: int) -> None:
-        self.page.step_tab(step)
 
     def _page_named(self, name: str) -> Page:
         if name not in self._pages:

@@ -2,9 +2,10 @@
 
 from afterword.capture.service import SourceState
 from afterword.domain.review import Origin
+from afterword.privacy.erasing.targets import Target
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.forgetting import agrees_to_forget
+from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.spans import SpanBox
 
@@ -20,10 +21,5 @@ async def choose_span(page: Page, source: SourceState) -> None:
 
 
 async def forget_source(page: Page, name: str, title: str, line: ProgressLine) -> None:
-    from afterword.privacy.erasing.targets import Target
-
-    target = Target(source=name)
-    if await agrees_to_forget(page.app, page, target, f"everything from {title}"):
-        with line.showing("Forgetting") as progress:
-            await page.app.purge.forget(target, Origin.WINDOW, progress)
+    if await ask_and_forget(page.app, page, line, Target(source=name), f"everything from {title}"):
         page.say(f"Forgot everything from {title}.")

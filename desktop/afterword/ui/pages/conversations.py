@@ -11,11 +11,11 @@ from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.search import Hit, marker_for
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence
-from afterword.domain.scope import Project
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.text.display import printable
 from afterword.ui.page import Page
-from afterword.ui.parts.attachments import load_thumbnails, preview
+from afterword.ui.parts.attachment_preview import preview
+from afterword.ui.parts.attachments import load_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, Card, column, row
 from afterword.ui.parts.lists import EntryList
@@ -84,9 +84,9 @@ class ConversationsPage(Page):
         self.search.setFocus()
         self.search.selectAll()
 
-    def look_for(self, phrase: str, project: Project | None = None, key: str = "") -> None:
+    def look_for(self, phrase: str, key: str = "") -> None:
         self.search.setText(phrase)
-        self.filters.reset(project)
+        self.filters.reset()
         self._choose_next, self._opened = key, None
 
     async def read(self, what: Overview | Evidence | int) -> None:

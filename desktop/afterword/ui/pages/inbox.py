@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Origin, Selection
 from afterword.domain.scope import Scope
+from afterword.privacy.erasing.targets import target_of_requests
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.curator.consent import ConsentBanner
@@ -20,7 +21,8 @@ from afterword.ui.pages.inbox_context import Context
 from afterword.ui.pages.inbox_editor import ChangeEditor
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
-from afterword.ui.parts.attachments import load_thumbnails, preview
+from afterword.ui.parts.attachment_preview import preview
+from afterword.ui.parts.attachments import load_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import agrees_to_forget
 from afterword.ui.parts.layout import GAP, holding, row
@@ -212,8 +214,6 @@ class InboxPage(Page):
                 self._start_deciding(entries, approved=approved)
 
     async def _decide_after_preview(self, entries: Sequence[ListEntry]) -> None:
-        from afterword.privacy.erasing.targets import target_of_requests
-
         target = await target_of_requests(self.app.database, _selection(entries).changes)
         if await agrees_to_forget(self.app, self, target, target.label):
             self._start_deciding(entries, approved=True)

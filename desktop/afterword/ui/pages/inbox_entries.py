@@ -1,5 +1,6 @@
 """What waits for a decision, as rows: what was said more than once, then the rest by conversation."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from afterword.domain.memories import EvidenceKind
@@ -10,6 +11,8 @@ from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.scopes import scope_name
 from afterword.ui.parts.statements import how_said, title_and_place
 from afterword.ui.parts.text import day, dotted
+
+_REMEMBER = re.compile(r"^(?:please )?remember(?: that|:|,)? ", re.IGNORECASE)
 
 
 def inbox_entries(jobs: Sequence[Job]) -> Iterator[ListEntry]:
@@ -48,7 +51,7 @@ def _change(change: Change) -> ListEntry:
     first = change.evidence[0] if change.evidence else None
     shown = change.main_evidence
     printed = {normalise(text) for text in (statement.text, *(words for _, words in statement.parts))}
-    repeats = all(normalise(evidence.quote) in printed for evidence in shown)
+    repeats = all(normalise(_REMEMBER.sub("", evidence.quote)) in printed for evidence in shown)
     forgets = change.kind is ChangeKind.FORGET
     by_agent = first is not None and first.kind is EvidenceKind.AGENT
     request = "Asks to forget this memory" if by_agent else "Asks to forget this. Hidden until you decide"

@@ -1,10 +1,7 @@
 """Searching and editing what is kept: memories and attachments."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
@@ -14,10 +11,12 @@ from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.memory.links import links_of, names_of
+from afterword.privacy.erasing.targets import Target
 from afterword.text.display import one_line, printable, shorten
 from afterword.ui.page import Page, button_for
 from afterword.ui.pages.memory_details import MemoryDetails, status_label
-from afterword.ui.parts.attachments import attachment_entry, load_thumbnails, preview
+from afterword.ui.parts.attachment_preview import preview
+from afterword.ui.parts.attachments import attachment_entry, load_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import GAP, STRETCH, holding, row
@@ -28,9 +27,6 @@ from afterword.ui.parts.statements import in_lines, write_statement
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import QUERY_LENGTH, day, dotted, literal
-
-if TYPE_CHECKING:
-    from afterword.privacy.erasing.targets import Target
 
 
 class Tab(IntEnum):
@@ -87,21 +83,12 @@ class MemoriesPage(Page):
         forget = QPushButton("Forget")
         forget.setMenu(self.forget_menu)
         self.forget_menu.aboutToShow.connect(self._list_what_to_forget)
-        self.details = MemoryDetails(
-            button_for(self._edit),
-            button_for(self._pin),
-            STRETCH,
-            forget,
-        )
+        self.details = MemoryDetails(button_for(self._edit), button_for(self._pin), STRETCH, forget)
         self.details.read.connect(self.shell.read)
         self.details.search.connect(self.shell.search)
         self._attachment_bar = holding(
             row(button_for(self._view), button_for(self._read), STRETCH, button_for(self._forget))
         )
-
-    def begin(self, action: str) -> None:
-        self.search.setFocus()
-        self.search.selectAll()
 
     def step_tab(self, step: int) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % len(Tab))
@@ -253,16 +240,12 @@ class MemoriesPage(Page):
         self._choose_next = memory.id
 
     def _forget_chosen(self) -> None:
-        from afterword.privacy.erasing.targets import Target
-
         if isinstance(item := self.list.chosen[0].value, Attachment):
             self.do(self._forget_target(Target(attachments=(item.id,)), "this attachment"))
         else:
             self.do(self._forget_target(Target(memories=(item.id,)), "this memory"))
 
     def _list_what_to_forget(self) -> None:
-        from afterword.privacy.erasing.targets import Target
-
         self.forget_menu.clear()
         if not self._forget.isEnabled():
             return

@@ -9,12 +9,13 @@ from afterword.domain.review import Origin
 from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.project_splitting import split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
+from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, shorten
 from afterword.ui.page import Page, button_for
 from afterword.ui.pages.projects_split import SplitDialog
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.forgetting import agrees_to_forget, titled_lists
+from afterword.ui.parts.forgetting import ask_and_forget, titled_lists
 from afterword.ui.parts.layout import STRETCH, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, ProgressLine
@@ -115,8 +116,6 @@ class ProjectsPage(Page):
         self.say("Afterword learns from it again." if state.ignored else "What is stored stays until you forget it.")
 
     async def _forget(self, state: ProjectState) -> None:
-        from afterword.privacy.erasing.targets import Target
-
         contents = await self.app.projects.contents(state.project)
         target = Target.of_projects(contents.projects)
         what = f"everything in project {shorten(state.project.name, _NAME_LENGTH)}"
@@ -126,9 +125,7 @@ class ProjectsPage(Page):
                 "These stay, since they have a clone elsewhere too": [project.name for project in contents.shared],
             }
         )
-        if await agrees_to_forget(self.app, self, target, what, *filter(None, [notes])):
-            with self._progress.showing("Forgetting") as progress:
-                await self.app.purge.forget(target, Origin.WINDOW, progress)
+        if await ask_and_forget(self.app, self, self._progress, target, what, *filter(None, [notes])):
             self.say(f"Forgot {what}.")
 
 

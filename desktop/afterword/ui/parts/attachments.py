@@ -1,37 +1,24 @@
-"""Looking at an attachment. Its name, type and bytes all come from outside, so none of them is trusted."""
+"""An attachment as a row and as a picture. Its name, type and bytes all come from outside, so none is trusted."""
 
 import asyncio
 import re
-import shutil
-import tempfile
-from functools import partial
-from itertools import compress
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QImageReader, QPixmap
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage, QImageReader, QPixmap
+from PySide6.QtWidgets import QWidget
 
 from afterword.app import App
-from afterword.capture.streams import encoding_of
 from afterword.domain.attachments import Attachment
-from afterword.domain.errors import AfterwordError
-from afterword.domain.review import Origin, Selection
-from afterword.privacy.erasing.targets import Target
-from afterword.text.display import file_size, printable, shorten
-from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
+from afterword.text.display import file_size
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
-from afterword.ui.parts.forgetting import agrees_to_forget
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.scopes import scope_name
-from afterword.ui.parts.text import Label, day, dotted
+from afterword.ui.parts.text import day, dotted
 
 # By first bytes. Nothing else is decoded here or handed to another program: an SVG or a script could run.
 _KINDS = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"RIFF....WEBP": "webp", rb"%PDF-": "pdf"}
 _MOST_PIXELS = 40_000_000
-_TEXT_LENGTH = 50_000
-_OPEN, _ALLOW, _FORGET = "Open", "Allow upload", "Forget…"
-_LARGE = QSize(680, 420)
 
 
 def describe(attachment: Attachment) -> str:
@@ -61,7 +48,7 @@ def kind_of(path: Path) -> str | None:
     return next((kind for signature, kind in _KINDS.items() if re.match(signature, start, re.DOTALL)), None)
 
 
-def read_picture(path: Path, room: QSize) -> QImage:
+def _read_picture(path: Path, room: QSize) -> QImage:
     """Blocking. The image is null unless the file is a sound picture of a sane size."""
     if (kind := kind_of(path)) in (None, "pdf"):
         return QImage()
@@ -81,87 +68,11 @@ async def load_thumbnails(app: App, entries: EntryList) -> None:
     for gone in entries.pictures.keys() - listed.keys():
         del entries.pictures[gone]
     for sha256 in [sha256 for sha256 in listed if sha256 not in entries.pictures]:
-        entries.pictures[sha256] = await _picture(app.attachment_files.path(sha256), THUMBNAIL, entries)
+        entries.pictures[sha256] = await load_picture(app.attachment_files.path(sha256), THUMBNAIL, entries)
         entries.viewport().update()
 
 
-async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
-    path = app.attachment_files.path(attachment.sha256)
-    if not path.exists():
-        raise AfterwordError(f"The file of {attachment.name} is gone.", "Restore a backup to bring it back.")
-    dialog = Dialog(
-        parent,
-        attachment.name,
-        dotted(describe(attachment), day(attachment.said_at)),
-        verb="Save a copy…",
-        cancel="Close",
-    )
-    message = attachment.message and f"“{shorten(attachment.message, 240)}”"
-    for line in filter(None, (attachment.warning, attachment.reading.note, message)):
-        dialog.body.addWidget(Label(line, danger=line == attachment.warning, muted=True))
-    dialog.body.addWidget(await _content(path, await app.attachments.text(attachment.id), parent), 1)
-    dialog.setMinimumWidth(max(dialog.minimumWidth(), dialog.body.minimumSize().width() + 48))
-    dialog.cancel.setDefault(True)
-    dialog.cancel.setFocus()
-    kind, pressed = kind_of(path), [""]
-    dialog.go.pressed.connect(partial(pressed.append, ""))
-    for verb in compress((_OPEN, _ALLOW, _FORGET), (kind, attachment.held_back, attachment.is_kept)):
-        button = dialog.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        button.pressed.connect(partial(pressed.append, verb))
-    if not await dialog.ask():
-        return
-    if pressed[-1] == _ALLOW:
-        await app.review.approve(Selection(attachments=(attachment.id,)), Origin.WINDOW)
-    elif pressed[-1] == _FORGET:
-        if await agrees_to_forget(app, parent, target := Target(attachments=(attachment.id,)), "this attachment"):
-            await app.purge.forget(target, Origin.WINDOW)
-    elif pressed[-1] == _OPEN:
-        await _open(app, path, f"{Path(_safe_name(attachment)).stem}.{kind}")
-    else:
-        await _save_copy(parent, path, _safe_name(attachment))
-
-
-async def _picture(path: Path, room: QSize, on: QWidget) -> QPixmap:
-    picture = QPixmap.fromImage(await asyncio.to_thread(read_picture, path, room * on.devicePixelRatio()))
+async def load_picture(path: Path, room: QSize, on: QWidget) -> QPixmap:
+    picture = QPixmap.fromImage(await asyncio.to_thread(_read_picture, path, room * on.devicePixelRatio()))
     picture.setDevicePixelRatio(on.devicePixelRatio())
     return picture
-
-
-async def _content(path: Path, text: str, parent: QWidget) -> QWidget:
-    shown = Label("There is no preview of this file.", muted=True)
-    shown.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    shown.setMinimumHeight(96)
-    if picture := await _picture(path, _LARGE, parent):
-        shown.setWordWrap(False)
-        shown.setPixmap(picture)
-        shown.setAccessibleName("Preview")
-    elif kind_of(path) is None:
-        with path.open("rb") as file:
-            start = file.read(_TEXT_LENGTH)
-        if "\0" not in (plain := start.decode(encoding_of(start), "replace")):
-            return text_box(printable(plain), "Preview")
-    elif body := text.partition("\n")[2]:
-        return text_box(body[:_TEXT_LENGTH], "Preview")
-    return shown
-
-
-async def _open(app: App, path: Path, name: str) -> None:
-    """The other program gets a copy, which lasts until Afterword quits."""
-    folder = Path(
-        app.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="afterword-", ignore_cleanup_errors=True))
-    )
-    await asyncio.to_thread(shutil.copyfile, path, folder / name)
-    if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder / name)):
-        raise AfterwordError(f"No program could open {name}.", "Save a copy, and open that.")
-
-
-async def _save_copy(parent: QWidget, path: Path, name: str) -> None:
-    dialog = QFileDialog(parent, "Save a copy", str(Path.home()))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile(name)
-    for target in await choose_paths(dialog):
-        await asyncio.to_thread(shutil.copyfile, path, target)
-
-
-def _safe_name(attachment: Attachment) -> str:
-    return re.sub(r"[^\w. -]", "_", attachment.name)[-60:].strip(". ") or "attachment"

@@ -101,13 +101,17 @@ class Dialog(QDialog):
 
 
 async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *, details: str = "") -> bool:
+    return await confirmation(parent, title, text, verb, details).ask()
+
+
+def confirmation(parent: QWidget | None, title: str, text: str, verb: str, details: str) -> Dialog:
     """For what cannot be undone: Enter and Escape both cancel. `details` may be long."""
     dialog = Dialog(parent, title, text, verb=verb)
     if details:
         dialog.body.addWidget(text_box(details, "Details"), 1)
     dialog.make_cancel_default()
     dialog.cancel.setFocus()
-    return await dialog.ask()
+    return dialog
 
 
 def text_box(text: str, name: str) -> QPlainTextEdit:

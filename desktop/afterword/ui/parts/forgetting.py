@@ -1,44 +1,70 @@
 """Showing what forgetting would take, and asking."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from contextlib import nullcontext
 
 from PySide6.QtWidgets import QWidget
 
 from afterword.app import App
+from afterword.domain.attachments import Attachment
+from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
+from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted
-from afterword.ui.parts.dialogs import confirm
+from afterword.ui.parts.attachments import load_thumbnails
+from afterword.ui.parts.dialogs import confirmation
+from afterword.ui.parts.entries import THUMBNAIL, ListEntry
+from afterword.ui.parts.layout import Card, column
+from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import ProgressLine
-
-if TYPE_CHECKING:
-    from afterword.privacy.erasing.targets import Target
+from afterword.ui.parts.text import Label, day
 
 _MOST_LISTED = 200
+_FILE_ROW = THUMBNAIL.height() + 22
 
 
 async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> bool:
-    """Show all that would go, and ask."""
+    """Show all that would go, and ask. The files that the person ticks go at once, and `target` is the caller's."""
     preview = await app.purge.preview(target)
     sections = {
         "Memories that go": [memory.text for memory in preview.memories],
         "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
         "Attachments that go": list(preview.attachments),
-        "Files that still show it": [attachment.name for attachment in preview.showing],
         "Sentences that stay, hidden from agents": [f"“{sentence}”" for sentence in preview.hidden],
         "Similar memories that stay": [memory.text for memory in preview.staying],
     }
     going = bulleted(preview.lines() or ["Nothing is stored."])
     if preview.hidden:
         notes += (f"{counted(len(preview.hidden), 'other sentence')} may repeat it, and will be hidden from agents.",)
-    if preview.showing:
-        notes += (f"It stays in the file of {counted(len(preview.showing), 'attachment')}, until you forget that too.",)
     text = "\n\n".join(
         ["This erases the following for good, from Afterword’s backups too:", going, *notes, *preview.on_servers]
     )
-    return await confirm(parent, f"Forget {what}?", text, "Forget", details=titled_lists(sections))
+    dialog = confirmation(parent, f"Forget {what}?", text, "Forget", titled_lists(sections))
+    if not preview.showing:
+        return await dialog.ask()
+    files, line = await _file_list(app, preview.showing), ProgressLine()
+    advice = "A file cannot be cut, so it stays as it is. Tick it to forget the whole file too."
+    heading = f"{counted(len(preview.showing), 'file')} would still show it"
+    dialog.body.addLayout(column(Label(heading, bold=True), Label(advice), spacing=2))
+    dialog.body.addLayout(column(Card(column(files), padding=1), line))
+
+    async def forget_ticked() -> None:
+        if ticked := tuple(entry.value for entry in files.ticked):
+            with line.showing("Forgetting") as progress:
+                await app.purge.forget(Target(attachments=ticked), Origin.WINDOW, progress)
+
+    return await dialog.ask(forget_ticked)
+
+
+async def _file_list(app: App, attachments: Sequence[Attachment]) -> EntryList:
+    files = EntryList("Files to forget too")
+    files.setFixedHeight(int(_FILE_ROW * min(len(attachments), 2.5)))
+    files.show_entries(
+        ListEntry(one.ref, one.name, day(one.said_at), tickable=True, picture=one.sha256, lines=2, value=one.id)
+        for one in attachments
+    )
+    await load_thumbnails(app, files)
+    return files
 
 
 def titled_lists(sections: Mapping[str, Sequence[str]]) -> str:
@@ -50,11 +76,14 @@ def bulleted(lines: Sequence[str]) -> str:
     return "\n".join(f"•  {line}" for line in [*lines[:_MOST_LISTED], *more])
 
 
-async def ask_and_forget(app: App, parent: QWidget, line: ProgressLine, target: Target, what: str) -> str:
+async def ask_and_forget(
+    app: App, parent: QWidget, line: ProgressLine | None, target: Target, what: str, *notes: str
+) -> str:
     """Returns what went, or nothing if the person declined."""
-    if not await agrees_to_forget(app, parent, target, what):
+    if not await agrees_to_forget(app, parent, target, what, *notes):
         return ""
-    with line.showing("Forgetting") as progress:
+    with line.showing("Forgetting") if line else nullcontext(no_progress) as progress:
         gone = await app.purge.forget(target, Origin.WINDOW, progress)
     hidden = f" Hid {counted(len(gone.hidden), 'sentence')} that may repeat it." if gone.hidden else ""
-    return f"Forgot {', '.join(gone.lines()) or 'it'}.{hidden}"
+    shown = f" It still shows in {counted(len(gone.showing), 'file')}." if gone.showing else ""
+    return f"Forgot {', '.join(gone.lines()) or 'it'}.{hidden}{shown}"

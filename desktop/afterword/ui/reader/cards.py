@@ -108,6 +108,13 @@ class Body(QTextBrowser):
         self.setLineWrapColumnOrWidth(width)
         self.setFixedSize(width, math.ceil(self.document().size().height()))
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """Qt selects a link that is clicked, and the next command would then act on its words alone."""
+        was_dragged = self.textCursor().hasSelection()
+        super().mouseReleaseEvent(event)
+        if not was_dragged:
+            self.setTextCursor(self.cursorForPosition(event.position().toPoint()))
+
     def _follow(self, address: QUrl) -> None:
         if is_web_address(bytes(address.toEncoded().data()).decode()):
             QDesktopServices.openUrl(address)

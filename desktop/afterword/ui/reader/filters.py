@@ -17,7 +17,7 @@ from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.text import day_of_month
 from afterword.ui.shell import Shell
 
-_DAYS = {"Any time": None, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Last 12 months": 365}
+_DAYS = {"Any time": None, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Past year": 365}
 _CHOOSE = "Choose dates…"
 
 
@@ -48,12 +48,9 @@ class Filters(QWidget):
         named = [(name.removeprefix("Project "), scope.project_id) for name, scope in named_scopes(projects)[2:]]
         _fill(self.project, [("All projects", None), *named])
 
-    def reset(self, project: Project | None = None) -> None:
-        if project and self.project.findData(project.id) < 0:
-            self.project.addItem(project.name, project.id)
-        self.agent.setCurrentIndex(0)
-        self.project.setCurrentIndex(self.project.findData(project.id) if project else 0)
-        self.period.setCurrentIndex(0)
+    def reset(self) -> None:
+        for box in (self.agent, self.project, self.period):
+            box.setCurrentIndex(0)
         self.changed.emit()
 
     def _on_activated(self) -> None:
@@ -71,12 +68,14 @@ class Filters(QWidget):
             field.setDisplayFormat("yyyy-MM-dd")
             field.setDateRange(QDate(1971, 1, 1), QDate(2999, 12, 31))
             dialog.form.addRow(label, field)
+        fields[0].setFocus()
         if await dialog.ask():
             first, last = sorted(date(f.date().year(), f.date().month(), f.date().day()) for f in fields)
             if not self._chosen_days:
                 self.period.insertItem(len(_DAYS), "")
             self._chosen_days = first, last
             self.period.setItemText(len(_DAYS), f"{day_of_month(first)} to {day_of_month(last)} {last.year}")
+            self.period.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.period.setCurrentIndex(len(_DAYS) if self._chosen_days else 0)
         self.changed.emit()
 

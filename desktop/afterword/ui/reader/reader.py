@@ -56,6 +56,7 @@ class Reader(Card):
         bar.setContentsMargins(12, GAP, 12, GAP)
         super().__init__(column(header, Divider(), on, Divider(), bar, spacing=0, grow=on), padding=1)
         self.setMinimumWidth(_NARROWEST)
+        self.addActions(self._actions)  # their keys work from the buttons too
         self._context = QMenu(self)
         self._context.addActions(self._actions)
         on.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -121,9 +122,10 @@ class Reader(Card):
         turn, kept = selection.turn, list[str]()
 
         async def save(text: str, scope: Scope) -> None:
-            kept.append(await self._app.selections.remember(selection, text, scope, Origin.WINDOW))
+            kept.append(await self._app.selections.remember(selection, one_line(text), scope, Origin.WINDOW))
 
-        offered = one_line(self.transcript.selected_text or self.transcript.shown_text)
+        lines = (self.transcript.selected_text or self.transcript.shown_text).splitlines()
+        offered = "\n".join(filter(None, map(one_line, lines)))
         title = "Remember what the agent found" if turn.message.role is Role.ASSISTANT else "Remember this"
         scope = Scope.of(turn.project) if turn.project else PERSONAL
         if await write_statement(self._app, self, title, offered, scope, save):

@@ -13,7 +13,8 @@ from afterword.domain.attachments import Attachment
 from afterword.domain.memories import Evidence
 from afterword.domain.messages import Role
 from afterword.text.sentences import sentences
-from afterword.ui.parts.attachments import preview, read_picture
+from afterword.ui.parts.attachment_preview import preview
+from afterword.ui.parts.attachments import load_picture
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.reader.cards import PICTURE, TurnCard
 from afterword.ui.reader.markup import PART_LENGTH, Block, blocks_in, part_at, part_count
@@ -210,9 +211,7 @@ class Transcript(Scroller):
         listed = {attachment.sha256 for turn, _ in self._read.values() for attachment in turn.attachments}
         self._pictures = {sha256: self._pictures[sha256] for sha256 in listed & self._pictures.keys()}
         for sha256 in listed - self._pictures.keys():
-            path, ratio = self._shell.app.attachment_files.path(sha256), self.devicePixelRatio()
-            picture = QPixmap.fromImage(await asyncio.to_thread(read_picture, path, PICTURE * ratio))
-            picture.setDevicePixelRatio(ratio)
+            picture = await load_picture(self._shell.app.attachment_files.path(sha256), PICTURE, self)
             if visit != self._visit:
                 return
             self._pictures[sha256] = picture
