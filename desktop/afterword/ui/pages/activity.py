@@ -32,7 +32,7 @@ class ActivityPage(Page):
     summary = "What is being learned, and what holds it up."
 
     def build(self) -> None:
-        self.jobs = EntryList("Jobs", several=True, page_size=50)
+        self.jobs = EntryList("Jobs", several=True, page_size=30)
         self.progress = ProgressLine()
         self._jobs_panel = ListPanel(self.jobs, EmptyState("activity"))
         self._retry = self.command("Retry", ["R"], lambda: self.do(self._retry_jobs(self._chosen)), on=self.jobs)
