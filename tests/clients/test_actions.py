@@ -39,7 +39,7 @@ def calls_of(name, new, old):
         case "codex by script":
             calls = calls_of("codex", new, old)
             return [("exec", f"text(await tools.{tool}({json.dumps(given)}))") for tool, given in calls]
-        case "gemini-cli":
+        case "gemini-cli":  # it would ask the model to mend an edit of a file that is there
             edit = {"file_path": f"{old}.gone", "instruction": "Edit.", "old_string": "absent", "new_string": CONTENT}
             return [
                 ("write_file", {"file_path": new, "content": CONTENT}),
