@@ -43,6 +43,25 @@ async def test_pasted_paths_are_found_by_their_words_and_leave_the_meaning_of_th
     assert (await found(app, "stripe_hooks.py"), await found(app, DOG), await found(app, "hm")) == ([path], [mixed], [])
 
 
+async def test_the_middle_of_a_long_prompt_in_a_project_is_left_to_keywords(app):
+    shop, log = (
+        await project(app, "shop"),
+        "The worker has restarted after the upstream server closed its connection. " * 4,
+    )
+    await use_model(app)
+    await archived(app, f"The boiler needs a service. {log}{PUPPY} {log}The invoice is overdue.", within=shop)
+    await app.recall.catch_up()
+
+    async def likeness(query):
+        (candidate,) = (await app.recall.findings(query, Reach.working_in(shop), 1000)).candidates
+        return max(candidate.likeness.pieces)
+
+    assert await likeness("The boiler needs a service.") > 0.9
+    assert await likeness("The invoice is overdue.") > 0.9
+    assert await likeness(PUPPY) < 0.3
+    assert PUPPY in (await found(app, "beagle", Reach.working_in(shop)))[0]
+
+
 async def test_the_copy_in_memory_notices_deletions_and_restores(app):
     await archived(app, "The invoice is overdue.")
     await use_model(app)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from afterword.domain.progress import Progress
 from afterword.recall.embedding import Embedder
@@ -21,6 +22,7 @@ _MACHINE_WORD = re.compile(
 )
 _PROSE_SHARE = 0.75
 _WORDS_OF_A_PASTE = 8
+_OPENING_LENGTH = 240  # characters
 
 
 def sentences_per_piece(count: int) -> int:
@@ -28,11 +30,19 @@ def sentences_per_piece(count: int) -> int:
     return max(1, -(-count // MOST_PIECES))
 
 
-def pieces(item: int, text: str) -> list[str]:
+def pieces(item: int, text: str, *, is_work: bool = False) -> list[str]:
+    """An empty one stands for sentences that are left to keywords."""
     if item < 0 or not (found := sentences(text)):
         return [text]
     size = sentences_per_piece(len(found))
-    return [_in_words(" ".join(found[start : start + size])) for start in range(0, len(found), size)]
+    whole = [_in_words(" ".join(found[start : start + size])) for start in range(0, len(found), size)]
+    return _request_in(whole) if is_work else whole
+
+
+def _request_in(prompt: list[str]) -> list[str]:
+    """The request stands before or after what was pasted, which would blur its meaning."""
+    starts = accumulate(map(len, prompt), initial=0)
+    return [piece * (start < _OPENING_LENGTH) for piece, start in zip(prompt[:-1], starts, strict=False)] + prompt[-1:]
 
 
 def _in_words(piece: str) -> str:
@@ -76,7 +86,7 @@ class Indexer:
 
     async def _embed_batch(self, files: ModelFiles) -> None:
         rows = await self._next_batch()
-        parts = [pieces(row["item"], row["text"] or "") for row in rows]
+        parts = [pieces(row["item"], row["text"] or "", is_work=bool(row["is_work"])) for row in rows]
         texts = [piece for part in parts for piece in part]
         embedded = await self._embedder.embed_bytes(texts, compact=True)
         if embedded is not None and self._embedder.files() == files:
@@ -88,12 +98,12 @@ class Indexer:
     async def _next_batch(self) -> list[Row]:
         """Memories first, then the latest passages."""
         return await self._database.all(
-            """SELECT item, text FROM unembedded LEFT JOIN memories ON number = -item WHERE item < 0
+            """SELECT item, text, 0 AS is_work FROM unembedded LEFT JOIN memories ON number = -item WHERE item < 0
                ORDER BY item LIMIT ?""",
             (_BATCH,),
         ) or await self._database.all(
-            """SELECT item, text FROM unembedded LEFT JOIN passages ON id = item WHERE item > 0
-               ORDER BY item DESC LIMIT ?""",
+            """SELECT item, text, project_id AND message_id AS is_work FROM unembedded LEFT JOIN passages ON id = item
+               WHERE item > 0 ORDER BY item DESC LIMIT ?""",
             (_BATCH,),
         )
 
