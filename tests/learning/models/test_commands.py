@@ -1,3 +1,5 @@
+import os
+
 from tests.support.model_server import REMOTE_MODEL, Http, entry, memories
 from tests.support.talk import say, turn
 
@@ -27,7 +29,8 @@ async def test_from_a_key_and_consent_to_a_memory(app, cli, server, keyring):
 
 
 def test_config_takes_several_lines_and_refuses_what_would_fail_later(cli):
-    assert cli.json("config", "set", "capture.secret_patterns", "-", stdin="a+\r\nb+\r\n")["value"] == "a+\nb+"
+    lines = "a+\r\nb+\r\n".replace(os.linesep, "\n")  # on Windows the pipe adds the \r
+    assert cli.json("config", "set", "capture.secret_patterns", "-", stdin=lines)["value"] == "a+\nb+"
     assert "Pattern 2" in cli.run("config", "set", "capture.secret_patterns", "a+\n(", code=2).stderr
     assert "not a web address" in cli.run("config", "set", "curator.url", "localhost:1", code=2).stderr
     assert "a+" in cli.home.settings.read_text()
