@@ -64,4 +64,4 @@ class Person:
 
     async def agent_reads(self, thing):
         caller = Caller(AGENT, str(time.time_ns()), self.folder)
-        return (await self.tools.recall(caller, f"What is my {thing} called?")).text
+        return (await self.tools.recall(caller, f"Tell me about my {thing}.")).text
