@@ -71,11 +71,12 @@ async def test_a_repository_of_dotfiles_does_not_swallow_the_home_folder(app, us
     assert await app.projects.ensure(user_home / "taxes") != await app.projects.ensure(user_home / "novel")
 
 
-async def test_find_never_writes_and_other_systems_paths_are_kept(app):
-    assert await app.projects.find(Path("C:\\work\\shed")) is None
+@pytest.mark.parametrize("folder", ["C:\\work\\shed", "/nowhere/shed"])
+async def test_find_never_writes_and_other_systems_paths_are_kept(app, folder):
+    assert await app.projects.find(Path(folder)) is None
     assert await app.projects.all() == []
-    project = await app.projects.ensure(Path("C:\\work\\shed"))
-    assert (project.name, project.folder) == ("shed", "C:\\work\\shed")
+    project = await app.projects.ensure(Path(folder))
+    assert (project.name, project.folder) == ("shed", folder)
 
 
 def test_on_windows_a_linux_folder_and_a_remote_keep_the_keys_that_linux_gives_them(monkeypatch):

@@ -53,7 +53,7 @@ class Place:
 
 def locate(folder: str, remote_url: str = "") -> Place:
     """Blocks. `remote_url` is what an agent noted at the time, and stands in for a repository that has gone."""
-    folder, noted = printable(folder), _keys("remote", remote_names(remote_url))
+    folder, noted = _as_typed(printable(folder)), _keys("remote", remote_names(remote_url))
     if is_foreign(folder):
         return _plain(folder.rstrip("\\/"), (), noted)
     typed = Path(os.path.expanduser(folder))  # noqa: PTH111 - Path.expanduser raises for an unknown user
@@ -117,6 +117,13 @@ def canonical_key(key: str) -> str:
     """Blocks. Equal for two keys of one remote."""
     names = values_of("remote", [key])
     return _keys("remote", [canonical_name(names[0].replace(os.sep, "/"))])[0] if names else key
+
+
+def _as_typed(folder: str) -> str:
+    """On Windows, `Path` turns the slashes of a folder from WSL or another computer."""
+    path = PureWindowsPath(folder)
+    is_turned = PATHS_HAVE_DRIVES and folder.startswith("\\") and not path.drive and not os.path.isdir(folder)  # noqa: PTH112
+    return path.as_posix() if is_turned else folder
 
 
 def _plain(folder: str, former: tuple[str, ...], remote: tuple[str, ...]) -> Place:
