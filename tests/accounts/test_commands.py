@@ -20,7 +20,7 @@ from afterword.domain.review import Origin
 from afterword.system.paths import Home
 from tests.support.accounts import address_printed_by, attach, connect, fetch, files_holding, keep, synced
 from tests.support.context_use.server import drop
-from tests.support.systems import KILL
+from tests.support.systems import KILL, WINDOWS
 
 
 @pytest.fixture
@@ -164,7 +164,7 @@ async def test_a_kill_at_each_step_of_an_upload_doubles_nothing(app, server):
         for when, event in steps:
             when(event, kill)
             print(file=syncs.stdin, flush=True)
-            assert await asyncio.to_thread(exit_codes.get, timeout=120) == -KILL, event
+            assert await asyncio.to_thread(exit_codes.get, timeout=120) == (KILL if WINDOWS else -KILL), event
         assert syncs.communicate() == ("", "")
 
     await synced(app)

@@ -15,6 +15,7 @@ from afterword.system.autostart.run_key import RunKey
 from afterword.system.autostart.xdg import DesktopEntry
 from afterword.system.paths import Home
 from tests.support.desktop import wait_for
+from tests.support.systems import WINDOWS, WINE
 from tests.support.transcripts import ClaudeCodeSession
 
 
@@ -86,7 +87,7 @@ def test_the_command(cli, user_home):
     assert [cli.json("autostart", *switch)["enabled"] for switch in (["on"], [], ["off"])] == [True, True, False]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="there a command would change the real login")
+@pytest.mark.skipif(WINDOWS and not WINE, reason="there a command would change the real login")
 def test_the_app_at_login_reads_an_agent_that_a_shell_variable_has_moved(cli, home, user_home):
     assert {name for agent in KNOWN.values() for name in agent.variables} <= set(variables.NAMES)
     ClaudeCodeSession(user_home / "elsewhere").user("I'm allergic to hazelnuts.", "2026-03-01T12:00:00Z")
@@ -97,3 +98,4 @@ def test_the_app_at_login_reads_an_agent_that_a_shell_variable_has_moved(cli, ho
             wait_for(lambda: cli.json("jobs")["jobs"])
         finally:
             app.kill()
+            cli.run("autostart", "off")  # Wine's registry outlasts the test
