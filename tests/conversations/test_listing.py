@@ -45,6 +45,7 @@ def test_the_commands_cover_what_is_not_learned_yet(cli, tmp_path):
         (["It broke. The build fails on main since noon. Why?"], "It broke. The build fails on main since noon."),
         (["continue"], "continue"),
         ([], "Welcome back."),
+        (["## The task\n\nMove the footer."], "The task: Move the footer."),
         (["word " * 100], "word " * 15 + "word…"),
     ],
 )

@@ -90,5 +90,5 @@ async def test_a_file_that_shows_a_forgotten_fact_is_named_and_goes_too_if_ticke
     assert "1 file would still show it" in shown_text(dialog)
     click_row(dialog.findChild(EntryList), "rota.txt", x=24 if ticked else 200)
     await close_dialog(shell, dialog, "Forget")
-    assert ("It still shows in 1 file." in shown_text(page)) is not ticked
+    assert shown_text(page).count(", 1 file." if ticked else "It still shows in 1 file.") == 1
     assert len(files_with(app.home, "marmoset")) == len(await app.attachments.kept()) == (not ticked)

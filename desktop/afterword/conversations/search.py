@@ -142,7 +142,7 @@ def _bearing_on_it(findings: Findings) -> list[Candidate]:
     """An agent is also given what stands round a match. The person sees that on opening it."""
     clear = [candidate for candidate in findings.candidates if _is_clear(findings, candidate)]
     if not clear:
-        return [one for one in findings.candidates[:_MOST_GUESSES] if _closeness(one) >= ranking.RELATED]
+        return [one for one in findings.candidates if _closeness(one) >= ranking.RELATED][:_MOST_GUESSES]
     if len(findings.query.terms) < _DESCRIPTION:
         return clear
     # An answer shares few words with the description of its problem, so there the ranking is trusted.

@@ -12,13 +12,15 @@ _TELLING_WORDS = 3  # "hi" and "/clear" say nothing of a conversation
 _MARKUP = re.compile(
     r"```\w*|^[ \t]*(?:#+|>|[-*]) +|\*\*|`|\[Image[^\]]*\]|(?:\| ?:?-+:? ?)+\||[-=_─━═]{4,}", re.MULTILINE
 )
+_HEADING = re.compile(r"^(#+ .*\w)(?=\n+\w)", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<!\w)\*(\w[\w ]*)\*(?!\w)")
 _CELL_EDGES = re.compile(r"(?:^| )\|(?: \|)*(?: |$)")
 _SHORTEST_TITLE = 30  # characters: a shorter first sentence takes the next one along
 
 
 def plain_line(markdown: str) -> str:
-    return _CELL_EDGES.sub(" · ", one_line(_EMPHASIS.sub(r"\1", _MARKUP.sub("", markdown)))).strip(" ·")
+    bare = _MARKUP.sub("", _HEADING.sub(r"\1:", markdown))
+    return _CELL_EDGES.sub(" · ", one_line(_EMPHASIS.sub(r"\1", bare))).strip(" ·")
 
 
 def title_from(requests: Iterable[str | None], opening: str | None) -> str:

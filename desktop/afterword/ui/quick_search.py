@@ -11,6 +11,7 @@ from afterword.conversations.search import Hit, hit_for, marker_for, with_excerp
 from afterword.domain.errors import AfterwordError
 from afterword.text.display import printable
 from afterword.ui.page import button_for
+from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
@@ -52,6 +53,7 @@ class QuickSearch(QWidget):
         self.box.setFont(styled(self.box.font(), scale=1.25))
         self.box.setTextMargins(GAP, TIGHT, GAP, TIGHT)
         self.list = EntryList("Results")
+        show_thumbnails(shell, self.list)
         self.panel = ListPanel(self.list, EmptyState("memories"))
         self._copy = self._command("Copy", ["Return", "Enter"], lambda: self._act(self._copy_text))
         self._open = self._command("Show in the window", ["Ctrl+Return", "Ctrl+Enter"], lambda: self._act(self._reveal))

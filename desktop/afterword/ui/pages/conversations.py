@@ -15,7 +15,7 @@ from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.text.display import printable
 from afterword.ui.page import Page
 from afterword.ui.parts.attachment_preview import preview
-from afterword.ui.parts.attachments import load_thumbnails
+from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.layout import GAP, Card, column, row
 from afterword.ui.parts.lists import EntryList
@@ -66,7 +66,7 @@ class ConversationsPage(Page):
         self._opened: tuple[str, str] | None = None  # the row that the reader shows, and the query
         self._answered: tuple[str, Filter] | None = None
         self._opening = Refresher(self.shell.tasks, self._open_chosen, self.show_error)
-        self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
+        show_thumbnails(self.shell, self.list)
         read = self.command("Open", ["Return", "Enter"], self._enter, on=self.list)
         self.command("Read", ["Right"], self.reader.transcript.setFocus, on=self.list)
         self._to_memory = self.command("Show in Memories", ["M"], self._show_memory, on=self.list)
@@ -179,7 +179,6 @@ class ConversationsPage(Page):
         elif not (self.list.chosen or self.reader.transcript.conversation or self.aside.title.text() == _GONE):
             self._set_aside("Choose one to read it", "")
         self._opening.now()
-        self._thumbnails.now()
 
     def _explain_emptiness(self, *, narrowed: bool, searched: bool) -> None:
         self._opened, explain = None, self._set_aside

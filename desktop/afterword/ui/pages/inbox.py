@@ -22,7 +22,7 @@ from afterword.ui.pages.inbox_editor import ChangeEditor
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.parts.attachment_preview import preview
-from afterword.ui.parts.attachments import load_thumbnails
+from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import agrees_to_forget
 from afterword.ui.parts.layout import GAP, holding, row
@@ -30,7 +30,6 @@ from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
 from afterword.ui.parts.scopes import named_scopes
 from afterword.ui.parts.statements import titled
-from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import literal
 
 _JOBS_PER_PIECE = 10
@@ -55,7 +54,7 @@ class InboxPage(Page):
         self._amended: set[str] = set()  # by the person, here
         self._turn = asyncio.Lock()
         self._choose_next: Sequence[str] | None = None  # keys to try after the next refresh, before the first row
-        self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
+        show_thumbnails(self.shell, self.list)
         self._scope_menu = QMenu(self)
         self._build_commands()
         self._consent = ConsentBanner(self)
@@ -107,7 +106,8 @@ class InboxPage(Page):
         return [problem for problem in self.shell.problems if problem.cause.startswith(("learning:", "model:"))]
 
     def offers(self, problem: Problem) -> Sequence[Offer]:
-        return [("Show activity", partial(self.shell.show, "activity"))]
+        settings = [("Open Settings", partial(self.shell.show, "settings"))] * (problem.page == "settings")
+        return [*settings, ("Show activity", partial(self.shell.show, "activity"))]
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous() and not self.list.chosen:
@@ -138,7 +138,6 @@ class InboxPage(Page):
             self._amended -= {key for key, *_ in meaning(self.list.entries) - meaning(was_listed)}
         if not self.feedback.text() or self.feedback.text() == _KEYS:
             self.say(_KEYS if self.list.entries else "")
-        self._thumbnails.now()
         self._enable()
         await self._consent.refresh()
         self._recheck.refresh()

@@ -16,7 +16,7 @@ from afterword.text.display import one_line, printable, shorten
 from afterword.ui.page import Page, button_for
 from afterword.ui.pages.memory_details import MemoryDetails, status_label
 from afterword.ui.parts.attachment_preview import preview
-from afterword.ui.parts.attachments import attachment_entry, load_thumbnails
+from afterword.ui.parts.attachments import attachment_entry, show_thumbnails
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import GAP, STRETCH, holding, row
@@ -50,7 +50,7 @@ class MemoriesPage(Page):
         self._choose_next: str | None = None
         self._build_commands()
         self._details = Refresher(self.shell.tasks, self._show_details, self.show_error)
-        self._thumbnails = Refresher(self.shell.tasks, partial(load_thumbnails, self.app, self.list), self.show_error)
+        show_thumbnails(self.shell, self.list)
         both = row(self.panel, self.details, spacing=12)
         both.setStretch(0, 4)
         both.setStretch(1, 3)
@@ -139,7 +139,6 @@ class MemoriesPage(Page):
             _ = self.list.choose(self._choose_next) or self.list.choose(entries[0].key)
             self._choose_next = None
         self._details.now()
-        self._thumbnails.now()
 
     async def _memories(self, query: str, scope: Scope | None, history: bool) -> list[ListEntry]:
         if query:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -14,7 +15,9 @@ from afterword.text.display import file_size
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.scopes import scope_name
+from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted
+from afterword.ui.shell import Shell
 
 # By first bytes. Nothing else is decoded here or handed to another program: an SVG or a script could run.
 _KINDS = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"RIFF....WEBP": "webp", rb"%PDF-": "pdf"}
@@ -70,6 +73,12 @@ async def load_thumbnails(app: App, entries: EntryList) -> None:
     for sha256 in [sha256 for sha256 in listed if sha256 not in entries.pictures]:
         entries.pictures[sha256] = await load_picture(app.attachment_files.path(sha256), THUMBNAIL, entries)
         entries.viewport().update()
+
+
+def show_thumbnails(shell: Shell, entries: EntryList) -> None:
+    """From now on, whenever its rows change."""
+    loading = Refresher(shell.tasks, partial(load_thumbnails, shell.app, entries), shell.show_error)
+    entries.model().modelReset.connect(lambda: loading.now())
 
 
 async def load_picture(path: Path, room: QSize, on: QWidget) -> QPixmap:

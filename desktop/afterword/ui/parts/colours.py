@@ -25,6 +25,11 @@ def accent(palette: QPalette) -> QColor:
     return palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight)
 
 
+def link(palette: QPalette) -> QColor:
+    """A dark theme's accent is made to lie under white text, and is too dim as text itself."""
+    return mix(accent(palette), palette.text().color(), 0.55 if is_dark(palette) else 0.3)
+
+
 def match(palette: QPalette) -> QColor:
     """Behind the words that a search found."""
     return QColor(255, 200, 0, 70 if is_dark(palette) else 95)

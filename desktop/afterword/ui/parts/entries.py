@@ -24,6 +24,7 @@ _TICK = 18
 _LONGEST = 2400
 _TWO_COLUMNS = 680  # the least width with room for a quote beside its title
 _QUOTE_LINES = 8
+_DATE = re.compile(r"\d+ \w{3} \d{4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,7 +242,10 @@ def _stack(lines: list[_Line], blocks: list[tuple[str, QFont, str, int]], left: 
     for text, font, ink, most in blocks:
         if text:
             metrics = QFontMetrics(font)
-            for line in _wrapped(shorten(text[:_LONGEST], _LONGEST), font, max(40, right - left), most):
+            words = shorten(text[:_LONGEST], _LONGEST)
+            if ink == "muted":
+                words = _DATE.sub(lambda date: date[0].replace(" ", "\N{NO-BREAK SPACE}"), words)
+            for line in _wrapped(words, font, max(40, right - left), most):
                 lines.append(_Line(QPoint(left, top + metrics.ascent()), line, font, ink))
                 top += metrics.lineSpacing()
             top += _LINE_GAP

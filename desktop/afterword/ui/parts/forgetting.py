@@ -10,7 +10,7 @@ from afterword.domain.attachments import Attachment
 from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
 from afterword.privacy.erasing.targets import Target
-from afterword.text.display import counted
+from afterword.text.display import counted, counts
 from afterword.ui.parts.attachments import load_thumbnails
 from afterword.ui.parts.dialogs import confirmation
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
@@ -23,8 +23,13 @@ _MOST_LISTED = 200
 _FILE_ROW = THUMBNAIL.height() + 22
 
 
-async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> bool:
-    """Show all that would go, and ask. The files that the person ticks go at once, and `target` is the caller's."""
+async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str) -> bool:
+    """For a caller that forgets `target` in a way of its own."""
+    return await _ask(app, parent, target, what, ()) is not None
+
+
+async def _ask(app: App, parent: QWidget, target: Target, what: str, notes: tuple[str, ...]) -> int | None:
+    """None if the person declines. The files that they tick go at once, and it returns how many."""
     preview = await app.purge.preview(target)
     sections = {
         "Memories that go": [memory.text for memory in preview.memories],
@@ -41,7 +46,7 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str,
     )
     dialog = confirmation(parent, f"Forget {what}?", text, "Forget", titled_lists(sections))
     if not preview.showing:
-        return await dialog.ask()
+        return 0 if await dialog.ask() else None
     files, line = await _file_list(app, preview.showing), ProgressLine()
     advice = "A file cannot be cut, so it stays as it is. Tick it to forget the whole file too."
     heading = f"{counted(len(preview.showing), 'file')} would still show it"
@@ -53,7 +58,7 @@ async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str,
             with line.showing("Forgetting") as progress:
                 await app.purge.forget(Target(attachments=ticked), Origin.WINDOW, progress)
 
-    return await dialog.ask(forget_ticked)
+    return len(files.ticked) if await dialog.ask(forget_ticked) else None
 
 
 async def _file_list(app: App, attachments: Sequence[Attachment]) -> EntryList:
@@ -80,10 +85,10 @@ async def ask_and_forget(
     app: App, parent: QWidget, line: ProgressLine | None, target: Target, what: str, *notes: str
 ) -> str:
     """Returns what went, or nothing if the person declined."""
-    if not await agrees_to_forget(app, parent, target, what, *notes):
+    if (files := await _ask(app, parent, target, what, notes)) is None:
         return ""
     with line.showing("Forgetting") if line else nullcontext(no_progress) as progress:
         gone = await app.purge.forget(target, Origin.WINDOW, progress)
     hidden = f" Hid {counted(len(gone.hidden), 'sentence')} that may repeat it." if gone.hidden else ""
     shown = f" It still shows in {counted(len(gone.showing), 'file')}." if gone.showing else ""
-    return f"Forgot {', '.join(gone.lines()) or 'it'}.{hidden}{shown}"
+    return f"Forgot {', '.join([*gone.lines(), *counts((files, 'file'))]) or 'it'}.{hidden}{shown}"

@@ -49,5 +49,5 @@ class Link(QAbstractButton):
         words = self.fontMetrics().elidedText(self._words, Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             painter.setFont(font)
-            painter.setPen(colours.mix(colours.accent(palette), palette.text().color(), 0.3))
+            painter.setPen(colours.link(palette))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, words)

@@ -295,14 +295,13 @@ def _style(palette: QPalette) -> str:
         return ink.name(QColor.NameFormat.HexArgb)
 
     fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-    link = colours.mix(colours.accent(palette), palette.text().color(), 0.3).name()
     return f"""
         p {{ margin: 6px 0 }}
         h1, h2, h3, h4, h5, h6 {{ margin: 10px 0 4px; font-weight: 600; font-size: medium }}
         h1, h2 {{ font-size: large }}
         ul, ol {{ margin: 4px 0 4px 22px; -qt-list-indent: 0 }}
         li {{ margin: 2px 0 }}
-        a[href] {{ color: {link} }}
+        a[href] {{ color: {colours.link(palette).name()} }}
         blockquote {{ margin: 4px 0 4px 14px; font-style: italic; color: {colours.muted(palette).name()} }}
         code, pre {{ font-family: "{fixed}", monospace }}
         code {{ background-color: {shade(0.07)} }}
