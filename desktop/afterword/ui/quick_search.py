@@ -53,7 +53,7 @@ class QuickSearch(QWidget):
         self.box.setFont(styled(self.box.font(), scale=1.25))
         self.box.setTextMargins(GAP, TIGHT, GAP, TIGHT)
         self.list = EntryList("Results")
-        show_thumbnails(shell, self.list)
+        show_thumbnails(shell.app, self.list, shell.tasks, self._show_error)
         self.panel = ListPanel(self.list, EmptyState("memories"))
         self._copy = self._command("Copy", ["Return", "Enter"], lambda: self._act(self._copy_text))
         self._open = self._command("Show in the window", ["Ctrl+Return", "Ctrl+Enter"], lambda: self._act(self._reveal))

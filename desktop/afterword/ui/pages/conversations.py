@@ -66,7 +66,7 @@ class ConversationsPage(Page):
         self._opened: tuple[str, str] | None = None  # the row that the reader shows, and the query
         self._answered: tuple[str, Filter] | None = None
         self._opening = Refresher(self.shell.tasks, self._open_chosen, self.show_error)
-        show_thumbnails(self.shell, self.list)
+        show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
         read = self.command("Open", ["Return", "Enter"], self._enter, on=self.list)
         self.command("Read", ["Right"], self.reader.transcript.setFocus, on=self.list)
         self._to_memory = self.command("Show in Memories", ["M"], self._show_memory, on=self.list)

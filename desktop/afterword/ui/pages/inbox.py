@@ -54,7 +54,7 @@ class InboxPage(Page):
         self._amended: set[str] = set()  # by the person, here
         self._turn = asyncio.Lock()
         self._choose_next: Sequence[str] | None = None  # keys to try after the next refresh, before the first row
-        show_thumbnails(self.shell, self.list)
+        show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
         self._scope_menu = QMenu(self)
         self._build_commands()
         self._consent = ConsentBanner(self)

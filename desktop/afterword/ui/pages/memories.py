@@ -50,7 +50,7 @@ class MemoriesPage(Page):
         self._choose_next: str | None = None
         self._build_commands()
         self._details = Refresher(self.shell.tasks, self._show_details, self.show_error)
-        show_thumbnails(self.shell, self.list)
+        show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
         both = row(self.panel, self.details, spacing=12)
         both.setStretch(0, 4)
         both.setStretch(1, 3)

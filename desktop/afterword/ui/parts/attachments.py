@@ -15,9 +15,8 @@ from afterword.text.display import file_size
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
 from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.scopes import scope_name
-from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.tasks import OnError, Refresher, Tasks
 from afterword.ui.parts.text import day, dotted
-from afterword.ui.shell import Shell
 
 # By first bytes. Nothing else is decoded here or handed to another program: an SVG or a script could run.
 _KINDS = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"RIFF....WEBP": "webp", rb"%PDF-": "pdf"}
@@ -75,9 +74,9 @@ async def load_thumbnails(app: App, entries: EntryList) -> None:
         entries.viewport().update()
 
 
-def show_thumbnails(shell: Shell, entries: EntryList) -> None:
+def show_thumbnails(app: App, entries: EntryList, tasks: Tasks, on_error: OnError) -> None:
     """From now on, whenever its rows change."""
-    loading = Refresher(shell.tasks, partial(load_thumbnails, shell.app, entries), shell.show_error)
+    loading = Refresher(tasks, partial(load_thumbnails, app, entries), on_error)
     entries.model().modelReset.connect(lambda: loading.now())
 
 
