@@ -40,6 +40,7 @@ def test_from_the_first_start_to_uninstalling(user_home):
                 step(walk)
             finally:
                 if folder := os.environ.get("AFTERWORD_TEST_SCREENSHOTS"):
+                    time.sleep(1)  # a window has the focus before it is drawn
                     walk.screen.screenshot(Path(folder, f"{number:02}-{step.__name__}.png"))
 
 
