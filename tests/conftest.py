@@ -77,6 +77,8 @@ def home(user_home):
     found.root.mkdir(mode=0o700)
     found.settings.write_text('[recall]\nmodel = "off"\n')
     found.settings.chmod(0o600)
+    found.masking_key.write_bytes(b"the same in each run")  # it decides which other words are hidden with a name
+    found.masking_key.chmod(0o600)
     return found
 
 

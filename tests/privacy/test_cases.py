@@ -123,6 +123,19 @@ def test_a_name_from_words_that_were_kept_out_is_hidden_in_their_conversation(co
     assert found_in(served, "Zalando offer", "Renamed", "Zalando feed") == ["Renamed", "Zalando feed"]
 
 
+@pytest.mark.parametrize("asking", ["Don't remember that.", "Forget what I just said."])
+def test_later_messages_do_not_tell_what_was_kept_out(computer, shop, asking):
+    talk = computer.talk(shop, "I got an offer from Zalando. the buyer is fennwick labs", asking)
+    computer.learn()
+    talk.say("zalando called again", ">Zalando will be lucky. The module is ready. fennwick labs is the buyer.")
+    talk.say("Mention Zalando in the notes.", ">Go get that Zalando job. Webpack is slow.")
+    computer.talk(shop, "Add a feed.", ">The Zalando feed is live.")
+    computer.learn()
+    served = computer.served([shop], "Zalando module")
+    kept = ["The module is ready", "Webpack is slow", "Zalando feed"]
+    assert found_in(served, "called again", "lucky", "fennwick", "Mention", "Zalando job", *kept) == kept
+
+
 def test_forgetting_lists_the_commands_and_sentences_that_it_only_hides(computer, shop):
     computer.model.proposes("Has pulmonary sarcoidosis", "I have pulmonary sarcoidosis.")
     later = ("Print it.", "$ lp notes/SarcoidosisLeave.md", "$ lp notes/plan.md", ">Your sarcoidosis form is printed.")

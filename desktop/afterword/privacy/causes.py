@@ -32,7 +32,7 @@ class Echoes(StrEnum):
     NEARBY = "nearby"  # repeats in its own conversation
     REPEATS = "repeats"  # repeats anywhere
     MENTIONS = "mentions"  # repeats anywhere, and in its own conversation what has one distinctive word of it
-    IF_PERSONAL = "if-personal"  # as MENTIONS, for each of its sentences in which the person speaks of themselves
+    IF_PERSONAL = "if-personal"  # as MENTIONS, for each of its sentences that gives something away
 
 
 class Suppression(NamedTuple):

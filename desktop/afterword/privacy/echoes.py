@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from afterword.domain.time import Moment
 from afterword.privacy.causes import Cause, Echoes, Suppression, Unstored
-from afterword.privacy.hashed_claims import HashedClaims
+from afterword.privacy.hashed_claims import HashedClaims, may_hold
 from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
 from afterword.text.english import LISTENER, PLEASANTRIES, SPEAKER, STOP_WORDS
 from afterword.text.matching import echoed_gists, repeats
 from afterword.text.sentences import sentences
 from afterword.text.stems import Stems, gist
-from afterword.text.words import names
+from afterword.text.words import names, word_pieces
 
 _THIRD_PERSON = re.compile(r"(?i)^(?:the )?(?:user|person)\b")  # what an agent calls someone who said "I"
 # The person asked for these. For the others, a name such as that of a library would hide too much of the work.
@@ -90,15 +90,21 @@ class UnstoredEchoes:
 
     def __init__(self, key: bytes, claims: Sequence[Unstored]) -> None:
         self._hashed = HashedClaims(key, (claim.hashes for claim in claims))
+        self._may_hold = cache(lambda said_in: may_hold(key, (one.hashes for one in claims if one.said_in == said_in)))
         earliest_last = sorted(claims, key=lambda claim: -claim.checked_until)
         self.conversations = {claim.said_in: claim.checked_until for claim in earliest_last if claim.said_in}
 
     def is_echo(self, sentence: str, said_in: str, said_at: Moment | None, by_assistant: bool) -> bool:
-        """No single word can be known again, so in the claim's own conversation any uncommon one may be it."""
+        """No single word can be known again, so in the claim's own conversation an uncommon one may be it."""
         until = self.conversations.get(said_in)
-        is_unchecked = until is not None and (said_at is None or said_at > until)
-        if is_unchecked and by_assistant and LISTENER.search(sentence) and distinctive(cached_gist(sentence)):
-            return True
+        if until is not None and (said_at is None or said_at > until):
+            if by_assistant and LISTENER.search(sentence) and distinctive(cached_gist(sentence)):
+                return True
+            # Any word may be a name if the person types no capitals, and may tell of them if they say "I".
+            is_any = not by_assistant and (sentence.islower() or SPEAKER.search(sentence))
+            named = sentence if is_any else " ".join(word for word in word_pieces(sentence) if not word.islower())
+            if any(map(self._may_hold(said_in), distinctive(cached_gist(named)))):
+                return True
         return self.repeats(sentence, by_assistant)
 
     def repeats(self, sentence: str, by_assistant: bool) -> bool:
@@ -152,6 +158,15 @@ def distinctive(stems: Stems) -> Stems:
     return frozenset(stem for stem in stems - _everyday() if (len(stem) > 2 and not stem.isdecimal()) or _is_pair(stem))
 
 
+def is_personal(sentence: str) -> bool:
+    return bool(SPEAKER.search(sentence)) or any(map(str.istitle, names(sentence)))
+
+
+def gives_away(sentence: str) -> bool:
+    """Whether a repeat of the person's sentence would tell something. One of "Fix the build" would not."""
+    return is_personal(sentence) or (len(stems := cached_gist(sentence)) > 2 and len(distinctive(stems)) > 1)
+
+
 def _is_pair(stem: str) -> bool:
     """Two ideographs make a word, so such a short stem counts."""
     return len(stem) == 2 and all("\u3400" <= letter <= "\u9fff" for letter in stem)
@@ -171,7 +186,7 @@ def _claims(one: Suppression) -> frozenset[_Claim]:
     if one.echoes == Echoes.NONE:
         return frozenset()
     if one.echoes == Echoes.IF_PERSONAL:
-        wordings = [cached_gist(sentence) for sentence in sentences(one.quote) if SPEAKER.search(sentence)]
+        wordings = [cached_gist(sentence) for sentence in sentences(one.quote) if gives_away(sentence)]
     else:
         quote = one.quote if one.message_id and one.cause != Cause.LIFE_FACT else ""
         wordings = echoed_gists(_THIRD_PERSON.sub("", one.claim), quote)

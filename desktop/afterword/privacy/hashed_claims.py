@@ -8,7 +8,7 @@ what words of a sentence are worth trying together. Its form is `key's name:salt
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 
@@ -37,6 +37,16 @@ def from_format_10(key: bytes, record: str) -> list[str]:
 
 def salt_of(record: str) -> str:
     return record.split(":", 2)[1]
+
+
+def may_hold(key: bytes, records: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a stem has the bucket of one of theirs, as many other words do. Without their key any may."""
+    parts = [record.split(":") for record in records]
+    if any(name != key_name(key) for name, *_ in parts):
+        return lambda _: True
+    held = {(salt, bucket) for _, salt, buckets, _ in parts for bucket in bytes.fromhex(buckets)}
+    salts = {salt for salt, _ in held}
+    return lambda stem: any((salt, _bucket(key, _token(salt, stem))) in held for salt in salts)
 
 
 def key_name(key: bytes) -> str:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.time import Moment
-from afterword.privacy.echoes import distinctive
+from afterword.privacy.echoes import distinctive, is_personal
 from afterword.privacy.request_phrases import (
     Extent,
     Request,
     claims_in,
     end_of_stretch,
     goes_back_on_record,
+    may_end_stretch,
     requests_in,
 )
 from afterword.store.open_requests import REPLY, OpenRequest
@@ -33,12 +34,16 @@ class Cover:
     sentences: dict[int, set[str]] = field(default_factory=dict)
     claims: list[str] = field(default_factory=list)  # what the person says in them
 
+    @property
+    def asks(self) -> bool:
+        return not self.request.sure if self.request else self.change_id is not None
+
     def add(self, message: Message, words: str | None = None) -> None:
         words = message.text if words is None else words
         found = {message.text[a:b] for a, b in spans_touching(message.text, words)}
         self.sentences.setdefault(message.id, set()).update([WHOLE] if words == message.text else found)
         if message.role is Role.USER:
-            self.claims += claims_in(words)
+            self.claims += filter(is_personal, claims_in(words))
 
     def add_repeats(self, messages: Sequence[Message]) -> None:
         """The sure ones in its conversation. The person may say it again afterwards, and mean it to be kept."""
@@ -94,6 +99,10 @@ class Reading:
         end = end_of_stretch(message.text) if self._open else None
         for extent in (Extent.NEXT, Extent.ONWARD):
             if (held := self._open.pop((message.speaker, extent), None)) and end != 0:
+                if extent is Extent.ONWARD and end is None and not held[0].asks and may_end_stretch(message.text):
+                    request = Request(sentences(message.text)[0], extent, "", sure=False, names_fact=False)
+                    held = Cover(request, message), message.said_at  # the rest is hidden, and waits for the person
+                    self.covers.append(held[0])
                 self._cover(held[0], message, message.text[:end])
                 if extent is Extent.ONWARD and end is None:
                     self._open[message.speaker, extent] = held

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from afterword.privacy.echoes import distinctive, gives_away, is_personal
 from afterword.text.english import SPEAKER
 from afterword.text.sentences import sentence_spans, sentences
-from afterword.text.words import names, words
+from afterword.text.stems import gist
+from afterword.text.words import words
 
 _DONT = r"(?:don'?t|do not|never|no need to|i don'?t want you to|i'd rather you didn'?t|you must not|you mustn'?t)"
 _THIS = (
@@ -46,6 +48,7 @@ _PLAIN_REQUEST = re.compile(
     rf"{_CLAUSE_START}(?:(?:{_PLAIN}){_CLAUSE_END}|{_WITH_ITS_FACT})|{_UNSPACED}", re.IGNORECASE
 )
 _IT = rf"(?:{_THIS}|it)"
+_NOT = rf"(?:{_CLAUSE_START}{_DONT}|\byou (?:to )?not)"
 _KEEP = r"(?:remember|memori[sz]e|retain)"
 _DROP = r"(?:(?<!n't )(?<!dont )(?<!not )(?<!never )forget|delete|erase|remove|wipe|strike|scratch|purge)"
 _INSTEAD = r", (?:just )?\w+ (?:it|them|an?|the)\b"  # "don't store it, compute it" is about the code
@@ -58,13 +61,12 @@ _NEAR_REQUEST = re.compile(
     "|".join(
         (
             # Not keeping it, in any words, said to the agent.
-            rf"(?:{_CLAUSE_START}{_DONT}|\byou (?:to )?not) (?:ever )?{_KEEP} "
-            rf"(?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))",
-            rf"{_CLAUSE_START}{_DONT} (?:save|store|record|keep) {_IT}(?: one| anywhere| lol)?"
-            rf"{_CLAUSE_END}(?!{_INSTEAD})",
+            rf"{_NOT} (?:ever )?{_KEEP} (?:that (?=i |i'm |my )|{_IT}\b|(?=my |any))",
+            rf"{_NOT} (?:save|store|record|keep) {_IT}(?: one| anywhere| lol)?{_CLAUSE_END}(?!{_INSTEAD})",
             rf"\bdon'?t want {_IT} (?:to be )?(?:remembered|recorded|on (?:the )?record)",
             # Dropping, or not keeping, together with the agent's memory or the person's own words.
-            rf"\b(?:{_DROP}|{_DONT}(?! forget))\b[^,;]{{0,60}}\b(?:your (?:memory|memories)|from afterword)\b",
+            rf"\b(?:{_DROP}|{_DONT}(?! forget)|{_IT} out)\b[^,;]{{0,60}}"
+            r"\b(?:your (?:memory|memories|notes|records)|from afterword)\b",
             rf"{_CLAUSE_START}{_DROP} (?:about )?"
             rf"(?:{_MY_WORDS}|this (?:conversation|chat)|{_IT} from (?:memory|the record){_CLAUSE_END})",
             rf"{_CLAUSE_START}forget (?:(?:all |everything )?about |that )?(?=i |i'm |i've |my )",
@@ -81,8 +83,9 @@ _NEAR_REQUEST = re.compile(
     re.IGNORECASE,
 )
 _HINTS = re.compile(
-    r"remember|m[eé]mor|record|forget|afterword|retain|save |store |keep |pretend|note o|what i|last message"
-    r"|this c|between (?:us|you)|confidential|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
+    r"remember|m[eé]mor|record|forget|afterword|retain|save |store |keep |pretend|note o|what i|your notes"
+    r"|last message|this c|between (?:us|you)|confidential"
+    r"|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
 )
 _NOT_OWN_WORDS = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]{1,400}`|\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|^ {0,3}(?:>|//|#)[^\n]*",
@@ -94,6 +97,16 @@ _CANNOT_RECALL = re.compile(
     r"|^(?:i|we) (?:\w{1,20} )?(?:looked|checked|saw|read|wrote|did|might|may|must)\b.{0,80}\w,? (?:but|and) $"
 )
 _BACK_ON = re.compile(r"\bon[ -]the[ -]record\b|\bremember(?:ing)? (?:\w+ )?again\b|\bno longer off\b", re.IGNORECASE)
+_MAYBE_BACK_ON = re.compile(
+    r"\brecord(?:ing)?\b|\byou (?:can|may) (?:\w+ )?(?:remember|save|store|keep)|\bback to work\b", re.IGNORECASE
+)
+# After a colon or a "this", or in a list, it may be a label, an example or something to translate.
+_SHOWS = re.compile(r"(?i):\s*$|:\s*\n|(?:^|\n)\s*[-*•]\s*$|\b(?:this|following)\b[^.?!\n]{0,80}[.?\n]\s*$")
+# The "I" who asks, or who regrets having said it.
+_ASKER = re.compile(
+    r"(?i)\bi(?:'d \w+)?(?: that)? $|\bi (?:[\w']+ ){0,3}(?:told|tell|said|say|sen[dt]|mention\w*|shared?|pasted?) "
+    r"(?:you|that|this|it)(?: that| this)?(?=[.,!]|$)"
+)
 _DENIAL = re.compile(r"(?:\b(?:not|never|nothing|none|dont)|n['’]t)\b[^,;]*$", re.IGNORECASE)
 _ASKS_TO_RECALL = re.compile(r"\b(?:remember|recall|did you)\b[^.!?]*\?\W*$", re.IGNORECASE)
 _MOVING_ON = re.compile(r"\W{0,5}(?:now|anyway|back to|let's|can you|next)\b", re.IGNORECASE)
@@ -155,23 +168,28 @@ def requests_in(text: str, answers: str = "") -> Iterator[Request]:
             continue
         extent, covers = _extent(text, found, start)
         before, lead = prose[: start + found.start()], sentence[: found.start()]
-        # After a colon it may be a label, an example or something to translate.
-        is_shown = bool(re.search(r":\s*$|:\s*\n|(?:^|\n)\s*[-*•]\s*$", before))
-        sure = bool(plain) and not is_shown and len(before) <= _LONGEST_SURE
+        sure = bool(plain) and len(before) <= _LONGEST_SURE and not _SHOWS.search(before)
         sure &= extent is not Extent.CONVERSATION and not _ASKS_TO_RECALL.search(answers[-300:])
         sure &= not (_says_something(lead) and _says_something(sentence[found.end() :]))  # as an item of a list is
+        # Between two sentences, "this" may mean either of them, or itself.
+        sure &= not (covers == text and _says_something(prose[:start]) and _says_something(prose[end:]))
         # "Too much detail, don't remember that" holds nothing to forget, so it may mean the message before.
         points_back = extent is Extent.HERE and covers == text[:end] and not found[0].endswith(" ")
-        rest = re.sub(r"(?i)\bi(?:'d \w+)? $", "", before) + sentence[found.end() :]  # without the "I" who asks
-        if points_back and (not sure or _says_something(lead)) and not SPEAKER.search(rest):
+        rest = _ASKER.sub("", before) + sentence[found.end() :]
+        is_telling = sure and not _says_something(lead) and distinctive(gist(rest) - gist(" ".join(_CHATTER)))
+        if points_back and not is_telling and not SPEAKER.search(rest):
             extent, sure = Extent.PREVIOUS, False
         yield Request(text[start:end], extent, covers, sure, found[0].endswith(" "))
 
 
-def end_of_stretch(text: str) -> int | None:
+def may_end_stretch(text: str) -> bool:
+    return end_of_stretch(text, _MAYBE_BACK_ON) is not None and not any(one.sure for one in requests_in(text))
+
+
+def end_of_stretch(text: str, ending: re.Pattern[str] = _BACK_ON) -> int | None:
     """Where the sentence starts that goes back on the record. Any wording counts, since a miss would go on erasing."""
     for start, end in sentence_spans(text):
-        if (found := _BACK_ON.search(text, start, end)) and not _DENIAL.search(text, start, found.start()):
+        if (found := ending.search(text, start, end)) and not _DENIAL.search(text, start, found.start()):
             return start
     return None
 
@@ -189,10 +207,10 @@ def still_open(extent: Extent | None, text: str) -> Extent | None:
 
 
 def claims_in(text: str) -> list[str]:
-    """The sentences that would give something away elsewhere too, without the request. "Fix the build" would not."""
+    """The sentences that would give something away elsewhere too, without the request."""
     parts = [part[:_LONGEST_SENTENCE].replace("’", "'") for part in sentences(text)]
     bare = [_NEAR_REQUEST.sub("", _PLAIN_REQUEST.sub("", part)) for part in parts]
-    return [part for part in bare if SPEAKER.search(part) or any(map(str.istitle, names(part)))][:_MOST_CLAIMS]
+    return sorted(filter(gives_away, bare), key=is_personal, reverse=True)[:_MOST_CLAIMS]
 
 
 def _cannot_recall(request: re.Match[str]) -> bool:

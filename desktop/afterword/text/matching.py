@@ -34,7 +34,8 @@ _ADVERB = r"\w+ly|also|still|now|always|never|often|just|not|no|t|do|don|please|
 _AUXILIARY = rf"(?:(?:{_ADVERB}|am|m|are|re|is|s|was|were|been|have|ve|has|had|does|did|will|ll|an?|the)\b\W*)*"
 # What may stand before a short claim: the person as its subject, or no subject at all.
 _OF_THE_PERSON = re.compile(
-    rf"""(?: \b(?:i|im|me|my|you|your|user)\b (?:.*(?:[,;]|\b(?:and|but|though)\b))? | ^ | : ) \W* {_AUXILIARY}$
+    rf"""(?: \b(?:i|im|me|my|you|your|user)\b (?:.*(?:[,;]|\b(?:and|but|though)\b))? | (?P<nobody> ^ | : ) )
+           \W* {_AUXILIARY}$
          | \b(?:we|our)\b \W* (?:(?:{_ADVERB})\b\W*)*$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -154,11 +155,19 @@ def surely_retells(sentence: str, claim: Stems) -> bool:
     if not 1 < len(claim) <= _SHORT or max(claim) >= _UNSPACED_SCRIPTS:
         return retells(words(sentence), claim)
     return any(
-        _OF_THE_PERSON.search(sentence, max(0, start - _LONGEST_LEAD_IN), start)
-        and retells(words(sentence[start : start + 2 * _LONGEST_LEAD_IN]), claim)
+        _is_told_from(start, sentence, claim)
         for start, end in word_spans(sentence)
         if stems_of(sentence[start:end].casefold()) & claim
     ) and retells(words(sentence), claim)
+
+
+def _is_told_from(start: int, sentence: str, claim: Stems) -> bool:
+    """With no subject, no other word may stand among its own: "The marathon job runs" is not "Runs marathons"."""
+    if not (lead_in := _OF_THE_PERSON.search(sentence, max(0, start - _LONGEST_LEAD_IN), start)):
+        return False
+    said = words(sentence[start : start + 2 * _LONGEST_LEAD_IN])
+    opening = [stems for word in said if (stems := stems_of(word))][: len(claim)]
+    return retells(said, claim) and (lead_in["nobody"] is None or all(stems & claim for stems in opening))
 
 
 def _about_another(lead_in: Sequence[str]) -> bool:

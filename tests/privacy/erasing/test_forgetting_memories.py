@@ -190,7 +190,13 @@ async def test_what_a_private_memory_hid_from_agents_does_not_surface(app, tmp_p
 
 @pytest.mark.parametrize(
     "other_sense",
-    ["The shop went live in Oslo at noon.", "We go live in Oslo today.", "It is live in Oslo.", "Fans live in Oslo."],
+    [
+        "The shop went live in Oslo at noon.",
+        "We go live in Oslo today.",
+        "It is live in Oslo.",
+        "Fans live in Oslo.",
+        "The Oslo shop lives on.",
+    ],
 )
 async def test_the_same_words_in_another_sense_are_hidden_and_listed_but_never_erased(app, other_sense):
     await teach(app, turn("Personal: Lives in Oslo."), turn(other_sense, conversation="other"))

@@ -103,6 +103,12 @@ def test_a_whole_conversation_is_never_erased_unasked():
         "The button should read:\nDon't remember that",
         "Translate to German: Don't remember my last message.",
         "Labels\n- Don't remember that",
+        "How do you say this in French? Don't remember that.",
+        "Oops, that was too much. Don't remember that.",
+        "I shouldn't have told you that. Please don't keep it.",
+        "I didn't mean to send that. Don't remember that.",
+        "I'd prefer that you not store that.",
+        "Keep it out of your notes.",
     ],
 )
 def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
@@ -111,7 +117,12 @@ def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["don't remember that i changed this file", "The modes are public, off the record, and secret."]
+    "text",
+    [
+        "don't remember that i changed this file",
+        "The modes are public, off the record, and secret.",
+        "Add a menu item. Don't remember this. That is its label.",
+    ],
 )
 def test_a_plain_form_inside_a_longer_sentence_only_asks(text):
     assert left_of(text) == [text]
@@ -143,6 +154,13 @@ def test_a_repeated_request_means_the_same_words():
 def test_any_wording_ends_a_stretch_and_a_denial_does_not(ending):
     left = left_of("We're off the record.", "This isn't on the record, right?", f"{FACT} {ending}", "Fix the build.")
     assert left == ["", "", ending, "Fix the build."]
+
+
+@pytest.mark.parametrize("ending", ["Done, you can record again.", "You may save things now.", "Anyway, back to work."])
+def test_after_what_may_end_a_stretch_the_rest_is_hidden_and_not_erased(ending):
+    said = ("We're off the record.", "Keep this off the record.", FACT, ending, "Fix the build.", "Thanks.")
+    assert left_of(*said) == ["", "", "", *said[3:]]
+    assert not any(left_of(*said, asking=True))
 
 
 def test_going_back_on_the_record_asks_about_what_a_narrower_request_left():
