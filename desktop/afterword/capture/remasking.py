@@ -5,12 +5,15 @@ Fingerprints stay as they are. It also replaces the hashes of single words that 
 
 import asyncio
 import json
+import re
 from collections.abc import Sequence
 from functools import partial
 
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.redaction import MASK, Masker, masked
+from afterword.capture.secret_values import ValueKind, value_kind
 from afterword.domain.memories import Statement
+from afterword.privacy.causes import ANSWERED
 from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import ask_about_private_parts
@@ -41,6 +44,7 @@ _PASSES = (
     ("schedules", ("text",)),
     ("actions", ("text",)),
 )
+_VALUE = re.compile(r"""[^\s"'`=()]{8,255}""")
 _ROWS_PER_TRANSACTION = 2000
 _ROWS_PER_PASS = 2**40  # the mark holds the pass and the last row as one number
 
@@ -66,8 +70,11 @@ class Remasking:
         home, database = self._home, self._database
         await self._purge.finish_erasing()
         repeats = await upgrades.repeats_due_since(database)
-        if repeats or await upgrades.is_unmasked(database):
-            await mask_stored(home, database, await load_masker(home, database))
+        if (is_old := await upgrades.is_unmasked(database)) or repeats:
+            masker = await load_masker(home, database)
+            if is_old:
+                await _learn_from_replies(database, masker)
+            await mask_stored(home, database, masker)
             async with database.transaction() as tx:
                 await upgrades.end_masking(tx)
                 await upgrades.end_repeats(tx, repeats or 0)
@@ -103,6 +110,19 @@ async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
             await rehash_format_10(tx, home_key(home))
     if mark is not None:
         await ask_about_private_parts(database, home_key(home))
+
+
+async def _learn_from_replies(database: Database, masker: Masker) -> None:
+    """Where a prompt was masked and its reply was not, the reply's one new random value is taken for that secret."""
+    for prompt, reply in await database.all(
+        f"""SELECT p.text, m.text FROM messages p CROSS JOIN messages m ON m.conversation_id = p.conversation_id
+            WHERE instr(p.text, ?) AND p.role = 'user' AND m.id > p.id AND p.id = {ANSWERED}""",
+        (MASK,),
+    ):
+        new = {word.rstrip(".,;:") for word in _VALUE.findall(reply)}
+        values = [word for word in new if word not in prompt and value_kind(word) is ValueKind.RANDOM]
+        if len(values) == 1:
+            masker.spans(f"password: {values[0]}")
 
 
 def _find(masker: Masker, rows: Sequence[Row], columns: Sequence[str], in_turns: bool) -> list[Found]:

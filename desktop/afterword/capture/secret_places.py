@@ -338,7 +338,7 @@ def _is_password(value: str, distance: int = _FAR) -> bool:
 
 
 def _is_key(value: str, distance: int = _FAR) -> bool:
-    kind = value_kind(value) if len(value) >= (10 if distance <= _BESIDE else 16) else ValueKind.CODE
+    kind = value_kind(value) if len(value) >= (10 if distance <= _BESIDE else 12) else ValueKind.CODE
     if kind is ValueKind.HEX:  # one of 40 digits is a commit, or with "0x" an address
         return len(value) >= 24 and distance <= (_BESIDE if len(value) in (40, 42) else _INTRODUCED)
     if kind is ValueKind.MIXED:
@@ -347,7 +347,7 @@ def _is_key(value: str, distance: int = _FAR) -> bool:
 
 
 def _is_bare_key(value: str, distance: int) -> bool:
-    return _is_key(value, distance if len(value) == 32 else _FAR) and not re.search("[.:]", value)
+    return len(value) >= 16 and _is_key(value, distance if len(value) == 32 else _FAR) and not re.search("[.:]", value)
 
 
 def _is_variable(text: str, start: int, tied: re.Match[str]) -> bool:

@@ -102,6 +102,24 @@ def test_a_private_part_that_was_stored_is_hidden_and_erased_once_the_person_agr
     assert holders(old.home, "The glaze is mixed")
 
 
+def test_a_replys_repeat_of_a_masked_value_goes_without_its_transcript(old):
+    said = [
+        ("user", "password=[secret] for the order Hj3nBw7Yc5Pd1"),
+        ("assistant", "I set Tg6sKe9Vu2Nf8 for Hj3nBw7Yc5Pd1."),
+        ("user", "Next."),
+        ("assistant", "Tg6sKe9Vu2Nf8 works, and the job is Mx4rDa8Jq3Wz7."),
+    ]
+    with closing(sqlite3.connect(old.home.database)) as db, db:
+        db.executemany(
+            "INSERT INTO messages (fingerprint, conversation_id, role, captured_at, text)"
+            " SELECT ?, min(id), ?, 1, ? FROM conversations",
+            [(fingerprint(text), role, text) for role, text in said],
+        )
+    old.run("status")
+    assert holders(old.home, "Tg6sKe9Vu2Nf8") == []
+    assert holders(old.home, "[secret] works, and the job is Mx4rDa8Jq3Wz7")
+
+
 def test_a_restored_backup_is_masked(old, cli, tmp_path):
     cli.run("restore", tmp_path / "elsewhere.db", "--yes")
     assert holders(cli.home) == []
