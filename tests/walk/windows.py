@@ -95,8 +95,9 @@ class Desktop(Driver):
         self.stack.callback(process.kill)
 
     def has_secrets(self):
-        count, found = wintypes.DWORD(), ctypes.c_void_p()
-        return bool(ctypes.WinDLL("advapi32").CredEnumerateW(None, 0, ctypes.byref(count), ctypes.byref(found)))
+        """Wine keeps each in a key of its own. `CredEnumerate` would need its mount manager, which is off."""
+        with winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Wine\Credential Manager") as key:
+            return winreg.QueryInfoKey(key)[0] > 0
 
     def screenshot(self, path):
         ImageGrab.grab().save(os.fspath(path))
