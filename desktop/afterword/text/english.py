@@ -42,6 +42,13 @@ NUMBERS = {word: number for number, word in enumerate(_NUMBERS.split(), 1)}
 SPEAKER = re.compile(r"(?i)\b(?:i|im|my|me|mine|myself)\b")
 LISTENER = re.compile(r"(?i)\b(?:you|your|yours|yourself|user)\b")
 
+COMPLAINT = re.compile(
+    r"\b(?:stop|quit|again|enough|ugh+|no more|you (?:keep|forgot)|keep \w+ing|told you|i (?:already )?said)\b", re.I
+)
+# An opening that tells the assistant what it did, as "You edited the wrong file" does.
+REPROACH = re.compile(
+    r"you(?:(?:'ve| have)?(?: just| still)? \w+[^e\W]ed|(?:'?re| are| were)(?: still)? (?!going )\w{2,}ing)\b", re.I
+)
 NEGATION = re.compile(
     r"""\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|(?:do|does|ca|wo|is)nt|avoid\w*|dislikes?
     |hates?|quit|stop(?:s|ped)?|gave\ up|instead\ of|rather\ than|ban(?:s|ned)?|forbid\w*|skips?|drop(?:s|ped)?

@@ -77,6 +77,11 @@ async def served(app, shop, query="workers share Redis"):
         ("I ran make -j 16.", "dont use -j 16", "Don't run make with -j 16"),
         ("I opened it.", "do not open tickets like this, ask Ana first", "Ask Ana before opening tickets"),
         ("I added a sleep.", "why is there a sleep in the test?? we poll, always", "Poll in tests, never sleep"),
+        ("The tests pass.", "you mocked the database again", "Do not mock the database"),
+        ("It is installed.", "you used npm, not pnpm", "Use pnpm"),
+        ("Done.", "ugh. comments. AGAIN", "Do not add comments"),
+        ("Committed.", "get rid of the emojis in commit messages", "No emojis in commit messages"),
+        ("I added lodash.", "lodash is overkill, plain arrays please", "Use plain arrays rather than lodash"),
     ],
 )
 def test_a_correction_gives_the_rule_that_it_implies(done, correction, rule):
@@ -84,6 +89,24 @@ def test_a_correction_gives_the_rule_that_it_implies(done, correction, rule):
         MemoryEntry(quote=correction, text=rule, scope="project", kind="convention"), part_of(f">>{done}", correction)
     )
     assert (proposal.statement.text, proposal.kind) == (rule, EvidenceKind.SAID)
+
+
+@pytest.mark.parametrize(
+    ("done", "said", "rule"),
+    [
+        ("I added lodash.", "lodash is overkill, plain arrays please", "Use lodash rather than plain arrays"),
+        ("I installed it with pnpm.", "yes, we use pnpm again", "Do not use pnpm"),
+        ("I ran the linter.", "run the linter on every commit", "Never run the linter on commits"),
+        ("Done.", "remove dead code as you go", "Do not remove dead code"),
+        ("Done.", "you forgot the changelog again", "No changelog"),
+        ("Done.", "naive datetimes again, everything is tz aware", "Datetimes are not tz aware"),
+    ],
+)
+def test_what_a_correction_asks_for_cannot_be_forbidden(done, said, rule):
+    with pytest.raises(DroppedError, match="opposite"):
+        memory_proposal(
+            MemoryEntry(quote=said, text=rule, scope="project", kind="convention"), part_of(f">>{done}", said)
+        )
 
 
 @pytest.mark.parametrize(

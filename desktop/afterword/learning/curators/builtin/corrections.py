@@ -16,6 +16,7 @@ from afterword.memory.encoder import Encoder
 from afterword.privacy.visibility import ORIGIN, Origin, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.rows import message_from
+from afterword.text.english import COMPLAINT
 from afterword.text.matching import likeness
 from afterword.text.stems import gist, prefix
 
@@ -28,9 +29,6 @@ _LONGEST_MESSAGE = 600
 _WINDOW = 10_000  # messages on either side
 _MOST_EARLIER = 40
 
-COMPLAINT = re.compile(
-    r"\b(?:stop|quit|again|enough|ugh+|no more|you (?:keep|forgot)|keep \w+ing|told you|i (?:already )?said)\b", re.I
-)
 _OBJECTION = re.compile(rf"{COMPLAINT.pattern}|\b(?:no|not|don'?t|never|too many|why (?:did|do|are) you)\b", re.I)
 _FORBIDS = re.compile(
     r"\b(?:stop|quit|no more|don'?t|do not|should not|never|enough|too many|use)\b|^no \w", re.IGNORECASE

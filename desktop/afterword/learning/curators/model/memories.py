@@ -45,7 +45,8 @@ def _evidence(entry: MemoryEntry, text: str, turns: Sequence[Turn]) -> tuple[Tur
         before = turns[index - 1] if index and not turns[index - 1].is_persons else None
         # A correction leaves unsaid what the assistant has just done, or names in its reply.
         around = "\n".join(near.shown for near in turns[max(0, index - 1) : index + 2] if not near.is_persons)
-        support = SupportingText(f"{turn.message.speaker}\n{excerpt.quote}", own_words, around, about_work)
+        quote, done = f"{turn.message.speaker}\n{excerpt.quote}", before.shown if before else ""
+        support = SupportingText(quote, own_words, around, about_work, done=done)
         lack = lack_of_support(text, support)
         if not lack and not (turn.message.picked and entry.suggestion.strip()):
             return turn, excerpt, None

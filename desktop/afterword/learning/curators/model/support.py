@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from afterword.text.english import FORMS, NEGATION, NUMBERS
+from afterword.text.english import COMPLAINT, FORMS, NEGATION, NUMBERS, REPROACH
 from afterword.text.matching import is_among
 from afterword.text.sentences import sentences
 from afterword.text.stems import Stems, gist
@@ -26,7 +26,7 @@ _FRAMING = _stems(
     using used uses need must shall decided decision chosen agreed convention rule standard plan intend named
     called own someone thing currently future forward going every each any only instead rather than over default
     who which where while because since when whenever its themselves him herself himself without never avoid
-    dislike doesn don isn aren won cannot longer anymore given written done made follow keep get one
+    dislike doesn don isn aren won cannot longer anymore given written done made follow keep get add one
     der die das ein eine ist hat sind nutzer el la los las un una es tiene usuario le les est une utilisateur"""
 )
 _SAME = tuple(
@@ -55,6 +55,11 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _DEMANDING = re.compile(r"\W*(?:(?:and|but|so|or) )?(?:why|(?:can|could|would|will) (?:we|you))\b", re.IGNORECASE)
+_PRESCRIBING = re.compile(
+    r"\b(?:use|always|prefer|we|must|should|only|please|forgot|yes|good|fine|right)\b|^keep\b", re.IGNORECASE
+)
+_UNDOING = re.compile(r"\b(?:remove|delete|rid of)\b", re.IGNORECASE)
+_FORBIDDEN_VERB = re.compile(r"(?:^never|\bdo not|\bdon't) (\w+)", re.IGNORECASE)
 _SUPPOSING = re.compile(
     r"\W*(?:(?:and|but|so|what) )?(?:if (?:i|we) (?:were|was|had|\w+[^e]ed)|i wish|i wonder)\b", re.I
 )
@@ -113,6 +118,7 @@ class SupportingText:
     assistant: str = ""  # its messages next to the quote, which may tell what a correction is about
     about_work: bool = False  # a rule or a fact of the project, which is often only implied
     suggestion: str = ""  # what the quote says yes to
+    done: str = ""  # the assistant's message before the quote
 
 
 def lack_of_support(statement: str, support: SupportingText) -> str | None:
@@ -134,7 +140,8 @@ def lack_of_support(statement: str, support: SupportingText) -> str | None:
         return "it says more than its quote"
     # A question such as "floats for money??" neither affirms nor denies.
     stated = "\n".join([*(sentence for sentence in sentences(quote) if not sentence.endswith("?")), suggestion])
-    if _contradicts(statement, stated if support.about_work else evidence, quoted):
+    readings = (stated, _without_objections(stated, statement, support.done)) if support.about_work else (evidence,)
+    if all(_contradicts(statement, reading, quoted) for reading in readings):
         return "it says the opposite of its quote"
     if _swaps(statement, evidence):
         return "it has its quote's words in each other's places"
@@ -219,6 +226,21 @@ def _contradicts(statement: str, evidence: str, shared: Stems) -> bool:
         return True
     about_it = [clause for clause in _clauses(evidence) if any(_is_among(stem, _stems(clause)) for stem in shared)]
     return bool((turned_on and not NEGATION.search(statement)) or (turned_off and not any(map(_denies, about_it))))
+
+
+def _without_objections(quote: str, statement: str, done: str) -> str:
+    """A correction often names the mistake with no "not": "you mocked the database", "lodash is overkill"."""
+    forbidden = {verb.lower() for verb in _FORBIDDEN_VERB.findall(statement)}
+    kept, reproached = [], False
+    for clause in filter(None, map(str.strip, _clauses(quote))):
+        said = words(clause)
+        # In "you used npm, not pnpm", the second clause tells of the mistake too.
+        reproached = bool(REPROACH.match(clause)) or (reproached and said[:1] == ["not"])
+        orders = _PRESCRIBING.search(clause) or NEGATION.search(clause) or forbidden.intersection(said[:1])
+        complains = COMPLAINT.search(quote if len(said) == 1 else clause) or _UNDOING.search(clause)
+        if not reproached and (orders or not (complains or _among(_stems(clause) - _FRAMING, done))):
+            kept.append(clause)
+    return "\n".join(kept)
 
 
 def _denies(text: str) -> bool:
