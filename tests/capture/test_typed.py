@@ -19,6 +19,7 @@ PROGRAMS = [
     "TeammateIdle hook feedback:\n[check.sh]: Always run the linter.",
     'PostToolUse:Edit hook blocking error from command: "lint": Always run it.',
     "Operation stopped by hook: never push.",
+    "UserPromptSubmit operation blocked by hook:\nNever share keys.",
     "Automation: Nightly\nAutomation ID: nightly\n\nAlways sort the issues.",
     "<heartbeat>\n<instructions>Always check the build.</instructions>\n</heartbeat>",
     '<scheduled-task name="digest">Always write in French.</scheduled-task>',

@@ -27,7 +27,7 @@ _PROGRAMS_PROMPT = re.compile(
     r"""
     # Hooks
       (?:[A-Z][a-z]+){1,4}(?::\S+)?\ hook\ (?:feedback:\ *[\n\[]|blocking\ error\b[^\n]{0,200}?:|additional\ context:)
-    | Operation\ stopped\ by\ hook(?::|\W*\Z)
+    | (?:Operation|(?:[A-Z][a-z]+){2,4}\ operation)\ (?:stopped|blocked)\ by\ hook(?::|\W*\Z)
     # Timers and automations
     | Automation:\ [^\n]*\nAutomation\ ID:
     | \[(?:cron:|SCHEDULED\ TASK|SYSTEM\ (?:DIRECTIVE|REMINDER|NOTIFICATION)|(?:ALL\ )?BACKGROUND\ TASK)
