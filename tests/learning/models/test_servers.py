@@ -149,6 +149,14 @@ async def test_a_prompt_that_the_server_cut_stops_the_calls_and_is_not_learned(
     assert f"curator.context_tokens {fitting}`" in problem.action
 
 
+async def test_the_context_that_is_advised_is_larger_than_the_one_that_cut(app, server):
+    server.choose(app)
+    server.usual = memories(usage=(2050, 5), envelope=OLLAMA)
+    await outcome(app, LONG)
+    (problem,) = await app.problems.current()
+    assert "a context of 8,192 tokens" in problem.action
+
+
 @pytest.mark.parametrize(
     ("read", "envelope", "check"),
     [

@@ -39,9 +39,10 @@ async def require_whole_prompt(
         return replace(answer, usage=added(answer.usage, again))
     context = rounded * 2 if read > rounded else rounded
     fitting = context if 0 < context < model.context_tokens else read
+    enough = model.context_tokens if context < model.context_tokens else context * 2  # more than it has
     raise SetupError(
         f"{model.destination} read only {read:,} tokens of a longer request.",
-        f"Give the model a context of {model.context_tokens:,} tokens or more (in Ollama, with OLLAMA_CONTEXT_LENGTH), "
+        f"Give the model a context of {enough:,} tokens or more (in Ollama, with OLLAMA_CONTEXT_LENGTH), "
         f"or run `afterword config set curator.context_tokens {fitting}`.",
     )
 
