@@ -171,6 +171,7 @@ async def test_with_the_archive_off_it_goes_by_the_quotes(old):
 async def test_the_command_lists_clears_keeps_and_can_be_undone(old, cli):
     await old.review.approve(Selection(changes=(await change_of(old, JUNK[0]),)), Origin.SCRIPT)
     await upgrade(old)
+    assert "afterword recheck" in cli.run("jobs").stdout
     memory, proposal = cli.json("recheck")["items"]
     assert (memory["kind"], memory["suggested"], proposal["suggested"]) == ("memory", False, True)
     assert proposal["evidence"][0]["quote"] == "can you fix the conflicts with main?"
@@ -182,4 +183,5 @@ async def test_the_command_lists_clears_keeps_and_can_be_undone(old, cli):
     cli.run("restore", cleared["backup"], "--yes")
     assert cli.json("recheck", "clear", "--suggested")["cleared"] == [proposal["id"]]
     assert cli.json("recheck", "keep") == {"kept": 1}
+    assert "afterword recheck" not in cli.run("jobs").stdout
     assert (await offered(old), await texts(old, "memories")) == ([], JUNK[:1])

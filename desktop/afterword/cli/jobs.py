@@ -8,7 +8,7 @@ import click
 
 from afterword.app import App
 from afterword.cli.attachments import described, its_message, secrets_waiting
-from afterword.cli.commands import options, origin, with_app
+from afterword.cli.commands import options, origin, wants_json, with_app
 from afterword.cli.json_output import job_json
 from afterword.cli.reports import Report, Table, progress_bar, say
 from afterword.domain.errors import UsageError
@@ -27,6 +27,7 @@ _WHOSE = {
     EvidenceKind.AGENT: "The agent’s words: ",
     EvidenceKind.IMPORTED: "Imported: ",
 }
+_RECHECK = "An earlier version may have proposed things that this one would not. `afterword recheck` lists them."
 
 
 @click.command()
@@ -74,8 +75,9 @@ async def jobs(app: App) -> Report:
     """List what waits for you, and what is being learned."""
     found = await app.inbox.jobs()
     data = {"jobs": [job_json(job) for job in found]}
+    offer = _RECHECK if not wants_json() and await app.recheck.is_open() else ""
     if not found:
-        return Report(data, "Nothing is waiting.")
+        return Report(data, "Nothing is waiting.", offer)
     rows = [row for job in found for row in _rows(job)]
     deciding = any(job.changes or job.attachments for job in found)
     return Report(
@@ -83,6 +85,7 @@ async def jobs(app: App) -> Report:
         Table(("Id", "What", "Scope", "Quote"), rows, wrap=("What", "Quote")),
         "\nDecide with `afterword approve ID…` or `afterword reject ID…`." if deciding else "",
         await _consent_hint(app) if any(job.state is JobState.CONSENT for job in found) else "",
+        offer,
     )
 
 

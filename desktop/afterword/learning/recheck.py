@@ -93,6 +93,10 @@ class Recheck:
         self._curator = curator
         self._backups = backups
 
+    async def is_open(self) -> bool:
+        """Whether there may be something to offer. It does not ask the curator."""
+        return bool(await _untouched(self._database, "TRUE"))
+
     async def items(self, progress: Progress = no_progress) -> list[ClearingOffer]:
         """The first call asks the curator about each. Its verdicts are kept, so an interrupted call loses little."""
         unjudged = await _untouched(self._database, "o.verdict IS NULL")
