@@ -64,7 +64,7 @@ _HANDOVER = re.compile(
     + either(
         rf"""(?:\b{_PRESENTING}\b|翻译|翻譯|改写|润色|翻訳|訳して|添削|번역)[^.!?:：\n]{{0,100}}[?]?(?::(?=\s)|：);
         \b{_EDITING} (?:this|these|the following|the text|what follows)\b[^.!?\n]{{0,100}}[.!?\n];
-        \b{_EDITING} (?:(?:my|our|an?|the) [\w ]{{1,20}}'s|his|her) (?:\w{{1,20}} )?{_WRITING}[.!?\n];
+        \b{_EDITING} (?:(?:in|of|on) )?(?:(?:my|our|an?|the) [\w ]{{1,20}}'s|his|her)(?: \w{{1,20}}){{1,2}}[.!?\n];
         \b(?:does|is) this (?:{_WRITING}|sound|read|grammatical|correct english)\b[^.!?\n]{{0,60}}\?;
         \bmake (?:this|the following) (?:sound|read|less|more)\b[^.!?\n]{{0,60}}[?.](?= (?:i|my|we)[ ']);
         ^(?:please )?(?:translate|how do (?:you|i) say)\b"""
@@ -104,12 +104,13 @@ _SURELY_BORROWED = re.compile(
     rf"(?<!\byou )\b(?!rewrite\b)(?:{_EDITING}|{_REPORTING}|says?|said|sent|from|pasted?|copied|quote)\b|[^\x00-\x7f]",
     re.IGNORECASE,
 )
+_POINTING_BACK = r"(?:[.!?\n] ?\(?(?:(?:\^+|<-+) ?(?:that|this)?|the above)|\^ ?(?:that|this))"
+_SOMEONE_ELSE = r"(?:(?:an?|our|my|the|one of our) )?(?:customer|client|user|reader|patient|colleague|friend)"
 _HANDED_BEFORE = re.compile(
     rf"\b(?:{_EDITING}) (?:that|the above)\b|\btranslate (?:it |this )?(?:in)?to \w+\W{{0,3}}$"
     r"|\b(?:just kidding|jk\b|(?:what|who|how old) am i\?)"
-    r"|(?:\^ ?(?:that|this)?|[.!?\n] ?(?:that|the above)) ?(?:is|was|came|'s) (?:from|what) "
-    r"(?:an?|our|my|the|one of our) (?:customer|client|user|reader|patient|colleague|friend)"
-    r"|\n\^+ ?(?:(?:that|this)(?: is| was|'s) )?from ",
+    rf"|[.!?\n] ?that ?(?:is|was|came|'s) (?:from|what) {_SOMEONE_ELSE}"
+    rf"|{_POINTING_BACK}(?: ?(?:is|was|came|'s)\b)? ?(?:from |(?:what )?{_SOMEONE_ELSE}|(?:an? )?sample )",
     re.I,
 )
 _PRETENDING = either(

@@ -2,10 +2,10 @@
 
 import re
 
-from afterword.learning.curators.builtin.corrections import COMPLAINT
 from afterword.learning.curators.builtin.sentences import STANDING, Sentence
 from afterword.learning.statements import describe
 from afterword.memory.encoder import Scores
+from afterword.text.english import COMPLAINT, REPROACH
 
 LONGEST = 400  # characters
 FEWEST_WORDS = 4  # of what is said about a project with no sign that it lasts
@@ -50,7 +50,7 @@ def may_last(sentence: Sentence) -> bool:
         return False
     if sentence.text.endswith(_UNFINISHED) and sentence.message.text.startswith("\n", sentence.end):
         return False
-    return bool(STANDING.search(sentence.own) or not COMPLAINT.match(sentence.own))
+    return bool(STANDING.search(sentence.own) or not (COMPLAINT.match(sentence.own) or REPROACH.match(sentence.own)))
 
 
 def is_plain(sentence: Sentence) -> bool:
