@@ -198,3 +198,55 @@ async def test_the_daily_log_has_the_final_state_however_it_arrived(app, shop, s
     log = "\n".join(line.text for entry in entries for line in entry.lines)
     assert all(kept in log for kept in ("invoice model", "amount_cents", "test_refund", "Write the migration"))
     assert [gone for gone in ("amount: float", "test_rounding", "draft PR") if gone in log] == []
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "second", "outdated"),
+    [
+        ("Added the model with `amount: float`.", "cents please", "Changed it to `amount_cents: int`.", "float"),
+        ("I implemented semicolons as separators.", "finance wants tabs", "Switched the separator to tabs.", "semi"),
+        ("Created a bucket client in storage.py.", "scrap that", "The bucket client is gone.", "storage.py"),
+        ("The test test_header fails.", "look into the header", "Everything is green.", "test_header"),
+    ],
+)
+async def test_the_next_report_outdates_one_however_the_person_asked(app, shop, first, then, second, outdated):
+    await teach(app, *talk(shop, "Build the order export.", f">{first}", then, f">{second}"))
+    text = await briefing(app, shop)
+    assert f"(done): {second}" in text
+    assert outdated not in text
+
+
+async def test_lint_that_passes_settles_no_failing_test(app, shop):
+    await teach(app, *talk(shop, CORRECTED[0], ">The test test_refund is failing.", "run lint", ">Lint passes."))
+    assert "(failing): The test test_refund" in await briefing(app, shop)
+
+
+async def test_work_that_began_from_a_plan_is_told_by_its_headline_and_by_where_it_broke_off(app, shop):
+    headline = "Session folders are numbered from one in every store."
+    report = f">All tasks are complete. {headline}\n- `make test` - all passed\n- `make lint` - all passed"
+    await teach(app, *talk(shop, report, "do not stash anything, read the files", ">Let me port the old folders:"))
+    text = await briefing(app, shop)
+    assert f"(done): {headline}" in text
+    assert "(was about to): Let me port the old folders" in text
+    assert (text.count("all passed"), "stash" in text, "All tasks" in text) == (1, False, False)
+
+
+async def test_the_daily_log_has_a_refusal_but_no_step_and_no_passing_order(app, shop):
+    steps = (">There are two failing tests that expect the old paths.", ">Now rewrite the deploy script for staging.")
+    proposal = ">I recommend moving the deploys to Kubernetes."
+    order = ("don't run the slow tests this time", ">Skipped.")
+    await teach(app, *talk(shop, "Speed up the deploys.", *steps, proposal, "absolutely not", ">Fine.", *order))
+    await app.summarising.catch_up()
+    entries = await daily_log(app.database, EVERYTHING, local_day(now() - DAY), local_day(now()))
+    assert {line.text for entry in entries for line in entry.lines} == {
+        "Speed up the deploys.",
+        proposal[1:],
+        "absolutely not",
+    }
+
+
+async def test_a_hand_over_has_the_steps_of_unfinished_work_only(app, tools, shop):
+    finished = (CORRECTED[0], ">Now let me open the billing app.", ">Added the invoice model.")
+    await teach(app, *talk(shop, *finished, "Add refunds too.", ">Let me write the refund model."))
+    text = (await tools.continue_conversation(Caller(AGENT, "new", str(shop)))).text
+    assert ("let me open" in text, "Added the invoice" in text, "Let me write" in text) == (False, True, True)

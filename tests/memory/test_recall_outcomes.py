@@ -157,3 +157,20 @@ async def test_nothing_is_taken_back_earlier_elsewhere_in_doubt_or_in_hidden_wor
     await remembered(app, "I was drunk.", scope=Scope.of(None), quote=quote, message=said)
     assert "undone" in (await app.recall.answer("catalogue pages", EVERYTHING, 1000)).text
     assert "undone" not in (await app.recall.answer("catalogue pages", Reach.working_in(shop), 1000)).text
+
+
+@pytest.mark.parametrize(
+    ("said", "answer"),
+    [
+        ("I recommend moving the uploads to Ceph.", "absolutely not"),
+        ("Shall I move the uploads to Ceph?", "too heavy for us"),
+        ("A) Ceph for the uploads\nB) the local disk", "B, we have one box"),
+        ("Candidates:\n- Ceph for the uploads\n- Garage", "Garage then"),
+    ],
+)
+async def test_a_proposal_comes_with_a_short_answer_in_any_wording(app, shop, said, answer):
+    await archived(app, "We are out of room.", ">Let me check Ceph.", f">{said}", answer, within=shop)
+    replies = [await found(app, "Ceph uploads", budget=budget) for budget in (40, 50, 60, 200)]
+    assert answer in replies[-1]
+    assert "Let me check Ceph." not in replies[-1]
+    assert all(answer in texts for texts in replies if "Ceph" in " ".join(texts))

@@ -16,7 +16,7 @@ from afterword.recall.claims import claims_behind
 from afterword.recall.exchanges import exchanges_at, exchanges_of
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.keywords import Matches, Shelf, Stock
-from afterword.recall.outcomes import is_verdict, tells_outcome
+from afterword.recall.outcomes import answers, is_verdict, tells_outcome
 from afterword.recall.paragraphs import paragraphs
 from afterword.recall.probes import Likeness, Probe
 from afterword.recall.query import FRAMING, Query, parse, term_pattern
@@ -75,6 +75,9 @@ async def gather(
     found = [candidate.record for candidate in findings.candidates]
     following = await records.prompts_after({r.exchange for r in found if r.by_assistant and r.exchange})
     findings.verdicts = {exchange: prompt for exchange, prompt in following.items() if is_verdict(prompt.text)}
+    for said in (record for record in found if record.by_assistant and record.row["project_id"]):
+        if said.exchange in following and answers(following[said.exchange].text, said.text):
+            findings.verdicts[said.exchange] = following[said.exchange]
     findings.reversals = await reversals_of(db, records, found[: search.scaled(_MOST_CHECKED)])
     await records.add_quotes(found)
     findings.claims = await claims_behind(db, [*found, *findings.verdicts.values()], today)

@@ -59,7 +59,10 @@ async def earlier_work(
     if not outcomes:
         return EarlierWork()
     if (certainty := _certainty(findings, said[:_JUDGED])) >= CLEAR:
-        return EarlierWork(_items(findings, said, min(budget, MOST_TOKENS)))
+        # A search fills its room with the nearest of what is left, which nobody asked for here.
+        matching = {each.record.conversation_id for each in findings.candidates if each.terms}
+        told = [each for each in said if each.record.conversation_id in matching]
+        return EarlierWork(_items(findings, told, min(budget, MOST_TOKENS)))
     if certainty >= LIKELY:
         room = min(budget - count_tokens(POINTER), POINTER_TOKENS)
         return EarlierWork(_items(findings, outcomes[:1], room), is_pointer=True)

@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import Set
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from afterword.domain.scope import Project, Reach
 from afterword.domain.time import day_label
 from afterword.recall.briefing import introduced, opening_of
+from afterword.recall.final_state import announced_step
 from afterword.recall.items import passage_items
-from afterword.recall.replies import Item, Packer, Reply, pack
+from afterword.recall.outcomes import tells_outcome
+from afterword.recall.replies import ASSISTANT, Item, Packer, Reply, pack
 from afterword.recall.summaries import summary_of
 from afterword.store.database import Queries, Row
 from afterword.text.display import counted, shorten
@@ -19,6 +21,7 @@ _LOOKED_AT = 5000  # the project's newest passages, in which its latest conversa
 _MOST_PASSAGES = 200
 _OTHERS_NAMED = 4
 _OPENING_LENGTH = 400
+_LONGEST_STEP = 300  # characters
 _SUMMARY_SHARE = 0.4
 _POLL_SECONDS = 0.2
 _FROM = """FROM passages s CROSS JOIN messages m ON m.id = s.message_id
@@ -97,6 +100,7 @@ async def hand_over(
     packer = Packer(budget - count_tokens(introduction + "\n"), skip)
     longest = max(1, packer.room // 2)
     turns = await passage_items(db, ids[:-1][:_MOST_PASSAGES], reach)
+    turns = _without_steps(turns)
     opening = await passage_items(db, ids[-1:], reach)
     if len(pack([*opening, *turns], packer.room // BYTES_PER_TOKEN).items) < len(opening) + len(turns):
         start = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
@@ -106,6 +110,18 @@ async def hand_over(
         if turn.key not in skip and not packer.add(turn) and item not in opening:
             break
     return introduced(packer.reply(), introduction)
+
+
+def _without_steps(turns: list[Item]) -> list[Item]:
+    """The newest comes first. Steps stay where no report follows them, since they tell how far the work got."""
+    unfinished = max(1, len(list(takewhile(_is_step, turns))))
+    rest = pairwise(turns[unfinished - 1 :])
+    return turns[:unfinished] + [turn for after, turn in rest if after.speaker != ASSISTANT or not _is_step(turn)]
+
+
+def _is_step(turn: Item) -> bool:
+    is_short = turn.speaker == ASSISTANT and len(turn.text) <= _LONGEST_STEP
+    return is_short and bool(announced_step(turn.text)) and not tells_outcome(turn.text)
 
 
 def _leading_up_to(turns: list[Item], summary: list[Item], budget: int) -> list[Item]:

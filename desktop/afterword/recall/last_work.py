@@ -1,9 +1,10 @@
 """Where the work stopped in a project's latest conversations, for the briefing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from itertools import chain, zip_longest
+from itertools import chain, dropwhile, zip_longest
 from typing import NamedTuple
 
 from afterword.domain.messages import ActionKind
@@ -11,7 +12,18 @@ from afterword.domain.scope import Project, Reach
 from afterword.domain.time import DAY, Moment, day_label, local_day, now
 from afterword.privacy.visibility import visibility_for
 from afterword.recall.actions import action_record, shown_actions
-from afterword.recall.final_state import Passage, Sentence, State, Stretch, gives_a_reason, names_a_task, state_of
+from afterword.recall.final_state import (
+    Passage,
+    Sentence,
+    State,
+    Stretch,
+    announced_step,
+    gives_a_reason,
+    is_routine,
+    names_a_task,
+    state_of,
+    tells_what,
+)
 from afterword.recall.items import passage_items
 from afterword.recall.life_facts import life_sentences
 from afterword.recall.outcomes import is_commentary
@@ -30,6 +42,8 @@ _LOGGED = 40
 _LINES_PER_STATE = 3
 _PATHS = 6
 _LINE_LENGTH = 240
+_ASKED_SENTENCES = 3
+_MARKER = re.compile(r"^(?:[-*•]|\d+\.) ")
 _VISIBILITY_SECONDS = 0.25  # after which the briefing goes without conversations, so that the hook is in time
 
 
@@ -39,6 +53,7 @@ class Told(StrEnum):
     ASKED = "asked then"
     UNANSWERED = "asked then, no answer"
     LAST_SAID = "last said"
+    ABOUT_TO = "was about to"
     REASON = "reason"
     EDITS = "edits"
 
@@ -77,26 +92,29 @@ async def work_lines(db: Queries, reach: Reach, project: Project, but_conversati
         return []
     since = latest[0]["said_at"] - _SPAN
     log = await daily_log(db, reach, local_day(since), local_day(now() + DAY), project, most=_LOGGED)
-    found = []
+    found: list[WorkLine] = []
     for row in latest:
         if row["said_at"] >= since:
             logged = [line for entry in log if entry.conversation == row["external_id"] for line in entry.lines]
-            found += await _lines(db, reach, row, since, logged)
+            found += await _lines(db, reach, row, since, logged, "Before that," if found else "Where the work stopped")
     return found
 
 
-async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item]) -> list[WorkLine]:
+async def _lines(
+    db: Queries, reach: Reach, conversation: Row, since: Moment, logged: Sequence[Item], title: str
+) -> list[WorkLine]:
     message_ids = await _telling_messages(db, conversation["id"], since)
     read = dict.fromkeys([*message_ids[:1], *message_ids[-2 * _EXCHANGES :]])
     records = await Records(db, reach, local_day(now())).of_messages(read)
     records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
-    stretch = Stretch([Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records])
+    passages = [Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records]
     of_life = await life_sentences(db, conversation["id"])
-    standing = [one for one in stretch.standing() if one.text not in of_life and not _is_commentary(one)]
-    chosen = list(_chosen(standing, records[-1].message_id if records else None))
+    standing = [one for one in Stretch(passages).standing() if one.text not in of_life and not _is_commentary(one)]
+    chosen = list(_chosen(standing, passages[-1])) if passages else []
+    chosen = [(one, kind) for one, kind in chosen if one.text not in of_life]
     items = {item.passage_id: item for item in await passage_items(db, [one.passage.id for one, _ in chosen], reach)}
     lines = [
-        WorkLine(replace(item, text=_plain(one.text)), kind)
+        WorkLine(replace(item, text=_plain(one.text), position=one.position), kind)
         for one, kind in chosen
         if (item := items.get(one.passage.id))
     ]
@@ -117,7 +135,7 @@ async def _lines(db: Queries, reach: Reach, conversation: Row, since: Moment, lo
         paths = list(dict.fromkeys(path for prompt in edited for path in edits[prompt.item][ActionKind.EDIT][::-1]))
         record = action_record(edited[0], ActionKind.EDIT, paths, _PATHS)
         lines.insert(_LINES_PER_STATE, WorkLine(record.as_hit(record.text), Told.EDITS))
-    heading = f"# Where the work stopped on {day_label(conversation['said_at'])} ({conversation['source']})"
+    heading = f"# {title} on {day_label(conversation['said_at'])} ({conversation['source']})"
     return [WorkLine(replace(item, heading=heading), kind) for item, kind in lines]
 
 
@@ -127,7 +145,7 @@ def _is_commentary(sentence: Sentence) -> bool:
 
 
 def _plain(sentence: str) -> str:
-    return shorten(sentence.replace("**", "").removeprefix("- "), _LINE_LENGTH)
+    return shorten(_MARKER.sub("", sentence.replace("**", "")).removesuffix(":"), _LINE_LENGTH)
 
 
 async def _telling_messages(db: Queries, conversation_id: int, since: Moment) -> list[int]:
@@ -140,18 +158,30 @@ async def _telling_messages(db: Queries, conversation_id: int, since: Moment) ->
     return [row[0] for row, after in zip_longest(rows, rows[1:]) if row[1] or after is None or after[1]]
 
 
-def _chosen(standing: Sequence[Sentence], last_message: int | None) -> Iterator[tuple[Sentence, State | Told]]:
+def _chosen(standing: Sequence[Sentence], last: Passage) -> Iterator[tuple[Sentence, State | Told]]:
     """Of the person's words only the task, and a last request that got no answer: the rest was for that moment."""
     tasks = [one for one in standing if not one.passage.by_assistant and names_a_task(one)]
-    if tasks:
-        opening = [one for one in tasks if one.passage is tasks[0].passage][:2]
-        yield from ((one, Told.ASKED) for one in opening)
-        unanswered = [one for one in tasks if one.passage.message_id == last_message and one not in opening]
-        yield from ((one, Told.UNANSWERED) for one in unanswered[:1])
-    newest = sorted(standing, key=lambda one: -one.exchange)
-    by_state = [[one for one in newest if one.state is state and len(one.stems) > 1] for state in State]
+    opening = _opening([one for one in tasks if not one.steers])
+    yield from ((one, Told.ASKED) for one in opening)
+    unanswered = [one for one in tasks if one.passage.message_id == last.message_id and one not in opening]
+    yield from ((one, Told.UNANSWERED) for one in unanswered[:1])
+    if step := last.by_assistant and announced_step(last.text):
+        yield Sentence(last, step, frozenset(), 0, closes=True, state=None, position=len(last.text)), Told.ABOUT_TO
+    # Each exchange's headline comes before any one's details.
+    newest = sorted((one for one in standing if len(one.stems) > 1), key=lambda one: (not one.leads, -one.exchange))
+    telling = [one for one in newest if one.state is not State.DONE or (tells_what(one) and not is_routine(one))]
+    by_state = [[one for one in telling if one.state is state] for state in State]
     reports = [one for one in chain(*zip_longest(*(some[:_LINES_PER_STATE] for some in by_state))) if one]
-    yield from ((one, one.state) for one in reports if one.state)
-    if all(one.passage.message_id != last_message for one in reports):
-        last = [one for one in standing if one.closes and one.passage.message_id == last_message and len(one.stems) > 1]
-        yield from ((one, Told.LAST_SAID) for one in last[: 1 if reports else 2])
+    closing = [one for one in telling if one.closes and one.passage.message_id == last.message_id]
+    if not any(one in reports for one in closing):
+        said = [one for one in closing if not one.state and tells_what(one)]
+        if reports or step:
+            said = [one for one in said if one.leads and not _MARKER.match(one.text)]
+        yield from ((one, Told.LAST_SAID) for one in said[:2])
+    yield from ((one, one.state) for one in (*reports, *filter(is_routine, newest)) if one.state)
+
+
+def _opening(tasks: Sequence[Sentence]) -> list[Sentence]:
+    """The start of the first request, without a greeting or a heading."""
+    prompt = [one for one in tasks if one.passage is tasks[0].passage]
+    return list(dropwhile(lambda one: len(one.stems) < 4, prompt))[:_ASKED_SENTENCES] or prompt[:2]

@@ -2,6 +2,8 @@
 
 import re
 
+from afterword.text.stems import gist
+
 # Plain substrings, which are several times as quick to find as a pattern, and every candidate is searched.
 _OUTCOMES = (
     *("cause", "due to", "turns out", "turned out", "found it", "found the", "the bug", "the issue", "the problem"),
@@ -27,6 +29,10 @@ _VERDICT = re.compile(
     r"|revert|undo\b|roll (?:\w+ )?back\b|go(?:ing)? with\b|option \w\b|the (?:first|second|third|last) one\b)"
     r"|\W*\d(?:[,!]|\W*$| (?:and|but|please)\b)"
 )
+_PROPOSES = re.compile(r"\?\W*$|\b(?:suggest|recommend|propose|we could|options?|either)\b", re.IGNORECASE)
+_OPTION = re.compile(r"^[ \t*]*(?:[-*•]|([A-Za-z]|\d)[.)]) +(.{1,60})", re.MULTILINE)
+_LONGEST_ANSWER = 100  # characters
+_NAMING_WORDS = 3
 _COMMENTARY = re.compile(
     r"(?:(?:Now|First|Next),? )?(?:[Ll]et me|[Ll]et['’]s|I(?:['’]ll| will| need to)) (?:\w+ )?"
     r"(?:check|look|read|see|run|verify|find|search|examine|explore|investigate|start|understand|fix|do|update)\b"
@@ -48,3 +54,15 @@ def tells_outcome(text: str) -> bool:
 def is_verdict(prompt: str) -> bool:
     """Whether it opens by refusing or undoing what the agent last said, or by choosing from it."""
     return bool(_VERDICT.match(prompt[:80].lower()))
+
+
+def answers(prompt: str, said: str) -> bool:
+    """Whether a short prompt, in any wording, follows a proposal or opens with an item of a list."""
+    if len(prompt) > _LONGEST_ANSWER or not (opening := prompt.split()[:_NAMING_WORDS]):
+        return False
+    label, named = opening[0].strip(".,):").lower(), gist(" ".join(opening))
+    return bool(_PROPOSES.search(said)) or any(
+        label == own.lower() != "" or named & gist(text.split()[0])
+        for own, text in _OPTION.findall(said)
+        if text.strip()
+    )

@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 from afterword.privacy.visibility import Span
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.outcomes import tells_outcome
-from afterword.recall.paragraphs import LIST_LENGTH, lists_in
+from afterword.recall.paragraphs import LIST_LENGTH, lists_in, paragraphs
 from afterword.recall.query import term_pattern
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings, leading_lessons
 from afterword.recall.records import Record
@@ -98,6 +98,8 @@ class _Composer:
         if record.key in self._passed or record.key in self._opened:
             return True
         self._passed.add(record.key)
+        if record.by_assistant and record.row["project_id"] and not paragraphs(record.text):
+            return True  # it is all commentary
         said = _substance(record)
         if said in self._said:
             return True

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afterword.domain.time import local_day
-from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_correction, names_a_task, state_of
+from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_routine, names_a_task
 from afterword.store.summaries import Line
 from afterword.text.display import shorten
 from afterword.text.matching import likeness
@@ -18,6 +18,7 @@ LOG_LINES = 5
 LINE_LENGTH = 280
 
 _OPENING_WEIGHT = 10.0  # what the person first asked for always stays
+_ANSWER_WEIGHT = 4.0  # above the proposal, so that none stands without its refusal
 _FADING = 0.8  # for each hundred passages since, so that a summary keeps up with its conversation
 _STATE_WEIGHTS = {State.FAILING: 6.0, State.OPEN: 6.0, State.DONE: 3.0}
 _TELLING = re.compile(
@@ -36,7 +37,7 @@ def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -
         [line for line in lines if not stretch.overtakes(line.text, by_assistant=line.weight != _OPENING_WEIGHT)]
         for lines in (summary, log)
     )
-    by_person = {passage.id for passage in new if not passage.by_assistant}
+    by_person = {one.passage.id for one in stretch.sentences if not (one.passage.by_assistant or one.steers)}
     fading = _FADING ** (len(new) / 100)
     faded = [line if line.weight == _OPENING_WEIGHT else replace(line, weight=line.weight * fading) for line in summary]
     days: dict[str, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
@@ -60,18 +61,21 @@ def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
     last = max((one.exchange for one in stretch.sentences), default=0)
     for one in stretch.standing():
         passage, stems = one.passage, one.stems
-        if not (len(stems) >= (2 if one.state else 3) if passage.by_assistant else names_a_task(one)):
+        if not (len(stems) >= (2 if one.state else 3) if passage.by_assistant else names_a_task(one) or one.is_answer):
             continue
-        if passage.by_assistant and not one.closes and state_of(one.text) in (State.FAILING, State.OPEN):
+        if passage.by_assistant and not (one.closes or gives_a_reason(one.text)):
             continue  # the work went on, and its closing message tells how that ended
-        weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / len(stems)) * min(1, len(stems) / 6)
+        weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / max(1, len(stems))) * min(1, len(stems) / 6)
         telling = bool(_TELLING.search(one.text.lower())) and not one.text.endswith("?")
-        if not passage.by_assistant:
-            weight *= 2 if telling or is_correction(one.text) else 0
+        if one.is_answer:
+            weight = _ANSWER_WEIGHT
+        elif not passage.by_assistant:
+            weight *= 2 if telling else 0
         elif one.state:
             weight = _STATE_WEIGHTS[one.state] * (0.5 + weight / 3) / (1 if one.exchange == last else 1.5)
         else:
             weight *= (2.5 if gives_a_reason(one.text) else 1.4 if telling else 0.7) * (1 if one.closes else 0.15)
+        weight *= 1.5 if one.leads else 0.7 if is_routine(one) else 1
         day = None if passage.said_at is None else local_day(passage.said_at).isoformat()
         yield Line(passage.id, shorten(one.text, LINE_LENGTH), weight, day)
 
