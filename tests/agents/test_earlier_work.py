@@ -7,7 +7,7 @@ from afterword.domain.scope import PRIVATE, Reach
 from afterword.recall import service
 from afterword.recall.earlier_work import POINTER
 from tests.support.agents import event, grant, hear, keep, repository
-from tests.support.recalling import archived, remembered
+from tests.support.recalling import archived, remembered, use_model
 
 pytestmark = pytest.mark.usefixtures("caller")
 
@@ -73,3 +73,12 @@ async def test_memories_go_alone_when_the_search_is_slow(app, shop, solved, monk
     monkeypatch.setattr(service, "earlier_work", lambda *_: asyncio.Event().wait())
     reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.ensure(shop)), 500, seconds=0.01)
     assert [item.text for item in reply.items] == ["The webhook secret rotates monthly."]
+
+
+async def test_a_clear_match_is_not_padded_with_conversations_that_share_no_word(app, shop, solved):
+    within = await app.projects.ensure(shop)
+    await archived(app, "login redirects forever on staging", ">The proxy strips a header.", within=within)
+    await use_model(app)
+    assert "login" in (await app.recall.answer(SYMPTOM, Reach.working_in(within), 1000)).text
+    text = (await app.recall.relevant(SYMPTOM, Reach.working_in(within), 500)).text
+    assert (CAUSE in text, "login" in text) == (True, False)

@@ -174,3 +174,8 @@ async def test_a_proposal_comes_with_a_short_answer_in_any_wording(app, shop, sa
     assert answer in replies[-1]
     assert "Let me check Ceph." not in replies[-1]
     assert all(answer in texts for texts in replies if "Ceph" in " ".join(texts))
+
+
+async def test_a_routine_order_is_no_answer_to_a_proposal(app, shop):
+    await archived(app, "We are out of room.", ">I recommend Ceph.", ">Shall I go on?", "commit and push", within=shop)
+    assert "commit and push" not in await found(app, "recommend Ceph")

@@ -10,7 +10,7 @@ from enum import StrEnum
 from itertools import groupby
 
 from afterword.domain.time import Moment
-from afterword.recall.outcomes import answers, is_commentary
+from afterword.recall.outcomes import ROUTINE, answers, is_commentary
 from afterword.text.display import one_line
 from afterword.text.matching import overlaps
 from afterword.text.sentences import CODE_BLOCK, sentences
@@ -66,18 +66,15 @@ _CORRECTS = re.compile(
 _REJECTS = re.compile(
     r"\b(?:instead of|rather than|not|never|don'?t) (?:(?:use|be|an?|the|as) )*`?(\w+)", re.IGNORECASE
 )
-_ROUTINE = gist(
-    """commit push pull merge rebase branch pr draft launch open create make run rerun test lint format build ci check
-    continue proceed go ahead carry step next try again change main origin please thanks ok okay yes done good look"""
-)
 # With these a report tells how the work was checked and handed in, and not what it was.
-_CHECKS = _ROUTINE | gist(
+_CHECKS = ROUTINE | gist(
     """pass fail green clean typecheck type verify verification unit integration hook pre ran complete task summary
     file succeed successfully implement implementation everything"""
 )
 _KINDS_OF_CHECK = gist("test ci lint format build")
 _VERBS = gist("add update remove fix use")
 _LEAST_HEADLINE = 4  # stems besides those
+_ENDING = 400  # characters, in which a proposal stands that the next prompt answers
 _OPENING = 20  # characters
 _CORRECTION_LENGTH = 300  # what follows is mostly pasted
 
@@ -148,7 +145,7 @@ class Stretch:
     def _overtakes(self, at: int, stems: frozenset[str], state: State | None, exchange: int, by_assistant: int) -> bool:
         for correction in self._corrections:
             if correction.passage.id > at:
-                if stems & gist(" ".join(_REJECTS.findall(correction.text))) - _ROUTINE:
+                if stems & gist(" ".join(_REJECTS.findall(correction.text))) - ROUTINE:
                     return True
                 if by_assistant and correction.exchange == exchange + 1 and stems & self._subject_of(correction):
                     return True
@@ -164,7 +161,7 @@ class Stretch:
     def _subject_of(self, correction: Sentence) -> frozenset[str]:
         """Its own words, and those with which the assistant reported the mending."""
         mended = (one.stems for one in self._reports if one.exchange == correction.exchange and one.state is State.DONE)
-        return _with_parts(correction.stems.union(next(mended, ()))) - _ROUTINE
+        return _with_parts(correction.stems.union(next(mended, ()))) - ROUTINE
 
 
 def is_correction(sentence: str) -> bool:
@@ -177,7 +174,7 @@ def gives_a_reason(sentence: str) -> bool:
 
 def names_a_task(sentence: Sentence) -> bool:
     """Unlike "commit and push" or "go on", which say nothing of what the work is."""
-    return len(sentence.stems) > 1 and not all(stem.isdigit() for stem in sentence.stems - _ROUTINE)
+    return len(sentence.stems) > 1 and not all(stem.isdigit() for stem in sentence.stems - ROUTINE)
 
 
 def is_routine(sentence: Sentence) -> bool:
@@ -204,10 +201,6 @@ def state_of(sentence: str) -> State | None:
     if plain.endswith("?") or _SUPPOSED.search(plain):
         return None
     return next((state for state, wording in _STATES.items() if wording.search(plain)), None)
-
-
-def _is_routine_order(prompt: str) -> bool:
-    return frozenset() < gist(prompt) <= _ROUTINE
 
 
 def _matter(stems: frozenset[str]) -> frozenset[str]:
@@ -242,10 +235,10 @@ def _with_headline(message: list[Sentence]) -> list[Sentence]:
 
 def _settles(later: Sentence, stems: frozenset[str], state: State) -> bool:
     if state is State.FAILING and later.state is State.DONE and _PASSES.search(later.text.lower()):
-        if later.stems - gist("pass green everything") <= _ROUTINE:
+        if later.stems - gist("pass green everything") <= ROUTINE:
             checks = later.stems & _KINDS_OF_CHECK  # lint that passes says nothing of a test
             return not checks or bool(checks & _with_parts(stems)) or bool(checks & gist("test ci"))
-        return bool(later.stems & stems - _ROUTINE)
+        return bool(later.stems & stems - ROUTINE)
     if state is State.DONE and later.state is State.FAILING and stems & gist("pass"):
         return True
     return len(later.stems & stems) >= 2 and overlaps(later.stems, stems)
@@ -261,9 +254,9 @@ def _sentences(passages: Sequence[Passage]) -> Iterator[Sentence]:
             closes = by_assistant and passage.message_id == run[-1].message_id
             whole = in_code.get(passage.message_id, "") + passage.text
             in_code[passage.message_id] = "```" * (whole.count("```") % 2)
-            is_answer = not by_assistant and answers(passage.text, before) and not _is_routine_order(passage.text)
+            is_answer = not by_assistant and answers(passage.text, before)
             steers = not by_assistant and passage is not passages[0] and is_correction(passage.text[:_OPENING])
-            before = passage.text if by_assistant else ""
+            before = passage.text[-_ENDING:] if by_assistant else ""
             for position, (text, is_to_do) in enumerate(_prose(whole)):
                 state = (State.OPEN if is_to_do else state_of(text)) if closes else None
                 if not (by_assistant and _NARRATION.search(text.replace("’", "'").lower()) and state is not State.OPEN):

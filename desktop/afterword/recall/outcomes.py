@@ -29,6 +29,10 @@ _VERDICT = re.compile(
     r"|revert|undo\b|roll (?:\w+ )?back\b|go(?:ing)? with\b|option \w\b|the (?:first|second|third|last) one\b)"
     r"|\W*\d(?:[,!]|\W*$| (?:and|but|please)\b)"
 )
+ROUTINE = gist(
+    """commit push pull merge rebase branch pr draft launch open create make run rerun test lint format build ci check
+    continue proceed go ahead carry step next try again change main origin please thanks ok okay yes done good look"""
+)
 _PROPOSES = re.compile(r"\?\W*$|\b(?:suggest|recommend|propose|we could|options?|either)\b", re.IGNORECASE)
 _OPTION = re.compile(r"^[ \t*]*(?:[-*•]|([A-Za-z]|\d)[.)]) +(.{1,60})", re.MULTILINE)
 _LONGEST_ANSWER = 100  # characters
@@ -59,6 +63,8 @@ def is_verdict(prompt: str) -> bool:
 def answers(prompt: str, said: str) -> bool:
     """Whether a short prompt, in any wording, follows a proposal or opens with an item of a list."""
     if len(prompt) > _LONGEST_ANSWER or not (opening := prompt.split()[:_NAMING_WORDS]):
+        return False
+    if prompt.rstrip().endswith("?") or frozenset() < gist(prompt) <= ROUTINE:
         return False
     label, named = opening[0].strip(".,):").lower(), gist(" ".join(opening))
     return bool(_PROPOSES.search(said)) or any(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afterword.domain.time import local_day
-from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_routine, names_a_task
+from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_routine, names_a_task, tells_what
 from afterword.store.summaries import Line
 from afterword.text.display import shorten
 from afterword.text.matching import likeness
@@ -65,6 +65,8 @@ def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
             continue
         if passage.by_assistant and not (one.closes or gives_a_reason(one.text)):
             continue  # the work went on, and its closing message tells how that ended
+        if one.state is State.DONE and not (tells_what(one) or is_routine(one)):
+            continue
         weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / max(1, len(stems))) * min(1, len(stems) / 6)
         telling = bool(_TELLING.search(one.text.lower())) and not one.text.endswith("?")
         if one.is_answer:
