@@ -149,7 +149,7 @@ async def test_what_a_command_writes_over_several_lines_is_cut(app, session, ope
     ],
 )
 def test_what_a_call_did(tool, arguments, texts):
-    assert [action.text for action in actions_in(tool, arguments)] == texts
+    assert [action.text for action in actions_in(tool, arguments) if action.kind] == texts
 
 
 async def test_a_file_brings_what_was_decided_there_and_only_in_its_project(app, session, shop):
@@ -196,14 +196,29 @@ async def test_nothing_is_kept_of_what_was_done_for_private_words(app, session, 
     assert await stored(app) == ["invoice.py"]
 
 
-async def test_a_path_in_an_ignored_folder_is_not_kept(app, session):
+@pytest.mark.parametrize("scans", [1, 2])
+@pytest.mark.parametrize("way", ["edit", "command", "read"])
+async def test_a_turn_is_left_out_from_where_it_touches_an_ignored_folder(app, session, way, scans):
     client = await project(app, "client")
     await app.rules.set(Rule(About.CHANGES, Action.IGNORE, project=client), Origin.SCRIPT)
-    use(session.user("Copy it over"), path=f"{client.folder}/plans/merger.md")
-    use(session, command="wc ../client/plans/merger.md")
-    use(session, path="invoice.py")
+    use(session.user("Copy it over").assistant("Looking."), path="invoice.py")
+    plan = f"{client.folder}/plans/merger.md"
+    if way == "read":
+        call = {"type": "tool_use", "id": "t1", "name": "Read", "input": {"file_path": plan}}
+        session.record("assistant", message={"role": "assistant", "content": [call]})
+        session.result(OUTPUT)
+    else:
+        use(session, **({"path": plan} if way == "edit" else {"command": "wc ../client/plans/merger.md"}))
+    if scans == 2:
+        await scan(app, session.source)
+    use(session.assistant("The merger closes in May."), path="merger_notes.py")
+    use(session.user("Now the totals"), path="totals.py").assistant("They add up.")
     await scan(app, session.source)
-    assert await stored(app) == ["invoice.py"]
+    await app.capture.import_paths([session.path])
+    assert await stored(app) == ["invoice.py", "totals.py"]
+    kept = await app.database.column("SELECT text FROM messages ORDER BY id")
+    assert kept == ["Copy it over", "Looking.", "Now the totals", "They add up."]
+    assert not files_with(app.home, "merger")
 
 
 async def test_they_are_hidden_with_their_prompts_words_and_as_echoes(app, session, shop):

@@ -21,16 +21,16 @@ _PROMPT = """SELECT m.id, m.text, m.shortened, (
              ) AS answered_at FROM messages m"""
 
 
-async def with_named_folders(thread: Thread, actions: Sequence[Captured]) -> list[Captured]:
-    """A turn that edits a file in a folder, or names one in a command, has been there for an ignoring rule."""
+async def with_named_folders(thread: Thread, messages: Sequence[Captured]) -> list[Captured]:
+    """A turn that reads or edits a file in a folder, or names one in a command, has been there for an ignoring rule."""
     start, located = thread.place.paths[0] if thread.place and thread.place.paths else "", cache(locate)
 
     def placed(action: Captured) -> Captured:
-        named = [action.text] if action.action == ActionKind.EDIT else _PATH.findall(action.text)
+        named = _PATH.findall(action.text) if action.action == ActionKind.COMMAND else [action.text]
         paths = (os.path.normpath(os.path.join(start, os.path.expanduser(path))) for path in named)  # noqa: PTH111, PTH118
-        return action._replace(visited=(*action.visited, *map(located, paths)))
+        return action._replace(visited=(*action.visited, *(one for one in map(located, paths) if not one.is_home)))
 
-    return await asyncio.to_thread(list, map(placed, actions))
+    return await asyncio.to_thread(list, (placed(each) if each.action else each for each in messages))
 
 
 async def store_actions(tx: Transaction, actions: Sequence[tuple[Thread, Captured]], *, again: bool) -> None:

@@ -11,6 +11,7 @@ from afterword.store.sources import Cursor
 
 MAX_ENTRIES = 2000
 MAX_BYTES = 2 * 2**20
+READ = "read"  # an action that only tells where a turn has been
 
 
 class Task(NamedTuple):
@@ -57,7 +58,7 @@ class Captured(NamedTuple):
     visited: tuple[Place, ...] = ()  # where else its turn has been
     private: str = ""  # what stood in private tags; never stored
     earlier_texts: tuple[str, ...] = ()  # as an earlier version may have masked it, for its tombstones; never stored
-    action: str = ""  # an `ActionKind`, if it is a path or a command. It is left out whenever a reply would be
+    action: str = ""  # an `ActionKind` or `READ`, for a path or a command. It is left out whenever a reply would be
 
     @property
     def keys(self) -> tuple[bytes, ...]:

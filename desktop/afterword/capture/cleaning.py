@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from afterword.capture.batches import Attachment, Captured, Thread
+from afterword.capture.batches import READ, Attachment, Captured, Thread
 from afterword.capture.fingerprints import Fingerprinter, digest
 from afterword.capture.items import Action, Attached, Said
 from afterword.capture.limits import MAX_ATTACHMENT
@@ -92,7 +92,7 @@ class Cleaner:
                 fingerprint, times = digest(said.conversation, said.said_at, text), (said.said_at, said.asked_at)
                 visited = self._visited(said)
                 yield Captured(
-                    fingerprint, (), Role.ASSISTANT, "", text, *times, (), visited=visited, action=action.kind
+                    fingerprint, (), Role.ASSISTANT, "", text, *times, (), visited=visited, action=action.kind or READ
                 )
 
     def _visited(self, said: Said) -> tuple[Place, ...]:
@@ -130,7 +130,7 @@ def without_colours(text: str) -> str:
 
 def _without_content(action: Action, folder: str) -> str:
     """A here-document or here-string is a file's content. A path in the conversation's folder is told from there."""
-    text = action.text if action.kind is ActionKind.EDIT else _HERE_DOCUMENT.sub(r"\1 …", action.text)
+    text = _HERE_DOCUMENT.sub(r"\1 …", action.text) if action.kind is ActionKind.COMMAND else action.text
     if not (folder := folder.rstrip("/\\")):
         return text
     return text.removeprefix(f"cd {folder} && ").replace(f"{folder}/", "").replace(f"{folder}\\", "")

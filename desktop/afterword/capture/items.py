@@ -40,7 +40,7 @@ class Attached:
 class Action:
     """What a tool call did. `readers.tool_calls.actions_in` finds them."""
 
-    kind: ActionKind
+    kind: ActionKind | None  # None if it only read that path, which is never stored
     text: str  # the path or the command, as the agent gave it
 
 

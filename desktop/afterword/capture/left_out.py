@@ -1,7 +1,7 @@
 """What follows from words that are never stored: the reply to them is left out, and their later echoes are hidden."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from afterword.capture.batches import Captured, Thread
@@ -16,7 +16,7 @@ from afterword.store.open_requests import UNSTORED_REPLY, Conversation, OpenRequ
 
 @dataclass
 class PrivateReplies:
-    """The replies to messages with a private part. A reply may come with a later scan."""
+    """The replies to a private part, or to what an ignored folder held. A reply may come with a later scan."""
 
     tx: Transaction
     awaited: dict[Conversation, list[OpenRequest]]
@@ -25,11 +25,13 @@ class PrivateReplies:
     async def read(cls, tx: Transaction) -> "PrivateReplies":
         return cls(tx, await open_requests.by_conversation(tx, unstored=True))
 
-    async def among(self, thread: Thread, messages: Sequence[Captured]) -> set[bytes]:
-        """The fingerprints of those messages that reply to a private part."""
+    async def among(self, thread: Thread, messages: Sequence[Captured], ignored: Set[bytes]) -> set[bytes]:
+        """The fingerprints of those that reply to a private part, or follow an `ignored` action in its turn."""
         before = awaited = self.awaited.get(thread[:2], [])
         found = set()
         for message in messages:
+            if message.fingerprint in ignored and not any(request.covers(message.said_at) for request in awaited):
+                awaited = [OpenRequest("", UNSTORED_REPLY, message.said_at)]
             is_awaited = any(request.covers(message.said_at) for request in awaited)
             if message.role != Role.USER or message.picked:
                 found |= {message.fingerprint} if is_awaited else set()

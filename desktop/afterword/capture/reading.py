@@ -176,7 +176,9 @@ class _Reading:
     def _add(self, file: InputFile, source: str, said: Said, fingerprinter: Fingerprinter) -> None:
         for fault in filter(None, map(fault_of, said.attachments)):
             self._skip(file, Damage(fault))
-        for message in (*self._cleaner.messages(source, said, file.label, fingerprinter), *self._cleaner.actions(said)):
+        texts, actions = self._cleaner.messages(source, said, file.label, fingerprinter), self._cleaner.actions(said)
+        # A reply may tell of what its own tool calls found.
+        for message in (*actions, *texts) if said.role is Role.ASSISTANT else (*texts, *actions):
             thread = self._cleaner.thread(self._filed_under(source), said.conversation, said.folder, said.remote_url)
             self._batch.add(thread, self._turn.placed(thread, said, message))
 

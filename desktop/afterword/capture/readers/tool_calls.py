@@ -1,4 +1,4 @@
-"""What an agent's tool calls did: the paths that they edited and the commands that they ran. Never their output."""
+"""What an agent's tool calls did: the paths read or edited, and the commands run. Never their output."""
 
 import re
 import shlex
@@ -7,11 +7,11 @@ from afterword.capture.items import Action
 from afterword.capture.values import fields_of, object_of, text_of
 from afterword.domain.messages import ActionKind
 
-# Agents name their tools alike, so a tool is known by a word of its name.
+# Agents name their tools alike, so a tool is known by a word of its name. Any other reads what it names.
 _RUNS = frozenset({"bash", "shell", "powershell", "exec", "terminal", "command", "commands"})
 _EDITS = frozenset({"edit", "multiedit", "write", "replace", "create", "patch", "insert", "editor"})
 _COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path", "dir_path")
 _PATCH_KEYS = ("input", "patchText", "patch")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
@@ -23,7 +23,7 @@ def actions_in(tool: object, arguments: object) -> tuple[Action, ...]:
     name = text_of(tool)
     words = set() if name.startswith(("mcp", "Slash")) else {word.lower() for word in _NAME_WORD.findall(name)}
     runs, edits = words & _RUNS or name == "PowerShell", words & _EDITS
-    if not (runs or edits):
+    if not words:
         return ()
     given = fields_of(arguments) or object_of(arguments)
     if runs:
@@ -31,10 +31,11 @@ def actions_in(tool: object, arguments: object) -> tuple[Action, ...]:
         if "*** Begin Patch" not in command:
             return (Action(ActionKind.COMMAND, command),) if command.strip() else ()
         paths = _PATCHED.findall(command)
+    elif not edits or given.get("command") == "view":
+        return tuple(Action(None, path) for key in _PATH_KEYS if (path := text_of(given.get(key)).strip()))
     else:
         patches = [text_of(given.get(key)) for key in _PATCH_KEYS] if given else [text_of(arguments)]
         paths = _PATCHED.findall("\n".join(patches)) or [text_of(given.get(key)) for key in _PATH_KEYS]
-        paths = [] if given.get("command") == "view" else paths
     return tuple(Action(ActionKind.EDIT, path.strip()) for path in dict.fromkeys(paths) if path.strip())
 
 
