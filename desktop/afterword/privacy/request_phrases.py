@@ -72,6 +72,8 @@ _NEAR_REQUEST = re.compile(
             rf"{_CLAUSE_START}forget (?:(?:all |everything )?about |that )?(?=i |i'm |i've |my )",
             rf"{_CLAUSE_START}(?:forget(?: about)?|{_DONT} {_KEEP}) {_HANDED_OVER}",
             r"\bplease forget (?:about )?(?:this|that|it)(?=[.,!]|$)|^forget this\W*$",
+            # Alone, "forget that" means "never mind". After a slip it is about what was sent.
+            rf"\b(?:(?:wh)?oops|wrong (?:window|chat|tab))\b.{{0,30}}\bforget (?:about )?{_IT}\W*$",
             rf"{_CLAUSE_START}{_DONT} make a (?:memory|note) (?:out )?of {_IT}\b",
             rf"{_CLAUSE_START}pretend (?:that )?i (?:never|didn'?t) (?:say|said|tell|told|mention)",
             # Confidence.

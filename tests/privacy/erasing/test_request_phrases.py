@@ -90,6 +90,7 @@ def test_a_whole_conversation_is_never_erased_unasked():
         "forget what I just sent",
         "Oops, don't remember the screenshot I pasted.",
         "pretend I never said that",
+        "oops wrong window, forget that",
         "don't make a memory out of that",
         "no need to save that one",
         "Keep that to yourself.",
