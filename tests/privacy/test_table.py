@@ -236,6 +236,7 @@ def wrong(built, start_computer, request):
     return built[0]
 
 
+@pytest.mark.timeout(1200)  # the first builds the home, which takes two minutes of CPU time
 @pytest.mark.xdist_group("table")  # so that one worker builds the home
 @pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("cause", [cause.name for cause in causes()])
