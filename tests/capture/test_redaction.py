@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from afterword.capture import secret_places
@@ -28,6 +28,7 @@ def test_the_words_around_a_secret_stay():
 @given(
     st.lists(st.sampled_from([*" ".join(LINES).translate(str.maketrans("", "", "⟦⟧")).split(), MASK]) | st.just(" "))
 )
+@example(["Passw0rd! Passw0rd!", 'request.form.get("password")'])
 def test_masking_twice_changes_nothing_more(words):
     masked = mask_secrets("".join(words))
     assert mask_secrets(masked) == masked

@@ -87,7 +87,10 @@ class Masker:
             for start, end in spans:
                 memory._learn(text[start:end], is_spoken=bool(_SPOKEN.search(text, max(0, start - 6), start)))
             words = [*memory._candidate_words(text)]
-        return _apart(text, spans + [span for a, b in words for span in memory._repeats(text[a:b], a)])
+        spans = _apart(text, spans + [span for a, b in words for span in memory._repeats(text[a:b], a)])
+        # A mask may be shorter than its value, and so bring another value within reach of a cue.
+        closer = self.spans(masked(text, spans)) if spans else []
+        return _apart(text, spans + [(_before_masking(a, spans), _before_masking(b, spans)) for a, b in closer])
 
     def _candidate_words(self, text: str) -> Iterator[Span]:
         words = text.split()
@@ -159,6 +162,13 @@ def _apart(text: str, spans: Iterable[Span]) -> list[Span]:
         elif start < end and MASK[:-1] not in text[start:end]:
             joined.append((start, end))
     return joined
+
+
+def _before_masking(position: int, spans: Sequence[Span]) -> int:
+    for start, end in spans:
+        if position > start:
+            position += end - start - len(MASK)
+    return position
 
 
 def masked(text: str, spans: Sequence[Span]) -> str:
