@@ -146,6 +146,7 @@ async def test_a_locked_database_is_reported_and_can_still_be_read(home, monkeyp
 @needs_modes
 @pytest.mark.parametrize(("inside", "mode"), [("settings.toml", 0o700), ("notes.txt", 0o755)])
 async def test_a_folder_made_beforehand_becomes_private_unless_it_holds_other_things(home, inside, mode):
+    home.masking_key.unlink()
     (home.root / inside).touch()
     home.root.chmod(0o755)
     async with open_database(home):

@@ -19,7 +19,7 @@ def test_it_is_repaired_after_a_move_and_removed_whole(entry, home, user_home):
     menu_entry.ensure(home)
     assert entry.read() == [*app_command(), "--home", str(home.root)]
     assert menu_entry.remove(home) == entry.place
-    assert [path for path in user_home.rglob("*") if path.is_file() and path != home.settings] == []
+    assert [path for path in user_home.rglob("*") if path.is_file() and path.parent != home.root] == []
     assert menu_entry.remove(home) is None
 
 
