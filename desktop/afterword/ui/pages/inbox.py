@@ -118,7 +118,8 @@ class InboxPage(Page):
         inbox = self.app.inbox
         choose, self._choose_next = self._choose_next, None
         changes = await inbox.all_changes()
-        jobs = await titled(self.app, await self.list.load(inbox.to_decide))
+        entries = list(inbox_entries(await titled(self.app, await self.list.load(inbox.to_decide))))
+        await self.list.measure(entries)
         if self._editor:  # the rows stay as they are until it closes
             if self._editor.change.id in changes:
                 return
@@ -127,7 +128,7 @@ class InboxPage(Page):
         self._listed_changes = changes
         was_chosen, was_listed = self.list.chosen, self.list.entries
         self._explain_emptiness()
-        self.panel.show_entries(inbox_entries(jobs))
+        self.panel.show_entries(entries)
         self.context.setVisible(bool(self.list.entries))
         if choose is not None:
             any(self.list.choose(key) for key in [*choose, *(e.key for e in self.list.entries if not e.heading)])

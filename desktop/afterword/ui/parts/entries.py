@@ -87,7 +87,10 @@ class EntryDelegate(QStyledItemDelegate):
         if editor := self._view.indexWidget(index):
             width = self._view.viewport().width()
             return QSize(width, max(editor.heightForWidth(width), editor.minimumSizeHint().height()))
-        width, font, entry = self._view.viewport().width(), option.font, self._model.entries[index.row()]
+        return self.size_of(self._model.entries[index.row()], option.font)
+
+    def size_of(self, entry: ListEntry, font: QFont) -> QSize:
+        width = self._view.viewport().width()
         if (known := self._heights.get(shape := (width, font.key()))) is None:
             known = {}
             self._heights = dict([*self._heights.items(), (shape, known)][-2:])

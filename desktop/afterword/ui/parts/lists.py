@@ -1,5 +1,6 @@
 """Lists that load as they are scrolled, and keep the person's place when their rows change."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from afterword.store.database import batches
 from afterword.ui.parts.entries import EntryDelegate, Index, ListEntry
 from afterword.ui.parts.layout import Card, column
 from afterword.ui.parts.notes import EmptyState
@@ -24,6 +26,7 @@ Item = TypeVar("Item")
 
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+_MEASURED_AT_ONCE = 15
 
 
 class _Model(QAbstractListModel):
@@ -127,6 +130,13 @@ class EntryList(QListView):
         """For another search or filter."""
         self._wanted = self._page_size
         self.scrollToTop()
+
+    async def measure(self, entries: Sequence[ListEntry]) -> None:
+        """Before they are shown, a few at a time: laying out many long rows at once stalls the window."""
+        for some in batches(entries, _MEASURED_AT_ONCE):
+            for entry in some:
+                self._delegate.size_of(entry, self.font())
+            await asyncio.sleep(0)
 
     def show_entries(self, entries: Iterable[ListEntry]) -> None:
         """The selection stays on its rows, and is dropped, never moved, where they have gone."""
