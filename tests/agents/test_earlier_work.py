@@ -70,7 +70,7 @@ async def test_every_budget_is_kept(app, shop, solved):
 
 async def test_memories_go_alone_when_the_search_is_slow(app, shop, solved, monkeypatch):
     await keep(app, "The webhook secret rotates monthly.", shop)
-    monkeypatch.setattr(service, "earlier_work", lambda *_: asyncio.Event().wait())
+    monkeypatch.setattr(service, "search_work", lambda *_: asyncio.Event().wait())
     reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.ensure(shop)), 500, seconds=0.01)
     assert [item.text for item in reply.items] == ["The webhook secret rotates monthly."]
 

@@ -57,14 +57,23 @@ async def no_meaning(*_: Any) -> dict[int, Likeness]:
 
 
 async def gather(
-    db: Queries, text: str, reach: Reach, budget: int, today: date, meaning: Meaning, *, but_conversation: str = ""
+    db: Queries,
+    text: str,
+    reach: Reach,
+    budget: int,
+    today: date,
+    meaning: Meaning,
+    *,
+    but_conversation: str = "",
+    breadth: float = 1,
 ) -> Findings:
-    """The candidates come ranked, the best first."""
+    """The candidates come ranked, the best first. `breadth` is the share of their usual number that is read."""
     records = Records(db, reach, today)
     query = parse(text, today, await records.speakers())
     stock = await keywords.take_stock(db, reach)
     left_out = await records.passages_of(but_conversation) if but_conversation else frozenset()
-    search = _Search(db, records, reach, query, stock, min(max(1, budget / 1000), _MOST_TIMES_AS_MANY), left_out)
+    scale = breadth * min(max(1, budget / 1000), _MOST_TIMES_AS_MANY)
+    search = _Search(db, records, reach, query, stock, scale, left_out)
     if (query.terms or query.periods) and any(stock.sizes.values()):
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)

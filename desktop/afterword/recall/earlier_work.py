@@ -22,6 +22,7 @@ MOST_TOKENS = 350
 POINTER_TOKENS = 110
 
 _READ_CHARACTERS = 400
+_BREADTH = 0.6  # the prompt waits, and only the best few are told
 _JUDGED = 5  # of the best passages
 _TOLD = 20
 _BREVITY = 0.45  # in so little room, more hits beat longer ones, and each has its handle
@@ -44,15 +45,18 @@ class EarlierWork(NamedTuple):
     is_pointer: bool = False
 
 
-async def earlier_work(
-    db: Queries, prompt: str, reach: Reach, budget: int, today: date, meaning: Meaning, conversation: str
-) -> EarlierWork:
-    """From conversations other than this one."""
+async def search_work(
+    db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning, conversation: str
+) -> Findings | None:
+    """In conversations other than this one, unless the prompt is too short or routine."""
     text = ends(prompt, _READ_CHARACTERS)
     terms = keywords(text)
     if not reach.archive or len(terms) < _LEAST_TERMS or len(gist(" ".join(terms)) - _ROUTINE) < _LEAST_TOPICS:
-        return EarlierWork()
-    findings = await gather(db, text, reach, MOST_TOKENS, today, meaning, but_conversation=conversation)
+        return None
+    return await gather(db, text, reach, MOST_TOKENS, today, meaning, but_conversation=conversation, breadth=_BREADTH)
+
+
+def earlier_work(findings: Findings, budget: int) -> EarlierWork:
     said = [each for each in findings.candidates if not each.record.is_memory and each.record.message_id][:_TOLD]
     # A prompt that was merely typed before has nothing to bring back.
     outcomes = [each for each in said if each.tells_outcome or each.record.exchange in findings.verdicts]

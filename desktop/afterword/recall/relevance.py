@@ -1,5 +1,6 @@
 """The memories that clearly bear on a prompt, which for most prompts is none."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
@@ -8,7 +9,7 @@ from afterword.domain.scope import Reach
 from afterword.recall import child_calls, keywords
 from afterword.recall.candidates import Meaning
 from afterword.recall.keywords import Shelf
-from afterword.recall.probes import Probe
+from afterword.recall.probes import Likeness, Probe
 from afterword.recall.query import term_root
 from afterword.recall.records import Record, Records
 from afterword.store.database import Queries
@@ -39,25 +40,28 @@ async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date,
     if not terms or not stock.sizes[Shelf.MEMORY]:
         return []
     probe = Probe(db.path, ends(prompt, _EMBEDDED_CHARACTERS), stock.places, _CANDIDATES, 0)
-    likeness = await meaning(child_calls.nearest, probe)
-    matches = await keywords.find(db, Shelf.MEMORY, terms, stock)
+    likeness, matches = await asyncio.gather(
+        meaning(child_calls.nearest, probe), keywords.find(db, Shelf.MEMORY, terms, stock)
+    )
     weights = _weights(terms, matches.rows, stock.sizes[Shelf.MEMORY])
     items = {-number for number in matches.best(weights, 2 * _CANDIDATES)}
     items |= {item for item, alike in likeness.items() if alike.closeness >= CLEARLY_ALIKE}
-    held = matches.terms_in(-item for item in items)
+    held = {-row: [weights[term] for term in own] for row, own in matches.terms_in(-item for item in items).items()}
+    likely = [item for item in items if _sign(sum(held[item]), likeness.get(item)) >= 1]
 
     signs = []
-    for memory in await Records(db, reach, today).get(items):
-        sign = _by_words([weights[term] for term in held[-memory.item]], memory.text, len(terms))
-        if alike := likeness.get(memory.item):
-            sign = (
-                0.6 * min(sign, 1.5)
-                + (alike.closeness - HARDLY_ALIKE) / (CLEARLY_ALIKE - HARDLY_ALIKE)
-                + 0.4 * (sign >= 1)
-            )
+    for memory in await Records(db, reach, today).get(likely):
+        sign = _sign(_by_words(held[memory.item], memory.text, len(terms)), likeness.get(memory.item))
         if sign >= 1 and not memory.earlier:
             signs.append((sign, memory))
     return [memory for _, memory in sorted(signs, key=lambda pair: -pair[0])[:MOST_MEMORIES]]
+
+
+def _sign(by_words: float, alike: Likeness | None) -> float:
+    if not alike:
+        return by_words
+    by_meaning = (alike.closeness - HARDLY_ALIKE) / (CLEARLY_ALIKE - HARDLY_ALIKE)
+    return 0.6 * min(by_words, 1.5) + by_meaning + 0.4 * (by_words >= 1)
 
 
 def ends(prompt: str, length: int) -> str:

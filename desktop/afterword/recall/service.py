@@ -14,7 +14,7 @@ from afterword.domain.scope import Reach, Scope
 from afterword.domain.time import local_day, now
 from afterword.recall import child_calls, remote
 from afterword.recall.candidates import Meaning, gather, no_meaning
-from afterword.recall.earlier_work import EarlierWork, earlier_work, with_pointer
+from afterword.recall.earlier_work import EarlierWork, earlier_work, search_work, with_pointer
 from afterword.recall.embedding import OFF, Embedder
 from afterword.recall.indexing import Indexer
 from afterword.recall.model_files import is_hub_name
@@ -90,16 +90,18 @@ class Recall:
 
         `conversation` is the one that asks. After `seconds` the memories go alone.
         """
-        today, work = local_day(now()), EarlierWork()
-        limit = asyncio.timeout(seconds)
-        memories = await relevant_memories(self._database, prompt, reach, today, self._meaning_at_once)
+        asked = (self._database, prompt, reach, local_day(now()), self._meaning_at_once)
+
+        async def search_in_time() -> Findings | None:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    return await search_work(*asked, conversation)
+            return None
+
+        # Together, so that one uses the database while the other waits for the model.
+        memories, findings = await asyncio.gather(relevant_memories(*asked), search_in_time())
         items = [memory.as_item(memory.text) for memory in memories]
-        left = budget - pack(items, budget, skip).tokens
-        with suppress(TimeoutError):
-            async with limit:
-                work = await earlier_work(
-                    self._database, prompt, reach, left, today, self._meaning_at_once, conversation
-                )
+        work = earlier_work(findings, budget - pack(items, budget, skip).tokens) if findings else EarlierWork()
         reply = pack([*items, *work.items], budget, skip)
         return with_pointer(reply) if work.is_pointer and any(item.passage_id for item in reply.items) else reply
 
