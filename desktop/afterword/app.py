@@ -139,7 +139,7 @@ class App:
     def embedder(self) -> Embedder:
         from afterword.recall.embedding import Embedder
 
-        embedder = Embedder(self.home, self.settings, self._child())
+        embedder = Embedder(self.home, self.settings, self._child(low_priority=False))  # prompts wait for it
         self.cleanup.push_async_callback(embedder.close)
         return embedder
 
@@ -341,8 +341,9 @@ class App:
         seen = await stored_sources(self.database)
         return sorted({*seen, *(source.name for source in await self.capture.sources())})
 
-    def _child(self) -> Child:
-        child = Child()
+    def _child(self, *, low_priority: bool = True) -> Child:
+        """Background work gives way to the window, and to the person's own programs."""
+        child = Child(low_priority=low_priority)
         self.cleanup.push_async_callback(child.close)
         return child
 

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import aclosing
 
+import psutil
 import pytest
 
 from afterword.system.child import Child, ChildError
@@ -24,6 +25,16 @@ async def test_work_runs_elsewhere_and_errors_come_back(child):
     with pytest.raises(ValueError, match="invalid literal"):
         await child.call(int, "x")
     assert await child.call(string.capwords, "a b" * 500_000) == string.capwords("a b" * 500_000)
+
+
+async def test_one_of_low_priority_gives_way(child):
+    low = Child(low_priority=True)
+    try:
+        usual, lowered = [psutil.Process(await each.call(os.getpid)).nice() for each in (child, low)]
+    finally:
+        await low.close()
+    assert usual == psutil.Process().nice()
+    assert lowered == (psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else usual + 5)
 
 
 async def test_a_stream_can_be_left_early(child):

@@ -6,6 +6,7 @@ import pickle
 import queue
 import signal
 import struct
+import sys
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
 _LENGTH = struct.Struct(">Q")
+_BELOW_NORMAL = 0x4000  # BELOW_NORMAL_PRIORITY_CLASS
+_NICER_BY = 5
 
 
 class ChildError(AfterwordError):
@@ -27,7 +30,8 @@ class ChildError(AfterwordError):
 class Child:
     """Runs module-level functions, one at a time. It starts on first use, and ends when idle or orphaned."""
 
-    def __init__(self, idle_seconds: float = 60) -> None:
+    def __init__(self, idle_seconds: float = 60, *, low_priority: bool = False) -> None:
+        self._low_priority = low_priority
         self._idle_seconds = idle_seconds
         self._process: asyncio.subprocess.Process | None = None
         self._turn = asyncio.Lock()
@@ -64,7 +68,7 @@ class Child:
         request = _framed((function, arguments))
         try:
             if not self.running:
-                self._process = await _start()
+                self._process = await _start(self._low_priority)
             assert self._process and self._process.stdin and self._process.stdout  # noqa: PT018
             requests, replies = self._process.stdin, self._process.stdout
             requests.write(request)
@@ -106,14 +110,18 @@ class Child:
             await asyncio.shield(process.communicate(b""))
 
 
-async def _start() -> asyncio.subprocess.Process:
-    return await asyncio.create_subprocess_exec(
+async def _start(low_priority: bool) -> asyncio.subprocess.Process:
+    process = await asyncio.create_subprocess_exec(
         *helper_command(serve),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         limit=2**22,
-        creationflags=NO_WINDOW,
+        creationflags=NO_WINDOW | (_BELOW_NORMAL if low_priority and sys.platform == "win32" else 0),
     )
+    if sys.platform != "win32" and low_priority:
+        with suppress(OSError):  # it has ended already, or a sandbox forbids this
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICER_BY)
+    return process
 
 
 def _framed(value: object) -> bytes:
