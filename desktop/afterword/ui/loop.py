@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject, Qt, QTimerEvent
 from PySide6.QtWidgets import QApplication
 from qasync import QEventLoop
 
+_SWITCH_SECONDS = 0.001
 _COLLECT_AFTER = (2000, 10, 30)  # new objects, then collections of the generation before
 _LONGEST_SECONDS = 2_000_000  # Qt's timers count milliseconds in 32 bits
 
@@ -27,6 +28,8 @@ class Loop(QEventLoop):  # type: ignore[misc]
         _unhook_imports()
         super().__init__(qt)
         self.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
+        # Drawing gives up the interpreter's lock at each call into Qt, and waits this long for it behind a busy thread.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         gc.disable()  # it runs in whichever thread allocates, and a Qt object that is freed there crashes the app
 
     def close(self) -> None:
