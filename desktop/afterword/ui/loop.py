@@ -88,7 +88,10 @@ class _Collector:
         counts = gc.get_count()
         if counts[0] <= _COLLECT_AFTER[0]:
             return
-        if len(sys.modules) > cls._modules:
+        if QApplication.applicationState() == Qt.ApplicationState.ApplicationActive:
+            # Going through the old objects can take 90 ms, so that waits until the person has turned elsewhere.
+            gc.collect(int(counts[1] > _COLLECT_AFTER[1]))
+        elif len(sys.modules) > cls._modules:
             # Most objects belong to modules and live for good. Going through them each time would stall the window.
             cls._modules = len(sys.modules)
             gc.collect()
