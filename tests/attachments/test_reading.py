@@ -61,7 +61,7 @@ def test_a_log_loses_its_colours(tmp_path):
 
 
 def test_a_pdf_has_its_wrapped_sentences_joined_and_a_wrapped_key_masked(tmp_path):
-    lines = ("The warehouse in Rotterdam closes for", "stocktaking in May.", f"API_KEY={KEY}", "p2LmR9tYc4Hd")
+    lines = ("The warehouse in Rotterdam closes for", "stocktaking in May.", f"API_KEY={KEY}", "p2LmR9t")
     text = "The warehouse in Rotterdam closes for stocktaking in May.\nAPI_KEY=[secret]"
     assert extracted(tmp_path, pdf(*lines)) == (Reading.READ, text, True)
 
