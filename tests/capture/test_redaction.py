@@ -46,3 +46,7 @@ def test_a_common_word_that_serves_as_a_password_is_masked_only_there():
     masker = Masker(key=b"k")
     assert masker.mask("POSTGRES_PASSWORD=postgres") == f"POSTGRES_PASSWORD={MASK}"
     assert masker.mask("We use postgres.") == "We use postgres."
+
+
+def test_a_value_that_is_the_masks_own_word_is_masked_once():
+    assert Masker(key=b"key").mask("my passphrase is 'secret'") == f"my passphrase is '{MASK}'"

@@ -159,7 +159,7 @@ def _apart(text: str, spans: Iterable[Span]) -> list[Span]:
     for start, end in sorted(spans):
         if joined and start < joined[-1][1]:
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        elif start < end and MASK[:-1] not in text[start:end]:
+        elif start < end and MASK[:-1] not in text[start:end] and MASK not in text[max(0, start - 1) : end + 1]:
             joined.append((start, end))
     return joined
 
