@@ -111,17 +111,13 @@ class Child:
 
 
 async def _start(low_priority: bool) -> asyncio.subprocess.Process:
-    process = await asyncio.create_subprocess_exec(
-        *helper_command(serve),
+    return await asyncio.create_subprocess_exec(
+        *helper_command(serve_at_low_priority if low_priority else serve),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         limit=2**22,
-        creationflags=NO_WINDOW | (_BELOW_NORMAL if low_priority and sys.platform == "win32" else 0),
+        creationflags=NO_WINDOW,
     )
-    if sys.platform != "win32" and low_priority:
-        with suppress(OSError):  # it has ended already, or a sandbox forbids this
-            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICER_BY)
-    return process
 
 
 def _framed(value: object) -> bytes:
@@ -171,6 +167,18 @@ def serve() -> None:
             replies.flush()
         except OSError:
             os._exit(0)
+
+
+def serve_at_low_priority() -> None:
+    """The child lowers its own, since on Windows the parent may have started only a launcher."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.WinDLL("kernel32").SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL)  # -1 is this process
+    else:
+        with suppress(OSError):  # a sandbox may forbid it
+            os.nice(_NICER_BY)
+    serve()
 
 
 def _portable(error: Exception) -> Exception:
