@@ -58,7 +58,9 @@ async def test_it_is_read_once_it_is_on_and_an_import_doubles_nothing(app, user_
 def test_edits_and_commands_are_reported_unless_they_failed_or_were_refused(user_home, kind):
     session = kind(user_home).user("Fix it.").work("make test", "/src/a.py").assistant("Done.")
     items = READERS[session.source].read(InputFile.at(session.path), None)
-    actions = [(action.kind.value, action.text) for item in items if isinstance(item, Said) for action in item.actions]
+    actions = [
+        (one.kind.value, one.text) for item in items if isinstance(item, Said) for one in item.actions if one.kind
+    ]
     assert actions == [("command", "make test"), ("edit", "/src/a.py")]
     assert said_in(session) == [("user", "Fix it."), ("assistant", "Done.")]
 

@@ -1,36 +1,17 @@
 """Finds the stored prompt that each edit or command belongs to. Without one that is whole, it is not kept."""
 
-import asyncio
-import os
-import re
 from collections.abc import Sequence
-from functools import cache
 
 from afterword.capture.batches import Captured, Thread
-from afterword.domain.messages import ActionKind
-from afterword.memory.places import locate
 from afterword.store.actions import add_actions
 from afterword.store.database import Row, Transaction
 
-_PATH = re.compile(r"[^\s\"'=;|&<>()]*[/\\][^\s\"';|&<>()]*|(?<=\bcd )[\w.-]+")
 _PROMPT = """SELECT m.id, m.text, m.shortened, (
                  SELECT max(ifnull(said_at, 1e18)) FROM messages
                  WHERE conversation_id = m.conversation_id AND id > m.id AND text != '' AND id < ifnull((
                      SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id > m.id AND role = 'user'
                      ORDER BY id LIMIT 1), 1 << 62)
              ) AS answered_at FROM messages m"""
-
-
-async def with_named_folders(thread: Thread, messages: Sequence[Captured]) -> list[Captured]:
-    """A turn that reads or edits a file in a folder, or names one in a command, has been there for an ignoring rule."""
-    start, located = thread.place.paths[0] if thread.place and thread.place.paths else "", cache(locate)
-
-    def placed(action: Captured) -> Captured:
-        named = _PATH.findall(action.text) if action.action == ActionKind.COMMAND else [action.text]
-        paths = (os.path.normpath(os.path.join(start, os.path.expanduser(path))) for path in named)  # noqa: PTH111, PTH118
-        return action._replace(visited=(*action.visited, *(one for one in map(located, paths) if not one.is_home)))
-
-    return await asyncio.to_thread(list, (placed(each) if each.action else each for each in messages))
 
 
 async def store_actions(tx: Transaction, actions: Sequence[tuple[Thread, Captured]], *, again: bool) -> None:

@@ -3,16 +3,18 @@
 import hashlib
 import mimetypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from afterword.capture.batches import READ, Attachment, Captured, Thread
 from afterword.capture.fingerprints import Fingerprinter, digest
 from afterword.capture.items import Action, Attached, Said
 from afterword.capture.limits import MAX_ATTACHMENT
+from afterword.capture.named_paths import paths_in
 from afterword.capture.providers import RESENT
 from afterword.capture.redaction import Masker
 from afterword.capture.typed import Parts, parts_of_prompt
+from afterword.capture.values import without_colours
 from afterword.domain import served
 from afterword.domain.messages import ActionKind, Role
 from afterword.memory.places import Place, locate
@@ -23,7 +25,6 @@ _NAME_LENGTH = 200
 _ID_LENGTH = 1000
 _ACTION_LENGTH = 300
 _MOST_EARLIER_TEXTS = 16
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _HERE_DOCUMENT = re.compile(r"(<<-? ?['\"\\]?[A-Za-z_][^\n]*|@['\"])\r?\n.*", re.DOTALL)
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 
@@ -31,7 +32,8 @@ _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,100}")
 class Cleaner:
     """For one scan or import: it caches each folder's repository."""
 
-    def __init__(self, masker: Masker, *, upgraded: bool) -> None:
+    def __init__(self, masker: Masker, *, upgraded: bool, ignored: Sequence[str] = ()) -> None:
+        self._ignored = ignored  # folders
         self.masker = masker
         self.masked = Masker(masker.patterns).mask  # for names and ids, which must not change with what is known
         self._upgraded = upgraded
@@ -86,14 +88,27 @@ class Cleaner:
         return [*found, message] if text or attachments or private else found
 
     def actions(self, said: Said) -> Iterator[Captured]:
+        """Its edits and commands, after one `READ` for all the places that they and its other calls name."""
+        if not said.actions:
+            return
+        visited = self._visited(said)
+        like = Captured(b"", (), Role.ASSISTANT, "", "", said.said_at, said.asked_at, (), visited=visited)
+        if self._ignored and (named := self._named_places(said)):
+            fingerprint = digest(said.conversation, said.said_at, *sorted(place.working_folder for place in named))
+            yield like._replace(fingerprint=fingerprint, visited=(*visited, *named), action=READ)
         for action in said.actions:
-            text, private = split_private(self.masker.mask(_bare(_without_content(action, said.folder))))
-            if (text := shorten(text, _ACTION_LENGTH)) and not private:
-                fingerprint, times = digest(said.conversation, said.said_at, text), (said.said_at, said.asked_at)
-                visited = self._visited(said)
-                yield Captured(
-                    fingerprint, (), Role.ASSISTANT, "", text, *times, (), visited=visited, action=action.kind or READ
-                )
+            if action.kind:
+                text, private = split_private(self.masker.mask(_bare(_without_content(action, said.folder))))
+                if (text := shorten(text, _ACTION_LENGTH)) and not private:
+                    fingerprint = digest(said.conversation, said.said_at, text)
+                    yield like._replace(fingerprint=fingerprint, text=text, action=action.kind)
+
+    def _named_places(self, said: Said) -> list[Place]:
+        folders = [
+            self._locate(folder, "").paths[0] for folder in (said.folder, *said.visited[-1:]) if one_line(folder)
+        ]
+        paths = {path for action in said.actions for path in paths_in(action.text, folders, self._ignored)}
+        return [place for path in paths if not (place := self._locate(path, "")).is_home]
 
     def _visited(self, said: Said) -> tuple[Place, ...]:
         return tuple(self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder)
@@ -122,10 +137,6 @@ class Cleaner:
         kind = "image" if media_type.startswith("image/") else "file"
         name = self.name(attached.name) or f"{kind}-{sha256[:8]}{mimetypes.guess_extension(media_type) or ''}"
         return Attachment(sha256, name, media_type, attached.content, path)
-
-
-def without_colours(text: str) -> str:
-    return _COLOUR.sub("", text)
 
 
 def _without_content(action: Action, folder: str) -> str:

@@ -40,7 +40,7 @@ class Attached:
 class Action:
     """What a tool call did. `readers.tool_calls.actions_in` finds them."""
 
-    kind: ActionKind | None  # None if it only read that path, which is never stored
+    kind: ActionKind | None  # None for an argument that may name what it read, which is never stored
     text: str  # the path or the command, as the agent gave it
 
 

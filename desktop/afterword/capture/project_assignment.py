@@ -22,10 +22,6 @@ class ProjectAssigner:
         self._found: dict[tuple[Place, Moment | None], tuple[Place, Project | None]] = {}
         self._ensured: dict[Place, Project] = {}
 
-    @property
-    def ignores_folders(self) -> bool:
-        return About.CHANGES in self._rules.ignored_folders
-
     async def at(self, place: Place | None, said_at: Moment | None = None) -> tuple[Place | None, Project | None]:
         """The place as it was then, and its project if it has one yet."""
         if place is None:
@@ -61,9 +57,16 @@ class ProjectAssigner:
         place, project = await self.at(thread.place)
         if self._rules.ignores(about, thread.source, project, place):
             return True
-        if about in self._rules.ignored_folders:
-            for visited in message.visited:
-                place, project = await self.at(visited)
-                if self._rules.ignores_place(about, project, place):
-                    return True
+        return await self._visits_ignored(about, message)
+
+    async def reaches_ignored(self, thread: Thread, action: Captured) -> bool:
+        """Whether it touches an ignored folder from a conversation that is kept."""
+        visits = await self._visits_ignored(About.CHANGES, action)
+        return visits and not await self.ignores(About.CHANGES, thread, action._replace(visited=()))
+
+    async def _visits_ignored(self, about: About, message: Captured) -> bool:
+        for visited in message.visited if about in self._rules.ignored_folders else ():
+            place, project = await self.at(visited)
+            if self._rules.ignores_place(about, project, place):
+                return True
         return False

@@ -35,10 +35,10 @@ _SHOULD_HOLD_RECORDS = re.compile(r"\.jsonl(?:\.zst|\.gz)?$|^conversations(?:-\d
 
 
 def read_tasks(
-    tasks: Sequence[Task], masker: Masker, upgraded: bool, folders: Sequence[str] = ()
+    tasks: Sequence[Task], masker: Masker, upgraded: bool, folders: Sequence[str] = (), ignored: Sequence[str] = ()
 ) -> Generator[Batch, None, None]:
-    """`folders` are those of the known projects."""
-    return _Reading(Cleaner(masker, upgraded=upgraded), folders).batches(tasks)
+    """`folders` are those of the known projects, and `ignored` those that a rule ignores."""
+    return _Reading(Cleaner(masker, upgraded=upgraded, ignored=ignored), folders).batches(tasks)
 
 
 class _Turn:

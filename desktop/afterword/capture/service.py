@@ -26,6 +26,7 @@ from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment
 from afterword.memory.project_folders import known_folders
+from afterword.memory.rules import About, read_rules
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.database import Database
 from afterword.store.decisions import record_decision
@@ -203,7 +204,8 @@ class Capture:
         total, source, since = sum(task.size for task in tasks), tasks[0].source, tasks[0].since
         patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
         masker = await load_masker(self._home, self._database, patterns)
-        read = self._batches(tasks, masker, await was_upgraded(self._database), await known_folders(self._database))
+        upgraded, ignored = await was_upgraded(self._database), await self._ignored_folders()
+        read = self._batches(tasks, masker, upgraded, await known_folders(self._database), ignored)
         with self._showing(store, progress) as show:
             show(label, 0, total)
             async with aclosing(store), aclosing(_one_ahead(read)) as batches:
@@ -212,6 +214,9 @@ class Capture:
                         break
                     if source and await self._since(source) != since:
                         break
+                    if not ignored and await self._ignored_folders():  # the reader has not been following paths
+                        await batches.aclose()
+                        return await self._capture(tasks, store, label, progress, origin, again=again)
                     await store.store(batch, again=again)
                     if batch.memories:  # with the secrets that the messages before them gave away
                         known = await load_masker(self._home, self._database, patterns)
@@ -220,13 +225,16 @@ class Capture:
                     show(label, batch.done, total)
         return unreadable
 
+    async def _ignored_folders(self) -> list[str]:
+        return (await read_rules(self._database)).ignored_folders.get(About.CHANGES, [])
+
     def _batches(
-        self, tasks: Sequence[Task], masker: Masker, upgraded: bool, folders: list[str]
+        self, tasks: Sequence[Task], masker: Masker, upgraded: bool, folders: list[str], ignored: list[str]
     ) -> AsyncGenerator[Batch, None]:
         work = sum(task.size * (_USUAL_COMPRESSION if task.path.endswith(COMPRESSED_SUFFIXES) else 1) for task in tasks)
         if work > SMALL_WORK:
-            return self._child.stream(read_tasks, tasks, masker, upgraded, folders)
-        return _in_thread(read_tasks(tasks, masker, upgraded, folders))
+            return self._child.stream(read_tasks, tasks, masker, upgraded, folders, ignored)
+        return _in_thread(read_tasks(tasks, masker, upgraded, folders, ignored))
 
     @contextmanager
     def _showing(self, store: Store, progress: Progress) -> Iterator[Progress]:

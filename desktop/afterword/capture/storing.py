@@ -4,9 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
-from afterword.capture.actions import store_actions, with_named_folders
+from afterword.capture.actions import store_actions
 from afterword.capture.backfill import BackfillCheck
 from afterword.capture.batches import READ, Attachment, Batch, Captured, Thread
 from afterword.capture.copies import held_elsewhere
@@ -149,10 +148,10 @@ class Store:
             self.skipped += [Skipped(mask(path), mask(cause), line) for line, cause in imported.skipped]
 
     async def _take(self, state: _BatchState, thread: Thread, messages: list[Captured]) -> None:
-        messages = await with_named_folders(thread, messages) if state.places.ignores_folders else messages
-        ignored = await _reaching_into_ignored(state, thread, messages)
-        replies = await state.private_replies.among(thread, messages, ignored)
-        if actions := [m for m in messages if m.action and m.action != READ and m.fingerprint not in replies]:
+        reaching = [m for m in messages if m.action and m.visited and await state.places.reaches_ignored(thread, m)]
+        replies = await state.private_replies.among(thread, messages, {m.fingerprint for m in reaching})
+        done = [m for m in messages if m.action and m.action != READ and m.fingerprint not in replies]
+        if actions := [*done, *reaching]:  # `_allowed` drops the latter, and notes when
             state.actions += [(thread, action) for action in await self._allowed(state, thread, actions)]
         messages = [m for m in messages if not m.action]
         if messages:
@@ -258,15 +257,6 @@ class Store:
 def _is_private(message: Captured, periods: list[tuple[Moment, Moment]]) -> bool:
     moments = [moment for moment in (message.said_at, message.asked_at, message.answers_at) if moment]
     return any(start <= moment <= end for moment in moments for start, end in periods)
-
-
-async def _reaching_into_ignored(state: _BatchState, thread: Thread, messages: list[Captured]) -> set[bytes]:
-    """The actions that touch an ignored folder from a conversation that is kept."""
-    ignores = partial(state.places.ignores, About.CHANGES, thread)
-    found = [m for m in messages if m.action and await ignores(m) and not await ignores(m._replace(visited=()))]
-    if found:
-        await ledger.leave_out(state.tx, *thread[:2], min(now(), max(m.said_at or 0 for m in found)))
-    return {action.fingerprint for action in found}
 
 
 async def _may_have_held(tx: Transaction, source: str) -> set[str]:

@@ -14,6 +14,7 @@ from afterword.text.display import shorten
 
 Fields = Mapping[str, Any]
 
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
@@ -62,6 +63,10 @@ def checked_role(value: object) -> Role | None:
 
 def text_of(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def name_of(value: object) -> str:

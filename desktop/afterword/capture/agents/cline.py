@@ -15,7 +15,7 @@ from afterword.capture.items import Action, Damage, Passed, Position, RecordErro
 from afterword.capture.readers.dialogs import answered, messages_of, question_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
-from afterword.capture.readers.tool_calls import actions_in, after_failure
+from afterword.capture.readers.tool_calls import actions_in, after_failure, reads_in
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
     Fields,
@@ -42,6 +42,7 @@ _COPIES = ("api_conversation_history.json", ".compaction.json")  # what the mode
 _TYPED = re.compile(r"\s*<user_input\b[^>]*>(.*)</user_input>", re.DOTALL)
 _MACHINE_OPENINGS = ("System-delivered teammate", "The user approved switching to act mode.", "[TASK RESUMPTION]")
 _TASK_EDITS = ("editedExistingFile", "newFileCreated")
+_TASK_READS = ("tool", "use_mcp_server")
 _TASK_REPLIES = {"text": "", "completion_result": "", "plan_mode_respond": "response", "followup": "question"}
 
 
@@ -125,7 +126,7 @@ class _Session:
             commands = (part.get("text") or part.get("command") for part in parts_of(given.get("commands")))
             actions = tuple(action for command in commands for action in actions_in(name, {"command": command}))
         else:
-            actions = () if "__" in name else actions_in(name, call.get("input"))  # that is an MCP server's tool
+            actions = actions_in(name, call.get("input"))
         if result.get("is_error") or object_of(output).get("success") is False:
             actions = after_failure(actions, refused=bool(result.get("is_error")))
         yield replace(like, actions=actions)
@@ -158,6 +159,8 @@ def _task(file: InputFile, shown: list[Fields]) -> Iterator[Item]:
             yield replace(said, actions=actions_in(kind, {"command": text}))
         elif message.get("say") == "tool" and (tool := object_of(text)).get("tool") in _TASK_EDITS:
             yield replace(said, actions=(Action(ActionKind.EDIT, text_of(tool.get("path"))),))
+        elif kind in _TASK_READS and (reads := reads_in([object_of(text).get(key) for key in ("path", "arguments")])):
+            yield replace(said, actions=reads)
 
 
 def _folder_of_task(file: InputFile) -> str:

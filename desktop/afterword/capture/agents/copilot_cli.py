@@ -85,8 +85,9 @@ class _Session:
             self._state["now_in"] = text_of(fields_of(data.get("context", data)).get("cwd"))
         elif kind == "session.task_complete":
             yield self._said(record, Role.ASSISTANT, text_of(data.get("summary")))
-        elif kind == "tool.execution_start" and (actions := actions_in(data.get("toolName"), data.get("arguments"))):
-            self._running[call] = () if data.get("mcpServerName") else actions
+        elif kind == "tool.execution_start":
+            of_server = bool(data.get("mcpServerName"))
+            self._running[call] = actions_in(data.get("toolName"), data.get("arguments"), of_server=of_server)
         elif kind == "tool.execution_complete" and (actions := self._running.pop(call, ())):
             refused = fields_of(data.get("error")).get("code") in ("rejected", "denied")
             done = actions if data.get("success") else after_failure(actions, refused=refused)

@@ -15,6 +15,7 @@ from afterword.capture.items import Action, Attached, Damage, Passed, Position, 
 from afterword.capture.readers.dialogs import Line, answered, messages_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
+from afterword.capture.readers.tool_calls import reads_in
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, attached_in, fields_of, from_base64, parts_of, text_of
@@ -151,9 +152,13 @@ def _prose_in(part: Fields) -> str:
 
 def _actions_in(part: Fields) -> Iterator[Action]:
     tool, confirmed = fields_of(part.get("toolSpecificData")), part.get("isConfirmed")
+    was_run = fields_of(confirmed).get("type", confirmed) not in _NOT_RUN
+    if was_run:  # only an MCP server's tool keeps its arguments; of the others, the files that its message links
+        given = tool.get("rawInput") or fields_of(part.get("resultDetails")).get("input")
+        yield from reads_in([given, part.get("invocationMessage")])
     if part.get("kind") in ("textEditGroup", "notebookEditGroup") and (path := path_in(part.get("uri"))):
         yield Action(ActionKind.EDIT, path)
-    elif tool.get("kind") == "terminal" and fields_of(confirmed).get("type", confirmed) not in _NOT_RUN:
+    elif tool.get("kind") == "terminal" and was_run:
         line = fields_of(tool.get("commandLine"))
         if command := text_of(line.get("userEdited") or line.get("original") or tool.get("command")):
             yield Action(ActionKind.COMMAND, command)

@@ -15,7 +15,7 @@ from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_
 from afterword.capture.readers.claude_code_queue import PromptQueue
 from afterword.capture.readers.dialogs import messages_of, typed_line
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
-from afterword.capture.readers.tool_calls import actions_in, after_failure
+from afterword.capture.readers.tool_calls import actions_in, after_failure, reads_in
 from afterword.capture.readers.transcripts import is_transcript, read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt, typed_part
@@ -225,6 +225,9 @@ class _Session:
         elif attachment.get("type") == "file" and content.get("type") == "image" and _is_spoken(record):  # with @
             image, name = fields_of(content.get("file")), PureWindowsPath(text_of(attachment.get("filename"))).name
             yield self._said(record, Role.USER, "", (from_base64(image.get("base64"), image.get("type"), name),))
+        elif attachment.get("type") in ("file", "directory") and _is_spoken(record):  # the agent reads it with no call
+            named = {key: attachment.get(key) for key in ("filename", "path")}
+            yield replace(self._said(record, Role.ASSISTANT, ""), actions=reads_in(named))
 
     def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
         said_at, uuid = parse_time(record.get("timestamp")), text_of(record.get("uuid"))

@@ -313,8 +313,11 @@ def _actions_shown(item: Fields) -> tuple[Action, ...]:
         changes = fields_of(item.get("changes"))
         paths = (*changes, *(text_of(fields_of(change).get("move_path")) for change in changes.values()))
         return tuple(Action(ActionKind.EDIT, path) for path in paths if path)
-    was_run = kind == "CommandExecution" and status in ("completed", "failed")
-    return actions_in("shell", item) if was_run and item.get("source") != "user_shell" else ()
+    if status not in ("completed", "failed") or item.get("source") == "user_shell":
+        return ()
+    if kind == "CommandExecution":
+        return actions_in("shell", {"command": item.get("command")})
+    return actions_in(item.get("tool"), item.get("arguments"), of_server=True)
 
 
 def _typed(text: str) -> str:

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from afterword.capture.cleaning import without_colours
 from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import fields_of, keyed, parts_of, text_of
+from afterword.capture.values import fields_of, keyed, parts_of, text_of, without_colours
 from afterword.domain import served
 from afterword.domain.memories import MAX_STATEMENT_LENGTH
 from afterword.domain.messages import Role

@@ -98,7 +98,7 @@ class Session:
                 like = Said(
                     self._id, Role.ASSISTANT, "", said_at, identity, folder=self._folder, asked_at=self._asked_at
                 )
-                yield from [replace(like, actions=actions)] if actions else messages_of(lines, like)
+                yield from messages_of(lines, like) if lines else [replace(like, actions=actions)]
 
 
 def _actions_of(tool: Fields) -> tuple[Action, ...]:
