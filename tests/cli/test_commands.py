@@ -1,10 +1,13 @@
 import json
+import os
+from contextlib import suppress
 
 import click
 import pytest
 
 from afterword import __version__
 from afterword.cli.group import afterword
+from tests.support.systems import WINDOWS
 from tests.support.talk import turn, write_history
 
 
@@ -109,3 +112,21 @@ def test_a_tilde_and_a_star_are_expanded_where_no_shell_has(cli, user_home):
     assert "*.csv" in "".join(cli.run("import", "~/*.csv", code=1).stderr.split())
     cli.run("backup", "~/all.zip", cwd=user_home)
     assert (user_home / "all.zip").is_file()
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has no pseudo-terminal")
+def test_a_terminal_shows_progress_which_makes_way_for_a_question(cli):
+    backup, (ours, theirs), shown = cli.json("backup")["path"], os.openpty(), b""
+    with cli.start("restore", backup, stdin=theirs, stderr=theirs, env={"TERM": "xterm"}) as process:
+        os.close(theirs)
+        os.write(ours, b"y\n")
+        with suppress(OSError):  # how Linux tells that the other end has closed
+            while more := os.read(ours, 4096):
+                shown += more
+        assert "Restored" in process.stdout.read()
+    os.close(ours)
+    before, after = shown.decode().split("It replaces what is in")
+    assert "Checking the backup" in before
+    assert "Restoring" in after
+    for part in (before, after):  # a bar hides the cursor for as long as it shows
+        assert part.rindex("\x1b[?25l") < part.rindex("\x1b[?25h")

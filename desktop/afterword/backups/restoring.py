@@ -6,7 +6,7 @@ Until that step the present data is untouched, so it may be killed anywhere. It 
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from contextlib import AbstractContextManager, AsyncExitStack, nullcontext, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -87,27 +87,22 @@ class Restored:
 
 # Hears when the backup was made, if that is known, and what it holds. It raises to stop the restore.
 Ask = Callable[[str | None, Contents], None]
-# Shows progress before the question, and again after it.
-Showing = Callable[[], AbstractContextManager[Progress]]
 
 
-def _no_showing() -> AbstractContextManager[Progress]:
-    return nullcontext(no_progress)
-
-
-async def restore(home: Home, path: Path, origin: Origin, ask: Ask, showing: Showing = _no_showing) -> Restored:
+async def restore(
+    home: Home, path: Path, origin: Origin, ask: Ask | None = None, progress: Progress = no_progress
+) -> Restored:
     check_sqlite()
     private_folder(home.root)
     async with hold(home, PURGE_LOCK):
         with Journal(home).scratch() as folder:
-            with showing() as progress:
-                progress("Checking the backup", 0, None)
-                unpacked = await asyncio.to_thread(files.unpack, path, folder)
-                async with connected(unpacked.database) as staged:
-                    await migrate(staged, None)
-            ask(unpacked.made_at, await asyncio.to_thread(Contents.of, unpacked.database))
-            with showing() as progress:
-                return await _Restore(home, unpacked, origin, progress).run()
+            progress("Checking the backup", 0, None)
+            unpacked = await asyncio.to_thread(files.unpack, path, folder)
+            async with connected(unpacked.database) as staged:
+                await migrate(staged, None)
+            if ask:
+                ask(unpacked.made_at, await asyncio.to_thread(Contents.of, unpacked.database))
+            return await _Restore(home, unpacked, origin, progress).run()
 
 
 async def is_damaged(home: Home) -> bool:

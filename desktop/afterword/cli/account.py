@@ -10,9 +10,9 @@ from afterword.accounts.addresses import parse_server
 from afterword.accounts.reports import AccountState
 from afterword.accounts.service import SigningIn
 from afterword.app import App
-from afterword.cli.commands import options, origin, project_at, with_app
+from afterword.cli.commands import Command, Group, options, origin, project_at
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, progress_bar, say
+from afterword.cli.reports import Report, error_json, progress, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import minute_label, to_iso
@@ -43,11 +43,10 @@ _choice_options = options(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("url")
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 @_choice_options
-@with_app
 async def connect(
     app: App, url: str, no_browser: bool, share: str | None, projects: tuple[Path, ...], agents: str | None
 ) -> Report:
@@ -81,8 +80,7 @@ async def connect(
     )
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def disconnect(app: App) -> Report:
     """Sign out of the account. What was sent stays there, and what came from it leaves this computer."""
     farewell = await app.accounts.disconnect(origin())
@@ -97,13 +95,11 @@ async def disconnect(app: App) -> Report:
     )
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def sync(app: App) -> Report:
     """Send the outbox and read the account now."""
-    with progress_bar() as progress:
-        await app.attachment_reader.catch_up(progress)
-        done = await app.accounts.sync(progress)
+    await app.attachment_reader.catch_up(progress)
+    done = await app.accounts.sync(progress)
     state = await app.accounts.state()
     withheld = state.received if state and state.account.choices.agents is AgentAccess.NONE else 0
     for error in done.errors:
@@ -115,7 +111,7 @@ async def sync(app: App) -> Report:
             "uploaded": done.uploaded,
             "forgotten": done.forgotten,
             "waiting": done.waiting,
-            "problems": [{"title": error.title, "action": error.action} for error in done.errors],
+            "problems": list(map(error_json, done.errors)),
         },
         done.summary,
         f"No agent gets the {counted(withheld, 'memory', 'memories')} from your other computers. {_FOR_AGENTS}"
@@ -125,8 +121,7 @@ async def sync(app: App) -> Report:
     )
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def account(app: App) -> Report:
     """Show the account, or change what it gets and who reads it."""
     return _account_report(await app.accounts.state())
@@ -134,7 +129,6 @@ async def account(app: App) -> Report:
 
 @account.command("set")
 @_choice_options
-@with_app
 async def set_choices(app: App, share: str | None, projects: tuple[Path, ...], agents: str | None) -> Report:
     """Change what is shared, or which agents get what the account holds.
 
@@ -152,7 +146,6 @@ async def set_choices(app: App, share: str | None, projects: tuple[Path, ...], a
 
 @account.command()
 @click.argument("page")
-@with_app
 async def allow(app: App, page: str) -> Report:
     """Let the next sync change a published page."""
     await app.accounts.answer(page, origin(), allow=True)
@@ -161,7 +154,6 @@ async def allow(app: App, page: str) -> Report:
 
 @account.command()
 @click.argument("page")
-@with_app
 async def refuse(app: App, page: str) -> Report:
     """Leave a page alone for as long as it is published."""
     await app.accounts.answer(page, origin(), allow=False)

@@ -14,7 +14,7 @@ from afterword.agents.setup.files import Edit, backup_of
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.app import App, open_app
 from afterword.capture.agents import KNOWN
-from afterword.cli.commands import json_option, options, origin, wants_json, with_app
+from afterword.cli.commands import Command, Group, options, origin, wants_json
 from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import NotFoundError, UsageError
@@ -38,8 +38,7 @@ _grant_options = options(
 )
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def agents(app: App) -> Report:
     """List agents, give them memory, or take it away."""
     states = await Setup(app).states()
@@ -67,7 +66,6 @@ async def agents(app: App) -> Report:
     help="Serve it through this folder, for a sandbox with no socket.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
-@with_app
 async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
     """Grant memory to an agent, and wire it in.
 
@@ -95,7 +93,6 @@ async def add(app: App, name: str, dry_run: bool, **choices: Any) -> Report:
 
 @agents.command()
 @click.argument("name")
-@with_app
 async def remove(app: App, name: str) -> Report:
     """Revoke an agent's grant, and take Afterword out of its settings."""
     setup, name = Setup(app), agent_name(name)
@@ -112,7 +109,6 @@ async def remove(app: App, name: str) -> Report:
 @agents.command("grant")
 @click.argument("name")
 @_grant_options
-@with_app
 async def change_grant(app: App, name: str, **choices: Any) -> Report:
     """Show or change what an agent may do. A change holds from its next request on."""
     setup = Setup(app)
@@ -128,7 +124,6 @@ async def change_grant(app: App, name: str, **choices: Any) -> Report:
 
 @agents.command()
 @click.argument("reply", type=click.Choice(["yes", "no"], case_sensitive=False))
-@with_app
 async def answer(app: App, reply: str) -> Report:
     """After an upgrade, say whether the agents that could read conversations still may.
 
@@ -146,7 +141,6 @@ async def answer(app: App, reply: str) -> Report:
 @agents.command()
 @click.argument("name")
 @click.option("--limit", type=click.IntRange(1, deliveries.KEPT_PER_AGENT), default=5, show_default=True)
-@with_app
 async def received(app: App, name: str, limit: int) -> Report:
     """Show exactly what an agent was sent, the latest first."""
     found = await deliveries.recent(app.database, name := agent_name(name), limit)
@@ -158,9 +152,8 @@ async def received(app: App, name: str, limit: int) -> Report:
     )
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(cls=Command, context_settings={"allow_interspersed_args": False})
 @_grant_options
-@json_option
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(command: Sequence[str], **choices: Any) -> None:
     """Run a command with a one-off grant, which ends when it does.

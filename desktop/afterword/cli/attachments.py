@@ -3,9 +3,9 @@
 import click
 
 from afterword.app import App
-from afterword.cli.commands import with_app
+from afterword.cli.commands import Group
 from afterword.cli.json_output import attachment_json
-from afterword.cli.reports import Report, Table, progress_bar
+from afterword.cli.reports import Report, Table, progress
 from afterword.domain.attachments import INSTALL_OCR, Attachment, Reading
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Selection
@@ -13,8 +13,7 @@ from afterword.domain.time import day_label
 from afterword.text.display import file_size, shorten
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def attachments(app: App) -> Report:
     """List the attachments that you kept, or show one.
 
@@ -36,15 +35,13 @@ async def attachments(app: App) -> Report:
 @attachments.command()
 @click.argument("ref", metavar="ID")
 @click.option("--read-again", is_flag=True, help="First read it again, as after it took too long.")
-@with_app
 async def show(app: App, ref: str, read_again: bool) -> Report:
     """Show an attachment's message and its text, whether it is kept or waits."""
     if not (ids := Selection.parse([ref]).attachments):
         raise UsageError("This command takes an attachment.", "Their ids start with a.")
-    with progress_bar() as progress:
-        if read_again:
-            await app.attachment_reader.read_again(ids[0])
-        await app.attachment_reader.catch_up(progress, only=ids)
+    if read_again:
+        await app.attachment_reader.read_again(ids[0])
+    await app.attachment_reader.catch_up(progress, only=ids)
     attachment, text = await app.attachments.get(ids[0]), await app.attachments.text(ids[0])
     path = app.attachment_files.path(attachment.sha256)
     return Report(

@@ -2,17 +2,16 @@
 
 import click
 
-from afterword.cli.commands import finish, json_option
+from afterword.cli.commands import Command
 from afterword.cli.reports import Report
 from afterword.system import autostart as login
 from afterword.system.files import private_folder
 from afterword.system.paths import Home
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("switch", required=False, type=click.Choice(["on", "off"]), metavar="[on|off]")
-@json_option
-def autostart(switch: str | None) -> None:
+def autostart(switch: str | None) -> Report:
     """Show or choose whether Afterword starts at login.
 
     `on` makes this installation and this data folder the ones that start.
@@ -25,7 +24,7 @@ def autostart(switch: str | None) -> None:
         login.disable(home)
     state = login.state(home)
     data = {"enabled": state.enabled, "entry": state.place, "moved": bool(state.moved), "remark": state.remark}
-    finish(Report(data, f"Start at login: {'on' if state.enabled else 'off'}", state.remark, _advice(state)))
+    return Report(data, f"Start at login: {'on' if state.enabled else 'off'}", state.remark, _advice(state))
 
 
 def _advice(state: login.State) -> str:

@@ -7,12 +7,12 @@ import click
 
 from afterword.app import App, open_app
 from afterword.backups import restoring
-from afterword.backups.create import Contents, back_up
+from afterword.backups.create import BackedUp, Contents, back_up
 from afterword.backups.files import is_backup
-from afterword.cli.commands import confirm, finish, json_option, origin, update_mirror, with_app, yes_option
+from afterword.cli.commands import Command, confirm, origin, update_mirror, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, progress_bar
+from afterword.cli.reports import Report, progress
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.store.backup_folder import Kind
 from afterword.system import channel
@@ -20,10 +20,9 @@ from afterword.system.paths import Home
 from afterword.text.display import counted, file_size
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", type=TypedPath(), required=False)
 @yes_option
-@with_app
 async def backup(app: App, path: Path | None, yes: bool) -> Report:
     """Write everything to one file that `restore` reads.
 
@@ -34,13 +33,11 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
     """
     if path is None:
         path = await app.backups.make(Kind.MANUAL)
-        contents, size = Contents.of(path), path.stat().st_size
-        data = {"path": str(path), "bytes": size, **_json(contents, [])}
-        return Report(data, f"Backed up {_described(contents)} to {path} ({file_size(size)}).")
-    path = check_output(app.home, path)
-    if path.exists() and path.stat().st_size and not is_backup(path):
-        confirm(f"{path} exists, and is not a backup.", "Replace it?", yes=yes)
-    with progress_bar() as progress:
+        made = BackedUp(Contents.of(path), left_out=[])
+    else:
+        path = check_output(app.home, path)
+        if path.exists() and path.stat().st_size and not is_backup(path):
+            confirm(f"{path} exists, and is not a backup.", "Replace it?", yes=yes)
         made = await back_up(app.home, app.purge, path, progress)
     size = path.stat().st_size
     return Report(
@@ -50,13 +47,12 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", type=TypedPath(), required=False)
 @click.option("--last", is_flag=True, help="Take the newest whole backup in the data folder.")
 @click.option("--empty", is_flag=True, help="Set a damaged database aside, and begin with an empty one.")
 @yes_option
-@json_option
-def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> None:
+def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> Report:
     """Put a backup in the place of the present data, which is kept.
 
     What you have forgotten since stays forgotten. Your settings, sources, rules, pauses, agents' grants and account
@@ -76,15 +72,13 @@ def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> None:
         done = asyncio.run(restoring.begin_anew(home, origin()))
     else:
         path = path or _last_backup(home)
-        done = asyncio.run(restoring.restore(home, path, origin(), ask, progress_bar))
+        done = asyncio.run(restoring.restore(home, path, origin(), ask, progress))
     channel.tell(home, "changed")
     asyncio.run(_rewrite_mirror(home))
-    finish(
-        Report(
-            {"kept": done.kept and str(done.kept), "switched_off": done.closed, **_json(done.contents, done.missing)},
-            "The database is empty now." if empty else f"Restored {_described(done.contents, len(done.missing))}.",
-            *done.remarks,
-        )
+    return Report(
+        {"kept": done.kept and str(done.kept), "switched_off": done.closed, **_json(done.contents, done.missing)},
+        "The database is empty now." if empty else f"Restored {_described(done.contents, len(done.missing))}.",
+        *done.remarks,
     )
 
 

@@ -9,11 +9,11 @@ from afterword.app import App
 from afterword.capture.report import CaptureReport
 from afterword.capture.service import SourceState
 from afterword.capture.since import parse_since, since_label
-from afterword.cli.commands import origin, with_app
+from afterword.cli.commands import Command, Group, origin
 from afterword.cli.imports import chat_scope_options, run_import
 from afterword.cli.memories import chosen_scope
 from afterword.cli.paths import TypedPath, with_matches
-from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.cli.reports import Report, Table, progress, say
 from afterword.domain.errors import SettingsError
 from afterword.domain.time import SECOND, day_label, to_iso
 from afterword.system.options import CURATOR_KIND, QUIET_SECONDS
@@ -21,8 +21,7 @@ from afterword.system.options import CURATOR_KIND, QUIET_SECONDS
 _SKIPPED_SHOWN = 20
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def sources(app: App) -> Report:
     """List the agents whose conversations can be read, or switch one."""
     states = await app.capture.sources()
@@ -41,7 +40,6 @@ async def sources(app: App) -> Report:
 @click.option(
     "--since", metavar="WHEN", help="How far back: a day such as 2026-01-31, or 30d, now or all. It is remembered."
 )
-@with_app
 async def switch_on(app: App, names: tuple[str, ...], since: str | None) -> Report:
     """Read this agent's conversations, the past ones too.
 
@@ -52,18 +50,15 @@ async def switch_on(app: App, names: tuple[str, ...], since: str | None) -> Repo
 
 @sources.command("off")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@with_app
 async def switch_off(app: App, names: tuple[str, ...]) -> Report:
     """Stop reading this agent's conversations. What was captured stays."""
     return await _switched(app, names, enabled=False)
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def scan(app: App) -> Report:
     """Capture what is new in the sources that are on."""
-    with progress_bar() as progress:
-        report = await app.capture.scan(progress)
+    report = await app.capture.scan(progress)
     if report.paused:
         say("Run `afterword resume` to catch up.")
     elif not any(state.enabled for state in await app.capture.sources()):
@@ -75,10 +70,9 @@ async def scan(app: App) -> Report:
     return _captured(report, failed=False)
 
 
-@click.command("import")
+@click.command("import", cls=Command)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=TypedPath(readable=False))
 @chat_scope_options
-@with_app
 async def import_(app: App, paths: tuple[Path, ...], project: Path | None, personal: bool, private: bool) -> Report:
     """Capture files, ZIPs or folders of any known format."""
     report, reference = await run_import(app, with_matches(paths), await chosen_scope(app, project, personal, private))

@@ -10,12 +10,13 @@ import functools
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from afterword.cli.reports import Report, say
+from afterword.cli.reports import Report, progress, say
 from afterword.domain.errors import AfterwordError, NotFoundError, SettingsError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
@@ -26,8 +27,9 @@ from afterword.text.display import printable
 if TYPE_CHECKING:
     from afterword.app import App
 
-Action = Callable[..., Awaitable[Report | None]]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+_JSON_HELP = "Print one JSON object."
 
 
 def _note_json(context: click.Context, _: click.Parameter, value: bool) -> None:
@@ -35,9 +37,6 @@ def _note_json(context: click.Context, _: click.Parameter, value: bool) -> None:
         context.meta["json"] = True
 
 
-json_option = click.option(
-    "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print one JSON object."
-)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
@@ -50,26 +49,32 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("json"))
 
 
-def with_app(action: Action) -> Callable[..., None]:
-    """Turn `async def command(app, …) -> Report` into a click callback that takes `--json`.
+class Command(click.Command):
+    """It takes `--json`, and shows the `Report` that its function returns. An async function gets the open app."""
 
-    On a group with `invoke_without_command`, it runs only when no subcommand was given.
-    """
-
-    @json_option
-    @functools.wraps(action)
-    def callback(**arguments: Any) -> None:
-        if click.get_current_context().invoked_subcommand is None:
-            finish(asyncio.run(_run(action, {name: _storable(value) for name, value in arguments.items()})))
-
-    return callback
+    def __init__(self, name: str, callback: Callable[..., Any], **settings: Any) -> None:
+        super().__init__(name, callback=functools.partial(_call, callback), **settings)
+        click.option("--json", is_flag=True, expose_value=False, callback=_note_json, help=_JSON_HELP)(self)
 
 
-def finish(report: Report | None) -> None:
+class Group(Command, click.Group):
+    """Its own function runs only when no subcommand is given."""
+
+    command_class = Command
+
+
+def _call(function: Callable[..., Any], /, **arguments: Any) -> None:
+    context = click.get_current_context()
+    if context.invoked_subcommand:
+        return
+    try:
+        report = asyncio.run(_with_app(function, arguments)) if iscoroutinefunction(function) else function(**arguments)
+    finally:
+        progress.hide()
     if report:
         report.show(wants_json())
         if report.failed:
-            click.get_current_context().exit(1)
+            context.exit(1)
 
 
 def origin() -> Origin:
@@ -95,14 +100,14 @@ async def project_at(app: App, folder: Path) -> Project:
     return project
 
 
-async def _run(action: Action, arguments: dict[str, Any]) -> Report | None:
+async def _with_app(action: Callable[..., Awaitable[Report | None]], arguments: dict[str, Any]) -> Report | None:
     from afterword.app import open_app
 
     async with open_app() as app:
         wrote_settings: list[bool] = []
         app.settings.changed.connect(lambda: wrote_settings.append(True))
         try:
-            report = await action(app, **arguments)
+            report = await action(app, **{name: _storable(value) for name, value in arguments.items()})
             if wrote_settings or app.database.has_written:
                 await update_mirror(app)
             return report

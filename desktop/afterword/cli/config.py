@@ -7,7 +7,7 @@ import sys
 import click
 
 from afterword.app import App
-from afterword.cli.commands import confirm, origin, with_app, yes_option
+from afterword.cli.commands import Group, confirm, origin, yes_option
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER, OPTIONS
@@ -23,8 +23,7 @@ _OWN_AGENT = (
 )
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def config(app: App) -> Report:
     """Show or change settings."""
     return _all_settings(app)
@@ -32,7 +31,6 @@ async def config(app: App) -> Report:
 
 @config.command()
 @click.argument("key", required=False)
-@with_app
 async def get(app: App, key: str | None) -> Report:
     """Print one setting, or all of them."""
     if key is None:
@@ -49,7 +47,6 @@ async def get(app: App, key: str | None) -> Report:
 @click.argument("key")
 @click.argument("typed", metavar="[VALUE]", required=False)
 @yes_option
-@with_app
 async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
     """Change a setting. The VALUE `-` is read from stdin, and may have several lines.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import with_app
+from afterword.cli.commands import Group
 from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table
 from afterword.conversations.listing import Filter, Overview
@@ -18,9 +18,8 @@ from afterword.text.display import counted, one_line
 _NONE_YET = "No conversations yet. Turn on a source with `afterword sources`, or use `afterword import`."
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Group, invoke_without_command=True)
 @click.option("--project", type=TypedPath(), metavar="DIR", help="Only those of that project.")
-@with_app
 async def conversations(app: App, project: Path | None) -> Report:
     """List the kept conversations of all agents, newest first, learned or not."""
     known = await app.projects.find(project) if project else None
@@ -47,7 +46,6 @@ async def conversations(app: App, project: Path | None) -> Report:
 @conversations.command()
 @click.argument("name", metavar="ID")
 @click.option("--source", metavar="NAME", help="Whose it is, if several sources have that id.")
-@with_app
 async def show(app: App, name: str, source: str | None) -> Report:
     """Print a conversation as it was written. The start of its id is enough."""
     one = await app.conversations.get(name, source)

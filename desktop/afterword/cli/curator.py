@@ -3,7 +3,7 @@
 import click
 
 from afterword.app import App
-from afterword.cli.commands import with_app
+from afterword.cli.commands import Group
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import SettingsError
 from afterword.maintenance import own_agent
@@ -14,8 +14,7 @@ from afterword.text.display import counted
 _DAYS = 14
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def curator(app: App) -> Report:
     """Show which model learns, and the tokens that it has used.
 
@@ -48,7 +47,6 @@ async def curator(app: App) -> Report:
 
 
 @curator.command()
-@with_app
 async def test(app: App) -> Report:
     """Ask the model a fixed question, which holds nothing of yours."""
     tested = await app.routing.test()
@@ -62,7 +60,6 @@ async def test(app: App) -> Report:
 
 
 @curator.command()
-@with_app
 async def models(app: App) -> Report:
     """List the models of the chosen server."""
     names = await app.models.names()

@@ -5,7 +5,7 @@ import asyncio
 import click
 
 from afterword.app import App, open_app
-from afterword.cli.commands import finish, json_option, wants_json
+from afterword.cli.commands import Command, wants_json
 from afterword.cli.demo_home import fill_demo_home, project_folder, throwaway_home
 from afterword.cli.jobs import quotes_behind
 from afterword.cli.json_output import job_json, memory_json
@@ -21,25 +21,22 @@ _QUESTIONS = (("trailmap", "Is the user allergic to anything?"), ("bakery-orders
 _BUDGET = 100
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--terminal", is_flag=True, help="Give the tour here, even if there is a display.")
-@json_option
-def demo(terminal: bool) -> None:
+def demo(terminal: bool) -> Report | None:
     """Try Afterword on sample conversations.
 
     It runs in a throwaway home, reads none of your own conversations, and leaves nothing behind.
     """
     with throwaway_home() as home:
         if terminal or wants_json() or not (has_display() and is_visible_platform()):
-            report = asyncio.run(_tour_in(home))
-        else:
-            from afterword.ui.launch import launch
+            return asyncio.run(_tour_in(home))
+        from afterword.ui.launch import launch
 
-            say("The demo is opening in a window. Close it to end the demo; nothing in it is kept.")
-            say("It calls no model: the correction and the lesson in its inbox come from a sample answer.")
-            launch(home, fill_demo_home)
-            return
-    finish(report)
+        say("The demo is opening in a window. Close it to end the demo; nothing in it is kept.")
+        say("It calls no model: the correction and the lesson in its inbox come from a sample answer.")
+        launch(home, fill_demo_home)
+        return None
 
 
 async def _tour_in(home: Home) -> Report:

@@ -10,13 +10,11 @@ from typing import BinaryIO
 import click
 
 from afterword.app import App
-from afterword.cli.commands import confirm, json_option, wants_json, with_app, yes_option
-from afterword.cli.forget import listed
+from afterword.cli.commands import Group, confirm, wants_json, yes_option
 from afterword.cli.outputs import check_output
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, progress_bar
+from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import AfterwordError
-from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import EVERYTHING, Reach
 from afterword.memory.export import exported_memories
 from afterword.memory.export_files import is_unchanged_export, note_export
@@ -32,8 +30,7 @@ _OUTPUT = TypedPath(allow_dash=True)
 _output_option = click.option("--output", "-o", type=_OUTPUT, metavar="PATH", help="A file, in place of stdout.")
 
 
-@click.group(no_args_is_help=False)
-@json_option
+@click.group(cls=Group, no_args_is_help=False)
 def export() -> None:
     """Write your messages or memories as JSON Lines that `import` reads back, or as Markdown.
 
@@ -45,7 +42,6 @@ def export() -> None:
 @export.command()
 @_output_option
 @yes_option
-@with_app
 async def messages(app: App, output: Path | None, yes: bool) -> Report | None:
     """Every stored message, in the plain history format."""
     from afterword.capture.history_export import count_messages, exported_messages
@@ -57,7 +53,6 @@ async def messages(app: App, output: Path | None, yes: bool) -> Report | None:
 @export.command()
 @_output_option
 @yes_option
-@with_app
 async def memories(app: App, output: Path | None, yes: bool) -> Report | None:
     """Every memory, private and replaced ones too, with its evidence."""
     total = await app.memories.count(history=True)
@@ -68,7 +63,6 @@ async def memories(app: App, output: Path | None, yes: bool) -> Report | None:
 @click.option("--output", "-o", type=_OUTPUT, metavar="DIR", help="A folder, in place of stdout.")
 @click.option("--private/--no-private", default=True, show_default=True, help="Include what only you can see.")
 @yes_option
-@with_app
 async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> Report | None:
     """MEMORY.md, a page for each project, daily logs and the archived conversations.
 
@@ -77,8 +71,7 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
     """
     folder = None if output is None or str(output) == "-" else _check_folder(app, output)
     if not private:
-        with progress_bar() as progress:
-            await app.screening.catch_up(progress)
+        await app.screening.catch_up(progress)
     source = await read_pages(app.database, EVERYTHING if private else Reach(every_project=True))
     if folder is None:
         await _print(_pages(source), "pages", _write_pages)
@@ -87,8 +80,7 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
     if not yes and (edited := await pages.edited(source)):
         named = listed(f"These pages in {folder} may hold edits of yours, which would be lost", edited)
         confirm("\n".join([*named, "To keep one, rename it."]), "Go ahead?", yes=False)
-    with progress_bar() as progress:
-        written = await pages.write(source, progress)
+    written = await pages.write(source, progress)
     written.require_complete()
     return Report(
         {"path": str(folder), "pages": written.pages, "changed": written.changed, "removed": written.removed},
@@ -125,13 +117,14 @@ async def _export(
         and not await is_unchanged_export(app.home, path, read(app.database))
     ):
         confirm(f"{path} exists, and is not an unchanged export of Afterword’s.", "Replace it?", yes=False)
-    with progress_bar() as progress, replacing(path) as file:
-        count = await _write_lines(read(app.database), file, total, progress)
+    with replacing(path) as file:
+        count = await _write_lines(read(app.database), file, total)
     note_export(app.home, path)
     return Report({"path": str(path), nouns[1]: count}, f"Wrote {counted(count, *nouns)} to {path}.")
 
 
 async def _print(records: Records, name: str, write: Callable[[Records, BinaryIO], Awaitable[object]]) -> None:
+    progress.hide()
     stdout = sys.stdout.buffer
     try:
         await (_write_object(records, stdout, name) if wants_json() else write(records, stdout))
@@ -141,10 +134,11 @@ async def _print(records: Records, name: str, write: Callable[[Records, BinaryIO
         os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
 
 
-async def _write_lines(records: Records, file: BinaryIO, total: int = 0, progress: Progress = no_progress) -> int:
+async def _write_lines(records: Records, file: BinaryIO, total: int | None = None) -> int:
+    """With a `total` it shows progress."""
     count = 0
     async for record in records:
-        if count % 1000 == 0:
+        if total is not None and count % 1000 == 0:
             progress("Exporting", count, max(count, total))
         file.write(_encoded(record) + b"\n")
         count += 1

@@ -1,14 +1,13 @@
 """forget."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from afterword.app import App
-from afterword.cli.commands import confirm, origin, with_app, yes_option
-from afterword.cli.reports import Report, progress_bar
+from afterword.cli.commands import Command, confirm, origin, yes_option
+from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.memory.projects import FolderProjects, project_ref
@@ -16,11 +15,10 @@ from afterword.privacy.erasing.preview import Preview
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import printable, shorten
 
-_MOST_SHOWN = 20
 _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("refs", metavar="[ID]...", nargs=-1)
 @click.option("--conversation", metavar="ID", help="A conversation, by its source's own id.")
 @click.option(
@@ -30,7 +28,6 @@ _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
 )
 @click.option("--source", metavar="NAME", help="Everything from a source or an agent.")
 @yes_option
-@with_app
 async def forget(
     app: App, refs: tuple[str, ...], conversation: str | None, project: str | None, source: str | None, yes: bool
 ) -> Report:
@@ -49,11 +46,9 @@ async def forget(
         Target.of_projects(contents.projects) if project else Target(memories, conversation, None, source, attachments)
     )
     if not yes:
-        with progress_bar() as progress:
-            preview = await app.purge.preview(target, progress)
+        preview = await app.purge.preview(target, progress)
         confirm(_described(contents, preview), "Forget it for good?", yes=False)
-    with progress_bar() as progress:
-        gone = await app.purge.forget(target, origin(), progress)
+    gone = await app.purge.forget(target, origin(), progress)
     still_on = source in await app.capture.enabled()
     return Report(
         _json(gone) | {"projects_left": [project_ref(left) for left in contents.shared]},
@@ -107,11 +102,6 @@ def _staying(preview: Preview) -> list[str]:
 
 def _named(memory: Memory) -> str:
     return f"{memory.id}  {shorten(memory.text, 150)} ({memory.scope.label}{', earlier' if memory.replaced_by else ''})"
-
-
-def listed(title: str, items: Sequence[str]) -> list[str]:
-    more = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []
-    return [f"{title}:", *(f"  {item}" for item in [*items[:_MOST_SHOWN], *more])] if items else []
 
 
 def _json(gone: Preview) -> dict[str, object]:

@@ -1,18 +1,16 @@
 """imports."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from afterword.app import App
 from afterword.capture.report import CaptureReport
-from afterword.cli.commands import confirm, options, origin, wants_json, with_app, yes_option
-from afterword.cli.forget import listed
+from afterword.cli.commands import Group, confirm, options, origin, wants_json, yes_option
 from afterword.cli.memories import chosen_scope
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.cli.reports import Report, Table, listed, progress, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
@@ -29,8 +27,7 @@ chat_scope_options = options(
 )
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def imports(app: App) -> Report:
     """List imports, or review, cancel or take back one as a whole."""
     batches = await app.imports.all()
@@ -45,7 +42,6 @@ async def imports(app: App) -> Report:
 
 @imports.command()
 @click.option("--take", is_flag=True, help="Import all of it, for your review.")
-@with_app
 async def find(app: App, take: bool) -> Report:
     """List the memory and instructions that your agents have already. No file is opened for that."""
     found = await app.capture.existing_memory()
@@ -66,7 +62,6 @@ async def find(app: App, take: bool) -> Report:
 @imports.command("scope")
 @_id_argument
 @chat_scope_options
-@with_app
 async def choose_scope(app: App, ref: str, project: Path | None, personal: bool, private: bool) -> Report:
     """Choose who may search those of an import's conversations that came with no project.
 
@@ -82,7 +77,6 @@ async def choose_scope(app: App, ref: str, project: Path | None, personal: bool,
 
 @imports.command()
 @_id_argument
-@with_app
 async def review(app: App, ref: str) -> Report:
     """Show all that an import proposes, each statement once."""
     batch = await app.imports.get(ref)
@@ -113,31 +107,25 @@ async def review(app: App, ref: str) -> Report:
 
 @imports.command()
 @_id_argument
-@with_app
 async def approve(app: App, ref: str) -> Report:
     """Approve all that an import proposes. Its attachments still wait."""
-    with progress_bar() as progress:
-        decided = await app.review.approve(await _waiting(app, ref), origin(), progress)
+    decided = await app.review.approve(await _waiting(app, ref), origin(), progress)
     return Report({"approved": len(decided.changes)}, f"Approved {counted(len(decided.changes), 'change')}.")
 
 
 @imports.command()
 @_id_argument
-@with_app
 async def reject(app: App, ref: str) -> Report:
     """Reject all that an import proposes."""
-    with progress_bar() as progress:
-        decided = await app.review.reject(await _waiting(app, ref), origin(), progress)
+    decided = await app.review.reject(await _waiting(app, ref), origin(), progress)
     return Report({"rejected": len(decided.changes)}, f"Rejected {counted(len(decided.changes), 'change')}.")
 
 
 @imports.command()
 @_id_argument
-@with_app
 async def cancel(app: App, ref: str) -> Report:
     """Stop learning from an import. What is learned stays, and importing it again brings the rest."""
-    with progress_bar() as progress:
-        gone = await app.imports.cancel(await app.imports.get(ref), origin(), progress)
+    gone = await app.imports.cancel(await app.imports.get(ref), origin(), progress)
     return Report(
         {"messages": gone}, f"Removed {counted(gone, 'unlearned message')}." if gone else "Nothing was left to learn."
     )
@@ -146,7 +134,6 @@ async def cancel(app: App, ref: str) -> Report:
 @imports.command("take-back")
 @_id_argument
 @yes_option
-@with_app
 async def take_back(app: App, ref: str, yes: bool) -> Report:
     """Remove what only this import brought, and restore what it replaced.
 
@@ -155,8 +142,7 @@ async def take_back(app: App, ref: str, yes: bool) -> Report:
     batch = await app.imports.get(ref)
     if not yes:
         confirm(_described(await app.imports.loss(batch)), "Take it back?", yes=False)
-    with progress_bar() as progress:
-        loss = await app.imports.take_back(batch, origin(), progress)
+    loss = await app.imports.take_back(batch, origin(), progress)
     return Report(
         {
             "messages": loss.messages,
@@ -174,24 +160,21 @@ async def run_import(
     app: App, paths: Sequence[Path], scope: Scope | None = None, name: str = ""
 ) -> tuple[CaptureReport, str | None]:
     """Also returns the import's id, if it brought anything. Only a person at a terminal is asked about a large one."""
-    with ExitStack() as bar:
-        async with app.imports.importing(paths, origin(), bar.enter_context(progress_bar()), name) as result:
-            bar.close()
-            if scope and result.batch and result.batch.unplaced:
-                await app.imports.choose_scope(result.batch, scope, origin())
-            elif scope:
-                say("It brought no chat without a project, so the scope was not used.")
-            elif result.batch and result.batch.private:
-                choose = f"afterword imports scope {result.batch.ref} --personal"
-                say(f"{result.batch.private_notice} To change that, run `{choose}`, or give --project DIR.")
-            if estimate := await app.import_estimate(result.batch):
-                say(str(estimate))
-                asks = origin() is Origin.TERMINAL and not wants_json()
-                if asks and not click.confirm("Learn from it? No takes it back.", default=True, err=True):
-                    with progress_bar() as progress:
-                        await app.imports.take_back(estimate.batch, origin(), progress)
-                    raise AfterwordError("The import was taken back.")
-                say(f"It is import {estimate.batch.ref}. `afterword imports` reviews, cancels or takes it back.")
+    async with app.imports.importing(paths, origin(), progress, name) as result:
+        if scope and result.batch and result.batch.unplaced:
+            await app.imports.choose_scope(result.batch, scope, origin())
+        elif scope:
+            say("It brought no chat without a project, so the scope was not used.")
+        elif result.batch and result.batch.private:
+            choose = f"afterword imports scope {result.batch.ref} --personal"
+            say(f"{result.batch.private_notice} To change that, run `{choose}`, or give --project DIR.")
+        if estimate := await app.import_estimate(result.batch):
+            say(str(estimate))
+            asks = origin() is Origin.TERMINAL and not wants_json()
+            if asks and not click.confirm("Learn from it? No takes it back.", default=True, err=True):
+                await app.imports.take_back(estimate.batch, origin(), progress)
+                raise AfterwordError("The import was taken back.")
+            say(f"It is import {estimate.batch.ref}. `afterword imports` reviews, cancels or takes it back.")
     await app.queue.batch(0)  # a file is complete, so nothing waits for quiet
     return result.report, result.batch.ref if result.batch else None
 

@@ -8,9 +8,9 @@ import click
 
 from afterword.app import App
 from afterword.cli.attachments import described, its_message, secrets_waiting
-from afterword.cli.commands import options, origin, wants_json, with_app
+from afterword.cli.commands import Command, options, origin, wants_json
 from afterword.cli.json_output import job_json
-from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.cli.reports import Report, Table, progress, say
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Change, ChangeKind, Job, JobState, Selection
@@ -30,23 +30,21 @@ _WHOSE = {
 _RECHECK = "An earlier version may have proposed things that this one would not. `afterword recheck` lists them."
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--approve", is_flag=True, help="Then approve all changes. Attachments and requests to forget wait.")
-@with_app
 async def learn(app: App, approve: bool) -> Report:
     """Work the queue now, without waiting for quiet."""
     if await app.pauses.current():
         say("Afterword is paused, so nothing is learned. Run `afterword resume`.")
     elif (estimate := await app.sending.estimate()) and estimate.is_large:
         say(str(estimate))
-    with progress_bar() as progress:
-        await app.embedder.prepare(progress)
-        result = await app.worker.work_now(progress)
-        changes = await app.inbox.all_changes() if approve else ()
-        approved = await app.review.approve(Selection(changes=changes), origin(), progress)
-        await app.attachment_reader.catch_up(progress)
-        await app.recall.catch_up(progress)
-        await app.summarising.catch_up(progress)
+    await app.embedder.prepare(progress)
+    result = await app.worker.work_now(progress)
+    changes = await app.inbox.all_changes() if approve else ()
+    approved = await app.review.approve(Selection(changes=changes), origin(), progress)
+    await app.attachment_reader.catch_up(progress)
+    await app.recall.catch_up(progress)
+    await app.summarising.catch_up(progress)
     health = await app.health()
     unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]
     if result.failed or unlearned:
@@ -69,8 +67,7 @@ async def learn(app: App, approve: bool) -> Report:
     )
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def jobs(app: App) -> Report:
     """List what waits for you, and what is being learned."""
     found = await app.inbox.jobs()
@@ -96,9 +93,8 @@ _selection_options = options(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @_selection_options
-@with_app
 async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments: bool) -> Report:
     """Keep jobs' changes, single changes or attachments.
 
@@ -108,38 +104,34 @@ async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments:
     selection = await _selection(app, ids, everything, attachments)
     covered = await app.attachments.get_many(selection.attachments)
     warned = {one.id for one in covered if one.shows_secret and one.ref in ids}
-    with progress_bar() as progress:
-        if covered:
-            await app.attachment_reader.catch_up(progress, only=selection.attachments)
-        covered = await app.attachments.get_many(selection.attachments)
-        safe = [one.id for one in covered if not one.shows_secret or one.id in warned]
-        unknown = set(selection.attachments).difference(one.id for one in covered)  # for `approve` to refuse
-        decided = await app.review.approve(replace(selection, attachments=(*safe, *unknown)), origin(), progress)
+    if covered:
+        await app.attachment_reader.catch_up(progress, only=selection.attachments)
+    covered = await app.attachments.get_many(selection.attachments)
+    safe = [one.id for one in covered if not one.shows_secret or one.id in warned]
+    unknown = set(selection.attachments).difference(one.id for one in covered)  # for `approve` to refuse
+    decided = await app.review.approve(replace(selection, attachments=(*safe, *unknown)), origin(), progress)
     return await _decided(app, "Approved", decided)
 
 
-@click.command()
+@click.command(cls=Command)
 @_selection_options
-@with_app
 async def reject(app: App, ids: tuple[str, ...], everything: bool, attachments: bool) -> Report:
     """Refuse jobs' changes, single changes or attachments.
 
     A rejected change is never proposed again. A job that has not been learned is discarded, with its text.
     """
     selection = await _selection(app, ids, everything, attachments)
-    with progress_bar() as progress:
-        decided = await app.review.reject(selection, origin(), progress)
+    decided = await app.review.reject(selection, origin(), progress)
     await app.review.delete_rejected_files(origin())
     if decided.attachments:
         await app.purge.resume()  # gets their text out of the database's files
     return await _decided(app, "Rejected", decided)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every job that waits for consent.")
 @click.option("--show", is_flag=True, help="Only print exactly what would be sent, and where.")
-@with_app
 async def allow(app: App, ids: tuple[str, ...], everything: bool, show: bool) -> Report:
     """Consent to sending jobs' text to the model on another computer.
 
@@ -159,11 +151,10 @@ async def allow(app: App, ids: tuple[str, ...], everything: bool, show: bool) ->
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every job that failed or waits for a retry.")
 @click.option("--builtin", is_flag=True, help="Use the built-in curator for these. --all is then every unlearned job.")
-@with_app
 async def retry(app: App, ids: tuple[str, ...], everything: bool, builtin: bool) -> Report:
     """Make waiting or failed jobs due now."""
     job_ids = _job_ids(ids, everything)
@@ -228,13 +219,11 @@ async def _selection(app: App, ids: tuple[str, ...], everything: bool, attachmen
 
 
 async def _decided(app: App, verb: str, decided: Selection) -> Report:
-    counts = {"job": len(decided.jobs), "change": len(decided.changes), "attachment": len(decided.attachments)}
-    summary = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     requests = [f"c{change_id}" for change_id in await app.inbox.requests_to_forget()]
     left = (await app.inbox.waiting()).attachments
     return Report(
-        {f"{noun}s": count for noun, count in counts.items()},
-        f"{verb} {summary}." if summary else "Nothing there was waiting for a decision.",
+        {"jobs": len(decided.jobs), "changes": len(decided.changes), "attachments": len(decided.attachments)},
+        f"{verb} {decided.summary}." if decided else "Nothing there was waiting for a decision.",
         f"Still waiting: {counted(left, 'attachment')}. Name them, or add --attachments." if left else "",
         await secrets_waiting(app),
         f"Still waiting: {counted(len(requests), 'request')} to forget. Name each: {', '.join(requests)}."

@@ -6,8 +6,8 @@ import textwrap
 import click
 
 from afterword.app import open_app
-from afterword.cli.commands import confirm, finish, json_option, origin, yes_option
-from afterword.cli.reports import Report, progress_bar
+from afterword.cli.commands import Command, confirm, origin, yes_option
+from afterword.cli.reports import Report, error_json, progress
 from afterword.domain.errors import StorageError
 from afterword.maintenance import uninstalling
 from afterword.maintenance.doctor import CheckResult, Severity, examine, repair
@@ -16,10 +16,9 @@ from afterword.system.paths import Home
 from afterword.text.display import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--repair", "fix", is_flag=True, help="First rebuild damaged indexes, and repoint entries after a move.")
-@json_option
-def doctor(fix: bool) -> None:
+def doctor(fix: bool) -> Report:
     """Check everything, and say how to fix what is wrong.
 
     It asks your model a fixed question, and your account whether the sign-in holds. It exits with 1 on a problem.
@@ -27,24 +26,21 @@ def doctor(fix: bool) -> None:
     repaired, findings = asyncio.run(_examine(Home.find(), fix))
     problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
     checks = [{"name": f.check, "status": f.verdict, "title": f.title, "action": f.action} for f in findings]
-    finish(
-        Report(
-            {"ok": not problems, "repaired": repaired, "checks": checks},
-            *repaired,
-            *map(_lines, findings),
-            f"\n{counted(problems, 'problem')}." if problems else "\nNo problems.",
-            failed=bool(problems),
-        )
+    return Report(
+        {"ok": not problems, "repaired": repaired, "checks": checks},
+        *repaired,
+        *map(_lines, findings),
+        f"\n{counted(problems, 'problem')}." if problems else "\nNo problems.",
+        failed=bool(problems),
     )
 
 
 async def _examine(home: Home, fix: bool) -> tuple[list[str], list[CheckResult]]:
     try:
         async with open_app(home) as app:
-            with progress_bar() as progress:
-                if repaired := await repair(app, progress) if fix else []:
-                    channel.tell(home, "changed")
-                return repaired, await examine(app, progress)
+            if repaired := await repair(app, progress) if fix else []:
+                channel.tell(home, "changed")
+            return repaired, await examine(app, progress)
     except StorageError as error:
         return [], [CheckResult.of("database", error)]
 
@@ -54,11 +50,10 @@ def _lines(finding: CheckResult) -> str:
     return f"{start}{finding.title}\n{textwrap.indent(finding.action, ' ' * len(start))}".rstrip()
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--data", is_flag=True, help="Also erase the memories, conversations, backups and settings.")
 @yes_option
-@json_option
-def uninstall(data: bool, yes: bool) -> None:
+def uninstall(data: bool, yes: bool) -> Report:
     """Take Afterword out of your agents, your login and your keyring.
 
     It quits the app. Your data stays unless you add --data. Afterwards, remove the program the way you installed it.
@@ -68,14 +63,12 @@ def uninstall(data: bool, yes: bool) -> None:
     what_goes = "This removes the agents' hooks, MCP entries and grants, the login entry, the sign-in and API keys."
     confirm(f"{what_goes} Your data in {home.root} {fate}.", "Uninstall?", yes=yes)
     outcome = asyncio.run(uninstalling.uninstall(home, origin(), data=data))
-    problems = [{"title": fault.title, "action": fault.action} for fault in outcome.faults]
-    finish(
-        Report(
-            {"removed": outcome.done, "data_erased": outcome.data_erased, "problems": problems},
-            *outcome.done,
-            *(f"Problem: {fault}" for fault in outcome.faults),
-            f"Erased your data in {home.root}." if outcome.data_erased else f"Your data stays in {home.root}.",
-            "Run this again to finish." if problems else "You can now remove the program.",
-            failed=bool(problems),
-        )
+    problems = list(map(error_json, outcome.faults))
+    return Report(
+        {"removed": outcome.done, "data_erased": outcome.data_erased, "problems": problems},
+        *outcome.done,
+        *(f"Problem: {fault}" for fault in outcome.faults),
+        f"Erased your data in {home.root}." if outcome.data_erased else f"Your data stays in {home.root}.",
+        "Run this again to finish." if problems else "You can now remove the program.",
+        failed=bool(problems),
     )

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import click
 
-from afterword.cli.commands import json_option
+from afterword.cli.commands import Command
 from afterword.domain.errors import UsageError
 from afterword.domain.time import now
 from afterword.store.grants import ONE_OFF, agent_name
 from afterword.system.paths import GRANT_VARIABLE
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--agent", metavar="NAME", help="Whose grant applies. Under `afterword run` it may be left out.")
 @click.option("--folder", metavar="DIR", help="The working folder. If there is no such folder, it has no project.")
-@json_option
 def mcp(agent: str | None, folder: str | None) -> None:
     """Serve MCP on stdio, for the project of the working folder."""
     if not agent and not os.environ.get(GRANT_VARIABLE):

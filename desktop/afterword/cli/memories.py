@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import options, origin, project_at, with_app
+from afterword.cli.commands import Command, options, origin, project_at
 from afterword.cli.json_output import memory_json
 from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table
@@ -25,10 +25,9 @@ _scope_options = options(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--all", "history", is_flag=True, help="Add the memories that were replaced.")
 @_scope_options
-@with_app
 async def memories(app: App, history: bool, project: Path | None, personal: bool, private: bool) -> Report:
     """List what is remembered, with the words behind it."""
     _refuse_several(project, personal, private)
@@ -45,10 +44,9 @@ async def memories(app: App, history: bool, project: Path | None, personal: bool
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("text")
 @_scope_options
-@with_app
 async def remember(app: App, text: str, project: Path | None, personal: bool, private: bool) -> Report:
     """Add a memory of your own. It is personal unless you say otherwise."""
     scope = await chosen_scope(app, project, personal, private) or PERSONAL
@@ -61,11 +59,10 @@ async def remember(app: App, text: str, project: Path | None, personal: bool, pr
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("ref", metavar="ID")
 @click.argument("text", required=False)
 @_scope_options
-@with_app
 async def edit(app: App, ref: str, text: str | None, project: Path | None, personal: bool, private: bool) -> Report:
     """Reword a memory or a waiting change, or change its scope.
 
@@ -85,10 +82,9 @@ async def edit(app: App, ref: str, text: str | None, project: Path | None, perso
     return Report({"id": ref}, f"Changed {ref}.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("memory_id", metavar="ID")
 @click.option("--off", is_flag=True, help="Unpin it.")
-@with_app
 async def pin(app: App, memory_id: str, off: bool) -> Report:
     """Put a memory first in lists and in agents' briefings."""
     await app.manual_edits.pin(memory_id, origin(), pinned=not off)

@@ -7,12 +7,11 @@ import click
 from afterword.agents.setup.service import Setup
 from afterword.app import App
 from afterword.capture.profiles import Profile
-from afterword.cli.commands import origin, with_app
+from afterword.cli.commands import Group, origin
 from afterword.cli.reports import Report, Table
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def profiles(app: App) -> Report:
     """List further profiles of your agents, such as one for work, or add or remove one."""
     known, found = list(app.capture.profiles.all().values()), list(app.capture.profiles.suggestions())
@@ -28,7 +27,6 @@ async def profiles(app: App) -> Report:
 @click.argument("agent")
 @click.argument("label")
 @click.argument("folder", type=click.Path(path_type=Path))
-@with_app
 async def add(app: App, agent: str, label: str, folder: Path) -> Report:
     """Name a profile, which is then a source and an agent of its own: AGENT.LABEL.
 
@@ -45,7 +43,6 @@ async def add(app: App, agent: str, label: str, folder: Path) -> Report:
 
 @profiles.command()
 @click.argument("name")
-@with_app
 async def remove(app: App, name: str) -> Report:
     """Stop reading a profile, and take Afterword out of its settings. What was captured stays."""
     profile = await Setup(app).remove_profile(name.lower(), origin())

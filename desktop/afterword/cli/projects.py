@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import confirm, origin, project_at, with_app, yes_option
-from afterword.cli.forget import listed
-from afterword.cli.reports import Report, Table
+from afterword.cli.commands import Group, confirm, origin, project_at, yes_option
+from afterword.cli.reports import Report, Table, listed
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
@@ -24,8 +23,7 @@ from afterword.text.display import counted, shorten
 _project_argument = click.argument("typed", metavar="PROJECT")
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def projects(app: App) -> Report:
     """List, rename, merge, split or ignore projects.
 
@@ -45,7 +43,6 @@ async def projects(app: App) -> Report:
 @projects.command()
 @_project_argument
 @click.argument("name")
-@with_app
 async def rename(app: App, typed: str, name: str) -> Report:
     """Give a project another name. Its folder is not touched."""
     project = await _named(app, typed)
@@ -57,7 +54,6 @@ async def rename(app: App, typed: str, name: str) -> Report:
 @_project_argument
 @click.argument("into", metavar="INTO")
 @yes_option
-@with_app
 async def merge(app: App, typed: str, into: str, yes: bool) -> Report:
     """Move all of a project into another, for good. Both folders then stand for INTO."""
     merged, kept = await _named(app, typed), await _named(app, into)
@@ -76,7 +72,6 @@ async def merge(app: App, typed: str, into: str, yes: bool) -> Report:
 @click.option("--remote", "remotes", metavar="NAME", multiple=True, help="A remote, whose clones go along.")
 @click.option("--name", default="", help="The new project's name.")
 @yes_option
-@with_app
 async def split(
     app: App, typed: str, before: str | None, names: tuple[str, ...], remotes: tuple[str, ...], name: str, yes: bool
 ) -> Report:
@@ -123,7 +118,6 @@ def _chosen(
 
 @projects.command()
 @_project_argument
-@with_app
 async def ignore(app: App, typed: str) -> Report:
     """Neither keep nor learn what is said in a project, or anywhere below its folder, from now on."""
     project = await _named(app, typed, may_be_new=True)
@@ -135,7 +129,6 @@ async def ignore(app: App, typed: str) -> Report:
 
 @projects.command()
 @_project_argument
-@with_app
 async def unignore(app: App, typed: str) -> Report:
     """Learn from a project again."""
     project = await _named(app, typed)

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import wants_json, with_app
+from afterword.cli.commands import Command, wants_json
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, say
+from afterword.cli.reports import Report, error_json, say
 from afterword.domain.errors import UsageError
 from afterword.domain.scope import EVERYTHING, Reach
 from afterword.recall.output import for_people, reply_json
@@ -20,11 +20,10 @@ from afterword.system.threads import in_daemon_thread
 from afterword.text.display import one_line
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--budget", type=click.IntRange(0), metavar="N", help="The most tokens that a reply may take.")
 @click.option("--project", type=TypedPath(), metavar="DIR", help="What an agent working there gets.")
-@with_app
 async def recall(app: App, query: tuple[str, ...], budget: int | None, project: Path | None) -> Report | None:
     """Search memories and past conversations.
 
@@ -39,11 +38,10 @@ async def recall(app: App, query: tuple[str, ...], budget: int | None, project: 
     return _report(await app.recall.answer(" ".join(query), reach, tokens), budget)
 
 
-@click.command("read-on")
+@click.command("read-on", cls=Command)
 @click.argument("handle")
 @click.option("--budget", type=click.IntRange(0), metavar="N", help="The most tokens that the reply may take.")
 @click.option("--project", type=TypedPath(), metavar="DIR", help="What an agent working there gets.")
-@with_app
 async def read_on(app: App, handle: str, budget: int | None, project: Path | None) -> Report:
     """Read the exchange round a line that recall gave.
 
@@ -66,7 +64,7 @@ async def _answer_lines(app: App, reach: Reach, budget: int) -> None:
             data = reply_json(await app.recall.answer(line.rstrip("\r\n"), reach, budget))
         except UsageError as error:
             say(f"afterword: {error}")
-            data = reply_json(Reply()) | {"error": {"title": error.title, "action": error.action}}
+            data = reply_json(Reply()) | {"error": error_json(error)}
             refused = True
         print(json.dumps(data) if wants_json() else one_line(str(data["text"])), flush=True)
     if refused:

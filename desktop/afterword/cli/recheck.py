@@ -3,10 +3,9 @@
 import click
 
 from afterword.app import App
-from afterword.cli.commands import confirm, origin, with_app, yes_option
-from afterword.cli.forget import listed
+from afterword.cli.commands import Group, confirm, origin, yes_option
 from afterword.cli.json_output import statement_json
-from afterword.cli.reports import Report, Table, progress_bar
+from afterword.cli.reports import Report, Table, listed, progress
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import evidence_json
 from afterword.domain.scope import scope_json
@@ -14,11 +13,10 @@ from afterword.learning.recheck import ClearingOffer, count_of
 from afterword.text.display import shorten
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def recheck(app: App) -> Report:
     """List what an earlier version learned, and this one would not have."""
-    items = await _items(app)
+    items = await app.recheck.items(progress)
     data = {"items": list(map(_json, items))}
     if not items:
         return Report(data, "There is nothing to recheck.")
@@ -45,7 +43,6 @@ async def recheck(app: App) -> Report:
 @click.option("--suggested", is_flag=True, help="All but the memories in your own words that you approved by hand.")
 @click.option("--all", "everything", is_flag=True, help="All that is listed.")
 @yes_option
-@with_app
 async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: bool, yes: bool) -> Report:
     """Remove listed proposals and memories, after a backup.
 
@@ -53,15 +50,14 @@ async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: boo
     """
     if bool(ids) + suggested + everything != 1:
         raise UsageError("Give ids, --suggested or --all.", "Run `afterword recheck` to see the ids.")
-    items = await _items(app)
+    items = await app.recheck.items(progress)
     if unknown := sorted(set(ids) - {item.ref for item in items}):
         raise NotFoundError(f"{unknown[0]} is not offered for clearing.", "Run `afterword recheck` to see the ids.")
     chosen = [item for item in items if everything or item.ref in ids or (suggested and item.is_suggested)]
     if memories := [shorten(item.statement.text, 150) for item in chosen if item.is_memory]:
         confirm("\n".join([f"This removes {count_of(chosen)}.", *listed("Memories", memories)]), "Clear them?", yes=yes)
-    with progress_bar() as progress:
-        cleared = await app.recheck.clear({item.ref for item in chosen}, origin(), progress)
-    left = await _items(app)
+    cleared = await app.recheck.clear({item.ref for item in chosen}, origin(), progress)
+    left = await app.recheck.items(progress)
     return Report(
         {
             "cleared": [item.ref for item in cleared.items],
@@ -75,17 +71,11 @@ async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: boo
 
 
 @recheck.command()
-@with_app
 async def keep(app: App) -> Report:
     """Keep all that is still listed, and do not offer it again."""
-    items = await _items(app)
+    items = await app.recheck.items(progress)
     await app.recheck.keep_the_rest()
     return Report({"kept": len(items)}, f"Kept {count_of(items)}." if items else "There was nothing to recheck.")
-
-
-async def _items(app: App) -> list[ClearingOffer]:
-    with progress_bar() as progress:
-        return await app.recheck.items(progress)
 
 
 def _json(item: ClearingOffer) -> dict[str, object]:

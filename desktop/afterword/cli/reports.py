@@ -2,14 +2,15 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.progress import Progress, no_progress
 from afterword.system.streams import is_terminal
 from afterword.text.display import printable
+
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -40,35 +41,48 @@ class Report:
 
 def say(message: str) -> None:
     """A message beside the result. It goes to stderr."""
+    progress.hide()
     print(printable(message), file=sys.stderr, flush=True)
 
 
 def show_error(error: AfterwordError, as_json: bool) -> None:
     say(f"afterword: {error}")
-    Report({"error": {"title": error.title, "action": error.action}}).show(as_json)
+    Report({"error": error_json(error)}).show(as_json)
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """One bar on stderr, when that is a terminal. It vanishes at the end."""
-    if not is_terminal(sys.stderr):
-        yield no_progress
-        return
-    from rich import console, progress
+def error_json(error: AfterwordError) -> dict[str, object]:
+    return {"title": error.title, "action": error.action}
 
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(
-        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("", total=None, visible=False)
-        yield lambda label, done, total: bar.update(
-            task, description=printable(label), completed=done, total=total, visible=True
-        )
+
+def listed(title: str, items: Sequence[str]) -> list[str]:
+    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
+    return [f"{title}:", *(f"  {item}" for item in [*items[:_MOST_LISTED], *more])] if items else []
+
+
+class _ProgressBar:
+    """One bar on stderr, when that is a terminal. It appears when it is called, and goes before anything is printed."""
+
+    _bar: Any = None
+
+    def __call__(self, label: str, done: int, total: int | None) -> None:
+        if self._bar is None and is_terminal(sys.stderr):
+            from rich.console import Console
+            from rich.progress import Progress, TextColumn
+
+            columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._task = self._bar.add_task(printable(label), total=total)
+            self._bar.start()
+        if self._bar:
+            self._bar.update(self._task, description=printable(label), completed=done, total=total)
+
+    def hide(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar = None
+
+
+progress = _ProgressBar()
 
 
 def _show_table(table: Table) -> None:

@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import origin, project_at, with_app
+from afterword.cli.commands import Group, origin, project_at
 from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.memory.rules import About, Action, Rule
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def rules(app: App) -> Report:
     """List, add or remove standing rules.
 
@@ -38,7 +37,6 @@ async def rules(app: App) -> Report:
 @click.option("--project", type=TypedPath(), metavar="DIR", help="For one project.")
 @click.option("--all", "everything", is_flag=True, help="For everything.")
 @click.option("--about", type=click.Choice([about.value for about in About]), default="changes", show_default=True)
-@with_app
 async def add(app: App, action: str, source: str | None, project: Path | None, everything: bool, about: str) -> Report:
     """Ask about, approve or ignore what is learned from now on.
 
@@ -57,7 +55,6 @@ async def add(app: App, action: str, source: str | None, project: Path | None, e
 
 @rules.command()
 @click.argument("ref", metavar="ID")
-@with_app
 async def remove(app: App, ref: str) -> Report:
     """Remove a standing rule."""
     await app.rules.remove(ref, origin())

@@ -3,7 +3,7 @@
 import click
 
 from afterword.app import App
-from afterword.cli.commands import options, origin, with_app
+from afterword.cli.commands import Group, options, origin
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.domain.time import minute_label, to_iso
@@ -21,8 +21,7 @@ _time_options = options(
 )
 
 
-@click.group(invoke_without_command=True)
-@with_app
+@click.group(cls=Group, invoke_without_command=True)
 async def schedules(app: App) -> Report:
     """List or change reminders, tidy-ups and backups at set times.
 
@@ -45,7 +44,6 @@ async def schedules(app: App) -> Report:
 @click.argument("task", type=click.Choice([task.value for task in ScheduleTask]))
 @click.argument("text", default="")
 @_time_options
-@with_app
 async def add(app: App, task: str, text: str, **times: str | None) -> Report:
     """Add a reminder with its TEXT, a tidy-up or a backup."""
     if (timing := _timing(times)) is None:
@@ -57,7 +55,6 @@ async def add(app: App, task: str, text: str, **times: str | None) -> Report:
 @_id_argument
 @click.option("--text", help="A reminder's new text.")
 @_time_options
-@with_app
 async def change(app: App, ref: str, text: str | None, **times: str | None) -> Report:
     """Give a schedule another time or text."""
     if (timing := _timing(times)) is None and text is None:
@@ -67,7 +64,6 @@ async def change(app: App, ref: str, text: str | None, **times: str | None) -> R
 
 @schedules.command()
 @_id_argument
-@with_app
 async def pause(app: App, ref: str) -> Report:
     """Stop a schedule until it is resumed."""
     return _report(app, "Paused", await app.schedules.pause(ref, origin()))
@@ -75,7 +71,6 @@ async def pause(app: App, ref: str) -> Report:
 
 @schedules.command()
 @_id_argument
-@with_app
 async def resume(app: App, ref: str) -> Report:
     """Let a paused schedule run again."""
     return _report(app, "Resumed", await app.schedules.resume(ref, origin()))
@@ -83,7 +78,6 @@ async def resume(app: App, ref: str) -> Report:
 
 @schedules.command()
 @_id_argument
-@with_app
 async def cancel(app: App, ref: str) -> Report:
     """Remove a schedule."""
     await app.schedules.cancel(ref, origin())
@@ -92,7 +86,6 @@ async def cancel(app: App, ref: str) -> Report:
 
 @schedules.command()
 @_id_argument
-@with_app
 async def approve(app: App, ref: str) -> Report:
     """Approve an agent's new or changed schedule."""
     return _report(app, "Approved", await app.schedules.approve(await app.schedules.get(ref), origin()))
@@ -100,7 +93,6 @@ async def approve(app: App, ref: str) -> Report:
 
 @schedules.command()
 @_id_argument
-@with_app
 async def reject(app: App, ref: str) -> Report:
     """Reject an agent's new schedule, or its change to one."""
     await app.schedules.reject(ref, origin())
@@ -109,7 +101,6 @@ async def reject(app: App, ref: str) -> Report:
 
 @schedules.command()
 @click.argument("ref", metavar="[ID]", required=False)
-@with_app
 async def seen(app: App, ref: str | None) -> Report:
     """Mark a reminder that no notification could show as seen. With no ID, all of them."""
     await app.schedules.mark_seen(ref)

@@ -6,7 +6,7 @@ import click
 
 from afterword.app import App
 from afterword.cli.account import account_json
-from afterword.cli.commands import origin, with_app
+from afterword.cli.commands import Command, origin
 from afterword.cli.curator import curator_json, curator_line
 from afterword.cli.reports import Report
 from afterword.domain.review import JobState
@@ -28,8 +28,7 @@ _HUNG = Problem(
 )
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def status(app: App) -> Report:
     """Health at a glance."""
     health = await app.health()
@@ -96,17 +95,15 @@ def _problems_of_app(home: Home) -> list[Problem]:
     return [Problem(**fields) for fields in reply.get("result", ())]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--private", is_flag=True, help="Never capture what is said until you resume.")
-@with_app
 async def pause(app: App, private: bool) -> Report:
     """Stop capture, learning and sending. Recall goes on."""
     await app.pauses.pause(origin(), private=private)
     return await _pause_report(app)
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def resume(app: App) -> Report:
     """End a pause, and catch up."""
     await app.pauses.resume(origin())

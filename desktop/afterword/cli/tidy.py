@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import with_app
+from afterword.cli.commands import Command
 from afterword.cli.json_output import change_json
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, Table, progress_bar, say
+from afterword.cli.reports import Report, Table, progress, say
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
 from afterword.domain.review import JobState
@@ -23,16 +23,14 @@ from afterword.system.clock import clock_at
 from afterword.text.display import counted
 
 
-@click.command()
-@with_app
+@click.command(cls=Command)
 async def tidy(app: App) -> Report:
     """Look for duplicates and contradictions now.
 
     What it finds waits for review like any other change. It also brings links and summaries up to date.
     """
     tidied = await app.tidying.run()
-    with progress_bar() as progress:
-        await app.summarising.catch_up(progress)
+    await app.summarising.catch_up(progress)
     error = tidied.model_error or (await app.summarising.write())[1]
     if error:
         say(f"afterword: {error}\nThe rest was done without the model.")
@@ -61,9 +59,8 @@ async def tidy(app: App) -> Report:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("memory_id", metavar="[ID]", required=False)
-@with_app
 async def links(app: App, memory_id: str | None) -> Report:
     """Memories that share a person, a place or their days.
 
@@ -90,17 +87,15 @@ async def links(app: App, memory_id: str | None) -> Report:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--project", type=TypedPath(), metavar="DIR", help="The log of one project.")
 @click.option("--days", type=click.IntRange(1, 36_500), default=7, show_default=True, help="How far the log goes back.")
 @click.option("--conversation", metavar="ID", help="The summary of one long conversation instead.")
-@with_app
 async def summaries(app: App, project: Path | None, days: int, conversation: str | None) -> Report:
     """The daily log of your projects, or a conversation's summary."""
     if project and conversation is not None:
         raise UsageError("Give --project or --conversation, not both.")
-    with progress_bar() as progress:
-        await app.summarising.catch_up(progress)
+    await app.summarising.catch_up(progress)
     if conversation is not None:
         return await _summary(app, conversation)
     found = await app.projects.find(project) if project else None

@@ -11,6 +11,7 @@ from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Conversation
 from afterword.domain.scope import Scope
 from afterword.domain.time import Moment
+from afterword.text.display import counts
 
 _MOST_SHOWN = 3
 
@@ -125,6 +126,11 @@ class Selection:
 
     def __bool__(self) -> bool:
         return bool(self.jobs or self.changes or self.attachments)
+
+    @property
+    def summary(self) -> str:
+        kinds = (len(self.jobs), "job"), (len(self.changes), "change"), (len(self.attachments), "attachment")
+        return " and ".join(counts(*kinds))
 
     @classmethod
     def parse(cls, refs: Iterable[str]) -> "Selection":

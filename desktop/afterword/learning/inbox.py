@@ -40,6 +40,11 @@ class Waiting:
     def total(self) -> int:
         return self.changes + self.attachments
 
+    @property
+    def questions(self) -> int:
+        """Consent to send is one question, however many jobs wait for it."""
+        return self.total + bool(self.sending)
+
 
 class Inbox:
     def __init__(self, db: Queries) -> None:

@@ -25,10 +25,11 @@ async def offer_recovery(home: Home) -> bool:
         "Conversations that your agents still have are read again."
     )
     dialog = Dialog(None, "Afterword’s data needs restoring", text, verb="Continue", cancel="Quit")
-    progress, done = ProgressLine(), list[Restored]()
+    line, done = ProgressLine(), list[Restored]()
 
     async def restore(path: Path) -> Restored:
-        return await restoring.restore(home, path, Origin.WINDOW, lambda *_: None, lambda: progress.showing("Checking"))
+        with line.showing("Checking") as progress:
+            return await restoring.restore(home, path, Origin.WINDOW, progress=progress)
 
     async def from_file() -> Restored:
         return await restore(await choose_backup(dialog))
@@ -42,7 +43,7 @@ async def offer_recovery(home: Home) -> bool:
     for number, choice in enumerate(choices):
         group.addButton(choice, number)
     choices[0].setChecked(True)
-    dialog.body.addLayout(column(*choices, progress))
+    dialog.body.addLayout(column(*choices, line))
 
     async def submit() -> None:
         done.append(await list(ways.values())[group.checkedId()]())

@@ -58,8 +58,7 @@ class Shell(QObject):
 
     @property
     def to_review(self) -> int:
-        """Consent to send is one question, however many jobs wait for it."""
-        return self.health.waiting.total + bool(self.health.waiting.sending) if self.health else 0
+        return self.health.waiting.questions if self.health else 0
 
     def waiting_on(self, page: str) -> int:
         """How many things wait there for a decision."""

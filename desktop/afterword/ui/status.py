@@ -49,7 +49,7 @@ def status_of(
     if snoozed_until:
         return Status(State.IDLE, f"Snoozed until {coming_time(snoozed_until)}")
     if health.waiting.total:
-        return Status(State.WAITING, f"{health.waiting.total + bool(health.waiting.sending):,} to review")
+        return Status(State.WAITING, f"{health.waiting.questions:,} to review")
     if health.waiting.sending:
         return Status(State.WAITING, "Waiting for your consent")
     if health.waiting_schedules:

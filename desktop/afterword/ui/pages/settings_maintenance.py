@@ -72,7 +72,7 @@ class BackupRow(QWidget):
         if any(problem.cause == DAMAGE for problem in self._page.shell.problems):
             self._page.shell.recover()
             return
-        app, copies, progress = self._app, self._copies(), ProgressLine()
+        app, copies, line = self._app, self._copies(), ProgressLine()
         text = (
             "It takes the place of your present memories and conversations, which are kept as a backup. What you "
             "have forgotten stays forgotten, and your settings, sources, grants and account stay as they are."
@@ -83,15 +83,14 @@ class BackupRow(QWidget):
         choices.addItems([*map(_described, copies), "From a file…"])
         choices.setCurrentRow(0)
         dialog.body.addWidget(choices, 1)
-        dialog.body.addWidget(progress)
+        dialog.body.addWidget(line)
         dialog.make_cancel_default()
 
         async def restore() -> None:
             chosen = choices.currentRow()
             path = copies[chosen].path if chosen < len(copies) else await choose_backup(dialog)
-            done = await restoring.restore(
-                app.home, path, Origin.WINDOW, lambda *_: None, lambda: progress.showing("Checking the backup")
-            )
+            with line.showing("Checking the backup") as progress:
+                done = await restoring.restore(app.home, path, Origin.WINDOW, progress=progress)
             app.problems.forget_damage()
             await app.database.notice_outside_changes()
             self._page.shell.background.wake()
