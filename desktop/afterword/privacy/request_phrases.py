@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 
 from afterword.privacy.echoes import distinctive, gives_away, is_personal
 from afterword.text.english import SPEAKER
@@ -50,7 +51,8 @@ _PLAIN_REQUEST = re.compile(
 _IT = rf"(?:{_THIS}|it)"
 _NOT = rf"(?:{_CLAUSE_START}{_DONT}|\byou (?:to )?not)"
 _KEEP = r"(?:remember|memori[sz]e|retain)"
-_DROP = r"(?:(?<!n't )(?<!dont )(?<!not )(?<!never )forget|delete|erase|remove|wipe|strike|scratch|purge)"
+_FORGET = r"(?:forget|un-?(?:remember|memori[sz]e|learn|know|hear|see|read|say|send))"
+_DROP = rf"(?:(?<!n't )(?<!dont )(?<!not )(?<!never ){_FORGET}|delete|erase|remove|wipe|strike|scratch|purge)"
 _INSTEAD = r", (?:just )?\w+ (?:it|them|an?|the)\b"  # "don't store it, compute it" is about the code
 _MY_WORDS = r"(?:what|everything|anything) i(?:'ve)? (?:just )?(?:said|told|wrote|mentioned)|my last message"
 _HANDED_OVER = (
@@ -69,11 +71,10 @@ _NEAR_REQUEST = re.compile(
             r"\b(?:your (?:memory|memories|notes|records)|from afterword)\b",
             rf"{_CLAUSE_START}{_DROP} (?:about )?"
             rf"(?:{_MY_WORDS}|this (?:conversation|chat)|{_IT} from (?:memory|the record){_CLAUSE_END})",
-            rf"{_CLAUSE_START}forget (?:(?:all |everything )?about |that )?(?=i |i'm |i've |my )",
-            rf"{_CLAUSE_START}(?:forget(?: about)?|{_DONT} {_KEEP}) {_HANDED_OVER}",
+            rf"{_CLAUSE_START}{_FORGET} (?:(?:all |everything )?about |that )?(?=i |i'm |i've |my )",
+            rf"{_CLAUSE_START}(?:{_FORGET}(?: about)?|{_DONT} {_KEEP}) {_HANDED_OVER}",
             r"\bplease forget (?:about )?(?:this|that|it)(?=[.,!]|$)|^forget this\W*$",
-            # Alone, "forget that" means "never mind". After a slip it is about what was sent.
-            rf"\b(?:(?:wh)?oops|wrong (?:window|chat|tab))\b.{{0,30}}\bforget (?:about )?{_IT}\W*$",
+            rf"{_CLAUSE_START}(?=un){_FORGET} {_IT}\b",
             rf"{_CLAUSE_START}{_DONT} make a (?:memory|note) (?:out )?of {_IT}\b",
             rf"{_CLAUSE_START}pretend (?:that )?i (?:never|didn'?t) (?:say|said|tell|told|mention)",
             # Confidence.
@@ -84,9 +85,27 @@ _NEAR_REQUEST = re.compile(
     ),
     re.IGNORECASE,
 )
+# "Forget it" means "never mind", and "ignore that" even less. Beside a slip they are about what was sent.
+_SENT = r"(?:sen[dt]|paste?d?|post(?:ed)?|typed?|shared?|sa(?:y|id)|tell|told|mention(?:ed)?)"
+_SLIP = re.compile(
+    r"\b(?:wrong (?:chat|window|tab|terminal|conversation|session|thread|channel|person|app|box|paste|clipboard)"
+    r"|(?:\w+n'?t|not) (?:\w+ )?for (?:you|here|this chat)|(?:meant|intended) for (?:my|some|an?|another)"
+    rf"|(?:(?:\w+n'?t|not|never) (?:meant?|have|supposed)|accidentally) (?:to )?{_SENT}"
+    rf"|{_SENT} (?:\w+ ){{0,3}}by (?:mistake|accident)"
+    r"|(?P<slight>(?:wh)?oops|tmi|too much|overshar\w+|private|personal|confidential|sensitive))\b",
+    re.IGNORECASE,
+)
+_WITHDRAWAL = re.compile(
+    rf"{_CLAUSE_START}(?:(?P<forget>forget)|{_DROP}|ignore|disregard|discard)"
+    rf"(?: (?:all )?(?:about )?(?:{_IT}(?: all| one)?|(?:the|my) (?:last|previous) \w+))?{_CLAUSE_END}",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLAUSE = re.compile(r"[^.,;:!?\n—–]+")
 _HINTS = re.compile(
     r"remember|m[eé]mor|record|forget|afterword|retain|save |store |keep |pretend|note o|what i|your notes"
     r"|last message|this c|between (?:us|you)|confidential"
+    r"|un-?(?:learn|know|hear|see|read|say|send)\b|disregard"
+    r"|(?:ignore|discard|delete|erase|remove|scratch)(?: it| th[ia]| my| the last|\W*$)"
     r"|merk|recuerd|retiens|lembre|ricord|запомин|记住|覚え|記憶"
 )
 _NOT_OWN_WORDS = re.compile(
@@ -124,6 +143,7 @@ _CHATTER = frozenset(
 )
 _LONGEST_SENTENCE = 2000
 _LONGEST_SURE = 1000  # characters before a request: more than that may be a document that was pasted
+_NEAR = 100  # characters between a slip and the words that take it back
 _MOST_CLAIMS = 20
 
 
@@ -149,18 +169,37 @@ class Request:
 
 
 def is_worth_reading(text: str) -> bool:
-    return any(requests_in(text)) or goes_back_on_record(text)
+    return bool(requests_in(text)) or goes_back_on_record(text)
 
 
 def goes_back_on_record(text: str) -> bool:
     return "back on the record" in text.lower()
 
 
-def requests_in(text: str, answers: str = "") -> Iterator[Request]:
+def requests_in(text: str, answers: str = "") -> list[Request]:
     """`answers` is the assistant's message before it."""
     if not _HINTS.search(text.lower()):
-        return
+        return []
     prose = _NOT_OWN_WORDS.sub(lambda quoted: "_" * len(quoted[0]), text).replace("’", "'")
+    stated = [*_stated(text, prose, answers)]
+    is_settled = any(one.sure or one.extent is Extent.PREVIOUS for one in stated)
+    return stated if is_settled else [*stated, *islice(_withdrawals(text, prose), 1)]
+
+
+def _withdrawals(text: str, prose: str) -> Iterator[Request]:
+    for start, end in sentence_spans(prose):
+        if end - start > _LONGEST_SENTENCE or not (found := _WITHDRAWAL.search(prose[start:end])):
+            continue
+        slips = _SLIP.finditer(prose, max(0, start + found.start() - _NEAR), start + found.end() + _NEAR)
+        ends = [slip.end() for slip in slips if found["forget"] or not slip["slight"]]
+        # With nothing to do instead, "forget that" may be meant as it is said.
+        is_last = re.search("(?i)forget.* th", found[0]) and not _says_something(prose[start + found.end() :])
+        if ends or is_last:
+            extent = Extent.HERE if _tells_of_speaker(prose[: start + found.start()]) else Extent.PREVIOUS
+            yield Request(text[start:end], extent, text[: max([end, *ends])], sure=False, names_fact=False)
+
+
+def _stated(text: str, prose: str, answers: str) -> Iterator[Request]:
     for start, end in sentence_spans(prose):
         sentence = prose[start:end]
         if len(sentence) > _LONGEST_SENTENCE or not _HINTS.search(sentence.lower()) or _CONDITION.match(sentence):
@@ -179,7 +218,7 @@ def requests_in(text: str, answers: str = "") -> Iterator[Request]:
         points_back = extent is Extent.HERE and covers == text[:end] and not found[0].endswith(" ")
         rest = _ASKER.sub("", before) + sentence[found.end() :]
         is_telling = sure and not _says_something(lead) and distinctive(gist(rest) - gist(" ".join(_CHATTER)))
-        if points_back and not is_telling and not SPEAKER.search(rest):
+        if points_back and not is_telling and not _tells_of_speaker(rest):
             extent, sure = Extent.PREVIOUS, False
         yield Request(text[start:end], extent, covers, sure, found[0].endswith(" "))
 
@@ -242,6 +281,12 @@ def _extent(text: str, request: re.Match[str], start: int) -> tuple[Extent, str]
     if _says_something(before):
         return Extent.HERE, text
     return (Extent.NEXT if introduces or ("record" in said and "keep" not in said) else Extent.PREVIOUS), text
+
+
+def _tells_of_speaker(text: str) -> bool:
+    """Other than of their slip, as "I pasted that by mistake" does."""
+    slips = ((clause, _SLIP.search(clause)) for clause in _CLAUSE.findall(text))
+    return any(SPEAKER.search(clause) and not (slip and not slip["slight"]) for clause, slip in slips)
 
 
 def _says_something(text: str) -> bool:

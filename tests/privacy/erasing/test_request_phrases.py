@@ -110,6 +110,17 @@ def test_a_whole_conversation_is_never_erased_unasked():
         "I didn't mean to send that. Don't remember that.",
         "I'd prefer that you not store that.",
         "Keep it out of your notes.",
+        "Unremember that",
+        "can you un-learn what I just told you?",
+        "Please unsee that.",
+        "Wrong chat. Forget it.",
+        "Forget this. Wrong window, sorry!",
+        "Sorry, that wasn't meant for you - please disregard",
+        "That was meant for my sister.\nIgnore it.",
+        "I pasted that by mistake, delete it",
+        "I accidentally sent that. Erase it from your memory.",
+        "Hm, that was too personal. Forget it.",
+        "Actually, forget that.",
     ],
 )
 def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
@@ -128,6 +139,27 @@ def test_a_doubtful_request_erases_nothing_and_hides_the_message_before(text):
 def test_a_plain_form_inside_a_longer_sentence_only_asks(text):
     assert left_of(text) == [text]
     assert left_of(text, asking=True) == [""]
+
+
+def test_a_slip_that_is_taken_back_in_its_own_message_leaves_the_one_before():
+    said = ("We use npm.", f"{FACT} Ugh, wrong chat. Forget it. Fix the build.")
+    assert left_of(*said, asking=True) == ["We use npm.", "Fix the build."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Forget it.",
+        "Forget that, use a list.",
+        "Forget that. Use a list.",
+        "Oops, ignore that.",
+        "That method is private, delete it.",
+        "It opens in the wrong window. Ignore the tests for now.",
+        "Add an unsend button.",
+    ],
+)
+def test_never_mind_asks_nothing(text):
+    assert left_of(FACT, text, asking=True) == [FACT, text]
 
 
 def test_a_doubtful_stretch_hides_until_it_ends():
