@@ -1,8 +1,7 @@
 """Finds the memory and instructions that a person's agents have already. It blocks, and opens none of them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def find_memory(agents: Mapping[str, tuple[str, Places]], project_folders: Itera
         memory = _CODEX_MEMORY if layout is LAYOUTS["codex"] else [f"{layout.memory}/*.md"] * bool(layout.memory)
         found.append(FoundMemory(title, own, _filled(matching(own, [*layout.own, *memory]))))
         if layout is LAYOUTS["claude-code"]:
-            folders |= {folder_of_slug(slug, folders) for slug in _names_in(own / "projects")}
+            folders |= {folder_of_slug(slug.name, folders) for slug in own.glob("projects/*")}
             found += _moved(title, own / "settings.json")
     for root in sorted({_root_of(Path(folder)) for folder in folders if os.path.isabs(folder)}):  # noqa: PTH117
         if not is_home(root):
@@ -68,11 +67,6 @@ def _moved(title: str, settings: Path) -> list[FoundMemory]:
 
 def _root_of(folder: Path) -> Path:
     return repository.main_root if (repository := repository_of(real(folder))) else real(folder)
-
-
-def _names_in(folder: Path) -> Iterator[str]:
-    with suppress(OSError):
-        yield from (child.name for child in folder.iterdir())
 
 
 def _filled(paths: Iterable[Path]) -> tuple[Path, ...]:

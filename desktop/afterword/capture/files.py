@@ -14,7 +14,7 @@ from afterword.capture.items import Attached, Damage, RecordError
 from afterword.capture.json_documents import WRAPPER, document_records
 from afterword.capture.json_lines import Record, after_filler, line_records, too_large, value_at
 from afterword.capture.limits import MAX_ATTACHMENT, MAX_RECORD
-from afterword.capture.streams import CHUNK, NOT_UTF8, UTF8, DamagedFileError, as_utf8, chunks_of, encoding_of
+from afterword.capture.streams import CHUNK, NOT_UTF8, UTF8, DamagedFileError, as_utf8, chunks_of, encoding_of, up_to
 from afterword.capture.values import Fields, fields_of, keyed
 
 _ENCODING_SAMPLE = 2**20
@@ -143,7 +143,7 @@ class InputFile:
     def text(self) -> str:
         """All of it, which counts as one record. Raises RecordError."""
         with self.open() as stream:
-            content = _at_most(stream, MAX_RECORD)
+            content = up_to(stream, MAX_RECORD)
         if len(content) > MAX_RECORD:
             raise RecordError(too_large())
         try:
@@ -163,7 +163,7 @@ class InputFile:
         """Raises RecordError. One byte past the limit is enough to refuse it."""
         try:
             with self.open_raw() as raw:
-                return Attached(_at_most(raw, MAX_ATTACHMENT), media_type, name)
+                return Attached(up_to(raw, MAX_ATTACHMENT), media_type, name)
         except (OSError, DamagedFileError):
             raise RecordError("An attachment could not be read, and was left out.") from None
 
@@ -183,11 +183,3 @@ class InputFile:
         is_document = self.is_document
         with self.open() as stream:
             yield from document_records(stream) if is_document else line_records(stream, growing=self.growing)
-
-
-def _at_most(stream: IO[bytes], limit: int) -> bytes:
-    """Stops a little past the limit."""
-    content = bytearray()
-    while len(content) <= limit and (chunk := stream.read(CHUNK)):
-        content += chunk
-    return bytes(content)

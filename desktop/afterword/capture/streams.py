@@ -3,7 +3,7 @@
 import codecs
 import io
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
 from typing import IO, Any
 
 from afterword.capture.limits import MAX_UNPACKED
@@ -24,28 +24,44 @@ class DamagedFileError(Exception):
 
 
 class _Chunks(io.RawIOBase):
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._chunks = filter(None, chunks)
+    def __init__(self, chunks: Generator[bytes, None, None]) -> None:
+        self._chunks = chunks
         self._left = memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._left = self._left or memoryview(next(self._chunks, b""))
+        self._left = self._left or memoryview(next(filter(None, self._chunks), b""))
         count = min(len(buffer), len(self._left))
         buffer[:count], self._left = self._left[:count], self._left[count:]
         return count
+
+    def close(self) -> None:
+        self._chunks.close()
+        super().close()
+
+
+def stream_of(chunks: Generator[bytes, None, None]) -> IO[bytes]:
+    return io.BufferedReader(_Chunks(chunks), CHUNK)
+
+
+def up_to(stream: IO[bytes], limit: int) -> bytes:
+    """Stops a little past the limit. `stream.read(limit)` would reserve that much memory for any file."""
+    content = bytearray()
+    while len(content) <= limit and (chunk := stream.read(CHUNK)):
+        content += chunk
+    return bytes(content)
 
 
 def as_utf8(raw: IO[bytes], encoding: str = UTF8) -> IO[bytes]:
     """`raw` itself, which can seek, unless it had to be unpacked or transcoded."""
     start: bytes = raw.peek(4)[:4]  # type: ignore[attr-defined]  # files and ZIP members can both peek
-    stream = io.BufferedReader(_Chunks(_unpacked(raw, start)), CHUNK) if start.startswith((_ZSTD, _GZIP)) else raw
+    stream = stream_of(_unpacked(raw, start)) if start.startswith((_ZSTD, _GZIP)) else raw
     if encoding == UTF8:
         return stream
     texts = codecs.iterdecode(chunks_of(stream), encoding, "replace")
-    return io.BufferedReader(_Chunks(text.encode() for text in texts), CHUNK)
+    return stream_of(text.encode() for text in texts)
 
 
 def encoding_of(sample: bytes) -> str:
@@ -72,7 +88,7 @@ def decoded_chunks(stream: IO[bytes]) -> Iterator[str]:
             raise DamagedFileError(NOT_UTF8) from None
 
 
-def _unpacked(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
+def _unpacked(stream: IO[bytes], start: bytes) -> Generator[bytes, None, None]:
     import zstandard
 
     def begin() -> Any:

@@ -1,13 +1,12 @@
 """Takes values out of JSON that may have any shape."""
 
-import base64
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from afterword.capture.items import Attached, Damage, RecordError
+from afterword.capture.items import RecordError
 from afterword.capture.redaction import mask_secrets
 from afterword.domain.messages import Role
 from afterword.text.display import shorten
@@ -15,7 +14,6 @@ from afterword.text.display import shorten
 Fields = Mapping[str, Any]
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _ROLES = dict.fromkeys(("user", "human"), Role.USER) | dict.fromkeys(
     ("assistant", "ai", "model", "bot"), Role.ASSISTANT
@@ -104,64 +102,3 @@ def quoted(value: object) -> str:
         return "{…}" if isinstance(value, dict) else "[…]"
     shown = value if isinstance(value, str) else json.dumps(value)
     return f"“{shorten(mask_secrets(shown[:10_000]), 40)}”"
-
-
-def without_elements(text: str, *tags: str) -> str:
-    """Cut out `<tag …>…</tag …>`. One that opens a line and is never closed takes the rest."""
-    for tag in tags:
-        kept, position = [], 0
-        opening = re.compile(rf"<{tag}(?P<attributes>\s[^<>\n]{{0,300}})?>") if f"<{tag}" in text else None
-        closed = True
-        while opening and (found := opening.search(text, position)):
-            end = _closing(text, tag, found) if closed else None
-            closed = end is not None
-            if end is None and text[max(0, found.start() - 1) : found.start()] in ("", "\n"):
-                end = len(text)
-            kept.append(text[position : found.start()] + "\n" if end else text[position : found.end()])
-            position = end or found.end()
-        text = "".join([*kept, text[position:]])
-    return text
-
-
-def _closing(text: str, tag: str, opening: re.Match[str]) -> int | None:
-    """Where the closing tag repeats an id, a paste that quotes the plain one cannot end it early."""
-    for closing in (f"</{tag}{opening['attributes'] or ''}>", f"</{tag}>"):
-        if (start := text.find(closing, opening.end())) >= 0:
-            return start + len(closing)
-    return None
-
-
-def from_base64(data: object, media_type: object, name: str = "") -> Attached:
-    try:
-        content = base64.b64decode("".join(text_of(data).split()) + "==", altchars=b"-_")
-    except ValueError:
-        raise RecordError("An attachment is not valid base64.") from None
-    return Attached(content, text_of(media_type), name)
-
-
-def from_data_url(url: object, name: str = "") -> Attached | None:
-    """None for any other address: nothing is ever fetched."""
-    found = _DATA_URL.match(text_of(url))
-    return from_base64(text_of(url)[found.end() :], found["type"], name) if found else None
-
-
-def _from_part(part: Fields) -> Attached | None:
-    """In Anthropic's or OpenAI's shape."""
-    source, url = fields_of(part.get("source")), part.get("image_url")
-    if source.get("type") == "base64":
-        return from_base64(source.get("data"), source.get("media_type"), text_of(part.get("title")))
-    return from_data_url(fields_of(url).get("url", url))
-
-
-def attached_in(
-    parts: Iterable[Fields], line: int | None = None, take: Callable[[Fields], Attached | None] = _from_part
-) -> tuple[tuple[Attached, ...], list[Damage]]:
-    """The files that these parts hold, and why any could not be taken."""
-    found, faults = [], []
-    for part in parts:
-        try:
-            if attached := take(part):
-                found.append(attached)
-        except RecordError as error:
-            faults.append(Damage(str(error), line))
-    return tuple(found), faults

@@ -12,16 +12,16 @@ from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Damage, Passed, Position, RecordError, Said
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import answered, messages_of, question_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
+from afterword.capture.readers.elements import without_elements
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure, reads_in
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
     Fields,
-    attached_in,
     fields_of,
-    from_base64,
     joined,
     label_of,
     name_of,
@@ -29,7 +29,6 @@ from afterword.capture.values import (
     part_texts,
     parts_of,
     text_of,
-    without_elements,
 )
 from afterword.domain.messages import ActionKind, Role
 from afterword.system.agent_folders import FOLDERS

@@ -9,24 +9,15 @@ from typing import Any
 from afterword.capture.agents.entries import Required, Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said
+from afterword.capture.items import Attached, Match, Passed, RecordError, Said
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, question_of, texts_in, typed_line
 from afterword.capture.readers.documents import unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
-from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.readers.transcripts import Transcript, read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    from_base64,
-    joined,
-    label_of,
-    name_of,
-    parts_of,
-    text_of,
-)
+from afterword.capture.values import Fields, fields_of, joined, label_of, name_of, parts_of, text_of
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
@@ -36,18 +27,16 @@ _FAMILIES = ("session", "assistant", "tool", "hook", "system", "subagent", "skil
 _DIALECT = Dialect(events={event: event for event in EVENTS}, reply="additionalContext", overlap=5)
 
 
-class _Session:
+class _Session(Transcript):
     def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
-        self._file = file
-        self._state = state
+        super().__init__(file, state)
+        self._name = file.folder_name
         self._assets: dict[str, Fields] = {}  # pictures, which come just before their prompt
-        self._running: dict[str, tuple[Action, ...]] = {}
 
-    @property
-    def state(self) -> dict[str, Any] | None:
-        return None if self._assets or self._running else dict(self._state)
+    def _is_holding(self) -> bool:
+        return bool(self._assets)
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
         kind, data = label_of(record.get("type")), fields_of(record.get("data"))
         if kind == "session.start":
             self._state["unknown"] = name_of(data.get("version", _VERSION)) != _VERSION
@@ -70,13 +59,6 @@ class _Session:
             yield Passed.OTHER
             yield from self._event(kind, record, data)
 
-    def finish(self) -> Iterator[Item]:
-        yield from ()
-
-    @property
-    def _conversation(self) -> str:
-        return self._state.get("session") or self._file.folder_name
-
     def _event(self, kind: str, record: Fields, data: Fields) -> Iterator[Said]:
         call = text_of(data.get("toolCallId"))
         if kind == "session.binary_asset":
@@ -87,8 +69,8 @@ class _Session:
             yield self._said(record, Role.ASSISTANT, text_of(data.get("summary")))
         elif kind == "tool.execution_start":
             of_server = bool(data.get("mcpServerName"))
-            self._running[call] = actions_in(data.get("toolName"), data.get("arguments"), of_server=of_server)
-        elif kind == "tool.execution_complete" and (actions := self._running.pop(call, ())):
+            self._calls[call] = actions_in(data.get("toolName"), data.get("arguments"), of_server=of_server)
+        elif kind == "tool.execution_complete" and (actions := self._calls.pop(call, ())):
             refused = fields_of(data.get("error")).get("code") in ("rejected", "denied")
             done = actions if data.get("success") else after_failure(actions, refused=refused)
             yield replace(self._said(record, Role.ASSISTANT, ""), actions=done)
@@ -106,7 +88,7 @@ class _Session:
         attachments, faults = attached_in(parts_of(data.get("attachments")), line, attached)
         yield from faults
         said = replace(self._said(record, Role.USER, data["content"]), attachments=attachments)
-        self._state["asked_at"], self._running = said.said_at, {}
+        self._state["asked_at"], self._calls = said.said_at, {}
         yield said
 
     def _reply(self, record: Fields, data: Fields) -> Iterator[Said]:
@@ -115,17 +97,10 @@ class _Session:
 
     def _said(self, record: Fields, role: Role, text: str) -> Said:
         own_id, said_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
-        return Said(
-            self._conversation,
-            role,
-            text,
-            said_at,
-            identity=(own_id,) if own_id else (self._conversation, said_at),
-            match=Match.IDENTITY if own_id else Match.TEXT,
-            folder=self._state.get("folder", ""),
-            visited=tuple(filter(None, [self._state.get("now_in")])),
-            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
-        )
+        identity, match = ((own_id,), Match.IDENTITY) if own_id else ((self._conversation, said_at), Match.TEXT)
+        said = self._in_turn(Said(self._conversation, role, text, said_at, identity, match))
+        said.visited = tuple(filter(None, [self._state.get("now_in")]))
+        return said
 
 
 def _dialog_in(data: Fields) -> list[Line]:

@@ -18,7 +18,7 @@ from afterword.capture.items import Action, Checkpoint, Damage, Passed, Position
 from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.documents import unknown_version
-from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader
+from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, or_damage
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.streams import DamagedFileError
@@ -68,10 +68,7 @@ class _Store:
                 continue
             self._file.share_read = number / len(rows)
             places[row["id"]] = place = [mark, *place[1:]]
-            try:
-                yield from self._conversation(row["id"], place)
-            except RecordError as error:
-                yield Damage(f"A conversation was skipped. {error}")
+            yield from or_damage(self._conversation(row["id"], place), of="A conversation")
             if number % _CONVERSATIONS_PER_CHECKPOINT == 0:
                 yield Checkpoint({"conversations": dict(places)})
         yield Checkpoint({"conversations": places})
@@ -91,12 +88,8 @@ class _Store:
     def _conversation(self, name: str, place: list[Any]) -> Iterator[Item]:
         chat, head = self._value(_PREFIX + name), self._head(name)
         listed = chat.get("fullConversationHeadersOnly") or chat.get("conversation")  # older ones hold their messages
-        if (
-            head.get("issubagent")
-            or chat.get("subagentInfo")
-            or chat.get("isBestOfNSubcomposer")
-            or name[:5] == "task-"
-        ):
+        is_delegated = head.get("issubagent") or chat.get("subagentInfo") or chat.get("isBestOfNSubcomposer")
+        if is_delegated or name.startswith("task-"):
             return
         if not isinstance(listed, list):
             if chat and not {"fullConversationHeadersOnly", "conversation"} & chat.keys():

@@ -12,13 +12,14 @@ from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Attached, Damage, Passed, Position, RecordError, Said, Titled
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, texts_in
 from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import reads_in
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, attached_in, fields_of, from_base64, parts_of, text_of
+from afterword.capture.values import Fields, fields_of, parts_of, text_of
 from afterword.domain.messages import ActionKind, Role
 from afterword.system.agent_folders import vscode_editions
 from afterword.system.places import Places

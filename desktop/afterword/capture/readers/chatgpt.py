@@ -124,8 +124,4 @@ def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     return read_conversations(file, "mapping", _Export(file).conversation)
 
 
-def _recognises(file: InputFile) -> bool:
-    return holds_conversations(file, "mapping")
-
-
-READER = Reader("chatgpt", _recognises, _read)
+READER = Reader("chatgpt", lambda file: holds_conversations(file, "mapping"), _read)

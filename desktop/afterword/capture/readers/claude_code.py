@@ -10,26 +10,18 @@ from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said, Titled
+from afterword.capture.items import Attached, Match, Passed, RecordError, Said, Titled
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
 from afterword.capture.readers.claude_code_queue import PromptQueue
-from afterword.capture.readers.dialogs import messages_of, typed_line
+from afterword.capture.readers.dialogs import messages_of, questions_in, typed_line
+from afterword.capture.readers.elements import without_elements
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure, reads_in
-from afterword.capture.readers.transcripts import is_transcript, read_transcript
+from afterword.capture.readers.transcripts import Transcript, is_transcript, read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt, typed_part
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    from_base64,
-    joined,
-    part_texts,
-    parts_of,
-    text_of,
-    without_elements,
-)
+from afterword.capture.values import Fields, fields_of, joined, part_texts, parts_of, text_of
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 
@@ -67,20 +59,16 @@ _PLACEHOLDER = re.compile(
 )
 
 
-class _Session:
+class _Session(Transcript):
     def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
-        self._path = PureWindowsPath(file.label)  # takes either kind of slash
-        self._state = state
+        super().__init__(file, state)
         self._queue = PromptQueue()
-        self._questions: dict[str, Fields] = {}  # that wait for an answer, by the id of their call
-        self._calls: dict[str, tuple[Action, ...]] = {}  # that wait for their result
 
-    @property
-    def state(self) -> dict[str, Any] | None:
-        return dict(self._state) if self._queue.is_empty and not (self._questions or self._calls) else None
+    def _is_holding(self) -> bool:
+        return not self._queue.is_empty
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
-        for item in self._items(record, line):
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+        for item in self._record(record, line):
             if isinstance(item, Said | Titled):
                 self._queue.hold(item)
             else:
@@ -90,12 +78,12 @@ class _Session:
     def finish(self) -> Iterator[Item]:
         return self._queue.release(at_end=True)
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+    def _record(self, record: Fields, line: int) -> Iterator[Item]:
         kind = record.get("type")
         if session := text_of(record.get("sessionId")):
             self._state["session"] = session
         if "folder" not in self._state and (cwd := text_of(record.get("cwd"))):
-            self._state["folder"] = _starting_folder(cwd, self._path.parent.name)
+            self._state["folder"] = _starting_folder(cwd, self._file.folder_name)
         self._visit(record)
         if not record.get("isSidechain"):
             self._state["route"] = providers.route_of_claude_code(record, self._state.get("route", ""))
@@ -120,10 +108,6 @@ class _Session:
         if (cwd := text_of(record.get("cwd"))) and cwd not in (visited := self._state.get("visited", [])):
             self._state["visited"] = [*visited, cwd]
 
-    @property
-    def _conversation(self) -> str:
-        return self._state.get("session") or self._path.name.partition(".")[0]
-
     def _user(self, record: Fields, line: int) -> Iterator[Item]:
         message = _message(record) if _is_spoken(record) else fields_of(record.get("message"))
         parts = parts_of(message.get("content"))
@@ -138,8 +122,7 @@ class _Session:
         elif is_theirs:
             if is_typed:
                 self._queue.turn_began()
-                self._questions.clear()
-                self._calls.clear()
+                self._drop_open_calls()
                 self._state["visited"] = []
                 self._visit(record)
             yield from self._prompt(record, parts, line, queued)
@@ -168,7 +151,7 @@ class _Session:
                 actions = after_failure(actions, refused=not ran)
             if actions:
                 yield replace(self._said(record, Role.ASSISTANT, ""), actions=actions)
-            lines += dialog_in(result, record, self._questions.pop(text_of(result.get("tool_use_id")), None))
+            lines += dialog_in(result, record, self._questions.pop(text_of(result.get("tool_use_id")), []))
         lines = [each._replace(text=_typed(each.text)) if each.role is Role.USER else each for each in lines]
         lines += typed_line(beside := _typed_in(parts))
         if lines and _is_spoken(record) and _is_human(record):
@@ -179,9 +162,9 @@ class _Session:
         message = _message(record)
         parts = parts_of(message["content"])
         self._queue.reply_began()
-        for call in (part for part in parts if part.get("name") == QUESTION_TOOL):
-            self._questions[text_of(call.get("id"))] = fields_of(call.get("input"))
         for call in parts:
+            if call.get("name") == QUESTION_TOOL:
+                self._questions[text_of(call.get("id"))] = questions_in(fields_of(call.get("input")))
             if actions := actions_in(call.get("name"), call.get("input")):
                 self._calls[text_of(call.get("id"))] = actions
         if message.get("model") == "<synthetic>":
@@ -231,20 +214,9 @@ class _Session:
 
     def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
         said_at, uuid = parse_time(record.get("timestamp")), text_of(record.get("uuid"))
-        return Said(
-            self._conversation,
-            role,
-            text,
-            said_at,
-            # A fork copies both under a new session id.
-            identity=(uuid, said_at) if uuid else (self._conversation, said_at),
-            match=Match.IDENTITY if len(uuid) >= 32 else Match.TEXT,
-            folder=self._state.get("folder", ""),
-            visited=tuple(self._state.get("visited", ())),
-            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
-            attachments=attachments,
-            provider=self._state.get("provider", "") if role is Role.ASSISTANT else "",
-        )
+        identity = (uuid or self._conversation, said_at)  # a fork copies both under a new session id
+        match = Match.IDENTITY if len(uuid) >= 32 else Match.TEXT
+        return self._in_turn(Said(self._conversation, role, text, said_at, identity, match, attachments=attachments))
 
 
 def _is_spoken(record: Fields) -> bool:

@@ -15,17 +15,17 @@ _REFUSAL = re.compile(
 _NOTHING_PICKED = "(notes only)"
 
 
-def dialog_in(result: Fields, record: Fields, call: Fields | None) -> list[Line]:
-    """`call` is the input of the question tool, if the result is that one's.
+def dialog_in(result: Fields, record: Fields, called_with: list[Fields]) -> list[Line]:
+    """`called_with` has the questions, if the result is the question tool's.
 
     A tool may print anything, so words alone never make its result the person's.
     """
     text = joined(part_texts(parts_of(result.get("content"))))
     if result.get("is_error") is True:
         refusal = _REFUSAL.match(text)
-        return [*_answers_so_far(refusal[1], call), *typed_line(refusal[1])] if refusal else []
+        return [*_answers_so_far(refusal[1], called_with), *typed_line(refusal[1])] if refusal else []
     outcome = fields_of(record.get("toolUseResult"))
-    questions = questions_in(outcome) or questions_in(call)
+    questions = questions_in(outcome) or called_with
     lines = []
     for question in questions:
         asked = text_of(question.get("question"))
@@ -36,10 +36,10 @@ def dialog_in(result: Fields, record: Fields, call: Fields | None) -> list[Line]
     return lines + typed_line(text_of(outcome.get("response"))) if questions else []
 
 
-def _answers_so_far(reason: str, call: Fields | None) -> list[Line]:
+def _answers_so_far(reason: str, called_with: list[Fields]) -> list[Line]:
     """Leaving the questions early is recorded as a refusal, whose reason lists them."""
     lines = []
-    for question in questions_in(call):
+    for question in called_with:
         answer = reason.partition(f'\n- "{text_of(question.get("question"))}"\n  Answer: ')[2]
         lines += answered(question, [answer.partition('\n- "')[0]])
     return lines

@@ -11,30 +11,21 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Attached, Match, Passed, Said
+from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
+from afterword.capture.readers.elements import without_elements
 from afterword.capture.readers.plain import outline
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
-from afterword.capture.readers.transcripts import is_transcript, read_transcript
+from afterword.capture.readers.transcripts import Transcript, is_transcript, read_transcript
 from afterword.capture.readers.workspaces import path_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    joined,
-    object_of,
-    part_texts,
-    parts_of,
-    text_of,
-    without_elements,
-)
+from afterword.capture.values import Fields, fields_of, joined, object_of, part_texts, parts_of, text_of
 from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.system.agent_folders import FOLDERS
@@ -81,22 +72,14 @@ class _Held:
     same_as: Said | None
 
 
-class _Thread:
-    def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
-        self._label = file.label
-        self._name = PureWindowsPath(file.label).name.partition(".")[0]
-        self._state = state
-        self._held: _Held | None = None
-        self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
-        self._calls: dict[str, tuple[Action, ...]] = {}  # that wait for their output
+class _Thread(Transcript):
+    _held: _Held | None = None
 
-    @property
-    def state(self) -> dict[str, Any] | None:
+    def _is_holding(self) -> bool:
         """A file of the oldest format no longer grows, and is read whole."""
-        is_open = self._held or self._questions or self._calls
-        return None if is_open or "began_at" in self._state else dict(self._state)
+        return bool(self._held) or "began_at" in self._state
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
         record = self._wrapped(record)
         kind, payload = record.get("type"), fields_of(record.get("payload"))
         if kind == "response_item" and _TURN_ITEM.fullmatch(text_of(payload.get("type", "message"))):
@@ -172,8 +155,7 @@ class _Thread:
         if payload.get("type") == "task_started":
             yield from self.finish()
             self._enter_turn(payload)
-            self._questions.clear()
-            self._calls.clear()
+            self._drop_open_calls()
         if role is None:
             # A command may end in a later turn, whose prompt did not ask for it.
             if payload.get("turn_id") == self._state.get("turn") and text_of(item.get("id")) not in self._calls:
@@ -238,9 +220,9 @@ class _Thread:
         """`import` once took the oldest format for a plain history, and a home may hold the message as that."""
         text = joined(part_texts(parts_of(item.get("content"))))
         own_id = text_of(item.get("id"))
-        identity = (self._state.setdefault("outline", outline(self._label, text)), "", own_id, None)
+        identity = (self._state.setdefault("outline", outline(self._file.label, text)), "", own_id, None)
         match = Match.TEXT if own_id else Match.OCCURRENCE
-        return Said(self._label, Role(item["role"]), text, None, identity, match, source="plain")
+        return Said(self._file.label, Role(item["role"]), text, None, identity, match, source="plain")
 
     def _tool(self, payload: Fields, record: Fields) -> Iterator[Item]:
         call = text_of(payload.get("call_id"))

@@ -13,24 +13,14 @@ from typing import Any
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
 from afterword.capture.json_lines import Record
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
-from afterword.capture.readers.protocol import Item, LiveSource, Reader
+from afterword.capture.readers.elements import without_elements
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, or_damage
 from afterword.capture.readers.tool_calls import actions_in, after_failure
-from afterword.capture.readers.transcripts import fed, read_transcript
+from afterword.capture.readers.transcripts import Transcript, read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    from_base64,
-    joined,
-    label_of,
-    object_of,
-    part_texts,
-    parts_of,
-    text_of,
-    without_elements,
-)
+from afterword.capture.values import Fields, fields_of, joined, label_of, object_of, part_texts, parts_of, text_of
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 
@@ -49,19 +39,17 @@ _HASHED = re.compile(r"([0-9a-f]{64})[/\\]chats[/\\]")
 _COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
 
 
-class _Chat:
+class _Chat(Transcript):
     def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
-        self._name = file.name.partition(".")[0]
-        self._state = state
+        super().__init__(file, state)
         self._replies: dict[object, Said] = {}  # until the next prompt, since a later line may replace one
         self._title = ""
         self._folder = root.head.strip() if (root := file.beside("../.project_root")) else _hashed_folder(file)
 
-    @property
-    def state(self) -> dict[str, Any] | None:
-        return None if self._replies else dict(self._state)
+    def _is_holding(self) -> bool:
+        return bool(self._replies)
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
         facts = fields_of(record.get("$set")) or record
         if "type" in record:
             yield from self._message(record, line)
@@ -71,10 +59,7 @@ class _Chat:
             self._title = text_of(facts.get("summary")) or self._title
             yield Passed.OTHER
             for message in parts_of(facts["messages"]) if "messages" in facts else ():
-                try:
-                    yield from self._message(message, line)
-                except RecordError as error:
-                    yield Damage(str(error), line)
+                yield from or_damage(self._message(message, line), line)
         elif "$patch" in record or "$rewindTo" in record:
             yield Passed.OTHER
 
@@ -83,10 +68,6 @@ class _Chat:
         yield from replies.values()
         if self._title:
             yield Titled(self._conversation, self._title)
-
-    @property
-    def _conversation(self) -> str:
-        return self._state.get("session") or self._name
 
     def _message(self, record: Fields, line: int) -> Iterator[Item]:
         kind = label_of(record.get("type"))
@@ -141,17 +122,11 @@ class _Chat:
 
     def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
         own_id, said_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
-        return Said(
-            self._conversation,
-            role,
-            text,
-            said_at,
-            identity=(own_id,) if len(own_id) >= 32 else (self._conversation, own_id or said_at),
-            match=Match.IDENTITY if own_id else Match.TEXT,
-            folder=self._folder,
-            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
-            attachments=attachments,
-        )
+        identity = (own_id,) if len(own_id) >= 32 else (self._conversation, own_id or said_at)
+        match = Match.IDENTITY if own_id else Match.TEXT
+        said = self._in_turn(Said(self._conversation, role, text, said_at, identity, match, attachments=attachments))
+        said.folder = self._folder
+        return said
 
 
 def _hashed_folder(file: InputFile) -> str:
@@ -190,7 +165,7 @@ def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
         records = [Record(document, 0) for document in parts_of(file.whole())]
     chat = _Chat(file, {})
     for record in records or (() if file.growing else file.records()):  # it may be half rewritten just now
-        yield from fed(chat, record)
+        yield from chat.feed(record)
     yield from chat.finish()
 
 

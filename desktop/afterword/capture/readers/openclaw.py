@@ -21,8 +21,8 @@ from afterword.capture.readers.databases import (
 )
 from afterword.capture.readers.openclaw_events import Session, Speakers
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
-from afterword.capture.readers.transcripts import fed, read_transcript
-from afterword.capture.streams import DamagedFileError
+from afterword.capture.readers.transcripts import read_transcript
+from afterword.capture.streams import DamagedFileError, up_to
 from afterword.capture.values import Fields, fields_of, text_of
 from afterword.system.agent_folders import FOLDERS
 
@@ -73,7 +73,7 @@ def _read_database(file: InputFile, database: ForeignDatabase, position: Positio
         file.share_read = number / len(ends)
         while speakers is not Speakers.NOBODY and seq < end["seq"] and (rows := _rows(database, session, seq)):
             for row in rows:
-                yield from fed(events, _event_in(row))
+                yield from events.feed(_event_in(row))
             seq, unsaved = rows[-1]["seq"], unsaved + len(rows)
             if (settled := events.state) is not None:
                 places[session] = (seq, generation, settled)
@@ -117,10 +117,7 @@ def _unpacked(cell: object) -> bytes:
 
     if isinstance(cell, bytes):
         with suppress(zstandard.ZstdError), zstandard.ZstdDecompressor().stream_reader(cell) as stream:
-            content = bytearray()
-            while len(content) <= MAX_RECORD and (chunk := stream.read(2**16)):
-                content += chunk
-            return bytes(content)
+            return up_to(stream, MAX_RECORD)
     raise RecordError("Its compressed data is damaged.")
 
 
@@ -135,7 +132,7 @@ def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
         if isinstance(record, Damage):
             yield record
         elif fields_of(record.value).get("kind") == "event":
-            yield from fed(events, _event_in(fields_of(record.value.get("row"))))
+            yield from events.feed(_event_in(fields_of(record.value.get("row"))))
 
 
 def _speakers_of(file: InputFile, session: str, agent_folder: str) -> Speakers:

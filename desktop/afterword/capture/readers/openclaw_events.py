@@ -8,23 +8,16 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Match, Passed, RecordError, Said
+from afterword.capture.items import Attached, Match, Passed, RecordError, Said
+from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
+from afterword.capture.readers.elements import without_elements
 from afterword.capture.readers.protocol import Item
 from afterword.capture.readers.tool_calls import actions_in, after_failure
+from afterword.capture.readers.transcripts import Transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    from_base64,
-    label_of,
-    parts_of,
-    spoken_text,
-    text_of,
-    without_elements,
-)
+from afterword.capture.values import Fields, fields_of, label_of, parts_of, spoken_text, text_of
 from afterword.domain import served
 from afterword.domain.messages import Role
 
@@ -77,22 +70,15 @@ class Speakers(Enum):
         return cls.GROUP if is_shared else cls.PERSON
 
 
-class Session:
+class Session(Transcript):
     def __init__(self, file: InputFile, state: dict[str, Any], *, session: str, speakers: Speakers, root: str) -> None:
         """`root` leads from the file to OpenClaw's folder."""
-        self._file = file
-        self._state = state
-        self._session = session
+        super().__init__(file, state)
+        self._name = session
         self._speakers = speakers
         self._root = root
-        self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
-        self._calls: dict[str, tuple[Action, ...]] = {}  # that wait for their result
 
-    @property
-    def state(self) -> dict[str, Any] | None:
-        return None if self._questions or self._calls else dict(self._state)
-
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
         kind, message = label_of(record.get("type")), fields_of(record.get("message"))
         role = label_of(message.get("role")) if kind == "message" else ""
         if kind == "session":
@@ -112,9 +98,6 @@ class Session:
                 yield from self._actions(record, message)
         elif kind in _BOOKKEEPING:
             yield Passed.OTHER
-
-    def finish(self) -> Iterator[Item]:
-        return iter(())
 
     def _actions(self, record: Fields, message: Fields) -> Iterator[Said]:
         for call in parts_of(message.get("content")):
@@ -139,8 +122,7 @@ class Session:
         text, owner = _typed(written), marks.get("senderIsOwner", message.get("senderIsOwner"))
         own, plan = parts_of_prompt("openclaw", text)
         has_media = marks.get("media") or any(part.get("type") == "image" for part in parts_of(message["content"]))
-        self._questions.clear()
-        self._calls.clear()
+        self._drop_open_calls()
         if text.startswith(_DELEGATED) and "aside" not in self._state:
             self._state["delegated"] = True
         is_shared = self._speakers is Speakers.GROUP or (_IN_A_GROUP.search(written) and not _IN_A_GROUP.search(text))
@@ -173,19 +155,11 @@ class Session:
 
     def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
         event, written_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
-        is_unique = len(event) >= 8 and written_at is not None
-        return Said(
-            self._session,
-            role,
-            text,
-            parse_time(record["message"].get("timestamp")) or written_at,
-            # A fork copies both, and so does the move from files to the database.
-            identity=(event, written_at) if is_unique else (self._session, event, written_at),
-            match=Match.IDENTITY if is_unique else Match.TEXT,
-            folder=self._state.get("folder", ""),
-            asked_at=self._state.get("asked_at") if role is Role.ASSISTANT else None,
-            attachments=attachments,
-        )
+        said_at = parse_time(record["message"].get("timestamp")) or written_at
+        said = Said(self._name, role, text, said_at, (self._name, event, written_at), attachments=attachments)
+        if len(event) >= 8 and written_at is not None:  # a fork copies both, and so does the move to the database
+            said.identity, said.match = (event, written_at), Match.IDENTITY
+        return self._in_turn(said)
 
 
 def _text_in(message: Fields) -> str:

@@ -18,7 +18,7 @@ from afterword.capture.readers.databases import (
     tables_of,
 )
 from afterword.capture.readers.opencode_turns import Session, Turn, parts_in
-from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, size_and_time
+from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, or_damage, size_and_time
 from afterword.capture.values import Fields, fields_of, text_of
 from afterword.system.places import Places
 
@@ -160,7 +160,8 @@ def _read_files(file: InputFile) -> Iterator[Item]:
         for index, message in enumerate(messages):
             parts = _objects(_files_in(file, "part", message["id"]), damage)
             created = fields_of(message.get("time")).get("created")
-            yield from session.feed(Turn(message.get("role"), message, parts, created, created, index < last_reply))
+            turn = Turn(message.get("role"), message, parts, created, created, index < last_reply)
+            yield from or_damage(session.feed(turn), of="A message")
     yield from damage
 
 

@@ -4,23 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from afterword.capture.items import Action, Attached, Damage, Passed, RecordError, Said, Titled
+from afterword.capture.items import Action, Attached, Passed, Said, Titled
+from afterword.capture.readers.attachments import attached_in, from_base64, from_data_url
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.protocol import Item
 from afterword.capture.readers.tool_calls import actions_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    fields_of,
-    from_base64,
-    from_data_url,
-    joined,
-    parts_of,
-    text_of,
-)
+from afterword.capture.values import Fields, fields_of, joined, parts_of, text_of
 from afterword.domain.messages import Role
-from afterword.domain.time import HOUR, Moment, now
+from afterword.domain.time import HOUR, now
 
 _OTHER_KINDS = ("system", "idle", "synthetic", "compaction", "shell", "agent-switched", "model-switched")
 _OTHER_PARTS = ("text", "file", "tool", "reasoning", "compaction", "subtask", "agent", "patch")
@@ -44,20 +36,17 @@ class Session:
     def __init__(self, session: Fields) -> None:
         self.unfinished = False  # a message is still being written, and is left for later
         self._id = text_of(session.get("id"))
-        self._folder = text_of(session.get("directory"))
         self._title = text_of(session.get("title"))
-        self._asked_at: Moment | None = None
+        self._like = Said(self._id, Role.ASSISTANT, "", None, (), folder=text_of(session.get("directory")))
 
     def feed(self, turn: Turn) -> Iterator[Item]:
-        try:
-            if turn.kind in ("user", "assistant"):
-                yield from self._message(turn, Role(str(turn.kind)))
-                if turn.kind == "assistant" and _is_finished(turn, Role.ASSISTANT, ""):
-                    yield from self._tools(turn)
-            else:
-                yield Passed.OTHER if turn.kind in _OTHER_KINDS else Passed.unknown(turn.message)
-        except RecordError as error:
-            yield Damage(f"A message was skipped. {error}")
+        """Raises RecordError."""
+        if turn.kind in ("user", "assistant"):
+            yield from self._message(turn, Role(str(turn.kind)))
+            if turn.kind == "assistant" and _is_finished(turn, Role.ASSISTANT, ""):
+                yield from self._tools(turn)
+        else:
+            yield Passed.OTHER if turn.kind in _OTHER_KINDS else Passed.unknown(turn.message)
 
     def _message(self, turn: Turn, role: Role) -> Iterator[Item]:
         said_at = parse_time(turn.created)
@@ -65,23 +54,14 @@ class Session:
         attachments, faults = attached_in(turn.parts if role is Role.USER else (), take=_attached)
         yield from faults
         if role is Role.USER:
-            text, self._asked_at = _typed(text), said_at
+            text, self._like.asked_at = _typed(text), said_at
         if not _is_finished(turn, role, text):
             self.unfinished = True
         elif turn.message.get("summary") is True:  # a prompt has a summary too, but that is an object
             yield Passed.TURN
         elif text or attachments:
-            # A fork copies a message under a new id, but with its time.
-            yield Said(
-                self._id,
-                role,
-                text,
-                said_at,
-                identity=(said_at or self._id,),
-                folder=self._folder,
-                asked_at=self._asked_at,
-                attachments=attachments,
-            )
+            identity = (said_at or self._id,)  # a fork copies a message under a new id, but with its time
+            yield replace(self._like, role=role, text=text, said_at=said_at, identity=identity, attachments=attachments)
             if self._title and not self._title.startswith("New session - "):
                 yield Titled(self._id, self._title)
         else:
@@ -94,10 +74,7 @@ class Session:
             if lines or actions:
                 times = fields_of(fields_of(part.get("state")).get("time") or part.get("time"))
                 said_at = parse_time(times.get("end") or times.get("completed") or turn.created)
-                identity = (parse_time(turn.created) or self._id, number)
-                like = Said(
-                    self._id, Role.ASSISTANT, "", said_at, identity, folder=self._folder, asked_at=self._asked_at
-                )
+                like = replace(self._like, said_at=said_at, identity=(parse_time(turn.created) or self._id, number))
                 yield from messages_of(lines, like) if lines else [replace(like, actions=actions)]
 
 

@@ -8,22 +8,13 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import fingerprint_in
-from afterword.capture.items import Action, Damage, Match, Passed, Position, RecordError, Remembered, Said, Titled
+from afterword.capture.items import Action, Damage, Match, Passed, RecordError, Remembered, Said, Titled
 from afterword.capture.json_documents import LIST_KEYS
+from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.dialogs import texts_in
-from afterword.capture.readers.protocol import Item, Reader
+from afterword.capture.readers.protocol import Item, Reader, or_damage
 from afterword.capture.times import parse_time
-from afterword.capture.values import (
-    Fields,
-    attached_in,
-    checked_role,
-    fields_of,
-    is_true,
-    joined,
-    name_of,
-    parts_of,
-    text_of,
-)
+from afterword.capture.values import Fields, checked_role, fields_of, is_true, joined, name_of, parts_of, text_of
 from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.memory.export import is_memory_record
@@ -65,21 +56,18 @@ class _History:
             yield Remembered(line, value)
             return
         listed = value if isinstance(value, list) else _list_in(fields)
-        if listed is None:
-            try:
-                if not isinstance(value, dict):
-                    raise RecordError("It is not a JSON object.")
-                yield from self._message({**inherited, **fields} if inherited else fields, line)
-            except RecordError as error:
-                yield Damage(str(error), line)
-            return
-        shared = {**inherited, **{key: fields[key] for key in _INHERITED if key in fields}}
-        if "messages" in fields:  # each such list is a conversation
-            self._wrappers += whole
-            shared.setdefault("conversation", name_of(fields.get("id")))
-            shared["#"] = f"#{self._wrappers}" if self._wrappers > 1 else ""
-        for element in listed:
-            yield from self._items(element, shared, line)
+        if listed is None and not isinstance(value, dict):
+            yield Damage("It is not a JSON object.", line)
+        elif listed is None:
+            yield from or_damage(self._message({**inherited, **fields} if inherited else fields, line), line)
+        else:
+            shared = {**inherited, **{key: fields[key] for key in _INHERITED if key in fields}}
+            if "messages" in fields:  # each such list is a conversation
+                self._wrappers += whole
+                shared.setdefault("conversation", name_of(fields.get("id")))
+                shared["#"] = f"#{self._wrappers}" if self._wrappers > 1 else ""
+            for element in listed:
+                yield from self._items(element, shared, line)
 
     def _message(self, fields: Fields, line: int) -> Iterator[Item]:
         if "role" not in fields:
@@ -180,8 +168,4 @@ def _holds_message(value: object) -> bool:
     return ("role" in fields and "content" in fields) or is_memory_record(value)
 
 
-def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    return _History(file).read()
-
-
-READER = Reader("plain", lambda file: any(map(_holds_message, file.sample)), _read)
+READER = Reader("plain", lambda file: any(map(_holds_message, file.sample)), lambda file, _: _History(file).read())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, Remembered, Said, Titled
+from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError, Remembered, Said, Titled
 from afterword.system.places import Places
 
 # An archive's reader yields its members, which are then recognised and read like any file in a folder.
@@ -61,3 +61,11 @@ class Reader:
 def is_read_last(name: str) -> bool:
     """Markdown holds abridged copies, which must come after their originals."""
     return name.endswith(".md")
+
+
+def or_damage(items: Iterator[Item], line: int | None = None, *, of: str = "") -> Iterator[Item]:
+    """A record that cannot be used costs only itself. `of` names it where it has no line."""
+    try:
+        yield from items
+    except RecordError as error:
+        yield Damage(f"{of} was skipped. {error}" if of else str(error), line)

@@ -1,31 +1,74 @@
 """Reads a growing JSON Lines transcript from where the last read stopped."""
 
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import IO, Any, Protocol
+from typing import IO, Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
+from afterword.capture.items import Action, Checkpoint, Damage, Passed, Position, Said
 from afterword.capture.json_lines import Record, line_records
-from afterword.capture.readers.protocol import Item
+from afterword.capture.readers.protocol import Item, or_damage
 from afterword.capture.values import Fields
+from afterword.domain.messages import Role
 
 _CHECKED_BYTES = 2048
 _CHECKPOINT_BYTES = 2**20
 
 
-class Transcript(Protocol):
+class Transcript(ABC):
     """Turns the records of one file into messages."""
+
+    def __init__(self, file: InputFile, state: dict[str, Any]) -> None:
+        self._file = file
+        self._state = state
+        self._name = file.name.partition(".")[0]  # of the conversation, unless a record gives its "session"
+        self._calls: dict[str, tuple[Action, ...]] = {}  # that wait for their result, by id
+        self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
+
+    @abstractmethod
+    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+        """Yields nothing only for a record of a kind that it does not know."""
+
+    def feed(self, record: Record | Damage) -> Iterator[Item]:
+        if isinstance(record, Damage):
+            yield record
+        elif isinstance(record.value, dict):
+            is_known = False
+            for item in or_damage(self._items(record.value, record.line), record.line or None):
+                is_known = True
+                yield item
+            if not is_known:
+                yield Passed.unknown(record.value)
+        elif record.value is not None:
+            yield Damage("It is not a JSON object.", record.line)
+
+    def finish(self) -> Iterator[Item]:
+        """The file ends here, for now."""
+        yield from ()
 
     @property
     def state(self) -> dict[str, Any] | None:
         """What a later read needs to go on after the last record. None while a message is only half known."""
+        return None if self._calls or self._questions or self._is_holding() else dict(self._state)
 
-    def feed(self, record: Fields, line: int) -> Iterator[Item]:
-        """Yields nothing only for a record of a kind that it does not know."""
+    def _is_holding(self) -> bool:
+        """Whether it knows more than its state, calls and questions."""
+        return False
 
-    def finish(self) -> Iterator[Item]:
-        """The file ends here, for now."""
+    def _drop_open_calls(self) -> None:
+        self._calls, self._questions = {}, {}
+
+    @property
+    def _conversation(self) -> str:
+        return self._state.get("session") or self._name
+
+    def _in_turn(self, said: Said) -> Said:
+        """Adds what the state knows of its turn."""
+        said.folder, said.visited = self._state.get("folder", ""), tuple(self._state.get("visited", ()))
+        if said.role is Role.ASSISTANT:
+            said.asked_at, said.provider = self._state.get("asked_at"), self._state.get("provider", "")
+        return said
 
 
 def is_transcript(name: str) -> bool:
@@ -38,7 +81,7 @@ def read_transcript(
     if not file.growing:
         transcript = begin(file, {})
         for record in file.records():
-            yield from fed(transcript, record)
+            yield from transcript.feed(record)
         yield from transcript.finish()
         return
     with file.open() as stream:
@@ -49,7 +92,7 @@ def read_transcript(
             yield Checkpoint(None)
         announced = offset
         for record in line_records(stream, offset=offset, line=line, growing=True):
-            yield from fed(transcript, record)
+            yield from transcript.feed(record)
             if isinstance(record, Record) and record.end and (settled := transcript.state) is not None:
                 offset, line, state = record.end, record.line, settled
                 if offset - announced >= _CHECKPOINT_BYTES:
@@ -57,23 +100,6 @@ def read_transcript(
                     announced = offset
         yield from transcript.finish()
         yield from _checkpoint(stream, offset, line, state)
-
-
-def fed(transcript: Transcript, record: Record | Damage) -> Iterator[Item]:
-    if isinstance(record, Damage):
-        yield record
-    elif isinstance(record.value, dict):
-        try:
-            is_known = False
-            for item in transcript.feed(record.value, record.line):
-                is_known = True
-                yield item
-            if not is_known:
-                yield Passed.unknown(record.value)
-        except RecordError as error:
-            yield Damage(str(error), record.line or None)
-    elif record.value is not None:
-        yield Damage("It is not a JSON object.", record.line)
 
 
 def _resumed(stream: IO[bytes], position: Position | None) -> Position:

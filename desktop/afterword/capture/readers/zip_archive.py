@@ -1,6 +1,5 @@
 """A ZIP, whose members are read as streams. Their names are labels, and never become paths."""
 
-import io
 import posixpath
 import shutil
 import struct
@@ -8,15 +7,15 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from typing import IO
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Position
 from afterword.capture.limits import MAX_UNPACKED
 from afterword.capture.readers.protocol import Item, Reader, is_read_last
-from afterword.capture.streams import CHUNK, DamagedFileError
+from afterword.capture.streams import CHUNK, DamagedFileError, stream_of
 from afterword.text.display import file_size
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError, OverflowError)
@@ -75,34 +74,17 @@ class _Member(InputFile):
         if self._info.compress_type not in _METHODS:
             raise DamagedFileError("It is packed in a way that Afterword does not read. Unpack the ZIP first.")
         self.archive.require_room(self._info.file_size - self._furthest)
-        with _translated():
-            return io.BufferedReader(_Unpacking(self.archive.zip.open(self._info), self), CHUNK)
+        return stream_of(self._chunks())
 
-    def reach(self, offset: int) -> None:
-        self.archive.count(max(0, offset - self._furthest))
-        self._furthest = max(offset, self._furthest)
-
-
-class _Unpacking(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], member: _Member) -> None:
-        self._stream = stream
-        self._member = member
-        self._offset = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        with _translated():
-            chunk = self._stream.read(min(len(buffer), CHUNK))
-        self._offset += len(chunk)
-        self._member.reach(self._offset)
-        buffer[: len(chunk)] = chunk
-        return len(chunk)
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
+    def _chunks(self) -> Generator[bytes, None, None]:
+        """A member is opened several times, and each of its bytes counts once."""
+        offset = 0
+        with _translated(), self.archive.zip.open(self._info) as stream:
+            while chunk := stream.read(CHUNK):
+                offset += len(chunk)
+                self.archive.count(max(0, offset - self._furthest))
+                self._furthest = max(offset, self._furthest)
+                yield chunk
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
