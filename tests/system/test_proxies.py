@@ -6,7 +6,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from afterword.accounts.web import sdk_client
+from afterword.accounts import web
 
 SERVER = "https://notes.example.invalid"
 
@@ -40,7 +40,7 @@ async def test_sign_in_reaches_the_proxy_that_the_environment_names(monkeypatch,
         for name, value in variables.items():
             monkeypatch.setenv(name, value.format(f"127.0.0.1:{proxy.getsockname()[1]}"))
         threading.Thread(target=refuse, daemon=True).start()
-        async with sdk_client(SERVER) as client:
+        async with web.client(SERVER) as client:
             with suppress(httpx2.ProxyError, httpx2.ConnectError):
                 await client.get(SERVER)
 

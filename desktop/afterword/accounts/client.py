@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
@@ -15,8 +16,9 @@ from pydantic import ValidationError
 from afterword import __version__
 from afterword.accounts import web
 from afterword.accounts.addresses import endpoint
-from afterword.accounts.errors import RefusedError, ToolFailedError, refused, signed_out, unreachable
+from afterword.accounts.errors import ToolFailedError, refused, signed_out, suppress_refusal, unreachable
 from afterword.accounts.schemas import Guide, Hit, Hits, Item, Listing, Shape
+from afterword.accounts.tokens import TokenKeeper
 from afterword.domain.errors import AfterwordError
 
 log = logging.getLogger(__name__)
@@ -39,12 +41,9 @@ class ContextUse:
 
     async def read(self, tool: str, shape: type[Reply], address: str, **arguments: object) -> Reply | None:
         """None for what does not exist, or was archived."""
-        try:
+        with suppress_refusal("not_found"):
             return await self._call(tool, shape, {"address": address, **arguments})
-        except RefusedError as error:
-            if error.code == "not_found":
-                return None
-            raise
+        return None
 
     async def list_all(self, tool: str, shape: type[Listing[Item]]) -> list[Item]:
         """A cursor is an offset, so a write elsewhere can make a pass skip items. Then we make another."""
@@ -73,11 +72,8 @@ class ContextUse:
 
     async def write_page(self, tool: str, shape: type[Reply], message: str, **arguments: object) -> Reply:
         """Acknowledges the server's guide, which an upgrade may change at any time."""
-        try:
+        with suppress_refusal(_GUIDE_REQUIRED):
             return await self.write(tool, shape, message, guide_version=await self._guide_version(), **arguments)
-        except RefusedError as error:
-            if error.code != _GUIDE_REQUIRED:
-                raise
         self._guide = None
         return await self.write(tool, shape, message, guide_version=await self._guide_version(), **arguments)
 
@@ -106,11 +102,12 @@ class ContextUse:
 
 
 @asynccontextmanager
-async def connected_to(server: str, tokens: TokenSource) -> AsyncIterator[ContextUse]:
+async def connected_to(server: str, keeper: TokenKeeper, *, prompt: bool) -> AsyncIterator[ContextUse]:
+    tokens = partial(keeper.access_token, server, prompt=prompt)
     await tokens(None)
     failure: Exception | None = None
     with _translated(server, "connecting"):
-        async with web.sdk_client(server, _Bearer(server, tokens)) as http:
+        async with web.client(server, _Bearer(server, tokens)) as http:
             transport = streamable_http_client(
                 endpoint(server), http_client=http, max_sse_event_size=_MAX_REPLY_BYTES, keep_open_on_network_error=True
             )

@@ -1,5 +1,8 @@
 """How talking to a Context Use server fails. None of these quotes a token, or anything that the server said."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from afterword.domain.errors import AfterwordError
 
 
@@ -30,13 +33,19 @@ class SignInError(AfterwordError):
 class RefusedError(AfterwordError):
     """One request was turned down. Others may succeed."""
 
-    def __init__(self, code: str, title: str, action: str, target: str = "") -> None:
+    def __init__(self, title: str, action: str, code: str = "", target: str = "") -> None:
         super().__init__(title, action)
         self.code = code
         self.target = target  # the address that a link lacks
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.code, self.title, self.action, self.target)
+
+@contextmanager
+def suppress_refusal(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as error:
+        if error.code not in codes:
+            raise
 
 
 def unreachable(server: str, kind: type[UnreachableError] = UnreachableError) -> UnreachableError:
@@ -56,9 +65,5 @@ def reconnect_advice(server: str) -> str:
 
 def refused(code: str, doing: str, target: str = "") -> RefusedError:
     known = code if code.isidentifier() and len(code) <= 48 else "error"
-    return RefusedError(
-        known,
-        f"The account's server refused {doing} ({known}).",
-        "Afterword tries again. If it lasts, upgrade Afterword or the server.",
-        target,
-    )
+    title = f"The account's server refused {doing} ({known})."
+    return RefusedError(title, "Afterword tries again. If it lasts, upgrade Afterword or the server.", known, target)

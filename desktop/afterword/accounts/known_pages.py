@@ -25,6 +25,7 @@ from afterword.store.compaction import owe_compaction
 from afterword.store.database import Database, Row, Transaction, each
 from afterword.store.tombstones import Tombstones
 
+_ROW = "SELECT * FROM account_pages WHERE account_id = ? AND address = ?"
 _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
 
 
@@ -96,9 +97,7 @@ class KnownPages:
         return failure
 
     async def row(self, address: str) -> Row | None:
-        return await self._database.one(
-            "SELECT * FROM account_pages WHERE account_id = ? AND address = ?", (self._account.id, address)
-        )
+        return await self._database.one(_ROW, (self._account.id, address))
 
     async def page(self, address: str) -> tuple[Page, PageText] | None:
         return self._seen.get(address) or await self.read(address)
@@ -118,9 +117,7 @@ class KnownPages:
             account = await account_in_use(tx)
             if account is None or account.id != self._account.id:
                 raise disconnected()
-            before = await tx.one(
-                "SELECT * FROM account_pages WHERE account_id = ? AND address = ?", (account.id, page.address)
-            )
+            before = await tx.one(_ROW, (account.id, page.address))
             present = {line.digest: Seen(line.version, bool(line.note)) for line in text.lines}
             if before is None:
                 await account_lines.place(tx, account.id, page.address, present)

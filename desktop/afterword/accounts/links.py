@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from afterword.accounts import transfers
 from afterword.accounts.addresses import address_of
 from afterword.accounts.client import ContextUse
 from afterword.accounts.entries import File, entity_key
-from afterword.accounts.errors import RefusedError
+from afterword.accounts.errors import RefusedError, suppress_refusal
 from afterword.accounts.schemas import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
 from afterword.accounts.subjects import digest
 from afterword.domain.memories import SubjectKind
@@ -41,9 +42,9 @@ class Links:
 
     async def entity(self, name: str, kind: SubjectKind) -> str:
         key, name = entity_key(name), _fitted(name)
-        row = await self._row("entity", key)
-        if row and row["address"]:
-            return str(row["address"])
+        query = "SELECT address FROM account_links WHERE account_id = ? AND kind = 'entity' AND key = ?"
+        if linked := await self._database.value(query, (self._account_id, key)):
+            return str(linked)
         address = await self._find_entity(name, kind)
         if address is None:
             await self._store("entity", key, entity_key(name), None, ours=True)
@@ -89,11 +90,8 @@ class Links:
         if made and (made.published or made.users):
             held = made.published or lines_remain
         elif made:
-            try:
+            with suppress_refusal("not_found", "resource_in_use"):
                 await self._server.write(f"archive_{kind}", Shape, "No longer used by Afterword", address=made.address)
-            except RefusedError as error:
-                if error.code not in ("not_found", "resource_in_use"):
-                    raise
         if not (held and link["held"]):
             async with self._database.transaction() as tx:
                 await account_links.release(tx, self._account_id, kind, link["key"], held=held)
@@ -103,20 +101,14 @@ class Links:
         return next((hit.address for hit in hits if _is_same(hit, name, kind)), None)
 
     async def _create_entity(self, name: str, kind: SubjectKind) -> str:
-        arguments = {"name": name, "description": DESCRIPTION, "entityType": kind.value}
-        try:
-            return (await self._server.write("create_entity", Resource, "Added by Afterword", **arguments)).address
-        except RefusedError as error:
-            if error.code != "entity_name_conflict":
-                raise
+        fields = {"name": name, "description": DESCRIPTION, "entityType": kind.value}
+        create = partial(self._server.write, "create_entity", Resource, "Added by Afterword", **fields)
+        with suppress_refusal("entity_name_conflict"):
+            return (await create()).address
         # Search can miss a name, and a second create with `allowDuplicate` would make a second entity.
         entities = await self._server.list_all("list_entities", Listing[Entity])
-        if same := next((entity for entity in entities if _is_same(entity, name, kind)), None):
-            return same.address
-        made = await self._server.write(
-            "create_entity", Resource, "Added by Afterword", allowDuplicate=True, **arguments
-        )
-        return made.address
+        same = next((entity for entity in entities if _is_same(entity, name, kind)), None)
+        return (same or await create(allowDuplicate=True)).address
 
     async def _made_entity(self, link: Row) -> Entity | None:
         address = link["address"]
@@ -154,11 +146,6 @@ class Links:
                 "create_asset_upload", Transfer, "Uploaded by Afterword", name=name, allowDuplicate=duplicate
             )
             return await transfers.upload(self._server.server, transfer, file, size, on_sent)
-
-    async def _row(self, kind: str, key: str) -> Row | None:
-        return await self._database.one(
-            "SELECT * FROM account_links WHERE account_id = ? AND kind = ? AND key = ?", (self._account_id, kind, key)
-        )
 
     async def _store(self, kind: str, key: str, likeness: str, address: str | None, *, ours: bool) -> None:
         async with self._database.transaction() as tx:

@@ -85,8 +85,7 @@ class Online:
 
     async def check(self, server: str) -> None:
         async def connect() -> None:
-            keeper = self.session.keeper
-            async with connected_to(server, lambda bad: keeper.access_token(server, prompt=False, rejected=bad)):
+            async with connected_to(server, self.session.keeper, prompt=False):
                 pass
 
         await stoppably(connect())
@@ -112,13 +111,11 @@ class Online:
             return account, await stoppably(self._sync(account, progress, prompt=by_hand))
 
     async def _sync(self, account: Account, progress: Progress, *, prompt: bool) -> SyncReport:
-        database, tombstones, session, server = self._database, self._tombstones, self.session, account.server
+        database, tombstones, session = self._database, self._tombstones, self.session
         outbox, sync, error = Outbox(database, tombstones, account), None, None
         try:
             progress("Connecting", 0, None)
-            async with connected_to(
-                server, lambda bad: session.keeper.access_token(server, prompt=prompt, rejected=bad)
-            ) as client:
+            async with connected_to(account.server, session.keeper, prompt=prompt) as client:
                 masker = await self._secrets.masker()
                 sync = Sync(database, tombstones, masker, self._files, outbox, client, progress, session.refused_files)
                 await sync.run()

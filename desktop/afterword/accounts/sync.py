@@ -141,9 +141,9 @@ class Sync:
         path = self._files.path(file.sha256)
         if not path.is_file() or path.stat().st_size != file.size:
             raise RefusedError(
-                "file_missing",
                 "An approved attachment is missing from Afterword's data folder, so it cannot be uploaded.",
                 "Restore a backup that holds it, or forget the conversation that it came from.",
+                "file_missing",
             )
         if (known := self._refused_files.get(file.sha256)) and known[1] > now():
             raise known[0]

@@ -30,7 +30,7 @@ def step_context(server: str, redirect_uri: str | None = None) -> StepContext:
         server_url=endpoint(server),
         settings=settings,
         client_name="Afterword",
-        http_client_factory=lambda: web.sdk_client(server),
+        http_client_factory=lambda: web.client(server),
     )
 
 
@@ -41,7 +41,7 @@ class TokenKeeper:
         self._held: Tokens | None = None
         self._unsaved_over: Tokens | None = None  # what the keyring still has, if it failed to take `_held`
 
-    async def access_token(self, server: str, *, prompt: bool, rejected: str | None = None) -> str:
+    async def access_token(self, server: str, rejected: str | None = None, *, prompt: bool) -> str:
         tokens = self._held
         if tokens is None or self._unsaved_over or not _serves(tokens, server, rejected):
             async with hold(self._home, _LOCK):

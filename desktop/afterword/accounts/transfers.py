@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, BinaryIO
 
-import httpx
+import httpx2
 
 from afterword.accounts import web
 from afterword.accounts.errors import RefusedError, ToolFailedError, refused, unreachable
@@ -56,41 +56,31 @@ async def sha256_of(server: str, transfer: Transfer, size: int) -> str:
 @asynccontextmanager
 async def _request(
     server: str, method: str, url: str, headers: dict[str, str], body: AsyncIterator[bytes] | None = None
-) -> AsyncIterator[httpx.Response]:
+) -> AsyncIterator[httpx2.Response]:
     if not _on_origin(server, url):
         raise _elsewhere()
     try:
-        async with (
-            _client(server) as http,
-            http.stream(method, url, headers=headers, content=body) as reply,
-        ):
+        async with web.client(server) as http, http.stream(method, url, headers=headers, content=body) as reply:
             if 300 <= reply.status_code < 400:
                 raise _elsewhere()
             if reply.is_server_error:
                 raise unreachable(server, ToolFailedError)
             yield reply
-    except (httpx.HTTPError, httpx.InvalidURL, OSError):
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError):
         raise unreachable(server, ToolFailedError) from None
-
-
-def _client(server: str) -> httpx.AsyncClient:
-    timeout = httpx.Timeout(web.REQUEST_SECONDS, connect=web.CONNECT_SECONDS)
-    return httpx.AsyncClient(
-        verify=web.prepare(), timeout=timeout, trust_env=web.may_use_proxy(server), follow_redirects=False
-    )
 
 
 def _on_origin(server: str, url: str) -> bool:
     try:
-        ours, theirs = httpx.URL(server), httpx.URL(url)
-    except httpx.InvalidURL:
+        ours, theirs = httpx2.URL(server), httpx2.URL(url)
+    except httpx2.InvalidURL:
         return False
     return (ours.scheme, ours.host, ours.port) == (theirs.scheme, theirs.host, theirs.port) and not theirs.userinfo
 
 
 def _elsewhere() -> RefusedError:
     return RefusedError(
-        "another_origin",
         "The account's server pointed a file transfer to another address, and Afterword refused to follow.",
         "Check the server's BASE_URL, and any proxy in front of it.",
+        "another_origin",
     )
