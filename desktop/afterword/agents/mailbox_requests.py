@@ -1,5 +1,7 @@
 """DotClaw's memory requests. Who asks is decided by the mailbox, whatever a request says of itself."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from afterword.agents.gateway import Caller, Gateway
@@ -44,52 +46,38 @@ class Requests:
             case "memory_stats":
                 return {"ok": True, "result": await self._tools.status(caller)}
             case "memory_upsert":
-                return await self._upsert(caller, _list(payload, "items"))
+                return await _for_each(_list(payload, "items"), partial(self._remember, caller))
             case "memory_forget":
-                return await self._forget(caller, payload)
+                ids = _list(payload, "ids") if payload.get("ids") else [await self._id_by_words(caller, payload)]
+                return await _for_each(ids, lambda memory_id: self._tools.forget(caller, str(memory_id)))
         raise not_supported(kind)
 
-    async def _upsert(self, caller: Caller, items: list[Any]) -> dict[str, object]:
-        outcomes: list[str | AfterwordError] = []
-        for item in items:
-            fields = item if isinstance(item, dict) else {"content": item}
-            try:
-                text = _text(fields, "text" if "content" not in fields and "text" in fields else "content")
-                kind = Category.LESSON if fields.get("kind") == Category.LESSON else None
-                outcomes.append(await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope"))), kind))
-            except AfterwordError as error:
-                outcomes.append(error)
-        return _outcomes(outcomes)
+    async def _remember(self, caller: Caller, item: object) -> str:
+        fields = item if isinstance(item, dict) else {"content": item}
+        text = _text(fields, "text" if "content" not in fields and "text" in fields else "content")
+        kind = Category.LESSON if fields.get("kind") == Category.LESSON else None
+        return await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope"))), kind)
 
-    async def _forget(self, caller: Caller, payload: dict[str, Any]) -> dict[str, object]:
-        if payload.get("ids"):
-            ids = _list(payload, "ids")
-        else:
-            statement = Statement(_text(payload, "content"))
-            if not (held := await self._tools.find_equal(await self._gateway.admit(caller), statement)):
-                raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
-            ids = [held.memory_id]
-        outcomes: list[str | AfterwordError] = []
-        for memory_id in ids:
-            try:
-                outcomes.append(await self._tools.forget(caller, str(memory_id)))
-            except AfterwordError as error:
-                outcomes.append(error)
-        return _outcomes(outcomes)
+    async def _id_by_words(self, caller: Caller, payload: dict[str, Any]) -> str | None:
+        statement = Statement(_text(payload, "content"))
+        if not (held := await self._tools.find_equal(await self._gateway.admit(caller), statement)):
+            raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
+        return held.memory_id
 
 
 def _records(reply: Reply) -> dict[str, object]:
     return {"ok": True, "result": {"count": len(reply.items), "text": reply.text}}
 
 
-def _outcomes(outcomes: list[str | AfterwordError]) -> dict[str, object]:
+async def _for_each(items: list[Any], act: Callable[[Any], Awaitable[str]]) -> dict[str, object]:
     """One bad item does not stop the others."""
-    if all(isinstance(outcome, AfterwordError) for outcome in outcomes):
-        return {"ok": False, "error": str(outcomes[0])}
-    items = [
-        {"ok": True, "text": each} if isinstance(each, str) else {"ok": False, "error": str(each)} for each in outcomes
-    ]
-    return {"ok": True, "result": {"items": items}}
+    outcomes: list[dict[str, object]] = []
+    for item in items:
+        try:
+            outcomes.append({"ok": True, "text": await act(item)})
+        except AfterwordError as error:
+            outcomes.append({"ok": False, "error": str(error)})
+    return {"ok": True, "result": {"items": outcomes}} if any(each["ok"] for each in outcomes) else outcomes[0]
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

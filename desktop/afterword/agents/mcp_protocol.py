@@ -6,7 +6,6 @@ the SDK's client, and fail when that knows a revision which is missing here.
 
 import asyncio
 import inspect
-import io
 import json
 import sys
 from collections.abc import Awaitable, Callable
@@ -16,8 +15,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from afterword.system.streams import take_stdin
-from afterword.system.threads import in_daemon_thread
+from afterword.system.stdin import stdin_lines
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSIONS = ("2026-07-28",)  # no `initialize`: each request names its revision
@@ -81,10 +79,8 @@ class Server:
 
     async def serve_stdio(self) -> None:
         """Until the client closes stdin. Calls that are under way are answered first."""
-        # A reader of our own, never closed: a thread left waiting in `sys.stdin` would abort the interpreter's exit.
-        stdin = io.BufferedReader(io.FileIO(take_stdin(), closefd=False))
-        while line := await in_daemon_thread(stdin.readline):
-            self.receive(line.decode("utf-8-sig", "replace"), _write)
+        async for line in stdin_lines():
+            self.receive(line, _write)
         await asyncio.gather(*self._calls, return_exceptions=True)
 
     def receive(self, line: str, send: Callable[[Json], None]) -> None:

@@ -18,7 +18,7 @@ from afterword.domain.review import Origin
 from afterword.domain.time import minute_label, to_iso
 from afterword.store.accounts import AGENTS_GET, HISTORY_WARNING, WITHHELD_WARNING, AgentAccess, Choices, Share
 from afterword.system.browser import open_in_browser
-from afterword.system.typed_lines import typed_lines
+from afterword.system.stdin import stdin_lines
 from afterword.text.display import counted
 
 _FOR_AGENTS = "To change that, run `afterword account set --agents matching`."
@@ -223,7 +223,7 @@ async def _finish(sign_in: SigningIn, *, or_paste: bool) -> None:
 
 
 async def _take_pastes(sign_in: SigningIn) -> None:
-    async for line in typed_lines():
+    async for line in stdin_lines():
         try:
             await sign_in.paste(line)
         except AfterwordError as error:

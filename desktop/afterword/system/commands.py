@@ -10,7 +10,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -141,17 +141,12 @@ async def run_in_foreground(command: Sequence[str], environment: Mapping[str, st
         with suppress(ProcessLookupError):
             process.send_signal(number)
 
-    # The terminal sends Ctrl-C to the command as well, and it decides whether that ends it.
-    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    passed: list[int] = []
-    if sys.platform != "win32":
-        passed = [signal.SIGTERM, signal.SIGHUP]
-    for number in passed:
-        loop.add_signal_handler(number, pass_on, number)
-    try:
+    with ExitStack() as stack:
+        # The terminal sends Ctrl-C to the command as well, and it decides whether that ends it.
+        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        if sys.platform != "win32":
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                loop.add_signal_handler(number, pass_on, number)
+                stack.callback(loop.remove_signal_handler, number)
         code = await process.wait()
-    finally:
-        signal.signal(signal.SIGINT, before)
-        for number in passed:
-            loop.remove_signal_handler(number)
     return 128 - code if code < 0 else code

@@ -44,6 +44,4 @@ def _has_x11() -> bool:
 def pass_on_focus() -> None:
     """Windows lets the program that was just started come to the front. The running app needs its leave."""
     if sys.platform == "win32":
-        import ctypes
-
         ctypes.WinDLL("user32").AllowSetForegroundWindow(-1)  # ASFW_ANY

@@ -17,12 +17,6 @@ class _PrivateLog(RotatingFileHandler):
         touch_private(Path(self.baseFilename))
         return super()._open()
 
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            super().emit(record)
-        except OSError:
-            self.handleError(record)
-
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
         """A full disk is reported by the work that it stops, not by a traceback from the logger."""
 

@@ -1,6 +1,5 @@
 """The standard streams, where Windows treats them otherwise."""
 
-import os
 import sys
 from typing import TextIO
 
@@ -15,11 +14,3 @@ def is_terminal(stream: TextIO | None) -> bool:
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
         return bool(ctypes.WinDLL("kernel32").GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
     return True
-
-
-def take_stdin() -> int:
-    """A descriptor for a thread to wait on. On Windows, loading a library hangs while stdin itself is being read."""
-    taken, nowhere = os.dup(0), os.open(os.devnull, os.O_RDONLY)
-    os.dup2(nowhere, 0)
-    os.close(nowhere)
-    return taken

@@ -1,6 +1,7 @@
 """Windows's taskbar has a theme of its own. By default it is dark on Windows 10, while programs are light."""
 
 import sys
+from contextlib import suppress
 
 _THEMES = r"Software\Microsoft\Windows\CurrentVersion\Themes\Personalize"
 
@@ -10,9 +11,6 @@ def is_light() -> bool | None:
     if sys.platform == "win32":
         import winreg
 
-        try:
-            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _THEMES) as key:
-                return bool(winreg.QueryValueEx(key, "SystemUsesLightTheme")[0])
-        except OSError:
-            pass
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, _THEMES) as key:
+            return bool(winreg.QueryValueEx(key, "SystemUsesLightTheme")[0])
     return None

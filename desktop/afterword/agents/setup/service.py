@@ -101,12 +101,12 @@ class Setup:
 
     async def plan(self, grant: Grant) -> list[Edit]:
         """What adding would change. Raises if one of the files cannot take it."""
-        wiring, granted = self._wiring(grant), await self.grants.all()
-        for other in (g for g in granted if g.agent != grant.agent and agent_of(g.agent) == agent_of(grant.agent)):
+        wiring = self._wiring(grant)
+        for other in await self._other_profiles(grant.agent):
             for path in wiring.paths() & self._wiring(other).paths():
                 title = f"{grant.agent} and {other.agent} share {path}, so they cannot have separate grants."
                 raise UsageError(title, "Give each a copy of that file in place of the link, or connect only one.")
-        return await asyncio.to_thread(self._wiring(grant).additions)
+        return await asyncio.to_thread(wiring.additions)
 
     async def add(self, grant: Grant, origin: Origin) -> list[Edit]:
         if grant.agent == ONE_OFF:
@@ -187,10 +187,11 @@ class Setup:
         if shared := await self._others_paths(name):
             await asyncio.to_thread(self._wiring(Grant(name)).rename_copied, shared)
 
+    async def _other_profiles(self, name: str) -> list[Grant]:
+        return [g for g in await self.grants.all() if g.agent != name and agent_of(g.agent) == agent_of(name)]
+
     async def _others_paths(self, name: str) -> set[Path]:
-        """The files of the agent's other connected profiles."""
-        others = [g for g in await self.grants.all() if g.agent != name and agent_of(g.agent) == agent_of(name)]
-        return {path for other in others for path in self._wiring(other).paths()}
+        return {path for other in await self._other_profiles(name) for path in self._wiring(other).paths()}
 
     def _prepare_mailbox(self, folder: Path) -> None:
         root = self._home.root.resolve()

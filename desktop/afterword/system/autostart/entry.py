@@ -14,9 +14,7 @@ class Found:
 class LoginEntry(Protocol):
     """Each method may raise OSError."""
 
-    @property
-    def place(self) -> str:
-        """Where a person would find it."""
+    place: str  # where a person would find it
 
     def read(self) -> Found | None:
         """None if there is no entry."""

@@ -14,10 +14,7 @@ from afterword.system.paths import APP_ID
 class LaunchAgent:
     def __init__(self) -> None:
         self._path = Path.home() / "Library" / "LaunchAgents" / f"{APP_ID}.plist"
-
-    @property
-    def place(self) -> str:
-        return str(self._path)
+        self.place = str(self._path)
 
     def read(self) -> Found | None:
         try:

@@ -27,10 +27,7 @@ class DesktopEntry:
         folder = chosen if chosen.is_absolute() else Path.home() / ".config"
         self._path = path or folder / "autostart" / "afterword.desktop"
         self._keys = keys or f"Icon={_escaped(str(resource('icons', 'afterword.png')))}\nStartupNotify=false\n"
-
-    @property
-    def place(self) -> str:
-        return str(self._path)
+        self.place = str(self._path)
 
     def read(self) -> Found | None:
         try:

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 from afterword.system.commands import Target, app_command, is_installed_for_good
@@ -14,9 +15,7 @@ log = logging.getLogger(__name__)
 class MenuEntry(Protocol):
     """Each method may raise OSError."""
 
-    @property
-    def place(self) -> object:
-        """Where a person would find it."""
+    place: Path  # where a person would find it
 
     def read(self) -> Sequence[str] | None:
         """What it starts. None if Afterword has made no entry."""
@@ -39,7 +38,7 @@ def ensure(home: Home) -> None:
         log.warning("Afterword could not add itself to the list of programs: %s", error)
 
 
-def remove(home: Home) -> object | None:
+def remove(home: Home) -> Path | None:
     """Returns the place of the entry that went. That of another home stays for as long as it works."""
     entry = system_entry()
     if (found := entry.read()) is None:
