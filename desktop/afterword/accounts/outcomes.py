@@ -20,8 +20,6 @@ BACKOFF = Backoff(15, 900)  # the count is stored with the account, so that it o
 REPORT_AFTER = 30 * MINUTE
 _LEAST_FAILURES = 4  # one failure before a night's sleep and one after it have not lasted
 
-_PAGE = "accounts"
-
 
 async def note_success(tx: Transaction, account: Account, refusal: RefusedError | None) -> None:
     """`account` is as it was when the outbox was last read."""
@@ -30,10 +28,7 @@ async def note_success(tx: Transaction, account: Account, refusal: RefusedError 
     await accounts.note_synced(tx, account, now())
     await clear_problem(tx, SIGNED_OUT)
     await clear_problem(tx, FAILING)
-    if refusal:
-        await raise_problem(tx, Problem(REFUSED, refusal.title, refusal.action, _PAGE))
-    else:
-        await clear_problem(tx, REFUSED)
+    await _set_problem(tx, REFUSED, refusal)
     await ask_about_published(tx, account)
 
 
@@ -46,10 +41,10 @@ async def note_failure(tx: Transaction, account: Account, error: AfterwordError)
     await accounts.note_failures(tx, account.id, failures, since, now() + delay)
     if not isinstance(error, SignedOutError):
         if failures >= _LEAST_FAILURES and now() - since >= REPORT_AFTER:
-            await raise_problem(tx, Problem(FAILING, error.title, error.action, _PAGE))
+            await _set_problem(tx, FAILING, error)
     elif current.changes == account.changes:  # or else the person may have reconnected meanwhile
         await clear_problem(tx, FAILING)
-        await raise_problem(tx, Problem(SIGNED_OUT, error.title, error.action, _PAGE))
+        await _set_problem(tx, SIGNED_OUT, error)
         if not isinstance(error, SignInMissingError):
             await accounts.end_connection(tx, account.id, "signed_out")
 
@@ -60,10 +55,7 @@ async def clear_problems(tx: Transaction) -> None:
 
 
 async def ask_about_published(tx: Transaction, account: Account) -> None:
-    if question := await question_about_published(tx, account):
-        await raise_problem(tx, Problem(PUBLISHED, question.title, question.action, _PAGE))
-    else:
-        await clear_problem(tx, PUBLISHED)
+    await _set_problem(tx, PUBLISHED, await question_about_published(tx, account))
 
 
 async def question_about_published(db: Queries, account: Account) -> AfterwordError | None:
@@ -80,6 +72,13 @@ async def pages_with_consent(db: Queries, account: Account, consent: str) -> tup
         "SELECT address FROM account_pages WHERE account_id = ? AND consent = ? ORDER BY 1", (account.id, consent)
     )
     return tuple(map(readable_id, addresses))
+
+
+async def _set_problem(tx: Transaction, cause: str, error: AfterwordError | None) -> None:
+    if error:
+        await raise_problem(tx, Problem(cause, error.title, error.action, "accounts"))
+    else:
+        await clear_problem(tx, cause)
 
 
 async def _still_in_use(db: Queries, account: Account) -> Account | None:

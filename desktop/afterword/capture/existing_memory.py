@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,7 +51,8 @@ def find_memory(agents: Mapping[str, tuple[str, Places]], project_folders: Itera
         memory = _CODEX_MEMORY if layout is LAYOUTS["codex"] else [f"{layout.memory}/*.md"] * bool(layout.memory)
         found.append(FoundMemory(title, own, _filled(matching(own, [*layout.own, *memory]))))
         if layout is LAYOUTS["claude-code"]:
-            folders |= {folder_of_slug(slug.name, folders) for slug in own.glob("projects/*")}
+            with suppress(OSError):
+                folders |= {folder_of_slug(slug.name, folders) for slug in own.glob("projects/*")}
             found += _moved(title, own / "settings.json")
     for root in sorted({_root_of(Path(folder)) for folder in folders if os.path.isabs(folder)}):  # noqa: PTH117
         if not is_home(root):

@@ -108,6 +108,10 @@ class InputFile:
         with self.open_raw() as raw:
             return raw.read(16)
 
+    @property
+    def is_database(self) -> bool:
+        return self.magic == b"SQLite format 3\0"
+
     @cached_property
     def head(self) -> str:
         """The start of its text, after any comments."""

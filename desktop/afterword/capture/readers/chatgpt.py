@@ -8,13 +8,7 @@ from functools import cached_property
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Attached, Damage, Position, RecordError, Said, Titled
-from afterword.capture.readers.exports import (
-    branch_to,
-    holds_conversations,
-    known_by_id,
-    read_conversations,
-    time_or_zero,
-)
+from afterword.capture.readers.exports import branch_to, holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
@@ -116,7 +110,7 @@ def _shown(conversation: Fields) -> list[Fields]:
     if not any(parent in nodes for parent in parents.values()):
         return list(nodes.values())
     leaf = name_of(conversation.get("current_node")).lower()
-    branch = branch_to(leaf, parents, lambda key: time_or_zero(keyed(nodes[key].get("message")).get("create_time")))
+    branch = branch_to(leaf, parents, lambda key: keyed(nodes[key].get("message")).get("create_time"))
     return [nodes[key] for key in branch]
 
 

@@ -6,13 +6,7 @@ from itertools import pairwise
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Damage, Position, RecordError, Said, Titled
-from afterword.capture.readers.exports import (
-    branch_to,
-    holds_conversations,
-    known_by_id,
-    read_conversations,
-    time_or_zero,
-)
+from afterword.capture.readers.exports import branch_to, holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, checked_role, joined, keyed, label_of, name_of, parts_of, role_of, text_of
@@ -51,7 +45,7 @@ def _shown(conversation: Fields) -> list[Fields]:
         if parents[key] not in nodes and not (is_edit_of_first and role_of(nodes[key].get("sender")) is Role.USER):
             parents[key] = before
     leaf = name_of(conversation.get("current_leaf_message_uuid")).lower()
-    return [nodes[key] for key in branch_to(leaf, parents, lambda key: time_or_zero(nodes[key].get("created_at")))]
+    return [nodes[key] for key in branch_to(leaf, parents, lambda key: nodes[key].get("created_at"))]
 
 
 def _text_in(message: Fields) -> str:

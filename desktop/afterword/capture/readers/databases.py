@@ -38,12 +38,8 @@ class ForeignDatabase:
         return table in self.tables and found.issuperset(columns)
 
 
-def is_database(file: InputFile) -> bool:
-    return file.magic == b"SQLite format 3\0"
-
-
 def tables_of(file: InputFile) -> set[str]:
-    if file.path and is_database(file):
+    if file.path and file.is_database:
         with suppress(DamagedFileError), opened(file) as database:
             return database.tables
     return set()

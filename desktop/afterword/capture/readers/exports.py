@@ -32,14 +32,15 @@ def read_conversations(file: InputFile, mark: str, read: Callable[[Fields, int],
         yield Passed.OTHER
 
 
-def branch_to(leaf: str, parents: Mapping[str, str], time_of: Callable[[str], Moment]) -> list[str]:
+def branch_to(leaf: str, parents: Mapping[str, str], time_of: Callable[[str], object]) -> list[str]:
     """The branch that the person last saw, from its root. The others are edits and regenerated replies.
 
     If the export names no leaf, it is the newest.
     """
     if leaf not in parents:
         inner = set(parents.values())
-        leaf = max([key for key in reversed(list(parents)) if key not in inner] or parents, key=time_of)
+        leaves = [key for key in reversed(list(parents)) if key not in inner]
+        leaf = max(leaves or parents, key=lambda key: _time_or_zero(time_of(key)))
     branch: dict[str, None] = {}
     while leaf in parents and leaf not in branch:
         branch[leaf] = None
@@ -47,7 +48,7 @@ def branch_to(leaf: str, parents: Mapping[str, str], time_of: Callable[[str], Mo
     return list(reversed(branch))
 
 
-def time_or_zero(value: object) -> Moment:
+def _time_or_zero(value: object) -> Moment:
     try:
         return parse_time(value) or 0
     except RecordError:

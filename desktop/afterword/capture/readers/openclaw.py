@@ -11,14 +11,7 @@ from afterword.capture.files import InputFile
 from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
 from afterword.capture.json_lines import Record
 from afterword.capture.limits import MAX_RECORD
-from afterword.capture.readers.databases import (
-    ForeignDatabase,
-    is_database,
-    object_in,
-    opened,
-    stamp_with_log,
-    tables_of,
-)
+from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.openclaw_events import Session, Speakers
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.transcripts import read_transcript
@@ -35,7 +28,7 @@ _ROWS_PER_CHECKPOINT = 5000
 
 
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
-    if is_database(file) or file.name == _DATABASE:
+    if file.is_database or file.name == _DATABASE:
         with opened(file) as database:
             yield from _read_database(file, database, position)
     elif not _SET_ASIDE.search(file.name) and (not file.growing or file.folder_name in ("sessions", "cold")):
@@ -164,7 +157,7 @@ def _listed_beside(file: InputFile) -> dict[str, Speakers]:
 
 
 def _recognises(file: InputFile) -> bool:
-    if is_database(file):
+    if file.is_database:
         return file.name == _DATABASE or "transcript_events" in tables_of(file)
     return any(
         (record.get("type") == "session" and "id" in record and "cwd" in record)

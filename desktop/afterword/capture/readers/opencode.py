@@ -9,14 +9,7 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
-from afterword.capture.readers.databases import (
-    ForeignDatabase,
-    is_database,
-    object_in,
-    opened,
-    stamp_with_log,
-    tables_of,
-)
+from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.opencode_turns import Session, Turn, parts_in
 from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, or_damage, size_and_time
 from afterword.capture.values import Fields, fields_of, text_of
@@ -137,7 +130,7 @@ def _last_turn(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
-    if file.name.endswith(".json") and not is_database(file):
+    if file.name.endswith(".json") and not file.is_database:
         yield from _read_files(file)
         return
     with opened(file) as database:
@@ -186,7 +179,7 @@ def _objects(files: list[InputFile], damage: list[Damage]) -> list[Fields]:
 
 
 def _recognises(file: InputFile) -> bool:
-    if is_database(file):
+    if file.is_database:
         tables = tables_of(file)
         return file.name == "opencode.db" or "session_v2" in tables or {"session", "message", "part"} <= tables
     return any(text_of(record.get("id")).startswith("ses_") and "directory" in record for record in file.sample)
