@@ -211,7 +211,7 @@ class _Restore:
             # A backup has had its own tombstones applied, so it is searched only if more was forgotten than that.
             if forgotten := not await asyncio.to_thread(self._tombstones.are_within, self._unpacked.tombstones):
                 await self._forget(staged, keep_text)
-            if unmasked := await upgrades.is_unmasked(staged):
+            if unmasked := await upgrades.is_unmasked(staged) or await upgrades.predates_masking_rules(staged):
                 self._progress("Masking secrets", 0, None)
                 await mask_stored(self._home, staged, await load_masker(self._home, staged))
                 if forgotten:  # what was forgotten since the upgrade is known by its masked words

@@ -35,6 +35,7 @@ class Masker:
         self._lengths = {entry[0] for entry in self._known} - {0}
         self._changes: dict[bytes, bool] = {}
         self._plain: set[str] = set()  # words that need no second look, which is what makes masking quick
+        self._cues: set[str] = set()  # and those that always do
 
     def mask(self, text: str, turn: Turn | None = None) -> str:
         return self._with_own_patterns(masked(text, self.spans(text, turn)))
@@ -53,9 +54,18 @@ class Masker:
             changes = (some for size in range(1, len(pool) + 1) for some in combinations(pool, size))
             for some in islice(changes, min(_MOST_CHANGES, 2**23 // len(text))):
                 texts += [masked(text, _apart(text, chosen)) for chosen in (some, {*spans} ^ {*some})]
-            texts.append(masked(text, spans))
+            texts += [masked(text, self._by_earlier_rules(text, spans)), masked(text, spans)]
         texts = [self._with_own_patterns(one, count) for count in range(len(self.patterns) + 1) for one in texts]
         return [*reversed(dict.fromkeys(reversed(texts)))]
+
+    def _by_earlier_rules(self, text: str, spans: Sequence[Span]) -> list[Span]:
+        words = [*self._candidate_words(text)]
+        now, before = (
+            {span for word in words for span in places.secrets_at(text, *word, earlier=earlier)}
+            for earlier in (False, True)
+        )
+        later = {text[a:b] for a, b in now} - {text[a:b] for a, b in before}
+        return _apart(text, [*before, *((a, b) for a, b in spans if text[a:b] not in later)])
 
     def _with_own_patterns(self, text: str, count: int | None = None) -> str:
         for pattern in self.patterns[:count]:
@@ -70,14 +80,14 @@ class Masker:
     def _take_turn(self, text: str, conversation: str, is_reply: bool) -> bool:
         question = b"\0" + self._hash(conversation)[1:]
         was_asked = question in self._known
-        asks = is_reply and not self._plain.issuperset(text[-200:].split()) and places.asks_for_secret(text)
+        asks = is_reply and places.asks_for_secret(text, set(text[-200:].split()) - self._plain)
         if asks != was_asked:
             self._note(question, asks)
         return was_asked and not is_reply
 
     def spans(self, text: str, turn: Turn | None = None) -> list[Span]:
-        is_answer = self._take_turn(text, *turn) if turn and text else False
         words = [*self._candidate_words(text)]
+        is_answer = self._take_turn(text, *turn) if turn and text else False
         if not (words or is_answer):
             return []
         spans = [*places.secrets_in_answer(text)] if is_answer else []
@@ -97,9 +107,11 @@ class Masker:
         if self._plain.issuperset(words):
             return
         fresh = set(words) - self._plain
-        candidates = {word for word in fresh if places.may_matter(word) or any(self._repeats(word))}
-        if len(self._plain) > _MOST_PLAIN_WORDS:
-            self._plain = set()
+        new = {word for word in fresh - self._cues if places.may_matter(word) or any(self._repeats(word))}
+        candidates = new | (fresh & self._cues)
+        if len(self._plain) + len(self._cues) > _MOST_PLAIN_WORDS:
+            self._plain, self._cues = set(), set()
+        self._cues.update(word for word in new if len(word) < 100)
         self._plain.update(word for word in fresh - candidates if len(word) < 100)
         end = 0
         for word in filter(candidates.__contains__, words):
@@ -120,6 +132,8 @@ class Masker:
             self._plain = {word for word in self._plain if value not in word}
 
     def _repeats(self, word: str, offset: int = 0) -> Iterator[Span]:
+        if word.isascii() and word.isalnum() and len(word) not in self._lengths:
+            return
         if self._lengths and len(word) >= _LENGTHS.start:
             edges = [edge.start() for edge in _EDGE.finditer(word)]
             ends = {*edges, len(word)}

@@ -59,8 +59,8 @@ class Remasking:
         self._purge = purge
 
     async def step(self) -> None:
-        """The running app's chore."""
-        if await upgrades.owes_masking(self._database):
+        """The running app's chore. New rules are left to it and to `learn`, so that no other command waits for them."""
+        if await upgrades.owes_masking(self._database) or await upgrades.predates_masking_rules(self._database):
             async with hold(self._home, PURGE_LOCK):
                 await self.mask(backups=True)
             await self._purge.resume()
@@ -70,7 +70,8 @@ class Remasking:
         home, database = self._home, self._database
         await self._purge.finish_erasing()
         repeats = await upgrades.repeats_due_since(database)
-        if (is_old := await upgrades.is_unmasked(database)) or repeats:
+        is_old = await upgrades.is_unmasked(database)
+        if is_old or repeats or await upgrades.predates_masking_rules(database):
             masker = await load_masker(home, database)
             if is_old:
                 await _learn_from_replies(database, masker)
@@ -101,8 +102,9 @@ async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
             async with database.transaction() as tx:
                 for one in found:
                     await _rewrite(tx, table, *one)
-                if mark is not None:
+                if "known_secrets" in tables:
                     await save_changes(tx, masker.changes())
+                if mark is not None:
                     await upgrades.note_masking(tx, number * _ROWS_PER_PASS + last)
         last = 0
     if "suppressions" in tables:

@@ -1,10 +1,11 @@
-"""Finds secrets by their shape, or by a cue: a word for a secret, a command's option, a part of a link.
+"""Finds secrets by their shape, or by a cue: a word for a secret, an account's name, a command, a link.
 
 The closer a value is tied to its cue, the less random it has to look. Randomness alone is never enough.
+Stored fingerprints depend on what these rules masked, so they may only gain. Then raise `upgrades.MASKING_RULES`.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -52,15 +53,18 @@ _CUES = {
     "cookie": "sess(?:ion)?(?:_?id)?(?==) sid(?==)",
     "any_key": """keys?(?:_base)? <cl[ée]f?s? <claves? <chaves? chiave schl[üu]ssel sleutel nyckel klucz anahtar* kunci
         ключ* مفتاح מפתח キー 키""",
-    "digits": "<pin <cv[vc] <otp <code",
+    "digits": "<pin <cv[vc] <otp <code <codes",
     "words": "phrase mnemonic",
+    "sign_in": r"<log(?:ged|ging)? <sign(?:ed|ing)? <sign-?in <authenticate auth(?=\() <unlock <decrypt <ssh",
+    "account": "<admin <root user(?:name)? <account",
+    "input": "<echo <printf [<]<<",
 }
 _STEMS = [(kind, stem) for kind, stems in _CUES.items() for stem in stems.split()]
-_KINDS = [*(kind for kind, _ in _STEMS), "option", "option", "link"]
+_KINDS = [*(kind for kind, _ in _STEMS), "option", "option", "link", "account"]
 # Each choice opens with a literal, which makes the search quick, and ends in an empty group that tells which it was.
 _CUE = re.compile(
     "|".join(re.sub(r"^<(.)", r"\1(?<![a-z].)", stem).replace("*", r"[^\W\d_]*+") + "(?![a-z])()" for _, stem in _STEMS)
-    + r"|-(?<!..)(?:p|[awu]$|-user\b)()|sudo$()|://()"
+    + r"|-(?<!..)(?:p|[awu]$|-user\b)()|sudo$()|://()|@(?<=\w.)(?=[\w-]+\.[a-z])()"
 )
 _OPENS_SECRET_KEY = re.compile(
     r"(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|app|client)[ _-]?$|(?-i:[A-Z]_$)",
@@ -68,6 +72,8 @@ _OPENS_SECRET_KEY = re.compile(
 )
 _OPENS_CODE = re.compile(r"(?:pin|security|verification|2fa|door|alarm|one-time|login) $", re.IGNORECASE)
 _OWNED = re.compile(r"\b(?:my|our|mein|mi|mon|minha|the \w+)(?: [\w-]+){0,2} $", re.IGNORECASE)
+_OPENS_SPARE_CODES = re.compile(r"(?:backup|recovery) $", re.IGNORECASE)
+_TAKES_INPUT = re.compile(r"(?i)log-?in|passw|passphrase|secret|token|_key\b|crypt|kinit|unlock|keyring")
 _TAKES_PASSWORD = re.compile(r"(?:mysql|mariadb|mongo|sshpass|redis|sqlcmd|ldap|login|curl|zip|7z|rar)[^\n]*$")
 # What it names is no secret, however near to one it stands.
 _NO_SECRET = (
@@ -97,6 +103,21 @@ _FOLLOWING = re.compile(rf"""(?:{_IS}|["'], ?| ){_VALUE}""", re.IGNORECASE)
 _DIGITS = re.compile(rf"(?: number)?(?:{_IS}|\W{{1,4}})(?P<bare>\d{{3,8}})(?![\w-]|\.\d)", re.IGNORECASE)
 _WORDS = re.compile(rf"(?:{_IS}|\W{{1,5}})(?P<bare>[a-z]{{3,8}}(?: [a-z]{{3,8}}){{11,23}})\b", re.IGNORECASE)
 _ARGUMENT = re.compile(rf"""(?:(?<=[ur])[ =]["']?[^\s:"']{{1,100}}:|(?<![ur]) ?){_VALUE}""")
+_GROUPS = re.compile(rf"(?:{_IS}|(?: \w+){{0,3}}: )(?P<bare>[a-z]{{4}}(?: [a-z]{{4}}){{3}})(?![\w ])", re.IGNORECASE)
+_ACCOUNT = r"""[`"']?[A-Za-z][\w.@+\\-]{1,60}+"""
+_PAIRED = (
+    r"""[`"']?(?P<joint> [/:] |[/:]|(?<=["']), ?(?=["'])|,? (?:and|with|using) | )[`"']?(?P<bare>[^\s"'`]{6,99})"""
+)
+_AFTER_ACCOUNT = re.compile(rf"[\w.@-]*+{_PAIRED}")
+_AFTER_LABEL = re.compile(rf"(?: is| are)?[^\w\n]{{1,4}}?{_ACCOUNT}{_PAIRED}")
+_OPENS_ACCOUNT = re.compile(r"\b(?:as|with|using|type|enter) |(?<=\w)\(")
+_AFTER_SIGN_IN = re.compile(_ACCOUNT + _PAIRED)
+_TYPED_IN = re.compile(r"""(?!as)\w+ [`"']?(?P<bare>[^\s"'`]{8,99})""")
+_GOES_IN = re.compile(r"(?i)[ -]?(?:in|on)(?:to)?\b")
+_ADDS_USER = re.compile(r"(?:net |add_?|create[_-]?)$")
+_PIPED = re.compile(
+    rf"""(?: -\w+| ["']?%s\S*)* {_VALUE} ?\|(?! ?(?:[a-z]?grep|rg|sed|awk)\b)(?P<command>[^\n|;&]{{1,150}})"""
+)
 _IN_LINK = re.compile(
     r"""(?<=://)[^\s:/@"']{0,100}:(?P<quoted>[^\s/"']{1,250})@(?=[\w\[])|(?<=://)(?P<element>[\w-]{20,250})@
     |(?:[?&\#;](?:[\w-]{0,30}(?:token|secret|signature|api_?key)|key|code|oobcode|sig|otp|ticket|jwt|auth|magic)=
@@ -112,6 +133,8 @@ _INTRODUCES = re.compile(r"""(?:\b(?:is|was|be|now|to|ist|lautet|es|est|é|è|э
 _VALUE_LIKE = re.compile(r"[\d!@#$%^&+~]|[a-z][A-Z]")
 _NUMBERED = re.compile(r"(?=.*\d\d|.*[A-Z].*\d|.*-.*-.*\d)(?:[A-Z]?[a-z]{2,}|\d+|[_-]){3,}+")
 _ODD_CASES = re.compile(r"(?=.*[a-z][A-Z])(?![A-Z]*[a-z]{2,}(?:[A-Z]+[a-z]{2,}|[A-Z][a-z])*[A-Z]*$)[A-Za-z]{8,40}")
+_SPARE_CODE = r"(?:(?=[\w-]{0,12}\d)[A-Za-z\d]{4,6}(?:-[A-Za-z\d]{4,6}){1,5}|\d{8,10})"
+_SPARE_CODES = re.compile(rf"(?:{_IS}|:)?(?:[\s,`*-]{{0,9}}{_SPARE_CODE}\b){{1,20}}", re.IGNORECASE)
 _LINE = re.compile(r"[^\n]{1,600}")
 _REST_OF_HEADING = re.compile(r"(?: #?\d{1,2})?:? *\n")  # of "Key #1", which can name only the line below
 _TABLE = re.compile(r"(?:\n\|[^\n]{0,600}){1,50}")
@@ -121,6 +144,8 @@ _WORDS_AFTER = 14
 _WORDS_BEFORE = 6
 _BESIDE, _INTRODUCED, _FAR = 1, 2, 3  # at most a word between; further, but after "is" or a colon; neither
 _SHORTEST_KEY = 15
+_SIGN_IN_REACH = 60  # characters
+_NEED_IN = ("log", "logged", "logging", "sign", "signed", "signing")
 
 
 @lru_cache(maxsize=4096)
@@ -134,8 +159,8 @@ def may_matter(word: str) -> bool:
     return bool(_CUE.search(word.lower()) or _has_shape(word))
 
 
-def secrets_at(text: str, start: int, end: int) -> Iterator[Span]:
-    """The secrets that the word at this place is, or points to."""
+def secrets_at(text: str, start: int, end: int, *, earlier: bool = False) -> Iterator[Span]:
+    """The secrets that the word at this place is, or points to. With `earlier`, by the earlier rules alone."""
     if _has_shape(word := text[start:end]):
         yield from (found.span() for found in _VENDOR_KEY.finditer(text, start, end))
         yield from (card.span() for card in _CARD.finditer(text, start, end + 18) if is_card_number(card[0]))
@@ -147,9 +172,10 @@ def secrets_at(text: str, start: int, end: int) -> Iterator[Span]:
             yield from _in_link(text, start + last, end)
             return
         if start + first >= done and word[first - 1 : first] != "/":  # not in a secret, a path or a closing tag
-            for span in _FINDERS[kind](text, start + first, start + last):
-                done = span[1] if span[0] < end else done
-                yield span
+            for finder in filter(None, (_FINDERS.get(kind), None if earlier else _LATER_FINDERS.get(kind))):
+                for span in finder(text, start + first, start + last):
+                    done = span[1] if span[0] < end else done
+                    yield span
 
 
 def values_at(text: str, start: int, end: int) -> Iterator[Span]:
@@ -167,10 +193,10 @@ def _has_shape(word: str) -> bool:
     return bool(_SHAPE.search(word) or (len(word) >= _SHORTEST_KEY and _VENDOR_KEY.search(word)))
 
 
-def asks_for_secret(reply: str) -> bool:
+def asks_for_secret(reply: str, last_words: Iterable[str]) -> bool:
     """Whether its end names one, so that what the person says next may be the value alone."""
-    kinds = {kind for word in reply[-200:].split() for kind, _, _ in _cues_in(word)}
-    return not kinds.isdisjoint(("password", "key", "any_key"))
+    kinds = {kind for word in last_words for kind, _, _ in _cues_in(word)}
+    return not kinds.isdisjoint(("password", "key", "any_key")) or ("sign_in" in kinds and reply.endswith("?"))
 
 
 def secrets_in_answer(text: str) -> Iterator[Span]:
@@ -197,6 +223,66 @@ def _password(text: str, start: int, end: int) -> Iterator[Span]:
             yield from _near(text, start, end, lambda value, far: _is_password(value, far) or _is_key(value, far))
     elif cue != "identified" and (following := _ARGUMENT.match(text, end)):  # as in "wifi pass"
         yield from _judged(text, [following] if following["bare"] else [], lambda v, _: len(v) > 9 and _is_password(v))
+
+
+def _credentials(text: str, start: int, end: int) -> Iterator[Span]:
+    if text[start:end].lower().startswith(("log", "cred")):
+        yield from _sign_in(text, start, end)
+        yield from _paired(text, _AFTER_LABEL.match(text, end))
+    elif (groups := _GROUPS.match(text, end)) and is_made_up(groups["bare"].split()):  # an app password
+        yield _span(groups)
+
+
+def _sign_in(text: str, start: int, end: int) -> Iterator[Span]:
+    """As in "log in as admin / X", "unlock it with X" and `login("admin", "X")`."""
+    if text[start:end].lower() in _NEED_IN and not _GOES_IN.match(text, end):
+        return
+    line_end = min(_end_of(_LINE, text, end), end + _SIGN_IN_REACH)
+    for opening in _OPENS_ACCOUNT.finditer(text, end, line_end):
+        yield from _paired(text, _AFTER_SIGN_IN.match(text, opening.end()), in_prose=True)
+        if (typed := _TYPED_IN.match(text, opening.start())) and _is_invented(_value(typed)):
+            yield _span(typed)
+
+
+def _account(text: str, start: int, end: int) -> Iterator[Span]:
+    """The cue is the account's name, as in "admin / X", or comes before it, as in "user: kim / X"."""
+    if not text[start:end].lower().startswith(("user", "account")):
+        is_whole = text[start] == "@" or text[start - 1 : start] != "_"  # unlike that of REPO_ROOT
+        return _paired(text, _AFTER_ACCOUNT.match(text, end) if is_whole else None)
+    is_command = bool(_ADDS_USER.search(text, max(0, start - 7), start))
+    return _paired(text, _AFTER_LABEL.match(text, end), in_command=is_command)
+
+
+def _paired(
+    text: str, found: re.Match[str] | None, *, in_prose: bool = False, in_command: bool = False
+) -> Iterator[Span]:
+    """What follows an account's name. A path, a label or a sentence has the same joints, so most need more of it."""
+    if found and not _OTHER_LABEL.search(text, max(0, found.start("bare") - 24), found.start("bare")):
+        value, joint = _value(found), found["joint"]
+        if joint == " / " or (joint.strip() == "," and in_prose):
+            is_secret = "(" not in value and (_is_password(value, _INTRODUCED) or _is_key(value, _BESIDE))
+        else:
+            is_secret = (in_command if joint == " " else in_prose or not joint[-2:-1].isalpha()) and _is_invented(value)
+        if is_secret:
+            yield _span(found)
+
+
+def _is_invented(value: str) -> bool:
+    """A password by its look alone, and no path, version or id with a prefix."""
+    if len(value) < 8 or re.search(r"[/.:(=]|^[a-z]+_", value) or not _is_password(value):
+        return False
+    return value_kind(value) is ValueKind.RANDOM or bool(re.search(r"[!@#$%^&*+]", value))
+
+
+def _input(text: str, start: int, end: int) -> Iterator[Span]:
+    """What is piped into a command that takes a secret."""
+    if text[start] == "<":
+        given, command = _ARGUMENT.match(text, end), text[max(0, start - 150) : start].rpartition("\n")[2]
+    else:
+        command = given["command"] if (given := _PIPED.match(text, end)) else ""
+    if given and _TAKES_INPUT.search(command) and (_is_password(value := _value(given), 0) or _is_key(value, 0)):
+        first, last = _span(given)
+        yield first + (value.find(":") + 1 if "chpasswd" in command else 0), last
 
 
 def _is_assigned(text: str, start: int, tied: re.Match[str], is_sure: bool) -> bool:
@@ -272,9 +358,15 @@ def _option(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _digits(text: str, start: int, end: int) -> Iterator[Span]:
-    is_cue = text[start:end].lower() != "code" or _OPENS_CODE.search(text, max(0, start - 14), start)
+    is_cue = not text[start:end].lower().startswith("code") or _OPENS_CODE.search(text, max(0, start - 14), start)
     if is_cue and (found := _DIGITS.match(text, end)):
         yield _span(found)
+
+
+def _spare_codes(text: str, start: int, end: int) -> Iterator[Span]:
+    if _OPENS_SPARE_CODES.search(text, max(0, start - 9), start):
+        for token in _TOKEN.finditer(text, end, _end_of(_SPARE_CODES, text, end)):
+            yield from [_span(token)] if re.fullmatch(_SPARE_CODE, _value(token)) else []
 
 
 def _words(text: str, _: int, end: int) -> Iterator[Span]:
@@ -383,4 +475,12 @@ _FINDERS = {
     "option": _option,
     "digits": _digits,
     "words": _words,
+}
+# Earlier rules lacked these, which the fingerprints of what they stored must allow for.
+_LATER_FINDERS = {
+    "password": _credentials,
+    "digits": _spare_codes,
+    "sign_in": _sign_in,
+    "account": _account,
+    "input": _input,
 }

@@ -38,6 +38,7 @@ async def learn(app: App, approve: bool) -> Report:
         say("Afterword is paused, so nothing is learned. Run `afterword resume`.")
     elif (estimate := await app.sending.estimate()) and estimate.is_large:
         say(str(estimate))
+    await app.remasking.step()
     await app.embedder.prepare(progress)
     result = await app.worker.work_now(progress)
     changes = await app.inbox.all_changes() if approve else ()

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
-from afterword.store import backup_folder
+from afterword.store import backup_folder, upgrades
 from afterword.store.damage import read_only
 from afterword.store.database import BUSY_SECONDS, DamagedError, Database, check_sqlite, connected, translated
 from afterword.store.home_key import home_key
@@ -30,7 +30,11 @@ async def open_database(home: Home, folder: Path = MIGRATIONS) -> AsyncIterator[
         _make_private(home)
     refuse_newer(home.database, folder)
     async with connected(home.database, home) as database:
+        is_new = not await database.value("PRAGMA user_version")
         await migrate(database, home.backups, folder)
+        if is_new and folder == MIGRATIONS:
+            async with database.transaction() as tx:
+                await upgrades.note_masking_rules(tx)
         if not home.masking_key.exists():
             async with database.transaction():  # so that two processes do not each make one
                 home_key(home)

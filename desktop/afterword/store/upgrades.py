@@ -4,6 +4,8 @@ from afterword.domain.time import Moment
 from afterword.store import marks
 from afterword.store.database import Database, Queries, Transaction
 
+MASKING_RULES = 2  # their edition. What an earlier one masked is masked again, while it is served as before
+
 
 async def was_upgraded(db: Queries) -> bool:
     """Whether an earlier version stored anything here."""
@@ -27,6 +29,15 @@ async def end_masking(tx: Transaction) -> None:
     """The backups are next."""
     await marks.clear(tx, "unmasked")
     await marks.put(tx, "unmasked backups")
+    await note_masking_rules(tx)
+
+
+async def note_masking_rules(tx: Transaction) -> None:
+    await marks.put(tx, "masking rules", MASKING_RULES)
+
+
+async def predates_masking_rules(db: Queries) -> bool:
+    return (await marks.get(db, "masking rules") or 0) < MASKING_RULES
 
 
 async def has_unmasked_backups(db: Queries) -> bool:

@@ -7,15 +7,20 @@ from contextlib import closing
 import pytest
 
 from afterword.app import open_app
+from afterword.backups.create import back_up
 from afterword.capture import remasking as masking
+from afterword.capture import secret_places
 from afterword.capture.fingerprints import digest
 from afterword.capture.redaction import Masker
+from afterword.store import marks
+from afterword.store.backup_folder import Kind
 from afterword.store.tombstones import NewTombstones, Tombstones
 from afterword.system.paths import Home
 from tests.bench.secrets.lines import filled
 from tests.formats.make import FOLDER
 from tests.support.commands import CommandLine
-from tests.support.talk import turn, write_history
+from tests.support.forgetting import bring_back
+from tests.support.talk import say, turn, write_history
 
 (VALUE,), _ = filled("‹l16›", 0)
 SAID_AT = 1772366400000  # of `turn`
@@ -77,6 +82,27 @@ def test_the_first_command_leaves_it_in_no_file_and_a_second_import_adds_nothing
     assert old.json("import", history)["new_messages"] == 0
     old.run("status")  # only the import told which value the earlier version had masked
     assert holders(old.home, "Xq81mZ0pLw7Kd2") == []
+
+
+async def test_new_rules_mask_what_is_stored_and_a_second_import_adds_nothing(app, tmp_path, monkeypatch):
+    values = [filled("‹m16›", seed)[0][0] for seed in range(10)]
+    lines = [f"log in as admin / {value}" for value in values[:5]] + [f"API_KEY={value}" for value in values[5:]]
+    history = write_history(tmp_path / "talk.jsonl", [turn("\n".join(lines)), turn(f"Does {values[0]} work?")])
+    with monkeypatch.context() as earlier:
+        earlier.setattr(secret_places, "_LATER_FINDERS", {})
+        await app.capture.import_paths([history])
+    async with app.database.transaction() as tx:
+        await marks.clear(tx, "masking rules")
+    await app.backups.make(Kind.MANUAL)
+    await back_up(app.home, app.purge, tmp_path / "elsewhere")
+    assert holders(app.home, values[0])
+    await app.remasking.step()
+    assert not [value for value in values if holders(app.home, value)]
+    assert (await app.capture.import_paths([history])).new_messages == 0
+    await say(app, turn(f"It is still {values[1]}.", conversation="later"))
+    assert holders(app.home, values[1]) == []
+    await bring_back(app.home, tmp_path / "elsewhere")
+    assert not [value for value in values if holders(app.home, value)]
 
 
 def test_a_private_part_that_was_stored_is_hidden_and_erased_once_the_person_agrees(old):
