@@ -42,18 +42,18 @@ async def test_from_failing_jobs_to_one_notification_and_a_successful_retry(app,
     notice.on_click()
     page = shell.window.page
     await settled(shell)
-    assert [(entry.corner, entry.warning) for entry in page.jobs.entries] == [("Failed", SAID)] * 2
+    assert [(entry.corner, entry.warning) for entry in page.list.entries] == [("Failed", SAID)] * 2
     assert f"Learning has stopped for some conversations\n{SAID}" in shown_text(page)
 
     click(page, "Retry all")
     await eventually(lambda: len(curator.batches) == 4 and not app.worker.progress)
     await settled(shell)
     curator.error = None
-    page.jobs.selectAll()
+    page.list.selectAll()
     click(page, "Retry")
     await eventually(lambda: shell.status.line == "2 to review")
     await settled(shell)
-    assert page.jobs.entries == []
+    assert page.list.entries == []
     assert BAD_KEY.title not in shown_text(page)
     assert len(about_failure(notifier)) == 1
 
@@ -70,11 +70,11 @@ async def test_the_notifications_button_retries(curator, shell, notifier, failed
 
 async def test_discarding_a_job_asks_first(app, shell, failed):
     page = await open_page(shell, "activity")
-    click_row(page.jobs, "Personal: Likes tea.")
+    click_row(page.list, "Personal: Likes tea.")
     for answer, left in (("Cancel", 2), ("Discard", 1)):
         click(page, "Discard…")
         await close_dialog(shell, await open_dialog(), answer)
-        assert (await app.inbox.counts())[JobState.FAILED] == len(page.jobs.entries) == left
+        assert (await app.inbox.counts())[JobState.FAILED] == len(page.list.entries) == left
 
 
 async def test_decisions_say_where_they_were_made(app, curator, shell):

@@ -1,14 +1,13 @@
 """What the tray's menu offers. The window's menu holds the same actions, since some trays show no menu."""
 
-from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from afterword.background.snooze import SnoozeLength
 from afterword.store.pauses import Pause
 from afterword.text.display import counted
+from afterword.ui.parts.commands import command
 from afterword.ui.parts.text import coming_time, literal
 from afterword.ui.shell import Shell
 
@@ -16,18 +15,18 @@ from afterword.ui.shell import Shell
 class Actions:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        self.problems = self._action("Problems", "", lambda: shell.show(_page_to_fix(shell)))
-        self.review = self._action("&Review", "", lambda: shell.show("inbox"))
-        self.search = self._action("Quick &search…", "Ctrl+K", shell.show_quick_search)
-        self.pause = self._action("&Pause", "Ctrl+P", self._toggle_pause)
-        self.pause_privately = self._action(
-            "Pause pri&vately", "Ctrl+Shift+P", lambda: shell.do(shell.pause(private=True))
+        self.problems = command(shell, "Problems", [], lambda: shell.show(_page_to_fix(shell)))
+        self.review = command(shell, "&Review", [], lambda: shell.show("inbox"))
+        self.search = command(shell, "Quick &search…", ["Ctrl+K"], shell.show_quick_search)
+        self.pause = command(shell, "&Pause", ["Ctrl+P"], self._toggle_pause)
+        self.pause_privately = command(
+            shell, "Pause pri&vately", ["Ctrl+Shift+P"], lambda: shell.do(shell.pause(private=True))
         )
-        self.snoozes = [self._action(length.value, "", partial(self._snooze, length)) for length in SnoozeLength]
-        self.end_snooze = self._action("", "", lambda: shell.do(shell.notices.snooze.end()))
-        self.account = self._action("", "", lambda: shell.show("accounts", "" if shell.account_host else "connect"))
-        self.settings = self._action("Se&ttings", "Ctrl+,", lambda: shell.show("settings"))
-        self.quit = self._action("&Quit Afterword", "Ctrl+Q", shell.quit)
+        self.snoozes = [command(shell, length.value, [], partial(self._snooze, length)) for length in SnoozeLength]
+        self.end_snooze = command(shell, "", [], lambda: shell.do(shell.notices.snooze.end()))
+        self.account = command(shell, "", [], lambda: shell.show("accounts", "" if shell.account_host else "connect"))
+        self.settings = command(shell, "Se&ttings", ["Ctrl+,"], lambda: shell.show("settings"))
+        self.quit = command(shell, "&Quit Afterword", ["Ctrl+Q"], shell.quit)
         self.pause_privately.setToolTip("What you say until you resume is never captured")
         shell.changed.connect(self._follow)
 
@@ -44,14 +43,6 @@ class Actions:
         ):
             menu.addSeparator()
             menu.addActions(group)
-
-    def _action(self, text: str, key: str, run: Callable[[], object]) -> QAction:
-        action = QAction(text, self._shell)
-        action.setShortcut(QKeySequence(key))
-        action.setShortcutVisibleInContextMenu(False)
-        action.setAutoRepeat(False)
-        action.triggered.connect(lambda: run())
-        return action
 
     def _snooze(self, length: SnoozeLength) -> None:
         self._shell.do(self._shell.notices.snooze.begin(length))

@@ -19,7 +19,7 @@ from afterword.system.paths import APP_ID, Home
 from afterword.system.stopping import on_stop_signals
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
-from afterword.ui.parts.tasks import explained
+from afterword.ui.parts.tasks import explained, until_one_ends
 from afterword.ui.tray_app import TrayApp
 from afterword.ui.uncaught_errors import showing_uncaught_errors
 
@@ -126,13 +126,7 @@ async def _start_at_login(shell: TrayApp) -> None:
 
 
 async def _unless_stopped(work: Coroutine[Any, Any, bool], stopping: asyncio.Event) -> bool:
-    task, stop = asyncio.create_task(work), asyncio.create_task(stopping.wait())
-    try:
-        await asyncio.wait([task, stop], return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        task.cancel()
-        stop.cancel()
-        await asyncio.wait([task, stop])
+    await until_one_ends(task := asyncio.create_task(work), asyncio.create_task(stopping.wait()))
     return not task.cancelled() and task.result()
 
 
@@ -150,7 +144,5 @@ async def _show_failure(error: AfterwordError, stopping: asyncio.Event) -> None:
     from afterword.ui.parts.dialogs import Dialog
 
     if is_visible_platform() and not stopping.is_set():
-        dialog = Dialog(
-            None, "Afterword cannot start", f"{error.title}\n\n{error.action}".strip(), verb="Close", cancel=""
-        )
-        await _unless_stopped(dialog.ask(), stopping)
+        text = f"{error.title}\n\n{error.action}".strip()
+        await _unless_stopped(Dialog(None, "Afterword cannot start", text, verb="Close", cancel="").ask(), stopping)

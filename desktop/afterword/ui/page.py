@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QLayout, QPushButton, QWidget
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLayout, QWidget
 
 from afterword.background.notices import worded
 from afterword.domain.errors import AfterwordError
 from afterword.store.problems import Problem
 from afterword.text.display import counted
+from afterword.ui.parts.commands import command
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import MARGIN, PADDING, STRETCH, TIGHT, clear, column, holding, row
-from afterword.ui.parts.notes import Banner, Offer, announce
+from afterword.ui.parts.notes import Banner, Offer, ProgressLine, announce
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.tasks import Refresher, Work
 from afterword.ui.parts.text import Label, without_backticks
@@ -43,6 +44,7 @@ class Page(QWidget):
         self.corner = row()  # buttons beside the title
         self.body = column(spacing=12)
         self.feedback = Label(muted=True)  # what `say` writes to: a page may move it into a row of its own
+        self.progress = ProgressLine()  # it may move this too
         self.failure: AfterwordError | None = None
         self._refresher = Refresher(shell.tasks, self.refresh, self.show_error)
         self._banners = holding(column())
@@ -50,9 +52,9 @@ class Page(QWidget):
         self.subtitle = Label(self.summary, muted=True)
         self.title = Label(section.title(), bold=True, scale=1.55, wrap=False)
         self.section_tabs = Tabs(f"Pages of {section.title()}", *self._tabbed.values())
-        layout = column(self._header(), self._banners, self.body, self.feedback, spacing=PADDING, grow=self.body)
-        layout.setContentsMargins(MARGIN, MARGIN - TIGHT, MARGIN, MARGIN - TIGHT)
-        self.setLayout(layout)
+        parts = (self._header(), self._banners, self.body, self.progress, self.feedback)
+        margins = (MARGIN, MARGIN - TIGHT, MARGIN, MARGIN - TIGHT)
+        self.setLayout(column(*parts, spacing=PADDING, grow=self.body, margins=margins))
         self._banners.hide()
         self.feedback.hide()
         self.build()
@@ -131,14 +133,9 @@ class Page(QWidget):
 
     def command(self, text: str, keys: Sequence[str], run: Callable[[], object], on: QWidget | None = None) -> QAction:
         """An action whose keys work while the focus is in `on`, or anywhere in the window while this page shows."""
-        action = QAction(text, self)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setAutoRepeat(False)
-        action.setShortcutVisibleInContextMenu(True)
+        action = command(on or self, text, keys, run)
         if on:
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: run())
-        (on or self).addAction(action)
         return action
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -183,19 +180,3 @@ class Page(QWidget):
         listed = without_backticks("\n\n".join("\n".join(worded(problem)) for problem in self.problems()))
         dialog.body.addWidget(text_box(listed, "Problems"), 1)
         self.do(dialog.ask())
-
-
-def button_for(action: QAction) -> QPushButton:
-    """A button that follows an action, and names its key."""
-    made = QPushButton()
-
-    def follow() -> None:
-        made.setText(action.text().replace("&", ""))
-        made.setEnabled(action.isEnabled())
-        key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        made.setToolTip(f"{action.iconText()} ({key})" if key else "")
-
-    follow()
-    action.changed.connect(follow)
-    made.clicked.connect(lambda: action.trigger())
-    return made

@@ -4,22 +4,22 @@ import asyncio
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QAction, QCursor, QGuiApplication, QHideEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QWidget
 
 from afterword.conversations.search import Hit, hit_for, marker_for, with_excerpt
 from afterword.domain.errors import AfterwordError
-from afterword.text.display import printable
-from afterword.ui.page import button_for
 from afterword.ui.parts.attachments import show_thumbnails
+from afterword.ui.parts.commands import button_for, command
 from afterword.ui.parts.entries import ListEntry
+from afterword.ui.parts.fields import SearchBox
 from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, announce
 from afterword.ui.parts.raising import bring_forward
 from afterword.ui.parts.tasks import Refresher
-from afterword.ui.parts.text import QUERY_LENGTH, Label, styled
+from afterword.ui.parts.text import Label, styled
 from afterword.ui.reader.rows import PAGE_SIZE, hit_entry
 from afterword.ui.shell import Shell
 from afterword.ui.style import use_roomy_style
@@ -48,22 +48,20 @@ class QuickSearch(QWidget):
         self._recall = Refresher(shell.tasks, self._find_the_rest, self._show_error)
         self.setWindowTitle("Afterword: quick search")
         self.setWindowIcon(app_icon())
-        self.box = QLineEdit(maxLength=QUERY_LENGTH, placeholderText=_SEARCH)
-        self.box.setAccessibleName(_SEARCH)
+        self.box = SearchBox(_SEARCH)
+        self.box.setClearButtonEnabled(False)
         self.box.setFont(styled(self.box.font(), scale=1.25))
         self.box.setTextMargins(GAP, TIGHT, GAP, TIGHT)
         self.list = EntryList("Results")
         show_thumbnails(shell.app, self.list, shell.tasks, self._show_error)
         self.panel = ListPanel(self.list, EmptyState("memories"))
-        self._copy = self._command("Copy", ["Return", "Enter"], lambda: self._act(self._copy_text))
-        self._open = self._command("Show in the window", ["Ctrl+Return", "Ctrl+Enter"], lambda: self._act(self._reveal))
-        self._command("Close", ["Esc", "Ctrl+W"], self.close)
+        self._copy = command(self, "Copy", ["Return", "Enter"], lambda: self._act(self._copy_text))
+        self._open = command(self, "Show in the window", ["Ctrl+Return", "Ctrl+Enter"], lambda: self._act(self._reveal))
+        command(self, "Close", ["Esc", "Ctrl+W"], self.close)
         show_key = self._open.shortcuts()[1].toString(QKeySequence.SequenceFormat.NativeText)
         hint = Label(f"Enter copies, {show_key} shows", muted=True, scale=0.92)
         bar = row(hint, button_for(self._open), button_for(self._copy), grow=hint)
-        layout = column(self.box, self.panel, bar, spacing=12, grow=self.panel)
-        layout.setContentsMargins(PADDING, PADDING, PADDING, PADDING)
-        self.setLayout(layout)
+        self.setLayout(column(self.box, self.panel, bar, spacing=12, grow=self.panel, margins=PADDING))
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
         self.box.installEventFilter(self)
         self.box.textChanged.connect(self._search)
@@ -94,17 +92,6 @@ class QuickSearch(QWidget):
             return True
         return False
 
-    @property
-    def _query(self) -> str:
-        return printable(self.box.text()).strip()
-
-    def _command(self, text: str, keys: list[str], run: Callable[[], object]) -> QAction:
-        action = QAction(text, self)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-        return action
-
     def _search(self) -> None:
         if self.isVisible():
             self._asked = None
@@ -118,7 +105,7 @@ class QuickSearch(QWidget):
             self._recall.soon()
 
     async def _find_by_words(self) -> None:
-        app, query = self._shell.app, self._query
+        app, query = self._shell.app, self.box.query
         found = await (
             app.recall.find_memories(query, limit=_MEMORIES) if query else app.memories.page(limit=_MEMORIES)
         )
@@ -127,7 +114,7 @@ class QuickSearch(QWidget):
             self._show_results()
 
     async def _find_the_rest(self) -> None:
-        app, query = self._shell.app, self._query
+        app, query = self._shell.app, self.box.query
         if query:
             await asyncio.sleep(_TYPING_SECONDS)
         if not self._is_current(query):
@@ -141,10 +128,10 @@ class QuickSearch(QWidget):
             self._show_results()
 
     def _is_current(self, query: str) -> bool:
-        return self.isVisible() and query == self._query
+        return self.isVisible() and query == self.box.query
 
     def _answer(self, found: tuple[str, list[ListEntry]] | None) -> list[ListEntry] | None:
-        return found[1] if found and found[0] == self._query else None
+        return found[1] if found and found[0] == self.box.query else None
 
     def _show_results(self) -> None:
         by_words, recalled = self._answer(self._by_words), self._answer(self._recalled)
@@ -152,7 +139,7 @@ class QuickSearch(QWidget):
             return
         if recalled is None:
             self.panel.empty.explain("Searching…", "")
-        elif self._query:
+        elif self.box.query:
             self.panel.empty.explain("Nothing matches", "Try other words.")
         else:
             self.panel.empty.explain("No memories yet", "What you approve in the inbox can be found here.")
@@ -183,7 +170,7 @@ class QuickSearch(QWidget):
 
     def _reveal(self, entry: ListEntry) -> None:
         hit: Hit = entry.value
-        query = self._query
+        query = self.box.query
         self.close()
         if hit.memory and hit.message_id:
             self._shell.read(next(e for e in reversed(hit.memory.evidence) if e.message_id))

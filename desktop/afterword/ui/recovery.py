@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QButtonGroup, QRadioButton
+from PySide6.QtWidgets import QRadioButton
 
 from afterword.backups import restoring
 from afterword.backups.restoring import Restored
@@ -25,7 +25,7 @@ async def offer_recovery(home: Home) -> bool:
         "Conversations that your agents still have are read again."
     )
     dialog = Dialog(None, "Afterword’s data needs restoring", text, verb="Continue", cancel="Quit")
-    line, done = ProgressLine(), list[Restored]()
+    line = ProgressLine()
 
     async def restore(path: Path) -> Restored:
         with line.showing("Checking") as progress:
@@ -39,17 +39,10 @@ async def offer_recovery(home: Home) -> bool:
         ways[f"Restore the last backup ({day_and_time(last.made_at)})"] = lambda: restore(last.path)
     ways["Restore a backup from a file…"] = from_file
     ways["Begin with an empty memory"] = lambda: restoring.begin_anew(home, Origin.WINDOW)
-    group, choices = QButtonGroup(dialog), [QRadioButton(way) for way in ways]
-    for number, choice in enumerate(choices):
-        group.addButton(choice, number)
-    choices[0].setChecked(True)
-    dialog.body.addLayout(column(*choices, line))
-
-    async def submit() -> None:
-        done.append(await list(ways.values())[group.checkedId()]())
-
-    if not await dialog.ask(submit):
-        return False
-    if remarks := done[0].remarks:
+    choices = {QRadioButton(text): way for text, way in ways.items()}
+    next(iter(choices)).setChecked(True)
+    dialog.add(column(*choices, line))
+    done = await dialog.result_of(lambda: next(way for choice, way in choices.items() if choice.isChecked())())
+    if done and (remarks := done.remarks):
         await Dialog(None, "Afterword can start again", "\n\n".join(remarks), verb="Start", cancel="").ask()
-    return True
+    return done is not None

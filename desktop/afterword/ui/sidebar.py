@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QMenu,
-    QPushButton,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -15,9 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from afterword.ui.actions import Actions
-from afterword.ui.page import button_for
 from afterword.ui.parts import colours, icons
-from afterword.ui.parts.layout import GAP, PADDING, RADIUS, Divider, column, row
+from afterword.ui.parts.commands import button_for
+from afterword.ui.parts.layout import GAP, PADDING, Divider, column, draw_box, menu_button, row
 from afterword.ui.parts.text import Label, styled
 from afterword.ui.sections import SECTIONS
 from afterword.ui.shell import Shell
@@ -48,13 +47,11 @@ class Sidebar(QWidget):
             self.menu.addAction("Set up Afterwor&d…", shell.show_wizard)
         self.menu.addAction("&Import conversations", lambda: shell.show("imports"))
         actions.fill(self.menu)
-        more = QPushButton("More")
-        more.setMenu(self.menu)
-        state = row(self._glyph, self.status, grow=self.status)
-        state.setContentsMargins(GAP + 2, 0, 0, 0)
-        layout = column(self.pages, Divider(), state, row(button_for(actions.pause), more), spacing=12)
-        layout.setContentsMargins(12, PADDING, 12, PADDING + 4)
-        self.setLayout(layout)
+        state = row(self._glyph, self.status, grow=self.status, margins=(GAP + 2, 0, 0, 0))
+        buttons = row(button_for(actions.pause), menu_button("More", self.menu))
+        self.setLayout(
+            column(self.pages, Divider(), state, buttons, spacing=12, margins=(12, PADDING, 12, PADDING + 4))
+        )
         self.setFixedWidth(max(204, self.fontMetrics().horizontalAdvance("n") * 26))
         shell.changed.connect(self._follow)
         self._follow()
@@ -90,12 +87,9 @@ class _PageDelegate(QStyledItemDelegate):
         box = option.rect.adjusted(1, 1, -1, -1)
         ink = palette.windowText().color()
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if chosen or option.state & QStyle.StateFlag.State_MouseOver:
-            focused = option.state & QStyle.StateFlag.State_HasFocus
-            painter.setPen(colours.accent(palette) if focused else Qt.GlobalColor.transparent)
-            painter.setBrush(colours.mix(palette.window().color(), ink, 0.13 if chosen else 0.07))
-            painter.drawRoundedRect(box, RADIUS, RADIUS)
+            edge = colours.accent(palette) if option.state & QStyle.StateFlag.State_HasFocus else None
+            draw_box(painter, box, colours.mix(palette.window().color(), ink, 0.13 if chosen else 0.07), edge)
         inside = box.adjusted(GAP + 1, 0, -GAP - 1, 0)
         top = inside.top() + (inside.height() - _ICON) // 2
         glyph = icons.pixmap(list(SECTIONS)[index.row()], ink if chosen else colours.muted(palette), _ICON, ratio)
@@ -117,8 +111,6 @@ def _draw_count(painter: QPainter, option: QStyleOptionViewItem, inside: QRect, 
     height = painter.fontMetrics().height() + 2
     width = max(height, painter.fontMetrics().horizontalAdvance(text) + 12)
     pill = QRect(inside.right() - width, inside.top() + (inside.height() - height) // 2, width, height)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colours.accent(option.palette))
-    painter.drawRoundedRect(pill, height / 2, height / 2)
+    draw_box(painter, pill, colours.accent(option.palette), None, height / 2)
     painter.setPen(option.palette.color(option.palette.ColorGroup.Active, option.palette.ColorRole.HighlightedText))
     painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)

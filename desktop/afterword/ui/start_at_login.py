@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from afterword.domain.errors import AfterwordError
 from afterword.system import autostart
 from afterword.system.paths import Home
-from afterword.ui.parts.layout import PADDING, button, column, row
+from afterword.ui.parts.layout import button, row
+from afterword.ui.parts.notes import setting_row
 from afterword.ui.parts.tasks import Work
-from afterword.ui.parts.text import Advice, Label
+from afterword.ui.parts.text import Advice
 
 _USUALLY = "It starts in the tray, with no window."
 
@@ -23,10 +24,9 @@ class StartAtLogin(QWidget):
         self.box = QCheckBox()
         self.box.setAccessibleName("Start at login")
         self.box.clicked.connect(lambda on: do(self._switch(on)))
-        self.remark = Advice(_USUALLY, muted=True, scale=0.92, selectable=True)
+        self.remark = Advice(_USUALLY, muted=True, selectable=True)
         self.take_over = button("Start this one", lambda: do(self._switch(True)))
-        words = column(Label("Start at login"), self.remark, spacing=2)
-        self.setLayout(row(words, row(self.take_over, self.box), spacing=PADDING, grow=words))
+        self.setLayout(setting_row("Start at login", self.remark, row(self.take_over, self.box)))
         self.take_over.hide()
 
     def refresh(self) -> None:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from afterword.ui.parts import colours
+from afterword.ui.parts.layout import draw_box
 
 _State, _Part, _Contents = QStyle.StateFlag, QStyle.SubControl, QStyle.ContentsType
 
@@ -94,15 +95,6 @@ class _Roomy(QProxyStyle):
         return super().subControlRect(control, option, part, widget)
 
 
-def _draw_box(option: QStyleOption, painter: QPainter, fill: QColor, edge: QColor, radius: float) -> None:
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(fill)
-    painter.setPen(edge)
-    painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
-    painter.restore()
-
-
 def _draw_button(option: QStyleOption, painter: QPainter) -> None:
     palette, state = option.palette, option.state
     ink = palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText)
@@ -120,14 +112,14 @@ def _draw_button(option: QStyleOption, painter: QPainter) -> None:
     elif default or (state & _State.State_HasFocus and state & _State.State_KeyboardFocusChange):
         fill, edge = colours.mix(fill, colours.accent(palette), 0.14), colours.accent(palette)
     pressed = 0.14 if state & (_State.State_Sunken | _State.State_On) else 0.05 if state & _State.State_MouseOver else 0
-    _draw_box(option, painter, colours.mix(fill, ink, pressed), edge, 4)
+    draw_box(painter, option.rect, colours.mix(fill, ink, pressed), edge, 4)
 
 
 def _draw_field_edge(option: QStyleOption, painter: QPainter) -> None:
     palette = option.palette
     edge = colours.mix(palette.window().color(), palette.windowText().color(), 0.28)
     focused = option.state & _State.State_HasFocus
-    _draw_box(option, painter, QColor(Qt.GlobalColor.transparent), colours.accent(palette) if focused else edge, 2)
+    draw_box(painter, option.rect, QColor(Qt.GlobalColor.transparent), colours.accent(palette) if focused else edge, 2)
 
 
 def _draw_tick_box(option: QStyleOption, painter: QPainter) -> None:
@@ -140,8 +132,8 @@ def _draw_tick_box(option: QStyleOption, painter: QPainter) -> None:
         else colours.mix(palette.base().color(), palette.text().color(), 0.5)
     )
     focused = state & _State.State_HasFocus and state & _State.State_KeyboardFocusChange
-    _draw_box(
-        option, painter, colour if on else palette.base().color(), palette.text().color() if focused else colour, 3
+    draw_box(
+        painter, option.rect, colour if on else palette.base().color(), palette.text().color() if focused else colour, 3
     )
     if on:
         path = ((0.26, 0.52), (0.44, 0.7), (0.75, 0.33)) if state & _State.State_On else ((0.28, 0.5), (0.72, 0.5))
@@ -157,12 +149,7 @@ def _draw_scroll_bar(option: QStyleOptionSlider, painter: QPainter) -> None:
     if option.maximum > option.minimum:
         colour = QColor(option.palette.windowText().color())
         colour.setAlphaF(0.5 if option.state & (_State.State_MouseOver | _State.State_Sunken) else 0.28)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawRoundedRect(_scroll_bar_part(option, _Part.SC_ScrollBarSlider).adjusted(3, 3, -3, -3), 3, 3)
-        painter.restore()
+        draw_box(painter, _scroll_bar_part(option, _Part.SC_ScrollBarSlider).adjusted(3, 3, -3, -3), colour, None, 3)
 
 
 def _scroll_bar_part(option: QStyleOptionSlider, part: QStyle.SubControl) -> QRect:

@@ -1,8 +1,8 @@
 """Consent to sending: a banner in the inbox, and a dialog that shows exactly what would go, and where."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
-from PySide6.QtWidgets import QComboBox, QDialogButtonBox
+from PySide6.QtWidgets import QComboBox
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Job, JobState, Origin
@@ -57,9 +57,9 @@ class ConsentDialog(Dialog):
             f"about {roughly(pending.tokens)} tokens for {counted(len(jobs), 'job')}{over_days(pending.days)}.",
             verb="Send",
             cancel="Not now",
+            width=_WIDTH,
         )
         self._page, self._destination, self._jobs = page, pending.destination, list(jobs)
-        self._wanted: Callable[[], Awaitable[object]] = self._send_all
         self.chooser = QComboBox()
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.chooser.addItems(
@@ -72,21 +72,17 @@ class ConsentDialog(Dialog):
         self._keep_one = button(
             "Use the built-in curator for this one", lambda: page.do(self._decide_shown(send=False))
         )
-        self._keep_all = self.buttons.addButton("", QDialogButtonBox.ButtonRole.ActionRole)
-        self._keep_all.clicked.connect(self._on_keep_all)
+        self._keep_all = self.add_button("")
         self.form.addRow("&Job", self.chooser)
-        self.body.addWidget(self.text, 1)
-        self.body.addLayout(row(self._send_one, self._keep_one, STRETCH))
+        self.add(self.text, row(self._send_one, self._keep_one, STRETCH), grow=self.text)
         self.chooser.currentIndexChanged.connect(self._on_chosen)
-        self._keep_all.setAutoDefault(False)
         self.make_cancel_default()
-        self.setMinimumWidth(_WIDTH)
         self._closed = False
         self._on_chosen()
 
     async def decide(self) -> None:
         try:
-            await self.ask(lambda: self._wanted())
+            await self.ask(lambda: (self._send if self.pressed is self.go else self._keep)(self._jobs))
         finally:
             self._closed = True
 
@@ -123,18 +119,10 @@ class ConsentDialog(Dialog):
             self._on_chosen()
             await (self._send([job]) if send else self._keep([job]))
 
-    def _on_keep_all(self) -> None:
-        self._wanted = lambda: self._keep(self._jobs)
-        self.buttons.accepted.emit()
-
-    async def _send_all(self) -> None:
-        await self._send(self._jobs)
-
     async def _send(self, jobs: Sequence[Job]) -> None:
         count = await self._page.app.sending.allow([job.id for job in jobs], self._destination, Origin.WINDOW)
         self._page.say(f"Sending {counted(count, 'job')} to {self._destination}.")
 
     async def _keep(self, jobs: Sequence[Job]) -> None:
-        self._wanted = self._send_all
         count = await self._page.app.queue.use_builtin([job.id for job in jobs], Origin.WINDOW)
         self._page.say(f"The built-in curator learns {counted(count, 'job')}. Nothing was sent.")

@@ -1,6 +1,6 @@
 """Asks whether the person's own agents may learn: in a dialog, and for a home from before by a banner in the inbox."""
 
-from PySide6.QtWidgets import QDialogButtonBox, QLayout
+from PySide6.QtWidgets import QLayout
 
 from afterword.domain.review import Origin
 from afterword.learning.models.headless import HeadlessModel
@@ -21,27 +21,18 @@ def terms_layout(terms: dict[str, str], spacing: int) -> QLayout:
     return column(*points, spacing=spacing)
 
 
-async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_decline: bool) -> bool:
-    """Whether the person agreed. Closing it is no answer."""
+async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_decline: bool) -> None:
+    """Closing it is no answer."""
     app, names = page.app, own_agent.names_of(agents)
-    dialog = Dialog(page, f"Have {names} propose memories?", GAIN, verb=f"Use {names}", cancel="Not now")
-    dialog.body.addLayout(terms_layout(own_agent.terms(app, agents), 12))
-    declined = False
-
-    def decline() -> None:
-        nonlocal declined
-        declined = True
-        dialog.buttons.accepted.emit()
-
+    dialog = Dialog(page, f"Have {names} propose memories?", GAIN, verb=f"Use {names}", cancel="Not now", width=_WIDTH)
+    dialog.add(terms_layout(own_agent.terms(app, agents), 12))
     if may_decline:
-        keep = dialog.buttons.addButton("Keep the built-in curator", QDialogButtonBox.ButtonRole.ActionRole)
-        keep.clicked.connect(decline)
-        keep.setAutoDefault(False)
+        dialog.add_button("Keep the built-in curator")
     dialog.make_cancel_default()
     dialog.cancel.setFocus()
-    dialog.setMinimumWidth(_WIDTH)
-    answered = await dialog.ask(lambda: (own_agent.decline if declined else own_agent.agree)(app, Origin.WINDOW))
-    return answered and not declined
+    await dialog.ask(
+        lambda: (own_agent.agree if dialog.pressed is dialog.go else own_agent.decline)(app, Origin.WINDOW)
+    )
 
 
 class OwnAgentBanner(Banner):

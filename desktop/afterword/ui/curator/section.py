@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from afterword.domain.errors import AfterwordError, SettingsError
 from afterword.domain.review import Origin
@@ -20,10 +20,11 @@ from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL
 from afterword.text.display import counted
 from afterword.ui.curator.own_agent import ask_about_own_agent
 from afterword.ui.page import Page
-from afterword.ui.parts.editors import NoWheelComboBox, editor_for
-from afterword.ui.parts.layout import PADDING, Card, Divider, button, column, holding, row
-from afterword.ui.parts.notes import announce
-from afterword.ui.parts.text import Advice, Label, styled
+from afterword.ui.parts.editors import editor_for
+from afterword.ui.parts.fields import Choice
+from afterword.ui.parts.layout import Card, Divider, button, column, holding
+from afterword.ui.parts.notes import announce, setting_row
+from afterword.ui.parts.text import Advice, Label
 
 _KINDS = {
     "builtin": "Built-in, with no model",
@@ -62,7 +63,7 @@ class CuratorSection(Card):
             _line("Daily cap, in tokens", self._used, self._numbers[DAILY_TOKENS]),
             _line("Check that it answers", self.verdict, self._test),
         ]
-        first = _words_beside("What proposes memories", self._where, self.kind)
+        first = setting_row("What proposes memories", self._where, self.kind)
         optional = (self._ollama_row, self._agents_row, *self._server_rows, *self._model_rows)
         super().__init__(column(first, *optional, spacing=12))
         for hidden in optional:
@@ -71,13 +72,14 @@ class CuratorSection(Card):
 
     def _build_fields(self) -> None:
         page = self._page
-        self.kind, self.model, self.key = NoWheelComboBox(), NoWheelComboBox(), QLineEdit()
+        self.kind, self.model = Choice("What proposes memories", _KINDS.items()), Choice[str]("Model")
+        self.key = QLineEdit(placeholderText="Paste a key")
+        self.key.setAccessibleName("API key")
         self.url = editor_for(CURATOR_URL, partial(self._set, CURATOR_URL))
         self._numbers = {
             option: editor_for(option, partial(self._set, option)) for option in (CONTEXT_TOKENS, DAILY_TOKENS)
         }
-        self.kind.addItems(list(_KINDS.values()))
-        self.kind.activated.connect(lambda index: page.do(self._save_kind(list(_KINDS)[index])))
+        self.kind.activated.connect(lambda: page.do(self._save_kind(self.kind.value)))
         self._model_line = QLineEdit()
         self.model.setLineEdit(self._model_line)
         self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -85,10 +87,8 @@ class CuratorSection(Card):
         self.model.activated.connect(self._on_model)
         self._model_line.editingFinished.connect(self._on_model)
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.key.setPlaceholderText("Paste a key")
         self.key.editingFinished.connect(self._on_key)
-        for field, name in ((self.kind, "What proposes memories"), (self.model, "Model"), (self.key, "API key")):
-            field.setAccessibleName(name)
+        for field in (self.kind, self.model, self.key):
             field.setFocusPolicy(self.url.focusPolicy())
             field.setFixedWidth(self.url.width())
 
@@ -96,7 +96,7 @@ class CuratorSection(Card):
         get = self._app.settings.get
         try:
             kind = get(CURATOR_KIND)
-            self.kind.setCurrentIndex(list(_KINDS).index(kind))
+            self.kind.choose(kind)
             for rows, shown in ((self._server_rows, kind in SERVER_KINDS), (self._model_rows, kind != "builtin")):
                 for one in rows:
                     one.setVisible(shown)
@@ -230,11 +230,5 @@ class CuratorSection(Card):
         self.verdict.setText("It is asked a fixed question, which holds nothing of yours.")
 
 
-def _words_beside(title: str, note: Label, *fields: QWidget) -> QLayout:
-    note.setFont(styled(note.font(), scale=0.92))
-    words = column(Label(title), note, spacing=2)
-    return row(words, *fields, spacing=PADDING, grow=words)
-
-
 def _line(title: str, note: Label, *fields: QWidget) -> QWidget:
-    return holding(column(Divider(), _words_beside(title, note, *fields), spacing=12))
+    return holding(column(Divider(), setting_row(title, note, *fields), spacing=12))

@@ -51,9 +51,8 @@ class Wizard(QDialog):
         self._next.setDefault(True)
         self._next.clicked.connect(lambda: self._turn(1))
         bar = row(self._count, button("Cancel", self.reject), self._back, self._next, grow=self._count)
-        layout = column(self._stack, Divider(), bar, spacing=PADDING, grow=self._stack)
-        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, PADDING)
-        self.setLayout(layout)
+        margins = (MARGIN, MARGIN, MARGIN, PADDING)
+        self.setLayout(column(self._stack, Divider(), bar, spacing=PADDING, grow=self._stack, margins=margins))
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
         for control in (self.curator.own, self.curator.builtin, *self.sources.boxes.values()):
             control.toggled.connect(self._follow)
@@ -121,12 +120,11 @@ class Wizard(QDialog):
         self.summary.show_steps(lines, remark)
 
     async def _show_changes(self) -> None:
-        dialog = Dialog(self, "What changes in the agents’ files", verb="Close", cancel="")
+        dialog = Dialog(self, "What changes in the agents’ files", verb="Close", cancel="", width=self.width())
         try:
             dialog.body.addWidget(changes_box(await first_run.edits_for(self._shell.app, self.agents.added)), 1)
         except AfterwordError as error:
             dialog.body.addWidget(Advice(str(error), danger=True, selectable=True))
-        dialog.setMinimumWidth(self.width())
         await dialog.ask()
 
 

@@ -14,7 +14,7 @@ from afterword.ui.page import Page
 from afterword.ui.pages import accounts_dialogs
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.layout import STRETCH, Card, Divider, button, clear, column, row, scrolling
-from afterword.ui.parts.notes import Banner, EmptyState, Offer, ProgressLine
+from afterword.ui.parts.notes import Banner, EmptyState, Offer
 from afterword.ui.parts.text import Label, day_and_time, dotted
 
 
@@ -35,14 +35,13 @@ class AccountsPage(Page):
         self._host = Label(bold=True, selectable=True)
         self._condition, self._contents = Label(muted=True), Label(muted=True)
         self._sharing, self._agents = Label(), Label(muted=True)
-        self._progress = ProgressLine()
         self._sync = button("Sync now", lambda: self.do(self._sync_now()))
         self._published = column()
         names = column(self._host, self._condition, self._contents, spacing=2)
         choices = column(self._sharing, self._agents, spacing=2)
         card = column(
             row(names, self._sync, button("Disconnect…", lambda: self.do(self._disconnect())), grow=names),
-            self._progress,
+            self.progress,
             Divider(),
             row(choices, button("Change…", lambda: self.do(self._change())), grow=choices),
             spacing=12,
@@ -108,9 +107,9 @@ class AccountsPage(Page):
         activity = self.app.accounts.activity
         self._sync.setEnabled(activity is None)
         if activity:
-            self._progress.report(*activity)
+            self.progress.report(*activity)
         else:
-            self._progress.hide()
+            self.progress.hide()
 
     def _connect(self) -> None:
         if self.shell.demo:

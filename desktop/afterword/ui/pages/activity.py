@@ -10,12 +10,11 @@ from afterword.domain.time import to_local
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.curator.offers import model_offers
-from afterword.ui.page import Page, button_for
+from afterword.ui.list_page import ListPage
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import STRETCH, holding, row
-from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
+from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.notes import EmptyState, Offer
 from afterword.ui.parts.statements import title_and_place, titled
 from afterword.ui.parts.text import day, dotted, without_backticks
 from afterword.ui.sections import PAGES, SECTIONS
@@ -28,33 +27,21 @@ _STATES = {
 }
 
 
-class ActivityPage(Page):
+class ActivityPage(ListPage):
     summary = "What is being learned, and what holds it up."
 
     def build(self) -> None:
-        self.jobs = EntryList("Jobs", several=True, page_size=30)
-        self.progress = ProgressLine()
-        self._jobs_panel = ListPanel(self.jobs, EmptyState("activity"))
-        self._retry = self.command("Retry", ["R"], lambda: self.do(self._retry_jobs(self._chosen)), on=self.jobs)
-        self._discard = self.command(
-            "Discard…", ["Del"], lambda: self.do(self._discard_jobs(self._chosen)), on=self.jobs
-        )
-        self._builtin = self.command(
-            "Use the built-in curator", [], lambda: self.do(self.app.queue.use_builtin(self._chosen, Origin.WINDOW))
-        )
-        self._builtin_button = button_for(self._builtin)
-        self._bar = holding(row(button_for(self._retry), self._builtin_button, button_for(self._discard), STRETCH))
-        self.jobs.offer(self._retry, self._discard)
         self.body.addWidget(self.progress)
-        self.body.addWidget(self._jobs_panel, 1)
-        self.body.addWidget(self._bar)
-        self.first_focus = self.jobs
-        self.jobs.chosen_changed.connect(self._enable)
-        self.jobs.wants_more.connect(self.reload)
-        self._enable()
+        self.add_list(EntryList("Jobs", several=True, page_size=30), EmptyState("activity"))
+        queue = self.app.queue
+        self._retry = self.add_action("Retry", ["R"], lambda _: queue.retry(self._chosen))
+        self._builtin = self.add_action(
+            "Use the built-in curator", [], lambda _: queue.use_builtin(self._chosen, Origin.WINDOW)
+        )
+        self.add_action("Discard…", ["Del"], lambda _: self._discard_jobs(self._chosen))
 
     def begin(self, action: str) -> None:
-        self.do(self._retry_jobs(None))
+        self.do(self.app.queue.retry())
 
     def problems(self) -> Sequence[Problem]:
         return self.shell.problems
@@ -62,18 +49,14 @@ class ActivityPage(Page):
     def offers(self, problem: Problem) -> Sequence[Offer]:
         if problem.cause.startswith(("learning:", "model:")):
             return model_offers(self, problem)
-        elsewhere = [page for page in PAGES if page == problem.page != self.name]
-        return [
-            (
-                f"Open {SECTIONS[PAGES[page]][page] if page != PAGES[page] else page.title()}",
-                partial(self.shell.show, page),
-            )
-            for page in elsewhere
-        ]
+        if (page := problem.page) == self.name or page not in PAGES:
+            return ()
+        title = page.title() if page in SECTIONS else SECTIONS[PAGES[page]][page]
+        return [(f"Open {title}", partial(self.shell.show, page))]
 
     @property
     def _chosen(self) -> list[int]:
-        return [entry.value.id for entry in self.jobs.chosen]
+        return [entry.value.id for entry in self.list.chosen]
 
     async def refresh(self) -> None:
         if done_and_total := self.app.worker.progress:
@@ -82,34 +65,21 @@ class ActivityPage(Page):
         else:
             self.progress.hide()
         jobs = await titled(self.app, [job for state in _STATES for job in await self._jobs_in(state)])
-        self._explain_emptiness()
-        self._jobs_panel.show_entries(map(_job_entry, jobs))
-        self._enable()
+        if self.shell.health and self.shell.health.pause:
+            self.panel.empty.explain("Paused", "Nothing is read or learned until you resume.")
+        else:
+            self.panel.empty.explain("Nothing to learn right now", "A conversation is learned once it has gone quiet.")
+        self.panel.show_entries(map(_job_entry, jobs))
         with suppress(SettingsError):  # shown as a problem
-            self._builtin_button.setVisible(self.app.models.is_chosen())
+            self._builtin.setVisible(self.app.models.is_chosen())
 
     async def _jobs_in(self, state: JobState) -> list[Job]:
-        jobs = await self.jobs.load(partial(self.app.inbox.jobs, [state]), also=state is not JobState.LEARNING)
+        jobs = await self.list.load(partial(self.app.inbox.jobs, [state]), also=state is not JobState.LEARNING)
         return sorted(jobs, key=lambda job: job.error is None)
 
-    def _explain_emptiness(self) -> None:
-        paused = self.shell.health and self.shell.health.pause
-        self._jobs_panel.empty.explain(
-            "Paused" if paused else "Nothing to learn right now",
-            "Nothing is read or learned until you resume."
-            if paused
-            else "A conversation is learned once it has gone quiet.",
-        )
-
-    def _enable(self) -> None:
-        chosen: list[Job] = [entry.value for entry in self.jobs.chosen]
+    def fit_actions(self, chosen: list[Job]) -> None:
         self._retry.setEnabled(any(job.state is JobState.FAILED or job.retry_at for job in chosen))
-        self._discard.setEnabled(bool(chosen))
         self._builtin.setEnabled(any(job.state is not JobState.LEARNING for job in chosen))
-        self._bar.setVisible(bool(self.jobs.entries))
-
-    async def _retry_jobs(self, ids: Sequence[int] | None) -> None:
-        await self.app.queue.retry(ids)
 
     async def _discard_jobs(self, ids: Sequence[int]) -> None:
         what = counted(len(ids), "job")
@@ -124,11 +94,6 @@ def _job_entry(job: Job) -> ListEntry:
     state = f"Next try at {to_local(job.retry_at):%H:%M}" if job.retry_at else _STATES[job.state]
     tries = f"tried {counted(job.attempts, 'time')}" if job.attempts > 1 else ""
     title, place = title_and_place(job.conversation)
-    detail = dotted(
-        place,
-        counted(job.message_count, "message"),
-        day(job.said_at),
-        tries,
-        counted(job.tokens, "token") if job.tokens else "",
-    )
+    tokens = counted(job.tokens, "token") if job.tokens else ""
+    detail = dotted(place, counted(job.message_count, "message"), day(job.said_at), tries, tokens)
     return ListEntry(job.ref, title, detail, warning=without_backticks(job.error or ""), corner=state, value=job)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from afterword.agents.roster import Agent, roster
 from afterword.agents.setup.service import AgentState, Setup
 from afterword.capture.agents import KNOWN
-from afterword.capture.service import SourceState
 from afterword.domain.review import Origin
 from afterword.store import deliveries
 from afterword.store.grants import ARCHIVE_QUESTION, ARCHIVE_TERMS, Grant
@@ -17,9 +16,8 @@ from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.pages import agents_dialogs as dialogs
-from afterword.ui.pages.agents_profiles import add_profile, remove_profile
 from afterword.ui.pages.agents_rows import AgentRow
-from afterword.ui.pages.agents_sources import choose_span, forget_source
+from afterword.ui.pages.agents_sources import add_profile, choose_span, forget_source, remove_profile
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, Card, button, clear, column, row, scrolling
 from afterword.ui.parts.links import Link
@@ -38,13 +36,12 @@ class AgentsPage(Page):
         self._shows_absent = False
         self._question, self._listed = column(), column(spacing=12)
         self._absent = Link(on_click=self._toggle_absent)
-        self._reading, self._forgetting = ProgressLine(), ProgressLine()
+        self._reading = ProgressLine()
         self._add = button("Add another agent…", lambda: self.do(self._add_other()))
         self.corner.addWidget(self._add)
         parts = (self._question, Card(self._listed), row(self._absent, STRETCH))
         self.body.addWidget(scrolling(column(*parts, STRETCH, spacing=12)), 1)
         self.body.addWidget(self._reading)
-        self.body.addWidget(self._forgetting)
 
     async def refresh(self) -> None:
         if (running := self.app.capture.running) and self.shell.is_reading:
@@ -139,7 +136,11 @@ class AgentsPage(Page):
             others += offered(
                 source,
                 ("How far back to read…", source.found or source.enabled, partial(choose_span, self)),
-                ("Forget its conversations…", source.conversations, self._forget),
+                (
+                    "Forget its conversations…",
+                    source.conversations,
+                    lambda one: forget_source(self, one.name, one.title),
+                ),
             )
         others += offered(
             agent,
@@ -161,9 +162,6 @@ class AgentsPage(Page):
             made.give.setChecked(state.grant is not None)  # until the dialog is answered
             await (self._remove if state.grant else self._connect)(state)
 
-    async def _forget(self, source: SourceState) -> None:
-        await forget_source(self, source.name, source.title, self._forgetting)
-
     async def _connect_first_asking(self) -> None:
         if state := next((state for state in await self._setup.states() if state.asking), None):
             await self._connect(state)
@@ -176,15 +174,13 @@ class AgentsPage(Page):
 
     async def _add_other(self) -> None:
         dialog = dialogs.OtherAgentDialog(self)
-        added: list[Grant] = []
 
-        async def add() -> None:
-            grant = dialog.grant()
-            await self._setup.add_other(grant, Origin.WINDOW)
-            added.append(grant)
+        async def add() -> Grant:
+            await self._setup.add_other(grant := dialog.grant(), Origin.WINDOW)
+            return grant
 
-        if await dialog.ask(add):
-            await dialogs.instructions(self, added[0], self._setup.launch(added[0].agent)).ask()
+        if added := await dialog.result_of(add):
+            await dialogs.instructions(self, added, self._setup.launch(added.agent)).ask()
 
     async def _change_access(self, state: AgentState) -> None:
         grant = await self._setup.grant_of(state.name)

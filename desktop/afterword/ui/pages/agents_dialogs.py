@@ -114,7 +114,7 @@ def instructions(parent: QWidget, grant: Grant, launch: Launch) -> Dialog:
 
 def received(parent: QWidget, title: str, found: Sequence[Delivery]) -> Dialog:
     text = f"The last {KEPT_PER_AGENT} replies, word for word. What you have forgotten since is gone from here too."
-    dialog = Dialog(parent, f"What {title} received", text, verb="Close", cancel="")
+    dialog = Dialog(parent, f"What {title} received", text, verb="Close", cancel="", width=_WIDE)
     choice, box = QComboBox(), text_box(found[0].text if found else "", "Text that was sent")
     choice.setAccessibleName("Reply")
     for each in found:
@@ -122,9 +122,7 @@ def received(parent: QWidget, title: str, found: Sequence[Delivery]) -> Dialog:
         choice.addItem(dotted(day_and_time(each.at), occasion, counted(each.tokens, "token")))
     choice.currentIndexChanged.connect(lambda index: box.setPlainText(found[index].text))
     box.setMinimumHeight(_BOX_HEIGHT * 3 // 2)
-    dialog.body.addWidget(choice)
-    dialog.body.addWidget(box, 1)
-    dialog.setMinimumWidth(_WIDE)
+    dialog.add(choice, box, grow=box)
     return dialog
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from afterword.agents.roster import Agent
 from afterword.agents.setup.service import AgentState
@@ -11,7 +11,7 @@ from afterword.capture.since import since_label
 from afterword.store.grants import ONE_OFF
 from afterword.text.display import counted
 from afterword.ui.pages.agents_dialogs import described
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Divider, button, clear, column, indent_of, row
+from afterword.ui.parts.layout import PADDING, STRETCH, Divider, button, clear, column, indent_of, menu_button, row
 from afterword.ui.parts.notes import Offer
 from afterword.ui.parts.text import Advice, Label, day, day_and_time, dotted, literal, short_path
 
@@ -22,11 +22,10 @@ class AgentRow(QWidget):
         self.agent: Agent | None = None
         self.divider = Divider()
         self.learn, self.give = QCheckBox("Learn from it"), QCheckBox("Give it memory")
-        self.more, self.menu = QPushButton("More"), QMenu(self)
-        self.more.setMenu(self.menu)
+        self.menu = QMenu(self)
+        self.more = menu_button("More", self.menu, f"More for {title}")
         self.learn.setAccessibleName(f"Learn from {title}")
         self.give.setAccessibleName(f"Give {title} memory")
-        self.more.setAccessibleName(f"More for {title}")
         self._place, self._read, self._given = (Label(muted=True, scale=0.92) for _ in range(3))
         self._advice, self._fault = Advice(selectable=True), Advice(danger=True, selectable=True)
         self._offers = row()
@@ -36,14 +35,10 @@ class AgentRow(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self.more.setSizePolicy(policy)
         sides = ((Label(title, bold=True), self._place), (self.learn, self._read), (self.give, self._given))
-        columns = row(
-            *(column(*side, STRETCH, spacing=2) for side in sides), column(self.more, STRETCH), spacing=PADDING
-        )
-        for number, share in enumerate((3, 3, 4)):
-            columns.setStretch(number, share)
+        columns = [*(column(*side, STRETCH, spacing=2) for side in sides), column(self.more, STRETCH)]
         words = column(self._advice, self._fault, spacing=2)
-        self._remarks = row(words, self._offers, grow=words)
-        self.setLayout(column(self.divider, column(columns, self._remarks, spacing=GAP), spacing=12))
+        lines = column(row(*columns, spacing=PADDING, grow=(3, 3, 4, 0)), row(words, self._offers, grow=words))
+        self.setLayout(column(self.divider, lines, spacing=12))
 
     def show_agent(self, agent: Agent, urgent: Sequence[Offer], others: Sequence[Offer]) -> None:
         """`urgent` get buttons, and `others` go in the menu."""
@@ -55,15 +50,11 @@ class AgentRow(QWidget):
         self.agent = agent
         self.learn.setEnabled(source is not None)
         self.give.setEnabled(memory is not None and agent.name != ONE_OFF)
-        for label, text in (
-            (self._place, _place(agent)),
-            (self._read, _read(source) if source else "Not supported"),
-            (self._given, _given(memory) if memory else "Not supported"),
-            (self._advice, _advice(memory) if memory else ""),
-            (self._fault, _trouble(memory) if memory else ""),
-        ):
-            label.setText(text)
-            label.setVisible(bool(text))
+        self._place.show_text(_place(agent))
+        self._read.show_text(_read(source) if source else "Not supported")
+        self._given.show_text(_given(memory) if memory else "Not supported")
+        self._advice.show_text(_advice(memory) if memory else "")
+        self._fault.show_text(_trouble(memory) if memory else "")
         self.learn.setAccessibleDescription(self._read.text())
         self.give.setAccessibleDescription(self._given.text())
         clear(self._offers)

@@ -3,25 +3,24 @@
 import asyncio
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.search import Hit, marker_for
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence
 from afterword.system.options import KEEP_CONVERSATIONS
-from afterword.text.display import printable
 from afterword.ui.page import Page
 from afterword.ui.parts.attachment_preview import preview
 from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import GAP, Card, column, row
+from afterword.ui.parts.fields import SearchBox
+from afterword.ui.parts.layout import Card, add, column, row
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
+from afterword.ui.parts.notes import EmptyState, Offer
 from afterword.ui.parts.tasks import Refresher
-from afterword.ui.parts.text import QUERY_LENGTH
 from afterword.ui.reader.filters import Filters
 from afterword.ui.reader.reader import Reader
 from afterword.ui.reader.rows import PAGE_SIZE, conversation_entry, hit_entry
@@ -37,16 +36,13 @@ class ConversationsPage(Page):
     summary = "All that you and your agents have said, and what was learned from it."
 
     def build(self) -> None:
-        self.search = QLineEdit(clearButtonEnabled=True, maxLength=QUERY_LENGTH, placeholderText=_SEARCH)
-        self.search.setAccessibleName(_SEARCH)
-        self.search.setTextMargins(GAP, 0, 0, 0)
+        self.search = SearchBox(_SEARCH)
         self.filters = Filters(self.shell)
         self.list = EntryList("Conversations", page_size=PAGE_SIZE)
         self.list.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so its rows are laid out once
         self.panel = Card(column(self.list), padding=1)
         self.panel.setMinimumWidth(_NARROWEST_LIST)
-        self.progress = ProgressLine()
-        self.reader = Reader(self, self.progress)
+        self.reader = Reader(self)
         self.aside = EmptyState("conversations")
         self._right = QStackedWidget()
         self._right.addWidget(Card(column(self.aside)))
@@ -56,9 +52,7 @@ class ConversationsPage(Page):
         both.addWidget(self._right)
         both.setStretchFactor(1, 1)
         both.setSizes([280, 520])
-        self.body.addLayout(row(self.search, self.filters, grow=self.search))
-        self.body.addWidget(both, 1)
-        self.body.addWidget(self.progress)
+        add(self.body, row(self.search, self.filters, grow=self.search), both, grow=both)
         self.title_row.addWidget(self.feedback, 100)  # below, it would move the buttons that caused it
         self.feedback.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.first_focus = self.search
@@ -71,8 +65,8 @@ class ConversationsPage(Page):
         self.command("Read", ["Right"], self.reader.transcript.setFocus, on=self.list)
         self._to_memory = self.command("Show in Memories", ["M"], self._show_memory, on=self.list)
         self.list.offer(read, self._to_memory)
-        self.search.installEventFilter(self)
-        self.reader.installEventFilter(self)
+        self.search.to_results.connect(self.list.setFocus)
+        self.reader.left.connect(self.list.setFocus)
         self.search.textChanged.connect(self._ask_again)
         self.filters.changed.connect(self._ask_again)
         self.list.wants_more.connect(self.reload)
@@ -109,25 +103,13 @@ class ConversationsPage(Page):
         self._right.setCurrentWidget(self.reader)
         self.reader.transcript.setFocus()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Down and Enter lead from the search box to the results. Escape clears it, or leaves the reader."""
-        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
-            return False
-        if event.key() == Qt.Key.Key_Escape:
-            (self.search.clear if watched is self.search else self.list.setFocus)()
-            return True
-        if watched is self.search and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.list.setFocus()
-            return True
-        return False
-
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
         self._answered = None
 
     @property
     def _question(self) -> tuple[str, Filter]:
-        return printable(self.search.text()).strip(), self.filters.value
+        return self.search.query, self.filters.value
 
     async def refresh(self) -> None:
         self.filters.list_choices(await self.app.conversations.sources(), await self.app.projects.all())

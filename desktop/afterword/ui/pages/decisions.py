@@ -5,9 +5,9 @@ from functools import partial
 
 from afterword.domain.review import Origin
 from afterword.store.decisions import Decision, past_decisions
-from afterword.ui.page import Page
+from afterword.ui.list_page import ListPage
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.lists import EntryList, ListPanel
+from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.text import day_and_time
 
@@ -19,18 +19,15 @@ _ORIGINS = {
 }
 
 
-class DecisionsPage(Page):
+class DecisionsPage(ListPage):
     summary = "Each approval, rejection and edit, with where it was made."
 
     def build(self) -> None:
-        self.first_focus = self.list = EntryList("Decisions")
         empty = EmptyState("activity", "No decisions yet", "The first shows here once you review something.")
-        self._panel = ListPanel(self.list, empty)
-        self.body.addWidget(self._panel, 1)
-        self.list.wants_more.connect(self.reload)
+        self.add_list(EntryList("Decisions"), empty)
 
     async def refresh(self) -> None:
-        self._panel.show_entries(_entries(await self.list.load(partial(past_decisions, self.app.database))))
+        self.panel.show_entries(_entries(await self.list.load(partial(past_decisions, self.app.database))))
 
 
 def _entries(decisions: Sequence[Decision]) -> list[ListEntry]:

@@ -1,43 +1,28 @@
 """Importing files, and what was imported."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
+from PySide6.QtWidgets import QFileDialog, QMenu
 
+from afterword.capture.report import CaptureReport
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.domain.sources import TIDY_SOURCE
 from afterword.learning.imports import FOUND_MEMORY
 from afterword.ui.page import Page
 from afterword.ui.pages.agents_sources import forget_source
-from afterword.ui.pages.imports_list import ImportList
+from afterword.ui.pages.imports_list import ImportList, is_wanted
 from afterword.ui.parts import colours, found_memory
-from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
+from afterword.ui.parts.dialogs import FILES, FOLDER, Dialog, choose_paths, text_box
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import (
-    GAP,
-    PADDING,
-    STRETCH,
-    Card,
-    button,
-    column,
-    holding,
-    row,
-    scrolling,
-)
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, button, column, holding, menu_button, row, scrolling
 from afterword.ui.parts.notes import ProgressLine, announce
 from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.text import Advice, Label, literal, without_backticks
-
-if TYPE_CHECKING:
-    from afterword.capture.report import CaptureReport
 
 _MOST_SKIPPED = 200
 _FOUND_HEIGHT = 280
@@ -47,18 +32,16 @@ class ImportsPage(Page):
     summary = "Secrets are masked before anything is stored."
 
     def build(self) -> None:
-        self._forgetting = ProgressLine()
         self.importer = _ImportCard(self._choose_files, self._choose_folder, self._stop_import)
         self._import: asyncio.Task[object] | None = None
         self.imports = ImportList(self)
-        self.forget_menu, self._forget_other = QMenu(self), QPushButton("Forget a source")
-        self._forget_other.setMenu(self.forget_menu)
+        self.forget_menu = QMenu(self)
+        self._forget_other = menu_button("Forget a source", self.forget_menu)
         self._others: list[str] = []
         self._forget_other.hide()
         self.corner.addWidget(self._forget_other)
         self.corner.addWidget(button("Find agents’ memory…", lambda: self.do(self._find_memory())))
         self.body.addWidget(scrolling(column(self.importer, self.imports, STRETCH, spacing=PADDING + GAP)), 1)
-        self.body.addWidget(self._forgetting)
         self.command("Import files", ["Ctrl+O"], self._choose_files)
         self.setAcceptDrops(True)
 
@@ -93,21 +76,17 @@ class ImportsPage(Page):
             self.forget_menu.clear()
             for name in names:
                 action = self.forget_menu.addAction(literal(f"{source_title(name)}…"))
-                action.triggered.connect(
-                    lambda *_, name=name: self.do(forget_source(self, name, source_title(name), self._forgetting))
-                )
+                action.triggered.connect(lambda *_, name=name: self.do(forget_source(self, name, source_title(name))))
             self._forget_other.setVisible(bool(names))
 
     def _choose_files(self) -> None:
-        self.do(self._choose("Import conversations", QFileDialog.FileMode.ExistingFiles))
+        self.do(self._choose("Import conversations", FILES))
 
     def _choose_folder(self) -> None:
-        self.do(self._choose("Import a folder of conversations", QFileDialog.FileMode.Directory))
+        self.do(self._choose("Import a folder of conversations", FOLDER))
 
     async def _choose(self, title: str, mode: QFileDialog.FileMode) -> None:
-        dialog = QFileDialog(self, title, str(Path.home()))
-        dialog.setFileMode(mode)
-        self.start_import(await choose_paths(dialog))
+        self.start_import(await choose_paths(self, title, mode))
 
     async def _find_memory(self) -> None:
         if not (found := await self.app.capture.existing_memory()):
@@ -141,7 +120,7 @@ class ImportsPage(Page):
                     self.importer.progress.hide()
                     self.importer.show_report(result.report, result.batch.private_notice if result.batch else "")
                     estimate = await self.app.import_estimate(result.batch)
-                    if estimate and not await self.imports.is_wanted(estimate):
+                    if estimate and not await is_wanted(self, estimate):
                         self.importer.show_outcome("")
             await self.app.queue.batch(0)  # a file is complete, so nothing waits for quiet
         except AfterwordError as error:
@@ -187,9 +166,8 @@ class _ImportCard(Card):
         self.skipped.setVisible(bool(lines))
 
     def show_outcome(self, text: str, *, failed: bool = False) -> None:
-        for label in (self._outcome, self._failure):
-            label.setText(text)
-            label.setVisible(bool(text) and failed == (label is self._failure))
+        self._outcome.show_text("" if failed else text)
+        self._failure.show_text(text if failed else "")
         self.skipped.hide()
         announce(self, text)
 

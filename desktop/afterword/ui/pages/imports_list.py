@@ -1,14 +1,10 @@
 """Past imports: how far each is, its one review, and taking it back."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QWidget
 
 from afterword.domain.review import Change, Origin, Selection
 from afterword.domain.scope import PRIVATE
+from afterword.learning.imports import Import, ImportEstimate
 from afterword.text.display import counted, shorten
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog, confirm
@@ -16,16 +12,9 @@ from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import bulleted, titled_lists
 from afterword.ui.parts.layout import Card, Divider, button, column, holding, row
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import ProgressLine
-from afterword.ui.parts.scopes import AUDIENCES, ScopeBox, scope_name
+from afterword.ui.parts.scopes import ScopeBox, scope_name
 from afterword.ui.parts.statements import provenance
-from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Label, day, dotted
-
-if TYPE_CHECKING:
-    from afterword.learning.imports import Import, ImportEstimate
-
-    Act = Callable[[Import], Work]
 
 _MOST_SHOWN = 30
 _REVIEW_SIZE = (820, 380)
@@ -34,16 +23,15 @@ _REVIEW_SIZE = (820, 380)
 class ImportList(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
-        self._page, self._app = page, page.app
+        self._page = page
         self._rows: dict[int, _ImportRow] = {}
         self._listed = column(spacing=12)
-        self._progress = ProgressLine()
         self._older = Label("Older imports are listed by the command “afterword imports”.", muted=True)
-        self.setLayout(column(Label("Imported so far", bold=True), Card(self._listed), self._older, self._progress))
+        self.setLayout(column(Label("Imported so far", bold=True), Card(self._listed), self._older))
         self.hide()
 
     async def refresh(self) -> None:
-        batches = await self._app.imports.all(limit=_MOST_SHOWN + 1)
+        batches = await self._page.app.imports.all(limit=_MOST_SHOWN + 1)
         shown = {batch.id: batch for batch in batches[:_MOST_SHOWN]}
         for import_id in self._rows.keys() - shown.keys():
             gone = self._rows.pop(import_id)
@@ -51,84 +39,22 @@ class ImportList(QWidget):
             gone.widget.deleteLater()
         for position, batch in enumerate(shown.values()):
             if batch.id not in self._rows:
-                self._rows[batch.id] = _ImportRow(
-                    self._page, batch, self._review, self._choose_scope, self._cancel, self.take_back
-                )
+                self._rows[batch.id] = _ImportRow(self._page, batch)
                 self._listed.insertWidget(position, self._rows[batch.id].widget)
             self._rows[batch.id].show_import(batch, first=not position)
         self._older.setVisible(len(batches) > _MOST_SHOWN)
         self.setVisible(bool(batches))
 
-    async def is_wanted(self, estimate: ImportEstimate) -> bool:
-        """Show the estimate. It is taken back only if the person says so twice."""
-        dialog = Dialog(self._page, "Learn from this import?", str(estimate), verb="Learn", cancel="Take back…")
-        return await dialog.ask() or not await self.take_back(estimate.batch)
-
-    async def take_back(self, batch: Import) -> bool:
-        loss = await self._app.imports.loss(batch)
-        removed = bulleted(loss.lines()) or "Nothing, since other imports hold all of it."
-        text = f"This removes what only this import brought. You can import it again later.\n\n{removed}"
-        details = titled_lists({"Memories that go": loss.memories, "Memories that are current again": loss.restored})
-        if not await confirm(self._page, f"Take back {batch.name}?", text, "Take back", details=details):
-            return False
-        with self._progress.showing("Taking back") as progress:
-            await self._app.imports.take_back(batch, Origin.WINDOW, progress)
-        self._page.say(f"Took back {batch.name}.")
-        return True
-
-    async def _choose_scope(self, batch: Import) -> None:
-        text = (
-            f"{counted(batch.unplaced, 'conversation')} came with no project. An agent reads conversations only if "
-            "you have allowed it that, and never what is hidden in them. Memories keep their own scope."
-        )
-        dialog = Dialog(self._page, f"Who may search {batch.name}?", text, verb="Save")
-        box, audience = ScopeBox(), Label(muted=True)
-        box.list_projects(await self._app.projects.all())
-        box.choose(await self._app.imports.scope_of(batch))
-        audience.setText(AUDIENCES[(box.scope or PRIVATE).kind])
-        box.currentIndexChanged.connect(lambda: audience.setText(AUDIENCES[(box.scope or PRIVATE).kind]))
-        dialog.form.addRow("Scope", column(box, audience))
-        if await dialog.ask(lambda: self._app.imports.choose_scope(batch, box.scope or PRIVATE, Origin.WINDOW)):
-            self._page.say("Saved.")
-
-    async def _cancel(self, batch: Import) -> None:
-        with self._progress.showing("Cancelling") as progress:
-            gone = await self._app.imports.cancel(batch, Origin.WINDOW, progress)
-        self._page.say(f"Removed {counted(gone, 'unlearned message')}. Importing it again brings them back.")
-
-    async def _review(self, batch: Import) -> None:
-        changes = await self._app.imports.proposals(batch)
-        if (wanted := await self._ask_which(batch, changes)) is None:
-            return
-        unwanted = tuple(change.id for change in changes if change.id not in wanted)
-        with self._progress.showing("Approving") as progress:
-            await self._app.review.reject(Selection(changes=unwanted), Origin.WINDOW, progress)
-            await self._app.review.approve(Selection(changes=tuple(wanted)), Origin.WINDOW, progress)
-        self._page.say(f"Approved {len(wanted):,} and rejected {len(unwanted):,}.")
-
-    async def _ask_which(self, batch: Import, changes: list[Change]) -> set[int] | None:
-        text = "Untick what you do not want: it is rejected. To edit one first, use the inbox."
-        dialog = Dialog(self._page, f"{counted(len(changes), 'proposal')} from {batch.name}", text, verb="Approve")
-        listed = EntryList("Proposals")
-        listed.setMinimumSize(*_REVIEW_SIZE)
-        listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticked), len(changes))))
-        listed.tick(change.ref for change in changes)
-        listed.show_entries(map(_entry, changes))
-        dialog.body.addWidget(Card(column(listed), padding=4), 1)
-        dialog.setMinimumWidth(dialog.minimumSizeHint().width())
-        listed.setFocus()
-        return {entry.value for entry in listed.ticked} if await dialog.ask() else None
-
 
 class _ImportRow:
-    def __init__(self, page: Page, batch: Import, review: Act, scope: Act, cancel: Act, take_back: Act) -> None:
+    def __init__(self, page: Page, batch: Import) -> None:
         self._batch = batch
         self._divider, self._state = Divider(), Label(muted=True)
-        self._review = button("Review…", lambda: page.do(review(self._batch)))
-        self._cancel = button("Stop learning", lambda: page.do(cancel(self._batch)))
-        self._scope = button("Who may search…", lambda: page.do(scope(self._batch)))
+        self._review = button("Review…", lambda: page.do(_review(page, self._batch)))
+        self._cancel = button("Stop learning", lambda: page.do(_cancel(page, self._batch)))
+        self._scope = button("Who may search…", lambda: page.do(_choose_scope(page, self._batch)))
         self._scope.setAccessibleName(f"Who may search {batch.name}")
-        back = button("Take back…", lambda: page.do(take_back(self._batch)))
+        back = button("Take back…", lambda: page.do(_take_back(page, self._batch)))
         for made, verb in ((self._review, "Review"), (self._cancel, "Stop learning from"), (back, "Take back")):
             made.setAccessibleName(f"{verb} {batch.name}")
         words = column(Label(batch.name, bold=True), self._state, spacing=2)
@@ -144,6 +70,69 @@ class _ImportRow:
         self._scope.setVisible(bool(batch.unplaced))
         self._review.setVisible(bool(batch.waiting))
         self._cancel.setVisible(bool(batch.unlearned))
+
+
+async def is_wanted(page: Page, estimate: ImportEstimate) -> bool:
+    """Show the estimate. It is taken back only if the person says so twice."""
+    dialog = Dialog(page, "Learn from this import?", str(estimate), verb="Learn", cancel="Take back…")
+    return await dialog.ask() or not await _take_back(page, estimate.batch)
+
+
+async def _take_back(page: Page, batch: Import) -> bool:
+    loss = await page.app.imports.loss(batch)
+    removed = bulleted(loss.lines()) or "Nothing, since other imports hold all of it."
+    text = f"This removes what only this import brought. You can import it again later.\n\n{removed}"
+    details = titled_lists({"Memories that go": loss.memories, "Memories that are current again": loss.restored})
+    if not await confirm(page, f"Take back {batch.name}?", text, "Take back", details=details):
+        return False
+    with page.progress.showing("Taking back") as progress:
+        await page.app.imports.take_back(batch, Origin.WINDOW, progress)
+    page.say(f"Took back {batch.name}.")
+    return True
+
+
+async def _choose_scope(page: Page, batch: Import) -> None:
+    text = (
+        f"{counted(batch.unplaced, 'conversation')} came with no project. An agent reads conversations only if "
+        "you have allowed it that, and never what is hidden in them. Memories keep their own scope."
+    )
+    dialog = Dialog(page, f"Who may search {batch.name}?", text, verb="Save")
+    box = ScopeBox(await page.app.projects.all())
+    box.choose(await page.app.imports.scope_of(batch))
+    dialog.form.addRow("Scope", column(box, box.audience()))
+    if await dialog.ask(lambda: page.app.imports.choose_scope(batch, box.value or PRIVATE, Origin.WINDOW)):
+        page.say("Saved.")
+
+
+async def _cancel(page: Page, batch: Import) -> None:
+    with page.progress.showing("Cancelling") as progress:
+        gone = await page.app.imports.cancel(batch, Origin.WINDOW, progress)
+    page.say(f"Removed {counted(gone, 'unlearned message')}. Importing it again brings them back.")
+
+
+async def _review(page: Page, batch: Import) -> None:
+    changes = await page.app.imports.proposals(batch)
+    if (wanted := await _ask_which(page, batch, changes)) is None:
+        return
+    unwanted = tuple(change.id for change in changes if change.id not in wanted)
+    with page.progress.showing("Approving") as progress:
+        await page.app.review.reject(Selection(changes=unwanted), Origin.WINDOW, progress)
+        await page.app.review.approve(Selection(changes=tuple(wanted)), Origin.WINDOW, progress)
+    page.say(f"Approved {len(wanted):,} and rejected {len(unwanted):,}.")
+
+
+async def _ask_which(page: Page, batch: Import, changes: list[Change]) -> set[int] | None:
+    text = "Untick what you do not want: it is rejected. To edit one first, use the inbox."
+    dialog = Dialog(page, f"{counted(len(changes), 'proposal')} from {batch.name}", text, verb="Approve")
+    listed = EntryList("Proposals")
+    listed.setMinimumSize(*_REVIEW_SIZE)
+    listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticked), len(changes))))
+    listed.tick(change.ref for change in changes)
+    listed.show_entries(map(_entry, changes))
+    dialog.body.addWidget(Card(column(listed), padding=4), 1)
+    dialog.setMinimumWidth(dialog.minimumSizeHint().width())
+    listed.setFocus()
+    return {entry.value for entry in listed.ticked} if await dialog.ask() else None
 
 
 def _verb(ticked: int, total: int) -> str:

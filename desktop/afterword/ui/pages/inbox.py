@@ -16,18 +16,19 @@ from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.curator.consent import ConsentBanner
 from afterword.ui.curator.own_agent import OwnAgentBanner
-from afterword.ui.page import Page, button_for
+from afterword.ui.page import Page
 from afterword.ui.pages.inbox_context import Context
 from afterword.ui.pages.inbox_editor import ChangeEditor
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.parts.attachment_preview import preview
 from afterword.ui.parts.attachments import show_thumbnails
+from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.forgetting import agrees_to_forget
-from afterword.ui.parts.layout import GAP, holding, row
+from afterword.ui.parts.layout import GAP, add, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
+from afterword.ui.parts.notes import EmptyState, Offer
 from afterword.ui.parts.scopes import named_scopes
 from afterword.ui.parts.statements import titled
 from afterword.ui.parts.text import literal
@@ -46,7 +47,6 @@ class InboxPage(Page):
         self.list = EntryList("Waiting for you", several=True, page_size=_JOBS_PER_PIECE)
         self.panel = ListPanel(self.list, EmptyState("inbox"))
         self.context = Context(self)
-        self.progress = ProgressLine()
         self._editor: ChangeEditor | None = None
         self._listed_changes: tuple[int, ...] = ()
         self._undoable: list[Selection] = []
@@ -59,16 +59,9 @@ class InboxPage(Page):
         self._build_commands()
         self._consent = ConsentBanner(self)
         self._own_agent = OwnAgentBanner(self)
-        self.body.addWidget(self._own_agent)
-        self.body.addWidget(self._consent)
         self._recheck = RecheckBanner(self)
-        self.body.addWidget(self._recheck)
-        both = row(self.panel, self.context, spacing=12)
-        both.setStretch(0, 1)
-        both.setStretch(1, 1)
-        self.body.addLayout(both, 1)
-        self.body.addWidget(self.progress)
-        self.body.addWidget(self._bar)
+        both = row(self.panel, self.context, spacing=12, grow=(1, 1))
+        add(self.body, self._own_agent, self._consent, self._recheck, both, self.progress, self._bar, grow=both)
         self.first_focus = self.list
         self.list.chosen_changed.connect(self._enable)
         self.list.wants_more.connect(self.reload)
@@ -92,12 +85,10 @@ class InboxPage(Page):
         ):
             self.command(name, keys, run, on=self.list).setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.list.offer(self._approve, self._reject, self._edit, self._scope, self._read)
-        self._all_button, self._keep_button = button_for(self._all), button_for(self._keep)
-        self.corner.addWidget(self._all_button)
+        self.corner.addWidget(button_for(self._all))
         decisions = map(button_for, (self._approve, self._reject, self._edit, self._scope))
-        self._bar = holding(
-            row(*decisions, self.feedback, self._keep_button, button_for(self._undo), grow=self.feedback)
-        )
+        others = map(button_for, (self._keep, self._undo))
+        self._bar = holding(row(*decisions, self.feedback, *others, grow=self.feedback))
         self.feedback.setIndent(GAP)
         self.feedback.show()
 
@@ -147,11 +138,8 @@ class InboxPage(Page):
     def _explain_emptiness(self) -> None:
         health, explain = self.shell.health, self.panel.empty.explain
         if health and health.pause:
-            explain(
-                "Paused",
-                "Nothing is read or learned until you resume.",
-                ("Resume", lambda: self.do(self.shell.resume())),
-            )
+            offer: Offer = ("Resume", lambda: self.do(self.shell.resume()))
+            explain("Paused", "Nothing is read or learned until you resume.", offer)
         elif self.shell.is_reading:
             explain("Reading your conversations", "The newest come first. What is worth keeping shows up here.")
         elif health and any(health.jobs[state] for state in _UNLEARNED):
@@ -182,12 +170,11 @@ class InboxPage(Page):
         self._scope.setEnabled(any(_is_amendable(entry.value) for entry in covered(chosen)))
         self._undo.setEnabled(bool(self._undoable or self._deciding) and not editing)
         self._keep.setText(f"Keep {counted(len(ticked), 'attachment')}")
-        self._keep.setEnabled(bool(ticked))
-        self._keep_button.setVisible(bool(ticked))
+        self._keep.setVisible(bool(ticked))
         count = len(self._listed_changes)
         self._all.setText(f"Approve all {count:,} changes" if count > 1 else "Approve all")
-        self._all.setEnabled(bool(count) and not self.progress.isVisible() and not editing)
-        self._all_button.setVisible(bool(count))
+        self._all.setEnabled(not self.progress.isVisible() and not editing)
+        self._all.setVisible(bool(count))
         self._bar.setVisible(bool(self.list.entries or self._undoable or self.feedback.text()))
 
     def _decide_chosen(self, *, approved: bool) -> None:
@@ -260,7 +247,7 @@ class InboxPage(Page):
                 self._undoable.append(undoable)
         self._enable()
         verb = "Approved" if approved else "Rejected"
-        self.say(f"{verb} {_counts(decided)}." if decided else "That was decided elsewhere.")
+        self.say(f"{verb} {decided.summary}." if decided else "That was decided elsewhere.")
 
     async def _undo_last(self) -> None:
         async with self._turn:
@@ -269,7 +256,7 @@ class InboxPage(Page):
             decided = self._undoable.pop()
             await self.app.review.undo(decided, Origin.WINDOW)
         self._choose_next = [*(f"c{n}" for n in decided.changes[:1]), *(f"a{n}" for n in decided.attachments[:1])]
-        self.say(f"Put back {_counts(decided)}.")
+        self.say(f"Put back {decided.summary}.")
 
     def _edit_chosen(self) -> None:
         item = self.list.chosen[0].value
@@ -290,11 +277,10 @@ class InboxPage(Page):
     async def _save(self, editor: ChangeEditor) -> None:
         change = editor.change
         try:
-            await self._change(change, editor.scopes.scope or change.scope, editor.text)
+            await self._change(change, editor.scopes.value or change.scope, editor.text)
         except AfterwordError as error:
             if editor is self._editor:
-                editor.error.setText(str(error))
-                editor.error.show()
+                editor.error.show_text(str(error))
                 self.list.doItemsLayout()
             return
         self._close_editor()
@@ -314,7 +300,7 @@ class InboxPage(Page):
         items = [entry.value for entry in covered(self.list.chosen) if _is_amendable(entry.value)]
         scopes = named_scopes(await self.app.projects.all())
         self._scope_menu.clear()
-        for name, scope in scopes:
+        for scope, name in scopes:
             action = self._scope_menu.addAction(literal(name))
             action.setCheckable(True)
             action.setChecked(all(item.scope == scope for item in items))
@@ -350,8 +336,3 @@ def _is_amendable(item: object) -> bool:
 
 def _selection(entries: Sequence[ListEntry]) -> Selection:
     return Selection.parse(entry.key for entry in entries)
-
-
-def _counts(decided: Selection) -> str:
-    counts = {"change": len(decided.changes), "attachment": len(decided.attachments)}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)

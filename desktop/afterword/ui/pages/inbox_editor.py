@@ -24,16 +24,15 @@ class ChangeEditor(QWidget):
     def __init__(self, change: Change, projects: Sequence[Project]) -> None:
         super().__init__()
         self.change = change
-        self.words, self.scopes, self.error = SentenceEdit(in_lines(change.statement)), ScopeBox(), Advice(danger=True)
-        self.scopes.list_projects(projects)
+        self.words = SentenceEdit(in_lines(change.statement))
+        self.scopes, self.error = ScopeBox(projects), Advice(danger=True)
         self.scopes.choose(change.scope)
         self.scopes.setMinimumContentsLength(4)
         self.words.entered.connect(self.saved)
         quotes = [Label(f"“{shorten(one.quote, _QUOTE_LENGTH)}”", scale=0.92) for one in change.main_evidence]
         buttons = button("Save", self.saved.emit), button("Cancel", self.cancelled.emit)
-        layout = column(self.words, *quotes, self.error, row(self.scopes, *buttons, grow=self.scopes))
-        layout.setContentsMargins(PADDING, GAP + 2, PADDING, GAP + 2)
-        self.setLayout(layout)
+        bar = row(self.scopes, *buttons, grow=self.scopes)
+        self.setLayout(column(self.words, *quotes, self.error, bar, margins=(PADDING, GAP + 2, PADDING, GAP + 2)))
         self.setBackgroundRole(QPalette.ColorRole.Window)
         self.setAutoFillBackground(True)
         self.setFocusProxy(self.words)

@@ -65,6 +65,7 @@ class RecheckDialog(Dialog):
             "The rest is kept, and is not offered again. Memories that you approved come last, unticked.",
             verb="Clear",
             cancel="Not now",
+            width=_WIDTH,
         )
         self._page = page
         self.list = EntryList("What this version would not have learned")
@@ -75,10 +76,8 @@ class RecheckDialog(Dialog):
         self._progress = ProgressLine()
         self.body.addWidget(Card(column(self.list), padding=1), 1)
         ticks = (button(text, partial(self._tick_all, on)) for text, on in (("Tick all", True), ("Tick none", False)))
-        self.body.addLayout(row(*ticks, STRETCH))
-        self.body.addWidget(self._progress)
+        self.add(row(*ticks, STRETCH), self._progress)
         self.make_cancel_default()
-        self.setMinimumWidth(_WIDTH)
         self.list.setFocus()
 
     def _tick_all(self, on: bool) -> None:

@@ -3,30 +3,30 @@
 from enum import IntEnum
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton
+from PySide6.QtWidgets import QCheckBox, QMenu
 
 from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.memory.links import links_of, names_of
 from afterword.privacy.erasing.targets import Target
-from afterword.text.display import one_line, printable, shorten
-from afterword.ui.page import Page, button_for
+from afterword.text.display import shorten
+from afterword.ui.page import Page
 from afterword.ui.pages.memory_details import MemoryDetails, status_label
 from afterword.ui.parts.attachment_preview import preview
 from afterword.ui.parts.attachments import attachment_entry, show_thumbnails
+from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.entries import ListEntry
+from afterword.ui.parts.fields import SearchBox
 from afterword.ui.parts.forgetting import ask_and_forget
-from afterword.ui.parts.layout import GAP, STRETCH, holding, row
+from afterword.ui.parts.layout import STRETCH, add, holding, menu_button, row
 from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, Offer, ProgressLine
+from afterword.ui.parts.notes import EmptyState, Offer
 from afterword.ui.parts.scopes import ScopeBox, scope_name
 from afterword.ui.parts.statements import in_lines, write_statement
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.tasks import Refresher
-from afterword.ui.parts.text import QUERY_LENGTH, day, dotted, literal
+from afterword.ui.parts.text import day, dotted, literal
 
 
 class Tab(IntEnum):
@@ -39,28 +39,26 @@ class MemoriesPage(Page):
 
     def build(self) -> None:
         self.tabs = Tabs("What to look through", "Memories", "Attachments")
-        self.search = QLineEdit(clearButtonEnabled=True, maxLength=QUERY_LENGTH)
-        self.search.setAccessibleName("Search")
-        self.search.setTextMargins(GAP, 0, 0, 0)
+        self.search = SearchBox("Search")
         self.scopes = ScopeBox(any_scope="All scopes")
         self.history = QCheckBox("Include replaced")
         self.list = EntryList("Results")
         self.panel = ListPanel(self.list, EmptyState("memories"))
-        self.progress = ProgressLine()
         self._choose_next: str | None = None
         self._build_commands()
         self._details = Refresher(self.shell.tasks, self._show_details, self.show_error)
         show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
-        both = row(self.panel, self.details, spacing=12)
-        both.setStretch(0, 4)
-        both.setStretch(1, 3)
         self.title_row.insertWidget(1, self.tabs)
-        self.body.addLayout(row(self.search, self.scopes, self.history, grow=self.search))
-        self.body.addLayout(both, 1)
-        self.body.addWidget(self._attachment_bar)
-        self.body.addWidget(self.progress)
+        both = row(self.panel, self.details, spacing=12, grow=(4, 3))
+        add(
+            self.body,
+            row(self.search, self.scopes, self.history, grow=self.search),
+            both,
+            self._attachment_bar,
+            grow=both,
+        )
         self.first_focus = self.search
-        self.search.installEventFilter(self)
+        self.search.to_results.connect(self._go_to_results)
         for signal in (self.search.textChanged, self.scopes.currentIndexChanged, self.history.toggled):
             signal.connect(self._ask_again)
         self.tabs.currentChanged.connect(self._on_tab)
@@ -80,8 +78,7 @@ class MemoriesPage(Page):
         self.list.offer(self._edit, self._pin, self._forget, self._view, self._read)
         self.corner.addWidget(button_for(self._add))
         self.forget_menu = QMenu(self)
-        forget = QPushButton("Forget")
-        forget.setMenu(self.forget_menu)
+        forget = menu_button("Forget", self.forget_menu)
         self.forget_menu.aboutToShow.connect(self._list_what_to_forget)
         self.details = MemoryDetails(button_for(self._edit), button_for(self._pin), STRETCH, forget)
         self.details.read.connect(self.shell.read)
@@ -101,21 +98,14 @@ class MemoriesPage(Page):
         self._choose_next = memory.id
         self.reload()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Down and Enter lead from the search box to the results, and Escape clears it."""
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.entries:
-                self.list.choose((self.list.chosen or self.list.entries)[0].key)
-                self.list.setFocus()
-                return True
-            if event.key() == Qt.Key.Key_Escape:
-                self.search.clear()
-        return False
+    def _go_to_results(self) -> None:
+        if self.list.entries:
+            self.list.choose((self.list.chosen or self.list.entries)[0].key)
+            self.list.setFocus()
 
     @property
     def _question(self) -> tuple[Tab, str, Scope | None, bool]:
-        query = printable(self.search.text()).strip()
-        return Tab(self.tabs.currentIndex()), query, self.scopes.scope, self.history.isChecked()
+        return Tab(self.tabs.currentIndex()), self.search.query, self.scopes.value, self.history.isChecked()
 
     @property
     def _chosen(self) -> Memory:
@@ -149,10 +139,8 @@ class MemoriesPage(Page):
         return list(map(memory_entry, found))
 
     async def _attachments(self, query: str, scope: Scope | None) -> list[ListEntry]:
-        found: list[Attachment] = await self.list.load(
-            partial(self.app.attachments.kept, containing=query, scope=scope)
-        )
-        return [*map(attachment_entry, found)]
+        kept = partial(self.app.attachments.kept, containing=query, scope=scope)
+        return list(map(attachment_entry, await self.list.load(kept)))
 
     def _explain_emptiness(self, tab: Tab, *, narrowed: bool) -> None:
         explain = self.panel.empty.explain
@@ -199,10 +187,8 @@ class MemoriesPage(Page):
         if entry and isinstance(entry.value, Memory):
             earlier, links = await self.app.memories.history(entry.key), await links_of(self.app.database, entry.value)
             kept = await self.app.conversations.named(e.conversation for e in entry.value.evidence if e.conversation)
-            names, note = (
-                await names_of(self.app.database, entry.value),
-                await self.app.accounts.note_on(entry.value.id),
-            )
+            names = await names_of(self.app.database, entry.value)
+            note = await self.app.accounts.note_on(entry.key)
             self.details.show_memory(entry.value, earlier, links, kept, names, note)
         else:
             self.details.show_memory(None, [])
@@ -217,20 +203,16 @@ class MemoriesPage(Page):
         self.shell.read(self.list.chosen[0].value.message_id)
 
     async def _add_memory(self) -> None:
-        added: list[str] = []
-
-        async def save(text: str, scope: Scope) -> None:
-            added.append(await self.app.manual_edits.remember(text, scope, Origin.WINDOW))
-
-        if await write_statement(self.app, self, "Add a memory", "", self.scopes.scope or PERSONAL, save):
+        save = partial(self.app.manual_edits.remember, origin=Origin.WINDOW)
+        if added := await write_statement(self.app, self, "Add a memory", "", self.scopes.value or PERSONAL, save):
             self.tabs.setCurrentIndex(Tab.MEMORIES)
             self.search.clear()
             self.scopes.choose(None)
-            self._choose_next = added[0]
+            self._choose_next = added
 
     async def _edit_memory(self, memory: Memory) -> None:
         async def save(text: str, scope: Scope) -> None:
-            await self.app.manual_edits.edit(memory.id, Origin.WINDOW, text=one_line(text), scope=scope)
+            await self.app.manual_edits.edit(memory.id, Origin.WINDOW, text=text, scope=scope)
 
         await write_statement(self.app, self, "Edit this memory", in_lines(memory.statement), memory.scope, save)
 

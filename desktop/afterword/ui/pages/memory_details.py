@@ -19,6 +19,7 @@ from afterword.ui.parts.layout import (
     Card,
     Divider,
     Part,
+    add,
     clear,
     column,
     holding,
@@ -65,23 +66,24 @@ class MemoryDetails(Card):
     ) -> None:
         """`kept` are the conversations of its evidence. `audience` says who gets it, if its scope alone does not."""
         titles: dict[str | None, str] = {one.external_id: one.title for one in kept}
-        if not self._start((memory, earlier, links, titles, names, audience), buttons=memory is not None):
+        if (shown := (memory, earlier, links, titles, names, audience)) == self._shown:
             return
+        self._shown = shown
+        clear(self._content)
+        self._buttons.setVisible(memory is not None)
         if memory is None:
-            self._add_hint("Select a memory to see where it came from.")
+            hint = Label("Select a memory to see where it came from.", muted=True)
+            hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            self._content.addWidget(hint)
             return
         about = dotted(status_label(memory), scope_name(memory.scope), memory.statement.category.capitalize())
         audience = audience if audience and memory.scope != PRIVATE else AUDIENCES[memory.scope.kind]
         audience = "A newer memory has taken its place." if memory.replaced_by else audience
-        title = column(*_statement(memory))
-        title.setContentsMargins(0, 0, 0, TIGHT)
+        title = column(*_statement(memory), margins=(0, 0, 0, TIGHT))
         self._content.addLayout(column(title, Label(about, muted=True), Label(audience, muted=True), spacing=TIGHT))
         subject = memory.statement.subject
-        self._add_section(
-            "Evidence",
-            [self._quote(e, subject, titles.get(e.conversation, "")) for e in memory.evidence[::-1][:_MOST_SHOWN]],
-            len(memory.evidence),
-        )
+        quotes = [self._quote(e, subject, titles.get(e.conversation, "")) for e in memory.evidence[::-1][:_MOST_SHOWN]]
+        self._add_section("Evidence", quotes, len(memory.evidence))
         named = [Link(f"All that mentions {name}", on_click=partial(self.search.emit, name)) for name in names]
         self._add_section("Names", [row(link, STRETCH) for link in named], len(names))
         self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links], len(links))
@@ -90,25 +92,10 @@ class MemoryDetails(Card):
         )
         self._content.addStretch(1)
 
-    def _start(self, shown: object, *, buttons: bool) -> bool:
-        """Whether there is something else to show."""
-        if shown == self._shown:
-            return False
-        self._shown = shown
-        clear(self._content)
-        self._buttons.setVisible(buttons)
-        return True
-
-    def _add_hint(self, text: str) -> None:
-        hint = Label(text, muted=True)
-        hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._content.addWidget(hint)
-
     def _add_section(self, title: str, parts: Sequence[QLayout], total: int) -> None:
         if parts:
             more = [Label(f"And {counted(total - len(parts), 'older one')}", muted=True)] if total > len(parts) else []
-            self._content.addWidget(Divider())
-            self._content.addLayout(column(Label(title, bold=True), *parts, *more, spacing=12))
+            add(self._content, Divider(), column(Label(title, bold=True), *parts, *more, spacing=12))
 
     def _quote(self, evidence: Evidence, subject: str, title: str) -> QLayout:
         quote = printable(evidence.quote).strip()

@@ -15,11 +15,12 @@ from afterword.recall.project_overview import Kind
 from afterword.text.display import counted, shorten
 from afterword.text.titles import plain_line
 from afterword.text.words import normalise
-from afterword.ui.page import Page, button_for
+from afterword.ui.page import Page
 from afterword.ui.pages.memory_details import status_label
 from afterword.ui.pages.project_briefing import BriefingCard
+from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import row
+from afterword.ui.parts.layout import add, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.statements import source_title
@@ -49,12 +50,8 @@ class ProjectPage(Page):
         back = self.command("‹ All projects", ["Alt+Left", "Esc"], partial(self.shell.show, "projects"))
         self._copy = self.command("Copy rules for AGENTS.md", ["Ctrl+Shift+C"], lambda: self.do(self._copy_rules()))
         self.list.offer(self.command("Open", ["Return", "Enter"], self._open_chosen, on=self.list))
-        self.corner.addWidget(button_for(back))
-        self.corner.addWidget(button_for(self._copy))
-        both = row(self._panel, self.briefing, spacing=12)
-        both.setStretch(0, 1)
-        both.setStretch(1, 1)
-        self.body.addLayout(both, 1)
+        add(self.corner, button_for(back), button_for(self._copy))
+        self.body.addLayout(row(self._panel, self.briefing, spacing=12, grow=(1, 1)), 1)
         self.list.clicked.connect(lambda: self._open_chosen(only="more "))
         self.list.doubleClicked.connect(lambda: self._open_chosen())
 

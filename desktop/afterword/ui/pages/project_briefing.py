@@ -1,29 +1,27 @@
 """On a project's page: the briefing that an agent would get there now."""
 
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QComboBox, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 from afterword.domain.scope import Project
 from afterword.store.grants import Grant
 from afterword.text.display import counted
 from afterword.ui.page import Page
+from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.layout import GAP, PADDING, Card, Divider, column, holding, row
 from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import Label, dotted, styled
 
-_NOBODY = [("A new agent", Grant(""))]
+_NOBODY = [("", "A new agent")]
 
 
 class BriefingCard(Card):
     def __init__(self, page: Page) -> None:
         self._page = page
         self._project: Project | None = None
-        self._grants: list[tuple[str, Grant]] = []
         self._refresher = Refresher(page.shell.tasks, self._read, page.show_error)
-        self.agent = QComboBox()
-        self.agent.setAccessibleName("Whose briefing")
-        self.agent.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.agent = Choice[str]("Whose briefing", letters=1)
         self.agent.activated.connect(lambda: self._refresher.now())
         self._about = Label(muted=True, scale=0.92)
         self.text = QTextBrowser()
@@ -46,13 +44,9 @@ class BriefingCard(Card):
     async def _read(self) -> None:
         if (project := self._project) is None:
             return
-        grants = [(source_title(one.agent), one) for one in await self._page.app.grants.all()] or _NOBODY
-        if grants != self._grants:
-            chosen, self._grants = self.agent.currentText(), grants
-            self.agent.clear()
-            self.agent.addItems([title for title, _ in grants])
-            self.agent.setCurrentText(chosen)
-        grant = grants[self.agent.currentIndex()][1]
+        grants = {grant.agent: grant for grant in await self._page.app.grants.all()}
+        self.agent.offer([(name, source_title(name)) for name in grants] or _NOBODY)
+        grant = grants.get(self.agent.value, Grant(""))
         reply = await self._page.shell.background.agents.events.preview_briefing(grant, project.folder)
         if project == self._project:
             self._about.setText(

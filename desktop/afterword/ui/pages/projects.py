@@ -1,9 +1,6 @@
 """Projects: opening, renaming, merging, splitting, ignoring and forgetting them."""
 
-from collections.abc import Callable
-
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from afterword.domain.review import Origin
 from afterword.memory.project_merging import consequences, merge_projects
@@ -11,69 +8,50 @@ from afterword.memory.project_splitting import split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, shorten
-from afterword.ui.page import Page, button_for
+from afterword.ui.list_page import ListPage
 from afterword.ui.pages.projects_split import SplitDialog
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
+from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.forgetting import ask_and_forget, titled_lists
-from afterword.ui.parts.layout import STRETCH, holding, row
-from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, ProgressLine
-from afterword.ui.parts.scopes import named_scopes
-from afterword.ui.parts.tasks import Work
+from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.notes import EmptyState
+from afterword.ui.parts.scopes import named_projects
 from afterword.ui.parts.text import day, dotted, short_path
 
 _NAME_LENGTH = 60
 
 
-class ProjectsPage(Page):
+class ProjectsPage(ListPage):
     summary = "A project is a repository or a folder. What is decided in one stays with the agents that work there."
 
     def build(self) -> None:
-        self.list = EntryList("Projects")
         empty = EmptyState("projects", "No projects yet", "One appears with the first conversation in its folder.")
-        self._panel = ListPanel(self.list, empty)
-        self._progress = ProgressLine()
-        show = self.command("Open", ["Return", "Enter"], self._open_chosen, on=self.list)
-        rename = self._action("Rename…", ["E", "F2"], self._rename)
-        self._merge = self._action("Merge…", ["M"], self._merge_into)
-        self._split = self._action("Split…", ["S"], self._split_off)
-        self._ignore = self._action("Ignore", ["I"], self._toggle_ignored)
-        forget = self._action("Forget…", ["Del"], self._forget)
-        self._actions = (show, rename, self._merge, self._split, self._ignore, forget)
-        self._bar = holding(row(*map(button_for, self._actions[:-1]), STRETCH, button_for(forget)))
-        self.body.addWidget(self._panel, 1)
-        self.body.addWidget(self._bar)
-        self.body.addWidget(self._progress)
-        self.first_focus = self.list
-        self.list.offer(*self._actions)
-        self.list.doubleClicked.connect(lambda: show.trigger())
-        self.list.chosen_changed.connect(self._enable)
-        self._enable()
+        self.add_list(EntryList("Projects"), empty)
+        self.add_action("Open", ["Return", "Enter"], self._open)
+        self.add_action("Rename…", ["E", "F2"], self._rename)
+        self._merge = self.add_action("Merge…", ["M"], self._merge_into)
+        self.add_action("Split…", ["S"], self._split_off)
+        self._ignore = self.add_action("Ignore", ["I"], self._toggle_ignored)
+        self.add_action("Forget…", ["Del"], self._forget, apart=True)
 
     async def refresh(self) -> None:
         states = sorted(await self.app.projects.states(), key=lambda state: -(state.last_said_at or 0))
         was_empty = not self.list.entries
-        self._panel.show_entries(map(_entry, states))
+        self.panel.show_entries(map(_entry, states))
         if was_empty and states:
             self.list.choose(self.list.entries[0].key)
 
-    def _action(self, text: str, keys: list[str], act: Callable[[ProjectState], Work]) -> QAction:
-        return self.command(text, keys, lambda: self.do(act(self.list.chosen[0].value)), on=self.list)
+    def fit_actions(self, chosen: list[ProjectState]) -> None:
+        self._merge.setEnabled(bool(chosen) and len(self.list.entries) > 1)
+        self._ignore.setText("Stop ignoring" if chosen and chosen[0].ignored else "Ignore")
 
-    def _open_chosen(self) -> None:
-        self.shell.show("project", self.list.chosen[0].key)
-
-    def _enable(self) -> None:
-        chosen = self.list.chosen
-        for action in self._actions:
-            action.setEnabled(bool(chosen) and (action is not self._merge or len(self.list.entries) > 1))
-        self._ignore.setText("Stop ignoring" if chosen and chosen[0].value.ignored else "Ignore")
-        self._bar.setVisible(bool(self.list.entries))
+    async def _open(self, state: ProjectState) -> None:
+        self.shell.show("project", project_ref(state.project))
 
     async def _rename(self, state: ProjectState) -> None:
-        dialog, name = Dialog(self, "Rename this project", "Its folder is not touched.", verb="Save"), QLineEdit()
-        name.setText(state.project.name)
+        dialog = Dialog(self, "Rename this project", "Its folder is not touched.", verb="Save")
+        name = QLineEdit(state.project.name)
         name.selectAll()
         dialog.form.addRow("&Name", name)
         name.setFocus()
@@ -81,22 +59,24 @@ class ProjectsPage(Page):
 
     async def _merge_into(self, state: ProjectState) -> None:
         merged, name = state.project, shorten(state.project.name, _NAME_LENGTH)
-        scopes = named_scopes(await self.app.projects.all())
-        others = [(label, scope.project) for label, scope in scopes if scope.project and scope.project.id != merged.id]
+        others = [
+            (one, text)
+            for one, text in named_projects(await self.app.projects.all(), "Project ")
+            if one.id != merged.id
+        ]
         dialog = Dialog(self, f"Merge {name}", "Both folders will stand for the project that you choose.", verb="Next")
-        into = QComboBox()
-        into.addItems([label for label, _ in others])
+        into = Choice("Into", others)
         if state.suggestion:
-            into.setCurrentIndex([project.id for _, project in others].index(state.suggestion.into.id))
+            into.choose(state.suggestion.into)
         dialog.form.addRow("&Into", into)
         into.setFocus()
         if not others or not await dialog.ask():
             return
-        kept = others[into.currentIndex()][1]
+        kept = into.value
         both = f"{name} into {shorten(kept.name, _NAME_LENGTH)}"
         notes = "\n\n".join([*await consequences(self.app.database, merged, kept), "There is no undo."])
         if await confirm(self, f"Merge {both}?", notes, "Merge"):
-            with self._progress.showing("Merging"):
+            with self.progress.showing("Merging"):
                 await merge_projects(self.app.database, merged, kept, Origin.WINDOW)
             self.list.choose(project_ref(kept))
             self.say(f"Merged {both}.")
@@ -125,7 +105,7 @@ class ProjectsPage(Page):
                 "These stay, since they have a clone elsewhere too": [project.name for project in contents.shared],
             }
         )
-        if await ask_and_forget(self.app, self, self._progress, target, what, *filter(None, [notes])):
+        if await ask_and_forget(self.app, self, self.progress, target, what, *filter(None, [notes])):
             self.say(f"Forgot {what}.")
 
 

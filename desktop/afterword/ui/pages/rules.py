@@ -1,17 +1,16 @@
 """Standing rules: decisions that are made once."""
 
-from PySide6.QtWidgets import QComboBox
-
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.memory.rules import About, Action, Rule
-from afterword.ui.page import Page, button_for
+from afterword.ui.list_page import ListPage
+from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import STRETCH, holding, row
-from afterword.ui.parts.lists import EntryList, ListPanel
+from afterword.ui.parts.fields import Choice
+from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.notes import EmptyState
-from afterword.ui.parts.scopes import named_scopes
+from afterword.ui.parts.scopes import named_projects
 from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.text import Label
 
@@ -31,66 +30,38 @@ _EFFECTS = {
 Target = tuple[str | None, Project | None]
 
 
-class RulesPage(Page):
+class RulesPage(ListPage):
     summary = "Decide once. A project’s rule beats a source’s, which beats the rule for everything."
 
     def build(self) -> None:
-        self.list = EntryList("Standing rules")
         empty = EmptyState(
             "rules",
             "Afterword asks about everything",
             "Add a rule to approve what comes from a source that you trust, or to ignore a project altogether.",
         )
-        self._panel = ListPanel(self.list, empty)
-        add = self.command("Add a rule…", ["Ctrl+N"], lambda: self.do(self._write(None)))
-        self._change = self.command("Change…", ["E", "Return", "Enter"], self._change_chosen, on=self.list)
-        self._remove = self.command("Remove", ["Del"], self._remove_chosen, on=self.list)
-        self._bar = holding(row(button_for(self._change), button_for(self._remove), STRETCH))
-        self.corner.addWidget(button_for(add))
-        self.body.addWidget(self._panel, 1)
-        self.body.addWidget(self._bar)
-        self.first_focus = self.list
-        self.list.offer(self._change, self._remove)
-        self.list.doubleClicked.connect(self._change_chosen)
-        self.list.chosen_changed.connect(self._enable)
-        self._enable()
+        self.add_list(EntryList("Standing rules"), empty)
+        self.add_action("Change…", ["E", "Return", "Enter"], self._write)
+        self.add_action("Remove", ["Del"], lambda rule: self.app.rules.remove(rule.ref, Origin.WINDOW))
+        self.corner.addWidget(button_for(self.command("Add a rule…", ["Ctrl+N"], lambda: self.do(self._write(None)))))
 
     async def refresh(self) -> None:
-        self._panel.show_entries(map(_entry, await self.app.rules.all()))
+        self.panel.show_entries(map(_entry, await self.app.rules.all()))
 
-    def _enable(self) -> None:
-        self._change.setEnabled(bool(self.list.chosen))
-        self._remove.setEnabled(bool(self.list.chosen))
-        self._bar.setVisible(bool(self.list.entries))
-
-    def _change_chosen(self) -> None:
-        for entry in self.list.chosen:
-            self.do(self._write(entry.value))
-
-    def _remove_chosen(self) -> None:
-        self.do(self.app.rules.remove(self.list.chosen[0].key, Origin.WINDOW))
-
-    async def _targets(self) -> list[tuple[str, Target]]:
-        sources = [(source_title(name), (name, None)) for name in await self.app.source_names()]
-        scopes = named_scopes(await self.app.projects.all())
-        projects = [(name, (None, scope.project)) for name, scope in scopes if scope.project]
-        return [("Everything", (None, None)), *sources, *projects]
+    async def _targets(self) -> list[tuple[Target, str]]:
+        sources = [((name, None), source_title(name)) for name in await self.app.source_names()]
+        projects = [((None, one), name) for one, name in named_projects(await self.app.projects.all(), "Project ")]
+        return [((None, None), "Everything"), *sources, *projects]
 
     async def _write(self, rule: Rule | None) -> None:
-        targets = [(_target_name(rule), (rule.source, rule.project))] if rule else await self._targets()
-        abouts = [rule.about] if rule else list(About)
+        where = Choice("For", [((rule.source, rule.project), _target_name(rule))] if rule else await self._targets())
+        about = Choice("About", [(one, one.capitalize()) for one in ([rule.about] if rule else About)])
+        action, effect = Choice("Always", _ACTIONS.items()), Label(muted=True)
+        action.choose(rule.action if rule else Action.ASK)
         title = "Change this rule" if rule else "Add a rule"
         dialog = Dialog(self, title, "It applies to what is learned from now on.", verb="Save")
-        where, about, action, effect = QComboBox(), QComboBox(), QComboBox(), Label(muted=True)
-        where.addItems([name for name, _ in targets])
-        about.addItems([one.capitalize() for one in abouts])
-        action.addItems(list(_ACTIONS.values()))
-        action.setCurrentText(_ACTIONS[rule.action if rule else Action.ASK])
 
         def written() -> Rule:
-            return Rule(
-                abouts[about.currentIndex()], list(_ACTIONS)[action.currentIndex()], *targets[where.currentIndex()][1]
-            )
+            return Rule(about.value, action.value, *where.value)
 
         for label, box in (("&For", where), ("A&bout", about), ("&Always", action)):
             dialog.form.addRow(label, box)

@@ -1,6 +1,6 @@
 """Adding or changing a schedule."""
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from afterword.app import App
 from afterword.domain.errors import UsageError
@@ -10,6 +10,7 @@ from afterword.schedules.records import Schedule, ScheduleTask
 from afterword.schedules.timing import Timing, TimingKind
 from afterword.system.clock import clock_at
 from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.layout import row
 from afterword.ui.parts.text import Advice, day_and_time
 
@@ -24,17 +25,14 @@ class ScheduleDialog(Dialog):
         self._schedule = schedule
         tomorrow = f"{clock_at(now() + DAY):%Y-%m-%d} 09:00"
         self._typed = {TimingKind.ONCE: tomorrow, TimingKind.INTERVAL: "1 day", TimingKind.CRON: "0 9 * * mon-fri"}
-        self.task, self.kind, self.text, self.when = QComboBox(), QComboBox(), QLineEdit(), QLineEdit()
-        self.reading = Advice(muted=True)
-        self.task.addItems(list(_TASKS.values()))
-        self.kind.addItems(list(_KINDS.values()))
-        self.kind.setAccessibleName("Kind of time")
+        self.task, self.kind = Choice("Do", _TASKS.items()), Choice("Kind of time", _KINDS.items())
+        self.text, self.when, self.reading = QLineEdit(), QLineEdit(), Advice(muted=True)
         self.when.setAccessibleName("Time")
         if schedule:
             self._typed[schedule.timing.kind] = schedule.timing.typed
-            self.task.setCurrentText(_TASKS[schedule.task])
+            self.task.choose(schedule.task)
             self.task.setEnabled(False)
-            self.kind.setCurrentText(_KINDS[schedule.timing.kind])
+            self.kind.choose(schedule.timing.kind)
             self.text.setText(schedule.text)
         self.form.addRow("&Do", self.task)
         self.form.addRow("&Text", self.text)
@@ -45,33 +43,24 @@ class ScheduleDialog(Dialog):
         self.when.textChanged.connect(self._follow_time)
         self._follow_task()
         self._follow_kind()
-        (self.text if self._task() is ScheduleTask.REMINDER else self.when).setFocus()
-
-    async def run(self) -> bool:
-        return await self.ask(self._save)
-
-    def _task(self) -> ScheduleTask:
-        return list(_TASKS)[self.task.currentIndex()]
-
-    def _kind(self) -> TimingKind:
-        return list(_KINDS)[self.kind.currentIndex()]
+        (self.text if self.task.value is ScheduleTask.REMINDER else self.when).setFocus()
 
     def _timing(self) -> Timing:
         """A time that is left as it was stays valid, even if it has passed."""
         held = self._schedule.timing if self._schedule else None
-        if held and (held.kind, held.typed) == (self._kind(), self.when.text()):
+        if held and (held.kind, held.typed) == (self.kind.value, self.when.text()):
             return held
-        return Timing.parse(self._kind(), self.when.text())
+        return Timing.parse(self.kind.value, self.when.text())
 
     def _follow_task(self) -> None:
-        self.form.setRowVisible(self.text, self._task() is ScheduleTask.REMINDER)
+        self.form.setRowVisible(self.text, self.task.value is ScheduleTask.REMINDER)
 
     def _follow_kind(self) -> None:
-        self.when.setText(self._typed[self._kind()])
+        self.when.setText(self._typed[self.kind.value])
         self._follow_time()
 
     def _follow_time(self) -> None:
-        self._typed[self._kind()] = self.when.text()
+        self._typed[self.kind.value] = self.when.text()
         try:
             timing = self._timing()
         except UsageError as error:
@@ -81,9 +70,9 @@ class ScheduleDialog(Dialog):
         is_new = self._schedule is None or timing != self._schedule.timing
         self.reading.setText(f"{timing}." + (f" First run: {day_and_time(first)}." if first and is_new else ""))
 
-    async def _save(self) -> None:
-        text = self.text.text() if self._task() is ScheduleTask.REMINDER else ""
+    async def save(self) -> None:
+        text = self.text.text() if self.task.value is ScheduleTask.REMINDER else ""
         if self._schedule:
             await self._app.schedules.change(self._schedule.ref, Origin.WINDOW, timing=self._timing(), text=text)
         else:
-            await self._app.schedules.add(self._task(), self._timing(), text, Origin.WINDOW)
+            await self._app.schedules.add(self.task.value, self._timing(), text, Origin.WINDOW)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QLayout
+from PySide6.QtWidgets import QLayout
 
 from afterword import __version__
 from afterword.domain.errors import AfterwordError, SettingsError, UsageError
@@ -21,10 +20,10 @@ from afterword.ui.curator.section import CuratorSection
 from afterword.ui.page import Page
 from afterword.ui.pages.settings_maintenance import BackupRow, CheckRow
 from afterword.ui.pages.settings_words import ADVANCED, DESKTOP, Words, worded_options
-from afterword.ui.parts.dialogs import choose_paths, confirm
-from afterword.ui.parts.editors import Editor, editor_for, explain, keep_typed
+from afterword.ui.parts.dialogs import FOLDER, choose_paths, confirm
+from afterword.ui.parts.editors import Editor, editor_for, keep_typed
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, button, column, row, scrolling
-from afterword.ui.parts.notes import Offer, ProgressLine
+from afterword.ui.parts.notes import Offer, setting_row
 from afterword.ui.parts.text import Advice, Label
 from afterword.ui.start_at_login import StartAtLogin
 
@@ -34,24 +33,22 @@ class SettingsPage(Page):
 
     def build(self) -> None:
         self.editors: dict[str, Editor] = {}
-        self._search_state = Advice(muted=True, scale=0.92)
-        self._progress = ProgressLine()
+        self._search_state = Advice(muted=True)
         self.login = StartAtLogin(self.app.home, self.do)
-        self._backups, self._check = BackupRow(self, self._progress), CheckRow(self, self._progress)
+        self._backups, self._check = BackupRow(self), CheckRow(self)
         sections: dict[str, list[Part]] = {DESKTOP: [] if self.shell.demo else [self.login]}
         self._curator = CuratorSection(self)
         for option, words in worded_options():
             sections.setdefault(words.section, []).append(self._option_row(option, words))
-        sections[ADVANCED].append(column(Label("Search"), self._search_state, spacing=2))
+        sections[ADVANCED].append(setting_row("Search", self._search_state))
         sections["Backups"].append(self._backups)
-        folder = column(Label("Data folder"), Label(str(self.app.home.root), muted=True, selectable=True), spacing=2)
-        version = column(Label("Version"), Label(__version__, muted=True, selectable=True), spacing=2)
-        sections["About"] = [self._check, row(folder, button("Open folder", self._open_folder), grow=folder), version]
+        folder, version = (Label(text, muted=True, selectable=True) for text in (str(self.app.home.root), __version__))
+        data_row = setting_row("Data folder", folder, button("Open folder", self._open_folder))
+        sections["About"] = [self._check, data_row, setting_row("Version", version)]
         titled = [(title, _card(rows)) for title, rows in sections.items()]
         titled.insert(list(sections).index("Learning") + 1, ("Curator", self._curator))
         cards = (column(Label(title, bold=True), card) for title, card in titled)
         self.body.addWidget(scrolling(column(*cards, STRETCH, spacing=PADDING + GAP)), 1)
-        self.body.addWidget(self._progress)
 
     async def refresh(self) -> None:
         for key, editor in self.editors.items():
@@ -75,8 +72,10 @@ class SettingsPage(Page):
         return model_offers(self, problem) if problem.cause.startswith("model:") else ()
 
     def _option_row(self, option: Option[Any], said: Words) -> QLayout:
-        editor = self.editors[option.key] = editor_for(option, lambda value: self.do(self._save(option, value)))
-        explain(editor, said.title, said.unit, said.nothing, said.choices)
+        editor = self.editors[option.key] = editor_for(
+            option, lambda value: self.do(self._save(option, value)), said.unit, said.nothing, said.choices
+        )
+        editor.setAccessibleName(said.title)
         editor.setAccessibleDescription(said.note)
         editor.setToolTip(f"In a terminal: {option.key}")
         notes = [Label(said.note, muted=True, scale=0.92)] if said.note else []
@@ -86,9 +85,7 @@ class SettingsPage(Page):
         return row(middle, row(*choosers, editor), spacing=PADDING, grow=middle)
 
     async def _choose_mirror(self) -> None:
-        dialog = QFileDialog(self, "A folder for the Markdown pages", str(Path.home()))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        for folder in await choose_paths(dialog):
+        for folder in await choose_paths(self, "A folder for the Markdown pages", FOLDER):
             await self._save(MIRROR_FOLDER, str(folder))
 
     async def _save(self, option: Option[Any], value: Any) -> None:
@@ -97,7 +94,7 @@ class SettingsPage(Page):
 
         erases = option is KEEP_CONVERSATIONS and not value
         try:
-            with self._progress.showing("Erasing the archive") if erases else nullcontext(no_progress) as progress:
+            with self.progress.showing("Erasing the archive") if erases else nullcontext(no_progress) as progress:
                 await change_setting(self.app, option, value, Origin.WINDOW, agrees, progress)
         except UsageError:
             keep_typed(self.editors[option.key])

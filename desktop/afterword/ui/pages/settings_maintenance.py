@@ -1,9 +1,7 @@
 """Settings' rows for backing up, restoring and checking."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QWidget
 
 from afterword.backups import create, restoring
 from afterword.domain.errors import UsageError
@@ -15,9 +13,9 @@ from afterword.store.backup_folder import Copy, Kind
 from afterword.store.problems import DAMAGE
 from afterword.text.display import counted, file_size
 from afterword.ui.page import Page
-from afterword.ui.parts.dialogs import Dialog, choose_backup, choose_paths, text_box
-from afterword.ui.parts.layout import PADDING, STRETCH, button, column, row
-from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_backup, choose_paths, text_box
+from afterword.ui.parts.layout import STRETCH, button, column, row
+from afterword.ui.parts.notes import ProgressLine, setting_row
 from afterword.ui.parts.text import Label, day_and_time, dotted, without_backticks
 
 _KINDS = {
@@ -32,38 +30,33 @@ _REPORT_SIZE = (640, 320)
 
 
 class BackupRow(QWidget):
-    def __init__(self, page: Page, progress: ProgressLine) -> None:
+    def __init__(self, page: Page) -> None:
         super().__init__()
-        self._page, self._app, self._progress = page, page.app, progress
-        self._last = Label(muted=True, scale=0.92)
+        self._page, self._app = page, page.app
+        self._last = Label(muted=True)
         buttons = row(
             button("Back up now", lambda: page.do(self._back_up())),
             button("Save a backup…", lambda: page.do(self._save())),
             button("Restore…", lambda: page.do(self._restore())),
             STRETCH,
         )
-        self.setLayout(column(column(Label("Last backup"), self._last, spacing=2), buttons))
+        self.setLayout(column(setting_row("Last backup", self._last), buttons))
 
     def refresh(self) -> None:
         self._last.setText(
             next(map(_described, backup_folder.listed(self._app.home, *backup_folder.BACKUPS)), "None yet")
         )
 
-    def _copies(self) -> list[Copy]:
-        return [copy for copy in backup_folder.listed(self._app.home) if not copy.is_set_aside]
-
     async def _back_up(self) -> None:
-        with self._progress.showing("Backing up"):
+        with self._page.progress.showing("Backing up"):
             await self._app.backups.make(Kind.MANUAL)
         self._page.say("Backed up.")
 
     async def _save(self) -> None:
-        dialog = QFileDialog(self, "Save a backup", str(Path.home() / f"afterword-{local_day(now())}.backup"))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        for path in await choose_paths(dialog):
+        for path in await choose_paths(self, "Save a backup", NEW_FILE, f"afterword-{local_day(now())}.backup"):
             if path.resolve().is_relative_to(self._app.home.root.resolve()):
                 raise UsageError(f"{path} is in Afterword’s own folder.", "Choose another place, such as another disk.")
-            with self._progress.showing("Backing up") as progress:
+            with self._page.progress.showing("Backing up") as progress:
                 made = await create.back_up(self._app.home, self._app.purge, path, progress)
             lacks = f" It lacks {counted(len(made.left_out), 'missing attachment')}." if made.left_out else ""
             self._page.say(f"Saved {path}. It is not encrypted, and forgetting does not reach it.{lacks}")
@@ -72,7 +65,8 @@ class BackupRow(QWidget):
         if any(problem.cause == DAMAGE for problem in self._page.shell.problems):
             self._page.shell.recover()
             return
-        app, copies, line = self._app, self._copies(), ProgressLine()
+        app, line = self._app, ProgressLine()
+        copies = [copy for copy in backup_folder.listed(app.home) if not copy.is_set_aside]
         text = (
             "It takes the place of your present memories and conversations, which are kept as a backup. What you "
             "have forgotten stays forgotten, and your settings, sources, grants and account stay as they are."
@@ -82,8 +76,7 @@ class BackupRow(QWidget):
         choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         choices.addItems([*map(_described, copies), "From a file…"])
         choices.setCurrentRow(0)
-        dialog.body.addWidget(choices, 1)
-        dialog.body.addWidget(line)
+        dialog.add(choices, line, grow=choices)
         dialog.make_cancel_default()
 
         async def restore() -> None:
@@ -101,19 +94,20 @@ class BackupRow(QWidget):
 
 
 class CheckRow(QWidget):
-    def __init__(self, page: Page, progress: ProgressLine) -> None:
+    def __init__(self, page: Page) -> None:
         super().__init__()
-        self._app, self._progress, self._page = page.app, progress, page
-        note = Label("The database, sources, agents, model, account and queue", muted=True, scale=0.92)
-        words = column(Label("Check that everything works"), note, spacing=2)
-        self.setLayout(row(words, button("Check", lambda: page.do(self._check())), spacing=PADDING, grow=words))
+        self._page, self._app = page, page.app
+        note = Label("The database, sources, agents, model, account and queue", muted=True)
+        self.setLayout(
+            setting_row("Check that everything works", note, button("Check", lambda: page.do(self._check())))
+        )
 
     async def repair(self) -> None:
-        with self._progress.showing("Repairing") as progress:
+        with self._page.progress.showing("Repairing") as progress:
             self._page.say(" ".join(await repair(self._app, progress)) or "There was nothing to repair.")
 
     async def _check(self) -> None:
-        with self._progress.showing("Checking") as progress:
+        with self._page.progress.showing("Checking") as progress:
             findings = await examine(self._app, progress)
         findings.sort(key=lambda finding: list(Severity).index(finding.verdict), reverse=True)
         problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)

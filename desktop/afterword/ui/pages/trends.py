@@ -3,21 +3,22 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from PySide6.QtWidgets import QComboBox, QStackedLayout
+from PySide6.QtWidgets import QStackedLayout
 
 from afterword.domain.time import local_day, now
 from afterword.memory.trends import TrendUnit, trend
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.chart import Bar, BarChart
+from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.layout import Card, column, holding, row
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.text import Label, day_of_month, month
 
 _SPANS = {
-    "Last 30 days": (TrendUnit.DAY, 30),
-    "Last 13 weeks": (TrendUnit.WEEK, 13),
-    "Last 12 months": (TrendUnit.MONTH, 12),
+    (TrendUnit.DAY, 30): "Last 30 days",
+    (TrendUnit.WEEK, 13): "Last 13 weeks",
+    (TrendUnit.MONTH, 12): "Last 12 months",
 }
 
 
@@ -42,11 +43,9 @@ class TrendsPage(Page):
     summary = "How many memories you kept, and how often your agents were given one."
 
     def build(self) -> None:
-        self.first_focus = self.span = QComboBox()
+        self.first_focus = self.span = Choice("Span of time", _SPANS.items())
         self.span.activated.connect(lambda: self.reload())
         self.corner.addWidget(self.span)
-        self.span.setAccessibleName("Span of time")
-        self.span.addItems(list(_SPANS))
         self.learned = _Series("Learned", lambda count: f"{counted(count, 'memory', 'memories')} kept")
         self.used = _Series("Used", lambda count: f"{counted(count, 'memory', 'memories')} given to agents")
         self._stack = QStackedLayout()
@@ -55,7 +54,7 @@ class TrendsPage(Page):
         self._stack.addWidget(Card(column(EmptyState("activity", "Nothing learned or used in this time"))))
 
     async def refresh(self) -> None:
-        step, count = _SPANS[self.span.currentText()]
+        step, count = self.span.value
         stretches = await trend(self.app.database, step, count, local_day(now()))
         self.learned.show_values(step, [(one.first_day, one.learned) for one in stretches])
         self.used.show_values(step, [(one.first_day, one.used) for one in stretches])

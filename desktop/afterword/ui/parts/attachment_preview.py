@@ -4,13 +4,11 @@ import asyncio
 import re
 import shutil
 import tempfile
-from functools import partial
-from itertools import compress
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from afterword.app import App
 from afterword.capture.streams import encoding_of
@@ -20,12 +18,11 @@ from afterword.domain.review import Origin, Selection
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import printable, shorten
 from afterword.ui.parts.attachments import describe, kind_of, load_picture
-from afterword.ui.parts.dialogs import Dialog, choose_paths, text_box
+from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_paths, text_box
 from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.text import Label, day, dotted
 
 _TEXT_LENGTH = 50_000
-_OPEN, _ALLOW, _FORGET = "Open", "Allow upload", "Forget…"
 _LARGE = QSize(680, 420)
 
 
@@ -33,13 +30,8 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     path = app.attachment_files.path(attachment.sha256)
     if not path.exists():
         raise AfterwordError(f"The file of {attachment.name} is gone.", "Restore a backup to bring it back.")
-    dialog = Dialog(
-        parent,
-        attachment.name,
-        dotted(describe(attachment), day(attachment.said_at)),
-        verb="Save a copy…",
-        cancel="Close",
-    )
+    about = dotted(describe(attachment), day(attachment.said_at))
+    dialog = Dialog(parent, attachment.name, about, verb="Save a copy…", cancel="Close")
     message = attachment.message and f"“{shorten(attachment.message, 240)}”"
     for line in filter(None, (attachment.warning, attachment.reading.note, message)):
         dialog.body.addWidget(Label(line, danger=line == attachment.warning, muted=True))
@@ -47,21 +39,21 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     dialog.setMinimumWidth(max(dialog.minimumWidth(), dialog.body.minimumSize().width() + 48))
     dialog.cancel.setDefault(True)
     dialog.cancel.setFocus()
-    kind, pressed = kind_of(path), [""]
-    dialog.go.pressed.connect(partial(pressed.append, ""))
-    for verb in compress((_OPEN, _ALLOW, _FORGET), (kind, attachment.held_back, attachment.is_kept)):
-        button = dialog.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        button.pressed.connect(partial(pressed.append, verb))
+    kind = kind_of(path)
+    to_open = kind and dialog.add_button("Open")
+    to_allow = attachment.held_back and dialog.add_button("Allow upload")
+    to_forget = attachment.is_kept and dialog.add_button("Forget…")
     if not await dialog.ask():
         return
-    if pressed[-1] == _ALLOW:
+    if dialog.pressed is to_allow:
         await app.review.approve(Selection(attachments=(attachment.id,)), Origin.WINDOW)
-    elif pressed[-1] == _FORGET:
+    elif dialog.pressed is to_forget:
         await ask_and_forget(app, parent, None, Target(attachments=(attachment.id,)), "this attachment")
-    elif pressed[-1] == _OPEN:
+    elif dialog.pressed is to_open:
         await _open(app, path, f"{Path(_safe_name(attachment)).stem}.{kind}")
     else:
-        await _save_copy(parent, path, _safe_name(attachment))
+        for target in await choose_paths(parent, "Save a copy", NEW_FILE, _safe_name(attachment)):
+            await asyncio.to_thread(shutil.copyfile, path, target)
 
 
 async def _content(path: Path, text: str, parent: QWidget) -> QWidget:
@@ -90,14 +82,6 @@ async def _open(app: App, path: Path, name: str) -> None:
     await asyncio.to_thread(shutil.copyfile, path, folder / name)
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder / name)):
         raise AfterwordError(f"No program could open {name}.", "Save a copy, and open that.")
-
-
-async def _save_copy(parent: QWidget, path: Path, name: str) -> None:
-    dialog = QFileDialog(parent, "Save a copy", str(Path.home()))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile(name)
-    for target in await choose_paths(dialog):
-        await asyncio.to_thread(shutil.copyfile, path, target)
 
 
 def _safe_name(attachment: Attachment) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintE
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from afterword.ui.parts import colours
-from afterword.ui.parts.layout import GAP, PADDING, TIGHT
+from afterword.ui.parts.layout import GAP, PADDING, TIGHT, draw_box
 from afterword.ui.parts.notes import announce
 from afterword.ui.parts.text import styled
 
@@ -115,19 +115,14 @@ class BarChart(QWidget):
     def _paint_bars(self, painter: QPainter, plot: QRectF, top: int) -> None:
         palette = self.palette()
         base, accent, ink = palette.base().color(), colours.accent(palette), palette.text().color()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for number, bar in enumerate(self.bars):
             slot = self._slot(plot, number)
             if number == self._at:
-                painter.setPen(accent if self.hasFocus() else Qt.GlobalColor.transparent)
-                painter.setBrush(colours.mix(base, ink, 0.07))
-                painter.drawRoundedRect(slot.adjusted(0.5, 0, -0.5, 0), 3, 3)
+                draw_box(painter, slot, colours.mix(base, ink, 0.07), accent if self.hasFocus() else None, 3)
             if bar.value:
                 width, height = min(_WIDEST_BAR, 0.68 * slot.width()), max(_LOWEST_BAR, plot.height() * bar.value / top)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(accent)
                 box = QRectF(slot.center().x() - width / 2, slot.bottom() - height, width, height)
-                painter.drawRoundedRect(box, 2, 2)
+                draw_box(painter, box, accent, accent, 2)
 
 
 def _round_up(value: int) -> int:

@@ -3,15 +3,20 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QPlainTextEdit, QPushButton, QWidget
 
 from afterword.domain.errors import UsageError
-from afterword.ui.parts.layout import GAP, MARGIN, PADDING, column
+from afterword.ui.parts.layout import GAP, MARGIN, PADDING, Part, add, column
 from afterword.ui.parts.tasks import explained
 from afterword.ui.parts.text import Advice, Label, literal
 
+Result = TypeVar("Result")
+
+FILES, NEW_FILE = QFileDialog.FileMode.ExistingFiles, QFileDialog.FileMode.AnyFile
+FOLDER = QFileDialog.FileMode.Directory
 _WIDTH = 480
 
 
@@ -30,7 +35,16 @@ async def answer_of(dialog: QDialog) -> bool:
 class Dialog(QDialog):
     """A heading, an explanation, whatever is added to `form` or `body`, and two buttons."""
 
-    def __init__(self, parent: QWidget | None, title: str, text: str = "", *, verb: str, cancel: str = "Cancel"):
+    def __init__(
+        self,
+        parent: QWidget | None,
+        title: str,
+        text: str = "",
+        *,
+        verb: str,
+        cancel: str = "Cancel",
+        width: int = _WIDTH,
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Afterword")
         self.setAccessibleName(title)
@@ -45,18 +59,28 @@ class Dialog(QDialog):
         self.buttons = QDialogButtonBox()
         self.go = self.buttons.addButton(literal(verb), QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self.buttons.addButton(literal(cancel), QDialogButtonBox.ButtonRole.RejectRole)
-        self._pressed: asyncio.Queue[bool] = asyncio.Queue()
-        self.buttons.accepted.connect(lambda: self._pressed.put_nowait(True))
+        self.pressed = self.go  # the button that went ahead
+        self._answers: asyncio.Queue[QPushButton | None] = asyncio.Queue()
+        self.go.clicked.connect(lambda: self._answers.put_nowait(self.go))
         self.buttons.rejected.connect(self.reject)
-        self.finished.connect(lambda result: self._pressed.put_nowait(bool(result)))
-        layout = column(self.body, self.error, self.buttons, spacing=PADDING, grow=self.body)
-        layout.setContentsMargins(MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
-        self.setLayout(layout)
+        self.finished.connect(lambda accepted: self._answers.put_nowait(self.go if accepted else None))
+        margins = (MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
+        self.setLayout(column(self.body, self.error, self.buttons, spacing=PADDING, grow=self.body, margins=margins))
         self.go.setDefault(True)
         self.explanation.setVisible(bool(text))
         self.cancel.setVisible(bool(cancel))
         self.error.hide()
-        self.setMinimumWidth(_WIDTH)
+        self.setMinimumWidth(width)
+
+    def add(self, *parts: Part, grow: Part = None) -> None:
+        add(self.body, *parts, grow=grow)
+
+    def add_button(self, text: str) -> QPushButton:
+        """Another way to go ahead. `pressed` tells which was taken."""
+        made = self.buttons.addButton(literal(text), QDialogButtonBox.ButtonRole.ActionRole)
+        made.setAutoDefault(False)
+        made.clicked.connect(lambda: self._answers.put_nowait(made))
+        return made
 
     def make_cancel_default(self) -> None:
         """For what erases or sends something: Enter must not go ahead."""
@@ -68,13 +92,23 @@ class Dialog(QDialog):
         self._fit()
         self.open()
         try:
-            while await self._pressed.get():
+            while pressed := await self._answers.get():
+                self.pressed = pressed
                 if submit is None or await self._succeeds(submit):
                     return True
             return False
         finally:
             self.hide()
             self.deleteLater()
+
+    async def result_of(self, submit: Callable[[], Awaitable[Result]]) -> Result | None:
+        """Like `ask`, but what `submit` returned. None if the person did not go ahead."""
+        results: list[Result] = []
+
+        async def keep_result() -> None:
+            results.append(await submit())
+
+        return results[0] if await self.ask(keep_result) else None
 
     async def _succeeds(self, submit: Callable[[], Awaitable[object]]) -> bool:
         self.go.setEnabled(False)
@@ -83,8 +117,7 @@ class Dialog(QDialog):
         except Exception as error:
             if not self.isVisible():
                 raise
-            self.error.setText(str(explained(error)))
-            self.error.show()
+            self.error.show_text(str(explained(error)))
             self._fit()
             return False
         finally:
@@ -125,14 +158,18 @@ def text_box(text: str, name: str) -> QPlainTextEdit:
     return box
 
 
-async def choose_paths(dialog: QFileDialog) -> list[Path]:
-    return [Path(name) for name in dialog.selectedFiles()] if await answer_of(dialog) else []
+async def choose_paths(parent: QWidget, title: str, mode: QFileDialog.FileMode, name: str = "") -> list[Path]:
+    """Empty if the person cancels. `name` is suggested for a `NEW_FILE`."""
+    dialog = QFileDialog(parent, title, str(Path.home()))
+    dialog.setFileMode(mode)
+    if mode == NEW_FILE:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(name)
+    return [Path(chosen) for chosen in dialog.selectedFiles()] if await answer_of(dialog) else []
 
 
 async def choose_backup(parent: QWidget) -> Path:
     """For a dialog's `submit`, which shows the error if none is chosen."""
-    dialog = QFileDialog(parent, "A backup to restore", str(Path.home()))
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    for path in await choose_paths(dialog):
+    for path in await choose_paths(parent, "A backup to restore", QFileDialog.FileMode.ExistingFile):
         return path
     raise UsageError("No file was chosen.")

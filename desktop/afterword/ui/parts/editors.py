@@ -1,13 +1,14 @@
 """A widget for each type of setting. Each saves only what the person changes, and never overwrites their typing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QSpinBox
 
 from afterword.system.options import SECRET_PATTERNS, Option
+from afterword.ui.parts.fields import Choice
 
 Save = Callable[[Any], object]
 
@@ -32,32 +33,22 @@ class _Number(QSpinBox):
         self.valueChanged.connect(save)
 
     def show_value(self, value: Any) -> None:
-        if (
-            not (self.hasFocus() and self.cleanText() not in (str(self.value()), self.specialValueText()))
-            and value != self.value()
-        ):
-            self.blockSignals(True)
-            self.setValue(min(value, self.maximum()))
-            self.blockSignals(False)
+        is_typing = self.hasFocus() and self.cleanText() not in (str(self.value()), self.specialValueText())
+        if not is_typing and value != self.value():
+            with QSignalBlocker(self):
+                self.setValue(min(value, self.maximum()))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the page must not change a setting
 
 
-class NoWheelComboBox(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-
-class _Choice(NoWheelComboBox):
-    def __init__(self, choices: tuple[str, ...], save: Save) -> None:
-        super().__init__()
-        self._choices = choices
-        self.addItems(choices)
-        self.activated.connect(lambda index: save(choices[index]))
+class _Choice(Choice[str]):
+    def __init__(self, choices: Iterable[tuple[str, str]], save: Save) -> None:
+        super().__init__("", choices)
+        self.activated.connect(lambda: save(self.value))
 
     def show_value(self, value: Any) -> None:
-        self.setCurrentIndex(self._choices.index(value))
+        self.choose(value)
 
 
 class _Line(QLineEdit):
@@ -104,29 +95,22 @@ def keep_typed(editor: Editor) -> None:
         editor.document().setModified(True)
 
 
-def explain(editor: Editor, title: str, unit: str, nothing: str, choices: tuple[str, ...]) -> None:
-    """Show its values in words. `nothing` stands for 0, or for empty text."""
-    editor.setAccessibleName(title)
-    if isinstance(editor, _Number):
-        editor.setSuffix(f" {unit}" if unit else "")
-        editor.setSpecialValueText(nothing)
-    elif isinstance(editor, _Line):
-        editor.setPlaceholderText(nothing)
-    elif isinstance(editor, _Choice):
-        for index, choice in enumerate(choices):
-            editor.setItemText(index, choice)
-
-
-def editor_for(option: Option[Any], save: Save) -> Editor:
+def editor_for(
+    option: Option[Any], save: Save, unit: str = "", nothing: str = "", choices: Sequence[str] = ()
+) -> Editor:
+    """The rest puts its values in words. `nothing` stands for 0, or for empty text."""
     editor: Editor
     if isinstance(option.default, bool):
         editor = _Switch(save)
     elif isinstance(option.default, int):
         editor = _Number(option.bounds, save)
+        editor.setSuffix(f" {unit}" if unit else "")
+        editor.setSpecialValueText(nothing)
     elif option.choices:
-        editor = _Choice(option.choices, save)
+        editor = _Choice(zip(option.choices, choices or option.choices, strict=True), save)
     else:
         editor = _Lines(save) if option in _SEVERAL_LINES else _Line(save)
+        editor.setPlaceholderText(nothing)
     editor.setAccessibleName(option.help)
     editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     if not isinstance(editor, _Switch):

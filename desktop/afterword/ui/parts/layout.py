@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QStyle,
@@ -26,16 +27,29 @@ RADIUS = 6
 STRETCH = None  # in a row or column: the room that is left
 
 Part = QWidget | QLayout | None
+Grow = Part | tuple[int, ...]  # the part that takes the spare room, or each part's share of it
+Margins = int | tuple[int, int, int, int]  # all round, or left, top, right and bottom
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*parts: Part, spacing: int = GAP, grow: Part = None) -> QHBoxLayout:
-    """`grow` is the part that takes the spare room."""
-    return _filled(QHBoxLayout(), parts, spacing, grow)
+def row(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QHBoxLayout:
+    return add(_spaced(QHBoxLayout(), spacing, margins), *parts, grow=grow)
 
 
-def column(*parts: Part, spacing: int = GAP, grow: Part = None) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing, grow)
+def column(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QVBoxLayout:
+    return add(_spaced(QVBoxLayout(), spacing, margins), *parts, grow=grow)
+
+
+def add(box: Box, *parts: Part, grow: Grow = None) -> Box:
+    shares = grow if isinstance(grow, tuple) else [int(part is grow) for part in parts]
+    for part, share in zip(parts, shares, strict=True):
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, share)
+        else:
+            box.addWidget(part, share)
+    return box
 
 
 def holding(layout: QLayout) -> QWidget:
@@ -48,6 +62,14 @@ def button(text: str, on_click: Callable[[], object]) -> QPushButton:
     made = QPushButton(text)
     made.setAutoDefault(False)
     made.clicked.connect(lambda: on_click())
+    return made
+
+
+def menu_button(text: str, menu: QMenu, name: str = "") -> QPushButton:
+    """`name` is for a screen reader, where the text alone says too little."""
+    made = QPushButton(text)
+    made.setMenu(menu)
+    made.setAccessibleName(name)
     return made
 
 
@@ -83,6 +105,15 @@ def clear(layout: QLayout) -> None:
             inner.deleteLater()
 
 
+def draw_box(painter: QPainter, box: QRect | QRectF, fill: QColor, edge: QColor | None, radius: float = RADIUS) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(fill)
+    painter.setPen(edge or Qt.GlobalColor.transparent)
+    painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+    painter.restore()
+
+
 class Card(QFrame):
     """A rounded panel around a layout."""
 
@@ -95,12 +126,8 @@ class Card(QFrame):
         return self.palette().base().color(), colours.hairline(self.palette())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        fill, edge = self.fill_and_edge()
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setBrush(fill)
-            painter.setPen(edge)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), RADIUS, RADIUS)
+            draw_box(painter, self.rect(), *self.fill_and_edge())
 
 
 class Divider(QWidget):
@@ -113,14 +140,7 @@ class Divider(QWidget):
             painter.fillRect(self.rect(), colours.hairline(self.palette()))
 
 
-def _filled(box: Box, parts: tuple[Part, ...], spacing: int, grow: Part) -> Box:
-    box.setContentsMargins(0, 0, 0, 0)
+def _spaced(box: Box, spacing: int, margins: Margins) -> Box:
+    box.setContentsMargins(*(margins if isinstance(margins, tuple) else (margins,) * 4))
     box.setSpacing(spacing)
-    for part in parts:
-        if part is None:
-            box.addStretch(1)
-        elif isinstance(part, QLayout):
-            box.addLayout(part, int(part is grow))
-        else:
-            box.addWidget(part, int(part is grow))
     return box

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QAction, QPixmap, QResizeEvent
+from PySide6.QtGui import QAction, QContextMenuEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
@@ -25,6 +25,7 @@ from afterword.ui.parts.notes import EmptyState
 Item = TypeVar("Item")
 
 _Role = Qt.ItemDataRole
+_Select = QItemSelectionModel.SelectionFlag
 _ROOT = QModelIndex()
 _MEASURED_AT_ONCE = 15
 
@@ -163,9 +164,7 @@ class EntryList(QListView):
     def choose(self, key: str) -> bool:
         row = next((row for row, entry in enumerate(self.entries) if entry.key == key), None)
         if row is not None:
-            self.selectionModel().setCurrentIndex(
-                self._model.index(row), QItemSelectionModel.SelectionFlag.ClearAndSelect
-            )
+            self.selectionModel().setCurrentIndex(self._model.index(row), _Select.ClearAndSelect)
             self.scrollTo(self._model.index(row))
         return row is not None
 
@@ -185,11 +184,13 @@ class EntryList(QListView):
     def offer(self, *actions: QAction) -> None:
         """As the rows' context menu."""
         self._menu.addActions(actions)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(self._show_menu)
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here: one that is switched off must not move the selection."""
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.chosen and self._menu.actions():
+            self._menu.popup(event.globalPos())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -200,19 +201,13 @@ class EntryList(QListView):
         if not self._replacing:
             self.chosen_changed.emit()
 
-    def _show_menu(self, at: QPoint) -> None:
-        if self.chosen:
-            self._menu.popup(self.mapToGlobal(at))
-
     def _reselect(self, rows: list[int], current: int | None) -> None:
         selection = QItemSelection()
         for row in rows:
             selection.select(self._model.index(row), self._model.index(row))
         if current is not None:
-            self.selectionModel().setCurrentIndex(
-                self._model.index(current), QItemSelectionModel.SelectionFlag.NoUpdate
-            )
-        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            self.selectionModel().setCurrentIndex(self._model.index(current), _Select.NoUpdate)
+        self.selectionModel().select(selection, _Select.ClearAndSelect)
 
     def _place(self) -> list[tuple[str, int]]:
         """The rows in view, each with its distance from the top. None at the very top, where new rows should show."""
@@ -241,8 +236,7 @@ class ListPanel(Card):
     def __init__(self, entries: EntryList, empty: EmptyState) -> None:
         self._stack = QStackedLayout()
         self.list, self.empty = entries, empty
-        outer = column(self._stack)
-        super().__init__(outer, padding=1)
+        super().__init__(column(self._stack), padding=1)
         self._stack.addWidget(entries)
         self._stack.addWidget(empty)
 

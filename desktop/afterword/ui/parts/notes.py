@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QProgressBar,
 from afterword.domain.progress import Progress
 from afterword.ui.parts import colours
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import GAP, MARGIN, STRETCH, TIGHT, Card, button, column, indent_of, row
-from afterword.ui.parts.text import Advice, Label, literal
+from afterword.ui.parts.layout import GAP, MARGIN, PADDING, STRETCH, TIGHT, Card, Part, button, column, indent_of, row
+from afterword.ui.parts.text import Advice, Label, literal, styled
 
 # The text of a button, and what it does.
 Offer = tuple[str, Callable[[], object]]
@@ -49,15 +49,10 @@ class EmptyState(QWidget):
         for label in (self.title, self.detail):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
             label.setMaximumWidth(self.fontMetrics().horizontalAdvance("n") * _READING_WIDTH)
-        words = column(self.title, self.detail)
-        middle = row(STRETCH, words, STRETCH)
-        middle.setStretch(1, 20)
-        layout = column(
-            STRETCH, row(STRETCH, Glyph(icon, 44), STRETCH), middle, row(STRETCH, self.button, STRETCH), STRETCH
-        )
-        layout.setSpacing(GAP + TIGHT)
-        layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 2 * MARGIN)
-        self.setLayout(layout)
+        glyph, offered = (row(STRETCH, part, STRETCH) for part in (Glyph(icon, 44), self.button))
+        words = row(STRETCH, column(self.title, self.detail), STRETCH, grow=(1, 20, 1))
+        margins = (MARGIN, MARGIN, MARGIN, 2 * MARGIN)
+        self.setLayout(column(STRETCH, glyph, words, offered, STRETCH, spacing=GAP + TIGHT, margins=margins))
         self.explain(title, detail, offer)
 
     def explain(self, title: str, detail: str, offer: Offer | None = None) -> None:
@@ -113,6 +108,13 @@ def noted(box: QAbstractButton, text: str) -> QLayout:
     note.setIndent(indent_of(box))
     box.setAccessibleDescription(text)
     return column(box, note, spacing=2)
+
+
+def setting_row(title: str, note: Label, *fields: Part) -> QLayout:
+    """A setting's name above a smaller note, with its fields beside them."""
+    note.setFont(styled(note.font(), scale=0.92))
+    words = column(Advice(title), note, spacing=2)
+    return row(words, *fields, spacing=PADDING, grow=words)
 
 
 def announce(widget: QWidget, text: str) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox
 
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope, ScopeKind
 from afterword.text.display import shorten
-from afterword.ui.parts.text import tooltip
+from afterword.ui.parts.fields import Choice
+from afterword.ui.parts.text import Label, tooltip
 
 AUDIENCES = {
     ScopeKind.PERSONAL: "Every agent gets it, everywhere.",
@@ -20,51 +20,37 @@ def scope_name(scope: Scope) -> str:
     return f"Project {scope.label}" if scope.project else scope.label
 
 
-def named_scopes(projects: Sequence[Project]) -> list[tuple[str, Scope]]:
-    """Projects with one name are told apart by their folders."""
+def named_projects(projects: Sequence[Project], prefix: str = "") -> list[tuple[Project, str]]:
+    """Those with one name are told apart by their folders."""
     names = [project.name for project in projects]
-    found = [(scope.label, scope) for scope in (PERSONAL, PRIVATE)]
-    for project in projects:
-        scope = Scope.of(project)
-        name = shorten(scope_name(scope), 60)
-        found.append((f"{name} ({project.folder})" if names.count(project.name) > 1 else name, scope))
-    return found
+    return [(p, shorten(prefix + p.name, 60) + f" ({p.folder})" * (names.count(p.name) > 1)) for p in projects]
 
 
-class ScopeBox(QComboBox):
-    def __init__(self, *, any_scope: str = "") -> None:
+def named_scopes(projects: Sequence[Project]) -> list[tuple[Scope, str]]:
+    named = [(Scope.of(project), name) for project, name in named_projects(projects, "Project ")]
+    return [(PERSONAL, PERSONAL.label), (PRIVATE, PRIVATE.label), *named]
+
+
+class ScopeBox(Choice[Scope | None]):
+    def __init__(self, projects: Sequence[Project] = (), *, any_scope: str = "") -> None:
         """`any_scope` is the text of a first entry that stands for none."""
-        super().__init__()
-        self._first: list[tuple[str, Scope | None]] = [(any_scope, None)] if any_scope else []
-        self._choices: list[tuple[str, Scope | None]] = []
-        self.setAccessibleName("Scope")
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(14)
-        self.list_projects([])
+        super().__init__("Scope", letters=14)
+        self._first = [(None, any_scope)] if any_scope else []
+        self.list_projects(projects)
 
-    @property
-    def scope(self) -> Scope | None:
-        return self._choices[self.currentIndex()][1] if self.currentIndex() >= 0 else None
-
-    def choose(self, scope: Scope | None) -> None:
-        def same(other: Scope | None) -> bool:
-            return other is scope or bool(
-                other and scope and (other.kind, other.project_id) == (scope.kind, scope.project_id)
-            )
-
-        self.setCurrentIndex(next((row for row, (_, other) in enumerate(self._choices) if same(other)), 0))
+    def choose(self, value: Scope | None) -> None:
+        """A project may have been renamed since."""
+        same = (one for one, _ in self.choices if one and value and one.project and one.project_id == value.project_id)
+        super().choose(next(same, value))
 
     def list_projects(self, projects: Sequence[Project]) -> None:
-        choices = [*self._first, *named_scopes(projects)]
-        if choices == self._choices or self.view().isVisible():
-            return
-        chosen = self.scope
-        self.blockSignals(True)
-        self.clear()
-        self._choices = choices
-        for row, (name, scope) in enumerate(choices):
-            self.addItem(name)
+        self.offer([*self._first, *named_scopes(projects)])
+        for row, (scope, _) in enumerate(self.choices):
             if scope and scope.project:
                 self.setItemData(row, tooltip(scope.project.folder), Qt.ItemDataRole.ToolTipRole)
-        self.choose(chosen)
-        self.blockSignals(False)
+
+    def audience(self) -> Label:
+        """A line that says who gets what has the chosen scope."""
+        line = Label(AUDIENCES[(self.value or PERSONAL).kind], muted=True)
+        self.currentIndexChanged.connect(lambda: line.setText(AUDIENCES[(self.value or PERSONAL).kind]))
+        return line

@@ -1,9 +1,8 @@
 """Writing a memory, and saying where its quotes come from."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
@@ -14,10 +13,13 @@ from afterword.capture.agents import KNOWN
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Conversation
 from afterword.domain.review import Job
-from afterword.domain.scope import PERSONAL, Scope
+from afterword.domain.scope import Scope
+from afterword.text.display import one_line
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.scopes import AUDIENCES, ScopeBox
-from afterword.ui.parts.text import Label, day, dotted
+from afterword.ui.parts.scopes import ScopeBox
+from afterword.ui.parts.text import day, dotted
+
+Saved = TypeVar("Saved")
 
 _SOURCE_TITLES: dict[str, str] = {
     **{name: agent.title for name, agent in KNOWN.items()},
@@ -102,23 +104,15 @@ class SentenceEdit(QPlainTextEdit):
 
 
 async def write_statement(
-    app: App, parent: QWidget, title: str, text: str, scope: Scope, save: Callable[[str, Scope], Awaitable[object]]
-) -> bool:
-    """Ask for a memory's words and scope. Whether they were saved."""
-    scopes, audience = ScopeBox(), Label(muted=True)
-    scopes.list_projects(await app.projects.all())
+    app: App, parent: QWidget, title: str, text: str, scope: Scope, save: Callable[[str, Scope], Awaitable[Saved]]
+) -> Saved | None:
+    """Ask for a memory's words and scope. None if they were not saved."""
+    scopes, words = ScopeBox(await app.projects.all()), SentenceEdit(text)
     dialog = Dialog(parent, title, verb="Save")
-    words = SentenceEdit(text)
     words.entered.connect(dialog.go.click)
-
-    def explain_scope() -> None:
-        audience.setText(AUDIENCES[(scopes.scope or PERSONAL).kind])
-
-    scopes.currentIndexChanged.connect(explain_scope)
     scopes.choose(scope)
-    explain_scope()
     dialog.form.addRow("&Memory", words)
     dialog.form.addRow("Sco&pe", scopes)
-    dialog.form.addRow("", audience)
+    dialog.form.addRow("", scopes.audience())
     words.setFocus()
-    return await dialog.ask(lambda: save(words.toPlainText(), scopes.scope or scope))
+    return await dialog.result_of(lambda: save(one_line(words.toPlainText()), scopes.value or scope))

@@ -1,11 +1,11 @@
 """Tabs above a page's content."""
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QTabBar
 
 from afterword.ui.parts import colours
-from afterword.ui.parts.layout import GAP, RADIUS
+from afterword.ui.parts.layout import GAP, draw_box
 
 
 class Tabs(QTabBar):
@@ -35,16 +35,12 @@ class Tabs(QTabBar):
         palette = self.palette()
         ink = palette.windowText().color()
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index in range(self.count()):
                 box, current = self.tabRect(index).adjusted(1, 1, -3, -1), index == self.currentIndex()
                 if current:
-                    painter.setPen(colours.accent(palette) if self.hasFocus() else Qt.GlobalColor.transparent)
-                    painter.setBrush(colours.mix(palette.window().color(), ink, 0.11))
-                    painter.drawRoundedRect(box, RADIUS, RADIUS)
+                    edge = colours.accent(palette) if self.hasFocus() else None
+                    draw_box(painter, box, colours.mix(palette.window().color(), ink, 0.11), edge)
                 painter.setPen(ink if current else colours.muted(palette))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.tabText(index))
                 if index in self._marked:
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(colours.danger(palette))
-                    painter.drawEllipse(box.topRight() + QPoint(-6, 7), 3, 3)
+                    draw_box(painter, QRect(box.right() - 9, box.top() + 4, 7, 7), colours.danger(palette), None, 3)

@@ -25,6 +25,16 @@ def explained(error: BaseException, doing: str = "That") -> AfterwordError:
     return unexpected(doing, error)
 
 
+async def until_one_ends(*tasks: asyncio.Task[Any]) -> None:
+    """The others are cancelled."""
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
 class Tasks:
     """Keeps tasks alive, reports their errors, and ends them when the app quits."""
 

@@ -12,8 +12,6 @@ from PySide6.QtWidgets import QLabel
 from afterword.domain.time import DAY, Moment, local_day, now, to_local
 from afterword.ui.parts import colours
 
-QUERY_LENGTH = 1000  # of a search box
-
 _NARROWEST = 120
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")  # in any locale
 
@@ -44,6 +42,11 @@ class Label(QLabel):
         if self._ink:
             self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
             self._follow_palette()
+
+    def show_text(self, text: str) -> None:
+        """It takes no room while it has none. Call it only once it has a parent."""
+        self.setText(text)
+        self.setVisible(bool(text))
 
     def minimumSizeHint(self) -> QSize:
         """One long word, such as a path, must not widen the window."""

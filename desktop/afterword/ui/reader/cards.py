@@ -35,15 +35,7 @@ from afterword.ui.parts import colours
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, TIGHT, column, row
 from afterword.ui.parts.text import Label, day_and_time, dotted, literal, tooltip
-from afterword.ui.reader.markup import (
-    Alignment,
-    Block,
-    is_web_address,
-    part_count,
-    part_markdown,
-    part_span,
-    to_html,
-)
+from afterword.ui.reader.markup import Alignment, Block, is_web_address, part_count, part_markdown, part_span, to_html
 
 PICTURE = QSize(300, 180)
 
@@ -272,13 +264,8 @@ class TurnCard(QWidget):
         for kind, (verb, noun) in _ACTIONS.items() if self._is_last else ():
             if done := list(dict.fromkeys(text for own, text in self.turn.actions if own is kind)):
                 listed = "\n".join(shorten(text, 160) for text in done[:_MOST_ACTIONS])
-                notes.append(
-                    _note(
-                        "agents",
-                        f"In reply it {verb} {counted(len(done), noun)}: {shorten(', '.join(done[:3]), 90)}",
-                        tip=listed,
-                    )
-                )
+                told = f"In reply it {verb} {counted(len(done), noun)}: {shorten(', '.join(done[:3]), 90)}"
+                notes.append(_note("agents", told, tip=listed))
         return notes
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
 from PySide6.QtCore import QDate, Signal
 from PySide6.QtWidgets import QComboBox, QDateEdit, QWidget
@@ -11,14 +10,18 @@ from afterword.conversations.listing import Filter
 from afterword.domain.scope import Project
 from afterword.domain.time import DAY, local_day, moments_of, now
 from afterword.ui.parts.dialogs import Dialog
+from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.layout import row
-from afterword.ui.parts.scopes import named_scopes
+from afterword.ui.parts.scopes import named_projects
 from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.text import day_of_month
 from afterword.ui.shell import Shell
 
-_DAYS = {"Any time": None, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Past year": 365}
-_CHOOSE = "Choose dates…"
+Days = tuple[date, date]
+Period = Days | int | None  # two days that were chosen, or how many of the last
+
+_DAYS: dict[Period, str] = {0: "Any time", 1: "Today", 7: "Last 7 days", 30: "Last 30 days", 365: "Past year"}
+_CHOOSE = (None, "Choose dates…")
 
 
 class Filters(QWidget):
@@ -27,26 +30,25 @@ class Filters(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell
-        self._chosen_days: tuple[date, date] | None = None
-        self.agent, self.project, self.period = boxes = [_box(name) for name in ("Agent", "Project", "Date")]
+        self._chosen_days: Days | None = None
+        self.agent = Choice[str | None]("Agent", letters=8)
+        self.project = Choice[int | None]("Project", letters=8)
+        self.period = Choice("Date", [*_DAYS.items(), _CHOOSE], letters=8)
         self.list_choices([], [])
-        self.period.addItems([*_DAYS, _CHOOSE])
-        self.setLayout(row(*boxes))
-        for box in boxes:
+        self.setLayout(row(self.agent, self.project, self.period))
+        for box in (self.agent, self.project, self.period):
             box.activated.connect(self._on_activated)
 
     @property
     def value(self) -> Filter:
-        days = self._chosen_days
-        if count := _DAYS.get(self.period.currentText()):
-            days = local_day(now() - (count - 1) * DAY), local_day(now())
-        since, until = moments_of(*days) if days and self.period.currentIndex() else (None, None)
-        return Filter(self.agent.currentData(), self.project.currentData(), since, until)
+        days = self._chosen_days if self.period.value is None else self.period.value
+        if isinstance(days, int):
+            days = (local_day(now() - (days - 1) * DAY), local_day(now())) if days else None
+        return Filter(self.agent.value, self.project.value, *(moments_of(*days) if days else (None, None)))
 
     def list_choices(self, sources: Sequence[str], projects: Sequence[Project]) -> None:
-        _fill(self.agent, [("All agents", None), *((source_title(name), name) for name in sources)])
-        named = [(name.removeprefix("Project "), scope.project_id) for name, scope in named_scopes(projects)[2:]]
-        _fill(self.project, [("All projects", None), *named])
+        self.agent.offer([(None, "All agents"), *((name, source_title(name)) for name in sources)])
+        self.project.offer([(None, "All projects"), *((one.id, name) for one, name in named_projects(projects))])
 
     def reset(self) -> None:
         for box in (self.agent, self.project, self.period):
@@ -54,7 +56,7 @@ class Filters(QWidget):
         self.changed.emit()
 
     def _on_activated(self) -> None:
-        if self.period.currentText() == _CHOOSE:
+        if self.period.value is None:
             self._shell.do(self._choose_dates())
         else:
             self.changed.emit()
@@ -71,28 +73,9 @@ class Filters(QWidget):
         fields[0].setFocus()
         if await dialog.ask():
             first, last = sorted(date(f.date().year(), f.date().month(), f.date().day()) for f in fields)
-            if not self._chosen_days:
-                self.period.insertItem(len(_DAYS), "")
             self._chosen_days = first, last
-            self.period.setItemText(len(_DAYS), f"{day_of_month(first)} to {day_of_month(last)} {last.year}")
+            chosen = (self._chosen_days, f"{day_of_month(first)} to {day_of_month(last)} {last.year}")
+            self.period.offer([*_DAYS.items(), chosen, _CHOOSE])
             self.period.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.period.setCurrentIndex(len(_DAYS) if self._chosen_days else 0)
+        self.period.choose(self._chosen_days or 0)
         self.changed.emit()
-
-
-def _box(name: str) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(8)
-    return box
-
-
-def _fill(box: QComboBox, choices: Sequence[tuple[str, Any]]) -> None:
-    if choices != [(box.itemText(n), box.itemData(n)) for n in range(box.count())] and not box.view().isVisible():
-        chosen = box.currentData()
-        box.clear()
-        for name, value in choices:
-            box.addItem(name, value)
-        box.setCurrentIndex(max(0, box.findData(chosen)))
-        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)

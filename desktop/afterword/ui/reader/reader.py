@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu
 
 from afterword.conversations.listing import Overview
 from afterword.conversations.marks import Marker
@@ -16,10 +17,10 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, one_line, shorten
-from afterword.ui.page import Page, button_for
+from afterword.ui.page import Page
+from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.forgetting import ask_and_forget
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, column, row
-from afterword.ui.parts.notes import ProgressLine
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, column, menu_button, row
 from afterword.ui.parts.statements import source_title, write_statement
 from afterword.ui.parts.text import Label, day, dotted, tooltip
 from afterword.ui.reader.transcript import Transcript
@@ -28,8 +29,10 @@ _NARROWEST = 340
 
 
 class Reader(Card):
-    def __init__(self, page: Page, progress: ProgressLine) -> None:
-        self._page, self._app, self._progress = page, page.app, progress
+    left = Signal()  # by Escape
+
+    def __init__(self, page: Page) -> None:
+        self._page, self._app = page, page.app
         self._resume_command = ""
         self.transcript = on = Transcript(page.shell)
         self.title = Label(bold=True, scale=1.1, selectable=True)
@@ -45,15 +48,11 @@ class Reader(Card):
         self.menu.addSeparator()
         self.menu.addAction("&Forget this conversation…", self._forget_conversation)
         self.menu.setToolTipsVisible(True)
-        more = QPushButton("More")
-        more.setAccessibleName("More for this conversation")
-        more.setMenu(self.menu)
+        more = menu_button("More", self.menu, "More for this conversation")
         words = column(self.title, self.about, spacing=2)
-        header = row(words, column(more, STRETCH), spacing=12, grow=words)
-        header.setContentsMargins(PADDING, 12, 12, 12)
+        header = row(words, column(more, STRETCH), spacing=12, grow=words, margins=(PADDING, 12, 12, 12))
         self._buttons = list(map(button_for, self._actions))
-        bar = row(*self._buttons[:-1], STRETCH, self._buttons[-1])
-        bar.setContentsMargins(12, GAP, 12, GAP)
+        bar = row(*self._buttons[:-1], STRETCH, self._buttons[-1], margins=(12, GAP, 12, GAP))
         super().__init__(column(header, Divider(), on, Divider(), bar, spacing=0, grow=on), padding=1)
         self.setMinimumWidth(_NARROWEST)
         self.addActions(self._actions)  # their keys work from the buttons too
@@ -87,6 +86,12 @@ class Reader(Card):
             self._resume.setVisible(bool(command))
             self._resume.setToolTip(tooltip(self._resume_command))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        else:
+            super().keyPressEvent(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Copy gives way first: everyone knows its keys."""
         needed = sum(button.sizeHint().width() + GAP for button in self._buttons) + 2 * PADDING
@@ -119,17 +124,13 @@ class Reader(Card):
             self._context.popup(self.transcript.viewport().mapToGlobal(at))
 
     async def _remember_it(self, selection: TextSelection) -> None:
-        turn, kept = selection.turn, list[str]()
-
-        async def save(text: str, scope: Scope) -> None:
-            kept.append(await self._app.selections.remember(selection, one_line(text), scope, Origin.WINDOW))
-
+        turn, save = selection.turn, partial(self._app.selections.remember, selection, origin=Origin.WINDOW)
         lines = (self.transcript.selected_text or self.transcript.shown_text).splitlines()
         offered = "\n".join(filter(None, map(one_line, lines)))
         title = "Remember what the agent found" if turn.message.role is Role.ASSISTANT else "Remember this"
         scope = Scope.of(turn.project) if turn.project else PERSONAL
-        if await write_statement(self._app, self, title, offered, scope, save):
-            is_replaced = (await self._app.memories.get(kept[0])).replaced_by
+        if kept := await write_statement(self._app, self, title, offered, scope, save):
+            is_replaced = (await self._app.memories.get(kept)).replaced_by
             self._page.say(
                 "Kept as an earlier version: you have said otherwise since." if is_replaced else "Remembered."
             )
@@ -170,5 +171,5 @@ class Reader(Card):
         await self._forget_target(await self._app.selections.whole(conversation), "this whole conversation")
 
     async def _forget_target(self, target: Target, what: str) -> None:
-        if outcome := await ask_and_forget(self._app, self, self._progress, target, what):
+        if outcome := await ask_and_forget(self._app, self, self._page.progress, target, what):
             self._page.say(outcome)

@@ -41,8 +41,6 @@ def hit_entry(hit: Hit, *, titled: bool = False) -> ListEntry:
         about = dotted("Page", hit.speaker)
     similar = "Similar in meaning" * (hit.by_meaning and not hit.marked)
     picture = hit.attachment.sha256 if hit.attachment else ""
-    about, lines = (
-        dotted(similar, about, day(hit.said_at)),
-        5 if picture else 3,
-    )  # a thumbnail leaves the words less room
+    about = dotted(similar, about, day(hit.said_at))
+    lines = 5 if picture else 3  # a thumbnail leaves the words less room
     return ListEntry(hit.key, hit.excerpt, about, marked=hit.marked, picture=picture, lines=lines, value=hit)
