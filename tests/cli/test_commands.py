@@ -114,6 +114,10 @@ def test_a_tilde_and_a_star_are_expanded_where_no_shell_has(cli, user_home):
     assert (user_home / "all.zip").is_file()
 
 
+def test_a_folder_whose_name_begins_with_a_tilde_is_no_home_folder(cli, tmp_path):
+    cli.run("--home", "~no-such-user", "mcp", "--agent", "probe", "--folder", "~no-such-user", cwd=tmp_path)
+
+
 @pytest.mark.skipif(WINDOWS, reason="Windows has no pseudo-terminal")
 def test_a_terminal_shows_progress_which_makes_way_for_a_question(cli):
     backup, (ours, theirs), shown = cli.json("backup")["path"], os.openpty(), b""

@@ -2,10 +2,10 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QDate, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextCursor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QDateEdit, QPlainTextEdit
 
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.scope import Reach
@@ -106,6 +106,17 @@ async def test_the_list_is_newest_first_and_can_be_narrowed(shell, page):
     click(page, "Clear the filters")
     await settled(shell)
     assert len(titles(page.list)) == 2
+
+
+async def test_the_list_is_narrowed_to_chosen_days_which_a_cancel_keeps(shell, page):
+    for year, answer, shown, left in ((2001, "Show", 2001, 0), (2002, "Cancel", 2001, 0), (2900, "Show", 2900, 2)):
+        page.filters.period.setFocus()
+        press("End")
+        dialog = await open_dialog()
+        for field, day in zip(dialog.findChildren(QDateEdit), (QDate(2001, 1, 2), QDate(year, 3, 4)), strict=True):
+            field.setDate(day)
+        await close_dialog(shell, dialog, answer)
+        assert (page.filters.period.currentText(), len(titles(page.list))) == (f"2 Jan to 4 Mar {shown}", left)
 
 
 async def test_a_sentence_is_hidden_and_shown_again(app, shell, page, shop):

@@ -1,7 +1,9 @@
 import pytest
 
+from afterword.domain.errors import DiskFullError
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY
+from afterword.maintenance import own_agent
 from afterword.system.options import CURATOR_KIND, QUIET_SECONDS
 from afterword.ui.curator.section import CuratorSection
 from tests.support.own_agents import install_agents
@@ -70,6 +72,21 @@ async def test_a_home_from_before_is_asked_once(app, claude, shell, notifier, an
         await close_dialog(shell, await open_dialog(), button)
     await eventually(lambda: OFFER not in shown_text(inbox))
     assert (app.settings.get(CURATOR_KIND), [notice.title for notice in notifier.notices].count(OFFER)) == (kind, 1)
+
+
+async def test_a_no_that_could_not_be_saved_does_not_turn_a_yes_into_a_no(app, claude, shell, monkeypatch):
+    async def disk_is_full(*_):
+        raise DiskFullError("The disk is full.")
+
+    await app.capture.switch("claude-code", True, Origin.SCRIPT)
+    click(await open_page(shell, "inbox"), "Read and decide…")
+    dialog = await open_dialog()
+    with monkeypatch.context() as patch:
+        patch.setattr(own_agent, "note_answered", disk_is_full)
+        click(dialog, "Keep the built-in curator")
+        await eventually(lambda: "The disk is full." in shown_text(dialog))
+    await close_dialog(shell, dialog, "Use Claude Code")
+    assert app.settings.get(CURATOR_KIND) == "own-agent"
 
 
 async def test_settings_asks_first_and_then_shows_who_learns(app, claude, shell):

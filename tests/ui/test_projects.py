@@ -1,6 +1,8 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from tests.support.talk import eventually, teach, turn
 from tests.support.window import click, click_row, close_dialog, open_dialog, open_page, settled, shown_text, titles
@@ -31,6 +33,17 @@ async def test_a_project_is_renamed_and_ignored(app, shell, page):
         click(page, verb)
         await settled(shell)
         assert len(await app.rules.all()) == rules
+
+
+async def test_a_row_has_a_context_menu_and_opens_on_a_double_click(shell, page):
+    rows, at = page.list.viewport(), page.list.visualRect(page.list.currentIndex()).center()
+    QApplication.sendEvent(rows, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, rows.mapToGlobal(at)))
+    menu = QApplication.activePopupWidget()
+    assert [action.text() for action in menu.actions()] == ["Open", "Rename…", "Merge…", "Split…", "Ignore", "Forget…"]
+    menu.close()
+    QTest.mouseDClick(rows, Qt.MouseButton.LeftButton, pos=at)
+    await settled(shell)
+    assert shell.window.page.title.text() == "atlas"
 
 
 async def test_a_merge_says_what_follows_first(app, shell, page):

@@ -11,8 +11,7 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import Group, confirm, wants_json, yes_option
-from afterword.cli.outputs import check_output
-from afterword.cli.paths import TypedPath
+from afterword.cli.paths import TypedPath, check_output
 from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import AfterwordError
 from afterword.domain.scope import EVERYTHING, Reach

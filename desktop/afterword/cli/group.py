@@ -96,7 +96,7 @@ def afterword(context: click.Context, home: Path | None, background: bool) -> No
     With no command, it starts the tray app, or raises the running one. Every command takes --json.
     """
     if home:
-        os.environ[HOME_VARIABLE] = str(home.expanduser().absolute())
+        os.environ[HOME_VARIABLE] = str(home.absolute())
     if context.invoked_subcommand is None:
         from afterword.ui.main import run
 

@@ -122,7 +122,7 @@ class BarChart(QWidget):
             if bar.value:
                 width, height = min(_WIDEST_BAR, 0.68 * slot.width()), max(_LOWEST_BAR, plot.height() * bar.value / top)
                 box = QRectF(slot.center().x() - width / 2, slot.bottom() - height, width, height)
-                draw_box(painter, box, accent, accent, 2)
+                draw_box(painter, box, accent, None, 2)
 
 
 def _round_up(value: int) -> int:

@@ -78,7 +78,6 @@ class Dialog(QDialog):
     def add_button(self, text: str) -> QPushButton:
         """Another way to go ahead. `pressed` tells which was taken."""
         made = self.buttons.addButton(literal(text), QDialogButtonBox.ButtonRole.ActionRole)
-        made.setAutoDefault(False)
         made.clicked.connect(lambda: self._answers.put_nowait(made))
         return made
 

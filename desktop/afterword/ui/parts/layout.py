@@ -110,7 +110,8 @@ def draw_box(painter: QPainter, box: QRect | QRectF, fill: QColor, edge: QColor 
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(fill)
     painter.setPen(edge or Qt.GlobalColor.transparent)
-    painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+    inset = 0.5 if edge else 0  # so that the line falls on whole pixels
+    painter.drawRoundedRect(QRectF(box).adjusted(inset, inset, -inset, -inset), radius, radius)
     painter.restore()
 
 
