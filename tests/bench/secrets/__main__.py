@@ -41,7 +41,7 @@ def in_real_talk(path):
     print("planted, missed:", errors([line for line in read("fresh") if "⟦" in line], planted))
 
 
-for name in ("tuning", "fresh"):
+for name in ("tuning", "earlier", "fresh"):
     print(name, "missed:", errors([line for line in read(name) if "⟦" in line], mask_turns))
     print(name, "masked wrongly:", errors([line for line in read(name) if "⟦" not in line], mask_turns))
 for given in sys.argv[1:]:
