@@ -251,8 +251,10 @@ class App:
     @cached_property
     def purge(self) -> Purge:
         from afterword.privacy.erasing.purge import Purge
+        from afterword.recall.paraphrases import Paraphrases
 
-        return Purge(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self.mirror)
+        stores = (self.home, self.database, self.settings, self.tombstones, self.attachment_files)
+        return Purge(*stores, self.mirror, Paraphrases(self.database, self.embedder))
 
     @cached_property
     def accounts(self) -> Accounts:

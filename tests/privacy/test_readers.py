@@ -18,7 +18,7 @@ _SELECTS_TEXT = re.compile(
 EXEMPT = {
     "it stores, indexes, copies or erases text, and hands none out": """
         backups capture privacy store accounts/cache learning/changes learning/follow_ups
-        learning/screening learning/submitting recall/indexing""",
+        learning/screening learning/submitting recall/indexing recall/paraphrases""",
     "only the person sees what it reads": """
         learning/imports learning/inbox learning/recheck learning/tidy_changes
         conversations

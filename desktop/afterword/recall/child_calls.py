@@ -39,6 +39,16 @@ def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders:
     return vectors.second_round(files, probe, known, leaders)
 
 
+def likeness(files: ModelFiles, text: str, others: Sequence[str]) -> list[float]:
+    """Of each of the others to the text, on the scale of `Likeness`."""
+    _spare_threads()
+    from afterword.recall import model
+
+    loaded = model.load(files)
+    vectors = loaded.embed([text, *others])
+    return [float((alike - loaded.baseline) / (1 - loaded.baseline)) for alike in vectors[1:] @ vectors[0]]
+
+
 def _spare_threads() -> None:
     """Before numpy loads. Our matrices are small, and its threads would only spin, one for each core."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,5 +1,6 @@
 import pytest
 
+from afterword.backups.create import back_up
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.review import Origin, Selection
@@ -10,10 +11,29 @@ from afterword.privacy.erasing.targets import Target
 from afterword.store import archive
 from afterword.store.decisions import past_decisions
 from afterword.store.jobs import open_job, to_review
-from tests.support.forgetting import ALLERGY, files_with, forget, id_of, texts
+from tests.support.forgetting import ALLERGY, bring_back, files_with, forget, id_of, texts
+from tests.support.recalling import archived, project, remembered, shown, use_model
 from tests.support.talk import approve_all, learn, say, teach, turn
 
 LATER = "2026-04-01T12:00:00Z"
+
+
+async def test_a_paraphrase_elsewhere_is_listed_and_hidden_but_not_erased(app, tmp_path):
+    await remembered(app, "Drives a red Volvo")
+    said = ["My car is a Volvo. Fix the build.", ">Your Volvo is a fine car. The build is green."]
+    shop = await project(app, "shop")
+    await archived(app, *said, within=shop)
+    (message,) = await archived(app, "I drive a blue Saab too.", within=shop)
+    await remembered(app, "Drives a blue Saab", quote="I drive a blue Saab too.", message=message)
+    await use_model(app)
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    preview = await app.purge.preview(Target((await id_of(app, "Drives a red Volvo"),)))
+    assert preview.hidden == ("My car is a Volvo.", "Your Volvo is a fine car.")
+    assert (await forget(app, "Drives a red Volvo")).hidden == preview.hidden
+    for _ in range(2):
+        assert await shown(app) == ["Fix the build.", "The build is green.", "I drive a blue Saab too."]
+        assert (await texts(app))[0] == said[0]
+        await bring_back(app.home, tmp_path / "backup")
 
 
 async def test_it_takes_the_quote_and_the_echo_and_leaves_the_other_sentences(app):

@@ -33,7 +33,7 @@ from afterword.privacy.erasing.wording import Wording
 from afterword.store import open_requests
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.compaction import compact_if_due, compaction_due_at, owe_compaction
-from afterword.store.database import Database
+from afterword.store.database import EACH, Database, each
 from afterword.store.decisions import record_decision
 from afterword.store.home_key import home_key
 from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
@@ -51,6 +51,8 @@ Decision = tuple[str, Origin, str]  # the verb, where it was made, and about wha
 READER_TIMEOUT = 10.0  # seconds
 _UNATTENDED_READER_TIMEOUT = 0.5
 
+_MOST_PARAPHRASED = 50  # statements at once, each of which may take a second
+
 _UNFINISHED = "forgetting:unfinished"
 
 
@@ -58,6 +60,10 @@ class Pages(Protocol):
     """Files outside the home that are written from the database."""
 
     async def clean(self) -> None: ...
+
+
+class Paraphrases(Protocol):
+    async def of(self, statement: str) -> list[tuple[int, str]]: ...
 
 
 class Purge:
@@ -69,6 +75,7 @@ class Purge:
         tombstones: Tombstones,
         files: AttachmentFiles,
         mirror: Pages,
+        paraphrases: Paraphrases | None = None,
     ) -> None:
         self._home = home
         self._database = database
@@ -77,11 +84,14 @@ class Purge:
         self._files = files
         self._journal = Journal(home)
         self._mirror = mirror
+        self._paraphrases = paraphrases
 
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
         await require(self._database, target)
         chosen = await chosen_by_target(self._database, target)
-        return await Preview.of(self._database, await make_plan(self._database, chosen, Wording(), progress=progress))
+        plan = await make_plan(self._database, chosen, Wording(), progress=progress)
+        await self._add_paraphrases(plan)
+        return await Preview.of(self._database, plan)
 
     async def forget(self, target: Target, origin: Origin, progress: Progress = no_progress) -> Preview:
         """Returns what went. There is no undo."""
@@ -264,6 +274,7 @@ class Purge:
             progress=progress,
         )
         if plan:
+            await self._add_paraphrases(plan)
             task.note(plan)
             await asyncio.to_thread(self._journal.write, task)
             new = await cascade.tombstones_for(database, plan, task.target.as_of)
@@ -271,6 +282,19 @@ class Purge:
             await cascade.hide_doubtful(database, home_key(self._home), plan)
             await cascade.erase(database, plan, keep_text=self._settings.get(KEEP_CONVERSATIONS), progress=progress)
         return plan
+
+    async def _add_paraphrases(self, plan: Plan) -> None:
+        """Of the memories that the person named. The words behind one that stays are about that one."""
+        if not (self._paraphrases and plan.chosen.by_name):
+            return
+        statements = [*dict.fromkeys(text for texts in plan.echoes.values() for text in texts)][:_MOST_PARAPHRASED]
+        for message_id, sentence in [one for text in statements for one in await self._paraphrases.of(text)]:
+            if not await self._database.value(
+                f"""SELECT 1 FROM evidence WHERE message_id = ? AND memory_id NOT IN {EACH} AND memory_id IS NOT NULL
+                    AND (instr(quote, ?3) OR instr(?3, quote))""",
+                (message_id, each(memory.id for memory in plan.memories), sentence),
+            ):
+                plan.found.doubtful.append((message_id, sentence))
 
     async def _forget_in(self, copy: Database, task: PurgeTask) -> None:
         only_memories = task.target.memories and task.target == Target(task.target.memories, as_of=task.target.as_of)
