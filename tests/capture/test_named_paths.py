@@ -65,6 +65,21 @@ async def test_however_the_path_is_given(app, user_home, shop, client):
     assert await app.database.column("SELECT text FROM actions") == ["notes.md"]
 
 
+async def test_a_search_or_a_subagent_tells_by_its_output_even_after_a_scan(app, user_home, shop):
+    (shop / "deals").mkdir()
+    await ignore(app, shop / "deals")
+    session = ClaudeCodeSession(user_home, shop)
+    for name, outcome in (("Grep", {"filenames": []}), ("Agent", {"agentId": "a1"}), ("Read", {"file": {}})):
+        session.user(f"Use {name}").result("deals/plan.md:3: The merger", toolUseResult=outcome)
+        session.assistant(f"Found by {name}")
+    use = {"type": "tool_use", "id": "t1", "name": "mcp__fs__list", "input": {"directory": "deals"}}
+    session.user("List it").record("assistant", message={"role": "assistant", "content": [use]})
+    await scan(app, "claude-code")
+    session.result("plan.md").assistant("Found by the server")
+    await scan(app)
+    assert [text for text in await texts(app) if text.startswith("Found")] == ["Found by Read"]
+
+
 async def test_whichever_agent_calls_the_server(app, user_home, shop, client):
     await ignore(app, client)
     given = {"path": str(client / "plan.md")}

@@ -108,7 +108,7 @@ _ACCOUNT = r"""[`"']?[A-Za-z][\w.@+\\-]{1,60}+"""
 _PAIRED = (
     r"""[`"']?(?P<joint> [/:] |[/:]|(?<=["']), ?(?=["'])|,? (?:and|with|using) | )[`"']?(?P<bare>[^\s"'`]{6,99})"""
 )
-_AFTER_ACCOUNT = re.compile(rf"[\w.@-]*+{_PAIRED}")
+_AFTER_ACCOUNT = re.compile(rf"[\w.@-]{{0,80}}+{_PAIRED}")
 _AFTER_LABEL = re.compile(rf"(?: is| are)?[^\w\n]{{1,4}}?{_ACCOUNT}{_PAIRED}")
 _OPENS_ACCOUNT = re.compile(r"\b(?:as|with|using|type|enter) |(?<=\w)\(")
 _AFTER_SIGN_IN = re.compile(_ACCOUNT + _PAIRED)

@@ -23,15 +23,16 @@ async def test_a_paraphrase_elsewhere_is_listed_and_hidden_but_not_erased(app, t
     said = ["My car is a Volvo. Fix the build.", ">Your Volvo is a fine car. The build is green."]
     shop = await project(app, "shop")
     await archived(app, *said, within=shop)
-    (message,) = await archived(app, "I drive a blue Saab too.", within=shop)
-    await remembered(app, "Drives a blue Saab", quote="I drive a blue Saab too.", message=message)
+    (message,) = await archived(app, "I own a Volvo.", within=shop)
+    await remembered(app, "Owns a Volvo", quote="I own a Volvo.", message=message)
     await use_model(app)
     await back_up(app.home, app.purge, tmp_path / "backup")
     preview = await app.purge.preview(Target((await id_of(app, "Drives a red Volvo"),)))
     assert preview.hidden == ("My car is a Volvo.", "Your Volvo is a fine car.")
+    assert [memory.text for memory in preview.staying] == ["Owns a Volvo"]
     assert (await forget(app, "Drives a red Volvo")).hidden == preview.hidden
     for _ in range(2):
-        assert await shown(app) == ["Fix the build.", "The build is green.", "I drive a blue Saab too."]
+        assert await shown(app) == ["Fix the build.", "The build is green.", "I own a Volvo."]
         assert (await texts(app))[0] == said[0]
         await bring_back(app.home, tmp_path / "backup")
 

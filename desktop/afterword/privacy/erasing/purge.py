@@ -36,6 +36,7 @@ from afterword.store.compaction import compact_if_due, compaction_due_at, owe_co
 from afterword.store.database import EACH, Database, each
 from afterword.store.decisions import record_decision
 from afterword.store.home_key import home_key
+from afterword.store.memory_reader import Memories
 from afterword.store.problems import Problem, drop_problem, has_problem, raise_problem
 from afterword.store.tombstones import NewTombstones, Tombstones
 from afterword.system.chores import AlreadyReportedError, as_failure
@@ -284,16 +285,20 @@ class Purge:
         return plan
 
     async def _add_paraphrases(self, plan: Plan) -> None:
-        """Of the memories that the person named. The words behind one that stays are about that one."""
+        """Of the memories that the person named. One that is another memory's quote stays, and that is listed."""
         if not (self._paraphrases and plan.chosen.by_name):
             return
         statements = [*dict.fromkeys(text for texts in plan.echoes.values() for text in texts)][:_MOST_PARAPHRASED]
         for message_id, sentence in [one for text in statements for one in await self._paraphrases.of(text)]:
-            if not await self._database.value(
-                f"""SELECT 1 FROM evidence WHERE message_id = ? AND memory_id NOT IN {EACH} AND memory_id IS NOT NULL
-                    AND (instr(quote, ?3) OR instr(?3, quote))""",
+            if behind := await self._database.column(
+                f"""SELECT DISTINCT memory_id FROM evidence WHERE message_id = ? AND memory_id NOT IN {EACH}
+                    AND memory_id IS NOT NULL AND (instr(quote, ?3) OR instr(?3, quote))""",
                 (message_id, each(memory.id for memory in plan.memories), sentence),
             ):
+                plan.staying += [
+                    one for one in await Memories(self._database).get_many(behind) if one not in plan.staying
+                ]
+            else:
                 plan.found.doubtful.append((message_id, sentence))
 
     async def _forget_in(self, copy: Database, task: PurgeTask) -> None:
