@@ -22,6 +22,7 @@ VENV = ROOT / ".venv"
 ON_WINDOWS = sys.platform == "win32"
 PROGRAMS = VENV / ("Scripts" if ON_WINDOWS else "bin")
 PYTHON = PROGRAMS / ("python.exe" if ON_WINDOWS else "python")
+IN_MEMORY = "/dev/shm"
 
 VERSIONS = ("3.11", "3.12", "3.13", "3.14")
 OLDEST_SQLITE = (3, 37)
@@ -149,12 +150,21 @@ def run(*arguments: str) -> None:
     become(PROGRAMS / "afterword", *arguments)
 
 
+def has_room_in_memory() -> bool:
+    """A container's is often small, and may not run programs."""
+    if sys.platform != "linux" or not os.access(IN_MEMORY, os.W_OK):
+        return False
+    return shutil.disk_usage(IN_MEMORY).free > 2**30 and not os.statvfs(IN_MEMORY).f_flag & os.ST_NOEXEC
+
+
 def test(*arguments: str) -> None:
     install("dev")
     if not has_qt():
         sys.exit("afterword: The tests of the window cannot run until those libraries are installed.")
     os.chdir(ROOT)
     os.environ["PYTHONUTF8"] = "1"  # for the tests' own files on Windows
+    if has_room_in_memory():
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", IN_MEMORY)  # on a disk, each commit waits for it
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     types = [
         ("mypy", "--platform", name, "--cache-dir", f".mypy_cache/{name}") for name in ("linux", "darwin", "win32")

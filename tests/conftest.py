@@ -1,10 +1,12 @@
 """Every test gets a throwaway HOME, so that none can see this computer's agents or settings."""
 
 import asyncio
+import gc
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ from afterword.system.paths import Home
 from afterword.system.programs import find_program
 from tests.support.commands import CommandLine
 from tests.support.encoder import SameProcess
+from tests.support.forking import Forker
 from tests.support.registry import Registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -35,22 +38,41 @@ _KEPT += ("COMSPEC", "PATHEXT", "SYSTEMDRIVE", "WINDIR", "USERNAME")  # Windows'
 _KEPT_PREFIXES = ("HF_", "ORT_", "QT_QPA_", "PYTEST_", "OPENBLAS_", "AFTERWORD_TEST_", "WINE")
 
 
+def _is_kept(variable):
+    return variable in _KEPT or variable.startswith(_KEPT_PREFIXES)
+
+
 def pytest_configure():
     """The commands that tests start do not inherit the variable, so they run as they do for people."""
     if sys.platform == "win32" and not sys.flags.utf8_mode:
         raise pytest.UsageError("The tests write their files in UTF-8. Set PYTHONUTF8=1, then run them again.")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Modules and tests live to the end, so looking for garbage among them only takes time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.collect()
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.fixture(autouse=True)
-def user_home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("user")
+def user_home(tmp_path_factory, monkeypatch, request):
+    """Like `tmp_path`, it is kept only if the test fails."""
+    folder, failures = tmp_path_factory.mktemp("user"), request.session.testsfailed
     for name in list(os.environ):
-        if name not in _KEPT and not name.startswith(_KEPT_PREFIXES):
+        if not _is_kept(name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("AFTERWORD_HOME", str(folder / "afterword"))
-    return folder
+    yield folder
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)
@@ -103,9 +125,16 @@ async def app(home, empty_database):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def forker(tmp_path_factory):
+    kept = {name: value for name, value in os.environ.items() if _is_kept(name)}
+    with closing(Forker(kept | {"HOME": str(tmp_path_factory.mktemp("forker"))})) as made:
+        yield made
+
+
 @pytest.fixture
-def cli(home):
-    return CommandLine(home)
+def cli(home, forker):
+    return CommandLine(home, forker)
 
 
 @pytest.fixture

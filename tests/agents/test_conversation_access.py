@@ -17,11 +17,11 @@ from tests.support.talk import teach, turn
 
 
 @pytest.fixture
-def released(tmp_path):
+def released(tmp_path, forker):
     """Its agent `cursor` was granted conversations unasked."""
     with zipfile.ZipFile(FOLDER / "9.zip") as archive:
         archive.extractall(tmp_path)
-    return CommandLine(Home(tmp_path / "afterword"))
+    return CommandLine(Home(tmp_path / "afterword"), forker)
 
 
 def has_archive(cli, name):

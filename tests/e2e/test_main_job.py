@@ -1,10 +1,12 @@
 import shutil
 import stat
 
+from tests.support.commands import CommandLine
 from tests.support.systems import WINDOWS
 
 
-def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(cli, user_home, samples):
+def test_a_fact_told_to_two_agents_becomes_one_memory_that_is_recalled(home, user_home, samples):
+    cli = CommandLine(home)  # each command in a new interpreter
     shutil.copytree(samples / "transcripts" / "claude-code", user_home / ".claude")
     shutil.copytree(samples / "transcripts" / "codex", user_home / ".codex")
     assert cli.json("scan")["messages"] == 0

@@ -19,10 +19,10 @@ each_format = pytest.mark.parametrize("released", sorted(FOLDER.glob("*.zip")), 
 
 
 @pytest.fixture
-def old(released, tmp_path):
+def old(released, tmp_path, forker):
     with zipfile.ZipFile(released) as archive:
         archive.extractall(tmp_path)
-    return CommandLine(Home(tmp_path / "afterword"))
+    return CommandLine(Home(tmp_path / "afterword"), forker)
 
 
 def as_far_as(shown, expected):

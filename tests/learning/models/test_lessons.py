@@ -234,10 +234,10 @@ async def test_a_lesson_never_retires_a_rule(app, server, shop):
     assert len(await app.memories.page()) == 2
 
 
-async def test_a_lesson_survives_an_export(app, waiting, cli, tmp_path):
+async def test_a_lesson_survives_an_export(app, waiting, cli, forker, tmp_path):
     await approve_all(app)
     cli.run("export", "memories", "-o", tmp_path / "all.jsonl")
-    other = CommandLine(Home(tmp_path / "other home"))
+    other = CommandLine(Home(tmp_path / "other home"), forker)
     other.run("import", tmp_path / "all.jsonl")
     other.run("learn", "--approve")
     (memory,) = other.json("memories")["memories"]

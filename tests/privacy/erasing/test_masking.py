@@ -39,7 +39,7 @@ def fingerprint(text):
 
 
 @pytest.fixture
-def old(tmp_path):
+def old(tmp_path, forker):
     with zipfile.ZipFile(FOLDER / "9.zip") as archive:
         archive.extractall(tmp_path)
     home = Home(tmp_path / "afterword")
@@ -57,7 +57,7 @@ def old(tmp_path):
         home.backups.mkdir(exist_ok=True)
         for copy in (home.backups / "automatic-2026-03-02-120000.db", tmp_path / "elsewhere.db"):
             db.execute("VACUUM INTO ?", (str(copy),))
-    return CommandLine(home)
+    return CommandLine(home, forker)
 
 
 COLUMNS = [
