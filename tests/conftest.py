@@ -1,18 +1,20 @@
 """Every test gets a throwaway HOME, so that none can see this computer's agents or settings."""
 
 import asyncio
+import builtins
 import gc
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from afterword.app import open_app
+from afterword.app import App, open_app
 from afterword.memory.encoder import Encoder
 from afterword.store.schema import open_database
 from afterword.system.autostart import run_key
@@ -51,6 +53,7 @@ def pytest_configure():
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Modules and tests live to the end, so looking for garbage among them only takes time."""
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)  # PySide's reads each source
     gc.disable()
     try:
         return (yield)
@@ -83,6 +86,14 @@ def _no_agents_of_this_machine(user_home, monkeypatch):
         return found if (found := find_program(name)) and Path(found[0]).is_relative_to(user_home) else None
 
     monkeypatch.setattr("afterword.maintenance.own_agent.find_program", find_in_home)
+
+
+@pytest.fixture(autouse=True)
+def _one_encoder(monkeypatch):
+    """Or each app that a test opens would start a child and load the model again. Commands still do."""
+    encoder = cached_property(lambda _: Encoder(SameProcess()))
+    encoder.__set_name__(App, "encoder")
+    monkeypatch.setattr(App, "encoder", encoder)
 
 
 @pytest.fixture(autouse=True)
@@ -121,7 +132,6 @@ async def app(home, empty_database):
     if not home.database.exists():
         shutil.copy(empty_database, home.database)
     async with open_app(home) as opened:
-        opened.encoder = Encoder(SameProcess())
         yield opened
 
 

@@ -3,11 +3,9 @@ import shutil
 import pytest
 
 from afterword.app import open_app
-from afterword.memory.encoder import Encoder
 from afterword.system.paths import Home
 from tests.support.accounts import connect, synced
 from tests.support.context_use.server import StandIn
-from tests.support.encoder import SameProcess
 from tests.support.keyrings import KeyringControls
 
 
@@ -42,7 +40,6 @@ async def other(home, empty_database):
     second.settings.write_text(home.settings.read_text())
     shutil.copy(empty_database, second.database)
     async with open_app(second) as opened:
-        opened.encoder = Encoder(SameProcess())
         yield opened
 
 

@@ -17,6 +17,8 @@ CITIES = ["Lisbon", "Porto", "Oslo", "Lyon", "Graz", "Cork"]
 FOODS = ["hazelnuts", "shellfish", "peanuts", "kiwi", "sesame"]
 CONVERSATIONS, TURNS = 150, 40
 
+pytestmark = pytest.mark.xdist_group("interruptions")  # so that one worker has the unbroken outcome
+
 
 @pytest.fixture
 def histories(tmp_path):
@@ -57,8 +59,16 @@ def outcome(cli):
     )
 
 
+@pytest.fixture(scope="module")
+def outcomes():
+    return []
+
+
 @pytest.fixture
-def unbroken(home, tmp_path, histories):
+def unbroken(outcomes, home, tmp_path, histories):
+    """The same for each test, so only the first works it out."""
+    if outcomes:
+        return outcomes[0]
     cli = CommandLine(Home(tmp_path / "unbroken"))
     cli.home.root.mkdir()
     cli.home.settings.write_text(home.settings.read_text())
@@ -67,6 +77,7 @@ def unbroken(home, tmp_path, histories):
     found = outcome(cli)
     assert len(found[0]) == len(CITIES) + len(FOODS)
     assert found[1] == [CONVERSATIONS * TURNS, CONVERSATIONS * TURNS, 0]
+    outcomes.append(found)
     return found
 
 
@@ -76,7 +87,7 @@ def kill_repeatedly(cli, arguments, progress_sql, total, chance):
     for mark in [0, *sorted(chance.sample(range(1, total), 4)), total]:
         with cli.start(*arguments) as process:
             while process.poll() is None and not (cli.home.database.exists() and ask(cli.home, progress_sql) >= mark):
-                time.sleep(0.001)
+                time.sleep(0.02 if mark else 0.001)  # each look opens the database
             time.sleep(chance.random() / 200)
             process.kill()
         left.append(ask(cli.home, progress_sql))

@@ -3,10 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from afterword.app import App
-from afterword.memory.encoder import Encoder
 from tests.privacy.driver import Computer
-from tests.support.encoder import SameProcess
 from tests.support.keyrings import KeyringControls
 from tests.support.model_server import model_server
 
@@ -17,7 +14,6 @@ def start_computer(home, empty_database, tmp_path_factory, monkeypatch):
 
         def start():
             KeyringControls(tmp_path_factory.mktemp("keyring"), monkeypatch)
-            monkeypatch.setattr(App, "encoder", Encoder(SameProcess()))  # or each command would load the model again
             shutil.copy(empty_database, home.database)
             return Computer(home, cleanup.enter_context(model_server()), cleanup)
 
