@@ -53,7 +53,8 @@ def pytest_configure():
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Modules and tests live to the end, so looking for garbage among them only takes time."""
-    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)  # PySide's reads each source
+    # PySide's import hook reads the source of each module. The app takes it out too.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     gc.disable()
     try:
         return (yield)
