@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
 from dataclasses import replace
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Reach
 from afterword.recall import actions, child_calls, keywords, ranking
 from afterword.recall.claims import claims_behind
-from afterword.recall.exchanges import exchanges_at, exchanges_of
+from afterword.recall.exchanges import Exchanges, exchanges_at, exchanges_of
 from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.keywords import Matches, Shelf, Stock
 from afterword.recall.outcomes import answers, is_verdict, tells_outcome
@@ -42,7 +42,9 @@ _SEEDS = 15
 _SEEDS_IN_WORK = 3
 _WEIGHED = 50  # passages, whose exchanges are scored
 _EXCHANGES = 10
-_ALONE = (5, 5, 20)  # passages of work: prompts by meaning, prompts by keyword, and replies
+# Work is read by its best exchanges, so fewer of its passages are needed alone.
+_PROMPTS_ALONE = 5  # by meaning, and as many by keyword
+_REPLIES_ALONE = 20
 _MOST_SHOWN = {ActionKind.EDIT: 5, ActionKind.COMMAND: 2}
 _LEADERS = 3
 _FRAMING_WORD = 0.3
@@ -50,6 +52,15 @@ _MOST_TOLD = 60
 _MOST_CHECKED = 25  # for a later reversal; a reply seldom has room for more
 _MOST_GUESSES = 3
 _MOST_TIMES_AS_MANY = 30
+
+
+class _Found(NamedTuple):
+    """What keywords and dates find."""
+
+    read: set[int]
+    talk: list[int]  # passages that are worth reading unless they are work
+    exchanges: Exchanges
+    acted: Matches
 
 
 async def no_meaning(*_: Any) -> dict[int, Likeness]:
@@ -82,15 +93,22 @@ async def gather(
     most = _MOST_TOLD if ranking.has_an_answer(findings) else _MOST_GUESSES
     findings.candidates = findings.candidates[: search.scaled(most)]
     found = [candidate.record for candidate in findings.candidates]
-    following = await records.prompts_after({r.exchange for r in found if r.by_assistant and r.exchange})
-    findings.verdicts = {exchange: prompt for exchange, prompt in following.items() if is_verdict(prompt.text)}
-    for said in (record for record in found if record.by_assistant and record.row["project_id"]):
-        if said.exchange in following and answers(following[said.exchange].text, said.text):
-            findings.verdicts[said.exchange] = following[said.exchange]
-    findings.reversals = await reversals_of(db, records, found[: search.scaled(_MOST_CHECKED)])
+    findings.verdicts, findings.reversals = await asyncio.gather(
+        _verdicts_on(records, found), reversals_of(db, records, found[: search.scaled(_MOST_CHECKED)])
+    )
     await records.add_quotes(found)
     findings.claims = await claims_behind(db, [*found, *findings.verdicts.values()], today)
     return findings
+
+
+async def _verdicts_on(records: Records, found: Sequence[Record]) -> dict[int, Record]:
+    """The prompts that refused or chose from these replies, by their exchange."""
+    following = await records.prompts_after({r.exchange for r in found if r.by_assistant and r.exchange})
+    verdicts = {exchange: prompt for exchange, prompt in following.items() if is_verdict(prompt.text)}
+    for said in (record for record in found if record.by_assistant and record.row["project_id"]):
+        if said.exchange in following and answers(following[said.exchange].text, said.text):
+            verdicts[said.exchange] = following[said.exchange]
+    return verdicts
 
 
 class _Search:
@@ -130,24 +148,13 @@ class _Search:
         return self._findings
 
     async def first_round(self, meaning: Meaning) -> None:
-        self.likeness, best = await asyncio.gather(meaning(child_calls.nearest, self._probe), self._by_keyword())
-        memories = [-row for row in best[Shelf.MEMORY]]
-        memories += self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
+        self.likeness, found = await asyncio.gather(meaning(child_calls.nearest, self._probe), self._without_meaning())
+        memories = self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
         near = self._nearest((item for item in self.likeness.keys() - self._left_out if item > 0), self._probe.passages)
-        said, written = best[Shelf.PASSAGE], best[Shelf.ASSISTANT]
-        dated = await self._records.said_during(self._query.periods, self.scaled(_BY_DATE))
-
-        acted = await actions.find(self._db, self._query.terms, self._reach)
-        work = await self._weigh_work([*near, *said, *written], acted.without(self._left_out))
-        # Work is read by its best exchanges, so fewer of its passages are needed alone.
-        alone = [
-            item
-            for items, count in zip((near, said, written), _ALONE, strict=True)
-            for item in items[: self.scaled(count)]
-        ]
-        talk = (*near, *said, *written[: self.scaled(_BY_KEYWORD[Shelf.ASSISTANT])])
-        wanted = {*memories, *dated, *alone, *work.telling(), *(item for item in talk if item not in work)}
-        self._add(await self._records.get(wanted))
+        work = await self._weigh_work(found.exchanges | await exchanges_of(self._db, near), found.acted)
+        talk = (item for item in (*near, *found.talk) if item not in work)
+        wanted = {*found.read, *memories, *near[: self.scaled(_PROMPTS_ALONE)], *work.telling(), *talk}
+        self._add(await self._records.get(wanted - found.read))
         done = await self._add_actions(filter(None, map(self._loaded.get, work.openings())))
         shown = {item: self._held.get(item, []) + done.get(item, []) for item in wanted}
         alike = {item: each for item, one in self._loaded.items() if (each := _of_shown(self.likeness.get(item), one))}
@@ -182,14 +189,28 @@ class _Search:
         new = found.keys() - self._loaded.keys()
         self._add(await self._records.get(heapq.nlargest(more, new, key=lambda item: found[item].to_leaders)))
 
-    async def _weigh_work(self, items: list[int], acted: Matches) -> Work:
-        weights = self._findings.weights
+    async def _without_meaning(self) -> _Found:
+        """All that can be done while the model works on the question."""
+        best = await self._by_keyword()
+        said, written = best[Shelf.PASSAGE], best[Shelf.ASSISTANT]
+        acted = (await actions.find(self._db, self._query.terms, self._reach)).without(self._left_out)
         self._count(term for term, rows in enumerate(acted.rows) if rows)
-        exchanges = await exchanges_of(self._db, {*items, *acted.best(weights, self.scaled(2 * _EXCHANGES))})
+        most_acted = acted.best(self._findings.weights, self.scaled(2 * _EXCHANGES))
+        exchanges = await exchanges_of(self._db, {*said, *written, *most_acted})
+        read = {
+            *(-row for row in best[Shelf.MEMORY]),
+            *await self._records.said_during(self._query.periods, self.scaled(_BY_DATE)),
+            *said[: self.scaled(_PROMPTS_ALONE)],
+            *written[: self.scaled(_REPLIES_ALONE)],
+        }
+        self._add(await self._records.get(read))
+        return _Found(read, [*said, *written[: self.scaled(_BY_KEYWORD[Shelf.ASSISTANT])]], exchanges, acted)
+
+    async def _weigh_work(self, exchanges: Exchanges, acted: Matches) -> Work:
         shelves = (self._matches[Shelf.PASSAGE], self._matches[Shelf.ASSISTANT], acted)
-        work = Work(exchanges, shelves, weights, self.likeness, self.scaled(_EXCHANGES))
-        if following := work.next_prompts():
-            work.add_leading(await exchanges_at(self._db, following))
+        work = Work(exchanges, shelves, self._findings.weights, self.likeness, self.scaled(_EXCHANGES))
+        if unread := work.follow_the_best():
+            work.add_leading(await exchanges_at(self._db, unread))
         return work
 
     async def _by_keyword(self) -> dict[Shelf, list[int]]:

@@ -64,11 +64,10 @@ def answers(prompt: str, said: str) -> bool:
     """Whether a short prompt, in any wording, follows a proposal or opens with an item of a list."""
     if len(prompt) > _LONGEST_ANSWER or not (opening := prompt.split()[:_NAMING_WORDS]):
         return False
-    if prompt.rstrip().endswith("?") or frozenset() < gist(prompt) <= ROUTINE:
+    proposes, options = _PROPOSES.search(said), _OPTION.findall(said)
+    if not (proposes or options) or prompt.rstrip().endswith("?") or frozenset() < gist(prompt) <= ROUTINE:
         return False
     label, named = opening[0].strip(".,):").lower(), gist(" ".join(opening))
-    return bool(_PROPOSES.search(said)) or any(
-        label == own.lower() != "" or named & gist(text.split()[0])
-        for own, text in _OPTION.findall(said)
-        if text.strip()
+    return bool(proposes) or any(
+        label == own.lower() != "" or named & gist(text.split()[0]) for own, text in options if text.strip()
     )

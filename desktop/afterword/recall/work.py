@@ -37,10 +37,15 @@ class Work:
     def __contains__(self, passage: int) -> bool:
         return passage in self._held
 
-    def next_prompts(self) -> list[int]:
-        """The prompts after the best exchanges. "Yes, do that" shares no word with the matter that it settles."""
-        following = (self._exchanges[prompt].next_prompt for prompt in self._leading[:_FOLLOWED])
-        return [prompt for prompt in following if prompt and prompt not in self._leading]
+    def follow_the_best(self) -> list[int]:
+        """Has the exchanges after the best ones lead too, and returns the prompts of those that are still to read.
+
+        "Yes, do that" shares no word with the matter that it settles.
+        """
+        after = (self._exchanges[prompt].next_prompt for prompt in self._leading[:_FOLLOWED])
+        following = [prompt for prompt in after if prompt and prompt not in self._leading]
+        self._leading += [prompt for prompt in following if prompt in self._exchanges]
+        return [prompt for prompt in following if prompt not in self._exchanges]
 
     def add_leading(self, exchanges: Exchanges) -> None:
         self._note(exchanges)

@@ -13,6 +13,7 @@ _LETTERS = rf"(?:(?![{UNSPACED}])[^\W_]|[{_MARKS}])+"
 _PIECE = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_LETTERS}(?:[_./:-]+{_LETTERS})*")
 _JOINT = re.compile(r"[_./:-]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CAPITAL_WITHIN = re.compile(r"[A-Z](?<=[a-z].)[a-z]")  # finds a hump several times as quickly
 
 
 def keywords(text: str) -> list[str]:
@@ -30,7 +31,9 @@ def all_terms(text: str) -> list[str]:
 @lru_cache(maxsize=2000)
 def spaced_names(text: str) -> str:
     """The names in camel case that a text holds, as separate words."""
-    return _HUMP.sub(" ", " ".join(word for word in text.split() if not word[1:].islower() and _HUMP.search(word)))
+    if not _CAPITAL_WITHIN.search(text):
+        return ""
+    return _HUMP.sub(" ", " ".join(filter(_CAPITAL_WITHIN.search, text.split())))
 
 
 def _terms(text: str) -> Iterator[str]:
