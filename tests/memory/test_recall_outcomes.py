@@ -60,6 +60,28 @@ async def test_plain_words_pick_the_paragraph_that_has_them_in_a_name(app, shop)
     assert wanted in await found(app, "webhook retry delay", Reach.working_in(shop), budget=45)
 
 
+@pytest.mark.parametrize(
+    "told",
+    [
+        "The webhook waits for the lock that a worker holds.",
+        "Der webhook wartet auf den lock, und der ist nicht frei.",
+        "webhook 一直在等待 lock 被释放。",
+    ],
+)
+async def test_an_explanation_goes_before_a_listing_with_the_same_words(app, shop, told):
+    await archived(app, "It hangs.", f">{told}", ">webhook.py:12 lock=None worker=3 state=waiting in 30s", within=shop)
+    findings = await app.recall.findings("webhook lock", Reach.working_in(shop), 1000)
+    assert findings.candidates[0].record.text == told
+
+
+async def test_a_word_of_everyday_speech_counts_less_than_a_topic_that_is_as_rare(app, shop):
+    wanted = "The sitemap is built at night."
+    for said in (wanted, "The cart is really a list."):
+        await archived(app, "Have a look.", f">{said}", within=shop)
+    findings = await app.recall.findings("sitemap, really", Reach.working_in(shop), 1000)
+    assert findings.candidates[0].record.text == wanted
+
+
 @pytest.mark.parametrize("verdict", ["No, prices change too often for that.", "revert that, it broke checkout"])
 async def test_no_budget_gives_a_proposal_without_its_refusal(app, shop, verdict):
     proposal = "I suggest caching the catalogue in memcached."

@@ -23,6 +23,7 @@ from afterword.recall.query import FRAMING, Query, parse, term_pattern
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.records import Record, Records
 from afterword.recall.reversals import reversals_of
+from afterword.recall.word_frequency import topicality
 from afterword.recall.work import Work
 from afterword.store.database import Queries
 from afterword.text.scripts import folded
@@ -221,7 +222,7 @@ class _Search:
         holders = [sum(map(len, rows)) for rows in zip(*(each.rows for each in self._matches.values()), strict=True)]
         size = sum(self._stock.sizes.values())
         self._worth = [
-            keywords.rarity(max(count, 1), size) * (_FRAMING_WORD if term in FRAMING else 1)
+            keywords.rarity(max(count, 1), size) * (_FRAMING_WORD if term in FRAMING else topicality(term))
             for term, count in zip(terms, holders, strict=True)
         ]
         weights = [weight if count else 0 for weight, count in zip(self._worth, holders, strict=True)]

@@ -4,12 +4,16 @@ import re
 from functools import lru_cache
 
 from afterword.recall.outcomes import is_commentary
+from afterword.text.common_words import FOREIGN_STOP_WORDS
+from afterword.text.english import STOP_WORDS
 from afterword.text.sentences import sentence_spans
 
 LENGTH = 330  # characters
 LIST_LENGTH = 600
 
 _SHORTEST = 120
+_SMALL_WORDS = STOP_WORDS | FOREIGN_STOP_WORDS
+_SHARE_IN_PROSE = 0.3
 _MAY_SPLIT = re.compile(r"[\n!'’]|Let|Now|I ")
 _LIST = re.compile(r":[* \t]*(?:\n\s*(?:[-*•]|\d+[.)]) .*(?:\n[ \t]+[^-*•\d\s].*)*)+")
 
@@ -38,6 +42,16 @@ def paragraphs(text: str) -> list[tuple[int, str]]:
             found.append([start, end, list_end])
         is_open, leads_on = True, len(sentence) < _SHORTEST and (sentence[0] == "#" or sentence.rstrip("*")[-1:] == ":")
     return [(start, text[start:end]) for start, end, _ in found]
+
+
+@lru_cache(maxsize=2000)
+def prose_share(text: str) -> float:
+    """From 0 to 1, by the small words that hold sentences together. Code and logs seldom have other alphabets."""
+    pieces = text.lower().split()
+    signs = sum(map(_SMALL_WORDS.__contains__, pieces))
+    if not text.isascii():
+        signs += sum(piece[0].isalpha() and not piece[0].isascii() for piece in pieces)
+    return min(1, signs / max(1, len(pieces)) / _SHARE_IN_PROSE)
 
 
 def lists_in(text: str) -> list[tuple[int, int]]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from afterword.domain.time import DAY, moments_of
 from afterword.recall.claims import Claims
 from afterword.recall.outcomes import is_commentary
+from afterword.recall.paragraphs import prose_share
 from afterword.recall.probes import Likeness
 from afterword.recall.query import Query
 from afterword.recall.records import Record
@@ -34,7 +35,7 @@ KEYWORDS = 0.5
 ONLY_KEYWORDS = 1.2  # for a text that has no vector yet
 SECOND_VOICE = 0.5
 PROMPT_VOICE = 0.75  # in a project, where most prompts are orders and some hold a decision
-LENGTH = 0.1
+LISTING = 0.65  # code, logs and tables hold many words by chance, and explain little
 
 NEIGHBOUR = 0.3
 OUTCOME = 0.3
@@ -44,14 +45,13 @@ CONVERSATION = 0.15
 OPENING = 0.15
 KINSHIP = 0.25
 SPEAKER = 0.8
-PERIOD = 1.0
 PINNED = 0.1
 EARLIER = 0.3
 WORTH_TELLING = 0.2  # of the best score
 
 EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
 _LONGEST_FILLER = 40
-_LONGEST_TYPED = 600  # a longer prompt is mostly a pasted log, which holds many words by chance
+_FIRST_LINES = 150  # characters
 
 
 @dataclass(slots=True)
@@ -127,17 +127,26 @@ def rank(findings: Findings) -> list[Candidate]:
             + context * candidate.voice
             + KINSHIP * (likeness.to_leaders if likeness else 0)
             + SPEAKER * (record.speaker in findings.query.speakers)
-            + PERIOD * timely
+            + timely
             + _standing(record)
         )
     for last, candidate in pairwise(findings.candidates):  # the paragraph after a cause tends to hold its fix
         if candidate.record.item == last.record.item and not candidate.record.action:
             candidate.score += NEIGHBOUR * last.match
+    _favour_explanations(findings)
     _lift_successors(findings)
     best = max((candidate.score for candidate in findings.candidates), default=0)
     least = WORTH_TELLING * (best - max(findings.exchanges.values(), default=0))
     kept = [candidate for candidate in findings.candidates if candidate.score > max(least, 0)]
     return _varied(kept, findings)
+
+
+def _favour_explanations(findings: Findings) -> None:
+    """In work: prose over listings, and the start of a reply, where an agent gives its result."""
+    for candidate in findings.candidates:
+        if candidate.score and (record := candidate.record).exchange in findings.exchanges and not record.action:
+            candidate.score *= LISTING + (1 - LISTING) * prose_share(record.text)
+            candidate.score += OPENING * (record.by_assistant and record.position < _FIRST_LINES)
 
 
 def _varied(kept: list[Candidate], findings: Findings) -> list[Candidate]:
@@ -194,7 +203,7 @@ def _is_alike(candidate: Candidate, least: float) -> bool:
 
 def _match(findings: Findings) -> None:
     candidates, total = findings.candidates, sum(findings.weights) or 1
-    shares = [c.weight / total * _brevity(c.record) for c in candidates]
+    shares = [c.weight / total for c in candidates]
     best_share = max([0.6, *(share * c.voice for c, share in zip(candidates, shares, strict=True))])
     meanings = [c.likeness.closeness - UNRELATED if c.likeness else None for c in candidates]
     best_meaning = max([CLOSE - UNRELATED, *filter(None, meanings)])
@@ -215,7 +224,7 @@ def voice_of(record: Record, query: Query) -> float:
         return 1 if leads or record.action else SECOND_VOICE
     if not record.row["project_id"] or query.asks_person:
         return 1
-    return PROMPT_VOICE if len(record.text) <= _LONGEST_TYPED else SECOND_VOICE
+    return PROMPT_VOICE
 
 
 def exchange_matches(keywords: dict[int, float], likeness: dict[int, float]) -> dict[int, float]:
@@ -232,10 +241,6 @@ def _share(findings: Findings, said: Iterable[Candidate]) -> float:
     """Of the question's words, by weight. Long advice holds some of any question's words by chance."""
     terms = {term for c in said if c.voice == 1 or not c.record.by_assistant for term in c.terms}
     return sum(findings.weights[term] for term in terms) / (sum(findings.weights) or 1)
-
-
-def _brevity(record: Record) -> float:
-    return 1 / (1 + LENGTH * (len(record.text) / 200 - 1))
 
 
 def _nearby(findings: Findings) -> dict[int | None, _Context]:

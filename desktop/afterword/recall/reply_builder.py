@@ -21,6 +21,7 @@ from afterword.text.words import words
 
 EXCERPT_BYTES = 250
 BEST_EXCERPT_BYTES = 600
+WORK_BREVITY = 0.7  # an agent writes at length, and more hits beat longer ones
 KEYWORD_WORTH = 0.3
 OUTCOME_WORTH = 0.08
 LEADING_RANKS = 3
@@ -57,7 +58,8 @@ class _Composer:
         self._said: set[tuple[object, ...]] = set()
         self._written: set[str] = set()  # sentences: an assistant writes each draft of a plan out again
         # With a large budget there is room for more of each passage.
-        self._generosity = brevity * math.sqrt(max(1, self._packer.room / 4000))
+        self._brevity = brevity
+        self._generosity = math.sqrt(max(1, self._packer.room / 4000))
 
     def reply(self) -> Reply:
         """Lessons and the best memories lead. Others come in the words they were said in, then as memories."""
@@ -188,7 +190,7 @@ class _Composer:
         order = sorted(range(len(parts)), key=lambda index: -worth[index])
         listed = _list_round(candidate.record.text, spans, order[0])
         size = sum(len(parts[index].encode()) + 1 for index in listed)
-        if size <= LIST_LENGTH * self._generosity:
+        if size <= LIST_LENGTH * self._brevity * self._generosity:
             order, allowance = list(dict.fromkeys([order[0], *listed, *order])), max(allowance, size)
         return _within(parts, order, allowance)
 
@@ -215,6 +217,7 @@ class _Composer:
         is_asked_for = candidate.record.by_assistant and self._findings.query.asks_assistant
         return (
             (2 if is_asked_for else 1)
+            * min(self._brevity, WORK_BREVITY if candidate.record.exchange in self._findings.exchanges else 1)
             * self._generosity
             * (EXCERPT_BYTES + standing * (BEST_EXCERPT_BYTES - EXCERPT_BYTES))
         )

@@ -45,7 +45,7 @@ class Settings:
                 table[section] = tomlkit.table()
             table = table[section]
         table[name] = value
-        write_atomically(self.path, tomlkit.dumps(document).encode())
+        write_atomically(self.path.resolve(), tomlkit.dumps(document).encode())  # it may be a link into dotfiles
         self.changed.emit()
 
     def faults(self) -> list[SettingsError]:
