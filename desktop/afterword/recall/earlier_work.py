@@ -8,6 +8,7 @@ from typing import NamedTuple
 from afterword.domain import served
 from afterword.domain.scope import Reach
 from afterword.recall.candidates import Meaning, gather
+from afterword.recall.outcomes import ROUTINE
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings
 from afterword.recall.relevance import ends
 from afterword.recall.replies import Item, Reply
@@ -28,10 +29,7 @@ _TOLD = 20
 _BREVITY = 0.45  # in so little room, more hits beat longer ones, and each has its handle
 _LEAST_TOPICS = 2
 # The words of orders that are given every day, whatever the work is about.
-_ROUTINE = EMPTY_STEMS | gist(
-    """add ahead branch build changes check code commit continue create errors failing fix implement lint main make
-    merge new next open pass plan pr pull push rebase request review run step tests update"""
-)
+_ROUTINE = EMPTY_STEMS | ROUTINE | gist("add code errors failing fix implement new pass plan request review update")
 
 # The share of the prompt's words that one exchange holds, by weight, plus its likeness to the nearest earlier prompt.
 CLEAR = 0.9
