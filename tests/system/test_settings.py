@@ -3,6 +3,7 @@ import pytest
 from afterword.domain.errors import SettingsError, UsageError
 from afterword.system.options import KEEP_CONVERSATIONS, QUIET_SECONDS, SCAN_SECONDS
 from afterword.system.settings import Settings, find_option
+from tests.support.systems import link
 
 
 @pytest.fixture
@@ -18,6 +19,13 @@ def test_a_change_keeps_the_other_lines_and_comments(settings):
     assert "# mine" in settings.path.read_text()
     again = Settings(settings.path)
     assert (again.get(KEEP_CONVERSATIONS), again.get(QUIET_SECONDS), again.get(SCAN_SECONDS)) == (False, 0, 5)
+
+
+def test_a_linked_file_stays_linked(settings, tmp_path):
+    (tmp_path / "dotfiles.toml").write_text("# mine\n")
+    link(settings.path, tmp_path / "dotfiles.toml")
+    settings.set(QUIET_SECONDS, 7)
+    assert "= 7" in (tmp_path / "dotfiles.toml").read_text()
 
 
 def test_another_process_is_noticed(settings):

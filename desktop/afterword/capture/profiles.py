@@ -11,6 +11,7 @@ from afterword.capture.agents.protocol import KnownAgent
 from afterword.domain.errors import NotFoundError, SettingsError, UsageError
 from afterword.domain.sources import agent_of
 from afterword.system.options import PROFILE_LINE, PROFILES
+from afterword.system.paths import expanded
 from afterword.system.places import HOME, Places
 from afterword.system.settings import Settings
 
@@ -80,7 +81,7 @@ class Profiles:
         """`folder` is the agent's own, or a home folder that holds that."""
         if (known := KNOWN.get(agent)) is None:
             raise UsageError(f"There is no agent {agent!r}.", f"Choose from {', '.join(KNOWN)}.")
-        folder = Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111 - these never raise
+        folder = Path(os.path.abspath(expanded(folder)))  # noqa: PTH100 - it never raises
         if not os.path.isdir(folder):  # noqa: PTH112
             raise UsageError(f"There is no folder {folder}.", f"Give the folder of that profile of {known.title}.")
         profile = Profile(f"{agent}.{'-'.join(label.lower().split())}", *_moved_to(known, folder))

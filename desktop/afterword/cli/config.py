@@ -11,6 +11,7 @@ from afterword.cli.commands import Group, confirm, origin, yes_option
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER, OPTIONS
+from afterword.system.paths import expanded
 from afterword.system.settings import find_option, parse_value
 from afterword.system.streams import is_terminal
 from afterword.text.display import printable
@@ -62,7 +63,7 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
         raise UsageError(f"Give a value for {key}.", "See `afterword config set --help`.")
     value = parse_value(option, _piped() if typed == "-" else typed)
     if option is MIRROR_FOLDER and value:
-        value = os.path.abspath(os.path.expanduser(str(value)))  # noqa: PTH100, PTH111 - neither raises
+        value = os.path.abspath(expanded(str(value)))  # noqa: PTH100 - it never raises
 
     async def agrees(what_goes: str) -> bool:
         confirm(what_goes, "Erase them?", yes=yes)

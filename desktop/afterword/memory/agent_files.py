@@ -14,6 +14,7 @@ from afterword.memory import agent_notes
 from afterword.memory.repositories import is_home, repository_of
 from afterword.store.database import EACH, Queries, each
 from afterword.system.agent_folders import FOLDERS
+from afterword.system.paths import expanded
 from afterword.system.places import Places
 from afterword.system.spelling import real
 
@@ -90,8 +91,8 @@ def moved_memory(settings: Path) -> Path | None:
 
 
 def _moved_memory(settings: Mapping[str, object]) -> Path | None:
-    folder = os.path.expanduser(str(settings.get("autoMemoryDirectory")))  # noqa: PTH111 - never raises
-    return Path(folder) if os.path.isabs(folder) else None  # noqa: PTH117
+    folder = expanded(str(settings.get("autoMemoryDirectory")))
+    return folder if folder.is_absolute() else None
 
 
 def _settings_in(path: Path) -> dict[str, object]:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from afterword.domain import served
 from afterword.domain.sources import NoteKind
 from afterword.memory.repositories import repository_of
+from afterword.system.paths import expanded
 from afterword.system.spelling import real
 from afterword.text.markdown_notes import front_matter, logged_notes, plain, prose, standing_notes, without_code
 
@@ -71,7 +72,7 @@ def imports_of(text: str, path: Path, within: Path | None) -> Iterator[Path]:
     """The Markdown that `@path` lines bring in. A repository's file may be anyone's, so it reaches only `within`."""
     for line in without_code(text) if "@" in text else ():
         if (found := _IMPORT.fullmatch(line)) and "\0" not in line:
-            target = Path(os.path.normpath(path.parent / os.path.expanduser(found[1])))  # noqa: PTH111 - never raises
+            target = Path(os.path.normpath(path.parent / expanded(found[1])))
             is_near = within is None or real(target).is_relative_to(real(within))
             if is_near and target.stem.lower() not in ("readme", "changelog") and os.path.isfile(target):  # noqa: PTH113
                 yield target

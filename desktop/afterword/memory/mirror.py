@@ -15,7 +15,7 @@ from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
 from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
-from afterword.system.paths import Home
+from afterword.system.paths import Home, expanded
 from afterword.system.processes import is_locked
 from afterword.system.settings import Settings
 
@@ -30,7 +30,7 @@ _MOST_REST = 120.0
 
 def mirror_folder(home: Home, typed: str) -> Path:
     """The folder that this value of the setting stands for, if pages can be kept there."""
-    folder = Path(os.path.expanduser(typed))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    folder = expanded(typed)
     action = f"Give the setting {MIRROR_FOLDER.key} the full path of a folder for the Markdown pages."
     if not folder.is_absolute():
         raise SettingsError(f"{typed} is not a full path.", action)

@@ -23,6 +23,7 @@ from afterword.memory.repositories import (
     remote_names,
     repository_of,
 )
+from afterword.system.paths import expanded
 from afterword.system.platform_traits import PATHS_HAVE_DRIVES
 from afterword.system.spelling import real
 from afterword.text.display import printable
@@ -56,7 +57,7 @@ def locate(folder: str, remote_url: str = "") -> Place:
     folder, noted = _as_typed(printable(folder)), _keys("remote", remote_names(remote_url))
     if is_foreign(folder):
         return _plain(folder.rstrip("\\/"), (), noted)
-    typed = Path(os.path.expanduser(folder))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    typed = expanded(folder)
     path = real(typed)
     former = _keys("root", [part for part in (path, *path.parents) if not os.path.isdir(part)])  # noqa: PTH112
     if repository := repository_of(path):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.domain.errors import AfterwordError
+from afterword.system.paths import expanded
 
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -34,7 +35,7 @@ def is_hub_name(name: str) -> bool:
 def locate(name: str) -> ModelFiles | None:
     """Looks only at the disk, and imports nothing: it is asked before every search."""
     try:
-        folder = _snapshot(name) if is_hub_name(name) else Path(name).expanduser()
+        folder = _snapshot(name) if is_hub_name(name) else expanded(name)
         if not folder.is_absolute() or not (folder / TOKENIZER).is_file():
             return None
         weights = next((folder / file for file in WEIGHTS if (folder / file).is_file()), None)
@@ -50,9 +51,9 @@ def locate(name: str) -> ModelFiles | None:
 def hub_cache() -> Path:
     """As huggingface_hub finds it. Importing that would take longer than a search."""
     if chosen := os.environ.get("HF_HUB_CACHE"):
-        return Path(chosen).expanduser().absolute()
+        return expanded(chosen).absolute()
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("HF_HOME") or caches / "huggingface").expanduser().absolute() / "hub"
+    return expanded(os.environ.get("HF_HOME") or caches / "huggingface").absolute() / "hub"
 
 
 def _snapshot(name: str) -> Path:

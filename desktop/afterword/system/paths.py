@@ -32,7 +32,12 @@ class Home:
     @classmethod
     def find(cls) -> "Home":
         chosen = os.environ.get(HOME_VARIABLE)
-        return cls(Path(chosen).expanduser().absolute() if chosen else default_root())
+        return cls(expanded(chosen).absolute() if chosen else default_root())
+
+
+def expanded(typed: str | Path) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise for a folder such as `~draft`."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def default_root() -> Path:

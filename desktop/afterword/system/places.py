@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from afterword.system.paths import expanded
+
 HOME = "HOME"
 
 _IN_WSL = re.compile(r"[\\/]{2}wsl(?:\$|\.localhost)[\\/]", re.IGNORECASE)
@@ -35,7 +37,7 @@ class Places:
 
     def moved(self, variable: str, default: str | Path = "") -> Path:
         """The variable's path, or else the default, which may start from the home folder."""
-        return Path(self.variables.get(variable) or self.home / default).expanduser().absolute()
+        return expanded(self.variables.get(variable) or self.home / default).absolute()
 
     @property
     def app_data(self) -> Path:

@@ -10,7 +10,7 @@ from afterword.capture.agents.protocol import Launch
 from afterword.capture.profiles import Profiles
 from afterword.domain.errors import AfterwordError
 from afterword.system.commands import Target
-from afterword.system.paths import Home
+from afterword.system.paths import Home, expanded
 from afterword.system.places import Places
 from afterword.system.settings import Settings
 
@@ -102,4 +102,4 @@ class Wiring:
 
 
 def _for_any_folder(name: str, value: str) -> str:
-    return value if name.endswith("_PROFILE") else str(Path(value).expanduser().absolute())
+    return value if name.endswith("_PROFILE") else str(expanded(value).absolute())

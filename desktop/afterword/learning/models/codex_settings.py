@@ -9,6 +9,7 @@ from afterword.capture.values import fields_of, text_of
 from afterword.learning.models import codex_catalog
 from afterword.learning.models.endpoints import Endpoint, ParsedSettings, host_and_address, read_settings
 from afterword.system.agent_folders import FOLDERS
+from afterword.system.paths import expanded
 from afterword.system.places import Places
 
 OPENAI = "openai"
@@ -63,7 +64,7 @@ def catalog_without_tools(places: Places) -> str:
 def _catalog(config: dict[str, Any], places: Places) -> Path:
     """The person's own list of models, or else the one that Codex last fetched for their account."""
     named = text_of(config.get("model_catalog_json"))
-    return _folder(places) / (os.path.expanduser(named) or "models_cache.json")  # noqa: PTH111 - never raises
+    return _folder(places) / expanded(named or "models_cache.json")
 
 
 def _config(places: Places) -> ParsedSettings:
