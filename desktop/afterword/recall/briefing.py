@@ -39,7 +39,9 @@ _HEADING = f"""CASE WHEN {IS_THEIR_RULE} THEN :rules WHEN k.category = 'lesson' 
                     WHEN k.scope = 'project' THEN :project_facts ELSE '' END"""
 # The further conversations in which it was said, and how often a prompt or a search lately called for it.
 # Briefings do not count, or what was briefed once would stay for ever.
-_WEIGHT = """(SELECT max(1, count(DISTINCT ifnull(conversation, id))) FROM evidence WHERE memory_id = k.id)
+# Most memories have one quote, and DISTINCT for each of them would double the query's time.
+_WEIGHT = """CASE WHEN (SELECT count(*) FROM evidence WHERE memory_id = k.id) < 2 THEN 1
+         ELSE (SELECT count(DISTINCT ifnull(conversation, id)) FROM evidence WHERE memory_id = k.id) END
     + (SELECT count(*) FROM delivery_parts p CROSS JOIN deliveries d ON d.id = p.delivery_id
        WHERE p.memory_id = k.id AND d.occasion IN ('prompt', 'recall'))"""
 

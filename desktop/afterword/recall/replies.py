@@ -176,7 +176,7 @@ def _shares_line(item: Item, other: Item) -> bool:
 def _by_line(items: Iterable[Item]) -> list[list[Item]]:
     lines: list[list[Item]] = []
     for item in items:
-        if shared := next((line for line in lines if _shares_line(item, line[0])), None):
+        if item.handle and (shared := next((line for line in lines if _shares_line(item, line[0])), None)):
             shared.append(item)
         else:
             lines.append([item])
