@@ -186,3 +186,22 @@ async def test_the_command(app, cli, shop):
     await teach(app, *talk(shop, GOAL, CAUSE))
     assert GOAL in cli.run("summaries", "--project", shop).stdout
     assert cli.json("summaries", "--conversation", "talk")["summary"][0]["text"] == GOAL
+
+
+async def test_an_old_conversation_is_summarised_only_when_it_is_asked_for(app, cli, shop):
+    old = [
+        record | {"conversation": name}
+        for name, ago in [("named", 900), ("handed over", 800), ("logged", 700)]
+        for record in talk(shop, GOAL, CAUSE, ago=ago)
+    ]
+    later = [turn(f"Sketch billing page {n}.", hours_ago(100 + n), cwd=shop, conversation=f"{n}") for n in range(10)]
+    await teach(app, *old, *later)
+    await grant(app)
+    await app.summarising.catch_up()
+    summarised = "SELECT external_id FROM summaries JOIN conversations c ON c.id = conversation_id"
+    assert set(await app.database.column(summarised)) == set("0123456789")
+    reply = await Agents(app).tools.continue_conversation(Caller(AGENT, "new", str(shop)), "handed over", budget=400)
+    assert f"Assistant (summary): {CAUSE}" in reply.text
+    assert CAUSE in cli.run("summaries", "--days", "31").stdout
+    assert "named" not in await app.database.column(summarised)
+    assert cli.json("summaries", "--conversation", "named")["summary"][0]["text"] == GOAL

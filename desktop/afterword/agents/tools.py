@@ -104,7 +104,7 @@ class Tools:
                 return plain(served.wrap(handover.not_ready_notice(waiting, found)), tokens_left)
             if not found:
                 return plain(_NOTHING_ARCHIVED, tokens_left)
-            await self._app.summarising.catch_up(only=found[0]["id"])
+            await self._app.summarising.summarise([found[0]["id"]])
             lacking = waiting["messages"] if waiting else 0
             reply = await handover.hand_over(database, access.reach, found, tokens_left, sent, lacking)
             return reply if reply.items else plain("Nothing more of that conversation is new and fits.", tokens_left)

@@ -95,14 +95,15 @@ async def summaries(app: App, project: Path | None, days: int, conversation: str
     """The daily log of your projects, or a conversation's summary."""
     if project and conversation is not None:
         raise UsageError("Give --project or --conversation, not both.")
-    await app.summarising.catch_up(progress)
     if conversation is not None:
         return await _summary(app, conversation)
     found = await app.projects.find(project) if project else None
     if project and not found:
         raise NotFoundError(f"Nothing is stored for a project in {project}.")
     today = local_day(now())
-    entries = await daily_log(app.database, Reach(every_project=True), today - timedelta(days - 1), today, found)
+    first = today - timedelta(days - 1)
+    await app.summarising.summarise_since(first, progress)
+    entries = await daily_log(app.database, Reach(every_project=True), first, today, found)
     return Report(
         {"log": [_entry_json(entry) for entry in entries]},
         "\n\n".join(map(_entry_text, entries))
@@ -114,6 +115,7 @@ async def _summary(app: App, conversation: str) -> Report:
     parts = await conversation_rows(app.database, conversation)
     if not parts:
         raise NotFoundError(f"No conversation has the id {conversation!r}.", "`afterword summaries` shows the ids.")
+    await app.summarising.summarise([part for part, _ in parts])
     lines = [
         line
         for part, project_id in parts

@@ -4,10 +4,10 @@ It goes by English wording, needs no model and changes no word. Briefings, summa
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from itertools import groupby
+from typing import NamedTuple
 
 from afterword.domain.time import Moment
 from afterword.recall.outcomes import ROUTINE, answers, is_commentary
@@ -79,8 +79,7 @@ _OPENING = 20  # characters
 _CORRECTION_LENGTH = 300  # what follows is mostly pasted
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     id: int
     text: str
     said_at: Moment | None
@@ -88,8 +87,7 @@ class Passage:
     message_id: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     passage: Passage
     text: str
     stems: frozenset[str]
@@ -123,14 +121,15 @@ class Stretch:
             and is_correction(one.text)
         ]
 
-    def standing(self) -> list[Sentence]:
+    def standing(self, wanted: Callable[[Sentence], bool]) -> list[Sentence]:
         """Of the reports that checks pass, and of those of commits, only the newest."""
         routine = {one: kind for one in self._reports if (kind := _routine_kind(one.text, one.stems, one.state))}
         newest = {routine[one]: one for one in sorted(routine, key=lambda one: (one.exchange, len(one.stems) > 1))}
         return [
             one
             for one in self.sentences
-            if (one not in routine or newest[routine[one]] is one)
+            if wanted(one)
+            and (one not in routine or newest[routine[one]] is one)
             and not self._overtakes(one.passage.id, one.stems, one.state, one.exchange, one.passage.by_assistant)
         ]
 
@@ -229,7 +228,7 @@ def _with_headline(message: list[Sentence]) -> list[Sentence]:
         if one.closes and len(_matter(one.stems)) >= _LEAST_HEADLINE and not _ASIDE.search(one.text):
             is_done = any(before.state is State.DONE and not is_routine(before) for before in message[:place])
             state = one.state or (State.DONE if is_done and not _SUPPOSED.search(one.text.lower()) else None)
-            return [*message[:place], replace(one, leads=True, state=state), *message[place + 1 :]]
+            return [*message[:place], one._replace(leads=True, state=state), *message[place + 1 :]]
     return message
 
 

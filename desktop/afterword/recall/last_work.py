@@ -109,7 +109,7 @@ async def _lines(
     records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
     passages = [Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records]
     of_life = await life_sentences(db, conversation["id"])
-    standing = [one for one in Stretch(passages).standing() if one.text not in of_life and not _is_commentary(one)]
+    standing = Stretch(passages).standing(lambda one: one.text not in of_life and not _is_commentary(one))
     chosen = list(_chosen(standing, passages[-1])) if passages else []
     chosen = [(one, kind) for one, kind in chosen if one.text not in of_life]
     items = {item.passage_id: item for item in await passage_items(db, [one.passage.id for one, _ in chosen], reach)}

@@ -4,10 +4,18 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from afterword.domain.time import local_day
-from afterword.recall.final_state import Passage, State, Stretch, gives_a_reason, is_routine, names_a_task, tells_what
+from afterword.domain.time import Moment, local_day
+from afterword.recall.final_state import (
+    Passage,
+    Sentence,
+    State,
+    Stretch,
+    gives_a_reason,
+    is_routine,
+    names_a_task,
+    tells_what,
+)
 from afterword.store.summaries import Line
 from afterword.text.display import shorten
 from afterword.text.matching import likeness
@@ -39,7 +47,7 @@ def roll(summary: Sequence[Line], log: Sequence[Line], new: Sequence[Passage]) -
     )
     by_person = {one.passage.id for one in stretch.sentences if not (one.passage.by_assistant or one.steers)}
     fading = _FADING ** (len(new) / 100)
-    faded = [line if line.weight == _OPENING_WEIGHT else replace(line, weight=line.weight * fading) for line in summary]
+    faded = [line if line.weight == _OPENING_WEIGHT else line._replace(weight=line.weight * fading) for line in summary]
     days: dict[str, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
     for side, lines in enumerate((log, candidates)):
         for line in lines:
@@ -59,14 +67,11 @@ def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
     worth = {stem: math.log(count) * math.log(1 + passages / count) for stem, count in turns.items()}
     top = max(worth.values(), default=0) or 1
     last = max((one.exchange for one in stretch.sentences), default=0)
-    for one in stretch.standing():
+    days: dict[Moment | None, str] = {
+        at: local_day(at).isoformat() for at in {one.passage.said_at for one in stretch.sentences} if at is not None
+    }
+    for one in stretch.standing(_is_worth_a_line):
         passage, stems = one.passage, one.stems
-        if not (len(stems) >= (2 if one.state else 3) if passage.by_assistant else names_a_task(one) or one.is_answer):
-            continue
-        if passage.by_assistant and not (one.closes or gives_a_reason(one.text)):
-            continue  # the work went on, and its closing message tells how that ended
-        if one.state is State.DONE and not (tells_what(one) or is_routine(one)):
-            continue
         weight = (0.5 + sum(worth[stem] for stem in sorted(stems)) / top / max(1, len(stems))) * min(1, len(stems) / 6)
         telling = bool(_TELLING.search(one.text.lower())) and not one.text.endswith("?")
         if one.is_answer:
@@ -78,8 +83,16 @@ def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
         else:
             weight *= (2.5 if gives_a_reason(one.text) else 1.4 if telling else 0.7) * (1 if one.closes else 0.15)
         weight *= 1.5 if one.leads else 0.7 if is_routine(one) else 1
-        day = None if passage.said_at is None else local_day(passage.said_at).isoformat()
-        yield Line(passage.id, shorten(one.text, LINE_LENGTH), weight, day)
+        yield Line(passage.id, shorten(one.text, LINE_LENGTH), weight, days.get(passage.said_at))
+
+
+def _is_worth_a_line(one: Sentence) -> bool:
+    if not one.passage.by_assistant:
+        return names_a_task(one) or one.is_answer
+    # Where the work went on, its closing message tells how that ended.
+    if len(one.stems) < (2 if one.state else 3) or not (one.closes or gives_a_reason(one.text)):
+        return False
+    return one.state is not State.DONE or tells_what(one) or is_routine(one)
 
 
 def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most: int) -> list[Line]:
@@ -87,12 +100,13 @@ def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most
     lines = [*held, *new]
     if all(line.weight != _OPENING_WEIGHT for line in held):
         opening = next((line for line in new if line.passage_id in by_person), None)
-        lines = [replace(line, weight=_OPENING_WEIGHT) if line is opening else line for line in lines]
+        lines = [line._replace(weight=_OPENING_WEIGHT) if line is opening else line for line in lines]
     chosen: dict[Line, frozenset[str]] = {}
     for line in sorted(lines, key=lambda line: (-line.weight, -line.passage_id)):
+        if not line.weight or sum(other.passage_id == line.passage_id for other in chosen) == 3:
+            continue
         stems = gist(line.text)
-        repeats = any(likeness(stems, other) > 0.75 for other in chosen.values())
-        if line.weight and not repeats and sum(other.passage_id == line.passage_id for other in chosen) < 3:
+        if not any(likeness(stems, other) > 0.75 for other in chosen.values()):
             chosen[line] = stems
             if len(chosen) == most:
                 break

@@ -1,17 +1,18 @@
-"""Keeps summaries up with the archive: at once by extraction, and by a model for conversations that are going on."""
+"""Keeps summaries up with the archive: by extraction, and by a model for conversations that are going on."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Reach
-from afterword.domain.time import DAY, local_day, now
+from afterword.domain.time import DAY, local_day, now, start_of
 from afterword.learning.models.consent import CallContext, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.summarising.extracting import roll
@@ -22,10 +23,10 @@ from afterword.recall.items import passage_items
 from afterword.recall.records import Records
 from afterword.recall.summaries import LONG, is_outdated
 from afterword.store import summaries
-from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
+from afterword.store.database import EACH, Database, Queries, Row, batches, each
 from afterword.store.pauses import Pauses
 from afterword.store.problems import has_problem
-from afterword.store.summaries import OF_CONVERSATION, Line
+from afterword.store.summaries import IS_BEHIND, IS_DUE, OF_CONVERSATION, Extension, Line
 from afterword.system.chores import AlreadyReportedError
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ class _Round:
     """The next passages of one conversation, and its summary as it was when they were read."""
 
     conversation_id: int
-    summary: Row | None
+    summary_id: int | None
+    through: int | None
     held: dict[str, list[Line]]
     new: list[Passage]
 
@@ -70,24 +72,39 @@ class Summarising:
         if error:
             raise AlreadyReportedError
 
-    async def catch_up(self, progress: Progress = no_progress, *, only: int | None = None, rest: float = 0) -> None:
-        """By extraction, newest first, in short transactions. `only` is a conversation's row."""
-        behind = "FROM unsummarised WHERE conversation_id = ifnull(?, conversation_id)"
-        total = await self._database.value(f"SELECT count(*) {behind}", (only,))
-        while total and (left := await self._database.value(f"SELECT count(*) {behind}", (only,))):
-            progress("Summarising", max(0, total - left), total)
-            rounds: list[_Round] = []
-            for conversation_id in await self._database.column(
-                f"SELECT conversation_id {behind} ORDER BY 1 DESC LIMIT {_CONVERSATIONS_PER_ROUND}", (only,)
-            ):
-                rounds.append(await _read_round(self._database, conversation_id))
-                if sum(len(one.new) for one in rounds) >= _PASSAGES_PER_ROUND:
-                    break
-            rolled = await asyncio.to_thread(_roll_all, rounds)
-            async with self._database.transaction() as tx:
-                for one, (summary, log) in zip(rounds, rolled, strict=True):
-                    await _store_round(tx, one, summary, log)
-            await asyncio.sleep(rest)
+    async def catch_up(self, progress: Progress = no_progress, *, rest: float = 0) -> None:
+        """Those that a briefing or a model may read unasked. Most older ones are never wanted."""
+        database = self._database
+        total, done = await database.value("SELECT count(*) FROM unsummarised"), 0
+        while rows := await database.all(
+            f"""SELECT k.id, {IS_DUE} FROM unsummarised CROSS JOIN conversations k ON k.id = conversation_id
+                ORDER BY conversation_id DESC LIMIT {_CONVERSATIONS_PER_ROUND}""",
+            {"before": now() - GOING_ON},
+        ):
+            progress("Summarising", done, max(done, total))
+            if others := [conversation_id for conversation_id, is_due in rows if not is_due]:
+                async with database.transaction() as tx:
+                    await summaries.note_caught_up(tx, others, now() - GOING_ON)
+            await self.summarise([conversation_id for conversation_id, is_due in rows if is_due], rest=rest)
+            done += len(rows)
+
+    async def summarise_since(self, first: date, progress: Progress) -> None:
+        """All that the daily logs need from this day on."""
+        since = """SELECT id FROM conversations k WHERE project_id AND EXISTS (
+                       SELECT 1 FROM messages WHERE conversation_id = k.id AND text != '' AND said_at >= ?)"""
+        await self.summarise(await self._database.column(since, (start_of(first),)), progress)
+
+    async def summarise(self, conversation_ids: list[int], progress: Progress = no_progress, rest: float = 0) -> None:
+        """By extraction, in short transactions."""
+        for number, some in enumerate(batches(conversation_ids, _CONVERSATIONS_PER_ROUND)):
+            while rounds := await _next_rounds(self._database, some):
+                progress("Summarising", number * _CONVERSATIONS_PER_ROUND, len(conversation_ids))
+                extensions = await asyncio.to_thread(list, (_extension(one) for one in rounds if one.new))
+                async with self._database.transaction() as tx:
+                    sound = {one.conversation_id for one in rounds if await _is_unchanged(tx, one)}
+                    await summaries.extend(tx, [one for one in extensions if one.conversation_id in sound])
+                    await summaries.note_caught_up(tx, sound, now() - GOING_ON)
+                await asyncio.sleep(rest)
 
     async def write(self) -> tuple[int, AfterwordError | None]:
         """Have the model bring up to date what it may. Returns how many it wrote, and the failure that ended that."""
@@ -135,7 +152,7 @@ class Summarising:
 
         database, reach = self._database, Reach(project_ids=frozenset({summary["project_id"]}))
         anew = await is_outdated(database, summary["id"], reach)
-        lines = [] if anew else (await _lines(database, summary["id"]))["written"]
+        lines = [] if anew else await _lines(database, summary["id"], "written")
         under = {item.passage_id: item for item in await passage_items(database, [x.passage_id for x in lines], reach)}
         held = [replace(under[line.passage_id], text=line.text) for line in lines if line.passage_id in under]
         ids = await database.column(
@@ -154,45 +171,50 @@ class Summarising:
             return await summaries.store_written(tx, summary, asked.shown[-1].passage_id, lines, hidden)
 
 
-async def _lines(db: Queries, summary_id: int | None) -> dict[str, list[Line]]:
-    found: dict[str, list[Line]] = {"extracted": [], "written": [], "logged": []}
-    for kind, *values in await db.all(
-        "SELECT kind, passage_id, text, weight, day FROM summary_lines WHERE summary_id = ? ORDER BY id", (summary_id,)
+async def _lines(db: Queries, summary_id: int, kind: str) -> list[Line]:
+    query = "SELECT passage_id, text, weight, day FROM summary_lines WHERE summary_id = ? AND kind = ? ORDER BY id"
+    return [Line(*row) for row in await db.all(query, (summary_id, kind))]
+
+
+async def _next_rounds(db: Queries, conversation_ids: Sequence[int]) -> list[_Round]:
+    rounds: list[_Round] = []
+    for row in await db.all(
+        f"""SELECT k.id, u.id, u.through FROM conversations k LEFT JOIN summaries u ON u.conversation_id = k.id
+            WHERE k.id IN {EACH} AND {IS_BEHIND} ORDER BY k.id DESC""",
+        (each(conversation_ids),),
     ):
-        found[kind].append(Line(*values))
-    return found
+        rounds.append(await _read_round(db, *row))
+        if sum(len(one.new) for one in rounds) >= _PASSAGES_PER_ROUND:
+            break
+    return rounds
 
 
-async def _summary(db: Queries, conversation_id: int) -> Row | None:
-    return await db.one("SELECT id, through FROM summaries WHERE conversation_id = ?", (conversation_id,))
-
-
-async def _read_round(db: Queries, conversation_id: int) -> _Round:
-    summary = await _summary(db, conversation_id)
+async def _read_round(db: Queries, conversation_id: int, summary_id: int | None, through: int | None) -> _Round:
     rows = await db.all(
         f"""SELECT id, text, said_at, by_assistant, message_id FROM passages
             WHERE id IN (SELECT s.id {OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
-        (conversation_id, summary["through"] if summary else 0, _PASSAGES_PER_ROUND),
+        (conversation_id, through or 0, _PASSAGES_PER_ROUND),
     )
-    held = await _lines(db, summary["id"] if summary else None)
-    return _Round(conversation_id, summary, held, [Passage(*row) for row in rows])
+    held = {kind: await _lines(db, summary_id, kind) if summary_id else [] for kind in ("extracted", "logged")}
+    return _Round(conversation_id, summary_id, through, held, [Passage(*row) for row in rows])
 
 
-def _roll_all(rounds: Sequence[_Round]) -> list[tuple[list[Line], list[Line]]]:
-    return [roll(one.held["extracted"], one.held["logged"], one.new) for one in rounds]
+def _extension(one: _Round) -> Extension:
+    summary, log = roll(one.held["extracted"], one.held["logged"], one.new)
+    return Extension(
+        one.conversation_id,
+        [passage.id for passage in one.new],
+        sum(len(passage.text) for passage in one.new),
+        max(filter(None, (passage.said_at for passage in one.new)), default=None),
+        {"extracted": summary, "logged": log},
+    )
 
 
-async def _store_round(tx: Transaction, one: _Round, summary: list[Line], log: list[Line]) -> None:
+async def _is_unchanged(db: Queries, one: _Round) -> bool:
     """Nothing is stored if a passage went since it was read. The conversation then stays behind, and is read again."""
-    ids = [passage.id for passage in one.new]
-    present = await tx.value(f"SELECT count(*) {OF_CONVERSATION} AND +s.id IN {EACH}", (one.conversation_id, each(ids)))
-    if present != len(ids) or await _summary(tx, one.conversation_id) != one.summary:
-        return
-    through = max(ids, default=one.summary["through"] if one.summary else 0)
-    if ids:
-        size = sum(len(passage.text) for passage in one.new)
-        said_at = max(filter(None, (passage.said_at for passage in one.new)), default=None)
-        summary_id = await summaries.extend(tx, one.conversation_id, ids, size, said_at)
-        await summaries.replace_lines(tx, summary_id, "extracted", summary)
-        await summaries.replace_lines(tx, summary_id, "logged", log)
-    await summaries.note_caught_up(tx, one.conversation_id, through)
+    (row,) = await db.all(
+        f"""SELECT present, id, through FROM (SELECT count(*) AS present {OF_CONVERSATION} AND +s.id IN {EACH})
+            LEFT JOIN summaries ON conversation_id = ?""",
+        (one.conversation_id, each(passage.id for passage in one.new), one.conversation_id),
+    )
+    return tuple(row) == (len(one.new), one.summary_id, one.through)
