@@ -62,6 +62,15 @@ async def test_the_middle_of_a_long_prompt_in_a_project_is_left_to_keywords(app)
     assert PUPPY in (await found(app, "beagle", Reach.working_in(shop)))[0]
 
 
+async def test_a_prompt_of_several_passages_has_vectors_at_its_two_ends_only(app):
+    shop, log = await project(app, "shop"), "The worker has restarted after the server closed its connection. " * 80
+    await use_model(app)
+    await archived(app, f"The boiler needs a service. {log}The invoice is overdue.", within=shop)
+    await app.recall.catch_up()
+    stored = await app.database.column("SELECT lengths FROM vectors ORDER BY item")
+    assert [(lengths[0] > 1, lengths[-1] > 1) for lengths in stored] == [(True, False), (False, False), (False, True)]
+
+
 async def test_the_copy_in_memory_notices_deletions_and_restores(app):
     await archived(app, "The invoice is overdue.")
     await use_model(app)

@@ -15,11 +15,12 @@ from afterword.text.sentences import sentences
 
 MOST_PIECES = 12
 
-_BATCH = 128
+_BATCH = 256
 _DISCARDED_AT_ONCE = 2000
 _MACHINE_WORD = re.compile(
     r"""[/\\_=`{}<>|\[\]@#+]|":|::|--|\w\(|[a-z][A-Z].*[A-Z]|\d[a-z]+\d|\w[.:-]\w+[.:-]\w+[.:-]\w"""
 )
+_PUNCTUATION = ".,:;!?\"'()*“”‘’—–-…"
 _PROSE_SHARE = 0.75
 _WORDS_OF_A_PASTE = 8
 _OPENING_LENGTH = 240  # characters
@@ -30,19 +31,25 @@ def sentences_per_piece(count: int) -> int:
     return max(1, -(-count // MOST_PIECES))
 
 
-def pieces(item: int, text: str, *, is_work: bool = False) -> list[str]:
-    """An empty one stands for sentences that are left to keywords."""
+def pieces(item: int, text: str, *, is_work: bool = False, opens: bool = True, closes: bool = True) -> list[str]:
+    """An empty one stands for sentences that are left to keywords. `opens` and `closes` are said of its message."""
     if item < 0 or not (found := sentences(text)):
         return [text]
     size = sentences_per_piece(len(found))
     whole = [_in_words(" ".join(found[start : start + size])) for start in range(0, len(found), size)]
-    return _request_in(whole) if is_work else whole
+    return list(map(_unpunctuated, _request_in(whole, opens, closes))) if is_work else whole
 
 
-def _request_in(prompt: list[str]) -> list[str]:
+def _request_in(prompt: list[str], opens: bool, closes: bool) -> list[str]:
     """The request stands before or after what was pasted, which would blur its meaning."""
-    starts = accumulate(map(len, prompt), initial=0)
-    return [piece * (start < _OPENING_LENGTH) for piece, start in zip(prompt[:-1], starts, strict=False)] + prompt[-1:]
+    kept = [opens and start < _OPENING_LENGTH for start in accumulate(map(len, prompt[:-1]), initial=0)]
+    kept[-1] |= closes
+    return [piece * is_kept for piece, is_kept in zip(prompt, kept, strict=True)]
+
+
+def _unpunctuated(piece: str) -> str:
+    """Punctuation is a tenth of the tokens in prompts, and they are found as well without it."""
+    return " ".join(filter(None, (word.strip(_PUNCTUATION) for word in piece.split())))
 
 
 def _in_words(piece: str) -> str:
@@ -86,7 +93,10 @@ class Indexer:
 
     async def _embed_batch(self, files: ModelFiles) -> None:
         rows = await self._next_batch()
-        parts = [pieces(row["item"], row["text"] or "", is_work=bool(row["is_work"])) for row in rows]
+        parts = [
+            pieces(item, text or "", is_work=bool(is_work), opens=bool(opens), closes=bool(closes))
+            for item, text, is_work, opens, closes in rows
+        ]
         texts = [piece for part in parts for piece in part]
         embedded = await self._embedder.embed_bytes(texts, compact=True)
         if embedded is not None and self._embedder.files() == files:
@@ -98,11 +108,14 @@ class Indexer:
     async def _next_batch(self) -> list[Row]:
         """Memories first, then the latest passages."""
         return await self._database.all(
-            """SELECT item, text, 0 AS is_work FROM unembedded LEFT JOIN memories ON number = -item WHERE item < 0
+            """SELECT item, text, 0, 1, 1 FROM unembedded LEFT JOIN memories ON number = -item WHERE item < 0
                ORDER BY item LIMIT ?""",
             (_BATCH,),
         ) or await self._database.all(
-            """SELECT item, text, project_id AND message_id AS is_work FROM unembedded LEFT JOIN passages ON id = item
+            """SELECT item, text, project_id AND message_id,
+                   item = (SELECT min(id) FROM passages WHERE message_id = s.message_id),
+                   item = (SELECT max(id) FROM passages WHERE message_id = s.message_id)
+               FROM unembedded LEFT JOIN passages s ON id = item
                WHERE item > 0 ORDER BY item DESC LIMIT ?""",
             (_BATCH,),
         )
