@@ -170,7 +170,7 @@ def covered(text: str) -> str:
 
 def is_playing(text: str, *, was_playing: bool) -> bool:
     """Whether a role-play goes on once this has been said."""
-    return not _GAME_OVER.search(text) and (was_playing or bool(_GAME.search(covered(text))))
+    return bool(was_playing or _GAME.search(covered(text))) and not _GAME_OVER.search(text)
 
 
 def _cover(quotation: re.Match[str]) -> str:

@@ -114,6 +114,7 @@ def _candidates(messages: Sequence[Row]) -> list[tuple[int, str]]:
     return [
         (message_id, sentence)
         for message_id, role, text, _ in messages
+        if role == "user" or LISTENER.search(text)
         for sentence in sentences(text)
         if role == "user" or LISTENER.search(sentence)
     ]

@@ -8,7 +8,6 @@ from __future__ import annotations
 import functools
 import logging
 import math
-import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from typing import TypeVar
 from afterword.domain.errors import AfterwordError
 from afterword.store.database import batches
 from afterword.system.child import Child
+from afterword.system.inference import load_model
 from afterword.system.paths import resource
 from afterword.text.display import printable
 
@@ -139,16 +139,9 @@ def leanings(sentences: Sequence[str], least: float, folder: Path = FOLDER) -> l
 
 class _Model:
     def __init__(self, folder: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import numpy as np
-        import onnxruntime
-        from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._session = onnxruntime.InferenceSession(str(folder / "encoder.onnx"), options, ["CPUExecutionProvider"])
+        self._tokenizer, self._session = load_model(folder / "tokenizer.json", folder / "encoder.onnx")
         with np.load(folder / "filter.npz") as stored:
             self._tokens, self._weights, self._bias = stored["tokens"], stored["weights"], stored["bias"]
         # The curator, screening and the search for follow-ups ask about the same sentences.

@@ -1,6 +1,5 @@
 """What the child process does for us. The parent imports this to name a task, so each imports numpy itself."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from afterword.recall.probes import Likeness, Probe
 
 def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:
     """Each vector as 32-bit floats, or in the form that is stored."""
-    _spare_threads()
     from afterword.recall import model
 
     vectors = model.load(files).embed(texts)
@@ -18,7 +16,6 @@ def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]
 
 
 def load(files: ModelFiles, database: Path) -> None:
-    _spare_threads()
     from afterword.recall import model, vectors
 
     model.load(files)
@@ -26,14 +23,12 @@ def load(files: ModelFiles, database: Path) -> None:
 
 
 def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
-    _spare_threads()
     from afterword.recall import vectors
 
     return vectors.nearest(files, probe)
 
 
 def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
-    _spare_threads()
     from afterword.recall import vectors
 
     return vectors.second_round(files, probe, known, leaders)
@@ -41,14 +36,8 @@ def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders:
 
 def likeness(files: ModelFiles, text: str, others: Sequence[str]) -> list[float]:
     """Of each of the others to the text, on the scale of `Likeness`."""
-    _spare_threads()
     from afterword.recall import model
 
     loaded = model.load(files)
     vectors = loaded.embed([text, *others])
     return [float((alike - loaded.baseline) / (1 - loaded.baseline)) for alike in vectors[1:] @ vectors[0]]
-
-
-def _spare_threads() -> None:
-    """Before numpy loads. Our matrices are small, and its threads would only spin, one for each core."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

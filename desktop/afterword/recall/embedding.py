@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import json
+import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing, suppress
@@ -33,6 +34,7 @@ DOWNLOAD_WAIT_SECONDS = 15.0  # from a download's start: how long learning waits
 
 _TURN_CHARACTERS = 2000  # about a tenth of a second, which is the longest that a query waits for the child
 _APP_SECONDS = 120
+_TOKEN = re.compile(r"\w{1,8}|\S")  # roughly, since only the child has the tokenizer
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,7 +231,7 @@ def _turns(texts: Sequence[str]) -> Iterator[list[str]]:
     """Small lots of distinct texts, alike in length, between which the child is free for a query."""
     turn: list[str] = []
     size = 0
-    for text in sorted(dict.fromkeys(texts), key=len):
+    for text in sorted(dict.fromkeys(texts), key=lambda text: len(_TOKEN.findall(text))):
         if turn and size + len(text) > _TURN_CHARACTERS:
             yield turn
             turn, size = [], 0

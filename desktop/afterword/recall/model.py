@@ -1,18 +1,19 @@
 """The embedding model itself. Only the child process imports this."""
 
 import functools
-import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from afterword.recall.model_files import ModelFiles, UnusableModelError
+from afterword.system.inference import load_model
 
 Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _BATCH_TOKENS = 512  # larger batches are no quicker on a CPU, and take more memory
+_MOST_PADDING = 6  # tokens that one more text may add to the others. A run of its own costs about as much
 _UNRELATED = (
     "The oven is hot.",
     "Prices rose in May.",
@@ -24,15 +25,7 @@ _UNRELATED = (
 
 class Model:
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a second thread costs an eighth more CPU time, and a core of the person's
-        options.log_severity_level = 4
-        self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
-        self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
+        self._tokenizer, self._session = load_model(files.tokenizer, files.weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         unrelated = self.embed(_UNRELATED)
         # Models differ widely in how alike they find texts that have nothing in common.
@@ -83,7 +76,8 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
     """Texts of like length go together, so that little time is spent on padding."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and ((len(batch) + 1) * lengths[index] > _BATCH_TOKENS or lengths[index] > 1.1 * lengths[batch[0]]):
+        padding = len(batch) * (lengths[index] - lengths[batch[-1]]) if batch else 0
+        if batch and ((len(batch) + 1) * lengths[index] > _BATCH_TOKENS or padding > _MOST_PADDING):
             yield batch
             batch = []
         batch.append(index)

@@ -1,26 +1,17 @@
 """A child process for heavy work, so that the window never stalls and the memory goes back when it is done."""
 
 import asyncio
-import os
 import pickle
-import queue
-import signal
-import struct
-import sys
-import threading
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO, TypeVar, TypeVarTuple, cast
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from afterword.domain.errors import AfterwordError
+from afterword.system.child_server import LENGTH, advance, begin, framed, serve, serve_at_low_priority
 from afterword.system.frozen import NO_WINDOW, helper_command
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
-
-_LENGTH = struct.Struct(">Q")
-_BELOW_NORMAL = 0x4000  # BELOW_NORMAL_PRIORITY_CLASS
-_NICER_BY = 5
 
 
 class ChildError(AfterwordError):
@@ -52,10 +43,10 @@ class Child:
         """Yield what a generator yields in the child. Other calls wait, so close it with `aclosing`."""
         async with self._turn:
             try:
-                step = await self._ask(_begin, (function, arguments), then_idle=False)
+                step = await self._ask(begin, (function, arguments), then_idle=False)
                 while step:
                     yield step[0]
-                    step = await self._ask(_advance, (), then_idle=False)
+                    step = await self._ask(advance, (), then_idle=False)
             finally:
                 self._retire_later()
 
@@ -65,7 +56,7 @@ class Child:
 
     async def _ask(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, then_idle: bool = True) -> Any:
         self._stay()
-        request = _framed((function, arguments))
+        request = framed((function, arguments))
         try:
             if not self.running:
                 self._process = await _start(self._low_priority)
@@ -73,7 +64,7 @@ class Child:
             requests, replies = self._process.stdin, self._process.stdout
             requests.write(request)
             await requests.drain()
-            (length,) = _LENGTH.unpack(await replies.readexactly(_LENGTH.size))
+            (length,) = LENGTH.unpack(await replies.readexactly(LENGTH.size))
             error, result = pickle.loads(await replies.readexactly(length))
         except (asyncio.IncompleteReadError, ConnectionError):
             await self._stop()
@@ -118,71 +109,3 @@ async def _start(low_priority: bool) -> asyncio.subprocess.Process:
         limit=2**22,
         creationflags=NO_WINDOW,
     )
-
-
-def _framed(value: object) -> bytes:
-    content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return _LENGTH.pack(len(content)) + content
-
-
-# The rest runs in the child.
-
-_streaming: Iterator[Any] = iter(())
-
-
-def _begin(function: Callable[..., Iterator[Any]], arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    global _streaming
-    _streaming = function(*arguments)
-    return _advance()
-
-
-def _advance() -> tuple[Any, ...]:
-    return next(((item,) for item in _streaming), ())
-
-
-def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
-    """The pipe closes however the parent ends, and that ends us, even in the middle of a call."""
-    while len(header := source.read(_LENGTH.size)) == _LENGTH.size:
-        requests.put(source.read(_LENGTH.unpack(header)[0]))
-    os._exit(0)
-
-
-def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # A library that prints must not corrupt the replies, and on Windows NumPy hangs in loading while stdin is read.
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for standard in (0, 1):
-        os.dup2(nowhere, standard)
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
-    while True:
-        try:
-            function, arguments = pickle.loads(requests.get())
-            reply = _framed((None, function(*arguments)))
-        except Exception as error:
-            reply = _framed((_portable(error), None))
-        try:
-            replies.write(reply)
-            replies.flush()
-        except OSError:
-            os._exit(0)
-
-
-def serve_at_low_priority() -> None:
-    """The child lowers its own, since on Windows the parent may have started only a launcher."""
-    if sys.platform == "win32":
-        import ctypes
-
-        ctypes.WinDLL("kernel32").SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL)  # -1 is this process
-    else:
-        with suppress(OSError):  # a sandbox may forbid it
-            os.nice(_NICER_BY)
-    serve()
-
-
-def _portable(error: Exception) -> Exception:
-    try:
-        return cast(Exception, pickle.loads(pickle.dumps(error)))
-    except Exception:
-        return RuntimeError(f"{type(error).__name__}: {error}")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
+    from tokenizers import CompiledTokenizer
 
 
-def load_model(tokenizer: Path, weights: Path) -> tuple[Tokenizer, InferenceSession]:
+def load_model(tokenizer: Path, weights: Path) -> tuple[CompiledTokenizer, InferenceSession]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from onnxruntime import InferenceSession, SessionOptions
     from tokenizers import Tokenizer

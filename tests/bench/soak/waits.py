@@ -4,7 +4,7 @@ import sys
 
 from afterword.accounts import outcomes, schedule
 from afterword.learning import queue
-from afterword.system import child, chores
+from afterword.system import child, child_server, chores
 
 
 def shorten_waits():
@@ -17,4 +17,4 @@ def shorten_waits():
 
 if __name__ == "__main__":
     shorten_waits()
-    child.serve()
+    child_server.serve()

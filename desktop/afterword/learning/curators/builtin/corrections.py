@@ -28,6 +28,7 @@ _LONGEST_REMARK = 160
 _LONGEST_MESSAGE = 600
 _WINDOW = 10_000  # messages on either side
 _MOST_EARLIER = 40
+_ALIKE = 0.5  # the share of their subjects that two remarks have in common
 
 _OBJECTION = re.compile(rf"{COMPLAINT.pattern}|\b(?:no|not|don'?t|never|too many|why (?:did|do|are) you)\b", re.I)
 _FORBIDS = re.compile(
@@ -138,7 +139,8 @@ def remarks_in(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _remarks_like(remark: Sentence, message: Message) -> Iterator[Sentence]:
-    if _OBJECTION.search(message.text):
+    subject = _subject(remark)
+    if _OBJECTION.search(message.text) and len(subject & gist(message.text)) >= _ALIKE * len(subject):
         others = remarks_in(list(sentences_of(message, own_prose(message.text))))
         yield from (other for other in others if _alike(remark, other))
 
@@ -148,4 +150,4 @@ def _subject(remark: Sentence) -> frozenset[str]:
 
 
 def _alike(first: Sentence, second: Sentence) -> bool:
-    return likeness(_subject(first), _subject(second)) >= 0.5
+    return likeness(_subject(first), _subject(second)) >= _ALIKE
