@@ -18,7 +18,7 @@ from afterword.learning.curators.builtin.curator import BuiltinCurator
 from afterword.learning.statements import describe, statements_of
 from afterword.memory.encoder import FOLDER, Encoder
 from tests.support.encoder import SameProcess
-from tests.support.talk import teach, turn
+from tests.support.talk import learn, teach, turn
 
 SAID_AT = 1_773_230_400_000  # noon on Wednesday 11 March 2026, UTC
 PROJECT = Project(1, "shop", "shop")
@@ -105,6 +105,9 @@ async def test_it_keeps_the_persons_sentence_without_the_task(text, statement, s
         "Remember that my password is [secret].",
         "Remember that crash from Monday?",
         "Remember to close the file.",
+        "remember the bug we had is back",
+        "remember the docker build step",
+        "remember what the error is about",
         "A: I live in Oslo.",
         "Forget that I live in Oslo.",
         "I'm particularly interested in vegan snacks.",
@@ -158,6 +161,8 @@ async def test_what_was_picked_or_copied_from_the_agent_was_not_typed():
     [
         ["Remember that the blue one is spare."],
         ["Can you remember that the blue one is spare?"],
+        ["remember the blue one is spare"],
+        ["dont forget the blue one is spare"],
         ["Remember these:\n- The blue one is spare\nThe red one is next."],
         ["for future reference the blue one is spare"],
         ["Don't forget: the blue one is spare"],
@@ -208,6 +213,21 @@ async def test_with_no_model_plain_rules_are_still_found(tmp_path, caplog, damag
         ("From now on, answer briefly", ScopeKind.PERSONAL),
     ]
     assert caplog.text.count("missing or damaged") == 1
+
+
+@pytest.mark.parametrize("fact", ["The e2e tests need docker", "Staging uses port 8443", "The cache can't be shared"])
+async def test_with_no_model_a_request_needs_no_that(tmp_path, fact):
+    assert await kept(f"remember {fact}", folder=tmp_path) == [fact]
+
+
+@pytest.mark.parametrize("conversation", ["one", "another"])
+async def test_the_same_words_are_not_proposed_again_for_the_other_scope(app, tmp_path, conversation):
+    first, second = "Never add comments", "Never add comments."
+    assert {proposal.scope for text in (first, second) for proposal in await propose(text)} == {"project", "personal"}
+    await learn(
+        app, turn(first, conversation="one", cwd=tmp_path), turn(second, conversation=conversation, cwd=tmp_path)
+    )
+    assert await app.database.column("SELECT count(*) FROM evidence GROUP BY change_id") == [2]
 
 
 @pytest.mark.parametrize("opening", ["", "Remember that "])

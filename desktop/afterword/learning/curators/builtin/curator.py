@@ -11,7 +11,8 @@ from afterword.domain.errors import LearningError
 from afterword.domain.memories import Category, EvidenceKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch, Excerpt, Proposal
-from afterword.domain.scope import ScopeKind
+from afterword.domain.scope import PERSONAL, Project, Scope, ScopeKind
+from afterword.learning.changes import key_of
 from afterword.learning.curators.builtin import judging
 from afterword.learning.curators.builtin.corrections import Corrections, Recurrence, remarks_in
 from afterword.learning.curators.builtin.requests import is_bare_request, requested
@@ -20,7 +21,7 @@ from afterword.learning.curators.builtin.suggestions import accepted_suggestion
 from afterword.learning.prose import covered, is_playing, own_prose
 from afterword.learning.statements import classes_in, statement_of, statements_of
 from afterword.memory.encoder import UNFILTERED, Encoder, Scores
-from afterword.store.database import Queries
+from afterword.store.database import EACH, Queries, each
 from afterword.system.child import ChildError
 
 _SHORTEST_COPY = 40  # characters: a sentence as long as this, which the agent has just said, was not typed
@@ -48,6 +49,7 @@ class _Candidates:
 class BuiltinCurator:
     def __init__(self, encoder: Encoder, database: Queries) -> None:
         self._encoder = encoder
+        self._database = database
         self._corrections = Corrections(encoder, database)
 
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
@@ -71,7 +73,27 @@ class BuiltinCurator:
         quoted = [kept.quoted for kept in (*reading.requested, *stated)]
         remarks = [remark for remark in reading.remarks if not any(_overlap(remark, other) for other in quoted)]
         proposals += [_recurring(found, in_project) for found in await self._corrections.recurring(remarks)]
+        if batch.project:
+            proposals = await self._in_one_scope(proposals, batch.project)
         return sorted(proposals, key=lambda proposal: proposal.excerpt.message_id)
+
+    async def _in_one_scope(self, proposals: Sequence[Proposal], project: Project) -> list[Proposal]:
+        """A scope is a guess that a full stop can tip, so words that were proposed before keep the one they had."""
+        settled: list[Proposal] = []
+        for proposal in proposals:
+            keys = {
+                key_of(key, scope): scope.kind
+                for key in proposal.statement.keys
+                for scope in (PERSONAL, Scope.of(project))
+            }
+            stored = await self._database.all(f"SELECT key FROM changes WHERE key IN {EACH}", (each(keys),))
+            scopes = [keys[key] for (key,) in stored]
+            scopes += [other.scope for other in settled if other.statement.key in proposal.statement.keys]
+            if not scopes or proposal.scope in scopes:
+                settled.append(proposal)
+            elif not proposal.more:  # the other quotes of a recurring correction must stay in their own scope
+                settled.append(replace(proposal, scope=scopes[0]))
+        return settled
 
     async def _score(self, wordings: Sequence[Sentence]) -> dict[str, Scores]:
         plain = [wording.text for wording in wordings if judging.is_plain(wording)]

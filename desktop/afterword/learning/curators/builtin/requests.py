@@ -6,13 +6,21 @@ from itertools import takewhile
 
 from afterword.learning.curators.builtin.sentences import Sentence
 from afterword.learning.prose import either
+from afterword.text.matching import COMMON_VERBS
 
 _POLITELY = either(r"(?:can|could|will|would) you(?: please)?; i(?: want| need|'d like) you to; just; always; bitte")
 _LATER = r"(?: for (?:later|next time|the future|future \w{1,20}))?"
+_VERB = either(";".join(sorted(COMMON_VERBS)))
+# A subject with its verb: "the tests need Docker", unlike "the bug we had" or "the Docker build step".
+_CLAUSE = (
+    r"(?:(?:i|i'm|i've|we|we're|my|our) "
+    r"|(?:the )?(?:(?!(?:the|to|i|we|you|it|th(?:is|at|ere)|wh\w+|how)\b)\S{1,40} ){1,4}"
+    rf"(?:(?:is|are|has|have|does|do|must|should|can)(?:n?'t|not)?|{_VERB}e?s|(?<=s ){_VERB}) )"
+)
 _ENGLISH = either(
     rf"""(?:remember(?!, (?:it|you|there)\b)|memori[sz]e)(?: this| that)?{_LATER}(?: ?[:,]| -); remember{_LATER} that;
-    remember(?= (?:i|i'm|i've|we|we're|my|our) ); remember to(?= always | never );
-    (?:don'?t|do not|never) forget(?: that| ?[:,]|(?= (?:i|i'm|we|my|our) ));
+    remember(?= {_CLAUSE}); remember to(?= always | never );
+    (?:don'?t|do not|never) forget(?: that| ?[:,]|(?= {_CLAUSE}));
     (?:make a note|note for (?:later|the future))(?: that| ?[:,]); for future reference(?: that| ?[:,])?;
     (?:save|add|commit) (?:this )?to (?:your )?memory ?[:,]"""
 )
