@@ -183,6 +183,17 @@ async def test_a_last_request_that_got_no_answer_is_marked_so(app, shop):
     assert "(asked then, no answer): Then export the invoices as PDF." in await briefing(app, shop)
 
 
+async def test_a_last_request_is_told_when_its_reply_reports_nothing(app, shop):
+    await teach(app, *talk(shop, *CORRECTED[:3], "Export the invoices as PDF.", ">Both layouts share one template."))
+    assert "(asked then): Export the invoices as PDF." in await briefing(app, shop)
+
+
+async def test_a_report_in_another_language_keeps_its_end(app, shop):
+    report = ">Der Endpunkt ist fertig. Ein Test schlägt fehl. Die Doku steht im Wiki. Der Export fehlt noch."
+    await teach(app, *talk(shop, "Baue einen Endpunkt für Erstattungen.", report))
+    assert "(last said): Der Export fehlt noch." in await briefing(app, shop)
+
+
 @pytest.mark.parametrize("split", [0, 3])
 @pytest.mark.parametrize(
     "correction", [CORRECTED[3], "that's wrong, the amount has to be integer cents", "use cents instead of float"]

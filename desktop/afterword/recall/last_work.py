@@ -109,8 +109,10 @@ async def _lines(
     records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
     passages = [Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records]
     of_life = await life_sentences(db, conversation["id"])
-    standing = Stretch(passages).standing(lambda one: one.text not in of_life and not _is_commentary(one))
-    chosen = list(_chosen(standing, passages[-1])) if passages else []
+    stretch = Stretch(passages)
+    standing = stretch.standing(lambda one: one.text not in of_life and not _is_commentary(one))
+    last_exchange = max((one.exchange for one in stretch.sentences), default=0)
+    chosen = list(_chosen(standing, passages[-1], last_exchange)) if passages else []
     chosen = [(one, kind) for one, kind in chosen if one.text not in of_life]
     items = {item.passage_id: item for item in await passage_items(db, [one.passage.id for one, _ in chosen], reach)}
     lines = [
@@ -158,13 +160,17 @@ async def _telling_messages(db: Queries, conversation_id: int, since: Moment) ->
     return [row[0] for row, after in zip_longest(rows, rows[1:]) if row[1] or after is None or after[1]]
 
 
-def _chosen(standing: Sequence[Sentence], last: Passage) -> Iterator[tuple[Sentence, State | Told]]:
-    """Of the person's words only the task, and a last request that got no answer: the rest was for that moment."""
+def _chosen(standing: Sequence[Sentence], last: Passage, last_exchange: int) -> Iterator[tuple[Sentence, State | Told]]:
+    """Of the person's words only the task, and a last request that got no report: the rest was for that moment."""
     tasks = [one for one in standing if not one.passage.by_assistant and names_a_task(one)]
     opening = _opening([one for one in tasks if not one.steers])
     yield from ((one, Told.ASKED) for one in opening)
     unanswered = [one for one in tasks if one.passage.message_id == last.message_id and one not in opening]
     yield from ((one, Told.UNANSWERED) for one in unanswered[:1])
+    ending = [one for one in standing if one.exchange == last_exchange]
+    if last.by_assistant and not any(one.state for one in ending):
+        asked = [one for one in ending if one in tasks and not one.steers][:1]
+        yield from ((one, Told.ASKED) for one in asked if one not in opening)
     if step := last.by_assistant and announced_step(last.text):
         yield Sentence(last, step, frozenset(), 0, closes=True, state=None, position=len(last.text)), Told.ABOUT_TO
     # Each exchange's headline comes before any one's details.
@@ -177,7 +183,8 @@ def _chosen(standing: Sequence[Sentence], last: Passage) -> Iterator[tuple[Sente
         said = [one for one in closing if not one.state and tells_what(one)]
         if reports or step:
             said = [one for one in said if one.leads and not _MARKER.match(one.text)]
-        yield from ((one, Told.LAST_SAID) for one in said[:2])
+        # What is left to do tends to stand at the end.
+        yield from ((one, Told.LAST_SAID) for one in (*said[:2], *said[2:][-1:]))
     yield from ((one, one.state) for one in (*reports, *filter(is_routine, newest)) if one.state)
 
 
