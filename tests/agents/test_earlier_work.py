@@ -82,3 +82,26 @@ async def test_a_clear_match_is_not_padded_with_conversations_that_share_no_word
     assert "login" in (await app.recall.answer(SYMPTOM, Reach.working_in(within), 1000)).text
     text = (await app.recall.relevant(SYMPTOM, Reach.working_in(within), 500)).text
     assert (CAUSE in text, "login" in text) == (True, False)
+
+
+async def test_a_clear_match_is_not_padded_with_conversations_that_share_one_weak_word(app, shop, solved):
+    assert "I fixed the import" not in await prompted(app, shop, "test_webhook_retry is flaky, the tests fail again")
+
+
+async def test_a_question_about_earlier_work_gets_it_if_there_is_any(app, shop):
+    options = ">For background jobs there are two options:\n1. Celery\n2. Procrastinate, a queue in Postgres"
+    said = "how can invoices be sent later?", options, "fine, go with 2"
+    await archived(app, *said, within=await app.projects.ensure(shop))
+    for prompt in ("which job queue did we pick and why", "why did you choose Procrastinate?", "remind me: Celery?"):
+        text = await prompted(app, shop, prompt, prompt)
+        assert ("a queue in Postgres" in text, "go with 2" in text) == (True, True)
+    for prompt in ("which font did we pick and why", "did we pick a logo for the invoices?", "did we break Celery?"):
+        assert await prompted(app, shop, prompt, prompt) == ""
+
+
+async def test_a_cause_comes_back_in_any_language_but_an_unanswered_prompt_does_not(app, shop):
+    within = await app.projects.ensure(shop)
+    await archived(app, "支付回调的测试偶尔失败", within=within)
+    assert await prompted(app, shop, "支付回调的测试又失败了") == ""
+    await archived(app, "支付回调的测试经常失败", ">根本原因是多个进程共用数据库。", within=within)
+    assert "共用数据库" in await prompted(app, shop, "支付回调的测试又失败了")

@@ -1,6 +1,8 @@
 """The earlier work that a prompt meets again: quoted when that is clear, and pointed to when it is only likely."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from afterword.domain import served
 from afterword.domain.scope import Reach
 from afterword.recall.candidates import Meaning, gather
 from afterword.recall.outcomes import ROUTINE
+from afterword.recall.query import FRAMING
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings
 from afterword.recall.relevance import ends
 from afterword.recall.replies import Item, Reply
@@ -30,6 +33,14 @@ _BREVITY = 0.45  # in so little room, more hits beat longer ones, and each has i
 _LEAST_TOPICS = 2
 # The words of orders that are given every day, whatever the work is about.
 _ROUTINE = EMPTY_STEMS | ROUTINE | gist("add code errors failing fix implement new pass plan request review update")
+# A bare "did we break it?" is about the work at hand.
+_ASKS = re.compile(
+    r"\b(?:(?:wh(?:at|ich|y|ere|en)|how)\b[^.?!]{0,60}\b(?:did|didn['’]t|have|had) we"
+    r"|did (?:we|I|you) (?:ever|agree|choose|decide|pick|settle)|remind me|do you remember)\b",
+    re.IGNORECASE,
+)
+# The words in which one asks about earlier work, which that work need not hold.
+_ASKING = _ROUTINE | gist(" ".join(FRAMING)) | gist("agree choose chose decide end last pick settle solve time use")
 
 # The share of the prompt's words that one exchange holds, by weight, plus its likeness to the nearest earlier prompt.
 CLEAR = 0.9
@@ -49,7 +60,8 @@ async def search_work(
     """In conversations other than this one, unless the prompt is too short or routine."""
     text = ends(prompt, _READ_CHARACTERS)
     terms = keywords(text)
-    if not reach.archive or len(terms) < _LEAST_TERMS or len(gist(" ".join(terms)) - _ROUTINE) < _LEAST_TOPICS:
+    is_routine = len(terms) < _LEAST_TERMS or len(gist(" ".join(terms)) - _ROUTINE) < _LEAST_TOPICS
+    if not reach.archive or (is_routine and not _asked_about(text, terms)):
         return None
     return await gather(db, text, reach, MOST_TOKENS, today, meaning, but_conversation=conversation, breadth=_BREADTH)
 
@@ -57,17 +69,22 @@ async def search_work(
 def earlier_work(findings: Findings, budget: int) -> EarlierWork:
     said = [each for each in findings.candidates if not each.record.is_memory and each.record.message_id][:_TOLD]
     # A prompt that was merely typed before has nothing to bring back.
-    outcomes = [each for each in said if each.tells_outcome or each.record.exchange in findings.verdicts]
-    if not outcomes:
+    if not (replies := [each for each in said if each.record.by_assistant]):
         return EarlierWork()
-    if (certainty := _certainty(findings, said[:_JUDGED])) >= CLEAR:
+    held: dict[int | None, set[int]] = defaultdict(set)
+    for each in findings.candidates:
+        held[each.record.exchange].update(each.terms)
+    weights = {exchange: sum(findings.weights[term] for term in terms) for exchange, terms in held.items()}
+    best = max(weights[each.record.exchange] for each in said[:_JUDGED])
+    if (certainty := _certainty(findings, said[:_JUDGED], held, best)) >= CLEAR:
         # A search fills its room with the nearest of what is left, which nobody asked for here.
-        matching = {each.record.conversation_id for each in findings.candidates if each.terms}
+        matching = {each.record.conversation_id for each in said if weights[each.record.exchange] >= best / 2}
         told = [each for each in said if each.record.conversation_id in matching]
         return EarlierWork(_items(findings, told, min(budget, MOST_TOKENS)))
     if certainty >= LIKELY:
         room = min(budget - count_tokens(POINTER), POINTER_TOKENS)
-        return EarlierWork(_items(findings, outcomes[:1], room), is_pointer=True)
+        outcomes = [each for each in said if each.tells_outcome or each.record.exchange in findings.verdicts]
+        return EarlierWork(_items(findings, (outcomes or replies)[:1], room), is_pointer=True)
     return EarlierWork()
 
 
@@ -76,15 +93,21 @@ def with_pointer(reply: Reply) -> Reply:
     return Reply(text, count_tokens(text), reply.items)
 
 
-def _certainty(findings: Findings, best: Sequence[Candidate]) -> float:
+def _asked_about(text: str, terms: Sequence[str]) -> set[int]:
+    """Which of its terms name the matter, if the prompt asks outright about earlier work."""
+    return {index for index, term in enumerate(terms) if gist(term) - _ASKING} if _ASKS.search(text) else set()
+
+
+def _certainty(
+    findings: Findings, best: Sequence[Candidate], held: Mapping[int | None, Set[int]], weight: float
+) -> float:
+    asked = _asked_about(findings.query.text, findings.query.terms)
+    if any(len(held[each.record.exchange] & asked) > len(asked) / 2 for each in best):
+        return CLEAR
     if any(len(each.terms) > _LEAST_TERMS and each.weight >= findings.whole_weight / 2 for each in best):
         return CLEAR  # one paragraph says it, however its prompt was put
-    held: dict[int | None, set[int]] = {each.record.exchange: set() for each in best}
-    for each in findings.candidates:
-        held.get(each.record.exchange, set()).update(each.terms)
-    if all(len(terms) < _LEAST_TERMS for terms in held.values()):
+    if all(len(held[each.record.exchange]) < _LEAST_TERMS for each in best):
         return 0
-    weight = max(sum(findings.weights[term] for term in terms) for terms in held.values())
     return weight / findings.whole_weight + (_USUAL_LIKENESS if findings.nearest is None else findings.nearest)
 
 
