@@ -168,6 +168,19 @@ async def test_what_was_taken_back_later_says_so_at_any_budget(app, shop, later,
         assert later.removeprefix(">") in text
 
 
+async def test_a_changed_value_that_was_reverted_says_so(app, shop):
+    changed = "Changed the gateway timeout to 90 seconds."
+    await archived(app, "Checkout hangs.", f">{changed}", within=shop)
+    await archived(app, "Hello", ">Reverted the gateway timeout.", within=shop, at=MARCH + DAY)
+    assert f"(undone later): {changed}" in (await app.recall.answer("checkout hangs", EVERYTHING, 1000)).text
+
+
+async def test_the_announcement_of_a_cause_ranks_below_any_finding(app, shop):
+    await archived(app, "Checkout hangs.", ">The gateway holds a lock.", ">The root cause is clear.", within=shop)
+    findings = await app.recall.findings("checkout hangs", Reach.working_in(shop), 1000)
+    assert findings.candidates[-1].record.text == "The root cause is clear."
+
+
 async def test_nothing_is_taken_back_earlier_elsewhere_in_doubt_or_in_hidden_words(app, shop):
     await archived(app, "Tidy up", ">Removed the memcached cache.", within=shop, at=MARCH - DAY)
     await archived(app, "It is slow.", f">{ADDED}", within=shop)

@@ -37,6 +37,8 @@ _PROPOSES = re.compile(r"\?\W*$|\b(?:suggest|recommend|propose|we could|options?
 _OPTION = re.compile(r"^[ \t*]*(?:[-*•]|([A-Za-z]|\d)[.)]) +(.{1,60})", re.MULTILINE)
 _LONGEST_ANSWER = 100  # characters
 _NAMING_WORDS = 3
+_LONGEST_ANNOUNCEMENT = 50
+_ANNOUNCING = gist("now understand see found clear simple root cause issue problem bug fix solution")
 _COMMENTARY = re.compile(
     r"(?:(?:Now|First|Next),? )?(?:[Ll]et me|[Ll]et['’]s|I(?:['’]ll| will| need to)) (?:\w+ )?"
     r"(?:check|look|read|see|run|verify|find|search|examine|explore|investigate|start|understand|fix|do|update)\b"
@@ -48,6 +50,11 @@ _COMMENTARY = re.compile(
 def is_commentary(sentence: str) -> bool:
     """Whether an agent only announces its next step, or exclaims."""
     return bool(_COMMENTARY.match(sentence)) and not tells_outcome(sentence)
+
+
+def only_announces(paragraph: str) -> bool:
+    """Such as "Now I understand the issue", where what it is comes in a later message."""
+    return len(paragraph) <= _LONGEST_ANNOUNCEMENT and frozenset() < gist(paragraph) <= _ANNOUNCING
 
 
 def tells_outcome(text: str) -> bool:

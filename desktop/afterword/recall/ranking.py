@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from afterword.domain.time import DAY, moments_of
 from afterword.recall.claims import Claims
-from afterword.recall.outcomes import is_commentary
+from afterword.recall.outcomes import is_commentary, only_announces
 from afterword.recall.paragraphs import prose_share
 from afterword.recall.probes import Likeness
 from afterword.recall.query import Query
@@ -220,7 +220,8 @@ def voice_of(record: Record, query: Query) -> float:
     if record.is_memory or record.row["document_id"]:
         return 1
     if record.by_assistant:
-        leads = not is_commentary(record.text) if record.row["project_id"] else query.asks_assistant
+        tells = not (is_commentary(record.text) or only_announces(record.text))
+        leads = tells if record.row["project_id"] else query.asks_assistant
         return 1 if leads or record.action else SECOND_VOICE
     if not record.row["project_id"] or query.asks_person:
         return 1

@@ -36,8 +36,8 @@ _UNDOING = re.compile(
 )
 _UNSURE = re.compile(r"\?|\b(?:if|unless|whether|would|could|might|when)\b", re.IGNORECASE)
 _ASSERTING = re.compile(
-    r"\b(?:add(?:ed|ing)|implemented|introduced|created|enabled|switched|moved|raised|increased|put|go(?:ing)? with"
-    r"|chose|decided|suggest|recommend|use|uses|using|caused?|because|fix(?:ed)?)\b"
+    r"\b(?:add(?:ed|ing)|implemented|introduced|created|enabled|switched|moved|raised|increased|lowered|changed|set"
+    r"|put|go(?:ing)? with|chose|decided|suggest|recommend|use|uses|using|caused?|because|fix(?:ed)?)\b"
 )
 _REMOVING = re.compile(r"\b(?:remov|revert|replac|delet|drop|unused|dead|cannot|instead of|no longer|undo|roll)")
 _GENERIC = gist("change approach earlier previous last old idea attempt fix thing whole entire function feature layer")
