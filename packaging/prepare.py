@@ -164,7 +164,7 @@ def test(*arguments: str) -> None:
     os.chdir(ROOT)
     os.environ["PYTHONUTF8"] = "1"  # for the tests' own files on Windows
     if has_room_in_memory():
-        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", IN_MEMORY)  # on a disk, each commit waits for it
+        os.environ.setdefault("TMPDIR", IN_MEMORY)  # on a disk, each commit waits for it
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     types = [
         ("mypy", "--platform", name, "--cache-dir", f".mypy_cache/{name}") for name in ("linux", "darwin", "win32")
