@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from afterword.domain import served
 from afterword.domain.scope import Reach
+from afterword.domain.sources import NOTES_SOURCE
 from afterword.recall.candidates import Meaning, gather
 from afterword.recall.outcomes import ROUTINE
 from afterword.recall.query import FRAMING
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings
+from afterword.recall.records import Record
 from afterword.recall.relevance import ends
 from afterword.recall.replies import Item, Reply
 from afterword.recall.reply_builder import compose
@@ -67,7 +69,7 @@ async def search_work(
 
 
 def earlier_work(findings: Findings, budget: int) -> EarlierWork:
-    said = [each for each in findings.candidates if not each.record.is_memory and each.record.message_id][:_TOLD]
+    said = [each for each in findings.candidates if _is_of_a_conversation(each.record)][:_TOLD]
     # A prompt that was merely typed before has nothing to bring back.
     if not (replies := [each for each in said if each.record.by_assistant]):
         return EarlierWork()
@@ -91,6 +93,11 @@ def earlier_work(findings: Findings, budget: int) -> EarlierWork:
 def with_pointer(reply: Reply) -> Reply:
     text = reply.text.removesuffix(served.CLOSING) + POINTER + served.CLOSING
     return Reply(text, count_tokens(text), reply.items)
+
+
+def _is_of_a_conversation(record: Record) -> bool:
+    """An agent's memory files are archived too, and it may have just read them itself."""
+    return not record.is_memory and record.message_id is not None and record.row["source"] != NOTES_SOURCE
 
 
 def _asked_about(text: str, terms: Sequence[str]) -> set[int]:
