@@ -13,6 +13,7 @@ from afterword.maintenance import own_agent
 from afterword.memory.rules import About, Action, Rule
 from afterword.store.grants import Grant, Granted
 from afterword.system.options import CURATOR_KIND, CURATOR_MODEL, DAILY_TOKENS
+from tests.support.clock import Clock
 from tests.support.model_server import entry
 from tests.support.own_agents import install_agents
 from tests.support.systems import link
@@ -355,6 +356,24 @@ async def test_the_daily_cap_is_for_all_agents_together(app, claude, codex):
     await catch_up(app)
     assert claude.calls == codex.calls == []
     assert ["daily cap" in problem.title for problem in await app.problems.take_unannounced()] == [True]
+
+
+async def test_the_daily_cap_is_told_once_and_learning_goes_on_at_midnight(app, claude, codex, monkeypatch):
+    clock, commits = Clock(monkeypatch), []
+    clock.set("2026-03-10T23:00")
+    app.settings.set(DAILY_TOKENS, 10_000)
+    claude.prints({"type": "result", "structured_output": {"memories": []}, "usage": {"input_tokens": 9900}})
+    claude.held(BEES, ago=HOUR)
+    codex.held(HENS, ago=2 * HOUR)
+    await app.capture.scan()
+    assert await app.worker.step() == 3600
+    assert ["daily cap" in problem.title for problem in await app.problems.take_unannounced()] == [True]
+    app.database.changed.connect(lambda: commits.append("would wake the worker again"))
+    await app.worker.step()
+    assert (len(claude.calls), codex.calls, commits, await app.problems.take_unannounced()) == (1, [], [], [])
+    clock.set("2026-03-11T00:00")
+    await app.worker.step()
+    assert (len(codex.calls), await app.problems.current()) == (1, [])
 
 
 async def test_the_turns_of_a_live_conversation_share_calls(app, claude):
