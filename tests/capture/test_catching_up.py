@@ -4,15 +4,18 @@ import os
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from afterword.app import open_app
 from afterword.capture import discovery
 from afterword.domain.review import Origin, Selection
+from afterword.memory.rules import About, Action, Rule
 from afterword.system.paths import Home
 from tests.capture.released_home import ARCHIVE
 from tests.support.captured import texts
+from tests.support.clock import Clock
 from tests.support.talk import learn
 from tests.support.transcripts import ASKED, ClaudeCodeSession, CodexSession
 
@@ -128,3 +131,41 @@ async def test_an_import_brings_back_nothing_that_was_erased(old, user_home):
     shop = user_home / ".claude" / "projects" / "-home-alex-shop"
     await old.capture.import_paths([shop, *(user_home / name for name in (".gemini", ".local", ".openclaw"))])
     assert added(await rows(old), before) == ["Start", "Too old"]  # an import has no `--since`
+
+
+@pytest.mark.parametrize(
+    ("target", "read_meanwhile"),
+    [("everything", True), ("source", False), ("project", False), ("renamed project", True)],
+)
+async def test_what_was_said_under_a_rule_that_has_gone_stays_out(app, user_home, monkeypatch, target, read_meanwhile):
+    def run(session, command, when):
+        call = {"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}
+        return session.record("assistant", when, message={"content": [call]}).result("ok", when, call=command)
+
+    clock, hour = Clock(monkeypatch), "2026-03-10T{}:00:00Z".format
+    session = run(ClaudeCodeSession(user_home).user("Start", hour(10)), "make test", hour(10)).assistant(
+        "Working.", hour(11)
+    )
+    await app.capture.switch("claude-code", True, Origin.SCRIPT)
+    await app.capture.scan()
+    (project,) = await app.projects.all()
+    clock.set(hour(12))
+    rule = Rule(About.CHANGES, Action.IGNORE, "claude-code" if target == "source" else None)
+    await app.set_rule(replace(rule, project=project if "project" in target else None), Origin.SCRIPT)
+    run(session, "make secret", hour(13)).refusal("Under the rule", hour(13))
+    if read_meanwhile:
+        await app.capture.scan()
+    clock.set(hour(14))
+    await app.rules.remove((await app.rules.all())[0].ref, Origin.SCRIPT)
+    session.assistant("Done.", hour(16)).refusal("After the rule", hour(17))
+    session.assistant("Fine.", hour(18))
+    await app.capture.scan()
+    if target == "renamed project":
+        await app.projects.rename(project, "Acme", Origin.SCRIPT)
+    async with app.database.transaction() as tx:  # as an earlier version left it
+        await tx.run("DELETE FROM messages WHERE text = 'After the rule'")
+        await tx.run("DELETE FROM actions")
+        await tx.run("UPDATE cursors SET reread = 1")
+    await app.capture.scan()
+    assert sorted(await texts(app)) == ["After the rule", "Done.", "Fine.", "Start", "Working."]
+    assert await app.database.column("SELECT text FROM actions") == ["make test"]

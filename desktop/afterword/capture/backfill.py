@@ -6,8 +6,8 @@ Reading a file again must not bring back what was left out or erased, and such a
 from collections.abc import Callable, Container, Sequence
 
 from afterword.capture.batches import Captured, Thread
+from afterword.capture.past_rules import PastRules
 from afterword.domain.scope import Project
-from afterword.memory.rules import About, Action, Rule
 from afterword.store.conversations import went_off_record
 from afterword.store.database import EACH, Queries, each
 
@@ -37,7 +37,7 @@ class BackfillCheck:
             return True
         return message.prompt.text not in stored["text"] and await went_off_record(self._db, *self._thread[:2])
 
-    async def was_left_out(self, message: Captured, later: Sequence[Captured]) -> bool:
+    async def was_left_out(self, message: Captured, later: Sequence[Captured], rules: PastRules) -> bool:
         """For a file that a scan has read before: whether that passed over this stretch of it."""
         if message.prompt and not self._is_stored(message.prompt):
             return True
@@ -46,15 +46,12 @@ class BackfillCheck:
         following = next((other for other in later if not other.recoverable), None)
         if following and self._is_stored(following):
             return False
-        return await self._was_ever_ignored() or (message.prompt is None and await self._was_forgotten_whole())
+        if rules.ignored_periods(self._thread.source, self._project):
+            return True
+        return message.prompt is None and await self._was_forgotten_whole()
 
     def _is_stored(self, message: Captured) -> bool:
         return any(key in self._known for key in message.keys)
-
-    async def _was_ever_ignored(self) -> bool:
-        targets = [(None, None), (self._thread.source, None), (None, self._project)]
-        rules = [str(Rule(About.CHANGES, Action.IGNORE, source, project)) for source, project in targets]
-        return await self._was_decided("set a rule", rules)
 
     async def _was_forgotten_whole(self) -> bool:
         """The record does not name a forgotten project, but nothing of that is left."""

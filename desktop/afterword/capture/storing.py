@@ -12,6 +12,7 @@ from afterword.capture.copies import held_elsewhere
 from afterword.capture.formats import SOURCES
 from afterword.capture.left_out import PrivateReplies, UnstoredClaims, goes_on_elsewhere
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
+from afterword.capture.past_rules import PastRules
 from afterword.capture.project_assignment import ProjectAssigner
 from afterword.capture.redaction import has_new_values
 from afterword.capture.report import CaptureReport, Skipped
@@ -53,6 +54,7 @@ class _BatchState:
     again: bool
     private_replies: PrivateReplies
     threads: Counter[tuple[str, str]]  # how many places each conversation of the batch has been in
+    past_rules: PastRules = field(default_factory=PastRules)  # none for an import, which the person asks for
     conversations: dict[Thread, int] = field(default_factory=dict)
     unstored: UnstoredClaims = field(default_factory=UnstoredClaims)
     rows: list[tuple[object, ...]] = field(default_factory=list)
@@ -96,6 +98,7 @@ class Store:
             has_forgotten, replies = not self._tombstones.is_empty(), await PrivateReplies.read(tx)
             state = _BatchState(tx, places, periods, has_forgotten, set(known), again, replies, threads)
             if self._import_id is None:
+                state.past_rules = await PastRules.read(tx)
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
                 await self._take(state, thread, messages)
@@ -199,7 +202,7 @@ class Store:
             if message.prompt and _is_private(message.prompt, state.private_periods):  # its own time decides
                 message = message._replace(prompt=None)
             if await backfill.was_erased(message, self._tombstones.message_test()) or (
-                state.again and await backfill.was_left_out(message, messages[index + 1 :])
+                state.again and await backfill.was_left_out(message, messages[index + 1 :], state.past_rules)
             ):
                 gone.add(message.fingerprint)
         return gone
@@ -207,6 +210,7 @@ class Store:
     async def _allowed(self, state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:
         """What may be stored of these messages."""
         ignored = {m.fingerprint: m for m in messages if await state.places.ignores(About.CHANGES, thread, m)}
+        ignored |= {m.fingerprint: m for m in await _once_ignored(state, thread, messages)}
         if ignored:
             await ledger.leave_out(state.tx, *thread[:2], min(now(), max(m.said_at or 0 for m in ignored.values())))
         if ignored and await goes_on_elsewhere(state.tx, thread, state.threads):
@@ -252,6 +256,12 @@ class Store:
             return int(known["id"])
         self._counts["attachments"] += 1
         return await add_attachment(tx, attachment.sha256, attachment.name, attachment.media_type, size, said_at, scope)
+
+
+async def _once_ignored(state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:
+    _, project = await state.places.at(thread.place)
+    periods = state.past_rules.ignored_periods(thread.source, project)
+    return [m for m in messages if any(end and start <= (m.said_at or 0) < end for start, end in periods)]
 
 
 def _is_private(message: Captured, periods: list[tuple[Moment, Moment]]) -> bool:
