@@ -11,15 +11,17 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from afterword.domain.errors import AfterwordError
-from afterword.store.database import batches
-from afterword.system.child import Child
 from afterword.system.inference import load_model
 from afterword.system.paths import resource
 from afterword.text.display import printable
+
+if TYPE_CHECKING:  # the child imports this module too, and needs no asyncio
+    from afterword.system.child import Child
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -92,7 +94,8 @@ class Encoder:
 
     async def _each(self, judge: Callable[..., list[Result]], sentences: Iterable[str]) -> list[tuple[str, Result]]:
         found: list[tuple[str, Result]] = []
-        for some in batches(list(set(sentences)), _SENTENCES_PER_CALL):
+        left = iter(set(sentences))
+        while some := list(islice(left, _SENTENCES_PER_CALL)):
             found += zip(some, await self._child.call(functools.partial(judge, folder=self._folder), some), strict=True)
         return found
 

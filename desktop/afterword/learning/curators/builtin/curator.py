@@ -112,7 +112,7 @@ def _read(batch: Batch) -> _Candidates:
             yes = Sentence(message, message.text, 0, len(message.text))
             reading.requested.append(_Kept(wording, yes, wording.text, suggestion.excerpt))
         if len(sentences) == 1 and is_bare_request(sentences[0]):
-            asked = [(said.without_filler(), said) for said in last if not said.is_task]
+            asked = [(said.without_filler, said) for said in last if not said.is_task]
         else:
             asked = list(requested(sentences))
         reading.requested += [_Kept(wording, quoted, wording.text) for wording, quoted in asked]
@@ -151,7 +151,7 @@ def _lasting(stated: Sequence[tuple[Sentence, list[Sentence]]], scores: Mapping[
                 if held and (wording or judging.adds_to(wordings[0], scores.get(held.judged))):
                     kept[-1] = _joined(held, wordings[0], sentence)
                 elif wording and not (kept and _overlap(kept[-1].quoted, before)) and _can_lead(before):
-                    kept.append(_joined(_Kept(before.without_filler(), before, wording.text), wording, sentence))
+                    kept.append(_joined(_Kept(before.without_filler, before, wording.text), wording, sentence))
         elif wording:
             kept.append(_Kept(wording, sentence, wording.text))
         before = sentence
@@ -202,7 +202,7 @@ def _recurring(found: Recurrence, in_project: bool) -> Proposal:
     about_project = in_project and found.in_one_project
     message = found.wording.message
     statement = statement_of(
-        found.wording.without_filler().text, message.said_at, message.speaker, about_project=about_project
+        found.wording.without_filler.text, message.said_at, message.speaker, about_project=about_project
     )
     category, topic = (Category.CONVENTION, "Conventions") if about_project else (Category.PREFERENCE, "Preferences")
     return Proposal(

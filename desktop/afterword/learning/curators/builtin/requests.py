@@ -47,25 +47,25 @@ _NOT_A_FACT = re.compile(r"to (?!always|never)", re.IGNORECASE)
 
 def is_bare_request(sentence: Sentence) -> bool:
     """As "Remember that." is, which means the sentence or the message before."""
-    return bool(_BARE_REQUEST.match(sentence.without_filler().own))
+    return bool(_BARE_REQUEST.match(sentence.without_filler.own))
 
 
 def requested(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, Sentence]]:
     """What one message asks to be remembered, each with the whole sentences in which it stands."""
     for index, sentence in enumerate(sentences):
-        following, bare = sentences[index + 1 :], sentence.without_filler()
+        following, bare = sentences[index + 1 :], sentence.without_filler
         if with_code := _WITH_CODE.match(sentence.message.text, bare.start):
             yield sentence.part(*with_code.span("what")), sentence.part(sentence.start, with_code.end())
         elif _LIST.search(sentence.own):
             items = list(takewhile(lambda item: _BULLET.match(item.own) or _same_line(item), following))
             if not items and "remember" in sentence.own.lower():
                 items = list(following[:1])
-            yield from ((item.without_filler(), item) for item in _lines(items) if not item.asks)
+            yield from ((item.without_filler, item) for item in _lines(items) if not item.asks)
         elif is_bare_request(sentence):
             before = list(sentences[:index])
             while len(before) > 1 and before[-1].points_back and before[-1].follows(before[-2]):
                 before[-2:] = [sentence.part(before[-2].start, before[-1].end)]
-            yield from ((said.without_filler(), said) for said in before[-1:] if not said.asks)
+            yield from ((said.without_filler, said) for said in before[-1:] if not said.asks)
         elif closing := _BARE_REQUEST.search(bare.own):
             yield bare.part(bare.start, bare.start + closing.start()), sentence
         elif opening := _opening(sentence):
@@ -79,7 +79,7 @@ def requested(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, Sentenc
 
 
 def _opening(sentence: Sentence) -> re.Match[str] | None:
-    starts = (sentence.start, sentence.without_filler().start)
+    starts = (sentence.start, sentence.without_filler.start)
     return next(filter(None, (_REQUEST.match(sentence.prose, start, sentence.end) for start in starts)), None)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from afterword.domain.messages import Message
 from afterword.learning.prose import either
@@ -60,7 +61,7 @@ _QUALIFIES = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sentence:
     message: Message
     prose: str  # the message, with all that is not the person's own blanked or covered
@@ -82,16 +83,16 @@ class Sentence:
     @property
     def points_back(self) -> bool:
         """As "She lives in Bergen" does, which means nothing without the sentence before."""
-        return bool(_POINTS_BACK.match(self.without_filler().own))
+        return bool(_POINTS_BACK.match(self.without_filler.own))
 
     @property
     def qualifies(self) -> bool:
         """As "Except in CI" does. Without it, the sentence before says more than was meant, or only half."""
-        return bool(_QUALIFIES.match(self.without_filler().own)) and not self.asks
+        return bool(_QUALIFIES.match(self.without_filler.own)) and not self.asks
 
     @property
     def is_task(self) -> bool:
-        return self.asks or (bool(_OPENS_WITH_TASK.match(self.without_filler().own)) and not self.points_back)
+        return self.asks or (bool(_OPENS_WITH_TASK.match(self.without_filler.own)) and not self.points_back)
 
     def part(self, start: int, end: int) -> "Sentence":
         return Sentence(self.message, self.prose, start, end)
@@ -100,6 +101,7 @@ class Sentence:
         """Whether nothing but a space or one line break stands between them."""
         return before.message is self.message and self.message.text[before.end : self.start] in ("", " ", "  ", "\n")
 
+    @cached_property
     def without_filler(self) -> "Sentence":
         filler = _FILLER.match(self.prose, self.start, self.end)
         start = filler.end() if filler else self.start
@@ -112,7 +114,7 @@ class Sentence:
 
     def wordings(self) -> list["Sentence"]:
         """What could be kept of it, the shortest first: without the task beside a fact, and then whole."""
-        whole = self.without_filler()
+        whole = self.without_filler
         stated = whole.without_question()
         if _CONDITION.match(stated.own) and "," not in stated.own and stated != whole:
             return []
