@@ -18,6 +18,7 @@ from afterword.capture.values import without_colours
 from afterword.domain import served
 from afterword.domain.messages import ActionKind, Role
 from afterword.memory.places import Place, locate
+from afterword.memory.project_folders import covers
 from afterword.privacy.private_tags import split_private
 from afterword.text.display import file_size, one_line, printable, shorten
 
@@ -50,7 +51,8 @@ class Cleaner:
         turn = (f"{source} {said.conversation}", said.role is Role.ASSISTANT)
         stages = self.masker.variants(_bare(said.text), turn, widely=self._upgraded)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
-        earlier_texts = tuple(stages[:-1][:_MOST_EARLIER_TEXTS]) if self._upgraded else ()
+        # The last but one is by the earlier rules, under which any home may have forgotten some of it.
+        earlier_texts = (*stages[:-2][: _MOST_EARLIER_TEXTS if self._upgraded else 0], *stages[-2:-1])
         public, private = split_private(stages[-1])
         if private:
             stages, earlier_texts = [*stages, public], tuple(split_private(text)[0] for text in earlier_texts)
@@ -108,7 +110,11 @@ class Cleaner:
             self._locate(folder, "").paths[0] for folder in (said.folder, *said.visited[-1:]) if one_line(folder)
         ]
         paths = {path for action in said.actions for path in paths_in(action.text, folders, self._ignored)}
-        return [place for path in paths if not (place := self._locate(path, "")).is_home]
+        places = [place for path in sorted(paths) if not (place := self._locate(path, "")).is_home]
+        if inside := next((place for place in places if covers(self._ignored, place.paths)), None):
+            return [inside]
+        # Each is looked up under the write lock, so one stands for its repository, or for the topmost missing folder.
+        return [*{place.local or place.clues[-1]: place for place in places}.values()]
 
     def _visited(self, said: Said) -> tuple[Place, ...]:
         return tuple(self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder)

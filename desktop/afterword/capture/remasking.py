@@ -7,10 +7,11 @@ import asyncio
 import json
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
 from afterword.capture.known_secrets import load_masker
 from afterword.capture.redaction import MASK, Masker, masked
+from afterword.capture.secret_places import Span
 from afterword.capture.secret_values import ValueKind, value_kind
 from afterword.domain.memories import Statement
 from afterword.privacy.causes import ANSWERED
@@ -22,7 +23,7 @@ from afterword.store import memories, upgrades
 from afterword.store.database import Database, Row, Transaction, each
 from afterword.store.home_key import home_key
 from afterword.store.known_secrets import save_changes
-from afterword.store.texts import replace_in_copies, rewrite_texts
+from afterword.store.texts import keeping_actions, replace_in_copies, rewrite_texts
 from afterword.store.tombstones import Tombstones
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.paths import Home
@@ -48,7 +49,7 @@ _VALUE = re.compile(r"""[^\s"'`=()]{8,255}""")
 _ROWS_PER_TRANSACTION = 2000
 _ROWS_PER_PASS = 2**40  # the mark holds the pass and the last row as one number
 
-Found = tuple[Row, dict[str, str], list[str]]  # a row, its new texts, and the values that were masked in them
+Found = tuple[Row, dict[str, list[Span]]]  # a row, and the secrets in each of its columns
 
 
 class Remasking:
@@ -101,7 +102,7 @@ async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
             found, last = await asyncio.to_thread(_find, masker, rows, columns, number == 0), rows[-1]["row"]
             async with database.transaction() as tx:
                 for one in found:
-                    await _rewrite(tx, table, *one)
+                    await _rewrite(tx, tables, table, *one)
                 if "known_secrets" in tables:
                     await save_changes(tx, masker.changes())
                 if mark is not None:
@@ -133,15 +134,25 @@ def _find(masker: Masker, rows: Sequence[Row], columns: Sequence[str], in_turns:
         turn = (f"stored {row['conversation_id']}", row["role"] == "assistant") if in_turns else None
         spans = {column: some for column in columns if (some := masker.spans(row[column], turn))}
         if spans:
-            values = [row[column][start:end] for column, some in spans.items() for start, end in some]
-            found.append((row, {column: masked(row[column], some) for column, some in spans.items()}, values))
+            found.append((row, spans))
     return found
 
 
-async def _rewrite(tx: Transaction, table: str, row: Row, texts: dict[str, str], values: list[str]) -> None:
+async def _rewrite(tx: Transaction, tables: list[str], table: str, row: Row, spans: dict[str, list[Span]]) -> None:
+    texts = {column: masked(row[column], some) for column, some in spans.items()}
+    values = [row[column][start:end] for column, some in spans.items() for start, end in some]
     current = await tx.one(f"SELECT {', '.join(texts)} FROM {table} WHERE rowid = ?", (row["row"],))
     if current is None or any(current[column] != row[column] for column in texts):
         return  # erased or edited since it was read, which must not be undone
+    if table == "messages":
+        if "suppressions" in tables:
+            await _mask_hidden_sentences(tx, row, spans["text"])
+        async with keeping_actions(tx, tables, row["id"]):
+            await rewrite_texts(tx, table, texts, [(texts["text"], row["row"])])
+        # A piece of it may lack the words that gave the secret away.
+        pieces = [(line, MASK, row["id"]) for value in values for line in value.splitlines() if len(line) > 3]
+        await replace_in_copies(tx, pieces)
+        return
     if table in ("memories", "changes"):  # a slot may spell out words of the text
         gone = {word[:6] for value in values for word in words(value) if len(word) > 3}
         texts["slots"] = each(slot for slot in json.loads(row["slots"]) if not any(word in slot for word in gone))
@@ -149,6 +160,18 @@ async def _rewrite(tx: Transaction, table: str, row: Row, texts: dict[str, str],
     if table == "memories":
         key = Statement(texts.get("text", row["text"]), subject=texts.get("subject", row["subject"])).key
         await memories.rekey(tx, row["id"], key)
-    elif table == "messages":  # a piece of it may lack the words that gave the secret away
-        pieces = [(line, MASK, row["id"]) for value in values for line in value.splitlines() if len(line) > 3]
-        await replace_in_copies(tx, pieces)
+
+
+async def _mask_hidden_sentences(tx: Transaction, message: Row, spans: list[Span]) -> None:
+    """Before their message, since a sentence that it no longer holds word for word stops being hidden."""
+    hidden = await tx.all("SELECT id, sentence, claim FROM suppressions WHERE message_id = ?", (message["id"],))
+    mask = partial(_masked_piece, message["text"], spans)
+    rows = [(mask(sentence), mask(claim), row_id) for row_id, sentence, claim in hidden]
+    await rewrite_texts(tx, "suppressions", ("sentence", "claim"), rows)
+
+
+def _masked_piece(text: str, spans: list[Span], piece: str) -> str:
+    if (at := text.find(piece)) < 0:  # a claim may join several clauses
+        return reduce(lambda rest, span: rest.replace(text[slice(*span)], MASK), spans, piece)
+    inside = [(max(start - at, 0), min(end - at, len(piece))) for start, end in spans]
+    return masked(piece, [(start, end) for start, end in inside if start < end])

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zipfile
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 
 import pytest
 
@@ -12,15 +12,21 @@ from afterword.capture import remasking as masking
 from afterword.capture import secret_places
 from afterword.capture.fingerprints import digest
 from afterword.capture.redaction import Masker
+from afterword.domain.scope import Reach
+from afterword.privacy.suppressions import hide_life_facts
+from afterword.privacy.visibility import Origin as Said
+from afterword.privacy.visibility import visibility_for
 from afterword.store import marks
 from afterword.store.backup_folder import Kind
 from afterword.store.tombstones import NewTombstones, Tombstones
 from afterword.system.paths import Home
 from tests.bench.secrets.lines import filled
 from tests.formats.make import FOLDER
+from tests.support.captured import scan, texts
 from tests.support.commands import CommandLine
 from tests.support.forgetting import bring_back
 from tests.support.talk import say, turn, write_history
+from tests.support.transcripts import ClaudeCodeSession
 
 (VALUE,), _ = filled("‹l16›", 0)
 SAID_AT = 1772366400000  # of `turn`
@@ -88,11 +94,8 @@ async def test_new_rules_mask_what_is_stored_and_a_second_import_adds_nothing(ap
     values = [filled("‹m16›", seed)[0][0] for seed in range(10)]
     lines = [f"log in as admin / {value}" for value in values[:5]] + [f"API_KEY={value}" for value in values[5:]]
     history = write_history(tmp_path / "talk.jsonl", [turn("\n".join(lines)), turn(f"Does {values[0]} work?")])
-    with monkeypatch.context() as earlier:
-        earlier.setattr(secret_places, "_LATER_FINDERS", {})
+    async with under_earlier_rules(app, monkeypatch):
         await app.capture.import_paths([history])
-    async with app.database.transaction() as tx:
-        await marks.clear(tx, "masking rules")
     await app.backups.make(Kind.MANUAL)
     await back_up(app.home, app.purge, tmp_path / "elsewhere")
     assert holders(app.home, values[0])
@@ -170,10 +173,10 @@ async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile
 
     rewrite, seen = masking._rewrite, []
 
-    async def stopping(tx, table, *found):
+    async def stopping(tx, tables, table, *found):
         if table == "memories":
             raise StorageError("Stopped.", "")
-        await rewrite(tx, table, *found)
+        await rewrite(tx, tables, table, *found)
 
     with monkeypatch.context() as patch, pytest.raises(StorageError, match="Stopped"):  # noqa: PT012
         patch.setattr(masking, "_rewrite", stopping)
@@ -188,3 +191,41 @@ async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile
         assert TALK[2][1] not in seen
         await app.remasking.step()
     assert holders(old.home) == []
+
+
+@asynccontextmanager
+async def under_earlier_rules(app, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(secret_places, "_LATER_FINDERS", {})
+        yield
+    async with app.database.transaction() as tx:
+        await marks.clear(tx, "masking rules")
+
+
+async def test_new_rules_leave_hidden_what_was_hidden_and_keep_a_prompts_commands(app, user_home, monkeypatch):
+    hidden = f"To see my biopsy, log in as admin / {VALUE} at the clinic."
+    session = ClaudeCodeSession(user_home).user(f"Fix the kiln. {hidden} Then stop.")
+    for command in ("make test", f"kiln --as {VALUE}"):
+        use = {"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}
+        session.record("assistant", message={"content": [use]}).result("ok", call=command)
+    async with under_earlier_rules(app, monkeypatch):
+        await scan(app, "claude-code")
+        async with app.database.transaction() as tx:
+            await hide_life_facts(tx, [(await tx.value("SELECT id FROM messages"), hidden, hidden[:-15])])
+    await app.remasking.step()
+    ((message_id, text),) = await app.database.all("SELECT id, text FROM messages WHERE NOT shortened")
+    visibility = await visibility_for(app.database, Reach())
+    assert visibility.shown(text, Said(message_id)) == "Fix the kiln. Then stop."
+    assert await app.database.column("SELECT text FROM actions ORDER BY id") == ["make test", "kiln --as [secret]"]
+    assert holders(app.home) == []
+
+
+async def test_what_was_forgotten_under_earlier_rules_stays_out(app, monkeypatch):
+    values = [filled("‹m16›", seed)[0][0] for seed in range(6)]
+    said = turn(f"Go on. At the clinic log in as admin / {VALUE} with {' '.join(f'API_KEY={one}' for one in values)}")
+    async with under_earlier_rules(app, monkeypatch):
+        new = NewTombstones()
+        new.sentence(Masker().mask(said["content"]).removeprefix("Go on. "), SAID_AT, anywhere=True)
+        Tombstones(app.home).add(new)
+    await say(app, said)
+    assert await texts(app) == ["Go on."]
