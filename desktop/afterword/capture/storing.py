@@ -259,8 +259,8 @@ class Store:
 
 
 async def _once_ignored(state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:
-    _, project = await state.places.at(thread.place)
-    periods = state.past_rules.ignored_periods(thread.source, project)
+    place, project = await state.places.at(thread.place)
+    periods = state.past_rules.ignored_periods(thread.source, project, place.paths if place else ())
     return [m for m in messages if any(end and start <= (m.said_at or 0) < end for start, end in periods)]
 
 

@@ -51,6 +51,11 @@ class Rule:
     def target(self) -> str:
         return f"project {self.project.name}" if self.project else self.source or "everything"
 
+    @property
+    def recorded(self) -> str:
+        """With its project's id, since two projects may have one name."""
+        return f"{self} (p{self.project.id})" if self.project else str(self)
+
     def __str__(self) -> str:
         return f"{self.action} {self.about} of {self.target}" + (f" to {self.destination}" if self.destination else "")
 
@@ -131,7 +136,7 @@ class Rules:
         async with self._database.transaction() as tx:
             project_id = rule.project.id if rule.project else None
             rule_id = await put_rule(tx, rule.about, rule.action, rule.source, project_id, rule.destination)
-            await record_decision(tx, "set a rule", origin, detail=str(rule))
+            await record_decision(tx, "set a rule", origin, detail=rule.recorded)
         return rule_id
 
     async def remove(self, ref: str, origin: Origin) -> None:
@@ -140,4 +145,4 @@ class Rules:
             if rule is None:
                 raise NotFoundError(f"No rule has the id {ref!r}.", "Run `afterword rules` to see them.")
             await remove_rules(tx, [rule.id])
-            await record_decision(tx, "removed a rule", origin, detail=str(rule))
+            await record_decision(tx, "removed a rule", origin, detail=rule.recorded)

@@ -24,6 +24,7 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
             _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
             if _ever_had(live, "rules"):
                 _rules(live, restored)
+                _record_of_rules(live, restored)
             if _ever_had(live, "schedules"):  # so that no cancelled one comes back, and no reminder is repeated
                 _copy_table(live, restored, "schedules")
             for table in ("grants", "model_keys"):
@@ -78,6 +79,15 @@ def _rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
             values = rule | {"project_id": project_id}
             restored.execute(f"REPLACE INTO rules VALUES ({', '.join('?' * len(rule))})", list(values.values()))
             rule["id"] = None
+
+
+def _record_of_rules(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
+    """A scan reads again what the backup lacks, and tells by this record what was ignored then."""
+    restored.executemany(
+        """INSERT INTO decisions (at, verb, origin, detail) SELECT ?1, ?2, ?3, ?4
+           WHERE NOT EXISTS (SELECT 1 FROM decisions WHERE at = ?1 AND verb = ?2 AND detail = ?4)""",
+        live.execute("SELECT at, verb, origin, detail FROM decisions WHERE verb GLOB '* a rule' ORDER BY id"),
+    )
 
 
 def _same_projects(live: sqlite3.Connection, restored: sqlite3.Connection, project_id: int) -> list[int]:
