@@ -100,6 +100,15 @@ async def test_a_key_that_is_held_down_decides_once(app, shell, page):
     assert await kept(app) == ["Likes tea"]
 
 
+async def test_home_selects_the_first_row_of_those_that_came_while_the_inbox_was_open(app, curator, shell):
+    page = await open_page(shell, "inbox")
+    await learn(app, turn("Personal: Likes tea."))
+    await eventually(lambda: titles(page.list))
+    press("Ctrl+1", "Home", "A")
+    await settled(shell)
+    assert await kept(app) == ["Likes tea"]
+
+
 async def test_a_heading_stands_for_its_conversation_alone(app, shell, page):
     await learn(app, turn("Personal: Keeps bees.", "2026-02-01T12:00:00Z", conversation="older"))
     await eventually(lambda: "Keeps bees" in titles(page.list))

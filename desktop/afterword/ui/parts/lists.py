@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QAction, QContextMenuEvent, QPixmap, QResizeEvent
+from PySide6.QtGui import QAction, QContextMenuEvent, QKeyEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
@@ -27,6 +27,7 @@ Item = TypeVar("Item")
 _Role = Qt.ItemDataRole
 _Select = QItemSelectionModel.SelectionFlag
 _ROOT = QModelIndex()
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End)
 _MEASURED_AT_ONCE = 15
 
 
@@ -187,6 +188,12 @@ class EntryList(QListView):
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here: one that is switched off must not move the selection."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        # Qt selects only when the cursor moves, and it may stand unselected on the row that the key asks for.
+        if event.key() in _MOVES and not event.modifiers() & Qt.KeyboardModifier.ControlModifier and not self.chosen:
+            self.selectionModel().select(self.currentIndex(), _Select.ClearAndSelect)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.chosen and self._menu.actions():
