@@ -5,20 +5,25 @@ import pytest
 
 from afterword.agents.gateway import Caller
 from afterword.agents.service import Agents
+from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin, Selection
-from afterword.domain.scope import EVERYTHING, PRIVATE, Reach
+from afterword.domain.scope import EVERYTHING, PRIVATE, Reach, Scope
 from afterword.domain.time import local_day, now
+from afterword.memory.project_splitting import Split, split_options, split_project
 from afterword.memory.rules import About, Action, Rule
+from afterword.recall.last_work import Told
+from afterword.recall.project_overview import ProjectOverview
 from afterword.recall.summaries import daily_log, summary_of
 from afterword.system.options import CURATOR_KIND, KEEP_CONVERSATIONS
 from tests.support.agents import AGENT, briefing, grant, hours_ago
 from tests.support.forgetting import files_with, forget, id_of
 from tests.support.model_server import REMOTE_MODEL, Http, Said, model_server
-from tests.support.talk import approve_all, learn, teach, turn
+from tests.support.talk import approve_all, learn, say, teach, turn, write_history
 
 GOAL = "Please move the invoice export from CSV to Parquet."
 CAUSE = "The invoice export failed because the currency column mixes text and numbers."
 SECRET = "I am allergic to lingonberries."
+SUMMARISED = "SELECT external_id FROM summaries JOIN conversations c ON c.id = conversation_id"
 
 
 @pytest.fixture
@@ -194,14 +199,55 @@ async def test_an_old_conversation_is_summarised_only_when_it_is_asked_for(app, 
         for name, ago in [("named", 900), ("handed over", 800), ("logged", 700)]
         for record in talk(shop, GOAL, CAUSE, ago=ago)
     ]
-    later = [turn(f"Sketch billing page {n}.", hours_ago(100 + n), cwd=shop, conversation=f"{n}") for n in range(10)]
-    await teach(app, *old, *later)
+    await say(app, *old)
+    await teach_ten_later_ones(app, shop)
     await grant(app)
-    await app.summarising.catch_up()
-    summarised = "SELECT external_id FROM summaries JOIN conversations c ON c.id = conversation_id"
-    assert set(await app.database.column(summarised)) == set("0123456789")
     reply = await Agents(app).tools.continue_conversation(Caller(AGENT, "new", str(shop)), "handed over", budget=400)
     assert f"Assistant (summary): {CAUSE}" in reply.text
     assert CAUSE in cli.run("summaries", "--days", "31").stdout
-    assert "named" not in await app.database.column(summarised)
+    assert "named" not in await app.database.column(SUMMARISED)
     assert cli.json("summaries", "--conversation", "named")["summary"][0]["text"] == GOAL
+
+
+async def teach_ten_later_ones(app, shop):
+    later = [turn(f"Sketch billing page {n}.", hours_ago(100 + n), cwd=shop, conversation=f"{n}") for n in range(10)]
+    await teach(app, *later)
+    await app.summarising.catch_up()
+    assert set(await app.database.column(SUMMARISED)) == set("0123456789")
+
+
+async def reasons_on_page(app, project):
+    await app.summarising.catch_up()
+    return [
+        line.item.text for line in await ProjectOverview(app.database).last_work(project) if line.kind is Told.REASON
+    ]
+
+
+async def test_an_old_conversation_gets_its_log_when_a_later_one_is_forgotten(app, shop):
+    await say(app, *talk(shop, GOAL, CAUSE, ago=900))
+    await teach_ten_later_ones(app, shop)
+    await forget(app, conversation="0")
+    await app.summarising.catch_up()
+    assert "talk" in await app.database.column(SUMMARISED)
+    assert await app.database.value("SELECT count(*) FROM unsummarised") == 0
+
+
+async def test_an_old_conversation_that_is_split_off_tells_its_reasons(app, shop):
+    await say(app, *talk(shop, GOAL, CAUSE, ago=900))
+    await teach_ten_later_ones(app, shop)
+    project = await app.projects.find(shop)
+    oldest = (await split_options(app.database, project)).conversations[:1]
+    new = await split_project(app.database, project, Split(oldest, (), "old shop"), Origin.SCRIPT)
+    assert await reasons_on_page(app, new) == [CAUSE]
+
+
+async def test_an_old_chat_is_summarised_only_once_it_is_the_latest_of_a_project(app, shop, tmp_path):
+    path = write_history(tmp_path / "chats.jsonl", talk(None, GOAL, CAUSE, ago=900))
+    async with app.imports.importing([path], Origin.SCRIPT, no_progress) as result:
+        batch = result.batch
+    await teach(app)
+    await app.summarising.catch_up()
+    assert await app.database.column(SUMMARISED) == []
+    project = await app.projects.ensure(shop)
+    await app.imports.choose_scope(batch, Scope.of(project), Origin.SCRIPT)
+    assert await reasons_on_page(app, project) == [CAUSE]

@@ -6,7 +6,7 @@ A source makes titles from what was said, so one can give away words that are no
 from collections.abc import Iterable
 
 from afterword.domain.scope import Scope
-from afterword.store import marks
+from afterword.store import marks, summaries
 from afterword.store.database import EACH, Queries, Transaction, each
 
 _UNTITLED = "untitled conversation "
@@ -103,15 +103,18 @@ async def move_conversations(tx: Transaction, old_project: int, new_project: int
             AND external_id IN (SELECT external_id FROM conversations WHERE id IN {EACH})""",
         (new_project, old_project, each(ids)),
     )
+    await summaries.reconsider(tx, [old_project, new_project])
 
 
 async def choose_scope(tx: Transaction, ids: Iterable[int], scope: Scope) -> list[int]:
     """Returns those that took it: not one that has another row there already."""
-    return await tx.column(
+    moved = await tx.column(
         f"""UPDATE OR IGNORE conversations SET project_id = ?, chosen_scope = nullif(?, 'private')
             WHERE id IN {EACH} RETURNING id""",
         (scope.project_id, scope.kind, each(ids)),
     )
+    await summaries.reconsider(tx, filter(None, [scope.project_id]))
+    return moved
 
 
 async def row_without_project(db: Queries, source: str, external_id: str) -> int | None:
@@ -127,7 +130,9 @@ async def row_without_project(db: Queries, source: str, external_id: str) -> int
 async def give_project(tx: Transaction, row_id: int, project_id: int) -> bool:
     """False if the conversation has another row there already."""
     change = "UPDATE OR IGNORE conversations SET project_id = ? WHERE id = ? RETURNING 1"
-    return bool(await tx.value(change, (project_id, row_id)))
+    is_moved = bool(await tx.value(change, (project_id, row_id)))
+    await summaries.reconsider(tx, [project_id])
+    return is_moved
 
 
 async def chosen_project(db: Queries, source: str, external_id: str) -> int | None:
@@ -140,4 +145,5 @@ async def chosen_project(db: Queries, source: str, external_id: str) -> int | No
 async def remove_conversations(tx: Transaction, ids: Iterable[int]) -> list[int]:
     """Returns their projects."""
     projects = await tx.column(f"DELETE FROM conversations WHERE id IN {EACH} RETURNING project_id", (each(ids),))
+    await summaries.reconsider(tx, filter(None, projects))
     return list(filter(None, projects))

@@ -14,10 +14,10 @@ IS_BEHIND = """EXISTS (
     SELECT 1 FROM messages m CROSS JOIN passages s ON s.message_id = m.id WHERE m.conversation_id = k.id
     AND s.id > ifnull((SELECT through FROM summaries WHERE conversation_id = k.id), 0))"""
 _LAST_SAID = "(SELECT max(said_at) FROM messages WHERE conversation_id = k.id AND text != '')"
-_LATEST = 10  # of a project's conversations. A briefing reads three, and some may be forgotten
+_LATEST = 10  # of a project's conversations. A briefing reads three
 # It is behind, and either went on after `:before` or is among its project's latest.
-IS_DUE = f"""{IS_BEHIND} AND ({_LAST_SAID} >= :before OR {_LATEST} > (SELECT count(*) FROM (
-    SELECT DISTINCT m.conversation_id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
+IS_DUE = f"""{IS_BEHIND} AND ({_LAST_SAID} >= :before OR k.project_id AND {_LATEST} > (
+    SELECT count(*) FROM (SELECT DISTINCT m.conversation_id FROM passages s CROSS JOIN messages m ON m.id = s.message_id
     WHERE s.project_id = k.project_id AND s.said_at > {_LAST_SAID} LIMIT {_LATEST})))"""
 _SUMMARY = "(SELECT id FROM summaries WHERE conversation_id = ?)"
 
@@ -61,6 +61,14 @@ async def note_caught_up(tx: Transaction, conversation_ids: Iterable[int], befor
         f"""DELETE FROM unsummarised WHERE conversation_id IN (SELECT value FROM json_each(:ids)) AND NOT EXISTS (
                 SELECT 1 FROM conversations k WHERE k.id = unsummarised.conversation_id AND {IS_DUE})""",
         {"ids": each(conversation_ids), "before": before},
+    )
+
+
+async def reconsider(tx: Transaction, project_ids: Iterable[int]) -> None:
+    """These projects have gained or lost conversations, so an old one may now be among their latest."""
+    await tx.run(
+        f"INSERT OR IGNORE INTO unsummarised SELECT id FROM conversations WHERE project_id IN {EACH}",
+        (each(project_ids),),
     )
 
 

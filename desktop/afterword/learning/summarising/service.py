@@ -77,7 +77,7 @@ class Summarising:
         database = self._database
         total, done = await database.value("SELECT count(*) FROM unsummarised"), 0
         while rows := await database.all(
-            f"""SELECT k.id, {IS_DUE} FROM unsummarised CROSS JOIN conversations k ON k.id = conversation_id
+            f"""SELECT conversation_id, {IS_DUE} FROM unsummarised LEFT JOIN conversations k ON k.id = conversation_id
                 ORDER BY conversation_id DESC LIMIT {_CONVERSATIONS_PER_ROUND}""",
             {"before": now() - GOING_ON},
         ):
