@@ -16,6 +16,7 @@ MEASUREMENTS = {
     "peer": peer.side_by_side,
     "import": importing.growth,
     "learn": earlier.learning,
+    "person": earlier.learning_work,
     "work": earlier.work,
     "export": importing.export,
     "scan": importing.scan,

@@ -32,10 +32,18 @@ async def learning(bench):
         yield beside_earlier(f"CPU time of `{' '.join(command)}` on {len(messages):,} real messages", *seconds)
 
 
+async def learning_work(bench):
+    """The person of `--work` whose history is nearest in size. Its replies are whole, unlike those of `--sessions`."""
+    messages = min((case["messages"] for case in work_cases(bench)), key=lambda said: abs(len(said) - HISTORY))
+    history = write_lines(bench.folder / "work.jsonl", (said | {"cwd": bench.project("work")} for said in messages))
+    seconds = in_turns(bench, [["import", history]], [["learn"]])
+    yield beside_earlier(f"CPU time of `learn` on one person's {len(messages):,} messages", *seconds)
+
+
 async def work(bench):
     """Each person of `--work` in an empty home. `learn` ends when all is indexed."""
     project, totals, count = bench.project("work"), [0, 0], 0
-    for case in map(json.loads, gzip.decompress(bench.needs("work").read_bytes()).splitlines()):
+    for case in work_cases(bench):
         history = write_lines(bench.folder / "work.jsonl", (message | {"cwd": project} for message in case["messages"]))
         seconds = in_turns(bench, [], [["import", history], ["learn", "--approve"]])
         totals = [total + more for total, more in zip(totals, seconds, strict=True)]
@@ -54,6 +62,10 @@ async def forgetting(bench):
         seconds.append(statistics.median(cpu_seconds(program, home, "forget", "--yes", known[each]) for each in quotes))
         shutil.rmtree(home.root)
     yield beside_earlier(f"CPU time to forget a memory at {bench.large:,} messages", *seconds)
+
+
+def work_cases(bench):
+    return map(json.loads, gzip.decompress(bench.needs("work").read_bytes()).splitlines())
 
 
 def ids_by_quote(program, home):
