@@ -110,7 +110,8 @@ def test_attachments_are_read_and_only_the_frozen_build_comes_with_ocr(afterword
     afterword("import", write_history(user_home / "talk.jsonl", turns))
     assert "warehouse" in afterword("attachments", "show", "a2")["text"]
     picture = afterword("attachments", "show", "a1")
-    assert "upstream" in picture["text"] if "frozen" in request.node.name else picture["reading"] == "no-ocr"
+    is_frozen = request.node.callspec.id == "frozen"
+    assert ("upstream" in picture["text"], picture["reading"] == "no-ocr") == (is_frozen, not is_frozen)
 
 
 @on_linux
