@@ -20,7 +20,7 @@ from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import ask_about_private_parts
 from afterword.privacy.suppressions import rehash_format_10
 from afterword.store import memories, upgrades
-from afterword.store.database import Database, Row, Transaction, each
+from afterword.store.database import Database, Row, Transaction, batches, each
 from afterword.store.home_key import home_key
 from afterword.store.known_secrets import save_changes
 from afterword.store.texts import keeping_actions, replace_in_copies, rewrite_texts
@@ -47,6 +47,7 @@ _PASSES = (
 )
 _VALUE = re.compile(r"""[^\s"'`=()]{8,255}""")
 _ROWS_PER_TRANSACTION = 2000
+_ROWS_AT_ONCE = 50  # in a thread, which slows the window for as long as it runs
 _ROWS_PER_PASS = 2**40  # the mark holds the pass and the last row as one number
 
 Found = tuple[Row, dict[str, list[Span]]]  # a row, and the secrets in each of its columns
@@ -99,7 +100,9 @@ async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
             continue
         select = f"SELECT rowid AS row, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_PER_TRANSACTION}"
         while rows := await database.all(select, (last,)):
-            found, last = await asyncio.to_thread(_find, masker, rows, columns, number == 0), rows[-1]["row"]
+            found, last = [], rows[-1]["row"]
+            for some in batches(rows, _ROWS_AT_ONCE):
+                found += await asyncio.to_thread(_find, masker, some, columns, number == 0)
             async with database.transaction() as tx:
                 for one in found:
                     await _rewrite(tx, tables, table, *one)

@@ -15,7 +15,7 @@ from PySide6.QtCore import QObject, Qt, QTimerEvent
 from PySide6.QtWidgets import QApplication
 from qasync import QEventLoop
 
-_SWITCH_SECONDS = 0.001
+_SWITCH_SECONDS = 0.0001
 _COLLECT_AFTER = (2000, 10, 30)  # new objects, then collections of the generation before
 _LONGEST_SECONDS = 2_000_000  # Qt's timers count milliseconds in 32 bits
 
