@@ -14,7 +14,7 @@ from afterword.domain.time import now
 from afterword.store.grants import Grant
 from afterword.system import channel
 from tests.support.agents import AGENT, briefing, context_of, event, hung_app, keep, mcp_client, run_hook
-from tests.support.systems import WINDOWS
+from tests.support.systems import WINDOWS, python_program
 
 WAITS = "import os, sys; print(os.environ['AFTERWORD_GRANT'], flush=True); sys.exit(int(input()))"
 ENDINGS = [(None, 7), *([(signal.SIGTERM, 1)] if WINDOWS else [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])]
@@ -91,6 +91,15 @@ async def test_a_one_off_grant_ends_with_its_command_however_that_ends(app, agen
     assert process.returncode == code
     assert await agents.gateway.grants.find("anyone", token) is None
     assert not [path for path in app.home.root.rglob("*") if path.is_file() and token.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("usage", "given", "code"), [("--standalone", [], 2), ("--standalone", ["--standalone"], 0), ("--pure", [], 0)]
+)
+def test_a_client_is_not_run_through_a_service_that_lacks_the_one_off_grant(cli, tmp_path, usage, given, code):
+    client = python_program(tmp_path / "opencode", f"import sys; print({usage!r} if '--help' in sys.argv else 'ran')")
+    done = cli.run("run", "--", client, "run", *given, code=code)
+    assert ("ran" in done.stdout, "Add --standalone" in done.stderr) == (not code, bool(code))
 
 
 async def test_a_one_off_grant_reaches_the_hook_and_a_dead_one_falls_back_to_nothing(app, cli, caller, shop):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -162,9 +163,22 @@ def run(command: Sequence[str], **choices: Any) -> None:
     """
     if not (program := shutil.which(command[0])):
         raise NotFoundError(f"There is no command {command[0]!r}.", "Check its name, or give its full path.")
+    _refuse_background_service(program, command[1:])
     code = asyncio.run(_run_granted([program, *command[1:]], _chosen(Grant(ONE_OFF), **choices)))
     Report({"exit_code": code}).show(wants_json())
     click.get_current_context().exit(code)
+
+
+def _refuse_background_service(program: str, arguments: Sequence[str]) -> None:
+    """A running service does not see the token, and would get the agent's own grant, which may be wider."""
+    for agent in KNOWN.values():
+        if agent.program == Path(program).stem and (flag := agent.one_off_flag) and flag not in arguments:
+            usage = subprocess.run([program, "--help"], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+            if flag.encode() in usage.stdout + usage.stderr:
+                raise UsageError(
+                    f"{agent.title} would use its background service, which does not see this grant.",
+                    f"Add {flag} to its command.",
+                )
 
 
 async def _run_granted(command: Sequence[str], grant: Grant) -> int:

@@ -26,6 +26,7 @@ AGENT = KnownAgent(
     files=_files,
     next_step="Restart OpenCode to load the plug-in.",
     if_silent="Restart it. Version 2 keeps running in the background: run `opencode service restart`.",
+    one_off_flag="--standalone",
     reader=READER,
     resume=("opencode", "--session"),
 )

@@ -109,6 +109,7 @@ class KnownAgent:
     if_silent: str = "Restart it, and check that hooks are not turned off in its settings."
     writes_when_idle: bool = False  # its conversations' files change even when nothing is said
     one_off: Mapping[str, str] = field(default_factory=dict)  # variables that keep it from using a running service
+    one_off_flag: str = ""  # or a flag for that, which only its versions with a service have
     reader: Reader | None = None
     resume: tuple[str, ...] = ()  # the command that goes on with a conversation, up to its id
 
