@@ -81,6 +81,7 @@ async def test_a_search_or_a_subagent_tells_by_its_output_even_after_a_scan(app,
 
 
 async def test_whichever_agent_calls_the_server(app, user_home, shop, client):
+    (client := client.with_name("Müller & Söhne")).mkdir()  # JSON within JSON spells it with escapes
     await ignore(app, client)
     given = {"path": str(client / "plan.md")}
     item = {"type": "McpToolCall", "id": "m1", "status": "completed", "tool": "read", "arguments": given}

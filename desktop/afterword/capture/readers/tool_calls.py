@@ -49,6 +49,8 @@ def reads_in(arguments: object, *, writes: bool = False) -> tuple[Action, ...]:
             left += value.items()
         elif isinstance(value, list):
             left += [(key, item) for item in value]
+        elif not writes and text_of(value).startswith("{") and (inner := object_of(value)):
+            left.append((key, inner))
         elif text := text_of(value).strip():
             is_content = writes and (" " in text or "\n" in text)
             if _PATH_KEY.search(key) or (not is_content and ("/" in text or "\\" in text)):
