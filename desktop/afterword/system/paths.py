@@ -35,11 +35,6 @@ class Home:
         return cls(expanded(chosen).absolute() if chosen else default_root())
 
 
-def expanded(typed: str | Path) -> Path:
-    """With `~` as the home folder. `Path.expanduser` would raise for a folder such as `~draft`."""
-    return Path(os.path.expanduser(typed))  # noqa: PTH111
-
-
 def default_root() -> Path:
     # platformdirs gives the same answers, but importing it would double a hook's start-up time.
     if sys.platform == "win32":
@@ -52,6 +47,11 @@ def default_root() -> Path:
 def with_home(typed: str) -> str:
     """Only a `~` that is a whole name is the home folder: Office's lock files begin with one too."""
     return str(Path.home() / typed[2:]) if typed[:2] in ("~", "~/", f"~{os.sep}") else typed
+
+
+def expanded(typed: str | Path) -> Path:
+    """Unlike `with_home` it knows `~user` too, and unlike `Path.expanduser` it does not raise for an unknown one."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def in_full(folder: str) -> str:
