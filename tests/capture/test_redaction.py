@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from afterword.capture import secret_places
+from afterword.capture import secret_places, secret_values
 from afterword.capture.redaction import MASK, Masker, mask_secrets
 from tests.bench.secrets.lines import is_wrong, mask_turns, read
 
@@ -36,7 +36,8 @@ def test_masking_twice_changes_nothing_more(words):
 
 def test_a_run_of_names_costs_each_the_same_and_the_secret_after_it_is_found(monkeypatch):
     judged, judge = [], secret_places.value_kind
-    monkeypatch.setattr(secret_places, "value_kind", lambda value: judged.append(len(value)) or judge(value))
+    for module in (secret_places, secret_values):
+        monkeypatch.setattr(module, "value_kind", lambda value: judged.append(len(value)) or judge(value))
     run = "token:Secret=" * 1000
     assert mask_secrets(f"{run}token:a8Fk29dLq0Zx").endswith(MASK)
     assert sum(judged) < 100 * len(run)

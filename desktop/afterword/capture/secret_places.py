@@ -1,4 +1,4 @@
-"""Finds secrets by their shape, or by a cue: a word for a secret, an account's name, a command, a link.
+"""Finds secrets by a cue beside them: a word for a secret, an account's name, a command, a link.
 
 The closer a value is tied to its cue, the less random it has to look. Randomness alone is never enough.
 Stored fingerprints depend on what these rules masked, so they may only gain. Then raise `upgrades.MASKING_RULES`.
@@ -9,37 +9,25 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
-from afterword.capture.secret_values import PLACEHOLDER, ValueKind, is_card_number, is_made_up, value_kind
+from afterword.capture.secret_shapes import has_shape, shapes_at
+from afterword.capture.secret_values import (
+    BESIDE,
+    FAR,
+    INTRODUCED,
+    PLACEHOLDER,
+    ValueKind,
+    is_bare_key,
+    is_invented,
+    is_key,
+    is_made_up,
+    is_password,
+    value_kind,
+)
 
 MASK = "[secret]"
 
 Span = tuple[int, int]
 Accepts = Callable[[str, int], bool]  # a value, at a distance from its cue
-
-_VENDOR_KEYS = (
-    r"sk-(?:ant|proj|svcacct|admin|or|lf)-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|dckr_pat_[\w-]{20,}",
-    r"(?:(?:gh[pousr]|github_pat|whsec|hf|npm|gsk|r8|sbp|sb_secret|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_api|ntn|figd"
-    r"|lsv2_(?:pt|sk)|pcsk|glsa|sntry[su]|pscale_(?:tkn|pw)|nfp|rubygems|re|secret|sk)_(?=\w{0,80}?[A-Za-z0-9]{16})"
-    r"|sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})|(?:gl(?:pat|rt|dt|ptt)|GOCSPX|xai|pplx|tvly|nvapi|tskey|pypi|PMAK"
-    r"|sq0(?:atp|csp)|xkeysib)-)(?=[a-z_-]{0,80}[A-Z\d])[\w-]{20,}",
-    r"(?:xox[abeoprs]|xapp)-\d[\w-]{9,}|(?:AKIA|ASIA)[A-Z\d]{16}\b|(?:AIza|1//0)[\w-]{30,}|ya29\.[\w-]{20,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}|(?:hv[sb]|dp\.(?:pt|st))\.[\w-]{24,}|(?:dapi|key-|SK)[\da-f]{32}\b|ATATT[\w=-]{30,}",
-    r"AGE-SECRET-KEY-1[A-Z\d]{50,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
-    r"[MNO][\w-]{23,27}\.[\w-]{6}\.(?=[a-z_-]{0,40}[A-Z])(?=[A-Za-z_-]{0,40}\d)[\w-]{27,}",
-)
-_VENDOR_KEY = re.compile(
-    rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(_VENDOR_KEYS)})|(?<!\d)\d{{8,10}}:AA[\w-]{{30,}}", re.ASCII
-)
-# A block that was cut short ends with its last line of key material.
-_KEY_BLOCK = re.compile(
-    r"-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-    r"(?:(?:(?!-{4} ?BEGIN).){0,20000}?-{4,5} ?END [A-Z\d ]{0,40}-{4,5}"
-    r"|(?:(?:[\s>\"',+]|\\[nr])*+(?:[A-Za-z\d+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))+)",
-    re.DOTALL,
-)
-_BLOCK_OPENING = re.compile("-{4,5} ?BEGIN")
-_SHAPE = re.compile(r"BEGIN|[2-6]\d{3}(?:$|-?\d{4})")
-_CARD = re.compile(r"(?<![\w./#-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})(?![\w-]|\.\d)")
 
 # Matched in lower case, at the end of a run of letters. With `<` it must be the whole run; `*` is any ending.
 _CUES = {
@@ -131,8 +119,6 @@ _LONE = re.compile(
 )
 _INTRODUCES = re.compile(r"""(?:\b(?:is|was|be|now|to|ist|lautet|es|est|é|è|это)|[:=>|/–—"'`])[\s"'`*]*$""")
 _VALUE_LIKE = re.compile(r"[\d!@#$%^&+~]|[a-z][A-Z]")
-_NUMBERED = re.compile(r"(?=.*\d\d|.*[A-Z].*\d|.*-.*-.*\d)(?:[A-Z]?[a-z]{2,}|\d+|[_-]){3,}+")
-_ODD_CASES = re.compile(r"(?=.*[a-z][A-Z])(?![A-Z]*[a-z]{2,}(?:[A-Z]+[a-z]{2,}|[A-Z][a-z])*[A-Z]*$)[A-Za-z]{8,40}")
 _SPARE_CODE = r"(?:(?=[\w-]{0,12}\d)[A-Za-z\d]{4,6}(?:-[A-Za-z\d]{4,6}){1,5}|\d{8,10})"
 _SPARE_CODES = re.compile(rf"(?:{_IS}|:)?(?:[\s,`*-]{{0,9}}{_SPARE_CODE}\b){{1,20}}", re.IGNORECASE)
 _LINE = re.compile(r"[^\n]{1,600}")
@@ -142,8 +128,6 @@ _REST = re.compile(r"""[^\s"'`]*""")
 
 _WORDS_AFTER = 14
 _WORDS_BEFORE = 6
-_BESIDE, _INTRODUCED, _FAR = 1, 2, 3  # at most a word between; further, but after "is" or a colon; neither
-_SHORTEST_KEY = 15
 _SIGN_IN_REACH = 60  # characters
 _NEED_IN = ("log", "logged", "logging", "sign", "signed", "signing")
 
@@ -156,16 +140,13 @@ def _cues_in(word: str) -> tuple[tuple[str, int, int], ...]:
 
 def may_matter(word: str) -> bool:
     """False for most words. Only the others need to be passed to `secrets_at`."""
-    return bool(_CUE.search(word.lower()) or _has_shape(word))
+    return bool(_CUE.search(word.lower()) or has_shape(word))
 
 
 def secrets_at(text: str, start: int, end: int, *, earlier: bool = False) -> Iterator[Span]:
     """The secrets that the word at this place is, or points to. With `earlier`, by the earlier rules alone."""
-    if _has_shape(word := text[start:end]):
-        yield from (found.span() for found in _VENDOR_KEY.finditer(text, start, end))
-        yield from (card.span() for card in _CARD.finditer(text, start, end + 18) if is_card_number(card[0]))
-        for opening in _BLOCK_OPENING.finditer(text, max(0, start - 6), end):
-            yield from (block.span() for block in filter(None, [_KEY_BLOCK.match(text, opening.start())]))
+    if has_shape(word := text[start:end]):
+        yield from shapes_at(text, start, end)
     done = 0
     for kind, first, last in _cues_in(word) if len(word) < 100 else _cues_in.__wrapped__(word):
         if kind == "link":
@@ -189,10 +170,6 @@ def values_at(text: str, start: int, end: int) -> Iterator[Span]:
                     yield span[0], span[1] + 2
 
 
-def _has_shape(word: str) -> bool:
-    return bool(_SHAPE.search(word) or (len(word) >= _SHORTEST_KEY and _VENDOR_KEY.search(word)))
-
-
 def asks_for_secret(reply: str, last_words: Iterable[str]) -> bool:
     """Whether its end names one, so that what the person says next may be the value alone."""
     kinds = {kind for word in last_words for kind, _, _ in _cues_in(word)}
@@ -202,7 +179,7 @@ def asks_for_secret(reply: str, last_words: Iterable[str]) -> bool:
 def secrets_in_answer(text: str) -> Iterator[Span]:
     def accepts(value: str, distance: int) -> bool:
         is_name = value.islower() and value_kind(value) is ValueKind.NAME  # of a model or a branch
-        return (_is_password(value, max(distance, _BESIDE)) and not is_name) or _is_key(value, _INTRODUCED)
+        return (is_password(value, max(distance, BESIDE)) and not is_name) or is_key(value, INTRODUCED)
 
     tokens = list(islice(_TOKEN.finditer(text, 0, 4000), _WORDS_BEFORE + 1))
     return _judged(text, tokens if len(tokens) <= _WORDS_BEFORE else [], accepts)
@@ -220,9 +197,9 @@ def _password(text: str, start: int, end: int) -> Iterator[Span]:
         yield _span(spoken)
     elif is_sure or re.match(r"\w*(?::| is| are| ist| est)", text[end : end + 6]):
         if cue != "identified":
-            yield from _near(text, start, end, lambda value, far: _is_password(value, far) or _is_key(value, far))
+            yield from _near(text, start, end, lambda value, far: is_password(value, far) or is_key(value, far))
     elif cue != "identified" and (following := _ARGUMENT.match(text, end)):  # as in "wifi pass"
-        yield from _judged(text, [following] if following["bare"] else [], lambda v, _: len(v) > 9 and _is_password(v))
+        yield from _judged(text, [following] if following["bare"] else [], lambda v, _: len(v) > 9 and is_password(v))
 
 
 def _credentials(text: str, start: int, end: int) -> Iterator[Span]:
@@ -240,7 +217,7 @@ def _sign_in(text: str, start: int, end: int) -> Iterator[Span]:
     line_end = min(_end_of(_LINE, text, end), end + _SIGN_IN_REACH)
     for opening in _OPENS_ACCOUNT.finditer(text, end, line_end):
         yield from _paired(text, _AFTER_SIGN_IN.match(text, opening.end()), in_prose=True)
-        if (typed := _TYPED_IN.match(text, opening.start())) and _is_invented(_value(typed)):
+        if (typed := _TYPED_IN.match(text, opening.start())) and is_invented(_value(typed)):
             yield _span(typed)
 
 
@@ -260,18 +237,11 @@ def _paired(
     if found and not _OTHER_LABEL.search(text, max(0, found.start("bare") - 24), found.start("bare")):
         value, joint = _value(found), found["joint"]
         if joint == " / " or (joint.strip() == "," and in_prose):
-            is_secret = "(" not in value and (_is_password(value, _INTRODUCED) or _is_key(value, _BESIDE))
+            is_secret = "(" not in value and (is_password(value, INTRODUCED) or is_key(value, BESIDE))
         else:
-            is_secret = (in_command if joint == " " else in_prose or not joint[-2:-1].isalpha()) and _is_invented(value)
+            is_secret = (in_command if joint == " " else in_prose or not joint[-2:-1].isalpha()) and is_invented(value)
         if is_secret:
             yield _span(found)
-
-
-def _is_invented(value: str) -> bool:
-    """A password by its look alone, and no path, version or id with a prefix."""
-    if len(value) < 8 or re.search(r"[/.:(=]|^[a-z]+_", value) or not _is_password(value):
-        return False
-    return value_kind(value) is ValueKind.RANDOM or bool(re.search(r"[!@#$%^&*+]", value))
 
 
 def _input(text: str, start: int, end: int) -> Iterator[Span]:
@@ -280,7 +250,7 @@ def _input(text: str, start: int, end: int) -> Iterator[Span]:
         given, command = _ARGUMENT.match(text, end), text[max(0, start - 150) : start].rpartition("\n")[2]
     else:
         command = given["command"] if (given := _PIPED.match(text, end)) else ""
-    if given and _TAKES_INPUT.search(command) and (_is_password(value := _value(given), 0) or _is_key(value, 0)):
+    if given and _TAKES_INPUT.search(command) and (is_password(value := _value(given), 0) or is_key(value, 0)):
         first, last = _span(given)
         yield first + (value.find(":") + 1 if "chpasswd" in command else 0), last
 
@@ -296,7 +266,7 @@ def _is_assigned(text: str, start: int, tied: re.Match[str], is_sure: bool) -> b
     # `password=password` and `password: string` are code, so a plain word needs a line to itself.
     is_alone = text[tied.end() : tied.end() + 1] in ("", "\n") and " = " not in tied[0] and tied["bare"] == value
     is_word = is_alone and len(value) >= 5 and kind is ValueKind.WORD and is_made_up([value])
-    return is_word or _is_variable(text, start, tied) or _is_password(value, 0) or bool(re.fullmatch(r"\d{4,}", value))
+    return is_word or _is_variable(text, start, tied) or is_password(value, 0) or bool(re.fullmatch(r"\d{4,}", value))
 
 
 def _is_spoken(text: str, start: int, spoken: re.Match[str]) -> bool:
@@ -317,7 +287,7 @@ def _key(text: str, start: int, end: int) -> Iterator[Span]:
         ):
             yield _span(tied)
             return
-    yield from _near(text, start, end, _is_key)
+    yield from _near(text, start, end, is_key)
 
 
 def _any_key(text: str, start: int, end: int) -> Iterator[Span]:
@@ -329,7 +299,7 @@ def _any_key(text: str, start: int, end: int) -> Iterator[Span]:
     if _OTHER_KEY.search(text, max(0, start - 14), start):
         return iter(())
     is_heading = text[start - 1 : start] in ("", "\n") and _REST_OF_HEADING.match(text, end)
-    return _near(text, start, end, _is_key if is_heading else _is_bare_key)
+    return _near(text, start, end, is_key if is_heading else is_bare_key)
 
 
 def _cookie(text: str, start: int, end: int) -> Iterator[Span]:
@@ -340,7 +310,7 @@ def _cookie(text: str, start: int, end: int) -> Iterator[Span]:
 def _option(text: str, start: int, end: int) -> Iterator[Span]:
     if text[start] in "sS":
         if text.startswith(" -S", end):
-            yield from _near(text, start, end, _is_password)
+            yield from _near(text, start, end, is_password)
     elif given := _ARGUMENT.match(text, end):
         value = _value(given)
         command = _TAKES_PASSWORD.search(text, max(0, start - 150), start)
@@ -350,9 +320,9 @@ def _option(text: str, start: int, end: int) -> Iterator[Span]:
         elif command:
             if command[0].startswith(("mysql", "mariadb")):  # it asks for the password, and this is the database
                 return
-            is_secret = _is_password(value, 0) or value_kind(value) is ValueKind.HEX
+            is_secret = is_password(value, 0) or value_kind(value) is ValueKind.HEX
         else:
-            is_secret = not is_attached and len(value) >= 8 and _is_password(value) and not re.search("[/.:]", value)
+            is_secret = not is_attached and len(value) >= 8 and is_password(value) and not re.search("[/.:]", value)
         if is_secret:
             yield _span(given)
 
@@ -395,13 +365,13 @@ def _near(text: str, start: int, end: int, accepts: Accepts) -> Iterator[Span]:
         del after[0]
     before = [token for token in _TOKEN.finditer(text, line_start, start) if token.end() < start][-_WORDS_BEFORE:]
     if MASK not in text[end:line_end]:
-        found = [*_judged(text, after, accepts)] or [*_judged(text, before[::-1], accepts, _FAR)]
-        yield from (span for index, span in enumerate(found) if not index or _is_key(text[slice(*span)]))
+        found = [*_judged(text, after, accepts)] or [*_judged(text, before[::-1], accepts, FAR)]
+        yield from (span for index, span in enumerate(found) if not index or is_key(text[slice(*span)]))
     if text.startswith("|", line_start) and text.startswith(("\n|-", "\n| -", "\n|:"), line_end):
         column = text.count("|", line_start, start)
         for row in _LINE.finditer(text, line_end, _end_of(_TABLE, text, line_end)):
             cells = [t for t in _TOKEN.finditer(text, *row.span()) if text.count("|", row.start(), t.end()) == column]
-            yield from _judged(text, cells, accepts, _FAR)
+            yield from _judged(text, cells, accepts, FAR)
     for _ in range(_WORDS_AFTER if len(after) < _WORDS_AFTER else 0):
         if not (lone := _LONE.match(text, line_end)) or not [*_judged(text, [lone], accepts)]:
             break
@@ -413,33 +383,9 @@ def _judged(text: str, tokens: list[re.Match[str]], accepts: Accepts, first_gap:
     for gap, token in enumerate(tokens, first_gap):
         if len(word := token["bare"]) >= 6 and not (word.isalpha() and word[1:].islower()):
             lead = (text, max(0, token.start("bare") - 24), token.start("bare"))
-            distance = gap if gap <= _BESIDE else _INTRODUCED if _INTRODUCES.search(*lead) else _FAR
+            distance = gap if gap <= BESIDE else INTRODUCED if _INTRODUCES.search(*lead) else FAR
             if accepts(_value(token), distance) and not _OTHER_LABEL.search(*lead):
                 yield _span(token)
-
-
-def _is_password(value: str, distance: int = _FAR) -> bool:
-    if len(value) < 6 or not value.isascii() or not re.search("[A-Za-z]", value):
-        return False
-    if re.fullmatch(r"[\da-f]{7,12}", value):  # a short commit
-        return distance == 0 or (distance < _FAR and bool(re.fullmatch(r"[a-f]{3,}\d+", value)))
-    if (kind := value_kind(value)) is ValueKind.NAME:
-        return distance < _FAR and bool(_NUMBERED.fullmatch(value) or _ODD_CASES.fullmatch(value))
-    is_version = distance == _FAR and re.fullmatch(r"[A-Za-z]+\d{1,3}", value)
-    return kind is ValueKind.RANDOM or (kind is ValueKind.MIXED and not is_version)
-
-
-def _is_key(value: str, distance: int = _FAR) -> bool:
-    kind = value_kind(value) if len(value) >= (10 if distance <= _BESIDE else 12) else ValueKind.CODE
-    if kind is ValueKind.HEX:  # one of 40 digits is a commit, or with "0x" an address
-        return len(value) >= 24 and distance <= (_BESIDE if len(value) in (40, 42) else _INTRODUCED)
-    if kind is ValueKind.MIXED:
-        return distance <= _BESIDE and all(re.search(needed, value) for needed in ("[a-z]", "[A-Z]", "[!@#%^&*+]"))
-    return kind is ValueKind.RANDOM and not re.search(r"[/@][\da-f]{7}", value)
-
-
-def _is_bare_key(value: str, distance: int) -> bool:
-    return len(value) >= 16 and _is_key(value, distance if len(value) == 32 else _FAR) and not re.search("[.:]", value)
 
 
 def _is_variable(text: str, start: int, tied: re.Match[str]) -> bool:

@@ -1,4 +1,4 @@
-"""What a value looks like, whatever stands around it."""
+"""What a value looks like, and whether that is enough for a secret at some distance from its cue."""
 
 import re
 from enum import IntEnum
@@ -67,6 +67,11 @@ _FUNCTION_WORDS = frozenset(
     you your""".split()  # noqa: SIM905
 )
 _CARD = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}")
+_NUMBERED = re.compile(r"(?=.*\d\d|.*[A-Z].*\d|.*-.*-.*\d)(?:[A-Z]?[a-z]{2,}|\d+|[_-]){3,}+")
+_ODD_CASES = re.compile(r"(?=.*[a-z][A-Z])(?![A-Z]*[a-z]{2,}(?:[A-Z]+[a-z]{2,}|[A-Z][a-z])*[A-Z]*$)[A-Za-z]{8,40}")
+
+# How far a value stands from its cue.
+BESIDE, INTRODUCED, FAR = 1, 2, 3  # at most a word between; further, but after "is" or a colon; neither
 
 
 def value_kind(value: str) -> ValueKind:
@@ -85,6 +90,37 @@ def value_kind(value: str) -> ValueKind:
         return ValueKind.WORD
     is_mixed = len(core) >= 4 and " " not in core and _RUN.search(core) and re.search(r"[\d!@#$%^&*+=~]", core)
     return ValueKind.MIXED if is_mixed and not _NAME.fullmatch(core) else ValueKind.NAME
+
+
+def is_password(value: str, distance: int = FAR) -> bool:
+    if len(value) < 6 or not value.isascii() or not re.search("[A-Za-z]", value):
+        return False
+    if re.fullmatch(r"[\da-f]{7,12}", value):  # a short commit
+        return distance == 0 or (distance < FAR and bool(re.fullmatch(r"[a-f]{3,}\d+", value)))
+    if (kind := value_kind(value)) is ValueKind.NAME:
+        return distance < FAR and bool(_NUMBERED.fullmatch(value) or _ODD_CASES.fullmatch(value))
+    is_version = distance == FAR and re.fullmatch(r"[A-Za-z]+\d{1,3}", value)
+    return kind is ValueKind.RANDOM or (kind is ValueKind.MIXED and not is_version)
+
+
+def is_key(value: str, distance: int = FAR) -> bool:
+    kind = value_kind(value) if len(value) >= (10 if distance <= BESIDE else 12) else ValueKind.CODE
+    if kind is ValueKind.HEX:  # one of 40 digits is a commit, or with "0x" an address
+        return len(value) >= 24 and distance <= (BESIDE if len(value) in (40, 42) else INTRODUCED)
+    if kind is ValueKind.MIXED:
+        return distance <= BESIDE and all(re.search(needed, value) for needed in ("[a-z]", "[A-Z]", "[!@#%^&*+]"))
+    return kind is ValueKind.RANDOM and not re.search(r"[/@][\da-f]{7}", value)
+
+
+def is_bare_key(value: str, distance: int) -> bool:
+    return len(value) >= 16 and is_key(value, distance if len(value) == 32 else FAR) and not re.search("[.:]", value)
+
+
+def is_invented(value: str) -> bool:
+    """A password by its look alone, and no path, version or id with a prefix."""
+    if len(value) < 8 or re.search(r"[/.:(=]|^[a-z]+_", value) or not is_password(value):
+        return False
+    return value_kind(value) is ValueKind.RANDOM or bool(re.search(r"[!@#$%^&*+]", value))
 
 
 def is_made_up(words: list[str]) -> bool:
