@@ -45,8 +45,8 @@ def ocr_is_installed() -> bool:
 class AttachmentReader:
     home: Home
     database: Database
-    files: AttachmentFiles
-    secrets: KnownSecrets
+    attachment_files: AttachmentFiles
+    known_secrets: KnownSecrets
     tombstones: Tombstones
     encoder: Encoder
     child: Child  # its own, so that a slow file holds up nothing else
@@ -113,7 +113,11 @@ class AttachmentReader:
                 ORDER BY state = 'waiting' DESC, id DESC""",
             (readings,) if only is None else (readings, each(only)),
         )
-        return [row for row in rows if row["reading"] != Reading.MISSING or self.files.path(row["sha256"]).exists()]
+        return [
+            row
+            for row in rows
+            if row["reading"] != Reading.MISSING or self.attachment_files.path(row["sha256"]).exists()
+        ]
 
     async def _read(self, due: Row) -> None:
         found = await self._extract(due)
@@ -134,7 +138,7 @@ class AttachmentReader:
                 await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=[row["id"]]), text=False)
 
     async def _extract(self, due: Row) -> Extracted:
-        path, masker = self.files.path(due["sha256"]), await self.secrets.masker()
+        path, masker = self.attachment_files.path(due["sha256"]), await self.known_secrets.masker()
         try:
             async with asyncio.timeout(SECONDS):
                 return await self.child.call(extract, path, due["media_type"], masker, self._has_ocr())

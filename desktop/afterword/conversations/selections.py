@@ -58,9 +58,9 @@ class TextSelection:
 
 
 class Selections:
-    def __init__(self, database: Database, secrets: KnownSecrets) -> None:
+    def __init__(self, database: Database, known_secrets: KnownSecrets) -> None:
         self._database = database
-        self._secrets = secrets
+        self._secrets = known_secrets
 
     async def remember(self, selection: TextSelection, text: str, scope: Scope, origin: Origin) -> str:
         """What the agent wrote becomes a lesson, which agents get as an agent's finding and never as the person's."""

@@ -21,9 +21,9 @@ from afterword.text.words import normalise
 
 
 class ManualEdits:
-    def __init__(self, database: Database, secrets: KnownSecrets) -> None:
+    def __init__(self, database: Database, known_secrets: KnownSecrets) -> None:
         self._database = database
-        self._secrets = secrets
+        self._secrets = known_secrets
 
     async def remember(self, text: str, scope: Scope, origin: Origin) -> str:
         statement, evidence = described(text, await self._secrets.masker()), _written(text)

@@ -31,13 +31,18 @@ class Review:
     """`approve` and `reject` return what they really decided, which is what `undo` takes."""
 
     def __init__(
-        self, database: Database, settings: Settings, files: AttachmentFiles, purge: Purge, secrets: KnownSecrets
+        self,
+        database: Database,
+        settings: Settings,
+        attachment_files: AttachmentFiles,
+        purge: Purge,
+        known_secrets: KnownSecrets,
     ) -> None:
         self._database = database
         self._settings = settings
-        self._files = files
+        self._files = attachment_files
         self._purge = purge
-        self._secrets = secrets
+        self._secrets = known_secrets
 
     async def approve(self, selection: Selection, origin: Origin, progress: Progress = no_progress) -> Selection:
         """A request to forget is approved only by its own id, and never with its job.

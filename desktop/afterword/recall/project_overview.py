@@ -30,8 +30,8 @@ _OF_KIND = f"FROM memories k WHERE {_CURRENT} AND {_KIND} = :kind"
 
 
 class ProjectOverview:
-    def __init__(self, db: Queries) -> None:
-        self._db = db
+    def __init__(self, database: Queries) -> None:
+        self._db = database
 
     async def counts(self, project: Project) -> dict[Kind, int]:
         rows = await self._db.all(

@@ -13,9 +13,9 @@ from afterword.store.problems import clear_problem
 
 
 class Schedules:
-    def __init__(self, database: Database, secrets: KnownSecrets) -> None:
+    def __init__(self, database: Database, known_secrets: KnownSecrets) -> None:
         self._database = database
-        self._secrets = secrets
+        self._secrets = known_secrets
 
     async def all(self) -> list[Schedule]:
         return await records.read(self._database)

@@ -56,10 +56,10 @@ class _Round:
 
 
 class Summarising:
-    def __init__(self, database: Database, models: Models, secrets: KnownSecrets) -> None:
+    def __init__(self, database: Database, models: Models, known_secrets: KnownSecrets) -> None:
         self._database = database
         self._models = models
-        self._secrets = secrets
+        self._secrets = known_secrets
 
     async def step(self) -> float | None:
         """The running app's chore. It needs no model, and so waits for none."""

@@ -74,7 +74,7 @@ class Purge:
         database: Database,
         settings: Settings,
         tombstones: Tombstones,
-        files: AttachmentFiles,
+        attachment_files: AttachmentFiles,
         mirror: Pages,
         paraphrases: Paraphrases | None = None,
     ) -> None:
@@ -82,7 +82,7 @@ class Purge:
         self._database = database
         self._settings = settings
         self._tombstones = tombstones
-        self._files = files
+        self._files = attachment_files
         self._journal = Journal(home)
         self._mirror = mirror
         self._paraphrases = paraphrases
