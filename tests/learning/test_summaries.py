@@ -209,6 +209,14 @@ async def test_an_old_conversation_is_summarised_only_when_it_is_asked_for(app, 
     assert cli.json("summaries", "--conversation", "named")["summary"][0]["text"] == GOAL
 
 
+async def test_the_log_of_one_project_summarises_no_other(app, cli, shop, tmp_path):
+    (blog := tmp_path / "blog").mkdir()
+    other = [record | {"conversation": "other"} for record in talk(blog, GOAL, CAUSE, ago=700, rounds=1)]
+    await teach(app, *talk(shop, GOAL, CAUSE, ago=700, rounds=1), *other)
+    assert GOAL in cli.run("summaries", "--project", shop, "--days", "31").stdout
+    assert await app.database.column(SUMMARISED) == ["talk"]
+
+
 async def teach_ten_later_ones(app, shop):
     later = [turn(f"Sketch billing page {n}.", hours_ago(100 + n), cwd=shop, conversation=f"{n}") for n in range(10)]
     await teach(app, *later)

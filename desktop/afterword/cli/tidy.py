@@ -102,7 +102,7 @@ async def summaries(app: App, project: Path | None, days: int, conversation: str
         raise NotFoundError(f"Nothing is stored for a project in {project}.")
     today = local_day(now())
     first = today - timedelta(days - 1)
-    await app.summarising.summarise_since(first, progress)
+    await app.summarising.summarise_since(first, found, progress)
     entries = await daily_log(app.database, Reach(every_project=True), first, today, found)
     return Report(
         {"log": [_entry_json(entry) for entry in entries]},

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.scope import Reach
+from afterword.domain.scope import Project, Reach
 from afterword.domain.time import DAY, local_day, now, start_of
 from afterword.learning.models.consent import CallContext, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
@@ -88,11 +88,11 @@ class Summarising:
             await self.summarise([conversation_id for conversation_id, is_due in rows if is_due], rest=rest)
             done += len(rows)
 
-    async def summarise_since(self, first: date, progress: Progress) -> None:
-        """All that the daily logs need from this day on."""
-        since = """SELECT id FROM conversations k WHERE project_id AND EXISTS (
+    async def summarise_since(self, first: date, project: Project | None, progress: Progress) -> None:
+        """All that the daily logs of this project, or of every project, need from this day on."""
+        since = """SELECT id FROM conversations k WHERE project_id = ifnull(?, project_id) AND EXISTS (
                        SELECT 1 FROM messages WHERE conversation_id = k.id AND text != '' AND said_at >= ?)"""
-        await self.summarise(await self._database.column(since, (start_of(first),)), progress)
+        await self.summarise(await self._database.column(since, (project and project.id, start_of(first))), progress)
 
     async def summarise(self, conversation_ids: list[int], progress: Progress = no_progress, rest: float = 0) -> None:
         """By extraction, in short transactions."""
