@@ -1,6 +1,8 @@
-from pathlib import PureWindowsPath
+import getpass
+import os
+from pathlib import Path, PureWindowsPath
 
-from afterword.system.paths import sqlite_uri, with_home
+from afterword.system.paths import expanded, sqlite_uri
 
 
 def test_a_database_on_a_share_has_no_host_in_its_uri():
@@ -12,5 +14,9 @@ def test_a_database_on_a_share_has_no_host_in_its_uri():
     assert sqlite_uri(Share(r"C:\a b.db")) == "file:///C:/a%20b.db"
 
 
-def test_only_a_tilde_by_itself_is_the_home_folder(user_home):
-    assert [*map(with_home, ("~", "~/a", "~$report.docx"))] == [str(user_home), str(user_home / "a"), "~$report.docx"]
+def test_a_tilde_is_a_home_folder_only_by_itself_or_before_a_users_name(user_home):
+    assert [*map(expanded, ("~", "~/a"))] == [user_home, user_home / "a"]
+    for name in ("~$report.docx", "~no-such-user/a", "./~", "a/~", "~\0"):
+        assert expanded(name) == Path(name)
+    if os.name == "posix":
+        assert expanded(f"~{getpass.getuser()}/a").is_absolute()

@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from afterword.agents.events import Events
@@ -18,9 +19,9 @@ from afterword.store.database import WRITER_PRAGMAS, Database, Parameters, trans
 from afterword.store.grants import Grants
 from afterword.store.schema import migrations
 from afterword.store.upgrades import is_unmasked
+from afterword.system.locks import hold_for_writing
 from afterword.system.paths import Home, sqlite_uri
 from afterword.system.settings import Settings
-from afterword.system.write_lock import WriteLock
 
 if TYPE_CHECKING:
     import aiosqlite
@@ -61,8 +62,8 @@ def answer_hook(home: Home, event: dict[str, Any]) -> str:
         if connection.execute("PRAGMA user_version").fetchone()[0] != max(migrations()):
             raise StorageError(f"{home.database} is of another version of Afterword.", "Start Afterword once.")
         blocking = cast("aiosqlite.Connection", _Blocking(connection))
-        with closing(WriteLock(home, timeout)) as lock:
-            return asyncio.run(_answer(home, Database(home.database, blocking, blocking, lock), event))
+        database = Database(home.database, blocking, blocking, partial(hold_for_writing, home, timeout))
+        return asyncio.run(_answer(home, database, event))
 
 
 def _refuse_while_forgetting(home: Home) -> None:

@@ -9,7 +9,7 @@ from afterword.cli.commands import Command
 from afterword.domain.errors import UsageError
 from afterword.domain.time import now
 from afterword.store.grants import ONE_OFF, agent_name
-from afterword.system.paths import GRANT_VARIABLE, with_home
+from afterword.system.paths import GRANT_VARIABLE, expanded
 
 
 @click.command(cls=Command)
@@ -20,7 +20,7 @@ def mcp(agent: str | None, folder: str | None) -> None:
     if not agent and not os.environ.get(GRANT_VARIABLE):
         raise UsageError("Say which agent this serves, with --agent NAME.", "`afterword agents add NAME` sets it up.")
     if folder is not None:  # an editor with no folder open may pass its placeholder
-        os.chdir(named if folder and (named := Path(with_home(folder))).is_dir() else Path.home())
+        os.chdir(named if folder and (named := expanded(folder)).is_dir() else Path.home())
     name, started_at = agent_name(agent or ONE_OFF), now()
     from afterword.agents.mcp_server import serve
 

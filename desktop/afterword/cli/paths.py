@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from afterword.domain.errors import AfterwordError, NotFoundError
-from afterword.system.paths import Home, with_home
+from afterword.system.paths import Home, expanded
 
 
 class TypedPath(click.Path):
@@ -17,7 +17,7 @@ class TypedPath(click.Path):
         super().__init__(path_type=Path, **checks)
 
     def convert(self, value: str | os.PathLike[str], param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return super().convert(with_home(os.fspath(value)), param, ctx)
+        return super().convert(value and expanded(os.fspath(value)), param, ctx)
 
 
 def with_matches(paths: Iterable[Path]) -> list[Path]:

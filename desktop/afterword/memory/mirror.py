@@ -13,10 +13,10 @@ from afterword.domain.scope import Reach
 from afterword.store.database import Database
 from afterword.system.chores import unexpected
 from afterword.system.files import write_atomically
+from afterword.system.lock_files import is_locked
 from afterword.system.locks import APP_LOCK, hold
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
 from afterword.system.paths import Home, expanded
-from afterword.system.processes import is_locked
 from afterword.system.settings import Settings
 
 if TYPE_CHECKING:

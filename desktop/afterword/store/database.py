@@ -5,16 +5,24 @@ from __future__ import annotations
 import asyncio
 import json
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, nullcontext
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    nullcontext,
+)
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from afterword.domain.errors import AfterwordError, DiskFullError, StorageError
 from afterword.system.files import touch_private
+from afterword.system.locks import hold_for_writing, locked_error
 from afterword.system.paths import Home, sqlite_uri
 from afterword.system.signals import Signal
-from afterword.system.write_lock import WriteLock, locked_error
 
 if TYPE_CHECKING:
     import aiosqlite
@@ -22,6 +30,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Row = sqlite3.Row
 Parameters = Sequence[object] | Mapping[str, object]
+WriteLock = Callable[[], AbstractAsyncContextManager[None]]
 
 OLDEST_SQLITE = (3, 37)
 BUSY_SECONDS = 15
@@ -109,9 +118,7 @@ class Transaction(Queries):
 
 
 class Database(Queries):
-    def __init__(
-        self, path: Path, reader: aiosqlite.Connection, writer: aiosqlite.Connection, lock: WriteLock | None
-    ) -> None:
+    def __init__(self, path: Path, reader: aiosqlite.Connection, writer: aiosqlite.Connection, lock: WriteLock) -> None:
         super().__init__(path, reader)
         self._lock = lock
         self.changed = Signal()  # after a commit that changed rows, here or (once noticed) in another process
@@ -156,7 +163,7 @@ class Database(Queries):
     @asynccontextmanager
     async def exclusively(self) -> AsyncIterator[Transaction]:
         """The writing connection outside a transaction, for checkpoints, VACUUM and the backup API."""
-        async with self._turn, self._lock.held() if self._lock else nullcontext():
+        async with self._turn, self._lock():
             try:
                 yield self._writer
             except BaseException:
@@ -189,8 +196,7 @@ async def connected(path: Path, home: Home | None = None) -> AsyncIterator[Datab
             reader = await stack.enter_async_context(_connect(path))
             await reader.executescript("PRAGMA query_only=ON")
         writer.row_factory = reader.row_factory = sqlite3.Row
-        lock = stack.enter_context(closing(WriteLock(home, BUSY_SECONDS))) if home else None
-        yield Database(path, reader, writer, lock)
+        yield Database(path, reader, writer, partial(hold_for_writing, home, BUSY_SECONDS) if home else nullcontext)
 
 
 def check_sqlite() -> None:

@@ -16,9 +16,9 @@ from afterword.domain.time import now
 from afterword.store.database import Database, Queries, Row, Transaction, each
 from afterword.store.decisions import record_decision
 from afterword.store.problems import Problem, clear_problem, has_problem, raise_problem
+from afterword.system.lock_files import is_locked
 from afterword.system.locks import hold
 from afterword.system.paths import Home
-from afterword.system.processes import is_locked
 from afterword.text.display import printable
 
 ONE_OFF = "run"  # the agent's name for a command under `afterword run` that gives none

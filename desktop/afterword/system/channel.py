@@ -10,7 +10,6 @@ from contextlib import closing
 from pathlib import Path
 
 from afterword.system.paths import Home
-from afterword.system.processes import is_locked
 
 TYPE_CHECKING = False  # spares a hook the import of `typing`
 if TYPE_CHECKING:
@@ -43,8 +42,9 @@ def is_ours(folder: Path) -> bool:
 def request(home: Home, verb: str, arguments: "dict[str, Any] | None" = None, *, timeout: float = 5) -> "Any":
     """Return the app's reply, `{"result": …}` or `{"error": {title, action}}`. Blocks; raises OSError."""
     deadline = time.monotonic() + timeout
-    connection, password = _connect(home, timeout)
-    with closing(connection):
+    with closing(_socket.socket(_socket.AF_INET if sys.platform == "win32" else _socket.AF_UNIX)) as connection:
+        connection.settimeout(timeout)
+        password = _connect(connection, home)
         connection.sendall(json.dumps({"verb": verb, "arguments": arguments or {}, "password": password}).encode())
         connection.sendall(b"\n")
         reply = b""
@@ -80,28 +80,22 @@ def state_of_app(home: Home) -> str:
     return RUNNING
 
 
-def _connect(home: Home, timeout: float) -> tuple[_socket.socket, str]:
+def _connect(connection: _socket.socket, home: Home) -> str:
+    """Returns the password."""
     path = address(home)
     try:
         if sys.platform == "win32":
+            from afterword.system.lock_files import is_locked
+
             # The port of an app that was killed may be anyone's now, and Windows takes two seconds to refuse.
             if not is_locked(home.locks / f"{PORT_LOCK}.lock"):
                 raise ConnectionRefusedError
             port, password = path.read_text().split()
-            return _connected(_socket.AF_INET, ("127.0.0.1", int(port)), timeout), password
+            connection.connect(("127.0.0.1", int(port)))
+            return password
         if not is_ours(path.parent):
             raise PermissionError(f"{path.parent} belongs to another user")
-        return _connected(_socket.AF_UNIX, str(path), timeout), ""
+        connection.connect(str(path))
+        return ""
     except (FileNotFoundError, ConnectionRefusedError) as error:
         raise NotRunningError("the app is not running") from error
-
-
-def _connected(family: int, to: str | tuple[str, int], timeout: float) -> _socket.socket:
-    connection = _socket.socket(family)
-    try:
-        connection.settimeout(timeout)
-        connection.connect(to)
-    except OSError:
-        connection.close()
-        raise
-    return connection

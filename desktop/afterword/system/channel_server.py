@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import secrets
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -11,13 +10,10 @@ from typing import Any
 
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.system import channel
-from afterword.system.chores import unexpected
+from afterword.system.chores import explained
 from afterword.system.files import private_folder, write_atomically
 from afterword.system.locks import hold
-from afterword.system.logs import log_bug
 from afterword.system.paths import Home
-
-log = logging.getLogger(__name__)
 
 # Takes the request's arguments, and returns something that JSON can hold.
 Handler = Callable[[dict[str, Any]], Awaitable[object]]
@@ -77,9 +73,6 @@ async def _answer(request: dict[str, Any], handlers: Mapping[str, Handler]) -> d
         if verb not in handlers:
             raise UsageError(f"The running app does not know {verb!r}.", "Quit Afterword and start it again.")
         return {"result": await handlers[verb](request.get("arguments") or {})}
-    except AfterwordError as error:
-        failure = error
     except Exception as error:
-        log_bug(log, verb, error)
-        failure = unexpected("A request to the app", error)
-    return {"error": {"title": failure.title, "action": failure.action}}
+        failure = explained("A request to the app", error)
+        return {"error": {"title": failure.title, "action": failure.action}}

@@ -42,20 +42,17 @@ class Child:
     ) -> AsyncGenerator[Result, None]:
         """Yield what a generator yields in the child. Other calls wait, so close it with `aclosing`."""
         async with self._turn:
-            try:
-                step = await self._ask(begin, (function, arguments), then_idle=False)
-                while step:
-                    yield step[0]
-                    step = await self._ask(advance, (), then_idle=False)
-            finally:
-                self._retire_later()
+            step = await self._ask(begin, (function, arguments))
+            while step:
+                yield step[0]
+                step = await self._ask(advance, ())
 
     async def close(self) -> None:
-        self._stay()
+        if self._retirement:
+            self._retirement.cancel()
         await self._stop()
 
-    async def _ask(self, function: Callable[..., Any], arguments: tuple[Any, ...], *, then_idle: bool = True) -> Any:
-        self._stay()
+    async def _ask(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         request = framed((function, arguments))
         try:
             if not self.running:
@@ -72,26 +69,18 @@ class Child:
         except BaseException:
             await self._stop()
             raise
-        if then_idle:
-            self._retire_later()
+        if self._retirement:
+            self._retirement.cancel()
+        self._retirement = asyncio.create_task(self._retire())
         if error is not None:
             raise error
         return result
 
-    def _stay(self) -> None:
-        if self._retirement:
-            self._retirement.cancel()
-            self._retirement = None
-
-    def _retire_later(self) -> None:
-        async def retire() -> None:
-            await asyncio.sleep(self._idle_seconds)
-            async with self._turn:
-                await self._stop()
-
-        self._stay()
-        if self.running:
-            self._retirement = asyncio.create_task(retire())
+    async def _retire(self) -> None:
+        """It takes a turn like any call, so it never cuts one short, nor a stream."""
+        await asyncio.sleep(self._idle_seconds)
+        async with self._turn:
+            await self._stop()
 
     async def _stop(self) -> None:
         process, self._process = self._process, None

@@ -97,6 +97,13 @@ def as_failure(doing: str, error: Exception) -> AfterwordError:
     return error if isinstance(error, AfterwordError) else unexpected(doing, error)
 
 
+def explained(doing: str, error: Exception) -> AfterwordError:
+    """The same, and a bug is logged."""
+    if not isinstance(error, AfterwordError):
+        log_bug(log, doing, error)
+    return as_failure(doing, error)
+
+
 def unexpected(doing: str, error: BaseException) -> AfterwordError:
     if isinstance(error, OSError) and error.strerror:
         where = f" ({error.filename})" if error.filename else ""

@@ -117,19 +117,19 @@ class Target:
     """What an entry of ours in another program's settings starts."""
 
     program: str
-    home: Path | None = None
+    home: Path
 
     @classmethod
     def of(cls, command: Sequence[str], home: str | None = None) -> "Target":
         named = next((value for flag, value in pairwise(command) if flag == "--home"), home)
-        return cls(command[0], Path(named) if named else None)
+        return cls(command[0], Path(named) if named else default_root())
 
     @property
     def is_gone(self) -> bool:
         return not can_run(self.program)
 
     def serves(self, home: Home) -> bool:
-        return os.path.realpath(self.home or default_root()) == os.path.realpath(home.root)
+        return os.path.realpath(self.home) == os.path.realpath(home.root)
 
 
 async def run_in_foreground(command: Sequence[str], environment: Mapping[str, str]) -> int:

@@ -5,17 +5,21 @@ leaves either the old secret or the new one.
 """
 
 import asyncio
+import ctypes
 import hashlib
 import json
 import os
 import sys
 from collections.abc import Callable
-from contextlib import closing, nullcontext
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from itertools import count, takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword.domain.errors import AfterwordError
-from afterword.system import keychain
+from afterword.system.child import Child
 from afterword.system.files import private_folder
 from afterword.system.paths import Home
 from afterword.system.threads import in_daemon_thread
@@ -24,12 +28,14 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 Result = TypeVar("Result")
+Action = Callable[["_Secret"], Result]
 
 ACCOUNT_SECRET = "account"
 PART_LENGTH = 1200  # Windows holds 1,280 characters
 QUIET_SECONDS = 10
 PROMPT_SECONDS = 60
 
+_SECURITY = "/System/Library/Frameworks/Security.framework/Security"
 _USER = "afterword"
 _SLOTS = ("a", "b")
 _NOT_KEYRINGS = ("keyring.backends.fail", "keyring.backends.null")
@@ -59,43 +65,57 @@ class Keyring:
         return await self._use(name, _Secret.read, prompt)
 
     async def set(self, name: str, value: str, *, prompt: bool = True) -> None:
-        await self._use(name, lambda secret: secret.write(value), prompt)
+        await self._use(name, partial(_Secret.write, value=value), prompt)
 
     async def delete(self, name: str, *, prompt: bool = True) -> None:
         await self._use(name, _Secret.erase, prompt)
 
-    async def _use(self, name: str, action: Callable[["_Secret"], Result], prompt: bool) -> Result:
+    async def _use(self, name: str, action: Action[Result], prompt: bool) -> Result:
         seconds = PROMPT_SECONDS if prompt else QUIET_SECONDS
         owner = hashlib.sha256(os.fsencode(self._home.root.resolve())).hexdigest()[:8]
         lock = private_folder(self._home.locks) / "keyring.lock"
-
-        def work() -> Result:
-            from filelock import FileLock
-
-            # The thread holds the lock, so that a call that we gave up on cannot land in the middle of a later one.
-            with FileLock(lock, timeout=seconds, mode=0o600):
-                backend = _backend()
-                if not prompt and _would_prompt(backend):
-                    raise _unavailable()
-                is_keychain = type(backend).__module__ == "keyring.backends.macOS"
-                with keychain.opened(prompt=prompt) if is_keychain else nullcontext(backend) as store:
-                    return action(_Secret(store, f"Afterword/{owner}/{name}"))
-
         try:
             async with asyncio.timeout(seconds):
-                return await in_daemon_thread(work)
+                backend = await in_daemon_thread(_backend)
+                work = partial(_with_lock, lock, seconds, action, _Secret(backend, f"Afterword/{owner}/{name}"), prompt)
+                return await (_in_child if _is_keychain(backend) else in_daemon_thread)(work)
         except KeyringError:
             raise
         except Exception:  # each backend has errors of its own, and they may quote the secret
             raise _unavailable() from None
 
 
+def _with_lock(lock: Path, wait: float, action: Action[Result], secret: "_Secret", prompt: bool) -> Result:
+    """The call holds the lock itself, so one that we gave up on cannot land in the middle of a later one."""
+    from filelock import FileLock
+
+    with FileLock(lock, timeout=wait, mode=0o600):
+        if _is_keychain(secret.backend):
+            ctypes.CDLL(_SECURITY).SecKeychainSetUserInteractionAllowed(prompt)
+        elif not prompt and _would_prompt(secret.backend):
+            raise _unavailable()
+        return action(secret)
+
+
+async def _in_child(work: Callable[[], Result]) -> Result:
+    """For the macOS Keychain. An item belongs to the executable that stored it, and any other gets a password prompt.
+
+    The app's executable is in its bundle and a command's is not, so both ask through the environment's Python. The
+    switch for prompts is per process too.
+    """
+    child = Child()
+    try:
+        return await child.call(work)
+    finally:
+        await child.close()
+
+
+@dataclass(frozen=True)
 class _Secret:
     """Every entry has a service name of its own, because Windows keeps one entry a service."""
 
-    def __init__(self, backend: "KeyringBackend | keychain.Keychain", service: str) -> None:
-        self._backend = backend
-        self._service = service
+    backend: "KeyringBackend"
+    service: str
 
     def read(self) -> str | None:
         index = self._get("")
@@ -110,18 +130,18 @@ class _Secret:
         old, new = _SLOTS if (self._get("") or "").startswith(_SLOTS[0]) else reversed(_SLOTS)
         self._clear(new)
         for number, start in enumerate(range(0, len(encoded), PART_LENGTH)):
-            self._backend.set_password(f"{self._service}/{new}{number}", _USER, encoded[start : start + PART_LENGTH])
-        self._backend.set_password(self._service, _USER, f"{new} {_digest(encoded)}")
+            self.backend.set_password(f"{self.service}/{new}{number}", _USER, encoded[start : start + PART_LENGTH])
+        self.backend.set_password(self.service, _USER, f"{new} {_digest(encoded)}")
         self._clear(old)
 
     def erase(self) -> None:
         if self._get("") is not None:
-            self._backend.delete_password(self._service, _USER)
+            self.backend.delete_password(self.service, _USER)
         for slot in _SLOTS:
             self._clear(slot)
 
     def _get(self, suffix: str) -> str | None:
-        return self._backend.get_password(self._service + suffix, _USER)
+        return self.backend.get_password(self.service + suffix, _USER)
 
     def _parts(self, slot: str) -> list[str]:
         return list(takewhile(bool, (self._get(f"/{slot}{number}") or "" for number in count())))
@@ -129,7 +149,7 @@ class _Secret:
     def _clear(self, slot: str) -> None:
         """From the last part down, so that what a crash leaves can still be found."""
         for number in reversed(range(len(self._parts(slot)))):
-            self._backend.delete_password(f"{self._service}/{slot}{number}", _USER)
+            self.backend.delete_password(f"{self.service}/{slot}{number}", _USER)
 
 
 def _backend() -> "KeyringBackend":
@@ -154,6 +174,10 @@ def _backend() -> "KeyringBackend":
             advice = "Install and start one, such as gnome-keyring, KWallet or KeePassXC"
         raise NoKeyringError("No keyring is running, and Afterword keeps secrets nowhere else.", f"{advice}.")
     return chosen
+
+
+def _is_keychain(backend: "KeyringBackend") -> bool:
+    return type(backend).__module__ == "keyring.backends.macOS"
 
 
 def _would_prompt(backend: "KeyringBackend") -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 APP_ID = "local.afterword.Afterword"  # of the desktop files, the macOS bundle and its LaunchAgent
@@ -44,14 +45,13 @@ def default_root() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "afterword"
 
 
-def with_home(typed: str) -> str:
-    """Only a `~` that is a whole name is the home folder: Office's lock files begin with one too."""
-    return str(Path.home() / typed[2:]) if typed[:2] in ("~", "~/", f"~{os.sep}") else typed
-
-
 def expanded(typed: str | Path) -> Path:
-    """Unlike `with_home` it knows `~user` too, and unlike `Path.expanduser` it does not raise for an unknown one."""
-    return Path(os.path.expanduser(typed))  # noqa: PTH111
+    """`~` is the home folder, and `~name` that user's if there is one: Office's lock files begin with a tilde too."""
+    first = os.fspath(typed).replace(os.sep, "/").partition("/")[0]
+    with suppress(RuntimeError, ValueError, OSError):
+        if first == "~" or (first.startswith("~") and Path(first).expanduser().is_dir()):
+            return Path(typed).expanduser()
+    return Path(typed)
 
 
 def in_full(folder: str) -> str:

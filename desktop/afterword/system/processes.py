@@ -52,23 +52,3 @@ def _name_and_parent(pid: int) -> tuple[str, int]:
     except OSError:
         return "", 0
     return os.fsdecode(name), int(fields.split()[1])
-
-
-def is_locked(path: Path) -> bool:
-    """Whether a living process holds this file of `locks.hold`."""
-    try:
-        with path.open("rb") as file:
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except (BlockingIOError, PermissionError):
-        return True
-    return False

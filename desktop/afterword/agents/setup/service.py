@@ -20,7 +20,6 @@ from afterword.store.decisions import record_decision
 from afterword.store.grants import ONE_OFF, Grant
 from afterword.system.commands import shell_line, shell_words
 from afterword.system.files import private_folder
-from afterword.system.paths import default_root
 from afterword.system.places import Places
 from afterword.system.shared_folder import opened
 
@@ -224,7 +223,7 @@ class Setup:
         own = {Path(command[0]) for command in (launch.command, launch.hook, shell_words(shell_line(launch.hook)))}
         for target in wiring.targets():
             if not target.serves(self._home):
-                state = replace(state, other_home=target.home or default_root())
+                state = replace(state, other_home=target.home)
             elif target.is_gone:
                 state = replace(state, moved=target.program)
             elif Path(target.program) not in own:

@@ -10,7 +10,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.system.autostart import variables
 from afterword.system.autostart.entry import LoginEntry
 from afterword.system.commands import Target, app_command
-from afterword.system.paths import Home, default_root
+from afterword.system.paths import Home
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ def state(home: Home) -> State:
         return State(entry.place, switched_off=bool(found and found.switched_off))
     target = Target.of(found.command)
     if not target.serves(home):
-        return State(entry.place, other_home=target.home or default_root())
+        return State(entry.place, other_home=target.home)
     if not Path(target.program).is_absolute() or target.program == app_command()[0]:  # the first is the person's own
         return State(entry.place, enabled=True)
     if target.is_gone:
@@ -63,7 +63,7 @@ def disable(home: Home) -> bool:
         if (found := entry.read()) is None:
             return False
         target = Target.of(found.command) if found.command else None
-        if target and not target.serves(home) and (target.home or default_root()).exists():
+        if target and not target.serves(home) and target.home.exists():
             return False
         entry.remove()
         home.login_variables.unlink(missing_ok=True)

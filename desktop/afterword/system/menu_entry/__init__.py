@@ -72,4 +72,4 @@ def system_entry() -> MenuEntry:
 
 
 def _works(target: Target) -> bool:
-    return not target.is_gone and (target.home or default_root()).exists()
+    return not target.is_gone and target.home.exists()

@@ -13,7 +13,7 @@ from afterword.capture.agents.protocol import Launch
 from afterword.domain.errors import UsageError
 from afterword.store.deliveries import KEPT_PER_AGENT, Delivery
 from afterword.store.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
-from afterword.system.paths import with_home
+from afterword.system.paths import expanded
 from afterword.text.display import counted
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, TIGHT, button, column, row
@@ -151,6 +151,6 @@ def _code_box(text: str, name: str) -> QPlainTextEdit:
 def _folder(field: QLineEdit) -> Path | None:
     if not (typed := field.text().strip()):
         return None
-    if not (folder := Path(with_home(typed))).is_absolute():
+    if not (folder := expanded(typed)).is_absolute():
         raise UsageError(f"{typed} is not a full path.", "Give the folder's whole path.")
     return folder.resolve()
