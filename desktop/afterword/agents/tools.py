@@ -15,7 +15,7 @@ from afterword.domain import served
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement, lesson_statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
-from afterword.learning.agent_proposals import IGNORED, Proposer, Verdict
+from afterword.learning.agent_proposals import IGNORED, Proposer
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.manual_edits import described
 from afterword.memory.places import locate
@@ -134,10 +134,8 @@ class Tools:
         if (place := access.place) and not (access.project or place.is_home) and Path(place.paths[0]).is_dir():
             access = replace(access, project=await self._app.projects.ensure(Path(place.paths[0])))
         proposer = Proposer(caller.agent, caller.conversation, access.project)
-        verdict, memory_id = await self._app.agent_proposals.remember(
-            proposer, statement, _scope(access, statement, scope)
-        )
-        return f"Saved as {memory_id}, by a standing rule." if verdict is Verdict.APPLIED else _WAITING
+        memory_id = await self._app.agent_proposals.remember(proposer, statement, _scope(access, statement, scope))
+        return f"Saved as {memory_id}, by a standing rule." if memory_id else _WAITING
 
     async def forget(self, caller: Caller, memory_id: str) -> str:
         access = await self._admit_to_propose(caller)
@@ -147,11 +145,9 @@ class Tools:
                 f"No memory has the id {shorten(memory_id, 40)!r}.", "Ids stand in square brackets before memories."
             )
         proposer = Proposer(caller.agent, caller.conversation, access.project)
-        verdict = await self._app.agent_proposals.forget(proposer, await self._app.memories.get(memory_id))
-        return {
-            Verdict.WAITING: _WITHHELD,
-            Verdict.DECIDED_BEFORE: "Not forgotten: the person chose to keep it. They can forget it in Afterword.",
-        }[verdict]
+        if await self._app.agent_proposals.forget(proposer, await self._app.memories.get(memory_id)):
+            return _WITHHELD
+        return "Not forgotten: the person chose to keep it. They can forget it in Afterword."
 
     async def status(self, caller: Caller) -> dict[str, object]:
         """Counts only what the agent may read or has proposed itself."""

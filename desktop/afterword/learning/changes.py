@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from enum import Enum, auto
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
@@ -19,13 +18,8 @@ _CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
 _LONGEST_OPENING = 200
 
 
-class Outcome(Enum):
-    WAITING = auto()  # new, or merged with an equal proposal
-    CONFIRMED = auto()
-    REJECTED_BEFORE = auto()
-
-
-async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scope, evidence: Evidence) -> Outcome:
+async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scope, evidence: Evidence) -> None:
+    """It confirms a memory that says the same, or joins an equal change, or else waits as a new one."""
     memory_id, key = await _known_as(tx, job_id, statement, scope, evidence)
     # A proposal that the person reworded or moved before approving it still confirms what it became.
     memory_id = memory_id or await tx.value(
@@ -35,12 +29,13 @@ async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scop
     if memory_id and not await _would_revive(tx, memory_id, evidence):
         await add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
         await memories.confirm(tx, memory_id, evidence.said_at)
-        return Outcome.CONFIRMED
-    return await _propose(tx, job_id, evidence, key, statement, scope)
+    else:
+        await add_evidence(tx, evidence, change_id=await _change_for(tx, key, statement, scope), job_id=job_id)
 
 
-async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: Evidence) -> Outcome:
-    return await _propose(tx, job_id, evidence, f"forget {memory.id}", memory.statement, memory.scope, memory.id)
+async def submit_forget(tx: Transaction, job_id: int, memory: Memory, evidence: Evidence) -> None:
+    change_id = await _change_for(tx, f"forget {memory.id}", memory.statement, memory.scope, memory.id)
+    await add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
 
 
 async def apply(tx: Transaction, change_id: int) -> None:
@@ -147,23 +142,10 @@ async def _key_by_opening(tx: Transaction, statement: Statement, scope: Scope) -
     return None
 
 
-async def _propose(
-    tx: Transaction,
-    job_id: int,
-    evidence: Evidence,
-    key: str,
-    statement: Statement,
-    scope: Scope,
-    target_id: str | None = None,
-) -> Outcome:
-    equal = await tx.one("SELECT id, state FROM changes WHERE key = ? AND state != 'approved'", (key,))
-    if equal:
-        change_id = equal["id"]
-    else:
-        change_id = await changes.add(tx, key, "forget" if target_id else "keep", statement, scope, target_id)
-    # Evidence joins a rejected change too, which hides its sentence.
-    await add_evidence(tx, evidence, change_id=change_id, job_id=job_id)
-    return Outcome.REJECTED_BEFORE if equal and equal["state"] == "rejected" else Outcome.WAITING
+async def _change_for(tx: Transaction, key: str, statement: Statement, scope: Scope, target: str | None = None) -> int:
+    """An equal one, or else a new one. Evidence joins a rejected change too, which hides its sentence."""
+    equal = await tx.value("SELECT id FROM changes WHERE key = ? AND state != 'approved'", (key,))
+    return equal or await changes.add(tx, key, "forget" if target else "keep", statement, scope, target)
 
 
 async def _would_revive(tx: Transaction, memory_id: str, evidence: Evidence) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -13,19 +12,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.domain.errors import NotFoundError, UsageError
-from afterword.domain.memories import Evidence
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Change, Origin
 from afterword.domain.scope import PRIVATE, Scope
 from afterword.domain.sources import NOTES_SOURCE
 from afterword.domain.time import Moment, day_label
-from afterword.learning.inbox import proposed_change
+from afterword.learning.inbox import Inbox
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.erasing.taking_back import UNLEARNED, Loss, loss_of
 from afterword.store import archive, conversations, imports
-from afterword.store.database import EACH, Database, each, reading
+from afterword.store.database import Database, reading
 from afterword.store.decisions import record_decision
-from afterword.store.rows import PROJECT_COLUMNS, evidence_from, scope_from
+from afterword.store.rows import PROJECT_COLUMNS, scope_from
 from afterword.text.display import counted, shorten
 
 if TYPE_CHECKING:
@@ -149,37 +147,25 @@ class Imports:
             report = await self._capture.import_paths(paths, progress, origin, import_id)
             async with self._database.transaction() as tx:
                 brought = await imports.finish_reading(tx, import_id)
-            batch = next(iter(await self._describe(import_id)), None) if brought else None
+            batch = next(iter(await self._find("WHERE id = ?", import_id)), None) if brought else None
             yield ImportResult(report, batch)
         finally:
             await asyncio.shield(self._release(import_id))
 
     async def all(self, limit: int = -1) -> list[Import]:
         """Newest first."""
-        ids = await self._database.column("SELECT id FROM imports ORDER BY id DESC LIMIT ?", (limit,))
-        return await self._describe(*ids)
+        return await self._find("ORDER BY id DESC LIMIT ?", limit)
 
     async def get(self, ref: str) -> Import:
-        import_id = await self._database.value("SELECT id FROM imports WHERE 'i' || id = ?", (ref,))
-        for batch in await self._describe(import_id) if import_id else ():
+        for batch in await self._find("WHERE 'i' || id = ?", ref):
             return batch
         raise NotFoundError(f"No import has the id {ref!r}.", "Run `afterword imports` to see them.")
 
     async def proposals(self, batch: Import) -> list[Change]:
         """All that waits from it, each once, with all its quotes. The newest come first."""
-        db = self._database
-        rows = await db.all(
-            f"""SELECT c.*, {PROJECT_COLUMNS}, (SELECT max(said_at) FROM evidence WHERE change_id = c.id) AS said_at
-                FROM changes c LEFT JOIN projects p ON p.id = c.project_id
-                WHERE c.id IN ({_WAITING}) ORDER BY said_at DESC, c.id""",
-            {"import": batch.id},
-        )
-        quotes: dict[int, list[Evidence]] = defaultdict(list)
-        for quote in await db.all(
-            f"SELECT * FROM evidence WHERE change_id IN {EACH} ORDER BY said_at, id", (each(row["id"] for row in rows),)
-        ):
-            quotes[quote["change_id"]].append(evidence_from(quote))
-        return [await proposed_change(db, row, tuple(quotes[row["id"]])) for row in rows]
+        query = f"{_WAITING} ORDER BY (SELECT max(said_at) FROM evidence WHERE change_id = c.id) DESC, c.id"
+        ids = await self._database.column(query, {"import": batch.id})
+        return await Inbox(self._database).changes(ids, quotes_by="said_at, id")
 
     async def scope_of(self, batch: Import) -> Scope:
         """The scope of its conversations that came with no project. Private if any of them is."""
@@ -231,9 +217,8 @@ class Imports:
         async with self._database.transaction() as tx:
             await imports.release(tx, import_id)
 
-    async def _describe(self, *import_ids: int) -> list[Import]:
-        if not import_ids:
+    async def _find(self, clause: str, value: object) -> list[Import]:
+        if not (ids := await self._database.column(f"SELECT id FROM imports {clause}", (value,))):
             return []
         async with reading(self._database.path) as db:
-            rows = [await db.one(_DESCRIPTION, {"import": import_id}) for import_id in import_ids]
-        return [Import(*row) for row in rows if row]
+            return [Import(*row) for found in ids for row in await db.all(_DESCRIPTION, {"import": found})]

@@ -19,9 +19,7 @@ OPEN_STATES = (JobState.LEARNING, JobState.FAILED, JobState.CONSENT, JobState.QU
 _MOST_COVERED = 5
 
 # Something that several jobs share is listed once, under the first of them.
-_CHANGE_OWNERS = """SELECT c.id, (SELECT job_id FROM evidence WHERE change_id = c.id AND job_id IS NOT NULL
-                                  ORDER BY id LIMIT 1) AS job_id
-                    FROM changes c WHERE c.state = 'waiting'"""
+_OWNER = "(SELECT job_id FROM evidence WHERE change_id = c.id AND job_id IS NOT NULL ORDER BY id LIMIT 1)"
 _TIMES = """(SELECT max(1, count(DISTINCT message_id)) FROM evidence
              WHERE change_id = c.id AND kind != 'accepted' AND copy_of IS NULL)"""
 _ATTACHMENT_OWNERS = """SELECT a.id, min(m.job_id) AS job_id FROM attachments a
@@ -86,7 +84,7 @@ class Inbox:
     async def to_decide(self, *, limit: int = -1, offset: int = 0) -> list[Job]:
         """The jobs that have something listed under them: those with what was said most often, then the newest."""
         ids = await self._db.column(
-            f"""SELECT j.id FROM (SELECT job_id, {_TIMES} AS times FROM ({_CHANGE_OWNERS}) c
+            f"""SELECT j.id FROM (SELECT {_OWNER} AS job_id, {_TIMES} AS times FROM changes c WHERE state = 'waiting'
                                   UNION ALL SELECT job_id, 1 FROM ({_ATTACHMENT_OWNERS})) owner
                 CROSS JOIN jobs j ON j.id = owner.job_id
                 GROUP BY j.id ORDER BY max(times) DESC, j.said_at DESC, j.id LIMIT ? OFFSET ?""",
@@ -113,7 +111,7 @@ class Inbox:
             (*parameters, limit, offset),
         )
         job_ids = each(row["id"] for row in rows)
-        own, shared = await self._changes(job_ids)
+        changes = await self._changes_of(job_ids)
         attachments = await self._attachments(job_ids)
         return [
             Job(
@@ -125,9 +123,9 @@ class Inbox:
                 attempts=row["attempts"],
                 retry_at=row["retry_at"],
                 error=row["error_title"] and f"{row['error_title']} {row['error_action']}".strip(),
-                changes=tuple(own[row["id"]]),
+                changes=tuple(changes[row["id"], True]),
                 attachments=tuple(attachments[row["id"]]),
-                shared_changes=tuple(shared[row["id"]]),
+                shared_changes=tuple(changes[row["id"], False]),
                 destination=row["destination"],
                 tokens=int(row["tokens"]),
                 builtin_reason=row["builtin_reason"],
@@ -135,25 +133,32 @@ class Inbox:
             for row in rows
         ]
 
-    async def _changes(self, job_ids: str) -> tuple[dict[int, list[Change]], dict[int, list[Change]]]:
+    async def changes(self, ids: Sequence[int], *, quotes_by: str = "id") -> list[Change]:
+        """Those that wait, in the order asked for. Each has all its quotes, in the order of these columns."""
+        quotes: dict[int, list[Evidence]] = defaultdict(list)
+        query = f"SELECT * FROM evidence WHERE change_id IN {EACH} ORDER BY {quotes_by}"
+        for quote in await self._db.all(query, (each(ids),)):
+            quotes[quote["change_id"]].append(evidence_from(quote))
         rows = await self._db.all(
-            f"""SELECT c.*, {PROJECT_COLUMNS} FROM changes c LEFT JOIN projects p ON p.id = c.project_id
-                WHERE +c.state = 'waiting' AND c.id IN (SELECT change_id FROM evidence WHERE job_id IN {EACH})
-                ORDER BY c.id""",
+            f"""SELECT c.*, {PROJECT_COLUMNS} FROM json_each(?) asked CROSS JOIN changes c ON c.id = asked.value
+                LEFT JOIN projects p ON p.id = c.project_id WHERE +c.state = 'waiting' ORDER BY asked.key""",
+            (each(ids),),
+        )
+        return [await self._change(row, tuple(quotes[row["id"]])) for row in rows]
+
+    async def _changes_of(self, job_ids: str) -> dict[tuple[int, bool], list[Change]]:
+        """By job, and whether they are listed under that job."""
+        links = await self._db.all(
+            f"""SELECT DISTINCT c.id, e.job_id, e.job_id = {_OWNER} FROM evidence e JOIN changes c ON c.id = e.change_id
+                WHERE e.job_id IN {EACH} AND +c.state = 'waiting' ORDER BY c.id""",
             (job_ids,),
         )
-        quotes: dict[int, list[Row]] = defaultdict(list)
-        for quote in await self._db.all(
-            f"SELECT * FROM evidence WHERE change_id IN {EACH} ORDER BY id", (each(row["id"] for row in rows),)
-        ):
-            quotes[quote["change_id"]].append(quote)
-        own: dict[int, list[Change]] = defaultdict(list)
-        shared: dict[int, list[Change]] = defaultdict(list)
-        for row in rows:
-            change = await self._change(row, tuple(map(evidence_from, quotes[row["id"]])))
-            for position, job_id in enumerate(dict.fromkeys(q["job_id"] for q in quotes[row["id"]] if q["job_id"])):
-                (shared if position else own)[job_id].append(change)
-        return own, shared
+        changes = {change.id: change for change in await self.changes(list({link[0] for link in links}))}
+        found = defaultdict(list)
+        for change_id, job_id, is_own in links:
+            if change_id in changes:  # unless it was decided meanwhile
+                found[job_id, bool(is_own)].append(changes[change_id])
+        return found
 
     async def _change(self, row: Row, evidence: tuple[Evidence, ...]) -> Change:
         statement, scope = statement_from(row), scope_from(row)
@@ -163,7 +168,10 @@ class Inbox:
         if row["key"].startswith("tidy ") and (tidying := await tidy_changes.of_change(self._db, row["id"])):
             retired = (tidying["retired_text"],)
             return Change(row["id"], ChangeKind(tidying["action"]), statement, scope, evidence, retired, tidying=True)
-        return await proposed_change(self._db, row, evidence)
+        said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)
+        replaces = tuple(await would_replace(self._db, statement, scope, said_at))
+        kind = ChangeKind.REPLACE if replaces else ChangeKind.ADD
+        return Change(row["id"], kind, statement, scope, evidence, replaces)
 
     async def _covered(self, change_id: int) -> tuple[str, ...]:
         """The first of the memories, and of the person's own words, that a request in a conversation covers."""
@@ -185,11 +193,3 @@ class Inbox:
         for attachment in await Attachments(self._db).get_many(owners):
             found[owners[attachment.id]].append(attachment)
         return found
-
-
-async def proposed_change(db: Queries, row: Row, evidence: tuple[Evidence, ...]) -> Change:
-    """A waiting statement, with what approving it now would replace."""
-    statement, scope = statement_from(row), scope_from(row)
-    said_at = max((quote.said_at for quote in evidence if quote.said_at is not None), default=None)
-    replaces = tuple(await would_replace(db, statement, scope, said_at))
-    return Change(row["id"], ChangeKind.REPLACE if replaces else ChangeKind.ADD, statement, scope, evidence, replaces)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from afterword.capture.known_secrets import KnownSecrets
 from afterword.capture.redaction import Masker
 from afterword.domain.errors import UsageError
-from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
 from afterword.domain.time import Moment, now
@@ -43,7 +43,9 @@ class ManualEdits:
                 await lift_forgotten(tx, text)
                 await record_decision(tx, "edited", origin, memory_id=memory_id)
             if scope is not None and scope != memory.scope:
-                await memories.move(tx, await _versions(tx, memory_id), scope)
+                await memories.move(
+                    tx, [await Memories(tx).get(memory_id), *await Memories(tx).history(memory_id)], scope
+                )
                 await record_decision(tx, "moved", origin, memory_id=memory_id)
 
     async def pin(self, memory_id: str, origin: Origin, *, pinned: bool = True) -> None:
@@ -83,11 +85,6 @@ def reworded(statement: Statement, text: str, masker: Masker) -> Statement:
         return replace(new, slots=new.slots + lineage, starts_on=dated.starts_on, ends_on=dated.ends_on)
     slots = new.slots + lineage if new.slots else statement.slots
     return replace(statement, text=new.text, slots=slots, starts_on=dated.starts_on, ends_on=dated.ends_on)
-
-
-async def _versions(tx: Transaction, memory_id: str) -> list[Memory]:
-    memories = Memories(tx)
-    return [await memories.get(memory_id), *await memories.history(memory_id)]
 
 
 def _written(text: str) -> Evidence:

@@ -11,19 +11,18 @@ from pathlib import Path
 from afterword.backups.create import LocalBackups
 from afterword.capture.typed import is_programs_folder, typed_part
 from afterword.domain.memories import Evidence, Statement
-from afterword.domain.messages import Message, Role
+from afterword.domain.messages import Conversation, Message, Role
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.proposals import Batch
 from afterword.domain.review import Origin
 from afterword.domain.scope import Scope
-from afterword.learning import changes
+from afterword.learning import changes, queue
 from afterword.learning.curators import Curator
-from afterword.learning.queue import conversation_from
 from afterword.learning.review import Review
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store import backup_folder
 from afterword.store.changes import judge_all_old, judge_old
-from afterword.store.database import EACH, Database, Queries, Row, each
+from afterword.store.database import EACH, Database, Queries, Row, batches, each
 from afterword.store.decisions import record_decision
 from afterword.store.rows import PROJECT_COLUMNS, evidence_from, message_from, scope_from, statement_from
 from afterword.text.display import counts, one_line
@@ -114,9 +113,16 @@ class Recheck:
             return Cleared()
         progress("Backing up", 0, None)
         backup, cleared = await self._backups.make(backup_folder.Kind.BEFORE_CLEARING), list[ClearingOffer]()
-        for start in range(0, len(wanted), _PER_TRANSACTION):
-            progress("Clearing", start, len(wanted))
-            cleared += await self._clear([item.ref for item in wanted[start : start + _PER_TRANSACTION]], origin)
+        for some in batches(wanted, _PER_TRANSACTION):
+            progress("Clearing", len(cleared), len(wanted))
+            async with self._database.transaction() as tx:
+                rows = await _untouched(tx, f"ifnull(m.id, 'c' || c.id) IN {EACH}", each(item.ref for item in some))
+                items = await _items(tx, rows)
+                quotes = [quote["id"] for row in rows for quote in await _quotes(tx, row)]
+                await self._review.advance_jobs(tx, await remove_records(tx, quotes))
+                if items:
+                    await record_decision(tx, "cleared", origin, detail=count_of(items))
+            cleared += items
         return Cleared(cleared, backup)
 
     async def keep_the_rest(self) -> None:
@@ -124,21 +130,13 @@ class Recheck:
         async with self._database.transaction() as tx:
             await judge_all_old(tx, _STAYS)
 
-    async def _clear(self, refs: Sequence[str], origin: Origin) -> list[ClearingOffer]:
-        async with self._database.transaction() as tx:
-            rows = await _untouched(tx, f"ifnull(m.id, 'c' || c.id) IN {EACH}", each(refs))
-            items = await _items(tx, rows)
-            quotes = [quote for row in rows for quote in await _quotes(tx, row)]
-            await self._review.advance_jobs(tx, await remove_records(tx, [quote["id"] for quote in quotes]))
-            if items:
-                await record_decision(tx, "cleared", origin, detail=count_of(items))
-        return items
-
     async def _verdict(self, change: Row) -> str:
         """It stays if the curator proposes anything from any of the sentences behind it."""
         typed = False
         for quote in await _quotes(self._database, change):
-            batch, cited = await self._context(quote)
+            if (job := await queue.read(self._database, quote["job_id"])) is None:  # forgotten meanwhile
+                continue
+            batch, cited = await self._context(quote, job.conversation)
             if not _holds(cited.text, quote["quote"]) or (batch.project and is_programs_folder(batch.project.folder)):
                 continue
             typed = True
@@ -151,26 +149,19 @@ class Recheck:
                 return _STAYS
         return Reason.NOT_LASTING if typed else Reason.NOT_TYPED
 
-    async def _context(self, quote: Row) -> tuple[Batch, Message]:
+    async def _context(self, quote: Row, conversation: Conversation) -> tuple[Batch, Message]:
         """The quote's message, with any offer before it, and any "remember that" after it."""
-        (conversation,) = await self._database.all(
-            f"""SELECT c.*, c.id AS conversation_id, {PROJECT_COLUMNS} FROM conversations c
-                LEFT JOIN projects p ON p.id = c.project_id
-                WHERE c.id = (SELECT conversation_id FROM jobs WHERE id = ?)""",
-            (quote["job_id"],),
-        )
-        project = conversation_from(conversation).project
         rows = await self._database.all(
             """SELECT * FROM messages WHERE conversation_id = :talk AND id >= ifnull(
                    (SELECT max(id) FROM messages WHERE conversation_id = :talk AND id < :id), :id)
                ORDER BY id LIMIT 4""",
-            {"talk": conversation["id"], "id": quote["message_id"]},
+            {"talk": conversation.id, "id": quote["message_id"]},
         )
         if not any(row["id"] == quote["message_id"] and _holds(row["text"], quote["quote"]) for row in rows):
             alone = Message(0, Role.USER, quote["quote"], quote["said_at"])  # the archive is off
-            return Batch((alone,), project), alone
-        messages = tuple(_as_typed(message_from(row), conversation["source"]) for row in rows)
-        return Batch(messages, project), next(message for message in messages if message.id == quote["message_id"])
+            return Batch((alone,), conversation.project), alone
+        messages = tuple(_as_typed(message_from(row), conversation.source) for row in rows)
+        return Batch(messages, conversation.project), next(one for one in messages if one.id == quote["message_id"])
 
 
 def _as_typed(message: Message, source: str) -> Message:

@@ -10,7 +10,7 @@ from afterword.domain.scope import Scope
 from afterword.domain.time import HOUR
 from afterword.learning import changes, queue, tidy_changes
 from afterword.learning.manual_edits import reworded
-from afterword.memory.rules import About, Action, RuleBook
+from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.erasing.purge import Purge
 from afterword.store import archive, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
@@ -113,25 +113,21 @@ class Review:
                 await owe_compaction(tx, within=HOUR if origin is Origin.RULE else 0)
             self._files.remove_unfinished()
 
-    async def follow_rules(
-        self, tx: Transaction, job_id: int, rules: RuleBook, source: str, project_id: int | None
-    ) -> None:
+    async def follow_rules(self, tx: Transaction, job_id: int) -> None:
         """Decide what standing rules cover of a job that has just reached review, and advance it."""
-        approved: list[int] = []
-        attachments: list[int] = []
-        if rules.action(About.CHANGES, source, project_id) is Action.APPROVE:
+        rules = await read_rules(tx)
+        (origin,) = await tx.all(
+            "SELECT source, project_id FROM jobs j JOIN conversations c ON c.id = conversation_id WHERE j.id = ?",
+            (job_id,),
+        )
+        if rules.action(About.CHANGES, *origin) is Action.APPROVE:
             waiting = await tx.column(job_outcomes.WAITING_CHANGES.format(job="?"), (job_id,))
-            approved = await _decide_changes(tx, waiting, Origin.RULE, approved=True)
-        if (action := rules.action(About.ATTACHMENTS, source, project_id)) is not Action.ASK:
+            await self._decide_changes(tx, sorted(set(waiting)), Origin.RULE, approved=True)
+        if (action := rules.action(About.ATTACHMENTS, *origin)) is not Action.ASK:
             covered = job_outcomes.WAITING_ATTACHMENTS.format(job="?") + " AND NOT (a.secret AND ?)"
             waiting = await tx.column(covered, (job_id, action is Action.APPROVE))
-            attachments = await _decide_attachments(tx, waiting, Origin.RULE, approved=action is Action.APPROVE)
-        others = (
-            await job_outcomes.jobs_behind(tx, changes=approved, attachments=attachments)
-            if approved or attachments
-            else []
-        )
-        await self.advance_jobs(tx, [job_id, *others])
+            await self._decide_attachments(tx, waiting, Origin.RULE, approved=action is Action.APPROVE)
+        await self.advance_jobs(tx, [job_id])
 
     async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
         await to_review(tx, job_id)
@@ -152,47 +148,44 @@ class Review:
                     AND (id IN {EACH} OR id IN (SELECT change_id FROM evidence WHERE job_id IN {EACH})) ORDER BY id""",
                 (each(selection.changes), each(selection.jobs)),
             )
-            attachments = await _decide_attachments(tx, selection.attachments, origin, approved=approved)
-            await self.advance_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=attachments))
+            attachments = await self._decide_attachments(tx, selection.attachments, origin, approved=approved)
             if approved:
                 attachments = sorted({*attachments, *await allow_secrets(tx, selection.attachments)})
         decided: list[int] = []
-        requests = {row["id"] for row in waiting if row["kind"] == "forget"}
-        for start in range(0, len(waiting), _PER_TRANSACTION):
-            progress("Approving" if approved else "Rejecting", start, len(waiting))
+        for some in batches([row["id"] for row in waiting], _PER_TRANSACTION):
+            progress("Approving" if approved else "Rejecting", len(decided), len(waiting))
             async with self._database.transaction() as tx:
-                ids = [row["id"] for row in waiting[start : start + _PER_TRANSACTION]]
-                decided += await _decide_changes(tx, ids, origin, approved=approved)
-                jobs = await job_outcomes.jobs_behind(tx, changes=ids)
-                for request in () if approved else requests.intersection(ids):
-                    jobs += await queue.learn_again(tx, request)
-                await self.advance_jobs(tx, jobs)
-        if approved and (named := sorted(requests.intersection(selection.changes))):
+                decided += await self._decide_changes(tx, some, origin, approved=approved)
+        named = [change_id for change_id, kind in waiting if kind == "forget" and change_id in selection.changes]
+        if approved and named:
             await self._purge.approve_requests(named, origin)
             decided += named
         return Selection(changes=tuple(decided), attachments=tuple(attachments))
 
-
-async def _decide_changes(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:
-    # An approved request to forget is not applied here: forgetting spans more than one transaction.
-    waiting = await tx.column(
-        f"SELECT id FROM changes WHERE id IN {EACH} AND +state = 'waiting' AND (kind = 'keep' OR NOT ?) ORDER BY id",
-        (each(ids), approved),
-    )
-    decided = []
-    for change_id in waiting:
-        # Approving one change withdraws a tidy-up's that it outdates.
-        if await tx.value("SELECT 1 FROM changes WHERE id = ?", (change_id,)):
+    async def _decide_changes(
+        self, tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool
+    ) -> list[int]:
+        decided, jobs = [], []
+        for change_id in ids:
+            # Asked for each, since approving one change withdraws a tidy-up's that it outdates.
+            kind = await tx.value("SELECT kind FROM changes WHERE id = ? AND state = 'waiting'", (change_id,))
+            if kind is None or (kind == "forget" and approved):  # forgetting spans more than one transaction
+                continue
             await (changes.apply if approved else reject)(tx, change_id)
             await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
             decided.append(change_id)
-    return decided
+            if kind == "forget":
+                jobs += await queue.learn_again(tx, change_id)
+        await self.advance_jobs(tx, jobs + await job_outcomes.jobs_behind(tx, changes=decided))
+        return decided
 
-
-async def _decide_attachments(tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool) -> list[int]:
-    state = "approved" if approved else "rejected"
-    decided = await tx.column(f"SELECT id FROM attachments WHERE id IN {EACH} AND state = 'waiting'", (each(ids),))
-    await decide_attachments(tx, decided, state)
-    for attachment_id in decided:
-        await record_decision(tx, state, origin, attachment_id=attachment_id)
-    return decided
+    async def _decide_attachments(
+        self, tx: Transaction, ids: Sequence[int], origin: Origin, *, approved: bool
+    ) -> list[int]:
+        state = "approved" if approved else "rejected"
+        decided = await tx.column(f"SELECT id FROM attachments WHERE id IN {EACH} AND state = 'waiting'", (each(ids),))
+        await decide_attachments(tx, decided, state)
+        for attachment_id in decided:
+            await record_decision(tx, state, origin, attachment_id=attachment_id)
+        await self.advance_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=decided))
+        return decided

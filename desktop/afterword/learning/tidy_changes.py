@@ -3,23 +3,18 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from afterword.domain.memories import Memory
+from afterword.domain.review import ChangeKind
 from afterword.store import changes, memories, tidyings
 from afterword.store.database import Queries, Row, Transaction
 from afterword.store.evidence import copy_evidence, copy_latest_quote, remove_evidence
 from afterword.store.memory_reader import Memories
 
 
-class TidyAction(StrEnum):
-    MERGE = "merge"
-    REPLACE = "replace"
-
-
 @dataclass(frozen=True, slots=True)
 class Finding:
-    action: TidyAction
+    action: ChangeKind  # to merge or to replace
     kept: Memory
     retired: Memory
 

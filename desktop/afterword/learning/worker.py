@@ -176,7 +176,7 @@ class Worker:
                 await self.review.advance_jobs(tx, await withdraw_overturned(tx, job, overturned))
                 await submit_proposals(tx, job, proposals, self.tombstones)
                 await to_review(tx, job.job_id)
-            await self.review.follow_rules(tx, job.job_id, await read_rules(tx), *job.origin)
+            await self.review.follow_rules(tx, job.job_id)
         result.learned += 1
 
     async def _plan(self, job: LoadedJob, rules: RuleBook) -> Attempt | None:

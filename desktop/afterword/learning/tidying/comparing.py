@@ -7,6 +7,7 @@ from itertools import islice
 
 from afterword.domain.errors import LearningError
 from afterword.domain.memories import Memory
+from afterword.domain.review import ChangeKind
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
 from afterword.learning.models.consent import CallContext, Place, may_go_unasked, places_of
@@ -22,7 +23,7 @@ from afterword.learning.models.protocol import (
     reply_tokens,
 )
 from afterword.learning.models.service import Models
-from afterword.learning.tidy_changes import Finding, TidyAction
+from afterword.learning.tidy_changes import Finding
 from afterword.learning.tidying.finding import Pair, checked, near_pairs
 from afterword.memory.rules import read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
@@ -34,7 +35,7 @@ MOST_REQUESTS = 3
 PAIRS_PER_REQUEST = 20
 
 _LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
-_VERDICTS = {"same": TidyAction.MERGE, "conflict": TidyAction.REPLACE, "different": None}
+_VERDICTS = {"same": ChangeKind.MERGE, "conflict": ChangeKind.REPLACE, "different": None}
 _SCHEMA = object_of(pairs=list_of(object_of(pair=INTEGER, verdict=one_of(*_VERDICTS))))
 
 
@@ -79,10 +80,10 @@ class Comparer:
         ):
             if all(memory_id in place for memory_id in ids):
                 newer, older = sorted(place[memory_id] for memory_id in ids)
-                found.append(checked(TidyAction(action), (memories[newer], memories[older]), by_model=True))
+                found.append(checked(ChangeKind(action), (memories[newer], memories[older]), by_model=True))
         return [finding for finding in found if finding]
 
-    async def _store(self, batch: list[Pair], verdicts: dict[int, TidyAction | None]) -> None:
+    async def _store(self, batch: list[Pair], verdicts: dict[int, ChangeKind | None]) -> None:
         """A pair that the model passed over has not been compared, and is asked about again."""
         async with self._database.transaction() as tx:
             for number, action in verdicts.items():
@@ -131,7 +132,7 @@ def _shown(memory: Memory) -> dict[str, str]:
     return {"said": day_label(memory.said_at), "text": memory.text}
 
 
-def _read(count: int, answer: object) -> dict[int, TidyAction | None]:
+def _read(count: int, answer: object) -> dict[int, ChangeKind | None]:
     if not isinstance(answer, dict) or not isinstance(entries := answer.get("pairs"), list):
         raise ValueError("no list of pairs")
     verdicts = {

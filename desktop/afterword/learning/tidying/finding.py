@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from afterword.domain.memories import Memory
-from afterword.learning.tidy_changes import Finding, TidyAction
+from afterword.domain.review import ChangeKind
+from afterword.learning.tidy_changes import Finding
 from afterword.learning.tidying.likeness import StatementShape, may_merge
 from afterword.text.matching import overlaps
 from afterword.text.stems import gist
@@ -32,17 +33,17 @@ def plain_findings(memories: Sequence[Memory]) -> list[Finding]:
             same = shape.tokens == newest_shape.tokens
             if same or _are_opposed(newest_shape, shape):
                 found.append(
-                    checked(TidyAction.MERGE if same else TidyAction.REPLACE, (newest, memory), by_model=False)
+                    checked(ChangeKind.MERGE if same else ChangeKind.REPLACE, (newest, memory), by_model=False)
                 )
     return [finding for finding in found if finding]
 
 
-def checked(action: TidyAction, pair: Pair, *, by_model: bool) -> Finding | None:
+def checked(action: ChangeKind, pair: Pair, *, by_model: bool) -> Finding | None:
     """None if the action is unsafe. To replace, both need a date, and the newer must express no doubt."""
     newer, older = pair
     if group_of(newer) != group_of(older):
         return None
-    if action is TidyAction.MERGE:
+    if action is ChangeKind.MERGE:
         allowed = not by_model or may_merge(newer.statement, older.statement)
     else:
         dated = newer.said_at is not None and older.said_at is not None and newer.said_at > older.said_at

@@ -157,7 +157,7 @@ class Tidying:
             job_id = await open_job(tx, await titled_row(tx, TIDY_SOURCE, "Tidy-up", project_id), now())
             proposed += [await propose(tx, job_id, finding) for finding in some]
             await to_review(tx, job_id)
-            await self._review.follow_rules(tx, job_id, rules, TIDY_SOURCE, project_id)
+            await self._review.follow_rules(tx, job_id)
         return proposed, next(fresh, None) is not None
 
 
