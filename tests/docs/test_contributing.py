@@ -59,7 +59,7 @@ async def test_the_source(app, user_home, monkeypatch):
 
 async def test_the_curator(app, parrot_url, monkeypatch):
     model = defined_by("Add a curator")["ParrotModel"](parrot_url, "grey", 0)
-    monkeypatch.setattr(app.models, "_make", lambda: model)
+    monkeypatch.setattr(app.models, "chosen", lambda: model)
     assert await app.routing.test() == [model]
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from afterword.domain.errors import LearningError, NotFoundError
@@ -41,7 +41,7 @@ class LoadedJob:
     conversation: Conversation
     messages: tuple[Message, ...]
     builtin: bool = False  # the person keeps it from models
-    builtin_reason: str | None = None  # why its own agent could not learn it, when that was last tried
+    builtin_reason: str = ""  # why its own agent could not learn it, when that was last tried
 
     @property
     def origin(self) -> tuple[str, int | None]:
@@ -130,13 +130,6 @@ class Queue:
             job = await self._database.one(f"{due} AND c.id = ? ORDER BY j.id LIMIT 1", (*values, job[1]))
         return await read(self._database, job[0]) if job else None
 
-    async def note_reasons(self, reasons: Mapping[int, str]) -> None:
-        """Why the built-in curator learns these jobs instead of their own agent. Empty where it does not."""
-        stored = await self._database.all(f"SELECT id, builtin_reason FROM jobs WHERE id IN {EACH}", (each(reasons),))
-        if new := [(reasons[job_id] or None, job_id) for job_id, old in stored if (old or "") != reasons[job_id]]:
-            async with self._database.transaction() as tx:
-                await jobs.note_builtin_reasons(tx, new)
-
     async def claim(self, job_id: int) -> bool:
         """Whether it was still there to be learned."""
         async with self._database.transaction() as tx:
@@ -153,6 +146,7 @@ class Queue:
         With `in_order`, the later jobs of its conversation wait as long.
         """
         async with self._database.transaction() as tx:
+            await jobs.claim(tx, job_id)  # it may have failed before that
             attempts = await tx.value("SELECT attempts FROM jobs WHERE id = ? AND state = 'learning'", (job_id,))
             if attempts is None:
                 return
@@ -199,7 +193,7 @@ async def read(db: Queries, job_id: int) -> LoadedJob | None:
     if row is None:
         return None
     messages = await messages_of(db, job_id)
-    return LoadedJob(job_id, conversation_from(row), messages, bool(row["builtin"]), row["builtin_reason"])
+    return LoadedJob(job_id, conversation_from(row), messages, bool(row["builtin"]), row["builtin_reason"] or "")
 
 
 async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,14 +11,14 @@ from afterword.capture.providers import RESENT
 from afterword.domain.errors import LearningError, UsageError
 from afterword.domain.sources import NOTES_SOURCE, agent_of
 from afterword.domain.time import now
-from afterword.learning.models.consent import OWN_AGENT
+from afterword.learning.models.consent import is_kept_from
 from afterword.learning.models.endpoints import UnreadableSettingsError
 from afterword.learning.models.headless import HeadlessModel
 from afterword.learning.models.protocol import LanguageModel
 from afterword.learning.models.service import Models
 from afterword.learning.queue import FOR_A_MODEL
-from afterword.memory.rules import About, Action, RuleBook, read_rules
-from afterword.store import model_servers
+from afterword.memory.rules import RuleBook, read_rules
+from afterword.store import jobs, model_servers
 from afterword.store.database import EACH, Database, Row, each
 from afterword.system.programs import find_program
 from afterword.text.display import counted
@@ -39,7 +39,7 @@ _GROUPS = f"""SELECT m.conversation_id, m.job_id, c.source, c.external_id, c.pro
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    model: HeadlessModel | None
+    model: LanguageModel | None
     reason: str = ""  # why there is none
 
 
@@ -64,6 +64,17 @@ class Routing:
         routes = await self._routes(f"m.job_id IN {EACH}", (each(job_ids),))
         return {job_id: route for (_, job_id), route in routes.items() if job_id}
 
+    async def of_job(self, job_id: int) -> Route:
+        """Whichever curator is chosen."""
+        if not self._models.own_agents():
+            return Route(self._models.chosen())
+        return (await self.of_jobs([job_id])).get(job_id, Route(None))
+
+    async def note_reasons(self, routes: Mapping[int, Route]) -> None:
+        """Why the built-in curator learns these jobs instead of their own agent."""
+        async with self._database.transaction() as tx:
+            await jobs.note_builtin_reasons(tx, [(route.reason or None, job_id) for job_id, route in routes.items()])
+
     async def of_unlearned(self) -> dict[tuple[int, int | None], Route]:
         """The routes by conversation and job. The job is None for messages that are not in one yet."""
         return await self._routes(FOR_A_MODEL, ())
@@ -84,15 +95,12 @@ class Routing:
         """Test the chosen model, or every agent that would learn. One agent's failure does not hide another's."""
         from afterword.learning.curators.model.probe import probe
 
-        if not self._models.own_agents():
-            if (chosen := self._models.chosen()) is None:
-                raise UsageError(
-                    "The built-in curator has no model to test.", "Choose one with the setting curator.kind."
-                )
-            await probe(self._models, chosen)
-            return [chosen]
-        agents = await self.agents()
-        if not (able := [agent.model for agent in agents if not agent.obstacle]):
+        agents = await self.agents() if self._models.own_agents() else []
+        chosen = self._models.chosen()
+        able: list[LanguageModel] = [chosen] if chosen else [agent.model for agent in agents if not agent.obstacle]
+        if not (able or agents):
+            raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
+        if not able:
             raise LearningError(" ".join(agent.obstacle for agent in agents), "The built-in curator learns meanwhile.")
         faults = []
         for model in able:
@@ -103,7 +111,7 @@ class Routing:
         if faults:
             actions = dict.fromkeys(fault.action for fault in faults)
             raise LearningError(" ".join(fault.title for fault in faults), " ".join(actions))
-        return [*able]
+        return able
 
     async def reasons(self) -> dict[str, int]:
         """Why the built-in curator stood in lately, with the number of jobs. The most frequent comes first."""
@@ -174,7 +182,7 @@ def _obstacle(model: HeadlessModel) -> str:
 
 def _objection(row: Row, model: HeadlessModel, since: int, rules: RuleBook) -> str:
     providers, endpoint = set(json.loads(row["providers"])), model.endpoint
-    if rules.action(About.SENDING, row["source"], row["project_id"], OWN_AGENT) is Action.IGNORE:
+    if is_kept_from(rules, model, (row["source"], row["project_id"])):
         return "A rule keeps it from models."
     if "" in providers:
         return f"{model.title}'s transcript does not say which provider held it."

@@ -1,29 +1,23 @@
-"""Jobs and the model: what would be sent for each, the person's consent to that, and what it would cost."""
+"""Takes a job to the model: what would be sent and cost, the person's consent to that, then the requests."""
 
 import asyncio
+import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 from afterword.domain.errors import NotFoundError, SettingsError
-from afterword.domain.messages import Message
-from afterword.domain.proposals import Batch
+from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY
-from afterword.learning import queue
+from afterword.learning import estimates, queue
 from afterword.learning.curators.model.related import lead_in, related_memories, still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
-from afterword.learning.curators.model.turns import turns_of
-from afterword.learning.estimates import (
-    Estimate,
-    days_for,
-    over_days,
-    roughly,
-    tokens_beside_a_request,
-    tokens_for,
-    unlearned_sizes,
-)
-from afterword.learning.models.consent import OWN_AGENT, consent_destination
+from afterword.learning.estimates import Estimate, days_for, over_days, roughly
+from afterword.learning.models.consent import OWN_AGENT, CallContext, consent_destination, is_allowed
+from afterword.learning.models.errors import SetupError, WithdrawnError
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel, Request
 from afterword.learning.models.service import Models
@@ -38,8 +32,15 @@ from afterword.system.options import DAILY_TOKENS
 from afterword.system.settings import Settings
 from afterword.text.display import counted
 
+if TYPE_CHECKING:
+    from afterword.learning.curators.model.answers import CuratorAnswer
+
+Learned = tuple[Sequence[Proposal], Sequence[WaitingLesson]]  # and the lessons that it overturns
+Attempt = Callable[[], Awaitable[Learned]]
+
 AGREED = "own-agent:agreed"  # the mark of when the person said yes to it for what they say from then on
 
+_MOST_ANSWERS = 200
 _WAITING_LESSONS = (
     "Lessons that this model proposed in the same project may go too while they wait, "
     "so that it repeats none, and can withdraw one that no longer holds."
@@ -87,36 +88,32 @@ class Sending:
         self._settings = settings
         self._models = models
         self._routing = routing
+        # Of jobs that failed part-way, so that a retry does not pay for the same parts again.
+        self._answers: dict[tuple[int, bytes], CuratorAnswer] = {}
 
-    async def batch_of(self, job: LoadedJob, model: LanguageModel) -> Batch:
-        """Once the person has been asked about a job, no memory is added to it."""
-        database, project = self._database, job.conversation.project
-        messages = job.messages
-        before = await self.lead_in(job, messages[0], model) if messages else None
-        waiting = await waiting_lessons(database, job, model)
-        if await database.value(
-            "SELECT 1 FROM consents WHERE job_id = ? AND destination = ?", (job.job_id, consent_destination(model))
-        ):
-            shown = await database.column(
-                "SELECT memory_id FROM consent_memories WHERE job_id = ? ORDER BY position", (job.job_id,)
-            )
-            return Batch(messages, project, before, await still_showable(database, shown, project, model), waiting)
-        turns = await asyncio.to_thread(turns_of, Batch(messages))
-        said = "\n".join(turn.shown for turn in turns if turn.is_persons)
-        return Batch(messages, project, before, await related_memories(database, said, project, model), waiting)
-
-    async def lead_in(self, job: LoadedJob, first: Message, model: LanguageModel) -> Message | None:
-        """The reply that the job's first message answers. An own agent gets none that another provider wrote."""
-        before = await lead_in(self._database, job.conversation.id, first)
-        if before and own_agent_of(model):
-            job_id = await self._database.value("SELECT job_id FROM messages WHERE id = ?", (before.id,))
-            return before if await self._model_for(job_id) else None
-        return before
-
-    async def ask_consent(self, job_id: int, model: LanguageModel, parts: Sequence[Part], *, history: bool) -> None:
-        tokens = sum(part.request.tokens + tokens_beside_a_request(model) for part in parts)
-        async with self._database.transaction() as tx:
-            await consents.ask(tx, job_id, consent_destination(model), tokens, parts[0].known, history=history)
+    async def plan(self, job: LoadedJob, model: LanguageModel) -> Attempt | None:
+        """None when it has gone to wait for consent. Raises HeldError if the model cannot be asked now."""
+        batch = await self._batch_of(job, model)
+        try:
+            parts = await asyncio.to_thread(parts_of, batch, model.context_tokens)
+        except SetupError as error:
+            await self._models.require_room(model, 0)
+            raise await self._models.stop(model, error) from None
+        call = CallContext("learning", [job.origin], job.job_id)
+        if parts and model.leaves_computer:
+            destination = consent_destination(model)
+            history = destination == OWN_AGENT and await self._is_unasked_history(job.job_id)
+            if history or not await is_allowed(self._database, call, destination):
+                tokens = sum(part.request.tokens + estimates.tokens_beside_a_request(model) for part in parts)
+                async with self._database.transaction() as tx:
+                    await consents.ask(tx, job.job_id, destination, tokens, parts[0].known, history=history)
+                return None
+        if unasked := [part for part in parts if _key(job, part) not in self._answers]:
+            tokens = sum(part.request.tokens for part in unasked)
+            if len(unasked) > 1:
+                self._models.require_within_a_day(tokens)
+            await self._models.require_room(model, tokens)
+        return partial(self._learn, job, batch, parts, model, call)
 
     async def reconsider(self) -> None:
         """Put back the waiting jobs whose question has changed, or that a new rule answers."""
@@ -159,7 +156,7 @@ class Sending:
         return AwaitingConsent(destination, job_ids, sum(sizes), days, all(history))
 
     async def preview(self, job_id: int) -> SendPreview:
-        model, job = await self._model_for(job_id), await queue.read(self._database, job_id)
+        model, job = (await self._routing.of_job(job_id)).model, await queue.read(self._database, job_id)
         asked_for = await self._database.value(
             "SELECT destination FROM consents JOIN jobs ON id = job_id WHERE id = ? AND state = 'consent'", (job_id,)
         )
@@ -170,7 +167,7 @@ class Sending:
                 f"Job j{job_id} does not wait for consent to go to the chosen model.",
                 "Run `afterword learn`, then `afterword jobs`.",
             )
-        parts = await asyncio.to_thread(parts_of, await self.batch_of(job, model), model.context_tokens)
+        parts = await asyncio.to_thread(parts_of, await self._batch_of(job, model), model.context_tokens)
         additions = f"{model.additions} {_WAITING_LESSONS * any(part.with_lessons for part in parts)}".strip()
         return SendPreview(model.destination, model.name, tuple(part.request for part in parts), additions)
 
@@ -192,9 +189,9 @@ class Sending:
         routes = await self._routing.of_unlearned() if agents else {}
         tokens: Counter[int] = Counter()
         destinations = set()
-        for size in await unlearned_sizes(self._database):
+        for size in await estimates.unlearned_sizes(self._database):
             route = routes.get((size["conversation_id"], size["job_id"]))
-            if (learner := route.model if route else model) and (count := tokens_for(size, learner)):
+            if (learner := route.model if route else model) and (count := estimates.tokens_for(size, learner)):
                 tokens[size["conversation_id"]] += count
                 destinations.add(learner.destination)
         if not tokens:
@@ -202,15 +199,13 @@ class Sending:
         days = days_for(tokens.total(), self._settings.get(DAILY_TOKENS))
         return Estimate(" and at ".join(sorted(destinations)), len(tokens), tokens.total(), days)
 
-    async def is_unasked_history(self, job_id: int, destination: str) -> bool:
+    async def _is_unasked_history(self, job_id: int) -> bool:
         """With `own-agent`, whether a job is too old to go on a standing rule alone. It would spend the person's plan.
 
         That is all from before they said yes in the window, and a large backlog that was read over a day late.
         """
-        if destination != OWN_AGENT:
-            return False
         database = self._database
-        asked = await database.one("SELECT * FROM consents WHERE job_id = ? AND destination = ?", (job_id, destination))
+        asked = await database.one("SELECT * FROM consents WHERE job_id = ? AND destination = ?", (job_id, OWN_AGENT))
         if asked and (asked["allowed"] or asked["history"]):
             return not asked["allowed"]
         ((said_at, read_at),) = await database.all(
@@ -224,8 +219,55 @@ class Sending:
             return True
         return (estimate := await self.estimate()) is not None and estimate.is_large
 
-    async def _model_for(self, job_id: int) -> LanguageModel | None:
-        if not self._models.own_agents():
-            return self._models.chosen()
-        route = (await self._routing.of_jobs([job_id])).get(job_id)
-        return route.model if route else None
+    async def _batch_of(self, job: LoadedJob, model: LanguageModel) -> Batch:
+        """Once the person has been asked about a job, no memory is added to it."""
+        asked = "SELECT 1 FROM consents WHERE job_id = ? AND destination = ?"
+        if await self._database.value(asked, (job.job_id, consent_destination(model))):
+            shown = "SELECT memory_id FROM consent_memories WHERE job_id = ? ORDER BY position"
+            return await self._batch_with(await self._database.column(shown, (job.job_id,)), job, model)
+        related = await related_memories(self._database, Batch(job.messages, job.conversation.project), model)
+        return await self._batch_with(related, job, model)
+
+    async def _batch_with(self, memory_ids: Sequence[str], job: LoadedJob, model: LanguageModel) -> Batch:
+        database, project = self._database, job.conversation.project
+        before = await lead_in(database, job.conversation.id, job.messages[0]) if job.messages else None
+        if before and own_agent_of(model):  # it gets no reply that another provider wrote
+            its_job = await database.value("SELECT job_id FROM messages WHERE id = ?", (before.id,))
+            before = before if (await self._routing.of_job(its_job)).model else None
+        known = await still_showable(database, memory_ids, project, model)
+        return Batch(job.messages, project, before, known, await waiting_lessons(database, job, model))
+
+    async def _learn(
+        self, job: LoadedJob, batch: Batch, parts: Sequence[Part], model: LanguageModel, call: CallContext
+    ) -> Learned:
+        from afterword.learning.curators.model.answers import CuratorAnswer  # pydantic is slow to import
+        from afterword.learning.curators.model.curator import propose
+
+        async def ask(part: Part) -> CuratorAnswer:
+            if (key := _key(job, part)) not in self._answers:
+                if await self._has_changed(job.job_id, batch, part, model):
+                    raise WithdrawnError("The job has changed.")
+                self._answers[key] = await self._models.ask(model, part.request, CuratorAnswer.model_validate, call)
+            return self._answers[key]
+
+        self._answers = dict(list(self._answers.items())[-_MOST_ANSWERS:])
+        learned = await propose(parts, batch.waiting, ask)
+        self._answers = {key: answer for key, answer in self._answers.items() if key[0] != job.job_id}
+        return learned
+
+    async def _has_changed(self, job_id: int, batch: Batch, part: Part, model: LanguageModel) -> bool:
+        """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
+        job = await queue.read(self._database, job_id)
+        if job is None or job.builtin:
+            return True
+        now = await self._batch_with([memory.id for memory in batch.known], job, model)
+        return (
+            now.messages != batch.messages
+            or batch.lead_in not in (None, now.lead_in)
+            or [memory.text for memory in now.known] != [memory.text for memory in batch.known]
+            or not {*part.waiting} & {*batch.waiting} <= {*now.waiting}
+        )
+
+
+def _key(job: LoadedJob, part: Part) -> tuple[int, bytes]:
+    return job.job_id, hashlib.sha256(part.request.text.encode()).digest()

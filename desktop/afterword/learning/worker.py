@@ -1,34 +1,38 @@
 """Works the queue: claim a job, ask the curator, check what it proposes, and hand that to review."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 from afterword.domain.errors import LearningError, SettingsError, StorageError
 from afterword.domain.messages import Message
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.proposals import Batch, Proposal, WaitingLesson
+from afterword.domain.proposals import Batch, Proposal
 from afterword.domain.review import Origin
 from afterword.domain.sources import NOTES_SOURCE, NoteKind
 from afterword.domain.time import SECOND, Moment, now
 from afterword.learning.curators import Curator
+from afterword.learning.models.consent import is_kept_from
 from afterword.learning.models.errors import CappedError, HeldError, WithdrawnError
+from afterword.learning.models.protocol import LanguageModel
+from afterword.learning.models.service import Models
 from afterword.learning.queue import MAX_CHARACTERS, LoadedJob, Queue
 from afterword.learning.review import Review
+from afterword.learning.routing import Routing
 from afterword.learning.screening import Screening
+from afterword.learning.sending import Attempt, Learned, Sending
 from afterword.learning.submitting import submit_proposals
 from afterword.learning.waiting_lessons import withdraw_overturned
 from afterword.memory.rules import About, Action, RuleBook, read_rules
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import read_requests
+from afterword.store import holds
 from afterword.store.database import Database
 from afterword.store.jobs import to_review
 from afterword.store.pauses import Pauses
+from afterword.store.problems import drop_problem
 from afterword.store.tombstones import Tombstones
 from afterword.system.chores import unexpected
 from afterword.system.locks import LEARNING_LOCK, hold
@@ -38,13 +42,6 @@ from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.text.display import counted
 from afterword.text.sentences import sentence_spans
-
-if TYPE_CHECKING:
-    from afterword.learning.model_jobs import Attempt, ModelJobs
-    from afterword.learning.models.protocol import LanguageModel
-    from afterword.learning.models.service import Models
-    from afterword.learning.routing import Routing
-    from afterword.learning.sending import Sending
 
 log = logging.getLogger(__name__)
 
@@ -104,12 +101,11 @@ class Worker:
         quiet_at = await self.queue.batch(quiet, costly=agents)
         await self.purge.resume()
         await self.models.drop_stale_stop()
-        if await self.database.value("SELECT 1 FROM jobs WHERE state = 'consent' LIMIT 1"):
-            await self.sending.reconsider()
+        await self.sending.reconsider()
         if total := await self.queue.count_due():
             await self._learn_due(result, total, progress)
         if not any(isinstance(hold, CappedError) for hold in result.holds.values()):
-            await self.models.drop_cap_problem()
+            await drop_problem(self.database, holds.CAPPED)
         retry_at = await self.queue.next_retry(after=now() if result.holds else 0)
         moments = [quiet_at, retry_at, *(hold.until for hold in result.holds.values())]
         result.next_due = min(filter(None, moments), default=None)
@@ -129,7 +125,6 @@ class Worker:
                     continue
                 if error := await self._attempt(job, result):
                     log.warning("job %d failed: %s", job.job_id, error.title)
-                    await self.queue.claim(job.job_id)  # it may have failed before that
                     await self.queue.fail(job.job_id, error, in_order=self.models.is_chosen())
                     result.failed += 1
         finally:
@@ -146,7 +141,7 @@ class Worker:
             result.holds[source] = hold
             await self.queue.put_back(job.job_id, None if hold.until else hold)
             if source:  # those of its jobs that it would not learn anyway need not wait for it
-                await self._route(await self.queue.held_up(None, source))
+                await self.routing.note_reasons(await self.routing.of_jobs(await self.queue.held_up(None, source)))
         except LearningError as error:
             return error
         except (StorageError, SettingsError):
@@ -187,34 +182,17 @@ class Worker:
             notes = NotesCurator(NoteKind.of(job.conversation.external_id))
             return partial(_propose, notes, job, self.settings.get(ATTEMPT_SECONDS))
         if not job.builtin and (model := await self._model_for(job, rules)):
-            return await self._model_jobs.plan(job, model)
+            return await self.sending.plan(job, model)
         return partial(_propose, self.curator, job, self.settings.get(ATTEMPT_SECONDS))
 
     async def _model_for(self, job: LoadedJob, rules: RuleBook) -> LanguageModel | None:
-        if self.models.own_agents():
-            return (await self._route([job.job_id])).get(job.job_id)
-        if job.builtin_reason:
-            await self.queue.note_reasons({job.job_id: ""})
-        model = self.models.chosen()
-        return None if model and model.leaves_computer and _never_sent(job, rules, model.destination) else model
-
-    async def _route(self, job_ids: Sequence[int]) -> dict[int, LanguageModel | None]:
-        routes = await self.routing.of_jobs(job_ids)
-        await self.queue.note_reasons({job_id: route.reason for job_id, route in routes.items()})
-        return {job_id: route.model for job_id, route in routes.items()}
-
-    @cached_property
-    def _model_jobs(self) -> ModelJobs:
-        from afterword.learning.model_jobs import ModelJobs
-
-        return ModelJobs(self.database, self.models, self.sending)
+        route = await self.routing.of_job(job.job_id)
+        if route.reason != job.builtin_reason:
+            await self.routing.note_reasons({job.job_id: route})
+        return None if route.model and is_kept_from(rules, route.model, job.origin) else route.model
 
 
-def _never_sent(job: LoadedJob, rules: RuleBook, destination: str) -> bool:
-    return rules.action(About.SENDING, *job.origin, destination) is Action.IGNORE
-
-
-async def _propose(curator: Curator, job: LoadedJob, limit: int) -> tuple[Sequence[Proposal], Sequence[WaitingLesson]]:
+async def _propose(curator: Curator, job: LoadedJob, limit: int) -> Learned:
     proposals: list[Proposal] = []
     try:
         async with asyncio.timeout(limit):

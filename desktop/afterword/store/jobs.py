@@ -77,7 +77,7 @@ async def use_builtin(tx: Transaction, job_ids: Sequence[int] | None) -> list[in
 
 
 async def note_builtin_reasons(tx: Transaction, reasons: Iterable[tuple[str | None, int]]) -> None:
-    await tx.run_many("UPDATE jobs SET builtin_reason = ? WHERE id = ?", reasons)
+    await tx.run_many("UPDATE jobs SET builtin_reason = ?1 WHERE id = ?2 AND builtin_reason IS NOT ?1", reasons)
 
 
 async def await_consent(tx: Transaction, job_id: int) -> bool:

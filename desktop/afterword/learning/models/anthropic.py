@@ -5,42 +5,26 @@ from dataclasses import replace
 from afterword.domain.addresses import Address
 from afterword.learning.models.addresses import ANTHROPIC_URL
 from afterword.learning.models.errors import unreadable
-from afterword.learning.models.protocol import (
-    ANTHROPIC_INPUTS,
-    SERVICE_CONTEXT,
-    Answer,
-    Request,
-    reply_tokens,
-    usage_from,
-)
+from afterword.learning.models.keys import Keys
+from afterword.learning.models.protocol import ANTHROPIC_INPUTS, Answer, Request, reply_tokens, usage_from
 from afterword.learning.models.reasoning import ran_out_thinking, room_to_think
 from afterword.learning.models.truncation import require_whole_prompt
-from afterword.learning.models.web import KeyReader, ModelServer, added
-
-_VERSION = {"anthropic-version": "2023-06-01"}
+from afterword.learning.models.web import ServerModel, added
 
 
-def server_at(address: Address, key: KeyReader) -> ModelServer:
-    if not address.path.endswith(("/v1", "/v1/messages")):  # Anthropic's own base addresses leave it out
-        address = replace(address, path=f"{address.path}/v1")
-    return ModelServer(address, key, lambda key: _VERSION | ({"x-api-key": key} if key else {}))
+class AnthropicModel(ServerModel):
+    def __init__(self, address: Address, name: str, context: int, keys: Keys) -> None:
+        if not address.path.endswith(("/v1", "/v1/messages")):  # Anthropic's own base addresses leave it out
+            address = replace(address, path=f"{address.path}/v1")
+        super().__init__(address, name, context, keys)
 
-
-class AnthropicModel:
-    additions = ""
-
-    def __init__(self, address: Address, name: str, key: KeyReader, context: int) -> None:
-        self.name = name
-        self.destination, self.leaves_computer = address.destination_of(name)
-        self.context_tokens = context or SERVICE_CONTEXT
-        self.server = server_at(address, key)
-        self._given_context = context
-        self._thinks_long = False
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
     async def answer(self, request: Request) -> Answer:
         usual, most = reply_tokens(self.context_tokens), room_to_think(request, self._given_context)
         answer = await self._ask(request, most if self._thinks_long else usual)
-        if self.server.address.origin != ANTHROPIC_URL:  # Ollama speaks this API too
+        if self.address.origin != ANTHROPIC_URL:  # Ollama speaks this API too
             answer = await require_whole_prompt(self, request, answer, self._ask)
         if not self._thinks_long and most > usual and ran_out_thinking(answer, self.context_tokens):
             self._thinks_long = True
@@ -56,10 +40,10 @@ class AnthropicModel:
             "messages": [{"role": "user", "content": request.text}],
         }
         strict = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
-        sent = await self.server.send("messages", body | strict)
+        sent = await self.send("messages", body | strict)
         if sent.status == 400 and "output" in sent.complaint and "format" in sent.complaint and not sent.refuses_schema:
-            sent = await self.server.send("messages", body)  # an older model has only the prompt's schema
-        reply = await self.server.read(sent, self.name)
+            sent = await self.send("messages", body)  # an older model has only the prompt's schema
+        reply = await self.read(sent)
         try:
             return Answer(
                 "".join(block["text"] for block in reply["content"] if block["type"] == "text"),

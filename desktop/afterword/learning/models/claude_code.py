@@ -21,10 +21,10 @@ class ClaudeCodeModel(HeadlessModel):
     own_names = re.compile(r"claude|haiku|sonnet|opus")
     transcripts = "projects"
     keys = claude_code_settings.KEYS
+    additions = "Claude Code adds the date, the system's name and its own identifiers."
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.additions = "Claude Code adds the date, the system's name and its own identifiers."
         if not self.own:
             self.destination = "Claude Code's model provider"  # stored rules name it so
 

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-from afterword.learning.models import codex_settings
+from afterword.capture.values import text_of
+from afterword.learning.models.codex_catalog import without_tools
+from afterword.learning.models.codex_settings import CodexSettings
 from afterword.learning.models.endpoints import Endpoint
 from afterword.learning.models.errors import SetupError
 from afterword.learning.models.headless import HeadlessModel, records_in
@@ -28,18 +30,16 @@ class CodexModel(HeadlessModel):
     own_names = re.compile(r"gpt|codex|o\d")
     transcripts = "sessions"
     keys = ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
+    additions = "Codex adds your global AGENTS.md, if you have one, and its own identifiers."
 
     def endpoint_in(self, project: Path | None) -> Endpoint:
-        return codex_settings.codex_endpoint(self.places)
+        return CodexSettings(self.places).endpoint()
 
     async def answer(self, request: Request) -> Answer:
         if self.unreadable:
             raise SetupError(f"Codex's settings in {self.unreadable} cannot be read.", "Correct that file, then retry.")
-        carried, variables = codex_settings.carried_settings(self.places)
+        settings = CodexSettings(self.places)
+        carried, variables = settings.carried()
         arguments = [
             *("exec", "--json", "--output-schema", "schema.json", *_ISOLATED, *carried),
             *("-c", "model_instructions_file=instructions.md"),  # in place of its own, which are long and about code
@@ -48,7 +48,7 @@ class CodexModel(HeadlessModel):
             "-",
         ]
         files = {"schema.json": compact(request.schema), "instructions.md": request.instructions}
-        files["models.json"] = codex_settings.catalog_without_tools(self.places)
+        files["models.json"] = without_tools(settings.catalog, text_of(settings.values.get("model")))
         ended = await self.run(arguments, request.text, files, variables)
         events = list(records_in(ended.output))
         completed = next((event for event in events if event.get("type") == "turn.completed"), None)

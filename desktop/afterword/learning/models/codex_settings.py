@@ -2,19 +2,17 @@
 
 import os
 import tomllib
-from pathlib import Path
 from typing import Any
 
-from afterword.capture.values import fields_of, text_of
+from afterword.capture.values import Fields, fields_of, text_of
 from afterword.learning.models import codex_catalog
-from afterword.learning.models.endpoints import Endpoint, ParsedSettings, host_and_address, read_settings
+from afterword.learning.models.endpoints import Endpoint, host_and_address, read_settings
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.paths import expanded
 from afterword.system.places import Places
 
 OPENAI = "openai"
 
-_folder = FOLDERS["codex"].locate
 _CARRIED = (
     *("model_provider", "openai_base_url", "chatgpt_base_url"),
     *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
@@ -22,61 +20,53 @@ _CARRIED = (
 )
 
 
-def codex_endpoint(places: Places) -> Endpoint:
-    """A thread does not record its profile. So if a profile gives the provider another address, no name is its own."""
-    config = _config(places)
-    provider = text_of(config.values.get("model_provider")) or OPENAI
-    url = _url_of(provider, config.values)
-    profiles = (read_settings(path, tomllib.loads).values for path in _folder(places).glob("*.config.toml"))
-    name = "" if any(_url_of(provider, other) not in ("", url) for other in profiles) else provider
-    from_environment = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""  # older versions follow it
-    host, address = host_and_address(url or from_environment)
-    if not (url or from_environment) or (provider, host) == (OPENAI, "api.openai.com"):
-        small = codex_catalog.small_model(_catalog(config.values, places))
-        return Endpoint(name, "OpenAI", small_model=small) if provider == OPENAI else Endpoint(name, provider)
-    return Endpoint(name, host, address, set_at=config.changed_at if url else None, named_by_person=provider != OPENAI)
+class CodexSettings:
+    def __init__(self, places: Places) -> None:
+        self._folder = FOLDERS["codex"].locate(places)
+        file = read_settings(self._folder / "config.toml", tomllib.loads)
+        # With the default profile that older versions could name.
+        named = fields_of(fields_of(file.values.get("profiles")).get(text_of(file.values.get("profile"))))
+        self.values, self._changed_at = {**file.values, **named}, file.changed_at
+        self._provider = text_of(self.values.get("model_provider")) or OPENAI
+        # The person's own list of models, or else the one that Codex last fetched for their account.
+        self.catalog = self._folder / expanded(text_of(self.values.get("model_catalog_json")) or "models_cache.json")
 
+    def endpoint(self) -> Endpoint:
+        """A thread does not record its profile. So if one gives the provider another address, no name is its own."""
+        provider, url = self._provider, self._url_in(self.values)
+        profiles = (read_settings(path, tomllib.loads).values for path in self._folder.glob("*.config.toml"))
+        name = "" if any(self._url_in(other) not in ("", url) for other in profiles) else provider
+        variable = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""  # older versions follow it
+        host, address = host_and_address(url or variable)
+        if provider != OPENAI and not url:
+            return Endpoint(name, provider)
+        if provider == OPENAI and (not (url or variable) or host == "api.openai.com"):
+            return Endpoint(name, "OpenAI", small_model=codex_catalog.small_model(self.catalog))
+        set_at = self._changed_at if url else None
+        return Endpoint(name, host, address, set_at=set_at, named_by_person=provider != OPENAI)
 
-def carried_settings(places: Places) -> tuple[list[str], dict[str, str]]:
-    """Arguments, and the variables that hold their secrets, since any program can read another's arguments."""
-    config = _config(places).values
-    settings = {key: value for key in _CARRIED if (value := _at(config, key)) is not None}
-    variables: dict[str, str] = {}
-    provider = text_of(config.get("model_provider")) or OPENAI
-    if table := dict(fields_of(fields_of(config.get("model_providers")).get(provider))):
-        if token := text_of(table.pop("experimental_bearer_token", "")):
-            variables[table.setdefault("env_key", "AFTERWORD_CODEX_TOKEN")] = token
-        for number, (header, value) in enumerate(fields_of(table.pop("http_headers", None)).items()):
-            variables[variable := f"AFTERWORD_CODEX_HEADER_{number}"] = str(value)
-            table["env_http_headers"] = {header: variable, **fields_of(table.get("env_http_headers"))}
-        settings["model_providers"] = {provider: table}
-    if codex_endpoint(places).party != "OpenAI" and "model" in config:  # it may have none of OpenAI's
-        settings["model"] = config["model"]
-    arguments = [word for key, value in settings.items() for word in ("-c", f"{key}={_inline(value)}")]
-    return arguments, {name: value for name, value in variables.items() if not os.environ.get(name)}
+    def carried(self) -> tuple[list[str], dict[str, str]]:
+        """Arguments, and the variables that hold their secrets, since any program can read another's arguments."""
+        settings = {key: value for key in _CARRIED if (value := _at(self.values, key)) is not None}
+        variables: dict[str, str] = {}
+        if table := dict(self._table_in(self.values)):
+            if token := text_of(table.pop("experimental_bearer_token", "")):
+                variables[table.setdefault("env_key", "AFTERWORD_CODEX_TOKEN")] = token
+            for number, (header, value) in enumerate(fields_of(table.pop("http_headers", None)).items()):
+                variables[variable := f"AFTERWORD_CODEX_HEADER_{number}"] = str(value)
+                table["env_http_headers"] = {header: variable, **fields_of(table.get("env_http_headers"))}
+            settings["model_providers"] = {self._provider: table}
+        if self.endpoint().party != "OpenAI" and "model" in self.values:  # it may have none of OpenAI's
+            settings["model"] = self.values["model"]
+        arguments = [word for key, value in settings.items() for word in ("-c", f"{key}={_inline(value)}")]
+        return arguments, {name: value for name, value in variables.items() if not os.environ.get(name)}
 
+    def _table_in(self, config: Fields) -> Fields:
+        return fields_of(fields_of(config.get("model_providers")).get(self._provider))
 
-def catalog_without_tools(places: Places) -> str:
-    config = _config(places).values
-    return codex_catalog.without_tools(_catalog(config, places), text_of(config.get("model")))
-
-
-def _catalog(config: dict[str, Any], places: Places) -> Path:
-    """The person's own list of models, or else the one that Codex last fetched for their account."""
-    named = text_of(config.get("model_catalog_json"))
-    return _folder(places) / expanded(named or "models_cache.json")
-
-
-def _config(places: Places) -> ParsedSettings:
-    """With the default profile that older versions could name."""
-    file = read_settings(_folder(places) / "config.toml", tomllib.loads)
-    named = fields_of(fields_of(file.values.get("profiles")).get(text_of(file.values.get("profile"))))
-    return ParsedSettings({**file.values, **named}, file.changed_at)
-
-
-def _url_of(provider: str, config: dict[str, Any]) -> str:
-    own = text_of(fields_of(fields_of(config.get("model_providers")).get(provider)).get("base_url"))
-    return text_of(config.get("openai_base_url")) if provider == OPENAI else own
+    def _url_in(self, config: Fields) -> str:
+        own = self._table_in(config).get("base_url")
+        return text_of(config.get("openai_base_url") if self._provider == OPENAI else own)
 
 
 def _at(config: dict[str, Any], key: str) -> object:

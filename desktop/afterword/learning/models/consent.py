@@ -46,6 +46,11 @@ def may_go_unasked(rules: RuleBook, model: LanguageModel, place: Place) -> bool:
     return action is Action.APPROVE or (action is Action.ASK and not model.leaves_computer)
 
 
+def is_kept_from(rules: RuleBook, model: LanguageModel, place: Place) -> bool:
+    """Whether a rule says never to send this model any text from there."""
+    return model.leaves_computer and rules.action(About.SENDING, *place, consent_destination(model)) is Action.IGNORE
+
+
 async def places_of(db: Queries, memory_ids: Collection[str], model: LanguageModel) -> dict[str, set[Place]]:
     """Where these memories were said. Without those that hold words which the person has kept from this model."""
     rules = await read_rules(db)
@@ -59,7 +64,6 @@ async def places_of(db: Queries, memory_ids: Collection[str], model: LanguageMod
         (each(memory_ids),),
     ):
         places.setdefault(memory_id, set()).add((source, project_id))
-        ignored = rules.action(About.SENDING, source, project_id, consent_destination(model)) is Action.IGNORE
-        if builtin or (ignored and model.leaves_computer):
+        if builtin or is_kept_from(rules, model, (source, project_id)):
             kept_back.add(memory_id)
     return {memory_id: found for memory_id, found in places.items() if memory_id not in kept_back}

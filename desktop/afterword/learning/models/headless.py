@@ -58,7 +58,7 @@ class HeadlessModel:
     endpoint: Endpoint = field(init=False)
     unreadable: str = field(init=False, default="")  # the settings file that keeps the endpoint unknown
     destination: str = field(init=False)
-    additions: str = field(init=False, default="")
+    additions: str = field(init=False)
     leaves_computer: bool = field(init=False, default=True)
 
     def __post_init__(self) -> None:

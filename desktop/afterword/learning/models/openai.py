@@ -5,10 +5,11 @@ from typing import Any
 
 from afterword.domain.addresses import Address
 from afterword.learning.models.errors import unreadable
-from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request, reply_tokens, usage_from
+from afterword.learning.models.keys import Keys
+from afterword.learning.models.protocol import Answer, Request, reply_tokens, usage_from
 from afterword.learning.models.reasoning import is_json, ran_out_thinking, room_to_think
 from afterword.learning.models.truncation import require_whole_prompt
-from afterword.learning.models.web import HttpReply, KeyReader, ModelServer, RejectedError, added
+from afterword.learning.models.web import HttpReply, RejectedError, ServerModel, added
 
 OWN_SERVER_CONTEXT = 4096  # what Ollama and LM Studio give a model unless told otherwise
 
@@ -18,26 +19,20 @@ _TEMPERATURE = 0.2  # not zero, or a retry would get the same bad answer
 _EFFORTS = ("none", "low")
 
 
-def server_at(address: Address, key: KeyReader) -> ModelServer:
-    return ModelServer(address, key, lambda key: {"Authorization": f"Bearer {key}"} if key else {})
-
-
-class OpenAIModel:
-    additions = ""
-
-    def __init__(self, address: Address, name: str, key: KeyReader, context: int) -> None:
-        self.name = name
-        self.destination, self.leaves_computer = address.destination_of(name)
+class OpenAIModel(ServerModel):
+    def __init__(self, address: Address, name: str, context: int, keys: Keys) -> None:
+        super().__init__(address, name, context, keys)
         self._is_openai = address.origin.endswith(_OPENAI)
-        self.context_tokens = context or (SERVICE_CONTEXT if self._is_openai else OWN_SERVER_CONTEXT)
-        self.server = server_at(address, key)
-        self._given_context = context
+        if not (context or self._is_openai):
+            self.context_tokens = OWN_SERVER_CONTEXT
         # What the server's replies have shown so far.
         self._unsupported: set[str] = set()
         self._takes_store = self._is_openai
         self._is_ollama = False
-        self._thinks_long = False
         self._efforts = list(_EFFORTS)
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
 
     async def answer(self, request: Request) -> Answer:
         spent = None
@@ -69,11 +64,11 @@ class OpenAIModel:
         while True:
             limit = most_tokens or self._limit(request)
             body = self._body(request, limit)
-            reply = await self.server.send("chat/completions", body)
+            reply = await self.send("chat/completions", body)
             if reply.status in (400, 422) and self._drop_named_fields(reply, body):
                 continue
             try:
-                found = await self.server.read(reply, self.name)
+                found = await self.read(reply)
             except RejectedError:
                 if reply.status in (400, 422) and self._drop_optional_field(body):
                     continue

@@ -5,7 +5,8 @@ import logging
 import os
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from afterword.capture.profiles import Profiles
 from afterword.domain.addresses import Address, parse_address
@@ -28,9 +29,8 @@ from afterword.learning.models.own_agents import AGENTS, OWN_AGENT_KIND, model_n
 from afterword.learning.models.protocol import Answer, LanguageModel, Request, compact, likely_tokens
 from afterword.learning.models.reading import Result, read_answer
 from afterword.store import holds, spending
-from afterword.store.database import EACH, Database, Queries, each
+from afterword.store.database import EACH, Database, each
 from afterword.store.pauses import Pauses
-from afterword.store.problems import drop_problem
 from afterword.store.spending import Usage
 from afterword.system.options import (
     ATTEMPT_SECONDS,
@@ -46,6 +46,9 @@ from afterword.system.programs import find_program
 from afterword.system.settings import Settings
 from afterword.text.display import counted
 
+if TYPE_CHECKING:
+    from afterword.learning.models.web import ServerModel
+
 log = logging.getLogger(__name__)
 
 SERVER_KINDS = ("openai", "anthropic")
@@ -58,17 +61,17 @@ class Models:
         self.keys = Keys(home, database)
         self._database = database
         self._settings = settings
-        self._made: tuple[str, LanguageModel | None] | None = None
+        self._kept = lru_cache(maxsize=1)(self._at_server)  # it remembers what its server's replies have shown
 
     def chosen(self) -> LanguageModel | None:
         """The one model for all work. None for the built-in curator, and when each agent learns its own."""
         get = self._settings.get
-        if agent := AGENTS.get(get(CURATOR_KIND)):
-            return agent(get(CURATOR_MODEL).strip(), get(CONTEXT_TOKENS))  # its own settings may have changed
-        setup = self._setup(None)
-        if self._made is None or self._made[0] != setup:
-            self._made = (setup, self._make())
-        return self._made[1]
+        kind, name, context = get(CURATOR_KIND), get(CURATOR_MODEL).strip(), get(CONTEXT_TOKENS)
+        if kind in AGENTS:
+            return AGENTS[kind](name, context)  # anew, since its own settings may have changed
+        if kind in SERVER_KINDS and (address := self.address()):
+            return self._kept(kind, address, name, context)
+        return None
 
     def own_agents(self) -> dict[str, HeadlessModel]:
         """Each agent's model as it is set up now, by source. Empty unless `own-agent` is chosen."""
@@ -135,9 +138,7 @@ class Models:
         except SetupError as error:
             raise await self.stop(model, error, setup) from None
         except BusyError as error:
-            hold = HeldError(error.title, error.action, now() + int(error.seconds * SECOND))
-            async with self._database.transaction() as tx:
-                await holds.place(tx, own_agent_of(model), setup, hold, hold.until)
+            await self.stop(model, error, setup)
             raise
         return read_answer(answer, read, model.destination)
 
@@ -157,18 +158,29 @@ class Models:
         """
         if stored := await holds.current(self._database, self._setup(model)):
             raise HeldError(*stored)
-        if hold := await _cap_in_the_way(self._database, tokens, self._settings.get(DAILY_TOKENS)):
-            if job_waits:
-                async with self._database.transaction() as tx:
-                    await holds.report(tx, holds.CAPPED, hold)
-            raise hold
+        cap = self._settings.get(DAILY_TOKENS)
+        if not cap or await spending.used_today(self._database) + tokens <= cap:
+            return
+        raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
+        hold = CappedError(
+            f"The model is stopped by its daily cap of {cap:,} tokens.",
+            f"The next job alone needs about {tokens:,}: {raise_it}."
+            if tokens > cap
+            else f"It goes on tomorrow. To go on now, {raise_it}.",
+            until=start_of(local_day(now()) + timedelta(days=1)),
+        )
+        if job_waits:
+            async with self._database.transaction() as tx:
+                await holds.report(tx, holds.CAPPED, hold)
+        raise hold
 
-    async def stop(self, model: LanguageModel, error: SetupError, setup: str | None = None) -> HeldError:
-        """No call is made until the settings or the key change, a test succeeds, or the person retries."""
+    async def stop(self, model: LanguageModel, error: SetupError | BusyError, setup: str | None = None) -> HeldError:
+        """No call is made until the wait is over, the settings or key change, a test succeeds or the person retries."""
         log.warning("the model is stopped: %s", error.title)
-        hold = HeldError(error.title, error.action)
+        until = now() + int(error.seconds * SECOND) if isinstance(error, BusyError) else None
+        hold = HeldError(error.title, error.action, until)
         async with self._database.transaction() as tx:
-            await holds.place(tx, own_agent_of(model), setup or self._setup(model), hold, hold.until)
+            await holds.place(tx, own_agent_of(model), setup or self._setup(model), hold, until)
         return hold
 
     async def drop_stale_stop(self) -> None:
@@ -181,16 +193,10 @@ class Models:
             async with self._database.transaction() as tx:
                 await holds.lift(tx, agent)
 
-    async def drop_cap_problem(self) -> None:
-        """Call it when the cap holds no job up."""
-        await drop_problem(self._database, holds.CAPPED)
-
-    async def test(
-        self, model: LanguageModel, request: Callable[[], Request], read: Callable[[object], object]
-    ) -> None:
+    async def test(self, model: LanguageModel, request: Request, read: Callable[[object], object]) -> None:
         """Send a fixed request. It holds nothing of the person's, so it needs no consent and ignores any stop."""
         try:
-            read_answer(await self._call(model, request(), CallContext("test", ())), read, model.destination)
+            read_answer(await self._call(model, request, CallContext("test", ())), read, model.destination)
         except LearningError as error:
             raise LearningError(error.title, _once(error.action)) from None
 
@@ -211,12 +217,9 @@ class Models:
             return None
 
     async def _names_at(self, kind: str, address: Address) -> list[str]:
-        from afterword.learning.models import anthropic, openai
-
-        connect = anthropic.server_at if kind == "anthropic" else openai.server_at
         try:
             async with asyncio.timeout(_LISTING_SECONDS):
-                return await connect(address, partial(self.keys.get, address.origin)).model_names()
+                return await self._at_server(kind, address).model_names()
         except TimeoutError:
             raise LearningError(f"{address.origin} did not list its models in time.", "Try again.") from None
         except LearningError as error:
@@ -256,32 +259,13 @@ class Models:
         own = [model.destination] if model and own_agent_of(model) else []
         return compact([get(CURATOR_KIND), get(CURATOR_URL), get(CURATOR_MODEL), get(CONTEXT_TOKENS), *own])
 
-    def _make(self) -> LanguageModel | None:
-        get = self._settings.get
-        kind, name, context = get(CURATOR_KIND), get(CURATOR_MODEL).strip(), get(CONTEXT_TOKENS)
-        if kind in SERVER_KINDS and (address := self.address()):
-            from afterword.learning.models.anthropic import AnthropicModel
-            from afterword.learning.models.openai import OpenAIModel
+    def _at_server(self, kind: str, address: Address, name: str = "", context: int = 0) -> "ServerModel":
+        from afterword.learning.models.anthropic import AnthropicModel
+        from afterword.learning.models.openai import OpenAIModel
 
-            make = AnthropicModel if kind == "anthropic" else OpenAIModel
-            return make(address, name, partial(self.keys.get, address.origin), context)
-        return None
+        return (AnthropicModel if kind == "anthropic" else OpenAIModel)(address, name, context, self.keys)
 
 
 def _once(action: str) -> str:
     """The advice without its promise of a retry, for a request that the person made by hand."""
     return action.replace(AGAIN, "").replace(", or use the built-in curator for these jobs", "").strip() or "Try again."
-
-
-async def _cap_in_the_way(db: Queries, tokens: int, cap: int) -> CappedError | None:
-    """What stops this many more tokens today, if anything does."""
-    if not cap or await spending.used_today(db) + tokens <= cap:
-        return None
-    raise_it = "raise curator.daily_tokens, or use the built-in curator for these jobs"
-    return CappedError(
-        f"The model is stopped by its daily cap of {cap:,} tokens.",
-        f"The next job alone needs about {tokens:,}: {raise_it}."
-        if tokens > cap
-        else f"It goes on tomorrow. To go on now, {raise_it}.",
-        until=start_of(local_day(now()) + timedelta(days=1)),
-    )

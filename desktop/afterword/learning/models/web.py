@@ -6,7 +6,7 @@ import math
 import re
 import ssl
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -27,10 +27,10 @@ from afterword.learning.models.errors import (
     unknown_model,
     unreadable,
 )
+from afterword.learning.models.keys import Keys
+from afterword.learning.models.protocol import SERVICE_CONTEXT, Answer, Request
 from afterword.store.spending import Usage
 from afterword.system.proxies import spell_out_socks
-
-KeyReader = Callable[[], Awaitable[str | None]]
 
 MAX_REPLY_BYTES = 4 * 2**20
 
@@ -51,6 +51,8 @@ _NO_MODEL = re.compile(
 )
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long|too many tokens")
 
+_trusted = cache(httpx.create_ssl_context)
+
 
 class RejectedError(UnansweredError):
     """The server turned the request down, for no reason that is known here."""
@@ -61,6 +63,7 @@ class HttpReply:
     status: int
     body: bytes
     retry_after: str
+    had_key: bool  # the request
 
     @property
     def complaint(self) -> str:
@@ -73,15 +76,28 @@ class HttpReply:
         return self.status in (400, 422) and bool(_BAD_SCHEMA.search(self.complaint))
 
 
-@dataclass(frozen=True, slots=True)
-class ModelServer:
-    address: Address
-    key: KeyReader  # the one that was stored for this address
-    headers: Callable[[str | None], Mapping[str, str]]  # given the key
+class ServerModel:
+    """A subclass speaks one API, through `send` and `read`."""
+
+    additions = ""
+
+    def __init__(self, address: Address, name: str, context: int, keys: Keys) -> None:
+        self.address, self.name = address, name
+        self.destination, self.leaves_computer = address.destination_of(name)
+        self.context_tokens = context or SERVICE_CONTEXT
+        self._given_context = context
+        self._keys = keys
+        self._thinks_long = False  # as its replies have shown
+
+    def headers(self, key: str | None) -> Mapping[str, str]:
+        raise NotImplementedError
+
+    async def answer(self, request: Request) -> Answer:
+        raise NotImplementedError
 
     async def send(self, endpoint: str, body: Mapping[str, object] | None = None) -> HttpReply:
         """POST, or GET without a body. The caller sets the time limit."""
-        origin, key = self.address.origin, await self.key()
+        origin, key = self.address.origin, await self._keys.get(self.address.origin)
         if not key and origin in _NEED_A_KEY:
             raise SetupError(f"{origin} needs an API key.", _SET_KEY)
         try:
@@ -96,16 +112,17 @@ class ModelServer:
                     content += piece
                     if len(content) > MAX_REPLY_BYTES:
                         raise unreadable(origin)
-                return HttpReply(response.status_code, bytes(content), response.headers.get("retry-after", ""))
+                wait = response.headers.get("retry-after", "")
+                return HttpReply(response.status_code, bytes(content), wait, had_key=bool(key))
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise self._unreachable(error) from None
         except httpx.HTTPError:
             raise LearningError(f"The connection to {origin} broke off.", AGAIN_OR_CHANGE) from None
 
-    async def read(self, reply: HttpReply, model: str) -> dict[str, Any]:
+    async def read(self, reply: HttpReply) -> dict[str, Any]:
         """The JSON object of a successful reply."""
         if reply.status != 200:
-            raise self._failure(reply, model, has_key=reply.status in (400, 401, 403) and bool(await self.key()))
+            raise self._failure(reply)
         try:
             found = json.loads(reply.body)
         except (ValueError, RecursionError):
@@ -119,7 +136,7 @@ class ModelServer:
         names: set[str] = set()
         endpoint = "models"
         while True:
-            page = await self.read(await self.send(endpoint), "")
+            page = await self.read(await self.send(endpoint))
             listed = page.get("data", "") or []  # Ollama's none is null
             if not isinstance(listed, list):
                 raise unreadable(self.address.origin)
@@ -131,23 +148,21 @@ class ModelServer:
 
     async def _client(self) -> httpx.AsyncClient:
         spell_out_socks()
+        is_encrypted = self.address.origin.startswith("https:")
         try:
             return httpx.AsyncClient(
-                verify=await asyncio.to_thread(_certificates) if self._is_encrypted else _no_certificates(),
+                # Plain http needs no certificates, and loading them takes a while.
+                verify=await asyncio.to_thread(_trusted) if is_encrypted else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
                 timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
                 follow_redirects=False,
                 # A proxy would take text off this computer, or read it, with no consent for that.
-                trust_env=self._is_encrypted and not self.address.is_loopback,
+                trust_env=is_encrypted and not self.address.is_loopback,
             )
         except (ImportError, ValueError, OSError, httpx.InvalidURL):
             raise SetupError(
                 "The proxy or the certificates that the environment names cannot be used.",
                 "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
             ) from None
-
-    @property
-    def _is_encrypted(self) -> bool:
-        return self.address.origin.startswith("https:")
 
     def _unreachable(self, error: Exception) -> LearningError:
         origin = self.address.origin
@@ -161,7 +176,7 @@ class ModelServer:
         )
         return UnansweredError(f"Nothing answers at {origin}.", f"{advice}, or correct curator.url. {AGAIN}")
 
-    def _failure(self, reply: HttpReply, model: str, *, has_key: bool) -> LearningError:
+    def _failure(self, reply: HttpReply) -> LearningError:
         origin, status, complaint = self.address.origin, reply.status, reply.complaint
         if 300 <= status < 400:
             return SetupError(
@@ -181,13 +196,13 @@ class ModelServer:
         if status >= 500 or status in (408, 409, 425):
             return UnansweredError(f"{origin} failed with status {status}.", AGAIN_OR_CHANGE)
         if status in (401, 403) or _BAD_KEY.search(complaint):
-            return SetupError(f"{origin} refused the API key." if has_key else f"{origin} needs an API key.", _SET_KEY)
+            return SetupError(f"{origin} {'refused the' if reply.had_key else 'needs an'} API key.", _SET_KEY)
         if reply.refuses_schema:
             return SetupError(f"{origin} refuses the schema of Afterword's answers.", "Choose another model or server.")
         if status == 413 or _TOO_LONG.search(complaint):
             return too_long(origin)
-        if model and _NO_MODEL.search(complaint):
-            return unknown_model(origin, model)
+        if self.name and _NO_MODEL.search(complaint):
+            return unknown_model(origin, self.name)
         if status in (404, 405):
             return SetupError(
                 f"{origin} has no such model or API there.",
@@ -201,16 +216,6 @@ def added(first: Usage | None, second: Usage | None) -> Usage | None:
     if first and second:
         return Usage(first.input_tokens + second.input_tokens, first.output_tokens + second.output_tokens)
     return first or second
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
-def _no_certificates() -> ssl.SSLContext:
-    """Plain http needs none, and loading them takes a while."""
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _seconds_in(retry_after: str) -> float:

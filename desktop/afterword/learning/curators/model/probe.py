@@ -20,4 +20,4 @@ _BATCH = Batch(
 
 async def probe(models: Models, model: LanguageModel) -> None:
     """Raises LearningError unless a job could read the model's answer. What the model found is not judged."""
-    await models.test(model, lambda: parts_of(_BATCH, model.context_tokens)[0].request, CuratorAnswer.model_validate)
+    await models.test(model, parts_of(_BATCH, model.context_tokens)[0].request, CuratorAnswer.model_validate)

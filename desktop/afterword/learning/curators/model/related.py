@@ -11,8 +11,9 @@ from pathlib import Path
 
 from afterword.domain.memories import Memory
 from afterword.domain.messages import Message, Role
+from afterword.domain.proposals import Batch
 from afterword.domain.scope import Project, Reach
-from afterword.learning.curators.model.turns import says_yes
+from afterword.learning.curators.model.turns import says_yes, turns_of
 from afterword.learning.models.consent import places_of
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel
@@ -33,12 +34,11 @@ _SHOWABLE = f"""replaced_by IS NULL AND (scope = 'personal' AND ? OR scope = 'pr
                AND {SHOWN_MEMORY.format("memories")}"""
 
 
-async def related_memories(db: Queries, said: str, project: Project | None, model: LanguageModel) -> tuple[Memory, ...]:
-    """Personal ones and this project's, the closest first. Never private ones, nor another project's."""
-    reach = await _reach(db, project, model)
+async def related_memories(db: Queries, batch: Batch, model: LanguageModel) -> list[str]:
+    """The ids of personal ones and this project's, the closest first. Never private ones, nor another project's."""
+    reach = await _reach(db, batch.project, model)
     rows = await db.all(f"SELECT id, text, slots FROM memories WHERE {_SHOWABLE} ORDER BY number DESC", reach)
-    closest = await asyncio.to_thread(_closest, rows, said) if rows else []
-    return await still_showable(db, closest, project, model)
+    return await asyncio.to_thread(_closest, rows, batch) if rows else []
 
 
 async def still_showable(
@@ -92,7 +92,8 @@ def _marks(text: str, slots: str) -> tuple[frozenset[str], frozenset[str]]:
     return gist(text), frozenset(json.loads(slots))
 
 
-def _closest(rows: Sequence[Row], said: str) -> list[str]:
+def _closest(rows: Sequence[Row], batch: Batch) -> list[str]:
+    said = "\n".join(turn.shown for turn in turns_of(batch) if turn.is_persons)
     stems = gist(said)
     slots = {slot for sentence in sentences(said)[:_MOST_SENTENCES] for slot in describe(sentence[:500], None).slots}
     marks = {row["id"]: _marks(row["text"], row["slots"]) for row in rows}
