@@ -10,7 +10,7 @@ from tests.support.agents import AGENT, event, hear, repository
 from tests.support.transcripts import ClaudeCodeSession
 
 
-@pytest.mark.parametrize("how", ["moved before the prompt", "moved since the prompt", "private tags"])
+@pytest.mark.parametrize("how", ["moved before the prompt", "moved since the prompt", "private tags", "late tags"])
 async def test_remember_is_refused_until_the_next_prompt(app, tools, caller, tmp_path, how):
     shop, client = repository(tmp_path / "shop"), repository(tmp_path / "client")
     await app.rules.set(Rule(About.CHANGES, Action.IGNORE, None, await app.projects.ensure(client)), Origin.SCRIPT)
@@ -18,7 +18,8 @@ async def test_remember_is_refused_until_the_next_prompt(app, tools, caller, tmp
     await app.capture.switch(AGENT, True, Origin.SCRIPT)
     caller = Caller(AGENT, session.id, str(shop))
 
-    prompt = "Go on. <private>I keep bees.</private>" if how == "private tags" else "Go on."
+    paste = "A line of the log.\n" * 1000 if how == "late tags" else ""
+    prompt = f"{paste}Go on. <private>I keep bees.</private>" if "tags" in how else "Go on."
     folder = client if how == "moved before the prompt" else shop
     await hear(app, event("UserPromptSubmit", folder, session.id, prompt=prompt))
     if how == "moved since the prompt":

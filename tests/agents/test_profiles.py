@@ -91,6 +91,18 @@ async def test_copied_settings_do_not_bring_the_grant(app, user_home, copied_fir
     assert [state.name for state in await setup.states() if state.wired] == ["claude-code"]
 
 
+@pytest.mark.parametrize("broken", [0, 1])
+async def test_a_copied_file_loses_the_grant_even_if_another_cannot_be_parsed(app, user_home, broken):
+    setup, folder = Setup(app), user_home / "work"
+    await setup.add(Grant("claude-code"), Origin.SCRIPT)
+    folder.mkdir()
+    await setup.add_profile("claude-code", "work", folder, Origin.SCRIPT)
+    copies = [Path(shutil.copy(user_home / name, folder)) for name in (".claude/settings.json", ".claude.json")]
+    copies.pop(broken).write_text("{")
+    await setup.rename_copied_entries()
+    assert WORK in copies[0].read_text()
+
+
 async def test_settings_that_are_a_link_stay_the_connected_profiles(app, user_home):
     setup, folder = Setup(app), user_home / "work"
     await setup.add(Grant("claude-code"), Origin.SCRIPT)

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from afterword.agents.gateway import Caller, Gateway
-from afterword.agents.tools import Tools
+from afterword.agents.gateway import Caller
+from afterword.agents.service import Agents
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule, read_rules
@@ -88,9 +88,7 @@ async def test_hooks_and_remember_store_nothing_there(app, acme, shop, tmp_path)
     await briefing(app, acme / "tree")
     for agent, folder in ((AGENT, "notes"), (AGENT, "api"), ("tied", "api")):
         with pytest.raises(AfterwordError, match="nothing from here is kept"):
-            await Tools(
-                app, Gateway(app.database, app.settings, app.grants, app.projects), lambda: app.recall
-            ).remember(Caller(agent, "one", str(acme / folder)), "Prefers short answers")
+            await Agents(app).tools.remember(Caller(agent, "one", str(acme / folder)), "Prefers short answers")
     assert [project.name for project in await app.projects.all()] == ["acme"]
 
 

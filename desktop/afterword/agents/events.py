@@ -1,9 +1,8 @@
 """What a hook's event gets in reply, in the running app and in the hook's own process alike."""
 
 import time
-from collections.abc import Callable, Set
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Set
+from typing import Any
 
 from afterword.agents.gateway import Access, Caller, Compose, Gateway
 from afterword.domain import served
@@ -14,27 +13,21 @@ from afterword.privacy.private_tags import split_private
 from afterword.recall import briefing
 from afterword.recall.replies import Reply
 from afterword.store import ledger
-from afterword.store.database import Database
 from afterword.store.grants import Grant, agent_name
 from afterword.system.options import BRIEFING_TOKENS, PROMPT_TOKENS
-from afterword.system.settings import Settings
 from afterword.text.display import printable
-
-if TYPE_CHECKING:
-    from afterword.recall.service import Recall
 
 MOST_TOKENS = 2300  # leaves room for JSON's escapes under the clients' 10,000 characters
 
 _SEARCH_SHARE = 0.6  # of the time that is left, so that the memories arrive even if the search is slow
+_MAX_PROMPT = 10_000  # characters that are searched for. A private part counts anywhere
 _MACHINE_MADE = ("<task-notification>", "<subagent_notification>")
 
 
-@dataclass
 class Events:
-    database: Database
-    settings: Settings
-    gateway: Gateway
-    recall: Callable[[], "Recall"]
+    def __init__(self, gateway: Gateway) -> None:
+        self.gateway = gateway
+        self.database = gateway.database
 
     async def answer(self, event: dict[str, Any]) -> str:
         kind, caller = event["kind"], caller_of(event)
@@ -100,21 +93,21 @@ class Events:
             # On resume the rest is still in the conversation, and its room is not filled with older memories.
             return briefing.without(whole, sent)
 
-        return min(self.settings.get(BRIEFING_TOKENS), MOST_TOKENS), compose
+        return min(self.gateway.settings.get(BRIEFING_TOKENS), MOST_TOKENS), compose
 
     async def _prompt(self, caller: Caller, access: Access, prompt: str) -> Reply:
-        prompt = printable(served.strip(prompt)).strip()
+        prompt = printable(served.strip(prompt[:_MAX_PROMPT])).strip()
         if not prompt or prompt.startswith(_MACHINE_MADE):
             return Reply()
 
         async def compose(access: Access, budget: int, sent: Set[str]) -> Reply:
             sent = sent | await self._known(access, caller.folder)
             seconds = None if caller.deadline is None else (caller.deadline - time.time()) * _SEARCH_SHARE
-            return await self.recall().relevant(
+            return await self.gateway.recall.relevant(
                 prompt, access.reach, budget, skip=sent, conversation=caller.conversation, seconds=seconds
             )
 
-        budget = min(self.settings.get(PROMPT_TOKENS), MOST_TOKENS)
+        budget = min(self.gateway.settings.get(PROMPT_TOKENS), MOST_TOKENS)
         return await self.gateway.deliver(caller, "prompt", budget, compose, access)
 
     async def _known(self, access: Access, folder: str) -> frozenset[str]:

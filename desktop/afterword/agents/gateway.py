@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Set
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from afterword.domain import served
@@ -18,8 +20,12 @@ from afterword.store.database import EACH, Database, Transaction, each
 from afterword.store.grants import Grant, Grants
 from afterword.store.ledger import Ledger
 from afterword.system.options import CONVERSATION_TOKENS
+from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.text.tokens import count_tokens
+
+if TYPE_CHECKING:
+    from afterword.recall.service import Recall
 
 USED_UP = served.wrap("This conversation's memory budget is used up. No more memory is sent until it is compacted.")
 
@@ -29,14 +35,7 @@ _LAST_DECISION = "SELECT id FROM decisions WHERE origin != 'rule' ORDER BY id DE
 
 
 class NoGrantError(AfterwordError):
-    def __init__(self, agent: str, *, one_off: bool) -> None:
-        if one_off:
-            super().__init__("This command's one-off grant has ended.", "Start it again with `afterword run`.")
-        else:
-            super().__init__(
-                f"The agent {agent} has no grant, so it gets no memory.",
-                "The person can give it one on Afterword's Agents page.",
-            )
+    """The agent has none, or its one-off grant has ended."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +70,34 @@ def plain(text: str, budget: int) -> Reply:
 
 
 class Gateway:
-    def __init__(self, database: Database, settings: Settings, grants: Grants, projects: Projects) -> None:
-        self.grants = grants
-        self._database = database
-        self._settings = settings
-        self.projects = projects
+    def __init__(
+        self, home: Home, database: Database, settings: Settings, with_model: Callable[[], "Recall"] | None = None
+    ) -> None:
+        self.database = database
+        self.settings = settings
+        self.grants = Grants(home, database)
+        self.projects = Projects(database)
+        self._home = home
+        self._with_model = with_model
         self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
-    async def admit(self, caller: Caller) -> Access:
+    @cached_property
+    def recall(self) -> "Recall":
+        """Without the running app's model it searches by keyword. A briefing is spared the import."""
+        from afterword.recall.service import Recall
+
+        return self._with_model() if self._with_model else Recall(self._home, self.database, None)
+
+    async def admit(self, caller: Caller, *, to_propose: bool = False) -> Access:
         grant = await self.grants.find(caller.agent, caller.token)
+        if grant is None and caller.token:
+            raise NoGrantError("This command's one-off grant has ended.", "Start it again with `afterword run`.")
         if grant is None:
-            if not caller.token:
-                await self.grants.offer(caller.agent)
-            raise NoGrantError(caller.agent, one_off=bool(caller.token))
+            await self.grants.offer(caller.agent)
+            action = "The person can give it one on Afterword's Agents page."
+            raise NoGrantError(f"The agent {caller.agent} has no grant, so it gets no memory.", action)
+        if to_propose and not grant.propose:
+            raise AfterwordError("Nothing was changed: this agent's grant is read-only.")
         return await self.access(grant, caller.folder)
 
     async def access(self, grant: Grant, working_folder: str) -> Access:
@@ -99,12 +113,12 @@ class Gateway:
         async with self._locks.setdefault((caller.agent, caller.conversation), asyncio.Lock()):
             for _ in range(_ATTEMPTS):
                 access = access or await self.admit(caller)
-                before = await ledger.read(self._database, caller.agent, caller.conversation)
-                decided = await self._database.value(_LAST_DECISION)
+                before = await ledger.read(self.database, caller.agent, caller.conversation)
+                decided = await self.database.value(_LAST_DECISION)
                 reply = await self._composed(access, before, budget, compose)
                 if not reply.text:
                     return reply
-                async with self._database.transaction(bookkeeping=True) as tx:
+                async with self.database.transaction(bookkeeping=True) as tx:
                     if caller.deadline is not None and time.time() > caller.deadline:
                         return Reply()
                     if await self._is_still_allowed(tx, caller, access, before, decided, reply):
@@ -115,11 +129,11 @@ class Gateway:
 
     async def preview(self, access: Access, budget: int, compose: Compose) -> Reply:
         """What a new conversation would be delivered. Nothing is charged or recorded."""
-        return await self._composed(access, await ledger.read(self._database, access.grant.agent, ""), budget, compose)
+        return await self._composed(access, await ledger.read(self.database, access.grant.agent, ""), budget, compose)
 
     def tokens_left(self, usage: Ledger) -> int:
         """What the conversation may still be sent, less the tokens of the `USED_UP` notice."""
-        left = self._settings.get(CONVERSATION_TOKENS) - usage.spent - count_tokens(USED_UP)
+        left = self.settings.get(CONVERSATION_TOKENS) - usage.spent - count_tokens(USED_UP)
         return 0 if usage.used_up else max(0, left)
 
     async def _composed(self, access: Access, usage: Ledger, budget: int, compose: Compose) -> Reply:
@@ -131,7 +145,7 @@ class Gateway:
             return reply
         unlimited = await compose(access, budget, usage.sent)
         if unlimited.items or unlimited.tokens > tokens_left:
-            return plain(USED_UP, self._settings.get(CONVERSATION_TOKENS) - usage.spent)
+            return plain(USED_UP, self.settings.get(CONVERSATION_TOKENS) - usage.spent)
         return unlimited
 
     async def _is_still_allowed(

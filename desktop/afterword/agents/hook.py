@@ -28,7 +28,6 @@ _USAGE = (
 )
 _SECONDS = 0.8
 _MAX_INPUT_BYTES = 2**25
-_MAX_PROMPT = 10_000
 _MAX_LOG_BYTES = 200_000
 _EVENTS = {
     "SessionStart": "start",
@@ -120,7 +119,7 @@ def _event(agent: str, given: "dict[str, Any]") -> "dict[str, Any] | None":
         "kind": kind,
         "conversation": conversation[:200] if isinstance(conversation, str) else "",
         "folder": in_full(folder if isinstance(folder, str) else ""),
-        "prompt": prompt[:_MAX_PROMPT] if isinstance(prompt, str) else "",
+        "prompt": prompt if isinstance(prompt, str) else "",
         # Gemini CLI drops a conversation's first briefing when it resumes.
         "fresh": source in ("compact", "clear") or (agent.partition(".")[0], source) == ("gemini-cli", "resume"),
     }
@@ -130,10 +129,9 @@ def _output(event_name: str, text: str, field: str) -> str:
     """Escapes can push the JSON over the limit that its text keeps to. Then whole lines go from the end."""
     lines = text.split("\n")
     while True:
-        context = {"hookEventName": event_name, "additionalContext": "\n".join(lines)}
-        output = json.dumps(
-            {field: context["additionalContext"]} if field else {"hookSpecificOutput": context}, ensure_ascii=False
-        )
+        context = "\n".join(lines)
+        usual = {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}}
+        output = json.dumps({field: context} if field else usual, ensure_ascii=False)
         if len(output) <= MAX_CHARACTERS:
             return output + "\n"
         if len(lines) < 3:

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from afterword.agents.gateway import Caller, Gateway
-from afterword.agents.mailbox_requests import Requests
+from afterword.agents.gateway import Caller
+from afterword.agents.mailbox_requests import answer_request, outcome
 from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools
+from afterword.app import App
 from afterword.domain.errors import AfterwordError
-from afterword.system.chores import Reporter, unexpected
-from afterword.system.logs import log_bug
 from afterword.system.shared_folder import RefusedFileError, SharedFolder, opened
 from afterword.text.display import shorten
 
@@ -30,10 +29,10 @@ MESSAGES_PER_MINUTE = 6
 _FILES_PER_LOOK = 20
 _WRITING_SECONDS = 2  # a file that is not JSON yet may still be being written
 _MESSAGE_LENGTH = 500
+_BAD_ID = "Refused: an id holds only letters, digits, dots, dashes and underscores."
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 
 Notify = Callable[[str, str], Awaitable[bool]]  # whether it was shown
-Answer = Callable[[Caller, dict[str, Any]], Awaitable[dict[str, object]]]
 Version = tuple[str, int, int]
 
 
@@ -52,12 +51,11 @@ class _IncomingFile:
 
 
 class Mailboxes:
-    def __init__(self, gateway: Gateway, tools: Tools, tasks: Tasks, report: Reporter) -> None:
+    def __init__(self, app: App, tools: Tools) -> None:
         self.notify: Notify | None = None  # until it is set, messages stay in their folder
-        self._gateway = gateway
-        self._requests = Requests(gateway, tools)
-        self._tasks = tasks
-        self._report = report
+        self._app = app
+        self._tools = tools
+        self._tasks = Tasks(app, tools.gateway)
         self._served: set[str] = set()
         self._seen: dict[Path, set[Version]] = defaultdict(set)  # looked at, and still in that folder
         self._unshown: set[str] = set()  # the agents whose last message the desktop did not take
@@ -65,7 +63,7 @@ class Mailboxes:
 
     async def step(self) -> float | None:
         """The running app's chore. It polls only while there is a mailbox, and a broken one stops no other."""
-        mailboxes = {grant.agent: grant.mailbox for grant in await self._gateway.grants.all() if grant.mailbox}
+        mailboxes = {grant.agent: grant.mailbox for grant in await self._app.grants.all() if grant.mailbox}
         for agent in sorted(self._served | set(mailboxes)):
             fault = None
             try:
@@ -81,7 +79,7 @@ class Mailboxes:
                     f"Messages from {agent} wait in {mailboxes[agent] / 'messages'}, since no notification was shown.",
                     "Allow Afterword's notifications, or read and delete them there.",
                 )
-            self._report(f"Mailbox of {agent}", fault)
+            self._app.problems.report(f"Mailbox of {agent}", fault)
         self._served = set(mailboxes)
         return POLL_SECONDS if mailboxes else None
 
@@ -89,10 +87,10 @@ class Mailboxes:
         with opened(mailbox, "responses") as responses:
             with opened(mailbox, "requests") as requests:
                 for file in self._new_files(requests):
-                    self._finish(requests, file, responses, await self._response(agent, file))
+                    self._finish(requests, file, responses, await outcome("result", self._request(agent, file)))
             with opened(mailbox, "tasks") as tasks:
                 for file in self._new_files(tasks):
-                    response = await _answered(agent, file, self._tasks.answer)
+                    response = await outcome("result", self._task(agent, file))
                     # Its client reads no response to a task, so a success leaves one only if an id asks for it.
                     wanted = not response["ok"] or "id" in file.content
                     self._finish(tasks, file, responses, response if wanted else None)
@@ -101,10 +99,15 @@ class Mailboxes:
                     await self._show_messages(agent, messages, responses, self.notify)
         await self._tasks.publish(agent, mailbox)
 
-    async def _response(self, agent: str, file: _IncomingFile) -> dict[str, object]:
-        if not file.fault and not _is_id(file.content.get("id")):
-            return _refusal("Refused: an id holds only letters, digits, dots, dashes and underscores.")
-        return await _answered(agent, file, self._requests.answer)
+    async def _request(self, agent: str, file: _IncomingFile) -> object:
+        if not _is_id(file.content.get("id")):
+            raise AfterwordError(file.fault or _BAD_ID)
+        return await answer_request(self._tools, Caller(agent, "mailbox"), file.content)
+
+    async def _task(self, agent: str, file: _IncomingFile) -> object:
+        if file.fault:
+            raise AfterwordError(file.fault)
+        return await self._tasks.answer(Caller(agent, "mailbox"), file.content)
 
     async def _show_messages(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
         """Show messages as notifications. Those over the rate limit, or not shown, stay in the folder."""
@@ -127,7 +130,7 @@ class Mailboxes:
                     return
                 self._unshown.discard(agent)
             elif kind != "message_draft":
-                refusal = _refusal(file.fault or "Refused: it is not a message with a text.")
+                refusal = {"ok": False, "error": file.fault or "Refused: it is not a message with a text."}
             self._finish(messages, file, responses, refusal)
 
     def _new_files(self, folder: SharedFolder) -> Iterator[_IncomingFile]:
@@ -160,18 +163,6 @@ class Mailboxes:
             log.warning("a file in %s stays there: %s", folder.path, error.strerror)
 
 
-async def _answered(agent: str, file: _IncomingFile, answer: Answer) -> dict[str, object]:
-    if file.fault:
-        return _refusal(file.fault)
-    try:
-        return await answer(Caller(agent, "mailbox"), file.content)
-    except AfterwordError as error:
-        return _refusal(error)
-    except Exception as error:
-        log_bug(log, f"a request of {agent}", error)
-        return _refusal(unexpected("The request", error))
-
-
 def _read(folder: SharedFolder, version: Version) -> _IncomingFile | None:
     name, _, modified = version
     try:
@@ -190,10 +181,6 @@ def _read(folder: SharedFolder, version: Version) -> _IncomingFile | None:
     except OSError:
         fault = "it cannot be read"
     return _IncomingFile(name, version, {}, f"Refused: {fault}.")
-
-
-def _refusal(reason: str | AfterwordError) -> dict[str, object]:
-    return {"ok": False, "error": str(reason)}
 
 
 def _is_id(value: object) -> bool:

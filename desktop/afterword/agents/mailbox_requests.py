@@ -1,14 +1,14 @@
 """DotClaw's memory requests. Who asks is decided by the mailbox, whatever a request says of itself."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Awaitable, Iterable
 from typing import Any
 
-from afterword.agents.gateway import Caller, Gateway
+from afterword.agents.gateway import Caller
 from afterword.agents.tools import Tools
 from afterword.domain.errors import AfterwordError, NotFoundError, UsageError
 from afterword.domain.memories import Category, Statement
 from afterword.recall.replies import Reply
+from afterword.system.chores import explained
 from afterword.text.display import printable, shorten
 
 MAX_ITEMS = 50
@@ -23,64 +23,65 @@ def not_supported(kind: str) -> UsageError:
     return UsageError(f"{shorten(kind, 40)!r} is not supported.", managing)
 
 
-class Requests:
-    def __init__(self, gateway: Gateway, tools: Tools) -> None:
-        self._gateway = gateway
-        self._tools = tools
+async def outcome(field: str, work: Awaitable[object]) -> dict[str, object]:
+    try:
+        return {"ok": True, field: await work}
+    except Exception as error:
+        return {"ok": False, "error": str(explained("The request", error))}
 
-    async def answer(self, caller: Caller, request: dict[str, Any]) -> dict[str, object]:
-        """The response to write. Raises an AfterwordError to refuse."""
-        kind, payload = str(request.get("type")), request.get("payload") or {}
-        if not isinstance(payload, dict):
-            raise UsageError("The payload is not an object.")
-        if payload.get("target_group") not in (None, "", caller.agent):
-            raise UsageError("Naming another group is not supported.", "A mailbox has its own grant, and no other.")
-        match kind:
-            case "memory_search":
-                # A sandbox starts anew for each run, so it is sent again what an earlier run has had.
-                limit = _limit(payload)
-                budget = limit and (limit + 1) * _TOKENS_PER_ITEM
-                return _records(await self._tools.recall(caller, _text(payload, "query"), budget, repeats=True))
-            case "memory_list":
-                return _records(await self._tools.list_memories(caller, limit=_limit(payload)))
-            case "memory_stats":
-                return {"ok": True, "result": await self._tools.status(caller)}
-            case "memory_upsert":
-                return await _for_each(_list(payload, "items"), partial(self._remember, caller))
-            case "memory_forget":
-                ids = _list(payload, "ids") if payload.get("ids") else [await self._id_by_words(caller, payload)]
-                return await _for_each(ids, lambda memory_id: self._tools.forget(caller, str(memory_id)))
-        raise not_supported(kind)
 
-    async def _remember(self, caller: Caller, item: object) -> str:
-        fields = item if isinstance(item, dict) else {"content": item}
-        text = _text(fields, "text" if "content" not in fields and "text" in fields else "content")
-        kind = Category.LESSON if fields.get("kind") == Category.LESSON else None
-        return await self._tools.remember(caller, text, _SCOPES.get(str(fields.get("scope"))), kind)
+async def answer_request(tools: Tools, caller: Caller, request: dict[str, Any]) -> object:
+    """The response's result. Raises an AfterwordError to refuse."""
+    kind, payload = str(request.get("type")), request.get("payload") or {}
+    if not isinstance(payload, dict):
+        raise UsageError("The payload is not an object.")
+    if payload.get("target_group") not in (None, "", caller.agent):
+        raise UsageError("Naming another group is not supported.", "A mailbox has its own grant, and no other.")
+    match kind:
+        case "memory_search":
+            # A sandbox starts anew for each run, so it is sent again what an earlier run has had.
+            limit = _limit(payload)
+            budget = limit and (limit + 1) * _TOKENS_PER_ITEM
+            return _records(await tools.recall(caller, text_in(payload, "query"), budget, repeats=True))
+        case "memory_list":
+            return _records(await tools.list_memories(caller, limit=_limit(payload)))
+        case "memory_stats":
+            return await tools.status(caller)
+        case "memory_upsert":
+            return await _each(_remember(tools, caller, item) for item in _list(payload, "items"))
+        case "memory_forget":
+            ids = _list(payload, "ids") if payload.get("ids") else [await _id_by_words(tools, caller, payload)]
+            return await _each(tools.forget(caller, str(memory_id)) for memory_id in ids)
+    raise not_supported(kind)
 
-    async def _id_by_words(self, caller: Caller, payload: dict[str, Any]) -> str | None:
-        statement = Statement(_text(payload, "content"))
-        if not (held := await self._tools.find_equal(await self._gateway.admit(caller), statement)):
-            raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
-        return held.memory_id
+
+async def _remember(tools: Tools, caller: Caller, item: object) -> str:
+    fields = item if isinstance(item, dict) else {"content": item}
+    text = text_in(fields, "text" if "content" not in fields and "text" in fields else "content")
+    kind = Category.LESSON if fields.get("kind") == Category.LESSON else None
+    return await tools.remember(caller, text, _SCOPES.get(str(fields.get("scope"))), kind)
+
+
+async def _id_by_words(tools: Tools, caller: Caller, payload: dict[str, Any]) -> str | None:
+    statement = Statement(text_in(payload, "content"))
+    if not (held := await tools.find_equal(await tools.gateway.admit(caller), statement)):
+        raise NotFoundError("No memory has those words.", "Search for it, and give its id.")
+    return held.memory_id
 
 
 def _records(reply: Reply) -> dict[str, object]:
-    return {"ok": True, "result": {"count": len(reply.items), "text": reply.text}}
+    return {"count": len(reply.items), "text": reply.text}
 
 
-async def _for_each(items: list[Any], act: Callable[[Any], Awaitable[str]]) -> dict[str, object]:
+async def _each(calls: Iterable[Awaitable[str]]) -> dict[str, object]:
     """One bad item does not stop the others."""
-    outcomes: list[dict[str, object]] = []
-    for item in items:
-        try:
-            outcomes.append({"ok": True, "text": await act(item)})
-        except AfterwordError as error:
-            outcomes.append({"ok": False, "error": str(error)})
-    return {"ok": True, "result": {"items": outcomes}} if any(each["ok"] for each in outcomes) else outcomes[0]
+    outcomes = [await outcome("text", call) for call in calls]
+    if not any(each["ok"] for each in outcomes):
+        raise AfterwordError(str(outcomes[0]["error"]))
+    return {"items": outcomes}
 
 
-def _text(fields: dict[str, Any], name: str) -> str:
+def text_in(fields: dict[str, Any], name: str) -> str:
     if not isinstance(text := fields.get(name), str):
         raise UsageError(f"{name} is missing, or is not text.")
     return printable(text)

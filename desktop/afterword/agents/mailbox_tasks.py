@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.agents.gateway import Caller, Gateway
-from afterword.agents.mailbox_requests import not_supported
+from afterword.agents.mailbox_requests import not_supported, text_in
 from afterword.app import App
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.time import to_iso
@@ -31,18 +31,17 @@ class Tasks:
         self._listed: dict[Path, bytes] = {}
 
     async def answer(self, caller: Caller, task: dict[str, Any]) -> dict[str, object]:
-        """The response to write. Raises an AfterwordError to refuse."""
+        """The response's result. Raises an AfterwordError to refuse."""
         own, ref = AgentSchedules(self._app.database, self._app.known_secrets, caller.agent), str(task.get("taskId"))
-        access = await self._gateway.admit(caller)
-        match kind := str(task.get("type")):
-            case "schedule_task" | "update_task" if not access.grant.propose:
-                raise AfterwordError("Nothing was changed: this agent's grant is read-only.")
-            case "schedule_task" | "update_task" if await self._app.pauses.current() is Pause.PRIVATE:
-                raise AfterwordError("Not saved: the person has paused Afterword, and nothing said now is kept.")
+        proposes = (kind := str(task.get("type"))) in ("schedule_task", "update_task")
+        await self._gateway.admit(caller, to_propose=proposes)
+        if proposes and await self._app.pauses.current() is Pause.PRIVATE:
+            raise AfterwordError("Not saved: the person has paused Afterword, and nothing said now is kept.")
+        match kind:
             case "schedule_task":
                 if any(task.get(field) not in (None, "", caller.agent) for field in _GROUP_FIELDS):
                     raise UsageError("Naming another group is not supported.", "A mailbox has its own schedules.")
-                added = await own.propose(_timing(task), _prompt(task), _context_mode(task))
+                added = await own.propose(_timing(task), text_in(task, "prompt"), _context_mode(task))
                 return _result(added.ref, _status(added))
             case "update_task":
                 return await _update(own, await own.get(ref), task)
@@ -81,7 +80,7 @@ async def _update(own: AgentSchedules, schedule: Schedule, task: dict[str, Any])
     given = {name: value for name, value in task.items() if value is not None}
     held, fields = _asked(schedule), _asked(schedule) | given
     same_time = all(str(fields[name]) == held[name] for name in ("schedule_type", "schedule_value"))
-    wanted = (schedule.timing if same_time else _timing(fields), _prompt(fields), _context_mode(fields))
+    wanted = (schedule.timing if same_time else _timing(fields), text_in(fields, "prompt"), _context_mode(fields))
     if status:
         await (own.pause if status == "paused" else own.resume)(schedule.ref)
     waits = bool(held.keys() & given.keys()) and await own.propose_change(schedule.ref, *wanted)
@@ -97,15 +96,7 @@ def _timing(task: dict[str, Any]) -> Timing:
         if not (digits.isascii() and digits.isdecimal() and len(digits) < 20):
             raise UsageError("The schedule_value of an interval is a whole number of milliseconds.")
         return Timing.every(int(digits))
-    if not isinstance(value, str):
-        raise UsageError("schedule_value is missing, or is not text.")
-    return Timing.parse(TimingKind(str(kind)), value)
-
-
-def _prompt(task: dict[str, Any]) -> str:
-    if not isinstance(prompt := task.get("prompt"), str):
-        raise UsageError("prompt is missing, or is not text.")
-    return prompt
+    return Timing.parse(TimingKind(str(kind)), text_in(task, "schedule_value"))
 
 
 def _context_mode(task: dict[str, Any]) -> str | None:
@@ -120,7 +111,7 @@ def _status(schedule: Schedule) -> str:
 
 
 def _result(ref: str, status: str) -> dict[str, object]:
-    return {"ok": True, "result": {"taskId": ref, "status": status}}
+    return {"taskId": ref, "status": status}
 
 
 def _asked(schedule: Schedule) -> dict[str, object]:

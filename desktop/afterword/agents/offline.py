@@ -14,9 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 from afterword.agents.events import Events
 from afterword.agents.gateway import Gateway
 from afterword.domain.errors import StorageError
-from afterword.memory.projects import Projects
 from afterword.store.database import WRITER_PRAGMAS, Database, Parameters, translated
-from afterword.store.grants import Grants
 from afterword.store.schema import migrations
 from afterword.store.upgrades import is_unmasked
 from afterword.system.locks import hold_for_writing
@@ -25,8 +23,6 @@ from afterword.system.settings import Settings
 
 if TYPE_CHECKING:
     import aiosqlite
-
-    from afterword.recall.service import Recall
 
 _LOCK_SHARE = 0.6  # of the time that is left, so that a locked database is logged as such
 
@@ -77,12 +73,4 @@ def _refuse_while_forgetting(home: Home) -> None:
 async def _answer(home: Home, database: Database, event: dict[str, Any]) -> str:
     if await is_unmasked(database):
         raise StorageError("The upgrade is not finished.", "Start Afterword once.")
-    settings = Settings(home.settings)
-
-    def by_keyword() -> "Recall":
-        from afterword.recall.service import Recall
-
-        return Recall(home, database, None)
-
-    gateway = Gateway(database, settings, Grants(home, database), Projects(database))
-    return await Events(database, settings, gateway, by_keyword).answer(event)
+    return await Events(Gateway(home, database, Settings(home.settings))).answer(event)

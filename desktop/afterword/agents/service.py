@@ -2,21 +2,17 @@
 
 import time
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from afterword.agents.events import Events, caller_of
 from afterword.agents.gateway import Caller, Gateway
 from afterword.agents.mailbox import Mailboxes
-from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools, status_text
 from afterword.app import App
 from afterword.domain.errors import UsageError
 from afterword.store import ledger
 from afterword.system.channel_server import Handler
-
-if TYPE_CHECKING:
-    from afterword.recall.service import Recall
 
 _LEARNING_SECONDS = 20  # an MCP server gives the app 30
 _WRITING_SECONDS = 0.5  # an agent may write a turn's last lines just after it runs the hook
@@ -26,11 +22,10 @@ class Agents:
     def __init__(self, app: App, *, with_model: bool = True) -> None:
         """With `with_model` off, recall searches by keyword only."""
         self._app = app
-        self._with_model = with_model
-        self.gateway = Gateway(app.database, app.settings, app.grants, app.projects)
-        self.events = Events(app.database, app.settings, self.gateway, lambda: self._recall)
-        self.tools = Tools(app, self.gateway, lambda: self._recall)
-        self.mailboxes = Mailboxes(self.gateway, self.tools, Tasks(app, self.gateway), app.problems.report)
+        self.gateway = Gateway(app.home, app.database, app.settings, (lambda: app.recall) if with_model else None)
+        self.events = Events(self.gateway)
+        self.tools = Tools(app, self.gateway)
+        self.mailboxes = Mailboxes(app, self.tools)
         self._scan_at: float | None = None
         self._ended: set[tuple[str, str]] = set()
 
@@ -56,30 +51,17 @@ class Agents:
         conversation = await ledger.conversation_of(self._app.database, agent, request["client"], request["started_at"])
         conversation = conversation or request["conversation"]
         caller = Caller(agent, conversation, request["folder"], request["token"], request.get("deadline"))
-        arguments = request["arguments"]
-        match request["tool"]:
-            case "recall":
-                return (await self.tools.recall(caller, **arguments)).text
-            case "read_on":
-                return (await self.tools.read_on(caller, **arguments)).text
-            case "list_memories":
-                return (await self.tools.list_memories(caller, **arguments)).text
+        name, arguments = request["tool"], request["arguments"]
+        match name:
+            case "recall" | "read_on" | "list_memories":
+                return str((await getattr(self.tools, name)(caller, **arguments)).text)
             case "continue_conversation":
                 return (await self.tools.continue_conversation(caller, **arguments, wait=wait)).text
-            case "remember":
-                return await self.tools.remember(caller, **arguments)
-            case "forget":
-                return await self.tools.forget(caller, **arguments)
+            case "remember" | "forget":
+                return str(await getattr(self.tools, name)(caller, **arguments))
             case "status":
                 return status_text(await self.tools.status(caller))
-        raise UsageError(f"The running app has no tool {request['tool']!r}.", "Quit Afterword and start it again.")
-
-    @cached_property
-    def _recall(self) -> "Recall":
-        from afterword.recall.service import Recall
-
-        app = self._app
-        return app.recall if self._with_model else Recall(app.home, app.database, None)
+        raise UsageError(f"The running app has no tool {name!r}.", "Quit Afterword and start it again.")
 
     async def _on_hook(self, wake: Callable[[], None], event: dict[str, Any]) -> str:
         if event["kind"] in ("turn", "flush", "compacting"):
@@ -90,5 +72,5 @@ class Agents:
             wake()
         text = await self.events.answer(event)
         if event["kind"] == "start":
-            self._recall.warm_up()  # the first prompt follows
+            self.gateway.recall.warm_up()  # the first prompt follows
         return text

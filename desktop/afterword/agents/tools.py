@@ -2,11 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Set
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from afterword.agents.gateway import Access, Caller, Gateway, plain
 from afterword.app import App
@@ -28,9 +27,6 @@ from afterword.store.grants import Granted
 from afterword.system.options import KEEP_CONVERSATIONS, RECALL_TOKENS
 from afterword.text.display import one_line, shorten
 
-if TYPE_CHECKING:
-    from afterword.recall.service import Recall
-
 HANDOVER_TOKENS = 2000
 
 _SCAN_SECONDS = 10  # an MCP server gives the app 30
@@ -48,10 +44,9 @@ _NOTHING_ARCHIVED = (
 
 
 class Tools:
-    def __init__(self, app: App, gateway: Gateway, recall: Callable[[], "Recall"]) -> None:
+    def __init__(self, app: App, gateway: Gateway) -> None:
         self._app = app
-        self._gateway = gateway
-        self._recall = recall
+        self.gateway = gateway
 
     async def recall(self, caller: Caller, query: str, budget: int | None = None, *, repeats: bool = False) -> Reply:
         if not query.strip():
@@ -59,20 +54,20 @@ class Tools:
 
         async def compose(access: Access, tokens_left: int, sent: Set[str]) -> Reply:
             skip = frozenset() if repeats else sent
-            reply = await self._recall().answer(query, access.reach, tokens_left, skip=skip)
+            reply = await self.gateway.recall.answer(query, access.reach, tokens_left, skip=skip)
             nothing = "Nothing new was found, beyond what this conversation has had." if skip else "Nothing was found."
             searched = "" if access.grant.archive else " This agent may search memories only, not conversations."
             return reply if reply.items else plain(nothing + searched, tokens_left)
 
-        return await self._gateway.deliver(caller, "recall", self._budget(budget), compose)
+        return await self.gateway.deliver(caller, "recall", self._budget(budget), compose)
 
     async def read_on(self, caller: Caller, handle: str, budget: int | None = None) -> Reply:
         async def compose(access: Access, tokens_left: int, sent: Set[str]) -> Reply:
             _require_archive(caller, access)
-            reply = await self._recall().read_on(handle, access.reach, tokens_left, skip=sent)
+            reply = await self.gateway.recall.read_on(handle, access.reach, tokens_left, skip=sent)
             return reply if reply.items else plain("Nothing more there is new and fits.", tokens_left)
 
-        return await self._gateway.deliver(caller, "read_on", self._budget(budget), compose)
+        return await self.gateway.deliver(caller, "read_on", self._budget(budget), compose)
 
     async def list_memories(
         self, caller: Caller, budget: int | None = None, offset: int = 0, limit: int | None = None
@@ -87,7 +82,7 @@ class Tools:
             withheld = not offset and await account_copies.are_withheld(database)
             return plain(_ACCOUNT_WITHHELD if withheld else "There are no memories.", tokens_left)
 
-        return await self._gateway.deliver(caller, "list_memories", self._budget(budget), compose)
+        return await self.gateway.deliver(caller, "list_memories", self._budget(budget), compose)
 
     async def continue_conversation(
         self, caller: Caller, conversation: str = "", budget: int | None = None, *, wait: float = 0
@@ -109,15 +104,15 @@ class Tools:
             reply = await handover.hand_over(database, access.reach, found, tokens_left, sent, lacking)
             return reply if reply.items else plain("Nothing more of that conversation is new and fits.", tokens_left)
 
-        project = _project_to_hand_over(caller, await self._gateway.admit(caller))
+        project = _project_to_hand_over(caller, await self.gateway.admit(caller))
         if project and is_kept and (waiting := await handover.newest_not_ready(database, project, **which)):
             await self._app.queue.batch_conversation(waiting["source"], waiting["external_id"])
             await handover.until_ready(database, project, 0 if await self._app.pauses.current() else wait, **which)
         budget = HANDOVER_TOKENS if budget is None else budget
-        return await self._gateway.deliver(caller, "continue_conversation", budget, compose)
+        return await self.gateway.deliver(caller, "continue_conversation", budget, compose)
 
     async def remember(self, caller: Caller, text: str, scope: str | None = None, kind: str | None = None) -> str:
-        access = await self._admit_to_propose(caller)
+        access = await self.gateway.admit(caller, to_propose=True)
         for place in (access.place, locate(caller.folder) if caller.folder else None):
             if place and await self._app.projects.ignores(place, caller.agent):
                 raise AfterwordError(IGNORED)
@@ -138,7 +133,7 @@ class Tools:
         return f"Saved as {memory_id}, by a standing rule." if memory_id else _WAITING
 
     async def forget(self, caller: Caller, memory_id: str) -> str:
-        access = await self._admit_to_propose(caller)
+        access = await self.gateway.admit(caller, to_propose=True)
         memory_id = one_line(memory_id).strip("[]")
         if not await memory_items(self._app.database, [memory_id], replace(access.reach, withheld=True)):
             raise NotFoundError(
@@ -151,7 +146,7 @@ class Tools:
 
     async def status(self, caller: Caller) -> dict[str, object]:
         """Counts only what the agent may read or has proposed itself."""
-        access, database = await self._gateway.admit(caller), self._app.database
+        access, database = await self.gateway.admit(caller), self._app.database
         waiting = await database.value(
             """SELECT count(DISTINCT c.id) FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
                WHERE c.state = 'waiting' AND e.kind = 'agent' AND e.source = ?""",
@@ -163,7 +158,7 @@ class Tools:
             "project": access.project.name if access.project else None,
             "memories": await briefing.count_memories(database, access.reach),
             "waiting": waiting,
-            "tokens_left": self._gateway.tokens_left(await ledger.read(database, caller.agent, caller.conversation)),
+            "tokens_left": self.gateway.tokens_left(await ledger.read(database, caller.agent, caller.conversation)),
             "paused": await self._app.pauses.current() is not None,
         }
 
@@ -184,12 +179,6 @@ class Tools:
                 await asyncio.wait_for(self._app.capture.scan(catch_up=False), _SCAN_SECONDS)
         return await ledger.is_left_out(self._app.database, caller.agent, caller.conversation)
 
-    async def _admit_to_propose(self, caller: Caller) -> Access:
-        access = await self._gateway.admit(caller)
-        if not access.grant.propose:
-            raise AfterwordError("Nothing was changed: this agent's grant is read-only.")
-        return access
-
     def _budget(self, asked: int | None) -> int:
         return self._app.settings.get(RECALL_TOKENS) if asked is None else asked
 
@@ -209,7 +198,10 @@ def status_text(status: dict[str, object]) -> str:
 
 def _require_archive(caller: Caller, access: Access) -> None:
     if not access.grant.archive:
-        raise AfterwordError("This agent may not read earlier conversations.", _how_to_allow(caller))
+        standing = f"on Afterword's Agents page, or with `afterword agents grant {caller.agent} --archive`"
+        how = "by starting this command with `afterword run --archive`" if caller.token else standing
+        action = f"Tell the person that they can allow it {how}. Never do that for them."
+        raise AfterwordError("This agent may not read earlier conversations.", action)
 
 
 def _project_to_hand_over(caller: Caller, access: Access) -> Project | None:
@@ -220,12 +212,6 @@ def _project_to_hand_over(caller: Caller, access: Access) -> Project | None:
     return access.project
 
 
-def _how_to_allow(caller: Caller) -> str:
-    standing = f"on Afterword's Agents page, or with `afterword agents grant {caller.agent} --archive`"
-    how = "by starting this command with `afterword run --archive`" if caller.token else standing
-    return f"Tell the person that they can allow it {how}. Never do that for them."
-
-
 def _lesson(text: str, masker: Masker) -> Statement:
     if fault := fault_of_statement(lesson_statement(masker.mask(text))):
         raise UsageError(f"That cannot be a lesson: {fault}.", "Give the problem, its cause and the fix in 60 words.")
@@ -234,15 +220,14 @@ def _lesson(text: str, masker: Masker) -> Statement:
 
 def _scope(access: Access, statement: Statement, asked: str | None) -> Scope:
     """An agent proposes only into a scope that it may read."""
+    own = [Scope.of(access.project)] if access.project and access.grant.covers_own_project else []
     if statement.is_lesson:
-        if access.project and access.grant.covers_own_project:
-            return Scope.of(access.project)
-        raise AfterwordError("Not saved: a lesson stays in its project, and this agent has none here.")
+        if not own:
+            raise AfterwordError("Not saved: a lesson stays in its project, and this agent has none here.")
+        return own[0]
     scopes = access.grant.scopes
-    allowed = [PERSONAL] if Granted.PERSONAL in scopes else []
-    if access.project and access.grant.covers_own_project:
-        of_project = statement.category in (Category.CONVENTION, Category.DECISION)
-        allowed.insert(0 if of_project else len(allowed), Scope.of(access.project))
+    personal = [PERSONAL] if Granted.PERSONAL in scopes else []
+    allowed = own + personal if statement.category in (Category.CONVENTION, Category.DECISION) else personal + own
     if Granted.PRIVATE in scopes:
         allowed.append(PRIVATE)
     if scope := next((scope for scope in allowed if asked in (None, scope.kind)), None):

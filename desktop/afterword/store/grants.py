@@ -12,7 +12,7 @@ from pathlib import Path
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
-from afterword.domain.time import now
+from afterword.domain.time import Moment, now
 from afterword.store.database import Database, Queries, Row, Transaction, each
 from afterword.store.decisions import record_decision
 from afterword.store.problems import Problem, clear_problem, has_problem, raise_problem
@@ -89,8 +89,7 @@ def agent_name(typed: str) -> str:
 
 
 async def standing_grant(db: Queries, agent: str) -> Grant | None:
-    row = await db.one("SELECT * FROM grants WHERE agent = ? AND token_hash IS NULL AND revoked_at IS NULL", (agent,))
-    return _grant_from(row) if row else None
+    return next(iter(await _in_force(db, "token_hash IS NULL AND agent = ?", agent)), None)
 
 
 class Grants:
@@ -99,17 +98,14 @@ class Grants:
         self._database = database
 
     async def all(self) -> list[Grant]:
-        rows = await self._database.all(
-            "SELECT * FROM grants WHERE token_hash IS NULL AND revoked_at IS NULL ORDER BY agent"
-        )
-        return [_grant_from(row) for row in rows]
+        return await _in_force(self._database, "token_hash IS NULL")
 
     async def find(self, agent: str, token: str = "", *, db: Queries | None = None) -> Grant | None:
         """With a token, only its one-off grant counts: an expired one never falls back to the agent's own."""
         db = db or self._database
         if token:
-            row = await db.one("SELECT * FROM grants WHERE token_hash = ? AND revoked_at IS NULL", (_hashed(token),))
-            return _grant_from(row) if row and self._is_running(row["token_hash"]) else None
+            found = await _in_force(db, "token_hash = ?", _hashed(token))
+            return found[0] if found and is_locked(self._lock_file(_hashed(token))) else None
         return await standing_grant(db, agent)
 
     async def give(self, grant: Grant, origin: Origin) -> bool:
@@ -121,7 +117,7 @@ class Grants:
 
     async def archive_question(self) -> Problem | None:
         """Read from the grants each time, so that it is also true after a restore."""
-        if not (grants := await _unanswered(self._database)):
+        if not (grants := await _in_force(self._database, "archive_unanswered")):
             return None
         title = f"May {', '.join(grant.agent for grant in grants)} still read your earlier conversations?"
         action = (
@@ -133,7 +129,7 @@ class Grants:
     async def answer_archive_question(self, allow: bool, origin: Origin) -> list[str]:
         """Returns the agents that it was open for."""
         async with self._database.transaction() as tx:
-            grants = await _unanswered(tx)
+            grants = await _in_force(tx, "archive_unanswered")
             for grant in grants:
                 await _store(tx, replace(grant, archive=allow), origin)
         return [grant.agent for grant in grants]
@@ -145,9 +141,7 @@ class Grants:
             if not granted and not await has_problem(tx, _OFFER + agent):
                 return False
             nothing = Grant(agent, frozenset(), places=granted.places if granted else {})
-            await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (agent,))
-            await tx.insert("grants", _values(nothing) | {"revoked_at": now()})
-            await clear_problem(tx, _OFFER + agent)
+            await _replace(tx, nothing, revoked_at=now())
             await record_decision(tx, "revoked a grant" if granted else "declined an agent", origin, detail=agent)
         return True
 
@@ -189,12 +183,9 @@ class Grants:
     async def _remove_ended(self) -> None:
         async with self._database.transaction() as tx:
             for token_hash in await tx.column("SELECT token_hash FROM grants WHERE token_hash IS NOT NULL"):
-                if not self._is_running(token_hash):
+                if not is_locked(self._lock_file(token_hash)):
                     await tx.run("DELETE FROM grants WHERE token_hash = ?", (token_hash,))
                     self._lock_file(token_hash).unlink(missing_ok=True)
-
-    def _is_running(self, token_hash: str) -> bool:
-        return is_locked(self._lock_file(token_hash))
 
     def _lock_file(self, token_hash: str) -> Path:
         return self._home.locks / f"{_lock_name(token_hash)}.lock"
@@ -204,27 +195,25 @@ async def _store(tx: Transaction, grant: Grant, origin: Origin) -> bool:
     before = await standing_grant(tx, grant.agent)
     if before and before == grant and before.places == grant.places:
         return False
-    if grant.mailbox:
-        await _refuse_shared_mailbox(tx, grant.agent, grant.mailbox)
-    await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (grant.agent,))
-    await tx.insert("grants", _values(grant))
-    await clear_problem(tx, _OFFER + grant.agent)
+    for other in await _in_force(tx, "agent != ?", grant.agent):
+        ours, theirs = grant.mailbox, other.mailbox
+        if ours and theirs and (ours.is_relative_to(theirs) or theirs.is_relative_to(ours)):
+            raise UsageError(f"{ours} overlaps the mailbox of {other.agent}.", "Give each agent a folder of its own.")
+    await _replace(tx, grant)
     verb = "changed a grant" if before else "granted memory"
     await record_decision(tx, verb, origin, detail=f"{grant.agent}: {grant.summary}")
     return True
 
 
-async def _unanswered(db: Queries) -> list[Grant]:
-    rows = await db.all("SELECT * FROM grants WHERE archive_unanswered AND revoked_at IS NULL ORDER BY agent")
+async def _replace(tx: Transaction, grant: Grant, revoked_at: Moment | None = None) -> None:
+    await tx.run("DELETE FROM grants WHERE agent = ? AND token_hash IS NULL", (grant.agent,))
+    await tx.insert("grants", _values(grant) | {"revoked_at": revoked_at})
+    await clear_problem(tx, _OFFER + grant.agent)
+
+
+async def _in_force(db: Queries, condition: str, *values: str) -> list[Grant]:
+    rows = await db.all(f"SELECT * FROM grants WHERE revoked_at IS NULL AND {condition} ORDER BY agent", values)
     return [_grant_from(row) for row in rows]
-
-
-async def _refuse_shared_mailbox(db: Queries, agent: str, mailbox: Path) -> None:
-    for other, folder in await db.all(
-        "SELECT agent, mailbox FROM grants WHERE mailbox IS NOT NULL AND revoked_at IS NULL"
-    ):
-        if other != agent and (mailbox.is_relative_to(folder) or Path(folder).is_relative_to(mailbox)):
-            raise UsageError(f"{mailbox} overlaps the mailbox of {other}.", "Give each agent a folder of its own.")
 
 
 def _lock_name(token_hash: str) -> str:

@@ -10,13 +10,14 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from afterword.system.frozen import FROZEN
 from afterword.system.paths import Home, default_root
+from afterword.system.stopping import on_stop_signals
 
 _WINDOWLESS = "afterwordw"  # on Windows, the app without a console
 # The interpreter of an installed script. Installers go through `sh` when its path has a space or is long.
@@ -135,18 +136,12 @@ class Target:
 async def run_in_foreground(command: Sequence[str], environment: Mapping[str, str]) -> int:
     """Run it on our terminal, and return its exit code as a shell would."""
     process = await asyncio.create_subprocess_exec(*command, env=environment)
-    loop = asyncio.get_running_loop()
 
     def pass_on(number: int) -> None:
-        with suppress(ProcessLookupError):
-            process.send_signal(number)
+        if number != signal.SIGINT:  # the terminal sends Ctrl-C to the command as well, and it decides what that does
+            with suppress(ProcessLookupError):
+                process.send_signal(number)
 
-    with ExitStack() as stack:
-        # The terminal sends Ctrl-C to the command as well, and it decides whether that ends it.
-        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        if sys.platform != "win32":
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                loop.add_signal_handler(number, pass_on, number)
-                stack.callback(loop.remove_signal_handler, number)
+    with on_stop_signals(pass_on):
         code = await process.wait()
     return 128 - code if code < 0 else code

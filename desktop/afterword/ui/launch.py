@@ -55,7 +55,7 @@ def launch(home: Home, demo: Preparation | None = None, *, background: bool = Fa
 
 async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
     stopping = asyncio.Event()
-    with on_stop_signals(stopping.set):
+    with on_stop_signals(lambda _: stopping.set()):
         try:
             on_start: OnStart = _start_at_login if background else _start_by_hand
             while await _needs_recovery(home, demo, on_start, stopping):

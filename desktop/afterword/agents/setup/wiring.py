@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import Path
 
 from afterword.agents.setup.files import Edit, PluginFile, SettingsFile, backup_of
@@ -13,6 +13,8 @@ from afterword.system.commands import Target
 from afterword.system.paths import Home, expanded
 from afterword.system.places import Places
 from afterword.system.settings import Settings
+
+File = PluginFile | SettingsFile
 
 
 class Wiring:
@@ -45,60 +47,64 @@ class Wiring:
         if self._is_foreign and sys.platform != "win32":
             title = f"{self.launch.agent} runs on Windows, and cannot start an Afterword that is installed in WSL."
             raise AfterwordError(title, "Install Afterword on Windows, and add your WSL home there as a profile.")
-        edits = [edit for file in self._files() if (edit := file.adding()).after != edit.before]
-        for edit in edits:
-            edit.check()
-        return edits
+        return _checked(file.adding() for file in self._files())
 
     def repoint(self) -> list[Edit]:
         """Update this home's entries whose program is gone, so that they start this one."""
-
-        def is_stale(target: Target) -> bool:
-            return target.serves(self._home) and target.is_gone
-
-        edits = [edit for file in self._files() if (edit := file.repointing(is_stale))]
-        for edit in edits:
-            edit.check()
+        edits = _checked(
+            file.repointing(lambda target: target.serves(self._home) and target.is_gone) for file in self._files()
+        )
         for edit in edits:
             edit.apply()
         return edits
 
     def rename_copied(self, shared: Set[Path]) -> None:
         """Entries that were copied from another profile name that one's grant. `shared` are the others' own files."""
-        for file in self._files():
-            edit = None if file.path.resolve() in shared else file.repointing(lambda target: target.serves(self._home))
-            if edit and edit.after != edit.before:
-                edit.apply()
+        own = [file for file in self._files() if file.path.resolve() not in shared]
+        _change_each(own, lambda file: file.repointing(lambda target: target.serves(self._home)))
 
     def update_plugins(self) -> None:
         """Only those that start this very program, for this home."""
-        for file in self._files():
-            is_ours = isinstance(file, PluginFile) and file.targets() == [Target.of(self.launch.hook)]
-            if is_ours and (edit := file.adding()).after != edit.before:
-                edit.apply()
+        plugins = [file for file in self._files() if isinstance(file, PluginFile)]
+        _change_each(plugins, lambda file: file.repointing(lambda target: target == Target.of(self.launch.hook)))
 
     def unwire(self) -> list[Edit]:
-        """Remove our entries. If one file cannot be changed, the others still are."""
-        edits, faults = [], []
-        for file in self._files():
-            try:
-                if (edit := file.removing()).after != edit.before:
-                    edit.apply()
-                    edits.append(edit)
-                file.tidy()
-            except AfterwordError as error:
-                faults.append(error)
-        if faults:
-            raise AfterwordError(f"{self.launch.agent} gets no more memory, but {faults[0].title}", faults[0].action)
-        return edits
+        try:
+            return _change_each(self._files(), lambda file: file.removing(), tidy=True)
+        except AfterwordError as error:
+            raise AfterwordError(f"{self.launch.agent} gets no more memory, but {error.title}", error.action) from None
 
-    def _files(self) -> list[PluginFile | SettingsFile]:
+    def _files(self) -> list[File]:
         known, places = self._known, Places.of(self.places)
         files = known.files(known.folder(places), places, self.launch) if known else {}
         return [
             PluginFile(path, ours) if isinstance(ours, str) else SettingsFile(path, ours)
             for path, ours in files.items()
         ]
+
+
+def _checked(planned: Iterable[Edit | None]) -> list[Edit]:
+    edits = [edit for edit in planned if edit and edit.after != edit.before]
+    for edit in edits:
+        edit.check()
+    return edits
+
+
+def _change_each(files: Iterable[File], plan: Callable[[File], Edit | None], *, tidy: bool = False) -> list[Edit]:
+    """If one file cannot be changed, the others still are."""
+    edits, faults = [], []
+    for file in files:
+        try:
+            if (edit := plan(file)) and edit.after != edit.before:
+                edit.apply()
+                edits.append(edit)
+            if tidy:
+                file.tidy()
+        except AfterwordError as error:
+            faults.append(error)
+    if faults:
+        raise faults[0]
+    return edits
 
 
 def _for_any_folder(name: str, value: str) -> str:
