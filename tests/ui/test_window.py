@@ -173,6 +173,27 @@ async def test_an_error_with_no_window_becomes_a_notification(shell, notifier):
     await eventually(lambda: [notice.title for notice in notifier.notices] == ["The disk is full."])
 
 
+@pytest.mark.parametrize("first_to_end", ["Backing up", "Checking"])
+async def test_of_two_operations_on_a_page_the_one_that_goes_on_keeps_the_progress_line(shell, first_to_end):
+    page = await open_page(shell, "activity")  # each refresh of it also reports that nothing is being learned
+    ends = {"Backing up": asyncio.Event(), "Checking": asyncio.Event()}
+
+    async def operation(label):
+        with page.progress.showing(label) as progress:
+            await ends[label].wait()
+        progress(label, 1, 2)  # too late
+
+    tasks = {label: page.do(operation(label)) for label in ends}
+    ends[first_to_end].set()
+    await tasks[first_to_end]
+    await page.refresh()
+    (going_on,) = ends.keys() - {first_to_end}
+    assert shown_text(page.progress) == going_on
+    ends[going_on].set()
+    await settled(shell)
+    assert not page.progress.isVisible()
+
+
 async def test_only_the_visible_page_is_refreshed(app, shell, monkeypatch):
     hidden = await open_page(shell, "rules")
     await open_page(shell, "inbox")

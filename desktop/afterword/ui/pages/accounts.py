@@ -106,10 +106,7 @@ class AccountsPage(Page):
     def _follow_sync(self) -> None:
         activity = self.app.accounts.activity
         self._sync.setEnabled(activity is None)
-        if activity:
-            self.progress.report(*activity)
-        else:
-            self.progress.hide()
+        self.progress.follow(activity)
 
     def _connect(self) -> None:
         if self.shell.demo:

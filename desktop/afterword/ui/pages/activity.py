@@ -59,11 +59,8 @@ class ActivityPage(ListPage):
         return [entry.value.id for entry in self.list.chosen]
 
     async def refresh(self) -> None:
-        if done_and_total := self.app.worker.progress:
-            done, total = done_and_total
-            self.progress.report(f"Learning: {done:,} of {counted(total, 'job')} done", done, total)
-        else:
-            self.progress.hide()
+        done, total = self.app.worker.progress or (0, 0)
+        self.progress.follow((f"Learning: {done:,} of {counted(total, 'job')} done", done, total) if total else None)
         jobs = await titled(self.app, [job for state in _STATES for job in await self._jobs_in(state)])
         if self.shell.health and self.shell.health.pause:
             self.panel.empty.explain("Paused", "Nothing is read or learned until you resume.")

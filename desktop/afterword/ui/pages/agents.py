@@ -21,7 +21,7 @@ from afterword.ui.pages.agents_sources import add_profile, choose_span, forget_s
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import STRETCH, Card, button, clear, column, row, scrolling
 from afterword.ui.parts.links import Link
-from afterword.ui.parts.notes import Banner, Offer, ProgressLine
+from afterword.ui.parts.notes import Banner, Offer
 from afterword.ui.parts.tasks import Work
 
 
@@ -36,18 +36,15 @@ class AgentsPage(Page):
         self._shows_absent = False
         self._question, self._listed = column(), column(spacing=12)
         self._absent = Link(on_click=self._toggle_absent)
-        self._reading = ProgressLine()
         self._add = button("Add another agent…", lambda: self.do(self._add_other()))
         self.corner.addWidget(self._add)
         parts = (self._question, Card(self._listed), row(self._absent, STRETCH))
         self.body.addWidget(scrolling(column(*parts, STRETCH, spacing=12)), 1)
-        self.body.addWidget(self._reading)
+        self.body.addWidget(self.progress)
 
     async def refresh(self) -> None:
-        if (running := self.app.capture.running) and self.shell.is_reading:
-            self._reading.report(running.label, running.done, running.total)
-        else:
-            self._reading.hide()
+        running = self.app.capture.running if self.shell.is_reading else None
+        self.progress.follow((running.label, running.done, running.total) if running else None)
         agents = await roster(self.app)
         here = [agent for agent in agents if agent.is_here]
         self._shows_absent |= not here

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
@@ -115,13 +116,14 @@ class ImportsPage(Page):
         self.importer.show_outcome("")
         self.importer.choosers.setEnabled(False)
         try:
-            with self.importer.progress.showing("Importing") as progress:
-                async with self.app.imports.importing(paths, Origin.WINDOW, progress, name) as result:
-                    self.importer.progress.hide()
-                    self.importer.show_report(result.report, result.batch.private_notice if result.batch else "")
-                    estimate = await self.app.import_estimate(result.batch)
-                    if estimate and not await is_wanted(self, estimate):
-                        self.importer.show_outcome("")
+            async with AsyncExitStack() as stack:
+                with self.importer.progress.showing("Importing") as progress:
+                    importing = self.app.imports.importing(paths, Origin.WINDOW, progress, name)
+                    result = await stack.enter_async_context(importing)
+                self.importer.show_report(result.report, result.batch.private_notice if result.batch else "")
+                estimate = await self.app.import_estimate(result.batch)
+                if estimate and not await is_wanted(self, estimate):
+                    self.importer.show_outcome("")
             await self.app.queue.batch(0)  # a file is complete, so nothing waits for quiet
         except AfterwordError as error:
             self.importer.show_outcome(str(error), failed=True)

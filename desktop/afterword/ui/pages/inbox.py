@@ -9,6 +9,7 @@ from PySide6.QtGui import QCursor, QShowEvent
 from PySide6.QtWidgets import QMenu
 
 from afterword.domain.errors import AfterwordError
+from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Attachment, Change, ChangeKind, JobState, Origin, Selection
 from afterword.domain.scope import Scope
 from afterword.privacy.erasing.targets import target_of_requests
@@ -213,7 +214,7 @@ class InboxPage(Page):
             self._move_on()
         self.list.untick(keys)
         no_undo = {entry.value.id for entry in entries if approved and _forgets(entry.value)}
-        task = self.do(self._record(_selection(entries), approved=approved, no_undo=no_undo))
+        task = self.do(self._record(_selection(entries), no_progress, approved=approved, no_undo=no_undo))
         task.add_done_callback(lambda _: self._deciding.difference_update(keys))
         self._enable()
 
@@ -228,20 +229,16 @@ class InboxPage(Page):
 
     def _approve_all(self) -> None:
         async def approve(listed: Selection) -> None:
-            with self.progress.showing("Approving"):
+            with self.progress.showing("Approving") as progress:
                 self._enable()
-                await self._record(listed, approved=True, no_undo=set())
+                await self._record(listed, progress, approved=True, no_undo=set())
 
         self.do(approve(Selection(changes=self._listed_changes)))
 
-    async def _record(self, selection: Selection, *, approved: bool, no_undo: set[int]) -> None:
-        def report(label: str, done: int, total: int | None) -> None:
-            if self.progress.isVisible():
-                self.progress.report(label, done, total)
-
+    async def _record(self, selection: Selection, progress: Progress, *, approved: bool, no_undo: set[int]) -> None:
         review = self.app.review
         async with self._turn:
-            decided = await (review.approve if approved else review.reject)(selection, Origin.WINDOW, report)
+            decided = await (review.approve if approved else review.reject)(selection, Origin.WINDOW, progress)
             changes = tuple(change for change in decided.changes if change not in no_undo)
             if undoable := Selection(changes=changes, attachments=decided.attachments):
                 self._undoable.append(undoable)

@@ -15,6 +15,7 @@ from afterword.ui.parts.text import Advice, Label, literal, styled
 
 # The text of a button, and what it does.
 Offer = tuple[str, Callable[[], object]]
+Activity = tuple[str, int, int | None]  # what a `Progress` is called with
 
 _READING_WIDTH = 52  # in letters
 _BAR_STEPS = 1000  # a count of bytes would overflow the bar's 32 bits
@@ -68,32 +69,41 @@ class EmptyState(QWidget):
 
 
 class ProgressLine(QWidget):
-    """A labelled bar, which shows only while there is work."""
+    """A labelled bar, which shows only while there is work. Of several at once, it shows the one begun last."""
 
     def __init__(self, *beside: QWidget) -> None:
-        super().__init__()
+        super().__init__(visible=False)
+        self._works: dict[object, Activity] = {}
         self.label = Label(muted=True)
-        self.bar = QProgressBar()
-        self.bar.setTextVisible(False)
+        self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedHeight(GAP)
         self.bar.setAccessibleName("Progress")
         both = column(self.label, self.bar, spacing=TIGHT)
         self.setLayout(row(both, *beside, spacing=12, grow=both))
-        self.hide()
 
-    def report(self, label: str, done: int, total: int | None) -> None:
-        self.label.setText(label)
-        self.bar.setMaximum(_BAR_STEPS if total else 0)
-        self.bar.setValue(_BAR_STEPS * min(done, total) // total if total else 0)
-        self.show()
+    def follow(self, activity: Activity | None, work: object = None) -> None:
+        """How far a work is, or None once it has ended. Work that goes on by itself needs no name."""
+        if activity:
+            self._works[work] = activity
+        else:
+            self._works.pop(work, None)
+        for label, done, total in list(self._works.values())[-1:]:
+            self.label.setText(label)
+            self.bar.setMaximum(_BAR_STEPS if total else 0)
+            self.bar.setValue(_BAR_STEPS * min(done, total) // total if total else 0)
+        self.setVisible(bool(self._works))
 
     @contextmanager
     def showing(self, label: str) -> Iterator[Progress]:
-        self.report(label, 0, None)
+        def report(label: str, done: int, total: int | None) -> None:
+            if report in self._works:  # a thread may report after the end
+                self.follow((label, done, total), report)
+
+        self.follow((label, 0, None), report)
         try:
-            yield self.report
+            yield report
         finally:
-            self.hide()
+            self.follow(None, report)
 
 
 def check_box(text: str, checked: bool) -> QCheckBox:
