@@ -10,7 +10,7 @@ from afterword.maintenance import checks
 from afterword.maintenance.move_repair import report_stale_entries, stale_entries
 from afterword.store.database import DamagedError, DamagedIndexError
 from afterword.store.search_indexes import rebuild_indexes
-from afterword.system.chores import unexpected
+from afterword.system.chores import as_failure
 
 
 class Severity(StrEnum):
@@ -39,13 +39,12 @@ async def examine(app: App, progress: Progress = no_progress) -> list[CheckResul
         progress(f"Checking: {name}", len(findings), len(checks.CHECKS))
         try:
             findings.append(CheckResult(name, Severity.OK, await check(app)))
-        except AfterwordError as error:
-            findings.append(CheckResult.of(name, error))
-            app.problems.note_damage(error)
+        except (AfterwordError, OSError) as error:
+            failure = as_failure("The check", error)
+            findings.append(CheckResult.of(name, failure))
+            app.problems.note_damage(failure)
             if isinstance(error, DamagedError) and not isinstance(error, DamagedIndexError):
                 break
-        except OSError as error:
-            findings.append(CheckResult.of(name, unexpected("The check", error)))
     return findings
 
 

@@ -87,16 +87,26 @@ async def edits_for(app: App, agents: frozenset[str]) -> list[Edit]:
     return [edit for name in app.capture.profiles.agents() if name in agents for edit in await setup.plan(Grant(name))]
 
 
-def steps(app: App, found: SetupState, chosen: SetupChoices) -> list[SetupStep]:
+def steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
     """Only what differs. The archive and the curator come first, since they must be set before anything is learned."""
-    return [
-        *_archive_steps(app, found, chosen),
-        *_curator_steps(app, found, chosen),
-        *_source_steps(app, found, chosen),
-        *_memory_steps(app, chosen),
-        *_agent_steps(app, found, chosen),
-        *_login_steps(app, found, chosen),
-    ]
+    if chosen.archive != found.archive:
+        erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
+        text = "Keep conversations as a searchable archive." if chosen.archive else f"Keep no archive{erased}."
+        yield SetupStep(text, partial(change_setting, app, KEEP_CONVERSATIONS, chosen.archive, Origin.WINDOW, _agreed))
+    if chosen.own_agent and not found.own_agent:
+        text = "Send each new conversation back to the agent that held it, to propose memories. Ask about earlier ones."
+        yield SetupStep(text, partial(own_agent.agree, app, Origin.WINDOW))
+    elif chosen.own_agent not in (None, found.own_agent):
+        yield SetupStep("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
+    yield from _source_steps(app, found, chosen)
+    if chosen.memory:
+        text = f"Read {counted(len(chosen.memory), 'file')} of memory, and propose what is there for review."
+        yield SetupStep(text, partial(_import_memory, app, chosen.memory))
+    yield from _agent_steps(app, found, chosen)
+    if chosen.login != found.login:
+        text = "Start at login." if chosen.login else "No longer start at login."
+        switch = autostart.enable if chosen.login else autostart.disable
+        yield SetupStep(text, partial(asyncio.to_thread, switch, app.home))
 
 
 async def carry_out(app: App, found: SetupState, chosen: SetupChoices) -> list[AfterwordError]:
@@ -112,26 +122,8 @@ async def carry_out(app: App, found: SetupState, chosen: SetupChoices) -> list[A
     return faults
 
 
-def _archive_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
-    async def agreed(_: str) -> bool:
-        return True  # the step's text has said what is erased
-
-    switch = partial(change_setting, app, KEEP_CONVERSATIONS, chosen.archive, Origin.WINDOW, agreed)
-    if chosen.archive and not found.archive:
-        yield SetupStep("Keep conversations as a searchable archive.", switch)
-    elif found.archive and not chosen.archive:
-        erased = f", and erase its {counted(found.archived, 'message')} for good" if found.archived else ""
-        yield SetupStep(f"Keep no archive{erased}.", switch)
-
-
-def _curator_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
-    if chosen.own_agent in (None, found.own_agent):
-        return
-    if chosen.own_agent:
-        text = "Send each new conversation back to the agent that held it, to propose memories. Ask about earlier ones."
-        yield SetupStep(text, partial(own_agent.agree, app, Origin.WINDOW))
-    else:
-        yield SetupStep("Propose memories with the built-in curator.", partial(own_agent.decline, app, Origin.WINDOW))
+async def _agreed(_: str) -> bool:
+    return True  # the step's text has said what is erased
 
 
 def _source_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
@@ -144,24 +136,17 @@ def _source_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator
         if source.name in chosen.sources and not source.enabled:
             yield SetupStep(f"Learn from {source.title}: {reach}.", partial(switch_on, source.name))
         elif source.enabled and source.name not in chosen.sources:
-            yield SetupStep(
-                f"Stop reading {source.title}.", partial(app.capture.switch, source.name, False, Origin.WINDOW)
-            )
+            switch_off = partial(app.capture.switch, source.name, False, Origin.WINDOW)
+            yield SetupStep(f"Stop reading {source.title}.", switch_off)
 
 
-def _memory_steps(app: App, chosen: SetupChoices) -> Iterator[SetupStep]:
-    async def read() -> None:
-        async with app.imports.importing(chosen.memory, Origin.WINDOW, no_progress, FOUND_MEMORY) as result:
-            skipped = result.report.skipped
-        await app.queue.batch(0)
-        if skipped:
-            title = f"Not all of your agents’ memory was read. {skipped[0]}"
-            raise AfterwordError(title, "Under Agents ▸ Imports you can try again.")
-
-    if chosen.memory:
-        yield SetupStep(
-            f"Read {counted(len(chosen.memory), 'file')} of memory, and propose what is there for review.", read
-        )
+async def _import_memory(app: App, paths: tuple[Path, ...]) -> None:
+    async with app.imports.importing(paths, Origin.WINDOW, no_progress, FOUND_MEMORY) as result:
+        skipped = result.report.skipped
+    await app.queue.batch(0)
+    if skipped:
+        title = f"Not all of your agents’ memory was read. {skipped[0]}"
+        raise AfterwordError(title, "Under Agents ▸ Imports you can try again.")
 
 
 def _agent_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
@@ -173,10 +158,3 @@ def _agent_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[
             yield SetupStep(text, partial(setup.add, Grant(agent.name, archive=chosen.grant_archive), Origin.WINDOW))
         elif agent.grant and agent.name not in chosen.agents:
             yield SetupStep(f"Take Afterword out of {agent.title}.", partial(setup.remove, agent.name, Origin.WINDOW))
-
-
-def _login_steps(app: App, found: SetupState, chosen: SetupChoices) -> Iterator[SetupStep]:
-    if chosen.login and not found.login:
-        yield SetupStep("Start at login.", partial(asyncio.to_thread, autostart.enable, app.home))
-    elif found.login and not chosen.login:
-        yield SetupStep("No longer start at login.", partial(asyncio.to_thread, autostart.disable, app.home))

@@ -63,25 +63,21 @@ class MoveRepair:
     def __init__(self, app: App) -> None:
         self.notify: Callable[[str, str], Awaitable[object]] | None = None
         self._app = app
-        self._may_repair = is_installed_for_good()
         self._is_settled = False
-        self._is_first = True
+        setup = Setup(app)
+        # Each is tried once, whether or not it fails.
+        self._at_start = [setup.update_plugins, setup.rename_copied_entries, self._repair]
 
     async def step(self) -> None:
         """The running app's chore."""
-        if self._is_first:
-            self._is_first = False
-            await Setup(self._app).update_plugins()
-            await Setup(self._app).rename_copied_entries()
-        if self._may_repair:
-            self._may_repair = False
-            await self._repair()
+        while self._at_start:
+            await self._at_start.pop(0)()
         if not self._is_settled:
             self._is_settled = not await report_stale_entries(self._app)
 
     async def _repair(self) -> None:
         repaired = []
-        for entry in await stale_entries(self._app):
+        for entry in await stale_entries(self._app) if is_installed_for_good() else ():
             with suppress(AfterwordError):  # then it is reported
                 await entry.repair()
                 repaired.append(entry)

@@ -35,7 +35,7 @@ class AgentSchedules:
                 return equal
             if len(own) >= MAX_PER_AGENT:
                 raise AfterwordError(f"Refused: an agent may have {MAX_PER_AGENT} schedules.", "Cancel one first.")
-            number = await self._add(tx, timing, text, context_mode)
+            number = await self._add(tx, timing, text, context_mode=context_mode)
             return await records.find(tx, f"s{number}")
 
     async def propose_change(self, ref: str, timing: Timing, text: str, context_mode: str | None) -> bool:
@@ -50,7 +50,7 @@ class AgentSchedules:
             for earlier in await records.read(tx, "changes = ?", schedule.id):
                 await schedules.remove(tx, earlier.id)
             if differs := (timing, text, context_mode) != (schedule.timing, schedule.text, schedule.context_mode):
-                await self._add(tx, timing, text, context_mode, changes=schedule.id)
+                await self._add(tx, timing, text, context_mode=context_mode, changes=schedule.id)
             return differs
 
     async def pause(self, ref: str) -> None:
@@ -75,16 +75,6 @@ class AgentSchedules:
         async with self.database.transaction() as tx:
             await schedules.mark_delivered(tx, schedule.id, schedule.undelivered)
 
-    async def _add(
-        self, tx: Transaction, timing: Timing, text: str, mode: str | None, changes: int | None = None
-    ) -> int:
-        return await schedules.add(
-            tx,
-            ScheduleTask.REMINDER,
-            text,
-            timing.kind,
-            timing.value,
-            agent=self.agent,
-            context_mode=mode,
-            changes=changes,
-        )
+    async def _add(self, tx: Transaction, timing: Timing, text: str, **asked: str | int | None) -> int:
+        task = ScheduleTask.REMINDER
+        return await schedules.add(tx, task, text, timing.kind, timing.value, agent=self.agent, **asked)

@@ -95,19 +95,12 @@ def checked_text(task: ScheduleTask, text: str, masker: Masker) -> str:
 
 
 def _schedule(row: Row) -> Schedule:
+    fields = dict(row)
     return Schedule(
-        id=row["id"],
-        task=ScheduleTask(row["task"]),
-        timing=Timing(TimingKind(row["kind"]), row["value"]),
-        text=row["text"],
-        state=ScheduleState(row["state"]),
-        since=row["since"],
-        since_clock=datetime.fromisoformat(row["since_clock"]),
-        ran_at=row["ran_at"],
-        agent=row["agent"],
-        context_mode=row["context_mode"],
-        agent_paused=bool(row["agent_paused"]),
-        changes=row["changes"],
-        undelivered=row["undelivered"],
-        unseen=row["unseen"],
+        task=ScheduleTask(fields.pop("task")),
+        timing=Timing(TimingKind(fields.pop("kind")), fields.pop("value")),
+        state=ScheduleState(fields.pop("state")),
+        since_clock=datetime.fromisoformat(fields.pop("since_clock")),
+        agent_paused=bool(fields.pop("agent_paused")),
+        **fields,
     )

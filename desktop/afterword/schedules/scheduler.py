@@ -36,7 +36,7 @@ class Scheduler:
         for schedule in await self._due(backups=False):
             await self._start(schedule)
         await self._remind()
-        if not any(one.task is ScheduleTask.BACKUP for one in await self._active()):
+        if not await self._active(backups=True):
             await drop_problem(self._database, BACKUP_FAILED)
         return await self._seconds_until_due(backups=False)
 
@@ -57,22 +57,19 @@ class Scheduler:
 
     async def _due(self, *, backups: bool) -> list[Schedule]:
         notice_time_zone()
-        return [one for one, at in await self._next_runs(backups) if at <= now()]
+        return [one for one in await self._active(backups=backups) if (at := one.next_run) and at <= now()]
 
     async def _seconds_until_due(self, *, backups: bool) -> float | None:
-        return min((max(0, at - now()) / SECOND for _, at in await self._next_runs(backups)), default=None)
+        runs = filter(None, (one.next_run for one in await self._active(backups=backups)))
+        return min((max(0, at - now()) / SECOND for at in runs), default=None)
 
-    async def _next_runs(self, backups: bool) -> list[tuple[Schedule, Moment]]:
-        chosen = [one for one in await self._active() if (one.task is ScheduleTask.BACKUP) == backups]
-        return [(one, at) for one in chosen if (at := one.next_run) is not None]
-
-    async def _active(self) -> list[Schedule]:
+    async def _active(self, *, backups: bool) -> list[Schedule]:
         # A clock that was far ahead, and has been put right, must not silence a schedule until it gets there again.
         ahead = now() + HOUR
         if await self._database.value("SELECT 1 FROM schedules WHERE since > ?", (ahead,)):
             async with self._database.transaction() as tx:
                 await schedules.rewind(tx, ahead)
-        return await records.read(self._database, "state = 'active'")
+        return await records.read(self._database, "state = 'active' AND (task = 'backup') = ?", backups)
 
     async def _start(self, schedule: Schedule) -> None:
         """Note the run, with what it hands on to others, unless the schedule has been changed meanwhile."""

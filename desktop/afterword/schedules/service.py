@@ -37,9 +37,8 @@ class Schedules:
         async with self._database.transaction() as tx:
             schedule = await records.find(tx, ref)
             if text is not None:
-                await schedules.reword(
-                    tx, schedule.id, checked_text(schedule.task, text, masker), schedule.context_mode
-                )
+                text = checked_text(schedule.task, text, masker)
+                await schedules.reword(tx, schedule.id, text, schedule.context_mode)
             if timing is not None:
                 await _retime(tx, schedule, timing)
             return await _decided(tx, ref, "changed", origin)
@@ -77,13 +76,14 @@ class Schedules:
             await schedules.remove(tx, asked.id)
             return await _decided(tx, schedule.ref, "approved a change of", origin)
 
-    async def reject(self, ref: str, origin: Origin) -> Schedule:
+    async def reject(self, ref: str, origin: Origin) -> None:
         async with self._database.transaction() as tx:
-            return await _remove(tx, _require_waiting(await records.find(tx, ref)), "rejected", origin)
+            await schedules.remove(tx, _require_waiting(await _decided(tx, ref, "rejected", origin)).id)
 
-    async def cancel(self, ref: str, origin: Origin) -> Schedule:
+    async def cancel(self, ref: str, origin: Origin) -> None:
         async with self._database.transaction() as tx:
-            return await _remove(tx, await records.find(tx, ref), "cancelled", origin)
+            await schedules.remove(tx, (await _decided(tx, ref, "cancelled", origin)).id)
+            await _clear_if_all_seen(tx)
 
 
 def require_running(schedule: Schedule) -> Schedule:
@@ -108,13 +108,6 @@ async def _retime(tx: Transaction, schedule: Schedule, timing: Timing) -> None:
 async def _decided(tx: Transaction, ref: str, verb: str, origin: Origin) -> Schedule:
     schedule = await records.find(tx, ref)
     await record_decision(tx, f"{verb} a schedule", origin, detail=f"{ref}: {schedule.task}")
-    return schedule
-
-
-async def _remove(tx: Transaction, schedule: Schedule, verb: str, origin: Origin) -> Schedule:
-    await _decided(tx, schedule.ref, verb, origin)
-    await schedules.remove(tx, schedule.id)
-    await _clear_if_all_seen(tx)
     return schedule
 
 
