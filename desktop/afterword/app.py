@@ -7,11 +7,13 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from afterword.domain.errors import SettingsError, StorageError
 from afterword.domain.review import JobState, Origin
+from afterword.domain.scope import EVERYTHING, Reach
 from afterword.learning.inbox import Inbox, Waiting
 from afterword.learning.queue import Queue
 from afterword.memory.mirror import Mirror
@@ -31,7 +33,7 @@ from afterword.system import missed_briefings
 from afterword.system.child import Child
 from afterword.system.locks import PURGE_LOCK, hold
 from afterword.system.logs import logging_to
-from afterword.system.options import CURATOR_KIND
+from afterword.system.options import CURATOR_KIND, RECALL_TOKENS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 
@@ -174,6 +176,11 @@ class App:
             uses_model = self.settings.get(CURATOR_KIND) not in ("builtin", "own-agent")  # no agent held an import
             return estimate_of(batch, await self.sending.estimate() if uses_model else None) if batch else None
         return None
+
+    async def recall_limits(self, folder: Path | None, budget: int | None) -> tuple[Reach, int]:
+        """The reach and the tokens of the person's own search. With a folder, it is what an agent there gets."""
+        tokens = self.settings.get(RECALL_TOKENS) if budget is None else budget
+        return EVERYTHING if folder is None else await self.projects.reach_in(folder), tokens
 
     async def set_rule(self, rule: Rule, origin: Origin) -> int:
         """One that approves sending holds only for where the curator sends now."""

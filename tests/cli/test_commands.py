@@ -1,6 +1,8 @@
 import json
 import os
+import signal
 from contextlib import suppress
+from functools import partial
 
 import click
 import pytest
@@ -134,3 +136,21 @@ def test_a_terminal_shows_progress_which_makes_way_for_a_question(cli):
     assert "Restoring" in after
     for part in (before, after):  # a bar hides the cursor for as long as it shows
         assert part.rindex("\x1b[?25l") < part.rindex("\x1b[?25h")
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has no pseudo-terminal")
+def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Mine")
+    (ours, theirs), shown = os.openpty(), b""
+    as_in_foreground = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with cli.start("backup", notes, "--json", stdin=theirs, stderr=theirs, preexec_fn=as_in_foreground) as process:
+        while b"[y/N]" not in shown:
+            shown += os.read(ours, 4096)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(60) == 1
+        finally:
+            os.close(ours)
+            os.close(theirs)
+        assert json.loads(process.stdout.read())["error"]["title"] == "Stopped."
+    assert notes.read_text() == "Mine"

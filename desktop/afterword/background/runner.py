@@ -12,7 +12,6 @@ from afterword import __version__
 from afterword.agents.service import Agents
 from afterword.app import App
 from afterword.backups.automatic import rescue
-from afterword.domain.scope import EVERYTHING
 from afterword.maintenance.move_repair import MoveRepair
 from afterword.recall.output import for_people, reply_json
 from afterword.system.channel_server import Handler, serving
@@ -20,7 +19,7 @@ from afterword.system.chores import COSTLY, USUAL, Backoff, Chore, Step
 from afterword.system.clock import ClockJumps
 from afterword.system.heap import trim_heap
 from afterword.system.locks import APP_LOCK, hold
-from afterword.system.options import RECALL_TOKENS, SCAN_SECONDS
+from afterword.system.options import SCAN_SECONDS
 from afterword.system.signals import Signal
 
 
@@ -110,11 +109,9 @@ class Background:
 
     async def _on_query(self, asked: dict[str, Any]) -> dict[str, Any]:
         """All the work of `afterword recall`, which then need not open the database."""
-        app, folder, budget = self._app, asked["folder"], asked["budget"]
-        reach = EVERYTHING if folder is None else await app.projects.reach_in(Path(folder))
-        tokens = app.settings.get(RECALL_TOKENS) if budget is None else budget
-        reply = await app.recall.answer(asked["query"], reach, tokens)
-        return {"data": reply_json(reply), "text": for_people(reply, budget)}
+        reach, tokens = await self._app.recall_limits(asked["folder"] and Path(asked["folder"]), asked["budget"])
+        reply = await self._app.recall.answer(asked["query"], reach, tokens)
+        return {"data": reply_json(reply), "text": for_people(reply, asked["budget"])}
 
     async def _on_problems(self, _: dict[str, Any]) -> list[dict[str, str]]:
         """Chores' failures are kept in memory, since a full disk could not store them, so `status` asks here."""

@@ -12,7 +12,7 @@ from afterword.accounts.service import SigningIn
 from afterword.app import App
 from afterword.cli.commands import Command, Group, options, origin, project_at
 from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, error_json, progress, say
+from afterword.cli.reports import Report, ask, error_json, progress, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import minute_label, to_iso
@@ -61,10 +61,10 @@ async def connect(
     if before and not kept:
         say(f"This takes the place of {before.host}, which keeps what it has.")
     if kept is None and share is None and not projects and origin() is Origin.TERMINAL:
-        share = click.prompt("What should be shared", type=_SHARES, default=Share.NONE.value, err=True)
+        share = ask(click.prompt, "What should be shared", type=_SHARES, default=Share.NONE.value, err=True)
     if kept is None and agents is None and origin() is Origin.TERMINAL:
         say(WITHHELD_WARNING)
-        if click.confirm("May your agents get the account's memories and pages?", err=True):
+        if ask(click.confirm, "May your agents get the account's memories and pages?", err=True):
             agents = AgentAccess.MATCHING
     choices = await _chosen(app, kept or Choices(), share, projects, agents)
     async with app.accounts.signing_in(server, choices, origin()) as sign_in:
@@ -225,8 +225,8 @@ async def _finish(sign_in: SigningIn, *, or_paste: bool) -> None:
 async def _take_pastes(sign_in: SigningIn) -> None:
     async for line in stdin_lines():
         try:
-            await sign_in.paste(line)
+            if line:
+                await sign_in.paste(line)
+                return
         except AfterwordError as error:
             say(str(error))
-        else:
-            return

@@ -1,6 +1,5 @@
 """agents, run."""
 
-import asyncio
 import os
 import shutil
 import subprocess
@@ -156,7 +155,7 @@ async def received(app: App, name: str, limit: int) -> Report:
 @click.command(cls=Command, context_settings={"allow_interspersed_args": False})
 @_grant_options
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
-def run(command: Sequence[str], **choices: Any) -> None:
+async def run(command: Sequence[str], **choices: Any) -> None:
     """Run a command with a one-off grant, which ends when it does.
 
     The grant is in its environment, and takes the place of any that its agent has. It exits with the command's code.
@@ -164,7 +163,11 @@ def run(command: Sequence[str], **choices: Any) -> None:
     if not (program := shutil.which(command[0])):
         raise NotFoundError(f"There is no command {command[0]!r}.", "Check its name, or give its full path.")
     _refuse_background_service(program, command[1:])
-    code = asyncio.run(_run_granted([program, *command[1:]], _chosen(Grant(ONE_OFF), **choices)))
+    grant = _chosen(Grant(ONE_OFF), **choices)
+    in_process = {name: value for agent in KNOWN.values() for name, value in agent.one_off.items()}
+    async with open_app() as app, app.grants.one_off(grant, origin()) as token:
+        environment = {**os.environ, **in_process, GRANT_VARIABLE: token, HOME_VARIABLE: str(app.home.root)}
+        code = await run_in_foreground([program, *command[1:]], environment)
     Report({"exit_code": code}).show(wants_json())
     click.get_current_context().exit(code)
 
@@ -179,14 +182,6 @@ def _refuse_background_service(program: str, arguments: Sequence[str]) -> None:
                     f"{agent.title} would use its background service, which does not see this grant.",
                     f"Add {flag} to its command.",
                 )
-
-
-async def _run_granted(command: Sequence[str], grant: Grant) -> int:
-    in_process = {name: value for agent in KNOWN.values() for name, value in agent.one_off.items()}
-    async with open_app() as app, app.grants.one_off(grant, origin()) as token:
-        return await run_in_foreground(
-            command, {**os.environ, **in_process, GRANT_VARIABLE: token, HOME_VARIABLE: str(app.home.root)}
-        )
 
 
 def _chosen(

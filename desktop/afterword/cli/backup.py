@@ -1,6 +1,5 @@
 """backup, restore."""
 
-import asyncio
 from pathlib import Path
 
 import click
@@ -22,7 +21,7 @@ from afterword.text.display import counted, file_size
 @click.command(cls=Command)
 @click.argument("path", type=TypedPath(), required=False)
 @yes_option
-async def backup(app: App, path: Path | None, yes: bool) -> Report:
+async def backup(app: App, path: Path | None) -> Report:
     """Write everything to one file that `restore` reads.
 
     It holds the memories, the conversations, the attachments and the record of what was forgotten. It is not
@@ -36,7 +35,7 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
     else:
         path = check_output(app.home, path)
         if path.exists() and path.stat().st_size and not is_backup(path):
-            confirm(f"{path} exists, and is not a backup.", "Replace it?", yes=yes)
+            confirm(f"{path} exists, and is not a backup.", "Replace it?")
         made = await back_up(app.home, app.purge, path, progress)
     size = path.stat().st_size
     return Report(
@@ -51,7 +50,7 @@ async def backup(app: App, path: Path | None, yes: bool) -> Report:
 @click.option("--last", is_flag=True, help="Take the newest whole backup in the data folder.")
 @click.option("--empty", is_flag=True, help="Set a damaged database aside, and begin with an empty one.")
 @yes_option
-def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> Report:
+async def restore(path: Path | None, last: bool, empty: bool) -> Report:
     """Put a backup in the place of the present data, which is kept.
 
     What you have forgotten since stays forgotten. Your settings, sources, rules, pauses, agents' grants and account
@@ -64,16 +63,17 @@ def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> Report:
     def ask(made_at: str | None, contents: Contents) -> None:
         made = f", made on {made_at[:10]}," if made_at else f" {path}"
         what_goes = f"The backup{made} holds {_described(contents)}. It replaces what is in {home.root}."
-        confirm(what_goes, "Restore it?", yes=yes)
+        confirm(what_goes, "Restore it?")
 
     if empty:
-        confirm(f"If {home.database} is damaged, it is set aside for an empty one.", "Go ahead?", yes=yes)
-        done = asyncio.run(restoring.begin_anew(home, origin()))
+        confirm(f"If {home.database} is damaged, it is set aside for an empty one.", "Go ahead?")
+        done = await restoring.begin_anew(home, origin())
     else:
-        path = path or _last_backup(home)
-        done = asyncio.run(restoring.restore(home, path, origin(), ask, progress))
+        path = path or await _last_backup(home)
+        done = await restoring.restore(home, path, origin(), ask, progress)
     channel.tell(home, "changed")
-    asyncio.run(_rewrite_mirror(home))
+    async with open_app(home) as app:
+        await update_mirror(app)
     return Report(
         {"kept": done.kept and str(done.kept), "switched_off": done.closed, **_json(done.contents, done.missing)},
         "The database is empty now." if empty else f"Restored {_described(done.contents, len(done.missing))}.",
@@ -81,18 +81,13 @@ def restore(path: Path | None, last: bool, empty: bool, yes: bool) -> Report:
     )
 
 
-def _last_backup(home: Home) -> Path:
-    if copy := asyncio.run(restoring.last_good_backup(home)):
+async def _last_backup(home: Home) -> Path:
+    if copy := await restoring.last_good_backup(home):
         return copy.path
     raise NotFoundError(
         f"There is no whole backup in {home.backups}.",
         "Give the path of one that you keep elsewhere, or begin anew with `afterword restore --empty`.",
     )
-
-
-async def _rewrite_mirror(home: Home) -> None:
-    async with open_app(home) as app:
-        await update_mirror(app)
 
 
 def _described(contents: Contents, missing: int = 0) -> str:

@@ -25,13 +25,10 @@ _SKIPPED_SHOWN = 20
 async def sources(app: App) -> Report:
     """List the agents whose conversations can be read, or switch one."""
     states = await app.capture.sources()
-    hint = (
-        "" if any(state.enabled for state in states) else "\nNothing is read until you run `afterword sources on NAME`."
-    )
     return Report(
-        _sources_json(states),
+        {"sources": list(map(_json, states))},
         Table(("Name", "Reading", "Conversations", "Latest", "Folder"), list(map(_row, states)), wrap=("Folder",)),
-        hint,
+        "" if any(one.enabled for one in states) else "\nNothing is read until you run `afterword sources on NAME`.",
     )
 
 
@@ -88,7 +85,7 @@ async def _switched(app: App, names: tuple[str, ...], *, enabled: bool, since: s
             await app.capture.limit(name, moment, origin())
         await app.capture.switch(name, enabled, origin())
     states = await app.capture.sources()
-    return Report(_sources_json(states), *(_outcome(state) for state in states if state.name in names))
+    return Report({"sources": list(map(_json, states))}, *(_outcome(one) for one in states if one.name in names))
 
 
 def _outcome(state: SourceState) -> str:
@@ -107,22 +104,17 @@ def _reading(state: SourceState) -> str:
     return "on" if state.since is None else f"on, back to {since_label(state.since)}"
 
 
-def _sources_json(states: list[SourceState]) -> dict[str, object]:
+def _json(state: SourceState) -> dict[str, object]:
     return {
-        "sources": [
-            {
-                "name": state.name,
-                "title": state.title,
-                "enabled": state.enabled,
-                "since": to_iso(state.since),
-                "found": state.found,
-                "folder": str(state.folder),
-                "conversations": state.conversations,
-                "messages": state.messages,
-                "last_said_at": to_iso(state.last_said_at),
-            }
-            for state in states
-        ]
+        "name": state.name,
+        "title": state.title,
+        "enabled": state.enabled,
+        "since": to_iso(state.since),
+        "found": state.found,
+        "folder": str(state.folder),
+        "conversations": state.conversations,
+        "messages": state.messages,
+        "last_said_at": to_iso(state.last_said_at),
     }
 
 

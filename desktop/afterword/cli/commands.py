@@ -10,13 +10,14 @@ import functools
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from inspect import iscoroutinefunction
+from inspect import iscoroutine, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from afterword.cli.reports import Report, progress, say
+from afterword.cli.paths import TypedPath
+from afterword.cli.reports import Report, ask, progress, say
 from afterword.domain.errors import AfterwordError, NotFoundError, SettingsError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
@@ -29,15 +30,23 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_JSON_HELP = "Print one JSON object."
+
+def _noted_flag(*names: str, meaning: str) -> Decorator:
+    """A flag that no command takes as an argument. It is noted in the context, for the code that acts on it."""
+
+    def note(context: click.Context, flag: click.Parameter, is_given: bool) -> None:
+        if is_given:
+            context.meta[str(flag.name)] = True
+
+    return click.option(*names, is_flag=True, expose_value=False, callback=note, help=meaning)
 
 
-def _note_json(context: click.Context, _: click.Parameter, value: bool) -> None:
-    if value:
-        context.meta["json"] = True
+_json_option = _noted_flag("--json", meaning="Print one JSON object.")
+yes_option = _noted_flag("--yes", "-y", meaning="Do not ask first.")
 
 
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def project_option(meaning: str) -> Decorator:
+    return click.option("--project", type=TypedPath(), metavar="DIR", help=meaning)
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -46,15 +55,19 @@ def options(*decorators: Decorator) -> Decorator:
 
 
 def wants_json() -> bool:
-    return bool(click.get_current_context().meta.get("json"))
+    return "json" in click.get_current_context().meta
+
+
+def said_yes() -> bool:
+    return "yes" in click.get_current_context().meta
 
 
 class Command(click.Command):
-    """It takes `--json`, and shows the `Report` that its function returns. An async function gets the open app."""
+    """It takes `--json`, and shows the `Report` that its function returns. One that takes `app` gets it open."""
 
     def __init__(self, name: str, callback: Callable[..., Any], **settings: Any) -> None:
         super().__init__(name, callback=functools.partial(_call, callback), **settings)
-        click.option("--json", is_flag=True, expose_value=False, callback=_note_json, help=_JSON_HELP)(self)
+        _json_option(self)
 
 
 class Group(Command, click.Group):
@@ -68,7 +81,9 @@ def _call(function: Callable[..., Any], /, **arguments: Any) -> None:
     if context.invoked_subcommand:
         return
     try:
-        report = asyncio.run(_with_app(function, arguments)) if iscoroutinefunction(function) else function(**arguments)
+        takes_app = "app" in signature(function).parameters
+        result: Any = _with_app(function, arguments) if takes_app else function(**arguments)
+        report = asyncio.run(result) if iscoroutine(result) else result
     finally:
         progress.hide()
     if report:
@@ -78,17 +93,17 @@ def _call(function: Callable[..., Any], /, **arguments: Any) -> None:
 
 
 def origin() -> Origin:
-    return Origin.TERMINAL if _has_terminal() else Origin.SCRIPT
+    return Origin.TERMINAL if is_terminal(sys.stdin) else Origin.SCRIPT
 
 
-def confirm(what_goes: str, question: str, *, yes: bool) -> None:
+def confirm(what_goes: str, question: str) -> None:
     """Return only if the person agrees. Without a terminal nothing prompts, so `--yes` is the only way."""
-    if yes:
+    if said_yes():
         return
     say(what_goes)
-    if not _has_terminal():
+    if not is_terminal(sys.stdin):
         raise UsageError("Nothing was changed.", "Add --yes to go ahead.")
-    if not click.confirm(question, err=True):
+    if not ask(click.confirm, question, err=True):
         raise AfterwordError("Nothing was changed.")
 
 
@@ -118,19 +133,11 @@ async def _with_app(action: Callable[..., Awaitable[Report | None]], arguments: 
 
 async def update_mirror(app: App) -> None:
     """The running app does this itself. The command has succeeded either way."""
-    from afterword.memory.mirror import mirror_record
-    from afterword.system.options import MIRROR_FOLDER
-
-    with suppress(SettingsError):  # `status` reports it
-        if app.settings.get(MIRROR_FOLDER) or mirror_record(app.home).exists():
-            try:
-                await app.mirror.update_unless_app_runs()
-            except AfterwordError as error:
-                say(str(error))
-
-
-def _has_terminal() -> bool:
-    return is_terminal(sys.stdin)
+    try:
+        with suppress(SettingsError):  # `status` reports it
+            await app.mirror.update_unless_app_runs()
+    except AfterwordError as error:
+        say(str(error))
 
 
 def _storable(value: object) -> object:

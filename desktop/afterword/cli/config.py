@@ -8,7 +8,7 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import Group, confirm, origin, yes_option
-from afterword.cli.reports import Report, Table
+from afterword.cli.reports import Report, Table, ask
 from afterword.domain.errors import UsageError
 from afterword.system.options import CURATOR_KIND, MIRROR_FOLDER, OPTIONS
 from afterword.system.paths import expanded
@@ -48,7 +48,7 @@ async def get(app: App, key: str | None) -> Report:
 @click.argument("key")
 @click.argument("typed", metavar="[VALUE]", required=False)
 @yes_option
-async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
+async def set_(app: App, key: str, typed: str | None) -> Report:
     """Change a setting. The VALUE `-` is read from stdin, and may have several lines.
 
     `config set curator.key` reads an API key from stdin, and stores it in the keyring for the chosen server.
@@ -66,7 +66,7 @@ async def set_(app: App, key: str, typed: str | None, yes: bool) -> Report:
         value = os.path.abspath(expanded(str(value)))  # noqa: PTH100 - it never raises
 
     async def agrees(what_goes: str) -> bool:
-        confirm(what_goes, "Erase them?", yes=yes)
+        confirm(what_goes, "Erase them?")
         return True
 
     await change_setting(app, option, value, origin(), agrees)
@@ -83,8 +83,8 @@ async def _set_api_key(app: App, typed: str | None) -> Report:
         )
     secret = ""
     if typed != "":
-        secret = (click.prompt("API key", hide_input=True, err=True) if is_terminal(sys.stdin) else _piped()).strip()
-        if not secret:
+        pasted = ask(click.prompt, "API key", hide_input=True, err=True) if is_terminal(sys.stdin) else _piped()
+        if not (secret := pasted.strip()):
             raise UsageError("No key came on stdin.", f'To remove the key, run `afterword config set {API_KEY} ""`.')
     server = await app.models.set_key(secret)
     await app.queue.retry()
@@ -95,7 +95,7 @@ async def _set_api_key(app: App, typed: str | None) -> Report:
 
 
 def _piped() -> str:
-    return printable(sys.stdin.read()).removeprefix("\ufeff").strip("\n")
+    return printable(ask(sys.stdin.read)).removeprefix("\ufeff").strip("\n")
 
 
 def _all_settings(app: App) -> Report:

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Group
-from afterword.cli.paths import TypedPath
+from afterword.cli.commands import Group, project_option
 from afterword.cli.reports import Report, Table
 from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.resuming import resume_command
@@ -19,7 +18,7 @@ _NONE_YET = "No conversations yet. Turn on a source with `afterword sources`, or
 
 
 @click.group(cls=Group, invoke_without_command=True)
-@click.option("--project", type=TypedPath(), metavar="DIR", help="Only those of that project.")
+@project_option("Only those of that project.")
 async def conversations(app: App, project: Path | None) -> Report:
     """List the kept conversations of all agents, newest first, learned or not."""
     known = await app.projects.find(project) if project else None

@@ -1,5 +1,7 @@
 """curator."""
 
+from dataclasses import asdict
+
 import click
 
 from afterword.app import App
@@ -24,21 +26,10 @@ async def curator(app: App) -> Report:
     days = await spending.recent_days(app.database, _DAYS)
     estimate = await app.sending.estimate()
     rows = [(d.day, f"{d.requests:,}", f"{d.usage.input_tokens:,}", f"{d.usage.output_tokens:,}") for d in days]
+    spent = [{"day": d.day, "requests": d.requests, **asdict(d.usage)} for d in days]
+    ahead = estimate and {"conversations": estimate.conversations, "tokens": estimate.tokens, "days": estimate.days}
     return Report(
-        await curator_json(app)
-        | {
-            "estimate": estimate
-            and {"conversations": estimate.conversations, "tokens": estimate.tokens, "days": estimate.days},
-            "days": [
-                {
-                    "day": day.day,
-                    "requests": day.requests,
-                    "input_tokens": day.usage.input_tokens,
-                    "output_tokens": day.usage.output_tokens,
-                }
-                for day in days
-            ],
-        },
+        await curator_json(app) | {"estimate": ahead, "days": spent},
         f"Curator: {await curator_line(app, brief=True)}",
         *(await app.routing.lines() if app.models.own_agents() else ()),
         str(estimate or ""),

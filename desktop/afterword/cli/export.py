@@ -10,7 +10,7 @@ from typing import BinaryIO
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Group, confirm, wants_json, yes_option
+from afterword.cli.commands import Group, confirm, said_yes, wants_json, yes_option
 from afterword.cli.paths import TypedPath, check_output
 from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import AfterwordError
@@ -41,28 +41,28 @@ def export() -> None:
 @export.command()
 @_output_option
 @yes_option
-async def messages(app: App, output: Path | None, yes: bool) -> Report | None:
+async def messages(app: App, output: Path | None) -> Report | None:
     """Every stored message, in the plain history format."""
     from afterword.capture.history_export import count_messages, exported_messages
 
     total = await count_messages(app.database)
-    return await _export(app, exported_messages, total, output, ("message", "messages"), yes=yes)
+    return await _export(app, exported_messages, total, output, ("message", "messages"))
 
 
 @export.command()
 @_output_option
 @yes_option
-async def memories(app: App, output: Path | None, yes: bool) -> Report | None:
+async def memories(app: App, output: Path | None) -> Report | None:
     """Every memory, private and replaced ones too, with its evidence."""
     total = await app.memories.count(history=True)
-    return await _export(app, exported_memories, total, output, ("memory", "memories"), yes=yes)
+    return await _export(app, exported_memories, total, output, ("memory", "memories"))
 
 
 @export.command()
 @click.option("--output", "-o", type=_OUTPUT, metavar="DIR", help="A folder, in place of stdout.")
 @click.option("--private/--no-private", default=True, show_default=True, help="Include what only you can see.")
 @yes_option
-async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> Report | None:
+async def markdown(app: App, output: Path | None, private: bool) -> Report | None:
     """MEMORY.md, a page for each project, daily logs and the archived conversations.
 
     In the folder it changes only the pages of an earlier export, and asks first if you have edited one.
@@ -76,9 +76,9 @@ async def markdown(app: App, output: Path | None, private: bool, yes: bool) -> R
         await _print(_pages(source), "pages", _write_pages)
         return None
     pages = PageFolder(folder, "export")
-    if not yes and (edited := await pages.edited(source)):
+    if not said_yes() and (edited := await pages.edited(source)):
         named = listed(f"These pages in {folder} may hold edits of yours, which would be lost", edited)
-        confirm("\n".join([*named, "To keep one, rename it."]), "Go ahead?", yes=False)
+        confirm("\n".join([*named, "To keep one, rename it."]), "Go ahead?")
     written = await pages.write(source, progress)
     written.require_complete()
     return Report(
@@ -103,19 +103,19 @@ async def _pages(source: PageSource) -> Records:
 
 
 async def _export(
-    app: App, read: Callable[[Database], Records], total: int, output: Path | None, nouns: tuple[str, str], *, yes: bool
+    app: App, read: Callable[[Database], Records], total: int, output: Path | None, nouns: tuple[str, str]
 ) -> Report | None:
     if output is None or str(output) == "-":
         await _print(read(app.database), nouns[1], _write_lines)
         return None
     path = check_output(app.home, output)
     if (
-        not yes
+        not said_yes()
         and path.exists()
         and path.stat().st_size
         and not await is_unchanged_export(app.home, path, read(app.database))
     ):
-        confirm(f"{path} exists, and is not an unchanged export of Afterword’s.", "Replace it?", yes=False)
+        confirm(f"{path} exists, and is not an unchanged export of Afterword’s.", "Replace it?")
     with replacing(path) as file:
         count = await _write_lines(read(app.database), file, total)
     note_export(app.home, path)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Command, confirm, origin, yes_option
+from afterword.cli.commands import Command, confirm, origin, said_yes, yes_option
 from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
@@ -29,7 +29,7 @@ _ATTACHMENT = re.compile(r"a[0-9]{1,15}")
 @click.option("--source", metavar="NAME", help="Everything from a source or an agent.")
 @yes_option
 async def forget(
-    app: App, refs: tuple[str, ...], conversation: str | None, project: str | None, source: str | None, yes: bool
+    app: App, refs: tuple[str, ...], conversation: str | None, project: str | None, source: str | None
 ) -> Report:
     """Erase memories, attachments, a conversation, a project or a source for good.
 
@@ -45,9 +45,9 @@ async def forget(
     target = (
         Target.of_projects(contents.projects) if project else Target(memories, conversation, None, source, attachments)
     )
-    if not yes:
+    if not said_yes():
         preview = await app.purge.preview(target, progress)
-        confirm(_described(contents, preview), "Forget it for good?", yes=False)
+        confirm(_described(contents, preview), "Forget it for good?")
     gone = await app.purge.forget(target, origin(), progress)
     still_on = source in await app.capture.enabled()
     return Report(

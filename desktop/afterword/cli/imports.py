@@ -7,10 +7,9 @@ import click
 
 from afterword.app import App
 from afterword.capture.report import CaptureReport
-from afterword.cli.commands import Group, confirm, options, origin, wants_json, yes_option
+from afterword.cli.commands import Group, confirm, options, origin, project_option, said_yes, wants_json, yes_option
 from afterword.cli.memories import chosen_scope
-from afterword.cli.paths import TypedPath
-from afterword.cli.reports import Report, Table, listed, progress, say
+from afterword.cli.reports import Report, Table, ask, listed, progress, say
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import Scope
@@ -22,7 +21,7 @@ from afterword.text.display import counted, shorten
 _id_argument = click.argument("ref", metavar="ID")
 chat_scope_options = options(
     click.option("--personal", is_flag=True, help="Chats with no project: for every agent that reads conversations."),
-    click.option("--project", type=TypedPath(), metavar="DIR", help="Or for this project's agents."),
+    project_option("Or for this project's agents."),
     click.option("--private", is_flag=True, help="Or for you alone, as they are at first."),
 )
 
@@ -134,14 +133,14 @@ async def cancel(app: App, ref: str) -> Report:
 @imports.command("take-back")
 @_id_argument
 @yes_option
-async def take_back(app: App, ref: str, yes: bool) -> Report:
+async def take_back(app: App, ref: str) -> Report:
     """Remove what only this import brought, and restore what it replaced.
 
     Unlike `forget`, it lets you import the same file again.
     """
     batch = await app.imports.get(ref)
-    if not yes:
-        confirm(_described(await app.imports.loss(batch)), "Take it back?", yes=False)
+    if not said_yes():
+        confirm(_described(await app.imports.loss(batch)), "Take it back?")
     loss = await app.imports.take_back(batch, origin(), progress)
     return Report(
         {
@@ -171,7 +170,7 @@ async def run_import(
         if estimate := await app.import_estimate(result.batch):
             say(str(estimate))
             asks = origin() is Origin.TERMINAL and not wants_json()
-            if asks and not click.confirm("Learn from it? No takes it back.", default=True, err=True):
+            if asks and not ask(click.confirm, "Learn from it? No takes it back.", default=True, err=True):
                 await app.imports.take_back(estimate.batch, origin(), progress)
                 raise AfterwordError("The import was taken back.")
             say(f"It is import {estimate.batch.ref}. `afterword imports` reviews, cancels or takes it back.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +15,6 @@ from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Change, ChangeKind, Job, JobState, Selection
 from afterword.domain.time import day_label, to_local
 from afterword.text.display import counted, shorten
-
-if TYPE_CHECKING:
-    from afterword.learning.sending import SendPreview
 
 _WHOSE = {
     EvidenceKind.SAID: "",
@@ -107,10 +103,9 @@ async def approve(app: App, ids: tuple[str, ...], everything: bool, attachments:
     warned = {one.id for one in covered if one.shows_secret and one.ref in ids}
     if covered:
         await app.attachment_reader.catch_up(progress, only=selection.attachments)
-    covered = await app.attachments.get_many(selection.attachments)
-    safe = [one.id for one in covered if not one.shows_secret or one.id in warned]
-    unknown = set(selection.attachments).difference(one.id for one in covered)  # for `approve` to refuse
-    decided = await app.review.approve(replace(selection, attachments=(*safe, *unknown)), origin(), progress)
+    held = {one.id for one in await app.attachments.get_many(selection.attachments) if one.shows_secret} - warned
+    safe = tuple(one for one in selection.attachments if one not in held)
+    decided = await app.review.approve(replace(selection, attachments=safe), origin(), progress)
     return await _decided(app, "Approved", decided)
 
 
@@ -169,22 +164,18 @@ async def retry(app: App, ids: tuple[str, ...], everything: bool, builtin: bool)
 
 async def _previews(app: App, job_ids: Sequence[int]) -> Report:
     previews = {f"j{job_id}": await app.sending.preview(job_id) for job_id in job_ids}
-    return Report(
-        {"jobs": [_preview_json(ref, preview) for ref, preview in previews.items()]},
-        "\n\n".join(f"{ref} would go to {preview.destination}.\n{preview.text}" for ref, preview in previews.items())
-        or "Nothing waits for consent.",
-    )
-
-
-def _preview_json(ref: str, preview: "SendPreview") -> dict[str, object]:
-    requests = [{"instructions": request.system_prompt, "text": request.text} for request in preview.requests]
-    return {
-        "id": ref,
-        "destination": preview.destination,
-        "model": preview.model or None,
-        "requests": requests,
-        "additions": preview.additions or None,
-    }
+    listed = [
+        {
+            "id": ref,
+            "destination": preview.destination,
+            "model": preview.model or None,
+            "requests": [{"instructions": request.system_prompt, "text": request.text} for request in preview.requests],
+            "additions": preview.additions or None,
+        }
+        for ref, preview in previews.items()
+    ]
+    texts = [f"{ref} would go to {preview.destination}.\n{preview.text}" for ref, preview in previews.items()]
+    return Report({"jobs": listed}, "\n\n".join(texts) or "Nothing waits for consent.")
 
 
 async def _consent_hint(app: App) -> str:

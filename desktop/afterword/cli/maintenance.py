@@ -1,6 +1,5 @@
 """doctor, uninstall."""
 
-import asyncio
 import textwrap
 
 import click
@@ -18,12 +17,18 @@ from afterword.text.display import counted
 
 @click.command(cls=Command)
 @click.option("--repair", "fix", is_flag=True, help="First rebuild damaged indexes, and repoint entries after a move.")
-def doctor(fix: bool) -> Report:
+async def doctor(fix: bool) -> Report:
     """Check everything, and say how to fix what is wrong.
 
     It asks your model a fixed question, and your account whether the sign-in holds. It exits with 1 on a problem.
     """
-    repaired, findings = asyncio.run(_examine(Home.find(), fix))
+    try:
+        async with open_app() as app:
+            if repaired := await repair(app, progress) if fix else []:
+                channel.tell(app.home, "changed")
+            findings = await examine(app, progress)
+    except StorageError as error:
+        repaired, findings = [], [CheckResult.of("database", error)]
     problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
     checks = [{"name": f.check, "status": f.verdict, "title": f.title, "action": f.action} for f in findings]
     return Report(
@@ -35,16 +40,6 @@ def doctor(fix: bool) -> Report:
     )
 
 
-async def _examine(home: Home, fix: bool) -> tuple[list[str], list[CheckResult]]:
-    try:
-        async with open_app(home) as app:
-            if repaired := await repair(app, progress) if fix else []:
-                channel.tell(home, "changed")
-            return repaired, await examine(app, progress)
-    except StorageError as error:
-        return [], [CheckResult.of("database", error)]
-
-
 def _lines(finding: CheckResult) -> str:
     start = f"{finding.verdict:<9}{finding.check:<13}"
     return f"{start}{finding.title}\n{textwrap.indent(finding.action, ' ' * len(start))}".rstrip()
@@ -53,7 +48,7 @@ def _lines(finding: CheckResult) -> str:
 @click.command(cls=Command)
 @click.option("--data", is_flag=True, help="Also erase the memories, conversations, backups and settings.")
 @yes_option
-def uninstall(data: bool, yes: bool) -> Report:
+async def uninstall(data: bool) -> Report:
     """Take Afterword out of your agents, your login and your keyring.
 
     It quits the app. Your data stays unless you add --data. Afterwards, remove the program the way you installed it.
@@ -61,8 +56,8 @@ def uninstall(data: bool, yes: bool) -> Report:
     home = Home.find()
     fate = "is erased for good, with its backups and the Markdown folder's pages" if data else "stays"
     what_goes = "This removes the agents' hooks, MCP entries and grants, the login entry, the sign-in and API keys."
-    confirm(f"{what_goes} Your data in {home.root} {fate}.", "Uninstall?", yes=yes)
-    outcome = asyncio.run(uninstalling.uninstall(home, origin(), data=data))
+    confirm(f"{what_goes} Your data in {home.root} {fate}.", "Uninstall?")
+    outcome = await uninstalling.uninstall(home, origin(), data=data)
     problems = list(map(error_json, outcome.faults))
     return Report(
         {"removed": outcome.done, "data_erased": outcome.data_erased, "problems": problems},

@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Command, options, origin, project_at
+from afterword.cli.commands import Command, options, origin, project_at, project_option
 from afterword.cli.json_output import memory_json
-from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import EvidenceKind, Memory
@@ -19,7 +18,7 @@ from afterword.text.display import shorten
 
 _NONE_YET = "No memories yet. Turn on a source with `afterword sources`, or add one with `afterword remember`."
 _scope_options = options(
-    click.option("--project", type=TypedPath(), metavar="DIR", help="That project's agents."),
+    project_option("That project's agents."),
     click.option("--personal", is_flag=True, help="Every agent, everywhere."),
     click.option("--private", is_flag=True, help="You alone."),
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Group, confirm, origin, project_at, yes_option
+from afterword.cli.commands import Group, confirm, origin, project_at, said_yes, yes_option
 from afterword.cli.reports import Report, Table, listed
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.review import Origin
@@ -54,12 +54,12 @@ async def rename(app: App, typed: str, name: str) -> Report:
 @_project_argument
 @click.argument("into", metavar="INTO")
 @yes_option
-async def merge(app: App, typed: str, into: str, yes: bool) -> Report:
+async def merge(app: App, typed: str, into: str) -> Report:
     """Move all of a project into another, for good. Both folders then stand for INTO."""
     merged, kept = await _named(app, typed), await _named(app, into)
-    if asks := origin() is Origin.TERMINAL and not yes:
+    if asks := origin() is Origin.TERMINAL and not said_yes():
         notes = await consequences(app.database, merged, kept)
-        confirm("\n".join([*notes, "There is no undo."]), f"Merge {merged.name} into {kept.name}?", yes=False)
+        confirm("\n".join([*notes, "There is no undo."]), f"Merge {merged.name} into {kept.name}?")
     notes = await merge_projects(app.database, merged, kept, origin())
     report = await _report(app, kept, f"Merged {merged.name} into {kept.name}.")
     return Report({**report.data, "notes": notes}, *report.blocks, *([] if asks else notes))
@@ -73,7 +73,7 @@ async def merge(app: App, typed: str, into: str, yes: bool) -> Report:
 @click.option("--name", default="", help="The new project's name.")
 @yes_option
 async def split(
-    app: App, typed: str, before: str | None, names: tuple[str, ...], remotes: tuple[str, ...], name: str, yes: bool
+    app: App, typed: str, before: str | None, names: tuple[str, ...], remotes: tuple[str, ...], name: str
 ) -> Report:
     """Move a part of a project to a new one, as when two repositories were cloned in turn into its folder.
 
@@ -90,7 +90,7 @@ async def split(
     talks = [f"{day_label(c.started_at)}  {c.external_id}  {shorten(c.title, 60)}" for c in chosen.conversations]
     going = [*listed("Remotes that go", chosen.remotes), *listed("Conversations that go", talks)]
     staying = f"{len(options.conversations) - len(talks):,} of {counted(len(options.conversations), 'conversation')}"
-    confirm("\n".join([*going, f"{project.name} keeps {staying}.", *splitting.NOTES]), "Split it?", yes=yes)
+    confirm("\n".join([*going, f"{project.name} keeps {staying}.", *splitting.NOTES]), "Split it?")
     new = await splitting.split_project(app.database, project, chosen, origin())
     return await _report(app, new, f"Split {new.name} ({project_ref(new)}) off {project.name}, which keeps {staying}.")
 

@@ -43,7 +43,7 @@ async def recheck(app: App) -> Report:
 @click.option("--suggested", is_flag=True, help="All but the memories in your own words that you approved by hand.")
 @click.option("--all", "everything", is_flag=True, help="All that is listed.")
 @yes_option
-async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: bool, yes: bool) -> Report:
+async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: bool) -> Report:
     """Remove listed proposals and memories, after a backup.
 
     Unlike `reject` and `forget`, it hides and erases nothing of their conversations.
@@ -55,7 +55,7 @@ async def clear(app: App, ids: tuple[str, ...], suggested: bool, everything: boo
         raise NotFoundError(f"{unknown[0]} is not offered for clearing.", "Run `afterword recheck` to see the ids.")
     chosen = [item for item in items if everything or item.ref in ids or (suggested and item.is_suggested)]
     if memories := [shorten(item.statement.text, 150) for item in chosen if item.is_memory]:
-        confirm("\n".join([f"This removes {count_of(chosen)}.", *listed("Memories", memories)]), "Clear them?", yes=yes)
+        confirm("\n".join([f"This removes {count_of(chosen)}.", *listed("Memories", memories)]), "Clear them?")
     cleared = await app.recheck.clear({item.ref for item in chosen}, origin(), progress)
     left = await app.recheck.items(progress)
     return Report(

@@ -1,14 +1,17 @@
 """What a command prints: one JSON object for programs, or text and tables for people."""
 
 import json
+import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from afterword.domain.errors import AfterwordError
 from afterword.system.streams import is_terminal
 from afterword.text.display import printable
+
+Answer = TypeVar("Answer")
 
 _MOST_LISTED = 20
 
@@ -43,6 +46,15 @@ def say(message: str) -> None:
     """A message beside the result. It goes to stderr."""
     progress.hide()
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def ask(prompt: Callable[..., Answer], *question: str, **settings: Any) -> Answer:
+    """Wait for the person's answer. Under asyncio, Ctrl-C would only cancel the task once they have given one."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return prompt(*question, **settings)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def show_error(error: AfterwordError, as_json: bool) -> None:

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Group, origin, project_at
-from afterword.cli.paths import TypedPath
+from afterword.cli.commands import Group, origin, project_at, project_option
 from afterword.cli.reports import Report, Table
 from afterword.domain.errors import UsageError
 from afterword.memory.rules import About, Action, Rule
@@ -34,7 +33,7 @@ async def rules(app: App) -> Report:
 @rules.command()
 @click.argument("action", type=click.Choice([action.value for action in Action]))
 @click.option("--source", metavar="NAME", help="For one source or agent, such as claude-code.")
-@click.option("--project", type=TypedPath(), metavar="DIR", help="For one project.")
+@project_option("For one project.")
 @click.option("--all", "everything", is_flag=True, help="For everything.")
 @click.option("--about", type=click.Choice([about.value for about in About]), default="changes", show_default=True)
 async def add(app: App, action: str, source: str | None, project: Path | None, everything: bool, about: str) -> Report:

@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from afterword.app import App
-from afterword.cli.commands import Command
+from afterword.cli.commands import Command, project_option
 from afterword.cli.json_output import change_json
-from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, Table, progress, say
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.memories import Memory
@@ -88,7 +87,7 @@ async def links(app: App, memory_id: str | None) -> Report:
 
 
 @click.command(cls=Command)
-@click.option("--project", type=TypedPath(), metavar="DIR", help="The log of one project.")
+@project_option("The log of one project.")
 @click.option("--days", type=click.IntRange(1, 36_500), default=7, show_default=True, help="How far the log goes back.")
 @click.option("--conversation", metavar="ID", help="The summary of one long conversation instead.")
 async def summaries(app: App, project: Path | None, days: int, conversation: str | None) -> Report:

@@ -9,13 +9,12 @@ from afterword.system.threads import in_daemon_thread
 
 
 async def stdin_lines() -> AsyncIterator[str]:
-    """Ends when stdin does, or cannot be read. Blank lines are left out."""
+    """Ends when stdin does, or cannot be read. Each line is stripped."""
     with suppress(OSError):
         # A reader of our own, never closed: a thread left waiting in `sys.stdin` would abort the interpreter's exit.
         stdin = io.BufferedReader(io.FileIO(_take_stdin(), closefd=False))
         while line := await in_daemon_thread(stdin.readline):
-            if line := line.strip():
-                yield line.decode("utf-8-sig", "replace")
+            yield line.strip().decode("utf-8-sig", "replace")
 
 
 def _take_stdin() -> int:
