@@ -9,11 +9,12 @@ import signal
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Self
 
 from afterword.system.frozen import FROZEN
 from afterword.system.paths import Home, default_root
@@ -131,6 +132,22 @@ class Target:
 
     def serves(self, home: Home) -> bool:
         return os.path.realpath(self.home) == os.path.realpath(home.root)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Drift:
+    """How such entries differ from those that this program would write for this home."""
+
+    moved: str = ""  # the program that they start, when that is gone
+    other_program: str = ""  # another installation, which they start and which works
+    other_home: Path | None = None  # the data folder that they name, when that is not this one
+
+    def noting(self, target: Target, home: Home, own: Container[Path]) -> Self:
+        if not target.serves(home):
+            return replace(self, other_home=target.home)
+        if (program := Path(target.program)) in own or not program.is_absolute():  # the second is the person's own
+            return self
+        return replace(self, moved=target.program) if target.is_gone else replace(self, other_program=target.program)
 
 
 async def run_in_foreground(command: Sequence[str], environment: Mapping[str, str]) -> int:

@@ -19,15 +19,11 @@ class _Node:
     start: int
     end: int
     value: Any
-    members: list["_Member"] = field(default_factory=list)
-
-
-@dataclass
-class _Member:
-    key: str | None
-    start: int
-    node: _Node
-    comma: int | None
+    members: list["_Node"] = field(default_factory=list)
+    # As a member of an object or a list:
+    key: str | None = None
+    opening: int = 0  # where its key starts, or else its value
+    comma: int | None = None  # where the one after it stands
 
 
 def loads(text: str) -> Any:
@@ -74,18 +70,17 @@ def _value(text: str, start: int, depth: int) -> _Node:
 
 def _container(text: str, start: int, depth: int) -> _Node:
     closing = "}" if text[start] == "{" else "]"
-    members: list[_Member] = []
+    members: list[_Node] = []
     position = _skip(text, start + 1)
     while not text.startswith(closing, position):
         if members and members[-1].comma is None:
             raise _fault(text, position, f"a comma or {closing}")
         key, value_start = _key(text, position) if closing == "}" else (None, position)
-        node = _value(text, value_start, depth + 1)
-        after = _skip(text, node.end)
-        comma = after if text.startswith(",", after) else None
-        members.append(_Member(key, position, node, comma))
-        position = after if comma is None else _skip(text, after + 1)
-    value = {m.key: m.node.value for m in members} if closing == "}" else [m.node.value for m in members]
+        members.append(member := _value(text, value_start, depth + 1))
+        member.key, member.opening, position = key, position, _skip(text, member.end)
+        if text.startswith(",", position):
+            member.comma, position = position, _skip(text, position + 1)
+    value = {m.key: m.value for m in members} if closing == "}" else [m.value for m in members]
     return _Node(start, position + 1, value, members)
 
 
@@ -111,15 +106,15 @@ def _first_edit(text: str, node: _Node, wanted: Any) -> str:
             if member.key not in wanted:
                 return _without(text, node, member)
             if node.value[member.key] != wanted[member.key]:
-                return _first_edit(text, member.node, wanted[member.key])
+                return _first_edit(text, member, wanted[member.key])
         key = next(key for key in wanted if key not in node.value)
         return _with(text, node, f"{json.dumps(key, ensure_ascii=False)}: ", wanted[key])
     if isinstance(node.value, list) and isinstance(wanted, list):
         for index, member in enumerate(node.members):
-            if index == len(wanted) or (member.node.value != wanted[index] and wanted[index] in node.value[index:]):
+            if index == len(wanted) or (member.value != wanted[index] and wanted[index] in node.value[index:]):
                 return _without(text, node, member)
-            if member.node.value != wanted[index]:
-                return _first_edit(text, member.node, wanted[index])
+            if member.value != wanted[index]:
+                return _first_edit(text, member, wanted[index])
         return _with(text, node, "", wanted[len(node.members)])
     return text[: node.start] + json.dumps(wanted, ensure_ascii=False) + text[node.end :]
 
@@ -129,12 +124,12 @@ def _with(text: str, node: _Node, label: str, value: Any) -> str:
     step = first.group(1) if (first := re.search(r"\n([ \t]+)\S", text)) else "  "
     outer = _indentation(text, node.start)
     last = node.members[-1] if node.members else None
-    after = node.start + 1 if last is None else last.node.end if last.comma is None else last.comma + 1
+    after = node.start + 1 if last is None else last.end if last.comma is None else last.comma + 1
     line_end = _REST_OF_LINE.match(text, after)
     if last and not line_end:
         position, added = after, " " + label + json.dumps(value, ensure_ascii=False)
     else:
-        inner = _indentation(text, last.start) if last and "\n" in text[node.start : last.start] else outer + step
+        inner = _indentation(text, last.opening) if last and "\n" in text[node.start : last.opening] else outer + step
         position = line_end.end() if line_end else after
         added = f"\n{label}{json.dumps(value, ensure_ascii=False, indent=step)}".replace("\n", newline + inner)
         added += "" if line_end else newline + outer
@@ -143,10 +138,10 @@ def _with(text: str, node: _Node, label: str, value: Any) -> str:
     return text[:position] + added + ("," if last else "") + text[position:]
 
 
-def _without(text: str, node: _Node, member: _Member) -> str:
-    before, after = text[: member.start], text[member.node.end :]
+def _without(text: str, node: _Node, member: _Node) -> str:
+    before, after = text[: member.opening], text[member.end :]
     if member.comma is not None:
-        after = text[member.node.end : member.comma] + text[member.comma + 1 :]
+        after = text[member.end : member.comma] + text[member.comma + 1 :]
     elif len(node.members) > 1 and (comma := node.members[-2].comma) is not None:
         before = before[:comma] + before[comma + 1 :]
     # The line before may end in a comment, which must not swallow what follows.

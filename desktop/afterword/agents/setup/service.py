@@ -18,27 +18,24 @@ from afterword.domain.time import Moment
 from afterword.store import deliveries
 from afterword.store.decisions import record_decision
 from afterword.store.grants import ONE_OFF, Grant
-from afterword.system.commands import shell_line, shell_words
+from afterword.system.commands import Drift, shell_line, shell_words
 from afterword.system.files import private_folder
 from afterword.system.places import Places
 from afterword.system.shared_folder import opened
 
 
 @dataclass(frozen=True, slots=True)
-class AgentState:
+class AgentState(Drift):
     name: str
     grant: Grant | None
-    installed: bool | None  # this and `wired` are None for an agent that we do not know
-    wired: bool | None
     asking: bool
     last_used: Moment | None
+    known: KnownAgent | None = field(compare=False)
+    installed: bool | None = None  # this and `wired` are None for an agent that we do not know
+    wired: bool | None = None
     fault: str = ""  # why its settings cannot be read
     unread: bool = False  # it has memory, but its source is off, so nothing is learned from its conversations
-    moved: str = ""  # the program that its settings start, when that is gone
-    other_program: str = ""  # another installation, which its settings start and which works
-    other_home: Path | None = None  # the data folder that its settings name, when that is not this one
     silent: bool = False  # it is wired, and has had conversations in which it did not ask for memory
-    known: KnownAgent | None = field(default=None, compare=False)
 
     @property
     def title(self) -> str:
@@ -83,8 +80,8 @@ class Setup:
         for name in [*agents, *sorted({*grants, *asking, *used} - set(agents))]:
             known = agents.get(name)
             unread = bool(known and known.reader) and name in grants and name not in read
-            state = AgentState(name, grants.get(name), None, None, name in asking, used.get(name), unread=unread)
-            state = await asyncio.to_thread(self._inspected, replace(state, known=known), known) if known else state
+            state = AgentState(name, grants.get(name), name in asking, used.get(name), known, unread=unread)
+            state = await asyncio.to_thread(self._inspected, state, known) if known else state
             if known and state.wired and not grants[name].mailbox:
                 state = replace(state, silent=await is_silent(self._database, name, known, is_read=name in read))
             states.append(state)
@@ -208,24 +205,15 @@ class Setup:
     def _inspected(self, state: AgentState, known: KnownAgent) -> AgentState:
         wiring = self._wiring(state.grant or Grant(state.name))
         state = replace(state, installed=known.is_installed(Places.of(wiring.places)), wired=False)
+        if state.grant is None:
+            return state
+        if state.grant.by_hand:
+            return replace(state, wired=None)
+        launch = wiring.launch
+        own = {Path(command[0]) for command in (launch.command, launch.hook, shell_words(shell_line(launch.hook)))}
         try:
-            if state.grant is None:
-                return state
-            if state.grant.by_hand:
-                return replace(state, wired=None)
-            state = self._with_targets(state, wiring)
+            for target in wiring.targets():
+                state = state.noting(target, self._home, own)
             return replace(state, wired=not wiring.additions())
         except AfterwordError as error:
             return replace(state, fault=str(error))
-
-    def _with_targets(self, state: AgentState, wiring: Wiring) -> AgentState:
-        launch = wiring.launch
-        own = {Path(command[0]) for command in (launch.command, launch.hook, shell_words(shell_line(launch.hook)))}
-        for target in wiring.targets():
-            if not target.serves(self._home):
-                state = replace(state, other_home=target.home)
-            elif target.is_gone:
-                state = replace(state, moved=target.program)
-            elif Path(target.program) not in own:
-                state = replace(state, other_program=target.program)
-        return state

@@ -9,18 +9,15 @@ from pathlib import Path
 from afterword.domain.errors import AfterwordError
 from afterword.system.autostart import variables
 from afterword.system.autostart.entry import LoginEntry
-from afterword.system.commands import Target, app_command
+from afterword.system.commands import Drift, Target, app_command
 from afterword.system.paths import Home
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class State(Drift):
     place: str
     enabled: bool = False  # for this home
     switched_off: bool = False  # in the system's own settings
-    moved: str = ""  # the program that it starts, when that is gone
-    other_program: str = ""  # another installation, which it starts and which works
-    other_home: Path | None = None  # the data folder that it starts with, when that is not this one
 
     @property
     def remark(self) -> str:
@@ -41,13 +38,7 @@ def state(home: Home) -> State:
     if found is None or found.switched_off or not found.command:
         return State(entry.place, switched_off=bool(found and found.switched_off))
     target = Target.of(found.command)
-    if not target.serves(home):
-        return State(entry.place, other_home=target.home)
-    if not Path(target.program).is_absolute() or target.program == app_command()[0]:  # the first is the person's own
-        return State(entry.place, enabled=True)
-    if target.is_gone:
-        return State(entry.place, enabled=True, moved=target.program)
-    return State(entry.place, enabled=True, other_program=target.program)
+    return State(entry.place, enabled=target.serves(home)).noting(target, home, [Path(app_command()[0])])
 
 
 def enable(home: Home) -> None:
