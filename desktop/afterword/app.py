@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from afterword.memory.projects import Projects
     from afterword.privacy.erasing.purge import Purge
     from afterword.recall.embedding import Embedder
+    from afterword.recall.indexing import Indexer
     from afterword.recall.paraphrases import Paraphrases
     from afterword.recall.project_overview import ProjectOverview
     from afterword.recall.service import Recall
@@ -122,6 +123,7 @@ class App:
     encoder: Encoder = _service("memory.encoder:Encoder")
     projects: Projects = _service("memory.projects:Projects")
     purge: Purge = _service("privacy.erasing.purge:Purge")
+    indexer: Indexer = _service("recall.indexing:Indexer")
     paraphrases: Paraphrases = _service("recall.paraphrases:Paraphrases")
     project_overview: ProjectOverview = _service("recall.project_overview:ProjectOverview")
     recall: Recall = _service("recall.service:Recall")

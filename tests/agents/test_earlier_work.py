@@ -4,7 +4,6 @@ import pytest
 
 from afterword.domain import served
 from afterword.domain.scope import PRIVATE, Reach
-from afterword.recall import service
 from afterword.recall.earlier_work import POINTER
 from tests.support.agents import event, grant, hear, keep, repository
 from tests.support.recalling import archived, remembered, use_model
@@ -70,7 +69,7 @@ async def test_every_budget_is_kept(app, shop, solved):
 
 async def test_memories_go_alone_when_the_search_is_slow(app, shop, solved, monkeypatch):
     await keep(app, "The webhook secret rotates monthly.", shop)
-    monkeypatch.setattr(service, "search_work", lambda *_: asyncio.Event().wait())
+    monkeypatch.setattr("afterword.recall.earlier_work.gather", lambda *_, **__: asyncio.Event().wait())
     reply = await app.recall.relevant(SYMPTOM, Reach.working_in(await app.projects.ensure(shop)), 500, seconds=0.01)
     assert [item.text for item in reply.items] == ["The webhook secret rotates monthly."]
 

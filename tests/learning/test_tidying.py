@@ -171,7 +171,7 @@ async def test_what_was_merged_is_earlier_only_once_the_kept_memory_is(app, tmp_
     await approve_all(app)
 
     async def recalled():
-        await app.recall.catch_up()
+        await app.indexer.catch_up()
         return (await app.recall.answer("peanuts", EVERYTHING, 500)).text
 
     assert "I'm allergic to peanuts" in await recalled()

@@ -9,10 +9,10 @@ import pytest
 
 from afterword.app import open_app
 from afterword.recall import embedding
+from afterword.recall.model import unit
 from afterword.recall.model_files import REVISIONS, locate
 from afterword.system.options import EMBEDDING_MODEL
 from tests.support.recalling import archived, found, use_model
-from tests.support.talk import eventually
 
 FILES = {"tokenizer.json": b"{}", "model.onnx": b"x" * 300_000}
 
@@ -52,10 +52,11 @@ def hub(app, tmp_path, monkeypatch):
         server.shutdown()
 
 
-async def test_vectors_are_unit_length_and_in_the_order_asked(app):
+async def test_each_text_gets_its_own_vector_and_an_empty_one_zeros(app):
     await use_model(app)
     texts = ["A long sentence about the tax year.", "dog", "puppy", "dog", "", "x " * 9000]
-    vectors = np.array(await app.embedder.embed(texts))
+    stored = await app.embedder.embed(app.embedder.files(), texts)
+    vectors = unit(np.array([np.frombuffer(stored[text], np.int8) for text in texts], np.float32))
     assert (vectors * vectors).sum(axis=1) == pytest.approx([1, 1, 1, 1, 0, 1], abs=1e-4)
     assert vectors[1] @ vectors[3] > vectors[1] @ vectors[2] > 0.6 > vectors[1] @ vectors[0]
 
@@ -67,35 +68,25 @@ async def test_a_model_is_downloaded_once_with_progress_and_a_broken_one_is_repo
     assert reports[-1] == ("Downloading the search model", 300_002, 300_002)
     hub.asked.clear()
     await archived(app, "Water the ferns.")
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     assert hub.asked == []
-    assert "cannot be used as an embedding model. Check the setting" in (await app.recall.state()).summary
+    assert "cannot be used as an embedding model. Check the setting" in (await app.indexer.state()).summary
     assert await found(app, "ferns") == ["Water the ferns."]
 
 
 async def test_a_silent_hub_is_given_up_and_left_alone_for_an_hour(app, hub, monkeypatch):
     monkeypatch.setattr(embedding, "STALL_SECONDS", 0.5)
     await archived(app, "Water the ferns.")
-    assert 3000 < await app.recall.step() <= 3600
+    assert 3000 < await app.indexer.step() <= 3600
     hub.answering.set()
     async with open_app(app.home) as later:
-        assert await later.embedder.embed(["ferns"]) is None
-        state = await later.recall.state()
+        assert await later.embedder.prepare() is None
+        state = await later.indexer.state()
         assert (state.mode, "could not be downloaded" in state.summary) == ("keywords", True)
         assert await found(later, "ferns") == ["Water the ferns."]
         monkeypatch.setattr(embedding, "STALL_SECONDS", 60)
         monkeypatch.setattr(embedding, "RETRY_AFTER", 0)
         assert await later.embedder.prepare()
-
-
-async def test_learning_does_not_wait_for_a_slow_download_which_goes_on(app, hub, monkeypatch):
-    monkeypatch.setattr(embedding, "DOWNLOAD_WAIT_SECONDS", 0)
-    monkeypatch.setattr(embedding, "STALL_SECONDS", 600)
-    assert await app.embedder.embed(["ferns"]) is None
-    await eventually(lambda: hub.asked)
-    assert await app.embedder.embed(["ferns"]) is None
-    hub.answering.set()
-    await eventually(app.embedder.files)
 
 
 @pytest.mark.parametrize(
@@ -104,9 +95,9 @@ async def test_learning_does_not_wait_for_a_slow_download_which_goes_on(app, hub
 async def test_without_a_model_the_state_says_why(app, name, said):
     app.settings.set(EMBEDDING_MODEL, name)
     await archived(app, "Water the ferns.")
-    assert await app.recall.step() is None
-    assert await app.embedder.embed(["ferns"]) is None
-    assert said in (await app.recall.state()).summary
+    assert await app.indexer.step() is None
+    assert await app.embedder.prepare() is None
+    assert said in (await app.indexer.state()).summary
 
 
 @pytest.mark.parametrize("scheme", ["socks", "socks5"])

@@ -27,9 +27,9 @@ async def test_meaning_finds_other_words_within_reach_once_indexed(app):
     await remembered(app, "Owns a labrador.", scope=PRIVATE)
     agent = Reach.working_in(garden)
     assert (await found(app, DOG, agent), await found(app, "beagle", agent)) == ([], [PUPPY])
-    assert (await app.recall.state()).unindexed == 303
-    await app.recall.catch_up()
-    assert (await app.recall.state()).unindexed == 0
+    assert "303 texts still to index" in (await app.indexer.state()).summary
+    await app.indexer.catch_up()
+    assert "still to index" not in (await app.indexer.state()).summary
     assert await found(app, DOG, agent) == [PUPPY]
     assert await found(app, "quantum chromodynamics", agent) == []
 
@@ -39,7 +39,7 @@ async def test_pasted_paths_are_found_by_their_words_and_leave_the_meaning_of_th
     await use_model(app)
     await archived(app, path)
     await archived(app, mixed)
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     assert (await found(app, "stripe_hooks.py"), await found(app, DOG), await found(app, "hm")) == ([path], [mixed], [])
 
 
@@ -50,7 +50,7 @@ async def test_the_middle_of_a_long_prompt_in_a_project_is_left_to_keywords(app)
     )
     await use_model(app)
     await archived(app, f"The boiler needs a service. {log}{PUPPY} {log}The invoice is overdue.", within=shop)
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
 
     async def likeness(query):
         (candidate,) = (await app.recall.findings(query, Reach.working_in(shop), 1000)).candidates
@@ -66,7 +66,7 @@ async def test_a_prompt_of_several_passages_has_vectors_at_its_two_ends_only(app
     shop, log = await project(app, "shop"), "The worker has restarted after the server closed its connection. " * 80
     await use_model(app)
     await archived(app, f"The boiler needs a service. {log}The invoice is overdue.", within=shop)
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     stored = await app.database.column("SELECT lengths FROM vectors ORDER BY item")
     assert [(lengths[0] > 1, lengths[-1] > 1) for lengths in stored] == [(True, False), (False, False), (False, True)]
 
@@ -77,11 +77,11 @@ async def test_the_copy_in_memory_notices_deletions_and_restores(app):
     with closing(sqlite3.connect(app.home.database)) as live, closing(sqlite3.connect(":memory:")) as backup:
         live.backup(backup)
         await archived(app, "The boiler needs a service.")
-        await app.recall.catch_up()
+        await app.indexer.catch_up()
         assert (await found(app, "heating repair"))[0] == "The boiler needs a service."
         backup.backup(live)
     await remembered(app, PUPPY)  # its vector takes the number that the boiler's had
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     assert (await found(app, "boiler"), await found(app, DOG)) == ([], [PUPPY])
     async with app.database.transaction() as tx:
         await tx.run("DELETE FROM memories")
@@ -93,15 +93,15 @@ async def test_the_copy_in_memory_notices_deletions_and_restores(app):
 async def test_a_text_edited_while_it_is_embedded_gets_the_vector_of_its_new_words(app, monkeypatch):
     await use_model(app)
     memory = await remembered(app, "The invoice is overdue.")
-    embed = app.embedder.embed_bytes
+    embed = app.embedder.embed
 
-    async def edit_meanwhile(texts, **options):
+    async def edit_meanwhile(files, texts):
         async with app.database.transaction() as tx:
             await tx.update("memories", memory, {"text": PUPPY})
-        return await embed(texts, **options)
+        return await embed(files, texts)
 
-    monkeypatch.setattr(app.embedder, "embed_bytes", edit_meanwhile)
-    await app.recall.catch_up()
+    monkeypatch.setattr(app.embedder, "embed", edit_meanwhile)
+    await app.indexer.catch_up()
     assert (await found(app, DOG), await found(app, "unpaid bill")) == ([PUPPY], [])
 
 
@@ -112,9 +112,9 @@ async def test_another_model_embeds_everything_again(app, tmp_path):
     shutil.copy(files.tokenizer, tmp_path)
     shutil.copy(files.weights, tmp_path / "model.onnx")
     app.settings.set(EMBEDDING_MODEL, str(tmp_path))
-    assert (await app.recall.state()).unindexed == 1
+    assert "1 text still to index" in (await app.indexer.state()).summary
     assert (await found(app, DOG), await found(app, "beagle")) == ([], [PUPPY])
-    assert await app.recall.step() is None
+    assert await app.indexer.step() is None
     assert await found(app, DOG) == [PUPPY]
 
 
@@ -122,26 +122,35 @@ async def test_other_processes_use_the_running_apps_model(app):
     garden = await project(app, "garden")
     await use_model(app)
     await archived(app, PUPPY, within=garden)
-    async with serving(app.home, app.recall.handlers()), open_app(app.home) as command:
-        await command.recall.catch_up()
+    async with serving(app.home, app.embedder.handlers()), open_app(app.home) as command:
+        await command.indexer.catch_up()
         reply = await command.recall.answer(DOG, Reach.working_in(garden), 100)
         assert [item.text for item in reply.items] == await found(command, DOG) == [PUPPY]
         assert reply == await app.recall.answer(DOG, EVERYTHING, 100)
         assert not (await command.recall.answer(DOG, Reach(), 100)).items
         assert app.embedder.is_warm
         assert not command.embedder.is_warm
-        assert not (await Recall(app.home, app.database, None).answer(DOG, EVERYTHING, 100)).items
+        assert not (await Recall(app.database).answer(DOG, EVERYTHING, 100)).items
+
+
+async def test_a_command_goes_by_keyword_while_the_app_hangs(app, monkeypatch):
+    monkeypatch.setattr("afterword.system.channel.PING_SECONDS", 0.05)
+    await archived(app, PUPPY)
+    await use_model(app)
+    async with serving(app.home, {"ping": lambda _: asyncio.Event().wait()}), open_app(app.home) as command:
+        assert (await found(command, DOG), await found(command, "beagle")) == ([], [PUPPY])
 
 
 async def test_a_hook_waits_neither_for_a_cold_model_nor_for_indexing(app, monkeypatch):
-    monkeypatch.setattr("afterword.recall.service.HOOK_SECONDS", 60)
+    monkeypatch.setattr("afterword.recall.embedding.HOOK_SECONDS", 60)
     await remembered(app, PUPPY)
     await use_model(app)
     async with open_app(app.home) as tray:
-        tray.recall.handlers()
+        tray.embedder.handlers()
         assert not (await tray.recall.relevant("which food suits my dog?", Reach(), 500)).items
         await eventually(lambda: tray.embedder.is_warm)
-        bulk = asyncio.create_task(tray.embedder.embed_bytes([f"Sentence {n}. " * 9 for n in range(5000)]))
+        texts = [f"Sentence {n}. " * 9 for n in range(5000)]
+        bulk = asyncio.create_task(tray.embedder.embed(tray.embedder.files(), texts))
         await asyncio.sleep(0.05)
         assert (await tray.recall.relevant("what should I feed a young dog?", Reach(), 500)).items
         assert not bulk.done()
@@ -157,7 +166,7 @@ from afterword.app import open_app
 from afterword.domain.scope import EVERYTHING
 async def main():
     async with open_app() as app:
-        await app.recall.catch_up()
+        await app.indexer.catch_up()
         assert (await app.recall.answer({DOG!r}, EVERYTHING, 100)).items
 asyncio.run(main())
 assert not {{"numpy", "onnxruntime", "huggingface_hub"}} & set(sys.modules)

@@ -216,7 +216,7 @@ class Computer:
             if not app_running:
                 yield Agent(app, service)
                 return
-            await app.recall.catch_up()
+            await app.indexer.catch_up()
             async with serving(self.home, service.handlers(lambda: None)):
                 yield Agent(app, service)
 

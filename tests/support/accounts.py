@@ -108,7 +108,7 @@ async def project_scope(app, folder, remote=None):
 
 
 async def recalled(app, query, reach=EVERYTHING):
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     return (await app.recall.answer(query, reach, 2000)).text
 
 

@@ -69,4 +69,4 @@ async def use_model(app):
     app.settings.set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
     if not await app.embedder.prepare():
         pytest.skip("the embedding model could not be downloaded")
-    await app.recall.catch_up()
+    await app.indexer.catch_up()

@@ -49,7 +49,7 @@ async def teach(app, *turns):
     """Import, learn, approve and index."""
     await learn(app, *turns)
     await approve_all(app)
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
 
 
 async def eventually(condition, seconds=30):

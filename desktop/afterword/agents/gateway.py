@@ -66,7 +66,7 @@ Compose = Callable[[Access, int, Set[str]], Awaitable[Reply]]
 
 def plain(text: str, budget: int) -> Reply:
     """A reply of plain text with no items, or an empty one if it exceeds the budget."""
-    return Reply(text, tokens) if (tokens := count_tokens(text)) <= budget else Reply()
+    return Reply(text) if count_tokens(text) <= budget else Reply()
 
 
 class Gateway:
@@ -77,7 +77,6 @@ class Gateway:
         self.settings = settings
         self.grants = Grants(home, database)
         self.projects = Projects(database)
-        self._home = home
         self._with_model = with_model
         self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
@@ -86,7 +85,7 @@ class Gateway:
         """Without the running app's model it searches by keyword. A briefing is spared the import."""
         from afterword.recall.service import Recall
 
-        return self._with_model() if self._with_model else Recall(self._home, self.database, None)
+        return self._with_model() if self._with_model else Recall(self.database)
 
     async def admit(self, caller: Caller, *, to_propose: bool = False) -> Access:
         grant = await self.grants.find(caller.agent, caller.token)

@@ -72,5 +72,5 @@ class Agents:
             wake()
         text = await self.events.answer(event)
         if event["kind"] == "start":
-            self.gateway.recall.warm_up()  # the first prompt follows
+            self._app.embedder.warm_up()  # the first prompt follows
         return text

@@ -26,6 +26,7 @@ from afterword.system.signals import Signal
 class Background:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._recall = app.recall  # imported now, so that no prompt waits for that
         self._scan = Chore("Reading conversations", self._scan_step)
         self.agents = Agents(app)
         self._announced = Chore("Reading what agents announce", self.agents.capture_step)
@@ -33,7 +34,7 @@ class Background:
         self.follow_changes("Learning", app.worker.step)
         self.follow_changes("Screening for life facts", app.screening.step)
         self.follow_changes("Reading attachments", app.attachment_reader.step)
-        self.follow_changes("Indexing", app.recall.step)
+        self.follow_changes("Indexing", app.indexer.step)
         self.follow_changes("Forgetting", app.purge.step)
         self.follow_changes("Masking secrets", app.remasking.step)
         self.follow_changes("Syncing the account", app.accounts.step)
@@ -83,7 +84,7 @@ class Background:
         app = self._app
         verbs: dict[str, Handler] = {"ping": _on_ping, "changed": self._on_changed, "problems": self._on_problems}
         verbs["query"] = self._on_query
-        verbs |= {**app.recall.handlers(), **self.agents.handlers(self._announced.wake), **(handlers or {})}
+        verbs |= {**app.embedder.handlers(), **self.agents.handlers(self._announced.wake), **(handlers or {})}
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(hold(app.home, APP_LOCK, wait=0))
             await stack.enter_async_context(serving(app.home, verbs))
@@ -110,7 +111,7 @@ class Background:
     async def _on_query(self, asked: dict[str, Any]) -> dict[str, Any]:
         """All the work of `afterword recall`, which then need not open the database."""
         reach, tokens = await self._app.recall_limits(asked["folder"] and Path(asked["folder"]), asked["budget"])
-        reply = await self._app.recall.answer(asked["query"], reach, tokens)
+        reply = await self._recall.answer(asked["query"], reach, tokens)
         return {"data": reply_json(reply), "text": for_people(reply, asked["budget"])}
 
     async def _on_problems(self, _: dict[str, Any]) -> list[dict[str, str]]:

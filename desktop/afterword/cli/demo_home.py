@@ -67,7 +67,7 @@ async def fill_demo_home(app: App) -> None:
         await app.worker.work_now()
         if reviewed:
             await app.review.approve(Selection(changes=await app.inbox.all_changes()), Origin.WINDOW)
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
 
 
 def project_folder(app: App, name: str) -> Path:

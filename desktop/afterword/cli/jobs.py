@@ -40,7 +40,7 @@ async def learn(app: App, approve: bool) -> Report:
     changes = await app.inbox.all_changes() if approve else ()
     approved = await app.review.approve(Selection(changes=changes), origin(), progress)
     await app.attachment_reader.catch_up(progress)
-    await app.recall.catch_up(progress)
+    await app.indexer.catch_up(progress)
     await app.summarising.catch_up(progress)
     health = await app.health()
     unlearned = health.jobs[JobState.QUEUED] + health.jobs[JobState.FAILED]

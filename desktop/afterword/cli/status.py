@@ -38,7 +38,7 @@ async def status(app: App) -> Report:
     hung = [_HUNG] if state == channel.NOT_ANSWERING else []
     problems = list({problem.cause: problem for problem in (*hung, *passing, *health.problems)}.values())
     sources = [source.name for source in await app.capture.sources() if source.enabled]
-    search = await app.recall.state()
+    search = await app.indexer.state()
     account = await app.accounts.state()
     unbatched = await app.queue.count_unbatched()
     busy = [

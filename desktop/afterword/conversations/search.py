@@ -14,7 +14,7 @@ from afterword.domain.messages import ActionKind, Role
 from afterword.domain.scope import EVERYTHING, Reach, Scope
 from afterword.domain.time import Moment
 from afterword.recall import ranking
-from afterword.recall.indexing import sentences_per_piece
+from afterword.recall.probes import sentences_per_piece
 from afterword.recall.query import checked
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.service import Recall
@@ -142,7 +142,7 @@ def _bearing_on_it(findings: Findings) -> list[Candidate]:
     """An agent is also given what stands round a match. The person sees that on opening it."""
     clear = [candidate for candidate in findings.candidates if _is_clear(findings, candidate)]
     if not clear:
-        return [one for one in findings.candidates if _closeness(one) >= ranking.RELATED][:_MOST_GUESSES]
+        return [one for one in findings.candidates if one.closeness >= ranking.RELATED][:_MOST_GUESSES]
     if len(findings.query.terms) < _DESCRIPTION:
         return clear
     # An answer shares few words with the description of its problem, so there the ranking is trusted.
@@ -150,16 +150,12 @@ def _bearing_on_it(findings: Findings) -> list[Candidate]:
     return [each for each in findings.candidates if id(each) in kept or (each.terms and each.score >= least)]
 
 
-def _closeness(candidate: Candidate) -> float:
-    return candidate.likeness.closeness if candidate.likeness else 0
-
-
 def _is_clear(findings: Findings, candidate: Candidate) -> bool:
     says_enough = candidate.terms or candidate.record.is_memory or len(keywords(candidate.record.text[:200])) > 3
     return (
         candidate.weight >= _ENOUGH_SHARE * findings.whole_weight
         or len(candidate.terms) > ranking.ENOUGH_TERMS
-        or _closeness(candidate) >= (ranking.CONVINCING if says_enough else ranking.CLOSE)
+        or candidate.closeness >= (ranking.CONVINCING if says_enough else ranking.CLOSE)
     )
 
 

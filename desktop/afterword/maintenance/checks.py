@@ -14,7 +14,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.review import JobState
 from afterword.domain.time import DAY, MINUTE, SECOND, day_label, now
 from afterword.learning.queue import STALLED_AFTER
-from afterword.recall.service import SearchMode
+from afterword.recall.indexing import SearchMode
 from afterword.store import backup_folder
 from afterword.store.damage import check_tables, check_whole
 from afterword.store.database import DamagedError, reading
@@ -136,7 +136,7 @@ async def login(app: App) -> str:
 
 
 async def search_model(app: App) -> str:
-    state = await app.recall.state()
+    state = await app.indexer.state()
     if state.mode is SearchMode.KEYWORDS and app.embedder.failure():
         raise CheckRemark(state.summary)
     return state.summary

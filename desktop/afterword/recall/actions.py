@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Reach
-from afterword.privacy.visibility import Origin, visibility_for
+from afterword.privacy.visibility import Origin
 from afterword.recall.keywords import Matches
 from afterword.recall.query import expression
-from afterword.recall.records import Record
+from afterword.recall.records import Record, Records
 from afterword.store.database import EACH, Queries, each
 from afterword.store.rows import IN_REACH, reach_values
 
@@ -32,11 +32,11 @@ async def find(db: Queries, terms: Sequence[str], reach: Reach) -> Matches:
     return Matches([sorted(json.loads(rows)) for rows in lists] or [[] for _ in terms])
 
 
-async def shown_actions(db: Queries, reach: Reach, prompts: Iterable[Record]) -> dict[int, Actions]:
+async def shown_actions(records: Records, prompts: Iterable[Record]) -> dict[int, Actions]:
     """By the item of a passage of their prompt. A command may spell out anything that is hidden there."""
     # An attachment may be within a reach that its conversation is not.
     by_message = {prompt.message_id or 0: prompt for prompt in prompts if not prompt.row["document_id"]}
-    rows = await db.all(
+    rows = await records.db.all(
         f"""SELECT m.id, a.kind, a.text, (SELECT text FROM messages WHERE id = m.id AND a.id = (
                        SELECT min(id) FROM actions WHERE message_id = m.id))
             FROM messages m CROSS JOIN actions a ON a.message_id = m.id WHERE m.id IN {EACH} ORDER BY a.id""",
@@ -45,7 +45,7 @@ async def shown_actions(db: Queries, reach: Reach, prompts: Iterable[Record]) ->
     found: dict[int, Actions] = defaultdict(lambda: defaultdict(list))
     if not rows:
         return found
-    visibility, partly_hidden = await visibility_for(db, reach), set()
+    visibility, partly_hidden = await records.visibility(), set()
     for message_id, kind, text, prompt_text in rows:
         prompt = by_message[message_id]
         origin = Origin.of(prompt.row)

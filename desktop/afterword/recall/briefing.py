@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
-from afterword.domain import served
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
 from afterword.domain.time import local_day, now
@@ -15,8 +14,6 @@ from afterword.recall.life_facts import IS_LIFE_FACT, has_life_words
 from afterword.recall.replies import LESSONS, PROJECT_FACTS, RULES, Item, Packer, Reply, pack
 from afterword.store.database import Queries, Row, each
 from afterword.store.rows import IN_REACH, reach_values
-from afterword.text.display import shorten
-from afterword.text.sentences import sentence_spans
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
 
 _WORK_SHARE = 3  # a third of the briefing is kept for where the work stopped, if that needs it
@@ -100,31 +97,12 @@ async def memory_list(db: Queries, reach: Reach, budget: int, *, offset: int = 0
     )
     total = await count_memories(db, reach)
     packer = Packer(budget - count_tokens(f"Memories {total} to {total} of {total}.\n"))
-    for item in await memory_items(db, ids, reach):
-        if not packer.add(item):
-            break
-    reply = packer.reply()
-    return introduced(reply, f"Memories {offset + 1} to {offset + len(reply.items)} of {total}.")
-
-
-def introduced(reply: Reply, introduction: str) -> Reply:
-    """With a line of ours before its records. The caller has left room for it."""
-    if not reply.items:
-        return reply
-    text = served.wrap(f"{introduction}\n{reply.text[len(served.OPENING) : -len(served.CLOSING)]}")
-    return Reply(text, count_tokens(text), reply.items)
+    told = list(takewhile(packer.add, await memory_items(db, ids, reach)))
+    return packer.reply(f"Memories {offset + 1} to {offset + len(told)} of {total}.")
 
 
 def without(reply: Reply, keys: Set[str]) -> Reply:
     return pack(reply.items, reply.tokens, keys) if keys else reply
-
-
-def opening_of(item: Item, length: int) -> Item:
-    """Its first sentences, or the start of the first if that alone is too long."""
-    if len(item.text) <= length:
-        return item
-    end = max((end for _, end in sentence_spans(item.text) if end <= length - 2), default=0)
-    return replace(item, text=f"{item.text[:end]} …" if end else shorten(item.text, length))
 
 
 def _fill(packer: Packer, items: Iterable[Item], *, keep: int) -> list[Item]:

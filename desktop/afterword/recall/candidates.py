@@ -2,36 +2,26 @@
 
 import asyncio
 import heapq
-import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
-from datetime import date
-from typing import Any, NamedTuple
 
 from afterword.domain.messages import ActionKind
-from afterword.domain.scope import Reach
-from afterword.recall import actions, child_calls, keywords, ranking
+from afterword.recall import actions, keywords, ranking
 from afterword.recall.claims import claims_behind
-from afterword.recall.exchanges import Exchanges, exchanges_at, exchanges_of
-from afterword.recall.indexing import sentences_per_piece
+from afterword.recall.exchanges import Exchanges, exchanges_of
 from afterword.recall.keywords import Matches, Shelf, Stock
 from afterword.recall.outcomes import answers, is_verdict, tells_outcome
 from afterword.recall.paragraphs import paragraphs
-from afterword.recall.probes import Likeness, Probe
-from afterword.recall.query import FRAMING, Query, parse, term_pattern
+from afterword.recall.probes import Likeness, Meaning, Probe, no_meaning, sentences_per_piece
+from afterword.recall.query import FRAMING, Query, parse
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.records import Record, Records
 from afterword.recall.reversals import reversals_of
 from afterword.recall.word_frequency import topicality
 from afterword.recall.work import Work
-from afterword.store.database import Queries
-from afterword.text.scripts import folded
 from afterword.text.sentences import sentence_spans
 from afterword.text.terms import spaced_names
-
-# Runs `child_calls.nearest` or `second_round` with these arguments. It gives nothing when there is no model.
-Meaning = Callable[..., Awaitable[dict[int, Likeness]]]
 
 # For a budget of 1,000 tokens, which holds about twenty passages. A larger one takes more of each.
 _BY_KEYWORD = {Shelf.MEMORY: 10, Shelf.PASSAGE: 30, Shelf.ASSISTANT: 30}
@@ -55,37 +45,15 @@ _MOST_GUESSES = 3
 _MOST_TIMES_AS_MANY = 30
 
 
-class _Found(NamedTuple):
-    """What keywords and dates find."""
-
-    read: set[int]
-    talk: list[int]  # passages that are worth reading unless they are work
-    exchanges: Exchanges
-    acted: Matches
-
-
-async def no_meaning(*_: Any) -> dict[int, Likeness]:
-    return {}
-
-
 async def gather(
-    db: Queries,
-    text: str,
-    reach: Reach,
-    budget: int,
-    today: date,
-    meaning: Meaning,
-    *,
-    but_conversation: str = "",
-    breadth: float = 1,
+    records: Records, text: str, budget: int, meaning: Meaning, *, but_conversation: str = "", breadth: float = 1
 ) -> Findings:
     """The candidates come ranked, the best first. `breadth` is the share of their usual number that is read."""
-    records = Records(db, reach, today)
-    query = parse(text, today, await records.speakers())
-    stock = await keywords.take_stock(db, reach)
+    query = parse(text, records.today, await records.speakers())
+    stock = await keywords.take_stock(records.db, records.reach)
     left_out = await records.passages_of(but_conversation) if but_conversation else frozenset()
     scale = breadth * min(max(1, budget / 1000), _MOST_TIMES_AS_MANY)
-    search = _Search(db, records, reach, query, stock, scale, left_out)
+    search = _Search(records, query, stock, scale, left_out)
     if (query.terms or query.periods) and any(stock.sizes.values()):
         await search.first_round(meaning)
         await search.second_round(meaning if search.likeness else no_meaning)
@@ -95,10 +63,10 @@ async def gather(
     findings.candidates = findings.candidates[: search.scaled(most)]
     found = [candidate.record for candidate in findings.candidates]
     findings.verdicts, findings.reversals = await asyncio.gather(
-        _verdicts_on(records, found), reversals_of(db, records, found[: search.scaled(_MOST_CHECKED)])
+        _verdicts_on(records, found), reversals_of(records, found[: search.scaled(_MOST_CHECKED)])
     )
     await records.add_quotes(found)
-    findings.claims = await claims_behind(db, [*found, *findings.verdicts.values()], today)
+    findings.claims = await claims_behind(records, [*found, *findings.verdicts.values()])
     return findings
 
 
@@ -113,32 +81,23 @@ async def _verdicts_on(records: Records, found: Sequence[Record]) -> dict[int, R
 
 
 class _Search:
-    def __init__(
-        self, db: Queries, records: Records, reach: Reach, query: Query, stock: Stock, scale: float, left_out: Set[int]
-    ) -> None:
+    def __init__(self, records: Records, query: Query, stock: Stock, scale: float, left_out: Set[int]) -> None:
         self._left_out = left_out
-        self._db = db
+        self._db = records.db
         self._records = records
-        self._reach = reach
         self._query = query
-        self._patterns = [re.compile(term_pattern(term)) for term in query.terms]
         self._stock = stock
         self._scale = scale
         self._matches: dict[Shelf, Matches] = {}
         self._worth: list[float] = []  # of each term, also where nothing holds it
         self._candidates: dict[tuple[int, int], Candidate] = {}
         self._loaded: dict[int, Record] = {}
-        self._held: dict[int, list[int]] = {}  # the terms that are shown of each of those
+        self._held: dict[int, list[int]] = {}  # the terms that are shown of each item that was asked for
         self._findings = Findings(query)
         # Where agents wrote most of the history, the person's prompts need fewer of the places.
         self._own_share = 0.5 if stock.sizes[Shelf.ASSISTANT] > 2 * stock.sizes[Shelf.PASSAGE] else 1
-        self._probe = Probe(
-            db.path,
-            query.topic,
-            stock.places,
-            self.scaled(_MEMORIES_BY_MEANING),
-            self.scaled(_PASSAGES_BY_MEANING * self._own_share) if stock.sizes[Shelf.PASSAGE] else 0,
-        )
+        passages = self.scaled(_PASSAGES_BY_MEANING * self._own_share) if stock.sizes[Shelf.PASSAGE] else 0
+        self._probe = Probe(query.topic, stock.places, self.scaled(_MEMORIES_BY_MEANING), passages)
         self.likeness: dict[int, Likeness] = {}
 
     def findings(self) -> Findings:
@@ -149,17 +108,17 @@ class _Search:
         return self._findings
 
     async def first_round(self, meaning: Meaning) -> None:
-        self.likeness, found = await asyncio.gather(meaning(child_calls.nearest, self._probe), self._without_meaning())
+        self.likeness, (talk, exchanges, acted) = await asyncio.gather(meaning(self._probe), self._without_meaning())
         memories = self._nearest((item for item in self.likeness if item < 0), self._probe.memories)
         near = self._nearest((item for item in self.likeness.keys() - self._left_out if item > 0), self._probe.passages)
-        work = await self._weigh_work(found.exchanges | await exchanges_of(self._db, near), found.acted)
-        talk = (item for item in (*near, *found.talk) if item not in work)
-        wanted = {*found.read, *memories, *near[: self.scaled(_PROMPTS_ALONE)], *work.telling(), *talk}
-        self._add(await self._records.get(wanted - found.read))
-        done = await self._add_actions(filter(None, map(self._loaded.get, work.openings())))
-        shown = {item: self._held.get(item, []) + done.get(item, []) for item in wanted}
+        shelves = (self._matches[Shelf.PASSAGE], self._matches[Shelf.ASSISTANT], acted)
+        work = Work(exchanges | await exchanges_of(self._db, near), shelves, self._findings.weights)
+        await work.choose(self._db, self.likeness, self.scaled(_EXCHANGES))
+        talk = [item for item in (*near, *talk) if item not in work]
+        await self._read(*memories, *near[: self.scaled(_PROMPTS_ALONE)], *work.telling(), *talk)
+        await self._add_actions(filter(None, map(self._loaded.get, work.openings())))
         alike = {item: each for item, one in self._loaded.items() if (each := _of_shown(self.likeness.get(item), one))}
-        self._findings.exchanges = work.matches(shown, alike)
+        self._findings.exchanges = work.matches(self._held, alike)
         self._findings.nearest = max((each.closeness for item, each in alike.items() if item > 0), default=None)
 
     async def second_round(self, meaning: Meaning) -> None:
@@ -184,35 +143,34 @@ class _Search:
 
         leaders = [record.item for record in best if record.item in self.likeness and not record.hidden][:_LEADERS]
         more = self.scaled(_BY_KINSHIP)
-        probe = replace(self._probe, memories=0, passages=min(more, self._probe.passages))
-        found = await meaning(child_calls.second_round, probe, list(self._loaded), leaders)
+        probe = self._probe._replace(memories=0, passages=min(more, self._probe.passages))
+        found = await meaning(probe._replace(known=list(self._loaded), leaders=leaders))
         self.likeness |= found
-        new = found.keys() - self._loaded.keys()
-        self._add(await self._records.get(heapq.nlargest(more, new, key=lambda item: found[item].to_leaders)))
+        await self._read(*heapq.nlargest(more, found.keys() - self._loaded.keys(), lambda item: found[item].to_leaders))
 
-    async def _without_meaning(self) -> _Found:
-        """All that can be done while the model works on the question."""
+    async def _without_meaning(self) -> tuple[list[int], Exchanges, Matches]:
+        """All that can be done while the model works on the question.
+
+        Returns the passages that are worth reading unless they are work, the exchanges, and the matches of actions.
+        """
         best = await self._by_keyword()
         said, written = best[Shelf.PASSAGE], best[Shelf.ASSISTANT]
-        acted = (await actions.find(self._db, self._query.terms, self._reach)).without(self._left_out)
+        acted = (await actions.find(self._db, self._query.terms, self._records.reach)).without(self._left_out)
         self._count(term for term, rows in enumerate(acted.rows) if rows)
         most_acted = acted.best(self._findings.weights, self.scaled(2 * _EXCHANGES))
         exchanges = await exchanges_of(self._db, {*said, *written, *most_acted})
-        read = {
+        await self._read(
             *(-row for row in best[Shelf.MEMORY]),
             *await self._records.said_during(self._query.periods, self.scaled(_BY_DATE)),
             *said[: self.scaled(_PROMPTS_ALONE)],
             *written[: self.scaled(_REPLIES_ALONE)],
-        }
-        self._add(await self._records.get(read))
-        return _Found(read, [*said, *written[: self.scaled(_BY_KEYWORD[Shelf.ASSISTANT])]], exchanges, acted)
+        )
+        return [*said, *written[: self.scaled(_BY_KEYWORD[Shelf.ASSISTANT])]], exchanges, acted
 
-    async def _weigh_work(self, exchanges: Exchanges, acted: Matches) -> Work:
-        shelves = (self._matches[Shelf.PASSAGE], self._matches[Shelf.ASSISTANT], acted)
-        work = Work(exchanges, shelves, self._findings.weights, self.likeness, self.scaled(_EXCHANGES))
-        if unread := work.follow_the_best():
-            work.add_leading(await exchanges_at(self._db, unread))
-        return work
+    async def _read(self, *items: int) -> None:
+        new: dict[int, list[int]] = {item: [] for item in items if item not in self._held}
+        self._held |= new
+        self._add(await self._records.get(new))
 
     async def _by_keyword(self) -> dict[Shelf, list[int]]:
         terms = self._query.terms
@@ -230,20 +188,18 @@ class _Search:
         counts = {**_BY_KEYWORD, Shelf.PASSAGE: _BY_KEYWORD[Shelf.PASSAGE] * self._own_share, Shelf.ASSISTANT: _WEIGHED}
         return {shelf: matches.best(weights, self.scaled(counts[shelf])) for shelf, matches in self._matches.items()}
 
-    async def _add_actions(self, prompts: Iterable[Record]) -> dict[int, list[int]]:
-        """Edits are worth telling anyway, and commands if they hold a term. Returns the terms, by the prompt's item."""
-        found: dict[int, list[int]] = defaultdict(list)
-        for item, shown in (await actions.shown_actions(self._db, self._reach, prompts)).items():
+    async def _add_actions(self, prompts: Iterable[Record]) -> None:
+        """Edits are worth telling anyway, and commands if they hold a term. Their terms count for their prompt."""
+        for item, shown in (await actions.shown_actions(self._records, prompts)).items():
             for kind, all_texts in shown.items():
-                held = {text: self._terms_in(text, range(len(self._patterns))) for text in all_texts}
+                held = {text: self._query.terms_in(text) for text in all_texts}
                 texts = [text for text in reversed(all_texts) if held[text] or kind is ActionKind.EDIT]
-                texts.sort(key=lambda text: -self._weight(held[text]))
+                texts.sort(key=lambda text: -self._findings.weight(held[text]))
                 if texts:
                     record = actions.action_record(self._loaded[item], kind, texts, _MOST_SHOWN[kind])
                     terms = sorted({term for text in texts[: _MOST_SHOWN[kind]] for term in held[text]})
                     self._add_candidate(record, terms)
-                    found[item] += terms
-        return found
+                    self._held[item] = self._held[item] + terms
 
     def _nearest(self, items: Iterable[int], count: int) -> list[int]:
         return sorted(items, key=lambda item: self.likeness[item].closeness, reverse=True)[:count]
@@ -258,28 +214,25 @@ class _Search:
             for record in shelved:
                 held = terms[abs(record.item)]
                 if record.hidden:  # the index holds whole passages, and a hit would tell that a hidden word is there
-                    held = self._terms_in(record.text, held)
+                    held = self._query.terms_in(record.text, held)
                 self._loaded[record.item], self._held[record.item] = record, held
                 parts = paragraphs(record.text) if record.by_assistant and record.row["project_id"] else ()
                 if not parts:
                     self._add_candidate(record, held)
                 for position, text in parts:
                     is_whole = text == record.text
-                    own = sorted({*(held if is_whole else self._terms_in(text, held)), *self._terms_in_names(text)})
+                    own = sorted(
+                        {*(held if is_whole else self._query.terms_in(text, held)), *self._terms_in_names(text)}
+                    )
                     self._add_candidate(record if is_whole else replace(record, text=text, position=position), own)
 
     def _add_candidate(self, record: Record, terms: list[int]) -> None:
         voice, is_outcome = ranking.voice_of(record, self._query), record.by_assistant and tells_outcome(record.text)
-        self._candidates[record.key] = Candidate(record, terms, self._weight(terms), voice, is_outcome)
-
-    def _terms_in(self, text: str, terms: Sequence[int]) -> list[int]:
-        plain = folded(text) if terms else ""
-        return [term for term in terms if self._patterns[term].search(plain)]
+        self._candidates[record.key] = Candidate(record, terms, self._findings.weight(terms), voice, is_outcome)
 
     def _terms_in_names(self, text: str) -> list[int]:
         """The index holds `sessionCount` as one word, and people ask about "the session count"."""
-        names = spaced_names(text)
-        terms = self._terms_in(names, range(len(self._patterns))) if names else []
+        terms = self._query.terms_in(names) if (names := spaced_names(text)) else []
         self._count(terms)
         return terms
 
@@ -287,9 +240,6 @@ class _Search:
         """A term that the indexes lack weighs nothing, until it turns up in a path or a name."""
         for term in terms:
             self._findings.weights[term] = self._worth[term]
-
-    def _weight(self, terms: Iterable[int]) -> float:
-        return sum(map(self._findings.weights.__getitem__, terms))
 
     def scaled(self, count: float) -> int:
         return round(count * self._scale)

@@ -7,12 +7,11 @@ from afterword.recall.model_files import ModelFiles
 from afterword.recall.probes import Likeness, Probe
 
 
-def embed(files: ModelFiles, texts: Sequence[str], compact: bool) -> list[bytes]:
-    """Each vector as 32-bit floats, or in the form that is stored."""
+def embed(files: ModelFiles, texts: Sequence[str]) -> list[bytes]:
+    """Each vector in the form that is stored."""
     from afterword.recall import model
 
-    vectors = model.load(files).embed(texts)
-    return [vector.tobytes() for vector in (model.compacted(vectors) if compact else vectors)]
+    return [vector.tobytes() for vector in model.compacted(model.load(files).embed(texts))]
 
 
 def load(files: ModelFiles, database: Path) -> None:
@@ -22,16 +21,10 @@ def load(files: ModelFiles, database: Path) -> None:
     vectors.index_of(database, files)
 
 
-def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
+def nearest(files: ModelFiles, database: Path, probe: Probe) -> dict[int, Likeness]:
     from afterword.recall import vectors
 
-    return vectors.nearest(files, probe)
-
-
-def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
-    from afterword.recall import vectors
-
-    return vectors.second_round(files, probe, known, leaders)
+    return vectors.nearest(files, database, probe)
 
 
 def likeness(files: ModelFiles, text: str, others: Sequence[str]) -> list[float]:

@@ -1,24 +1,22 @@
 """The earlier work that a prompt meets again: quoted when that is clear, and pointed to when it is only likely."""
 
+import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
-from datetime import date
-from typing import NamedTuple
 
 from afterword.domain import served
-from afterword.domain.scope import Reach
 from afterword.domain.sources import NOTES_SOURCE
-from afterword.recall.candidates import Meaning, gather
+from afterword.recall.candidates import gather
 from afterword.recall.outcomes import ROUTINE
+from afterword.recall.probes import Meaning
 from afterword.recall.query import FRAMING
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings
-from afterword.recall.records import Record
+from afterword.recall.records import Record, Records
 from afterword.recall.relevance import ends
-from afterword.recall.replies import Item, Reply
+from afterword.recall.replies import Reply, pack
 from afterword.recall.reply_builder import compose
-from afterword.store.database import Queries
 from afterword.text.stems import gist
 from afterword.text.terms import keywords
 from afterword.text.tokens import count_tokens
@@ -51,48 +49,48 @@ _USUAL_LIKENESS = 0.4  # stands in while the model is not loaded
 _LEAST_TERMS = 3  # in one exchange
 
 
-class EarlierWork(NamedTuple):
-    items: Sequence[Item] = ()
-    is_pointer: bool = False
-
-
 async def search_work(
-    db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning, conversation: str
+    records: Records, prompt: str, meaning: Meaning, conversation: str, seconds: float | None
 ) -> Findings | None:
-    """In conversations other than this one, unless the prompt is too short or routine."""
+    """In conversations other than this one, unless the prompt is too short or routine, or the time runs out."""
     text = ends(prompt, _READ_CHARACTERS)
     terms = keywords(text)
     is_routine = len(terms) < _LEAST_TERMS or len(gist(" ".join(terms)) - _ROUTINE) < _LEAST_TOPICS
-    if not reach.archive or (is_routine and not _asked_about(text, terms)):
+    if not records.reach.archive or (is_routine and not _asked_about(text, terms)):
         return None
-    return await gather(db, text, reach, MOST_TOKENS, today, meaning, but_conversation=conversation, breadth=_BREADTH)
+    try:
+        async with asyncio.timeout(seconds):
+            return await gather(records, text, MOST_TOKENS, meaning, but_conversation=conversation, breadth=_BREADTH)
+    except TimeoutError:
+        return None
 
 
-def earlier_work(findings: Findings, budget: int) -> EarlierWork:
+def with_earlier_work(memories: Reply, findings: Findings, budget: int, skip: Set[str]) -> Reply:
+    def with_excerpts(told: Sequence[Candidate], room: int) -> Reply:
+        work = compose(replace(findings, candidates=told), room, frozenset(), brevity=_BREVITY)
+        return pack([*memories.items, *work.items], budget, skip)
+
     said = [each for each in findings.candidates if _is_of_a_conversation(each.record)][:_TOLD]
     # A prompt that was merely typed before has nothing to bring back.
     if not (replies := [each for each in said if each.record.by_assistant]):
-        return EarlierWork()
+        return memories
     held: dict[int | None, set[int]] = defaultdict(set)
     for each in findings.candidates:
         held[each.record.exchange].update(each.terms)
-    weights = {exchange: sum(findings.weights[term] for term in terms) for exchange, terms in held.items()}
+    weights = {exchange: findings.weight(terms) for exchange, terms in held.items()}
     best = max(weights[each.record.exchange] for each in said[:_JUDGED])
     if (certainty := _certainty(findings, said[:_JUDGED], held, best)) >= CLEAR:
         # A search fills its room with the nearest of what is left, which nobody asked for here.
         matching = {each.record.conversation_id for each in said if weights[each.record.exchange] >= best / 2}
         told = [each for each in said if each.record.conversation_id in matching]
-        return EarlierWork(_items(findings, told, min(budget, MOST_TOKENS)))
+        return with_excerpts(told, min(budget - memories.tokens, MOST_TOKENS))
     if certainty >= LIKELY:
-        room = min(budget - count_tokens(POINTER), POINTER_TOKENS)
+        room = min(budget - memories.tokens - count_tokens(POINTER), POINTER_TOKENS)
         outcomes = [each for each in said if each.tells_outcome or each.record.exchange in findings.verdicts]
-        return EarlierWork(_items(findings, (outcomes or replies)[:1], room), is_pointer=True)
-    return EarlierWork()
-
-
-def with_pointer(reply: Reply) -> Reply:
-    text = reply.text.removesuffix(served.CLOSING) + POINTER + served.CLOSING
-    return Reply(text, count_tokens(text), reply.items)
+        reply = with_excerpts((outcomes or replies)[:1], room)
+        if any(item.passage_id for item in reply.items):
+            return replace(reply, text=reply.text.removesuffix(served.CLOSING) + POINTER + served.CLOSING)
+    return memories
 
 
 def _is_of_a_conversation(record: Record) -> bool:
@@ -116,7 +114,3 @@ def _certainty(
     if all(len(held[each.record.exchange]) < _LEAST_TERMS for each in best):
         return 0
     return weight / findings.whole_weight + (_USUAL_LIKENESS if findings.nearest is None else findings.nearest)
-
-
-def _items(findings: Findings, told: Sequence[Candidate], budget: int) -> Sequence[Item]:
-    return compose(replace(findings, candidates=told), budget, frozenset(), brevity=_BREVITY).items

@@ -7,7 +7,6 @@ from itertools import pairwise, takewhile
 
 from afterword.domain.scope import Project, Reach
 from afterword.domain.time import day_label
-from afterword.recall.briefing import introduced, opening_of
 from afterword.recall.final_state import announced_step
 from afterword.recall.items import passage_items
 from afterword.recall.outcomes import tells_outcome
@@ -103,13 +102,13 @@ async def hand_over(
     turns = _without_steps(turns)
     opening = await passage_items(db, ids[-1:], reach)
     if len(pack([*opening, *turns], packer.room // BYTES_PER_TOKEN).items) < len(opening) + len(turns):
-        start = [opening_of(item, min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
+        start = [item.opening(min(_OPENING_LENGTH, budget * BYTES_PER_TOKEN // 5)) for item in opening]
         opening = _leading_up_to(turns, await summary_of(db, chosen["id"], reach), budget) or start
     for item in [*turns[:1], *opening, *turns[1:]]:
-        turn = opening_of(item, longest)
+        turn = item.opening(longest)
         if turn.key not in skip and not packer.add(turn) and item not in opening:
             break
-    return introduced(packer.reply(), introduction)
+    return packer.reply(introduction)
 
 
 def _without_steps(turns: list[Item]) -> list[Item]:

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 from itertools import accumulate
 
-from afterword.domain.progress import Progress
-from afterword.recall.embedding import Embedder
-from afterword.recall.model_files import ModelFiles
+from afterword.domain.errors import SettingsError
+from afterword.domain.progress import Progress, no_progress
+from afterword.domain.time import SECOND, now
+from afterword.recall.embedding import OFF, RETRY_AFTER, Embedder
+from afterword.recall.model_files import ModelFiles, is_hub_name
+from afterword.recall.probes import sentences_per_piece
 from afterword.store import search_indexes
 from afterword.store.database import Database, Row
 from afterword.system.locks import hold
 from afterword.system.paths import Home
+from afterword.text.display import counted
 from afterword.text.sentences import sentences
-
-MOST_PIECES = 12
 
 _BATCH = 256
 _DISCARDED_AT_ONCE = 2000
@@ -26,12 +30,18 @@ _WORDS_OF_A_PASTE = 8
 _OPENING_LENGTH = 240  # characters
 
 
-def sentences_per_piece(count: int) -> int:
-    """A passage gets a vector for each sentence, or for each few if it has many."""
-    return max(1, -(-count // MOST_PIECES))
+class SearchMode(StrEnum):
+    KEYWORDS = "keywords"
+    HYBRID = "hybrid"
 
 
-def pieces(item: int, text: str, *, is_work: bool = False, opens: bool = True, closes: bool = True) -> list[str]:
+@dataclass(frozen=True, slots=True)
+class SearchState:
+    mode: SearchMode
+    summary: str
+
+
+def pieces(item: int, text: str, is_work: bool = False, opens: bool = True, closes: bool = True) -> list[str]:
     """An empty one stands for sentences that are left to keywords. `opens` and `closes` are said of its message."""
     if item < 0 or not (found := sentences(text)):
         return [text]
@@ -67,7 +77,33 @@ class Indexer:
         self._database = database
         self._embedder = embedder
 
-    async def waiting(self, files: ModelFiles) -> int:
+    async def step(self) -> float | None:
+        """The running app's chore."""
+        await self.catch_up()
+        failure = self._embedder.failure()
+        return max(1, (failure.at + RETRY_AFTER - now()) / SECOND) if failure else None
+
+    async def state(self) -> SearchState:
+        try:
+            name = self._embedder.model_name
+        except SettingsError:
+            return SearchState(SearchMode.KEYWORDS, "Unknown until the settings are corrected.")
+        if name == OFF:
+            return SearchState(SearchMode.KEYWORDS, "By keyword only: the embedding model is switched off.")
+        if files := self._embedder.files():
+            waiting = await self._waiting(files)
+            rest = f" {counted(waiting, 'text')} still to index, found by keyword meanwhile." if waiting else ""
+            return SearchState(SearchMode.HYBRID, f"By keyword and meaning ({name}).{rest}")
+        if failure := self._embedder.failure():
+            suspects = "the connection and the setting" if failure.model == name else "the setting"
+            why = f"{failure.reason} Check {suspects} recall.model; it is tried again hourly."
+        elif is_hub_name(name):
+            why = f"the model {name} is downloaded when there is something to learn."
+        else:
+            why = f"there is no model at {name}. Set recall.model to the full path of a folder that holds one."
+        return SearchState(SearchMode.KEYWORDS, f"By keyword only: {why}")
+
+    async def _waiting(self, files: ModelFiles) -> int:
         """How many items have no vector from this model."""
         return int(
             await self._database.value(
@@ -77,11 +113,12 @@ class Indexer:
             )
         )
 
-    async def catch_up(self, progress: Progress) -> None:
+    async def catch_up(self, progress: Progress = no_progress) -> None:
+        """Embed all that waits, after downloading the model if need be."""
         if not await self._database.value("SELECT EXISTS (SELECT 1 FROM index_sizes WHERE size > 0)"):
             return
         most = 0
-        while (files := await self._embedder.prepare(progress)) and (left := await self.waiting(files)):
+        while (files := await self._embedder.prepare(progress)) and (left := await self._waiting(files)):
             most = max(most, left)
             progress("Indexing", most - left, most)
             async with hold(self._home, "indexing"):
@@ -93,20 +130,18 @@ class Indexer:
 
     async def _embed_batch(self, files: ModelFiles) -> None:
         rows = await self._next_batch()
-        parts = [
-            pieces(item, text or "", is_work=bool(is_work), opens=bool(opens), closes=bool(closes))
-            for item, text, is_work, opens, closes in rows
-        ]
-        texts = [piece for part in parts for piece in part]
-        embedded = await self._embedder.embed_bytes(texts, compact=True)
-        if embedded is not None and self._embedder.files() == files:
-            vectors = dict(zip(texts, embedded, strict=True))
-            await self._store(
-                files, rows, [(lengths(part), b"".join(map(vectors.__getitem__, part))) for part in parts]
-            )
+        parts = [pieces(item, text or "", *map(bool, place)) for item, text, *place in rows]
+        vectors = await self._embedder.embed(files, [piece for part in parts for piece in part])
+        if vectors and self._embedder.files() == files:
+            given = [
+                {"item": item, "text": text, "lengths": lengths(part), "bytes": b"".join(vectors[one] for one in part)}
+                for (item, text, *_), part in zip(rows, parts, strict=True)
+            ]
+            async with self._database.transaction() as tx:
+                await search_indexes.store_vectors(tx, files.identity, given)
 
     async def _next_batch(self) -> list[Row]:
-        """Memories first, then the latest passages."""
+        """Memories first, then the latest passages. The columns are the arguments of `pieces`."""
         return await self._database.all(
             """SELECT item, text, 0, 1, 1 FROM unembedded LEFT JOIN memories ON number = -item WHERE item < 0
                ORDER BY item LIMIT ?""",
@@ -119,14 +154,6 @@ class Indexer:
                WHERE item > 0 ORDER BY item DESC LIMIT ?""",
             (_BATCH,),
         )
-
-    async def _store(self, files: ModelFiles, rows: Sequence[Row], vectors: Sequence[tuple[bytes, bytes]]) -> None:
-        given = [
-            {"item": row["item"], "text": row["text"], "lengths": sizes, "bytes": content}
-            for row, (sizes, content) in zip(rows, vectors, strict=True)
-        ]
-        async with self._database.transaction() as tx:
-            await search_indexes.store_vectors(tx, files.identity, given)
 
 
 def lengths(texts: Sequence[str]) -> bytes:

@@ -105,7 +105,8 @@ async def _lines(
 ) -> list[WorkLine]:
     message_ids = await _telling_messages(db, conversation["id"], since)
     read = dict.fromkeys([*message_ids[:1], *message_ids[-2 * _EXCHANGES :]])
-    records = await Records(db, reach, local_day(now())).of_messages(read)
+    reader = Records(db, reach)
+    records = await reader.of_messages(read)
     records.sort(key=lambda record: (message_ids.index(record.message_id or 0), record.item))
     passages = [Passage(r.item, r.text, r.said_at, r.by_assistant, r.message_id) for r in records]
     of_life = await life_sentences(db, conversation["id"])
@@ -132,7 +133,7 @@ async def _lines(
     ]
     lines += [WorkLine(line, Told.REASON) for line in reasons if line.text not in said][:_LINES_PER_STATE]
     prompts = [record for record in records if not record.by_assistant]
-    edits = await shown_actions(db, reach, prompts)
+    edits = await shown_actions(reader, prompts)
     if edited := [prompt for prompt in reversed(prompts) if edits[prompt.item][ActionKind.EDIT]]:
         paths = list(dict.fromkeys(path for prompt in edited for path in edits[prompt.item][ActionKind.EDIT][::-1]))
         record = action_record(edited[0], ActionKind.EDIT, paths, _PATHS)

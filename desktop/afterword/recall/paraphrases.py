@@ -27,9 +27,8 @@ class Paraphrases:
         """Each with its message's id. Forgetting goes on without them if the model is missing or fails."""
         with suppress(ChildError, SettingsError):
             if files := self._embedder.files():
-                places = tuple(await self._database.column("SELECT DISTINCT place FROM index_sizes"))
-                probe = Probe(self._database.path, statement, places, 0, _MOST_PASSAGES)
-                near = await self._embedder.run(child_calls.nearest, files, probe) or {}
+                places = await self._database.column("SELECT DISTINCT place FROM index_sizes")
+                near = await self._embedder.nearest(Probe(statement, places, 0, _MOST_PASSAGES))
                 best = {item: max(one.pieces) for item, one in near.items() if max(one.pieces) >= _WORTH_READING}
                 if said := await self._exchanges(sorted(best, key=best.__getitem__, reverse=True)[:_MOST_PASSAGES]):
                     alike = await self._embedder.run(child_calls.likeness, files, statement, [s for _, s in said])

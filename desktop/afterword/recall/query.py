@@ -1,7 +1,7 @@
 """A question, taken apart: its keywords, the days that it names and the speakers that it asks about."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -43,10 +43,17 @@ class Query:
     text: str
     topic: str  # the text to embed: without the speakers' names, which would outweigh the matter
     terms: tuple[str, ...]  # each is a word, or several that must stand together
-    periods: tuple[Period, ...] = ()
-    speakers: frozenset[str] = frozenset()
-    asks_assistant: bool = False  # it is about what an assistant wrote
-    asks_person: bool = False  # it is about the person, or what they wrote
+    patterns: tuple[re.Pattern[str], ...]  # of each term, for folded text
+    periods: tuple[Period, ...]
+    speakers: frozenset[str]
+    asks_assistant: bool  # it is about what an assistant wrote
+    asks_person: bool  # it is about the person, or what they wrote
+
+    def terms_in(self, text: str, among: Sequence[int] | None = None) -> list[int]:
+        """Which terms, by their index, the text holds."""
+        among = range(len(self.terms)) if among is None else among
+        plain = folded(text) if among else ""
+        return [term for term in among if self.patterns[term].search(plain)]
 
 
 def checked(text: str) -> str:
@@ -70,12 +77,13 @@ def parse(text: str, today: date, speakers: Iterable[str] = ()) -> Query:
     asks = bool(ASKS_ASSISTANT.search(text)), bool(ASKS_PERSON.search(text))
     for speaker in named:
         topic = re.sub(rf"\b{re.escape(names[speaker][0])}(?:['’]s)?\b ?", "", topic, flags=re.IGNORECASE)
-    return Query(text, topic if keywords(topic) else text, tuple(terms), tuple(periods), named, *asks)
+    patterns = tuple(re.compile(term_pattern(term)) for term in terms)
+    return Query(text, topic if keywords(topic) else text, tuple(terms), patterns, tuple(periods), named, *asks)
 
 
 def expression(term: str, *, begun: bool = False) -> str:
     """The term and its other forms for FTS5, which takes nothing in quotes as an operator. `begun`: it may go on."""
-    forms = [_quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
+    forms = [quoted(form) + "*" * begun for form in FORMS.get(term) or joined_forms(term)]
     start = prefix(root(term))
     # FTS5 stems a root once more, and would take "access" down to the "acc" of "account".
     if (
@@ -83,7 +91,7 @@ def expression(term: str, *, begun: bool = False) -> str:
         and len(start) >= (_SHORTEST_ROOT if term.isascii() else _SHORTEST_FOREIGN_ROOT)
         and start[-1] != "s"
     ):
-        forms.append(_quoted(start) + "*")  # "allergy" finds "allergic"
+        forms.append(quoted(start) + "*")  # "allergy" finds "allergic"
     return f"({' OR '.join(forms)})"
 
 
@@ -102,5 +110,5 @@ def term_pattern(term: str) -> str:
     return r"\w{0,3}[\W_]*".join(parts) + (r"(?![a-z]{2})" if is_spaced and len(term) < 4 else "")
 
 
-def _quoted(term: str) -> str:
+def quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'

@@ -5,19 +5,19 @@ work is its whole exchange, for telling the outcome of that, and for the speaker
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from datetime import date
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from afterword.domain.time import DAY, moments_of
+from afterword.domain.time import DAY, Moment, moments_of
 from afterword.recall.claims import Claims
 from afterword.recall.outcomes import is_commentary, only_announces
 from afterword.recall.paragraphs import prose_share
 from afterword.recall.probes import Likeness
 from afterword.recall.query import Query
 from afterword.recall.records import Record
+from afterword.text.dates import Period
 from afterword.text.english import PLEASANTRIES, STOP_WORDS
 from afterword.text.stems import gist
 
@@ -48,6 +48,8 @@ SPEAKER = 0.8
 PINNED = 0.1
 EARLIER = 0.3
 WORTH_TELLING = 0.2  # of the best score
+# How long before and after a period, and the lift. People tell of things in the week after, and sometimes just before.
+TIMELY = ((0, 0, 1), (0, 7 * DAY, 0.7), (3 * DAY, 0, 0.3))
 
 EMPTY_STEMS = gist(" ".join(STOP_WORDS | PLEASANTRIES))
 _LONGEST_FILLER = 40
@@ -65,6 +67,10 @@ class Candidate:
     match: float = 0
     score: float = 0
 
+    @property
+    def closeness(self) -> float:
+        return self.likeness.closeness if self.likeness else 0
+
 
 @dataclass(slots=True)
 class Findings:
@@ -78,7 +84,10 @@ class Findings:
     successors: dict[int, int] = field(default_factory=dict)  # the current memory for each replaced one
     verdicts: dict[int, Record] = field(default_factory=dict)  # the person's refusal or choice after an exchange
     reversals: dict[tuple[int, int], Record] = field(default_factory=dict)  # by the key of what each took back
-    claims: Claims = field(default_factory=lambda: Claims(()))
+    claims: Claims = field(default_factory=Claims)
+
+    def weight(self, terms: Iterable[int]) -> float:
+        return sum(map(self.weights.__getitem__, terms))
 
 
 class _Context(NamedTuple):
@@ -102,19 +111,20 @@ def rank(findings: Findings) -> list[Candidate]:
     adjacent = {turn for window in findings.windows.values() for turn in window[1:-1] if turn}
     questions = {c.record.message_id for c in findings.candidates if "?" in c.record.text}
     asked = {turn for window in findings.windows.values() for last, turn in pairwise(window) if last in questions}
-    periods, alone = _Periods(findings.query), _lift_outside_work(findings)
-    any_related = any(_is_alike(candidate, RELATED) for candidate in findings.candidates)
+    periods = {period: moments_of(period.first, period.last) for period in findings.query.periods}
+    alone = _lift_outside_work(findings)
+    any_related = any(candidate.closeness >= RELATED for candidate in findings.candidates)
 
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
-        timely = periods.lift(record)
+        timely = _timeliness(record, periods) if periods else 0
         beside = nearby.get(record.message_id, _NOTHING)
         exchange = findings.exchanges.get(record.exchange or 0, alone * candidate.match)
         if not (candidate.terms or timely):
             least = RELATED if record.is_memory or not any_related else UNRELATED
             is_adjacent = record.message_id in adjacent and not record.is_memory
             is_near = is_adjacent or (record.by_assistant and exchange) or (candidate.tells_outcome and beside.match)
-            if not (is_near or _is_alike(candidate, least)) or _is_filler(record, asked):
+            if not (is_near or candidate.closeness >= least) or _is_filler(record, asked):
                 candidate.score = 0
                 continue
         context = (
@@ -174,7 +184,7 @@ def has_an_answer(findings: Findings) -> bool:
     for candidate in findings.candidates:
         doubted = by_meaning and (candidate.likeness or candidate.record.by_assistant)
         enough = findings.whole_weight * (ENOUGH_SHARE if doubted else ENOUGH_SHARE_ALONE)
-        if _is_alike(candidate, CONVINCING) or len(candidate.terms) >= ENOUGH_TERMS or candidate.weight >= enough:
+        if candidate.closeness >= CONVINCING or len(candidate.terms) >= ENOUGH_TERMS or candidate.weight >= enough:
             return True
     return False
 
@@ -186,7 +196,7 @@ def leading_lessons(findings: Findings) -> list[Record]:
         for candidate in findings.candidates
         if candidate.record.is_lesson
         and not candidate.record.earlier
-        and (_is_alike(candidate, CONVINCING) or _share(findings, [candidate]) >= ENOUGH_SHARE_ALONE)
+        and (candidate.closeness >= CONVINCING or _share(findings, [candidate]) >= ENOUGH_SHARE_ALONE)
     ]
 
 
@@ -195,10 +205,6 @@ def _is_filler(record: Record, asked: Set[int | None]) -> bool:
     if record.is_memory or record.by_assistant or len(record.text) > _LONGEST_FILLER:
         return False
     return len(gist(record.text) - EMPTY_STEMS) < (1 if record.message_id in asked else 2)
-
-
-def _is_alike(candidate: Candidate, least: float) -> bool:
-    return candidate.likeness is not None and candidate.likeness.closeness >= least
 
 
 def _match(findings: Findings) -> None:
@@ -228,20 +234,10 @@ def voice_of(record: Record, query: Query) -> float:
     return PROMPT_VOICE
 
 
-def exchange_matches(keywords: dict[int, float], likeness: dict[int, float]) -> dict[int, float]:
-    """From the keywords of all of each exchange, and the meaning of its prompt."""
-    best = max(keywords.values(), default=0) or 1
-    return {
-        prompt: score / best + ALIKE * max(0, likeness.get(prompt, 0) - UNRELATED) / (CLOSE - UNRELATED)
-        for prompt, score in keywords.items()
-        if score or likeness.get(prompt, 0) >= RELATED
-    }
-
-
 def _share(findings: Findings, said: Iterable[Candidate]) -> float:
     """Of the question's words, by weight. Long advice holds some of any question's words by chance."""
     terms = {term for c in said if c.voice == 1 or not c.record.by_assistant for term in c.terms}
-    return sum(findings.weights[term] for term in terms) / (sum(findings.weights) or 1)
+    return findings.weight(terms) / (sum(findings.weights) or 1)
 
 
 def _nearby(findings: Findings) -> dict[int | None, _Context]:
@@ -274,30 +270,12 @@ def _lift_successors(findings: Findings) -> None:
             by_item[current].score = max(by_item[current].score, by_item[replaced].score + EARLIER)
 
 
-class _Periods:
-    def __init__(self, query: Query) -> None:
-        self._periods = query.periods
-        self._moments = [moments_of(period.first, period.last) for period in query.periods]
-
-    def lift(self, record: Record) -> float:
-        """People tell of things in the week after they happen, and sometimes just before."""
-        if not self._periods:
-            return 0
-        if record.is_memory and record.row["ends_on"]:
-            first, last = (
-                date.fromisoformat(record.row[end] or record.row["ends_on"]) for end in ("starts_on", "ends_on")
-            )
-            if any(first <= period.last and period.first <= last for period in self._periods):
-                return 1
-        if (at := record.said_at) is None:
-            return 0
-        return max(
-            1
-            if start <= at < end
-            else 0.7
-            if end <= at < end + 7 * DAY
-            else 0.3
-            if start - 3 * DAY <= at < start
-            else 0
-            for start, end in self._moments
-        )
+def _timeliness(record: Record, periods: Mapping[Period, tuple[Moment, Moment]]) -> float:
+    if record.is_memory and (last := record.row["ends_on"]):
+        first = record.row["starts_on"] or last
+        if any(first <= period.last.isoformat() and period.first.isoformat() <= last for period in periods):
+            return 1
+    if (at := record.said_at) is None:
+        return 0
+    times = product(periods.values(), TIMELY)
+    return max((lift for (start, end), (early, late, lift) in times if start - early <= at < end + late), default=0)

@@ -1,14 +1,11 @@
 """Reading on from a hit: its exchange, and then the turns on either side, for as long as the budget lasts."""
 
 from collections.abc import Iterator, Sequence, Set
-from datetime import date
 from itertools import zip_longest
 
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.messages import ActionKind
-from afterword.domain.scope import Reach
 from afterword.recall.actions import action_record, shown_actions
-from afterword.recall.briefing import opening_of
 from afterword.recall.claims import claims_behind
 from afterword.recall.handles import passage_of
 from afterword.recall.paragraphs import paragraphs
@@ -25,31 +22,30 @@ _MOST_CHECKED = 15  # for a later reversal
 _LABELS = 120  # bytes that are enough for a heading, a label and a handle
 
 
-async def read_on(db: Queries, handle: str, reach: Reach, budget: int, today: date, skip: Set[str]) -> Reply:
+async def read_on(records: Records, handle: str, budget: int, skip: Set[str]) -> Reply:
     """The refusal is the same whatever its cause, so that it tells nothing of what is out of reach."""
     if (item := passage_of(handle)) is None:
         action = "A handle stands in square brackets at the end of a recalled line, such as p1f3."
         raise UsageError(f"{shorten(handle, 40)!r} is not a handle.", action)
-    records = Records(db, reach, today)
     if not (found := await records.get([item] if item else [])):
         title = f"Nothing can be read at {handle.strip()}: it was forgotten or changed, or is out of reach from here."
         raise NotFoundError(title, "Search again with recall.")
-    hit, ids = found[0], await _neighbours(db, found[0])
+    hit, ids = found[0], await _neighbours(records.db, found[0])
     shown = {record.item: record for record in await records.get(ids)}
     wanted = list(_by_need(hit, [shown[item] for item in ids if item in shown]))
     prompts = [record for record in wanted if record.message_id == hit.exchange and not record.by_assistant][:1]
-    for actions in (await shown_actions(db, reach, prompts)).values():
+    for actions in (await shown_actions(records, prompts)).values():
         wanted[3:3] = [
             action_record(prompts[0], kind, texts[::-1], _MOST_ACTIONS[kind]) for kind, texts in actions.items()
         ]
-    claims, undone = await claims_behind(db, wanted, today), await reversals_of(db, records, wanted[:_MOST_CHECKED])
+    claims, undone = await claims_behind(records, wanted), await reversals_of(records, wanted[:_MOST_CHECKED])
 
     packer = Packer(budget, skip)
     longest = packer.room - _LABELS
     for record in wanted:
-        earlier = any(claims.is_earlier(record, sentence) for sentence in sentences(record.text))
+        earlier = claims.is_earlier(record, sentences(record.text))
         whole = record.as_hit(record.text, earlier=earlier, undone=record.key in undone)
-        line = opening_of(whole, max(1, longest if record is hit else longest // 2))
+        line = whole.opening(max(1, longest if record is hit else longest // 2))
         # Beyond the exchange no turn is passed over, so that the rest reads in a row.
         if line.key not in skip and not packer.add(line) and record.exchange != hit.exchange:
             break

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from afterword.domain.memories import Category
 from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Reach, Scope
-from afterword.domain.time import Moment, moments_of
+from afterword.domain.time import Moment, local_day, moments_of, now
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Span, Visibility, visibility_for
 from afterword.recall import attachments
 from afterword.recall.exchanges import NEXT_PROMPT
@@ -101,11 +100,14 @@ class Record:
 
 
 class Records:
-    def __init__(self, db: Queries, reach: Reach, today: date) -> None:
-        self._db = db
-        self._reach = reach
+    """What one reader may have, today."""
+
+    def __init__(self, db: Queries, reach: Reach) -> None:
+        self.db = db
+        self.reach = reach
+        self.today = local_day(now())
         self._visibility: Visibility | None = None
-        self._given = reach_values(reach) | {"today": today.isoformat()}
+        self._given = reach_values(reach) | {"today": self.today.isoformat()}
 
     async def get(self, items: Iterable[int]) -> list[Record]:
         """Those that exist and are within reach, in no order."""
@@ -126,7 +128,7 @@ class Records:
 
     async def successors(self, memories: Iterable[Record]) -> dict[int, Record]:
         """The current memory in place of each of these that was replaced."""
-        rows = await self._db.all(
+        rows = await self.db.all(
             f"""WITH RECURSIVE later (first, number, next) AS (
                     SELECT number, number, replaced_by FROM memories WHERE number IN {_EACH} AND replaced_by IS NOT NULL
                     UNION SELECT first, k.number, k.replaced_by FROM later JOIN memories k ON k.id = later.next
@@ -145,7 +147,7 @@ class Records:
             for period in periods
         ]
         start, end, first, last = (f"json_extract(period.value, '$[{index}]')" for index in range(4))
-        return await self._db.column(
+        return await self.db.column(
             f"""SELECT * FROM (
                     SELECT s.id FROM json_each(:spans) period CROSS JOIN passages s ON s.id IN (
                         SELECT id FROM passages t WHERE NOT by_assistant AND said_at >= {start} AND said_at < {end}
@@ -167,7 +169,7 @@ class Records:
         """For each message, the ids of five in a row of its conversation, with itself in the middle."""
         beside = """(SELECT id FROM messages WHERE conversation_id = m.conversation_id AND id {0} m.id
                      ORDER BY id {1} LIMIT 1 OFFSET {2})""".format
-        rows = await self._db.all(
+        rows = await self.db.all(
             f"""SELECT {beside("<", "DESC", 1)}, {beside("<", "DESC", 0)}, m.id,
                        {beside(">", "ASC", 0)}, {beside(">", "ASC", 1)}
                 FROM messages m WHERE m.id IN {_EACH}""",
@@ -177,7 +179,7 @@ class Records:
 
     async def prompts_after(self, prompt_ids: Iterable[int]) -> dict[int, Record]:
         """For each prompt, the start of the next one of its conversation."""
-        rows = await self._db.all(
+        rows = await self.db.all(
             f"""SELECT m.id, (SELECT min(id) FROM passages WHERE message_id = {NEXT_PROMPT})
                 FROM messages m WHERE m.id IN {_EACH}""",
             {"each": each(prompt_ids)},
@@ -188,7 +190,7 @@ class Records:
     async def passages_of(self, conversation: str) -> frozenset[int]:
         """By the source's own id."""
         return frozenset(
-            await self._db.column(
+            await self.db.column(
                 """SELECT s.id FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
                    CROSS JOIN passages s ON s.message_id = m.id WHERE c.external_id = ?""",
                 (conversation,),
@@ -197,7 +199,7 @@ class Records:
 
     async def speakers(self) -> list[str]:
         # Steps through the index from name to name, where DISTINCT would read every message's entry.
-        return await self._db.column(
+        return await self.db.column(
             """WITH RECURSIVE names (name) AS (
                    SELECT '' UNION ALL
                    SELECT (SELECT min(speaker) FROM messages WHERE speaker != '' AND speaker > name)
@@ -208,22 +210,22 @@ class Records:
     async def add_quotes(self, records: Iterable[Record]) -> None:
         """A quote is part of a conversation, and is shown as that is."""
         memories = [record for record in records if record.is_memory and record.row["quote"]]
-        if memories and (self._reach.archive or self._reach.withheld):
-            visibility = await self._visible()
+        if memories and (self.reach.archive or self.reach.withheld):
+            visibility = await self.visibility()
             for memory in memories:
                 memory.quote = visibility.shown(memory.row["quote"], Origin.of(memory.row)) or None
 
-    async def _visible(self) -> Visibility:
-        self._visibility = self._visibility or await visibility_for(self._db, self._reach)
+    async def visibility(self) -> Visibility:
+        self._visibility = self._visibility or await visibility_for(self.db, self.reach)
         return self._visibility
 
     async def _passages(self, condition: str, values: Sequence[int | str]) -> list[Record]:
         if not values:
             return []
-        rows = await self._db.all(f"{_PASSAGES} AND {condition}", self._given | {"each": each(values)})
+        rows = await self.db.all(f"{_PASSAGES} AND {condition}", self._given | {"each": each(values)})
         found = []
         for row in rows:
-            visibility = await self._visible()
+            visibility = await self.visibility()
             hidden = visibility.hidden(row["text"], Origin.of(row))
             if text := without_spans(row["text"], hidden) if hidden else row["text"]:
                 title = visibility.title(row["title"], "") if not row["message_id"] else row["title"]
@@ -236,7 +238,7 @@ class Records:
     async def _memories(self, condition: str, values: Sequence[int | str]) -> list[Record]:
         if not values:
             return []
-        rows = await self._db.all(
+        rows = await self.db.all(
             f"""SELECT -k.number, k.text, k.said_at, k.subject, e.message_id, m.conversation_id,
                        {IS_EARLIER} AS earlier,
                        k.id, k.category, k.replaced_by, k.pinned, k.starts_on, k.ends_on, k.scope, k.project_id,

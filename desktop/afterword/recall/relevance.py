@@ -2,17 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import date
 from functools import cache
 
-from afterword.domain.scope import Reach
-from afterword.recall import child_calls, keywords
-from afterword.recall.candidates import Meaning
+from afterword.recall import keywords
 from afterword.recall.keywords import Shelf
-from afterword.recall.probes import Likeness, Probe
+from afterword.recall.probes import Likeness, Meaning, Probe
 from afterword.recall.query import term_root
 from afterword.recall.records import Record, Records
-from afterword.store.database import Queries
 from afterword.text.common_words import COMMON_WORDS, FOREIGN_STOP_WORDS
 from afterword.text.display import one_line
 from afterword.text.english import STOP_WORDS
@@ -33,16 +29,14 @@ _MOST_TERMS = 60
 _EMPTY_WORDS = STOP_WORDS | FOREIGN_STOP_WORDS
 
 
-async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date, meaning: Meaning) -> list[Record]:
+async def relevant_memories(records: Records, prompt: str, meaning: Meaning) -> list[Record]:
     """Current memories, the clearest first."""
-    stock = await keywords.take_stock(db, reach)
+    stock = await keywords.take_stock(records.db, records.reach)
     terms = _terms(ends(prompt, _READ_CHARACTERS))
     if not terms or not stock.sizes[Shelf.MEMORY]:
         return []
-    probe = Probe(db.path, ends(prompt, _EMBEDDED_CHARACTERS), stock.places, _CANDIDATES, 0)
-    likeness, matches = await asyncio.gather(
-        meaning(child_calls.nearest, probe), keywords.find(db, Shelf.MEMORY, terms, stock)
-    )
+    probe = Probe(ends(prompt, _EMBEDDED_CHARACTERS), stock.places, _CANDIDATES, 0)
+    likeness, matches = await asyncio.gather(meaning(probe), keywords.find(records.db, Shelf.MEMORY, terms, stock))
     weights = _weights(terms, matches.rows, stock.sizes[Shelf.MEMORY])
     items = {-number for number in matches.best(weights, 2 * _CANDIDATES)}
     items |= {item for item, alike in likeness.items() if alike.closeness >= CLEARLY_ALIKE}
@@ -50,7 +44,7 @@ async def relevant_memories(db: Queries, prompt: str, reach: Reach, today: date,
     likely = [item for item in items if _sign(sum(held[item]), likeness.get(item)) >= 1]
 
     signs = []
-    for memory in await Records(db, reach, today).get(likely):
+    for memory in await records.get(likely):
         sign = _sign(_by_words(held[memory.item], memory.text, len(terms)), likeness.get(memory.item))
         if sign >= 1 and not memory.earlier:
             signs.append((sign, memory))

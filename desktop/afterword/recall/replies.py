@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from afterword.domain import served
@@ -11,6 +11,7 @@ from afterword.domain.messages import ActionKind
 from afterword.domain.scope import Scope
 from afterword.domain.time import Moment, day_label
 from afterword.text.display import one_line, shorten
+from afterword.text.sentences import sentence_spans
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
 
 USER = "User"
@@ -71,12 +72,22 @@ class Item:
         identity = self.memory_id or f"{self.conversation}\n{self.said_at}\n{self.speaker}"
         return hashlib.sha256(f"{identity}\n{self.earlier}\n{self.text}".encode()).hexdigest()[:16]
 
+    def opening(self, length: int) -> "Item":
+        """Its first sentences, or the start of the first if that alone is too long."""
+        if len(self.text) <= length:
+            return self
+        end = max((end for _, end in sentence_spans(self.text) if end <= length - 2), default=0)
+        return replace(self, text=f"{self.text[:end]} …" if end else shorten(self.text, length))
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str = ""
-    tokens: int = 0
     items: tuple[Item, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(self.text)
 
     def parts(self) -> Iterator[tuple[str, str | None, int | None]]:
         """Each line with its memory's or passage's id. A heading may tell of the passage after it, and gets its id."""
@@ -131,18 +142,16 @@ class Packer:
             return len(f"{GAP}{item.text}".encode())
         return _size(_line([item])) + (0 if section in self._sections else _heading_size(section[0]))
 
-    def reply(self) -> Reply:
-        lines: list[str] = []
+    def reply(self, *introduction: str) -> Reply:
+        """An introduction is a line of ours before the records. The caller has left room for it."""
+        lines = list(introduction)
         items: list[Item] = []
-        for section in sorted(
-            self._sections, key=lambda section: _FIRST_HEADINGS.get(section[0], len(_FIRST_HEADINGS))
-        ):
+        for section in sorted(self._sections, key=lambda one: _FIRST_HEADINGS.get(one[0], len(_FIRST_HEADINGS))):
             ordered = sorted(self._sections[section].values(), key=_order_said)
             lines += [section[0], *map(_line, _by_line(ordered))]
             items += ordered
         opening = served.OPENING_WITH_RULES if (RULES,) in self._sections else served.OPENING
-        text = served.wrap("\n".join(lines), opening) if lines else ""
-        return Reply(text, count_tokens(text), tuple(items))
+        return Reply(served.wrap("\n".join(lines), opening) if items else "", tuple(items))
 
 
 def pack(items: Iterable[Item], budget: int, skip: Set[str] = frozenset()) -> Reply:

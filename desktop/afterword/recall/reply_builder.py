@@ -1,15 +1,13 @@
 """From ranked candidates to a reply: which sentences of which passages are worth their bytes."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from afterword.privacy.visibility import Span
-from afterword.recall.indexing import sentences_per_piece
 from afterword.recall.outcomes import tells_outcome
 from afterword.recall.paragraphs import LIST_LENGTH, lists_in, paragraphs
-from afterword.recall.query import term_pattern
+from afterword.recall.probes import sentences_per_piece
 from afterword.recall.ranking import EMPTY_STEMS, Candidate, Findings, leading_lessons
 from afterword.recall.records import Record
 from afterword.recall.replies import GAP, Item, Packer, Reply
@@ -119,7 +117,7 @@ class _Composer:
         if reversal := self._findings.reversals.get(record.key):
             verdict += [] if any(reversal.text in each.text for each in verdict) else self._untold(reversal)
         while chosen:
-            earlier = any(self._claims.is_earlier(record, parts[index]) for index in chosen)
+            earlier = self._claims.is_earlier(record, (parts[index] for index in chosen))
             text = _joined(parts, chosen)
             if self._is_beside_a_handle(record):
                 item = record.as_item(text, earlier=earlier)
@@ -155,7 +153,7 @@ class _Composer:
             return []
         parts = sentences(verdict.text)
         chosen = _within(parts, range(len(parts)), EXCERPT_BYTES)
-        earlier = any(self._claims.is_earlier(verdict, parts[index]) for index in chosen)
+        earlier = self._claims.is_earlier(verdict, (parts[index] for index in chosen))
         return [verdict.as_hit(_joined(parts, chosen), earlier=earlier)]
 
     def _add(self, *items: Item) -> bool:
@@ -201,7 +199,7 @@ class _Composer:
             worth = [likeness.pieces[min(index // size, last)] for index in range(len(parts))]
         weights, plain = self._findings.weights, [folded(part) for part in parts]
         for term in candidate.terms:
-            pattern = re.compile(term_pattern(self._findings.query.terms[term]))
+            pattern = self._findings.query.patterns[term]
             for index, part in enumerate(plain):
                 worth[index] += KEYWORD_WORTH * weights[term] / sum(weights) if pattern.search(part) else 0
         if candidate.tells_outcome:

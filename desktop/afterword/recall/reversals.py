@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from afterword.privacy.echoes import cached_gist, distinctive
+from afterword.recall.query import quoted
 from afterword.recall.records import Record, Records
 from afterword.store.database import Queries, Row
 from afterword.text.sentences import sentence_spans, sentences
@@ -50,21 +51,19 @@ class _Reversal(NamedTuple):
     stems: Stems
 
 
-async def reversals_of(db: Queries, records: Records, found: Sequence[Record]) -> dict[tuple[int, int], Record]:
+async def reversals_of(records: Records, found: Sequence[Record]) -> dict[tuple[int, int], Record]:
     """For each of these that was taken back in its project, by its key, the sentence that did so."""
-    hits = [
-        each for each in found if each.row["project_id"] and each.message_id and not (each.is_memory or each.action)
-    ]
-    hits = [hit for hit in hits if _assertions(hit.text)]
+    in_work = (one for one in found if one.row["project_id"] and one.message_id and not (one.is_memory or one.action))
+    hits = [hit for hit in in_work if _assertions(hit.text)]
     if not hits:
         return {}
     places = " OR ".join({f"project{hit.row['project_id']}" for hit in hits})
     search, since = f"text: ({_CUES}) AND place: ({places})", min(hit.said_at or 0 for hit in hits)
-    rows = await _passages_since(db, search, since)
+    rows = await _passages_since(records.db, search, since)
     if len(rows) == _MOST_SCANNED:
         sought = dict.fromkeys(word for hit in hits for each in _assertions(hit.text) for word in _telling_words(each))
-        narrower = " OR ".join(map(_quoted, islice(sought, _SOUGHT_WORDS)))
-        rows += await _passages_since(db, f"{search} AND text: ({narrower})", since) if sought else []
+        narrower = " OR ".join(map(quoted, islice(sought, _SOUGHT_WORDS)))
+        rows += await _passages_since(records.db, f"{search} AND text: ({narrower})", since) if sought else []
     if not rows:
         return {}
     stems = [cached_gist(each) for hit in hits for each in _assertions(hit.text)]
@@ -74,7 +73,7 @@ async def reversals_of(db: Queries, records: Records, found: Sequence[Record]) -
         for one in _reversals(later.text):
             for hit in (hit for hit in hits if _follows(later, hit)):
                 is_named = any(one.stems <= cached_gist(each) for each in _assertions(hit.text))
-                if is_named and await _is_particular(db, one, hit.row["project_id"]):
+                if is_named and await _is_particular(records.db, one, hit.row["project_id"]):
                     reversed_by[hit.key] = replace(later, text=one.sentence, position=one.start)
     return reversed_by
 
@@ -127,12 +126,8 @@ async def _is_particular(db: Queries, reversal: _Reversal, project_id: int) -> b
         """SELECT count(*) FROM assistant_words(:search)
            UNION ALL SELECT total(size) FROM index_sizes WHERE shelf = 'assistant' AND place = :place""",
         {
-            "search": f"text: ({' AND '.join(map(_quoted, shared))}) AND place: project{project_id}",
+            "search": f"text: ({' AND '.join(map(quoted, shared))}) AND place: project{project_id}",
             "place": f"project{project_id}",
         },
     )
     return bool(holders[0] <= max(_FEW, _RARE * size[0]))
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace('"', "") + '"'

@@ -69,14 +69,12 @@ class Index:
     def refresh(self, identity: str) -> bool:
         """Read what is new, or everything after a deletion or a restore. False while another model's are stored."""
         self._db.execute("BEGIN")
-        try:
+        with self._db:
             state = self._db.execute("SELECT model, epoch FROM vector_state").fetchone()
             if state != self._state or self._last != self._row(self._last[0] if self._last else 0):
                 self._clear(state)
             if state[0] == identity:
                 self._read_new()
-        finally:
-            self._db.execute("ROLLBACK")
         return len(self._items) > 0
 
     def shortlist(self, query: Vectors, probe: Probe) -> list[int]:
@@ -84,7 +82,7 @@ class Index:
         for column, word in zip(self._bits, _signs(query[None] - self.mean)[:, 0], strict=True):
             distance += np.bitwise_count(column ^ word)
         found = []
-        for among, count in zip(self._within(probe.places), (probe.memories, probe.passages), strict=True):
+        for among, count in zip(self._within(tuple(probe.places)), (probe.memories, probe.passages), strict=True):
             if count:
                 found += np.unique(self._items[among[_smallest(distance[among], count * _SHORTLIST)]]).tolist()
         return found
@@ -146,27 +144,22 @@ def index_of(database: Path, files: ModelFiles) -> Index | None:
         return None
 
 
-def nearest(files: ModelFiles, probe: Probe) -> dict[int, Likeness]:
+def nearest(files: ModelFiles, database: Path, probe: Probe) -> dict[int, Likeness]:
     """The items most like the text, and the runners-up."""
-    query = _embedded(files, probe.text)
-    if not (index := index_of(probe.database, files)):
+    query, baseline = _embedded(files, probe.text), model.load(files).baseline
+    if not (index := index_of(database, files)):
         return {}
-    index.latest = stored = index.fetch(index.shortlist(query, probe))
-    return stored.likeness(query, model.load(files).baseline) if stored else {}
-
-
-def second_round(files: ModelFiles, probe: Probe, known: Sequence[int], leaders: Sequence[int]) -> dict[int, Likeness]:
-    """The known items, and more that are like the leaders: an answer in several parts repeats itself, not the query."""
-    if not (index := index_of(probe.database, files)):
-        return {}
-    query = _embedded(files, probe.text)
-    leading = index.fetch(leaders)
+    if probe.known is None:
+        index.latest = stored = index.fetch(index.shortlist(query, probe))
+        return stored.likeness(query, baseline) if stored else {}
+    # An answer in several parts repeats itself, not the query.
+    leading = index.fetch(probe.leaders)
     theme = unit(leading.wholes.mean(axis=0)) if leading else query
-    wanted = {*known, *index.shortlist(unit(theme + query), probe)}
+    wanted = {*probe.known, *index.shortlist(unit(theme + query), probe)}
     found: dict[int, Likeness] = {}
     for stored in (index.latest, index.fetch(list(wanted.difference(index.latest.items if index.latest else ())))):
         if stored:
-            found |= stored.likeness(query, model.load(files).baseline, stored.wholes @ unit(theme - index.mean))
+            found |= stored.likeness(query, baseline, stored.wholes @ unit(theme - index.mean))
     return {item: found[item] for item in wanted & found.keys()}
 
 

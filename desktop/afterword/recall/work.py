@@ -3,10 +3,11 @@
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 
-from afterword.recall.exchanges import Exchanges
+from afterword.recall.exchanges import Exchanges, exchanges_at
 from afterword.recall.keywords import Matches
 from afterword.recall.probes import Likeness
-from afterword.recall.ranking import NEIGHBOUR, exchange_matches
+from afterword.recall.ranking import ALIKE, CLOSE, NEIGHBOUR, RELATED, UNRELATED
+from afterword.store.database import Queries
 
 _K1, _B = 1.2, 0.75  # BM25's usual values
 _MATCHING = 5  # passages of each leading exchange
@@ -17,39 +18,27 @@ _FOLLOWED = 3  # of the best exchanges, the next one is read too
 class Work:
     """The indexes choose what to read. The final scores count only what proved to be shown of that."""
 
-    def __init__(
-        self,
-        exchanges: Exchanges,
-        shelves: Sequence[Matches],
-        weights: Sequence[float],
-        likeness: Mapping[int, Likeness],
-        count: int,
-    ) -> None:
+    def __init__(self, exchanges: Exchanges, shelves: Sequence[Matches], weights: Sequence[float]) -> None:
         self._exchanges: Exchanges = {}
         self._shelves = shelves
         self._weights = weights
         self._held: dict[int, list[int]] = {}
         self._note(exchanges)
         self._usual = len(self._held) / max(1, len(exchanges))
-        matches_so_far = self._matches(exchanges, likeness)
-        self._leading = heapq.nlargest(count, matches_so_far, key=matches_so_far.__getitem__)
+        self._leading: list[int] = []
 
     def __contains__(self, passage: int) -> bool:
         return passage in self._held
 
-    def follow_the_best(self) -> list[int]:
-        """Has the exchanges after the best ones lead too, and returns the prompts of those that are still to read.
-
-        "Yes, do that" shares no word with the matter that it settles.
-        """
-        after = (self._exchanges[prompt].next_prompt for prompt in self._leading[:_FOLLOWED])
-        following = [prompt for prompt in after if prompt and prompt not in self._leading]
-        self._leading += [prompt for prompt in following if prompt in self._exchanges]
-        return [prompt for prompt in following if prompt not in self._exchanges]
-
-    def add_leading(self, exchanges: Exchanges) -> None:
-        self._note(exchanges)
-        self._leading += exchanges
+    async def choose(self, db: Queries, likeness: Mapping[int, Likeness], count: int) -> None:
+        """The best lead, and those that follow them: "Yes, do that" shares no word with the matter that it settles."""
+        matches = self._matches(self._exchanges, likeness)
+        best = heapq.nlargest(count, matches, key=matches.__getitem__)
+        after = (self._exchanges[prompt].next_prompt for prompt in best[:_FOLLOWED])
+        following = [prompt for prompt in after if prompt and prompt not in best]
+        if unread := [prompt for prompt in following if prompt not in self._exchanges]:
+            self._note(await exchanges_at(db, unread))
+        self._leading = [prompt for prompt in (*best, *following) if prompt in self._exchanges]
 
     def _note(self, exchanges: Exchanges) -> None:
         held: dict[int, list[int]] = {passage: [] for each in exchanges.values() for passage in each.passages}
@@ -81,10 +70,14 @@ class Work:
         }
 
     def _matches(self, exchanges: Exchanges, likeness: Mapping[int, Likeness]) -> dict[int, float]:
+        """From the keywords of all of each exchange, and the meaning of its prompt."""
         scores = {prompt: self._score(each.passages) for prompt, each in exchanges.items()}
-        openings = {prompt: each.passages[0] for prompt, each in exchanges.items()}
-        alike = {prompt: likeness[item].closeness for prompt, item in openings.items() if item in likeness}
-        return exchange_matches(scores, alike)
+        best, found = max(scores.values(), default=0) or 1, {}
+        for prompt, score in scores.items():
+            closeness = alike.closeness if (alike := likeness.get(exchanges[prompt].passages[0])) else 0
+            if score or closeness >= RELATED:
+                found[prompt] = score / best + ALIKE * max(0, closeness - UNRELATED) / (CLOSE - UNRELATED)
+        return found
 
     def _score(self, passages: list[int]) -> float:
         """BM25, counting in passages."""

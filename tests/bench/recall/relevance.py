@@ -35,12 +35,12 @@ async def remember(app, texts):
     async with app.database.transaction() as tx:
         for text in texts:
             await memories.keep(tx, Statement(text), PERSONAL, now())
-    await app.recall.catch_up()
+    await app.indexer.catch_up()
     assert app.embedder.is_warm, "the embedding model is missing"
 
 
 async def report(app, title, prompts, is_right):
-    cold = Recall(app.home, app.database, None)
+    cold = Recall(app.database)
     for name, recall in (("model loaded", app.recall), ("keywords alone", cold)):
         right = [is_right(prompt, await recall.relevant(prompt, Reach(), 500)) for prompt in prompts]
         shares = (statistics.mean(part) for part in (right, right[::2], right[1::2]))

@@ -35,7 +35,7 @@ async def ours(bench, case):
     history = write_lines(bench.folder / "case.jsonl", case["messages"])
     seconds = run(home, "import", history)[0] + run(home, "learn", "--approve")[0]
     async with open_app(home) as app:
-        assert (await app.recall.state()).mode != "keywords", "the embedding model is missing"
+        assert (await app.indexer.state()).mode != "keywords", "the embedding model is missing"
         await app.recall.answer("warm up", EVERYTHING, 1000)
         questions = [question["text"] for question in case["questions"]] * REPEATS
         (query_ms,) = await median_ms([lambda text: app.recall.answer(text, EVERYTHING, 1000)], questions)

@@ -65,14 +65,13 @@ async def with_vectors(bench, size):
         Settings(fresh.settings).set(EMBEDDING_MODEL, EMBEDDING_MODEL.default)
         async with open_app(fresh) as app:
             corpus = Corpus(seed=3)
-            await app.embedder.prepare()
-            real = await app.embedder.embed([corpus.sentences(1) for _ in range(REAL_VECTORS)])
-            assert real is not None, "the embedding model is missing"
-            identity = app.embedder.files().identity
+            files = await app.embedder.prepare()
+            assert files, "the embedding model is missing"
+            real = model.load(files).embed([corpus.sentences(1) for _ in range(REAL_VECTORS)])
         with closing(sqlite3.connect(fresh.database)) as db, db:
             db.executemany("INSERT INTO vectors (item, place, lengths, bytes) VALUES (?,?,?,?)", generated(db, real))
             db.execute("DELETE FROM unembedded")
-            db.execute("UPDATE vector_state SET model = ?", (identity,))
+            db.execute("UPDATE vector_state SET model = ?", (files.identity,))
         fresh.root.rename(home.root)
     return home
 

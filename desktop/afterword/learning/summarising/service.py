@@ -159,7 +159,7 @@ class Summarising:
             "SELECT passage_id FROM summarised WHERE summary_id = ? AND passage_id > ? ORDER BY 1 LIMIT ?",
             (summary["id"], 0 if anew else summary["written_through"], _PASSAGES_PER_ROUND),
         )
-        turns = sorted(await Records(database, reach, local_day(now())).get(ids), key=lambda turn: turn.item)
+        turns = sorted(await Records(database, reach).get(ids), key=lambda turn: turn.item)
         asked = draft(model, held, [turn.as_item(turn.text) for turn in turns])
         if not asked.turns:
             return False

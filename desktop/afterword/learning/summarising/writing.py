@@ -18,7 +18,6 @@ from afterword.learning.models.protocol import (
     reply_tokens,
 )
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
-from afterword.recall.briefing import opening_of
 from afterword.recall.replies import Item
 from afterword.store.summaries import Line
 from afterword.system.paths import resource
@@ -68,7 +67,7 @@ def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) ->
     room = min(_MOST_TOKENS, model.context_tokens - reply_tokens(model.context_tokens))
     room -= Request(instructions, "\n".join(lines), _SCHEMA).tokens
     for item in new:
-        turn = opening_of(item, _TURN_LENGTH)
+        turn = item.opening(_TURN_LENGTH)
         line = _line(len(shown) + 1, turn, "new")
         if (room := room - likely_tokens(line) - 1) < 0:
             break

@@ -57,7 +57,7 @@ class SettingsPage(Page):
             except SettingsError:  # shown as a problem, and fixed by choosing a value here
                 editor.show_value(OPTIONS[key].default)
         try:
-            self._search_state.setText((await self.app.recall.state()).summary)
+            self._search_state.setText((await self.app.indexer.state()).summary)
         except SettingsError as error:
             self._search_state.setText(error.title)
         self.login.refresh()
