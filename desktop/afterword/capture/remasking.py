@@ -19,7 +19,7 @@ from afterword.privacy.erasing.copies import clean_copies
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.requests import ask_about_private_parts
 from afterword.privacy.suppressions import rehash_format_10
-from afterword.store import memories, upgrades
+from afterword.store import marks, memories, upgrades
 from afterword.store.database import Database, Row, Transaction, batches, each
 from afterword.store.home_key import home_key
 from afterword.store.known_secrets import save_changes
@@ -71,7 +71,7 @@ class Remasking:
         """Call it with PURGE_LOCK held. The purge then rewrites the files."""
         home, database = self._home, self._database
         await self._purge.finish_erasing()
-        repeats = await upgrades.repeats_due_since(database)
+        repeats = await marks.get(database, upgrades.REPEATS)
         is_old = await upgrades.is_unmasked(database)
         if is_old or repeats or await upgrades.predates_masking_rules(database):
             masker = await load_masker(home, database)
@@ -80,19 +80,19 @@ class Remasking:
             await mask_stored(home, database, masker)
             async with database.transaction() as tx:
                 await upgrades.end_masking(tx)
-                await upgrades.end_repeats(tx, repeats or 0)
-        if backups and await upgrades.has_unmasked_backups(database):
+                await marks.clear(tx, upgrades.REPEATS, at=repeats or 0)
+        if backups and await marks.has(database, upgrades.UNMASKED_BACKUPS):
             # A database that was set aside may hold all that is left of something, and nobody asked for it to go.
             mask = partial(mask_stored, home, masker=await load_masker(home, database))
             await clean_copies(home, self._tombstones, mask, keep_damaged=True)
             await self._purge.owe_clean_up()
             async with database.transaction() as tx:
-                await upgrades.end_masking_backups(tx)
+                await marks.clear(tx, upgrades.UNMASKED_BACKUPS)
 
 
 async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
     """A copy in an older format has no place for its progress or for what was learned, so it starts from the top."""
-    mark = await upgrades.masking_progress(database)
+    mark = await marks.get(database, upgrades.UNMASKED)
     first, last = divmod(mark or 0, _ROWS_PER_PASS)
     tables = await database.column("SELECT name FROM sqlite_master")
     for number, (table, columns) in enumerate(_PASSES):
@@ -109,7 +109,7 @@ async def mask_stored(home: Home, database: Database, masker: Masker) -> None:
                 if "known_secrets" in tables:
                     await save_changes(tx, masker.changes())
                 if mark is not None:
-                    await upgrades.note_masking(tx, number * _ROWS_PER_PASS + last)
+                    await marks.advance(tx, upgrades.UNMASKED, number * _ROWS_PER_PASS + last)
         last = 0
     if "suppressions" in tables:
         async with database.transaction() as tx:

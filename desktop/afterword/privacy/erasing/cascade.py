@@ -59,19 +59,19 @@ async def tombstones_for(db: Queries, plan: Plan, as_of: int = 0) -> NewTombston
 
 async def hide_doubtful(database: Database, key: bytes, plan: Plan) -> None:
     async with database.transaction() as tx:
-        await hide_sentences(tx, Cause.FORGOTTEN, plan.found.doubtful)
+        await hide_sentences(tx, Cause.FORGOTTEN, plan.found.doubtful["messages"])
         for said_in, claims in plan.echoes.items():
             await hide_echoes(tx, key, Cause.FORGOTTEN, "\n".join(claims), said_in)
 
 
 async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progress: Progress = no_progress) -> None:
     """With `keep_text` None, jobs stay as they are: a backup may be of format 9, and a restore advances them."""
-    chosen = plan.chosen
+    chosen, found = plan.chosen, plan.found.sure["messages"]
     # A plan finds an excerpt's quotes by the message's text, so both go in one transaction.
-    others = [message_id for message_id in plan.found.messages if message_id not in chosen.excerpts]
+    others = [message_id for message_id in found if message_id not in chosen.excerpts]
     for ids in batches(others, _CUTS_PER_TRANSACTION):
         async with database.transaction() as tx:
-            await _cut_messages(tx, {message_id: plan.found.messages[message_id] for message_id in ids})
+            await _cut_messages(tx, {message_id: found[message_id] for message_id in ids})
     async with database.transaction() as tx:
         await _cut_excerpts(tx, plan)
         await stop_learning(tx, chosen.conversations)
@@ -106,10 +106,10 @@ async def erase_archive(database: Database, progress: Progress = no_progress) ->
 
 
 async def _cut_excerpts(tx: Transaction, plan: Plan) -> None:
-    excerpts, emptied = plan.chosen.excerpts, plan.chosen.emptied
+    excerpts, emptied, found = plan.chosen.excerpts, plan.chosen.emptied, plan.found.sure["messages"]
     await archive.remove_passages(tx, emptied)
     await detach(tx, emptied)
-    await _cut_messages(tx, {row_id: cuts for row_id, cuts in plan.found.messages.items() if row_id in excerpts})
+    await _cut_messages(tx, {row_id: cuts for row_id, cuts in found.items() if row_id in excerpts})
     for row_id in await tx.column(
         f"SELECT DISTINCT conversation_id FROM messages WHERE id IN {EACH}", (each(excerpts),)
     ):
@@ -154,17 +154,17 @@ async def _drop_inherited_slots(tx: Transaction, forgotten: list[Memory]) -> Non
 
 
 async def _cut_other_texts(tx: Transaction, plan: Plan) -> None:
-    found = plan.found
-    await _cut(tx, "evidence", "quote", found.quotes, if_empty=FORGOTTEN_QUOTE)
-    await _cut(tx, "conversations", "title", found.titles)
-    await _cut(tx, "documents", "title", found.document_titles)
-    await _cut(tx, "schedules", "text", found.reminders, if_empty=FORGOTTEN_QUOTE)
-    await summaries.remove_with_lines(tx, found.summary_lines)
-    if found.actions:
-        await actions.remove_actions(tx, found.actions)
-    await changes.adopt_wording(tx, found.drafts)
-    for row in await tx.all(f"SELECT * FROM passages WHERE id IN {EACH}", (each(found.passages),)):
-        await _cut_passage(tx, row, found.passages[row["id"]])
+    found = plan.found.sure
+    await _cut(tx, "evidence", "quote", found["evidence"], if_empty=FORGOTTEN_QUOTE)
+    await _cut(tx, "conversations", "title", found["conversations"])
+    await _cut(tx, "documents", "title", found["documents"])
+    await _cut(tx, "schedules", "text", found["schedules"], if_empty=FORGOTTEN_QUOTE)
+    await summaries.remove_with_lines(tx, found["summary_lines"])
+    if found["actions"]:
+        await actions.remove_actions(tx, found["actions"])
+    await changes.adopt_wording(tx, found["changes"])
+    for row in await tx.all(f"SELECT * FROM passages WHERE id IN {EACH}", (each(found["passages"]),)):
+        await _cut_passage(tx, row, found["passages"][row["id"]])
 
 
 async def _cut(tx: Transaction, table: str, column: str, found: Found, if_empty: str = "") -> None:

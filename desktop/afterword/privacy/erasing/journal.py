@@ -7,10 +7,9 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
 from afterword.domain.errors import StorageError
 from afterword.privacy.erasing.plan import Plan
@@ -27,9 +26,10 @@ class Step(StrEnum):
     ERASE_ARCHIVE = "erase archive"
     CLEAN_UP = "clean up"  # the rows have gone; the mirror and the database's files are left
 
-
-# Steps in a journal of format 9, where only the compaction is left. A FORGET with no target does just that.
-_RELEASED_STEPS = {"compact": Step.FORGET, "checkpoint": Step.FORGET}
+    @classmethod
+    def _missing_(cls, value: object) -> "Step | None":
+        """Format 9 had two steps in which only the compaction is left. A FORGET with no target does just that."""
+        return cls.FORGET if value in ("compact", "checkpoint") else None
 
 
 @dataclass
@@ -65,33 +65,22 @@ class Journal:
 
     def read(self) -> PurgeTask | None:
         try:
-            held = json.loads(self._path.read_bytes())
-            return PurgeTask(
-                _RELEASED_STEPS.get(held["step"]) or Step(held["step"]),
-                Target(**{name: _frozen(value) for name, value in held["target"].items()}),
-                set(held["keys"]),
-                set(map(frozenset, held["claims"])),
-                {Cut(*cut) for cut in held["cuts"]},
-            )
+            content = self._path.read_bytes()
+            from pydantic import TypeAdapter  # late: it is slow to import, and there is seldom a task
+
+            return TypeAdapter(PurgeTask).validate_python(json.loads(content))
         except FileNotFoundError:
             return None
-        except (ValueError, KeyError, TypeError) as error:
+        except ValueError as error:
             raise StorageError(
                 f"Forgetting was interrupted, and its notes in {self._path} are damaged.",
                 "Delete that file, and forget again whatever is still there.",
             ) from error
 
     def write(self, task: PurgeTask) -> None:
-        held = {
-            "step": task.step,
-            "target": asdict(task.target),
-            "keys": list(task.keys),
-            "claims": [list(claim) for claim in task.claims],
-            "cuts": [astuple(cut) for cut in task.cuts],
-        }
         private_folder(self.workspace)
         sync_folder(self.workspace.parent)
-        write_atomically(self._path, json.dumps(held).encode())
+        write_atomically(self._path, json.dumps(asdict(task), default=list).encode())
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -118,7 +107,3 @@ class Journal:
                 path.unlink()
         if not self._path.exists():
             self.workspace.rmdir()
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

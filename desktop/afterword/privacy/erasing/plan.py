@@ -42,7 +42,7 @@ class Plan:
     def __bool__(self) -> bool:
         chosen = self.chosen
         whole = chosen.conversations or chosen.messages or chosen.evidence or chosen.documents or chosen.excerpts
-        return bool(whole or self.memories or self.changes or self.attachments or self.found)
+        return bool(whole or self.memories or self.changes or self.attachments or self.found.cuts())
 
 
 async def make_plan(
@@ -79,7 +79,7 @@ async def make_plan(
             f"""SELECT DISTINCT a.id FROM passages s CROSS JOIN documents d ON d.id = s.document_id
                 CROSS JOIN attachments a ON a.sha256 = substr(d.address, {len(ATTACHMENT_SCHEME) + 1}, 64)
                 WHERE s.id IN {EACH} AND a.state != 'rejected' AND a.id NOT IN {EACH}""",
-            (each(plan.found.passages), each(row["id"] for row in plan.attachments)),
+            (each(plan.found.sure["passages"]), each(row["id"] for row in plan.attachments)),
         )
     return plan
 

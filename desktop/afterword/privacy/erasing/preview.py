@@ -68,18 +68,18 @@ class Preview:
 async def _hidden(db: Queries, plan: Plan) -> list[str]:
     """In the conversation where it was said, one uncommon word of it is enough."""
     found, going = plan.found, {cut.sentence for cut in plan.found.cuts()}
-    hidden = [sentence for _, sentence in found.doubtful]
+    hidden = [sentence for _, sentence in found.doubtful["messages"]]
     for said_in in plan.echoes.keys() - {name for _, name in plan.chosen.names}:
         index = EchoIndex.of_text(claims := "\n".join(plan.echoes[said_in]), said_in)
         echoes, _ = await echoes_in(db, claims, said_in)
         actions = await db.column(
             f"""SELECT a.text FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
                 CROSS JOIN actions a ON a.message_id = m.id WHERE c.external_id = ? AND m.id NOT IN {EACH}""",
-            (said_in, each(found.messages)),
+            (said_in, each(found.sure["messages"])),
         )
         hidden += [sentence for _, sentence in echoes]
         hidden += [text for text in actions if index.is_mentioned(action_words(text), said_in)]
-        hidden += [text for _, text in found.doubtful_actions if index.is_echo(action_words(text), "", None, True)]
+        hidden += [text for _, text in found.doubtful["actions"] if index.is_echo(action_words(text), "", None, True)]
     return [text for text in hidden if text not in going]
 
 

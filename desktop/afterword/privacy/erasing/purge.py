@@ -299,7 +299,7 @@ class Purge:
                     one for one in await Memories(self._database).get_many(behind) if one not in plan.staying
                 ]
             else:
-                plan.found.doubtful.append((message_id, sentence))
+                plan.found.doubtful["messages"].append((message_id, sentence))
 
     async def _forget_in(self, copy: Database, task: PurgeTask) -> None:
         only_memories = task.target.memories and task.target == Target(task.target.memories, as_of=task.target.as_of)

@@ -25,8 +25,7 @@ _FRAMING = gist(
 _FIGURE = re.compile(r"\w*\d\w{3,}")
 
 
-@dataclass(frozen=True, slots=True)
-class Cut:
+class Cut(NamedTuple):
     """A sentence that goes. With `anywhere` it gives the thing away wherever it stands, and not only here."""
 
     sentence: str
