@@ -8,6 +8,7 @@ from afterword.domain.memories import EvidenceKind
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Reach, Scope
 from afterword.privacy.causes import Cause
+from afterword.privacy.erasing.targets import Target
 from afterword.system.paths import Home
 from tests.support.agents import briefing, grant, repository
 from tests.support.attachments import keep, with_file
@@ -91,6 +92,35 @@ async def test_unhiding_leaves_what_a_proposal_hides(app, shop):
     after = (await selecting(app, "ferrets")).turn
     assert [cause for _, cause in after.hidden] == [Cause.UNAPPROVED]
     assert [(one.text, one.state) for one in after.learned] == [("Keeps ferrets", "waiting")]
+
+
+async def test_a_sentence_taken_for_a_forgotten_one_can_be_unhidden(app, shop, tmp_path):
+    async def forget(text):
+        await teach(app, turn(f"Personal: {text}.", conversation=text, cwd=shop))
+        [memory] = await app.memories.page()
+        await app.purge.forget(Target((memory.id,)), Origin.WINDOW)
+
+    async def is_served():
+        return "Oslo" in await served(app, shop, "launch at noon")
+
+    await teach(app, turn("The launch went live in Oslo at noon. Rename the launch module.", cwd=shop))
+    await forget("Lives in Oslo")
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    assert not await is_served()
+    assert not (await selecting(app, "went live", whole=True)).can_be_unhidden
+
+    await app.selections.unhide(await selecting(app, "went live"), Origin.WINDOW)
+    assert await is_served()
+    await bring_back(app.home, tmp_path / "backup")
+    assert await is_served()
+    await teach(app, turn("So you are living in Oslo.", role="assistant", conversation="later", cwd=shop))
+    assert "living" not in await served(app, shop, "living in Oslo")
+
+    await back_up(app.home, app.purge, tmp_path / "unhidden")
+    await forget("Is in Oslo at noon")
+    assert not await is_served()
+    await bring_back(app.home, tmp_path / "unhidden")
+    assert not await is_served()
 
 
 async def test_a_hidden_message_takes_its_attachment_along(app, shop):

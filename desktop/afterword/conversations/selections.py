@@ -14,7 +14,7 @@ from afterword.domain.time import now
 from afterword.learning.checks import fault_of_statement, with_speaker
 from afterword.learning.manual_edits import described, keep_by_hand
 from afterword.learning.prose import own_prose
-from afterword.privacy.causes import Cause
+from afterword.privacy.causes import UNHIDDEN, Cause
 from afterword.privacy.erasing.targets import Target
 from afterword.privacy.suppressions import hide_sentences
 from afterword.privacy.visibility import Span
@@ -23,7 +23,7 @@ from afterword.store.decisions import record_decision
 from afterword.store.messages import note_unhidden
 from afterword.store.suppressions import remove_suppressions
 from afterword.system.threads import in_daemon_thread
-from afterword.text.sentences import sentence_spans
+from afterword.text.sentences import sentence_spans, sentences
 from afterword.text.stems import gist
 
 _PART = "Part of a conversation"
@@ -46,6 +46,17 @@ class TextSelection:
             return bool(hidden)
         start, end = self.span
         return any(text.find(one, max(0, start - len(one) + 1), end + len(one) - 1) >= 0 for one in hidden)
+
+    @property
+    def is_taken_for_forgotten(self) -> bool:
+        """All of it, so that one who means to hide a whole message does not show a part instead."""
+        text, selected = self.turn.message.text, self.sentences()
+        echoes = {text[start:end] for (start, end), cause in self.turn.hidden if cause is Cause.FORGOTTEN}
+        return bool(echoes) and echoes.issuperset(selected if self.span else sentences(text))
+
+    @property
+    def can_be_unhidden(self) -> bool:
+        return self.is_hidden_by_hand or self.is_taken_for_forgotten
 
     def sentences(self) -> list[str]:
         """Those that it touches, since hiding and erasing go by sentence. "" stands for the whole message."""
@@ -87,14 +98,18 @@ class Selections:
 
     async def unhide(self, selection: TextSelection, origin: Origin) -> None:
         """What another cause hides stays hidden."""
+        message = selection.turn.message
         async with self._database.transaction() as tx:
+            if selection.is_taken_for_forgotten:
+                shown = selection.sentences() if selection.span else sentences(message.text)
+                await hide_sentences(tx, UNHIDDEN, [(message.id, sentence) for sentence in shown])
             ids = await tx.column(
                 f"""SELECT id FROM suppressions WHERE message_id = ? AND +cause = ?
                     AND (? OR sentence = '' OR sentence IN {EACH})""",
-                (selection.turn.message.id, Cause.BY_HAND, selection.span is None, each(selection.sentences())),
+                (message.id, Cause.BY_HAND, selection.span is None, each(selection.sentences())),
             )
             await remove_suppressions(tx, ids)
-            await note_unhidden(tx, selection.turn.message.id, now())
+            await note_unhidden(tx, message.id, now())
             await record_decision(tx, "unhidden", origin, detail=_PART)
 
     async def target(self, selection: TextSelection) -> Target:

@@ -25,6 +25,10 @@ class Cause(StrEnum):
     BY_HAND = "by-hand"  # the person hid it while reading its conversation
 
 
+# Stands in place of a cause, in the row of a sentence that the person says repeats nothing forgotten.
+UNHIDDEN = "unhidden"
+
+
 class Echoes(StrEnum):
     """Which other sentences are hidden with a claim."""
 

@@ -11,27 +11,38 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
 from afterword.domain.time import Moment, now
-from afterword.privacy.causes import Cause, unstored
+from afterword.privacy.causes import UNHIDDEN, Cause, unstored
 from afterword.privacy.echoes import EchoIndex, UnstoredEchoes
 from afterword.privacy.hashed_claims import from_format_10, hashed_claims, salt_of
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.store.home_key import key_beside
 from afterword.store.messages import message_with
-from afterword.store.suppressions import add_hashes, add_suppressions, note_claim, remove_suppressions, replace_hashes
+from afterword.store.suppressions import (
+    add_hashes,
+    add_suppressions,
+    note_claim,
+    remove_sentences,
+    remove_suppressions,
+    replace_hashes,
+)
 from afterword.text.sentences import sentences
 
 _PAGE = 2000  # messages
+_OPPOSITES: dict[str, str] = {Cause.FORGOTTEN: UNHIDDEN, UNHIDDEN: Cause.FORGOTTEN}  # of the two, the later holds
 
 
 async def hide_sentences(
-    tx: Transaction, cause: Cause, found: Iterable[tuple[int, str]], *, change_id: int | None = None
+    tx: Transaction, cause: str, found: Iterable[tuple[int, str]], *, change_id: int | None = None
 ) -> None:
     """Each is a message's id and a sentence just as that message has it, or "" for all of it.
 
     The record goes if the sentence is erased.
     """
     holds = "SELECT 1 FROM messages WHERE id = ? AND instr(text, ?)"  # it may have been erased since it was read
-    await add_suppressions(tx, cause, change_id, "message_id", [one for one in found if await tx.value(holds, one)])
+    held = [one for one in found if await tx.value(holds, one)]
+    if opposite := _OPPOSITES.get(cause):
+        await remove_sentences(tx, opposite, held)
+    await add_suppressions(tx, cause, change_id, "message_id", held)
 
 
 async def hide_life_facts(tx: Transaction, found: Iterable[tuple[int, str, str]]) -> None:
@@ -114,7 +125,7 @@ async def carry_over(live: Queries, staged: Transaction) -> None:
         if hashes:
             await add_hashes(staged, cause, [hashes], said_in, checked_until)
         elif message_id := await message_with(staged, fingerprint):
-            await hide_sentences(staged, Cause(cause), [(message_id, sentence)])
+            await hide_sentences(staged, cause, [(message_id, sentence)])
 
 
 def _matching(messages: Sequence[Row], is_echo: Callable[[str, bool], bool]) -> list[tuple[int, str]]:

@@ -17,6 +17,7 @@ from afterword.privacy.causes import (
     ANSWERED,
     HIDDEN_MEMORIES,
     REQUESTED,
+    UNHIDDEN,
     UNSHARED_MEMORIES,
     Cause,
     Echoes,
@@ -87,7 +88,9 @@ class Visibility:
         is_person: bool = False,
     ) -> None:
         self._is_person = is_person
-        self._suppressions = in_force(suppressions, (claim.said_in for claim in claims))
+        self._unhidden = {(one.message_id, one.quote) for one in suppressions if one.cause == UNHIDDEN}
+        hiding = [one for one in suppressions if one.cause != UNHIDDEN]
+        self._suppressions = in_force(hiding, (claim.said_in for claim in claims))
         self._echoes = EchoIndex(self._suppressions)
         self._unstored = UnstoredEchoes(key, claims)
         self._hides_nothing = not (self._suppressions or claims)
@@ -112,7 +115,10 @@ class Visibility:
             for start, end in sentence_spans(text)
             if (start, end) in own
             or self._echoes.is_echo(text[start:end], origin.conversation, origin.answers, origin.by_assistant)
-            or self._unstored.is_echo(text[start:end], origin.conversation, origin.said_at, origin.by_assistant)
+            or (
+                self._unstored.is_echo(text[start:end], origin.conversation, origin.said_at, origin.by_assistant)
+                and (origin.message_id, text[start:end]) not in self._unhidden
+            )
         ]
 
     def hides_action(self, text: str, prompt: Origin) -> bool:

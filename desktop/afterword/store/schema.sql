@@ -660,7 +660,7 @@ CREATE INDEX suppressions_by_memory ON suppressions (memory_id) WHERE memory_id 
 CREATE INDEX suppressions_by_hashes ON suppressions (hashes) WHERE hashes IS NOT NULL;
 
 -- Owner: suppressions.py
--- What the person hid in a message that a restored backup lacks. It holds no words, and waits for the message.
+-- What was hidden in a message that a restored backup lacks. It holds no words, and waits for the message.
 CREATE TABLE pending_hides (
     fingerprint BLOB NOT NULL,
     start       INTEGER NOT NULL,  -- of the sentence, from 1

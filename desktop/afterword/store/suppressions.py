@@ -17,6 +17,12 @@ async def add_suppressions(
     )
 
 
+async def remove_sentences(tx: Transaction, cause: str, sentences: Iterable[tuple[int, str]]) -> None:
+    """Each comes with its message's id."""
+    change = "DELETE FROM suppressions WHERE message_id = ? AND sentence = ? AND +cause = ?"
+    await tx.run_many(change, [(*one, cause) for one in sentences])
+
+
 async def add_hashes(tx: Transaction, cause: str, records: Iterable[str], said_in: str, checked_until: int) -> None:
     await tx.run_many(
         """INSERT INTO suppressions (cause, hashes, said_in, checked_until) SELECT ?1, ?2, ?3, ?4

@@ -11,6 +11,7 @@ from afterword.privacy.erasing.targets import Target
 from afterword.store import archive
 from afterword.store.decisions import past_decisions
 from afterword.store.jobs import open_job, to_review
+from tests.support.agents import repository
 from tests.support.forgetting import ALLERGY, bring_back, files_with, forget, id_of, texts
 from tests.support.recalling import archived, project, remembered, shown, use_model
 from tests.support.talk import approve_all, learn, say, teach, turn
@@ -35,6 +36,23 @@ async def test_a_paraphrase_elsewhere_is_listed_and_hidden_but_not_erased(app, t
         assert await shown(app) == ["Fix the build.", "The build is green.", "I own a Volvo."]
         assert (await texts(app))[0] == said[0]
         await bring_back(app.home, tmp_path / "backup")
+
+
+async def test_a_paraphrase_that_a_restore_took_away_is_hidden_when_it_is_read_again(app, tmp_path):
+    await remembered(app, "The code name of the merger is Bluebird")
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    said = turn(
+        "Bluebird stands for the acquisition. Fix the build.", conversation="later", cwd=repository(tmp_path / "shop")
+    )
+    await learn(app, said)
+    await use_model(app)
+    assert await shown(app) == [said["content"]]
+    assert (await forget(app, "The code name of the merger is Bluebird")).hidden == (
+        "Bluebird stands for the acquisition.",
+    )
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, said)
+    assert await shown(app) == ["Fix the build."]
 
 
 async def test_it_takes_the_quote_and_the_echo_and_leaves_the_other_sentences(app):

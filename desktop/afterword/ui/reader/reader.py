@@ -115,7 +115,7 @@ class Reader(Card):
         selection = self._selection
         for action in self._actions:
             action.setEnabled(bool(selection and (selection.text or action in (self._hide, self._forget))))
-        is_hidden = selection and selection.is_hidden_by_hand
+        is_hidden = selection and selection.can_be_unhidden
         self._hide.setIconText("Stop hiding it from agents" if is_hidden else "Hide it from agents")  # the tooltip
         self._hide.setText("Unhide" if is_hidden else "Hide")
 
@@ -136,7 +136,7 @@ class Reader(Card):
             )
 
     async def _toggle_hidden(self, selection: TextSelection) -> None:
-        if selection.is_hidden_by_hand:
+        if selection.can_be_unhidden:
             await self._app.selections.unhide(selection, Origin.WINDOW)
             self._page.say("You no longer hide it.")
             return
