@@ -30,7 +30,8 @@ async def shop(app, tmp_path):
 
 async def test_it_finds_each_kind_and_only_what_bears_on_the_query(app, shop):
     hits = await app.search.find("flaky")
-    assert sorted((hit.kind, hit.excerpt) for hit in hits) == [
+    kinds = ["memory" if hit.memory else "message" if hit.message_id else "conversation" for hit in hits]
+    assert sorted(zip(kinds, (hit.excerpt for hit in hits), strict=True)) == [
         ("conversation", "Flaky builds"),
         ("memory", "Dislikes flaky pastry"),
         ("message", "Is the upload flaky too?"),

@@ -1,6 +1,6 @@
 """The list of kept conversations. One that passed through several projects is listed once."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from afterword.domain.scope import Project
 from afterword.domain.time import Moment
@@ -57,14 +57,14 @@ async def overviews(
         f"""WITH parts AS MATERIALIZED (
                 SELECT c.*, {_TIME.format("min")} AS started_at, {_TIME.format("max")} AS ended_at FROM conversations c
                 WHERE {where} AND ifnull(source = :source, 1)
-                AND (:project IS NULL OR external_id IN (
-                    SELECT external_id FROM conversations WHERE project_id = :project))
+                AND (:project_id IS NULL OR external_id IN (
+                    SELECT external_id FROM conversations WHERE project_id = :project_id))
                 AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND text != '')
             ), listed AS MATERIALIZED (
                 SELECT source, external_id, max(title) AS title, min(id) AS first,
                        min(started_at) AS started_at, max(ended_at) AS ended_at
                 FROM parts GROUP BY external_id, source
-                HAVING (:project IS NULL OR max(project_id = :project))
+                HAVING (:project_id IS NULL OR max(project_id = :project_id))
                 AND (:since IS NULL OR max(ended_at) >= :since) AND (:until IS NULL OR min(started_at) < :until)
                 ORDER BY {order} LIMIT :limit OFFSET :offset
             ) SELECT o.*, p.id AS project_id, {PROJECT_COLUMNS},
@@ -72,13 +72,11 @@ async def overviews(
                    (SELECT count(*) FROM {OF_CONVERSATION} WHERE m.text != '')
                    + (SELECT count(*) FROM {OF_CONVERSATION} WHERE {ONLY_ATTACHED}) AS messages,
                    {", ".join(f"{_REQUEST.format(n)} AS request{n}" for n in range(REQUESTS_TRIED))}
-            FROM listed o LEFT JOIN projects p ON p.id = ifnull(:project, (
+            FROM listed o LEFT JOIN projects p ON p.id = ifnull(:project_id, (
                 SELECT project_id FROM conversations WHERE external_id = o.external_id AND source = o.source
                 AND project_id IS NOT NULL ORDER BY id LIMIT 1))
             ORDER BY {order}""",
-        values
-        | {"source": only.source, "project": only.project_id, "since": only.since, "until": only.until}
-        | {"limit": limit, "offset": offset},
+        values | asdict(only) | {"limit": limit, "offset": offset},
     )
     return await in_daemon_thread(lambda: list(map(_overview, rows)))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.marks import Marker, term_marker
@@ -41,17 +40,10 @@ _LEAD = 24  # characters before the first match
 _ANY = Filter()
 
 
-class Kind(StrEnum):
-    MEMORY = "memory"
-    MESSAGE = "message"
-    CONVERSATION = "conversation"  # by its title
-    ATTACHMENT = "attachment"
-    PAGE = "page"  # of an account
-
-
 @dataclass(frozen=True, slots=True)
 class Hit:
-    kind: Kind
+    """A memory, an attachment, a message, a conversation found by its title, or else a page of an account."""
+
     key: str
     text: str
     said_at: Moment | None
@@ -86,10 +78,8 @@ class Search:
         if not (terms := keywords(query := checked(query))):
             return []
         marker = marker_for(query)
-        reach = (
-            Reach(personal=False, project_ids=frozenset({only.project_id}), withheld=True) if only.project_id else None
-        )
-        findings = await self._recall.findings(query, reach or EVERYTHING, _TOKENS, by_meaning=by_meaning)
+        in_project = only.project_id and Reach(personal=False, project_ids=frozenset({only.project_id}), withheld=True)
+        findings = await self._recall.findings(query, in_project or EVERYTHING, _TOKENS, by_meaning=by_meaning)
         ranked = await self._ranked(findings)
         typed = [hit_for(memory) for memory in await self._recall.find_memories(query, limit=_MOST_HITS // 5)]
         typed = [hit for hit in typed if _holds_all(hit.text, terms) or hit.key == query]
@@ -103,7 +93,9 @@ class Search:
         hits: dict[str, Hit] = {}
         for hit in (*typed[:_MOST_BY_NAME], *titled, *ranked, *named, *said, *typed):
             hits.setdefault(hit.key, hit)
-        placed = [hit for hit in await self._placed(list(hits.values())) if _passes(hit, only)][:_MOST_HITS]
+        known = await self._conversations.of_messages(hit.message_id for hit in hits.values() if hit.message_id)
+        placed = [replace(hit, conversation=known.get(hit.message_id or 0, hit.conversation)) for hit in hits.values()]
+        placed = [hit for hit in placed if _passes(hit, only)][:_MOST_HITS]
         marked = await in_daemon_thread(lambda: [with_excerpt(hit, marker) for hit in placed])
         unsure = {hit.key for hit in (*titled, *said)} - {hit.key for hit in ranked}  # perhaps inside another word
         return [hit for hit in marked if hit.marked or hit.key not in unsure]
@@ -124,18 +116,13 @@ class Search:
             elif file := files.get(record.row["attachment_id"]):
                 hit = _of_attachment(file, record.text)
             elif record.message_id:
-                hit = Hit(Kind.MESSAGE, f"m{record.message_id}", record.text, record.said_at, record.scope)
+                hit = Hit(f"m{record.message_id}", record.text, record.said_at, record.scope)
                 said = replace(hit, speaker=record.speaker, by_assistant=record.by_assistant, action=record.action)
                 hit = replace(said, quote=_most_alike(candidate), message_id=record.message_id)
             else:
-                hit = Hit(Kind.PAGE, f"p{record.item}", record.text, record.said_at, record.scope, speaker=record.title)
+                hit = Hit(f"p{record.item}", record.text, record.said_at, record.scope, speaker=record.title)
             hits.append(replace(hit, by_meaning=bool(candidate.likeness and not candidate.terms)))
         return hits
-
-    async def _placed(self, hits: Sequence[Hit]) -> list[Hit]:
-        """Each with its conversation, where that is kept."""
-        known = await self._conversations.of_messages(filter(None, (hit.message_id for hit in hits)))
-        return [replace(hit, conversation=known.get(hit.message_id or 0, hit.conversation)) for hit in hits]
 
 
 def _bearing_on_it(findings: Findings) -> list[Candidate]:
@@ -174,7 +161,7 @@ def _holds_all(text: str, terms: Sequence[str]) -> bool:
 def _passes(hit: Hit, only: Filter) -> bool:
     if only.source and not (hit.conversation and hit.conversation.source == only.source):
         return False
-    if only.project_id and hit.kind in (Kind.MEMORY, Kind.ATTACHMENT) and hit.scope.project_id != only.project_id:
+    if only.project_id and (hit.memory or hit.attachment) and hit.scope.project_id != only.project_id:
         return False
     if hit.said_at is None:
         return only.since is None and only.until is None
@@ -183,42 +170,34 @@ def _passes(hit: Hit, only: Filter) -> bool:
 
 def hit_for(memory: Memory) -> Hit:
     quote, message_id = next(((e.quote, e.message_id) for e in reversed(memory.evidence) if e.message_id), ("", None))
-    return Hit(
-        Kind.MEMORY, memory.id, memory.text, memory.said_at, memory.scope, quote, message_id=message_id, memory=memory
-    )
+    return Hit(memory.id, memory.text, memory.said_at, memory.scope, quote, message_id=message_id, memory=memory)
 
 
 def _of_title(one: Overview) -> Hit:
-    return Hit(Kind.CONVERSATION, one.key, one.title, one.ended_at, Scope.of(one.project), conversation=one)
+    return Hit(one.key, one.title, one.ended_at, Scope.of(one.project), conversation=one)
 
 
 def _of_message(row: Row) -> Hit:
-    hit = Hit(Kind.MESSAGE, f"m{row['id']}", row["text"], row["said_at"], Scope.of(project_from(row)))
+    hit = Hit(f"m{row['id']}", row["text"], row["said_at"], Scope.of(project_from(row)))
     return replace(hit, speaker=row["speaker"], by_assistant=row["role"] == Role.ASSISTANT, message_id=row["id"])
 
 
 def _of_attachment(file: Attachment, text: str) -> Hit:
-    return Hit(Kind.ATTACHMENT, file.ref, text, file.said_at, file.scope, message_id=file.message_id, attachment=file)
+    return Hit(file.ref, text, file.said_at, file.scope, message_id=file.message_id, attachment=file)
 
 
 def with_excerpt(hit: Hit, marker: Marker) -> Hit:
     """From the sentence that has most of the query's words."""
-    text, start = hit.text, 0
-    if hit.memory is None and (found := marker(text)[:200]):
+    text, start, cut = hit.text, max(0, hit.text.find(hit.quote)), False
+    if not hit.memory and (found := marker(text)[:200]):
         lead = max(found, key=lambda at: len({text[a:b].lower() for a, b in found if 0 <= a - at[0] < _GLANCE}))
         near = max(0, lead[0] - _EXCERPT)
-        first, last = next(
-            (near + a, near + b) for a, b in sentence_spans(text[near : lead[1] + _EXCERPT]) if near + b > lead[0]
-        )
-        hit = replace(hit, quote=text[first:last])
-        start = (
-            first
-            if lead[0] - first <= _LEAD
-            else max(text.rfind(" ", first, lead[0] - _LEAD), lead[0] - 2 * _LEAD, first)
-        )
-        cut = start > first
-    else:
-        start, cut = 0 if hit.memory else max(0, text.find(hit.quote)), False
+        spans = ((near + a, near + b) for a, b in sentence_spans(text[near : lead[1] + _EXCERPT]))
+        start, end = next(span for span in spans if span[1] > lead[0])
+        hit = replace(hit, quote=text[start:end])
+        if lead[0] - start > _LEAD:
+            later = max(text.rfind(" ", start, lead[0] - _LEAD), lead[0] - 2 * _LEAD)
+            start, cut = max(start, later), later > start
     line = text if hit.memory else text[start:] if hit.action else plain_line(text[start : start + 2 * _EXCERPT])
     excerpt = "…" * cut + shorten(line, _EXCERPT)
     return replace(hit, excerpt=excerpt, marked=tuple(dict.fromkeys(excerpt[a:b] for a, b in marker(excerpt))))

@@ -1,6 +1,6 @@
 """A conversation's messages in order, each with what was learned from it and what agents cannot see of it."""
 
-from collections import defaultdict
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,6 +19,21 @@ from afterword.store.rows import PROJECT_COLUMNS, message_from, project_from
 from afterword.system.threads import in_daemon_thread
 
 _PAUSE = 10 * MINUTE
+_TURNS = f"""
+    SELECT m.*, c.project_id, {PROJECT_COLUMNS}, {ORIGIN},
+        (SELECT json_group_array(a.id) FROM message_attachments ma CROSS JOIN attachments a ON a.id = ma.attachment_id
+         WHERE ma.message_id = m.id AND +a.state != 'rejected') AS attached,
+        (SELECT json_group_array(json_array(statement, standing, id)) FROM (
+            SELECT DISTINCT ifnull(k.text, h.text) AS statement, k.id,
+                   iif(k.id IS NULL, h.state, iif(k.replaced_by IS NULL, 'kept', 'replaced')) AS standing
+            FROM evidence e LEFT JOIN memories k ON k.id = e.memory_id LEFT JOIN changes h ON h.id = e.change_id
+            WHERE e.message_id = m.id AND h.kind IS NOT 'forget' AND statement != '' ORDER BY e.id)) AS learned,
+        (SELECT json_group_array(json_array(kind, text)) FROM (
+            SELECT * FROM actions WHERE message_id = m.id ORDER BY id)) AS actions,
+        (SELECT json_group_array(sentence) FROM suppressions
+         WHERE message_id = m.id AND +cause = '{Cause.BY_HAND}') AS by_hand
+    FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id
+    LEFT JOIN projects p ON p.id = c.project_id"""
 
 
 class Entry(NamedTuple):
@@ -67,58 +82,20 @@ async def outline(db: Queries, conversation: Overview) -> list[Entry]:
 
 async def turns(db: Queries, message_ids: Sequence[int]) -> list[Turn]:
     """In the order asked for, without those that are gone."""
-    ids = (each(message_ids),)
-    rows = await db.all(
-        f"""SELECT m.*, c.project_id, {PROJECT_COLUMNS}, {ORIGIN} FROM messages m
-            CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN projects p ON p.id = c.project_id
-            WHERE m.id IN {EACH}""",
-        ids,
-    )
-    attached = await _by_message(
-        db,
-        f"""SELECT ma.message_id, a.id FROM message_attachments ma CROSS JOIN attachments a ON a.id = ma.attachment_id
-            WHERE ma.message_id IN {EACH} AND +a.state != 'rejected'""",
-        ids,
-    )
-    files = await Attachments(db).get_many(one["id"] for some in attached.values() for one in some)
-    learned = await _by_message(
-        db,
-        f"""SELECT DISTINCT e.message_id, ifnull(k.text, c.text) AS statement,
-                   iif(k.id IS NULL, c.state, iif(k.replaced_by IS NULL, 'kept', 'replaced')), k.id
-            FROM evidence e LEFT JOIN memories k ON k.id = e.memory_id LEFT JOIN changes c ON c.id = e.change_id
-            WHERE e.message_id IN {EACH} AND c.kind IS NOT 'forget' AND statement != '' ORDER BY e.id""",
-        ids,
-    )
-    by_hand = await _by_message(
-        db,
-        f"SELECT message_id, sentence FROM suppressions WHERE message_id IN {EACH} AND +cause = '{Cause.BY_HAND}'",
-        ids,
-    )
-    actions = await _by_message(
-        db, f"SELECT message_id, kind, text FROM actions WHERE message_id IN {EACH} ORDER BY id", ids
-    )
+    rows = await db.all(f"{_TURNS} WHERE m.id IN {EACH}", (each(message_ids),))
+    files = await Attachments(db).get_many(one for row in rows for one in json.loads(row["attached"]))
     visibility = await visibility_for(db, Reach(every_project=True))
 
-    def build() -> dict[int, Turn]:
-        return {
-            row["id"]: Turn(
-                message_from(row),
-                project_from(row),
-                tuple(file for file in files if file.id in (one["id"] for one in attached[row["id"]])),
-                tuple(Learned(*one[1:]) for one in learned[row["id"]]),
-                tuple((ActionKind(one["kind"]), one["text"]) for one in actions[row["id"]]),
-                tuple(visibility.causes(row["text"], Origin.of(row)._replace(unscreened=False))),
-                tuple(one["sentence"] for one in by_hand[row["id"]]),
-            )
-            for row in rows
-        }
+    def turn(row: Row) -> Turn:
+        return Turn(
+            message_from(row),
+            project_from(row),
+            tuple(file for file in files if file.id in json.loads(row["attached"])),
+            tuple(Learned(*one) for one in json.loads(row["learned"])),
+            tuple((ActionKind(kind), text) for kind, text in json.loads(row["actions"])),
+            tuple(visibility.causes(row["text"], Origin.of(row)._replace(unscreened=False))),
+            tuple(json.loads(row["by_hand"])),
+        )
 
-    built = await in_daemon_thread(build)  # a long message takes a while
+    built = await in_daemon_thread(lambda: {row["id"]: turn(row) for row in rows})  # a long message takes a while
     return [built[message_id] for message_id in message_ids if message_id in built]
-
-
-async def _by_message(db: Queries, sql: str, ids: tuple[str]) -> dict[int, list[Row]]:
-    found: dict[int, list[Row]] = defaultdict(list)
-    for row in await db.all(sql, ids):
-        found[row["message_id"]].append(row)
-    return found

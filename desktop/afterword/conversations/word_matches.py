@@ -13,7 +13,7 @@ _MOST_TITLES = 5
 _MOST_MESSAGES = 40
 _UNLEARNED_READ = 20_000
 _HOLDS = "NOT EXISTS (SELECT 1 FROM json_each(:roots) WHERE NOT instr(lower({}), value))".format
-_PLACE = "ifnull(c.source = :source, 1) AND (:project IS NULL OR c.project_id = :project)"
+_PLACE = "ifnull(c.source = :source, 1) AND (:project_id IS NULL OR c.project_id = :project_id)"
 _TIME = "(:since IS NULL OR m.said_at >= :since) AND (:until IS NULL OR m.said_at < :until)"
 _COLUMNS = f"m.id, m.said_at, m.speaker, m.role, c.project_id, {PROJECT_COLUMNS}"
 _JOINS = "CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN projects p ON p.id = c.project_id"
@@ -62,4 +62,4 @@ async def within(db: Queries, terms: Sequence[str], only: Filter) -> list[Row]:
 
 def _values(terms: Sequence[str], only: Filter) -> dict[str, object]:
     roots = [prefix(term_root(word)) if word.isascii() else word for term in terms for word in term.split()]
-    return {"roots": each(roots), **asdict(only), "project": only.project_id}
+    return {"roots": each(roots), **asdict(only)}

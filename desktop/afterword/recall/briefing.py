@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Reach
@@ -11,7 +11,7 @@ from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.recall.items import memory_items
 from afterword.recall.last_work import last_work
 from afterword.recall.life_facts import IS_LIFE_FACT, has_life_words
-from afterword.recall.replies import LESSONS, PROJECT_FACTS, RULES, Item, Packer, Reply, pack
+from afterword.recall.replies import LESSONS, PROJECT_FACTS, RULES, Item, Packer, Reply, in_turn, pack
 from afterword.store.database import Queries, Row, each
 from afterword.store.rows import IN_REACH, reach_values
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
@@ -68,7 +68,7 @@ async def briefing(
         packer.add(item)
     for_work = min(budget // _WORK_SHARE, pack(work, budget).tokens) * BYTES_PER_TOKEN
     more_rules = _fill(packer, rules, keep=packer.room // _RULES_SHARE)
-    left_out = _fill(packer, _in_turn(more_rules, *others), keep=for_work)
+    left_out = _fill(packer, in_turn(more_rules, *others), keep=for_work)
     _fill(packer, [*work, *left_out], keep=0)
     return packer.reply()
 
@@ -111,10 +111,6 @@ def _fill(packer: Packer, items: Iterable[Item], *, keep: int) -> list[Item]:
     left_out = [item for item in items if not packer.add(item)]
     packer.room += keep
     return left_out
-
-
-def _in_turn(*sections: Sequence[Item]) -> list[Item]:
-    return [item for turn in zip_longest(*sections) for item in turn if item]
 
 
 async def _briefed_memories(

@@ -135,7 +135,7 @@ class _Search:
         nearby = {message_id for window in self._findings.windows.values() for message_id in window if message_id}
         self._add(await self._records.with_attachments(nearby))
         replaced = [record for record in best if record.is_memory and record.row["replaced_by"]]
-        successors = await self._records.successors(replaced) if replaced else {}
+        successors = await self._records.successors(replaced)
         self._findings.successors = {item: successor.item for item, successor in successors.items()}
         self._add(successors.values())
         if not has_talk:
@@ -220,11 +220,9 @@ class _Search:
                 if not parts:
                     self._add_candidate(record, held)
                 for position, text in parts:
-                    is_whole = text == record.text
-                    own = sorted(
-                        {*(held if is_whole else self._query.terms_in(text, held)), *self._terms_in_names(text)}
-                    )
-                    self._add_candidate(record if is_whole else replace(record, text=text, position=position), own)
+                    part = record if text == record.text else replace(record, text=text, position=position)
+                    own = held if part is record else self._query.terms_in(text, held)
+                    self._add_candidate(part, sorted({*own, *self._terms_in_names(text)}))
 
     def _add_candidate(self, record: Record, terms: list[int]) -> None:
         voice, is_outcome = ranking.voice_of(record, self._query), record.by_assistant and tells_outcome(record.text)

@@ -14,13 +14,6 @@ def embed(files: ModelFiles, texts: Sequence[str]) -> list[bytes]:
     return [vector.tobytes() for vector in model.compacted(model.load(files).embed(texts))]
 
 
-def load(files: ModelFiles, database: Path) -> None:
-    from afterword.recall import model, vectors
-
-    model.load(files)
-    vectors.index_of(database, files)
-
-
 def nearest(files: ModelFiles, database: Path, probe: Probe) -> dict[int, Likeness]:
     from afterword.recall import vectors
 

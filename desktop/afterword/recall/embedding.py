@@ -128,9 +128,9 @@ class Embedder:
         return await asyncio.shield(self._start(task, files, *arguments))
 
     def warm_up(self) -> None:
-        """In the app, start loading the model for a query that may follow."""
+        """In the app, start loading the model and the vectors for a query that may follow."""
         if self._in_app and not (self._calls or self.is_warm) and (files := self.files()):
-            self._start(child_calls.load, files, self._home.database)
+            self._start(child_calls.nearest, files, self._home.database, Probe("", (), 0, 0))
 
     def handlers(self) -> dict[str, Handler]:
         """For the app's socket. The process that asks for them is the app, and uses its own child from then on."""

@@ -91,13 +91,30 @@ class Sentence(NamedTuple):
     passage: Passage
     text: str
     stems: frozenset[str]
-    exchange: int  # counted from the start of the stretch
-    closes: bool  # it is in the assistant's last message of its exchange
     state: State | None
-    position: int  # among the sentences of its passage
+    exchange: int = 0  # counted from the start of the stretch
+    closes: bool = False  # it is in the assistant's last message of its exchange
+    position: int = 0  # among the sentences of its passage
     leads: bool = False  # the first of a closing message that tells what the work was
     is_answer: bool = False  # the person's, to a proposal
     steers: bool = False  # it is in a prompt that opens by correcting or stopping the agent
+
+    @property
+    def names_a_task(self) -> bool:
+        """Unlike "commit and push" or "go on", which say nothing of what the work is."""
+        return len(self.stems) > 1 and not all(stem.isdigit() for stem in self.stems - ROUTINE)
+
+    @property
+    def tells_what(self) -> bool:
+        """Unlike "The task is complete"."""
+        return bool(_matter(self.stems))
+
+    @property
+    def routine(self) -> re.Pattern[str] | None:
+        """Which it is, if it only reports that checks pass, or a commit."""
+        if self.state is not State.DONE or len(_matter(self.stems)) >= _LEAST_HEADLINE - 1:
+            return None
+        return next((kind for kind in (_DELIVERS, _PASSES) if kind.search(self.text.lower())), None)
 
 
 class Stretch:
@@ -118,43 +135,39 @@ class Stretch:
             for one in self.sentences
             if not one.passage.by_assistant
             and one.text in one_line(one.passage.text[:_CORRECTION_LENGTH])
-            and is_correction(one.text)
+            and _CORRECTS.search(one.text)
         ]
 
     def standing(self, wanted: Callable[[Sentence], bool]) -> list[Sentence]:
         """Of the reports that checks pass, and of those of commits, only the newest."""
-        routine = {one: kind for one in self._reports if (kind := _routine_kind(one.text, one.stems, one.state))}
+        routine = {one: kind for one in self._reports if (kind := one.routine)}
         newest = {routine[one]: one for one in sorted(routine, key=lambda one: (one.exchange, len(one.stems) > 1))}
-        return [
-            one
-            for one in self.sentences
-            if wanted(one)
-            and (one not in routine or newest[routine[one]] is one)
-            and not self._overtakes(one.passage.id, one.stems, one.state, one.exchange, one.passage.by_assistant)
-        ]
+        repeated = routine.keys() - newest.values()
+        return [one for one in self.sentences if wanted(one) and one not in repeated and not self._overtakes(one)]
 
-    def overtakes(self, earlier: str, *, by_assistant: bool) -> bool:
+    def overtakes(self, text: str, *, by_assistant: bool) -> bool:
         """Whether it takes back or settles a sentence from before its start."""
-        stems, state = gist(earlier), state_of(earlier) if by_assistant else None
-        kind = _routine_kind(earlier, stems, state)
-        if kind and any(_routine_kind(one.text, one.stems, one.state) is kind for one in self._reports):
+        passage = Passage(0, text, None, by_assistant, None)
+        earlier = Sentence(passage, text, gist(text), state_of(text) if by_assistant else None)
+        if (kind := earlier.routine) and any(one.routine is kind for one in self._reports):
             return True
-        return self._overtakes(0, stems, state, 0, by_assistant)
+        return self._overtakes(earlier)
 
-    def _overtakes(self, at: int, stems: frozenset[str], state: State | None, exchange: int, by_assistant: int) -> bool:
+    def _overtakes(self, one: Sentence) -> bool:
         for correction in self._corrections:
-            if correction.passage.id > at:
-                if stems & gist(" ".join(_REJECTS.findall(correction.text))) - ROUTINE:
+            if correction.passage.id > one.passage.id:
+                if one.stems & gist(" ".join(_REJECTS.findall(correction.text))) - ROUTINE:
                     return True
-                if by_assistant and correction.exchange == exchange + 1 and stems & self._subject_of(correction):
+                is_answered = one.passage.by_assistant and correction.exchange == one.exchange + 1
+                if is_answered and one.stems & self._subject_of(correction):
                     return True
         # However the person put it, the next report tells that it changed what this one names.
-        if state is State.DONE and any(
-            later.exchange == exchange + 1 and _is_same_matter(later.stems, stems) for later in self._replacing
+        if one.state is State.DONE and any(
+            later.exchange == one.exchange + 1 and _is_same_matter(later.stems, one.stems) for later in self._replacing
         ):
             return True
-        return state is not None and any(
-            later.exchange > exchange and _settles(later, stems, state) for later in self._reports
+        return one.state is not None and any(
+            later.exchange > one.exchange and _settles(later, one.stems, one.state) for later in self._reports
         )
 
     def _subject_of(self, correction: Sentence) -> frozenset[str]:
@@ -163,27 +176,8 @@ class Stretch:
         return _with_parts(correction.stems.union(next(mended, ()))) - ROUTINE
 
 
-def is_correction(sentence: str) -> bool:
-    return bool(_CORRECTS.search(sentence))
-
-
 def gives_a_reason(sentence: str) -> bool:
     return bool(_REASONS.search(sentence.lower()))
-
-
-def names_a_task(sentence: Sentence) -> bool:
-    """Unlike "commit and push" or "go on", which say nothing of what the work is."""
-    return len(sentence.stems) > 1 and not all(stem.isdigit() for stem in sentence.stems - ROUTINE)
-
-
-def is_routine(sentence: Sentence) -> bool:
-    """Whether it only reports that checks pass, or a commit."""
-    return bool(_routine_kind(sentence.text, sentence.stems, sentence.state))
-
-
-def tells_what(sentence: Sentence) -> bool:
-    """Unlike "The task is complete"."""
-    return bool(_matter(sentence.stems))
 
 
 def announced_step(message: str) -> str:
@@ -216,17 +210,11 @@ def _is_same_matter(later: frozenset[str], earlier: frozenset[str]) -> bool:
     return 4 * len(one & other - _VERBS) >= max(1, min(len(one), len(other)))
 
 
-def _routine_kind(text: str, stems: frozenset[str], state: State | None) -> re.Pattern[str] | None:
-    if state is not State.DONE or len(_matter(stems)) >= _LEAST_HEADLINE - 1:
-        return None
-    return next((kind for kind in (_DELIVERS, _PASSES) if kind.search(text.lower())), None)
-
-
 def _with_headline(message: list[Sentence]) -> list[Sentence]:
     """After an opening such as "All done.", the headline tells what is done, whatever its verb."""
     for place, one in enumerate(message):
         if one.closes and len(_matter(one.stems)) >= _LEAST_HEADLINE and not _ASIDE.search(one.text):
-            is_done = any(before.state is State.DONE and not is_routine(before) for before in message[:place])
+            is_done = any(before.state is State.DONE and not before.routine for before in message[:place])
             state = one.state or (State.DONE if is_done and not _SUPPOSED.search(one.text.lower()) else None)
             return [*message[:place], one._replace(leads=True, state=state), *message[place + 1 :]]
     return message
@@ -254,13 +242,13 @@ def _sentences(passages: Sequence[Passage]) -> Iterator[Sentence]:
             whole = in_code.get(passage.message_id, "") + passage.text
             in_code[passage.message_id] = "```" * (whole.count("```") % 2)
             is_answer = not by_assistant and answers(passage.text, before)
-            steers = not by_assistant and passage is not passages[0] and is_correction(passage.text[:_OPENING])
+            steers = not by_assistant and passage is not passages[0] and bool(_CORRECTS.search(passage.text[:_OPENING]))
             before = passage.text[-_ENDING:] if by_assistant else ""
             for position, (text, is_to_do) in enumerate(_prose(whole)):
                 state = (State.OPEN if is_to_do else state_of(text)) if closes else None
                 if not (by_assistant and _NARRATION.search(text.replace("’", "'").lower()) and state is not State.OPEN):
                     yield Sentence(
-                        passage, text, gist(text), exchange, closes, state, position, is_answer=is_answer, steers=steers
+                        passage, text, gist(text), state, exchange, closes, position, is_answer=is_answer, steers=steers
                     )
 
 

@@ -23,34 +23,34 @@ _OPENING_LENGTH = 400
 _LONGEST_STEP = 300  # characters
 _SUMMARY_SHARE = 0.4
 _POLL_SECONDS = 0.2
-_FROM = """FROM passages s CROSS JOIN messages m ON m.id = s.message_id
-           CROSS JOIN conversations c ON c.id = m.conversation_id"""
+# `wanted` is a conversation's id, or the name of the agent that had it.
+_IS_WANTED = "(c.external_id = :wanted OR (:wanted IN ('', c.source) AND c.external_id != :but))"
+
+
+def latest_conversations(condition: str, looked_at: int, most: int) -> str:
+    """A query for those of the `project`'s newest passages `s` that meet the condition, the latest first."""
+    return f"""SELECT id, source, external_id, max(said_at) AS said_at FROM (
+                   SELECT c.id, c.source, c.external_id, s.said_at FROM passages s
+                   CROSS JOIN messages m ON m.id = s.message_id CROSS JOIN conversations c ON c.id = m.conversation_id
+                   WHERE s.project_id = :project AND {condition} ORDER BY s.said_at DESC LIMIT {looked_at}
+               ) GROUP BY id ORDER BY said_at DESC, id DESC LIMIT {most}"""
 
 
 async def conversations(db: Queries, project: Project, *, wanted: str = "", but: str = "") -> list[Row]:
-    """The latest first. `wanted` is a conversation's id, or the name of the agent that had it."""
-    return await db.all(
-        f"""SELECT id, source, external_id, max(said_at) AS said_at FROM (
-                SELECT c.id, c.source, c.external_id, s.said_at {_FROM}
-                WHERE s.project_id = :project AND (c.external_id = :wanted
-                                                   OR (:wanted IN ('', c.source) AND c.external_id != :but))
-                ORDER BY s.said_at DESC LIMIT {_LOOKED_AT}
-            ) GROUP BY id ORDER BY said_at DESC, id DESC LIMIT {1 + _OTHERS_NAMED}""",
-        {"project": project.id, "wanted": wanted, "but": but},
-    )
+    query = latest_conversations(_IS_WANTED, _LOOKED_AT, 1 + _OTHERS_NAMED)
+    return await db.all(query, {"project": project.id, "wanted": wanted, "but": but})
 
 
 async def newest_not_ready(db: Queries, project: Project, *, wanted: str = "", but: str = "") -> Row | None:
     """The newest conversation, if it has messages that no agent gets until they are learned and screened."""
     row = await db.one(
-        """SELECT c.id, c.source, c.external_id, max(m.said_at) AS said_at, count(*) AS messages,
+        f"""SELECT c.id, c.source, c.external_id, max(m.said_at) AS said_at, count(*) AS messages,
                   min(ifnull(j.state IN ('consent', 'failed') OR j.retry_at IS NOT NULL, 0)) AS is_held_up
            FROM messages m CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN jobs j ON j.id = m.job_id
            WHERE (m.job_id IS NULL OR m.job_id IN (
                      SELECT id FROM jobs WHERE state IN ('queued', 'consent', 'learning', 'failed')
                      UNION ALL SELECT job_id FROM unscreened))
-             AND m.text != '' AND c.project_id = :project
-             AND (c.external_id = :wanted OR (:wanted IN ('', c.source) AND c.external_id != :but))
+             AND m.text != '' AND c.project_id = :project AND {_IS_WANTED}
            GROUP BY c.id ORDER BY said_at DESC, c.id DESC LIMIT 1""",
         {"project": project.id, "wanted": wanted, "but": but},
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from itertools import chain, dropwhile, zip_longest
+from itertools import dropwhile, zip_longest
 from typing import NamedTuple
 
 from afterword.domain.messages import ActionKind
@@ -12,23 +12,13 @@ from afterword.domain.scope import Project, Reach
 from afterword.domain.time import DAY, Moment, day_label, local_day, now
 from afterword.privacy.visibility import visibility_for
 from afterword.recall.actions import action_record, shown_actions
-from afterword.recall.final_state import (
-    Passage,
-    Sentence,
-    State,
-    Stretch,
-    announced_step,
-    gives_a_reason,
-    is_routine,
-    names_a_task,
-    state_of,
-    tells_what,
-)
+from afterword.recall.final_state import Passage, Sentence, State, Stretch, announced_step, gives_a_reason, state_of
+from afterword.recall.handover import latest_conversations
 from afterword.recall.items import passage_items
 from afterword.recall.life_facts import life_sentences
 from afterword.recall.outcomes import is_commentary
 from afterword.recall.records import Records
-from afterword.recall.replies import ASSISTANT, Item
+from afterword.recall.replies import ASSISTANT, Item, in_turn
 from afterword.recall.summaries import daily_log
 from afterword.store.database import Queries, Row
 from afterword.text.display import shorten
@@ -79,14 +69,10 @@ async def work_lines(db: Queries, reach: Reach, project: Project, but_conversati
         await visibility_for(db, reach, seconds=_VISIBILITY_SECONDS)
     except TimeoutError:
         return []
+    lately = "s.said_at BETWEEN :since AND :until AND c.external_id != :but"
     latest = await db.all(
-        f"""SELECT id, source, external_id, max(said_at) AS said_at FROM (
-                SELECT c.id, c.source, c.external_id, s.said_at FROM passages s
-                CROSS JOIN messages m ON m.id = s.message_id CROSS JOIN conversations c ON c.id = m.conversation_id
-                WHERE s.project_id = ? AND s.said_at BETWEEN ? AND ? AND c.external_id != ?
-                ORDER BY s.said_at DESC LIMIT {_LOOKED_AT}
-            ) GROUP BY id ORDER BY said_at DESC, id DESC LIMIT {_CONVERSATIONS}""",
-        (project.id, now() - within, now() + DAY, but_conversation),
+        latest_conversations(lately, _LOOKED_AT, _CONVERSATIONS),
+        {"project": project.id, "since": now() - within, "until": now() + DAY, "but": but_conversation},
     )
     if not latest:
         return []
@@ -163,7 +149,7 @@ async def _telling_messages(db: Queries, conversation_id: int, since: Moment) ->
 
 def _chosen(standing: Sequence[Sentence], last: Passage, last_exchange: int) -> Iterator[tuple[Sentence, State | Told]]:
     """Of the person's words only the task, and a last request that got no report: the rest was for that moment."""
-    tasks = [one for one in standing if not one.passage.by_assistant and names_a_task(one)]
+    tasks = [one for one in standing if not one.passage.by_assistant and one.names_a_task]
     opening = _opening([one for one in tasks if not one.steers])
     yield from ((one, Told.ASKED) for one in opening)
     unanswered = [one for one in tasks if one.passage.message_id == last.message_id and one not in opening]
@@ -173,20 +159,19 @@ def _chosen(standing: Sequence[Sentence], last: Passage, last_exchange: int) -> 
         asked = [one for one in ending if one in tasks and not one.steers][:1]
         yield from ((one, Told.ASKED) for one in asked if one not in opening)
     if step := last.by_assistant and announced_step(last.text):
-        yield Sentence(last, step, frozenset(), 0, closes=True, state=None, position=len(last.text)), Told.ABOUT_TO
+        yield Sentence(last, step, frozenset(), None, position=len(last.text)), Told.ABOUT_TO
     # Each exchange's headline comes before any one's details.
     newest = sorted((one for one in standing if len(one.stems) > 1), key=lambda one: (not one.leads, -one.exchange))
-    telling = [one for one in newest if one.state is not State.DONE or (tells_what(one) and not is_routine(one))]
-    by_state = [[one for one in telling if one.state is state] for state in State]
-    reports = [one for one in chain(*zip_longest(*(some[:_LINES_PER_STATE] for some in by_state))) if one]
+    telling = [one for one in newest if one.state is not State.DONE or (one.tells_what and not one.routine)]
+    reports = in_turn(*([one for one in telling if one.state is state][:_LINES_PER_STATE] for state in State))
     closing = [one for one in telling if one.closes and one.passage.message_id == last.message_id]
     if not any(one in reports for one in closing):
-        said = [one for one in closing if not one.state and tells_what(one)]
+        said = [one for one in closing if not one.state and one.tells_what]
         if reports or step:
             said = [one for one in said if one.leads and not _MARKER.match(one.text)]
         # What is left to do tends to stand at the end.
         yield from ((one, Told.LAST_SAID) for one in (*said[:2], *said[2:][-1:]))
-    yield from ((one, one.state) for one in (*reports, *filter(is_routine, newest)) if one.state)
+    yield from ((one, one.state) for one in reports + [one for one in newest if one.routine] if one.state)
 
 
 def _opening(tasks: Sequence[Sentence]) -> list[Sentence]:

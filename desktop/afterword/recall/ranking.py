@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import pairwise, product
-from typing import NamedTuple
 
 from afterword.domain.time import DAY, Moment, moments_of
 from afterword.recall.claims import Claims
@@ -90,20 +89,10 @@ class Findings:
         return sum(map(self.weights.__getitem__, terms))
 
 
-class _Context(NamedTuple):
-    """What stands round a candidate."""
-
-    match: float = 0  # the best there
-    share: float = 0  # of the question's words that are anywhere in it
-
-
-_NOTHING = _Context()
-
-
 def rank(findings: Findings) -> list[Candidate]:
     """Best first, without those that have nothing to do with the question."""
     _match(findings)
-    nearby = _nearby(findings)
+    matches_beside, shares_around = _nearby(findings)
     conversations: dict[int | None, float] = defaultdict(float)
     for candidate in findings.candidates:
         key = candidate.record.conversation_id
@@ -118,17 +107,17 @@ def rank(findings: Findings) -> list[Candidate]:
     for candidate in findings.candidates:
         record, likeness = candidate.record, candidate.likeness
         timely = _timeliness(record, periods) if periods else 0
-        beside = nearby.get(record.message_id, _NOTHING)
+        beside = matches_beside[record.message_id]
         exchange = findings.exchanges.get(record.exchange or 0, alone * candidate.match)
         if not (candidate.terms or timely):
             least = RELATED if record.is_memory or not any_related else UNRELATED
             is_adjacent = record.message_id in adjacent and not record.is_memory
-            is_near = is_adjacent or (record.by_assistant and exchange) or (candidate.tells_outcome and beside.match)
+            is_near = is_adjacent or (record.by_assistant and exchange) or (candidate.tells_outcome and beside)
             if not (is_near or candidate.closeness >= least) or _is_filler(record, asked):
                 candidate.score = 0
                 continue
         context = (
-            max(NEIGHBOUR * (beside.match + beside.share), exchange)
+            max(NEIGHBOUR * (beside + shares_around[record.message_id]), exchange)
             + OUTCOME * exchange * candidate.tells_outcome
             + CONVERSATION * (conversations[record.conversation_id] if record.conversation_id else candidate.match)
         )
@@ -240,20 +229,20 @@ def _share(findings: Findings, said: Iterable[Candidate]) -> float:
     return findings.weight(terms) / (sum(findings.weights) or 1)
 
 
-def _nearby(findings: Findings) -> dict[int | None, _Context]:
-    """For each message that stands within two turns of a good match."""
+def _nearby(findings: Findings) -> tuple[dict[int | None, float], dict[int | None, float]]:
+    """By message: the best match within two turns, and the share of the question's words in the turns round that."""
     said: dict[int | None, list[Candidate]] = defaultdict(list)
     for candidate in findings.candidates:
         if candidate.record.message_id:
             said[candidate.record.message_id].append(candidate)
-    nearby: dict[int | None, _Context] = {}
+    matches: dict[int | None, float] = defaultdict(float)
+    shares: dict[int | None, float] = defaultdict(float)
     for middle, window in findings.windows.items():
         match = max(candidate.match for candidate in said[middle])
         share = _share(findings, (candidate for turn in window for candidate in said[turn]))
         for turn in filter(None, window):
-            known = nearby.get(turn, _NOTHING)
-            nearby[turn] = _Context(max(known.match, match * (turn != middle)), max(known.share, share))
-    return nearby
+            matches[turn], shares[turn] = max(matches[turn], match * (turn != middle)), max(shares[turn], share)
+    return matches, shares
 
 
 def _standing(record: Record) -> float:

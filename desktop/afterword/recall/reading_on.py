@@ -1,7 +1,6 @@
 """Reading on from a hit: its exchange, and then the turns on either side, for as long as the budget lasts."""
 
-from collections.abc import Iterator, Sequence, Set
-from itertools import zip_longest
+from collections.abc import Sequence, Set
 
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.domain.messages import ActionKind
@@ -10,7 +9,7 @@ from afterword.recall.claims import claims_behind
 from afterword.recall.handles import passage_of
 from afterword.recall.paragraphs import paragraphs
 from afterword.recall.records import Record, Records
-from afterword.recall.replies import Packer, Reply
+from afterword.recall.replies import Packer, Reply, in_turn
 from afterword.recall.reversals import reversals_of
 from afterword.store.database import Queries
 from afterword.text.display import shorten
@@ -32,7 +31,7 @@ async def read_on(records: Records, handle: str, budget: int, skip: Set[str]) ->
         raise NotFoundError(title, "Search again with recall.")
     hit, ids = found[0], await _neighbours(records.db, found[0])
     shown = {record.item: record for record in await records.get(ids)}
-    wanted = list(_by_need(hit, [shown[item] for item in ids if item in shown]))
+    wanted = _by_need(hit, [shown[item] for item in ids if item in shown])
     prompts = [record for record in wanted if record.message_id == hit.exchange and not record.by_assistant][:1]
     for actions in (await shown_actions(records, prompts)).values():
         wanted[3:3] = [
@@ -68,20 +67,16 @@ async def _neighbours(db: Queries, hit: Record) -> list[int]:
     return ids[max(0, place - _EACH_SIDE) : place + _EACH_SIDE]
 
 
-def _by_need(hit: Record, turns: Sequence[Record]) -> Iterator[Record]:
+def _by_need(hit: Record, turns: Sequence[Record]) -> list[Record]:
     """The hit, how its exchange began and ended, what the person said next, and then outward."""
     place = next((index for index, turn in enumerate(turns) if turn.item == hit.item), 0)
     before, after = turns[:place][::-1], turns[place + 1 :]
-    outward = [turn for pair in zip_longest(after, before) for turn in pair if turn and _says_something(turn)]
+    outward = list(filter(_says_something, in_turn(after, before)))
     own = [turn for turn in turns if turn.exchange == hit.exchange and _says_something(turn)] if hit.exchange else []
     following = [turn for turn in after if turn.exchange != hit.exchange][:1]
     inner = [turn for turn in outward if turn.exchange == hit.exchange]
-    told = {hit.item}
-    yield hit
-    for turn in (*own[:1], *own[-1:], *following, *inner, *outward):
-        if turn.item not in told:
-            told.add(turn.item)
-            yield turn
+    others = {turn.item: turn for turn in (*own[:1], *own[-1:], *following, *inner, *outward) if turn.item != hit.item}
+    return [hit, *others.values()]
 
 
 def _says_something(turn: Record) -> bool:

@@ -128,15 +128,13 @@ class Records:
 
     async def successors(self, memories: Iterable[Record]) -> dict[int, Record]:
         """The current memory in place of each of these that was replaced."""
-        rows = await self.db.all(
+        return await self._by_first_column(
             f"""WITH RECURSIVE later (first, number, next) AS (
                     SELECT number, number, replaced_by FROM memories WHERE number IN {_EACH} AND replaced_by IS NOT NULL
                     UNION SELECT first, k.number, k.replaced_by FROM later JOIN memories k ON k.id = later.next
                 ) SELECT -first, -number FROM later WHERE next IS NULL""",
-            {"each": each(-memory.item for memory in memories)},
+            [-memory.item for memory in memories],
         )
-        found = {record.item: record for record in await self.get(current for _, current in rows)}
-        return {first: found[current] for first, current in rows if current in found}
 
     async def said_during(self, periods: Sequence[Period], count: int) -> list[int]:
         """The newest items of each period: passages and memories said then, and plans for then."""
@@ -179,13 +177,11 @@ class Records:
 
     async def prompts_after(self, prompt_ids: Iterable[int]) -> dict[int, Record]:
         """For each prompt, the start of the next one of its conversation."""
-        rows = await self.db.all(
+        return await self._by_first_column(
             f"""SELECT m.id, (SELECT min(id) FROM passages WHERE message_id = {NEXT_PROMPT})
                 FROM messages m WHERE m.id IN {_EACH}""",
-            {"each": each(prompt_ids)},
+            list(prompt_ids),
         )
-        found = {record.item: record for record in await self.get(item for _, item in rows if item)}
-        return {prompt: found[item] for prompt, item in rows if item in found}
 
     async def passages_of(self, conversation: str) -> frozenset[int]:
         """By the source's own id."""
@@ -218,6 +214,12 @@ class Records:
     async def visibility(self) -> Visibility:
         self._visibility = self._visibility or await visibility_for(self.db, self.reach)
         return self._visibility
+
+    async def _by_first_column(self, query: str, values: Sequence[int]) -> dict[int, Record]:
+        """The second column holds their items."""
+        rows = await self.db.all(query, {"each": each(values)}) if values else []
+        found = {record.item: record for record in await self.get(item for _, item in rows if item)}
+        return {key: found[item] for key, item in rows if item in found}
 
     async def _passages(self, condition: str, values: Sequence[int | str]) -> list[Record]:
         if not values:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import zip_longest
+from typing import TypeVar
 
 from afterword.domain import served
 from afterword.domain.messages import ActionKind
@@ -13,6 +15,8 @@ from afterword.domain.time import Moment, day_label
 from afterword.text.display import one_line, shorten
 from afterword.text.sentences import sentence_spans
 from afterword.text.tokens import BYTES_PER_TOKEN, count_tokens
+
+Wanted = TypeVar("Wanted")
 
 USER = "User"
 ASSISTANT = "Assistant"
@@ -138,7 +142,7 @@ class Packer:
         return self._cost_in(_section(item), item)
 
     def _cost_in(self, section: tuple[str, ...], item: Item) -> int:
-        if item.handle and any(_shares_line(item, other) for other in self._sections.get(section, {}).values()):
+        if item.handle and _line_key(item) in map(_line_key, self._sections.get(section, {}).values()):
             return len(f"{GAP}{item.text}".encode())
         return _size(_line([item])) + (0 if section in self._sections else _heading_size(section[0]))
 
@@ -161,6 +165,11 @@ def pack(items: Iterable[Item], budget: int, skip: Set[str] = frozenset()) -> Re
     return packer.reply()
 
 
+def in_turn(*lists: Iterable[Wanted]) -> list[Wanted]:
+    """The first of each, then the second of each, so that none takes all the room."""
+    return [one for turn in zip_longest(*lists) for one in turn if one]
+
+
 def _section(item: Item) -> tuple[str, ...]:
     """The heading, and what keeps it apart from others that read the same."""
     if item.kind is ItemKind.MEMORY:
@@ -175,21 +184,16 @@ def _order_said(item: Item) -> tuple[int, int, int]:
     return item.message_id or 0, item.passage_id or 0, item.position
 
 
-def _shares_line(item: Item, other: Item) -> bool:
-    """Paragraphs of one passage do."""
-    if not item.handle or item.handle != other.handle:
-        return False
-    return (item.speaker, item.earlier, item.undone) == (other.speaker, other.earlier, other.undone)
+def _line_key(item: Item) -> object:
+    """Paragraphs of one passage share a line."""
+    return (item.handle, item.speaker, item.earlier, item.undone) if item.handle else id(item)
 
 
 def _by_line(items: Iterable[Item]) -> list[list[Item]]:
-    lines: list[list[Item]] = []
+    lines: dict[object, list[Item]] = {}
     for item in items:
-        if item.handle and (shared := next((line for line in lines if _shares_line(item, line[0])), None)):
-            shared.append(item)
-        else:
-            lines.append([item])
-    return lines
+        lines.setdefault(_line_key(item), []).append(item)
+    return list(lines.values())
 
 
 def _line(items: list[Item]) -> str:

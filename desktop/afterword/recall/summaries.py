@@ -24,7 +24,7 @@ class LogEntry:
     source: str
     conversation: str
     title: str
-    lines: tuple[Item, ...]  # in the order said
+    lines: list[Item]  # in the order said
 
 
 async def summary_of(db: Queries, conversation_id: int, reach: Reach) -> list[Item]:
@@ -82,8 +82,8 @@ async def daily_log(
         if item.scope.project:
             title = visibility.title(row["title"], row["external_id"], unscreened=row["unscreened"])
             day, names = date.fromisoformat(row["day"]), (row["source"], row["external_id"], title)
-            entry = entries.get(key := (row["summary_id"], row["day"])) or LogEntry(day, item.scope.project, *names, ())
-            entries[key] = replace(entry, lines=(*entry.lines, item))
+            entry = LogEntry(day, item.scope.project, *names, [])
+            entries.setdefault((row["summary_id"], row["day"]), entry).lines.append(item)
     return list(entries.values())
 
 

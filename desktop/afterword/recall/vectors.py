@@ -134,7 +134,7 @@ class Index:
             self._chosen.clear()
 
 
-def index_of(database: Path, files: ModelFiles) -> Index | None:
+def _index_of(database: Path, files: ModelFiles) -> Index | None:
     """None when there is nothing to compare with. A database in trouble is for the parent's own queries to report."""
     try:
         index = _opened(database, database.stat().st_ino)
@@ -147,7 +147,7 @@ def index_of(database: Path, files: ModelFiles) -> Index | None:
 def nearest(files: ModelFiles, database: Path, probe: Probe) -> dict[int, Likeness]:
     """The items most like the text, and the runners-up."""
     query, baseline = _embedded(files, probe.text), model.load(files).baseline
-    if not (index := index_of(database, files)):
+    if not (index := _index_of(database, files)):
         return {}
     if probe.known is None:
         index.latest = stored = index.fetch(index.shortlist(query, probe))

@@ -6,16 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from afterword.domain.time import Moment, local_day
-from afterword.recall.final_state import (
-    Passage,
-    Sentence,
-    State,
-    Stretch,
-    gives_a_reason,
-    is_routine,
-    names_a_task,
-    tells_what,
-)
+from afterword.recall.final_state import Passage, Sentence, State, Stretch, gives_a_reason
 from afterword.store.summaries import Line
 from afterword.text.display import shorten
 from afterword.text.matching import likeness
@@ -82,17 +73,17 @@ def _weighed(stretch: Stretch, passages: int) -> Iterator[Line]:
             weight = _STATE_WEIGHTS[one.state] * (0.5 + weight / 3) / (1 if one.exchange == last else 1.5)
         else:
             weight *= (2.5 if gives_a_reason(one.text) else 1.4 if telling else 0.7) * (1 if one.closes else 0.15)
-        weight *= 1.5 if one.leads else 0.7 if is_routine(one) else 1
+        weight *= 1.5 if one.leads else 0.7 if one.routine else 1
         yield Line(passage.id, shorten(one.text, LINE_LENGTH), weight, days.get(passage.said_at))
 
 
 def _is_worth_a_line(one: Sentence) -> bool:
     if not one.passage.by_assistant:
-        return names_a_task(one) or one.is_answer
+        return one.names_a_task or one.is_answer
     # Where the work went on, its closing message tells how that ended.
     if len(one.stems) < (2 if one.state else 3) or not (one.closes or gives_a_reason(one.text)):
         return False
-    return one.state is not State.DONE or tells_what(one) or is_routine(one)
+    return one.state is not State.DONE or one.tells_what or bool(one.routine)
 
 
 def _choose(held: Sequence[Line], new: Sequence[Line], by_person: set[int], most: int) -> list[Line]:

@@ -1,7 +1,7 @@
 """Conversations and search hits as rows of a list."""
 
 from afterword.conversations.listing import Overview
-from afterword.conversations.search import Hit, Kind
+from afterword.conversations.search import Hit
 from afterword.domain.messages import ActionKind
 from afterword.text.display import counted, shorten
 from afterword.ui.parts.entries import ListEntry
@@ -29,7 +29,7 @@ def hit_entry(hit: Hit, *, titled: bool = False) -> ListEntry:
         about = dotted("Replaced memory" if hit.memory.replaced_by else "Memory", scope_name(hit.scope))
     elif hit.attachment:
         about = dotted("Attachment", shorten(hit.attachment.name, 36) * (hit.attachment.name != hit.excerpt))
-    elif hit.kind is Kind.MESSAGE and conversation:
+    elif hit.message_id and conversation:
         who = hit.speaker or (agent_name(conversation.source) if hit.by_assistant else "You")
         who += {ActionKind.EDIT: " edited", ActionKind.COMMAND: " ran", None: ""}[hit.action]
         about = dotted(
