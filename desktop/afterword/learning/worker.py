@@ -34,6 +34,7 @@ from afterword.store.jobs import to_review
 from afterword.store.pauses import Pauses
 from afterword.store.problems import drop_problem
 from afterword.store.tombstones import Tombstones
+from afterword.system.child import ChildError
 from afterword.system.chores import unexpected
 from afterword.system.locks import LEARNING_LOCK, hold
 from afterword.system.logs import log_bug
@@ -203,6 +204,8 @@ async def _propose(curator: Curator, job: LoadedJob, limit: int) -> Learned:
             f"Learning took longer than {counted(limit, 'second')}.",
             f"It is tried again by itself. To allow more time, raise the setting {ATTEMPT_SECONDS.key}.",
         ) from None
+    except ChildError as error:  # the encoder's
+        raise LearningError(error.title, error.action) from error
     return proposals, ()
 
 

@@ -29,3 +29,14 @@ def read_answer(answer: Answer, read: Callable[[object], Result], destination: s
         return read(json.loads(text))
     except (ValueError, RecursionError):
         raise LearningError(f"{model} did not answer in the JSON that was asked for.", AGAIN_OR_CHANGE) from None
+
+
+def numbered(answer: object, name: str, field: str, count: int) -> list[tuple[int, dict[str, object]]]:
+    """Of the answer's list `name`, each entry whose `field` numbers one of `count` things, with that thing's index."""
+    if not isinstance(answer, dict) or not isinstance(entries := answer.get(name), list):
+        raise ValueError(f"no list of {name}")
+    return [
+        (entry[field] - 1, entry)
+        for entry in entries
+        if isinstance(entry, dict) and type(entry.get(field)) is int and 1 <= entry[field] <= count
+    ]

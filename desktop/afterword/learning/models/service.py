@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from afterword.capture.profiles import Profiles
 from afterword.domain.addresses import Address, parse_address
-from afterword.domain.errors import LearningError, SettingsError, UsageError
+from afterword.domain.errors import AfterwordError, LearningError, SettingsError, UsageError
 from afterword.domain.time import SECOND, local_day, now, start_of
 from afterword.learning.models.addresses import local_ollama, usual_url
 from afterword.learning.models.consent import OWN_AGENT, CallContext, consent_destination, is_allowed
@@ -29,8 +29,9 @@ from afterword.learning.models.own_agents import AGENTS, OWN_AGENT_KIND, model_n
 from afterword.learning.models.protocol import Answer, LanguageModel, Request, compact, likely_tokens
 from afterword.learning.models.reading import Result, read_answer
 from afterword.store import holds, spending
-from afterword.store.database import EACH, Database, each
+from afterword.store.database import EACH, Database, Transaction, each
 from afterword.store.pauses import Pauses
+from afterword.store.problems import Problem, clear_problem, raise_problem
 from afterword.store.spending import Usage
 from afterword.system.options import (
     ATTEMPT_SECONDS,
@@ -264,6 +265,14 @@ class Models:
         from afterword.learning.models.openai import OpenAIModel
 
         return (AnthropicModel if kind == "anthropic" else OpenAIModel)(address, name, context, self.keys)
+
+
+async def report_model(tx: Transaction, cause: str, error: AfterwordError | None, meanwhile: str) -> None:
+    """For work that goes on without it. A stop and a wrong setting are problems already, and the cap is no failure."""
+    if isinstance(error, LearningError) and not isinstance(error, HeldError):
+        await raise_problem(tx, Problem(cause, error.title, f"{meanwhile} It is asked again later.", "settings"))
+    else:
+        await clear_problem(tx, cause)
 
 
 def _once(action: str) -> str:

@@ -1,22 +1,21 @@
 """Keeps summaries up with the archive: by extraction, and by a model for conversations that are going on."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
 
+from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.scope import Project, Reach
 from afterword.domain.time import DAY, local_day, now, start_of
 from afterword.learning.models.consent import CallContext, may_go_unasked
 from afterword.learning.models.errors import WithdrawnError
+from afterword.learning.models.protocol import LanguageModel
+from afterword.learning.models.service import Models, report_model
 from afterword.learning.summarising.extracting import roll
-from afterword.learning.tidying.service import report_model
 from afterword.memory.rules import read_rules
 from afterword.recall.final_state import Passage
 from afterword.recall.items import passage_items
@@ -28,11 +27,6 @@ from afterword.store.pauses import Pauses
 from afterword.store.problems import has_problem
 from afterword.store.summaries import IS_BEHIND, IS_DUE, OF_CONVERSATION, Extension, Line
 from afterword.system.chores import AlreadyReportedError
-
-if TYPE_CHECKING:
-    from afterword.capture.known_secrets import KnownSecrets
-    from afterword.learning.models.protocol import LanguageModel
-    from afterword.learning.models.service import Models
 
 GOING_ON = 2 * DAY  # an older conversation, such as one of an import, gets no model
 CALLS_PER_DAY = 30
@@ -178,25 +172,21 @@ async def _lines(db: Queries, summary_id: int, kind: str) -> list[Line]:
 
 async def _next_rounds(db: Queries, conversation_ids: Sequence[int]) -> list[_Round]:
     rounds: list[_Round] = []
-    for row in await db.all(
+    for conversation_id, summary_id, through in await db.all(
         f"""SELECT k.id, u.id, u.through FROM conversations k LEFT JOIN summaries u ON u.conversation_id = k.id
             WHERE k.id IN {EACH} AND {IS_BEHIND} ORDER BY k.id DESC""",
         (each(conversation_ids),),
     ):
-        rounds.append(await _read_round(db, *row))
+        rows = await db.all(
+            f"""SELECT id, text, said_at, by_assistant, message_id FROM passages
+                WHERE id IN (SELECT s.id {OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
+            (conversation_id, through or 0, _PASSAGES_PER_ROUND),
+        )
+        held = {kind: await _lines(db, summary_id, kind) if summary_id else [] for kind in ("extracted", "logged")}
+        rounds.append(_Round(conversation_id, summary_id, through, held, [Passage(*row) for row in rows]))
         if sum(len(one.new) for one in rounds) >= _PASSAGES_PER_ROUND:
             break
     return rounds
-
-
-async def _read_round(db: Queries, conversation_id: int, summary_id: int | None, through: int | None) -> _Round:
-    rows = await db.all(
-        f"""SELECT id, text, said_at, by_assistant, message_id FROM passages
-            WHERE id IN (SELECT s.id {OF_CONVERSATION} AND s.id > ? ORDER BY s.id LIMIT ?) ORDER BY id""",
-        (conversation_id, through or 0, _PASSAGES_PER_ROUND),
-    )
-    held = {kind: await _lines(db, summary_id, kind) if summary_id else [] for kind in ("extracted", "logged")}
-    return _Round(conversation_id, summary_id, through, held, [Passage(*row) for row in rows])
 
 
 def _extension(one: _Round) -> Extension:

@@ -17,6 +17,7 @@ from afterword.learning.models.protocol import (
     object_of,
     reply_tokens,
 )
+from afterword.learning.models.reading import numbered
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
 from afterword.recall.replies import Item
 from afterword.store.summaries import Line
@@ -38,25 +39,11 @@ class Draft:
 
     def read(self, masker: Masker, answer: object) -> list[Line]:
         """Raises ValueError if no line is usable, so that a summary is never replaced by nothing."""
-        if not isinstance(answer, dict) or not isinstance(entries := answer.get("lines"), list):
-            raise ValueError("no list of lines")
-        lines = list(dict.fromkeys(filter(None, (self._line(one, masker) for one in entries[: 2 * SUMMARY_LINES]))))
-        if not lines:
+        entries = numbered(answer, "lines", "from", len(self.shown))[: 2 * SUMMARY_LINES]
+        checked = (_checked(entry.get("text"), self.shown[at], masker) for at, entry in entries)
+        if not (lines := list(dict.fromkeys(filter(None, checked)))):
             raise ValueError("no line that its turn supports")
         return lines[:SUMMARY_LINES]
-
-    def _line(self, entry: object, masker: Masker) -> Line | None:
-        if not isinstance(entry, dict) or type(number := entry.get("from")) is not int:
-            return None
-        if not isinstance(entry.get("text"), str) or not 1 <= number <= len(self.shown):
-            return None
-        text, turn = one_line(entry["text"]), self.shown[number - 1]
-        if not 0 < len(text) <= LINE_LENGTH or masker.mask(text) != text:
-            return None
-        if text != turn.text and (reason := lack_of_support(text, SupportingText(turn.text))):
-            log.info("dropped a line of a summary: %s", reason)
-            return None
-        return Line(turn.passage_id or 0, text, 1)
 
 
 def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) -> Draft:
@@ -78,3 +65,13 @@ def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) ->
 
 def _line(number: int, item: Item, part: str) -> str:
     return compact({"number": number, "part": part, "speaker": item.speaker, "text": item.text})
+
+
+def _checked(written: object, turn: Item, masker: Masker) -> Line | None:
+    text = one_line(written) if isinstance(written, str) else ""
+    if not 0 < len(text) <= LINE_LENGTH or masker.mask(text) != text:
+        return None
+    if text != turn.text and (reason := lack_of_support(text, SupportingText(turn.text))):
+        log.info("dropped a line of a summary: %s", reason)
+        return None
+    return Line(turn.passage_id or 0, text, 1)

@@ -10,7 +10,7 @@ from afterword.domain.memories import Memory
 from afterword.domain.review import ChangeKind
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
-from afterword.learning.models.consent import CallContext, Place, may_go_unasked, places_of
+from afterword.learning.models.consent import CallContext, may_go_unasked, places_of
 from afterword.learning.models.errors import WithdrawnError
 from afterword.learning.models.protocol import (
     INTEGER,
@@ -22,6 +22,7 @@ from afterword.learning.models.protocol import (
     one_of,
     reply_tokens,
 )
+from afterword.learning.models.reading import numbered
 from afterword.learning.models.service import Models
 from afterword.learning.tidy_changes import Finding
 from afterword.learning.tidying.finding import Pair, checked, near_pairs
@@ -39,62 +40,44 @@ _VERDICTS = {"same": ChangeKind.MERGE, "conflict": ChangeKind.REPLACE, "differen
 _SCHEMA = object_of(pairs=list_of(object_of(pair=INTEGER, verdict=one_of(*_VERDICTS))))
 
 
-class Comparer:
-    def __init__(self, database: Database, models: Models) -> None:
-        self._database = database
-        self._models = models
-
-    async def compare(self, memories: Sequence[Memory], settled: set[str]) -> int:
-        """Store verdicts on pairs that have none, leaving out the `settled` memories. Returns how many.
-
-        Raises LearningError. The verdicts until then are kept.
-        """
-        if (model := self._models.chosen()) is None:
-            return 0
-        candidates = [m for m in memories if m.id not in settled and len(m.text) <= _LONGEST]
-        origins = await _sendable(self._database, candidates, model)
-        open_to_it = [memory for memory in candidates if memory.id in origins]
-        known = set(map(frozenset, await self._database.all("SELECT first_id, second_id FROM compared_memories")))
-        fresh = (pair for pair in near_pairs(open_to_it) if frozenset(m.id for m in pair) not in known)
-        pairs = await asyncio.to_thread(lambda: list(islice(fresh, MOST_REQUESTS * PAIRS_PER_REQUEST)))
-        count = 0
-        for batch in islice(_batches(pairs, model), MOST_REQUESTS):
-            if not (batch := [pair for pair in batch if await _are_unchanged(self._database, pair)]):
-                continue
-            places = {origin for pair in batch for memory in pair for origin in origins[memory.id]}
-            call = CallContext("tidy-up", places)
-            try:
-                verdicts = await self._models.ask(model, _request(batch), partial(_read, len(batch)), call)
-            except WithdrawnError:
-                break
-            await self._store(batch, verdicts)
-            count += len(verdicts)
-        return count
-
-    async def findings(self, memories: Sequence[Memory]) -> list[Finding]:
-        """The stored verdicts that pass our own checks."""
-        place = {memory.id: at for at, memory in enumerate(memories)}
-        found = []
-        for *ids, action in await self._database.all(
-            "SELECT first_id, second_id, action FROM compared_memories WHERE action IS NOT NULL"
-        ):
-            if all(memory_id in place for memory_id in ids):
-                newer, older = sorted(place[memory_id] for memory_id in ids)
-                found.append(checked(ChangeKind(action), (memories[newer], memories[older]), by_model=True))
-        return [finding for finding in found if finding]
-
-    async def _store(self, batch: list[Pair], verdicts: dict[int, ChangeKind | None]) -> None:
-        """A pair that the model passed over has not been compared, and is asked about again."""
-        async with self._database.transaction() as tx:
-            for number, action in verdicts.items():
-                if await _are_unchanged(tx, pair := batch[number - 1]):
-                    await tidyings.note_compared(tx, pair[0].id, pair[1].id, action)
+async def compare(database: Database, models: Models, memories: Sequence[Memory]) -> int:
+    """Store verdicts on pairs that have none, and return how many. A LearningError keeps the verdicts until then."""
+    if (model := models.chosen()) is None:
+        return 0
+    rules = await read_rules(database)
+    places = await places_of(
+        database, [m.id for m in memories if m.scope != PRIVATE and len(m.text) <= _LONGEST], model
+    )
+    sendable = [m for m in memories if m.id in places and all(may_go_unasked(rules, model, p) for p in places[m.id])]
+    known = set(map(frozenset, await database.all("SELECT first_id, second_id FROM compared_memories")))
+    fresh = (pair for pair in near_pairs(sendable) if frozenset(m.id for m in pair) not in known)
+    pairs = await asyncio.to_thread(lambda: list(islice(fresh, MOST_REQUESTS * PAIRS_PER_REQUEST)))
+    count = 0
+    for batch in islice(_batches(pairs, model), MOST_REQUESTS):
+        if not (batch := [pair for pair in batch if await _are_unchanged(database, pair)]):
+            continue
+        call = CallContext("tidy-up", {place for pair in batch for memory in pair for place in places[memory.id]})
+        try:
+            verdicts = await models.ask(model, _request(batch), partial(_read, batch), call)
+        except WithdrawnError:
+            break
+        async with database.transaction() as tx:
+            for (newer, older), action in verdicts.items():
+                if await _are_unchanged(tx, (newer, older)):
+                    await tidyings.note_compared(tx, newer.id, older.id, action)
+        count += len(verdicts)
+    return count
 
 
-async def _sendable(db: Queries, memories: Sequence[Memory], model: LanguageModel) -> dict[str, set[Place]]:
-    rules = await read_rules(db)
-    places = await places_of(db, [m.id for m in memories if m.scope != PRIVATE], model)
-    return {key: found for key, found in places.items() if all(may_go_unasked(rules, model, one) for one in found)}
+async def stored_findings(db: Queries, memories: Sequence[Memory]) -> list[Finding]:
+    """The stored verdicts that pass our own checks."""
+    place = {memory.id: at for at, memory in enumerate(memories)}
+    found = []
+    for *ids, action in await db.all("SELECT first_id, second_id, action FROM compared_memories WHERE action NOT NULL"):
+        if all(memory_id in place for memory_id in ids):
+            newer, older = sorted(place[memory_id] for memory_id in ids)
+            found.append(checked(ChangeKind(action), (memories[newer], memories[older]), by_model=True))
+    return [finding for finding in found if finding]
 
 
 async def _are_unchanged(db: Queries, pair: Pair) -> bool:
@@ -132,15 +115,9 @@ def _shown(memory: Memory) -> dict[str, str]:
     return {"said": day_label(memory.said_at), "text": memory.text}
 
 
-def _read(count: int, answer: object) -> dict[int, ChangeKind | None]:
-    if not isinstance(answer, dict) or not isinstance(entries := answer.get("pairs"), list):
-        raise ValueError("no list of pairs")
-    verdicts = {
-        entry["pair"]: _VERDICTS[entry["verdict"]]
-        for entry in entries
-        if isinstance(entry, dict) and type(entry.get("pair")) is int and 1 <= entry["pair"] <= count
-        if entry.get("verdict") in list(_VERDICTS)
-    }
-    if not verdicts:
+def _read(batch: list[Pair], answer: object) -> dict[Pair, ChangeKind | None]:
+    """A pair that the model passed over has not been compared, and is asked about again."""
+    given = ((batch[at], str(entry.get("verdict"))) for at, entry in numbered(answer, "pairs", "pair", len(batch)))
+    if not (verdicts := {pair: _VERDICTS[verdict] for pair, verdict in given if verdict in _VERDICTS}):
         raise ValueError("no verdict on any pair")
     return verdicts

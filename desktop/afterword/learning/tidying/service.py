@@ -1,35 +1,32 @@
 """When a tidy-up runs, and the bounded job that it makes."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from afterword.domain.errors import AfterwordError, LearningError, SettingsError
 from afterword.domain.memories import Memory
 from afterword.domain.sources import TIDY_SOURCE
 from afterword.domain.time import HOUR, SECOND, Moment, now
-from afterword.learning.models.errors import HeldError
+from afterword.learning.models.service import Models, report_model
 from afterword.learning.review import Review
 from afterword.learning.tidy_changes import Finding, propose
+from afterword.learning.tidying.comparing import compare, stored_findings
+from afterword.learning.tidying.finding import independent, plain_findings
+from afterword.learning.tidying.names import shared_names
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.visibility import SHOWN_MEMORY
 from afterword.store import marks, tidyings
 from afterword.store.conversations import titled_row
-from afterword.store.database import EACH, Database, Queries, Row, Transaction, batches, each
+from afterword.store.database import Database, Row, Transaction, batches, reading
 from afterword.store.jobs import open_job, to_review
 from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pauses
-from afterword.store.problems import Problem, clear_problem, drop_problem, raise_problem
+from afterword.store.problems import drop_problem
 from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from
 from afterword.system.locks import hold
 from afterword.system.paths import Home
-
-if TYPE_CHECKING:
-    from afterword.learning.models.service import Models
 
 PERIOD = 6 * HOUR
 MOST_MEMORIES = 50_000  # the newest
@@ -38,7 +35,8 @@ MOST_WAITING = 50  # changes
 _LOCK = "tidying"
 _UNTIDY, _TIDIED, _ASKED = "untidy", "tidied", "tidy asked"
 _MODEL_FAILED = "tidy-up:model"
-_PAGE = 1000
+_NEWEST = "SELECT max(number) FROM memories"
+_MENTIONS_PER_TRANSACTION = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,73 +68,65 @@ class Tidying:
         return PERIOD / SECOND
 
     async def run(self) -> Tidied:
-        from afterword.learning.tidying.comparing import Comparer
-        from afterword.learning.tidying.finding import plain_findings
-
         if await Pauses(self._database).current():
             raise AfterwordError("Afterword is paused, so it tidies nothing.", "Run `afterword resume` first.")
         async with hold(self._home, _LOCK):
-            newest = await _newest_number(self._database)
+            newest = await self._database.value(_NEWEST)
             memories = await self._current_memories()
             findings = await asyncio.to_thread(plain_findings, memories)
-            comparer, compared, error = Comparer(self._database, self._models), 0, None
+            settled, compared, error = {finding.retired.id for finding in findings}, 0, None
             try:
-                compared = await comparer.compare(memories, {finding.retired.id for finding in findings})
+                compared = await compare(self._database, self._models, [m for m in memories if m.id not in settled])
             except (LearningError, SettingsError) as failure:
                 error = failure
-            findings += await comparer.findings(memories)
+            findings += await stored_findings(self._database, memories)
             names = await self._link(memories)
             async with self._database.transaction() as tx:
                 proposed, more = await self._propose(tx, findings)
-                await _note_run(tx, finished=not (more or error) and newest == await _newest_number(tx))
+                await marks.put(tx, _TIDIED)
+                await marks.clear(tx, _ASKED, _UNTIDY)
+                if more or error or newest != await tx.value(_NEWEST):
+                    await marks.put(tx, _UNTIDY)
                 await report_model(tx, _MODEL_FAILED, error, "Tidy-up went on without the model.")
         return Tidied(len(memories), tuple(proposed), more, names, compared, error)
 
     async def _due_at(self) -> Moment | None:
         database = self._database
-        untidy_since, asked = await marks.get(database, _UNTIDY), await marks.has(database, _ASKED)
-        if (untidy_since is None and not asked) or await Pauses(database).current():
+        if await Pauses(database).current():
             return None
-        if asked or untidy_since is None:
+        if await marks.has(database, _ASKED):
             return now()
-        if await database.value("SELECT 1 FROM jobs WHERE state IN ('queued', 'learning') LIMIT 1"):
+        untidy_since = await marks.get(database, _UNTIDY)
+        if untidy_since is None or await database.value(
+            "SELECT 1 FROM jobs WHERE state IN ('queued', 'learning') LIMIT 1"
+        ):
             return None
         since = await marks.get(database, _TIDIED) or untidy_since
         return since + PERIOD if since <= now() + PERIOD else now()  # the clock may have been set back
 
     async def _current_memories(self) -> list[Memory]:
         """Newest first, the undated last, and without their evidence."""
-        numbers = await self._database.column(
-            f"""SELECT number FROM memories m WHERE replaced_by IS NULL AND {SHOWN_MEMORY.format("m")}
-               ORDER BY said_at DESC, number DESC LIMIT ?""",
-            (MOST_MEMORIES,),
-        )
-        memories: list[Memory] = []
-        for some in batches(numbers, _PAGE):
-            rows = await self._database.all(
+        async with reading(self._database.path) as db:
+            rows = await db.all(
                 f"""SELECT m.*, {PROJECT_COLUMNS} FROM memories m LEFT JOIN projects p ON p.id = m.project_id
-                    WHERE m.number IN {EACH} ORDER BY m.said_at DESC, m.number DESC""",
-                (each(some),),
+                    WHERE replaced_by IS NULL AND {SHOWN_MEMORY.format("m")}
+                    ORDER BY m.said_at DESC, m.number DESC LIMIT {MOST_MEMORIES}"""
             )
-            memories += await asyncio.to_thread(_memories, rows)
-        return memories
+        memories = (Memory(row["id"], statement_from(row), scope_from(row), row["said_at"]) for row in rows)
+        return await asyncio.to_thread(list, memories)
 
     async def _link(self, memories: list[Memory]) -> int:
-        from afterword.learning.tidying.names import shared_names
-
         wanted = await asyncio.to_thread(shared_names, memories)
         rows = await self._database.all("SELECT memory_id, name FROM mentions")
         gone, new = await asyncio.to_thread(_differences, rows, wanted, memories)
         for write, values in ((tidyings.remove_mentions, gone), (tidyings.add_mentions, new)):
-            for some in batches(values, 5 * _PAGE):
+            for some in batches(values, _MENTIONS_PER_TRANSACTION):
                 async with self._database.transaction() as tx:
                     await write(tx, some)
         return len({name for _, name in wanted})
 
     async def _propose(self, tx: Transaction, findings: list[Finding]) -> tuple[list[int], bool]:
         """One job for each project, so that its standing rules apply. Returns the changes, and if more are left."""
-        from afterword.learning.tidying.finding import independent
-
         rules = await read_rules(tx)
         earlier = await tx.all("SELECT c.key, c.state, t.* FROM tidyings t JOIN changes c ON c.id = t.change_id")
         waiting = [row for row in earlier if row["state"] == "waiting"]
@@ -166,18 +156,6 @@ async def ask_for_tidy_up(tx: Transaction) -> None:
     await marks.put(tx, _ASKED)
 
 
-async def report_model(tx: Transaction, cause: str, error: AfterwordError | None, meanwhile: str) -> None:
-    """A stop and a wrong setting are problems of their own already, and the cap is no failure."""
-    if isinstance(error, LearningError) and not isinstance(error, HeldError):
-        await raise_problem(tx, Problem(cause, error.title, f"{meanwhile} It is asked again later.", "settings"))
-    else:
-        await clear_problem(tx, cause)
-
-
-def _memories(rows: list[Row]) -> list[Memory]:
-    return [Memory(row["id"], statement_from(row), scope_from(row), row["said_at"]) for row in rows]
-
-
 def _differences(
     rows: list[Row], wanted: set[tuple[str, str]], memories: list[Memory]
 ) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
@@ -185,17 +163,6 @@ def _differences(
     held = {(memory_id, name) for memory_id, name in rows}
     texts = {memory.id: memory.text for memory in memories}
     return list(held - wanted), [(name, memory_id, texts[memory_id]) for memory_id, name in wanted - held]
-
-
-async def _newest_number(db: Queries) -> int:
-    return int(await db.value("SELECT ifnull(max(number), 0) FROM memories"))
-
-
-async def _note_run(tx: Transaction, *, finished: bool) -> None:
-    await marks.put(tx, _TIDIED)
-    await marks.clear(tx, _ASKED, _UNTIDY)
-    if not finished:
-        await marks.put(tx, _UNTIDY)
 
 
 async def _is_current(tx: Transaction, finding: Finding) -> bool:

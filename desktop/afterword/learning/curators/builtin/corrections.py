@@ -5,13 +5,16 @@ Nothing is stored for this. The earlier ones are looked up in the kept messages,
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from afterword.capture.redaction import MASK
+from afterword.domain.memories import Category, Statement
 from afterword.domain.messages import Message
-from afterword.domain.scope import Reach
+from afterword.domain.proposals import Proposal
+from afterword.domain.scope import Reach, ScopeKind
 from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
 from afterword.learning.prose import own_prose
+from afterword.learning.statements import statement_of
 from afterword.memory.encoder import Encoder
 from afterword.privacy.visibility import ORIGIN, Origin, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
@@ -43,31 +46,23 @@ _TONE = gist(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Recurrence:
-    wording: Sentence  # the remark that says it best
-    latest: Sentence  # the one in the batch
-    earlier: tuple[Sentence, ...]
-    in_one_project: bool
-
-
 class Corrections:
     def __init__(self, encoder: Encoder, database: Queries) -> None:
         self._encoder = encoder
         self._database = database
 
-    async def recurring(self, remarks: Sequence[Sentence]) -> list[Recurrence]:
-        found: list[Recurrence] = []
+    async def recurring(self, remarks: Sequence[Sentence], *, in_project: bool) -> list[Proposal]:
+        found: dict[Sentence, Proposal] = {}
         for remark in await self._corrections(remarks):
-            if not any(_alike(remark, other.latest) for other in found):
-                found += filter(None, [await self._recurrence(remark)])
-        return found
+            if not any(_alike(remark, other) for other in found) and (new := await self._proposal(remark, in_project)):
+                found[remark] = new
+        return list(found.values())
 
     async def _corrections(self, remarks: Sequence[Sentence]) -> list[Sentence]:
         scores = await self._encoder.score([remark.text for remark in remarks])
         return [remark for remark in remarks if scores and scores[remark.text].correction >= CORRECTS]
 
-    async def _recurrence(self, remark: Sentence) -> Recurrence | None:
+    async def _proposal(self, remark: Sentence, in_project: bool) -> Proposal | None:
         rows = await self._database.all(
             f"""SELECT m.*, {ORIGIN}, c.project_id IS own.project_id AS same_project
                 FROM messages said JOIN conversations own ON own.id = said.conversation_id
@@ -96,8 +91,10 @@ class Corrections:
         if not wordings:
             return None
         wording = max(wordings, key=lambda said: (". " not in said.own, not said.points_back))
-        in_one_project = all(by_id[other.message.id]["same_project"] for other in earlier)
-        return Recurrence(wording, remark, tuple(earlier), in_one_project)
+        # What was corrected in one project only stays there.
+        here = in_project and all(by_id[other.message.id]["same_project"] for other in earlier)
+        scope, more = ScopeKind.PROJECT if here else ScopeKind.PERSONAL, tuple(other.excerpt for other in earlier)
+        return Proposal(_rule(wording, about_project=here), scope, remark.excerpt, more=more)
 
     async def _shown(self, remarks: Sequence[Sentence], rows: Mapping[int, Row]) -> list[Sentence]:
         """What is hidden from agents must not reach them as a quote. Text that waits to be screened is not hidden."""
@@ -151,3 +148,10 @@ def _subject(remark: Sentence) -> frozenset[str]:
 
 def _alike(first: Sentence, second: Sentence) -> bool:
     return likeness(_subject(first), _subject(second)) >= _ALIKE
+
+
+def _rule(wording: Sentence, *, about_project: bool) -> Statement:
+    message = wording.message
+    statement = statement_of(wording.without_filler.text, message.said_at, message.speaker, about_project=about_project)
+    category, topic = (Category.CONVENTION, "Conventions") if about_project else (Category.PREFERENCE, "Preferences")
+    return replace(statement, category=category, topic=topic)

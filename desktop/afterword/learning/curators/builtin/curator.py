@@ -7,22 +7,20 @@ from dataclasses import dataclass, field, replace
 
 from afterword.capture.redaction import MASK
 from afterword.capture.typed import is_resent_plan
-from afterword.domain.errors import LearningError
-from afterword.domain.memories import Category, EvidenceKind
+from afterword.domain.memories import EvidenceKind
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Batch, Excerpt, Proposal
 from afterword.domain.scope import PERSONAL, Project, Scope, ScopeKind
 from afterword.learning.changes import key_of
 from afterword.learning.curators.builtin import judging
-from afterword.learning.curators.builtin.corrections import Corrections, Recurrence, remarks_in
+from afterword.learning.curators.builtin.corrections import Corrections, remarks_in
 from afterword.learning.curators.builtin.requests import is_bare_request, requested
 from afterword.learning.curators.builtin.sentences import Sentence, sentences_of
 from afterword.learning.curators.builtin.suggestions import accepted_suggestion
 from afterword.learning.prose import covered, is_playing, own_prose
-from afterword.learning.statements import classes_in, statement_of, statements_of
+from afterword.learning.statements import classes_in, statements_of
 from afterword.memory.encoder import UNFILTERED, Encoder, Scores
 from afterword.store.database import EACH, Queries, each
-from afterword.system.child import ChildError
 
 _SHORTEST_COPY = 40  # characters: a sentence as long as this, which the agent has just said, was not typed
 _LONGEST_LEAD = 120
@@ -53,12 +51,6 @@ class BuiltinCurator:
         self._corrections = Corrections(encoder, database)
 
     async def propose(self, batch: Batch) -> Sequence[Proposal]:
-        try:
-            return await self._propose(batch)
-        except ChildError as error:
-            raise LearningError(error.title, error.action) from error
-
-    async def _propose(self, batch: Batch) -> list[Proposal]:
         reading = await asyncio.to_thread(_read, batch)
         scores = await self._score([wording for _, wordings in reading.stated for wording in wordings])
         scopes = await self._encoder.score([kept.judged for kept in reading.requested], UNFILTERED)
@@ -72,7 +64,7 @@ class BuiltinCurator:
         ]
         quoted = [kept.quoted for kept in (*reading.requested, *stated)]
         remarks = [remark for remark in reading.remarks if not any(_overlap(remark, other) for other in quoted)]
-        proposals += [_recurring(found, in_project) for found in await self._corrections.recurring(remarks)]
+        proposals += await self._corrections.recurring(remarks, in_project=in_project)
         if batch.project:
             proposals = await self._in_one_scope(proposals, batch.project)
         return sorted(proposals, key=lambda proposal: proposal.excerpt.message_id)
@@ -107,10 +99,10 @@ def _read(batch: Batch) -> _Candidates:
     for before, message, playing in _typed(batch):
         sentences = list(sentences_of(message, own_prose(message.text)))
         if suggestion := accepted_suggestion(before, message):
-            offer = replace(message, text=suggestion.text)
-            wording = Sentence(offer, covered(offer.text), 0, len(offer.text))
+            text, offer = suggestion
+            wording = Sentence(replace(message, text=text), covered(text), 0, len(text))
             yes = Sentence(message, message.text, 0, len(message.text))
-            reading.requested.append(_Kept(wording, yes, wording.text, suggestion.excerpt))
+            reading.requested.append(_Kept(wording, yes, text, offer))
         if len(sentences) == 1 and is_bare_request(sentences[0]):
             asked = [(said.without_filler, said) for said in last if not said.is_task]
         else:
@@ -194,24 +186,4 @@ def _proposals(kept: _Kept, scores: Scores | None, in_project: bool, *, asked: b
     for statement in statements_of(
         wording.text, message.said_at, message.speaker, about_project=about_project, context=message.text
     ):
-        yield Proposal(statement, scope, _excerpt(kept.quoted), kind, kept.suggestion)
-
-
-def _recurring(found: Recurrence, in_project: bool) -> Proposal:
-    """What was corrected in one project only stays there."""
-    about_project = in_project and found.in_one_project
-    message = found.wording.message
-    statement = statement_of(
-        found.wording.without_filler.text, message.said_at, message.speaker, about_project=about_project
-    )
-    category, topic = (Category.CONVENTION, "Conventions") if about_project else (Category.PREFERENCE, "Preferences")
-    return Proposal(
-        replace(statement, category=category, topic=topic),
-        ScopeKind.PROJECT if about_project else ScopeKind.PERSONAL,
-        _excerpt(found.latest),
-        more=tuple(map(_excerpt, found.earlier)),
-    )
-
-
-def _excerpt(sentence: Sentence) -> Excerpt:
-    return Excerpt(sentence.message.id, sentence.text)
+        yield Proposal(statement, scope, kept.quoted.excerpt, kind, kept.suggestion)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from afterword.domain.messages import Message
+from afterword.domain.proposals import Excerpt
 from afterword.learning.prose import either
 from afterword.text.sentences import sentence_spans
 
@@ -75,6 +76,10 @@ class Sentence:
     @property
     def own(self) -> str:
         return self.prose[self.start : self.end]
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return Excerpt(self.message.id, self.text)
 
     @property
     def asks(self) -> bool:

@@ -1,7 +1,6 @@
 """An assistant's offer to remember something, and the person's plain yes."""
 
 import re
-from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.proposals import Excerpt
@@ -24,22 +23,16 @@ _TURNED_ROUND = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Suggestion:
-    text: str  # as the person would have put it
-    excerpt: Excerpt
-
-
-def accepted_suggestion(offer: Message | None, answer: Message) -> Suggestion | None:
-    """A yes to one of several questions, or to a choice, accepts nothing."""
+def accepted_suggestion(offer: Message | None, answer: Message) -> tuple[str, Excerpt] | None:
+    """As the person would have put it, and as it was offered. A yes to one of several questions accepts nothing."""
     if offer is None or offer.role is not Role.ASSISTANT or not _YES.fullmatch(answer.text.strip()):
         return None
     closing = sentences(offer.text[-1000:])
     asks_once = sum(line.endswith("?") for line in closing) == 1
     found = _OFFER.fullmatch(closing[-1].replace("’", "'")) if asks_once else None
-    if not found or " or " in found[0]:
+    if not found or " or " in found[0]:  # nor does a yes to a choice
         return None
     suggestion = found["fact"] or found["rule"]
     for pattern, replacement in _TURNED_ROUND:
         suggestion = re.sub(pattern, replacement, suggestion, flags=re.IGNORECASE)
-    return Suggestion(suggestion, Excerpt(offer.id, closing[-1]))
+    return suggestion, Excerpt(offer.id, closing[-1])

@@ -166,8 +166,10 @@ def lack_of_support_for_lesson(lesson: str, quote: str, conversation: str) -> st
 
 
 def _among(stems: Stems, text: str) -> Stems:
+    """Those that the text has, in some form or in a word that means the same."""
     held = _stems(text)
-    return frozenset(stem for stem in stems if _is_among(stem, held))
+    alike = frozenset[str]().union(*(same for same in _SAME if not same.isdisjoint(held)))
+    return frozenset(stem for stem in stems if stem in alike or is_among(stem, held))
 
 
 def _invents(statement: str, said: str) -> bool:
@@ -180,10 +182,6 @@ def _invents(statement: str, said: str) -> bool:
 def _figures(text: str) -> set[str]:
     spelled = (_NUMBER_WORDS[word] for word in words(text) if word in _NUMBER_WORDS)
     return {*spelled, *_NUMBER.findall(_THOUSANDS.sub("", text)), *_LINK.findall(text)}
-
-
-def _is_among(stem: str, stems: Stems) -> bool:
-    return is_among(stem, stems) or any(stem in same and not same.isdisjoint(stems) for same in _SAME)
 
 
 def _clauses(text: str) -> Iterator[str]:
@@ -212,9 +210,8 @@ def _sides(text: str, shared: Stems) -> tuple[set[str], set[str]]:
         clause = _CONDITION.sub(lambda rest: rest[0] if NEGATION.search(rest[0]) else "", clause)
         negation = NEGATION.search(clause) or ("prefer" in clause.lower() and _PREFERRED_TO.search(clause))
         start, end = negation.span() if negation else (len(clause), len(clause))
-        for side, part in ((affirmed, clause[:start]), (denied, clause[end:])):
-            stems = _stems(part)
-            side.update(stem for stem in shared if _is_among(stem, stems))
+        affirmed |= _among(shared, clause[:start])
+        denied |= _among(shared, clause[end:])
     return affirmed, denied
 
 
@@ -224,7 +221,7 @@ def _contradicts(statement: str, evidence: str, shared: Stems) -> bool:
     turned_on, turned_off = (said & denied) - shown - unsaid, (unsaid & shown) - denied - said
     if turned_on and turned_off:
         return True
-    about_it = [clause for clause in _clauses(evidence) if any(_is_among(stem, _stems(clause)) for stem in shared)]
+    about_it = [clause for clause in _clauses(evidence) if _among(shared, clause)]
     return bool((turned_on and not NEGATION.search(statement)) or (turned_off and not any(map(_denies, about_it))))
 
 
@@ -267,20 +264,16 @@ def _drops_reservation(statement: str, evidence: str, shared: Stems) -> bool:
     """Whether it tells as a fact what was only a doubt, a wish, a promise or the past."""
     for said, kept in ((_DOUBT, _DOUBT), *_RESERVATIONS):
         if not kept.search(statement):
-            sure = _stems(" ".join(clause for clause in _clauses(evidence) if not said.search(clause)))
-            if 2 * sum(_is_among(stem, sure) for stem in shared) < len(shared):
+            sure = " ".join(clause for clause in _clauses(evidence) if not said.search(clause))
+            if 2 * len(_among(shared, sure)) < len(shared):
                 return True
     return False
 
 
 def _takes_from_another(statement: str, evidence: str, claimed: Stems) -> bool:
     """A statement that names nobody is about the person, which "My sister is allergic to nuts" is not."""
-
-    def holds_it(text: str) -> bool:
-        stems = _stems(text)
-        return all(_is_among(stem, stems) for stem in claimed)
-
     clauses = [(clause, _ABOUT_SOMEONE.match(clause)) for clause in _clauses(evidence)]
-    if _NAMES_SOMEONE.search(statement) or holds_it(" ".join(clause for clause, other in clauses if not other)):
+    own = " ".join(clause for clause, other in clauses if not other)
+    if _NAMES_SOMEONE.search(statement) or _among(claimed, own) == claimed:
         return False
-    return any(other and holds_it(other["told"]) for _, other in clauses)
+    return any(other and _among(claimed, other["told"]) == claimed for _, other in clauses)

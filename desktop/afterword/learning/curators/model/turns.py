@@ -1,7 +1,7 @@
 """What a model is shown of a batch: the person's own words, and the assistant's prose."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.messages import Message, Role
@@ -87,7 +87,7 @@ def turns_of(batch: Batch, *, for_lessons: bool = False) -> list[Turn]:
         own = "" if was_playing and playing else _own_words(message.text)
         if own.strip():
             turns += [Turn(answered, _abridged(answered.text))] if answered else []
-            turns.append(Turn(message, "".join(_with_gaps(message.text, own)).strip(), own))
+            turns.append(Turn(message, _with_gaps(message.text, own), own))
         elif for_lessons:
             turns += _as_work(answered)
         answered = None
@@ -121,13 +121,11 @@ def _own_words(text: str) -> str:
     return "".join(mark if mark.isspace() else letter for letter, mark in zip(text, prose, strict=True))
 
 
-def _with_gaps(text: str, own: str) -> Iterator[str]:
-    position = 0
-    for blank in _BLANKED.finditer(own):
-        yield own[position : blank.start()]
-        yield f" {GAP} " if text[blank.start() : blank.end()].strip() else "\n" if "\n" in blank[0] else " "
-        position = blank.end()
-    yield own[position:]
+def _with_gaps(text: str, own: str) -> str:
+    def shown(blank: re.Match[str]) -> str:
+        return f" {GAP} " if text[blank.start() : blank.end()].strip() else "\n" if "\n" in blank[0] else " "
+
+    return _BLANKED.sub(shown, own).strip()
 
 
 def _as_work(message: Message | None) -> list[Turn]:
