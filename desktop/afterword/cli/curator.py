@@ -76,9 +76,9 @@ async def _own_agents_json(app: App) -> dict[str, object]:
     return {
         "agents": [
             {
-                "agent": agent.model.agent,
-                "model": agent.model.name or None,
-                "destination": agent.model.destination,
+                "agent": agent.agent,
+                "model": agent.name or None,
+                "destination": agent.destination,
                 "obstacle": agent.obstacle or None,
             }
             for agent in await app.routing.agents()

@@ -20,7 +20,6 @@ from afterword.learning.queue import FOR_A_MODEL
 from afterword.memory.rules import RuleBook, read_rules
 from afterword.store import jobs, model_servers
 from afterword.store.database import EACH, Database, Row, each
-from afterword.system.programs import find_program
 from afterword.text.display import counted
 
 _RECENT_JOBS = 500
@@ -41,18 +40,6 @@ _GROUPS = f"""SELECT m.conversation_id, m.job_id, c.source, c.external_id, c.pro
 class Route:
     model: LanguageModel | None
     reason: str = ""  # why there is none
-
-
-@dataclass(frozen=True, slots=True)
-class AgentCurator:
-    model: HeadlessModel
-    obstacle: str  # why it can learn nothing now. Empty if it can
-
-    def __str__(self) -> str:
-        model = self.model
-        if self.obstacle:
-            return f"{model.title}: the built-in curator learns its conversations. {self.obstacle}"
-        return f"{model.title}: {model.name or 'its own model'} at {model.endpoint.party}."
 
 
 class Routing:
@@ -79,11 +66,11 @@ class Routing:
         """The routes by conversation and job. The job is None for messages that are not in one yet."""
         return await self._routes(FOR_A_MODEL, ())
 
-    async def agents(self) -> list[AgentCurator]:
+    async def agents(self) -> list[HeadlessModel]:
         """The agents whose sources are on, or all of them if none is. `own-agent` need not be chosen yet."""
         read = await self._database.column("SELECT name FROM sources WHERE enabled")
         models = list(self._models.as_own_agents().values())
-        return [AgentCurator(model, _obstacle(model)) for model in [m for m in models if m.agent in read] or models]
+        return [model for model in models if model.agent in read] or models
 
     async def lines(self) -> list[str]:
         """Who learns, and why the built-in curator has stood in."""
@@ -97,7 +84,7 @@ class Routing:
 
         agents = await self.agents() if self._models.own_agents() else []
         chosen = self._models.chosen()
-        able: list[LanguageModel] = [chosen] if chosen else [agent.model for agent in agents if not agent.obstacle]
+        able: list[LanguageModel] = [chosen] if chosen else [agent for agent in agents if not agent.obstacle]
         if not (able or agents):
             raise UsageError("The built-in curator has no model to test.", "Choose one with the setting curator.kind.")
         if not able:
@@ -143,7 +130,6 @@ class Routing:
         rules = await read_rules(self._database)
         transcripts = {agent: await self._transcripts(model) for agent, model in agents.items()}
         stores = {agent: os.path.realpath(model.profile() / model.transcripts) for agent, model in agents.items()}
-        obstacles = {agent: _obstacle(model) for agent, model in agents.items()}
 
         def route(row: Row) -> Route:
             if (source := row["source"]) == NOTES_SOURCE or row["imported"]:
@@ -152,7 +138,7 @@ class Routing:
                 if agent_of(source) in agents:
                     return Route(None, "Its profile is in another home folder, or was removed.")
                 return Route(None, "Only Claude Code and Codex can learn from their own conversations.")
-            if reason := obstacles[source] or _objection(row, model, since.get(source, now()), rules):
+            if reason := model.obstacle or _objection(row, model, since.get(source, now()), rules):
                 return Route(None, reason)
             if os.fsencode(row["external_id"]) not in transcripts[source]:
                 return Route(None, f"Its transcript is not in {model.profile()}, so it may be another sign-in's.")
@@ -168,16 +154,6 @@ class Routing:
         folder = os.fsencode(f"{model.profile()}{os.sep}")
         paths = await self._database.column("SELECT path FROM cursors WHERE source = ?", (model.agent,))
         return b"\0".join(path.removeprefix(folder) for path in paths if path.startswith(folder))
-
-
-def _obstacle(model: HeadlessModel) -> str:
-    if find_program(model.program) is None:
-        return f"The program `{model.program}` is not on the PATH that Afterword starts with."
-    if model.unreadable:
-        return f"{model.title}'s provider is unknown, because {model.unreadable} cannot be read."
-    if not model.endpoint.provider:
-        return f"{model.title}'s profiles give its provider more than one address."
-    return ""
 
 
 def _objection(row: Row, model: HeadlessModel, since: int, rules: RuleBook) -> str:

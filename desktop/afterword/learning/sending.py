@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from afterword.domain.errors import NotFoundError, SettingsError
+from afterword.domain.errors import LearningError, NotFoundError, SettingsError
 from afterword.domain.proposals import Batch, Proposal, WaitingLesson
 from afterword.domain.review import Origin
 from afterword.domain.time import DAY
@@ -110,8 +110,12 @@ class Sending:
                 return None
         if unasked := [part for part in parts if _key(job, part) not in self._answers]:
             tokens = sum(part.request.tokens for part in unasked)
-            if len(unasked) > 1:
-                self._models.require_within_a_day(tokens)
+            if len(unasked) > 1 and 0 < (cap := self._settings.get(DAILY_TOKENS)) < tokens:
+                raise LearningError(  # so that it holds up no other job
+                    f"A job needs more than the model's daily cap of {cap:,} tokens.",
+                    f"Raise {DAILY_TOKENS.key}, or use the built-in curator for it.",
+                    temporary=False,
+                )
             await self._models.require_room(model, tokens)
         return partial(self._learn, job, batch, parts, model, call)
 

@@ -13,7 +13,7 @@ from afterword.domain.proposals import WaitingLesson
 from afterword.domain.review import ChangeKind, Origin
 from afterword.domain.scope import PERSONAL, Project
 from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
-from afterword.learning.curators.model.memories import memory_proposal
+from afterword.learning.curators.model.entries import memory_proposal
 from afterword.learning.curators.model.requests import parts_of
 from afterword.learning.models.protocol import reply_tokens
 from afterword.system.logs import log_file

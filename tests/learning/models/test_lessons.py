@@ -10,8 +10,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PRIVATE, Project, Reach
 from afterword.learning.curators.model.answers import CuratorAnswer, DroppedError, LessonEntry, MemoryEntry
 from afterword.learning.curators.model.curator import propose
-from afterword.learning.curators.model.lessons import lesson_proposal
-from afterword.learning.curators.model.memories import memory_proposal
+from afterword.learning.curators.model.entries import lesson_proposal, memory_proposal
 from afterword.learning.curators.model.requests import parts_of
 from afterword.system.paths import Home
 from tests.support.agents import keep, repository

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -72,6 +73,22 @@ class HeadlessModel:
         self.destination = f"{self.endpoint.party}, through {self.title}"
         if self.own and not self.name:
             self.name = self.endpoint.small_model
+
+    def __str__(self) -> str:
+        if self.obstacle:
+            return f"{self.title}: the built-in curator learns its conversations. {self.obstacle}"
+        return f"{self.title}: {self.name or 'its own model'} at {self.endpoint.party}."
+
+    @cached_property
+    def obstacle(self) -> str:
+        """Why it can learn none of its own conversations now. Empty if it can."""
+        if find_program(self.program) is None:
+            return f"The program `{self.program}` is not on the PATH that Afterword starts with."
+        if self.unreadable:
+            return f"{self.title}'s provider is unknown, because {self.unreadable} cannot be read."
+        if not self.endpoint.provider:
+            return f"{self.title}'s profiles give its provider more than one address."
+        return ""
 
     @property
     def places(self) -> Places:

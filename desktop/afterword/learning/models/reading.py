@@ -1,15 +1,16 @@
 """Reads a model's answer. Whatever is not a whole answer in the schema is a failure, and no empty result."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from afterword.domain.errors import LearningError
 from afterword.learning.models.errors import AGAIN, AGAIN_OR_CHANGE
-from afterword.learning.models.protocol import Answer
+from afterword.learning.models.protocol import INTEGER, Answer, list_of, object_of
 from afterword.learning.models.reasoning import without_thought
 
 Result = TypeVar("Result")
+Shown = TypeVar("Shown")
 
 
 def read_answer(answer: Answer, read: Callable[[object], Result], destination: str) -> Result:
@@ -31,12 +32,20 @@ def read_answer(answer: Answer, read: Callable[[object], Result], destination: s
         raise LearningError(f"{model} did not answer in the JSON that was asked for.", AGAIN_OR_CHANGE) from None
 
 
-def numbered(answer: object, name: str, field: str, count: int) -> list[tuple[int, dict[str, object]]]:
-    """Of the answer's list `name`, each entry whose `field` numbers one of `count` things, with that thing's index."""
-    if not isinstance(answer, dict) or not isinstance(entries := answer.get(name), list):
-        raise ValueError(f"no list of {name}")
-    return [
-        (entry[field] - 1, entry)
-        for entry in entries
-        if isinstance(entry, dict) and type(entry.get(field)) is int and 1 <= entry[field] <= count
-    ]
+class NumberedAnswer:
+    """A list whose entries each give the number of something that the model was shown, and one value for it."""
+
+    def __init__(self, name: str, number: str, value: str, value_schema: object) -> None:
+        self._name, self._number, self._value = name, number, value
+        self.schema = object_of(**{name: list_of(object_of(**{number: INTEGER, value: value_schema}))})
+
+    def read(self, answer: object, shown: Sequence[Shown]) -> list[tuple[Shown, str]]:
+        """An entry of another shape is left out."""
+        if not isinstance(answer, dict) or not isinstance(entries := answer.get(self._name), list):
+            raise ValueError(f"no list of {self._name}")
+        given = ((entry.get(self._number), entry.get(self._value)) for entry in entries if isinstance(entry, dict))
+        return [
+            (shown[number - 1], value)
+            for number, value in given
+            if type(number) is int and 1 <= number <= len(shown) and isinstance(value, str)
+        ]

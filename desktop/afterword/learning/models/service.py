@@ -143,15 +143,6 @@ class Models:
             raise
         return read_answer(answer, read, model.destination)
 
-    def require_within_a_day(self, tokens: int) -> None:
-        """A job that no day has room for fails, so that it holds up no other."""
-        if 0 < (cap := self._settings.get(DAILY_TOKENS)) < tokens:
-            raise LearningError(
-                f"A job needs more than the model's daily cap of {cap:,} tokens.",
-                f"Raise {DAILY_TOKENS.key}, or use the built-in curator for it.",
-                temporary=False,
-            )
-
     async def require_room(self, model: LanguageModel, tokens: int, *, job_waits: bool = True) -> None:
         """Raise HeldError unless the model may be asked for this many tokens now.
 

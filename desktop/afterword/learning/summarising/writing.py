@@ -6,18 +6,8 @@ from dataclasses import dataclass
 
 from afterword.capture.redaction import Masker
 from afterword.learning.curators.model.support import SupportingText, lack_of_support
-from afterword.learning.models.protocol import (
-    INTEGER,
-    TEXT,
-    LanguageModel,
-    Request,
-    compact,
-    likely_tokens,
-    list_of,
-    object_of,
-    reply_tokens,
-)
-from afterword.learning.models.reading import numbered
+from afterword.learning.models.protocol import TEXT, LanguageModel, Request, compact, likely_tokens, reply_tokens
+from afterword.learning.models.reading import NumberedAnswer
 from afterword.learning.summarising.extracting import LINE_LENGTH, SUMMARY_LINES
 from afterword.recall.replies import Item
 from afterword.store.summaries import Line
@@ -28,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _TURN_LENGTH = 700
 _MOST_TOKENS = 8000  # of one request, however much the model holds
-_SCHEMA = object_of(lines=list_of(object_of(**{"from": INTEGER, "text": TEXT})))
+_ANSWER = NumberedAnswer("lines", "from", "text", TEXT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +29,8 @@ class Draft:
 
     def read(self, masker: Masker, answer: object) -> list[Line]:
         """Raises ValueError if no line is usable, so that a summary is never replaced by nothing."""
-        entries = numbered(answer, "lines", "from", len(self.shown))[: 2 * SUMMARY_LINES]
-        checked = (_checked(entry.get("text"), self.shown[at], masker) for at, entry in entries)
+        entries = _ANSWER.read(answer, self.shown)[: 2 * SUMMARY_LINES]
+        checked = (_checked(one_line(text), turn, masker) for turn, text in entries)
         if not (lines := list(dict.fromkeys(filter(None, checked)))):
             raise ValueError("no line that its turn supports")
         return lines[:SUMMARY_LINES]
@@ -52,7 +42,7 @@ def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) ->
     shown = list(summary)
     lines = [_line(number, item, "summary") for number, item in enumerate(shown, 1)]
     room = min(_MOST_TOKENS, model.context_tokens - reply_tokens(model.context_tokens))
-    room -= Request(instructions, "\n".join(lines), _SCHEMA).tokens
+    room -= Request(instructions, "\n".join(lines), _ANSWER.schema).tokens
     for item in new:
         turn = item.opening(_TURN_LENGTH)
         line = _line(len(shown) + 1, turn, "new")
@@ -60,15 +50,14 @@ def draft(model: LanguageModel, summary: Sequence[Item], new: Sequence[Item]) ->
             break
         shown.append(turn)
         lines.append(line)
-    return Draft(Request(instructions, "\n".join(lines), _SCHEMA), tuple(shown), len(shown) - len(summary))
+    return Draft(Request(instructions, "\n".join(lines), _ANSWER.schema), tuple(shown), len(shown) - len(summary))
 
 
 def _line(number: int, item: Item, part: str) -> str:
     return compact({"number": number, "part": part, "speaker": item.speaker, "text": item.text})
 
 
-def _checked(written: object, turn: Item, masker: Masker) -> Line | None:
-    text = one_line(written) if isinstance(written, str) else ""
+def _checked(text: str, turn: Item, masker: Masker) -> Line | None:
     if not 0 < len(text) <= LINE_LENGTH or masker.mask(text) != text:
         return None
     if text != turn.text and (reason := lack_of_support(text, SupportingText(turn.text))):

@@ -12,17 +12,8 @@ from afterword.domain.scope import PRIVATE
 from afterword.domain.time import day_label
 from afterword.learning.models.consent import CallContext, may_go_unasked, places_of
 from afterword.learning.models.errors import WithdrawnError
-from afterword.learning.models.protocol import (
-    INTEGER,
-    LanguageModel,
-    Request,
-    compact,
-    list_of,
-    object_of,
-    one_of,
-    reply_tokens,
-)
-from afterword.learning.models.reading import numbered
+from afterword.learning.models.protocol import LanguageModel, Request, compact, one_of, reply_tokens
+from afterword.learning.models.reading import NumberedAnswer
 from afterword.learning.models.service import Models
 from afterword.learning.tidy_changes import Finding
 from afterword.learning.tidying.finding import Pair, checked, near_pairs
@@ -37,7 +28,7 @@ PAIRS_PER_REQUEST = 20
 
 _LONGEST = 400  # characters: a longer memory is seldom said twice, and would crowd a small model
 _VERDICTS = {"same": ChangeKind.MERGE, "conflict": ChangeKind.REPLACE, "different": None}
-_SCHEMA = object_of(pairs=list_of(object_of(pair=INTEGER, verdict=one_of(*_VERDICTS))))
+_ANSWER = NumberedAnswer("pairs", "pair", "verdict", one_of(*_VERDICTS))
 
 
 async def compare(database: Database, models: Models, memories: Sequence[Memory]) -> int:
@@ -108,7 +99,7 @@ def _request(batch: list[Pair]) -> Request:
         compact({"pair": number, "older": _shown(older), "newer": _shown(newer)})
         for number, (newer, older) in enumerate(batch, 1)
     )
-    return Request(resource("prompts", "tidy.md").read_text(encoding="utf-8").strip(), "\n".join(lines), _SCHEMA)
+    return Request(resource("prompts", "tidy.md").read_text(encoding="utf-8").strip(), "\n".join(lines), _ANSWER.schema)
 
 
 def _shown(memory: Memory) -> dict[str, str]:
@@ -117,7 +108,7 @@ def _shown(memory: Memory) -> dict[str, str]:
 
 def _read(batch: list[Pair], answer: object) -> dict[Pair, ChangeKind | None]:
     """A pair that the model passed over has not been compared, and is asked about again."""
-    given = ((batch[at], str(entry.get("verdict"))) for at, entry in numbered(answer, "pairs", "pair", len(batch)))
-    if not (verdicts := {pair: _VERDICTS[verdict] for pair, verdict in given if verdict in _VERDICTS}):
+    verdicts = {pair: _VERDICTS[verdict] for pair, verdict in _ANSWER.read(answer, batch) if verdict in _VERDICTS}
+    if not verdicts:
         raise ValueError("no verdict on any pair")
     return verdicts

@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from afterword.domain.proposals import Proposal, WaitingLesson
 from afterword.learning.curators.model.answers import CuratorAnswer, DroppedError, LessonEntry, MemoryEntry
-from afterword.learning.curators.model.lessons import lesson_proposal
-from afterword.learning.curators.model.memories import memory_proposal
+from afterword.learning.curators.model.entries import lesson_proposal, memory_proposal
 from afterword.learning.curators.model.requests import Part, waiting_id
 from afterword.learning.curators.model.schema import PASSING_KINDS
 

@@ -1,35 +1,42 @@
-"""Makes a proposal of a model's entry that the person's own words support."""
+"""Makes a proposal of each entry of a model's answer that the conversation supports. Else raises DroppedError."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from afterword.domain.memories import Category, EvidenceKind, Memory, Statement
+from afterword.domain.memories import Category, EvidenceKind, Memory, Statement, lesson_statement
 from afterword.domain.proposals import Excerpt, Proposal
 from afterword.domain.scope import ScopeKind
 from afterword.learning.checks import fault_of_statement
-from afterword.learning.curators.model.answers import DroppedError, MemoryEntry
+from afterword.learning.curators.model.answers import DroppedError, LessonEntry, MemoryEntry
 from afterword.learning.curators.model.quotes import find_quote
-from afterword.learning.curators.model.replacing import named_memory, replacing
 from afterword.learning.curators.model.requests import Part
-from afterword.learning.curators.model.support import SupportingText, lack_of_support
+from afterword.learning.curators.model.schema import NONE
+from afterword.learning.curators.model.support import SupportingText, lack_of_support, lack_of_support_for_lesson
 from afterword.learning.curators.model.turns import Turn, holds_back, says_yes
 from afterword.learning.statements import statement_of
+from afterword.store.memories import VERSION_OF
 from afterword.text.display import one_line
+from afterword.text.stems import gist
 from afterword.text.words import normalise
 
+_CHANGE = re.compile(
+    r"\b(?:now|no longer|any ?more|instead|again|actually|new|switch\w*|chang\w+|mov\w+|replac\w+|stopped|quit|sold"
+    r"|left|cancel\w+|postponed|correction|wrong)\b",
+    re.IGNORECASE,
+)
 _RULE_KINDS = (Category.PREFERENCE, Category.CONVENTION, Category.DECISION)
 
 
 def memory_proposal(entry: MemoryEntry, part: Part) -> Proposal:
-    """Raises DroppedError."""
     text = one_line(entry.text)
     if text and (fault := fault_of_statement(Statement(text))):
         raise DroppedError(fault)
-    replaced = named_memory(entry.replaces, part.known)
+    replaced = _named_memory(entry.replaces, part.known)
     turn, excerpt, suggestion = _evidence(entry, text, part.turns)
     statement = _statement(text, entry, turn, part.known)
     if replaced and replaced.scope.kind is entry.scope:
-        statement = replacing(statement, replaced, excerpt.quote + (suggestion.quote if suggestion else ""))
+        statement = _replacing(statement, replaced, excerpt.quote + (suggestion.quote if suggestion else ""))
     kind = EvidenceKind.ACCEPTED if suggestion else EvidenceKind.SAID
     return Proposal(statement, entry.scope, excerpt, kind, suggestion)
 
@@ -75,3 +82,52 @@ def _statement(text: str, entry: MemoryEntry, turn: Turn, known: Sequence[Memory
     if entry.kind in tuple(Category) and entry.kind != Category.LESSON and not statement.ends_on:
         return replace(statement, category=Category(entry.kind))
     return statement
+
+
+def lesson_proposal(entry: LessonEntry, part: Part) -> Proposal:
+    if not part.with_lessons:
+        raise DroppedError("no lesson was asked for")
+    statement = lesson_statement(one_line(entry.text))
+    if fault := fault_of_statement(statement):
+        raise DroppedError(fault)
+    replaced = _named_memory(entry.replaces, part.known)
+    excerpt = _finding(entry.quote, part.turns)
+    if lack := lack_of_support_for_lesson(statement.text, excerpt.quote, "\n".join(t.shown for t in part.turns)):
+        raise DroppedError(lack)
+    # The agent's words never retire a rule of the person's.
+    if replaced and replaced.statement.is_lesson and replaced.scope.kind is ScopeKind.PROJECT:
+        statement = _replacing(statement, replaced, excerpt.quote)
+    return Proposal(statement, ScopeKind.PROJECT, excerpt, EvidenceKind.FOUND, more=_choice(entry, excerpt, part.turns))
+
+
+def _finding(quote: str, turns: Sequence[Turn]) -> Excerpt:
+    for turn in reversed(turns):
+        if not turn.is_persons and (excerpt := find_quote(quote, turn)):
+            return excerpt
+    raise DroppedError("its quote is not in the assistant's words")
+
+
+def _choice(entry: LessonEntry, finding: Excerpt, turns: Sequence[Turn]) -> tuple[Excerpt, ...]:
+    """The person's words that settled it. A short "yes" may stand in several turns: the nearest is taken."""
+    found = filter(None, (find_quote(entry.choice, turn) for turn in turns if turn.is_persons))
+    return tuple(sorted(found, key=lambda choice: abs(choice.message_id - finding.message_id - 0.5))[:1])
+
+
+def _named_memory(memory_id: str, known: Sequence[Memory]) -> Memory | None:
+    """Raises DroppedError for one that the model was not shown."""
+    if (memory_id := memory_id.strip()) in ("", NONE):
+        return None
+    if (memory := next((memory for memory in known if memory.id == memory_id), None)) is None:
+        raise DroppedError("it names a memory that it was not shown")
+    return memory
+
+
+def _replacing(statement: Statement, old: Memory, evidence: str) -> Statement:
+    """Share a slot with the old memory, unless nothing but the model's word ties the two together."""
+    was = old.statement
+    if was.subject and not statement.subject and gist(was.subject) <= gist(statement.text):
+        statement = replace(statement, subject=was.subject, subject_kind=was.subject_kind)
+    related = gist(was.text) & gist(f"{statement.text} {evidence}") or _CHANGE.search(evidence)
+    if not related or statement.key == was.key or statement.subject.lower() != was.subject.lower():
+        return statement
+    return replace(statement, slots=(*statement.slots, VERSION_OF + old.id))
