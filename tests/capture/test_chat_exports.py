@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import pytest
 
@@ -74,6 +75,17 @@ async def test_chatgpts_uploads_are_attachments_and_never_conversations(app, tmp
     await app.capture.import_paths([write_zip(tmp_path / "a.zip", members) if packed else tmp_path])
     assert await texts(app) == ["Look."]
     assert tuple(await app.database.one("SELECT name, media_type FROM attachments")) == ("hive.png", "image/png")
+
+
+def test_an_upload_that_cannot_be_read_does_not_cost_its_message(tmp_path):
+    pointer = {"content_type": "image_asset_pointer", "asset_pointer": f"sediment://{UPLOAD}"}
+    export = json.dumps([chatgpt([(True, {"content": {"parts": ["Look.", pointer]}})])])
+    path = write_zip(tmp_path / "a.zip", {"conversations.json": export})
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr(f"{UPLOAD}.dat", PNG)
+    read = Read(path)
+    assert read.texts == ["Look."]
+    assert ["attachment could not be read" in skipped.reason for skipped in read.skipped] == [True]
 
 
 def test_claude_gives_neither_thinking_nor_documents(tmp_path):

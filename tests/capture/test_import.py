@@ -3,7 +3,7 @@ import json
 import pytest
 
 from afterword.app import open_app
-from afterword.capture import cleaning, storing
+from afterword.capture import cleaning, discovery, storing
 from afterword.domain.errors import SettingsError
 from afterword.domain.review import Origin
 from afterword.domain.time import now
@@ -189,3 +189,15 @@ async def test_a_large_import_gives_its_cache_back(app, tmp_path, monkeypatch):
     monkeypatch.setattr(storing.Store, "store", store)
     await app.capture.import_paths([write_history(tmp_path / "a.jsonl", [turn("one")])])
     assert usual == await cache_size() != during[-1]
+
+
+async def test_a_file_that_goes_while_its_folder_is_listed_costs_no_other(app, tmp_path, monkeypatch):
+    def gone_if_b(name):
+        return (folder / name).unlink() if name == "b.jsonl" else False
+
+    (folder := tmp_path / "chats").mkdir()
+    for name in "abc":
+        write_history(folder / f"{name}.jsonl", [turn(name)])
+    monkeypatch.setattr(discovery, "holds_no_words", gone_if_b)  # between the listing and the look at its size
+    assert (await app.capture.import_paths([folder])).skipped == ()
+    assert sorted(await texts(app)) == ["a", "c"]

@@ -1,13 +1,16 @@
 """Any tool call that names a path in an ignored folder ends what is kept of its turn."""
 
 import json
+from contextlib import aclosing
 
 import pytest
 
+from afterword.capture import reading
 from afterword.domain.review import Origin
 from tests.support.captured import scan, texts
 from tests.support.editors import ClineSession, ClineTask, CopilotSession, CursorSession, VSCodeSession
 from tests.support.stores import GeminiSession, OpenCodeSession
+from tests.support.talk import turn, write_history
 from tests.support.transcripts import ClaudeCodeSession, CodexSession
 
 TURN = "0f0e0d0c-0b0a-4908-8706-050403020100"
@@ -115,10 +118,28 @@ async def test_a_rule_that_is_set_while_files_are_being_read(app, user_home, sho
     batches = app.capture._batches
 
     async def late(*given):
-        async for batch in batches(*given):
-            await ignore(app, client)
-            yield batch
+        async with aclosing(batches(*given)) as read:
+            async for batch in read:
+                await ignore(app, client)
+                yield batch
 
     monkeypatch.setattr(app.capture, "_batches", late)
     assert (await app.capture.import_paths([session.path])).new_messages == 1
     assert await texts(app) == ["Look"]
+
+
+async def test_files_that_start_over_for_a_new_rule_are_counted_once(app, tmp_path, client, monkeypatch):
+    paths = [write_history(tmp_path / f"{name}.jsonl", [turn(name), {"role": "who"}]) for name in "abc"]
+    monkeypatch.setattr(reading, "SECONDS_PER_REPORT", 0)
+    batches = app.capture._batches
+
+    async def late(*given):
+        async with aclosing(batches(*given)) as read:
+            async for batch in read:
+                if len(await texts(app)) == 2:
+                    await ignore(app, client)
+                yield batch
+
+    monkeypatch.setattr(app.capture, "_batches", late)
+    report = await app.capture.import_paths(paths)
+    assert (report.files, report.messages, report.new_messages, len(report.skipped)) == (3, 3, 3, 3)

@@ -3,6 +3,7 @@
 import pytest
 
 from afterword.backups.create import back_up
+from afterword.capture.past_rules import PastRules
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
 from tests.support.captured import scan, texts
@@ -62,3 +63,9 @@ async def test_a_restore_keeps_the_record_of_a_later_rule(app, user_home, tmp_pa
     await bring_back(app.home, tmp_path / "elsewhere")
     await scan(app, "claude-code")
     assert await texts(app) == ["After it"]
+
+
+async def test_no_past_is_looked_up_where_nothing_was_ever_ignored(app, user_home, monkeypatch):
+    monkeypatch.delattr(PastRules, "ignored_periods")
+    ClaudeCodeSession(user_home).user("Kept")
+    assert (await scan(app, "claude-code")).new_messages == 1

@@ -6,7 +6,7 @@ import json
 import pytest
 import zstandard
 
-from afterword.capture import fingerprints, json_documents, json_lines
+from afterword.capture import json_documents, json_lines
 from afterword.capture.items import RecordError
 from afterword.capture.times import parse_time
 from afterword.domain.time import to_iso
@@ -166,12 +166,9 @@ def test_control_characters_and_lone_surrogates_go_before_masking(read):
     assert (message.text, message.speaker) == ("password=[secret]  ok", "A B")
 
 
-def test_repeats_are_counted_beyond_what_fits_in_memory(read, monkeypatch):
+def test_each_repeat_is_a_message_of_its_own(read):
     content = lines({"role": "user", "content": f"word {n % 7}"} for n in range(40))
-    expected = read(content).messages
-    monkeypatch.setattr(fingerprints, "_COUNTS_IN_MEMORY", 3)
-    assert read(content).messages == expected
-    assert len({message.fingerprint for message in expected}) == 40
+    assert len({message.fingerprint for message in read(content).messages}) == 40
 
 
 def test_a_flood_of_damage_is_summed_up(read):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from afterword.capture import secret_places, secret_values
+from afterword.capture import redaction, secret_places, secret_values
 from afterword.capture.redaction import MASK, Masker, mask_secrets
 from tests.bench.secrets.lines import is_wrong, mask_turns, read
 
@@ -51,3 +51,13 @@ def test_a_common_word_that_serves_as_a_password_is_masked_only_there():
 
 def test_a_value_that_is_the_masks_own_word_is_masked_once():
     assert Masker(key=b"key").mask("my passphrase is 'secret'") == f"my passphrase is '{MASK}'"
+
+
+def test_a_text_is_also_known_as_each_earlier_edition_masked_it(monkeypatch):
+    monkeypatch.setattr(redaction, "MASKING_RULES", 3)
+    monkeypatch.setattr(redaction, "_MOST_CHANGES", 0)
+    monkeypatch.setitem(secret_places._FINDERS, "digits", {secret_places._digits: 3})
+    monkeypatch.setattr(secret_places.secrets_at, "__defaults__", (3,))
+    text = "password={}\n\nLog in as admin / {}\n\nThe PIN is {}".format
+    values = ("hunter22", "Tr0ub4dor&3", "4921")
+    assert Masker().variants(text(*values))[1:] == [text(*[MASK] * count, *values[count:]) for count in (1, 2, 3)]

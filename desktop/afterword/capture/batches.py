@@ -24,6 +24,7 @@ class Task(NamedTuple):
     position: Position | None = None
     named: bool = False  # the person gave this very file, rather than its folder
     since: Moment | None = None
+    changed_ns: int = 0
 
 
 class Thread(NamedTuple):

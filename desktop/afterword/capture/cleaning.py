@@ -20,6 +20,7 @@ from afterword.domain.messages import ActionKind, Role
 from afterword.memory.places import Place, locate
 from afterword.memory.project_folders import covers
 from afterword.privacy.private_tags import split_private
+from afterword.store.upgrades import MASKING_RULES
 from afterword.text.display import file_size, one_line, printable, shorten
 
 _NAME_LENGTH = 200
@@ -36,6 +37,7 @@ class Cleaner:
     def __init__(self, masker: Masker, *, upgraded: bool, ignored: Sequence[str] = ()) -> None:
         self._ignored = ignored  # folders
         self.masker = masker
+        self.fingerprinter = Fingerprinter()
         self.masked = Masker(masker.patterns).mask  # for names and ids, which must not change with what is known
         self._upgraded = upgraded
         self.thread = lru_cache(maxsize=1024)(self._thread)
@@ -46,22 +48,23 @@ class Cleaner:
     def title(self, title: str) -> str:
         return shorten(self.masker.mask(_bare(title)), _NAME_LENGTH)
 
-    def messages(self, source: str, said: Said, path: str, fingerprinter: Fingerprinter) -> list[Captured]:
+    def messages(self, source: str, said: Said, path: str) -> list[Captured]:
         """Empty when nothing is left of it, and two for a resent plan with the person's remarks on it."""
         turn = (f"{source} {said.conversation}", said.role is Role.ASSISTANT)
         stages = self.masker.variants(_bare(said.text), turn, widely=self._upgraded)
         attachments = tuple(self._attachment(attached, path) for attached in said.attachments if not fault_of(attached))
-        # The last but one is by the earlier rules, under which any home may have forgotten some of it.
-        earlier_texts = (*stages[:-2][: _MOST_EARLIER_TEXTS if self._upgraded else 0], *stages[-2:-1])
+        # Those just before the last are by the earlier editions, under which any home may have forgotten some of it.
+        guesses = stages[:-MASKING_RULES][:_MOST_EARLIER_TEXTS] if self._upgraded else []
+        earlier_texts = (*guesses, *stages[-MASKING_RULES:-1])
         public, private = split_private(stages[-1])
         if private:
             stages, earlier_texts = [*stages, public], tuple(split_private(text)[0] for text in earlier_texts)
         elif not stages[-1] and not attachments:
             return []
-        *aliases, fingerprint = self._fingerprints(source, said, stages, fingerprinter)
+        *aliases, fingerprint = self._fingerprints(source, said, stages)
         if said.same_as:
             earlier = self.masker.variants(_bare(said.same_as.text), widely=self._upgraded)
-            aliases += self._fingerprints(source, said.same_as, earlier, fingerprinter)
+            aliases += self._fingerprints(source, said.same_as, earlier)
         # What we exported ourselves comes back as it was stored.
         is_prompt = said.role is Role.USER and not (said.picked or said.fingerprint)
         text, plan = parts_of_prompt(source, stages[-1]) if is_prompt else Parts(stages[-1])
@@ -119,10 +122,10 @@ class Cleaner:
     def _visited(self, said: Said) -> tuple[Place, ...]:
         return tuple(self._locate(folder, "") for folder in said.visited if one_line(folder) and folder != said.folder)
 
-    def _fingerprints(self, source: str, said: Said, stages: list[str], fingerprinter: Fingerprinter) -> list[bytes]:
+    def _fingerprints(self, source: str, said: Said, stages: list[str]) -> list[bytes]:
         said.speaker = self.name(said.speaker)
         said.identity = tuple(self._id(part) if part == said.conversation else part for part in said.identity)
-        return fingerprinter.fingerprints(said.source or source, said, stages, any_zone=self._upgraded)
+        return self.fingerprinter.fingerprints(said.source or source, said, stages, any_zone=self._upgraded)
 
     def _thread(self, source: str, conversation: str, folder: str, remote_url: str) -> Thread:
         place = self._locate(folder, remote_url) if one_line(folder) else None

@@ -33,6 +33,11 @@ class Found:
     def note(self, path: str | Path, cause: str) -> None:
         self.unreadable.append(Skipped(mask_secrets(printable(str(path))), cause))
 
+    def failed(self, path: str | Path, error: OSError) -> None:
+        """For what a listing named. Programs move and delete their files, so one that has gone since is no fault."""
+        if not isinstance(error, FileNotFoundError):
+            self.note(path, cannot_read(error))
+
 
 @dataclass(frozen=True, slots=True)
 class FileStats:
@@ -58,14 +63,9 @@ def changed_files(name: str, source: LiveSource, stamps: Mapping[str, str], sinc
         try:
             stamp = source.stamp(entry)
             if stamp != unseen.pop(entry.path, None) and not (since and _is_too_old(entry, stamp, since)):
-                _require_readable(entry.path)
-                changed.append(
-                    (entry.stat().st_mtime_ns, Task(entry.path, entry.stat().st_size, name, stamp, since=since))
-                )
-        except FileNotFoundError:
-            pass
+                changed.append(_task(entry.path, name, stamp, since))
         except OSError as error:
-            found.note(entry.path, cannot_read(error))
+            found.failed(entry.path, error)
     found.tasks = [task for wave in _waves(changed) for task in reversed(wave)]
     found.vanished = [] if found.unreadable else list(unseen)
     return found
@@ -76,12 +76,10 @@ def files_to_reread(name: str, stamps: Mapping[str, str], since: Moment | None) 
     readable = []
     for path, stamp in stamps.items():
         with suppress(OSError):
-            _require_readable(path)
-            status = Path(path).stat()
-            readable.append((status.st_mtime_ns, Task(path, status.st_size, name, stamp, since=since)))
+            readable.append(_task(path, name, stamp, since))
     runs: dict[int, list[Task]] = {}
     size = 0
-    for _, task in sorted(readable, reverse=True):
+    for task in sorted(readable, key=_by_time, reverse=True):
         runs.setdefault(size // FIRST_WAVE, []).append(task)
         size += task.size
     return list(runs.values())
@@ -94,9 +92,7 @@ def files_under(paths: Iterable[Path]) -> Found:
         try:
             status = path.stat()
             if stat.S_ISDIR(status.st_mode):
-                entries = [entry for entry in _walk([str(path)], found) if not holds_no_words(entry.name)]
-                entries.sort(key=lambda entry: (is_read_last(entry.name), entry.stat().st_mtime_ns, entry.path))
-                tasks |= {e.path: Task(e.path, e.stat().st_size) for e in entries if e.path not in tasks}
+                tasks |= {task.path: task for task in _tasks_in(path, found) if task.path not in tasks}
             elif stat.S_ISREG(status.st_mode):
                 tasks[str(path)] = Task(str(path), status.st_size, named=True)
             else:
@@ -105,6 +101,28 @@ def files_under(paths: Iterable[Path]) -> Found:
             found.note(path, cannot_read(error))
     found.tasks = list(tasks.values())
     return found
+
+
+def _tasks_in(folder: Path, found: Found) -> list[Task]:
+    tasks = []
+    for entry in _walk([str(folder)], found):
+        try:
+            tasks += [] if holds_no_words(entry.name) else [_task(entry.path)]
+        except OSError as error:
+            found.failed(entry.path, error)
+    return sorted(tasks, key=lambda task: (is_read_last(task.path), _by_time(task)))
+
+
+def _task(path: str, source: str | None = None, stamp: str = "", since: Moment | None = None) -> Task:
+    """Raises OSError, also for an unreadable file, which would otherwise start the child process at every scan."""
+    status = Path(path).stat()
+    if not os.access(path, os.R_OK) and os.path.lexists(path):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    return Task(path, status.st_size, source, stamp, since=since, changed_ns=status.st_mtime_ns)
+
+
+def _by_time(task: Task) -> tuple[int, str]:
+    return task.changed_ns, task.path
 
 
 def _files_of(source: LiveSource, found: Found) -> Iterator[os.DirEntry[str]]:
@@ -120,10 +138,8 @@ def _files_in(folder: Path, part: str, found: Found) -> Iterator[os.DirEntry[str
     try:
         with os.scandir(folder / above) as entries:
             matches = [entry.path + below.replace("/", os.sep) for entry in entries if _is_new_folder(entry, set())]
-    except FileNotFoundError:
-        pass
     except OSError as error:
-        found.note(folder / above, cannot_read(error))
+        found.failed(folder / above, error)
     return _walk(matches, found, deep=False)
 
 
@@ -136,26 +152,20 @@ def _is_too_old(entry: os.DirEntry[str], stamp: str, since: Moment) -> bool:
     return _changed_at(entry) + _COARSEST_CLOCK < since and stamp == size_and_time(entry)
 
 
-def _waves(changed: list[tuple[int, Task]]) -> Iterator[list[Task]]:
+def _waves(changed: list[Task]) -> Iterator[list[Task]]:
     """Groups of files, newest first and growing in size, so that recent conversations are learned first.
 
     A group is read oldest first, and ends only at a gap of an hour, so that a fork is read after its parent.
     """
     wave: list[Task] = []
     size, wanted, previous = 0, FIRST_WAVE, 0
-    for changed_ns, task in sorted(changed, reverse=True):
-        if size >= wanted and previous - changed_ns > HOUR * _NANOSECONDS:
+    for task in sorted(changed, key=_by_time, reverse=True):
+        if size >= wanted and previous - task.changed_ns > HOUR * _NANOSECONDS:
             yield wave
             wave, size, wanted = [], 0, wanted * _WAVE_GROWTH
         wave.append(task)
-        size, previous = size + task.size, changed_ns
+        size, previous = size + task.size, task.changed_ns
     yield wave
-
-
-def _require_readable(path: str) -> None:
-    """Checked here, or an unreadable file would start the child process at every scan."""
-    if not os.access(path, os.R_OK) and os.path.lexists(path):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
 
 def _walk(folders: list[str], found: Found, *, deep: bool = True) -> Iterator[os.DirEntry[str]]:
@@ -170,10 +180,8 @@ def _walk(folders: list[str], found: Found, *, deep: bool = True) -> Iterator[os
                         yield entry
                     elif deep and entry.name not in PASSED_OVER and _is_new_folder(entry, linked):
                         folders.append(entry.path)
-        except FileNotFoundError:
-            pass
         except OSError as error:
-            found.note(folder, cannot_read(error))
+            found.failed(folder, error)
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:

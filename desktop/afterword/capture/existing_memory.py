@@ -72,4 +72,8 @@ def _root_of(folder: Path) -> Path:
 
 
 def _filled(paths: Iterable[Path]) -> tuple[Path, ...]:
-    return tuple(path for path in paths if path.stat().st_size)
+    filled = []
+    for path in paths:
+        with suppress(OSError):  # it has gone since it was listed
+            filled += [path] if path.stat().st_size else []
+    return tuple(filled)

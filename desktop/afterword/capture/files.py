@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import time
 from collections.abc import Callable, Generator, Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
@@ -10,17 +11,18 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
-from afterword.capture.items import Attached, Damage, RecordError
+from afterword.capture.items import Attached, DamagedFileError, RecordError
 from afterword.capture.json_documents import WRAPPER, document_records
 from afterword.capture.json_lines import Record, after_filler, line_records, too_large, value_at
-from afterword.capture.limits import MAX_ATTACHMENT, MAX_RECORD
-from afterword.capture.streams import CHUNK, NOT_UTF8, UTF8, DamagedFileError, as_utf8, chunks_of, encoding_of, up_to
-from afterword.capture.values import Fields, fields_of, keyed
+from afterword.capture.limits import MAX_ATTACHMENT, MAX_RECORD, MAX_REPORTS
+from afterword.capture.streams import CHUNK, NOT_UTF8, UTF8, as_utf8, chunks_of, encoding_of, up_to
+from afterword.capture.values import Fields, checked_object, fields_of, keyed
 
 _ENCODING_SAMPLE = 2**20
 _OPENING = 500
 _SAMPLE_RECORDS = 20
 _SAMPLE_LINES = 1000
+_WRITING_SECONDS = 60
 _DOCUMENT = re.compile(r"\[\s*(?:[{\[\]]|\Z)|\{[ \t]*\r?\n\s*[\"}]|\{[^\n]*[\[,][ \t]*\r?\n(?:\s+[\"{]|\")")
 _JSON_NAME = re.compile(r"\.(?:nd)?jsonl?(?:\.gz|\.zst)?$", re.IGNORECASE)
 _LONE_ARRAY = re.compile(r"\[\s*(?:\"|\d+\s*,|null)")
@@ -38,6 +40,9 @@ class InputFile:
         self.named = False  # the person gave this very file, rather than its folder
         self.folders: Set[str] = frozenset()  # where conversations were held, for a file that names one by a hash
         self.share_read: float | None = None  # set by a reader that does not go from the first byte to the last
+        self.line = 0  # of the record that is being read, if it has one
+        self.faults = 0
+        self.on_fault: Callable[[str, int], None] = lambda _cause, _line: None
         self._opener = opener
         self._raw: IO[bytes] | None = None
 
@@ -53,6 +58,20 @@ class InputFile:
     @property
     def folder_name(self) -> str:
         return PureWindowsPath(self.label).parent.name
+
+    def skip(self, cause: str, line: int | None = None) -> None:
+        """Reports the loss of the record that is being read. `cause` is a sentence."""
+        self.faults += 1
+        if self.faults <= MAX_REPORTS:
+            self.on_fault(cause, self.line if line is None else line)
+
+    @contextmanager
+    def skipping(self, what: str = "") -> Iterator[None]:
+        """A record that cannot be used costs only itself. `what` names it where it has no line."""
+        try:
+            yield
+        except RecordError as error:
+            self.skip(f"{what} was skipped. {error}" if what else str(error))
 
     def beside(self, relative: str) -> "InputFile | None":
         """A regular file, by its path from this one's folder. A link could lead to any file, and does not count."""
@@ -138,9 +157,9 @@ class InputFile:
         # JSON in the middle of prose or code is an example, not a history.
         is_json = self.head.startswith(("{", "[")) or _JSON_NAME.search(self.label)
         if is_json and re.search(r'\{\s*"', self.head):
-            with closing(self.records()) as records, suppress(DamagedFileError):
-                values = (item.value for item in islice(records, _SAMPLE_LINES) if isinstance(item, Record))
-                for value in islice((value for value in values if isinstance(value, dict)), _SAMPLE_RECORDS):
+            with closing(self.parsed()) as records, suppress(DamagedFileError):
+                values = (record.value for record in islice(records, _SAMPLE_LINES) if isinstance(record.value, dict))
+                for value in islice(values, _SAMPLE_RECORDS):
                     found.append(value)
         return found
 
@@ -156,11 +175,16 @@ class InputFile:
             raise RecordError(NOT_UTF8) from None
 
     def whole(self) -> object:
-        """Its one JSON value. Raises RecordError."""
-        text = self.text()
-        value, end = value_at(text, after_filler(text, 0))
-        if after_filler(text, end) < len(text):
-            raise RecordError("It holds more than one JSON value.")
+        """Its one JSON value, or None while its program may be rewriting it. Raises RecordError."""
+        try:
+            text = self.text()
+            value, end = value_at(text, after_filler(text, 0))
+            if after_filler(text, end) < len(text):
+                raise RecordError("It holds more than one JSON value.")
+        except RecordError:
+            if self.growing and self.path and self.path.stat().st_mtime > time.time() - _WRITING_SECONDS:
+                return None
+            raise
         return value
 
     def attached(self, media_type: str, name: str) -> Attached:
@@ -171,19 +195,29 @@ class InputFile:
         except (OSError, DamagedFileError):
             raise RecordError("An attachment could not be read, and was left out.") from None
 
-    def rows(self) -> Iterator[tuple[int, Fields | Damage]]:
-        """Its flat records with their lines, their keys in lower case, taken out of any list around them."""
+    def rows(self) -> Iterator[Fields]:
+        """Its flat records, their keys in lower case, taken out of any list around them."""
         for record in self.records():
-            if isinstance(record, Damage):
-                yield record.line or 0, record
-            elif record.value is not None:
-                listed = keyed(record.value).get("messages", record.value)
-                for row in listed if isinstance(listed, list) else [record.value]:
-                    damage = Damage("It is not a JSON object.", record.line)
-                    yield record.line, keyed(row) if isinstance(row, dict) else damage
+            listed = keyed(record.value).get("messages", record.value)
+            for row in listed if isinstance(listed, list) else [record.value]:
+                with self.skipping():
+                    yield keyed(checked_object(row))
 
-    def records(self) -> Generator[Record | Damage, None, None]:
-        """Its JSON records, in whichever layout they were saved. A blank or damaged line has the value None."""
+    def records(self) -> Iterator[Record]:
+        """Those that hold a value."""
+        return (record for record in self.reporting(self.parsed()) if record.value is not None)
+
+    def reporting(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Follows their lines, and reports their faults."""
+        for record in records:
+            self.line = record.line
+            if record.fault:
+                self.skip(record.fault)
+            yield record
+        self.line = 0
+
+    def parsed(self) -> Generator[Record, None, None]:
+        """Its JSON, in whichever layout it was saved."""
         is_document = self.is_document
         with self.open() as stream:
             yield from document_records(stream) if is_document else line_records(stream, growing=self.growing)

@@ -17,18 +17,16 @@ async def count_messages(db: Queries) -> int:
 
 async def exported_messages(db: Queries) -> AsyncIterator[dict[str, object]]:
     """In the order of their capture. Erased messages have no text left, and are not among them."""
-    last = 0
-    while rows := await db.all(
+    async for rows in db.pages(
         """SELECT m.*, c.source, c.external_id, c.title, p.folder,
                   (SELECT json_group_array(json_array(kind, text)) FROM actions WHERE message_id = m.id) AS actions
            FROM messages m
            CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN projects p ON p.id = c.project_id
-           WHERE m.id > ? AND m.text != '' ORDER BY m.id LIMIT ?""",
-        (last, _PAGE),
+           WHERE m.id > ? AND m.text != '' ORDER BY m.id""",
+        _PAGE,
     ):
         for row in rows:
             yield _record(row)
-        last = rows[-1]["id"]
 
 
 def _record(row: Row) -> dict[str, object]:

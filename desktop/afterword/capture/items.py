@@ -87,14 +87,6 @@ class Remembered:
     record: object
 
 
-@dataclass(frozen=True, slots=True)
-class Damage:
-    """Something that had to be skipped. `cause` is a sentence."""
-
-    cause: str
-    line: int | None = None
-
-
 class Passed(Enum):
     """A record that gave no message. From these we learn that a source's format has changed."""
 
@@ -123,3 +115,7 @@ class Checkpoint:
 
 class RecordError(Exception):
     """One record cannot be used. Its message is a sentence for the person."""
+
+
+class DamagedFileError(Exception):
+    """The rest of a file cannot be read, however often we try. Its message is a sentence for the person."""

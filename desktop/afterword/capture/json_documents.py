@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from afterword.capture.items import Damage, RecordError
+from afterword.capture.items import DamagedFileError, RecordError
 from afterword.capture.json_lines import CUT_SHORT, DECODER, Record, after_filler, too_large, value_at
 from afterword.capture.limits import MAX_RECORD
-from afterword.capture.streams import DamagedFileError, decoded_chunks
+from afterword.capture.streams import decoded_chunks
 
 LIST_KEYS = ("messages", "conversations", "memories")
 WRAPPER = re.compile(rf'"(?:{"|".join(LIST_KEYS)})"\s*:\s*\[', re.IGNORECASE)
@@ -20,7 +20,7 @@ _WINDOW = 2**20
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
 
 
-def document_records(stream: IO[bytes]) -> Iterator[Record | Damage]:
+def document_records(stream: IO[bytes]) -> Iterator[Record]:
     """Each element of a top-level array, and each top-level object.
 
     An object with a long list under one of LIST_KEYS comes first with that list empty, then once for each
@@ -34,11 +34,7 @@ def document_records(stream: IO[bytes]) -> Iterator[Record | Damage]:
             members, key = wrapper
             yield Record(members, 1)
             for item in scanner.elements():
-                yield (
-                    Record({**members, key: [item.value]}, item.line, partial=True)
-                    if isinstance(item, Record)
-                    else item
-                )
+                yield item if item.fault else Record({**members, key: [item.value]}, item.line, partial=True)
             scanner.skip_value(depth=1)
         else:
             yield scanner.take()
@@ -62,17 +58,17 @@ class _Scanner:
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
-    def elements(self) -> Iterator[Record | Damage]:
+    def elements(self) -> Iterator[Record]:
         self._move(self._at + 1)
-        item: Record | Damage | None = None
+        item: Record | None = None
         while (first := self.peek()) and first != "]":
             yield (item := self.take())
         if first:
             self._move(self._at + 1)
-        elif not isinstance(item, Damage):
-            yield Damage("The file ends before its list does, so it may have been cut short.")
+        elif not (item and item.fault):
+            yield Record(None, 0, "The file ends before its list does, so it may have been cut short.")
 
-    def take(self) -> Record | Damage:
+    def take(self) -> Record:
         line = self._line
         while True:
             try:
@@ -80,17 +76,17 @@ class _Scanner:
             except RecordError as error:
                 if self._scan(self._at, 0)[0] is not None:
                     self.skip_value()
-                    return Damage(str(error), line)
+                    return Record(None, line, str(error))
                 if len(self._text) - self._at > MAX_RECORD:
                     self.skip_value()
-                    return Damage(too_large(), line)
+                    return Record(None, line, too_large())
                 if not self._read_more():
                     self._move(self._next_sibling() or len(self._text))
-                    return Damage(str(error) if self._at < len(self._text) else CUT_SHORT, line)
+                    return Record(None, line, str(error) if self._at < len(self._text) else CUT_SHORT)
             else:
                 size = end - self._at
                 self._move(end)
-                return Record(value, line) if size <= MAX_RECORD else Damage(too_large(), line)
+                return Record(value, line) if size <= MAX_RECORD else Record(None, line, too_large())
 
     def enter_wrapper(self) -> tuple[dict[str, Any], str] | None:
         """Step up to the list of an object that is too long, or too damaged, to be taken whole."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-from afterword.capture.items import Damage, RecordError
+from afterword.capture.items import RecordError
 from afterword.capture.limits import MAX_NESTING, MAX_RECORD
 from afterword.capture.streams import CHUNK, NOT_UTF8
 from afterword.text.display import file_size
@@ -25,8 +25,9 @@ _ATTEMPTS = 50  # at repairing one record
 
 @dataclass(slots=True)
 class Record:
-    value: Any
+    value: Any  # None for a blank or a lost one
     line: int
+    fault: str = ""  # why some or all of it was lost
     end: int | None = None  # the offset after its line, if reading can go on from there
     partial: bool = False  # it continues the list of the record before it
 
@@ -35,7 +36,7 @@ def too_large() -> str:
     return f"It is larger than the limit of {file_size(MAX_RECORD)} for one record."
 
 
-def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: bool) -> Iterator[Record | Damage]:
+def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: bool) -> Iterator[Record]:
     """`offset` and `line` say where the stream stands. In a growing file, half a last line is no damage."""
     while content := stream.readline(MAX_RECORD + 2):
         line += 1
@@ -44,8 +45,7 @@ def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: 
         if len(content) > MAX_RECORD and len(content.rstrip(b"\r\n")) > MAX_RECORD:
             while not content.endswith(b"\n") and (content := stream.readline(CHUNK)):
                 offset += len(content)
-            yield Damage(too_large(), line)
-            yield Record(None, line, offset if content else None)
+            yield Record(None, line, too_large(), offset if content else None)
             continue
         try:
             values, cause = _parse(content.decode(errors="replace" if growing else "strict"))
@@ -54,11 +54,9 @@ def line_records(stream: IO[bytes], *, offset: int = 0, line: int = 0, growing: 
         if cause and not whole:
             cause = "" if growing else cause if cause == TOO_DEEP else CUT_SHORT
             values = []
-        if cause:
-            yield Damage(cause, line)
         for value in values[:-1]:
             yield Record(value, line)
-        yield Record(values[-1] if values else None, line, offset if whole else None)
+        yield Record(values[-1] if values else None, line, cause, offset if whole else None)
 
 
 def value_at(text: str, start: int) -> tuple[Any, int]:

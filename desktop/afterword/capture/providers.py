@@ -12,11 +12,6 @@ RESENT = "resent"  # in place of a provider: the agent's words, which went out a
 _BY_REPLY_ID = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex", "msg_01": ANTHROPIC}
 
 
-def route_of_claude_code(record: Fields, so_far: str) -> str:
-    """For every record of a session, in order. Only newer versions record their route."""
-    return text_of(record.get("provider")) if record.get("type") == "api-request-route" else so_far
-
-
 def of_claude_code(record: Fields, route: str) -> str:
     """For a reply. Without a route, by the ids that each provider gives it."""
     if route == CUSTOM_ENDPOINT:

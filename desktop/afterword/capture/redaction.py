@@ -9,6 +9,7 @@ from afterword.capture import secret_places as places
 from afterword.capture.secret_places import MASK, Span
 from afterword.capture.secret_values import ValueKind, value_kind
 from afterword.domain.errors import SettingsError, UsageError
+from afterword.store.upgrades import MASKING_RULES
 from afterword.system.options import parse_patterns
 
 __all__ = ["MASK", "Masker", "has_new_values", "mask_secrets", "masked", "own_patterns"]
@@ -54,18 +55,19 @@ class Masker:
             changes = (some for size in range(1, len(pool) + 1) for some in combinations(pool, size))
             for some in islice(changes, min(_MOST_CHANGES, 2**23 // len(text))):
                 texts += [masked(text, _apart(text, chosen)) for chosen in (some, {*spans} ^ {*some})]
-            texts += [masked(text, self._by_earlier_rules(text, spans)), masked(text, spans)]
+            texts += [*(masked(text, some) for some in self._by_earlier_rules(text, spans)), masked(text, spans)]
         texts = [self._with_own_patterns(one, count) for count in range(len(self.patterns) + 1) for one in texts]
         return [*reversed(dict.fromkeys(reversed(texts)))]
 
-    def _by_earlier_rules(self, text: str, spans: Sequence[Span]) -> list[Span]:
+    def _by_earlier_rules(self, text: str, spans: Sequence[Span]) -> Iterator[list[Span]]:
         words = [*self._candidate_words(text)]
-        now, before = (
-            {span for word in words for span in places.secrets_at(text, *word, earlier=earlier)}
-            for earlier in (False, True)
+        *earlier, now = (
+            {span for word in words for span in places.secrets_at(text, *word, edition)}
+            for edition in range(1, MASKING_RULES + 1)
         )
-        later = {text[a:b] for a, b in now} - {text[a:b] for a, b in before}
-        return _apart(text, [*before, *((a, b) for a, b in spans if text[a:b] not in later)])
+        for before in earlier:
+            later = {text[a:b] for a, b in now} - {text[a:b] for a, b in before}
+            yield _apart(text, [*before, *((a, b) for a, b in spans if text[a:b] not in later)])
 
     def _with_own_patterns(self, text: str, count: int | None = None) -> str:
         for pattern in self.patterns[:count]:

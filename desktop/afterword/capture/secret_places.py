@@ -1,7 +1,8 @@
 """Finds secrets by a cue beside them: a word for a secret, an account's name, a command, a link.
 
 The closer a value is tied to its cue, the less random it has to look. Randomness alone is never enough.
-Stored fingerprints depend on what these rules masked, so they may only gain. Then raise `upgrades.MASKING_RULES`.
+Stored fingerprints depend on what these rules masked, so they may only gain. Raise `upgrades.MASKING_RULES` for a
+new finder, and list it with that edition.
 """
 
 import re
@@ -23,6 +24,7 @@ from afterword.capture.secret_values import (
     is_password,
     value_kind,
 )
+from afterword.store.upgrades import MASKING_RULES
 
 MASK = "[secret]"
 
@@ -143,8 +145,8 @@ def may_matter(word: str) -> bool:
     return bool(_CUE.search(word.lower()) or has_shape(word))
 
 
-def secrets_at(text: str, start: int, end: int, *, earlier: bool = False) -> Iterator[Span]:
-    """The secrets that the word at this place is, or points to. With `earlier`, by the earlier rules alone."""
+def secrets_at(text: str, start: int, end: int, edition: int = MASKING_RULES) -> Iterator[Span]:
+    """The secrets that the word at this place is, or points to, by that edition of the rules."""
     if has_shape(word := text[start:end]):
         yield from shapes_at(text, start, end)
     done = 0
@@ -153,8 +155,8 @@ def secrets_at(text: str, start: int, end: int, *, earlier: bool = False) -> Ite
             yield from _in_link(text, start + last, end)
             return
         if start + first >= done and word[first - 1 : first] != "/":  # not in a secret, a path or a closing tag
-            for finder in filter(None, (_FINDERS.get(kind), None if earlier else _LATER_FINDERS.get(kind))):
-                for span in finder(text, start + first, start + last):
+            for finder, since in _FINDERS[kind].items():
+                for span in finder(text, start + first, start + last) if since <= edition else ():
                     done = span[1] if span[0] < end else done
                     yield span
 
@@ -413,20 +415,16 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
     return found.end() if (found := pattern.match(text, start)) else start
 
 
-_FINDERS = {
-    "password": _password,
-    "key": _key,
-    "any_key": _any_key,
-    "cookie": _cookie,
-    "option": _option,
-    "digits": _digits,
-    "words": _words,
-}
-# Earlier rules lacked these, which the fingerprints of what they stored must allow for.
-_LATER_FINDERS = {
-    "password": _credentials,
-    "digits": _spare_codes,
-    "sign_in": _sign_in,
-    "account": _account,
-    "input": _input,
+# Each with the edition that brought it. The fingerprints of what an earlier one stored must allow for its lack.
+_FINDERS: dict[str, dict[Callable[[str, int, int], Iterator[Span]], int]] = {
+    "password": {_password: 1, _credentials: 2},
+    "key": {_key: 1},
+    "any_key": {_any_key: 1},
+    "cookie": {_cookie: 1},
+    "option": {_option: 1},
+    "digits": {_digits: 1, _spare_codes: 2},
+    "words": {_words: 1},
+    "sign_in": {_sign_in: 2},
+    "account": {_account: 2},
+    "input": {_input: 2},
 }

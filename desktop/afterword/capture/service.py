@@ -3,8 +3,9 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from afterword.capture import cursors
@@ -12,11 +13,10 @@ from afterword.capture.batches import Batch, Task
 from afterword.capture.discovery import FileStats, changed_files, file_stats_of, files_to_reread, files_under
 from afterword.capture.existing_memory import FoundMemory, find_memory
 from afterword.capture.formats import SOURCES
-from afterword.capture.known_secrets import load_masker
+from afterword.capture.known_secrets import KnownSecrets
 from afterword.capture.profiles import Profiles
 from afterword.capture.readers.protocol import LiveSource
 from afterword.capture.reading import NO_CONVERSATIONS, read_tasks
-from afterword.capture.redaction import Masker, own_patterns
 from afterword.capture.report import CaptureProgress, CaptureReport, Skipped
 from afterword.capture.since import since_label
 from afterword.capture.storing import Store
@@ -36,7 +36,6 @@ from afterword.store.tombstones import Tombstones
 from afterword.store.upgrades import release_late_secrets, was_upgraded
 from afterword.system.child import Child
 from afterword.system.locks import SCAN_LOCK, hold
-from afterword.system.options import SECRET_PATTERNS
 from afterword.system.paths import Home
 from afterword.system.settings import Settings
 from afterword.system.signals import Signal
@@ -73,9 +72,8 @@ class Capture:
         self.profiles = Profiles(settings)
         self._home = home
         self._database = database
-        self._settings = settings
-        self._tombstones = tombstones
-        self._attachment_files = attachment_files
+        self._secrets = KnownSecrets(home, database, settings)
+        self._store = partial(Store, database, tombstones, attachment_files)
         self._child = child
         self._pauses = Pauses(database)
         self._running: dict[Store, CaptureProgress] = {}
@@ -202,52 +200,51 @@ class Capture:
         if not tasks:
             return unreadable
         total, source, since = sum(task.size for task in tasks), tasks[0].source, tasks[0].since
-        patterns = own_patterns(self._settings.get(SECRET_PATTERNS))
-        masker = await load_masker(self._home, self._database, patterns)
-        upgraded, ignored = await was_upgraded(self._database), await self._ignored_folders()
-        read = self._batches(tasks, masker, upgraded, await known_folders(self._database), ignored)
-        with self._showing(store, progress) as show:
-            show(label, 0, total)
-            async with aclosing(store), aclosing(_one_ahead(read)) as batches:
+        ignored, before = await self._ignored_folders(), store.report()
+
+        def show(done: int) -> None:
+            self._running[store] = CaptureProgress(label, done, total)
+            self.running_changed.emit()
+            progress(label, done, total)
+
+        try:
+            show(0)
+            async with aclosing(store), aclosing(self._batches(tasks, ignored)) as batches:
                 async for batch in batches:
-                    if source and not await self._may_scan(source):
-                        break
-                    if source and await self._since(source) != since:
+                    if source and not (await self._may_scan(source) and await self._since(source) == since):
                         break
                     if not ignored and await self._ignored_folders():  # the reader has not been following paths
                         await batches.aclose()
+                        store.count_again_from(before, again=again)
                         return await self._capture(tasks, store, label, progress, origin, again=again)
                     await store.store(batch, again=again)
                     if batch.memories:  # with the secrets that the messages before them gave away
-                        known = await load_masker(self._home, self._database, patterns)
-                        await store.store_memories(batch, known.mask, origin)
+                        await store.store_memories(batch, (await self._secrets.masker()).mask, origin)
                     unreadable += batch.unreadable
-                    show(label, batch.done, total)
+                    show(batch.done)
+        finally:
+            self._running.pop(store, None)
+            self.running_changed.emit()
         return unreadable
 
     async def _ignored_folders(self) -> list[str]:
         return (await read_rules(self._database)).ignored_folders.get(About.CHANGES, [])
 
-    def _batches(
-        self, tasks: Sequence[Task], masker: Masker, upgraded: bool, folders: list[str], ignored: list[str]
-    ) -> AsyncGenerator[Batch, None]:
+    async def _batches(self, tasks: Sequence[Task], ignored: list[str]) -> AsyncGenerator[Batch, None]:
+        """The next is read while this one is stored."""
+        masker, upgraded = await self._secrets.masker(), await was_upgraded(self._database)
+        given = (tasks, masker, upgraded, await known_folders(self._database), ignored)
         work = sum(task.size * (_USUAL_COMPRESSION if task.path.endswith(COMPRESSED_SUFFIXES) else 1) for task in tasks)
-        if work > SMALL_WORK:
-            return self._child.stream(read_tasks, tasks, masker, upgraded, folders, ignored)
-        return _in_thread(read_tasks(tasks, masker, upgraded, folders, ignored))
-
-    @contextmanager
-    def _showing(self, store: Store, progress: Progress) -> Iterator[Progress]:
-        def show(label: str, done: int, total: int | None) -> None:
-            self._running[store] = CaptureProgress(label, done, total or 0)
-            self.running_changed.emit()
-            progress(label, done, total)
-
-        try:
-            yield show
-        finally:
-            self._running.pop(store, None)
-            self.running_changed.emit()
+        batches = self._child.stream(read_tasks, *given) if work > SMALL_WORK else _in_thread(read_tasks(*given))
+        async with aclosing(batches):
+            upcoming = asyncio.ensure_future(anext(batches, None))
+            try:
+                while batch := await upcoming:
+                    upcoming = asyncio.ensure_future(anext(batches, None))
+                    yield batch
+            finally:
+                upcoming.cancel()
+                await asyncio.gather(upcoming, return_exceptions=True)
 
     def _sources(self) -> dict[str, LiveSource]:
         readers = {name: agent.reader for name, agent in self.profiles.agents().items()}
@@ -257,9 +254,6 @@ class Capture:
         if name not in (sources := self._sources()):
             raise UsageError(f"There is no source {name!r}.", f"Choose from {', '.join(sources)}.")
         return sources[name]
-
-    def _store(self, import_id: int | None = None) -> Store:
-        return Store(self._database, self._tombstones, self._attachment_files, import_id)
 
     async def enabled(self) -> list[str]:
         return await self._database.column("SELECT name FROM sources WHERE enabled")
@@ -275,16 +269,3 @@ class Capture:
 async def _in_thread(batches: Iterator[Batch]) -> AsyncGenerator[Batch, None]:
     while batch := await asyncio.to_thread(next, batches, None):
         yield batch
-
-
-async def _one_ahead(batches: AsyncGenerator[Batch, None]) -> AsyncGenerator[Batch, None]:
-    """The next batch is read while this one is stored."""
-    async with aclosing(batches):
-        upcoming = asyncio.ensure_future(anext(batches, None))
-        try:
-            while batch := await upcoming:
-                upcoming = asyncio.ensure_future(anext(batches, None))
-                yield batch
-        finally:
-            upcoming.cancel()
-            await asyncio.gather(upcoming, return_exceptions=True)

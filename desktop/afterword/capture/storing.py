@@ -10,7 +10,7 @@ from afterword.capture.backfill import BackfillCheck
 from afterword.capture.batches import READ, Attachment, Batch, Captured, Thread
 from afterword.capture.copies import held_elsewhere
 from afterword.capture.formats import SOURCES
-from afterword.capture.left_out import PrivateReplies, UnstoredClaims, goes_on_elsewhere
+from afterword.capture.left_out import Unstored
 from afterword.capture.limits import MAX_WAITING_ATTACHMENTS
 from afterword.capture.past_rules import PastRules
 from afterword.capture.project_assignment import ProjectAssigner
@@ -26,10 +26,11 @@ from afterword.store import ledger
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import add_attachment, attach
 from afterword.store.conversations import chosen_project, conversation_row, drop_title, note_folders, set_titles
-from afterword.store.database import Database, Transaction
+from afterword.store.database import Database, Transaction, batches
 from afterword.store.imports import note_messages
 from afterword.store.known_secrets import save_changes
 from afterword.store.messages import insert_messages, note_providers
+from afterword.store.open_requests import by_conversation
 from afterword.store.pauses import Pauses
 from afterword.store.sources import save_cursors, save_rereads
 from afterword.store.tombstones import Tombstones
@@ -52,11 +53,9 @@ class _BatchState:
     has_forgotten: bool
     known: set[bytes]
     again: bool
-    private_replies: PrivateReplies
-    threads: Counter[tuple[str, str]]  # how many places each conversation of the batch has been in
+    unstored: Unstored
     past_rules: PastRules = field(default_factory=PastRules)  # none for an import, which the person asks for
     conversations: dict[Thread, int] = field(default_factory=dict)
-    unstored: UnstoredClaims = field(default_factory=UnstoredClaims)
     rows: list[tuple[object, ...]] = field(default_factory=list)
     attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
     actions: list[tuple[Thread, Captured]] = field(default_factory=list)
@@ -66,7 +65,11 @@ class Store:
     """For one scan or import, whose report it keeps."""
 
     def __init__(
-        self, database: Database, tombstones: Tombstones, attachment_files: AttachmentFiles, import_id: int | None
+        self,
+        database: Database,
+        tombstones: Tombstones,
+        attachment_files: AttachmentFiles,
+        import_id: int | None = None,
     ) -> None:
         self._import_id = import_id
         self._database = database
@@ -76,10 +79,20 @@ class Store:
         self._partly_left_out: set[tuple[str, str]] = set()
         self._counts: Counter[str] = Counter()
         self._usual_tuning: dict[str, int] = {}
+        self._no_room: list[Skipped] = []  # attachments, which are tried only along with a new message
         self.skipped: list[Skipped] = []
 
     def report(self, *, paused: bool = False) -> CaptureReport:
-        return CaptureReport(len(self._conversations), skipped=tuple(self.skipped), paused=paused, **self._counts)
+        skipped = (*self.skipped, *self._no_room)
+        return CaptureReport(len(self._conversations), skipped=skipped, paused=paused, **self._counts)
+
+    def count_again_from(self, before: CaptureReport, *, again: bool) -> None:
+        """The files that were read since that report start over. What they brought stays counted as new."""
+        for name in ("files", "messages", "memories", "left_out"):
+            self._counts[name] = getattr(before, name)
+        if again:  # only what is not stored yet will be counted
+            self._counts["messages"] += self._counts["new_messages"] - before.new_messages
+        self.skipped = [skipped for skipped in before.skipped if skipped not in self._no_room]
 
     async def store(self, batch: Batch, *, again: bool = False) -> None:
         """With `again`, a scan has read these files before, and only what that lost is wanted."""
@@ -94,9 +107,8 @@ class Store:
             periods = await Pauses(self._database).private_periods()
             known = await _known(tx, batch)
             places = ProjectAssigner(tx, await read_rules(tx), batch)
-            threads = Counter(thread[:2] for thread in {thread for thread, _ in batch.messages})
-            has_forgotten, replies = not self._tombstones.is_empty(), await PrivateReplies.read(tx)
-            state = _BatchState(tx, places, periods, has_forgotten, set(known), again, replies, threads)
+            unstored = Unstored(tx, batch, await by_conversation(tx, unstored=True))
+            state = _BatchState(tx, places, periods, not self._tombstones.is_empty(), set(known), again, unstored)
             if self._import_id is None:
                 state.past_rules = await PastRules.read(tx)
                 await _note_providers(tx, batch, known)
@@ -105,7 +117,7 @@ class Store:
             await insert_messages(tx, state.rows)
             await hide_arrived(tx)
             await note_folders(tx, _working_folders(batch, state.known))
-            await state.unstored.hide_echoes(tx)
+            await state.unstored.hide_echoes()
             await store_actions(tx, state.actions, again=again)
             await save_changes(tx, batch.secrets)
             if known and has_new_values(batch.secrets):
@@ -152,7 +164,7 @@ class Store:
 
     async def _take(self, state: _BatchState, thread: Thread, messages: list[Captured]) -> None:
         reaching = [m for m in messages if m.action and m.visited and await state.places.reaches_ignored(thread, m)]
-        replies = await state.private_replies.among(thread, messages, {m.fingerprint for m in reaching})
+        replies = await state.unstored.replies_among(thread, messages, {m.fingerprint for m in reaching})
         done = [m for m in messages if m.action and m.action != READ and m.fingerprint not in replies]
         if actions := [*done, *reaching]:  # `_allowed` drops the latter, and notes when
             state.actions += [(thread, action) for action in await self._allowed(state, thread, actions)]
@@ -178,9 +190,7 @@ class Store:
         project = await state.places.ensure(place)
         if thread not in state.conversations:
             project_id = project.id if project else await chosen_project(state.tx, *thread[:2])
-            state.conversations[thread] = await conversation_row(
-                state.tx, thread.source, thread.conversation, project_id
-            )
+            state.conversations[thread] = await conversation_row(state.tx, *thread[:2], project_id)
         if any(message.private for message in kept):
             await drop_title(state.tx, state.conversations[thread])
         conversation_id, captured_at = state.conversations[thread], now()
@@ -213,8 +223,7 @@ class Store:
         ignored |= {m.fingerprint: m for m in await _once_ignored(state, thread, messages)}
         if ignored:
             await ledger.leave_out(state.tx, *thread[:2], min(now(), max(m.said_at or 0 for m in ignored.values())))
-        if ignored and await goes_on_elsewhere(state.tx, thread, state.threads):
-            state.unstored.add(thread, ignored.values())
+            await state.unstored.add_ignored(thread, ignored.values())
         messages = [message for message in messages if message.fingerprint not in ignored]
         for index, message in enumerate(messages):
             if message.attachments and await state.places.ignores(About.ATTACHMENTS, thread, message):
@@ -247,7 +256,7 @@ class Store:
             cause = (
                 f"{attachment.name} was left out, since at most {limit} of attachments may wait. Decide some of them."
             )
-            self.skipped.append(skipped := Skipped(attachment.path, cause))
+            self._no_room.append(skipped := Skipped(attachment.path, cause))
             batch.cursors = [c._replace(damage=str(skipped)) if c.path == skipped.path else c for c in batch.cursors]
             return None
         # Inside the transaction, so that nobody rejects or forgets these bytes between the check and the write.
@@ -259,6 +268,8 @@ class Store:
 
 
 async def _once_ignored(state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:
+    if not state.past_rules.decisions:
+        return []
     place, project = await state.places.at(thread.place)
     periods = state.past_rules.ignored_periods(thread.source, project, place.paths if place else ())
     return [m for m in messages if any(end and start <= (m.said_at or 0) < end for start, end in periods)]
@@ -304,8 +315,7 @@ async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
     read = [message for _, messages in batch.messages for message in messages if not message.action]
     wanted = [key for m in (*read, *filter(None, (m.prompt for m in read))) for key in m.keys]
     known = await held_elsewhere(tx, batch)
-    for start in range(0, len(wanted), _PARAMETERS):
-        part = wanted[start : start + _PARAMETERS]
+    for part in batches(wanted, _PARAMETERS):
         marks = ",".join("?" * len(part))
         known.update(await tx.column(f"SELECT fingerprint FROM messages WHERE fingerprint IN ({marks})", part))
     return known

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from typing import IO, Any
 
+from afterword.capture.items import DamagedFileError
 from afterword.capture.limits import MAX_UNPACKED
 from afterword.text.display import file_size
 
@@ -17,10 +18,6 @@ NOT_UTF8 = "It holds bytes that are not UTF-8, unlike the rest of the file. Save
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-
-
-class DamagedFileError(Exception):
-    """The rest of a file cannot be read, however often we try. Its message is a sentence for the person."""
 
 
 class _Chunks(io.RawIOBase):

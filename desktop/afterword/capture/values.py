@@ -24,6 +24,18 @@ def fields_of(value: object) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
+def checked_object(value: object) -> Fields:
+    if not isinstance(value, dict):
+        raise RecordError("It is not a JSON object.")
+    return value
+
+
+def checked_content(message: Fields, shapes: tuple[type, ...] = (str, list)) -> list[Fields]:
+    if not isinstance(message.get("content"), shapes):
+        raise RecordError("The message has no content.")
+    return parts_of(message["content"])
+
+
 def object_of(value: object) -> Fields:
     """A tool's arguments or result, which some agents keep as a text of JSON."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else value
@@ -91,9 +103,13 @@ def joined(texts: Iterable[str]) -> str:
     return "\n".join(text for text in texts if text.strip())
 
 
-def part_texts(parts: Iterable[Fields], kind: str | None = None) -> list[str]:
-    """Of all parts, or of those of one type."""
-    return [text_of(part.get("text")) for part in parts if kind in (None, part.get("type"))]
+def part_texts(content: object, kind: str | None = None) -> list[str]:
+    """Of all its parts, or of those of one type."""
+    return [text_of(part.get("text")) for part in parts_of(content) if kind in (None, part.get("type"))]
+
+
+def text_in(content: object, kind: str | None = None) -> str:
+    return joined(part_texts(content, kind))
 
 
 def quoted(value: object) -> str:

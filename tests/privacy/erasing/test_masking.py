@@ -196,7 +196,8 @@ async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile
 @asynccontextmanager
 async def under_earlier_rules(app, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(secret_places, "_LATER_FINDERS", {})
+        for kind, finders in secret_places._FINDERS.items():
+            earlier.setitem(secret_places._FINDERS, kind, {one: 1 for one, since in finders.items() if since == 1})
         yield
     async with app.database.transaction() as tx:
         await marks.clear(tx, "masking rules")

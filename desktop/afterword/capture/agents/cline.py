@@ -5,18 +5,18 @@ It ignores what a command hook prints for a prompt, so a plug-in runs ours.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Damage, Passed, Position, RecordError, Said
+from afterword.capture.items import Action, Passed, Position, RecordError, Said
 from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import answered, messages_of, question_of, texts_in
-from afterword.capture.readers.documents import document_of, unknown_version
 from afterword.capture.readers.elements import without_elements
-from afterword.capture.readers.protocol import Item, LiveSource, Reader
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, unknown_version
 from afterword.capture.readers.tool_calls import actions_in, after_failure, reads_in
 from afterword.capture.times import parse_time
 from afterword.capture.values import (
@@ -28,6 +28,7 @@ from afterword.capture.values import (
     object_of,
     part_texts,
     parts_of,
+    text_in,
     text_of,
 )
 from afterword.domain.messages import ActionKind, Role
@@ -46,18 +47,19 @@ _TASK_REPLIES = {"text": "", "completion_result": "", "plan_mode_respond": "resp
 
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
-    document = None if file.name.endswith(_COPIES) else document_of(file)
+    document = None if file.name.endswith(_COPIES) else file.whole()
     if isinstance(document, list):
         yield from _task(file, parts_of(document))
     elif session := fields_of(document):
         if name_of(session.get("version")) != _VERSION:
-            yield from unknown_version(file, session.get("version"))
+            yield unknown_version(file, session.get("version"))
         elif session.get("agent") == "lead" and fields_of(session.get("origin")).get("mode") != "automation":
             yield from _Session(file, session).messages()
 
 
 class _Session:
     def __init__(self, file: InputFile, session: Fields) -> None:
+        self._file = file
         self._session = session
         self._about = file.object_beside(file.name.replace(".messages.", "."))
         name = text_of(session.get("sessionId")) or file.folder_name
@@ -68,14 +70,12 @@ class _Session:
     def messages(self) -> Iterator[Item]:
         messages = parts_of(self._session.get("messages"))
         for number, message in enumerate(messages):
-            try:
+            with self._file.skipping("A message"):
                 # Only replies are promised a time.
                 times = (later.get("ts") for later in messages[number : number + 2])
                 said_at = parse_time(next(filter(None, times), self._session.get("updated_at")))
                 identity = (text_of(message.get("id")) or f"{self._like.conversation} {number}",)
                 yield from self._message(message, replace(self._like, said_at=said_at, identity=identity))
-            except RecordError as error:
-                yield Damage(f"A message was skipped. {error}")
 
     def _message(self, message: Fields, like: Said) -> Iterator[Item]:
         role, parts = label_of(message.get("role")), parts_of(message.get("content"))
@@ -104,10 +104,7 @@ class _Session:
             return
         self._like.asked_at = like.said_at
         images = (part for part in parts if part.get("type") == "image")
-        attachments, faults = attached_in(
-            images, take=lambda each: from_base64(each.get("data"), each.get("mediaType"))
-        )
-        yield from faults
+        attachments = attached_in(self._file, images, lambda each: from_base64(each.get("data"), each.get("mediaType")))
         yield replace(like, role=Role.USER, text=text, asked_at=None, attachments=attachments)
 
     def _result(self, result: Fields, like: Said) -> Iterator[Said]:
@@ -116,10 +113,8 @@ class _Session:
         if name == "ask_question":
             # With nobody there, it answers itself.
             if self._about.get("interactive") and not result.get("is_error"):
-                answer = joined(part_texts(parts_of(output)))
-                yield from messages_of(
-                    answered(question_of(given.get("question"), given.get("options")), [answer]), like
-                )
+                question = question_of(given.get("question"), given.get("options"))
+                yield from messages_of(answered(question, [text_in(output)]), like)
             return
         if name == "run_commands":
             commands = (part.get("text") or part.get("command") for part in parts_of(given.get("commands")))
@@ -136,37 +131,36 @@ def _task(file: InputFile, shown: list[Fields]) -> Iterator[Item]:
     offered: list[str] = []
     for number, message in enumerate(shown):
         kind, text = text_of(message.get("say") or message.get("ask")), text_of(message.get("text"))
-        try:
+        with file.skipping("A message"):
             said_at = parse_time(message.get("ts"))
-        except RecordError as error:
-            yield Damage(f"A message was skipped. {error}")
-            continue
-        said = replace(like, said_at=said_at, identity=(said_at or f"{like.conversation} {number}",))
-        if not kind or message.get("partial"):
-            yield Passed.OTHER if kind else Passed.unknown(message)
-        elif kind in ("task", "user_feedback") or (number, kind) == (0, "text"):
-            like.asked_at = said_at
-            images, faults = attached_in({"image_url": url} for url in texts_in(message.get("images")))
-            yield from faults
-            yield replace(said, role=Role.USER, text=text, asked_at=None, picked=text in offered, attachments=images)
-        elif kind in _TASK_REPLIES:
-            asked = object_of(text) if _TASK_REPLIES[kind] else {}
-            offered = list(filter(None, texts_in(asked.get("options"))))
-            text = text_of(asked.get(_TASK_REPLIES[kind])) if asked else text.removesuffix("HAS_CHANGES")
-            yield replace(said, text=joined([text, *(f"- {option}" for option in offered)]))
-        elif message.get("say") == "command":  # one that was only asked for may have been refused
-            yield replace(said, actions=actions_in(kind, {"command": text}))
-        elif message.get("say") == "tool" and (tool := object_of(text)).get("tool") in _TASK_EDITS:
-            yield replace(said, actions=(Action(ActionKind.EDIT, text_of(tool.get("path"))),))
-        elif kind in _TASK_READS and (reads := reads_in([object_of(text).get(key) for key in ("path", "arguments")])):
-            yield replace(said, actions=reads)
+            said = replace(like, said_at=said_at, identity=(said_at or f"{like.conversation} {number}",))
+            if not kind or message.get("partial"):
+                yield Passed.OTHER if kind else Passed.unknown(message)
+            elif kind in ("task", "user_feedback") or (number, kind) == (0, "text"):
+                like.asked_at = said_at
+                images = attached_in(file, [{"image_url": url} for url in texts_in(message.get("images"))])
+                yield replace(
+                    said, role=Role.USER, text=text, asked_at=None, picked=text in offered, attachments=images
+                )
+            elif kind in _TASK_REPLIES:
+                asked = object_of(text) if _TASK_REPLIES[kind] else {}
+                offered = list(filter(None, texts_in(asked.get("options"))))
+                text = text_of(asked.get(_TASK_REPLIES[kind])) if asked else text.removesuffix("HAS_CHANGES")
+                yield replace(said, text=joined([text, *(f"- {option}" for option in offered)]))
+            elif message.get("say") == "command":  # one that was only asked for may have been refused
+                yield replace(said, actions=actions_in(kind, {"command": text}))
+            elif message.get("say") == "tool" and (tool := object_of(text)).get("tool") in _TASK_EDITS:
+                yield replace(said, actions=(Action(ActionKind.EDIT, text_of(tool.get("path"))),))
+            elif kind in _TASK_READS and (
+                reads := reads_in([object_of(text).get(key) for key in ("path", "arguments")])
+            ):
+                yield replace(said, actions=reads)
 
 
 def _folder_of_task(file: InputFile) -> str:
-    try:
-        listed = parts_of(history.whole()) if (history := file.beside("../../state/taskHistory.json")) else []
-    except RecordError:
-        listed = []
+    history, listed = file.beside("../../state/taskHistory.json"), []
+    with suppress(RecordError):
+        listed = parts_of(history.whole()) if history else []
     return next((text_of(t.get("cwdOnTaskInitialization")) for t in listed if t.get("id") == file.folder_name), "")
 
 

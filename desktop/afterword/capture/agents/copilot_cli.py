@@ -1,7 +1,6 @@
 """GitHub Copilot CLI: `~/.copilot/session-state/<id>/events.jsonl`, a log of events."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,14 @@ from typing import Any
 from afterword.capture.agents.entries import Required, Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Match, Passed, RecordError, Said
-from afterword.capture.readers.attachments import attached_in, from_base64
+from afterword.capture.items import Attached, Match, Passed, Said
+from afterword.capture.readers.attachments import from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, question_of, texts_in, typed_line
-from afterword.capture.readers.documents import unknown_version
-from afterword.capture.readers.protocol import Item, LiveSource, Reader
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, unknown_version
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import Transcript, read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, joined, label_of, name_of, parts_of, text_of
+from afterword.capture.values import Fields, checked_content, fields_of, joined, label_of, name_of, parts_of, text_of
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
@@ -36,28 +34,34 @@ class _Session(Transcript):
     def _is_holding(self) -> bool:
         return bool(self._assets)
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields) -> Iterator[Item]:
         kind, data = label_of(record.get("type")), fields_of(record.get("data"))
         if kind == "session.start":
             self._state["unknown"] = name_of(data.get("version", _VERSION)) != _VERSION
             self._state["session"] = text_of(data.get("sessionId"))
             self._state["folder"] = text_of(fields_of(data.get("context")).get("cwd"))
-            yield from unknown_version(self._file, data["version"]) if self._state["unknown"] else [Passed.OTHER]
+            yield unknown_version(self._file, data["version"]) if self._state["unknown"] else Passed.OTHER
         elif self._state.get("unknown"):
-            yield Passed.OTHER
+            return
         elif record.get("agentId") or data.get("parentToolCallId"):
             yield Passed.TURN  # a subagent's
         elif kind in ("user.message", "assistant.message"):
-            if not isinstance(data.get("content"), str):
-                raise RecordError("The message has no content.")
+            checked_content(data, (str,))
             yield Passed.TURN
-            yield from self._prompt(record, data, line) if kind == "user.message" else self._reply(record, data)
+            assets, self._assets = self._assets, {}  # those before a reply were a tool's
+            if kind == "assistant.message":
+                yield self._said(record, Role.ASSISTANT, data["content"])
+            elif _is_typed(data):
+                self._drop_open_calls()
+                yield self._asked(
+                    record, data["content"], parts_of(data.get("attachments")), partial(_attached, assets)
+                )
         elif kind in ("human_response.recorded", "permission.completed"):
-            yield Passed.OTHER
-            yield from messages_of(_dialog_in(data), self._said(record, Role.ASSISTANT, ""))
+            yield from messages_of(_dialog_in(data), self._acted(record))
         elif kind.partition(".")[0] in _FAMILIES:
-            yield Passed.OTHER
             yield from self._event(kind, record, data)
+        else:
+            yield Passed.unknown(record)
 
     def _event(self, kind: str, record: Fields, data: Fields) -> Iterator[Said]:
         call = text_of(data.get("toolCallId"))
@@ -72,28 +76,7 @@ class _Session(Transcript):
             self._calls[call] = actions_in(data.get("toolName"), data.get("arguments"), of_server=of_server)
         elif kind == "tool.execution_complete" and (actions := self._calls.pop(call, ())):
             refused = fields_of(data.get("error")).get("code") in ("rejected", "denied")
-            done = actions if data.get("success") else after_failure(actions, refused=refused)
-            yield replace(self._said(record, Role.ASSISTANT, ""), actions=done)
-
-    def _prompt(self, record: Fields, data: Fields, line: int) -> Iterator[Item]:
-        """`transformedContent` is what the model saw, with hooks' text. Skills, timers and agents name a source."""
-        assets, self._assets = self._assets, {}
-        if data.get("source") not in (None, "", "user") or data.get("isAutopilotContinuation"):
-            return
-
-        def attached(part: Fields) -> Attached | None:
-            asset, name = assets.get(text_of(part.get("assetId")), part), text_of(part.get("displayName"))
-            return from_base64(asset["data"], asset.get("mimeType"), name) if asset.get("data") else None
-
-        attachments, faults = attached_in(parts_of(data.get("attachments")), line, attached)
-        yield from faults
-        said = replace(self._said(record, Role.USER, data["content"]), attachments=attachments)
-        self._state["asked_at"], self._calls = said.said_at, {}
-        yield said
-
-    def _reply(self, record: Fields, data: Fields) -> Iterator[Said]:
-        self._assets = {}  # those were a tool's
-        yield self._said(record, Role.ASSISTANT, data["content"])
+            yield self._acted(record, actions if data.get("success") else after_failure(actions, refused=refused))
 
     def _said(self, record: Fields, role: Role, text: str) -> Said:
         own_id, said_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
@@ -101,6 +84,16 @@ class _Session(Transcript):
         said = self._in_turn(Said(self._conversation, role, text, said_at, identity, match))
         said.visited = tuple(filter(None, [self._state.get("now_in")]))
         return said
+
+
+def _is_typed(data: Fields) -> bool:
+    """`transformedContent` is what the model saw, with hooks' text. Skills, timers and agents name a source."""
+    return data.get("source") in (None, "", "user") and not data.get("isAutopilotContinuation")
+
+
+def _attached(assets: dict[str, Fields], part: Fields) -> Attached | None:
+    asset, name = assets.get(text_of(part.get("assetId")), part), text_of(part.get("displayName"))
+    return from_base64(asset["data"], asset.get("mimeType"), name) if asset.get("data") else None
 
 
 def _dialog_in(data: Fields) -> list[Line]:

@@ -14,25 +14,30 @@ from typing import Any
 from afterword.capture.agents.entries import Required, Table
 from afterword.capture.agents.protocol import NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Checkpoint, Damage, Passed, Position, RecordError, Said, Titled
+from afterword.capture.items import (
+    Action,
+    Checkpoint,
+    DamagedFileError,
+    Passed,
+    Position,
+    Said,
+    Titled,
+)
 from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
-from afterword.capture.readers.documents import unknown_version
-from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, or_damage
+from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, unknown_version
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.workspaces import path_in, workspace_folder
-from afterword.capture.streams import DamagedFileError
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, fields_of, object_of, parts_of, text_of
 from afterword.domain.messages import Role
-from afterword.domain.time import HOUR, Moment, now
+from afterword.domain.time import HOUR, now
 from afterword.system.places import Places
 
 _VERSIONS = (None, 1, 2, 3)  # of a message
 _USER, _ASSISTANT = 1, 2
 _PREFIX = "composerData:"
 _NOT_SPOKEN = ("isSimulatedMsg", "isThought", "serviceStatusUpdate", "eventNotification")
-_CONVERSATIONS_PER_CHECKPOINT = 200
 _DIALECT = Dialect(
     events={
         "sessionStart": "SessionStart",
@@ -68,9 +73,9 @@ class _Store:
                 continue
             self._file.share_read = number / len(rows)
             places[row["id"]] = place = [mark, *place[1:]]
-            yield from or_damage(self._conversation(row["id"], place), of="A conversation")
-            if number % _CONVERSATIONS_PER_CHECKPOINT == 0:
-                yield Checkpoint({"conversations": dict(places)})
+            with self._file.skipping("A conversation"):
+                yield from self._conversation(row["id"], place)
+            yield Checkpoint({"conversations": dict(places)})
         yield Checkpoint({"conversations": places})
 
     def _mark(self, row: Fields) -> int:
@@ -98,22 +103,22 @@ class _Store:
         entries = parts_of(listed)
         ids = [text_of(entry.get("bubbleId")) for entry in entries]
         start = place[1] if _checksum(ids[: place[1]]) == place[2] else 0
-        turn = _Turn(name, self._folder(name, chat, head), parse_time(chat.get("createdAt")))
+        like = Said(
+            name, Role.ASSISTANT, "", parse_time(chat.get("createdAt")), (), folder=self._folder(name, chat, head)
+        )
         is_complete = chat.get("status") == "completed" and not chat.get("generatingBubbleIds")
         for index in range(start, len(entries)):
-            try:
+            with self._file.skipping("A message"):
                 message = entries[index] if "text" in entries[index] else self._value(f"bubbleId:{name}:{ids[index]}")
                 if message.get("_v") not in _VERSIONS:
-                    yield from unknown_version(self._file, message["_v"])
+                    yield unknown_version(self._file, message["_v"])
                     return
                 if message.get("type") == _USER and not message.get("isSimulatedMsg"):
                     place[1:] = index, _checksum(ids[:index])
                 if index == len(entries) - 1 and not is_complete and _may_grow(message):
                     place[0] = None
                 elif message:
-                    yield from turn.feed({**fields_of(entries[index].get("grouping")), **message}, ids[index])
-            except RecordError as error:
-                yield Damage(f"A message was skipped. {error}")
+                    yield from _message({**fields_of(entries[index].get("grouping")), **message}, ids[index], like)
         if title := text_of(chat.get("name")):
             yield Titled(name, title)
 
@@ -147,27 +152,24 @@ class _Store:
         return found
 
 
-class _Turn:
-    def __init__(self, conversation: str, folder: str, started_at: Moment | None) -> None:
-        self._like = Said(conversation, Role.ASSISTANT, "", started_at, (), folder=folder)
-
-    def feed(self, message: Fields, own_id: str) -> Iterator[Item]:
-        if message.get("type") not in (_USER, _ASSISTANT):
-            yield Passed.unknown(message)
-            return
-        yield Passed.TURN
-        if any(map(message.get, _NOT_SPOKEN)):
-            return
-        # A duplicated conversation copies a message under a new id, but with its time.
-        said_at = parse_time(message.get("createdAt"))
-        said = replace(self._like, said_at=said_at or self._like.said_at, identity=(said_at or own_id,))
-        if message["type"] == _USER:
-            self._like.asked_at = said.said_at
-            yield replace(said, role=Role.USER, text=text_of(message.get("text")), asked_at=None)
-        else:
-            tool = fields_of(message.get("toolFormerData"))
-            yield replace(said, text=text_of(message.get("text")), actions=_actions_in(tool))
-            yield from messages_of(_dialog_in(tool), said)
+def _message(message: Fields, own_id: str, like: Said) -> Iterator[Item]:
+    """`like` is a reply of its conversation. A prompt leaves its time there."""
+    if message.get("type") not in (_USER, _ASSISTANT):
+        yield Passed.unknown(message)
+        return
+    yield Passed.TURN
+    if any(map(message.get, _NOT_SPOKEN)):
+        return
+    # A duplicated conversation copies a message under a new id, but with its time.
+    said_at = parse_time(message.get("createdAt"))
+    said = replace(like, said_at=said_at or like.said_at, identity=(said_at or own_id,))
+    if message["type"] == _USER:
+        like.asked_at = said.said_at
+        yield replace(said, role=Role.USER, text=text_of(message.get("text")), asked_at=None)
+    else:
+        tool = fields_of(message.get("toolFormerData"))
+        yield replace(said, text=text_of(message.get("text")), actions=_actions_in(tool))
+        yield from messages_of(_dialog_in(tool), said)
 
 
 def _may_grow(message: Fields) -> bool:
@@ -177,11 +179,10 @@ def _may_grow(message: Fields) -> bool:
 def _actions_in(tool: Fields) -> tuple[Action, ...]:
     given = {**object_of(tool.get("rawArgs")), **object_of(tool.get("params"))}
     actions = actions_in(tool.get("name"), {"path": given.get("relativeWorkspacePath"), **given})
-    if tool.get("userDecision") == "rejected" or (actions and object_of(tool.get("result")).get("rejected")):
+    refused = tool.get("userDecision") == "rejected" or (actions and object_of(tool.get("result")).get("rejected"))
+    if refused or tool.get("status") not in ("completed", "error"):
         return ()
-    return (
-        actions if tool.get("status") == "completed" else after_failure(actions, refused=tool.get("status") != "error")
-    )
+    return actions if tool["status"] == "completed" else after_failure(actions)
 
 
 def _dialog_in(tool: Fields) -> Iterator[Line]:

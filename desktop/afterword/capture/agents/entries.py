@@ -23,10 +23,11 @@ class ConfigEntry(Protocol):
 
     def targets(self, settings: Any) -> list[Target]:
         """What it starts, as the settings have it now."""
+        return []
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(ConfigEntry):
     """A table of our own. Keys that the person has added to it stay until it is removed."""
 
     keys: Keys
@@ -48,7 +49,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Allowed:
+class Allowed(ConfigEntry):
     """Our name in an allow-list. An empty or missing list allows everything, and must stay so."""
 
     keys: Keys
@@ -64,12 +65,9 @@ class Allowed:
         if self.name in names and len(names) > 1:
             names.remove(self.name)
 
-    def targets(self, settings: Any) -> list[Target]:
-        return []
-
 
 @dataclass(frozen=True)
-class Hook:
+class Hook(ConfigEntry):
     """A command hook. Claude Code, Codex and Gemini CLI list an event's hooks in groups; Copilot and Cursor do not."""
 
     event: str
@@ -105,7 +103,7 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class Required:
+class Required(ConfigEntry):
     """The version that a file of hooks must name. It is listed after them, and goes only with the last hook."""
 
     key: str
@@ -118,9 +116,6 @@ class Required:
     def remove(self, settings: Any, original: Any) -> None:
         if not settings.get("hooks") and self.key not in original:
             settings.pop(self.key, None)
-
-    def targets(self, settings: Any) -> list[Target]:
-        return []
 
 
 def _targets(command: list[Any], home: str = "") -> list[Target]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from afterword.capture.agents.entries import Allowed, ConfigEntry, Table
+from afterword.capture.agents.entries import Allowed, Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch
 from afterword.capture.readers.gemini_cli import READER
 from afterword.system.places import Places
@@ -12,7 +12,7 @@ _EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionE
 
 def _files(folder: Path, _: Places, launch: Launch) -> Files:
     hooks = launch.hooks(_EVENTS, name=NAME, timeout=3000)
-    entries: list[ConfigEntry] = [Table(("mcpServers", NAME), launch.server), Allowed(("mcp", "allowed"), NAME), *hooks]
+    entries = [Table(("mcpServers", NAME), launch.server), Allowed(("mcp", "allowed"), NAME), *hooks]
     return {folder / "settings.json": entries}
 
 

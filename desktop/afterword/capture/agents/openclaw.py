@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from afterword.capture.agents.entries import Allowed, ConfigEntry, Table
+from afterword.capture.agents.entries import Allowed, Table
 from afterword.capture.agents.protocol import NAME, Files, KnownAgent, Launch, bundled
 from afterword.capture.readers.openclaw import READER
 from afterword.system.places import Places
@@ -10,7 +10,7 @@ from afterword.system.places import Places
 
 def _files(folder: Path, places: Places, launch: Launch) -> Files:
     plugin = folder / "extensions" / NAME
-    entries: list[ConfigEntry] = [
+    entries = [
         Table(("mcp", "servers", NAME), launch.server),
         Table(("plugins", "entries", NAME), {"enabled": True, "hooks": {"allowConversationAccess": True}}),
         Allowed(("plugins", "allow"), NAME),

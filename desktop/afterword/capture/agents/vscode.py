@@ -11,11 +11,10 @@ from typing import Any
 from afterword.capture.agents.entries import Table
 from afterword.capture.agents.protocol import EVENTS, NAME, Dialect, Files, KnownAgent, Launch
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Damage, Passed, Position, RecordError, Said, Titled
+from afterword.capture.items import Action, Attached, Passed, Position, RecordError, Said, Titled
 from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, texts_in
-from afterword.capture.readers.documents import document_of, unknown_version
-from afterword.capture.readers.protocol import Item, LiveSource, Reader
+from afterword.capture.readers.protocol import Item, LiveSource, Reader, unknown_version
 from afterword.capture.readers.tool_calls import reads_in
 from afterword.capture.readers.workspaces import path_in, workspace_folder
 from afterword.capture.times import parse_time
@@ -41,9 +40,9 @@ def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     if file.name.endswith(".jsonl") or (not file.growing and any(map(_is_snapshot, file.sample))):
         yield from _replay(file, chat)
     else:
-        chat |= fields_of(document_of(file))
+        chat |= fields_of(file.whole())
     if str(chat.get("version")) not in _VERSIONS:
-        yield from unknown_version(file, chat["version"])
+        yield unknown_version(file, chat["version"])
     elif isinstance(chat.get("requests"), list):
         yield from _messages(file, chat)
     elif chat:
@@ -52,16 +51,14 @@ def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
 
 def _replay(file: InputFile, chat: dict[str, Any]) -> Iterator[Item]:
     for record in file.records():
-        if isinstance(record, Damage):
-            yield record
-        elif change := fields_of(record.value):
+        if change := fields_of(record.value):
             if change.get("kind") not in (_SNAPSHOT, _SET, _PUSH, _DELETE):
                 yield Passed.unknown(change)
                 continue
             try:
                 _apply(change, chat)
             except (LookupError, TypeError, ValueError, AttributeError):
-                yield Damage("It changes a part of the conversation that is not there.", record.line)
+                file.skip("It changes a part of the conversation that is not there.")
 
 
 def _apply(change: Fields, chat: dict[str, Any]) -> None:
@@ -83,7 +80,7 @@ def _messages(file: InputFile, chat: Fields) -> Iterator[Item]:
     conversation, requests = text_of(chat.get("sessionId")) or Path(file.name).stem, parts_of(chat["requests"])
     folder = path_in(chat.get("workingDirectory")) or workspace_folder(file.object_beside("../workspace.json"))
     for number, request in enumerate(requests, 1):
-        try:
+        with file.skipping("A message"):
             if not isinstance(fields_of(request.get("message")).get("text"), str):
                 yield Passed.unknown(request)
                 continue
@@ -94,24 +91,21 @@ def _messages(file: InputFile, chat: Fields) -> Iterator[Item]:
             like = Said(conversation, Role.USER, "", said_at, identity, folder=folder)
             yield Passed.TURN
             if not any(map(request.get, _NOT_TYPED)):
-                yield from _prompt(request, like)
+                yield _prompt(file, request, like)
             if number < len(requests) or _has_ended(request):
                 yield from _replies(request, replace(like, role=Role.ASSISTANT, asked_at=said_at))
-        except RecordError as error:
-            yield Damage(f"A message was skipped. {error}")
     if requests and (title := text_of(chat.get("customTitle"))):
         yield Titled(conversation, title)
 
 
-def _prompt(request: Fields, like: Said) -> Iterator[Item]:
+def _prompt(file: InputFile, request: Fields, like: Said) -> Said:
     text = request["message"]["text"]
     for part in parts_of(request["message"].get("parts")):
         if part.get("kind") in _ADDRESSING:
             agent = fields_of(part.get("agent"))
             text = text.lstrip().removeprefix(text_of(part.get("text")) or f"@{text_of(agent.get('name'))}")
-    attachments, faults = attached_in(parts_of(fields_of(request.get("variableData")).get("variables")), take=_image)
-    yield from faults
-    yield replace(like, text=text, attachments=attachments)
+    variables = parts_of(fields_of(request.get("variableData")).get("variables"))
+    return replace(like, text=text, attachments=attached_in(file, variables, _image))
 
 
 def _image(variable: Fields) -> Attached | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Match, Position, RecordError, Said
+from afterword.capture.items import Match, Position, RecordError, Said
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.domain.messages import Role
@@ -27,18 +27,14 @@ _STRIPPED = (
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     text = file.text()
     if "\n#### " in text and "  \n" not in text:
-        yield Damage(_STRIPPED)
-        return
+        raise RecordError(_STRIPPED)
     folder = str(file.path.parent) if file.path and file.name == _IN_PLACE else ""
     parts = _START.split(text)[1:]
     for started, chat in zip(parts[::2], parts[1::2], strict=True):
-        try:
+        with file.skipping():
             said_at, name = parse_time(started), f"aider {started.strip()}"
-        except RecordError as error:
-            yield Damage(str(error))
-            continue
-        for role, words in _turns(chat):
-            yield Said(name, role, words, said_at, (name,), Match.OCCURRENCE, folder=folder)
+            for role, words in _turns(chat):
+                yield Said(name, role, words, said_at, (name,), Match.OCCURRENCE, folder=folder)
 
 
 def _turns(chat: str) -> Iterator[tuple[Role, str]]:

@@ -4,8 +4,11 @@ import base64
 import re
 from collections.abc import Callable, Iterable
 
-from afterword.capture.items import Attached, Damage, RecordError
+from afterword.capture.files import InputFile
+from afterword.capture.items import Attached, RecordError
 from afterword.capture.values import Fields, fields_of, text_of
+
+Take = Callable[[Fields], Attached | None]
 
 _DATA_URL = re.compile(r"data:(?P<type>[^;,]*)(?:;[^;,]*)*;base64,", re.IGNORECASE)
 
@@ -24,7 +27,7 @@ def from_data_url(url: object, name: str = "") -> Attached | None:
     return from_base64(text_of(url)[found.end() :], found["type"], name) if found else None
 
 
-def _from_part(part: Fields) -> Attached | None:
+def from_part(part: Fields) -> Attached | None:
     """In Anthropic's or OpenAI's shape."""
     source, url = fields_of(part.get("source")), part.get("image_url")
     if source.get("type") == "base64":
@@ -32,15 +35,10 @@ def _from_part(part: Fields) -> Attached | None:
     return from_data_url(fields_of(url).get("url", url))
 
 
-def attached_in(
-    parts: Iterable[Fields], line: int | None = None, take: Callable[[Fields], Attached | None] = _from_part
-) -> tuple[tuple[Attached, ...], list[Damage]]:
-    """The files that these parts hold, and why any could not be taken."""
-    found, faults = [], []
+def attached_in(file: InputFile, parts: Iterable[Fields], take: Take = from_part) -> tuple[Attached, ...]:
+    """The files that these parts hold. One that cannot be taken is reported."""
+    found = []
     for part in parts:
-        try:
-            if attached := take(part):
-                found.append(attached)
-        except RecordError as error:
-            faults.append(Damage(str(error), line))
-    return tuple(found), faults
+        with file.skipping():
+            found.append(take(part))
+    return tuple(filter(None, found))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Position, RecordError, Said, Titled
+from afterword.capture.items import Attached, Position, Said, Titled
+from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.exports import branch_to, holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
@@ -15,13 +16,12 @@ from afterword.capture.values import (
     Fields,
     fields_of,
     is_true,
-    joined,
     keyed,
     label_of,
     name_of,
-    part_texts,
     parts_of,
     role_of,
+    text_in,
     text_of,
 )
 from afterword.domain.messages import Role
@@ -39,31 +39,28 @@ class _Export:
     def __init__(self, file: InputFile) -> None:
         self._file = file
 
-    def conversation(self, fields: Fields, line: int) -> Iterator[Item]:
+    def conversation(self, fields: Fields) -> Iterator[Item]:
         if is_true(fields.get("is_do_not_remember")):
             return
-        conversation = name_of(fields.get("conversation_id") or fields.get("id") or fields.get("create_time"))
-        time, asked_at = fields.get("create_time"), None
+        named = name_of(fields.get("conversation_id") or fields.get("id") or fields.get("create_time"))
+        conversation, time, asked_at = named or self._file.label, fields.get("create_time"), None
         for node in _shown(fields):
             message = keyed(node.get("message"))
             role = role_of(keyed(message.get("author")).get("role"))
             if role is None or not _is_spoken(message):
                 continue
             time = message.get("create_time") or time
-            try:
-                said = self._said(conversation or self._file.label, role, message, parse_time(time))
-            except RecordError as error:
-                yield Damage(str(error), line)
-                continue
-            said.asked_at = asked_at = said.said_at if role is Role.USER else asked_at
-            yield known_by_id(said, name_of(message.get("id") or node.get("id")))
+            with self._file.skipping():
+                said = self._said(conversation, role, message, parse_time(time))
+                said.asked_at = asked_at = said.said_at if role is Role.USER else asked_at
+                yield known_by_id(said, name_of(message.get("id") or node.get("id")))
         if title := text_of(fields.get("title")):
-            yield Titled(conversation or self._file.label, title)
+            yield Titled(conversation, title)
 
     def _said(self, conversation: str, role: Role, message: Fields, said_at: Moment | None) -> Said:
         content = message.get("content")
         parts = [keyed(part) for part in parts_of(keyed(content).get("parts", content))]
-        text = joined(part_texts(parts))  # a spoken turn's part holds its transcription
+        text = text_in(parts)  # a spoken turn's part holds its transcription
         if role is Role.ASSISTANT:
             return Said(conversation, role, _CITATION.sub("", text), said_at, ())
         images = (part for part in parts if part.get("content_type") == "image_asset_pointer")
@@ -71,11 +68,12 @@ class _Export:
         uploads |= {
             text_of(each.get("id")): each for each in parts_of(keyed(message.get("metadata")).get("attachments"))
         }
-        attachments = filter(None, (self._upload(own_id, facts) for own_id, facts in uploads.items() if own_id))
-        return Said(conversation, role, text, said_at, (), attachments=tuple(attachments))
+        listed = ({**facts, "id": own_id} for own_id, facts in uploads.items() if own_id)
+        return Said(conversation, role, text, said_at, (), attachments=attached_in(self._file, listed, self._upload))
 
-    def _upload(self, own_id: str, facts: Fields) -> Attached | None:
+    def _upload(self, facts: Fields) -> Attached | None:
         """Its file's name starts with its id. Many are missing from an export."""
+        own_id = facts["id"]
         index = bisect_left(self._names, own_id)
         stored = self._names[index] if index < len(self._names) else ""
         rest = stored.removeprefix(own_id)

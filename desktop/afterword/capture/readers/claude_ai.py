@@ -2,34 +2,41 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Position, RecordError, Said, Titled
+from afterword.capture.items import Position, RecordError, Said, Titled
 from afterword.capture.readers.exports import branch_to, holds_conversations, known_by_id, read_conversations
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, checked_role, joined, keyed, label_of, name_of, parts_of, role_of, text_of
+from afterword.capture.values import (
+    Fields,
+    checked_role,
+    keyed,
+    label_of,
+    name_of,
+    parts_of,
+    role_of,
+    text_in,
+    text_of,
+)
 from afterword.domain.messages import Role
 
 _WANTED = re.compile(r"\bconversations-\d{1,6}\.zip")
 
 
-def _conversation(fields: Fields, line: int) -> Iterator[Item]:
-    conversation, asked_at = name_of(fields.get("uuid") or fields.get("created_at")), None
+def _conversation(file: InputFile, fields: Fields) -> Iterator[Item]:
+    conversation, asked_at = name_of(fields.get("uuid") or fields.get("created_at")) or "untitled", None
     for message in _shown(fields):
-        try:
-            if (role := checked_role(message.get("sender"))) is None:
-                continue
-            said_at = parse_time(message.get("created_at") or fields.get("created_at"))
-        except RecordError as error:
-            yield Damage(str(error), line)
-            continue
-        asked_at = said_at if role is Role.USER else asked_at
-        said = Said(conversation or "untitled", role, _text_in(message), said_at, (), asked_at=asked_at)
-        yield known_by_id(said, name_of(message.get("uuid")))
+        with file.skipping():
+            if role := checked_role(message.get("sender")):
+                said_at = parse_time(message.get("created_at") or fields.get("created_at"))
+                asked_at = said_at if role is Role.USER else asked_at
+                said = Said(conversation, role, _text_in(message), said_at, (), asked_at=asked_at)
+                yield known_by_id(said, name_of(message.get("uuid")))
     if title := text_of(fields.get("name")):
-        yield Titled(conversation or "untitled", title)
+        yield Titled(conversation, title)
 
 
 def _shown(conversation: Fields) -> list[Fields]:
@@ -51,8 +58,7 @@ def _shown(conversation: Fields) -> list[Fields]:
 def _text_in(message: Fields) -> str:
     """`text` also holds what stands in the blocks of thinking and of tools, so it serves only without those."""
     blocks = [keyed(block) for block in parts_of(message.get("content")) if block]
-    spoken = [block for block in blocks if label_of(block.get("type")) in ("text", "voice_note")]
-    text = joined(text_of(block.get("text")) for block in spoken)
+    text = text_in([block for block in blocks if label_of(block.get("type")) in ("text", "voice_note")])
     has_others = any("thinking" in (kind := label_of(block.get("type"))) or "tool" in kind for block in blocks)
     return text if text or has_others else text_of(message.get("text"))
 
@@ -63,12 +69,11 @@ def _is_manifest(file: InputFile) -> bool:
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     if not _is_manifest(file):
-        yield from read_conversations(file, "chat_messages", _conversation)
-        return
+        return read_conversations(file, "chat_messages", partial(_conversation, file))
     wanted = sorted(set(_WANTED.findall(file.head))) or ["conversations-000.zip"]
     missing = [name for name in wanted if not file.beside(name)]
     step = f"Download {', '.join(missing)} by the link in it, and import that"
-    yield Damage(
+    raise RecordError(
         "This is only the manifest of a Claude.ai export. "
         f"{step if missing else f'Its conversations are in {wanted[0]}, beside it'}."
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Match, Passed, RecordError, Said, Titled
+from afterword.capture.items import Attached, Match, Passed, Said, Titled
 from afterword.capture.readers.attachments import attached_in, from_base64
 from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
 from afterword.capture.readers.claude_code_queue import PromptQueue
@@ -21,7 +21,7 @@ from afterword.capture.readers.tool_calls import actions_in, after_failure, read
 from afterword.capture.readers.transcripts import Transcript, is_transcript, read_transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt, typed_part
-from afterword.capture.values import Fields, fields_of, joined, part_texts, parts_of, text_of
+from afterword.capture.values import Fields, checked_content, fields_of, joined, part_texts, parts_of, text_in, text_of
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 
@@ -69,8 +69,8 @@ class _Session(Transcript):
     def _is_holding(self) -> bool:
         return not self._queue.is_empty
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
-        for item in self._record(record, line):
+    def _items(self, record: Fields) -> Iterator[Item]:
+        for item in self._record(record):
             if isinstance(item, Said | Titled):
                 self._queue.hold(item)
             else:
@@ -80,27 +80,27 @@ class _Session(Transcript):
     def finish(self) -> Iterator[Item]:
         return self._queue.release(at_end=True)
 
-    def _record(self, record: Fields, line: int) -> Iterator[Item]:
+    def _record(self, record: Fields) -> Iterator[Item]:
         kind = record.get("type")
         if session := text_of(record.get("sessionId")):
             self._state["session"] = session
         if "folder" not in self._state and (cwd := text_of(record.get("cwd"))):
             self._state["folder"] = _starting_folder(cwd, self._file.folder_name)
         self._visit(record)
-        if not record.get("isSidechain"):
-            self._state["route"] = providers.route_of_claude_code(record, self._state.get("route", ""))
         if kind in ("user", "assistant"):
             yield Passed.TURN
-        elif kind in _BOOKKEEPING or text_of(kind).startswith(_OTHER_BOOKKEEPING):
-            yield Passed.OTHER
+        elif not (kind in _BOOKKEEPING or text_of(kind).startswith(_OTHER_BOOKKEEPING)):
+            yield Passed.unknown(record)
         if record.get("isSidechain"):
             return
         if kind == "user":
-            yield from self._user(record, line)
+            yield from self._user(record)
         elif kind == "assistant" and _is_spoken(record):
             yield from self._reply(record)
         elif kind == "attachment":
-            yield from self._attachment(record, fields_of(record.get("attachment")), line)
+            yield from self._attachment(record, fields_of(record.get("attachment")))
+        elif kind == "api-request-route":  # only newer versions record it
+            self._state["route"] = text_of(record.get("provider"))
         elif kind == "queue-operation":
             self._queue_operation(record)
         elif kind in ("custom-title", "ai-title"):
@@ -110,15 +110,15 @@ class _Session(Transcript):
         if (cwd := text_of(record.get("cwd"))) and cwd not in (visited := self._state.get("visited", [])):
             self._state["visited"] = [*visited, cwd]
 
-    def _user(self, record: Fields, line: int) -> Iterator[Item]:
-        message = _message(record) if _is_spoken(record) else fields_of(record.get("message"))
-        parts = parts_of(message.get("content"))
+    def _user(self, record: Fields) -> Iterator[Item]:
+        message = fields_of(record.get("message"))
+        parts = checked_content(message) if _is_spoken(record) else parts_of(message.get("content"))
         if any(part.get("type") == "tool_result" for part in parts):
             yield from self._results(record, parts)
             return
-        is_theirs = _is_spoken(record) and _is_human(record)
+        is_theirs = _is_theirs(record)
         is_typed = is_theirs and bool(typed_part(_NAME, _typed_in(parts)))
-        queued = self._queue.repeated(joined(part_texts(parts, "text")), whole=not is_typed)
+        queued = self._queue.repeated(text_in(parts, "text"), whole=not is_typed)
         if plan := text_of(record.get("planContent")):
             yield replace(self._resent(record, parts, plan), recoverable=not is_theirs)
         elif is_theirs:
@@ -127,44 +127,36 @@ class _Session(Transcript):
                 self._drop_open_calls()
                 self._state["visited"] = []
                 self._visit(record)
-            yield from self._prompt(record, parts, line, queued)
-
-    def _prompt(self, record: Fields, parts: list[Fields], line: int, queued: Said | None) -> Iterator[Item]:
-        attachments, faults = attached_in(parts, line)
-        yield from faults
-        said = self._said(record, Role.USER, _typed_in(parts), attachments)
-        self._state["asked_at"], said.same_as = said.said_at, queued
-        yield said
+            yield replace(self._asked(record, _typed_in(parts), parts), same_as=queued)
 
     def _resent(self, record: Fields, parts: list[Fields], plan: str) -> Said:
         """A text of the known shape may also hold the person's remarks, and is divided later."""
-        text = _typed_in(parts)
-        self._state["asked_at"] = parse_time(record.get("timestamp"))
-        if parts_of_prompt(_NAME, text).plan:
-            return self._said(record, Role.USER, text, attached_in(parts)[0])
+        said = self._asked(record, _typed_in(parts), parts)
+        if parts_of_prompt(_NAME, said.text).plan:
+            return said
         return replace(self._said(record, Role.ASSISTANT, plan), provider=providers.RESENT)
 
     def _results(self, record: Fields, parts: list[Fields]) -> Iterator[Said]:
         lines = []
         for result in (part for part in parts if part.get("type") == "tool_result"):
             actions = self._calls.pop(text_of(result.get("tool_use_id")), ())
-            output = list(part_texts(parts_of(result.get("content")), "text"))
+            output = part_texts(result.get("content"), "text")
             if result.get("is_error"):  # any error but a command's own means that it was not run
                 actions = after_failure(actions, refused=not joined(output).startswith(_FAILED))
             elif not _TELLS_WHERE.isdisjoint(fields_of(record.get("toolUseResult"))):
                 actions += reads_in(output)
             if actions:
-                yield replace(self._said(record, Role.ASSISTANT, ""), actions=actions)
+                yield self._acted(record, actions)
             lines += dialog_in(result, record, self._questions.pop(text_of(result.get("tool_use_id")), []))
         lines = [each._replace(text=_typed(each.text)) if each.role is Role.USER else each for each in lines]
         lines += typed_line(beside := _typed_in(parts))
-        if lines and _is_spoken(record) and _is_human(record):
-            *earlier, last = messages_of(lines, self._said(record, Role.ASSISTANT, ""))
+        if lines and _is_theirs(record):
+            *earlier, last = messages_of(lines, self._acted(record))
             yield from (*earlier, replace(last, same_as=self._queue.repeated(beside)))
 
     def _reply(self, record: Fields) -> Iterator[Said]:
-        message = _message(record)
-        parts = parts_of(message["content"])
+        message = fields_of(record.get("message"))
+        parts = checked_content(message)
         self._queue.reply_began()
         for call in parts:
             if call.get("name") == QUESTION_TOOL:
@@ -175,7 +167,7 @@ class _Session(Transcript):
             return
         # Also for a dialog, whose record names no model.
         self._state["provider"] = providers.of_claude_code(record, self._state.get("route", ""))
-        if text := joined(part_texts(parts, "text")):
+        if text := text_in(parts, "text"):
             yield self._said(record, Role.ASSISTANT, text)
 
     def _queue_operation(self, record: Fields) -> None:
@@ -183,9 +175,9 @@ class _Session(Transcript):
             self._queue.take(record)
             return
         parts = parts_of(record.get("content"))
-        written = joined(part_texts(parts, "text"))
-        is_prompt = _is_spoken(record) and _is_human(record) and not _COMMAND.match(written)
-        said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attached_in(parts)[0])
+        written = text_in(parts, "text")
+        is_prompt = _is_theirs(record) and not _COMMAND.match(written)
+        said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attached_in(self._file, parts))
         said.identity, said.match = ("queued", said.said_at or self._conversation), Match.TEXT
         said.recoverable = True
         self._queue.add(written, said)
@@ -201,20 +193,19 @@ class _Session(Transcript):
                 self._state["title check"] = check
                 yield Titled(self._conversation, title)
 
-    def _attachment(self, record: Fields, attachment: Fields, line: int) -> Iterator[Item]:
+    def _attachment(self, record: Fields, attachment: Fields) -> Iterator[Item]:
         content = fields_of(attachment.get("content"))
         if attachment.get("type") == "queued_command":  # typed while the agent was busy
             parts = parts_of(attachment.get("prompt"))
-            queued = self._queue.repeated(joined(part_texts(parts, "text")), was_queued=True)
+            queued = self._queue.repeated(text_in(parts, "text"), was_queued=True)
             is_prompt = attachment.get("commandMode", "prompt") == "prompt"
-            if is_prompt and _is_spoken(record) and _is_spoken(attachment) and _is_human(attachment):
-                yield from self._prompt(record, parts, line, queued)
+            if is_prompt and _is_spoken(record) and _is_theirs(attachment):
+                yield replace(self._asked(record, _typed_in(parts), parts), same_as=queued)
         elif attachment.get("type") == "file" and content.get("type") == "image" and _is_spoken(record):  # with @
             image, name = fields_of(content.get("file")), PureWindowsPath(text_of(attachment.get("filename"))).name
             yield self._said(record, Role.USER, "", (from_base64(image.get("base64"), image.get("type"), name),))
         elif attachment.get("type") in ("file", "directory") and _is_spoken(record):  # the agent reads it with no call
-            named = {key: attachment.get(key) for key in ("filename", "path")}
-            yield replace(self._said(record, Role.ASSISTANT, ""), actions=reads_in(named))
+            yield self._acted(record, reads_in({key: attachment.get(key) for key in ("filename", "path")}))
 
     def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
         said_at, uuid = parse_time(record.get("timestamp")), text_of(record.get("uuid"))
@@ -227,15 +218,9 @@ def _is_spoken(record: Fields) -> bool:
     return not any(record.get(flag) for flag in _NOT_SPOKEN)
 
 
-def _is_human(marks: Fields) -> bool:
-    return fields_of(marks.get("origin")).get("kind", "human") == "human" and marks.get("promptSource") != "system"
-
-
-def _message(record: Fields) -> Fields:
-    message = fields_of(record.get("message"))
-    if not isinstance(message.get("content"), str | list):
-        raise RecordError("The message has no content.")
-    return message
+def _is_theirs(marks: Fields) -> bool:
+    is_human = fields_of(marks.get("origin")).get("kind", "human") == "human"
+    return is_human and _is_spoken(marks) and marks.get("promptSource") != "system"
 
 
 def _typed_in(parts: list[Fields]) -> str:

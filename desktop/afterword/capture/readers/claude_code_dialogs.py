@@ -3,7 +3,7 @@
 import re
 
 from afterword.capture.readers.dialogs import Line, answered, questions_in, texts_in, typed_line
-from afterword.capture.values import Fields, fields_of, joined, part_texts, parts_of, text_of
+from afterword.capture.values import Fields, fields_of, text_in, text_of
 
 QUESTION_TOOL = "AskUserQuestion"
 
@@ -20,7 +20,7 @@ def dialog_in(result: Fields, record: Fields, called_with: list[Fields]) -> list
 
     A tool may print anything, so words alone never make its result the person's.
     """
-    text = joined(part_texts(parts_of(result.get("content"))))
+    text = text_in(result.get("content"))
     if result.get("is_error") is True:
         refusal = _REFUSAL.match(text)
         return [*_answers_so_far(refusal[1], called_with), *typed_line(refusal[1])] if refusal else []

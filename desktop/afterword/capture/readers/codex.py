@@ -9,13 +9,13 @@ Before September 2025 a file held only a header and bare response items, with no
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Attached, Match, Passed, Said
+from afterword.capture.items import Action, Match, Passed, Said
 from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.elements import without_elements
@@ -25,7 +25,7 @@ from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import Transcript, is_transcript, read_transcript
 from afterword.capture.readers.workspaces import path_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, joined, object_of, part_texts, parts_of, text_of
+from afterword.capture.values import Fields, fields_of, joined, object_of, part_texts, parts_of, text_in, text_of
 from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.system.agent_folders import FOLDERS
@@ -62,30 +62,20 @@ _OPTION_CHECKS, _OPTIONS_KEPT = 2**12, 20  # too few checks to confirm a guess
 _TIMED_UUID = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-")
 
 
-@dataclass(frozen=True, slots=True)
-class _Held:
-    """A prompt's response item, whose event may still follow."""
-
-    text: str
-    attachments: tuple[Attached, ...]
-    said_at: Moment | None
-    same_as: Said | None
-
-
 class _Thread(Transcript):
-    _held: _Held | None = None
+    _held: Said | None = None  # a prompt's response item, whose event may still follow
 
     def _is_holding(self) -> bool:
         """A file of the oldest format no longer grows, and is read whole."""
         return bool(self._held) or "began_at" in self._state
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields) -> Iterator[Item]:
         record = self._wrapped(record)
         kind, payload = record.get("type"), fields_of(record.get("payload"))
         if kind == "response_item" and _TURN_ITEM.fullmatch(text_of(payload.get("type", "message"))):
             yield Passed.TURN
-        elif kind in _BOOKKEEPING:
-            yield Passed.OTHER
+        elif kind not in _BOOKKEEPING:
+            yield Passed.unknown(record)
         self._state["provider"] = providers.of_codex(record, self._state.get("provider", ""))
         self._visit(payload)
         if kind == "session_meta":
@@ -93,9 +83,9 @@ class _Thread(Transcript):
         elif self._state.get("subagent"):
             return
         elif kind == "event_msg":
-            yield from self._event(payload, record, line)
+            yield from self._event(payload, record)
         elif kind == "response_item" and payload.get("type", "message") == "message":
-            yield from self._response_item(payload, record, line)
+            yield from self._response_item(payload, record)
         elif kind == "response_item":
             yield from self._tool(payload, record)
         elif kind == "turn_context" and not self._state.get("folder"):
@@ -104,23 +94,19 @@ class _Thread(Transcript):
     def finish(self) -> Iterator[Item]:
         held, self._held = self._held, None
         if held and not self._state.get("user events"):
-            yield replace(
-                self._said("item", Role.USER, held.text, held.said_at, held.attachments), same_as=held.same_as
-            )
+            yield self._placed("item", held)
 
     def _visit(self, payload: Fields) -> None:
         """A turn may begin in another folder than the thread did, and each command names its own."""
         state, folders = self._state, self._state.get("visited", [])
         if payload.get("role") == "user":
-            told = _CWD.match(joined(part_texts(parts_of(payload.get("content")))))
+            told = _CWD.match(text_in(payload.get("content")))
             state["cwd"], folders = told[1] if told else state.get("cwd", ""), []
         elif "type" not in payload and (cwd := text_of(payload.get("cwd"))):  # a header, or a turn's context
             state["cwd"] = cwd
         if "workdir" in text_of(payload.get("arguments")):
-            folders = [
-                *folders,
-                str(Path(state.get("cwd", ""), text_of(object_of(payload["arguments"]).get("workdir")))),
-            ]
+            workdir = text_of(object_of(payload["arguments"]).get("workdir"))
+            folders = [*folders, str(Path(state.get("cwd", ""), workdir))]
         if (item := fields_of(payload.get("item"))).get("type") == "CommandExecution":
             folders = [*folders, path_in(item.get("cwd")) or text_of(item.get("cwd"))]
         state["visited"] = list(dict.fromkeys([*folders, state.get("cwd", "")]))
@@ -149,7 +135,7 @@ class _Thread(Transcript):
         if meta.get("forked_from_id"):
             self._state["forked_at"] = _time_in(self._state["thread"]) or parse_time(record.get("timestamp"))
 
-    def _event(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
+    def _event(self, payload: Fields, record: Fields) -> Iterator[Item]:
         item = fields_of(payload.get("item")) if payload.get("type") == "item_completed" else payload
         role = _EVENT_ROLES.get(text_of(item.get("type")))
         if payload.get("type") == "task_started":
@@ -162,23 +148,22 @@ class _Thread(Transcript):
                 yield from self._done(_actions_shown(item), record)
             return
         parts = parts_of(item.get("content", item.get("message")))
-        text = joined(text_of(part.get("text")) for part in parts if text_of(part.get("type")).lower() == "text")
-        attachments: tuple[Attached, ...] = ()
+        said = self._said(
+            record, role, text_in([part for part in parts if text_of(part.get("type")).lower() == "text"])
+        )
         if role is Role.USER:
             urls = item.get("images")
             images = [{"image_url": url} for url in urls] if isinstance(urls, list) else []
-            attachments, faults = attached_in([*parts, *images], line)
-            yield from faults
-            attachments, text = self._held.attachments if self._held else attachments, _typed(text)
-            self._held = None
+            said.attachments = self._held.attachments if self._held else attached_in(self._file, [*parts, *images])
+            said.text, self._held = _typed(said.text), None
         yield from self.finish()
         self._state[f"{role} events"] = True
         self._enter_turn(payload)
         asked_at = self._state.get("asked_at")
-        said = self._said("event", role, text, parse_time(record.get("timestamp")), attachments)
+        said = self._placed("event", said)
         if options := [label for question in questions_in(item) for label in texts_in(question.get("options"))]:
             self._state["offered"] = [*self._state.get("offered", ()), *map(_check, options)][-_OPTIONS_KEPT:]
-        if role is Role.USER and (lines := self._later_answers(text)):
+        if role is Role.USER and (lines := self._later_answers(said.text)):
             self._state["asked_at"] = asked_at
             yield from messages_of(lines, replace(said, asked_at=asked_at, same_as=said))
         else:
@@ -193,15 +178,14 @@ class _Thread(Transcript):
                 lines += [Line(Role.ASSISTANT, text_of(reply.get("question"))), Line(Role.USER, answer, picked)]
         return lines
 
-    def _response_item(self, payload: Fields, record: Fields, line: int) -> Iterator[Item]:
+    def _response_item(self, payload: Fields, record: Fields) -> Iterator[Item]:
         parts, role = parts_of(payload.get("content")), payload.get("role")
         as_plain = self._as_plain(payload) if "began_at" in self._state and role in ("user", "assistant") else None
         if role == "assistant":
             yield from self.finish()
             if not self._state.get("assistant events"):
-                text = joined(part_texts(parts))
-                yield replace(
-                    self._said("item", Role.ASSISTANT, text, parse_time(record.get("timestamp"))), same_as=as_plain
+                yield self._placed(
+                    "item", replace(self._said(record, Role.ASSISTANT, text_in(parts)), same_as=as_plain)
                 )
         elif role == "user":
             if as_plain and not self._state.get("folder") and (found := _FOLDER.search(as_plain.text)):
@@ -209,16 +193,15 @@ class _Thread(Transcript):
             kinds = fields_of(payload.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
             if isinstance(kinds, list):
                 parts = [part for part, kind in zip(parts, kinds, strict=False) if kind in ("user.text", "user.image")]
-            text = _typed(joined(t for part in parts if not _INJECTED.match(t := text_of(part.get("text")))))
-            attachments, faults = attached_in(parts, line)
-            yield from faults
+            text = _typed(joined(text for text in part_texts(parts) if not _INJECTED.match(text)))
+            attachments = attached_in(self._file, parts)
             if text or attachments:
                 yield from self.finish()
-                self._held = _Held(text, attachments, parse_time(record.get("timestamp")), as_plain)
+                self._held = replace(self._said(record, Role.USER, text), attachments=attachments, same_as=as_plain)
 
     def _as_plain(self, item: Fields) -> Said:
         """`import` once took the oldest format for a plain history, and a home may hold the message as that."""
-        text = joined(part_texts(parts_of(item.get("content"))))
+        text = text_in(item.get("content"))
         own_id = text_of(item.get("id"))
         identity = (self._state.setdefault("outline", outline(self._file.label, text)), "", own_id, None)
         match = Match.TEXT if own_id else Match.OCCURRENCE
@@ -240,47 +223,37 @@ class _Thread(Transcript):
                 answers = texts_in(fields_of(given.get(text_of(question.get("id")))).get("answers"))
                 lines += answered(question, [each.removeprefix(_NOTE) for each in answers if each != _NOTHING_PICKED])
             yield from self.finish()
-            like = self._said("dialog", Role.ASSISTANT, "", parse_time(record.get("timestamp")))
+            like = self._placed("dialog", self._acted(record))
             yield from messages_of(lines, replace(like, identity=(like.identity[0], call)))
 
     def _done(self, actions: tuple[Action, ...], record: Fields) -> Iterator[Item]:
         if actions:
             yield from self.finish()
-            yield replace(self._said("call", Role.ASSISTANT, "", parse_time(record.get("timestamp"))), actions=actions)
+            yield self._placed("call", self._acted(record, actions))
 
     def _enter_turn(self, payload: Fields) -> None:
         turn = text_of(payload.get("turn_id"))
         if len(turn) >= 32 and turn != self._state.get("turn"):  # early versions numbered turns in each thread
             self._state |= {"turn": turn, "counts": {}}
 
-    def _said(
-        self, form: str, role: Role, text: str, said_at: Moment | None, attachments: tuple[Attached, ...] = ()
-    ) -> Said:
+    def _said(self, record: Fields, role: Role, text: str) -> Said:
+        return Said(self._name, role, text, parse_time(record.get("timestamp")), ())
+
+    def _placed(self, form: str, said: Said) -> Said:
         """Known by its turn and its place there, which stay the same in a replay and in a migrated file."""
-        state = self._state
-        thread, turn = state.get("thread") or self._name, state.get("turn")
-        counts = state.get("counts", {})
-        place = counts.get(f"{role} {form}", 0)
-        state["counts"] = counts | {f"{role} {form}": place + 1}
+        state, kind = self._state, f"{said.role} {form}"
+        turn, counts = state.get("turn"), state.get("counts", {})
+        said.conversation = state.get("thread") or self._name
+        said.identity = (turn or said.conversation, counts.get(kind, 0))
+        state["counts"] = counts | {kind: counts.get(kind, 0) + 1}
         began = _time_in(turn or "")
         if began and began < (state.get("forked_at") or 0):  # a replay, stamped with the time of the fork
-            said_at = began
-        if role is Role.USER:
-            state["asked_at"] = said_at
-        return Said(
-            thread,
-            role,
-            text,
-            said_at,
-            identity=(turn or thread, place),
-            folder=state.get("folder", ""),
-            remote_url=state.get("remote", ""),
-            visited=tuple(state.get("visited", ())),
-            asked_at=state.get("asked_at"),
-            attachments=attachments,
-            provider=state.get("provider", ""),
-            recoverable="began_at" in state,
-        )
+            said.said_at = began
+        if said.role is Role.USER:
+            said.asked_at = state["asked_at"] = said.said_at
+        said.provider, said.remote_url = state.get("provider", ""), state.get("remote", "")
+        said.recoverable = "began_at" in state
+        return self._in_turn(said)
 
 
 def _actions_of(call: Fields) -> tuple[Action, ...]:

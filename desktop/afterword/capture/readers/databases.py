@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import RecordError
+from afterword.capture.items import DamagedFileError, RecordError
 from afterword.capture.json_lines import after_filler, too_large, value_at
 from afterword.capture.limits import MAX_RECORD
 from afterword.capture.readers.protocol import size_and_time
-from afterword.capture.streams import DamagedFileError
-from afterword.capture.values import Fields
+from afterword.capture.values import Fields, checked_object
 from afterword.system.paths import sqlite_uri
 
 _BUSY_SECONDS = 2
@@ -65,10 +64,7 @@ def object_in(cell: object) -> Fields:
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
     if len(text) > MAX_RECORD:
         raise RecordError(too_large())
-    value, _ = value_at(text, after_filler(text, 0))
-    if not isinstance(value, dict):
-        raise RecordError("It is not a JSON object.")
-    return value
+    return checked_object(value_at(text, after_filler(text, 0))[0])
 
 
 def stamp_with_log(entry: os.DirEntry[str]) -> str:

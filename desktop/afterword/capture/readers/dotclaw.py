@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Match, Passed, Position, RecordError, Said
+from afterword.capture.items import Match, Position, Said
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import checked_role, keyed, name_of, spoken_text
@@ -29,17 +29,13 @@ def _read_history(file: InputFile) -> Iterator[Item]:
     """Compaction rewrites it shorter, and keeps each message's number and time."""
     conversation = name_of(keyed(file.object_beside("session.json")).get("sessionid")) or file.folder_name
     asked_at: Moment | None = None
-    for line, row in file.rows():
-        try:
-            if isinstance(row, Damage) or (role := checked_role(row.get("role"))) is None:
-                yield row if isinstance(row, Damage) else Passed.OTHER
-                continue
-            said_at, text = parse_time(row.get("timestamp")), spoken_text(row.get("content"))
-            asked_at = said_at if role is Role.USER else asked_at
-            identity = (name_of(row.get("seq")), said_at or conversation)
-            yield from _unwrapped(Said(conversation, role, text, said_at, identity, asked_at=asked_at))
-        except RecordError as error:
-            yield Damage(str(error), line)
+    for row in file.rows():
+        with file.skipping():
+            if role := checked_role(row.get("role")):
+                said_at, text = parse_time(row.get("timestamp")), spoken_text(row.get("content"))
+                asked_at = said_at if role is Role.USER else asked_at
+                identity = (name_of(row.get("seq")), said_at or conversation)
+                yield from _unwrapped(Said(conversation, role, text, said_at, identity, asked_at=asked_at))
 
 
 def _read_archive(file: InputFile) -> Iterator[Item]:
@@ -47,8 +43,8 @@ def _read_archive(file: InputFile) -> Iterator[Item]:
     conversation = file.name.removesuffix(".md")
     _, *pieces = _ARCHIVE_TURN.split(file.text())
     for sender, text in zip(pieces[::2], pieces[1::2], strict=True):
-        said = Said(conversation, Role(sender.lower()), text, None, (conversation,), Match.OCCURRENCE)
-        yield from _unwrapped(replace(said, abridged=True))
+        said = Said(conversation, Role(sender.lower()), text, None, (conversation,), Match.OCCURRENCE, abridged=True)
+        yield from _unwrapped(said)
 
 
 def _unwrapped(said: Said) -> Iterator[Said]:
@@ -71,9 +67,7 @@ def _unwrapped(said: Said) -> Iterator[Said]:
 
 
 def _is_archive(file: InputFile) -> bool:
-    if not file.name.lower().endswith(".md") or not _ARCHIVE_TURN.search(file.head):
-        return False
-    return bool(_ARCHIVED.search(file.head))
+    return file.name.lower().endswith(".md") and bool(_ARCHIVE_TURN.search(file.head) and _ARCHIVED.search(file.head))
 
 
 def _recognises(file: InputFile) -> bool:

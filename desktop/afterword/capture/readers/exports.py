@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Match, Passed, RecordError, Said
+from afterword.capture.items import Match, Passed, RecordError, Said
 from afterword.capture.readers.protocol import Item
 from afterword.capture.times import parse_time
 from afterword.capture.values import Fields, keyed
@@ -19,16 +19,13 @@ def holds_conversations(file: InputFile, mark: str) -> bool:
     return any(isinstance(each.get(mark), dict | list) and not each.keys().isdisjoint(_NAMES) for each in listed)
 
 
-def read_conversations(file: InputFile, mark: str, read: Callable[[Fields, int], Iterator[Item]]) -> Iterator[Item]:
+def read_conversations(file: InputFile, mark: str, read: Callable[[Fields], Iterator[Item]]) -> Iterator[Item]:
     for record in file.records():
-        if isinstance(record, Damage):
-            yield record
-            continue
-        for conversation in () if record.value is None else _listed(record.value, mark):
+        for conversation in _listed(record.value, mark):
             if isinstance(conversation.get(mark), dict | list):
-                yield from read(conversation, record.line)
+                yield from read(conversation)
             else:
-                yield Damage(f"It is not a conversation: it has no “{mark}”.", record.line)
+                file.skip(f"It is not a conversation: it has no “{mark}”.")
         yield Passed.OTHER
 
 

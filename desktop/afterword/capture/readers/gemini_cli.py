@@ -11,16 +11,26 @@ from dataclasses import replace
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Damage, Match, Passed, Position, RecordError, Said, Titled
-from afterword.capture.json_lines import Record
-from afterword.capture.readers.attachments import attached_in, from_base64
+from afterword.capture.items import Match, Passed, Position, RecordError, Said, Titled
+from afterword.capture.readers.attachments import from_base64
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.elements import without_elements
-from afterword.capture.readers.protocol import Item, LiveSource, Reader, or_damage
+from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import Transcript, read_transcript
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, joined, label_of, object_of, part_texts, parts_of, text_of
+from afterword.capture.values import (
+    Fields,
+    checked_content,
+    fields_of,
+    joined,
+    label_of,
+    object_of,
+    part_texts,
+    parts_of,
+    text_in,
+    text_of,
+)
 from afterword.domain.messages import Role
 from afterword.system.agent_folders import FOLDERS
 
@@ -49,19 +59,19 @@ class _Chat(Transcript):
     def _is_holding(self) -> bool:
         return bool(self._replies)
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields) -> Iterator[Item]:
         facts = fields_of(record.get("$set")) or record
         if "type" in record:
-            yield from self._message(record, line)
+            yield from self._message(record)
         elif "$set" in record or "sessionId" in record:
             self._state.setdefault("session", text_of(facts.get("sessionId")))
             self._state["subagent"] = self._state.get("subagent") or facts.get("kind") == "subagent"
             self._title = text_of(facts.get("summary")) or self._title
-            yield Passed.OTHER
             for message in parts_of(facts["messages"]) if "messages" in facts else ():
-                yield from or_damage(self._message(message, line), line)
-        elif "$patch" in record or "$rewindTo" in record:
-            yield Passed.OTHER
+                with self._file.skipping():
+                    yield from self._message(message)
+        elif "$patch" not in record and "$rewindTo" not in record:
+            yield Passed.unknown(record)
 
     def finish(self) -> Iterator[Item]:
         replies, self._replies = self._replies, {}
@@ -69,14 +79,12 @@ class _Chat(Transcript):
         if self._title:
             yield Titled(self._conversation, self._title)
 
-    def _message(self, record: Fields, line: int) -> Iterator[Item]:
+    def _message(self, record: Fields) -> Iterator[Item]:
         kind = label_of(record.get("type"))
         if kind not in ("user", "gemini"):
             yield Passed.OTHER if kind in _BOOKKEEPING else Passed.unknown(record)
             return
-        if not isinstance(record.get("content"), str | list | dict):
-            raise RecordError("The message has no content.")
-        parts = parts_of(record["content"])
+        parts = checked_content(record, (str, list, dict))
         yield Passed.TURN
         if self._state.get("subagent"):
             return
@@ -84,9 +92,9 @@ class _Chat(Transcript):
             texts = part_texts(parts)
             self._dialog(record, 0, [Line(Role.USER, text) for text in texts if text.startswith(_STEERING)])
         elif kind == "user":
-            yield from self._prompt(record, parts, line)
+            yield from self._prompt(record, parts)
         else:
-            if text := joined(text_of(part.get("text")) for part in parts if not part.get("thought")):
+            if text := text_in([part for part in parts if not part.get("thought")]):
                 said = self._said(record, Role.ASSISTANT, text)
                 self._replies[text_of(record.get("id")) or len(self._replies)] = said
             for number, call in enumerate(parts_of(record.get("toolCalls"))):
@@ -96,37 +104,31 @@ class _Chat(Transcript):
                 if (status := call.get("status", "success")) != "success":
                     actions = after_failure(actions, refused=status != "error")
                 if actions:
-                    self._replies[actions] = replace(self._said(timed, Role.ASSISTANT, ""), actions=actions)
+                    self._replies[actions] = self._acted(timed, actions)
 
     def _dialog(self, record: Fields, number: int, lines: list[Line]) -> None:
         if lines:
-            like = self._said(record, Role.ASSISTANT, "")
+            like = self._acted(record)
             like.identity += (number,)
             self._replies |= {said.identity: said for said in messages_of(lines, like)}
 
-    def _prompt(self, record: Fields, parts: list[Fields], line: int) -> Iterator[Item]:
-        shown = parts_of(record["displayContent"]) if record.get("displayContent") else parts
-        text = without_elements(joined(part_texts(shown)), "hook_context").strip()
+    def _prompt(self, record: Fields, parts: list[Fields]) -> Iterator[Item]:
+        text = without_elements(text_in(record.get("displayContent") or parts), "hook_context").strip()
         if text.startswith(_MACHINE_OPENINGS):
             return
         inline = filter(None, (fields_of(part.get("inlineData")) for part in parts))
-        attachments, faults = attached_in(
-            inline, line, lambda each: from_base64(each.get("data"), each.get("mimeType"))
-        )
-        yield from faults
         text = _COMMAND.sub("", text.partition(_REFERENCED_FILES)[0])
-        said = self._said(record, Role.USER, text, attachments)
-        self._state["asked_at"] = said.said_at
+        said = self._asked(record, text, inline, lambda each: from_base64(each.get("data"), each.get("mimeType")))
         yield from self.finish()
         yield said
 
-    def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
+    def _said(self, record: Fields, role: Role, text: str) -> Said:
         own_id, said_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
         identity = (own_id,) if len(own_id) >= 32 else (self._conversation, own_id or said_at)
         match = Match.IDENTITY if own_id else Match.TEXT
-        said = self._in_turn(Said(self._conversation, role, text, said_at, identity, match, attachments=attachments))
-        said.folder = self._folder
-        return said
+        return replace(
+            self._in_turn(Said(self._conversation, role, text, said_at, identity, match)), folder=self._folder
+        )
 
 
 def _hashed_folder(file: InputFile) -> str:
@@ -158,15 +160,10 @@ def _dialog_in(call: Fields) -> list[Line]:
 
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
     if not file.is_document and not (file.growing and file.name.endswith(".json")):
-        yield from read_transcript(file, position, _Chat)
-        return
-    records: list[Record | Damage] = []
+        return read_transcript(file, position, _Chat)
     with suppress(RecordError):  # whole, since `kind` stands after the messages
-        records = [Record(document, 0) for document in parts_of(file.whole())]
-    chat = _Chat(file, {})
-    for record in records or (() if file.growing else file.records()):  # it may be half rewritten just now
-        yield from chat.feed(record)
-    yield from chat.finish()
+        return _Chat(file, {}).read(parts_of(file.whole()))
+    return iter(()) if file.growing else read_transcript(file, None, _Chat)  # it may be half rewritten just now
 
 
 def _recognises(file: InputFile) -> bool:

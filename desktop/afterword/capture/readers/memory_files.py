@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Position, RecordError, Said, Titled
+from afterword.capture.items import Position, RecordError, Said, Titled
 from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
 from afterword.capture.values import fields_of, keyed, parts_of, text_of, without_colours
@@ -45,8 +45,8 @@ _MOST_IMPORTS = 50
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     if _OUR_OWN.match(file.head):
-        yield Damage("Afterword wrote this Markdown itself. To move memories, use `afterword export memories`.")
-    elif _is_export(file):
+        raise RecordError("Afterword wrote this Markdown itself. To move memories, use `afterword export memories`.")
+    if _is_export(file):
         yield from _export(file)
     elif _is_instructions(file):
         yield from _instructions(file)
@@ -109,15 +109,12 @@ def _export(file: InputFile) -> Iterator[Item]:
     """Claude.ai's projects have no folder, so their notes carry the project's name."""
     listed = file.beside("projects.json")
     names = {text_of(p.get("uuid")): text_of(p.get("name")) for p in (listed.sample if listed else ())}
-    for line, account in file.rows():
-        if isinstance(account, Damage):
-            yield account
-            continue
+    for account in file.rows():
         general, projects, files = (account.get(key) for key in _EXPORTED)
         if not (
             isinstance(general, str | None) and isinstance(projects, dict | None) and isinstance(files, list | None)
         ):
-            yield Damage("It is in a version of Claude.ai's format that this version of Afterword does not know.", line)
+            file.skip("It is in a version of Claude.ai's format that this version of Afterword does not know.")
             continue
         for text in (general or "", *(text_of(each.get("content")) for each in parts_of(files or []))):
             notes = (words for note in standing_notes(without_colours(text)) for words in _statements(note.words))

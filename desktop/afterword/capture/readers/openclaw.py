@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
-from afterword.capture.json_lines import Record
+from afterword.capture.items import Checkpoint, DamagedFileError, Passed, Position, RecordError
 from afterword.capture.limits import MAX_RECORD
 from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.openclaw_events import Session, Speakers
 from afterword.capture.readers.protocol import Item, LiveSource, Reader
 from afterword.capture.readers.transcripts import read_transcript
-from afterword.capture.streams import DamagedFileError, up_to
+from afterword.capture.streams import up_to
 from afterword.capture.values import Fields, fields_of, text_of
 from afterword.system.agent_folders import FOLDERS
 
@@ -24,7 +23,6 @@ _TRANSCRIPT = re.compile(r"\.jsonl(?:\.reset\..*|\.zst|\.gz)?$")
 _SET_ASIDE = re.compile(r"\.deleted\.|\.trajectory\.")
 _ROOT = "../../.."
 _PAGE = 200
-_ROWS_PER_CHECKPOINT = 5000
 
 
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
@@ -53,7 +51,6 @@ def _read_database(file: InputFile, database: ForeignDatabase, position: Positio
     generations = _generations(database)
     known = (position or {}).get("sessions", {})
     places = {row["session_id"]: known[row["session_id"]] for row in ends if row["session_id"] in known}
-    unsaved = 0
     for number, end in enumerate(ends):
         session, generation = end["session_id"], generations.get(end["session_id"])
         if session not in windows or not isinstance(session, str) or not isinstance(end["seq"], int):
@@ -66,13 +63,11 @@ def _read_database(file: InputFile, database: ForeignDatabase, position: Positio
         file.share_read = number / len(ends)
         while speakers is not Speakers.NOBODY and seq < end["seq"] and (rows := _rows(database, session, seq)):
             for row in rows:
-                yield from events.feed(_event_in(row))
-            seq, unsaved = rows[-1]["seq"], unsaved + len(rows)
+                yield from events.feed(_event_in(file, row))
+            seq = rows[-1]["seq"]
             if (settled := events.state) is not None:
                 places[session] = (seq, generation, settled)
-            if unsaved >= _ROWS_PER_CHECKPOINT:
                 yield Checkpoint({"sessions": dict(places)})
-                unsaved = 0
     yield Checkpoint({"sessions": places})
 
 
@@ -98,11 +93,10 @@ def _rows(database: ForeignDatabase, session: str, after: int) -> list[dict[str,
     )
 
 
-def _event_in(row: Fields) -> Record | Damage:
-    try:
-        return Record(object_in(row.get("event_json") or _unpacked(row.get("event_zstd"))), 0)
-    except RecordError as error:
-        return Damage(f"An event was skipped. {error}")
+def _event_in(file: InputFile, row: Fields) -> Fields | None:
+    with file.skipping("An event"):
+        return object_in(row.get("event_json") or _unpacked(row.get("event_zstd")))
+    return None
 
 
 def _unpacked(cell: object) -> bytes:
@@ -121,11 +115,8 @@ def _is_cold(header: Fields) -> bool:
 def _read_cold(file: InputFile, session: str) -> Iterator[Item]:
     """Cold storage holds the database's rows of one old session."""
     events = Session(file, {}, session=session, speakers=_speakers_of(file, session, "../.."), root=f"{_ROOT}/..")
-    for record in file.records():
-        if isinstance(record, Damage):
-            yield record
-        elif fields_of(record.value).get("kind") == "event":
-            yield from events.feed(_event_in(fields_of(record.value.get("row"))))
+    rows = (record.value.get("row") for record in file.records() if fields_of(record.value).get("kind") == "event")
+    return events.read(_event_in(file, fields_of(row)) for row in rows)
 
 
 def _speakers_of(file: InputFile, session: str, agent_folder: str) -> Speakers:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from enum import Enum, auto
 from pathlib import PureWindowsPath
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Match, Passed, RecordError, Said
-from afterword.capture.readers.attachments import attached_in, from_base64
+from afterword.capture.items import Attached, Match, Passed, Said
+from afterword.capture.readers.attachments import from_base64
 from afterword.capture.readers.dialogs import answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.elements import without_elements
 from afterword.capture.readers.protocol import Item
@@ -17,7 +16,7 @@ from afterword.capture.readers.tool_calls import actions_in, after_failure
 from afterword.capture.readers.transcripts import Transcript
 from afterword.capture.times import parse_time
 from afterword.capture.typed import parts_of_prompt
-from afterword.capture.values import Fields, fields_of, label_of, parts_of, spoken_text, text_of
+from afterword.capture.values import Fields, checked_content, fields_of, label_of, parts_of, spoken_text, text_of
 from afterword.domain import served
 from afterword.domain.messages import Role
 
@@ -78,50 +77,46 @@ class Session(Transcript):
         self._speakers = speakers
         self._root = root
 
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
+    def _items(self, record: Fields) -> Iterator[Item]:
         kind, message = label_of(record.get("type")), fields_of(record.get("message"))
         role = label_of(message.get("role")) if kind == "message" else ""
         if kind == "session":
             self._state["folder"] = text_of(record.get("cwd"))
-            yield Passed.OTHER
         elif self._speakers is Speakers.NOBODY or self._state.get("delegated"):
             yield Passed.TURN
         elif role == "user":
-            yield from self._prompt(record, message, line)
+            yield self._prompt(record, message)
         elif role in ("assistant", "toolresult"):
             answers_person = role == "assistant" and not self._state.get("aside")
             text = _REPLY_MARK.sub("", _text_in(message)) if answers_person else ""
             yield self._said(record, Role.ASSISTANT, text) if text.strip() else Passed.TURN
-            if self._speakers is Speakers.PERSON and not self._state.get("aside"):  # in a group, anyone may answer
-                yield from self._dialog(record, message)
             if not self._state.get("aside"):
-                yield from self._actions(record, message)
-        elif kind in _BOOKKEEPING:
-            yield Passed.OTHER
+                yield from self._tools(record, message)
+        elif kind not in _BOOKKEEPING:
+            yield Passed.unknown(record)
 
-    def _actions(self, record: Fields, message: Fields) -> Iterator[Said]:
+    def _tools(self, record: Fields, message: Fields) -> Iterator[Said]:
         for call in parts_of(message.get("content")):
+            if (
+                call.get("name") == _QUESTION_TOOL and self._speakers is Speakers.PERSON
+            ):  # in a group, anyone may answer
+                self._questions[text_of(call.get("id"))] = questions_in(call.get("arguments"))
             if actions := actions_in(call.get("name"), call.get("arguments")):
                 self._calls[text_of(call.get("id"))] = actions
-        actions = self._calls.pop(text_of(message.get("toolCallId")), ())
-        if actions := after_failure(actions) if message.get("isError") else actions:
-            yield replace(self._said(record, Role.ASSISTANT, ""), actions=actions)
-
-    def _dialog(self, record: Fields, message: Fields) -> Iterator[Said]:
-        for call in (part for part in parts_of(message.get("content")) if part.get("name") == _QUESTION_TOOL):
-            self._questions[text_of(call.get("id"))] = questions_in(call.get("arguments"))
         if questions := self._questions.pop(text_of(message.get("toolCallId")), None):
             given = fields_of(fields_of(fields_of(message.get("details")).get("answers")).get("answers"))
             lines = [line for q in questions for line in answered(q, texts_in(given.get(text_of(q.get("id")))))]
-            yield from messages_of(lines, self._said(record, Role.ASSISTANT, ""))
+            yield from messages_of(lines, self._acted(record))
+        actions = self._calls.pop(text_of(message.get("toolCallId")), ())
+        if actions := after_failure(actions) if message.get("isError") else actions:
+            yield self._acted(record, actions)
 
-    def _prompt(self, record: Fields, message: Fields, line: int) -> Iterator[Item]:
-        if not isinstance(message.get("content"), str | list):
-            raise RecordError("The message has no content.")
+    def _prompt(self, record: Fields, message: Fields) -> Item:
+        parts = checked_content(message)
         marks, written = fields_of(message.get("__openclaw")), _text_in(message)
         text, owner = _typed(written), marks.get("senderIsOwner", message.get("senderIsOwner"))
         own, plan = parts_of_prompt("openclaw", text)
-        has_media = marks.get("media") or any(part.get("type") == "image" for part in parts_of(message["content"]))
+        has_media = marks.get("media") or any(part.get("type") == "image" for part in parts)
         self._drop_open_calls()
         if text.startswith(_DELEGATED) and "aside" not in self._state:
             self._state["delegated"] = True
@@ -134,14 +129,8 @@ class Session(Transcript):
             or (text and not (own or plan or has_media))
         )
         if self._state["aside"]:
-            yield Passed.TURN
-            return
-        media = [*parts_of(marks.get("media")), *parts_of(message["content"])]
-        attachments, faults = attached_in(media, line, self._attached)
-        yield from faults
-        said = self._said(record, Role.USER, text, attachments)
-        self._state["asked_at"] = said.said_at
-        yield said
+            return Passed.TURN
+        return self._asked(record, text, [*parts_of(marks.get("media")), *parts], self._attached)
 
     def _attached(self, entry: Fields) -> Attached | None:
         """Only a file's name is taken from the event, so that none can point outside the media folder."""
@@ -153,10 +142,10 @@ class Session(Transcript):
                 return media.attached(text_of(entry.get("contentType")), text_of(entry.get("fileName")) or name)
         return None
 
-    def _said(self, record: Fields, role: Role, text: str, attachments: tuple[Attached, ...] = ()) -> Said:
+    def _said(self, record: Fields, role: Role, text: str) -> Said:
         event, written_at = text_of(record.get("id")), parse_time(record.get("timestamp"))
         said_at = parse_time(record["message"].get("timestamp")) or written_at
-        said = Said(self._name, role, text, said_at, (self._name, event, written_at), attachments=attachments)
+        said = Said(self._name, role, text, said_at, (self._name, event, written_at))
         if len(event) >= 8 and written_at is not None:  # a fork copies both, and so does the move to the database
             said.identity, said.match = (event, written_at), Match.IDENTITY
         return self._in_turn(said)

@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError
+from afterword.capture.items import Checkpoint, Passed, Position
 from afterword.capture.readers.databases import ForeignDatabase, object_in, opened, stamp_with_log, tables_of
 from afterword.capture.readers.opencode_turns import Session, Turn, parts_in
-from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, or_damage, size_and_time
+from afterword.capture.readers.protocol import TOP_ONLY, Item, LiveSource, Reader, size_and_time
 from afterword.capture.values import Fields, fields_of, text_of
 from afterword.system.places import Places
 
 _COLUMNS = ("id", "session_id", "time_created", "data")
-_SESSIONS_PER_CHECKPOINT = 200
 _RECENT_SECONDS = 86_400
 
 
 class _Store:
     """An upgraded database keeps the tables of version 1, frozen, so those are read only without the newer ones."""
 
-    def __init__(self, database: ForeignDatabase) -> None:
+    def __init__(self, file: InputFile, database: ForeignDatabase) -> None:
+        self._file = file
         self._database = database
         self._has_parts = "session_v2" not in database.tables
         self._sessions, self._messages = (
@@ -31,6 +31,7 @@ class _Store:
         )
         self._updated = "time_updated" if database.has(self._messages, "time_updated") else "time_created"
         self._kind = "iif(json_valid(data), json_extract(data, '$.role'), NULL)" if self._has_parts else "type"
+        self._parts_are_dated = self._has_parts and database.has("part", "session_id", "time_updated")
 
     @property
     def is_known(self) -> bool:
@@ -38,7 +39,7 @@ class _Store:
         rest = has("part", "id", "message_id", "data") if self._has_parts else has(self._messages, "type", "seq")
         return rest and has(self._sessions, "id", "parent_id") and has(self._messages, *_COLUMNS)
 
-    def read(self, file: InputFile, position: Position | None) -> Iterator[Item]:
+    def read(self, position: Position | None) -> Iterator[Item]:
         """A session is read again when its mark changes, from its first row that is new or has changed."""
         sessions = self._database.all(f"SELECT * FROM {self._sessions} WHERE ifnull(parent_id, '') = ''")
         sessions.sort(key=lambda row: _number(row.get("time_created")))  # a fork follows its parent
@@ -48,15 +49,15 @@ class _Store:
             mark, before = marks.get(row["id"]), places.get(row["id"])
             if mark is None or mark == before:
                 continue
-            file.share_read = number / len(sessions)
-            session = Session(row)
+            self._file.share_read = number / len(sessions)
+            session = Session(self._file, row)
             newest = self._rows(row["id"], before)
             yield from self._turns(session, newest)
             if session.unfinished:  # from the last prompt again, next time
-                mark = mark | {"count": None, "updated": min(_number(each["updated"]) for each in _last_turn(newest))}
+                last_turn = newest[_last_reply([each["kind"] for each in newest]) :]
+                mark = mark | {"count": None, "updated": min(_number(each["updated"]) for each in last_turn)}
             places[row["id"]] = mark
-            if number % _SESSIONS_PER_CHECKPOINT == _SESSIONS_PER_CHECKPOINT - 1:
-                yield Checkpoint({"sessions": dict(places)})
+            yield Checkpoint({"sessions": dict(places)})
         yield Checkpoint({"sessions": places})
 
     def _marks(self) -> dict[str, dict[str, int | None]]:
@@ -73,10 +74,6 @@ class _Store:
             for row in rows
             if isinstance(session := row.pop("session_id"), str)
         }
-
-    @property
-    def _parts_are_dated(self) -> bool:
-        return self._has_parts and self._database.has("part", "session_id", "time_updated")
 
     def _rows(self, session: str, before: Fields | None) -> list[dict[str, Any]]:
         """Without their contents, from the prompt before the first change."""
@@ -102,14 +99,12 @@ class _Store:
     def _turns(self, session: Session, rows: list[dict[str, Any]]) -> Iterator[Item]:
         last_reply = _last_reply([row["kind"] for row in rows])
         for index, row in enumerate(rows):
-            try:
+            with self._file.skipping("A message"):
                 for cell in self._database.all(f"SELECT data FROM {self._messages} WHERE rowid = ?", row["row"]):
                     message = object_in(cell["data"])
                     parts = self._parts(row["id"]) if self._has_parts else parts_in(message)
                     turn = Turn(row["kind"], message, parts, row["created"], row["updated"], index < last_reply)
                     yield from session.feed(turn)
-            except RecordError as error:
-                yield Damage(f"A message was skipped. {error}")
 
     def _parts(self, message: object) -> list[Fields]:
         cells = self._database.all("SELECT data FROM part WHERE message_id = ? ORDER BY id", message)
@@ -124,58 +119,42 @@ def _last_reply(kinds: list[object]) -> int:
     return max((index for index, kind in enumerate(kinds) if kind == "assistant"), default=0)
 
 
-def _last_turn(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """All that may be unfinished."""
-    return rows[_last_reply([row["kind"] for row in rows]) :]
-
-
 def _read(file: InputFile, position: Position | None) -> Iterator[Item]:
     if file.name.endswith(".json") and not file.is_database:
         yield from _read_files(file)
         return
     with opened(file) as database:
-        if (store := _Store(database)).is_known:
-            yield from store.read(file, position)
+        if (store := _Store(file, database)).is_known:
+            yield from store.read(position)
         elif database.tables:
             yield Passed.FOREIGN
 
 
 def _read_files(file: InputFile) -> Iterator[Item]:
     """Version 1.1 has a file for each session, message and part."""
-    damage: list[Damage] = []
-    for header in _objects([file], damage):
-        if header.get("parentID") or not _is_name(header.get("id")):
-            continue
-        session = Session(header)
-        messages = [m for m in _objects(_files_in(file, "message", header["id"]), damage) if _is_name(m.get("id"))]
-        messages.sort(key=lambda message: _number(fields_of(message.get("time")).get("created")))
-        last_reply = _last_reply([message.get("role") for message in messages])
-        for index, message in enumerate(messages):
-            parts = _objects(_files_in(file, "part", message["id"]), damage)
-            created = fields_of(message.get("time")).get("created")
-            turn = Turn(message.get("role"), message, parts, created, created, index < last_reply)
-            yield from or_damage(session.feed(turn), of="A message")
-    yield from damage
+    header = fields_of(file.whole())
+    if header.get("parentID") or not _is_name(header.get("id")):
+        return
+    session = Session(file, header)
+    messages = [message for message in _objects(file, "message", header["id"]) if _is_name(message.get("id"))]
+    messages.sort(key=lambda message: _number(fields_of(message.get("time")).get("created")))
+    last_reply = _last_reply([message.get("role") for message in messages])
+    for index, message in enumerate(messages):
+        parts, created = list(_objects(file, "part", message["id"])), fields_of(message.get("time")).get("created")
+        with file.skipping("A message"):
+            yield from session.feed(Turn(message.get("role"), message, parts, created, created, index < last_reply))
 
 
 def _is_name(value: object) -> bool:
     return text_of(value).replace("-", "_").isidentifier()
 
 
-def _files_in(file: InputFile, kind: str, owner: str) -> list[InputFile]:
+def _objects(file: InputFile, kind: str, owner: str) -> Iterator[Fields]:
     folder = f"../../{kind}/{owner}"
-    found = (file.beside(f"{folder}/{name}") for name in file.names_beside(folder) if name.endswith(".json"))
-    return list(filter(None, found))
-
-
-def _objects(files: list[InputFile], damage: list[Damage]) -> list[Fields]:
-    found = []
-    for file in files:
-        try:
-            found.append(fields_of(file.whole()))
-        except RecordError as error:
-            damage.append(Damage(f"{file.name} was skipped. {error}"))
-    return found
+    for name in file.names_beside(folder):
+        if name.endswith(".json") and (each := file.beside(f"{folder}/{name}")):
+            with file.skipping(name):
+                yield fields_of(each.whole())
 
 
 def _recognises(file: InputFile) -> bool:

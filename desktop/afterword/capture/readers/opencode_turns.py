@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from afterword.capture.files import InputFile
 from afterword.capture.items import Action, Attached, Passed, Said, Titled
 from afterword.capture.readers.attachments import attached_in, from_base64, from_data_url
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in, typed_line
 from afterword.capture.readers.protocol import Item
 from afterword.capture.readers.tool_calls import actions_in
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, fields_of, joined, parts_of, text_of
+from afterword.capture.values import Fields, fields_of, parts_of, text_in, text_of
 from afterword.domain.messages import Role
 from afterword.domain.time import HOUR, now
 
@@ -33,7 +34,8 @@ class Turn:
 
 
 class Session:
-    def __init__(self, session: Fields) -> None:
+    def __init__(self, file: InputFile, session: Fields) -> None:
+        self._file = file
         self.unfinished = False  # a message is still being written, and is left for later
         self._id = text_of(session.get("id"))
         self._title = text_of(session.get("title"))
@@ -50,9 +52,8 @@ class Session:
 
     def _message(self, turn: Turn, role: Role) -> Iterator[Item]:
         said_at = parse_time(turn.created)
-        text = joined(text_of(part.get("text")) for part in turn.parts if _is_spoken(part))
-        attachments, faults = attached_in(turn.parts if role is Role.USER else (), take=_attached)
-        yield from faults
+        text = text_in([part for part in turn.parts if _is_spoken(part)])
+        attachments = attached_in(self._file, turn.parts if role is Role.USER else (), _attached)
         if role is Role.USER:
             text, self._like.asked_at = _typed(text), said_at
         if not _is_finished(turn, role, text):

@@ -8,13 +8,23 @@ from typing import Any
 
 from afterword.capture.files import InputFile
 from afterword.capture.fingerprints import fingerprint_in
-from afterword.capture.items import Action, Damage, Match, Passed, RecordError, Remembered, Said, Titled
+from afterword.capture.items import Action, Match, Passed, RecordError, Remembered, Said, Titled
 from afterword.capture.json_documents import LIST_KEYS
 from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.dialogs import texts_in
-from afterword.capture.readers.protocol import Item, Reader, or_damage
+from afterword.capture.readers.protocol import Item, Reader
 from afterword.capture.times import parse_time
-from afterword.capture.values import Fields, checked_role, fields_of, is_true, joined, name_of, parts_of, text_of
+from afterword.capture.values import (
+    Fields,
+    checked_object,
+    checked_role,
+    fields_of,
+    is_true,
+    name_of,
+    parts_of,
+    text_in,
+    text_of,
+)
 from afterword.domain.messages import ActionKind, Role
 from afterword.domain.time import Moment
 from afterword.memory.export import is_memory_record
@@ -45,21 +55,18 @@ class _History:
 
     def read(self) -> Iterator[Item]:
         for record in self._file.records():
-            if isinstance(record, Damage):
-                yield record
-            elif record.value is not None:
-                yield from self._items(record.value, {}, record.line, whole=not record.partial)
+            yield from self._items(record.value, {}, whole=not record.partial)
 
-    def _items(self, value: object, inherited: Fields, line: int, *, whole: bool = True) -> Iterator[Item]:
+    def _items(self, value: object, inherited: Fields, *, whole: bool = True) -> Iterator[Item]:
         fields = _normalised(value)
         if "role" not in fields and is_memory_record(value):
-            yield Remembered(line, value)
+            yield Remembered(self._file.line, value)
             return
         listed = value if isinstance(value, list) else _list_in(fields)
-        if listed is None and not isinstance(value, dict):
-            yield Damage("It is not a JSON object.", line)
-        elif listed is None:
-            yield from or_damage(self._message({**inherited, **fields} if inherited else fields, line), line)
+        if listed is None:
+            with self._file.skipping():
+                checked_object(value)
+                yield from self._message({**inherited, **fields} if inherited else fields)
         else:
             shared = {**inherited, **{key: fields[key] for key in _INHERITED if key in fields}}
             if "messages" in fields:  # each such list is a conversation
@@ -67,18 +74,16 @@ class _History:
                 shared.setdefault("conversation", name_of(fields.get("id")))
                 shared["#"] = f"#{self._wrappers}" if self._wrappers > 1 else ""
             for element in listed:
-                yield from self._items(element, shared, line)
+                yield from self._items(element, shared)
 
-    def _message(self, fields: Fields, line: int) -> Iterator[Item]:
+    def _message(self, fields: Fields) -> Iterator[Item]:
         if "role" not in fields:
             raise RecordError("It has no “role”.")
         if (role := checked_role(fields["role"])) is None:
             yield Passed.OTHER
             return
         parts = _parts(fields)
-        text = joined(text_of(p.get("text")) for p in parts if text_of(p.get("type")).lower() in _TEXT_PARTS)
-        attachments, faults = attached_in(parts, line) if role is Role.USER else ((), [])
-        yield from faults
+        text = text_in([part for part in parts if text_of(part.get("type")).lower() in _TEXT_PARTS])
         said_at, own_id = parse_time(fields.get("timestamp")), name_of(fields.get("id"))
         named, number = name_of(fields.get("conversation")), fields.get("#", "")
         conversation, cwd = named or self._file.label + number, text_of(fields.get("cwd")).strip()
@@ -97,7 +102,7 @@ class _History:
             folder=self._folder(cwd),
             visited=(self._asked[2],) if self._asked[0] == conversation else (),
             asked_at=self._asked[1] if self._asked[0] == conversation else None,
-            attachments=attachments,
+            attachments=attached_in(self._file, parts) if role is Role.USER else (),
             picked=role is Role.USER and is_true(fields.get("picked")),
             actions=tuple(Action(kind, text) for key, kind in _ACTIONS.items() for text in texts_in(fields.get(key))),
         )
@@ -144,9 +149,9 @@ def outline(label: str, opening: str) -> str:
 
 def _normalised(value: object) -> dict[str, Any]:
     fields = {_key(key): item for key, item in fields_of(value).items() if item is not None}
-    for synonym in fields.keys() & _SYNONYMS.keys():
-        first = next(name for name in _SYNONYMS if name in fields and _SYNONYMS[name] == _SYNONYMS[synonym])
-        fields.setdefault(_SYNONYMS[synonym], fields[first])
+    for synonym, name in _SYNONYMS.items():
+        if synonym in fields:
+            fields.setdefault(name, fields[synonym])
     return fields
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Checkpoint, Damage, Passed, Position, RecordError, Remembered, Said, Titled
+from afterword.capture.items import Checkpoint, Passed, Position, Remembered, Said, Titled
+from afterword.capture.values import quoted
 from afterword.system.places import Places
 
 # An archive's reader yields its members, which are then recognised and read like any file in a folder.
-Item = Said | Titled | Remembered | Damage | Passed | Checkpoint | InputFile
+Item = Said | Titled | Remembered | Passed | Checkpoint | InputFile
 
 TOP_ONLY = "."  # as a subfolder: the files in the source's folder itself
 
@@ -47,7 +48,8 @@ class Reader:
     """`read` goes on from the position of a checkpoint that it yielded earlier, or starts afresh with None.
 
     It may always yield a message again, since fingerprints stop doubles.
-    It may raise OSError, DamagedFileError or RecordError, which end the file.
+    It may raise OSError, DamagedFileError or RecordError, which end the file. Within `file.skipping`, the last
+    costs only one record.
     """
 
     name: str  # the source of its conversations
@@ -63,9 +65,6 @@ def is_read_last(name: str) -> bool:
     return name.endswith(".md")
 
 
-def or_damage(items: Iterator[Item], line: int | None = None, *, of: str = "") -> Iterator[Item]:
-    """A record that cannot be used costs only itself. `of` names it where it has no line."""
-    try:
-        yield from items
-    except RecordError as error:
-        yield Damage(f"{of} was skipped. {error}" if of else str(error), line)
+def unknown_version(file: InputFile, version: object) -> Passed:
+    file.skip(f"Version {quoted(version)} of its format is unknown, and was not read. Update Afterword.", line=0)
+    return Passed.FOREIGN if file.growing else Passed.OTHER

@@ -2,14 +2,16 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Checkpoint, Damage, Passed, Position, Said
-from afterword.capture.json_lines import Record, line_records
-from afterword.capture.readers.protocol import Item, or_damage
-from afterword.capture.values import Fields
+from afterword.capture.items import Action, Checkpoint, Position, Said
+from afterword.capture.json_lines import line_records
+from afterword.capture.readers.attachments import Take, attached_in, from_part
+from afterword.capture.readers.protocol import Item
+from afterword.capture.values import Fields, checked_object
 from afterword.domain.messages import Role
 
 _CHECKED_BYTES = 2048
@@ -27,21 +29,22 @@ class Transcript(ABC):
         self._questions: dict[str, list[Fields]] = {}  # that wait for an answer, by the id of their call
 
     @abstractmethod
-    def _items(self, record: Fields, line: int) -> Iterator[Item]:
-        """Yields nothing only for a record of a kind that it does not know."""
+    def _items(self, record: Fields) -> Iterator[Item]:
+        """Raises RecordError. A record of a kind that it does not know gives `Passed.unknown`."""
 
-    def feed(self, record: Record | Damage) -> Iterator[Item]:
-        if isinstance(record, Damage):
-            yield record
-        elif isinstance(record.value, dict):
-            is_known = False
-            for item in or_damage(self._items(record.value, record.line), record.line or None):
-                is_known = True
-                yield item
-            if not is_known:
-                yield Passed.unknown(record.value)
-        elif record.value is not None:
-            yield Damage("It is not a JSON object.", record.line)
+    @abstractmethod
+    def _said(self, record: Fields, role: Role, text: str) -> Said:
+        """A message with the record's time and identity."""
+
+    def feed(self, value: object) -> Iterator[Item]:
+        if value is not None:
+            with self._file.skipping():
+                yield from self._items(checked_object(value))
+
+    def read(self, values: Iterable[object]) -> Iterator[Item]:
+        for value in values:
+            yield from self.feed(value)
+        yield from self.finish()
 
     def finish(self) -> Iterator[Item]:
         """The file ends here, for now."""
@@ -70,6 +73,16 @@ class Transcript(ABC):
             said.asked_at, said.provider = self._state.get("asked_at"), self._state.get("provider", "")
         return said
 
+    def _asked(self, record: Fields, text: str, parts: Iterable[Fields], take: Take = from_part) -> Said:
+        """The prompt that later replies answer, with the files in these parts."""
+        said = self._said(record, Role.USER, text)
+        said.attachments, self._state["asked_at"] = attached_in(self._file, parts, take), said.said_at
+        return said
+
+    def _acted(self, record: Fields, actions: tuple[Action, ...] = ()) -> Said:
+        """A reply with no words, which stands for a tool's result."""
+        return replace(self._said(record, Role.ASSISTANT, ""), actions=actions)
+
 
 def is_transcript(name: str) -> bool:
     return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
@@ -79,10 +92,7 @@ def read_transcript(
     file: InputFile, position: Position | None, begin: Callable[[InputFile, dict[str, Any]], Transcript]
 ) -> Iterator[Item]:
     if not file.growing:
-        transcript = begin(file, {})
-        for record in file.records():
-            yield from transcript.feed(record)
-        yield from transcript.finish()
+        yield from begin(file, {}).read(record.value for record in file.records())
         return
     with file.open() as stream:
         position = _resumed(stream, position)
@@ -91,9 +101,9 @@ def read_transcript(
         if not offset:
             yield Checkpoint(None)
         announced = offset
-        for record in line_records(stream, offset=offset, line=line, growing=True):
-            yield from transcript.feed(record)
-            if isinstance(record, Record) and record.end and (settled := transcript.state) is not None:
+        for record in file.reporting(line_records(stream, offset=offset, line=line, growing=True)):
+            yield from transcript.feed(record.value)
+            if record.end and (settled := transcript.state) is not None:
                 offset, line, state = record.end, record.line, settled
                 if offset - announced >= _CHECKPOINT_BYTES:
                     yield from _checkpoint(stream, offset, line, state)

@@ -6,8 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import RecordError
-from afterword.capture.streams import DamagedFileError
+from afterword.capture.items import DamagedFileError, RecordError
 from afterword.capture.values import Fields, fields_of, text_of
 
 _URI = re.compile(r"(?P<scheme>file|vscode-remote)://(?P<host>[^/]*)(?P<path>/.*)")

@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from afterword.capture.files import InputFile
-from afterword.capture.items import Damage, Position
+from afterword.capture.items import DamagedFileError, Position
 from afterword.capture.limits import MAX_UNPACKED
 from afterword.capture.readers.protocol import Item, Reader, is_read_last
-from afterword.capture.streams import CHUNK, DamagedFileError, stream_of
+from afterword.capture.streams import CHUNK, stream_of
 from afterword.text.display import file_size
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError, OverflowError)
@@ -39,17 +39,15 @@ class _Archive:
     def require_room(self, size: int) -> None:
         """The library unpacks no more than a member declares. An inner ZIP shares the outer one's limit."""
         if self.outer:
-            self.outer.require_room(self._unpacked + size)
+            self.outer.require_room(size)
         elif self._unpacked + size > MAX_UNPACKED:
             raise DamagedFileError(f"With it, the ZIP unpacks to more than the limit of {file_size(MAX_UNPACKED)}.")
 
     def count(self, size: int) -> None:
         self._unpacked += size
         self.file.share_read = min(1, self._unpacked / self._size)
-
-    def close(self) -> None:
         if self.outer:
-            self.outer.count(self._unpacked)
+            self.outer.count(size)
 
 
 class _Member(InputFile):
@@ -89,8 +87,7 @@ class _Member(InputFile):
 
 def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
     if isinstance(file, _Member) and file.archive.outer:
-        yield Damage("It is a ZIP inside two others. Unpack it first.")
-        return
+        raise DamagedFileError("It is a ZIP inside two others. Unpack it first.")
     with ExitStack() as stack:
         raw = stack.enter_context(file.open_raw())
         if not raw.seekable():  # a ZIP is read from its end; the copy has no name, and ends with this process
@@ -100,10 +97,9 @@ def _read(file: InputFile, _: Position | None) -> Iterator[Item]:
         with _translated():
             archive = _Archive(file, stack.enter_context(zipfile.ZipFile(raw)))
         if any(info.flag_bits & _ENCRYPTED for info in archive.members.values()):
-            yield Damage("It is protected by a password. Unpack it first.")
-        elif "[Content_Types].xml" not in archive.members:  # an office document
+            raise DamagedFileError("It is protected by a password. Unpack it first.")
+        if "[Content_Types].xml" not in archive.members:  # an office document
             yield from (_Member(archive, name) for name in sorted(archive.members, key=lambda n: (is_read_last(n), n)))
-        archive.close()
 
 
 def _name_of(info: zipfile.ZipInfo) -> str:
