@@ -212,6 +212,14 @@ def test_a_document_is_damaged_only_once_nothing_writes_it(user_home):
     assert len(Read(session.path, "cline").skipped) == 1
 
 
+async def test_a_document_that_stays_half_written_is_reported_by_a_later_scan(app, user_home, monkeypatch):
+    session = ClineSession(user_home).user("I keep bees.")
+    session.path.write_bytes(session.path.read_bytes()[:-20])
+    assert (await scan(app, "cline")).skipped == ()
+    monkeypatch.setattr("afterword.capture.files._WRITING_SECONDS", -60)
+    assert [len((await scan(app)).skipped) for _ in range(2)] == [1, 0]
+
+
 def test_a_stored_chat_of_vs_code_is_imported_without_its_responders_name(tmp_path):
     request = {"requestId": "1", "message": {"text": "Use tabs."}}
     (path := tmp_path / "chat.json").write_text(json.dumps({"version": 3, "sessionId": "a", "requests": [request]}))

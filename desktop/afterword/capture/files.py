@@ -42,6 +42,7 @@ class InputFile:
         self.share_read: float | None = None  # set by a reader that does not go from the first byte to the last
         self.line = 0  # of the record that is being read, if it has one
         self.faults = 0
+        self.half_written = False  # so the next scan looks at it again, even if it has not changed
         self.on_fault: Callable[[str, int], None] = lambda _cause, _line: None
         self._opener = opener
         self._raw: IO[bytes] | None = None
@@ -183,6 +184,7 @@ class InputFile:
                 raise RecordError("It holds more than one JSON value.")
         except RecordError:
             if self.growing and self.path and self.path.stat().st_mtime > time.time() - _WRITING_SECONDS:
+                self.half_written = True
                 return None
             raise
         return value

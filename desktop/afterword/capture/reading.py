@@ -104,7 +104,7 @@ class _Reading:
             for request in self._age_filter.standing_requests():
                 self._add(file, agent_of(self._cursor.source), request)
             if stamp or self._cursor.position != task.position:
-                self._note_cursor(stamp)
+                self._note_cursor("" if file.half_written else stamp)
             done += task.size
             if self._is_due:
                 yield self._handed_over(done)

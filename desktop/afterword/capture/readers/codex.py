@@ -15,7 +15,7 @@ from pathlib import Path
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Action, Match, Passed, Said
+from afterword.capture.items import Action, Attached, Match, Passed, Said
 from afterword.capture.readers.attachments import attached_in
 from afterword.capture.readers.dialogs import Line, answered, messages_of, questions_in, texts_in
 from afterword.capture.readers.elements import without_elements
@@ -148,22 +148,21 @@ class _Thread(Transcript):
                 yield from self._done(_actions_shown(item), record)
             return
         parts = parts_of(item.get("content", item.get("message")))
-        said = self._said(
-            record, role, text_in([part for part in parts if text_of(part.get("type")).lower() == "text"])
-        )
+        text = text_in([part for part in parts if text_of(part.get("type")).lower() == "text"])
+        attachments: tuple[Attached, ...] = ()
         if role is Role.USER:
             urls = item.get("images")
             images = [{"image_url": url} for url in urls] if isinstance(urls, list) else []
-            said.attachments = self._held.attachments if self._held else attached_in(self._file, [*parts, *images])
-            said.text, self._held = _typed(said.text), None
+            attachments = self._held.attachments if self._held else attached_in(self._file, [*parts, *images])
+            text, self._held = _typed(text), None
         yield from self.finish()
         self._state[f"{role} events"] = True
         self._enter_turn(payload)
         asked_at = self._state.get("asked_at")
-        said = self._placed("event", said)
+        said = self._placed("event", replace(self._said(record, role, text), attachments=attachments))
         if options := [label for question in questions_in(item) for label in texts_in(question.get("options"))]:
             self._state["offered"] = [*self._state.get("offered", ()), *map(_check, options)][-_OPTIONS_KEPT:]
-        if role is Role.USER and (lines := self._later_answers(said.text)):
+        if role is Role.USER and (lines := self._later_answers(text)):
             self._state["asked_at"] = asked_at
             yield from messages_of(lines, replace(said, asked_at=asked_at, same_as=said))
         else:
