@@ -87,3 +87,11 @@ async def test_a_hit_by_meaning_alone_is_told_from_one_by_words(app):
     await use_model(app)
     found = {query: await app.search.find(query) for query in ("bike puncture", "tyre", "violin")}
     assert [[hit.by_meaning for hit in hits] for hits in found.values()] == [[True], [False], []]
+
+
+async def test_titles_and_messages_not_yet_learned_are_found_in_any_case_and_spelling(app):
+    words = ("Москва", "Évora", "Straße", "Søren", "C++")
+    listed = ", ".join(words)
+    await say(app, turn(f"Notes on {listed}.", title=listed))
+    for query in (*words, *map(str.lower, words)):
+        assert [hit.text for hit in await app.search.find(query)] == [listed, f"Notes on {listed}."], query

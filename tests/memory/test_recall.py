@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from afterword.conversations.typeahead import find_memories
 from afterword.domain.errors import UsageError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.review import Origin
@@ -312,7 +313,7 @@ async def test_memories_are_found_at_every_keystroke(app):
     await remembered(app, "Goes swimming.", scope=PRIVATE)
 
     async def texts(typed, **options):
-        return [memory.text for memory in await app.recall.find_memories(typed, **options)]
+        return [memory.text for memory in await find_memories(app.database, typed, **options)]
 
     for length in range(1, len("running evora") + 1):
         assert "Goes running in Évora." in await texts("running evora"[:length])

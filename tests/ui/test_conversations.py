@@ -7,6 +7,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDateEdit, QPlainTextEdit
 
+from afterword.conversations.typeahead import find_memories
 from afterword.domain.memories import EvidenceKind
 from afterword.domain.scope import Reach
 from afterword.privacy.causes import Cause
@@ -88,7 +89,7 @@ async def test_from_a_search_to_the_reader_to_an_agents_briefing(app, shell, pag
 
     await eventually(lambda: f"Remembered: {FINDING}" in shown_text(page.reader))
     assert f"an agent's finding: {FINDING}" in await briefing(app, shop, "after")
-    [evidence] = (await app.recall.find_memories("redis"))[0].evidence
+    [evidence] = (await find_memories(app.database, "redis"))[0].evidence
     assert (evidence.kind, evidence.quote, evidence.conversation) == (EvidenceKind.FOUND, FINDING, "webhooks")
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.marks import Marker, term_marker
 from afterword.conversations.service import Conversations
-from afterword.conversations.word_matches import by_title, not_learned, within
+from afterword.conversations.typeahead import find_memories
+from afterword.conversations.word_matches import word_matches
 from afterword.domain.attachments import Attachment
 from afterword.domain.memories import Memory
 from afterword.domain.messages import ActionKind, Role
@@ -18,7 +19,7 @@ from afterword.recall.query import checked
 from afterword.recall.ranking import Candidate, Findings
 from afterword.recall.service import Recall
 from afterword.store.attachment_listing import Attachments
-from afterword.store.database import Database, Row, reading
+from afterword.store.database import Database, Row
 from afterword.store.memory_reader import Memories
 from afterword.store.rows import project_from
 from afterword.system.threads import in_daemon_thread
@@ -81,15 +82,13 @@ class Search:
         in_project = only.project_id and Reach(personal=False, project_ids=frozenset({only.project_id}), withheld=True)
         findings = await self._recall.findings(query, in_project or EVERYTHING, _TOKENS, by_meaning=by_meaning)
         ranked = await self._ranked(findings)
-        typed = [hit_for(memory) for memory in await self._recall.find_memories(query, limit=_MOST_HITS // 5)]
+        typed = [hit_for(memory) for memory in await find_memories(self._db, query, limit=_MOST_HITS // 5)]
         typed = [hit for hit in typed if _holds_all(hit.text, terms) or hit.key == query]
         files = await Attachments(self._db).kept(containing=query, limit=_MOST_HITS // 5)
         named = [_of_attachment(file, file.name) for file in files if _holds_all(file.name, terms)]
-        async with reading(self._db.path) as db:
-            titles, unlearned = await by_title(db, terms, only), await not_learned(db, terms, only)
-            narrowed = [] if findings.query.periods else await within(db, terms, only)
+        titles, messages = await word_matches(self._db.path, query, only, names_days=bool(findings.query.periods))
         titled = list(map(_of_title, await self._conversations.named(titles)))
-        said = [*map(_of_message, narrowed), *map(_of_message, unlearned)]
+        said = list(map(_of_message, messages))
         hits: dict[str, Hit] = {}
         for hit in (*typed[:_MOST_BY_NAME], *titled, *ranked, *named, *said, *typed):
             hits.setdefault(hit.key, hit)

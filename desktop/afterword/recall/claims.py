@@ -80,7 +80,7 @@ def _held_for(memory: Record, passage: Record) -> bool:
 async def claims_behind(records: Records, found: Sequence[Record]) -> Claims:
     passages = [record for record in found if record.message_id and not record.is_memory]
     successor = "(SELECT -number FROM memories WHERE id = k.replaced_by)"
-    columns = f"-k.number, k.text, ifnull(e.quote, ''), e.message_id, m.conversation_id, {IS_EARLIER}, {successor}"
+    columns = f"-k.number, k.text, e.quote, e.message_id, m.conversation_id, {IS_EARLIER}, {successor}"
     given = {
         "today": records.today.isoformat(),
         "messages": each({passage.message_id or 0 for passage in passages}),

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Set
 from typing import TYPE_CHECKING
 
-from afterword.domain.memories import Memory
-from afterword.domain.scope import Reach, Scope
+from afterword.domain.scope import Reach
 from afterword.recall.candidates import gather
 from afterword.recall.earlier_work import search_work, with_earlier_work
 from afterword.recall.probes import no_meaning
@@ -16,9 +15,7 @@ from afterword.recall.records import Records
 from afterword.recall.relevance import relevant_memories
 from afterword.recall.replies import Reply, pack
 from afterword.recall.reply_builder import compose
-from afterword.recall.typeahead import matching_memories
 from afterword.store.database import Database
-from afterword.store.memory_reader import Memories
 
 if TYPE_CHECKING:
     from afterword.recall.embedding import Embedder
@@ -66,10 +63,3 @@ class Recall:
         )
         reply = pack([memory.as_item(memory.text) for memory in memories], budget, skip)
         return with_earlier_work(reply, findings, budget, skip) if findings else reply
-
-    async def find_memories(
-        self, query: str, *, scope: Scope | None = None, history: bool = False, limit: int = 100
-    ) -> list[Memory]:
-        """For search as you type. It never waits for the model."""
-        ids = await matching_memories(self._database, checked(query), scope, history, limit)
-        return await Memories(self._database).get_many(ids)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QCursor, QGuiApplication, QHideEvent, QKeyEvent, QKeyS
 from PySide6.QtWidgets import QApplication, QWidget
 
 from afterword.conversations.search import Hit, hit_for, marker_for, with_excerpt
+from afterword.conversations.typeahead import find_memories
 from afterword.domain.errors import AfterwordError
 from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.commands import button_for, command
@@ -107,7 +108,7 @@ class QuickSearch(QWidget):
     async def _find_by_words(self) -> None:
         app, query = self._shell.app, self.box.query
         found = await (
-            app.recall.find_memories(query, limit=_MEMORIES) if query else app.memories.page(limit=_MEMORIES)
+            find_memories(app.database, query, limit=_MEMORIES) if query else app.memories.page(limit=_MEMORIES)
         )
         if self._is_current(query):
             self._by_words = (query, [hit_entry(with_excerpt(hit_for(memory), marker_for(query))) for memory in found])

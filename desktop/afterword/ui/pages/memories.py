@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QMenu
 
+from afterword.conversations.typeahead import find_memories
 from afterword.domain.memories import Memory
 from afterword.domain.review import Attachment, Origin
 from afterword.domain.scope import PERSONAL, Scope
@@ -132,7 +133,7 @@ class MemoriesPage(Page):
 
     async def _memories(self, query: str, scope: Scope | None, history: bool) -> list[ListEntry]:
         if query:
-            find = partial(self.app.recall.find_memories, query, scope=scope, history=history)
+            find = partial(find_memories, self.app.database, query, scope=scope, history=history)
             found = await self.list.load_best(lambda limit: find(limit=limit))
         else:
             found = await self.list.load(partial(self.app.memories.page, scope=scope, history=history))

@@ -1,23 +1,28 @@
-"""Finding memories while the person types, by words and parts of words."""
+"""Finding memories while the person types, by words and parts of words. It never waits for the model."""
 
 import json
 from collections import Counter
 
+from afterword.domain.memories import Memory
 from afterword.domain.scope import EVERYTHING, Scope
-from afterword.recall import keywords
-from afterword.recall.keywords import Shelf
+from afterword.recall.keywords import Shelf, find, take_stock
+from afterword.recall.query import checked
 from afterword.store.database import Queries
-from afterword.text.terms import keywords as keywords_of
+from afterword.store.memory_reader import Memories
+from afterword.text.terms import keywords
 
 _MOST_TERMS = 12
 
 
-async def matching_memories(db: Queries, typed: str, scope: Scope | None, history: bool, limit: int) -> list[str]:
-    """The ids of those that hold the most of the words: current ones first, then pinned ones, then the newest."""
-    terms = keywords_of(typed)[:_MOST_TERMS]
-    matches = await keywords.find(db, Shelf.MEMORY, terms, await keywords.take_stock(db, EVERYTHING), begun=True)
+async def find_memories(
+    db: Queries, typed: str, *, scope: Scope | None = None, history: bool = False, limit: int = 100
+) -> list[Memory]:
+    """Those that hold the most of the words: current ones first, then pinned ones, then the newest."""
+    typed = checked(typed)
+    terms = keywords(typed)[:_MOST_TERMS]
+    matches = await find(db, Shelf.MEMORY, terms, await take_stock(db, EVERYTHING), begun=True)
     held = Counter(number for rows in matches.rows for number in rows)
-    rows = await db.all(
+    ids = await db.column(
         """WITH held (number, count) AS (
                SELECT number, max(count) FROM (
                    SELECT CAST(key AS INTEGER) AS number, value AS count FROM json_each(:held)
@@ -40,4 +45,4 @@ async def matching_memories(db: Queries, typed: str, scope: Scope | None, histor
             "limit": limit,
         },
     )
-    return [row["id"] for row in rows]
+    return await Memories(db).get_many(ids)
