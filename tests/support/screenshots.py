@@ -65,7 +65,8 @@ async def pose(shell, name):
         page.list.choose(next(entry.key for entry in page.list.entries if entry.parts))
         page.list.setFocus()
     elif name == "conversations":
-        shell.read(next(memory for memory in await app.memories.page() if memory.statement.is_lesson).evidence[0])
+        lesson = next(memory for memory in await app.memories.page() if memory.statement.is_lesson)
+        shell.show(name, lesson.evidence[0])
 
 
 async def photograph(home, folder, names):

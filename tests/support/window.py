@@ -55,9 +55,15 @@ def click(widget, text):
     button.click()
 
 
+def menu_entries(widget, button):
+    """Of a button's menu, as it would open now."""
+    menu = find_button(widget, button).menu()
+    menu.aboutToShow.emit()
+    return menu.actions()
+
+
 def pick(widget, button, entry):
-    """An entry of a button's menu."""
-    (action,) = [action for action in find_button(widget, button).menu().actions() if action.text() == entry]
+    (action,) = [action for action in menu_entries(widget, button) if action.text() == entry]
     action.trigger()
 
 

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLineEdit
 
 from afterword.accounts import schedule
 from afterword.store.accounts import AgentAccess, Choices, Share
@@ -41,7 +42,7 @@ async def waiting_dialog(page):
 async def start_signing_in(shell, server):
     page = await open_page(shell, "accounts", "connect")
     dialog = await open_dialog()
-    dialog.address.setText(server.url)
+    dialog.findChild(QLineEdit).setText(server.url)
     click(dialog, "Sign in")
     return page, await waiting_dialog(page)
 
@@ -57,10 +58,10 @@ async def test_connecting_with_chosen_projects_then_syncing_by_itself(shell, ser
     assert "cannot erase it from that history" in shown_text(dialog)
     assert dialog.choices == Choices()
 
-    dialog.address.setText("http://example.org")
+    dialog.findChild(QLineEdit).setText("http://example.org")
     click(dialog, "Sign in")
     await eventually(lambda: "Plain http" in shown_text(dialog))
-    dialog.address.setText(server.url)
+    dialog.findChild(QLineEdit).setText(server.url)
     dialog.share.setCurrentText("Chosen projects")
     click(dialog, "Sign in")
     await eventually(lambda: "No project is ticked" in shown_text(dialog))

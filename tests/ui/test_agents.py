@@ -156,13 +156,13 @@ async def test_an_agent_has_one_row_and_those_that_are_not_here_are_folded_away(
     (user_home / ".codex" / "sessions").mkdir(parents=True)
     await grant(app, "editor")
     page = await open_page(shell, "agents")
-    assert list(page.rows) == ["codex", "editor"]
+    assert list(page.rows.by_key) == ["codex", "editor"]
     assert not find_button(page, "Learn from editor").isEnabled()
 
     click(page, "Learn from Codex")
     click(page, "Give Codex memory")
     await close_dialog(shell, await open_dialog(), "Cancel")
-    assert (page.rows["codex"].learn.isChecked(), page.rows["codex"].give.isChecked()) == (True, False)
+    assert (page.rows.by_key["codex"].learn.isChecked(), page.rows.by_key["codex"].give.isChecked()) == (True, False)
     assert await app.capture.enabled() == ["codex"]
 
     next(link for link in page.findChildren(Link) if "not found" in link.text()).click()
@@ -212,7 +212,7 @@ async def test_an_agent_that_never_asks_for_memory_says_so_on_its_row(app, shell
     await Setup(app).add(Grant("opencode"), Origin.SCRIPT)
     OpenCodeSession(user_home, 2).user("Hello.").assistant("Hello.")
     await scan(app, "opencode")
-    row = (await open_page(shell, "agents")).rows["opencode"]
+    row = (await open_page(shell, "agents")).rows.by_key["opencode"]
     assert "without asking for memory" in shown_text(row)
     assert "“opencode service restart”" in shown_text(row)
 
@@ -221,9 +221,9 @@ async def test_a_profile_gets_a_row_of_its_own(shell, user_home):
     for folder in (".codex", ".codex-work"):
         (user_home / folder / "sessions").mkdir(parents=True)
     page = await open_page(shell, "agents")
-    page.rows["codex"].menu.actions()[-1].trigger()
+    pick(page, "More for Codex", "Add a profile…")
     await close_dialog(shell, await open_dialog(), "Add")
     await eventually(lambda: find_button(page, "Learn from Codex (work)"))
-    page.rows["codex.work"].menu.actions()[-1].trigger()
+    pick(page, "More for Codex (work)", "Remove this profile…")
     await close_dialog(shell, await open_dialog(), "Remove")
-    await eventually(lambda: "codex.work" not in page.rows)
+    await eventually(lambda: "codex.work" not in page.rows.by_key)

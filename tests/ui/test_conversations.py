@@ -171,7 +171,7 @@ async def test_text_stays_text_and_links_open_only_on_a_click(app, shell, page, 
     target = f"<{picture.as_posix()}>"
     text = f'[docs](https://example.org/a) <img src="{picture}"> <b>&amp;</b> ![one]({target}) [run](file:///bin/sh)'
     await say(app, turn(text, "2026-04-01T12:00:00Z", role="assistant", conversation="odd"))
-    shell.read(await app.conversations.get("odd"))
+    shell.show("conversations", await app.conversations.get("odd"))
     assert await drawn(shell, page.reader.transcript) == [f'docs <img src="{picture}"> <b>&amp;</b> [Picture] one run']
     body = current_card(page).body
     assert "<img" not in body.toHtml()

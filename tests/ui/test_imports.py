@@ -10,7 +10,7 @@ from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.scopes import ScopeBox
 from tests.support.forgetting import texts
 from tests.support.talk import eventually, teach, turn, write_history
-from tests.support.window import click, close_dialog, open_dialog, open_page, shown_text
+from tests.support.window import click, close_dialog, menu_entries, open_dialog, open_page, shown_text
 
 SAID = [turn("Personal: Likes tea."), turn("Personal: Has a cat.", "2026-04-01T12:00:00Z", conversation="cat")]
 
@@ -57,7 +57,7 @@ async def test_an_import_is_reviewed_as_one_and_taken_back(app, path, shell):
 async def test_an_imported_format_can_be_forgotten(app, curator, shell):
     await teach(app, *SAID)
     page = await open_page(shell, "imports")
-    (action,) = page.forget_menu.actions()
+    (action,) = menu_entries(page, "Forget a source")
     action.trigger()
     await close_dialog(shell, await open_dialog(), "Forget")
     assert not await texts(app)

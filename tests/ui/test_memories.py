@@ -11,6 +11,7 @@ from tests.support.window import (
     click,
     click_row,
     close_dialog,
+    menu_entries,
     open_dialog,
     open_page,
     press,
@@ -83,8 +84,7 @@ async def test_forgetting_shows_what_goes_and_enter_does_not_confirm(app, shell,
 
 async def test_a_whole_conversation_can_be_forgotten(app, shell, page):
     click_row(page.list, "Keeps bees")
-    page.forget_menu.aboutToShow.emit()
-    page.forget_menu.actions()[1].trigger()
+    menu_entries(page, "Forget")[1].trigger()
     await close_dialog(shell, await open_dialog(), "Forget")
     assert titles(page.list) == ["Lives in Lisbon"]
     assert not await app.database.value("SELECT 1 FROM messages WHERE text LIKE '%ferry%'")

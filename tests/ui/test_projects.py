@@ -4,6 +4,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from afterword.ui.parts.lists import TickList
 from tests.support.talk import eventually, teach, turn
 from tests.support.window import click, click_row, close_dialog, open_dialog, open_page, settled, shown_text, titles
 
@@ -69,7 +70,7 @@ async def test_ticked_conversations_are_split_off(app, shell, page):
     dialog = await open_dialog()
     click(dialog, "Split")
     await eventually(lambda: "Nothing is chosen" in shown_text(dialog))
-    dialog.conversations.item(0).setCheckState(Qt.CheckState.Checked)
+    dialog.findChildren(TickList)[1].item(0).setCheckState(Qt.CheckState.Checked)
     await close_dialog(shell, dialog, "Split")
     held = {state.project.name: state.memories for state in await app.projects.states()}
     assert held == {"atlas": 0, "borea": 1, "Part of atlas": 1}

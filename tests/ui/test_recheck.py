@@ -3,6 +3,7 @@
 import pytest
 
 from afterword.domain.review import Origin, Selection
+from afterword.ui.parts.lists import EntryList
 from tests.support.forgetting import texts
 from tests.support.talk import turn
 from tests.support.upgrading import change_of, learn_as_before, upgrade
@@ -33,10 +34,10 @@ async def test_it_clears_what_is_ticked_and_asks_only_once(app, shell, inbox):
     assert "2 proposals and 1 memory" in shown_text(inbox)
     click(inbox, "Review…")
     dialog = await open_dialog()
-    assert titles(dialog.list) == JUNK
+    assert titles(dialog.findChild(EntryList)) == JUNK
     assert dialog.go.text() == "Clear 2 proposals"
-    click_row(dialog.list, JUNK[1], x=24)
-    click_row(dialog.list, JUNK[2], x=24)
+    click_row(dialog.findChild(EntryList), JUNK[1], x=24)
+    click_row(dialog.findChild(EntryList), JUNK[2], x=24)
     await close_dialog(shell, dialog, "Clear 1 proposal and 1 memory")
     assert (titles(inbox.list), await texts(app, "memories")) == ([JUNK[1]], [])
     assert not find_button(inbox, "Review…")

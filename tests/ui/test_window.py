@@ -22,7 +22,7 @@ from afterword.store.pauses import Pause
 from afterword.system import taskbar
 from afterword.system.logs import log_file
 from afterword.ui.parts import colours
-from afterword.ui.parts.layout import button
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.text import Label, tooltip
 from afterword.ui.sections import SECTIONS
 from afterword.ui.status import State

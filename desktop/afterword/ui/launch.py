@@ -2,9 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
 
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
@@ -19,12 +18,12 @@ from afterword.system.paths import APP_ID, Home
 from afterword.system.stopping import on_stop_signals
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
-from afterword.ui.parts.tasks import explained, until_one_ends
+from afterword.ui.parts.tasks import Work, explained, until_one_ends
 from afterword.ui.tray_app import TrayApp
 from afterword.ui.uncaught_errors import showing_uncaught_errors
 
 Preparation = Callable[[App], Awaitable[object]]
-OnStart = Callable[[TrayApp], Coroutine[Any, Any, None]]
+OnStart = Callable[[TrayApp], Work]
 
 TRAY_SECONDS = 10
 
@@ -62,20 +61,16 @@ async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
                 from afterword.ui.recovery import offer_recovery
 
                 if not is_visible_platform() or not await _unless_stopped(offer_recovery(home), stopping):
-                    raise _Declined(*DamagedError(home.database).args)
+                    raise DamagedError(home.database)
                 on_start = _start_after_recovery
         except LockBusyError:
             await _show_running_app(home, background)
-        except _Declined:
-            raise
+        except DamagedError:
+            raise  # the person has seen the offer, and declined it
         except Exception as error:
             failure = explained(error, "Starting Afterword")
             await _show_failure(failure, stopping)
             raise failure from None
-
-
-class _Declined(AfterwordError):  # noqa: N818
-    """The person has seen it already."""
 
 
 async def _needs_recovery(home: Home, demo: Preparation | None, on_start: OnStart, stopping: asyncio.Event) -> bool:
@@ -125,7 +120,7 @@ async def _start_at_login(shell: TrayApp) -> None:
         shell.show()
 
 
-async def _unless_stopped(work: Coroutine[Any, Any, bool], stopping: asyncio.Event) -> bool:
+async def _unless_stopped(work: Work, stopping: asyncio.Event) -> object:
     await until_one_ends(task := asyncio.create_task(work), asyncio.create_task(stopping.wait()))
     return not task.cancelled() and task.result()
 
@@ -141,8 +136,8 @@ async def _show_running_app(home: Home, background: bool) -> None:
 
 async def _show_failure(error: AfterwordError, stopping: asyncio.Event) -> None:
     """Started from a menu or at login, the app has no terminal to complain in."""
-    from afterword.ui.parts.dialogs import Dialog
+    from afterword.ui.parts.dialogs import tell
 
     if is_visible_platform() and not stopping.is_set():
         text = f"{error.title}\n\n{error.action}".strip()
-        await _unless_stopped(Dialog(None, "Afterword cannot start", text, verb="Close", cancel="").ask(), stopping)
+        await _unless_stopped(tell(None, "Afterword cannot start", text), stopping)

@@ -1,53 +1,64 @@
-"""A page that is one list, above buttons for what is chosen in it."""
+"""A page about one list, with actions on what is chosen in it."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 
 from afterword.ui.page import Page
+from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.layout import STRETCH, add, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
-from afterword.ui.parts.tasks import Work
+
+Act = Callable[[Any], object]  # given a row's value
 
 
 class ListPage(Page):
-    """Its `build` calls `add_list`, and then `add_action` for each button."""
+    """Its `build` calls `use_list` and lays out the rest, or `add_list` if the list and its buttons are all."""
+
+    def use_list(self, entries: EntryList) -> None:
+        self.first_focus = self.list = entries
+        self._conditions: dict[QAction, Act] = {}
+        show_thumbnails(self.app, entries, self.shell.tasks, self.show_error)
+        entries.wants_more.connect(self.reload)
+        entries.chosen_changed.connect(self.follow_choice)
+        entries.doubleClicked.connect(self._press_enter)
 
     def add_list(self, entries: EntryList, empty: EmptyState) -> None:
-        self.first_focus = self.list = entries
+        self.use_list(entries)
         self.panel = ListPanel(entries, empty)
-        self._left, self._right = row(), row()
-        self._actions: list[QAction] = []
-        self._bar = holding(row(self._left, STRETCH, self._right))
-        add(self.body, self.panel, self._bar, grow=self.panel)
-        self._bar.hide()
-        entries.wants_more.connect(self.reload)
-        entries.chosen_changed.connect(self._follow_choice)
+        self._buttons = row(STRETCH)
+        bar = holding(self._buttons, visible=False)
+        add(self.body, self.panel, bar, grow=self.panel)
+        entries.chosen_changed.connect(lambda: bar.setVisible(bool(self._conditions and entries.entries)))
 
-    def add_action(
-        self, text: str, keys: Sequence[str], work: Callable[[Any], Work], *, apart: bool = False
-    ) -> QAction:
-        """`work` gets the value of the first chosen row. The action that Enter runs also takes a double click.
+    @property
+    def chosen(self) -> Any:
+        """The value of the first chosen row, or None."""
+        return next((entry.value for entry in self.list.chosen), None)
 
-        A button that stands `apart` is at the far right.
-        """
-        action = self.command(text, keys, lambda: self.do(work(self.list.chosen[0].value)), on=self.list)
+    def action(self, text: str, keys: Sequence[str], act: Act, when: Act = bool) -> QAction:
+        """On the first chosen row, by these keys or the context menu. It is on `when` that holds for a chosen one."""
+        action = self.command(text, keys, lambda: act(self.chosen), on=self.list)
         action.setEnabled(False)
-        self._actions.append(action)
+        self._conditions[action] = when
         self.list.offer(action)
-        (self._right if apart else self._left).addWidget(button_for(action))
-        if "Return" in keys:
-            self.list.doubleClicked.connect(lambda: action.trigger())
         return action
 
-    def fit_actions(self, chosen: list[Any]) -> None:
-        """Each is on while a row is chosen. Switch off, hide or rename those that do not suit these values."""
+    def add_action(self, text: str, keys: Sequence[str], act: Act, when: Act = bool, *, apart: bool = False) -> QAction:
+        """With a button under the list. One that stands `apart` is at the far right."""
+        action = self.action(text, keys, act, when)
+        self._buttons.insertWidget(self._buttons.count() - (not apart), button_for(action))
+        return action
 
-    def _follow_choice(self) -> None:
-        for action in self._actions:
-            action.setEnabled(bool(self.list.chosen))
-        self.fit_actions([entry.value for entry in self.list.chosen])
-        self._bar.setVisible(bool(self._actions and self.list.entries))
+    def follow_choice(self) -> None:
+        """A subclass may go on to hide or rename actions."""
+        for action, when in self._conditions.items():
+            action.setEnabled(any(when(entry.value) for entry in self.list.chosen))
+
+    def _press_enter(self) -> None:
+        for action in self.list.actions():
+            if QKeySequence("Return") in action.shortcuts():
+                action.trigger()

@@ -1,26 +1,28 @@
 """What every page of the window has: a heading, its problems, a line of feedback, and a way to keep up to date."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any, ClassVar, ParamSpec
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtGui import QAction, QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from afterword.background.notices import worded
 from afterword.domain.errors import AfterwordError
 from afterword.store.problems import Problem
 from afterword.text.display import counted
-from afterword.ui.parts.commands import command
-from afterword.ui.parts.dialogs import Dialog, text_box
-from afterword.ui.parts.layout import MARGIN, PADDING, STRETCH, TIGHT, clear, column, holding, row
-from afterword.ui.parts.notes import Banner, Offer, ProgressLine, announce
+from afterword.ui.parts.commands import Offer, button_for, command
+from afterword.ui.parts.dialogs import tell, text_box
+from afterword.ui.parts.layout import MARGIN, PADDING, STRETCH, TIGHT, column, row
+from afterword.ui.parts.notes import Banners, Note, ProgressLine, announce
 from afterword.ui.parts.tabs import Tabs
 from afterword.ui.parts.tasks import Refresher, Work
 from afterword.ui.parts.text import Label, without_backticks
 from afterword.ui.sections import PAGES, SECTIONS
 from afterword.ui.shell import Shell
+
+Given = ParamSpec("Given")
 
 _MOST_BANNERS = 2
 
@@ -43,20 +45,17 @@ class Page(QWidget):
         self.first_focus: QWidget = self  # not a focus proxy: Tab would then skip what comes before it
         self.corner = row()  # buttons beside the title
         self.body = column(spacing=12)
-        self.feedback = Label(muted=True)  # what `say` writes to: a page may move it into a row of its own
+        self.feedback = Label(muted=True, visible=False)  # what `say` writes to: a page may move it elsewhere
         self.progress = ProgressLine()  # it may move this too
         self.failure: AfterwordError | None = None
-        self._refresher = Refresher(shell.tasks, self.refresh, self.show_error)
-        self._banners = holding(column())
-        self._bannered: object = None
+        self._refresher = self.refresher(self.refresh)
+        self._banners = Banners()
         self.subtitle = Label(self.summary, muted=True)
         self.title = Label(section.title(), bold=True, scale=1.55, wrap=False)
         self.section_tabs = Tabs(f"Pages of {section.title()}", *self._tabbed.values())
         parts = (self._header(), self._banners, self.body, self.progress, self.feedback)
         margins = (MARGIN, MARGIN - TIGHT, MARGIN, MARGIN - TIGHT)
         self.setLayout(column(*parts, spacing=PADDING, grow=self.body, margins=margins))
-        self._banners.hide()
-        self.feedback.hide()
         self.build()
 
     def _header(self) -> QLayout:
@@ -84,8 +83,8 @@ class Page(QWidget):
     async def refresh(self) -> None:
         """Called when the page is shown, and after changes while it is. Leave alone what is being edited."""
 
-    def begin(self, action: str) -> None:
-        """Start something that the tray or a notification asked for, by `shell.show(page, action)`."""
+    def begin(self, action: Any) -> None:
+        """Start or show what the tray, a notification or another page asked for, by `shell.show(page, action)`."""
 
     def step_tab(self, step: int) -> None:
         names = list(self._tabbed)
@@ -106,6 +105,14 @@ class Page(QWidget):
         task.add_done_callback(lambda _: self.reload())
         return task
 
+    def doing(self, run: Callable[Given, object], *given: Given.args, **named: Given.kwargs) -> Callable[[], object]:
+        """For a button, a key or a signal. It calls `run`, and hands a coroutine that this returns to `do`."""
+        return lambda: self.do(work) if asyncio.iscoroutine(work := run(*given, **named)) else None
+
+    def refresher(self, refresh: Callable[[], Awaitable[object]]) -> Refresher:
+        """For a part that is read apart from the page's own refresh."""
+        return Refresher(self.shell.tasks, refresh, self.show_error)
+
     def reload(self) -> None:
         if self.isVisible():
             self._refresher.now()
@@ -122,6 +129,10 @@ class Page(QWidget):
             self.feedback.show()
         announce(self, text)
 
+    def copy(self, text: str, feedback: str = "Copied.") -> None:
+        QGuiApplication.clipboard().setText(text)
+        self.say(feedback)
+
     def show_error(self, error: AfterwordError | None) -> None:
         self.app.problems.note_damage(error)
         self.failure = error
@@ -133,9 +144,14 @@ class Page(QWidget):
 
     def command(self, text: str, keys: Sequence[str], run: Callable[[], object], on: QWidget | None = None) -> QAction:
         """An action whose keys work while the focus is in `on`, or anywhere in the window while this page shows."""
-        action = command(on or self, text, keys, run)
+        action = command(on or self, text, keys, self.doing(run))
         if on:
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        return action
+
+    def corner_command(self, text: str, keys: Sequence[str], run: Callable[[], object]) -> QAction:
+        """With a button beside the title."""
+        self.corner.addWidget(button_for(action := self.command(text, keys, run)))
         return action
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -153,30 +169,21 @@ class Page(QWidget):
             waiting = f"{count:,} to review" if page != "inbox" and (count := self.shell.waiting_on(page)) else ""
             troubled = any(problem.page == page for problem in self.shell.problems)
             self.section_tabs.mark(index, "" if page == self.name else "Has a problem" if troubled else waiting)
-        problems = list(self.problems())
-        failure = self.failure if self.failure and all(self.failure.title != p.title for p in problems) else None
-        notices = self.shell.notices
-        unread = next(iter(notices.unread.values()), None)
-        if (problems, failure, unread) == self._bannered or (layout := self._banners.layout()) is None:
-            return
-        self._bannered = (problems, failure, unread)
-        clear(layout)
-        if failure:
-            layout.addWidget(
-                Banner(failure.title, failure.action, ("Dismiss", lambda: self.show_error(None)), problem=True)
-            )
+        self._banners.show_notes(*self._notes())
+
+    def _notes(self) -> Iterator[Note]:
+        problems, failure, notices = self.problems(), self.failure, self.shell.notices
+        if failure and all(failure.title != problem.title for problem in problems):
+            yield Note(failure.title, failure.action, [("Dismiss", lambda: self.show_error(None))], is_problem=True)
         for problem in problems[:_MOST_BANNERS]:
-            layout.addWidget(Banner(*worded(problem), *self.offers(problem), problem=True))
+            yield Note(*worded(problem), self.offers(problem), is_problem=True)
         if more := problems[_MOST_BANNERS:]:
-            layout.addWidget(Banner(f"And {counted(len(more), 'more problem')}", "", ("Show", self._list_problems)))
-        if unread:
+            yield Note(f"And {counted(len(more), 'more problem')}", "", [("Show", self.doing(self._list_problems))])
+        if unread := next(iter(notices.unread.values()), None):
             dismiss = ("Dismiss", lambda: self.shell.do(notices.dismiss(unread)))
             show = [("Show", lambda: self.shell.show(unread.page))] if unread.page not in ("", self.name) else []
-            layout.addWidget(Banner(unread.title, unread.body, *show, dismiss))
-        self._banners.setVisible(bool(problems or failure or unread))
+            yield Note(unread.title, unread.body, [*show, dismiss])
 
-    def _list_problems(self) -> None:
-        dialog = Dialog(self, "Problems", verb="Close", cancel="")
+    async def _list_problems(self) -> None:
         listed = without_backticks("\n\n".join("\n".join(worded(problem)) for problem in self.problems()))
-        dialog.body.addWidget(text_box(listed, "Problems"), 1)
-        self.do(dialog.ask())
+        await tell(self, "Problems", "", text_box(listed, "Problems"))

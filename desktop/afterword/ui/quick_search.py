@@ -14,7 +14,6 @@ from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.commands import button_for, command
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.fields import SearchBox
-from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import GAP, PADDING, TIGHT, column, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState, announce
@@ -22,6 +21,7 @@ from afterword.ui.parts.raising import bring_forward
 from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import Label, styled
 from afterword.ui.reader.rows import PAGE_SIZE, hit_entry
+from afterword.ui.sections import Search
 from afterword.ui.shell import Shell
 from afterword.ui.style import use_roomy_style
 
@@ -40,15 +40,13 @@ class QuickSearch(QWidget):
 
     def __init__(self, shell: Shell) -> None:
         use_roomy_style()
-        super().__init__()
+        super().__init__(windowTitle="Afterword: quick search")
         self._shell = shell
-        self._by_words: tuple[str, list[ListEntry]] | None = None  # each with the query that it answers
-        self._recalled: tuple[str, list[ListEntry]] | None = None
+        self._by_words: list[ListEntry] | None = None  # each is None until the present query has been answered
+        self._recalled: list[ListEntry] | None = None
         self._asked: Callable[[ListEntry], None] | None = None  # by a key that came before the results did
         self._match = Refresher(shell.tasks, self._find_by_words, self._show_error)
         self._recall = Refresher(shell.tasks, self._find_the_rest, self._show_error)
-        self.setWindowTitle("Afterword: quick search")
-        self.setWindowIcon(app_icon())
         self.box = SearchBox(_SEARCH)
         self.box.setClearButtonEnabled(False)
         self.box.setFont(styled(self.box.font(), scale=1.25))
@@ -95,7 +93,7 @@ class QuickSearch(QWidget):
 
     def _search(self) -> None:
         if self.isVisible():
-            self._asked = None
+            self._by_words = self._recalled = self._asked = None
             self.list.clearSelection()
             self._match.now()
             self._recall.now()
@@ -111,7 +109,7 @@ class QuickSearch(QWidget):
             find_memories(app.database, query, limit=_MEMORIES) if query else app.memories.page(limit=_MEMORIES)
         )
         if self._is_current(query):
-            self._by_words = (query, [hit_entry(with_excerpt(hit_for(memory), marker_for(query))) for memory in found])
+            self._by_words = [hit_entry(with_excerpt(hit_for(memory), marker_for(query))) for memory in found]
             self._show_results()
 
     async def _find_the_rest(self) -> None:
@@ -122,20 +120,15 @@ class QuickSearch(QWidget):
             return
         hits = (await app.search.find(query))[:PAGE_SIZE]
         if self._is_current(query):
-            self._recalled = (
-                query,
-                [hit_entry(hit, titled=True) for hit in hits if not (hit.memory and hit.memory.replaced_by)],
-            )
+            current = (hit for hit in hits if not (hit.memory and hit.memory.replaced_by))
+            self._recalled = [hit_entry(hit, titled=True) for hit in current]
             self._show_results()
 
     def _is_current(self, query: str) -> bool:
         return self.isVisible() and query == self.box.query
 
-    def _answer(self, found: tuple[str, list[ListEntry]] | None) -> list[ListEntry] | None:
-        return found[1] if found and found[0] == self.box.query else None
-
     def _show_results(self) -> None:
-        by_words, recalled = self._answer(self._by_words), self._answer(self._recalled)
+        by_words, recalled = self._by_words, self._recalled
         if by_words is None:
             return
         if recalled is None:
@@ -160,9 +153,9 @@ class QuickSearch(QWidget):
 
     def _act(self, act: Callable[[ListEntry], None]) -> None:
         """Act on the chosen result, or wait for the results of the present query."""
-        if self.list.chosen and self._answer(self._by_words) is not None:
+        if self.list.chosen and self._by_words is not None:
             act(self.list.chosen[0])
-        elif self._answer(self._by_words) is None or self._answer(self._recalled) is None:
+        elif self._by_words is None or self._recalled is None:
             self._asked = act
 
     def _copy_text(self, entry: ListEntry) -> None:
@@ -174,8 +167,8 @@ class QuickSearch(QWidget):
         query = self.box.query
         self.close()
         if hit.memory and hit.message_id:
-            self._shell.read(next(e for e in reversed(hit.memory.evidence) if e.message_id))
+            self._shell.show("conversations", next(e for e in reversed(hit.memory.evidence) if e.message_id))
         elif hit.memory:
-            self._shell.show_memory(hit.memory)
+            self._shell.show("memories", hit.memory)
         else:
-            self._shell.search(query, key=hit.key)
+            self._shell.show("conversations", Search(query, hit.key))

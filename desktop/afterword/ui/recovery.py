@@ -9,9 +9,8 @@ from afterword.backups import restoring
 from afterword.backups.restoring import Restored
 from afterword.domain.review import Origin
 from afterword.system.paths import Home
-from afterword.ui.parts.dialogs import Dialog, choose_backup
+from afterword.ui.parts.dialogs import Dialog, choose_backup, tell
 from afterword.ui.parts.layout import column
-from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.text import day_and_time
 from afterword.ui.style import use_roomy_style
 
@@ -25,24 +24,21 @@ async def offer_recovery(home: Home) -> bool:
         "Conversations that your agents still have are read again."
     )
     dialog = Dialog(None, "Afterword’s data needs restoring", text, verb="Continue", cancel="Quit")
-    line = ProgressLine()
 
-    async def restore(path: Path) -> Restored:
-        with line.showing("Checking") as progress:
+    async def restore(path: Path | None = None) -> Restored:
+        path = path or await choose_backup(dialog)
+        with dialog.progress.showing("Checking") as progress:
             return await restoring.restore(home, path, Origin.WINDOW, progress=progress)
-
-    async def from_file() -> Restored:
-        return await restore(await choose_backup(dialog))
 
     ways: dict[str, Callable[[], Awaitable[Restored]]] = {}
     if last:
         ways[f"Restore the last backup ({day_and_time(last.made_at)})"] = lambda: restore(last.path)
-    ways["Restore a backup from a file…"] = from_file
+    ways["Restore a backup from a file…"] = restore
     ways["Begin with an empty memory"] = lambda: restoring.begin_anew(home, Origin.WINDOW)
     choices = {QRadioButton(text): way for text, way in ways.items()}
     next(iter(choices)).setChecked(True)
-    dialog.add(column(*choices, line))
+    dialog.add(column(*choices))
     done = await dialog.result_of(lambda: next(way for choice, way in choices.items() if choice.isChecked())())
     if done and (remarks := done.remarks):
-        await Dialog(None, "Afterword can start again", "\n\n".join(remarks), verb="Start", cancel="").ask()
+        await tell(None, "Afterword can start again", "\n\n".join(remarks), verb="Start")
     return done is not None

@@ -1,11 +1,8 @@
 """What the tray, the window and its pages share: the services, the app's state, and ways to open the window."""
 
-from __future__ import annotations
-
 import asyncio
 from abc import abstractmethod
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,10 +17,6 @@ from afterword.store.problems import Problem
 from afterword.system.notifications import Notice
 from afterword.ui.parts.tasks import Refresher, Tasks, Work
 from afterword.ui.status import State, Status, status_of
-
-if TYPE_CHECKING:
-    from afterword.conversations.listing import Overview
-    from afterword.domain.memories import Evidence, Memory
 
 _NOTICEABLE_BYTES = 2**20  # the icon must not flicker at every message
 
@@ -75,19 +68,8 @@ class Shell(QObject):
         return not self.has_sources and not (self.health and (self.health.memories or any(self.health.jobs.values())))
 
     @abstractmethod
-    def show(self, page: str = "", action: str = "") -> None:
-        """Raise the window, on that page if one is named, and start that action of the page."""
-
-    @abstractmethod
-    def read(self, what: Overview | Evidence | int) -> None:
-        """Open the reader at a conversation, at a quote, or at the message with this id."""
-
-    @abstractmethod
-    def search(self, phrase: str, key: str = "") -> None:
-        """Show the one search's hits, and open the one with this key. With no phrase, list the conversations."""
-
-    @abstractmethod
-    def show_memory(self, memory: Memory) -> None: ...
+    def show(self, page: str = "", action: object = "") -> None:
+        """Raise the window, on that page if one is named. The page's `begin` tells which actions it takes."""
 
     @abstractmethod
     def show_quick_search(self) -> None: ...

@@ -1,22 +1,14 @@
 """The window's left side: the pages, what the app is doing, and the tray's actions."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QListWidget,
-    QListWidgetItem,
-    QMenu,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QListWidget, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from afterword.ui.actions import Actions
 from afterword.ui.parts import colours, icons
-from afterword.ui.parts.commands import button_for
-from afterword.ui.parts.layout import GAP, PADDING, Divider, column, draw_box, menu_button, row
+from afterword.ui.parts.commands import button_for, menu_button
+from afterword.ui.parts.entries import Index
+from afterword.ui.parts.layout import GAP, PADDING, Divider, column, draw_box, row, see_through
 from afterword.ui.parts.text import Label, styled
 from afterword.ui.sections import SECTIONS
 from afterword.ui.shell import Shell
@@ -33,13 +25,12 @@ class Sidebar(QWidget):
         self._shell = shell
         self.pages = QListWidget()
         self.pages.setAccessibleName("Pages")
-        self.pages.setFrameShape(QFrame.Shape.NoFrame)
-        self.pages.viewport().setAutoFillBackground(False)
+        see_through(self.pages)
         self.pages.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pages.setItemDelegate(_PageDelegate(self.pages))
-        for number, name in enumerate(SECTIONS, 1):
-            QListWidgetItem(name.title(), self.pages).setToolTip(f"{name.title()} (Ctrl+{number})")
+        for number, name in enumerate(SECTIONS):
+            self.pages.addItem(name.title())
+            self.pages.item(number).setToolTip(f"{name.title()} (Ctrl+{number + 1})")
         self.status = Label()
         self._glyph = icons.Glyph(shell.status.icon, _ICON)
         self.menu = QMenu(self)
@@ -76,12 +67,10 @@ class Sidebar(QWidget):
 
 
 class _PageDelegate(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, option.fontMetrics.height() + 20)
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         palette, ratio = option.palette, painter.device().devicePixelRatio()
         chosen = bool(option.state & QStyle.StateFlag.State_Selected)
         box = option.rect.adjusted(1, 1, -1, -1)

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from afterword.domain.errors import AfterwordError
 from afterword.system import autostart
 from afterword.system.paths import Home
-from afterword.ui.parts.layout import button, row
+from afterword.ui.parts.commands import button
+from afterword.ui.parts.layout import row
 from afterword.ui.parts.notes import setting_row
 from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Advice

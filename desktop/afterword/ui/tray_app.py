@@ -26,9 +26,6 @@ from afterword.ui.status import State, Status
 from afterword.ui.tray import Tray
 
 if TYPE_CHECKING:
-    from afterword.conversations.listing import Overview
-    from afterword.domain.memories import Evidence, Memory
-    from afterword.ui.page import Page
     from afterword.ui.quick_search import QuickSearch
     from afterword.ui.window import Window
 
@@ -66,7 +63,7 @@ class TrayApp(Shell):
                 qt.applicationStateChanged.connect(self._on_state_changed)
             yield
 
-    def show(self, page: str = "", action: str = "") -> None:
+    def show(self, page: str = "", action: object = "") -> None:
         if self.stopping.is_set():
             return
         if self.window is None:
@@ -74,24 +71,6 @@ class TrayApp(Shell):
 
             self.window = Window(self, self.actions, self.tray)
         self.window.present(page, action)
-
-    def read(self, what: Overview | Evidence | int) -> None:
-        from afterword.ui.pages.conversations import ConversationsPage
-
-        if isinstance(page := self._open_page("conversations"), ConversationsPage):
-            page.do(page.read(what))
-
-    def search(self, phrase: str, key: str = "") -> None:
-        from afterword.ui.pages.conversations import ConversationsPage
-
-        if isinstance(page := self._open_page("conversations"), ConversationsPage):
-            page.look_for(phrase, key)
-
-    def show_memory(self, memory: Memory) -> None:
-        from afterword.ui.pages.memories import MemoriesPage
-
-        if isinstance(page := self._open_page("memories"), MemoriesPage):
-            page.reveal(memory)
 
     def show_quick_search(self) -> None:
         if self.stopping.is_set():
@@ -141,10 +120,6 @@ class TrayApp(Shell):
         """Qt reports it as this when the person opens the app again."""
         if state == Qt.ApplicationState.ApplicationActive and not self._has_window:
             self.show()
-
-    def _open_page(self, name: str) -> Page | None:
-        self.show(name)
-        return self.window.page if self.window else None
 
     def _on_database_lost(self) -> None:
         """If the whole folder went, the person wanted it gone."""

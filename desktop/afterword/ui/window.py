@@ -6,14 +6,13 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QSize
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QHideEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QHideEvent, QShortcut
 from PySide6.QtWidgets import QDialogButtonBox, QStackedWidget, QWidget
 
 from afterword.system.files import write_atomically
 from afterword.ui.actions import Actions
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.icons import app_icon
 from afterword.ui.parts.layout import Divider, row
 from afterword.ui.parts.raising import bring_forward
 from afterword.ui.sections import PAGES, SECTIONS
@@ -23,18 +22,17 @@ from afterword.ui.style import use_roomy_style
 from afterword.ui.tray import Tray
 
 _SMALLEST, _USUAL = QSize(820, 520), QSize(1060, 720)
+_NO_TRAY = "This desktop has no tray. Afterword can go on learning without a window; start it again to bring it back."
 
 
 class Window(QWidget):
     def __init__(self, shell: Shell, actions: Actions, tray: Tray) -> None:
         use_roomy_style()
-        super().__init__()
+        super().__init__(windowTitle="Afterword demo (nothing here is kept)" if shell.demo else "Afterword")
         self._shell = shell
         self._tray = tray
         self._pages: dict[str, Page] = {}
         self._current = ""
-        self.setWindowTitle("Afterword demo (nothing here is kept)" if shell.demo else "Afterword")
-        self.setWindowIcon(app_icon())
         self.sidebar = Sidebar(shell, actions)
         self._stack = QStackedWidget()
         self.setLayout(row(self.sidebar, Divider(upright=True), self._stack, spacing=0, grow=self._stack))
@@ -46,11 +44,11 @@ class Window(QWidget):
             self.restoreGeometry(self._place.read_bytes())  # Qt brings it back from a screen that has gone
         self.addActions(self.sidebar.menu.actions())
         for number, name in enumerate(SECTIONS, 1):
-            QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(partial(self.present, name))
-        for key, step in (("Ctrl+PgDown", 1), ("Ctrl+PgUp", -1)):
-            QShortcut(QKeySequence(key), self).activated.connect(lambda step=step: self.page.step_tab(step))
-        QShortcut(QKeySequence("Ctrl+F"), self).activated.connect(partial(self.present, "conversations", "search"))
-        QShortcut(QKeySequence("Ctrl+W"), self).activated.connect(self.close)
+            QShortcut(f"Ctrl+{number}", self, partial(self.present, name))
+        QShortcut("Ctrl+PgDown", self, lambda: self.page.step_tab(1))
+        QShortcut("Ctrl+PgUp", self, lambda: self.page.step_tab(-1))
+        QShortcut("Ctrl+F", self, partial(self.present, "conversations", "search"))
+        QShortcut("Ctrl+W", self, self.close)
         self.sidebar.pages.setCurrentRow(0)  # else it would turn to that page as it gets the focus
         self.sidebar.pages.currentRowChanged.connect(lambda number: self._turn_to(list(SECTIONS)[number]))
         self.sidebar.pages.itemClicked.connect(lambda: self.present(PAGES[self.page.name]))
@@ -61,7 +59,7 @@ class Window(QWidget):
     def page(self) -> Page:
         return self._page_named(self._current or "inbox")
 
-    def present(self, name: str = "", action: str = "") -> None:
+    def present(self, name: str = "", action: object = "") -> None:
         is_first = not (self._pages or action) and name in ("", "inbox")
         if (name or not self._current) and not is_first:
             self._turn_to(name if name in PAGES else "inbox")
@@ -98,12 +96,7 @@ class Window(QWidget):
             await asyncio.to_thread(importlib.import_module, f"afterword.ui.pages.{name}")
 
     async def _ask_before_closing(self) -> None:
-        dialog = Dialog(
-            self,
-            "Keep Afterword running?",
-            "This desktop has no tray. Afterword can go on learning without a window; start it again to bring it back.",
-            verb="Keep running",
-        )
+        dialog = Dialog(self, "Keep Afterword running?", _NO_TRAY, verb="Keep running")
         dialog.buttons.addButton("Quit", QDialogButtonBox.ButtonRole.DestructiveRole).clicked.connect(self._shell.quit)
         if await dialog.ask():
             self.hide()

@@ -44,7 +44,7 @@ async def browse(page):
 
 
 async def open_the_long_one(page):
-    page.shell.read(await page.app.conversations.get(LONG_CONVERSATION))
+    page.shell.show("conversations", await page.app.conversations.get(LONG_CONVERSATION))
     await drawn(page)
     assert page.reader.transcript.conversation.messages >= 5000
 

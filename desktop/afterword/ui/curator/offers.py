@@ -6,7 +6,7 @@ from afterword.domain.review import Origin
 from afterword.store.holds import CAPPED, agent_in
 from afterword.store.problems import Problem
 from afterword.ui.page import Page
-from afterword.ui.parts.notes import Offer
+from afterword.ui.parts.commands import Offer
 
 
 def model_offers(page: Page, problem: Problem) -> list[Offer]:
@@ -20,9 +20,9 @@ def model_offers(page: Page, problem: Problem) -> list[Offer]:
 
     offers: list[Offer] = []
     if problem.cause != CAPPED:
-        offers.append(("Retry all", lambda: page.do(app.queue.retry())))
+        offers.append(("Retry all", page.doing(app.queue.retry)))
     if app.models.is_chosen():
-        offers.append(("Use the built-in curator for these", lambda: page.do(use_builtin())))
+        offers.append(("Use the built-in curator for these", page.doing(use_builtin)))
     if problem.cause == CAPPED and page.name != "settings":
         offers.append(("Open Settings", partial(page.shell.show, "settings")))
     return offers

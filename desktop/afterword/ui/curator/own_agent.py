@@ -8,7 +8,7 @@ from afterword.maintenance import own_agent
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import column
-from afterword.ui.parts.notes import Banner
+from afterword.ui.parts.notes import Note
 from afterword.ui.parts.text import Label
 
 GAIN = "Your agent finds the rules behind your corrections, and the lessons of the work. You still approve each."
@@ -24,30 +24,17 @@ def terms_layout(terms: dict[str, str], spacing: int) -> QLayout:
 async def ask_about_own_agent(page: Page, agents: list[HeadlessModel], *, may_decline: bool) -> None:
     """Closing it is no answer."""
     app, names = page.app, own_agent.names_of(agents)
-    dialog = Dialog(page, f"Have {names} propose memories?", GAIN, verb=f"Use {names}", cancel="Not now", width=_WIDTH)
-    dialog.add(terms_layout(own_agent.terms(app, agents), 12))
+    title, terms = f"Have {names} propose memories?", terms_layout(own_agent.terms(app, agents), 12)
+    dialog = Dialog(page, title, GAIN, terms, verb=f"Use {names}", cancel="Not now", width=_WIDTH, wary=True)
     if may_decline:
         dialog.add_button("Keep the built-in curator")
-    dialog.make_cancel_default()
-    dialog.cancel.setFocus()
     await dialog.ask(
         lambda: (own_agent.agree if dialog.pressed is dialog.go else own_agent.decline)(app, Origin.WINDOW)
     )
 
 
-class OwnAgentBanner(Banner):
-    """Shows until the question is answered."""
-
-    def __init__(self, page: Page) -> None:
-        super().__init__(" ", GAIN, ("Read and decide…", lambda: page.do(self._ask())))
-        self._page = page
-        self.hide()
-
-    async def refresh(self) -> None:
-        agents = await own_agent.to_ask_about(self._page.app)
-        self.title.setText(f"{own_agent.names_of(agents)} can propose better memories")
-        self.setVisible(bool(agents))
-
-    async def _ask(self) -> None:
-        if agents := await own_agent.to_ask_about(self._page.app):
-            await ask_about_own_agent(self._page, agents, may_decline=True)
+async def own_agent_note(page: Page) -> Note | None:
+    """Until the question is answered."""
+    agents = await own_agent.to_ask_about(page.app)
+    offer = ("Read and decide…", page.doing(ask_about_own_agent, page, agents, may_decline=True))
+    return Note(f"{own_agent.names_of(agents)} can propose better memories", GAIN, [offer]) if agents else None

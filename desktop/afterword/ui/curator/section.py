@@ -20,12 +20,14 @@ from afterword.system.options import CONTEXT_TOKENS, CURATOR_KIND, CURATOR_MODEL
 from afterword.text.display import counted
 from afterword.ui.curator.own_agent import ask_about_own_agent
 from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.editors import editor_for
-from afterword.ui.parts.fields import Choice
-from afterword.ui.parts.layout import Card, Divider, button, column, holding
+from afterword.ui.parts.fields import Choice, line_edit
+from afterword.ui.parts.layout import Card, Divider, column, holding
 from afterword.ui.parts.notes import announce, setting_row
 from afterword.ui.parts.text import Advice, Label
 
+_EDITED: tuple[Option[Any], ...] = (CURATOR_URL, CONTEXT_TOKENS, DAILY_TOKENS)
 _KINDS = {
     "builtin": "Built-in, with no model",
     OWN_AGENT_KIND: "My own agent (recommended)",
@@ -45,41 +47,32 @@ class CuratorSection(Card):
         self._build_fields()
         self._where, self._found, self._listing = Advice(muted=True), Advice(muted=True), Advice(muted=True)
         self._key_state, self._used, self.verdict = Label(muted=True), Label(muted=True), Advice(selectable=True)
-        self._test = button("Test", lambda: page.do(self._run_test()))
-        self._remove_key = button("Remove", lambda: page.do(self._save_key("")))
-        self._ollama_row = _line(
-            "Ollama is running", self._found, button("Use Ollama", lambda: page.do(self._use_ollama()))
-        )
+        self._test = button("Test", page.doing(self._run_test))
+        self._remove_key = button("Remove", page.doing(self._save_key, ""))
+        self._ollama_row = _line("Ollama is running", self._found, button("Use Ollama", page.doing(self._use_ollama)))
         self._agents = Advice(muted=True, selectable=True)
         self._agents_row = _line("Who learns", self._agents)
         self._server_rows = [
-            _line("Server", Label("Leave it empty for the usual one.", muted=True), self.url),
+            _line("Server", "Leave it empty for the usual one.", self.url),
             _line("API key", self._key_state, self._remove_key, self.key),
         ]
-        context_note = Label("In tokens. Requests are cut to fit it. 0 is a safe guess.", muted=True)
+        context_note = "In tokens. Requests are cut to fit it. 0 is a safe guess."
         self._model_rows = [
             _line("Model", self._listing, self.model),
-            _line("Context size", context_note, self._numbers[CONTEXT_TOKENS]),
-            _line("Daily cap, in tokens", self._used, self._numbers[DAILY_TOKENS]),
+            _line("Context size", context_note, self._editors[CONTEXT_TOKENS]),
+            _line("Daily cap, in tokens", self._used, self._editors[DAILY_TOKENS]),
             _line("Check that it answers", self.verdict, self._test),
         ]
         first = setting_row("What proposes memories", self._where, self.kind)
-        optional = (self._ollama_row, self._agents_row, *self._server_rows, *self._model_rows)
-        super().__init__(column(first, *optional, spacing=12))
-        for hidden in optional:
-            hidden.hide()
+        super().__init__(first, self._ollama_row, self._agents_row, *self._server_rows, *self._model_rows)
         self._forget_verdict()
 
     def _build_fields(self) -> None:
-        page = self._page
         self.kind, self.model = Choice("What proposes memories", _KINDS.items()), Choice[str]("Model")
-        self.key = QLineEdit(placeholderText="Paste a key")
-        self.key.setAccessibleName("API key")
-        self.url = editor_for(CURATOR_URL, partial(self._set, CURATOR_URL))
-        self._numbers = {
-            option: editor_for(option, partial(self._set, option)) for option in (CONTEXT_TOKENS, DAILY_TOKENS)
-        }
-        self.kind.activated.connect(lambda: page.do(self._save_kind(self.kind.value)))
+        self.key = line_edit("API key", "Paste a key")
+        self._editors = {option: editor_for(option, partial(self._set, option)) for option in _EDITED}
+        self.url = self._editors[CURATOR_URL]
+        self.kind.activated.connect(lambda: self._page.do(self._save_kind(self.kind.value)))
         self._model_line = QLineEdit()
         self.model.setLineEdit(self._model_line)
         self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -100,8 +93,7 @@ class CuratorSection(Card):
             for rows, shown in ((self._server_rows, kind in SERVER_KINDS), (self._model_rows, kind != "builtin")):
                 for one in rows:
                     one.setVisible(shown)
-            self.url.show_value(get(CURATOR_URL))
-            for option, editor in self._numbers.items():
+            for option, editor in self._editors.items():
                 editor.show_value(get(option))
             if not self._model_line.isModified() and self.model.currentText() != get(CURATOR_MODEL):
                 self.model.setEditText(get(CURATOR_MODEL))
@@ -230,5 +222,6 @@ class CuratorSection(Card):
         self.verdict.setText("It is asked a fixed question, which holds nothing of yours.")
 
 
-def _line(title: str, note: Label, *fields: QWidget) -> QWidget:
-    return holding(column(Divider(), setting_row(title, note, *fields), spacing=12))
+def _line(title: str, note: Label | str, *fields: QWidget) -> QWidget:
+    """Hidden until the chosen curator needs it."""
+    return holding(column(Divider(), setting_row(title, note, *fields), spacing=12), visible=False)

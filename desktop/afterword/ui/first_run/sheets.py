@@ -10,7 +10,7 @@ from afterword.maintenance.first_run import SetupState
 from afterword.store.grants import ARCHIVE_TERMS
 from afterword.text.display import counted, file_size
 from afterword.ui.curator.own_agent import GAIN, terms_layout
-from afterword.ui.parts import found_memory
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.icons import Glyph
 from afterword.ui.parts.layout import (
     GAP,
@@ -19,7 +19,7 @@ from afterword.ui.parts.layout import (
     TIGHT,
     Card,
     Part,
-    button,
+    add,
     clear,
     column,
     holding,
@@ -39,9 +39,7 @@ _WHAT_IT_DOES = (
 
 class Sheet(QWidget):
     def __init__(self, title: str, text: str, *parts: Part) -> None:
-        super().__init__()
-        self.title = title
-        self.setAccessibleName(title)
+        super().__init__(accessibleName=title)
         heading = column(Label(title, bold=True, scale=1.45), Label(text, muted=True), spacing=TIGHT)
         body = scrolling(column(*parts, STRETCH, spacing=PADDING))
         self.setLayout(column(heading, body, spacing=PADDING, grow=body))
@@ -54,7 +52,7 @@ class Welcome(Sheet):
             words = column(Label(title, bold=True), Label(text), spacing=2)
             points.append(row(Glyph(icon, 28), words, spacing=PADDING, grow=words))
         promise = "It needs no account or API key. Nothing is read or changed until you press Finish."
-        card = Card(column(*points, spacing=PADDING + TIGHT))
+        card = Card(*points, spacing=PADDING + TIGHT)
         super().__init__("Welcome to Afterword", "One memory for all your AI agents.", card, Label(promise))
 
 
@@ -70,16 +68,10 @@ class Sources(Sheet):
         super().__init__(
             "What should it learn from?",
             "These were found by their folders. No conversation has been opened.",
-            Card(column(*rows, spacing=12) if rows else column(Label(none))),
+            Card(*rows) if rows else Card(Label(none)),
             *([row(Label("How far back", wrap=False), self.span, STRETCH, spacing=12)] if listed else []),
             noted(self.archive, archive),
         )
-
-
-class Memory(Sheet):
-    def __init__(self, found: SetupState) -> None:
-        self.card = found_memory.FoundMemoryCard(found.memory)
-        super().__init__("Bring the memory that you already have?", found_memory.TERMS, self.card)
 
 
 class Curator(Sheet):
@@ -89,14 +81,9 @@ class Curator(Sheet):
         self.own = QRadioButton("My own agent (recommended)")
         self.builtin = QRadioButton("The built-in curator")
         self._terms = column()
-        choices = column(
-            noted(self.own, GAIN),
-            noted(self.builtin, "It finds only what you state outright. Nothing leaves this computer."),
-            spacing=GAP,
-        )
-        super().__init__(
-            "Who proposes memories?", "Choose one. You can change it in Settings.", Card(choices), self._terms
-        )
+        builtin = noted(self.builtin, "It finds only what you state outright. Nothing leaves this computer.")
+        choices = Card(noted(self.own, GAIN), builtin, spacing=GAP)
+        super().__init__("Who proposes memories?", "Choose one. You can change it in Settings.", choices, self._terms)
         if found.own_agent is not None:
             (self.own if found.own_agent else self.builtin).setChecked(True)
 
@@ -122,9 +109,12 @@ class Agents(Sheet):
         super().__init__(
             "Which agents get memory?",
             "Each gets the memories that you approve: personal ones, and its project’s. Never private ones.",
-            Card(column(*self.boxes.values(), spacing=12) if listed else column(Label(none))),
-            *([noted(self.archive, ARCHIVE_TERMS + kept)] if listed else []),
-            *([row(note, self.changes, spacing=12, grow=note)] if listed else []),
+            Card(*self.boxes.values()) if listed else Card(Label(none)),
+            *(
+                [noted(self.archive, ARCHIVE_TERMS + kept), row(note, self.changes, spacing=12, grow=note)]
+                if listed
+                else []
+            ),
         )
         self._granted = {agent.name for agent in listed if agent.grant}
         for box in self.boxes.values():
@@ -153,7 +143,7 @@ class Extras(Sheet):
             noted(self.login, "It waits in the tray, and learns only while it runs."),
             noted(self.account, f"Connected to {found.account}." if found.account else account),
         )
-        super().__init__("Two last choices", "You can change either later.", Card(column(*rows, spacing=PADDING)))
+        super().__init__("Two last choices", "You can change either later.", Card(*rows, spacing=PADDING))
 
 
 class Summary(Sheet):
@@ -164,8 +154,7 @@ class Summary(Sheet):
 
     def show_steps(self, lines: Sequence[str], remark: str) -> None:
         clear(self._lines)
-        for line in lines or ["Nothing changes."]:
-            self._lines.addWidget(Label(line))
+        add(self._lines, *map(Label, lines or ["Nothing changes."]))
         self._remark.setText(remark)
         self.setAccessibleDescription(" ".join((*lines, remark)))
 

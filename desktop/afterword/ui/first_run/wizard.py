@@ -10,13 +10,16 @@ from afterword.maintenance.first_run import SetupChoices, SetupState
 from afterword.system.options import EMBEDDING_MODEL
 from afterword.ui.first_run import sheets
 from afterword.ui.pages.agents_dialogs import changes_box
-from afterword.ui.parts.dialogs import Dialog, answer_of
-from afterword.ui.parts.layout import MARGIN, PADDING, Divider, button, column, row
+from afterword.ui.parts.commands import button
+from afterword.ui.parts.dialogs import answer_of, tell
+from afterword.ui.parts.found_memory import TERMS, FoundMemoryCard
+from afterword.ui.parts.layout import MARGIN, PADDING, Divider, column, row
 from afterword.ui.parts.notes import announce
 from afterword.ui.parts.text import Advice, Label
 from afterword.ui.shell import Shell
 
 _SIZE = QSize(640, 480)
+_NO_SOURCE = "No source is ticked, so nothing is learned yet."
 _DOWNLOAD = "To search by meaning, Afterword downloads one small model from Hugging Face. Nothing of yours is sent."
 
 
@@ -27,28 +30,21 @@ class Wizard(QDialog):
         self._found = found
         self.setWindowTitle("Set up Afterword")
         self.sources = sheets.Sources(found)
-        self.memory = sheets.Memory(found)
+        self.found_memory = FoundMemoryCard(found.memory)
+        self.memory = sheets.Sheet("Bring the memory that you already have?", TERMS, self.found_memory)
         self.curator = sheets.Curator(found)
         self.agents = sheets.Agents(found, lambda: shell.do(self._show_changes()))
         self.extras = sheets.Extras(found, login=found.login or first)
         self.summary = sheets.Summary()
-        self._sheets = [
-            sheets.Welcome(),
-            self.sources,
-            self.memory,
-            self.curator,
-            self.agents,
-            self.extras,
-            self.summary,
-        ]
+        questions = (self.sources, self.memory, self.curator, self.agents, self.extras)
+        self._sheets = [sheets.Welcome(), *questions, self.summary]
         self._number = 0
         self._stack = QStackedWidget()
         for sheet in self._sheets:
             self._stack.addWidget(sheet)
         self._count = Label(muted=True, wrap=False)
         self._back = button("&Back", lambda: self._turn(-1))
-        self._next = QPushButton()
-        self._next.setDefault(True)
+        self._next = QPushButton(default=True)
         self._next.clicked.connect(lambda: self._turn(1))
         bar = row(self._count, button("Cancel", self.reject), self._back, self._next, grow=self._count)
         margins = (MARGIN, MARGIN, MARGIN, PADDING)
@@ -63,7 +59,7 @@ class Wizard(QDialog):
         return SetupChoices(
             sources=sheets.ticked(self.sources.boxes),
             since=self.sources.span.since,
-            memory=self.memory.card.paths,
+            memory=self.found_memory.paths,
             archive=self.sources.archive.isChecked(),
             agents=sheets.ticked(self.agents.boxes),
             grant_archive=self.agents.archive.isChecked(),
@@ -101,7 +97,7 @@ class Wizard(QDialog):
         self._follow()
         radios = sorted(sheet.findChildren(QRadioButton), key=lambda radio: not radio.isChecked())
         [*sheet.findChildren(QCheckBox), *radios, self._next][0].setFocus()
-        announce(self, f"{sheet.title} {sheet.accessibleDescription()}")
+        announce(self, f"{sheet.accessibleName()} {sheet.accessibleDescription()}")
 
     def _follow(self) -> None:
         self._count.setText(f"Step {self._number + 1} of {len(self._shown)}")
@@ -112,20 +108,14 @@ class Wizard(QDialog):
         lines = [step.text for step in first_run.steps(app, self._found, chosen)]
         lines += ["Open the sign-in for your account."] * self.wants_account
         downloads = app.settings.get(EMBEDDING_MODEL) != "off" and app.embedder.files() is None
-        remark = (
-            _DOWNLOAD * downloads
-            if chosen.sources or chosen.memory
-            else "No source is ticked, so nothing is learned yet."
-        )
-        self.summary.show_steps(lines, remark)
+        self.summary.show_steps(lines, _DOWNLOAD * downloads if chosen.sources or chosen.memory else _NO_SOURCE)
 
     async def _show_changes(self) -> None:
-        dialog = Dialog(self, "What changes in the agents’ files", verb="Close", cancel="", width=self.width())
         try:
-            dialog.body.addWidget(changes_box(await first_run.edits_for(self._shell.app, self.agents.added)), 1)
+            shown: QWidget = changes_box(await first_run.edits_for(self._shell.app, self.agents.added))
         except AfterwordError as error:
-            dialog.body.addWidget(Advice(str(error), danger=True, selectable=True))
-        await dialog.ask()
+            shown = Advice(str(error), danger=True, selectable=True)
+        await tell(self, "What changes in the agents’ files", "", shown, width=self.width())
 
 
 async def run_wizard(shell: Shell, parent: QWidget) -> None:

@@ -1,20 +1,21 @@
 """The account: connecting it, what it gets, and how the sync stands."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 from afterword.accounts.outcomes import FAILING, PUBLISHED, REFUSED, SIGNED_OUT
 from afterword.accounts.reports import AccountState
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.store.accounts import AGENTS_GET, Account
+from afterword.store.accounts import AGENTS_GET
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.page import Page
-from afterword.ui.pages import accounts_dialogs
+from afterword.ui.pages.accounts_dialogs import change_choices, connect, reconnect
+from afterword.ui.parts.commands import Offer, button
 from afterword.ui.parts.dialogs import confirm
-from afterword.ui.parts.layout import STRETCH, Card, Divider, button, clear, column, row, scrolling
-from afterword.ui.parts.notes import Banner, EmptyState, Offer
+from afterword.ui.parts.layout import STRETCH, Card, Divider, column, row, scrolling
+from afterword.ui.parts.notes import Banners, EmptyState, Note
 from afterword.ui.parts.text import Label, day_and_time, dotted
 
 
@@ -22,9 +23,7 @@ class AccountsPage(Page):
     summary = "With an account, the memories that you share reach your other computers and tools."
 
     def build(self) -> None:
-        self._account: Account | None = None
         self._connecting: asyncio.Task[object] | None = None
-        self._published_pages: object = None
         self._empty = EmptyState(
             "accounts",
             "No account is connected",
@@ -35,18 +34,17 @@ class AccountsPage(Page):
         self._host = Label(bold=True, selectable=True)
         self._condition, self._contents = Label(muted=True), Label(muted=True)
         self._sharing, self._agents = Label(), Label(muted=True)
-        self._sync = button("Sync now", lambda: self.do(self._sync_now()))
-        self._published = column()
+        self._sync = button("Sync now", self.doing(self._sync_now))
+        self._published = Banners()
         names = column(self._host, self._condition, self._contents, spacing=2)
         choices = column(self._sharing, self._agents, spacing=2)
-        card = column(
-            row(names, self._sync, button("Disconnect…", lambda: self.do(self._disconnect())), grow=names),
+        card = Card(
+            row(names, self._sync, button("Disconnect…", self.doing(self._disconnect)), grow=names),
             self.progress,
             Divider(),
-            row(choices, button("Change…", lambda: self.do(self._change())), grow=choices),
-            spacing=12,
+            row(choices, button("Change…", self.doing(self._change)), grow=choices),
         )
-        self._details = scrolling(column(Card(card), self._published, STRETCH, spacing=12))
+        self._details = scrolling(column(card, self._published, STRETCH, spacing=12))
         for part in (self._empty, self._details):
             self.body.addWidget(part)
             part.hide()
@@ -54,7 +52,6 @@ class AccountsPage(Page):
 
     async def refresh(self) -> None:
         state = await self.app.accounts.state()
-        self._account = state.account if state else None
         self._empty.setVisible(state is None)
         self._details.setVisible(state is not None)
         if state:
@@ -62,8 +59,8 @@ class AccountsPage(Page):
         self._follow_sync()
 
     def begin(self, action: str) -> None:
-        if action == "connect":
-            self._connect()
+        """Its one action is to connect."""
+        self._connect()
 
     def problems(self) -> Sequence[Problem]:
         return [problem for problem in super().problems() if problem.cause != PUBLISHED]  # each page has its own banner
@@ -81,27 +78,21 @@ class AccountsPage(Page):
         self._contents.setText(state.contents)
         self._sharing.setText(f"Sharing {account.choices.shared}")
         self._agents.setText(f"Agents get {AGENTS_GET[account.choices.agents]}")
-        if (state.asking, state.refused) != self._published_pages:
-            self._published_pages = (state.asking, state.refused)
-            self._show_published(state)
+        self._published.show_notes(*self._published_notes(state))
 
-    def _show_published(self, state: AccountState) -> None:
-        def answer(page: str, *, allow: bool) -> Callable[[], object]:
-            return lambda: self.do(self.app.accounts.answer(page, Origin.WINDOW, allow=allow))
+    def _published_notes(self, state: AccountState) -> Iterator[Note]:
+        def answer(text: str, page: str, *, allow: bool) -> Offer:
+            return text, self.doing(self.app.accounts.answer, page, Origin.WINDOW, allow=allow)
 
-        clear(self._published)
         for page in state.asking:
-            self._published.addWidget(
-                Banner(
-                    f"May Afterword change the published page “{page}”?",
-                    "Readers see the published revision until you publish it again.",
-                    ("Allow", answer(page, allow=True)),
-                    ("Leave it alone", answer(page, allow=False)),
-                )
+            yield Note(
+                f"May Afterword change the published page “{page}”?",
+                "Readers see the published revision until you publish it again.",
+                [answer("Allow", page, allow=True), answer("Leave it alone", page, allow=False)],
             )
         for page in state.refused:
             title, detail = f"The published page “{page}” is left alone", "What you forget stays on it meanwhile."
-            self._published.addWidget(Banner(title, detail, ("Allow changes", answer(page, allow=True))))
+            yield Note(title, detail, [answer("Allow changes", page, allow=True)])
 
     def _follow_sync(self) -> None:
         activity = self.app.accounts.activity
@@ -115,15 +106,12 @@ class AccountsPage(Page):
             self._connecting = self.do(self._sign_in())
 
     async def _sign_in(self) -> None:
-        if account := await self.app.accounts.current():
-            connected = await accounts_dialogs.reconnect(self.app, self, account)
-        else:
-            connected = await accounts_dialogs.connect(self.app, self)
-        if connected:
+        account = await self.app.accounts.current()
+        if await (reconnect(self, account) if account else connect(self)):
             self.say("Connected.")
 
     async def _change(self) -> None:
-        if self._account and await accounts_dialogs.change_choices(self.app, self, self._account):
+        if (account := await self.app.accounts.current()) and await change_choices(self, account):
             self.say("Saved.")
 
     async def _sync_now(self) -> None:

@@ -9,16 +9,16 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from afterword.accounts.service import SigningIn
-from afterword.app import App
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.store.accounts import AGENTS_GET, HISTORY_WARNING, WITHHELD_WARNING, Account, Choices, Share
+from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.fields import Choice
-from afterword.ui.parts.layout import STRETCH, Divider, button, row
+from afterword.ui.parts.fields import Choice, line_edit
+from afterword.ui.parts.layout import STRETCH, Divider, row
 from afterword.ui.parts.lists import TickList
-from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.scopes import named_projects
 from afterword.ui.parts.tasks import until_one_ends
 from afterword.ui.parts.text import Label, tooltip
@@ -40,10 +40,13 @@ class ChoicesDialog(Dialog):
         self._projects = projects
         self.share = Choice("Share", [(way, text) for way, text in _SHARING.items() if projects or not way[1]])
         self.agents = Choice("Agents get", [(access, text.capitalize()) for access, text in AGENTS_GET.items()])
-        self.projects = _project_list(projects, {project.id for project in start.projects})
-        self.form.addRow("&Share:", self.share)
-        self.form.addRow("&Projects:", self.projects)
-        self.form.addRow("Agents &get:", self.agents)
+        shared = {project.id for project in start.projects}
+        self.projects = TickList(
+            [(name, one.id in shared) for one, name in named_projects(projects)], _VISIBLE_PROJECTS
+        )
+        for index, project in enumerate(projects):
+            self.projects.item(index).setToolTip(tooltip(project.folder))
+        self.add_fields({"&Share:": self.share, "&Projects:": self.projects, "Agents &get:": self.agents})
         self.add(Label(WITHHELD_WARNING, muted=True), Label(HISTORY_WARNING, muted=True), STRETCH)
         self.share.choose((start.share, bool(start.projects)))
         self.agents.choose(start.agents)
@@ -64,19 +67,6 @@ class ChoicesDialog(Dialog):
             self._fit()
 
 
-class ConnectDialog(ChoicesDialog):
-    def __init__(self, parent: QWidget, projects: Sequence[Project]) -> None:
-        text = "Give the address of your Context Use server. You sign in there, in your browser."
-        super().__init__(parent, "Connect an account", text, "Sign in", projects, Choices())
-        self.address = QLineEdit(placeholderText="https://notes.example.org")
-        self.progress = ProgressLine()
-        self.form.insertRow(0, "&Address:", self.address)
-        self.body.addWidget(self.progress)
-        self.setTabOrder(self.cancel, self.address)
-        self.setTabOrder(self.address, self.share)
-        self.address.setFocus()
-
-
 class WaitingDialog(Dialog):
     def __init__(self, parent: QWidget, url: str) -> None:
         text = (
@@ -84,13 +74,11 @@ class WaitingDialog(Dialog):
         )
         super().__init__(parent, "Finish in your browser", text, verb="Use this address")
         self._url = url
-        self._note = Label(muted=True)
-        self.pasted = QLineEdit(placeholderText="http://127.0.0.1…")
-        self.pasted.setAccessibleName("The address at which the browser ended")
+        self._note = Label(muted=True, visible=False)
+        self.pasted = line_edit("The address at which the browser ended", "http://127.0.0.1…")
         advice = "If the browser is on another computer, its last page will fail to load. Paste that page’s address:"
         opening = row(button("Open the browser again", self.open_browser), button("Copy the link", self._copy), STRETCH)
         self.add(opening, self._note, Divider(), Label(advice, muted=True), self.pasted)
-        self._note.hide()
         self.go.setEnabled(False)
         self.pasted.textChanged.connect(lambda typed: self.go.setEnabled(bool(typed.strip())))
 
@@ -107,40 +95,37 @@ class WaitingDialog(Dialog):
         self._fit()
 
 
-async def connect(app: App, parent: QWidget) -> bool:
+async def connect(page: Page) -> bool:
     """Whether the person went through with it."""
-    dialog = ConnectDialog(parent, await app.projects.all())
+    text = "Give the address of your Context Use server. You sign in there, in your browser."
+    dialog = ChoicesDialog(page, "Connect an account", text, "Sign in", await page.app.projects.all(), Choices())
+    address = QLineEdit(placeholderText="https://notes.example.org")
+    dialog.form.insertRow(0, "&Address:", address)
+    dialog.setTabOrder(dialog.cancel, address)
+    address.setFocus()
     async with AsyncExitStack() as stack:
 
         async def start() -> SigningIn:
-            signing_in = app.accounts.signing_in(dialog.address.text(), dialog.choices, Origin.WINDOW)
+            signing_in = page.app.accounts.signing_in(address.text(), dialog.choices, Origin.WINDOW)
             with dialog.progress.showing("Asking the server"):
                 return await stack.enter_async_context(signing_in)
 
         if task := asyncio.current_task():
             dialog.rejected.connect(task.cancel)  # or a slow server would open the browser after Cancel
         sign_in = await dialog.result_of(start)
-        return sign_in is not None and await _wait_for(sign_in, parent)
+        return sign_in is not None and await _wait_for(sign_in, page)
 
 
-async def reconnect(app: App, parent: QWidget, account: Account) -> bool:
-    async with app.accounts.signing_in(account.server, account.choices, Origin.WINDOW) as sign_in:
-        return await _wait_for(sign_in, parent)
+async def reconnect(page: Page, account: Account) -> bool:
+    async with page.app.accounts.signing_in(account.server, account.choices, Origin.WINDOW) as sign_in:
+        return await _wait_for(sign_in, page)
 
 
-async def change_choices(app: App, parent: QWidget, account: Account) -> bool:
+async def change_choices(page: Page, account: Account) -> bool:
     text = "What you stop sharing is taken off the server’s pages at the next sync."
-    dialog = ChoicesDialog(
-        parent, f"Sharing with {account.host}", text, "Save", await app.projects.all(), account.choices
-    )
-    return await dialog.ask(lambda: app.accounts.choose(dialog.choices, Origin.WINDOW))
-
-
-def _project_list(projects: Sequence[Project], shared: set[int]) -> TickList:
-    listed = TickList([(name, one.id in shared) for one, name in named_projects(projects)], _VISIBLE_PROJECTS)
-    for index, project in enumerate(projects):
-        listed.item(index).setToolTip(tooltip(project.folder))
-    return listed
+    projects = await page.app.projects.all()
+    dialog = ChoicesDialog(page, f"Sharing with {account.host}", text, "Save", projects, account.choices)
+    return await dialog.ask(lambda: page.app.accounts.choose(dialog.choices, Origin.WINDOW))
 
 
 async def _wait_for(sign_in: SigningIn, parent: QWidget) -> bool:

@@ -1,20 +1,19 @@
 """What is being learned, what failed and why, and every problem."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
-from afterword.domain.errors import SettingsError
 from afterword.domain.review import Job, JobState, Origin, Selection
 from afterword.domain.time import to_local
 from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.list_page import ListPage
+from afterword.ui.parts.commands import Offer
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import EmptyState, Offer
+from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.statements import title_and_place, titled
 from afterword.ui.parts.text import day, dotted, without_backticks
 from afterword.ui.sections import PAGES, SECTIONS
@@ -34,9 +33,9 @@ class ActivityPage(ListPage):
         self.body.addWidget(self.progress)
         self.add_list(EntryList("Jobs", several=True, page_size=30), EmptyState("activity"))
         queue = self.app.queue
-        self._retry = self.add_action("Retry", ["R"], lambda _: queue.retry(self._chosen))
+        self.add_action("Retry", ["R"], lambda _: queue.retry(self._chosen), _has_failed)
         self._builtin = self.add_action(
-            "Use the built-in curator", [], lambda _: queue.use_builtin(self._chosen, Origin.WINDOW)
+            "Use the built-in curator", [], lambda _: queue.use_builtin(self._chosen, Origin.WINDOW), _waits
         )
         self.add_action("Discard…", ["Del"], lambda _: self._discard_jobs(self._chosen))
 
@@ -67,16 +66,11 @@ class ActivityPage(ListPage):
         else:
             self.panel.empty.explain("Nothing to learn right now", "A conversation is learned once it has gone quiet.")
         self.panel.show_entries(map(_job_entry, jobs))
-        with suppress(SettingsError):  # shown as a problem
-            self._builtin.setVisible(self.app.models.is_chosen())
+        self._builtin.setVisible(self.app.models.is_chosen())
 
     async def _jobs_in(self, state: JobState) -> list[Job]:
         jobs = await self.list.load(partial(self.app.inbox.jobs, [state]), also=state is not JobState.LEARNING)
         return sorted(jobs, key=lambda job: job.error is None)
-
-    def fit_actions(self, chosen: list[Job]) -> None:
-        self._retry.setEnabled(any(job.state is JobState.FAILED or job.retry_at for job in chosen))
-        self._builtin.setEnabled(any(job.state is not JobState.LEARNING for job in chosen))
 
     async def _discard_jobs(self, ids: Sequence[int]) -> None:
         what = counted(len(ids), "job")
@@ -85,6 +79,14 @@ class ActivityPage(ListPage):
             # One that was learned meanwhile is the inbox's to decide.
             unlearned = {job.id for job in await self.app.inbox.jobs(list(_STATES))}
             await self.app.review.reject(Selection(jobs=tuple(unlearned.intersection(ids))), Origin.WINDOW)
+
+
+def _has_failed(job: Job) -> bool:
+    return job.state is JobState.FAILED or bool(job.retry_at)
+
+
+def _waits(job: Job) -> bool:
+    return job.state is not JobState.LEARNING
 
 
 def _job_entry(job: Job) -> ListEntry:

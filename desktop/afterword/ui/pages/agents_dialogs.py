@@ -1,22 +1,28 @@
-"""The dialogs of the Agents page."""
+"""Giving an agent memory, changing what it may do, and showing what it received."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from afterword.agents.setup.files import BACKUP_SUFFIX, Edit
-from afterword.agents.setup.service import AgentState
+from afterword.agents.setup.service import AgentState, Setup
 from afterword.capture.agents.protocol import Launch
 from afterword.domain.errors import UsageError
+from afterword.domain.review import Origin
+from afterword.store import deliveries
 from afterword.store.deliveries import KEPT_PER_AGENT, Delivery
 from afterword.store.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
 from afterword.system.paths import expanded
 from afterword.text.display import counted
-from afterword.ui.parts.dialogs import Dialog, text_box
-from afterword.ui.parts.layout import STRETCH, TIGHT, button, column, row
+from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
+from afterword.ui.parts.dialogs import Dialog, tell, text_box
+from afterword.ui.parts.fields import Choice, line_edit
+from afterword.ui.parts.layout import STRETCH, TIGHT, Part, column, row
 from afterword.ui.parts.notes import check_box, noted
 from afterword.ui.parts.text import Label, day_and_time, dotted
 
@@ -41,100 +47,103 @@ def described(grant: Grant) -> str:
     )
 
 
-class AccessFields:
-    """A grant's choices, as rows of a dialog's form."""
-
-    def __init__(self, dialog: Dialog, grant: Grant) -> None:
-        self._grant = grant
-        self._scopes = {scope: check_box(text, scope in grant.scopes) for scope, (text, _) in _SCOPES.items()}
-        self._archive = check_box("Read earlier conversations in those scopes", bool(grant.archive))
-        self._propose = check_box("Propose to remember and to forget", grant.propose)
-        dialog.form.addRow("It gets", column(*self._scopes.values(), spacing=TIGHT))
-        dialog.form.addRow("It may also", column(self._propose, noted(self._archive, ARCHIVE_TERMS), spacing=TIGHT))
-
-    def grant(self) -> Grant:
-        unticked = None if self._grant.archive is None else False  # leaving the box alone answers no question
-        return replace(
-            self._grant,
-            scopes=frozenset(scope for scope, box in self._scopes.items() if box.isChecked()),
-            archive=self._archive.isChecked() or unticked,
-            propose=self._propose.isChecked(),
-        )
+def _ask_access(dialog: Dialog, grant: Grant) -> Callable[[], Grant]:
+    """Adds a grant's choices to the form. What it returns reads them."""
+    scopes = {scope: check_box(text, scope in grant.scopes) for scope, (text, _) in _SCOPES.items()}
+    archive = check_box("Read earlier conversations in those scopes", bool(grant.archive))
+    propose = check_box("Propose to remember and to forget", grant.propose)
+    dialog.form.addRow("It gets", column(*scopes.values(), spacing=TIGHT))
+    dialog.form.addRow("It may also", column(propose, noted(archive, ARCHIVE_TERMS), spacing=TIGHT))
+    unticked = None if grant.archive is None else False  # leaving the box alone answers no question
+    return lambda: replace(
+        grant,
+        scopes=frozenset(scope for scope, box in scopes.items() if box.isChecked()),
+        archive=archive.isChecked() or unticked,
+        propose=propose.isChecked(),
+    )
 
 
-class ConnectDialog(Dialog):
-    def __init__(self, parent: QWidget, state: AgentState, grant: Grant, edits: Sequence[Edit]) -> None:
-        missing = f"{state.title} was not found on this computer. It will have memory once you install it."
-        super().__init__(parent, f"Connect {state.title}", missing if state.installed is False else "", verb="Connect")
-        self.access = AccessFields(self, grant)
-        if edits:
-            backups = any(edit.backup is not None for edit in edits)
-            backed_up = f" A copy of each is kept beside it, ending in {BACKUP_SUFFIX}." if backups else ""
-            self.body.addWidget(Label(f"These files will change.{backed_up}", muted=True))
-            self.body.addWidget(changes_box(edits), 1)
-            self.setMinimumWidth(_WIDE)
+async def connect(page: Page, state: AgentState) -> None:
+    setup, grant = Setup(page.app), state.grant or Grant(state.name)
+    edits = await setup.plan(grant)
+    missing = f"{state.title} was not found on this computer. It will have memory once you install it."
+    dialog = Dialog(page, f"Connect {state.title}", missing if state.installed is False else "", verb="Connect")
+    chosen = _ask_access(dialog, grant)
+    if edits:
+        backups = any(edit.backup is not None for edit in edits)
+        backed_up = f" A copy of each is kept beside it, ending in {BACKUP_SUFFIX}." if backups else ""
+        dialog.add(Label(f"These files will change.{backed_up}", muted=True), changes_box(edits))
+        dialog.setMinimumWidth(_WIDE)
+    if await dialog.ask(lambda: setup.add(chosen(), Origin.WINDOW)):
+        page.say(f"{state.title} is connected.")
 
 
-class AccessDialog(Dialog):
-    def __init__(self, parent: QWidget, state: AgentState, grant: Grant, launch: Launch) -> None:
-        super().__init__(parent, f"What {state.title} may do", verb="Save")
-        self.access = AccessFields(self, grant)
-        if not state.known and not grant.mailbox:
-            self.body.addWidget(Label("This goes in its MCP settings.", muted=True))
-            _add_snippet(self, launch)
+async def disconnect(page: Page, state: AgentState) -> None:
+    unwiring = ", and Afterword is taken out of its settings" if state.known else ""
+    text = f"It gets nothing from its next request on{unwiring}. Your memories stay as they are."
+    if await Dialog(page, f"Stop giving {state.title} memory?", text, verb="Stop").ask():
+        await Setup(page.app).remove(state.name, Origin.WINDOW)
+        page.say(f"{state.title} gets no more memory.")
 
 
-class OtherAgentDialog(Dialog):
-    def __init__(self, parent: QWidget) -> None:
-        text = "Any MCP client can have memory. An agent in a sandbox can use a mailbox: a folder that you mount there."
-        super().__init__(parent, "Add another agent", text, verb="Add")
-        self._name = QLineEdit(placeholderText="Such as cursor")
-        self._mailbox = QLineEdit(placeholderText="A folder's full path; empty for an MCP client")
-        self._project = QLineEdit(placeholderText="A folder's full path; empty for wherever it works")
-        for label, field in (("Name", self._name), ("Mailbox", self._mailbox), ("Project", self._project)):
-            field.setAccessibleName(label)
-            self.form.addRow(label, field)
-        self._access = AccessFields(self, Grant(""))
-        self._name.setFocus()
-
-    def grant(self) -> Grant:
-        name, project = agent_name(self._name.text()), _folder(self._project)
-        if project and not project.is_dir():
-            raise UsageError(f"There is no folder {project}.", "Give the folder of a project.")
-        return replace(self._access.grant(), agent=name, mailbox=_folder(self._mailbox), folder=project)
+async def change_access(page: Page, state: AgentState) -> None:
+    setup = Setup(page.app)
+    grant = await setup.grant_of(state.name)
+    dialog = Dialog(page, f"What {state.title} may do", verb="Save")
+    chosen = _ask_access(dialog, grant)
+    if not state.known and not grant.mailbox:
+        dialog.add(Label("This goes in its MCP settings.", muted=True), *_snippet(setup.launch(state.name)))
+        dialog.setMinimumWidth(_WIDE)
+    if await dialog.ask(lambda: setup.change(chosen(), Origin.WINDOW)):
+        page.say(f"Saved. It holds from {state.title}'s next request on.")
 
 
-def instructions(parent: QWidget, grant: Grant, launch: Launch) -> Dialog:
-    mounting = f"Mount {grant.mailbox} in its sandbox. It is served while Afterword runs."
-    text = mounting if grant.mailbox else "Paste this into its MCP settings."
-    dialog = Dialog(parent, f"{grant.agent} has a grant", text, verb="Done", cancel="")
-    if not grant.mailbox:
-        _add_snippet(dialog, launch)
-    return dialog
+async def add_other(page: Page) -> None:
+    text = "Any MCP client can have memory. An agent in a sandbox can use a mailbox: a folder that you mount there."
+    setup, dialog = Setup(page.app), Dialog(page, "Add another agent", text, verb="Add")
+    name = line_edit("Name", "Such as cursor")
+    mailbox = line_edit("Mailbox", "A folder's full path; empty for an MCP client")
+    project = line_edit("Project", "A folder's full path; empty for wherever it works")
+    dialog.add_fields({"Name": name, "Mailbox": mailbox, "Project": project}, focus=name)
+    chosen = _ask_access(dialog, Grant(""))
+
+    async def add() -> Grant:
+        agent, folder = agent_name(name.text()), _folder(project)
+        if folder and not folder.is_dir():
+            raise UsageError(f"There is no folder {folder}.", "Give the folder of a project.")
+        grant = replace(chosen(), agent=agent, mailbox=_folder(mailbox), folder=folder)
+        await setup.add_other(grant, Origin.WINDOW)
+        return grant
+
+    if added := await dialog.result_of(add):
+        done = partial(tell, page, f"{added.agent} has a grant", verb="Done")
+        if added.mailbox:
+            await done(f"Mount {added.mailbox} in its sandbox. It is served while Afterword runs.")
+        else:
+            await done("Paste this into its MCP settings.", *_snippet(setup.launch(added.agent)), width=_WIDE)
 
 
-def received(parent: QWidget, title: str, found: Sequence[Delivery]) -> Dialog:
+async def show_received(page: Page, state: AgentState) -> None:
+    found = await deliveries.recent(page.app.database, state.name)
     text = f"The last {KEPT_PER_AGENT} replies, word for word. What you have forgotten since is gone from here too."
-    dialog = Dialog(parent, f"What {title} received", text, verb="Close", cancel="", width=_WIDE)
-    choice, box = QComboBox(), text_box(found[0].text if found else "", "Text that was sent")
-    choice.setAccessibleName("Reply")
-    for each in found:
-        occasion = _OCCASIONS.get(each.occasion, f"Its call of {each.occasion}")
-        choice.addItem(dotted(day_and_time(each.at), occasion, counted(each.tokens, "token")))
-    choice.currentIndexChanged.connect(lambda index: box.setPlainText(found[index].text))
-    box.setMinimumHeight(_BOX_HEIGHT * 3 // 2)
-    dialog.add(choice, box, grow=box)
-    return dialog
+    choice = Choice("Reply", [(one.text, _occasion(one)) for one in found])
+    box = text_box(choice.value if found else "", "Text that was sent", _BOX_HEIGHT * 3 // 2)
+    choice.currentIndexChanged.connect(lambda: box.setPlainText(choice.value))
+    await tell(page, f"What {state.title} received", text, choice, box, width=_WIDE)
+
+
+def _occasion(sent: Delivery) -> str:
+    occasion = _OCCASIONS.get(sent.occasion, f"Its call of {sent.occasion}")
+    return dotted(day_and_time(sent.at), occasion, counted(sent.tokens, "token"))
 
 
 def changes_box(edits: Sequence[Edit]) -> QPlainTextEdit:
     return _code_box("\n\n".join(map(_shown, edits)), "Changes to the agent’s files")
 
 
-def _add_snippet(dialog: Dialog, launch: Launch) -> None:
-    dialog.body.addWidget(_code_box(launch.snippet, "MCP settings"), 1)
-    dialog.body.addLayout(row(button("Copy", lambda: QGuiApplication.clipboard().setText(launch.snippet)), STRETCH))
-    dialog.setMinimumWidth(_WIDE)
+def _snippet(launch: Launch) -> tuple[Part, Part]:
+    copy = button("Copy", lambda: QGuiApplication.clipboard().setText(launch.snippet))
+    return _code_box(launch.snippet, "MCP settings"), row(copy, STRETCH)
 
 
 def _shown(edit: Edit) -> str:
@@ -142,9 +151,8 @@ def _shown(edit: Edit) -> str:
 
 
 def _code_box(text: str, name: str) -> QPlainTextEdit:
-    box = text_box(text, name)
+    box = text_box(text, name, _BOX_HEIGHT)
     box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    box.setMinimumHeight(_BOX_HEIGHT)
     return box
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from afterword.agents.roster import Agent
 from afterword.agents.setup.service import AgentState
@@ -11,9 +11,10 @@ from afterword.capture.since import since_label
 from afterword.store.grants import ONE_OFF
 from afterword.text.display import counted
 from afterword.ui.pages.agents_dialogs import described
-from afterword.ui.parts.layout import PADDING, STRETCH, Divider, button, clear, column, indent_of, menu_button, row
-from afterword.ui.parts.notes import Offer
-from afterword.ui.parts.text import Advice, Label, day, day_and_time, dotted, literal, short_path
+from afterword.ui.parts.commands import Offer, button, menu_button, menu_of
+from afterword.ui.parts.layout import PADDING, STRETCH, Divider, clear, column, row
+from afterword.ui.parts.notes import indent_of
+from afterword.ui.parts.text import Advice, Label, day, day_and_time, dotted, short_path
 
 
 class AgentRow(QWidget):
@@ -22,15 +23,14 @@ class AgentRow(QWidget):
         self.agent: Agent | None = None
         self.divider = Divider()
         self.learn, self.give = QCheckBox("Learn from it"), QCheckBox("Give it memory")
-        self.menu = QMenu(self)
-        self.more = menu_button("More", self.menu, f"More for {title}")
+        self._others: Sequence[Offer] = ()
+        self.more = menu_button("More", menu_of(self, lambda: self._others), f"More for {title}")
         self.learn.setAccessibleName(f"Learn from {title}")
         self.give.setAccessibleName(f"Give {title} memory")
-        self._place, self._read, self._given = (Label(muted=True, scale=0.92) for _ in range(3))
+        self._place = Label(muted=True, scale=0.92)
+        self._read, self._given = (Label(muted=True, scale=0.92, indent=indent_of(self.learn)) for _ in range(2))
         self._advice, self._fault = Advice(selectable=True), Advice(danger=True, selectable=True)
         self._offers = row()
-        for note in (self._read, self._given):
-            note.setIndent(indent_of(self.learn))
         policy = self.more.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.more.setSizePolicy(policy)
@@ -47,7 +47,7 @@ class AgentRow(QWidget):
         self.give.setChecked(bool(memory and memory.grant))
         if agent == self.agent:
             return
-        self.agent = agent
+        self.agent, self._others = agent, others
         self.learn.setEnabled(source is not None)
         self.give.setEnabled(memory is not None and agent.name != ONE_OFF)
         self._place.show_text(_place(agent))
@@ -60,13 +60,9 @@ class AgentRow(QWidget):
         clear(self._offers)
         previous: QWidget = self.more
         for text, run in urgent:
-            self._offers.addWidget(made := button(text, run))
-            made.setAccessibleName(f"{text.rstrip('…')} {agent.title}")
+            self._offers.addWidget(made := button(text, run, f"{text.rstrip('…')} {agent.title}"))
             self.setTabOrder(previous, made)
             previous = made
-        self.menu.clear()
-        for text, run in others:
-            self.menu.addAction(literal(text)).triggered.connect(lambda *_, run=run: run())
         self.more.setVisible(bool(others))
 
 

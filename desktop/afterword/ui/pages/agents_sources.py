@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit
-
 from afterword.agents.roster import Agent
 from afterword.agents.setup.service import Setup
 from afterword.capture.service import SourceState
@@ -11,9 +9,11 @@ from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.privacy.erasing.targets import Target
 from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.dialogs import FOLDER, Dialog, choose_paths
+from afterword.ui.parts.fields import line_edit
 from afterword.ui.parts.forgetting import ask_and_forget
-from afterword.ui.parts.layout import button, row
+from afterword.ui.parts.layout import row
 from afterword.ui.parts.spans import SpanBox
 
 _TERMS = (
@@ -24,9 +24,7 @@ _TERMS = (
 
 async def add_profile(page: Page, agent: Agent) -> None:
     dialog = Dialog(page, f"Add a profile of {agent.title}", _TERMS, verb="Add")
-    label, folder = QLineEdit(placeholderText="work"), QLineEdit(placeholderText="Its folder, or another home folder")
-    label.setAccessibleName("Name")
-    folder.setAccessibleName("Folder")
+    label, folder = line_edit("Name", "work"), line_edit("Folder", "Its folder, or another home folder")
     if found := next((one for one in page.app.capture.profiles.suggestions() if one.agent.name == agent.name), None):
         label.setText(found.name.partition(".")[2])
         folder.setText(found.path)
@@ -40,9 +38,8 @@ async def add_profile(page: Page, agent: Agent) -> None:
             raise UsageError("No folder is chosen.")
         await Setup(page.app).add_profile(agent.name, label.text(), Path(folder.text().strip()), Origin.WINDOW)
 
-    dialog.form.addRow("Name", label)
-    dialog.form.addRow("Folder", row(folder, button("Choose…", lambda: page.do(choose())), grow=folder))
-    label.setFocus()
+    chooser = row(folder, button("Choose…", page.doing(choose)), grow=folder)
+    dialog.add_fields({"Name": label, "Folder": chooser}, focus=label)
     await dialog.ask(add)
 
 
@@ -56,7 +53,7 @@ async def choose_span(page: Page, source: SourceState) -> None:
     text = "Going further back reads the older conversations. A shorter span erases nothing."
     dialog, span = Dialog(page, f"How far back to read {source.title}", text, verb="Save"), SpanBox()
     span.start_at(source.since)
-    dialog.body.addWidget(span)
+    dialog.add(span)
     span.setFocus()
     if await dialog.ask(lambda: page.app.capture.limit(source.name, span.since, Origin.WINDOW)):
         page.shell.background.wake()

@@ -1,6 +1,7 @@
 """Every kept conversation, the one search, and the reader beside them."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -12,18 +13,17 @@ from afterword.conversations.search import Hit, marker_for
 from afterword.domain.errors import NotFoundError
 from afterword.domain.memories import Evidence
 from afterword.system.options import KEEP_CONVERSATIONS
-from afterword.ui.page import Page
+from afterword.ui.list_page import ListPage
 from afterword.ui.parts.attachment_preview import preview
-from afterword.ui.parts.attachments import show_thumbnails
-from afterword.ui.parts.entries import ListEntry
+from afterword.ui.parts.commands import Offer
 from afterword.ui.parts.fields import SearchBox
-from afterword.ui.parts.layout import Card, add, column, row
+from afterword.ui.parts.layout import Card, add, row
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import EmptyState, Offer
-from afterword.ui.parts.tasks import Refresher
+from afterword.ui.parts.notes import EmptyState
 from afterword.ui.reader.filters import Filters
 from afterword.ui.reader.reader import Reader
 from afterword.ui.reader.rows import PAGE_SIZE, conversation_entry, hit_entry
+from afterword.ui.sections import Search
 
 _TYPING_SECONDS = 0.15
 _PATIENCE_SECONDS = 0.4  # for the model, after which what the words find is shown meanwhile
@@ -32,23 +32,23 @@ _GONE = "That conversation is no longer kept"
 _SEARCH = "Search conversations, memories and attachments"
 
 
-class ConversationsPage(Page):
+class ConversationsPage(ListPage):
     summary = "All that you and your agents have said, and what was learned from it."
 
     def build(self) -> None:
         self.search = SearchBox(_SEARCH)
         self.filters = Filters(self.shell)
-        self.list = EntryList("Conversations", page_size=PAGE_SIZE)
+        self.use_list(EntryList("Conversations", page_size=PAGE_SIZE))
         self.list.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so its rows are laid out once
-        self.panel = Card(column(self.list), padding=1)
-        self.panel.setMinimumWidth(_NARROWEST_LIST)
+        self._left = Card(self.list, padding=1)
+        self._left.setMinimumWidth(_NARROWEST_LIST)
         self.reader = Reader(self)
         self.aside = EmptyState("conversations")
         self._right = QStackedWidget()
-        self._right.addWidget(Card(column(self.aside)))
+        self._right.addWidget(Card(self.aside))
         self._right.addWidget(self.reader)
         both = QSplitter(childrenCollapsible=False, handleWidth=12)
-        both.addWidget(self.panel)
+        both.addWidget(self._left)
         both.addWidget(self._right)
         both.setStretchFactor(1, 1)
         both.setSizes([280, 520])
@@ -59,33 +59,38 @@ class ConversationsPage(Page):
         self._choose_next: str | None = ""  # a row's key, or "" for the first row
         self._opened: tuple[str, str] | None = None  # the row that the reader shows, and the query
         self._answered: tuple[str, Filter] | None = None
-        self._opening = Refresher(self.shell.tasks, self._open_chosen, self.show_error)
-        show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
-        read = self.command("Open", ["Return", "Enter"], self._enter, on=self.list)
+        self._opening = self.refresher(self._open_chosen)
+        self.action("Open", ["Return", "Enter"], self._enter)
         self.command("Read", ["Right"], self.reader.transcript.setFocus, on=self.list)
-        self._to_memory = self.command("Show in Memories", ["M"], self._show_memory, on=self.list)
-        self.list.offer(read, self._to_memory)
+        self._to_memory = self.action("Show in Memories", ["M"], lambda hit: self.shell.show("memories", hit.memory))
         self.search.to_results.connect(self.list.setFocus)
         self.reader.left.connect(self.list.setFocus)
         self.search.textChanged.connect(self._ask_again)
         self.filters.changed.connect(self._ask_again)
-        self.list.wants_more.connect(self.reload)
-        self.list.chosen_changed.connect(self._opening.now)
-        self.list.doubleClicked.connect(self._enter)
         self.reader.transcript.emptied.connect(self._on_emptied)
 
-    def begin(self, action: str) -> None:
-        self.search.setFocus()
-        self.search.selectAll()
+    def follow_choice(self) -> None:
+        super().follow_choice()
+        self._to_memory.setVisible(isinstance(hit := self.chosen, Hit) and hit.memory is not None)
+        self._opening.now()
 
-    def look_for(self, phrase: str, key: str = "") -> None:
+    def begin(self, action: str | Search | Overview | Evidence | int) -> None:
+        """Go to the search box, search, or read at a conversation, a quote or the message with this id."""
+        if isinstance(action, str):
+            self.search.selectAll()
+        elif isinstance(action, Search):
+            self._look_for(*action)
+        else:
+            self.do(self._read(action))
+
+    def _look_for(self, phrase: str, key: str = "") -> None:
         self.search.setText(phrase)
         self.filters.reset()
         self._choose_next, self._opened = key, None
 
-    async def read(self, what: Overview | Evidence | int) -> None:
+    async def _read(self, what: Overview | Evidence | int) -> None:
         service, quote, message_id = self.app.conversations, "", None
-        self.look_for("")
+        self._look_for("")
         self._choose_next = None
         self.list.clearSelection()
         if isinstance(what, Evidence):
@@ -117,8 +122,7 @@ class ConversationsPage(Page):
         if query:
             await self._search(question)
         else:
-            listed = await self.list.load_best(lambda limit: self.app.conversations.page(only, limit=limit))
-            self._show(question, list(map(conversation_entry, listed)))
+            self._show(question, await self.app.conversations.page(only, limit=self.list.wanted))
         await self.reader.describe()
 
     async def _search(self, question: tuple[str, Filter]) -> None:
@@ -132,29 +136,26 @@ class ConversationsPage(Page):
                 by_words = await self.app.search.find(*question, by_meaning=False)
                 if by_words and not finding.done():
                     wanted = self._choose_next
-                    self._show(question, await self._first_of(by_words))
+                    self._show(question, by_words)
                     await asyncio.wait([finding])
                     if self.search.hasFocus() and question == self._question:  # they have not begun to read
                         self._choose_next = wanted
-            self._show(question, await self._first_of(await finding))
+            self._show(question, await finding)
         finally:
             finding.cancel()
 
-    async def _first_of(self, hits: list[Hit]) -> list[ListEntry]:
-        async def first(limit: int) -> list[Hit]:
-            return hits[:limit]
-
-        return list(map(hit_entry, await self.list.load_best(first)))
-
-    def _show(self, question: tuple[str, Filter], entries: list[ListEntry]) -> None:
+    def _show(self, question: tuple[str, Filter], found: Sequence[Hit | Overview]) -> None:
         if question != self._question:
             return
         self._answered = query, only = question
+        entries = [
+            hit_entry(one) if isinstance(one, Hit) else conversation_entry(one) for one in self.list.first_of(found)
+        ]
         self.list.show_entries(entries)
-        self.panel.setVisible(bool(entries or query or only != Filter()))
+        self._left.setVisible(bool(entries or query or only != Filter()))
         if self._choose_next is not None and entries:
             is_elsewhere = self._opened == (self._choose_next, "")  # it was opened from another page
-            _ = self.list.choose(self._choose_next) or is_elsewhere or self.list.choose(entries[0].key)
+            self.list.choose(self._choose_next, "" if is_elsewhere else entries[0].key)
             self._choose_next = None
         if not entries:
             self._explain_emptiness(narrowed=only != Filter(), searched=bool(query))
@@ -190,7 +191,6 @@ class ConversationsPage(Page):
             if self._answered is None or (entry.key, query) == self._opened:
                 return
             self._opened, hit = (entry.key, query), entry.value
-            self._to_memory.setVisible(isinstance(hit, Hit) and hit.memory is not None)
             if isinstance(hit, Overview):
                 await self.reader.open(hit)
             elif hit.conversation:
@@ -210,9 +210,9 @@ class ConversationsPage(Page):
             self._set_aside(hit.speaker, hit.text)
 
     def _offer(self, hit: Hit) -> Offer | None:
-        if attachment := hit.attachment:
-            return "Preview…", lambda: self.do(preview(self.app, self, attachment))
-        return ("Show in Memories", partial(self.shell.show_memory, hit.memory)) if hit.memory else None
+        if hit.attachment:
+            return "Preview…", self.doing(preview, self.app, self, hit.attachment)
+        return ("Show in Memories", partial(self.shell.show, "memories", hit.memory)) if hit.memory else None
 
     def _set_aside(self, title: str, detail: str, offer: Offer | None = None) -> None:
         if self.reader.transcript.conversation:
@@ -220,14 +220,8 @@ class ConversationsPage(Page):
         self.aside.explain(title, detail, offer)
         self._right.setCurrentIndex(0)
 
-    def _show_memory(self) -> None:
-        for hit in (entry.value for entry in self.list.chosen):
-            if isinstance(hit, Hit) and hit.memory:
-                self.shell.show_memory(hit.memory)
-
-    def _enter(self) -> None:
-        hit = next((entry.value for entry in self.list.chosen), None)
+    def _enter(self, hit: Hit | Overview) -> None:
         if isinstance(hit, Hit) and (hit.attachment or not hit.conversation) and (offer := self._offer(hit)):
             offer[1]()
-        elif hit:
+        else:
             self.reader.transcript.setFocus()

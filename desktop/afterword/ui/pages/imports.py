@@ -1,13 +1,13 @@
 """Importing files, and what was imported."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QFileDialog
 
 from afterword.capture.report import CaptureReport
 from afterword.domain.errors import AfterwordError
@@ -18,12 +18,13 @@ from afterword.ui.page import Page
 from afterword.ui.pages.agents_sources import forget_source
 from afterword.ui.pages.imports_list import ImportList, is_wanted
 from afterword.ui.parts import colours, found_memory
+from afterword.ui.parts.commands import Offer, button, menu_button, menu_of
 from afterword.ui.parts.dialogs import FILES, FOLDER, Dialog, choose_paths, text_box
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, button, column, holding, menu_button, row, scrolling
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, add, column, holding, row, scrolling
 from afterword.ui.parts.notes import ProgressLine, announce
 from afterword.ui.parts.statements import source_title
-from afterword.ui.parts.text import Advice, Label, literal, without_backticks
+from afterword.ui.parts.text import Advice, Label, without_backticks
 
 _MOST_SKIPPED = 200
 _FOUND_HEIGHT = 280
@@ -33,23 +34,24 @@ class ImportsPage(Page):
     summary = "Secrets are masked before anything is stored."
 
     def build(self) -> None:
-        self.importer = _ImportCard(self._choose_files, self._choose_folder, self._stop_import)
+        choose_files = self.doing(self._choose, "Import conversations", FILES)
+        choose_folder = self.doing(self._choose, "Import a folder of conversations", FOLDER)
+        self.importer = _ImportCard(choose_files, choose_folder, self._stop_import)
         self._import: asyncio.Task[object] | None = None
         self.imports = ImportList(self)
-        self.forget_menu = QMenu(self)
-        self._forget_other = menu_button("Forget a source", self.forget_menu)
-        self._others: list[str] = []
+        self._others: list[str] = []  # imported formats and agents that have proposed, which have no row as agents
+        self._forget_other = menu_button("Forget a source", menu_of(self, self._sources_to_forget))
         self._forget_other.hide()
-        self.corner.addWidget(self._forget_other)
-        self.corner.addWidget(button("Find agents’ memory…", lambda: self.do(self._find_memory())))
+        add(self.corner, self._forget_other, button("Find agents’ memory…", self.doing(self._find_memory)))
         self.body.addWidget(scrolling(column(self.importer, self.imports, STRETCH, spacing=PADDING + GAP)), 1)
-        self.command("Import files", ["Ctrl+O"], self._choose_files)
+        self.command("Import files", ["Ctrl+O"], choose_files)
         self.setAcceptDrops(True)
 
     async def refresh(self) -> None:
         await self.imports.refresh()
         live = [source.name for source in await self.app.capture.sources()]
-        self._list_others([name for name in await self.app.source_names() if name not in (*live, TIDY_SOURCE)])
+        self._others = [name for name in await self.app.source_names() if name not in (*live, TIDY_SOURCE)]
+        self._forget_other.setVisible(bool(self._others))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths_in(event.mimeData()) and not self._importing:
@@ -70,21 +72,9 @@ class ImportsPage(Page):
     def _importing(self) -> bool:
         return self._import is not None and not self._import.done()
 
-    def _list_others(self, names: list[str]) -> None:
-        """Imported formats and agents that have proposed, which have no row among the agents."""
-        if names != self._others:
-            self._others = names
-            self.forget_menu.clear()
-            for name in names:
-                action = self.forget_menu.addAction(literal(f"{source_title(name)}…"))
-                action.triggered.connect(lambda *_, name=name: self.do(forget_source(self, name, source_title(name))))
-            self._forget_other.setVisible(bool(names))
-
-    def _choose_files(self) -> None:
-        self.do(self._choose("Import conversations", FILES))
-
-    def _choose_folder(self) -> None:
-        self.do(self._choose("Import a folder of conversations", FOLDER))
+    def _sources_to_forget(self) -> Iterator[Offer]:
+        for name in self._others:
+            yield f"{source_title(name)}…", self.doing(forget_source, self, name, source_title(name))
 
     async def _choose(self, title: str, mode: QFileDialog.FileMode) -> None:
         self.start_import(await choose_paths(self, title, mode))
@@ -96,7 +86,7 @@ class ImportsPage(Page):
         text = f"{found_memory.TERMS} Of a file that you have imported before, only what is new is taken."
         dialog = Dialog(self, "Import the memory that you already have", text, verb="Import")
         card = found_memory.FoundMemoryCard(found)
-        dialog.body.addWidget(listed := scrolling(column(card, STRETCH)), 1)
+        dialog.add(listed := scrolling(column(card, STRETCH)))
         listed.setMinimumHeight(_FOUND_HEIGHT)
         dialog.go.setEnabled(False)
         for box in card.boxes.values():
@@ -133,9 +123,9 @@ class ImportsPage(Page):
 
 
 class _ImportCard(Card):
-    def __init__(self, choose_files: Callable[[], None], choose_folder: Callable[[], None], stop: Callable[[], None]):
+    def __init__(self, files: Callable[[], object], folder: Callable[[], object], stop: Callable[[], object]) -> None:
         self._highlighted = False
-        self.choosers = holding(row(button("Choose files…", choose_files), button("Choose a folder…", choose_folder)))
+        self.choosers = holding(row(button("Choose files…", files), button("Choose a folder…", folder)))
         self.progress = ProgressLine(button("Stop", stop))
         self._outcome, self._failure = Advice(selectable=True), Advice(danger=True, selectable=True)
         self.skipped = text_box("", "What was skipped")
@@ -146,7 +136,7 @@ class _ImportCard(Card):
             spacing=2,
         )
         top = row(Glyph("import", 28), words, self.choosers, spacing=12, grow=words)
-        super().__init__(column(top, self.progress, self._outcome, self._failure, self.skipped, spacing=12))
+        super().__init__(top, self.progress, self._outcome, self._failure, self.skipped)
         self.show_outcome("")
 
     def highlight(self, highlighted: bool) -> None:

@@ -1,5 +1,8 @@
 """Past imports: how far each is, its one review, and taking it back."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from afterword.domain.review import Change, Origin, Selection
@@ -7,13 +10,16 @@ from afterword.domain.scope import PRIVATE
 from afterword.learning.imports import Import, ImportEstimate
 from afterword.text.display import counted, shorten
 from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.forgetting import bulleted, titled_lists
-from afterword.ui.parts.layout import Card, Divider, button, column, holding, row
+from afterword.ui.parts.forgetting import bulleted, details
+from afterword.ui.parts.layout import Card, Divider, column, row
 from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.rows import Rows
 from afterword.ui.parts.scopes import ScopeBox, scope_name
 from afterword.ui.parts.statements import provenance
+from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Label, day, dotted
 
 _MOST_SHOWN = 30
@@ -22,45 +28,34 @@ _REVIEW_SIZE = (820, 380)
 
 class ImportList(QWidget):
     def __init__(self, page: Page) -> None:
-        super().__init__()
+        super().__init__(visible=False)
         self._page = page
-        self._rows: dict[int, _ImportRow] = {}
-        self._listed = column(spacing=12)
+        self._rows = Rows(partial(_ImportRow, page))
         self._older = Label("Older imports are listed by the command “afterword imports”.", muted=True)
-        self.setLayout(column(Label("Imported so far", bold=True), Card(self._listed), self._older))
-        self.hide()
+        self.setLayout(column(Label("Imported so far", bold=True), Card(self._rows), self._older))
 
     async def refresh(self) -> None:
         batches = await self._page.app.imports.all(limit=_MOST_SHOWN + 1)
-        shown = {batch.id: batch for batch in batches[:_MOST_SHOWN]}
-        for import_id in self._rows.keys() - shown.keys():
-            gone = self._rows.pop(import_id)
-            gone.widget.hide()
-            gone.widget.deleteLater()
-        for position, batch in enumerate(shown.values()):
-            if batch.id not in self._rows:
-                self._rows[batch.id] = _ImportRow(self._page, batch)
-                self._listed.insertWidget(position, self._rows[batch.id].widget)
-            self._rows[batch.id].show_import(batch, first=not position)
+        rows = self._rows.arrange({batch.id: batch for batch in batches[:_MOST_SHOWN]})
+        for made, batch in zip(rows, batches, strict=False):
+            made.show_import(batch, first=batch is batches[0])
         self._older.setVisible(len(batches) > _MOST_SHOWN)
         self.setVisible(bool(batches))
 
 
-class _ImportRow:
+class _ImportRow(QWidget):
     def __init__(self, page: Page, batch: Import) -> None:
-        self._batch = batch
+        def offer(text: str, name: str, act: Callable[[Page, Import], Work]) -> QWidget:
+            return button(text, lambda: page.do(act(page, self._batch)), f"{name} {batch.name}")
+
+        super().__init__()
         self._divider, self._state = Divider(), Label(muted=True)
-        self._review = button("Review…", lambda: page.do(_review(page, self._batch)))
-        self._cancel = button("Stop learning", lambda: page.do(_cancel(page, self._batch)))
-        self._scope = button("Who may search…", lambda: page.do(_choose_scope(page, self._batch)))
-        self._scope.setAccessibleName(f"Who may search {batch.name}")
-        back = button("Take back…", lambda: page.do(_take_back(page, self._batch)))
-        for made, verb in ((self._review, "Review"), (self._cancel, "Stop learning from"), (back, "Take back")):
-            made.setAccessibleName(f"{verb} {batch.name}")
+        self._review = offer("Review…", "Review", _review)
+        self._scope = offer("Who may search…", "Who may search", _choose_scope)
+        self._cancel = offer("Stop learning", "Stop learning from", _cancel)
         words = column(Label(batch.name, bold=True), self._state, spacing=2)
-        self.widget = holding(
-            column(self._divider, row(words, self._review, self._scope, self._cancel, back, grow=words), spacing=12)
-        )
+        buttons = (self._review, self._scope, self._cancel, offer("Take back…", "Take back", _take_back))
+        self.setLayout(column(self._divider, row(words, *buttons, grow=words), spacing=12))
 
     def show_import(self, batch: Import, *, first: bool) -> None:
         self._batch = batch
@@ -82,8 +77,8 @@ async def _take_back(page: Page, batch: Import) -> bool:
     loss = await page.app.imports.loss(batch)
     removed = bulleted(loss.lines()) or "Nothing, since other imports hold all of it."
     text = f"This removes what only this import brought. You can import it again later.\n\n{removed}"
-    details = titled_lists({"Memories that go": loss.memories, "Memories that are current again": loss.restored})
-    if not await confirm(page, f"Take back {batch.name}?", text, "Take back", details=details):
+    memories = details({"Memories that go": loss.memories, "Memories that are current again": loss.restored})
+    if not await confirm(page, f"Take back {batch.name}?", text, "Take back", *memories):
         return False
     with page.progress.showing("Taking back") as progress:
         await page.app.imports.take_back(batch, Origin.WINDOW, progress)
@@ -123,13 +118,12 @@ async def _review(page: Page, batch: Import) -> None:
 
 async def _ask_which(page: Page, batch: Import, changes: list[Change]) -> set[int] | None:
     text = "Untick what you do not want: it is rejected. To edit one first, use the inbox."
-    dialog = Dialog(page, f"{counted(len(changes), 'proposal')} from {batch.name}", text, verb="Approve")
-    listed = EntryList("Proposals")
+    title, listed = f"{counted(len(changes), 'proposal')} from {batch.name}", EntryList("Proposals")
+    dialog = Dialog(page, title, text, Card(listed, padding=4), verb="Approve")
     listed.setMinimumSize(*_REVIEW_SIZE)
     listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticked), len(changes))))
-    listed.tick(change.ref for change in changes)
+    listed.set_ticks(change.ref for change in changes)
     listed.show_entries(map(_entry, changes))
-    dialog.body.addWidget(Card(column(listed), padding=4), 1)
     dialog.setMinimumWidth(dialog.minimumSizeHint().width())
     listed.setFocus()
     return {entry.value for entry in listed.ticked} if await dialog.ask() else None

@@ -15,23 +15,23 @@ from afterword.domain.scope import Scope
 from afterword.privacy.erasing.targets import target_of_requests
 from afterword.store.problems import Problem
 from afterword.text.display import counted
-from afterword.ui.curator.consent import ConsentBanner
-from afterword.ui.curator.own_agent import OwnAgentBanner
-from afterword.ui.page import Page
+from afterword.ui.curator.consent import consent_note
+from afterword.ui.curator.own_agent import own_agent_note
+from afterword.ui.list_page import ListPage
 from afterword.ui.pages.inbox_context import Context
 from afterword.ui.pages.inbox_editor import ChangeEditor
 from afterword.ui.pages.inbox_entries import covered, inbox_entries, meaning
 from afterword.ui.pages.inbox_recheck import RecheckBanner
 from afterword.ui.parts.attachment_preview import preview
-from afterword.ui.parts.attachments import show_thumbnails
-from afterword.ui.parts.commands import button_for
+from afterword.ui.parts.commands import Offer, button_for
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.forgetting import agrees_to_forget
+from afterword.ui.parts.forgetting import ask_to_forget
 from afterword.ui.parts.layout import GAP, add, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
-from afterword.ui.parts.notes import EmptyState, Offer
+from afterword.ui.parts.notes import Banners, EmptyState
 from afterword.ui.parts.scopes import named_scopes
 from afterword.ui.parts.statements import titled
+from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import literal
 
 _JOBS_PER_PIECE = 10
@@ -41,11 +41,11 @@ _ONE_AT_A_TIME = "Select a request to forget by itself to approve it."
 _TICK_FIRST = "To keep an attachment, select it by itself or tick it."
 
 
-class InboxPage(Page):
+class InboxPage(ListPage):
     summary = "No agent gets a proposal, or your words behind it, until you approve it."
 
     def build(self) -> None:
-        self.list = EntryList("Waiting for you", several=True, page_size=_JOBS_PER_PIECE)
+        self.use_list(EntryList("Waiting for you", several=True, page_size=_JOBS_PER_PIECE))
         self.panel = ListPanel(self.list, EmptyState("inbox"))
         self.context = Context(self)
         self._editor: ChangeEditor | None = None
@@ -55,29 +55,22 @@ class InboxPage(Page):
         self._amended: set[str] = set()  # by the person, here
         self._turn = asyncio.Lock()
         self._choose_next: Sequence[str] | None = None  # keys to try after the next refresh, before the first row
-        show_thumbnails(self.app, self.list, self.shell.tasks, self.show_error)
         self._scope_menu = QMenu(self)
         self._build_commands()
-        self._consent = ConsentBanner(self)
-        self._own_agent = OwnAgentBanner(self)
-        self._recheck = RecheckBanner(self)
+        self._questions, self._recheck = Banners(spacing=12), RecheckBanner(self)
         both = row(self.panel, self.context, spacing=12, grow=(1, 1))
-        add(self.body, self._own_agent, self._consent, self._recheck, both, self.progress, self._bar, grow=both)
-        self.first_focus = self.list
-        self.list.chosen_changed.connect(self._enable)
-        self.list.wants_more.connect(self.reload)
-        self.list.doubleClicked.connect(lambda: self._edit.trigger())
-        self._enable()
+        add(self.body, self._questions, self._recheck, both, self.progress, self._bar, grow=both)
+        self.follow_choice()
 
     def _build_commands(self) -> None:
         command = partial(self.command, on=self)  # a letter typed in the sidebar must decide nothing
         self._approve = command("Approve", ["A"], partial(self._decide_chosen, approved=True))
         self._reject = command("Reject", ["R"], partial(self._decide_chosen, approved=False))
         self._edit = command("Edit", ["E", "F2"], self._edit_chosen)
-        self._scope = command("Scope…", ["S"], lambda: self.do(self._offer_scopes()))
-        self._undo = command("Undo", ["U", "Ctrl+Z"], lambda: self.do(self._undo_last()))
+        self._scope = command("Scope…", ["S"], self._offer_scopes)
+        self._undo = command("Undo", ["U", "Ctrl+Z"], self._undo_last)
         self._keep = command("Keep ticked", ["K"], lambda: self._decide(self.list.ticked, approved=True))
-        self._all = command("Approve all", ["Ctrl+Shift+A"], self._approve_all)
+        self._all = command("Approve all", ["Ctrl+Shift+A"], lambda: self._approve_all(self._listed_changes))
         self._read = command("Read the conversation", ["O"], self.context.open_reader)
         for name, keys, run in (
             ("Open", ["Return", "Enter"], self._edit.trigger),
@@ -123,7 +116,7 @@ class InboxPage(Page):
         self.panel.show_entries(entries)
         self.context.setVisible(bool(self.list.entries))
         if choose is not None:
-            any(self.list.choose(key) for key in [*choose, *(e.key for e in self.list.entries if not e.heading)])
+            self.list.choose(*choose, *(entry.key for entry in self.list.entries if not entry.heading))
         elif {key for key, *_ in meaning(self.list.chosen) - meaning(was_chosen)} - self._amended:
             self.list.clearSelection()
             self.say("What you had selected has just changed. Read it, then select it again.")
@@ -131,15 +124,14 @@ class InboxPage(Page):
             self._amended -= {key for key, *_ in meaning(self.list.entries) - meaning(was_listed)}
         if not self.feedback.text() or self.feedback.text() == _KEYS:
             self.say(_KEYS if self.list.entries else "")
-        self._enable()
-        await self._consent.refresh()
+        self.follow_choice()
         self._recheck.refresh()
-        await self._own_agent.refresh()
+        self._questions.show_notes(await own_agent_note(self), await consent_note(self))
 
     def _explain_emptiness(self) -> None:
         health, explain = self.shell.health, self.panel.empty.explain
         if health and health.pause:
-            offer: Offer = ("Resume", lambda: self.do(self.shell.resume()))
+            offer: Offer = ("Resume", self.doing(self.shell.resume))
             explain("Paused", "Nothing is read or learned until you resume.", offer)
         elif self.shell.is_reading:
             explain("Reading your conversations", "The newest come first. What is worth keeping shows up here.")
@@ -156,7 +148,7 @@ class InboxPage(Page):
                 ("Choose agents", partial(self.shell.show, "agents")),
             )
 
-    def _enable(self) -> None:
+    def follow_choice(self) -> None:
         editing = self._editor is not None
         chosen, ticked = ([], []) if editing else (self.list.chosen, self.list.ticked)
         self.context.follow(
@@ -203,7 +195,7 @@ class InboxPage(Page):
 
     async def _decide_after_preview(self, entries: Sequence[ListEntry]) -> None:
         target = await target_of_requests(self.app.database, _selection(entries).changes)
-        if await agrees_to_forget(self.app, self, target, target.label):
+        if await ask_to_forget(self.app, self, target, target.label) is not None:
             self._start_deciding(entries, approved=True)
 
     def _start_deciding(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
@@ -212,11 +204,10 @@ class InboxPage(Page):
         self._deciding |= keys
         if any(entry.key in keys for entry in covered(self.list.chosen)):
             self._move_on()
-        self.list.untick(keys)
+        self.list.set_ticks(self.list.ticks - keys)
         no_undo = {entry.value.id for entry in entries if approved and _forgets(entry.value)}
         task = self.do(self._record(_selection(entries), no_progress, approved=approved, no_undo=no_undo))
         task.add_done_callback(lambda _: self._deciding.difference_update(keys))
-        self._enable()
 
     def _move_on(self) -> None:
         entries = self.list.entries
@@ -227,13 +218,10 @@ class InboxPage(Page):
         else:
             self.list.clearSelection()
 
-    def _approve_all(self) -> None:
-        async def approve(listed: Selection) -> None:
-            with self.progress.showing("Approving") as progress:
-                self._enable()
-                await self._record(listed, progress, approved=True, no_undo=set())
-
-        self.do(approve(Selection(changes=self._listed_changes)))
+    async def _approve_all(self, listed: tuple[int, ...]) -> None:
+        with self.progress.showing("Approving") as progress:
+            self.follow_choice()
+            await self._record(Selection(changes=listed), progress, approved=True, no_undo=set())
 
     async def _record(self, selection: Selection, progress: Progress, *, approved: bool, no_undo: set[int]) -> None:
         review = self.app.review
@@ -242,7 +230,7 @@ class InboxPage(Page):
             changes = tuple(change for change in decided.changes if change not in no_undo)
             if undoable := Selection(changes=changes, attachments=decided.attachments):
                 self._undoable.append(undoable)
-        self._enable()
+        self.follow_choice()
         verb = "Approved" if approved else "Rejected"
         self.say(f"{verb} {decided.summary}." if decided else "That was decided elsewhere.")
 
@@ -255,9 +243,9 @@ class InboxPage(Page):
         self._choose_next = [*(f"c{n}" for n in decided.changes[:1]), *(f"a{n}" for n in decided.attachments[:1])]
         self.say(f"Put back {decided.summary}.")
 
-    def _edit_chosen(self) -> None:
-        item = self.list.chosen[0].value
-        self.do(preview(self.app, self, item) if isinstance(item, Attachment) else self._open_editor(item))
+    def _edit_chosen(self) -> Work:
+        item = self.chosen
+        return preview(self.app, self, item) if isinstance(item, Attachment) else self._open_editor(item)
 
     async def _open_editor(self, change: Change) -> None:
         projects = await self.app.projects.all()
@@ -269,7 +257,7 @@ class InboxPage(Page):
         self.list.cover(change.ref, editor)
         editor.setFocus()
         self.say("Enter saves, and Escape cancels.")
-        self._enable()
+        self.follow_choice()
 
     async def _save(self, editor: ChangeEditor) -> None:
         change = editor.change
@@ -290,7 +278,7 @@ class InboxPage(Page):
             self.list.cover(editor.change.ref, None)
             self.list.choose(editor.change.ref)
             self.say(_KEYS)
-            self._enable()
+            self.follow_choice()
             self.reload()
 
     async def _offer_scopes(self) -> None:
@@ -298,11 +286,10 @@ class InboxPage(Page):
         scopes = named_scopes(await self.app.projects.all())
         self._scope_menu.clear()
         for scope, name in scopes:
-            action = self._scope_menu.addAction(literal(name))
+            action = self._scope_menu.addAction(literal(name), self.doing(self._move, items, scope))
             action.setCheckable(True)
-            action.setChecked(all(item.scope == scope for item in items))
-            action.triggered.connect(lambda *_, scope=scope: self.do(self._move(items, scope)))
-            if action.isChecked():
+            if all(item.scope == scope for item in items):
+                action.setChecked(True)
                 self._scope_menu.setActiveAction(action)
         at = self.list.visualRect(self.list.currentIndex()).intersected(self.list.rect())
         self._scope_menu.popup(self.list.mapToGlobal(at.bottomLeft()) if at.isValid() else QCursor.pos())

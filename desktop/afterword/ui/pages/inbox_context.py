@@ -13,10 +13,9 @@ from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.review import Change
 from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import text_box
-from afterword.ui.parts.layout import PADDING, STRETCH, Card, Divider, column, holding, row
+from afterword.ui.parts.layout import PADDING, STRETCH, Card, Divider, column, holding, row, see_through
 from afterword.ui.parts.links import Link
 from afterword.ui.parts.statements import provenance, source_title
-from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import Label, day, dotted
 
 if TYPE_CHECKING:
@@ -28,21 +27,18 @@ class Context(Card):
         self._shell = page.shell
         self._occasions: tuple[Evidence, ...] = ()
         self._place = 0
-        self._refresher = Refresher(page.shell.tasks, self._read, page.show_error)
+        self._refresher = page.refresher(self._read)
         self.turns: Transcript | None = None
-        self.title = Link(on_click=self.open_reader)
-        self.title.setToolTip("Read the whole conversation (O)")
-        self._next = Link(on_click=lambda: self.step(1), scale=0.92)
-        self._next.setToolTip("The next time that it came up (Right)")
+        self.title = Link(on_click=self.open_reader, toolTip="Read the whole conversation (O)")
+        self._next = Link(on_click=lambda: self.step(1), scale=0.92, toolTip="The next time that it came up (Right)")
         self._about = Label(muted=True, scale=0.92)
         self._quote = text_box("", "Quote")  # where there is no message to show
-        self._quote.setFrameShape(self._quote.Shape.NoFrame)
-        self._quote.viewport().setAutoFillBackground(False)
+        see_through(self._quote)
         self._quote.document().setDocumentMargin(PADDING)
         self._stack = QStackedLayout()
         heading = column(row(self.title, STRETCH), row(self._about, self._next, grow=self._about), spacing=2)
         heading.setContentsMargins(PADDING, 10, PADDING, 10)
-        super().__init__(column(holding(heading), Divider(), self._stack, spacing=0, grow=self._stack), padding=1)
+        super().__init__(holding(heading), Divider(), self._stack, spacing=0, grow=self._stack, padding=1)
         self._stack.addWidget(self._quote)  # before the layout has a parent, it would open as a window
         self._refresher.now()
 
@@ -59,7 +55,7 @@ class Context(Card):
 
     def open_reader(self) -> None:
         if self._occasions and self.turns and self.turns.conversation:
-            self._shell.read(self._occasions[self._place])
+            self._shell.show("conversations", self._occasions[self._place])
 
     async def _build_turns(self) -> Transcript:
         """Importing the reader here would stall the window as it opens."""

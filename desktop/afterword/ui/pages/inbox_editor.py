@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from afterword.domain.review import Change
 from afterword.domain.scope import Project
 from afterword.text.display import one_line, shorten
-from afterword.ui.parts.layout import GAP, PADDING, button, column, row
+from afterword.ui.parts.commands import button
+from afterword.ui.parts.layout import GAP, PADDING, column, row
 from afterword.ui.parts.scopes import ScopeBox
 from afterword.ui.parts.statements import SentenceEdit, in_lines
 from afterword.ui.parts.text import Advice, Label
@@ -22,10 +23,10 @@ class ChangeEditor(QWidget):
     cancelled = Signal()
 
     def __init__(self, change: Change, projects: Sequence[Project]) -> None:
-        super().__init__()
+        super().__init__(autoFillBackground=True)
         self.change = change
         self.words = SentenceEdit(in_lines(change.statement))
-        self.scopes, self.error = ScopeBox(projects), Advice(danger=True)
+        self.scopes, self.error = ScopeBox(projects), Advice(danger=True, visible=False)
         self.scopes.choose(change.scope)
         self.scopes.setMinimumContentsLength(4)
         self.words.entered.connect(self.saved)
@@ -34,9 +35,7 @@ class ChangeEditor(QWidget):
         bar = row(self.scopes, *buttons, grow=self.scopes)
         self.setLayout(column(self.words, *quotes, self.error, bar, margins=(PADDING, GAP + 2, PADDING, GAP + 2)))
         self.setBackgroundRole(QPalette.ColorRole.Window)
-        self.setAutoFillBackground(True)
         self.setFocusProxy(self.words)
-        self.error.hide()
 
     @property
     def text(self) -> str | None:

@@ -1,100 +1,75 @@
 """The offer to clear what an earlier version learned: a banner in the inbox, and a dialog with a tick for each."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from afterword.domain.review import Origin
 from afterword.learning.recheck import ClearingOffer, count_of
 from afterword.text.display import counted
 from afterword.ui.page import Page
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import STRETCH, Card, button, column, row
+from afterword.ui.parts.layout import STRETCH, Card, row
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import Banner, ProgressLine
+from afterword.ui.parts.notes import Banners, Note
 from afterword.ui.parts.scopes import scope_name
 from afterword.ui.parts.statements import source_title
-from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import day, dotted
 
+_QUESTION = "Clear out what an earlier version learned?"
+_TERMS = (
+    "What is ticked is removed, after a backup that Settings can restore. No conversation is hidden. "
+    "The rest is kept, and is not offered again. Memories that you approved come last, unticked."
+)
 _WIDTH = 820
 _LIST_LINES = 26
 
 
-class RecheckBanner(Banner):
+class RecheckBanner(Banners):
     """Shows while there is something to clear. "Later" hides it until the app next starts."""
 
     def __init__(self, page: Page) -> None:
-        super().__init__(
-            "Clear out what an earlier version learned?",
-            " ",
-            ("Review…", lambda: page.do(self._review())),
-            ("Later", self._put_off),
-        )
+        super().__init__()
         self._page = page
         self._is_over = False
         # Its own, since the first look takes a while, and the inbox must not wait for it.
-        self._refresher = Refresher(page.shell.tasks, self._look, page.show_error)
-        self.hide()
-
-    def refresh(self) -> None:
-        if not self._is_over:
-            self._refresher.now()
+        self.refresh = page.refresher(self._look).now
 
     async def _look(self) -> None:
-        items = await self._page.app.recheck.items()
-        self.detail.setText(f"This version would not have made {count_of(items)}. Nothing has been changed.")
-        self.setVisible(bool(items) and not self._is_over)
+        items = [] if self._is_over else await self._page.app.recheck.items()
+        detail = f"This version would not have made {count_of(items)}. Nothing has been changed."
+        offers = [("Review…", self._page.doing(_review, self._page)), ("Later", self._put_off)]
+        self.show_notes(Note(_QUESTION, detail, offers) if items and not self._is_over else None)
 
     def _put_off(self) -> None:
         self._is_over = True
         self.hide()
 
-    async def _review(self) -> None:
-        if items := await self._page.app.recheck.items():
-            dialog = RecheckDialog(self._page, items)
-            await dialog.ask(dialog.clear)
 
+async def _review(page: Page) -> None:
+    if not (items := await page.app.recheck.items()):
+        return
+    listed = EntryList("What this version would not have learned")
+    dialog = Dialog(page, _QUESTION, _TERMS, verb="Clear", cancel="Not now", width=_WIDTH, wary=True)
+    tick_all = button("Tick all", lambda: listed.set_ticks(item.ref for item in items))
+    dialog.add(Card(listed, padding=1), row(tick_all, button("Tick none", lambda: listed.set_ticks(())), STRETCH))
 
-class RecheckDialog(Dialog):
-    def __init__(self, page: Page, items: Sequence[ClearingOffer]) -> None:
-        super().__init__(
-            page,
-            "Clear out what an earlier version learned?",
-            "What is ticked is removed, after a backup that Settings can restore. No conversation is hidden. "
-            "The rest is kept, and is not offered again. Memories that you approved come last, unticked.",
-            verb="Clear",
-            cancel="Not now",
-            width=_WIDTH,
-        )
-        self._page = page
-        self.list = EntryList("What this version would not have learned")
-        self.list.setMinimumHeight(self.list.fontMetrics().lineSpacing() * _LIST_LINES)
-        self.list.chosen_changed.connect(self._name_the_outcome)
-        self.list.tick(item.ref for item in items if item.is_suggested)
-        self.list.show_entries(_entries(items))
-        self._progress = ProgressLine()
-        self.body.addWidget(Card(column(self.list), padding=1), 1)
-        ticks = (button(text, partial(self._tick_all, on)) for text, on in (("Tick all", True), ("Tick none", False)))
-        self.add(row(*ticks, STRETCH), self._progress)
-        self.make_cancel_default()
-        self.list.setFocus()
+    def name_the_outcome() -> None:
+        ticked = [entry.value for entry in listed.ticked]
+        dialog.go.setText(f"Clear {count_of(ticked)}" if ticked else "Keep all")
 
-    def _tick_all(self, on: bool) -> None:
-        (self.list.tick if on else self.list.untick)(entry.key for entry in self.list.entries if entry.tickable)
-        self.list.viewport().update()
-        self._name_the_outcome()
+    async def clear() -> None:
+        with dialog.progress.showing("Clearing") as progress:
+            cleared = await page.app.recheck.clear(listed.ticks, Origin.WINDOW, progress)
+        await page.app.recheck.keep_the_rest()
+        page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
 
-    def _name_the_outcome(self) -> None:
-        ticked = [entry.value for entry in self.list.ticked]
-        self.go.setText(f"Clear {count_of(ticked)}" if ticked else "Keep all")
-
-    async def clear(self) -> None:
-        recheck = self._page.app.recheck
-        with self._progress.showing("Clearing") as progress:
-            cleared = await recheck.clear({entry.key for entry in self.list.ticked}, Origin.WINDOW, progress)
-        await recheck.keep_the_rest()
-        self._page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
+    listed.setMinimumHeight(listed.fontMetrics().lineSpacing() * _LIST_LINES)
+    listed.chosen_changed.connect(name_the_outcome)
+    listed.show_entries(_entries(items))
+    listed.set_ticks(item.ref for item in items if item.is_suggested)
+    listed.setFocus()
+    await dialog.ask(clear)
 
 
 def _entries(items: Sequence[ClearingOffer]) -> list[ListEntry]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QVBoxLayout
 
-from afterword.conversations.listing import Overview
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.scope import PRIVATE
 from afterword.domain.time import local_day, now
-from afterword.memory.links import LinkedMemory
+from afterword.memory.links import links_of, names_of
 from afterword.text.display import counted, printable
+from afterword.ui.page import Page
 from afterword.ui.parts.layout import (
     PADDING,
     STRETCH,
@@ -30,7 +31,9 @@ from afterword.ui.parts.links import Link
 from afterword.ui.parts.scopes import AUDIENCES, scope_name
 from afterword.ui.parts.statements import provenance
 from afterword.ui.parts.text import Label, day, dotted, tooltip
+from afterword.ui.sections import Search
 
+_HINT = "Select a memory to see where it came from."
 _MOST_SHOWN = 20
 _QUOTE_LENGTH = 1500
 
@@ -42,39 +45,41 @@ def status_label(memory: Memory) -> str:
 
 
 class MemoryDetails(Card):
-    read = Signal(Evidence)  # the person wants to see it in its conversation
-    search = Signal(str)  # or all that mentions this name
-
-    def __init__(self, *buttons: Part) -> None:
+    def __init__(self, page: Page, *buttons: Part) -> None:
+        self._page = page
         self._content = column(spacing=PADDING)
-        self._area = scrolling(self._content)
-        self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._area.setAccessibleName("Details")
-        self._buttons = holding(row(*buttons))
+        area = scrolling(self._content)
+        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        area.setAccessibleName("Details")
+        self._buttons = holding(row(*buttons), visible=False)
+        self._refresher = page.refresher(self._read)
         self._shown: object = ()
-        super().__init__(column(self._area, self._buttons, spacing=12, grow=self._area))
-        self.show_memory(None, [])
+        super().__init__(area, self._buttons, grow=area)
 
-    def show_memory(
-        self,
-        memory: Memory | None,
-        earlier: Sequence[Memory],
-        links: Sequence[LinkedMemory] = (),
-        kept: Sequence[Overview] = (),
-        names: Sequence[str] = (),
-        audience: str = "",
-    ) -> None:
-        """`kept` are the conversations of its evidence. `audience` says who gets it, if its scope alone does not."""
-        titles: dict[str | None, str] = {one.external_id: one.title for one in kept}
-        if (shown := (memory, earlier, links, titles, names, audience)) == self._shown:
+    def follow(self, memory: Memory | None) -> None:
+        self._memory = memory
+        self._refresher.now()
+
+    def _clear_for(self, shown: object) -> bool:
+        """False if that shows already: filling it again would lose the person's place."""
+        if is_new := shown != self._shown:
+            self._shown = shown
+            clear(self._content)
+            self._buttons.setVisible(shown is not None)
+        return is_new
+
+    async def _read(self) -> None:
+        app = self._page.app
+        if (memory := self._memory) is None:
+            if self._clear_for(None):
+                add(self._content, Label(_HINT, muted=True, alignment=Qt.AlignmentFlag.AlignCenter))
             return
-        self._shown = shown
-        clear(self._content)
-        self._buttons.setVisible(memory is not None)
-        if memory is None:
-            hint = Label("Select a memory to see where it came from.", muted=True)
-            hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            self._content.addWidget(hint)
+        earlier, links = await app.memories.history(memory.id), await links_of(app.database, memory)
+        kept = await app.conversations.named(e.conversation for e in memory.evidence if e.conversation)
+        titles: dict[str | None, str] = {one.external_id: one.title for one in kept}
+        names = await names_of(app.database, memory)
+        audience = await app.accounts.note_on(memory.id)  # who gets it, if its scope alone does not tell
+        if not self._clear_for((memory, earlier, links, titles, names, audience)):
             return
         about = dotted(status_label(memory), scope_name(memory.scope), memory.statement.category.capitalize())
         audience = audience if audience and memory.scope != PRIVATE else AUDIENCES[memory.scope.kind]
@@ -84,8 +89,7 @@ class MemoryDetails(Card):
         subject = memory.statement.subject
         quotes = [self._quote(e, subject, titles.get(e.conversation, "")) for e in memory.evidence[::-1][:_MOST_SHOWN]]
         self._add_section("Evidence", quotes, len(memory.evidence))
-        named = [Link(f"All that mentions {name}", on_click=partial(self.search.emit, name)) for name in names]
-        self._add_section("Names", [row(link, STRETCH) for link in named], len(names))
+        self._add_section("Names", [self._link(f"All that mentions {one}", Search(one)) for one in names], len(names))
         self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links], len(links))
         self._add_section(
             "Earlier versions", [_noted(m.text, day(m.said_at)) for m in earlier[:_MOST_SHOWN]], len(earlier)
@@ -101,11 +105,12 @@ class MemoryDetails(Card):
         quote = printable(evidence.quote).strip()
         noted = _noted(f"“{quote[:_QUOTE_LENGTH]}{'…' * (len(quote) > _QUOTE_LENGTH)}”", provenance(evidence, subject))
         if title:
-            link = Link(title, on_click=lambda: self.read.emit(evidence), scale=0.92)
-            link.setAccessibleName(f"Read in “{title}”")
-            link.setToolTip(tooltip(link.accessibleName()))
-            noted.addLayout(row(link, STRETCH))
+            name = f"Read in “{title}”"
+            noted.addLayout(self._link(title, evidence, scale=0.92, accessibleName=name, toolTip=tooltip(name)))
         return noted
+
+    def _link(self, text: str, to: Search | Evidence, **looks: Any) -> QLayout:
+        return row(Link(text, on_click=partial(self._page.shell.show, "conversations", to), **looks), STRETCH)
 
 
 def _statement(memory: Memory) -> list[Part]:

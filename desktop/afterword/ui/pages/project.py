@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtGui import QGuiApplication
-
 from afterword.conversations.listing import Filter, Overview
 from afterword.domain.memories import Memory
 from afterword.domain.scope import Project
@@ -15,16 +13,16 @@ from afterword.recall.project_overview import Kind
 from afterword.text.display import counted, shorten
 from afterword.text.titles import plain_line
 from afterword.text.words import normalise
-from afterword.ui.page import Page
+from afterword.ui.list_page import ListPage
 from afterword.ui.pages.memory_details import status_label
 from afterword.ui.pages.project_briefing import BriefingCard
-from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.entries import ListEntry
-from afterword.ui.parts.layout import add, row
+from afterword.ui.parts.layout import row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.statements import source_title
 from afterword.ui.parts.text import day, dotted, short_path
+from afterword.ui.sections import Search
 
 _AT_FIRST, _MORE = 5, 50  # rows of a section
 _SAME_START = 30  # letters, by which a title is known to be the first request
@@ -37,23 +35,22 @@ _LABELS: dict[str, str] = {
 }
 
 
-class ProjectPage(Page):
+class ProjectPage(ListPage):
     """`shell.show("project", ref)` opens it. A row's value is what opening that row does."""
 
     def build(self) -> None:
         self._ref = ""
+        self._read = partial(self.shell.show, "conversations")
         self._project: Project | None = None
         self._limits: dict[str, int] = {}
-        self.first_focus = self.list = EntryList("What this project knows")
+        self.use_list(EntryList("What this project knows"))
         empty = EmptyState("projects", "Nothing is known yet", "What you approve for this project shows up here.")
         self._panel, self.briefing = ListPanel(self.list, empty), BriefingCard(self)
-        back = self.command("‹ All projects", ["Alt+Left", "Esc"], partial(self.shell.show, "projects"))
-        self._copy = self.command("Copy rules for AGENTS.md", ["Ctrl+Shift+C"], lambda: self.do(self._copy_rules()))
-        self.list.offer(self.command("Open", ["Return", "Enter"], self._open_chosen, on=self.list))
-        add(self.corner, button_for(back), button_for(self._copy))
+        self.corner_command("‹ All projects", ["Alt+Left", "Esc"], partial(self.shell.show, "projects"))
+        self._copy = self.corner_command("Copy rules for AGENTS.md", ["Ctrl+Shift+C"], self._copy_rules)
+        self.action("Open", ["Return", "Enter"], lambda open_row: open_row())
         self.body.addLayout(row(self._panel, self.briefing, spacing=12, grow=(1, 1)), 1)
-        self.list.clicked.connect(lambda: self._open_chosen(only="more "))
-        self.list.doubleClicked.connect(lambda: self._open_chosen())
+        self.list.clicked.connect(self._on_clicked)
 
     def begin(self, action: str) -> None:
         if action != self._ref:
@@ -120,30 +117,29 @@ class ProjectPage(Page):
                         " ".join(line.text for line in said),
                         dotted("" if is_request else talk.title, source_title(talk.source), day(last.said_at)),
                         parts=tuple(zip(labels, (plain_line(line.text) for line in said), strict=True)),
-                        value=partial(self.shell.read, last.message_id or talk),
+                        value=partial(self._read, last.message_id or talk),
                     )
                 )
         return entries
 
     def _memory(self, memory: Memory) -> ListEntry:
         about = dotted(status_label(memory), day(memory.said_at))
-        show = partial(self.shell.show_memory, memory)
+        show = partial(self.shell.show, "memories", memory)
         return ListEntry(memory.id, memory.text, about, lines=6, parts=memory.statement.parts, value=show)
 
     def _name(self, name: str, count: int) -> ListEntry:
         held = counted(count, "memory", "memories")
-        return ListEntry(f"name {name}", name, corner=held, value=partial(self.shell.search, name))
+        return ListEntry(f"name {name}", name, corner=held, value=partial(self._read, Search(name)))
 
     def _conversation(self, talk: Overview) -> ListEntry:
         about = dotted(source_title(talk.source), counted(talk.messages, "message"), day(talk.ended_at))
-        return ListEntry(talk.key, talk.title, about, lines=2, value=partial(self.shell.read, talk))
+        return ListEntry(talk.key, talk.title, about, lines=2, value=partial(self._read, talk))
 
-    def _open_chosen(self, only: str = "") -> None:
+    def _on_clicked(self) -> None:
         for entry in self.list.chosen:
-            if entry.value and entry.key.startswith(only):
+            if entry.key.startswith("more "):
                 entry.value()
 
     async def _copy_rules(self) -> None:
         if self._project and (text := await self.app.project_overview.rules_as_markdown(self._project)):
-            QGuiApplication.clipboard().setText(text)
-            self.say("Copied this project’s rules. Your personal ones are left out.")
+            self.copy(text, "Copied this project’s rules. Your personal ones are left out.")

@@ -8,9 +8,8 @@ from afterword.store.grants import Grant
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.fields import Choice
-from afterword.ui.parts.layout import GAP, PADDING, Card, Divider, column, holding, row
+from afterword.ui.parts.layout import GAP, PADDING, Card, Divider, column, holding, row, see_through
 from afterword.ui.parts.statements import source_title
-from afterword.ui.parts.tasks import Refresher
 from afterword.ui.parts.text import Label, dotted, styled
 
 _NOBODY = [("", "A new agent")]
@@ -20,19 +19,18 @@ class BriefingCard(Card):
     def __init__(self, page: Page) -> None:
         self._page = page
         self._project: Project | None = None
-        self._refresher = Refresher(page.shell.tasks, self._read, page.show_error)
+        self._refresher = page.refresher(self._read)
         self.agent = Choice[str]("Whose briefing", letters=1)
         self.agent.activated.connect(lambda: self._refresher.now())
         self._about = Label(muted=True, scale=0.92)
         self.text = QTextBrowser()
         self.text.setAccessibleName("Briefing")
-        self.text.setFrameShape(QTextBrowser.Shape.NoFrame)
         self.text.setFont(styled(page.font(), scale=0.92))
-        self.text.viewport().setAutoFillBackground(False)
+        see_through(self.text)
         self._shown = ""
         heading = column(row(Label("Briefing for", bold=True, wrap=False), self.agent, grow=self.agent), self._about)
         heading.setContentsMargins(PADDING, GAP, PADDING, GAP)
-        super().__init__(column(holding(heading), Divider(), self.text, spacing=0, grow=self.text), padding=1)
+        super().__init__(holding(heading), Divider(), self.text, spacing=0, grow=self.text, padding=1)
 
     def follow(self, project: Project | None) -> None:
         if project != self._project:

@@ -4,12 +4,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from afterword.domain.review import Origin
 from afterword.memory.project_merging import consequences, merge_projects
-from afterword.memory.project_splitting import split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, shorten
 from afterword.ui.list_page import ListPage
-from afterword.ui.pages.projects_split import SplitDialog
+from afterword.ui.pages.projects_split import split_off
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.fields import Choice
@@ -28,10 +27,10 @@ class ProjectsPage(ListPage):
     def build(self) -> None:
         empty = EmptyState("projects", "No projects yet", "One appears with the first conversation in its folder.")
         self.add_list(EntryList("Projects"), empty)
-        self.add_action("Open", ["Return", "Enter"], self._open)
+        self.add_action("Open", ["Return", "Enter"], lambda one: self.shell.show("project", project_ref(one.project)))
         self.add_action("Rename…", ["E", "F2"], self._rename)
-        self._merge = self.add_action("Merge…", ["M"], self._merge_into)
-        self.add_action("Split…", ["S"], self._split_off)
+        self.add_action("Merge…", ["M"], self._merge_into, lambda _: len(self.list.entries) > 1)
+        self.add_action("Split…", ["S"], lambda state: split_off(self, state.project))
         self._ignore = self.add_action("Ignore", ["I"], self._toggle_ignored)
         self.add_action("Forget…", ["Del"], self._forget, apart=True)
 
@@ -42,34 +41,26 @@ class ProjectsPage(ListPage):
         if was_empty and states:
             self.list.choose(self.list.entries[0].key)
 
-    def fit_actions(self, chosen: list[ProjectState]) -> None:
-        self._merge.setEnabled(bool(chosen) and len(self.list.entries) > 1)
-        self._ignore.setText("Stop ignoring" if chosen and chosen[0].ignored else "Ignore")
-
-    async def _open(self, state: ProjectState) -> None:
-        self.shell.show("project", project_ref(state.project))
+    def follow_choice(self) -> None:
+        super().follow_choice()
+        self._ignore.setText("Stop ignoring" if self.chosen and self.chosen.ignored else "Ignore")
 
     async def _rename(self, state: ProjectState) -> None:
         dialog = Dialog(self, "Rename this project", "Its folder is not touched.", verb="Save")
         name = QLineEdit(state.project.name)
         name.selectAll()
-        dialog.form.addRow("&Name", name)
-        name.setFocus()
+        dialog.add_fields({"&Name": name}, focus=name)
         await dialog.ask(lambda: self.app.projects.rename(state.project, name.text(), Origin.WINDOW))
 
     async def _merge_into(self, state: ProjectState) -> None:
         merged, name = state.project, shorten(state.project.name, _NAME_LENGTH)
-        others = [
-            (one, text)
-            for one, text in named_projects(await self.app.projects.all(), "Project ")
-            if one.id != merged.id
-        ]
+        projects = named_projects(await self.app.projects.all(), "Project ")
+        others = [(one, text) for one, text in projects if one.id != merged.id]
         dialog = Dialog(self, f"Merge {name}", "Both folders will stand for the project that you choose.", verb="Next")
         into = Choice("Into", others)
         if state.suggestion:
             into.choose(state.suggestion.into)
-        dialog.form.addRow("&Into", into)
-        into.setFocus()
+        dialog.add_fields({"&Into": into}, focus=into)
         if not others or not await dialog.ask():
             return
         kept = into.value
@@ -80,16 +71,6 @@ class ProjectsPage(ListPage):
                 await merge_projects(self.app.database, merged, kept, Origin.WINDOW)
             self.list.choose(project_ref(kept))
             self.say(f"Merged {both}.")
-
-    async def _split_off(self, state: ProjectState) -> None:
-        database, project = self.app.database, state.project
-        dialog = SplitDialog(self, project, await split_options(database, project))
-
-        async def submit() -> None:
-            new = await split_project(database, project, dialog.split, Origin.WINDOW)
-            self.say(f"Split {shorten(new.name, _NAME_LENGTH)} off. Merging the two undoes it.")
-
-        await dialog.ask(submit)
 
     async def _toggle_ignored(self, state: ProjectState) -> None:
         await self.app.projects.ignore(state.project, Origin.WINDOW, ignored=not state.ignored)

@@ -1,10 +1,12 @@
 """Choosing what goes to a new project."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
+from afterword.domain.review import Origin
 from afterword.domain.scope import Project
-from afterword.memory.project_splitting import NOTES, Split, SplitOptions, default_name
+from afterword.memory.project_splitting import NOTES, Split, default_name, split_options, split_project
 from afterword.text.display import shorten
+from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.lists import TickList
 from afterword.ui.parts.text import Label, day, dotted
@@ -12,27 +14,23 @@ from afterword.ui.parts.text import Label, day, dotted
 _VISIBLE_ROWS = 8
 
 
-class SplitDialog(Dialog):
-    def __init__(self, parent: QWidget, project: Project, options: SplitOptions) -> None:
-        text = "Tick what belongs to the other repository. It becomes a project of its own."
-        super().__init__(parent, f"Split {shorten(project.name, 60)}", text, verb="Split")
-        self._options, suggested = options, options.suggested
-        self.name = QLineEdit(placeholderText=default_name(project, suggested.remotes))
-        self.remotes = TickList([(remote, remote in suggested.remotes) for remote in options.remotes], _VISIBLE_ROWS)
-        earlier = set(suggested.conversations)
-        rows = [(dotted(day(c.started_at), shorten(c.title, 100)), c in earlier) for c in options.conversations]
-        self.conversations = TickList(rows, _VISIBLE_ROWS)
-        self.remotes.itemChanged.connect(
-            lambda: self.name.setPlaceholderText(default_name(project, self.split.remotes))
-        )
-        self.form.addRow("&Remotes", self.remotes)
-        self.form.addRow("&Conversations", self.conversations)
-        self.form.addRow("&Name", self.name)
-        self.form.setRowVisible(self.remotes, bool(options.remotes))
-        self.body.addWidget(Label(" ".join(NOTES), muted=True))
-        self.setMinimumWidth(600)
+async def split_off(page: Page, project: Project) -> None:
+    options = await split_options(page.app.database, project)
+    suggested, earlier = options.suggested, set(options.suggested.conversations)
+    name = QLineEdit(placeholderText=default_name(project, suggested.remotes))
+    remotes = TickList([(remote, remote in suggested.remotes) for remote in options.remotes], _VISIBLE_ROWS)
+    remotes.itemChanged.connect(lambda: name.setPlaceholderText(default_name(project, remotes.ticked(options.remotes))))
+    rows = [(dotted(day(c.started_at), shorten(c.title, 100)), c in earlier) for c in options.conversations]
+    conversations = TickList(rows, _VISIBLE_ROWS)
+    text = "Tick what belongs to the other repository. It becomes a project of its own."
+    notes = Label(" ".join(NOTES), muted=True)
+    dialog = Dialog(page, f"Split {shorten(project.name, 60)}", text, notes, verb="Split", width=600)
+    dialog.add_fields({"&Remotes": remotes, "&Conversations": conversations, "&Name": name})
+    dialog.form.setRowVisible(remotes, bool(options.remotes))
 
-    @property
-    def split(self) -> Split:
-        conversations = self.conversations.ticked(self._options.conversations)
-        return Split(conversations, self.remotes.ticked(self._options.remotes), self.name.text().strip())
+    async def submit() -> None:
+        split = Split(conversations.ticked(options.conversations), remotes.ticked(options.remotes), name.text().strip())
+        new = await split_project(page.app.database, project, split, Origin.WINDOW)
+        page.say(f"Split {shorten(new.name, 60)} off. Merging the two undoes it.")
+
+    await dialog.ask(submit)

@@ -4,7 +4,6 @@ from afterword.domain.review import Origin
 from afterword.domain.scope import Project
 from afterword.memory.rules import About, Action, Rule
 from afterword.ui.list_page import ListPage
-from afterword.ui.parts.commands import button_for
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.fields import Choice
@@ -42,7 +41,7 @@ class RulesPage(ListPage):
         self.add_list(EntryList("Standing rules"), empty)
         self.add_action("Change…", ["E", "Return", "Enter"], self._write)
         self.add_action("Remove", ["Del"], lambda rule: self.app.rules.remove(rule.ref, Origin.WINDOW))
-        self.corner.addWidget(button_for(self.command("Add a rule…", ["Ctrl+N"], lambda: self.do(self._write(None)))))
+        self.corner_command("Add a rule…", ["Ctrl+N"], self._write)
 
     async def refresh(self) -> None:
         self.panel.show_entries(map(_entry, await self.app.rules.all()))
@@ -52,7 +51,7 @@ class RulesPage(ListPage):
         projects = [((None, one), name) for one, name in named_projects(await self.app.projects.all(), "Project ")]
         return [((None, None), "Everything"), *sources, *projects]
 
-    async def _write(self, rule: Rule | None) -> None:
+    async def _write(self, rule: Rule | None = None) -> None:
         where = Choice("For", [((rule.source, rule.project), _target_name(rule))] if rule else await self._targets())
         about = Choice("About", [(one, one.capitalize()) for one in ([rule.about] if rule else About)])
         action, effect = Choice("Always", _ACTIONS.items()), Label(muted=True)
@@ -63,13 +62,13 @@ class RulesPage(ListPage):
         def written() -> Rule:
             return Rule(about.value, action.value, *where.value)
 
-        for label, box in (("&For", where), ("A&bout", about), ("&Always", action)):
-            dialog.form.addRow(label, box)
+        dialog.add_fields(
+            {"&For": where, "A&bout": about, "&Always": action, "": effect}, focus=action if rule else where
+        )
+        for box in (where, about, action):
             box.setEnabled(box.count() > 1)
             box.currentIndexChanged.connect(lambda: effect.setText(_effect(written())))
-        dialog.form.addRow("", effect)
         effect.setText(_effect(written()))
-        (action if rule else where).setFocus()
         await dialog.ask(lambda: self.app.set_rule(written(), Origin.WINDOW))
 
 

@@ -8,12 +8,14 @@ from afterword.store.problems import Problem
 from afterword.text.display import counted
 from afterword.ui.list_page import ListPage
 from afterword.ui.pages.schedules_dialog import ScheduleDialog
-from afterword.ui.parts.commands import button_for
+from afterword.ui.parts.commands import Offer
 from afterword.ui.parts.dialogs import confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.lists import EntryList
-from afterword.ui.parts.notes import EmptyState, Offer
+from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.text import day_and_time, dotted
+
+_SWITCHED = (ScheduleState.ACTIVE, ScheduleState.PAUSED)
 
 
 class SchedulesPage(ListPage):
@@ -26,38 +28,34 @@ class SchedulesPage(ListPage):
             "Add a reminder, or a regular backup. Afterword also tidies up by itself after it has learned something.",
         )
         self.add_list(EntryList("Schedules"), empty)
-        self._seen = self.add_action("Mark as seen", ["S"], lambda one: self.app.schedules.mark_seen(one.ref))
-        self._approve = self.add_action("Approve", ["A"], self._approve_one)
-        self._reject = self.add_action("Reject", ["R"], self._reject_one)
+        mark_seen = self.app.schedules.mark_seen
+        self._seen = self.add_action("Mark as seen", ["S"], lambda one: mark_seen(one.ref), lambda one: one.unseen)
+        self._approve = self.add_action("Approve", ["A"], self._approve_one, _waits)
+        self._reject = self.add_action("Reject", ["R"], self._reject_one, _waits)
         self.add_action("Change…", ["E", "Return", "Enter"], self._write)
-        self._pause = self.add_action("Pause", ["P"], self._switch)
-        self._cancel = self.add_action("Cancel schedule…", ["Del"], self._cancel_one)
-        self.corner.addWidget(button_for(self.command("Tidy up now", ["Ctrl+T"], lambda: self.do(self._tidy()))))
-        self.corner.addWidget(button_for(self.command("Add a schedule…", ["Ctrl+N"], lambda: self.do(self._write()))))
+        self._pause = self.add_action("Pause", ["P"], self._switch, lambda one: one.state in _SWITCHED)
+        self.add_action("Cancel schedule…", ["Del"], self._cancel_one, lambda one: not _waits(one))
+        self.corner_command("Tidy up now", ["Ctrl+T"], self._tidy)
+        self.corner_command("Add a schedule…", ["Ctrl+N"], self._write)
 
     async def refresh(self) -> None:
         schedules = {schedule.id: schedule for schedule in await self.app.schedules.all()}
         seen = [(entry.value.timing, entry.value.text) for entry in self.list.chosen]
         self.panel.show_entries(_entry(one, schedules.get(one.changes or 0)) for one in schedules.values())
-        for chosen in (entry.value for entry in self.list.chosen):
-            if chosen.state is ScheduleState.WAITING and (chosen.timing, chosen.text) not in seen:
-                self.list.clearSelection()
-                self.say("What you had selected has just changed. Read it, then select it again.")
+        if (chosen := self.chosen) and _waits(chosen) and (chosen.timing, chosen.text) not in seen:
+            self.list.clearSelection()
+            self.say("What you had selected has just changed. Read it, then select it again.")
 
     def offers(self, problem: Problem) -> Sequence[Offer]:
         is_unseen = problem.cause == UNSEEN.cause
-        return [("Mark all as seen", lambda: self.do(self.app.schedules.mark_seen()))] if is_unseen else ()
+        return [("Mark all as seen", self.doing(self.app.schedules.mark_seen))] if is_unseen else ()
 
-    def fit_actions(self, chosen: list[Schedule]) -> None:
-        state = chosen[0].state if chosen else None
+    def follow_choice(self) -> None:
+        super().follow_choice()
         for action in (self._approve, self._reject):
-            action.setVisible(any(entry.value.state is ScheduleState.WAITING for entry in self.list.entries))
-            action.setEnabled(state is ScheduleState.WAITING)
+            action.setVisible(any(_waits(entry.value) for entry in self.list.entries))
         self._seen.setVisible(any(entry.value.unseen for entry in self.list.entries))
-        self._seen.setEnabled(any(schedule.unseen for schedule in chosen))
-        self._pause.setEnabled(state in (ScheduleState.ACTIVE, ScheduleState.PAUSED))
-        self._pause.setText("Resume" if state is ScheduleState.PAUSED else "Pause")
-        self._cancel.setEnabled(state not in (None, ScheduleState.WAITING))
+        self._pause.setText("Resume" if self.chosen and self.chosen.state is ScheduleState.PAUSED else "Pause")
 
     async def _write(self, schedule: Schedule | None = None) -> None:
         dialog = ScheduleDialog(self.app, self, schedule)
@@ -90,8 +88,12 @@ class SchedulesPage(ListPage):
         self.say(f"Tidy-up proposed {found}.{without}")
 
 
+def _waits(schedule: Schedule) -> bool:
+    return schedule.state is ScheduleState.WAITING
+
+
 def _entry(schedule: Schedule, before: Schedule | None) -> ListEntry:
-    waits = schedule.state is ScheduleState.WAITING
+    waits = _waits(schedule)
     asks = f"{schedule.agent} asks for this " + ("change" if before else "reminder")
     origin = f"From {schedule.agent}" if schedule.agent and not waits else ""
     last = f"Last run: {day_and_time(schedule.ran_at)}" if schedule.ran_at else ""

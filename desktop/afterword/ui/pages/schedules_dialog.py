@@ -10,7 +10,7 @@ from afterword.schedules.records import Schedule, ScheduleTask
 from afterword.schedules.timing import Timing, TimingKind
 from afterword.system.clock import clock_at
 from afterword.ui.parts.dialogs import Dialog
-from afterword.ui.parts.fields import Choice
+from afterword.ui.parts.fields import Choice, line_edit
 from afterword.ui.parts.layout import row
 from afterword.ui.parts.text import Advice, day_and_time
 
@@ -26,18 +26,15 @@ class ScheduleDialog(Dialog):
         tomorrow = f"{clock_at(now() + DAY):%Y-%m-%d} 09:00"
         self._typed = {TimingKind.ONCE: tomorrow, TimingKind.INTERVAL: "1 day", TimingKind.CRON: "0 9 * * mon-fri"}
         self.task, self.kind = Choice("Do", _TASKS.items()), Choice("Kind of time", _KINDS.items())
-        self.text, self.when, self.reading = QLineEdit(), QLineEdit(), Advice(muted=True)
-        self.when.setAccessibleName("Time")
+        self.text, self.when, self.reading = QLineEdit(), line_edit("Time"), Advice(muted=True)
         if schedule:
             self._typed[schedule.timing.kind] = schedule.timing.typed
             self.task.choose(schedule.task)
             self.task.setEnabled(False)
             self.kind.choose(schedule.timing.kind)
             self.text.setText(schedule.text)
-        self.form.addRow("&Do", self.task)
-        self.form.addRow("&Text", self.text)
-        self.form.addRow("When", row(self.kind, self.when, grow=self.when))
-        self.form.addRow("", self.reading)
+        timing = row(self.kind, self.when, grow=self.when)
+        self.add_fields({"&Do": self.task, "&Text": self.text, "When": timing, "": self.reading})
         self.task.currentIndexChanged.connect(self._follow_task)
         self.kind.currentIndexChanged.connect(self._follow_kind)
         self.when.textChanged.connect(self._follow_time)

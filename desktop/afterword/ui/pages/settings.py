@@ -18,12 +18,13 @@ from afterword.system.options import KEEP_CONVERSATIONS, MIRROR_FOLDER, OPTIONS,
 from afterword.ui.curator.offers import model_offers
 from afterword.ui.curator.section import CuratorSection
 from afterword.ui.page import Page
-from afterword.ui.pages.settings_maintenance import BackupRow, CheckRow
-from afterword.ui.pages.settings_words import ADVANCED, DESKTOP, Words, worded_options
+from afterword.ui.pages.settings_maintenance import backup_buttons, check_row, last_backup, run_repair
+from afterword.ui.pages.settings_words import ADVANCED, DESKTOP, WORDS, Words
+from afterword.ui.parts.commands import Offer, button
 from afterword.ui.parts.dialogs import FOLDER, choose_paths, confirm
 from afterword.ui.parts.editors import Editor, editor_for, keep_typed
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, button, column, row, scrolling
-from afterword.ui.parts.notes import Offer, setting_row
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, Part, column, row, scrolling
+from afterword.ui.parts.notes import setting_row
 from afterword.ui.parts.text import Advice, Label
 from afterword.ui.start_at_login import StartAtLogin
 
@@ -35,16 +36,16 @@ class SettingsPage(Page):
         self.editors: dict[str, Editor] = {}
         self._search_state = Advice(muted=True)
         self.login = StartAtLogin(self.app.home, self.do)
-        self._backups, self._check = BackupRow(self), CheckRow(self)
+        self._last_backup = Label(muted=True)
         sections: dict[str, list[Part]] = {DESKTOP: [] if self.shell.demo else [self.login]}
         self._curator = CuratorSection(self)
-        for option, words in worded_options():
+        for option, words in WORDS.items():
             sections.setdefault(words.section, []).append(self._option_row(option, words))
         sections[ADVANCED].append(setting_row("Search", self._search_state))
-        sections["Backups"].append(self._backups)
+        sections["Backups"].append(column(setting_row("Last backup", self._last_backup), backup_buttons(self)))
         folder, version = (Label(text, muted=True, selectable=True) for text in (str(self.app.home.root), __version__))
         data_row = setting_row("Data folder", folder, button("Open folder", self._open_folder))
-        sections["About"] = [self._check, data_row, setting_row("Version", version)]
+        sections["About"] = [check_row(self), data_row, setting_row("Version", version)]
         titled = [(title, _card(rows)) for title, rows in sections.items()]
         titled.insert(list(sections).index("Learning") + 1, ("Curator", self._curator))
         cards = (column(Label(title, bold=True), card) for title, card in titled)
@@ -61,14 +62,14 @@ class SettingsPage(Page):
         except SettingsError as error:
             self._search_state.setText(error.title)
         self.login.refresh()
-        self._backups.refresh()
+        self._last_backup.setText(last_backup(self.app.home))
         await self._curator.refresh()
 
     def offers(self, problem: Problem) -> Sequence[Offer]:
         if problem.cause == DAMAGE:
             return [("Restore…", self.shell.recover)]
         if problem.cause.startswith((INDEX_DAMAGE, "moved:")):
-            return [("Repair", lambda: self.do(self._check.repair()))]
+            return [("Repair", self.doing(run_repair, self))]
         return model_offers(self, problem) if problem.cause.startswith("model:") else ()
 
     def _option_row(self, option: Option[Any], said: Words) -> QLayout:
@@ -78,11 +79,8 @@ class SettingsPage(Page):
         editor.setAccessibleName(said.title)
         editor.setAccessibleDescription(said.note)
         editor.setToolTip(f"In a terminal: {option.key}")
-        notes = [Label(said.note, muted=True, scale=0.92)] if said.note else []
-        words = column(Advice(said.title), *notes, spacing=2)
-        middle = column(STRETCH, words, STRETCH, spacing=0)
-        choosers = [button("Choose…", lambda: self.do(self._choose_mirror()))] if option is MIRROR_FOLDER else []
-        return row(middle, row(*choosers, editor), spacing=PADDING, grow=middle)
+        choosers = [button("Choose…", self.doing(self._choose_mirror))] if option is MIRROR_FOLDER else []
+        return setting_row(said.title, said.note, row(*choosers, editor))
 
     async def _choose_mirror(self) -> None:
         for folder in await choose_paths(self, "A folder for the Markdown pages", FOLDER):
@@ -107,4 +105,4 @@ class SettingsPage(Page):
 
 def _card(rows: list[Part]) -> Card:
     parts = [part for one in rows for part in (Divider(), one)]
-    return Card(column(*parts[1:], spacing=12))
+    return Card(*parts[1:])

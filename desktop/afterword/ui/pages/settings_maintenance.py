@@ -1,7 +1,7 @@
 """Settings' rows for backing up, restoring and checking."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QLayout, QListWidget
 
 from afterword.backups import create, restoring
 from afterword.domain.errors import UsageError
@@ -11,12 +11,14 @@ from afterword.maintenance.doctor import Severity, examine, repair
 from afterword.store import backup_folder
 from afterword.store.backup_folder import Copy, Kind
 from afterword.store.problems import DAMAGE
+from afterword.system.paths import Home
 from afterword.text.display import counted, file_size
 from afterword.ui.page import Page
-from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_backup, choose_paths, text_box
-from afterword.ui.parts.layout import STRETCH, button, column, row
-from afterword.ui.parts.notes import ProgressLine, setting_row
-from afterword.ui.parts.text import Label, day_and_time, dotted, without_backticks
+from afterword.ui.parts.commands import button
+from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_backup, choose_paths, tell, text_box
+from afterword.ui.parts.layout import STRETCH, row
+from afterword.ui.parts.notes import setting_row
+from afterword.ui.parts.text import day_and_time, dotted, without_backticks
 
 _KINDS = {
     Kind.AUTOMATIC: "Automatic",
@@ -26,100 +28,85 @@ _KINDS = {
     Kind.BEFORE_CLEARING: "Before clearing",
     Kind.BEFORE_UPGRADE: "Before an upgrade",
 }
-_REPORT_SIZE = (640, 320)
+_REPORT_WIDTH, _REPORT_HEIGHT = 640, 320
 
 
-class BackupRow(QWidget):
-    def __init__(self, page: Page) -> None:
-        super().__init__()
-        self._page, self._app = page, page.app
-        self._last = Label(muted=True)
-        buttons = row(
-            button("Back up now", lambda: page.do(self._back_up())),
-            button("Save a backup…", lambda: page.do(self._save())),
-            button("Restore…", lambda: page.do(self._restore())),
-            STRETCH,
-        )
-        self.setLayout(column(setting_row("Last backup", self._last), buttons))
-
-    def refresh(self) -> None:
-        self._last.setText(
-            next(map(_described, backup_folder.listed(self._app.home, *backup_folder.BACKUPS)), "None yet")
-        )
-
-    async def _back_up(self) -> None:
-        with self._page.progress.showing("Backing up"):
-            await self._app.backups.make(Kind.MANUAL)
-        self._page.say("Backed up.")
-
-    async def _save(self) -> None:
-        for path in await choose_paths(self, "Save a backup", NEW_FILE, f"afterword-{local_day(now())}.backup"):
-            if path.resolve().is_relative_to(self._app.home.root.resolve()):
-                raise UsageError(f"{path} is in Afterword’s own folder.", "Choose another place, such as another disk.")
-            with self._page.progress.showing("Backing up") as progress:
-                made = await create.back_up(self._app.home, self._app.purge, path, progress)
-            lacks = f" It lacks {counted(len(made.left_out), 'missing attachment')}." if made.left_out else ""
-            self._page.say(f"Saved {path}. It is not encrypted, and forgetting does not reach it.{lacks}")
-
-    async def _restore(self) -> None:
-        if any(problem.cause == DAMAGE for problem in self._page.shell.problems):
-            self._page.shell.recover()
-            return
-        app, line = self._app, ProgressLine()
-        copies = [copy for copy in backup_folder.listed(app.home) if not copy.is_set_aside]
-        text = (
-            "It takes the place of your present memories and conversations, which are kept as a backup. What you "
-            "have forgotten stays forgotten, and your settings, sources, grants and account stay as they are."
-        )
-        dialog, choices = Dialog(self, "Restore a backup", text, verb="Restore"), QListWidget()
-        choices.setAccessibleName("Backups")
-        choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        choices.addItems([*map(_described, copies), "From a file…"])
-        choices.setCurrentRow(0)
-        dialog.add(choices, line, grow=choices)
-        dialog.make_cancel_default()
-
-        async def restore() -> None:
-            chosen = choices.currentRow()
-            path = copies[chosen].path if chosen < len(copies) else await choose_backup(dialog)
-            with line.showing("Checking the backup") as progress:
-                done = await restoring.restore(app.home, path, Origin.WINDOW, progress=progress)
-            app.problems.forget_damage()
-            await app.database.notice_outside_changes()
-            self._page.shell.background.wake()
-            memories = counted(done.contents.memories, "memory", "memories")
-            self._page.say(" ".join([f"Restored {memories}.", *done.remarks]))
-
-        await dialog.ask(restore)
+def last_backup(home: Home) -> str:
+    return next(map(_described, backup_folder.listed(home, *backup_folder.BACKUPS)), "None yet")
 
 
-class CheckRow(QWidget):
-    def __init__(self, page: Page) -> None:
-        super().__init__()
-        self._page, self._app = page, page.app
-        note = Label("The database, sources, agents, model, account and queue", muted=True)
-        self.setLayout(
-            setting_row("Check that everything works", note, button("Check", lambda: page.do(self._check())))
-        )
+def backup_buttons(page: Page) -> QLayout:
+    offers = (("Back up now", _back_up), ("Save a backup…", _save), ("Restore…", _restore))
+    return row(*(button(text, page.doing(act, page)) for text, act in offers), STRETCH)
 
-    async def repair(self) -> None:
-        with self._page.progress.showing("Repairing") as progress:
-            self._page.say(" ".join(await repair(self._app, progress)) or "There was nothing to repair.")
 
-    async def _check(self) -> None:
-        with self._page.progress.showing("Checking") as progress:
-            findings = await examine(self._app, progress)
-        findings.sort(key=lambda finding: list(Severity).index(finding.verdict), reverse=True)
-        problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
-        repairable = any("doctor --repair" in finding.action for finding in findings)
-        title = counted(problems, "problem") if problems else "No problems"
-        dialog = Dialog(self, title, verb="Repair" if repairable else "Close", cancel="Close" * repairable)
-        lines = (f"{f.check.capitalize()} ({f.verdict}): {f.title} {f.action}".strip() for f in findings)
-        dialog.body.addWidget(report := text_box(without_backticks("\n\n".join(lines)), "Findings"), 1)
-        report.setMinimumHeight(_REPORT_SIZE[1])
-        dialog.setMinimumWidth(_REPORT_SIZE[0])
-        if await dialog.ask() and repairable:
-            await self.repair()
+async def _back_up(page: Page) -> None:
+    with page.progress.showing("Backing up"):
+        await page.app.backups.make(Kind.MANUAL)
+    page.say("Backed up.")
+
+
+async def _save(page: Page) -> None:
+    for path in await choose_paths(page, "Save a backup", NEW_FILE, f"afterword-{local_day(now())}.backup"):
+        if path.resolve().is_relative_to(page.app.home.root.resolve()):
+            raise UsageError(f"{path} is in Afterword’s own folder.", "Choose another place, such as another disk.")
+        with page.progress.showing("Backing up") as progress:
+            made = await create.back_up(page.app.home, page.app.purge, path, progress)
+        lacks = f" It lacks {counted(len(made.left_out), 'missing attachment')}." if made.left_out else ""
+        page.say(f"Saved {path}. It is not encrypted, and forgetting does not reach it.{lacks}")
+
+
+async def _restore(page: Page) -> None:
+    if any(problem.cause == DAMAGE for problem in page.shell.problems):
+        page.shell.recover()
+        return
+    app, choices = page.app, QListWidget()
+    copies = [copy for copy in backup_folder.listed(app.home) if not copy.is_set_aside]
+    text = (
+        "It takes the place of your present memories and conversations, which are kept as a backup. What you "
+        "have forgotten stays forgotten, and your settings, sources, grants and account stay as they are."
+    )
+    choices.setAccessibleName("Backups")
+    choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    choices.addItems([*map(_described, copies), "From a file…"])
+    choices.setCurrentRow(0)
+    dialog = Dialog(page, "Restore a backup", text, choices, verb="Restore", wary=True)
+
+    async def restore() -> None:
+        chosen = choices.currentRow()
+        path = copies[chosen].path if chosen < len(copies) else await choose_backup(dialog)
+        with dialog.progress.showing("Checking the backup") as progress:
+            done = await restoring.restore(app.home, path, Origin.WINDOW, progress=progress)
+        app.problems.forget_damage()
+        await app.database.notice_outside_changes()
+        page.shell.background.wake()
+        page.say(" ".join([f"Restored {counted(done.contents.memories, 'memory', 'memories')}.", *done.remarks]))
+
+    await dialog.ask(restore)
+
+
+def check_row(page: Page) -> QLayout:
+    note = "The database, sources, agents, model, account and queue"
+    return setting_row("Check that everything works", note, button("Check", page.doing(_check, page)))
+
+
+async def run_repair(page: Page) -> None:
+    with page.progress.showing("Repairing") as progress:
+        page.say(" ".join(await repair(page.app, progress)) or "There was nothing to repair.")
+
+
+async def _check(page: Page) -> None:
+    with page.progress.showing("Checking") as progress:
+        findings = await examine(page.app, progress)
+    findings.sort(key=lambda finding: list(Severity).index(finding.verdict), reverse=True)
+    problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
+    title = counted(problems, "problem") if problems else "No problems"
+    lines = (f"{f.check.capitalize()} ({f.verdict}): {f.title} {f.action}".strip() for f in findings)
+    report = text_box(without_backticks("\n\n".join(lines)), "Findings", _REPORT_HEIGHT)
+    if not any("doctor --repair" in finding.action for finding in findings):
+        await tell(page, title, "", report, width=_REPORT_WIDTH)
+    elif await Dialog(page, title, "", report, verb="Repair", cancel="Close", width=_REPORT_WIDTH).ask():
+        await run_repair(page)
 
 
 def _described(copy: Copy) -> str:

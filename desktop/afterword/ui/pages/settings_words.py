@@ -12,14 +12,15 @@ DESKTOP, ADVANCED = "On the desktop", "Advanced"
 class Words:
     section: str
     title: str
-    note: str = ""
+    note: str
     unit: str = ""  # after a number
     nothing: str = ""  # in place of 0, or of empty text
     choices: tuple[str, ...] = ()  # in the order of the option's own
 
 
 _TOKENS = "What agents get"
-_WORDS: dict[options.Option[Any], Words] = {
+# All but the curator's, which have a section of their own, and the profiles, which stand among the agents.
+WORDS: dict[options.Option[Any], Words] = {
     options.REMINDERS: Words(DESKTOP, "Remind me of what waits", "At most once a day, and by count alone."),
     options.TRAY_ICON: Words(
         DESKTOP, "Colour of the tray icon", "Choose one if it is hard to see.", choices=("Automatic", "Light", "Dark")
@@ -68,13 +69,3 @@ _WORDS: dict[options.Option[Any], Words] = {
         ADVANCED, "Model for search by meaning", "A name on Hugging Face, a folder, or “off” to search by words alone."
     ),
 }
-
-
-def worded_options() -> list[tuple[options.Option[Any], Words]]:
-    """All but the curator's, which have a section of their own. One with no words here is shown with its help."""
-    rest = [
-        option
-        for option in options.OPTIONS.values()
-        if option not in _WORDS and not option.key.startswith(("curator.", options.PROFILES.key))
-    ]
-    return [*_WORDS.items(), *((option, Words(ADVANCED, option.help)) for option in rest)]

@@ -11,7 +11,7 @@ from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.chart import Bar, BarChart
 from afterword.ui.parts.fields import Choice
-from afterword.ui.parts.layout import Card, column, holding, row
+from afterword.ui.parts.layout import GAP, Card, column, holding, row
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.text import Label, day_of_month, month
 
@@ -30,7 +30,7 @@ class _Series(Card):
         self.chart = BarChart(title)
         self._total, self._reading = Label(muted=True, wrap=False), Label(wrap=False)
         heading = row(Label(title, bold=True, wrap=False), self._total, self._reading, spacing=12, grow=self._total)
-        super().__init__(column(heading, self.chart, grow=self.chart))
+        super().__init__(heading, self.chart, spacing=GAP, grow=self.chart)
         self.chart.pointed.connect(self._reading.setText)
 
     def show_values(self, step: TrendUnit, values: Sequence[tuple[date, int]]) -> None:
@@ -51,7 +51,7 @@ class TrendsPage(Page):
         self._stack = QStackedLayout()
         self.body.addLayout(self._stack, 1)
         self._stack.addWidget(holding(column(self.learned, self.used, spacing=12)))
-        self._stack.addWidget(Card(column(EmptyState("activity", "Nothing learned or used in this time"))))
+        self._stack.addWidget(Card(EmptyState("activity", "Nothing learned or used in this time")))
 
     async def refresh(self) -> None:
         step, count = self.span.value

@@ -4,6 +4,7 @@ import asyncio
 import re
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QUrl
@@ -20,6 +21,7 @@ from afterword.text.display import printable, shorten
 from afterword.ui.parts.attachments import describe, kind_of, load_picture
 from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_paths, text_box
 from afterword.ui.parts.forgetting import ask_and_forget
+from afterword.ui.parts.layout import MARGIN
 from afterword.ui.parts.text import Label, day, dotted
 
 _TEXT_LENGTH = 50_000
@@ -34,9 +36,9 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     dialog = Dialog(parent, attachment.name, about, verb="Save a copy…", cancel="Close")
     message = attachment.message and f"“{shorten(attachment.message, 240)}”"
     for line in filter(None, (attachment.warning, attachment.reading.note, message)):
-        dialog.body.addWidget(Label(line, danger=line == attachment.warning, muted=True))
-    dialog.body.addWidget(await _content(path, await app.attachments.text(attachment.id), parent), 1)
-    dialog.setMinimumWidth(max(dialog.minimumWidth(), dialog.body.minimumSize().width() + 48))
+        dialog.add(Label(line, danger=line == attachment.warning, muted=True))
+    dialog.add(content := await _content(path, await app.attachments.text(attachment.id), parent))
+    dialog.setMinimumWidth(max(dialog.minimumWidth(), content.minimumSizeHint().width() + 2 * MARGIN))
     dialog.cancel.setDefault(True)
     dialog.cancel.setFocus()
     kind = kind_of(path)
@@ -57,21 +59,17 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
 
 
 async def _content(path: Path, text: str, parent: QWidget) -> QWidget:
-    shown = Label("There is no preview of this file.", muted=True)
-    shown.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    shown.setMinimumHeight(96)
+    centred = partial(Label, alignment=Qt.AlignmentFlag.AlignCenter, minimumHeight=96)
     if picture := await load_picture(path, _LARGE, parent):
-        shown.setWordWrap(False)
-        shown.setPixmap(picture)
-        shown.setAccessibleName("Preview")
-    elif kind_of(path) is None:
+        return centred(wrap=False, pixmap=picture, accessibleName="Preview")
+    if kind_of(path) is None:
         with path.open("rb") as file:
             start = file.read(_TEXT_LENGTH)
         if "\0" not in (plain := start.decode(encoding_of(start), "replace")):
             return text_box(printable(plain), "Preview")
     elif body := text.partition("\n")[2]:
         return text_box(body[:_TEXT_LENGTH], "Preview")
-    return shown
+    return centred("There is no preview of this file.", muted=True)
 
 
 async def _open(app: App, path: Path, name: str) -> None:

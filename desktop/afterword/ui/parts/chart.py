@@ -27,12 +27,9 @@ class BarChart(QWidget):
     pointed = Signal(str)  # the reading of the bar that is pointed at, or nothing
 
     def __init__(self, name: str) -> None:
-        super().__init__()
+        super().__init__(accessibleName=name, focusPolicy=Qt.FocusPolicy.TabFocus, mouseTracking=True)
         self.bars: Sequence[Bar] = ()
         self._at: int | None = None
-        self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setMouseTracking(True)
         self.setMinimumHeight(4 * self.fontMetrics().height())
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 

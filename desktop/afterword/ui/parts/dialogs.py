@@ -1,15 +1,25 @@
 """Dialogs that are awaited. `exec()` inside a coroutine would stop every other task for good."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLayout,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
 
 from afterword.domain.errors import UsageError
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, Part, add, column
+from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.tasks import explained
 from afterword.ui.parts.text import Advice, Label, literal
 
@@ -33,29 +43,32 @@ async def answer_of(dialog: QDialog) -> bool:
 
 
 class Dialog(QDialog):
-    """A heading, an explanation, whatever is added to `form` or `body`, and two buttons."""
+    """A heading, an explanation, a form, further parts, and two buttons.
+
+    A `wary` one erases or sends something, so Enter cancels it too.
+    """
 
     def __init__(
         self,
         parent: QWidget | None,
         title: str,
         text: str = "",
-        *,
+        *parts: Part,
         verb: str,
         cancel: str = "Cancel",
         width: int = _WIDTH,
+        wary: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Afterword")
         self.setAccessibleName(title)
         self.heading = Label(title, bold=True, scale=1.2)
-        self.explanation = Advice(text, selectable=True)
-        self.error = Advice(danger=True, selectable=True)
+        self.error, self.progress = Advice(danger=True, selectable=True, visible=False), ProgressLine()
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.form.setHorizontalSpacing(PADDING)
         self.form.setVerticalSpacing(GAP)
-        self.body = column(self.heading, self.explanation, self.form, spacing=12)
+        self._body = column(self.heading, *[Advice(text, selectable=True)] if text else [], self.form, spacing=12)
         self.buttons = QDialogButtonBox()
         self.go = self.buttons.addButton(literal(verb), QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self.buttons.addButton(literal(cancel), QDialogButtonBox.ButtonRole.RejectRole)
@@ -65,26 +78,31 @@ class Dialog(QDialog):
         self.buttons.rejected.connect(self.reject)
         self.finished.connect(lambda accepted: self._answers.put_nowait(self.go if accepted else None))
         margins = (MARGIN, MARGIN - 4, MARGIN, MARGIN - 4)
-        self.setLayout(column(self.body, self.error, self.buttons, spacing=PADDING, grow=self.body, margins=margins))
-        self.go.setDefault(True)
-        self.explanation.setVisible(bool(text))
-        self.cancel.setVisible(bool(cancel))
-        self.error.hide()
+        whole = (self._body, self.progress, self.error, self.buttons)
+        self.setLayout(column(*whole, spacing=PADDING, grow=self._body, margins=margins))
         self.setMinimumWidth(width)
+        self.add(*parts)
+        self.cancel.setVisible(bool(cancel))
+        self.go.setAutoDefault(not wary)
+        (self.cancel if wary else self.go).setDefault(True)
+        if wary:
+            self.cancel.setFocus()
 
-    def add(self, *parts: Part, grow: Part = None) -> None:
-        add(self.body, *parts, grow=grow)
+    def add(self, *parts: Part) -> None:
+        add(self._body, *parts)
+
+    def add_fields(self, fields: Mapping[str, QWidget | QLayout], *, focus: QWidget | None = None) -> None:
+        """By their labels."""
+        for label, field in fields.items():
+            self.form.addRow(label, field)
+        if focus:
+            focus.setFocus()
 
     def add_button(self, text: str) -> QPushButton:
         """Another way to go ahead. `pressed` tells which was taken."""
         made = self.buttons.addButton(literal(text), QDialogButtonBox.ButtonRole.ActionRole)
         made.clicked.connect(lambda: self._answers.put_nowait(made))
         return made
-
-    def make_cancel_default(self) -> None:
-        """For what erases or sends something: Enter must not go ahead."""
-        self.go.setAutoDefault(False)
-        self.cancel.setDefault(True)
 
     async def ask(self, submit: Callable[[], Awaitable[object]] | None = None) -> bool:
         """Whether the person went ahead. If `submit` fails, the dialog says why and keeps what was typed."""
@@ -132,35 +150,31 @@ class Dialog(QDialog):
         self.resize(width, self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height())
 
 
-async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *, details: str = "") -> bool:
-    return await confirmation(parent, title, text, verb, details).ask()
+async def tell(
+    parent: QWidget | None, title: str, text: str, *parts: Part, verb: str = "Close", width: int = _WIDTH
+) -> None:
+    """There is nothing to decide."""
+    await Dialog(parent, title, text, *parts, verb=verb, cancel="", width=width).ask()
 
 
-def confirmation(parent: QWidget | None, title: str, text: str, verb: str, details: str) -> Dialog:
-    """For what cannot be undone: Enter and Escape both cancel. `details` may be long."""
-    dialog = Dialog(parent, title, text, verb=verb)
-    if details:
-        dialog.body.addWidget(text_box(details, "Details"), 1)
-    dialog.make_cancel_default()
-    dialog.cancel.setFocus()
-    return dialog
+async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *parts: Part) -> bool:
+    """For what cannot be undone."""
+    return await Dialog(parent, title, text, *parts, verb=verb, wary=True).ask()
 
 
-def text_box(text: str, name: str) -> QPlainTextEdit:
+def text_box(text: str, name: str, height: int = 0) -> QPlainTextEdit:
     """Long plain text to read and copy."""
-    box = QPlainTextEdit(text)
-    box.setReadOnly(True)
+    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
     box.setTextInteractionFlags(box.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
-    box.setTabChangesFocus(True)
     box.setAccessibleName(name)
+    box.setMinimumHeight(height)
     box.document().setDocumentMargin(GAP)
     return box
 
 
 async def choose_paths(parent: QWidget, title: str, mode: QFileDialog.FileMode, name: str = "") -> list[Path]:
     """Empty if the person cancels. `name` is suggested for a `NEW_FILE`."""
-    dialog = QFileDialog(parent, title, str(Path.home()))
-    dialog.setFileMode(mode)
+    dialog = QFileDialog(parent, title, str(Path.home()), fileMode=mode)
     if mode == NEW_FILE:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.selectFile(name)

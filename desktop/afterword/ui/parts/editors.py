@@ -12,7 +12,6 @@ from afterword.ui.parts.fields import Choice
 
 Save = Callable[[Any], object]
 
-_SEVERAL_LINES = (SECRET_PATTERNS,)
 _NARROW, _WIDE = 15, 28  # in letters
 
 
@@ -26,10 +25,10 @@ class _Switch(QCheckBox):
 
 
 class _Number(QSpinBox):
-    def __init__(self, bounds: tuple[int, int], save: Save) -> None:
-        super().__init__()
+    def __init__(self, bounds: tuple[int, int], save: Save, unit: str, nothing: str) -> None:
+        super().__init__(minimum=bounds[0], maximum=bounds[1], suffix=f" {unit}" if unit else "")
         self.setKeyboardTracking(False)
-        self.setRange(bounds[0], min(bounds[1], 2**31 - 1))
+        self.setSpecialValueText(nothing)
         self.valueChanged.connect(save)
 
     def show_value(self, value: Any) -> None:
@@ -70,9 +69,8 @@ class _Line(QLineEdit):
 
 class _Lines(QPlainTextEdit):
     def __init__(self, save: Save) -> None:
-        super().__init__()
+        super().__init__(tabChangesFocus=True)
         self._save = save
-        self.setTabChangesFocus(True)
         self.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 12)
 
     def show_value(self, value: Any) -> None:
@@ -103,13 +101,11 @@ def editor_for(
     if isinstance(option.default, bool):
         editor = _Switch(save)
     elif isinstance(option.default, int):
-        editor = _Number(option.bounds, save)
-        editor.setSuffix(f" {unit}" if unit else "")
-        editor.setSpecialValueText(nothing)
+        editor = _Number(option.bounds, save, unit, nothing)
     elif option.choices:
         editor = _Choice(zip(option.choices, choices or option.choices, strict=True), save)
     else:
-        editor = _Lines(save) if option in _SEVERAL_LINES else _Line(save)
+        editor = _Lines(save) if option is SECRET_PATTERNS else _Line(save)
         editor.setPlaceholderText(nothing)
     editor.setAccessibleName(option.help)
     editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

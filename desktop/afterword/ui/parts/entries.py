@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QTextLayout, QTextOption
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionButton, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionButton, QStyleOptionViewItem, QWidget
 
 from afterword.text.display import shorten
 from afterword.ui.parts import colours, icons
@@ -18,6 +17,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 THUMBNAIL = QSize(64, 48)
 
+_State = QStyle.StateFlag
 _INSET = 10
 _LINE_GAP = 3
 _TICK = 18
@@ -25,6 +25,8 @@ _LONGEST = 2400
 _TWO_COLUMNS = 680  # the least width with room for a quote beside its title
 _QUOTE_LINES = 8
 _DATE = re.compile(r"\d+ \w{3} \d{4}")
+_WRAPPING = QTextOption()
+_WRAPPING.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +73,10 @@ class _Plan:
 
 
 class EntryDelegate(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: Any) -> None:
+    def __init__(self, view: Any) -> None:
+        """`view` is an `EntryList`."""
         super().__init__(view)
         self._view = view
-        self._model = model
         # By width and font. Two are kept, since a list is laid out both with and without its scroll bar.
         self._heights: dict[tuple[int, str], dict[ListEntry, int]] = {}
 
@@ -87,7 +89,7 @@ class EntryDelegate(QStyledItemDelegate):
         if editor := self._view.indexWidget(index):
             width = self._view.viewport().width()
             return QSize(width, max(editor.heightForWidth(width), editor.minimumSizeHint().height()))
-        return self.size_of(self._model.entries[index.row()], option.font)
+        return self.size_of(self._view.entries[index.row()], option.font)
 
     def size_of(self, entry: ListEntry, font: QFont) -> QSize:
         width = self._view.viewport().width()
@@ -102,7 +104,7 @@ class EntryDelegate(QStyledItemDelegate):
         editor.setGeometry(option.rect)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        entry, palette = self._model.entries[index.row()], option.palette
+        entry, palette = self._view.entries[index.row()], option.palette
         plan = _plan(entry, option.font, option.rect.width())
         inks = {"plain": palette.text().color(), "muted": colours.muted(palette), "danger": colours.danger(palette)}
         painter.save()
@@ -127,43 +129,35 @@ class EntryDelegate(QStyledItemDelegate):
         if plan.tick:
             box = QStyleOptionButton()
             box.rect, box.palette = plan.tick, palette
-            ticked = entry.key in self._model.ticked
-            box.state = QStyle.StateFlag.State_Enabled | (
-                QStyle.StateFlag.State_On if ticked else QStyle.StateFlag.State_Off
-            )
+            box.state = _State.State_Enabled | (_State.State_On if entry.key in self._view.ticks else _State.State_Off)
             self._view.style().drawControl(QStyle.ControlElement.CE_CheckBox, box, painter, self._view)
         painter.restore()
 
     def editorEvent(self, event: QEvent, model: QAbstractItemModel, option: QStyleOptionViewItem, index: Index) -> bool:
-        entry = self._model.entries[index.row()]
-        if not entry.tickable:
-            return False
-        if isinstance(event, QMouseEvent):
+        if (entry := self._view.entries[index.row()]).tickable and isinstance(event, QMouseEvent):
             tick = _plan(entry, option.font, option.rect.width()).tick
             if not tick or not tick.adjusted(-8, -8, 8, 8).contains(event.position().toPoint() - option.rect.topLeft()):
                 return False
             if event.type() == QEvent.Type.MouseButtonRelease:
-                self._model.toggle(index.row())
+                model.setData(index, None, Qt.ItemDataRole.CheckStateRole)
             return event.type() != QEvent.Type.MouseButtonPress
         return super().editorEvent(event, model, option, index)
 
     def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, entry: ListEntry) -> None:
         palette, width, height = option.palette, option.rect.width(), option.rect.height()
         base, accent = palette.base().color(), colours.accent(palette)
-        if option.state & QStyle.StateFlag.State_Selected:
+        if option.state & _State.State_Selected:
             focused = self._view.hasFocus()
             painter.fillRect(0, 0, width, height, colours.mix(base, accent, 0.18 if focused else 0.11))
             painter.fillRect(0, 0, 3, height, accent if focused else colours.mix(base, accent, 0.5))
         elif entry.heading:
             painter.fillRect(0, 0, width, height, colours.mix(base, palette.text().color(), 0.035))
-        if option.state & QStyle.StateFlag.State_HasFocus and not option.state & QStyle.StateFlag.State_Selected:
+        if option.state & _State.State_HasFocus and not option.state & _State.State_Selected:
             painter.fillRect(0, 0, 3, height, colours.muted(palette))
         painter.fillRect(0, height - 1, width, 1, colours.mix(base, palette.text().color(), 0.09))
 
     def _paint_picture(self, painter: QPainter, room: QRect, entry: ListEntry, ink: QColor) -> None:
-        picture = self._model.pictures.get(entry.picture) or icons.pixmap(
-            "file", ink, 28, self._view.devicePixelRatio()
-        )
+        picture = self._view.pictures.get(entry.picture) or icons.pixmap("file", ink, 28, self._view.devicePixelRatio())
         size = picture.deviceIndependentSize().toSize()
         place = QRect(QPoint(), size.scaled(size.boundedTo(room.size()), Qt.AspectRatioMode.KeepAspectRatio))
         place.moveCenter(room.center())
@@ -262,7 +256,7 @@ def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
     if most == 1:
         return [metrics.elidedText(text, Qt.TextElideMode.ElideRight, width + 1)]
     layout = QTextLayout(text, font)
-    layout.setTextOption(_wrapping())
+    layout.setTextOption(_WRAPPING)
     layout.beginLayout()
     starts: list[int] = []
     while len(starts) < most and (line := layout.createLine()).isValid():
@@ -272,10 +266,3 @@ def _wrapped(text: str, font: QFont, width: int, most: int) -> list[str]:
     units = text.encode("utf-16-le")  # Qt counts in these
     *whole, last = (units[a:b].decode("utf-16-le", "ignore") for a, b in zip(starts, [*starts[1:], None], strict=True))
     return [*whole, metrics.elidedText(last, Qt.TextElideMode.ElideRight, width + 1)]
-
-
-@lru_cache
-def _wrapping() -> QTextOption:
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    return option

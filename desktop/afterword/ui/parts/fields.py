@@ -1,4 +1,4 @@
-"""A box to choose one value in, and a box to search with."""
+"""Boxes to choose one value in, to type in, and to search with."""
 
 from collections.abc import Iterable
 from typing import Generic, TypeVar
@@ -19,12 +19,11 @@ class Choice(QComboBox, Generic[Value]):
     """Each choice is a value and its text. With `letters` it asks for that width, however long they are."""
 
     def __init__(self, name: str, choices: Iterable[tuple[Value, str]] = (), *, letters: int = 0) -> None:
-        super().__init__()
+        super().__init__(minimumContentsLength=letters)
         self.choices: list[tuple[Value, str]] = []
         self.setAccessibleName(name)
         if letters:
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            self.setMinimumContentsLength(letters)
         self.offer(choices)
 
     @property
@@ -50,6 +49,12 @@ class Choice(QComboBox, Generic[Value]):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the page must not change it
+
+
+def line_edit(name: str, hint: str = "") -> QLineEdit:
+    field = QLineEdit(placeholderText=hint)
+    field.setAccessibleName(name)
+    return field
 
 
 class SearchBox(QLineEdit):

@@ -12,7 +12,7 @@ from afterword.domain.review import Origin
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, counts
 from afterword.ui.parts.attachments import load_thumbnails
-from afterword.ui.parts.dialogs import confirmation
+from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
 from afterword.ui.parts.layout import Card, column
 from afterword.ui.parts.lists import EntryList
@@ -23,12 +23,7 @@ _MOST_LISTED = 200
 _FILE_ROW = THUMBNAIL.height() + 22
 
 
-async def agrees_to_forget(app: App, parent: QWidget, target: Target, what: str) -> bool:
-    """For a caller that forgets `target` in a way of its own."""
-    return await _ask(app, parent, target, what, ()) is not None
-
-
-async def _ask(app: App, parent: QWidget, target: Target, what: str, notes: tuple[str, ...]) -> int | None:
+async def ask_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> int | None:
     """None if the person declines. The files that they tick go at once, and it returns how many."""
     preview = await app.purge.preview(target)
     sections = {
@@ -44,18 +39,17 @@ async def _ask(app: App, parent: QWidget, target: Target, what: str, notes: tupl
     text = "\n\n".join(
         ["This erases the following for good, from Afterword’s backups too:", going, *notes, *preview.on_servers]
     )
-    dialog = confirmation(parent, f"Forget {what}?", text, "Forget", titled_lists(sections))
+    dialog = Dialog(parent, f"Forget {what}?", text, *details(sections), verb="Forget", wary=True)
     if not preview.showing:
         return 0 if await dialog.ask() else None
-    files, line = await _file_list(app, preview.showing), ProgressLine()
+    files = await _file_list(app, preview.showing)
     advice = "A file cannot be cut, so it stays as it is. Tick it to forget the whole file too."
     heading = f"{counted(len(preview.showing), 'file')} would still show it"
-    dialog.body.addLayout(column(Label(heading, bold=True), Label(advice), spacing=2))
-    dialog.body.addLayout(column(Card(column(files), padding=1), line))
+    dialog.add(column(Label(heading, bold=True), Label(advice), spacing=2), Card(files, padding=1))
 
     async def forget_ticked() -> None:
         if ticked := tuple(entry.value for entry in files.ticked):
-            with line.showing("Forgetting") as progress:
+            with dialog.progress.showing("Forgetting") as progress:
                 await app.purge.forget(Target(attachments=ticked), Origin.WINDOW, progress)
 
     return len(files.ticked) if await dialog.ask(forget_ticked) else None
@@ -72,6 +66,11 @@ async def _file_list(app: App, attachments: Sequence[Attachment]) -> EntryList:
     return files
 
 
+def details(sections: Mapping[str, Sequence[str]]) -> list[QWidget]:
+    """A box for a dialog, unless all the lists are empty."""
+    return [text_box(titled_lists(sections), "Details")] if any(sections.values()) else []
+
+
 def titled_lists(sections: Mapping[str, Sequence[str]]) -> str:
     return "\n\n".join(f"{heading}:\n{bulleted(lines)}" for heading, lines in sections.items() if lines)
 
@@ -85,7 +84,7 @@ async def ask_and_forget(
     app: App, parent: QWidget, line: ProgressLine | None, target: Target, what: str, *notes: str
 ) -> str:
     """Returns what went, or nothing if the person declined."""
-    if (files := await _ask(app, parent, target, what, notes)) is None:
+    if (files := await ask_to_forget(app, parent, target, what, *notes)) is None:
         return ""
     with line.showing("Forgetting") if line else nullcontext(no_progress) as progress:
         gone = await app.purge.forget(target, Origin.WINDOW, progress)

@@ -1,20 +1,16 @@
 """Spacing, and the boxes that pages are made of."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QAbstractButton,
+    QAbstractScrollArea,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLayout,
-    QMenu,
-    QPushButton,
     QScrollArea,
-    QStyle,
     QVBoxLayout,
     QWidget,
 )
@@ -52,43 +48,27 @@ def add(box: Box, *parts: Part, grow: Grow = None) -> Box:
     return box
 
 
-def holding(layout: QLayout) -> QWidget:
-    widget = QWidget()
+def holding(layout: QLayout, **properties: Any) -> QWidget:
+    widget = QWidget(**properties)
     widget.setLayout(layout)
     return widget
 
 
-def button(text: str, on_click: Callable[[], object]) -> QPushButton:
-    made = QPushButton(text)
-    made.setAutoDefault(False)
-    made.clicked.connect(lambda: on_click())
-    return made
-
-
-def menu_button(text: str, menu: QMenu, name: str = "") -> QPushButton:
-    """`name` is for a screen reader, where the text alone says too little."""
-    made = QPushButton(text)
-    made.setMenu(menu)
-    made.setAccessibleName(name)
-    return made
-
-
-def indent_of(box: QAbstractButton) -> int:
-    """Where its text begins, for a note under it."""
-    metrics = (QStyle.PixelMetric.PM_IndicatorWidth, QStyle.PixelMetric.PM_CheckBoxLabelSpacing)
-    return sum(box.style().pixelMetric(metric) for metric in metrics)
+def see_through(area: QAbstractScrollArea) -> None:
+    """It has no frame or ground of its own, and scrolls only up and down."""
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.viewport().setAutoFillBackground(False)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
     """End the layout with STRETCH to keep it at the top."""
-    area = QScrollArea()
-    area.setWidgetResizable(True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
+    area = QScrollArea(widgetResizable=True)
+    see_through(area)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    content = holding(layout)
-    area.setWidget(content)
+    area.setWidget(content := holding(layout))
     content.setAutoFillBackground(False)
-    area.viewport().setAutoFillBackground(False)
     area.verticalScrollBar().rangeChanged.connect(
         lambda _, overflow: area.setViewportMargins(0, 0, GAP if overflow else 0, 0)
     )
@@ -116,12 +96,11 @@ def draw_box(painter: QPainter, box: QRect | QRectF, fill: QColor, edge: QColor 
 
 
 class Card(QFrame):
-    """A rounded panel around a layout."""
+    """A rounded panel around a column."""
 
-    def __init__(self, layout: QLayout, *, padding: int = PADDING) -> None:
+    def __init__(self, *parts: Part, spacing: int = 12, grow: Grow = None, padding: int = PADDING) -> None:
         super().__init__()
-        layout.setContentsMargins(padding, padding, padding, padding)
-        self.setLayout(layout)
+        self.setLayout(column(*parts, spacing=spacing, grow=grow, margins=padding))
 
     def fill_and_edge(self) -> tuple[QColor, QColor]:
         return self.palette().base().color(), colours.hairline(self.palette())

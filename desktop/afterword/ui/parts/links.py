@@ -1,6 +1,7 @@
 """A line of plain text that leads somewhere."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -16,8 +17,8 @@ _NARROWEST = 40
 class Link(QAbstractButton):
     """It is shortened to the room that it gets."""
 
-    def __init__(self, text: str = "", *, on_click: Callable[[], object], scale: float = 1) -> None:
-        super().__init__()
+    def __init__(self, text: str = "", *, on_click: Callable[[], object], scale: float = 1, **properties: Any) -> None:
+        super().__init__(**properties)
         self.setText(text)
         if scale != 1:
             self.setFont(styled(self.font(), scale=scale))

@@ -6,20 +6,11 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QContextMenuEvent, QKeyEvent, QPixmap, QResizeEvent
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QFrame,
-    QListView,
-    QListWidget,
-    QListWidgetItem,
-    QMenu,
-    QStackedLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QMenu, QStackedLayout, QWidget
 
 from afterword.store.database import batches
 from afterword.ui.parts.entries import EntryDelegate, Index, ListEntry
-from afterword.ui.parts.layout import Card, column
+from afterword.ui.parts.layout import Card, see_through
 from afterword.ui.parts.notes import EmptyState
 
 Item = TypeVar("Item")
@@ -32,70 +23,57 @@ _MEASURED_AT_ONCE = 15
 
 
 class _Model(QAbstractListModel):
-    ticks_changed = Signal()
-
-    def __init__(self, parent: QListView) -> None:
-        super().__init__(parent)
-        self.entries: list[ListEntry] = []
-        self.ticked: set[str] = set()
-        self.pictures: dict[str, QPixmap] = {}
+    def __init__(self, view: "EntryList") -> None:
+        super().__init__(view)
+        self._view = view
 
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.entries)
+        return len(self._view.entries)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        tickable = index.isValid() and self.entries[index.row()].tickable
+        tickable = index.isValid() and self._view.entries[index.row()].tickable
         return flags | Qt.ItemFlag.ItemIsUserCheckable if tickable else flags
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        entry = self.entries[index.row()]
+        entry = self._view.entries[index.row()]
         if role == _Role.CheckStateRole and entry.tickable:
-            return Qt.CheckState.Checked if entry.key in self.ticked else Qt.CheckState.Unchecked
+            return Qt.CheckState.Checked if entry.key in self._view.ticks else Qt.CheckState.Unchecked
         if role == _Role.AccessibleTextRole:
             return entry.spoken
         return entry.title if role == _Role.DisplayRole else None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
-        if role == _Role.CheckStateRole:
-            self.toggle(index.row())
-        return bool(role == _Role.CheckStateRole)
-
-    def toggle(self, row: int) -> None:
-        self.ticked ^= {self.entries[row].key}
-        self.dataChanged.emit(self.index(row), self.index(row))
-        self.ticks_changed.emit()
+        """Only a tick can be changed, so any value turns it over."""
+        self._view.set_ticks(self._view.ticks ^ {self._view.entries[index.row()].key})
+        self.dataChanged.emit(index, index)
+        return True
 
 
 class EntryList(QListView):
     chosen_changed = Signal()  # the selection, what it stands for, or the ticks
-    wants_more = Signal()  # it has been scrolled near its end, and `load` will now load more
+    wants_more = Signal()  # it has been scrolled near its end, and `wanted` has grown
 
     def __init__(self, name: str, *, several: bool = False, page_size: int = 100) -> None:
-        super().__init__()
+        super().__init__(resizeMode=QListView.ResizeMode.Adjust)
+        self.entries: list[ListEntry] = []
+        self.ticks: set[str] = set()  # keys, also of rows that are not listed now
+        self.pictures: dict[str, QPixmap] = {}
         self._model = _Model(self)
-        self._delegate = EntryDelegate(self, self._model)
-        self._page_size = self._wanted = page_size
+        self._delegate = EntryDelegate(self)
+        self._page_size = self.wanted = page_size
         self._has_more = self._replacing = False
         self._menu = QMenu(self)
         self.setModel(self._model)
         self.setItemDelegate(self._delegate)
         self.setAccessibleName(name)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.viewport().setAutoFillBackground(False)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        see_through(self)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         if several:
-            self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+            self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.verticalScrollBar().setSingleStep(24)
         self.verticalScrollBar().valueChanged.connect(self._look_ahead)
         self.selectionModel().selectionChanged.connect(self._on_selection)
-        self._model.ticks_changed.connect(self.chosen_changed)
-
-    @property
-    def entries(self) -> list[ListEntry]:
-        return self._model.entries
 
     @property
     def chosen(self) -> list[ListEntry]:
@@ -103,11 +81,7 @@ class EntryList(QListView):
 
     @property
     def ticked(self) -> list[ListEntry]:
-        return [entry for entry in self.entries if entry.key in self._model.ticked]
-
-    @property
-    def pictures(self) -> dict[str, QPixmap]:
-        return self._model.pictures
+        return [entry for entry in self.entries if entry.key in self.ticks]
 
     async def load(self, fetch: Callable[..., Awaitable[Sequence[Item]]], *, also: bool = False) -> list[Item]:
         """As many items as have been scrolled to, by `fetch(limit=…, offset=…)`, in pieces that stall nothing.
@@ -115,22 +89,21 @@ class EntryList(QListView):
         `also` is for the later sections of one list.
         """
         items: list[Item] = []
-        while len(items) < self._wanted:
+        while len(items) < self.wanted:
             items += (piece := await fetch(limit=self._page_size, offset=len(items)))
             if len(piece) < self._page_size:
                 break
-        self._has_more = len(items) >= self._wanted or (also and self._has_more)
+        self._has_more = len(items) >= self.wanted or (also and self._has_more)
         return items
 
-    async def load_best(self, fetch: Callable[[int], Awaitable[Sequence[Item]]]) -> list[Item]:
-        """For ranked results, which have a limit and no offset."""
-        items = list(await fetch(wanted := self._wanted))
-        self._has_more = len(items) >= wanted
-        return items
+    def first_of(self, items: Sequence[Item]) -> Sequence[Item]:
+        """In place of `load`, for ranked results, which have no offset. Ask for `wanted` of them, or more."""
+        self._has_more = len(items) >= self.wanted
+        return items[: self.wanted]
 
     def start_over(self) -> None:
         """For another search or filter."""
-        self._wanted = self._page_size
+        self.wanted = self._page_size
         self.scrollToTop()
 
     async def measure(self, entries: Sequence[ListEntry]) -> None:
@@ -151,7 +124,7 @@ class EntryList(QListView):
         self._replacing = True
         try:
             self._model.beginResetModel()
-            self._model.entries = fresh
+            self.entries = fresh
             self._model.endResetModel()
             self._delegate.forget_all_but(fresh)
             self._reselect([rows[entry.key] for entry in chosen if entry.key in rows], rows.get(current))
@@ -162,12 +135,12 @@ class EntryList(QListView):
         self.chosen_changed.emit()
         self._look_ahead()
 
-    def choose(self, key: str) -> bool:
-        row = next((row for row, entry in enumerate(self.entries) if entry.key == key), None)
-        if row is not None:
+    def choose(self, *keys: str) -> None:
+        """The first of them that is listed, if any is."""
+        rows = {entry.key: row for row, entry in enumerate(self.entries)}
+        if (row := next((rows[key] for key in keys if key in rows), None)) is not None:
             self.selectionModel().setCurrentIndex(self._model.index(row), _Select.ClearAndSelect)
             self.scrollTo(self._model.index(row))
-        return row is not None
 
     def cover(self, key: str, editor: QWidget | None) -> None:
         """Put a widget in a row's place, or take it away. It goes when the rows change."""
@@ -176,11 +149,10 @@ class EntryList(QListView):
         self.doItemsLayout()
         self.scrollTo(index)
 
-    def tick(self, keys: Iterable[str]) -> None:
-        self._model.ticked |= set(keys)
-
-    def untick(self, keys: Iterable[str]) -> None:
-        self._model.ticked -= set(keys)
+    def set_ticks(self, keys: Iterable[str]) -> None:
+        self.ticks = set(keys)
+        self.viewport().update()
+        self.chosen_changed.emit()
 
     def offer(self, *actions: QAction) -> None:
         """As the rows' context menu."""
@@ -233,7 +205,7 @@ class EntryList(QListView):
         bar = self.verticalScrollBar()
         if self._has_more and not self._replacing and bar.maximum() - bar.value() < bar.pageStep():
             self._has_more = False
-            self._wanted += self._page_size
+            self.wanted += self._page_size
             self.wants_more.emit()
 
 
@@ -243,7 +215,7 @@ class ListPanel(Card):
     def __init__(self, entries: EntryList, empty: EmptyState) -> None:
         self._stack = QStackedLayout()
         self.list, self.empty = entries, empty
-        super().__init__(column(self._stack), padding=1)
+        super().__init__(self._stack, padding=1)
         self._stack.addWidget(entries)
         self._stack.addWidget(empty)
 

@@ -1,42 +1,70 @@
 """What a page says besides its content: banners, empty states and progress."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLayout, QProgressBar, QStyle, QWidget
 
 from afterword.domain.progress import Progress
 from afterword.ui.parts import colours
+from afterword.ui.parts.commands import Offer, button
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import GAP, MARGIN, PADDING, STRETCH, TIGHT, Card, Part, button, column, indent_of, row
+from afterword.ui.parts.layout import GAP, MARGIN, PADDING, STRETCH, TIGHT, Card, Part, column, row
+from afterword.ui.parts.rows import Rows
 from afterword.ui.parts.text import Advice, Label, literal, styled
 
-# The text of a button, and what it does.
-Offer = tuple[str, Callable[[], object]]
 Activity = tuple[str, int, int | None]  # what a `Progress` is called with
 
 _READING_WIDTH = 52  # in letters
 _BAR_STEPS = 1000  # a count of bytes would overflow the bar's 32 bits
 
 
-class Banner(Card):
-    """A tinted strip with a title, a line of advice and perhaps some buttons."""
+class Note(NamedTuple):
+    """What a banner says, and its buttons."""
 
-    def __init__(self, title: str, detail: str = "", *offers: Offer, problem: bool = False) -> None:
-        self.title = Advice(title, bold=True, selectable=True)
-        self.detail = Advice(detail, selectable=True)
-        self._ink = colours.danger if problem else colours.accent
-        words = column(self.title, self.detail, spacing=2)
-        glyph = Glyph("warning" if problem else "info", 20, danger=problem)
-        super().__init__(row(glyph, words, *(button(*offer) for offer in offers), spacing=12, grow=words), padding=12)
-        self.detail.setVisible(bool(detail))
-        self.setAccessibleName(f"{self.title.text()} {self.detail.text()}")
+    title: str
+    detail: str
+    offers: Sequence[Offer] = ()
+    is_problem: bool = False
+
+
+class _Banner(Card):
+    def __init__(self, note: Note) -> None:
+        self._note = note
+        self._title, self._detail = Advice(note.title, bold=True, selectable=True), Advice(selectable=True)
+        words = column(self._title, self._detail, spacing=2)
+        glyph = Glyph("warning" if note.is_problem else "info", 20, danger=note.is_problem)
+        buttons = (button(text, partial(self._take, text)) for text, _ in note.offers)
+        super().__init__(row(glyph, words, *buttons, spacing=12, grow=words), padding=12)
+
+    def follow(self, note: Note) -> None:
+        self._note = note
+        self._detail.show_text(note.detail)
+        self.setAccessibleName(f"{self._title.text()} {self._detail.text()}")
 
     def fill_and_edge(self) -> tuple[QColor, QColor]:
-        base, ink = self.palette().base().color(), self._ink(self.palette())
+        base = self.palette().base().color()
+        ink = (colours.danger if self._note.is_problem else colours.accent)(self.palette())
         return colours.mix(base, ink, 0.08), colours.mix(base, ink, 0.4)
+
+    def _take(self, offer: str) -> None:
+        dict(self._note.offers)[offer]()
+
+
+class Banners(Rows[_Banner]):
+    """A tinted strip for each note."""
+
+    def __init__(self, spacing: int = GAP) -> None:
+        super().__init__(_Banner, spacing)
+
+    def show_notes(self, *notes: Note | None) -> None:
+        shown = {(place, note.title, *dict(note.offers)): note for place, note in enumerate(notes) if note}
+        for banner, note in zip(self.arrange(shown), shown.values(), strict=True):
+            banner.follow(note)
 
 
 class EmptyState(QWidget):
@@ -44,12 +72,10 @@ class EmptyState(QWidget):
 
     def __init__(self, icon: str, title: str = "", detail: str = "", offer: Offer | None = None) -> None:
         super().__init__()
-        self.title = Advice(bold=True, scale=1.2)
-        self.detail = Advice(muted=True)
-        self.button: QPushButton = button("", self._on_clicked)
-        for label in (self.title, self.detail):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            label.setMaximumWidth(self.fontMetrics().horizontalAdvance("n") * _READING_WIDTH)
+        width = self.fontMetrics().horizontalAdvance("n") * _READING_WIDTH
+        centred = partial(Advice, alignment=Qt.AlignmentFlag.AlignCenter, maximumWidth=width)
+        self.title, self.detail = centred(bold=True, scale=1.2), centred(muted=True)
+        self.button = button("", lambda: self._run())
         glyph, offered = (row(STRETCH, part, STRETCH) for part in (Glyph(icon, 44), self.button))
         words = row(STRETCH, column(self.title, self.detail), STRETCH, grow=(1, 20, 1))
         margins = (MARGIN, MARGIN, MARGIN, 2 * MARGIN)
@@ -59,13 +85,9 @@ class EmptyState(QWidget):
     def explain(self, title: str, detail: str, offer: Offer | None = None) -> None:
         self.title.setText(title)
         self.detail.setText(detail)
-        self._offer = offer
-        self.button.setText(offer[0] if offer else "")
+        text, self._run = offer or ("", lambda: None)
+        self.button.setText(text)
         self.button.setVisible(offer is not None)
-
-    def _on_clicked(self) -> None:
-        if self._offer:
-            self._offer[1]()
 
 
 class ProgressLine(QWidget):
@@ -112,18 +134,23 @@ def check_box(text: str, checked: bool) -> QCheckBox:
     return box
 
 
+def indent_of(box: QAbstractButton) -> int:
+    """Where its text begins, for a note under it."""
+    metrics = (QStyle.PixelMetric.PM_IndicatorWidth, QStyle.PixelMetric.PM_CheckBoxLabelSpacing)
+    return sum(box.style().pixelMetric(metric) for metric in metrics)
+
+
 def noted(box: QAbstractButton, text: str) -> QLayout:
     """A check box or radio button, with a line under it that explains it."""
-    note = Advice(text, muted=True)
-    note.setIndent(indent_of(box))
     box.setAccessibleDescription(text)
-    return column(box, note, spacing=2)
+    return column(box, Advice(text, muted=True, indent=indent_of(box)), spacing=2)
 
 
-def setting_row(title: str, note: Label, *fields: Part) -> QLayout:
+def setting_row(title: str, note: Label | str, *fields: Part) -> QLayout:
     """A setting's name above a smaller note, with its fields beside them."""
+    note = Label(note, muted=True) if isinstance(note, str) else note
     note.setFont(styled(note.font(), scale=0.92))
-    words = column(Advice(title), note, spacing=2)
+    words = column(STRETCH, column(Advice(title), note, spacing=2), STRETCH, spacing=0)
     return row(words, *fields, spacing=PADDING, grow=words)
 
 

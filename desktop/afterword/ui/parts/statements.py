@@ -89,10 +89,8 @@ class SentenceEdit(QPlainTextEdit):
     entered = Signal()
 
     def __init__(self, text: str) -> None:
-        super().__init__(text)
+        super().__init__(text, placeholderText="One statement that stands alone", tabChangesFocus=True)
         self.setAccessibleName("Memory")
-        self.setPlaceholderText("One statement that stands alone")
-        self.setTabChangesFocus(True)
         self.setFixedHeight(self.fontMetrics().lineSpacing() * min(12, max(4, 2 + len(text) // 36)) + 16)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
@@ -111,8 +109,5 @@ async def write_statement(
     dialog = Dialog(parent, title, verb="Save")
     words.entered.connect(dialog.go.click)
     scopes.choose(scope)
-    dialog.form.addRow("&Memory", words)
-    dialog.form.addRow("Sco&pe", scopes)
-    dialog.form.addRow("", scopes.audience())
-    words.setFocus()
+    dialog.add_fields({"&Memory": words, "Sco&pe": scopes, "": scopes.audience()}, focus=words)
     return await dialog.result_of(lambda: save(one_line(words.toPlainText()), scopes.value or scope))

@@ -12,11 +12,9 @@ class Tabs(QTabBar):
     """A tab bar with no pane under it, drawn like the sidebar."""
 
     def __init__(self, name: str, *titles: str) -> None:
-        super().__init__()
+        super().__init__(expanding=False, usesScrollButtons=False)
         self._marked: set[int] = set()
         self.setAccessibleName(name)
-        self.setExpanding(False)
-        self.setUsesScrollButtons(False)
         for title in titles:
             self.addTab(title)
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from afterword.domain.errors import AfterwordError
@@ -99,13 +100,8 @@ class Refresher:
                 started = clock()
                 await self._refresh()
                 if self._wanted:
-                    await self._rest(min(_LONGEST_REST, max(_SHORTEST_REST, 4 * (clock() - started))))
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(min(_LONGEST_REST, max(_SHORTEST_REST, 4 * (clock() - started)))):
+                            await self._hurried.wait()
         finally:
             self._running = False
-
-    async def _rest(self, seconds: float) -> None:
-        timer = asyncio.get_running_loop().call_later(seconds, self._hurried.set)
-        try:
-            await self._hurried.wait()
-        finally:
-            timer.cancel()

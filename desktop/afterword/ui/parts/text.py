@@ -4,6 +4,7 @@ import html
 import re
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFont, QPalette
@@ -17,7 +18,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 
 class Label(QLabel):
-    """Plain text, which wraps unless told not to."""
+    """Plain text, which wraps unless told not to. Further keywords set Qt's properties."""
 
     def __init__(
         self,
@@ -29,12 +30,12 @@ class Label(QLabel):
         scale: float = 1,
         wrap: bool = True,
         selectable: bool = False,
+        **properties: Any,
     ) -> None:
         self._ink = colours.danger if danger else colours.muted if muted else None
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setText(text)
-        self.setWordWrap(wrap)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, **properties)
+        if text:  # or it would take the place of a picture
+            self.setText(text)
         if bold or scale != 1:
             self.setFont(styled(self.font(), bold=bold, scale=scale))
         if selectable:

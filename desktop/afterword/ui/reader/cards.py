@@ -23,7 +23,7 @@ from PySide6.QtGui import (
     QTextTable,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QTextBrowser, QTextEdit, QWidget
+from PySide6.QtWidgets import QLayout, QPushButton, QTextBrowser, QTextEdit, QWidget
 
 from afterword.conversations.marks import Marker, Span
 from afterword.conversations.turns import Turn
@@ -32,8 +32,9 @@ from afterword.domain.messages import ActionKind, Role
 from afterword.privacy.causes import Cause
 from afterword.text.display import counted, file_size, one_line, shorten
 from afterword.ui.parts import colours
+from afterword.ui.parts.commands import button
 from afterword.ui.parts.icons import Glyph
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, TIGHT, column, row
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, TIGHT, column, row, see_through
 from afterword.ui.parts.text import Label, day_and_time, dotted, literal, tooltip
 from afterword.ui.reader.markup import Alignment, Block, is_web_address, part_count, part_markdown, part_span, to_html
 
@@ -63,15 +64,13 @@ class Body(QTextBrowser):
 
     def __init__(self) -> None:
         super().__init__(openLinks=False)
-        self.setFrameShape(QFrame.Shape.NoFrame)
+        see_through(self)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLineWrapMode(QTextEdit.LineWrapMode.FixedPixelWidth)  # it is measured before it has its size
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("n"))
-        self.viewport().setAutoFillBackground(False)
         self.document().setDocumentMargin(0)
         self.anchorClicked.connect(self._follow)
 
@@ -136,9 +135,8 @@ class TurnCard(QWidget):
         self.body.viewport().installEventFilter(self)
         who = message.speaker or ("You" if message.role is Role.USER else agent)
         self.body.setAccessibleName(who)
-        layout = column(spacing=TIGHT + 2)
-        layout.setContentsMargins(PADDING, 12 if headed else 2, PADDING, 10 if self._is_last else TIGHT)
-        self.setLayout(layout)
+        margins = (PADDING, 12 if headed else 2, PADDING, 10 if self._is_last else TIGHT)
+        self.setLayout(layout := column(spacing=TIGHT + 2, margins=margins))
         if headed:
             when = "" if message.said_at is None else day_and_time(message.said_at)
             about = Label(dotted("Picked from its options" * message.picked, when), muted=True, scale=0.92, wrap=False)
@@ -245,10 +243,9 @@ class TurnCard(QWidget):
 
     def _attachment(self, attachment: Attachment) -> QPushButton:
         name = self.fontMetrics().elidedText(one_line(attachment.name), Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
-        made = QPushButton(literal(dotted(name, file_size(attachment.size))))
-        made.setAccessibleName(attachment.name)
+        text = literal(dotted(name, file_size(attachment.size)))
+        made = button(text, lambda: self.attachment_clicked.emit(attachment), attachment.name)
         made.setToolTip(tooltip(attachment.name))
-        made.clicked.connect(lambda: self.attachment_clicked.emit(attachment))
         self._pictures[attachment.sha256] = made
         return made
 
@@ -270,8 +267,7 @@ class TurnCard(QWidget):
 
 
 def _note(icon: str, text: str, *, muted: bool = True, tip: str = "") -> QLayout:
-    label = Label(text, muted=muted, scale=0.92)
-    label.setToolTip(tooltip(tip))
+    label = Label(text, muted=muted, scale=0.92, toolTip=tooltip(tip))
     return row(column(Glyph(icon, 16), STRETCH, spacing=0), label, spacing=TIGHT + 2, grow=label)
 
 

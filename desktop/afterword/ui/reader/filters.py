@@ -65,12 +65,11 @@ class Filters(QWidget):
         dialog = Dialog(self, "Conversations between two days", verb="Show")
         days = self._chosen_days or (local_day(now() - 7 * DAY), local_day(now()))
         fields = [QDateEdit(QDate(one.year, one.month, one.day)) for one in days]
-        for label, field in zip(("&From", "&To"), fields, strict=True):
+        for field in fields:
             field.setCalendarPopup(True)
             field.setDisplayFormat("yyyy-MM-dd")
             field.setDateRange(QDate(1971, 1, 1), QDate(2999, 12, 31))
-            dialog.form.addRow(label, field)
-        fields[0].setFocus()
+        dialog.add_fields({"&From": fields[0], "&To": fields[1]}, focus=fields[0])
         if await dialog.ask():
             first, last = sorted(date(f.date().year(), f.date().month(), f.date().day()) for f in fields)
             self._chosen_days = first, last

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from afterword.conversations.listing import Overview
@@ -18,9 +18,9 @@ from afterword.domain.scope import PERSONAL, Scope
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, one_line, shorten
 from afterword.ui.page import Page
-from afterword.ui.parts.commands import button_for
+from afterword.ui.parts.commands import button_for, menu_button
 from afterword.ui.parts.forgetting import ask_and_forget
-from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, column, menu_button, row
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, column, row
 from afterword.ui.parts.statements import source_title, write_statement
 from afterword.ui.parts.text import Label, day, dotted, tooltip
 from afterword.ui.reader.transcript import Transcript
@@ -42,18 +42,17 @@ class Reader(Card):
         self._copy = page.command("Copy", ["C", "Ctrl+C"], self._copy_it, on=on)
         self._forget = self._command("Forget…", ["Del"], self._forget_it)
         self._actions = (self._remember, self._hide, self._copy, self._forget)
-        self.menu = QMenu(page)
+        self.menu = QMenu(page, toolTipsVisible=True)
         self._resume = self.menu.addAction("Copy the command that &resumes it", self._copy_command)
-        self.menu.addAction("Copy its &id", self._copy_id)
+        self.menu.addAction("Copy its &id", lambda: page.copy(on.conversation.external_id) if on.conversation else None)
         self.menu.addSeparator()
-        self.menu.addAction("&Forget this conversation…", self._forget_conversation)
-        self.menu.setToolTipsVisible(True)
+        self.menu.addAction("&Forget this conversation…", page.doing(self._forget_conversation))
         more = menu_button("More", self.menu, "More for this conversation")
         words = column(self.title, self.about, spacing=2)
         header = row(words, column(more, STRETCH), spacing=12, grow=words, margins=(PADDING, 12, 12, 12))
         self._buttons = list(map(button_for, self._actions))
         bar = row(*self._buttons[:-1], STRETCH, self._buttons[-1], margins=(12, GAP, 12, GAP))
-        super().__init__(column(header, Divider(), on, Divider(), bar, spacing=0, grow=on), padding=1)
+        super().__init__(header, Divider(), on, Divider(), bar, spacing=0, grow=on, padding=1)
         self.setMinimumWidth(_NARROWEST)
         self.addActions(self._actions)  # their keys work from the buttons too
         self._context = QMenu(self)
@@ -99,17 +98,21 @@ class Reader(Card):
 
     @property
     def _selection(self) -> TextSelection | None:
-        turn = self.transcript.current
-        return TextSelection(turn, self.transcript.selection) if turn else None
+        turn, card = self.transcript.current, self.transcript.current_card
+        return TextSelection(turn, card.selection if card else None) if turn else None
 
     def _command(self, text: str, keys: list[str], run: Callable[[TextSelection], Awaitable[None]]) -> QAction:
         async def act(selection: TextSelection) -> None:
             await run(selection)
             self.transcript.reload()
 
-        return self._page.command(
-            text, keys, lambda: (chosen := self._selection) and self._page.do(act(chosen)), on=self.transcript
-        )
+        return self._page.command(text, keys, lambda: self._selection and act(self._selection), on=self.transcript)
+
+    def _selected_text(self, *, or_all: bool = False) -> str:
+        """As it is shown. `or_all` gives all of the current row while nothing is selected."""
+        if (card := self.transcript.current_card) is None:
+            return ""
+        return card.body.textCursor().selection().toPlainText() or (card.body.toPlainText() if or_all else "")
 
     def _follow(self) -> None:
         selection = self._selection
@@ -125,8 +128,7 @@ class Reader(Card):
 
     async def _remember_it(self, selection: TextSelection) -> None:
         turn, save = selection.turn, partial(self._app.selections.remember, selection, origin=Origin.WINDOW)
-        lines = (self.transcript.selected_text or self.transcript.shown_text).splitlines()
-        offered = "\n".join(filter(None, map(one_line, lines)))
+        offered = "\n".join(filter(None, map(one_line, self._selected_text(or_all=True).splitlines())))
         title = "Remember what the agent found" if turn.message.role is Role.ASSISTANT else "Remember this"
         scope = Scope.of(turn.project) if turn.project else PERSONAL
         if kept := await write_statement(self._app, self, title, offered, scope, save):
@@ -146,29 +148,18 @@ class Reader(Card):
 
     def _copy_it(self) -> None:
         if selection := self._selection:
-            self._put_on_clipboard(self.transcript.selected_text or selection.text, "Copied.")
+            self._page.copy(self._selected_text() or selection.text)
 
     def _copy_command(self) -> None:
-        self._put_on_clipboard(self._resume_command, "Copied. Run it in a terminal.")
-
-    def _copy_id(self) -> None:
-        if conversation := self.transcript.conversation:
-            self._put_on_clipboard(conversation.external_id, "Copied.")
-
-    def _put_on_clipboard(self, text: str, feedback: str) -> None:
-        QGuiApplication.clipboard().setText(text)
-        self._page.say(feedback)
+        self._page.copy(self._resume_command, "Copied. Run it in a terminal.")
 
     async def _forget_it(self, selection: TextSelection) -> None:
         what = "these sentences" if selection.span else "this message"
         await self._forget_target(await self._app.selections.target(selection), what)
 
-    def _forget_conversation(self) -> None:
+    async def _forget_conversation(self) -> None:
         if conversation := self.transcript.conversation:
-            self._page.do(self._forget_all_of(conversation))
-
-    async def _forget_all_of(self, conversation: Overview) -> None:
-        await self._forget_target(await self._app.selections.whole(conversation), "this whole conversation")
+            await self._forget_target(await self._app.selections.whole(conversation), "this whole conversation")
 
     async def _forget_target(self, target: Target, what: str) -> None:
         if outcome := await ask_and_forget(self._app, self, self._page.progress, target, what):

@@ -7,8 +7,9 @@ from itertools import accumulate
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
+from afterword.ui.parts.layout import see_through
 from afterword.ui.parts.notes import announce
 from afterword.ui.reader.cards import TurnCard
 
@@ -34,16 +35,18 @@ class Scroller(QAbstractScrollArea):
         self._deadline = 0.0
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._arrange)
-        self.setFrameShape(QFrame.Shape.NoFrame)
+        see_through(self)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or each would change the other's need
-        self.viewport().setAutoFillBackground(False)
         self.verticalScrollBar().setSingleStep(24)
 
     @property
     def cards(self) -> list[TurnCard]:
         return [self._cards[index] for index in sorted(self._cards)]
+
+    @property
+    def current_card(self) -> TurnCard | None:
+        return self._cards.get(self._current)
 
     @property
     def is_busy(self) -> bool:
@@ -61,7 +64,7 @@ class Scroller(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         self._goal, self._is_at_end = None, 0 < bar.maximum() == bar.value()
         self._arrange()
-        card = self._cards.get(self._current)
+        card = self.current_card
         if self._in_view and self._current not in self._in_view and not (card and card.selection):
             # A key or a button must not act on a message that is out of sight.
             self._choose(self._in_view[0] if self._current < self._in_view[0] else self._in_view[-1])
@@ -70,7 +73,7 @@ class Scroller(QAbstractScrollArea):
         self._arrange()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, card, bar = event.key(), self._cards.get(self._current), self.verticalScrollBar()
+        key, card, bar = event.key(), self.current_card, self.verticalScrollBar()
         if key in (_Key.Key_Up, _Key.Key_Down) and self._heights:
             self._step(1 if key == _Key.Key_Down else -1)
         elif key in (_Key.Key_Home, _Key.Key_End) and self._heights:
@@ -122,7 +125,7 @@ class Scroller(QAbstractScrollArea):
             self.current_changed.emit()
 
     def _unselect(self) -> None:
-        if card := self._cards.get(self._current):
+        if card := self.current_card:
             card.body.end_selecting()
             if card.body.hasFocus():
                 self.setFocus()
@@ -134,19 +137,14 @@ class Scroller(QAbstractScrollArea):
         self._deadline = time.monotonic() + _BUILDING_SECONDS
         height, count = self.viewport().height(), len(self._heights)
         anchor, top = self._anchor()
-        above, y = anchor, top
-        while above > 0 and y > 0:
-            above -= 1
-            y -= self._measure(above)
-        top -= max(0, y)  # nothing is left to fill the top
+        above, gap = self._fill_above(anchor, top)
+        top -= max(0, gap)  # nothing is left to fill the top
         below, y = anchor, top + self._heights[anchor]
         while below + 1 < count and y < height:
             below += 1
             y += self._measure(below)
-        top, y = top + max(0, height - y), top + max(0, height - y) - sum(self._heights[above:anchor])
-        while above > 0 and y > 0:  # nor the bottom
-            above -= 1
-            y -= self._measure(above)
+        top += max(0, height - y)  # nor the bottom
+        above, _ = self._fill_above(above, top - sum(self._heights[above:anchor]))
         self._scroll_quietly(sum(self._heights[:anchor]) - top)
         value, tops = self.verticalScrollBar().value(), [0, *accumulate(self._heights)]
         self._in_view = range(max(above, bisect_right(tops, value) - 1), below + 1)
@@ -154,6 +152,13 @@ class Scroller(QAbstractScrollArea):
         for index, card in self._cards.items():
             card.move(0, max(-_FAR, min(_FAR, tops[index] - value)))
             card.show()
+
+    def _fill_above(self, index: int, top: int) -> tuple[int, int]:
+        """Measure the rows above this one until the view is full. Returns the last of them, and its top."""
+        while index > 0 and top > 0:
+            index -= 1
+            top -= self._measure(index)
+        return index, top
 
     def _anchor(self) -> tuple[int, int]:
         """A row, and how far its top is from that of the view."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QPixmap, QShowEvent
 
 from afterword.conversations.listing import Overview
-from afterword.conversations.marks import Marker, Span, quote_marker
+from afterword.conversations.marks import Marker, quote_marker
 from afterword.conversations.turns import Entry, Turn
 from afterword.domain.attachments import Attachment
 from afterword.domain.memories import Evidence
@@ -64,20 +64,6 @@ class Transcript(Scroller):
     def current(self) -> Turn | None:
         known = self._read.get(self._rows[self._current][0]) if self._rows else None
         return known.turn if known else None
-
-    @property
-    def selection(self) -> Span | None:
-        return card.selection if (card := self._cards.get(self._current)) else None
-
-    @property
-    def selected_text(self) -> str:
-        """As it is shown."""
-        return card.body.textCursor().selection().toPlainText() if (card := self._cards.get(self._current)) else ""
-
-    @property
-    def shown_text(self) -> str:
-        """Of the current row."""
-        return card.body.toPlainText() if (card := self._cards.get(self._current)) else ""
 
     async def open(
         self,
