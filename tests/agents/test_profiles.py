@@ -109,6 +109,7 @@ async def test_settings_that_are_a_link_stay_the_connected_profiles(app, user_ho
     folder.mkdir()
     link(folder / "settings.json", user_home / ".claude" / "settings.json")
     await setup.add_profile("claude-code", "work", folder, Origin.SCRIPT)
+    assert await setup.remove(WORK, Origin.SCRIPT) == (False, [])
     await setup.remove_profile(WORK, Origin.SCRIPT)
     assert [state.name for state in await setup.states() if state.wired] == ["claude-code"]
 

@@ -1,7 +1,7 @@
 """Adding and removing agents: the grant, and the changes to the agent's own files."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -145,7 +145,7 @@ class Setup:
         """Returns whether there was a grant, and what changed. The grant goes even if a file cannot be read."""
         grant = Grant(name, places=await self.grants.places(name))
         revoked = await self.grants.revoke(name, origin)
-        return revoked, await asyncio.to_thread(self._wiring(grant).unwire)
+        return revoked, await asyncio.to_thread(self._wiring(grant).unwire, await self._others_paths(name))
 
     async def add_profile(self, agent: str, label: str, folder: Path, origin: Origin) -> Profile:
         profile = self._capture.profiles.planned(agent, label, folder)
@@ -168,11 +168,9 @@ class Setup:
         profile = self._capture.profiles.get(name)
         if profile.agent.reader:
             await self._capture.switch(name, False, origin)
-        if await self.grants.was_decided(name):
+        # If it never had a grant, entries that cannot be taken out do no harm.
+        with nullcontext() if await self.grants.was_decided(name) else suppress(AfterwordError):
             await self.remove(name, origin)
-        elif not (wiring := self._wiring(Grant(name))).paths() & await self._others_paths(name):
-            with suppress(AfterwordError):  # entries that are left name no grant
-                await asyncio.to_thread(wiring.unwire)
         self._capture.profiles.remove(name)
         async with self._database.transaction() as tx:
             await record_decision(tx, "removed a profile", origin, detail=profile.title)

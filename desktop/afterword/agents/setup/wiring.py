@@ -60,26 +60,26 @@ class Wiring:
 
     def rename_copied(self, shared: Set[Path]) -> None:
         """Entries that were copied from another profile name that one's grant. `shared` are the others' own files."""
-        own = [file for file in self._files() if file.path.resolve() not in shared]
-        _change_each(own, lambda file: file.repointing(lambda target: target.serves(self._home)))
+        _change_each(self._files(shared), lambda file: file.repointing(lambda target: target.serves(self._home)))
 
     def update_plugins(self) -> None:
         """Only those that start this very program, for this home."""
         plugins = [file for file in self._files() if isinstance(file, PluginFile)]
         _change_each(plugins, lambda file: file.repointing(lambda target: target == Target.of(self.launch.hook)))
 
-    def unwire(self) -> list[Edit]:
+    def unwire(self, shared: Set[Path] = frozenset()) -> list[Edit]:
         try:
-            return _change_each(self._files(), lambda file: file.removing(), tidy=True)
+            return _change_each(self._files(shared), lambda file: file.removing(), tidy=True)
         except AfterwordError as error:
             raise AfterwordError(f"{self.launch.agent} gets no more memory, but {error.title}", error.action) from None
 
-    def _files(self) -> list[File]:
+    def _files(self, but: Set[Path] = frozenset()) -> list[File]:
         known, places = self._known, Places.of(self.places)
         files = known.files(known.folder(places), places, self.launch) if known else {}
         return [
             PluginFile(path, ours) if isinstance(ours, str) else SettingsFile(path, ours)
             for path, ours in files.items()
+            if path.resolve() not in but
         ]
 
 
