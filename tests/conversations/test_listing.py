@@ -4,8 +4,10 @@ import sys
 
 import pytest
 
+from afterword.capture.profiles import Profile
 from afterword.conversations.listing import Filter, Overview
 from afterword.conversations.resuming import resume_command
+from afterword.domain.errors import UsageError
 from afterword.domain.scope import Project
 from afterword.domain.time import DAY
 from tests.support.agents import repository
@@ -107,6 +109,19 @@ def test_no_command_is_made_of_what_cannot_be_quoted():
     for folder in ("/a\nb", "/a\\'b"):
         assert resume_command(held_in(folder), powershell=False) == "claude --resume abc-1"
     assert "'C:\\it''s ’’ $a';" in resume_command(held_in("C:\\it's ’ $a"), powershell=True)
+
+
+def test_a_conversation_of_a_profile_is_resumed_in_that_profile():
+    one, profile = held_in("", source="claude-code.work"), Profile("claude-code.work", "CLAUDE_CONFIG_DIR", "/a b")
+    assert resume_command(one, profile, powershell=False) == "CLAUDE_CONFIG_DIR='/a b' claude --resume abc-1"
+    assert resume_command(one, profile, powershell=True) == "$env:CLAUDE_CONFIG_DIR = '/a b'; claude --resume abc-1"
+
+
+async def test_the_start_of_an_id_must_name_one_conversation(app):
+    await say(app, turn("One.", conversation="footer-12"), turn("Two.", conversation="footer-34"))
+    assert (await app.conversations.get("footer-3")).external_id == "footer-34"
+    with pytest.raises(UsageError, match="2 conversations start with"):
+        await app.conversations.get("footer")
 
 
 async def test_it_resumes_where_the_agent_was_started_while_that_folder_lasts(app, user_home, tmp_path):

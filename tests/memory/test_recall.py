@@ -194,6 +194,15 @@ async def test_a_plan_is_found_by_its_dates_and_marked_once_they_have_passed(app
     assert (past.text, past.earlier, coming.earlier) == ("Visits Kyoto.", True, False)
 
 
+async def test_what_repeated_a_plan_before_its_end_is_earlier_and_what_came_after_is_not(app):
+    await remembered(app, "Stays in Kyoto.", ends_on=date(2026, 3, 5))
+    await archived(app, "I stay in Kyoto with Aiko.")
+    await archived(app, "I stay in Kyoto for good.", at=MARCH + 9 * DAY)
+    items = (await app.recall.answer("Kyoto", EVERYTHING, 1000)).items
+    said = {item.text: item.earlier for item in items if item.passage_id}
+    assert said == {"I stay in Kyoto with Aiko.": True, "I stay in Kyoto for good.": False}
+
+
 async def test_a_memory_and_its_mere_repetition_are_paid_for_once(app):
     quote = "I'm allergic to hazelnuts."
     ids = await archived(app, quote, ">Sure, you are allergic to hazelnuts.")
