@@ -10,6 +10,7 @@ from afterword.domain.review import JobState, Origin, Selection
 from afterword.domain.scope import ScopeKind
 from afterword.domain.time import MINUTE, now, to_iso
 from afterword.learning import queue
+from afterword.system.child import ChildError
 from afterword.system.locks import LockBusyError, hold
 from afterword.system.logs import log_file
 from afterword.system.options import ATTEMPT_SECONDS
@@ -79,6 +80,13 @@ async def test_a_failing_job_backs_off_keeps_its_evidence_and_holds_up_no_other(
     await learn(app)
     assert (await app.inbox.waiting()).changes == 2
     assert await app.problems.current() == []
+
+
+async def test_a_job_whose_encoder_ends_early_says_so_and_is_tried_again(app, curator):
+    curator.error = ChildError("A helper process ended early.", "Free some memory.")
+    await learn(app, turn("Personal: Has cats."))
+    (waiting,) = await app.inbox.jobs([JobState.QUEUED])
+    assert waiting.error == "A helper process ended early. Free some memory."
 
 
 async def test_a_job_fails_for_good_after_its_last_retry_and_is_announced_once(app, curator, monkeypatch):

@@ -12,6 +12,7 @@ from afterword.memory.rules import About, Action, Rule
 from afterword.store.decisions import past_decisions
 from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.paths import Home
+from tests.support.attachments import with_file
 from tests.support.curators import MarkedCurator
 from tests.support.recalling import shown
 from tests.support.talk import approve_all, learn, turn
@@ -274,3 +275,12 @@ async def test_half_an_attachment_that_a_kill_left_is_removed(app):
 
 def test_a_leading_is_makes_no_other_statement():
     assert Statement("Is allergic to kiwi").key == Statement("Allergic to kiwi").key != Statement("Isn't vegan").key
+
+
+async def test_a_job_stands_for_its_attachments_only_when_they_are_added(app):
+    await learn(app, with_file("Personal: Has cats.", b"Tom"), with_file("Look.", b"Rex", conversation="b"))
+    job = next(job for job in await app.inbox.jobs() if job.changes)
+    assert (await app.review.approve(Selection(jobs=(job.id,)), HERE)).attachments == ()
+    decided = await app.review.approve(await app.inbox.with_attachments(Selection(jobs=(job.id,))), HERE)
+    assert decided.attachments == (job.attachments[0].id,)
+    assert job.id not in [other.id for other in await app.inbox.jobs()]

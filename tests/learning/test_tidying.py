@@ -294,6 +294,16 @@ async def test_a_pair_that_the_model_passed_over_is_asked_about_again(app, serve
     assert "cats" not in server.texts[1]
 
 
+async def test_entries_of_another_shape_are_left_out(app, server):
+    for text in ("Cycles to the office", "Commutes to the office by bike"):
+        await hold(app, text)
+    server.choose(app)
+    odd = [7, {"pair": True, "verdict": "same"}, {"pair": 0, "verdict": "same"}, {"pair": 1, "verdict": ["same"]}]
+    server.script = [Said(json.dumps({"pairs": pairs})) for pairs in (odd, [*odd, {"pair": 1, "verdict": "same"}])]
+    assert "did not answer in the JSON" in str((await app.tidying.run()).model_error)
+    assert [kind for kind, *_ in await proposed(app)] == ["merge"]
+
+
 async def test_another_computer_gets_only_what_a_rule_allows_and_nothing_private(app, server):
     for scope, thing in ((PERSONAL, "office"), (PRIVATE, "clinic")):
         await hold(app, f"Cycles to the {thing}", scope=scope)

@@ -1,4 +1,4 @@
-"""Takes a job to the model: what would be sent and cost, the person's consent to that, then the requests."""
+"""Takes a job to the model: what would be sent, its cost, the person's consent, and then the requests."""
 
 import asyncio
 import hashlib

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from afterword.agents.setup.service import Setup
+from afterword.domain.errors import LearningError
 from afterword.domain.review import JobState, Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import DAY, HOUR, MINUTE
@@ -229,6 +230,39 @@ async def test_codex_keeps_its_provider_and_sign_in_until_the_address_changes(ap
     write(user_home / ".codex/config.toml", start + GATEWAY.format("other.example"))
     await catch_up(app)
     assert (len(codex.calls), "before Codex was set to other.example" in await only_reason(app)) == (1, True)
+
+
+async def test_the_headers_of_a_provider_are_no_arguments(app, codex, user_home):
+    settings = 'model_provider = "acme"\n' + GATEWAY.format("llm.acme.example") + 'http_headers = {X-Key = "h3ader"}'
+    write(user_home / ".codex/config.toml", settings)
+    codex.held(HENS, provider="acme")
+    await catch_up(app)
+    arguments = codex.noted("arguments").read_text()
+    assert ("X-Key" in arguments, "h3ader" in arguments) == (True, False)
+    assert "h3ader" in codex.noted("variables").read_text()
+
+
+async def test_a_rule_keeps_a_project_from_its_own_agent(app, claude, user_home):
+    project = await app.projects.ensure(user_home / "shop")
+    await app.set_rule(Rule(About.SENDING, Action.IGNORE, project=project), Origin.SCRIPT)
+    claude.held(BEES)
+    assert ((await catch_up(app)).learned, claude.calls) == (1, [])
+    assert await only_reason(app) == "A rule keeps it from models."
+
+
+async def test_a_provider_to_which_a_profile_gives_another_address_gets_nothing(app, codex, user_home):
+    write(user_home / ".codex/config.toml", 'model_provider = "acme"\n' + GATEWAY.format("llm.acme.example"))
+    write(user_home / ".codex/work.config.toml", GATEWAY.format("other.example"))
+    codex.held(HENS, provider="acme")
+    assert ((await catch_up(app)).learned, codex.calls) == (1, [])
+    assert "more than one address" in await only_reason(app)
+
+
+async def test_one_agent_that_fails_its_test_does_not_hide_the_other(app, agents):
+    for agent in agents:
+        agent.prints(errors="Not logged in")
+    with pytest.raises(LearningError, match=r"`claude` is not signed in.*`codex` is not signed in"):
+        await app.routing.test()
 
 
 @pytest.mark.parametrize(

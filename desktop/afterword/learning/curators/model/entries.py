@@ -1,4 +1,4 @@
-"""Makes a proposal of each entry of a model's answer that the conversation supports. Else raises DroppedError."""
+"""Makes a proposal of an entry in a model's answer, or raises DroppedError if nothing that was said supports it."""
 
 import re
 from collections.abc import Sequence
