@@ -1,14 +1,17 @@
 import json
 import os
 import signal
+import sys
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import click
 import pytest
 
 from afterword import __version__
 from afterword.cli.group import afterword
+from tests.support.desktop import wait_for
 from tests.support.systems import WINDOWS
 from tests.support.talk import turn, write_history
 
@@ -73,6 +76,39 @@ def test_rules_and_pauses_outlast_the_command(cli):
     assert cli.json("resume")["paused"] is False
 
 
+def test_an_import_is_given_a_scope_and_decided_as_a_whole(cli, tmp_path):
+    first, second, third = (
+        write_history(tmp_path / f"{name}.jsonl", [turn(said, conversation=name)])
+        for name, said in (
+            ("a", "I live in Lisbon."),
+            ("b", "I'm allergic to hazelnuts."),
+            ("c", "Fix the lighthouse."),
+        )
+    )
+    kept, refused = (cli.json("import", path)["import"] for path in (first, second))
+    cli.run("learn")
+    assert cli.json("imports", "scope", kept, "--personal") == {"conversations": 1}
+    assert cli.json("imports", "reject", refused) == {"rejected": 1}
+    assert cli.json("imports", "approve", kept) == {"approved": 1}
+    assert cli.json("imports", "cancel", cli.json("import", third)["import"]) == {"messages": 1}
+    assert ["Lisbon" in memory["text"] for memory in cli.json("memories")["memories"]] == [True]
+
+
+def test_a_profile_is_added_listed_and_removed(cli, tmp_path):
+    added = cli.json("profiles", "add", "codex", "work", tmp_path)
+    assert (added["name"], cli.json("profiles")["profiles"]) == ("codex.work", [added])
+    cli.run("profiles", "remove", "codex.work")
+    assert cli.json("profiles")["profiles"] == []
+
+
+def test_a_schedule_is_paused_resumed_and_cancelled(cli):
+    ref = cli.json("schedules", "add", "reminder", "Stretch", "--every", "2h")["id"]
+    assert [cli.json("schedules", verb, ref)["state"] for verb in ("pause", "resume")] == ["paused", "active"]
+    assert "not waiting" in cli.run("schedules", "reject", ref, code=2).stderr
+    cli.run("schedules", "cancel", ref)
+    assert cli.json("schedules") == {"schedules": []}
+
+
 def test_switching_off_an_archive_that_holds_something_needs_a_yes(cli, tmp_path):
     cli.run("import", write_history(tmp_path / "talk.jsonl", [turn("Fix the lighthouse.")]))
     cli.run("learn")
@@ -114,6 +150,7 @@ def test_a_tilde_and_a_star_are_expanded_where_no_shell_has(cli, user_home):
     assert "*.csv" in "".join(cli.run("import", "~/*.csv", code=1).stderr.split())
     cli.run("backup", "~/all.zip", cwd=user_home)
     assert (user_home / "all.zip").is_file()
+    assert cli.json("projects", "ignore", "~/old [2025]")["ignored"] is True
 
 
 def test_a_folder_whose_name_begins_with_a_tilde_is_no_home_folder(cli, tmp_path):
@@ -138,7 +175,7 @@ def test_a_terminal_shows_progress_which_makes_way_for_a_question(cli):
         assert part.rindex("\x1b[?25l") < part.rindex("\x1b[?25h")
 
 
-@pytest.mark.skipif(WINDOWS, reason="Windows has no pseudo-terminal")
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Mine")
     (ours, theirs), shown = os.openpty(), b""
@@ -146,6 +183,8 @@ def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
     with cli.start("backup", notes, "--json", stdin=theirs, stderr=theirs, preexec_fn=as_in_foreground) as process:
         while b"[y/N]" not in shown:
             shown += os.read(ours, 4096)
+        # Python misses a signal that comes between printing a prompt and waiting for the answer.
+        wait_for(lambda: "(sleeping)" in Path(f"/proc/{process.pid}/status").read_text())
         process.send_signal(signal.SIGINT)
         try:
             assert process.wait(60) == 1

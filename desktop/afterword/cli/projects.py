@@ -18,6 +18,7 @@ from afterword.memory.project_merging import consequences, merge_projects
 from afterword.memory.project_suggestions import MergeSuggestion
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.memory.repositories import remote_names
+from afterword.system.paths import expanded
 from afterword.text.display import counted, shorten
 
 _project_argument = click.argument("typed", metavar="PROJECT")
@@ -147,8 +148,8 @@ async def _named(app: App, typed: str, *, may_be_new: bool = False) -> Project:
     # Its folder may hold another repository by now, which a rule on the folder covers too.
     if typed and (project := next((p for p in known if p.folder == locate(typed).folder), None)):
         return project
-    if may_be_new and typed and Path(typed).is_dir():
-        return await project_at(app, Path(typed))
+    if may_be_new and typed and expanded(typed).is_dir():
+        return await project_at(app, expanded(typed))
     raise NotFoundError(f"No project has the id, name or folder {typed!r}.", "Run `afterword projects` to see them.")
 
 
