@@ -74,6 +74,12 @@ async def test_it_is_found_by_the_turns_round_it_and_by_its_name_even_with_no_te
     assert await found(app, "gantry invoice") == "Attached file gantry-invoice.pdf Totals"
 
 
+async def test_the_person_finds_it_in_any_case_and_script(app, shop):
+    await keep(app, with_file("Look.", "Отчёт: Straße gesperrt.".encode(), name="Éclair.txt", cwd=shop))
+    for typed, count in (("ОТЧЕТ", 1), ("strasse", 1), ("éclair", 1), ("Москва", 0)):
+        assert len(await app.attachments.kept(containing=typed)) == count, typed
+
+
 async def test_life_facts_and_repeats_of_private_memories_are_for_the_person_alone(app, shop):
     text = f"Zeppelin rota for May.\nI was diagnosed with epilepsy last year.\n{FACT}.\nThe zeppelin leaves on Friday."
     await teach(app, turn(f"Private: {FACT}.", conversation="other"))

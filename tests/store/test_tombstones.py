@@ -83,3 +83,10 @@ def test_a_claim_is_found_among_a_sentences_other_words_under_any_key(key, size)
     claim = frozenset(f"word{n}" for n in range(size))
     new = TombstoneSet(key).adding({}, [claim])
     assert claim in new.possible_claims(claim | {f"other{n}" for n in range(12)})
+
+
+def test_a_set_too_large_to_unpack_answers_as_a_small_one_does():
+    names = {f"message {number}": number for number in range(20_001)}
+    large = TombstoneSet().adding(names, ())
+    assert all(large.until(name) == until for name, until in list(names.items())[::40])
+    assert {large.until(f"memory {number}") for number in range(500)} == {None}

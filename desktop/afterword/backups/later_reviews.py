@@ -12,11 +12,12 @@ from afterword.store.archive import remove_passages, rescope_passages
 from afterword.store.attachments import decide_attachments, move_attachments
 from afterword.store.compaction import owe_compaction
 from afterword.store.conversations import choose_scope, conversation_row, drop_title, untitled
-from afterword.store.database import Queries, Row, Transaction
+from afterword.store.database import EACH, Queries, Row, Transaction, each
+from afterword.store.decisions import record_decision
 from afterword.store.evidence import add_evidence, link_evidence
 from afterword.store.jobs import open_job, to_review
 from afterword.store.memory_reader import Memories
-from afterword.store.messages import erase_messages, message_with
+from afterword.store.messages import assign_messages, copy_message, erase_messages, message_with
 from afterword.store.rows import evidence_from, statement_from
 
 
@@ -26,6 +27,7 @@ async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -
     await later.memories()
     await later.changes()
     await later.attachments()
+    await later.discarded_jobs()
     await later.conversations()
     await later.chosen_scopes()
     await suppressions.carry_over(live, staged)
@@ -94,29 +96,45 @@ class _LaterReviews:
             if state == "rejected":
                 await decide_attachments(self.staged, ids, state)
 
+    async def discarded_jobs(self) -> None:
+        """Their messages stay as rows without text, or a scan would bring back those that the backup lacks."""
+        staged = self.staged
+        for job in await self.live.all(
+            """SELECT j.id, j.said_at, d.origin, c.source, c.external_id, c.project_id FROM decisions d
+               CROSS JOIN jobs j ON j.id = d.job_id CROSS JOIN conversations c ON c.id = j.conversation_id
+               WHERE d.verb = 'discarded'"""
+        ):
+            project_id = job["project_id"] if await self._has_project(job["project_id"]) else None
+            place = (job["source"], job["external_id"], project_id)
+            ids = [
+                await message_with(staged, row["fingerprint"])
+                or await copy_message(staged, row, await conversation_row(staged, *place))
+                for row in await self.live.all("SELECT * FROM messages WHERE job_id = ? AND text = ''", (job["id"],))
+            ]
+            rows = await staged.all(f"SELECT id, job_id, text FROM messages WHERE id IN {EACH}", (each(ids),))
+            jobs = {row["job_id"] for row in rows if row["job_id"] and row["text"]}
+            if held := [row["id"] for row in rows if row["text"]]:
+                await erase_messages(staged, held)
+                await remove_passages(staged, held)
+                await owe_compaction(staged)
+            if unbatched := [row["id"] for row in rows if not row["job_id"]]:
+                jobs.add(job_id := await open_job(staged, await conversation_row(staged, *place), job["said_at"]))
+                await assign_messages(staged, unbatched, job_id)
+                await to_review(staged, job_id)
+                await job_outcomes.advance(staged, [job_id], keep_text=False, discarded=True)
+            for job_id in jobs:  # for the next restore
+                await record_decision(staged, "discarded", job["origin"], job_id=job_id)
+
     async def conversations(self) -> None:
-        """Discarded jobs, dropped titles and open requests. What was off the record is erased by tombstones."""
+        """Dropped titles and open requests. What was off the record is erased by tombstones."""
         live, staged = self.live, self.staged
-        discarded = await live.column(
-            """SELECT m.fingerprint FROM decisions d CROSS JOIN messages m ON m.job_id = d.job_id
-               WHERE d.verb = 'discarded' AND NOT length(m.text)"""
-        )
-        erased = False
-        for fingerprint in discarded:
-            if ids := await staged.column(
-                "SELECT id FROM messages WHERE fingerprint = ? AND text != ''", (fingerprint,)
-            ):
-                await erase_messages(staged, ids)
-                await remove_passages(staged, ids)
-                erased = True
         for conversation in await untitled(live):
             for row_id, title in await staged.all(
                 "SELECT id, title FROM conversations WHERE source = ? AND external_id = ?", conversation
             ):
                 await drop_title(staged, row_id)
-                erased |= bool(title)
-        if erased:
-            await owe_compaction(staged)
+                if title:
+                    await owe_compaction(staged)
         for conversation, requests in (await open_requests.by_conversation(live)).items():
             if sure := [request for request in requests if request.change_id is None]:
                 await open_requests.replace(staged, conversation, sure)

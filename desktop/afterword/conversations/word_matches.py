@@ -51,7 +51,6 @@ async def word_matches(database: Path, query: str, only: Filter, *, names_days: 
         "search": f"text: ({' AND '.join(map(expression, terms))})",
     }
     async with reading(database) as db:
-        await db.connection.create_function("folded", 1, folded, deterministic=True)
         messages = await db.all(_NOT_LEARNED, values)
         if (only.source or only.since or only.until) and not names_days:
             within = f"{_WITHIN('passage_words')} UNION ALL {_WITHIN('assistant_words')} ORDER BY said_at DESC"

@@ -11,6 +11,7 @@ from afterword.store.attachments import FIRST_MESSAGE, MAY_LEAVE
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.rows import PROJECT_COLUMNS, scope_from, scope_values
 from afterword.text.display import shorten
+from afterword.text.scripts import folded
 from afterword.text.titles import REQUESTS_TRIED, title_from
 
 _TITLE_LENGTH = 60
@@ -51,11 +52,11 @@ class Attachments:
         rows = await self._db.all(
             f"""{_ROWS} WHERE a.state = 'approved'
                 AND (:scope IS NULL OR (a.scope = :scope AND a.project_id IS :project_id))
-                AND (:text = '' OR instr(lower(printf('%s %s %s', a.name, c.title, m.text)), lower(:text)) OR EXISTS (
+                AND (:text = '' OR instr(folded(printf('%s %s %s', a.name, c.title, m.text)), :text) OR EXISTS (
                      SELECT 1 FROM documents d CROSS JOIN passages s ON s.document_id = d.id
-                     WHERE d.attachment_id = a.id AND instr(lower(s.text), lower(:text))))
+                     WHERE d.attachment_id = a.id AND instr(folded(s.text), :text)))
                 ORDER BY a.said_at DESC, a.id DESC LIMIT :limit OFFSET :offset""",
-            {"text": containing, "limit": limit, "offset": offset}
+            {"text": folded(containing), "limit": limit, "offset": offset}
             | (scope_values(scope) if scope else {"scope": None, "project_id": None}),
         )
         return [*map(_attachment, rows)]

@@ -23,6 +23,7 @@ from afterword.system.files import touch_private
 from afterword.system.locks import hold_for_writing, locked_error
 from afterword.system.paths import Home, sqlite_uri
 from afterword.system.signals import Signal
+from afterword.text.scripts import folded
 
 if TYPE_CHECKING:
     import aiosqlite
@@ -195,7 +196,6 @@ async def connected(path: Path, home: Home | None = None) -> AsyncIterator[Datab
             await writer.executescript(WRITER_PRAGMAS)
             reader = await stack.enter_async_context(_connect(path))
             await reader.executescript("PRAGMA query_only=ON")
-        writer.row_factory = reader.row_factory = sqlite3.Row
         yield Database(path, reader, writer, partial(hold_for_writing, home, BUSY_SECONDS) if home else nullcontext)
 
 
@@ -217,7 +217,6 @@ async def reading(path: Path) -> AsyncIterator[Queries]:
     """A connection of its own, as for a slow read, which would otherwise hold up hooks and the window."""
     with translated(path):
         async with _connect(path) as connection:
-            connection.row_factory = sqlite3.Row
             try:
                 yield Queries(path, connection)
             except asyncio.CancelledError:
@@ -225,11 +224,17 @@ async def reading(path: Path) -> AsyncIterator[Queries]:
                 raise
 
 
-def _connect(path: Path) -> aiosqlite.Connection:
+@asynccontextmanager
+async def _connect(path: Path) -> AsyncIterator[aiosqlite.Connection]:
     import aiosqlite  # late: a hook uses this module's queries with the standard library alone
 
     existing = f"{sqlite_uri(path)}?mode=rw"
-    return aiosqlite.connect(existing, uri=True, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256)
+    async with aiosqlite.connect(
+        existing, uri=True, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=256
+    ) as connection:
+        connection.row_factory = sqlite3.Row
+        await connection.create_function("folded", 1, folded, deterministic=True)  # `lower` knows ASCII alone
+        yield connection
 
 
 async def _use_wal(connection: aiosqlite.Connection) -> None:

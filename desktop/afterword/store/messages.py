@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from afterword.domain.time import Moment
-from afterword.store.database import EACH, Queries, Transaction, each
+from afterword.store.database import EACH, Queries, Row, Transaction, each
 
 
 async def message_with(db: Queries, fingerprint: bytes | None) -> int | None:
@@ -18,6 +18,11 @@ async def insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> No
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         rows,
     )
+
+
+async def copy_message(tx: Transaction, row: Row, conversation_id: int) -> int:
+    """From another copy of the database."""
+    return await tx.insert("messages", dict(row) | {"id": None, "job_id": None, "conversation_id": conversation_id})
 
 
 async def note_providers(tx: Transaction, providers: Iterable[tuple[str, bytes]]) -> None:

@@ -14,7 +14,7 @@ from afterword.app import open_app
 from afterword.backups import files
 from afterword.backups.create import back_up
 from afterword.domain.errors import AfterwordError, StorageError
-from afterword.domain.review import Origin
+from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
 from afterword.memory.rules import About, Action, Rule
 from afterword.store.grants import Grant
@@ -22,9 +22,11 @@ from afterword.store.pauses import Pause
 from afterword.store.schema import MIGRATIONS, open_database
 from afterword.system.locks import hold
 from afterword.system.paths import Home
+from tests.support.agents import repository
 from tests.support.forgetting import ALLERGY, bring_back, files_with, forget, id_of, texts
+from tests.support.recalling import shown
 from tests.support.systems import has_mode
-from tests.support.talk import learn, say, teach, turn
+from tests.support.talk import approve_all, learn, say, teach, turn
 from tests.support.transcripts import ClaudeCodeSession
 
 PICTURE = b"\x89PNG\r\n\x1a\n a zebra"
@@ -183,6 +185,36 @@ async def test_later_privacy_decisions_stand(app, backup, tmp_path):
     assert not any(source.enabled for source in await app.capture.sources())
     assert (await app.recall.answer("hazelnuts", Reach(every_project=True), 500)).text == ""
     assert (await app.pauses.private_periods(), await app.pauses.current()) == (periods, Pause.PLAIN)
+
+
+@pytest.mark.parametrize("backups", [("queued",), ("read",), ("earlier",), ("queued", "earlier"), ("earlier", "read")])
+async def test_a_discarded_job_stays_discarded(app, tmp_path, backups):
+    said = turn("The merger is called Bluebird.", cwd=repository(tmp_path / "shop"))
+    await back_up(app.home, app.purge, tmp_path / "earlier")
+    await say(app, said)
+    await back_up(app.home, app.purge, tmp_path / "read")
+    await app.queue.batch(0)
+    await back_up(app.home, app.purge, tmp_path / "queued")
+    await app.review.reject(Selection(jobs=((await app.queue.next_due()).job_id,)), Origin.SCRIPT)
+
+    for name in backups:
+        await bring_back(app.home, tmp_path / name)
+    await learn(app, said, turn("Rename the module.", conversation="other"))
+
+    assert await texts(app) == await texts(app, "passages") == ["Rename the module."]
+
+
+async def test_an_approval_that_was_undone_and_rejected_stays_rejected(app, tmp_path):
+    await learn(app, *ALLERGY)
+    decided = await approve_all(app)
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await app.review.undo(decided, Origin.SCRIPT)
+    await app.review.reject(decided, Origin.SCRIPT)
+
+    await bring_back(app.home, tmp_path / "backup")
+
+    assert (await texts(app, "memories"), await app.inbox.all_changes()) == ([], ())
+    assert not any("hazelnut" in text for text in await shown(app))
 
 
 async def test_an_archive_that_was_switched_off_does_not_come_back(app, backup):
