@@ -12,6 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from afterword.capture import reading
+from afterword.capture.batches import Task
+from afterword.capture.readers import transcripts
+from afterword.capture.redaction import Masker
 from afterword.domain.time import to_iso
 from tests.support import exports
 from tests.support.captured import Read
@@ -140,6 +144,22 @@ def test_a_store_read_as_it_grows_gives_the_same_messages(form, turns, scans):
                 stored |= {message.fingerprint: message for message in read.messages}
         assert stored == {message.fingerprint: message for message in Read(path).messages}
     assert {" ".join(m.text.split()) for m in stored.values()} == {" ".join(text.split()) for _, text in turns}
+
+
+@pytest.mark.parametrize("form", [*DATABASES, "claude-code", "codex"])
+def test_a_scan_that_is_killed_after_any_batch_loses_nothing(tmp_path, monkeypatch, form):
+    for name in "abc":
+        session = SESSIONS[form](tmp_path).user(f"Ask {name}").assistant(f"Answer {name}").user(f"Thanks {name}")
+    with monkeypatch.context() as after_each_item:
+        after_each_item.setattr(reading, "SECONDS_PER_REPORT", 0)
+        after_each_item.setattr(transcripts, "_CHECKPOINT_BYTES", 1)
+        batches = list(reading.read_tasks([Task(str(session.path), 1, session.source, "stamp")], Masker(), False))
+    stored, whole = set(), set(Read(session.path).texts)
+    assert any(batch.cursors[-1].position for batch in batches[:-4])
+    for batch in batches[:-1]:
+        stored |= {message.text for _, messages in batch.messages for message in messages}
+        position = json.loads(json.dumps(batch.cursors[-1].position))
+        assert stored | set(Read(session.path, session.source, position).texts) == whole
 
 
 def repeated_late(session, text):

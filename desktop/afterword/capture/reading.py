@@ -94,14 +94,14 @@ class _Reading:
             reader = READERS.get(agent_of(self._cursor.source))
             try:
                 for _ in self._read(file, reader, task.position):
-                    if not self._age_filter.holds_requests:  # else a scan that resumed here would not know of them
+                    if not self._age_filter.requests:  # else a scan that resumed here would not know of them
                         self._note_cursor("")
                     yield self._handed_over(done + _done_of(task, file))
             except OSError as error:
                 stamp = ""
                 if not (task.source and isinstance(error, FileNotFoundError)):  # agents move and delete their files
                     self._batch.unreadable.append(self._skipped(file, cannot_read(error)))
-            for request in self._age_filter.standing_requests():
+            for request in self._age_filter.requests.values():  # the next scan goes on from the end
                 self._add(file, agent_of(self._cursor.source), request)
             if stamp or self._cursor.position != task.position:
                 self._note_cursor("" if file.half_written else stamp)

@@ -50,22 +50,15 @@ class AgeFilter:
 
     def __init__(self, since: Moment | None) -> None:
         self._since = since
-        self._requests: dict[tuple[str, str], Said] = {}  # by conversation and speaker
+        self.requests: dict[tuple[str, str], Said] = {}  # that wait for a later message, by conversation and speaker
         self.conversations: set[str] = set()  # that lost a message
         self.left_out_at: Moment | None = None  # of the newest that was lost
 
-    @property
-    def holds_requests(self) -> bool:
-        return bool(self._requests)
-
     def sift(self, said: Said) -> Iterator[Said]:
-        if self._since is None:
-            yield said
-            return
         moment, key = said.asked_at or said.said_at, (said.conversation, said.speaker)  # a reply goes with its prompt
-        if moment is None or moment >= self._since:
-            if key in self._requests:
-                yield self._requests.pop(key)
+        if self._since is None or moment is None or moment >= self._since:
+            if key in self.requests:
+                yield self.requests.pop(key)
             yield said
             return
         self.conversations.add(said.conversation)
@@ -73,10 +66,10 @@ class AgeFilter:
         if said.role is Role.USER and not said.picked:
             from afterword.privacy.request_phrases import still_open  # late: its patterns take a while to compile
 
-            before = self._requests.pop(key, None)
+            before = self.requests.pop(key, None)
             if extent := still_open(still_open(None, before.text) if before else None, said.text):
                 identity = (said.conversation, "stand-in", moment)
-                self._requests[key] = replace(
+                self.requests[key] = replace(
                     said,
                     text=_STAND_INS[extent],
                     identity=identity,
@@ -85,8 +78,3 @@ class AgeFilter:
                     recoverable=False,
                     same_as=None,
                 )
-
-    def standing_requests(self) -> Iterator[Said]:
-        """At the file's end: the next scan goes on from there."""
-        while self._requests:
-            yield self._requests.popitem()[1]
