@@ -1,20 +1,26 @@
 """Copies of what others wrote on the server, in the archive, so that search and recall have them offline too."""
 
-import asyncio
-from dataclasses import dataclass
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from afterword.accounts.addresses import SCHEME
 from afterword.accounts.projects import projects_by_mark
 from afterword.accounts.subjects import digest
-from afterword.capture.redaction import Masker
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
-from afterword.domain.time import DAY, Moment
+from afterword.domain.time import DAY, Moment, from_datetime
 from afterword.store import account_pages
 from afterword.store.accounts import Account, AgentAccess
-from afterword.store.archive import put_document, remove_documents
+from afterword.store.archive import move_passages, put_document, remove_documents
 from afterword.store.database import Queries, Transaction
-from afterword.store.tombstones import Tombstones
 from afterword.text.display import one_line, printable
+
+if TYPE_CHECKING:  # the tray app uses this module too
+    from afterword.accounts.context import SyncContext
+    from afterword.accounts.lines import Line
+    from afterword.accounts.schemas import Page
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,37 +33,39 @@ class Piece:
     exactly_dated: bool = False
     period: str = ""
 
-    def address(self, page: str, title: str) -> str:
+    @classmethod
+    def of(cls, line: Line) -> Piece:
+        return cls(line.statement, replace(line, tag=None).said_at, line.is_intact, line.period)
+
+    def address(self, page: Page) -> str:
         """Prose keeps its address, and its date, while only the lines around it change."""
-        return f"{page}#{digest(title, self.text, self.period, self.exactly_dated and self.said_at)}"
+        return f"{page.address}#{digest(page.title, self.text, self.period, self.exactly_dated and self.said_at)}"
+
+    def cleaned(self, sync: SyncContext) -> str:
+        # The other computer's day may have begun before ours.
+        said_at = self.said_at - DAY if self.exactly_dated and self.said_at is not None else None
+        text = sync.masker.mask(sync.tombstones.scrub(printable(self.text), said_at))
+        return f"{text} ({self.period})" if text and self.period else text
 
 
 async def cache_page(
-    tx: Transaction,
-    tombstones: Tombstones,
-    masker: Masker,
-    account: Account,
-    page: str,
-    title: str,
-    mark: str,
-    pieces: list[Piece],
+    tx: Transaction, sync: SyncContext, account: Account, page: Page, mark: str, lines: list[Line]
 ) -> None:
-    """Pieces that have not changed stay, and so keep their place in the search index."""
-    wanted = {piece.address(page, title): piece for piece in pieces}
-    held = set(await _documents_of(tx, page))
+    """These lines and the prose. Pieces that have not changed stay, and so keep their place in the search index."""
+    pieces = list(map(Piece.of, lines))
+    if prose := page.text.prose:
+        pieces.append(Piece("\n".join([page.title, *prose]), from_datetime(page.updated_at)))
+    wanted = {piece.address(page): piece for piece in pieces}
+    held = set(await _documents_of(tx, page.address))
     await remove_documents(tx, held - wanted.keys())
-    if new := [address for address in wanted if address not in held and not tombstones.covers_document(address)]:
+    if new := [address for address in wanted if address not in held and not sync.tombstones.covers_document(address)]:
         scope = _scope(account, mark, await projects_by_mark(tx) if mark else {})
         # Inside the transaction, so that nothing can be forgotten between the scrubbing and the storing.
-        heading, *texts = await asyncio.to_thread(
-            lambda: [_cleaned(piece, tombstones, masker) for piece in (Piece(title, None), *(wanted[a] for a in new))]
-        )
-        for address, text in zip(new, texts, strict=True):
-            if text:
-                said_at = wanted[address].said_at
-                await put_document(
-                    tx, address, origin=account.host, title=one_line(heading), text=text, scope=scope, said_at=said_at
-                )
+        title = one_line(Piece(page.title, None).cleaned(sync))
+        for address in new:
+            if text := wanted[address].cleaned(sync):
+                at = wanted[address].said_at
+                await put_document(tx, address, origin=account.host, title=title, text=text, scope=scope, said_at=at)
 
 
 async def uncache_page(tx: Transaction, page: str) -> None:
@@ -72,31 +80,20 @@ async def uncache_all(tx: Transaction) -> None:
 async def rescope(tx: Transaction, account: Account) -> None:
     """After the person's choice or the projects have changed. It needs no server, so it takes effect at once."""
     projects = await projects_by_mark(tx)
-    for page, mark, kind, project_id in await tx.all(
-        """SELECT DISTINCT a.address, a.project, p.scope, p.project_id FROM account_pages a
+    for mark, kind, project_id, passages in await tx.all(
+        """SELECT a.project, p.scope, p.project_id, json_group_array(p.id) FROM account_pages a
            JOIN documents d ON d.address > a.address || '#' AND d.address < a.address || '$'
-           JOIN passages p ON p.document_id = d.id WHERE a.account_id = ?""",
+           JOIN passages p ON p.document_id = d.id WHERE a.account_id = ? GROUP BY 1, 2, 3""",
         (account.id,),
     ):
         scope = _scope(account, mark, projects)
         if (kind, project_id) != (scope.kind, scope.project_id):
-            await _move(tx, page, scope)
+            await move_passages(tx, json.loads(passages), scope)
 
 
 async def count_cached(db: Queries) -> int:
-    return int(
-        await db.value(
-            "SELECT count(DISTINCT substr(address, 1, instr(address, '#'))) FROM documents WHERE address GLOB ?",
-            (f"{SCHEME}*",),
-        )
-    )
-
-
-def _cleaned(piece: Piece, tombstones: Tombstones, masker: Masker) -> str:
-    # The other computer's day may have begun before ours.
-    said_at = piece.said_at - DAY if piece.exactly_dated and piece.said_at is not None else None
-    text = masker.mask(tombstones.scrub(printable(piece.text), said_at))
-    return f"{text} ({piece.period})" if text and piece.period else text
+    query = "SELECT count(DISTINCT substr(address, 1, instr(address, '#'))) FROM documents WHERE address GLOB ?"
+    return int(await db.value(query, (f"{SCHEME}*",)))
 
 
 def _scope(account: Account, mark: str, projects: dict[str, Project]) -> Scope:
@@ -108,16 +105,3 @@ def _scope(account: Account, mark: str, projects: dict[str, Project]) -> Scope:
 
 async def _documents_of(db: Queries, page: str) -> list[str]:
     return await db.column("SELECT address FROM documents WHERE address > ? AND address < ?", (f"{page}#", f"{page}$"))
-
-
-async def _move(tx: Transaction, page: str, scope: Scope) -> None:
-    for address in await _documents_of(tx, page):
-        rows = await tx.all(
-            """SELECT d.origin, d.title, p.text, p.said_at FROM documents d JOIN passages p ON p.document_id = d.id
-               WHERE d.address = ? ORDER BY p.id""",
-            (address,),
-        )
-        if rows:
-            origin, title, _, said_at = rows[0]
-            text = "\n".join(row["text"] for row in rows)
-            await put_document(tx, address, origin=origin, title=title, text=text, scope=scope, said_at=said_at)

@@ -1,14 +1,14 @@
 """Context Use's tools, over MCP. Every failure leaves here as one of our errors."""
 
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
 from mcp import Client, MCPError
-from mcp.client.oauth import OAuthError
+from mcp.client.oauth import AuthorizationRequiredError, BearerAuth, OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
 from pydantic import ValidationError
@@ -24,8 +24,6 @@ from afterword.domain.errors import AfterwordError
 log = logging.getLogger(__name__)
 
 Reply = TypeVar("Reply", bound=Shape)
-# Takes the token that the server has just turned down, if any.
-TokenSource = Callable[[str | None], Awaitable[str]]
 
 _LIMIT = 50
 _LISTING_PASSES = 3
@@ -104,10 +102,10 @@ class ContextUse:
 @asynccontextmanager
 async def connected_to(server: str, keeper: TokenKeeper, *, prompt: bool) -> AsyncIterator[ContextUse]:
     tokens = partial(keeper.access_token, server, prompt=prompt)
-    await tokens(None)
+    await tokens()
     failure: Exception | None = None
     with _translated(server, "connecting"):
-        async with web.client(server, _Bearer(server, tokens)) as http:
+        async with web.client(server, BearerAuth(tokens, on_unauthorized=tokens)) as http:
             transport = streamable_http_client(
                 endpoint(server), http_client=http, max_sse_event_size=_MAX_REPLY_BYTES, keep_open_on_network_error=True
             )
@@ -126,33 +124,6 @@ async def connected_to(server: str, keeper: TokenKeeper, *, prompt: bool) -> Asy
         raise failure
 
 
-class _CarriedError(OAuthError):
-    """Takes one of our errors through the SDK, which closes its transport on any other kind."""
-
-    def __init__(self, error: AfterwordError) -> None:
-        super().__init__()
-        self.error = error
-
-
-class _Bearer(httpx2.Auth):
-    def __init__(self, server: str, tokens: TokenSource) -> None:
-        self._server = server
-        self._tokens = tokens
-
-    async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
-        token = None
-        for _ in range(2):
-            try:
-                token = await self._tokens(token)
-            except AfterwordError as error:
-                raise _CarriedError(error) from None
-            request.headers["Authorization"] = f"Bearer {token}"
-            response = yield request
-            if response.status_code != 401 and "insufficient_scope" not in response.headers.get("www-authenticate", ""):
-                return
-        raise _CarriedError(signed_out(self._server))
-
-
 @contextmanager
 def _translated(server: str, doing: str) -> Iterator[None]:
     try:
@@ -161,9 +132,11 @@ def _translated(server: str, doing: str) -> Iterator[None]:
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        if isinstance(cause, _CarriedError):
-            raise cause.error from None
-        if not isinstance(cause, MCPError | httpx2.HTTPError | OSError | RuntimeError | ValidationError):
+        if isinstance(cause, AuthorizationRequiredError):
+            raise signed_out(server) from None
+        if isinstance(cause, OAuthError) and isinstance(cause.__cause__, AfterwordError):
+            raise cause.__cause__ from None  # of getting a token
+        if not isinstance(cause, MCPError | OAuthError | httpx2.HTTPError | OSError | RuntimeError | ValidationError):
             raise
         log.warning("%s: %s", doing, type(cause).__name__)
         raise unreachable(server) from None

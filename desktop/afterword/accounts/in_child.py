@@ -10,19 +10,16 @@ import asyncio
 import logging
 import pickle
 import threading
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from afterword.accounts.cancellation import to_the_end
-from afterword.accounts.reports import SyncReport
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
-from afterword.domain.review import Origin
-from afterword.store.accounts import Choices
 from afterword.store.database import Database
 from afterword.store.schema import open_database
 from afterword.system.child import Child, ChildError
@@ -31,7 +28,6 @@ from afterword.system.paths import Home
 
 if TYPE_CHECKING:
     from afterword.accounts.online import Online
-    from afterword.accounts.sign_in import SignIn
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +43,8 @@ class _News:
 
 
 class OnlineInChild:
+    """Has the methods of `Online`, and runs each in the child."""
+
     def __init__(self, home: Home, database: Database, child: Child) -> None:
         self._home = home
         self._database = database
@@ -54,23 +52,10 @@ class OnlineInChild:
         self._numbers = count()
         self._session = b""  # pickled, since reading it would import the SDK
 
-    @asynccontextmanager
-    async def signing_in(self, server: str, choices: Choices, origin: Origin) -> AsyncIterator[SignInInChild]:
-        try:
-            yield SignInInChild(self, await self.call("begin_sign_in", server, choices, origin))
-        finally:
-            await to_the_end(self.call("end_sign_in"))
+    def __getattr__(self, name: str) -> Callable[..., Awaitable[object]]:
+        return partial(self._call, name)
 
-    async def sign_out(self, origin: Origin) -> bool:
-        return bool(await self.call("sign_out", origin))
-
-    async def check(self, server: str) -> None:
-        await self.call("check", server)
-
-    async def sync(self, by_hand: bool, progress: Progress) -> SyncReport:
-        return cast(SyncReport, await self.call("sync", by_hand, progress=progress))
-
-    async def call(self, name: str, *arguments: object, progress: Progress = no_progress) -> Any:
+    async def _call(self, name: str, *arguments: object, progress: Progress = no_progress) -> object:
         number, news = next(self._numbers), _News(None)
         try:
             await to_the_end(self._child.call(_begin, number, self._home, self._session, name, arguments))
@@ -93,18 +78,6 @@ class OnlineInChild:
         return news
 
 
-@dataclass(frozen=True, slots=True)
-class SignInInChild:
-    online: OnlineInChild
-    url: str
-
-    async def paste(self, address: str) -> None:
-        await self.online.call("paste", address)
-
-    async def finish(self) -> None:
-        await self.online.call("finish")
-
-
 # The rest runs in the child.
 
 
@@ -112,8 +85,6 @@ class _Host:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
         self._open = AsyncExitStack()  # for as long as the process lives
-        self._signing_in = AsyncExitStack()
-        self._sign_in: SignIn | None = None
         self._online: Online | None = None
         self._calls: dict[int, asyncio.Task[object]] = {}
         self._progress: dict[int, tuple[str, int, int | None]] = {}
@@ -126,7 +97,12 @@ class _Host:
             self._open.enter_context(logging_to(home))
             self._online = Online(home, await self._open.enter_async_context(open_database(home)))
             self._online.session = pickle.loads(session) if session else self._online.session
-        self._calls[number] = asyncio.create_task(self._run(self._online, number, name, arguments))
+
+        def show(label: str, done: int, total: int | None) -> None:
+            self._progress[number] = label, done, total
+
+        method = getattr(self._online, name)
+        self._calls[number] = asyncio.create_task(method(*arguments, show) if name == "sync" else method(*arguments))
 
     async def poll(self, number: int, cancel: bool) -> _News:
         if self._online is None or (call := self._calls.get(number)) is None:
@@ -143,20 +119,6 @@ class _Host:
             log_bug(log, "Reaching the account", error)  # its traceback does not reach the parent
         result = None if error or call.cancelled() else call.result()
         return _News(progress, pickle.dumps(self._online.session), result, error)
-
-    async def _run(self, online: Online, number: int, name: str, arguments: tuple[Any, ...]) -> object:
-        def show(label: str, done: int, total: int | None) -> None:
-            self._progress[number] = label, done, total
-
-        match name:
-            case "sync":
-                return await online.sync(arguments[0], show)
-            case "begin_sign_in":
-                self._sign_in = await self._signing_in.enter_async_context(online.signing_in(*arguments))
-                return self._sign_in.url
-            case "end_sign_in":
-                return await self._signing_in.__aexit__(None, None, None)
-        return await getattr(self._sign_in if name in ("paste", "finish") else online, name)(*arguments)
 
 
 _host = cache(_Host)

@@ -1,29 +1,21 @@
 """What we know of the server's pages. Each that we read or write passes here, to find which lines are ours."""
 
-import asyncio
 import json
-from dataclasses import replace
 
 from afterword.accounts import cache
 from afterword.accounts.addresses import address_of, readable_id
-from afterword.accounts.client import ContextUse
+from afterword.accounts.context import SyncContext
 from afterword.accounts.errors import ToolFailedError
 from afterword.accounts.lines import Line
-from afterword.accounts.outbox import disconnected
-from afterword.accounts.page_text import PageText
+from afterword.accounts.outbox import still_connected
 from afterword.accounts.receiving import PageReceiver
 from afterword.accounts.schemas import Listing, Page, PageSummary
 from afterword.accounts.subjects import FORGOTTEN, IN_PROJECT, UNKNOWN_PROJECT, section_in, subject_key
-from afterword.capture.redaction import Masker
-from afterword.domain.progress import Progress
-from afterword.domain.time import from_datetime, now
-from afterword.store import account_copies, account_lines, account_links, account_notes, account_pages
+from afterword.store import account_copies, account_lines, account_links, account_pages
 from afterword.store.account_copies import COMPACTION_DELAY
 from afterword.store.account_lines import LineState, Seen
-from afterword.store.accounts import Account, account_in_use
 from afterword.store.compaction import owe_compaction
-from afterword.store.database import Database, Row, Transaction, each
-from afterword.store.tombstones import Tombstones
+from afterword.store.database import Row, Transaction, each
 
 _ROW = "SELECT * FROM account_pages WHERE account_id = ? AND address = ?"
 _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
@@ -32,47 +24,40 @@ _PROJECT_IN_ADDRESS = f"-{readable_id(address_of('page', IN_PROJECT))}-"
 class KnownPages:
     """Lasts for one sync."""
 
-    def __init__(
-        self, database: Database, tombstones: Tombstones, masker: Masker, account: Account, server: ContextUse
-    ) -> None:
-        self._database = database
-        self._tombstones = tombstones
-        self._masker = masker
-        self._account = account
-        self._server = server
-        self._seen: dict[str, tuple[Page, PageText]] = {}
+    def __init__(self, sync: SyncContext) -> None:
+        self._sync = sync
+        self._seen: dict[str, Page] = {}
         self._restored = False  # the server has gone back to a backup of its own
-        self.pages_read = 0
 
-    async def catch_up(self, progress: Progress) -> ToolFailedError | None:
+    async def catch_up(self) -> ToolFailedError | None:
         """Read every page that has changed, or on which a write of ours may or may not have landed.
 
         One page that the server fails on does not stop the sync. Its error is returned.
         """
-        listed = {p.address: p for p in await self._server.list_all("list_knowledge_pages", Listing[PageSummary])}
+        listed = {p.address: p for p in await self._sync.server.list_all("list_knowledge_pages", Listing[PageSummary])}
         await self._start_afresh_if_wiped(list(listed))
-        failure = await self._read_changed(listed, progress, waiting=True)
+        failure = await self._read_changed(listed, waiting=True)
         if failure is None:
-            async with self._database.transaction() as tx:
+            async with self._sync.database.transaction() as tx:
                 await account_copies.drop_vanished(tx)  # only now is it known that a line has gone, and not moved
             # A line may have waited behind a later wording that has just gone.
-            failure = await self._read_changed(listed, progress, waiting=False)
-        async with self._database.transaction() as tx:
+            failure = await self._read_changed(listed, waiting=False)
+        async with self._sync.database.transaction() as tx:
             if failure is None:
-                await account_lines.remove_unplaced(tx, self._account.id)
-            await account_pages.note_unpublished(tx, self._account.id, (a for a in listed if not listed[a].published))
+                await account_lines.remove_unplaced(tx, self._sync.account_id)
+            await account_pages.note_unpublished(
+                tx, self._sync.account_id, (a for a in listed if not listed[a].published)
+            )
         return failure
 
-    async def _read_changed(
-        self, listed: dict[str, PageSummary], progress: Progress, *, waiting: bool
-    ) -> ToolFailedError | None:
-        rows = await self._database.all(
+    async def _read_changed(self, listed: dict[str, PageSummary], *, waiting: bool) -> ToolFailedError | None:
+        rows = await self._sync.database.all(
             """SELECT address, revision, address IN (
                    SELECT page FROM account_lines WHERE account_id = ?1 AND state IN ('adding', 'removing') AND ?2
                    UNION SELECT page FROM account_copies WHERE account_id = ?1
                    AND (state = 'waiting' AND ?2 OR memory_id NOT IN (SELECT id FROM memories) AND memory_id NOT NULL)
                ) AS uncertain FROM account_pages WHERE account_id = ?1""",
-            (self._account.id, waiting),
+            (self._sync.account_id, waiting),
         )
         due = [row["address"] for row in rows if row["uncertain"]]
         if waiting:
@@ -88,7 +73,7 @@ class KnownPages:
             )
         failure = None
         for done, address in enumerate(due):
-            progress("Reading pages", done, len(due))
+            self._sync.progress("Reading pages", done, len(due))
             try:
                 await self.read(address)
             except ToolFailedError as error:
@@ -97,26 +82,25 @@ class KnownPages:
         return failure
 
     async def row(self, address: str) -> Row | None:
-        return await self._database.one(_ROW, (self._account.id, address))
+        return await self._sync.database.one(_ROW, (self._sync.account_id, address))
 
-    async def page(self, address: str) -> tuple[Page, PageText] | None:
+    async def page(self, address: str) -> Page | None:
         return self._seen.get(address) or await self.read(address)
 
-    async def read(self, address: str) -> tuple[Page, PageText] | None:
-        page = await self._server.read("read_knowledge_page", Page, address)
+    async def read(self, address: str) -> Page | None:
+        page = await self._sync.server.read("read_knowledge_page", Page, address)
         if page is None:
             await self.note_gone(address)
             return None
-        self.pages_read += 1
-        return await self.note(page, await asyncio.to_thread(PageText.parse, page.markdown))
+        self._sync.report.pages_read += 1
+        await self.note(page)
+        return page
 
-    async def note(self, page: Page, text: PageText, *, erased: bool = False) -> tuple[Page, PageText]:
+    async def note(self, page: Page, *, erased: bool = False) -> None:
         """`erased`: we have just removed others' lines from it."""
-        prose = await asyncio.to_thread(text.prose)
-        async with self._database.transaction() as tx:
-            account = await account_in_use(tx)
-            if account is None or account.id != self._account.id:
-                raise disconnected()
+        text = page.text
+        async with self._sync.database.transaction() as tx:
+            account = await still_connected(tx, self._sync.account_id)
             before = await tx.one(_ROW, (account.id, page.address))
             present = {line.digest: Seen(line.version, bool(line.note)) for line in text.lines}
             if before is None:
@@ -130,92 +114,56 @@ class KnownPages:
             others = [line for line in text.lines if line.digest not in known]
             if before and set(json.loads(before["others"])) - {line.claim for line in text.lines}:
                 await owe_compaction(tx, within=COMPACTION_DELAY)
-            mark = _project_mark(page, text, before)
+            mark = _project_mark(page, before)
             was_emptied = removed_any or erased or bool(before and before["emptied"])
             values = (
                 page.revision_number,
                 before["subject"] if before and known else subject_key(page.title, mark),  # it may have been retitled
                 mark,
-                len(page.markdown),
+                len(text.markdown),
                 each(line.claim for line in others),
-                was_emptied and not text.lines and not prose and not page.published,
+                was_emptied and not text.lines and not text.prose and not page.published,
                 before["consent"] if before and page.published else None,
                 section_in(page.title),
             )
             await account_pages.put(tx, account.id, page.address, *values)
             foreign = [line for line in text.lines if known.get(line.digest) is not LineState.WRITTEN]
-            taken = await self._receive(tx, account, page, text, mark, foreign)
-            pieces = _pieces(page, [line for line in others if line.digest not in taken], prose)
-            await cache.cache_page(tx, self._tombstones, self._masker, account, page.address, page.title, mark, pieces)
-        self._seen[page.address] = (page, text)
-        return page, text
+            taken = await PageReceiver(tx, self._sync, page, mark).receive(foreign)
+            rest = [line for line in others if line.digest not in taken]
+            await cache.cache_page(tx, self._sync, account, page, mark, rest)
+        self._seen[page.address] = page
 
     async def note_gone(self, address: str) -> None:
         self._seen.pop(address, None)
-        async with self._database.transaction() as tx:
-            await account_lines.drop_page(tx, self._account.id, address, lost=self._restored)
-            await account_copies.keep_only(tx, self._account.id, address, ())
-            if await account_pages.remove(tx, self._account.id, address):
+        async with self._sync.database.transaction() as tx:
+            await account_lines.drop_page(tx, self._sync.account_id, address, lost=self._restored)
+            await account_copies.keep_only(tx, self._sync.account_id, address, ())
+            if await account_pages.remove(tx, self._sync.account_id, address):
                 await owe_compaction(tx, within=COMPACTION_DELAY)
             await cache.uncache_page(tx, address)
-
-    async def _receive(
-        self, tx: Transaction, account: Account, page: Page, text: PageText, mark: str, lines: list[Line]
-    ) -> set[str]:
-        """Take in the marks and the memories among these. Returns their digests."""
-        marks = sorted((line for line in lines if line.forgets), key=lambda line: line.forgotten_at)
-        marked = {note: min(line.forgotten_at, now()) for line in marks for note in line.forgets}
-        await account_notes.note_marked(tx, account.id, marked)
-        memories = [
-            line
-            for line in lines
-            if line.note or (text.project_mark is not None and not (line.is_file or line.forgets))
-            if mark != UNKNOWN_PROJECT
-            if not self._tombstones.covers_document(_piece(line).address(page.address, page.title))
-        ]
-        ours = {line.digest for line in text.lines} - {line.digest for line in lines}
-        receiver = PageReceiver(tx, self._tombstones, self._masker, account, page.address, page.title, mark)
-        await receiver.receive(memories, {k: words for k, words in text.untagged_items().items() if k not in ours})
-        return {line.digest for line in [*marks, *memories] if line.is_intact}
 
     async def _adopt(self, tx: Transaction, page: Page, lines: list[Line]) -> dict[str, LineState]:
         """Lines that we had withdrawn, and that came back with the server's backup, are ours again."""
         query = "SELECT id FROM account_notes WHERE account_id = ? AND sent AND NOT received"
-        sent = set(await tx.column(query, (self._account.id,)))
+        sent = set(await tx.column(query, (self._sync.account_id,)))
         ours = [line for line in lines if line.note in sent and line.is_intact]
-        state = LineState.WRITTEN
-        await account_lines.add(
-            tx, [(self._account.id, o.digest, o.version, page.address, o.digest, state) for o in ours]
-        )
-        return {line.digest: state for line in ours}
+        rows = [(line.digest, line.version, page.address, line.digest) for line in ours]
+        await account_lines.add(tx, self._sync.account_id, LineState.WRITTEN, rows)
+        return {line.digest: LineState.WRITTEN for line in ours}
 
     async def _start_afresh_if_wiped(self, listed: list[str]) -> None:
         """A new sign-in that finds none of our pages has reached a new server at the old address."""
-        if self._account.synced_at is not None:
+        if self._sync.outbox.account.synced_at is not None:
             return
-        async with self._database.transaction() as tx:
-            ours = await tx.column(
-                "SELECT DISTINCT page FROM account_lines WHERE account_id = ? AND state = 'written'",
-                (self._account.id,),
-            )
-            if ours and not set(ours) & set(listed):
-                await account_lines.remove_placed(tx, self._account.id)
-                await account_links.remove_answered(tx, self._account.id)
+        ours = {line["page"] for line in await self._sync.rows("account_lines", "state = 'written'")}
+        if ours and ours.isdisjoint(listed):
+            async with self._sync.database.transaction() as tx:
+                await account_lines.remove_placed(tx, self._sync.account_id)
+                await account_links.remove_answered(tx, self._sync.account_id)
 
 
-def _project_mark(page: Page, text: PageText, before: Row | None) -> str:
+def _project_mark(page: Page, before: Row | None) -> str:
     """A page stays about its project though the introduction that says so is edited away."""
-    if mark := text.project_mark or (before and before["project"]):
+    if mark := page.text.project_mark or (before and before["project"]):
         return str(mark)
-    return UNKNOWN_PROJECT if text.project_mark is None and _PROJECT_IN_ADDRESS in page.address else ""
-
-
-def _pieces(page: Page, others: list[Line], prose: list[str]) -> list[cache.Piece]:
-    pieces = [_piece(line) for line in others]
-    if prose:
-        pieces.append(cache.Piece("\n".join([page.title, *prose]), from_datetime(page.updated_at)))
-    return pieces
-
-
-def _piece(line: Line) -> cache.Piece:
-    return cache.Piece(line.statement, replace(line, tag=None).said_at, line.is_intact, line.period)
+    return UNKNOWN_PROJECT if page.text.project_mark is None and _PROJECT_IN_ADDRESS in page.address else ""

@@ -7,45 +7,41 @@ from pathlib import Path
 
 from afterword.accounts import transfers
 from afterword.accounts.addresses import address_of
-from afterword.accounts.client import ContextUse
+from afterword.accounts.context import SyncContext
 from afterword.accounts.entries import File, entity_key
 from afterword.accounts.errors import RefusedError, suppress_refusal
 from afterword.accounts.schemas import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
 from afterword.accounts.subjects import digest
 from afterword.domain.memories import SubjectKind
 from afterword.store import account_links
-from afterword.store.database import Database, Row
+from afterword.store.database import Row
 from afterword.text.display import shorten
 
 # Any of the person's computers may archive an entity that still has this description, once no page mentions it.
 DESCRIPTION = "Named in notes kept by Afterword."
 
 _NAME_UNITS = 160
+_UNUSED = "No longer used by Afterword"
 
 
 class Links:
     """Lasts for one sync."""
 
-    def __init__(self, database: Database, account_id: int, server: ContextUse) -> None:
-        self._database = database
-        self._account_id = account_id
-        self._server = server
+    def __init__(self, sync: SyncContext) -> None:
+        self._sync = sync
         self._assets: list[Asset] | None = None
 
     async def assets(self) -> dict[str, str]:
         """The address of each uploaded file, by its SHA-256."""
-        rows = await self._database.all(
-            "SELECT key, address FROM account_links WHERE account_id = ? AND kind = 'asset' AND address NOT NULL",
-            (self._account_id,),
-        )
+        rows = await self._sync.rows("account_links", "kind = 'asset' AND address NOT NULL")
         return {row["key"]: row["address"] for row in rows}
 
     async def entity(self, name: str, kind: SubjectKind) -> str:
         key, name = entity_key(name), _fitted(name)
-        query = "SELECT address FROM account_links WHERE account_id = ? AND kind = 'entity' AND key = ?"
-        if linked := await self._database.value(query, (self._account_id, key)):
-            return str(linked)
-        address = await self._find_entity(name, kind)
+        if linked := await self._sync.rows("account_links", "kind = 'entity' AND key = ? AND address NOT NULL", key):
+            return str(linked[0]["address"])
+        hits = await self._sync.server.search(name, "entity")
+        address = next((hit.address for hit in hits if _is_same(hit, name, kind)), None)
         if address is None:
             await self._store("entity", key, entity_key(name), None, ours=True)
             address = await self._create_entity(name, kind)
@@ -79,8 +75,8 @@ class Links:
     async def note_missing(self, address: str) -> bool:
         """It was archived, so the next page that needs it gets another. Return whether it was one of ours."""
         self._assets = None
-        async with self._database.transaction() as tx:
-            return await account_links.remove_answered(tx, self._account_id, address)
+        async with self._sync.database.transaction() as tx:
+            return await account_links.remove_answered(tx, self._sync.account_id, address)
 
     async def release(self, link: Row, *, lines_remain: bool) -> None:
         """Archive what we made, unless others use it. With `lines_remain`, its user may still be a line of ours."""
@@ -91,65 +87,64 @@ class Links:
             held = made.published or lines_remain
         elif made:
             with suppress_refusal("not_found", "resource_in_use"):
-                await self._server.write(f"archive_{kind}", Shape, "No longer used by Afterword", address=made.address)
+                await self._sync.server.write(f"archive_{kind}", Shape, _UNUSED, address=made.address)
         if not (held and link["held"]):
-            async with self._database.transaction() as tx:
-                await account_links.release(tx, self._account_id, kind, link["key"], held=held)
-
-    async def _find_entity(self, name: str, kind: SubjectKind) -> str | None:
-        hits = await self._server.search(name, "entity")
-        return next((hit.address for hit in hits if _is_same(hit, name, kind)), None)
+            async with self._sync.database.transaction() as tx:
+                await account_links.release(tx, self._sync.account_id, kind, link["key"], held=held)
 
     async def _create_entity(self, name: str, kind: SubjectKind) -> str:
         fields = {"name": name, "description": DESCRIPTION, "entityType": kind.value}
-        create = partial(self._server.write, "create_entity", Resource, "Added by Afterword", **fields)
+        create = partial(self._sync.server.write, "create_entity", Resource, "Added by Afterword", **fields)
         with suppress_refusal("entity_name_conflict"):
             return (await create()).address
         # Search can miss a name, and a second create with `allowDuplicate` would make a second entity.
-        entities = await self._server.list_all("list_entities", Listing[Entity])
+        entities = await self._sync.server.list_all("list_entities", Listing[Entity])
         same = next((entity for entity in entities if _is_same(entity, name, kind)), None)
         return (same or await create(allowDuplicate=True)).address
 
     async def _made_entity(self, link: Row) -> Entity | None:
         address = link["address"]
         if address is None:
-            entities = await self._server.list_all("list_entities", Listing[Entity])
+            entities = await self._sync.server.list_all("list_entities", Listing[Entity])
             alike = (e for e in entities if entity_key(e.name) == link["likeness"] and e.description == DESCRIPTION)
             address = next((entity.address for entity in alike), None)
-        entity = await self._server.read("read_entity", Entity, address) if address else None
+        entity = await self._sync.server.read("read_entity", Entity, address) if address else None
         return entity if entity and entity.description == DESCRIPTION else None
 
     async def _made_asset(self, link: Row) -> Asset | None:
         address = link["ours"] and (link["address"] or await self._find_asset(link["key"], link["likeness"]))
-        return await self._server.read("read_asset", Asset, address) if address else None
+        return await self._sync.server.read("read_asset", Asset, address) if address else None
 
     async def _find_asset(self, sha256: str, likeness: str) -> str | None:
         """The server tells no hash, so we download those of the same name and size."""
         for listed in await self._listed_assets():
             if digest(listed.name, listed.size_bytes) == likeness:
-                asset = await self._server.read("read_asset", Asset, listed.address, includeDownload=True)
+                asset = await self._sync.server.read("read_asset", Asset, listed.address, includeDownload=True)
                 download = asset and asset.download
-                if download and await transfers.sha256_of(self._server.server, download, listed.size_bytes) == sha256:
+                if (
+                    download
+                    and await transfers.sha256_of(self._sync.server.server, download, listed.size_bytes) == sha256
+                ):
                     return listed.address
         return None
 
     async def _listed_assets(self) -> list[Asset]:
         if self._assets is None:
-            self._assets = await self._server.list_all("list_assets", Listing[Asset])
+            self._assets = await self._sync.server.list_all("list_assets", Listing[Asset])
         return self._assets
 
     async def _send(
         self, name: str, path: Path, size: int, on_sent: Callable[[int], Awaitable[None]], *, duplicate: bool
     ) -> Asset:
         with await asyncio.to_thread(path.open, "rb") as file:
-            transfer = await self._server.write(
+            transfer = await self._sync.server.write(
                 "create_asset_upload", Transfer, "Uploaded by Afterword", name=name, allowDuplicate=duplicate
             )
-            return await transfers.upload(self._server.server, transfer, file, size, on_sent)
+            return await transfers.upload(self._sync.server.server, transfer, file, size, on_sent)
 
     async def _store(self, kind: str, key: str, likeness: str, address: str | None, *, ours: bool) -> None:
-        async with self._database.transaction() as tx:
-            await account_links.put(tx, self._account_id, kind, key, likeness, address, ours=ours)
+        async with self._sync.database.transaction() as tx:
+            await account_links.put(tx, self._sync.account_id, kind, key, likeness, address, ours=ours)
 
 
 def _is_same(found: Hit | Entity, name: str, kind: SubjectKind) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -27,8 +28,8 @@ STRAY = Answer("Nothing is here", "This is not the sign-in that Afterword is wai
 
 
 @asynccontextmanager
-async def listening(answer: Callable[[str], Awaitable[Answer]]) -> AsyncIterator[str]:
-    """Yield the listener's origin. `answer` gets the path and query of each GET."""
+async def listening(listener: socket.socket, answer: Callable[[str], Awaitable[Answer]]) -> AsyncIterator[None]:
+    """`answer` gets the path and query of each GET."""
     visits: set[asyncio.Task[None]] = set()
     answering: set[asyncio.StreamWriter] = set()
 
@@ -46,9 +47,9 @@ async def listening(answer: Callable[[str], Awaitable[Answer]]) -> AsyncIterator
         task.add_done_callback(visits.discard)
         task.add_done_callback(lambda _: writer.close())
 
-    server = await asyncio.start_server(on_connection, "127.0.0.1", 0)
+    server = await asyncio.start_server(on_connection, sock=listener)
     try:
-        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        yield
     finally:
         server.close()
         if answering:

@@ -5,7 +5,6 @@ said before that moment. What would erase much, or something private, is hidden 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.progress import Progress
@@ -33,14 +32,11 @@ _GONE_BEFORE_THE_MARK = """SELECT DISTINCT one.value FROM account_notes n, json_
       AND n.memory_id NOT IN (SELECT id FROM memories) AND one.value NOT IN (SELECT id FROM memories)"""
 
 
-@dataclass(frozen=True, slots=True)
-class Obeyed:
-    forgotten: int = 0
-    asked: int = 0
+async def obey_marks(database: Database, purge: Purge, account: Account, progress: Progress) -> tuple[int, int]:
+    """Returns how many memories were erased, and how many wait for the person.
 
-
-async def obey_marks(database: Database, purge: Purge, account: Account, progress: Progress) -> Obeyed:
-    """Not under the sync's lock: a restore takes that one while it holds the purge's."""
+    Not under the sync's lock: a restore takes that one while it holds the purge's.
+    """
     await purge.forget_in_backups(await database.column(_GONE_BEFORE_THE_MARK, (account.id,)))
     rows = await database.all(
         """SELECT k.id, max(n.marked_at) FROM account_notes n CROSS JOIN memories k ON k.id = n.memory_id
@@ -51,7 +47,7 @@ async def obey_marks(database: Database, purge: Purge, account: Account, progres
         (account.id, account.host),
     )
     if not (marked := {row[0]: row[1] for row in rows}):
-        return Obeyed()
+        return 0, 0
     progress("Forgetting what another computer forgot", 0, None)
     received = set(await database.column("SELECT id FROM received_memories"))
     copies = {memory_id: at for memory_id, at in marked.items() if memory_id in received}
@@ -61,7 +57,7 @@ async def obey_marks(database: Database, purge: Purge, account: Account, progres
             erased = some
             break
     rest = [memory_id for memory_id in marked if memory_id not in erased]
-    return Obeyed(len(erased), await _ask(database, account, rest) if rest else 0)
+    return len(erased), await _ask(database, account, rest) if rest else 0
 
 
 async def _erase_if_little(database: Database, purge: Purge, marked: dict[str, Moment], received: set[str]) -> bool:

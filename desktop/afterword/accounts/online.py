@@ -1,19 +1,19 @@
 """All that needs the server or the keyring. Importing it takes over a second and 50 MB, so the tray app never does."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
 
 from mcp.client.oauth import Tokens
 
 from afterword.accounts import connection, outcomes
 from afterword.accounts.cancellation import stoppably
 from afterword.accounts.client import connected_to
+from afterword.accounts.context import SyncContext
 from afterword.accounts.errors import RefusedError, StoppedError
 from afterword.accounts.marks import obey_marks
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import SyncReport
-from afterword.accounts.sign_in import SignIn
+from afterword.accounts.sign_in import SignIn, signing_in
 from afterword.accounts.sync import RefusedFiles, Sync
 from afterword.accounts.tokens import TokenKeeper, revoke
 from afterword.capture.known_secrets import KnownSecrets
@@ -43,6 +43,8 @@ class Session:
 
 
 class Online:
+    _sign_in: SignIn
+
     def __init__(self, home: Home, database: Database) -> None:
         self._home = home
         self._database = database
@@ -50,12 +52,19 @@ class Online:
         settings = Settings(home.settings)
         self._secrets = KnownSecrets(home, database, settings)
         self._purge = Purge(home, database, settings, self._tombstones, self._files, Mirror(home, database, settings))
+        self._signing_in = AsyncExitStack()
         self.session = Session(TokenKeeper(home))
 
-    @asynccontextmanager
-    async def signing_in(self, server: str, choices: Choices, origin: Origin) -> AsyncIterator[SignIn]:
+    async def begin_sign_in(self, server: str) -> str:
+        """Returns the address to open in a browser."""
         await Keyring(self._home).check()
+        self._sign_in = await self._signing_in.enter_async_context(signing_in(server))
+        return self._sign_in.pending.url
 
+    async def paste(self, address: str) -> None:
+        self._sign_in.paste(address)
+
+    async def finish_sign_in(self, server: str, choices: Choices, origin: Origin) -> None:
         async def keep(tokens: Tokens) -> None:
             try:
                 ended = await self.session.keeper.replace(tokens)
@@ -70,8 +79,10 @@ class Online:
                 await connection.note_choice(tx, "connected", origin)
             await revoke(ended)
 
-        async with SignIn(server, keep).waiting() as sign_in:
-            yield sign_in
+        await self._sign_in.finish(keep)
+
+    async def end_sign_in(self) -> None:
+        await self._signing_in.aclose()
 
     async def sign_out(self, origin: Origin) -> bool:
         """Returns whether the server has heard."""
@@ -94,55 +105,49 @@ class Online:
         """One that the person starts waits for any other, and may ask them to unlock the keyring."""
         if by_hand:
             self.session.refused_files.clear()
-        account, report = await self._sync_once(by_hand, progress)
-        obeyed = await obey_marks(self._database, self._purge, account, progress)
-        if obeyed.forgotten and not report.errors:
+        report = SyncReport()
+        account = await self._sync_once(report, by_hand, progress)
+        report.forgotten, report.asked = await obey_marks(self._database, self._purge, account, progress)
+        if report.forgotten and not report.errors:
             with suppress(StoppedError):
                 if (await Outbox(self._database, self._tombstones, account).pending()).count:  # what went with them
-                    report = report.then((await self._sync_once(by_hand, progress))[1])
+                    await self._sync_once(report, by_hand, progress)
         await compact_if_due(self._database, 0, early=by_hand)
-        return replace(report, forgotten=obeyed.forgotten, asked=obeyed.asked)
+        return report
 
-    async def _sync_once(self, by_hand: bool, progress: Progress) -> tuple[Account, SyncReport]:
+    async def _sync_once(self, report: SyncReport, by_hand: bool, progress: Progress) -> Account:
         if by_hand:
             progress("Waiting for any other sync to end", 0, None)
         async with hold(self._home, SYNC_LOCK, wait=None if by_hand else 0):
             account = connection.required(await account_in_use(self._database))
-            return account, await stoppably(self._sync(account, progress, prompt=by_hand))
+            await stoppably(self._sync(account, report, progress, prompt=by_hand))
+        return account
 
-    async def _sync(self, account: Account, progress: Progress, *, prompt: bool) -> SyncReport:
-        database, tombstones, session = self._database, self._tombstones, self.session
-        outbox, sync, error = Outbox(database, tombstones, account), None, None
+    async def _sync(self, account: Account, report: SyncReport, progress: Progress, *, prompt: bool) -> None:
+        outbox, error = Outbox(self._database, self._tombstones, account), None
         try:
             progress("Connecting", 0, None)
-            async with connected_to(account.server, session.keeper, prompt=prompt) as client:
+            async with connected_to(account.server, self.session.keeper, prompt=prompt) as server:
                 masker = await self._secrets.masker()
-                sync = Sync(database, tombstones, masker, self._files, outbox, client, progress, session.refused_files)
-                await sync.run()
+                context = SyncContext(self._database, self._tombstones, masker, outbox, server, progress, report)
+                await Sync(context, self._files, self.session.refused_files).run()
         except AfterwordError as failure:
             error = failure
         except Exception as bug:
-            async with database.transaction() as tx:
+            async with self._database.transaction() as tx:
                 await outcomes.note_failure(tx, account, unexpected("Syncing", bug))
             raise
-        return await self._conclude(account, outbox, sync, error)
-
-    async def _conclude(
-        self, account: Account, outbox: Outbox, sync: Sync | None, error: AfterwordError | None
-    ) -> SyncReport:
-        failures = sync.failures if sync else {}
-        refusals = {key: failure for key, failure in failures.items() if isinstance(failure, RefusedError)}
-        error = error or next((failure for key, failure in failures.items() if key not in refusals), None)
+        refusals = [failure for failure in report.failures.values() if isinstance(failure, RefusedError)]
+        error = error or next((failure for failure in report.failures.values() if failure not in refusals), None)
         async with self._database.transaction() as tx:
             if error is None:
-                await outcomes.note_success(tx, outbox.account, next(iter(refusals.values()), None))
+                await outcomes.note_success(tx, outbox.account, next(iter(refusals), None))
                 await connection.rescope(tx)
             elif not isinstance(error, StoppedError):
                 await outcomes.note_failure(tx, account, error)
-        report = SyncReport(len(sync.writer.written), sync.known.pages_read, sync.uploaded) if sync else SyncReport()
         with suppress(StoppedError):
-            report = replace(report, waiting=(await outbox.pending()).count)
+            report.waiting = (await outbox.pending()).count
             if isinstance(error, StoppedError) and not report.waiting:
                 error = None
-        errors = [error, *refusals.values(), await outcomes.question_about_published(self._database, account)]
-        return replace(report, errors=tuple({found.title: found for found in errors if found}.values()))
+        errors = [error, *refusals, await outcomes.question_about_published(self._database, account)]
+        report.errors = tuple({found.title: found for found in errors if found}.values())

@@ -12,7 +12,7 @@ from afterword.domain.time import Moment
 from afterword.store.account_copies import CopyState
 from afterword.store.account_lines import LineState
 from afterword.store.accounts import Account, account_in_use
-from afterword.store.database import Database, Row
+from afterword.store.database import Database, Queries, Row
 from afterword.store.pauses import Pauses
 from afterword.store.tombstones import Tombstones
 
@@ -116,9 +116,7 @@ class Outbox:
             raise OutdatedError
 
     async def _current_entries(self) -> dict[str, SharedItem]:
-        account = await account_in_use(self._database)
-        if account is None or account.id != self.account.id:
-            raise disconnected()
+        account = await still_connected(self._database, self.account.id)
         if self._entries is None or account.changes != self.account.changes:
             self.forgotten = await self._forgotten()
             marks = {entry.item: entry for entry in mark_entries(self.forgotten)}
@@ -142,5 +140,7 @@ class Outbox:
         return found
 
 
-def disconnected() -> StoppedError:
-    return StoppedError("The account was disconnected during the sync.", "Connect it again to go on.")
+async def still_connected(db: Queries, account_id: int) -> Account:
+    if account := await account_in_use(db, account_id):
+        return account
+    raise StoppedError("The account was disconnected during the sync.", "Connect it again to go on.")

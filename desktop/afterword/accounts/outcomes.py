@@ -23,7 +23,7 @@ _LEAST_FAILURES = 4  # one failure before a night's sleep and one after it have 
 
 async def note_success(tx: Transaction, account: Account, refusal: RefusedError | None) -> None:
     """`account` is as it was when the outbox was last read."""
-    if not await _still_in_use(tx, account):
+    if not await account_in_use(tx, account.id):
         return
     await accounts.note_synced(tx, account, now())
     await clear_problem(tx, SIGNED_OUT)
@@ -33,7 +33,7 @@ async def note_success(tx: Transaction, account: Account, refusal: RefusedError 
 
 
 async def note_failure(tx: Transaction, account: Account, error: AfterwordError) -> None:
-    current = await _still_in_use(tx, account)
+    current = await account_in_use(tx, account.id)
     if current is None:
         return
     failures, since = current.failures + 1, current.failing_since or now()
@@ -79,8 +79,3 @@ async def _set_problem(tx: Transaction, cause: str, error: AfterwordError | None
         await raise_problem(tx, Problem(cause, error.title, error.action, "accounts"))
     else:
         await clear_problem(tx, cause)
-
-
-async def _still_in_use(db: Queries, account: Account) -> Account | None:
-    current = await account_in_use(db)
-    return current if current and current.id == account.id else None

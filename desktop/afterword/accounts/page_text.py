@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from afterword.accounts.lines import Line, parse_line, plain_item
 from afterword.accounts.markdown import escape_label, plain_blocks
@@ -24,7 +25,7 @@ def introduction(subject: Subject, entity: str | None) -> str:
     return f"Notes on {about}, where “I” is the account’s owner, kept by Afterword{mark}."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PageText:
     rows: tuple[Line | str, ...]
 
@@ -50,6 +51,7 @@ class PageText:
         found = next(filter(None, map(_as_introduction, self.rows)), None)
         return (found["mark"] or "") if found else None
 
+    @cached_property
     def prose(self) -> list[str]:
         """What others have written, without the title."""
         rest = (row if isinstance(row, str) and not _as_introduction(row) else "" for row in self.rows)
@@ -93,7 +95,7 @@ class PageText:
             return self
         rows = list(self.rows)
         owners = replace(self, rows=tuple(row for row in rows if not str(row).startswith("#") or row is rows[0]))
-        if self.project_mark or not owners.prose():
+        if self.project_mark or not owners.prose:
             rows[index] = _ENTITY_LINK.sub(r"\1", str(rows[index]))
         else:
             del rows[index : index + 1 + (rows[index + 1 : index + 2] == [""])]

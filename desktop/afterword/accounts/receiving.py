@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from afterword.accounts.cache import Piece
+from afterword.accounts.context import SyncContext
 from afterword.accounts.lines import Line
 from afterword.accounts.projects import add_unseen, projects_by_mark
-from afterword.accounts.subjects import digest, project_name_in
+from afterword.accounts.schemas import Page
+from afterword.accounts.subjects import UNKNOWN_PROJECT, digest, project_name_in
 from afterword.accounts.tags import Tag
-from afterword.capture.redaction import Masker
 from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, Evidence, EvidenceKind, Memory, Statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import Moment, now
@@ -17,11 +19,9 @@ from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_memories
 from afterword.store import account_copies, account_notes, memories
 from afterword.store.account_copies import HELD, CopyState
-from afterword.store.accounts import Account
 from afterword.store.database import EACH, Row, Transaction, each
 from afterword.store.evidence import add_evidence, remove_evidence
 from afterword.store.memory_reader import Memories
-from afterword.store.tombstones import Tombstones
 from afterword.text.display import one_line, printable
 from afterword.text.matching import repeats
 from afterword.text.stems import gist
@@ -39,19 +39,36 @@ class PageReceiver:
     """Lasts for one reading of one page."""
 
     tx: Transaction
-    tombstones: Tombstones
-    masker: Masker
-    account: Account
-    address: str
-    title: str
+    sync: SyncContext
+    page: Page
     mark: str
     _scope: Scope | None = None
 
-    async def receive(self, lines: Sequence[Line], untagged: Mapping[str, str]) -> None:
+    async def receive(self, foreign: list[Line]) -> set[str]:
+        """Take in the marks and the memories among the lines that are not ours. Returns their digests."""
+        text = self.page.text
+        marks = sorted((line for line in foreign if line.forgets), key=lambda line: line.forgotten_at)
+        marked = {note: min(line.forgotten_at, now()) for line in marks for note in line.forgets}
+        await account_notes.note_marked(self.tx, self.sync.account_id, marked)
+        said = [
+            line
+            for line in foreign
+            if line.note or (text.project_mark is not None and not (line.is_file or line.forgets))
+            if self.mark != UNKNOWN_PROJECT
+            if not self.sync.tombstones.covers_document(Piece.of(line).address(self.page))
+        ]
+        ours = {line.digest for line in text.lines} - {line.digest for line in foreign}
+        await self._take_all(said, {key: words for key, words in text.untagged_items().items() if key not in ours})
+        return {line.digest for line in [*marks, *said] if line.is_intact}
+
+    async def _take_all(self, lines: Sequence[Line], untagged: Mapping[str, str]) -> None:
         """`untagged` has the words of the page's other items, by digest."""
-        tx, here = self.tx, (self.account.id, self.address)
+        tx, here = self.tx, (self.sync.account_id, self.page.address)
         await account_copies.keep_only(tx, *here, [*untagged, *(line.digest for line in lines)])
-        await self._note_edited_and_forgotten(untagged)
+        # Where a line of ours has gone, an item that only retells something forgotten is taken to be that line.
+        if await tx.value("SELECT 1 FROM account_lines WHERE account_id = ? AND page = ? AND state = 'dropped'", here):
+            for key in [key for key, words in untagged.items() if not self.sync.tombstones.scrub(words, None)]:
+                await account_copies.put(tx, *here, key, {"version": ""} | asdict(_Outcome(CopyState.FORGOTTEN)))
         rows = await tx.all(
             f"""SELECT digest, version FROM {HELD} WHERE account_id = ?1 AND page = ?2 UNION ALL SELECT digest, ''
                 FROM account_copies WHERE account_id = ?1 AND page = ?2 AND state = 'forgotten' AND note IS NULL""",
@@ -65,18 +82,11 @@ class PageReceiver:
                 columns = {"version": version, "note": line.note, "said_at": said_at} | asdict(outcome)
                 await account_copies.put(tx, *here, line.digest, columns)
 
-    async def _note_edited_and_forgotten(self, untagged: Mapping[str, str]) -> None:
-        """Where a line of ours has gone, an item that only retells something forgotten is taken to be that line."""
-        here = (self.account.id, self.address)
-        if await self.tx.value(
-            "SELECT 1 FROM account_lines WHERE account_id = ? AND page = ? AND state = 'dropped'", here
-        ):
-            for key in [key for key, words in untagged.items() if not self.tombstones.scrub(words, None)]:
-                await account_copies.put(self.tx, *here, key, {"version": ""} | asdict(_Outcome(CopyState.FORGOTTEN)))
-
     async def _take(self, line: Line, said_at: Moment | None) -> _Outcome:
         tx, tag = self.tx, line.tag
-        note = await tx.one("SELECT * FROM account_notes WHERE account_id = ? AND id = ?", (self.account.id, line.note))
+        note = await tx.one(
+            "SELECT * FROM account_notes WHERE account_id = ? AND id = ?", (self.sync.account_id, line.note)
+        )
         if note and max(note["forgotten_at"], note["marked_at"]) >= max(said_at or 0, 1):
             return _Outcome(CopyState.FORGOTTEN)
         statement = self._statement(line, said_at)
@@ -100,13 +110,13 @@ class PageReceiver:
             await self._hide_old_wordings(memory, tag.edited)
         if tag:
             flags = {"life": tag.life, "kept": kept}
-            await account_notes.note_received(tx, self.account.id, tag.id, memory.id, self.mark, said_at, **flags)
+            await account_notes.note_received(tx, self.sync.account_id, tag.id, memory.id, self.mark, said_at, **flags)
         return _Outcome(CopyState.HELD, memory.id, memory.statement.key)
 
     def _statement(self, line: Line, said_at: Moment | None) -> Statement:
         """Slots do not travel, since those of an earlier wording would give it away. They follow from the words."""
-        tag, text = line.tag, self.masker.mask(one_line(printable(line.statement)))
-        subject = self.masker.mask(tag.subject) if tag else ""
+        tag, text = line.tag, self.sync.masker.mask(one_line(printable(line.statement)))
+        subject = self.sync.masker.mask(tag.subject) if tag else ""
         if tag and tag.prefixed:
             text = text.removeprefix(f"{subject}: ")
         speaker = subject if text.startswith(f"{subject}: ") else ""
@@ -119,7 +129,7 @@ class PageReceiver:
         if tag is None:
             return found
         slots = () if tag.category is Category.LESSON else found.slots
-        topic = self.masker.mask(tag.topic)
+        topic = self.sync.masker.mask(tag.topic)
         return replace(
             found, category=tag.category, topic=topic, subject=subject, subject_kind=tag.subject_kind, slots=slots
         )
@@ -132,17 +142,19 @@ class PageReceiver:
     async def _refusal(self, line: Line, statement: Statement, said_at: Moment | None) -> _Outcome | None:
         if not 0 < len(statement.text) <= MAX_STATEMENT_LENGTH:
             return _Outcome(CopyState.WAITING)
-        if not self.tombstones.covers_statement(statement, said_at):
-            return _Outcome(CopyState.WAITING) if self.tombstones.forgotten_spans(statement.text, said_at) else None
+        if not self.sync.tombstones.covers_statement(statement, said_at):
+            return (
+                _Outcome(CopyState.WAITING) if self.sync.tombstones.forgotten_spans(statement.text, said_at) else None
+            )
         # Another computer learned it too, and had not heard. A tombstone does not tell in which project it was said.
         if not await self.tx.value(
             """SELECT 1 FROM account_notes
                WHERE account_id = ? AND project = ? AND (forgotten_at OR marked_at) AND memory_id NOT NULL""",
-            (self.account.id, self.mark),
+            (self.sync.account_id, self.mark),
         ):
             return _Outcome(CopyState.WAITING)
         if line.note:
-            await account_notes.note_forgotten(self.tx, self.account.id, {line.note: max(said_at or 0, 1)})
+            await account_notes.note_forgotten(self.tx, self.sync.account_id, {line.note: max(said_at or 0, 1)})
         return _Outcome(CopyState.FORGOTTEN)
 
     async def _scope_for(self, known: Memory | None) -> Scope | None:
@@ -153,7 +165,7 @@ class PageReceiver:
             project = (await projects_by_mark(self.tx)).get(self.mark)
             if project and (About.CHANGES, project.id) in (await read_rules(self.tx)).ignored_with:
                 return None
-            name = self.masker.mask(project_name_in(self.title))
+            name = self.sync.masker.mask(project_name_in(self.page.title))
             self._scope = Scope.of(project or await add_unseen(self.tx, self.mark, name))
         scope = self._scope or PERSONAL
         if known and known.scope != scope:
@@ -167,7 +179,7 @@ class PageReceiver:
 
     async def _memories_of(self, notes: Sequence[str]) -> list[str]:
         query = f"SELECT memory_id FROM account_notes WHERE account_id = ? AND id IN {EACH} AND memory_id NOT NULL"
-        return await self.tx.column(query, (self.account.id, each(notes))) if notes else []
+        return await self.tx.column(query, (self.sync.account_id, each(notes))) if notes else []
 
     async def _hide_old_wordings(self, memory: Memory, notes: Sequence[str]) -> None:
         """One that was learned here too, and never sent, has no id there. It is known by having the new words."""
@@ -186,7 +198,7 @@ class PageReceiver:
 
     async def _insert(self, statement: Statement, scope: Scope, said_at: Moment | None, tag: Tag | None) -> Memory:
         """It has the same id as on the other computer, if that is free."""
-        tx, memory_id = self.tx, tag.id if tag and not self.tombstones.covers_memory(tag.id) else ""
+        tx, memory_id = self.tx, tag.id if tag and not self.sync.tombstones.covers_memory(tag.id) else ""
         if await tx.value("SELECT 1 FROM memories WHERE id = ?", (memory_id,)):
             memory_id = ""
         memory_id = await memories.insert(tx, statement, scope, said_at, now(), memory_id)
@@ -197,7 +209,7 @@ class PageReceiver:
     ) -> None:
         tx = self.tx
         await remove_evidence(tx, await tx.column("SELECT id FROM account_evidence WHERE memory_id = ?", (memory.id,)))
-        quote = Evidence(EvidenceKind.IMPORTED, statement.text, said_at, self.account.host)
+        quote = Evidence(EvidenceKind.IMPORTED, statement.text, said_at, self.sync.outbox.account.host)
         await add_evidence(tx, quote, memory_id=memory.id)
         if tag and await self._is_copy(memory.id):
             if statement.key == memory.statement.key and statement != memory.statement:
@@ -210,7 +222,7 @@ class PageReceiver:
             await memories.show_if_current(tx, [memory.id])
 
     async def _is_copy(self, memory_id: str) -> bool:
-        return await account_copies.is_received(self.tx, memory_id)
+        return bool(await self.tx.value("SELECT 1 FROM received_memories WHERE id = ?", (memory_id,)))
 
     async def _did(self, verb: str, memory: Memory) -> bool:
         query = "SELECT 1 FROM decisions WHERE memory_id = ? AND verb LIKE ?"

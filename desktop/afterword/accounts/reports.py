@@ -1,6 +1,6 @@
 """What the account's service tells its callers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from afterword.domain.errors import AfterwordError
 from afterword.store.accounts import Account
@@ -42,19 +42,23 @@ class AccountState:
         return f"{self.account.host}, {self.condition}; sharing {self.account.choices.shared}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class SyncReport:
-    pages_written: int = 0
+    """Filled in as the sync goes."""
+
+    written: set[str] = field(default_factory=set)  # pages
     pages_read: int = 0
     uploaded: int = 0
     waiting: int = 0
     errors: tuple[AfterwordError, ...] = ()
     forgotten: int = 0  # memories, because another computer forgot them
     asked: int = 0  # likewise, but hidden until the person decides
+    # By subject, page or file, which is not tried again.
+    failures: dict[str, AfterwordError] = field(default_factory=dict)
 
-    def then(self, later: "SyncReport") -> "SyncReport":
-        written, read = self.pages_written + later.pages_written, self.pages_read + later.pages_read
-        return replace(later, pages_written=written, pages_read=read, uploaded=self.uploaded + later.uploaded)
+    @property
+    def pages_written(self) -> int:
+        return len(self.written)
 
     @property
     def summary(self) -> str:

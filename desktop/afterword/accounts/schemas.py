@@ -3,8 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
 from pydantic.alias_generators import to_camel
+
+from afterword.accounts.page_text import PageText
 
 # Addresses go into Markdown, so they are held to the server's own rule.
 Address = Annotated[str, Field(pattern=r"^context-use://[a-z]+/[a-z0-9-]{1,120}$")]
@@ -32,23 +34,23 @@ class PageSummary(Resource):
     revision_number: int
 
 
-class Author(Shape):
-    kind: str
-
-
 class Revision(Shape):
     revision_number: int
-    author: Author
+    author: str = Field(validation_alias=AliasPath("author", "kind"))
+
+
+def _parsed(markdown: object) -> PageText | None:
+    return PageText.parse(markdown) if isinstance(markdown, str) else None
 
 
 class Page(PageSummary):
-    markdown: str
+    text: Annotated[InstanceOf[PageText], BeforeValidator(_parsed)] = Field(alias="markdown")
     temporal_coverage: str | None = None
     updated_at: datetime
     revisions: list[Revision] = Field(default_factory=list)
 
     def only_owner_edited_since(self, revision: int) -> bool:
-        return {r.author.kind for r in self.revisions if r.revision_number > revision} == {"owner"}
+        return {r.author for r in self.revisions if r.revision_number > revision} == {"owner"}
 
 
 class Entity(Resource):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Protocol
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from afterword.accounts import cache, connection, outcomes
 from afterword.accounts.addresses import SCHEME, parse_server, readable_id
+from afterword.accounts.cancellation import to_the_end
 from afterword.accounts.connection import required
 from afterword.accounts.errors import StoppedError
 from afterword.accounts.in_child import OnlineInChild
@@ -34,13 +36,12 @@ if TYPE_CHECKING:
     from afterword.accounts.online import Online
 
 
-class SigningIn(Protocol):
+class SigningIn(NamedTuple):
     """Open `url` in a browser, then await `finish`."""
 
-    @property
-    def url(self) -> str: ...
-    async def paste(self, address: str) -> None: ...
-    async def finish(self) -> None: ...
+    url: str
+    paste: Callable[[str], Awaitable[None]]
+    finish: Callable[[], Awaitable[None]]
 
 
 class Accounts:
@@ -50,7 +51,7 @@ class Accounts:
         self._database = database
         self._tombstones = tombstones
         self._burst = Burst()
-        self._loaded: Online | OnlineInChild | None = OnlineInChild(home, database, child) if child else None
+        self._loaded = cast("Online", OnlineInChild(home, database, child)) if child else None
         self.activity: tuple[str, int, int | None] | None = None  # of the sync that this process has started
         self.progressed = Signal()
 
@@ -98,9 +99,12 @@ class Accounts:
     @asynccontextmanager
     async def signing_in(self, address: str, choices: Choices, origin: Origin) -> AsyncIterator[SigningIn]:
         """Nothing changes unless `finish` succeeds. It then takes the place of any account in use."""
-        server = parse_server(address)
-        async with (await self._online()).signing_in(server, choices, origin) as sign_in:
-            yield sign_in
+        server, online = parse_server(address), await self._online()
+        try:
+            url = await online.begin_sign_in(server)
+            yield SigningIn(url, online.paste, partial(online.finish_sign_in, server, choices, origin))
+        finally:
+            await to_the_end(online.end_sign_in())
 
     async def choose(self, choices: Choices, origin: Origin) -> None:
         """What is no longer shared leaves the server at the next sync."""
@@ -174,12 +178,12 @@ class Accounts:
 
         try:
             show("Connecting", 0, None)
-            return await (await self._online()).sync(by_hand, show)
+            return await (await self._online()).sync(by_hand, progress=show)
         finally:
             self.activity = None
             self.progressed.emit()
 
-    async def _online(self) -> Online | OnlineInChild:
+    async def _online(self) -> Online:
         if self._loaded is None:
             online = await asyncio.to_thread(importlib.import_module, "afterword.accounts.online")
             self._loaded = self._loaded or online.Online(self._home, self._database)

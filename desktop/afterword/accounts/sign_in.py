@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import parse_qs, urlsplit
@@ -25,22 +26,13 @@ _CONNECTED = Answer("Afterword is connected", "You can close this tab.")
 
 
 class SignIn:
-    """Open `url` in a browser, then await `finish`."""
-
-    def __init__(self, server: str, keep: Callable[[Tokens], Awaitable[None]]) -> None:
+    def __init__(self, server: str, pending: PendingAuthorization) -> None:
         self._server = server
-        self._keep = keep
-        self._pending: PendingAuthorization | None = None
-        loop = asyncio.get_running_loop()
-        self._callback: asyncio.Future[str] = loop.create_future()
-        self._outcome: asyncio.Future[Answer] = loop.create_future()
+        self.pending = pending
+        self._callback: asyncio.Future[str] = asyncio.Future()
+        self._outcome: asyncio.Future[Answer] = asyncio.Future()
 
-    @property
-    def url(self) -> str:
-        assert self._pending
-        return self._pending.url
-
-    async def paste(self, address: str) -> None:
+    def paste(self, address: str) -> None:
         """For a browser on another computer, which cannot reach our listener."""
         if not self._offer(address.strip()):
             raise UsageError(
@@ -48,54 +40,41 @@ class SignIn:
                 "Approve it in the browser, then copy the whole address that starts with http://127.0.0.1.",
             )
 
-    async def finish(self) -> None:
+    async def finish(self, keep: Callable[[Tokens], Awaitable[None]]) -> None:
         try:
             async with asyncio.timeout(SIGN_IN_SECONDS):
                 callback = await self._callback
         except TimeoutError:
             raise SignInError("The sign-in was not finished within ten minutes.", _AGAIN) from None
         try:
-            await to_the_end(self._keep(await stoppably(self._redeem(callback))))
+            await to_the_end(keep(await stoppably(self._redeem(callback))))
         except AfterwordError as error:
-            self._tell_browser(Answer("Afterword is not connected", f"{error} You can close this tab."))
+            self.tell_browser(Answer("Afterword is not connected", f"{error} You can close this tab."))
             raise
-        self._tell_browser(_CONNECTED)
-
-    @asynccontextmanager
-    async def waiting(self) -> AsyncIterator["SignIn"]:
-        async with listening(self._answer) as origin:
-            self._pending = await stoppably(_start(self._server, origin + "/{issuer_hash}/callback"))
-            try:
-                yield self
-            finally:
-                self._tell_browser(Answer("The sign-in was cancelled", "You can close this tab."))
+        self.tell_browser(_CONNECTED)
 
     def _offer(self, address: str) -> bool:
         """Only the callback that repeats our `state` counts. The SDK checks the rest, `iss` among it."""
         with suppress(ValueError):
             parts = urlsplit(address)
             state = parse_qs(parts.query).get("state", [""])[0]
-            if (
-                self._pending
-                and parts.path == urlsplit(self._pending.redirect_uri).path
-                and secrets.compare_digest(state.encode(), self._pending.state.encode())
-            ):
+            is_ours = secrets.compare_digest(state.encode(), self.pending.state.encode())
+            if is_ours and parts.path == urlsplit(self.pending.redirect_uri).path:
                 if not self._callback.done():
                     self._callback.set_result(address)
                 return True
         return False
 
-    async def _answer(self, target: str) -> Answer:
+    async def answer(self, target: str) -> Answer:
         return await asyncio.shield(self._outcome) if self._offer(target) else STRAY
 
-    def _tell_browser(self, answer: Answer) -> None:
+    def tell_browser(self, answer: Answer) -> None:
         if not self._outcome.done():
             self._outcome.set_result(answer)
 
     async def _redeem(self, callback: str) -> Tokens:
-        assert self._pending
         try:
-            return await OAuthSteps().finish_authorization(step_context(self._server), self._pending, callback)
+            return await OAuthSteps().finish_authorization(step_context(self._server), self.pending, callback)
         except OAuthError as error:
             log.warning("finishing a sign-in: %s", error.reason)
             if error.reason == "access_denied":
@@ -103,6 +82,18 @@ class SignIn:
             if error.reason in ("iss_mismatch", "iss_missing"):
                 raise SignInError(f"The answer did not come from {self._server}, so it was refused.", _AGAIN) from None
             raise SignInError(f"The sign-in failed ({error.error_code or error.reason}).", _AGAIN) from None
+
+
+@asynccontextmanager
+async def signing_in(server: str) -> AsyncIterator[SignIn]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        redirect_uri = f"http://127.0.0.1:{listener.getsockname()[1]}/{{issuer_hash}}/callback"
+        sign_in = SignIn(server, await stoppably(_start(server, redirect_uri)))
+        async with listening(listener, sign_in.answer):
+            try:
+                yield sign_in
+            finally:
+                sign_in.tell_browser(Answer("The sign-in was cancelled", "You can close this tab."))
 
 
 async def _start(server: str, redirect_uri: str) -> PendingAuthorization:

@@ -6,24 +6,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from afterword.accounts.client import ContextUse
+from afterword.accounts.context import SyncContext
 from afterword.accounts.entries import File, SharedItem
 from afterword.accounts.errors import RefusedError, ToolFailedError
 from afterword.accounts.known_pages import KnownPages
 from afterword.accounts.links import Links
-from afterword.accounts.outbox import Outbox, OutdatedError
+from afterword.accounts.outbox import OutdatedError
 from afterword.accounts.page_writer import PageWriter
 from afterword.accounts.subjects import FORGOTTEN
-from afterword.capture.redaction import Masker
-from afterword.domain.progress import Progress
 from afterword.domain.time import HOUR, Moment, now
 from afterword.store import account_copies, account_lines, account_notes, account_pages
 from afterword.store.account_copies import HELD
 from afterword.store.account_lines import LineState
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.compaction import empty_log
-from afterword.store.database import Database
-from afterword.store.tombstones import Tombstones
 
 log = logging.getLogger(__name__)
 
@@ -42,42 +38,27 @@ class _Work:
 
 
 class Sync:
-    def __init__(
-        self,
-        database: Database,
-        tombstones: Tombstones,
-        masker: Masker,
-        files: AttachmentFiles,
-        outbox: Outbox,
-        server: ContextUse,
-        progress: Progress,
-        refused_files: RefusedFiles,
-    ) -> None:
-        self._database = database
+    def __init__(self, sync: SyncContext, files: AttachmentFiles, refused_files: RefusedFiles) -> None:
+        self._sync = sync
         self._files = files
-        self._outbox = outbox
-        self._progress = progress
         self._refused_files = refused_files
-        self._links = Links(database, outbox.account.id, server)
-        self.known = KnownPages(database, tombstones, masker, outbox.account, server)
-        self.writer = PageWriter(database, outbox, server, self.known, self._links)
-        self.uploaded = 0
-        self.failures: dict[str, RefusedError | ToolFailedError] = {}  # by subject, page or file; not tried again
+        self._links, self._known = Links(sync), KnownPages(sync)
+        self._writer = PageWriter(sync, self._known, self._links)
 
     async def run(self) -> None:
         await self._note_forgotten()
-        if failure := await self.known.catch_up(self._progress):
-            self.failures["reading"] = failure
-        self._outbox.invalidate()
+        if failure := await self._known.catch_up():
+            self._sync.report.failures["reading"] = failure
+        self._sync.outbox.invalidate()
         await self._note_found()
-        await self._outbox.confirm()
+        await self._sync.outbox.confirm()
         # Files come last, so that a long upload delays no memory and no forgetting.
         await self._write_pages()
         await self._tidy()
         if await self._upload_files():
             await self._write_pages()
-        async with self._database.transaction() as tx:
-            await account_pages.ask(tx, self._outbox.account.id, self.writer.needing_consent, self.writer.written)
+        async with self._sync.database.transaction() as tx:
+            await account_pages.ask(tx, self._sync.account_id, self._writer.needing_consent, self._sync.report.written)
 
     async def _write_pages(self) -> None:
         """Reading a page can show more to do, so plan again until a plan holds nothing new."""
@@ -87,14 +68,14 @@ class Sync:
             if not plan:
                 return
             for done, (key, work) in enumerate(plan.items()):
-                self._progress("Writing pages", done, len(plan))
+                self._sync.progress("Writing pages", done, len(plan))
                 async with self._attempt(key):
-                    await self.writer.write(key, work.additions, work.pages_with_removals)
+                    await self._writer.write(key, work.additions, work.pages_with_removals)
                     tried[key] = work
 
     async def _plan(self) -> dict[str, _Work]:
         """By subject. Marks come first, so that no line seems merely to vanish, and then what has to be removed."""
-        pending, assets = await self._outbox.pending(), await self._links.assets()
+        pending, assets = await self._sync.outbox.pending(), await self._links.assets()
         plan: dict[str, _Work] = defaultdict(_Work)
         if any(entry.forgotten_at for entry in pending.additions):
             plan[FORGOTTEN.key] = _Work()
@@ -104,26 +85,24 @@ class Sync:
         for entry in pending.additions:
             if entry.file is None or entry.file.sha256 in assets:
                 plan[entry.subject.key].additions.append(entry)
-        return {key: work for key, work in plan.items() if key not in self.failures}
+        return {key: work for key, work in plan.items() if key not in self._sync.report.failures}
 
     async def _tidy(self) -> None:
-        pending = await self._outbox.pending()
+        pending = await self._sync.outbox.pending()
         for address in pending.emptied_pages:
             async with self._attempt(address):
-                await self.writer.archive(address)
-        left_alone = await self._database.value(
-            "SELECT 1 FROM account_pages WHERE account_id = ? AND consent = 'refused'", (self._outbox.account.id,)
-        )
+                await self._writer.archive(address)
+        left_alone = await self._sync.rows("account_pages", "consent = 'refused'")
         for link in pending.unused_links:
             async with self._attempt(link["key"]):
-                await self._outbox.confirm()
+                await self._sync.outbox.confirm()
                 await self._links.release(link, lines_remain=bool(pending.removals or pending.erasures or left_alone))
         if pending.emptied_pages or pending.unused_links:
-            await empty_log(self._database, 0)  # their addresses name what may have been forgotten
+            await empty_log(self._sync.database, 0)  # their addresses name what may have been forgotten
 
     async def _upload_files(self) -> bool:
         assets = await self._links.assets()
-        additions = (await self._outbox.pending()).additions
+        additions = (await self._sync.outbox.pending()).additions
         due = [(entry, entry.file) for entry in additions if entry.file and entry.file.sha256 not in assets]
         total, before = sum(file.size for _, file in due), 0
         for entry, file in due:
@@ -134,8 +113,8 @@ class Sync:
 
     async def _upload(self, entry: SharedItem, file: File, before: int, total: int) -> None:
         async def on_sent(sent: int) -> None:
-            await self._outbox.confirm([entry])
-            self._progress(f"Uploading {file.name}", before + sent, total)
+            await self._sync.outbox.confirm([entry])
+            self._sync.progress(f"Uploading {file.name}", before + sent, total)
 
         await on_sent(0)
         path = self._files.path(file.sha256)
@@ -148,7 +127,7 @@ class Sync:
         if (known := self._refused_files.get(file.sha256)) and known[1] > now():
             raise known[0]
         try:
-            self.uploaded += await self._links.upload(file, path, on_sent)
+            self._sync.report.uploaded += await self._links.upload(file, path, on_sent)
         except RefusedError as error:
             self._refused_files[file.sha256] = (error, now() + _REST_AFTER_REFUSAL)
             raise
@@ -156,6 +135,7 @@ class Sync:
     @asynccontextmanager
     async def _attempt(self, key: str) -> AsyncIterator[None]:
         """What fails for one subject or file does not hold up the others."""
+        failures = self._sync.report.failures
         try:
             yield
         except OutdatedError:
@@ -163,19 +143,19 @@ class Sync:
         except RefusedError as error:
             log.warning("syncing: refused with %s", error.code)
             if error.code != "link_target_not_found" or not await self._links.note_missing(error.target):
-                self.failures[key] = error
+                failures[key] = error
             else:
-                await self.known.catch_up(self._progress)
+                await self._known.catch_up()
         except ToolFailedError as error:
-            self.failures[key] = error
-            if sum(isinstance(failure, ToolFailedError) for failure in self.failures.values()) >= _SERVER_FAILURES:
+            failures[key] = error
+            if sum(isinstance(failure, ToolFailedError) for failure in failures.values()) >= _SERVER_FAILURES:
                 raise
 
     async def _note_forgotten(self) -> None:
         """Before reading, so that no line brings it back."""
-        pending, account_id = await self._outbox.pending(), self._outbox.account.id
-        async with self._database.transaction() as tx:
-            await account_notes.note_forgotten(tx, account_id, self._outbox.forgotten)
+        pending, account_id = await self._sync.outbox.pending(), self._sync.account_id
+        async with self._sync.database.transaction() as tx:
+            await account_notes.note_forgotten(tx, account_id, self._sync.outbox.forgotten)
             await account_copies.note_forgotten(
                 tx, account_id, [(row["page"], row["digest"]) for row in pending.erasures]
             )
@@ -184,14 +164,13 @@ class Sync:
 
     async def _note_found(self) -> None:
         """A memory needs no line of ours while another computer's says the same, in whatever words."""
-        pending, account_id = await self._outbox.pending(), self._outbox.account.id
+        pending, account_id = await self._sync.outbox.pending(), self._sync.account_id
         rewritten = {row["item"] for row in pending.removals}
         erased = {(row["page"], row["digest"]) for row in pending.erasures}
-        async with self._database.transaction() as tx:
+        async with self._sync.database.transaction() as tx:
             await account_lines.remove(tx, (row["id"] for row in pending.unmatched))
             rows = await tx.all(f"SELECT k.id, c.page, c.digest FROM {HELD} WHERE c.account_id = ?", (account_id,))
             lines = {memory_id: (page, digest) for memory_id, page, digest in rows if (page, digest) not in erased}
             found = [entry for entry in pending.additions if entry.memory_id in lines and entry.item not in rewritten]
-            await account_lines.add(
-                tx, [(account_id, e.item, e.dates, *lines[e.memory_id], LineState.FOUND) for e in found]
-            )
+            placed = [(entry.item, entry.dates, *lines[entry.memory_id]) for entry in found]
+            await account_lines.add(tx, account_id, LineState.FOUND, placed)

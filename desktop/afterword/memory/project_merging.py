@@ -67,7 +67,7 @@ async def move_contents(tx: Transaction, merged: Project, kept: Project) -> None
     # Of two equal memories the one that moves stays, and takes over a request to forget the other.
     await memories.move(tx, await Memories(tx).page(scope=Scope.of(merged), history=True), Scope.of(kept))
     old = (merged.id,)
-    await move_passages(tx, await tx.column("SELECT id FROM passages WHERE project_id = ?", old), kept.id)
+    await move_passages(tx, await tx.column("SELECT id FROM passages WHERE project_id = ?", old), Scope.of(kept))
     attachments = await tx.column("SELECT id FROM attachments WHERE project_id = ?", old)
     await move_attachments(tx, attachments, Scope.of(kept))
     await changes.merge_projects(tx, merged.id, kept.id)

@@ -125,7 +125,7 @@ async def _follow_conversations(tx: Transaction, old: Project, new: Project) -> 
     moved = "SELECT id FROM messages WHERE conversation_id IN (SELECT id FROM conversations WHERE project_id = ?)"
     ids = (old.id, new.id)
     passages = await tx.column(f"SELECT id FROM passages WHERE project_id = ? AND message_id IN ({moved})", ids)
-    await move_passages(tx, passages, new.id)
+    await move_passages(tx, passages, Scope.of(new))
     attachments = await tx.column(
         f"""SELECT id FROM attachments WHERE project_id = ? AND id IN (
                 SELECT attachment_id FROM message_attachments GROUP BY 1 HAVING min(message_id IN ({moved})))""",

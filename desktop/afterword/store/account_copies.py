@@ -71,10 +71,6 @@ async def are_withheld(db: Queries) -> bool:
     return bool(await db.value("SELECT 1 FROM received_memories WHERE agents = 'none'"))
 
 
-async def is_received(db: Queries, memory_id: str) -> bool:
-    return bool(await db.value("SELECT 1 FROM received_memories WHERE id = ?", (memory_id,)))
-
-
 async def drop_vanished(tx: Transaction) -> None:
     """Take away what rests on lines that have gone: copies whole, and from our own memories only that evidence."""
     quotes = await tx.column(

@@ -30,10 +30,10 @@ _NEXT: dict[str, tuple[LineState, LineState | None]] = {
 }
 
 
-async def add(tx: Transaction, rows: Iterable[tuple[object, ...]]) -> None:
-    await tx.run_many(
-        "INSERT INTO account_lines (account_id, item, dates, page, digest, state) VALUES (?,?,?,?,?,?)", rows
-    )
+async def add(tx: Transaction, account_id: int, state: LineState, lines: Iterable[tuple[object, ...]]) -> None:
+    """Each is an item, its dates, a page and a digest."""
+    change = "INSERT INTO account_lines (account_id, state, item, dates, page, digest) VALUES (?,?,?,?,?,?)"
+    await tx.run_many(change, [(account_id, state, *line) for line in lines])
 
 
 async def reassign(tx: Transaction, line_id: int, item: str) -> None:

@@ -73,8 +73,9 @@ class Account:
         return self.server.partition("://")[2]
 
 
-async def account_in_use(db: Queries) -> Account | None:
-    row = await db.one("SELECT * FROM accounts WHERE state != 'disconnected'")
+async def account_in_use(db: Queries, account_id: int | None = None) -> Account | None:
+    """Given an id, only if it is still that one."""
+    row = await db.one("SELECT * FROM accounts WHERE state != 'disconnected' AND id = ifnull(?, id)", (account_id,))
     if row is None:
         return None
     projects = await db.all(

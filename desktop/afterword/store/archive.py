@@ -111,8 +111,9 @@ async def rescope_passages(tx: Transaction, conversation_ids: Iterable[int], sco
     )
 
 
-async def move_passages(tx: Transaction, ids: Iterable[int], project_id: int) -> None:
-    await tx.run(f"UPDATE passages SET project_id = ? WHERE id IN {EACH}", (project_id, each(ids)))
+async def move_passages(tx: Transaction, ids: Iterable[int], scope: Scope) -> None:
+    change = f"UPDATE passages SET scope = ?, project_id = ? WHERE id IN {EACH}"
+    await tx.run(change, (scope.kind, scope.project_id, each(ids)))
 
 
 async def note_screened(tx: Transaction, job_ids: Iterable[int]) -> None:
