@@ -47,7 +47,7 @@ def test_any_text_is_read_back_as_it_was(text, name):
     blocks = [token for token in tokens if token.type == "inline"]
     assert (len(blocks), readable(blocks[2])) == (4, f"{text} (said 2026-03-01)")
     assert PageText.parse(page.markdown) == page
-    assert (line.statement, page.prose(), page.project_mark) == (text, [], subject.project_mark)
+    assert (line.statement, page.prose, page.project_mark) == (text, [], subject.project_mark)
     assert check_markdown(page.without({line.digest, file.digest}).tidied().markdown, later=True)[2] == []
 
 

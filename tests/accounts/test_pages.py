@@ -200,6 +200,18 @@ async def test_a_page_that_the_owner_archived_comes_back_only_if_shared_anew(app
     assert "Porto" in server.text
 
 
+async def test_an_emptied_page_that_the_owner_links_to_stays_and_is_not_tried_again(app, server):
+    await connect(app, server)
+    await keep(app, "Lives in Porto.")
+    await synced(app)
+    server.owner_writes("# Places\n\nSee [home](context-use://page/home).\n")
+    await choose(app, "none")
+    await synced(app)
+    await synced(app)
+    assert "Porto" not in server.pages["home"].markdown
+    assert server.writes.count("archive_knowledge_page") == 1
+
+
 async def test_an_entity_that_was_archived_meanwhile_is_made_again(app, server):
     await connect(app, server)
     await keep(app, "Ana is a vet.", **ANA)

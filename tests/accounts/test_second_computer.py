@@ -206,6 +206,16 @@ async def test_what_is_said_again_after_it_was_forgotten_stays(app, other, both)
     assert await texts(app) == await texts(other) == ["I keep bees."]
 
 
+async def test_a_late_mark_from_before_a_memory_was_said_leaves_its_line_alone(app, server):
+    await connect(app, server)
+    memory_id = await keep(app, "Keeps bees.")
+    await synced(app)
+    server.owner_writes(f"# Forgotten notes\n\n- {memory_id} (forgotten 2026-02-01T12:00:00+00:00)\n")
+    server.events.clear()
+    await synced(app)
+    assert (await texts(app), server.text.count("bees"), server.writes) == (["Keeps bees."], 1, [])
+
+
 async def test_a_mark_reaches_nothing_that_was_never_on_the_server(app, server):
     await connect(app, server, "none")
     write_mark(server, await keep(app, "Keeps bees."))

@@ -190,7 +190,7 @@ async def test_a_rotated_token_waits_for_the_keyring_to_take_it(app, server, key
     await connect(app, server)
     server.authority.expire_access_tokens()
     server.after("token", keyring.lock)
-    assert (await app.accounts.sync()).errors
+    assert "locked" in (await app.accounts.sync()).errors[0].title
 
     keyring.mend()
     await synced(app)
@@ -215,6 +215,14 @@ async def test_a_revoked_sign_in_is_announced_once_and_nothing_is_lost(app, eith
     assert await problems(app) == []
     await synced(app)
     assert "Porto" in either_server.text
+
+
+async def test_a_new_token_that_is_turned_down_too_is_signed_out(app, server):
+    await connect(app, server)
+    server.authority.expire_access_tokens()
+    server.after("token", server.authority.expire_access_tokens)
+    assert "no longer accepts" in (await app.accounts.sync()).errors[0].title
+    assert await problems(app) == ["account:signed-out"]
 
 
 async def test_disconnecting_revokes_and_clears_the_keyring(app, server, keyring):

@@ -172,3 +172,15 @@ def test_any_record_is_read_or_refused_in_a_sentence(fields):
         outcome = str(error)
     assert len(outcome) > 1
     assert outcome.endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("fields", "memory_id"),
+    [
+        ({}, "m4c4dd85b440a"),
+        ({"id": "j1"}, "m08243666f926"),
+        ({"scope": {"kind": "project", "folder": "/shop", "keys": ["a"]}}, "m368d24a905d8"),
+    ],
+)
+def test_a_record_without_an_id_of_ours_gets_the_same_one_in_every_release(fields, memory_id):
+    assert read_record(BARE | fields, mask_secrets).id == memory_id

@@ -89,7 +89,7 @@ async def test_a_title_goes_with_what_is_hidden_of_the_person(app, shop):
 
     async def pages():
         source = await read_pages(app.database, Reach(every_project=True))
-        return str([source.overview_pages(), await source.transcript_page(source.transcripts[0])]).lower()
+        return str([(path, await source.text_of(page)) for path, page in source.pages()]).lower()
 
     assert "pets" in await pages()
     await rejected(app, said, message)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from afterword.accounts.addresses import SCHEME
 from afterword.accounts.projects import projects_by_mark
-from afterword.accounts.subjects import digest
 from afterword.domain.scope import PERSONAL, PRIVATE, Project, Scope
 from afterword.domain.time import DAY, Moment, from_datetime
 from afterword.store import account_pages
 from afterword.store.accounts import Account, AgentAccess
 from afterword.store.archive import move_passages, put_document, remove_documents
 from afterword.store.database import Queries, Transaction
+from afterword.text.digests import digest
 from afterword.text.display import one_line, printable
 
 if TYPE_CHECKING:  # the tray app uses this module too

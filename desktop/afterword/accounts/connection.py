@@ -6,12 +6,12 @@ from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Origin
 from afterword.store import account_copies, account_pages, accounts
 from afterword.store.accounts import Account, account_in_use
-from afterword.store.database import Transaction
+from afterword.store.database import Queries, Transaction
 from afterword.store.decisions import record_decision
 
 
-def required(account: Account | None) -> Account:
-    if account is None:
+async def required(db: Queries) -> Account:
+    if (account := await account_in_use(db)) is None:
         raise NotFoundError("No account is connected.", "Run `afterword connect URL`.")
     return account
 
@@ -24,7 +24,7 @@ async def rescope(tx: Transaction) -> None:
 
 
 async def note_choice(tx: Transaction, verb: str, origin: Origin) -> None:
-    account = required(await account_in_use(tx))
+    account = await required(tx)
     await rescope(tx)
     await record_decision(tx, verb, origin, detail=account.host)
 

@@ -8,11 +8,12 @@ from datetime import date
 from functools import cache, cached_property
 from itertools import groupby
 
-from afterword.accounts.projects import project_marks
-from afterword.accounts.subjects import FORGOTTEN, Subject, digest
+from afterword.accounts.projects import marks_of
+from afterword.accounts.subjects import FORGOTTEN, Subject
 from afterword.accounts.tags import MOST_REPLACED, Tag
-from afterword.domain.memories import Category, SubjectKind
+from afterword.domain.memories import Category
 from afterword.domain.time import Moment, local_day
+from afterword.memory.project_folders import read_folders
 from afterword.privacy.causes import EDITED_MEMORIES
 from afterword.privacy.visibility import SHARED_MEMORY, SHOWN_ATTACHMENT
 from afterword.recall.life_facts import IS_LIFE_FACT
@@ -20,19 +21,12 @@ from afterword.store.accounts import Account, Share
 from afterword.store.attachments import MAY_LEAVE
 from afterword.store.database import Queries, Row, batches, each
 from afterword.store.rows import statement_from
+from afterword.text.digests import digest
 from afterword.text.display import one_line
 from afterword.text.words import normalise
 
 _IDS_PER_MARK = 50
 _FILES = "Files"
-_TOPICS = {
-    Category.FACT: "General",
-    Category.PREFERENCE: "Preferences",
-    Category.CONVENTION: "Conventions",
-    Category.DECISION: "Decisions",
-    Category.PLAN: "Plans",
-    Category.LESSON: "Lessons",
-}
 _SHARED = """((k.scope = 'personal' AND :personal)
               OR (k.scope = 'project' AND (:all OR k.project_id IN (SELECT value FROM json_each(:projects)))))"""
 
@@ -52,7 +46,6 @@ class SharedItem:
     said_on: date | None
     starts_on: date | None = None
     ends_on: date | None = None
-    kind: SubjectKind | None = None  # set when the subject is an entity
     file: File | None = None
     tag: Tag | None = None
     memory_id: str = ""
@@ -112,7 +105,7 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]
         await db.all("SELECT id, replaced_by FROM memories WHERE replaced_by IS NOT NULL ORDER BY said_at DESC, id"),
         set(await db.column(EDITED_MEMORIES)),
     )
-    marks = await project_marks(db)
+    marks = {project_id: marks_of(known)[0] for project_id, known in (await read_folders(db)).items()}
     return await asyncio.to_thread(lambda: {e.item: e for e in _entries(memories, attachments, marks, notes)})
 
 
@@ -138,15 +131,13 @@ class _Notes:
         return tuple(map(self.ids.__getitem__, known)), edited if was_edited else None
 
 
-def _entries(
-    memories: list[Row], attachments: list[Row], marks: dict[int, list[str]], notes: _Notes
-) -> Iterator[SharedItem]:
+def _entries(memories: list[Row], attachments: list[Row], marks: dict[int, str], notes: _Notes) -> Iterator[SharedItem]:
     known = cache(Subject)
 
     def subject_of(name: str, row: Row) -> Subject:
         if row["project_id"] is None:
             return known(name)
-        return known(name, row["project_name"], marks.get(row["project_id"], [digest(row["project_id"])])[0])
+        return known(name, row["project_name"], marks.get(row["project_id"]) or digest(row["project_id"]))
 
     for row in memories:
         note = notes.ids.get(row["id"], row["id"])
@@ -154,7 +145,8 @@ def _entries(
             continue
         statement = statement_from(row)
         name, text = one_line(statement.subject), one_line(statement.text)
-        subject = subject_of(name or one_line(statement.topic) or _TOPICS[statement.category], row)
+        heading = "General" if statement.category is Category.FACT else statement.category.heading
+        subject = subject_of(name or one_line(statement.topic) or heading, row)
         if prefixed := bool(name) and normalise(name) not in normalise(text):
             text = f"{name}: {text}"  # a line is recalled without its page
         # With the memory's random id in it, the hash gives nothing away once the memory is forgotten.
@@ -164,7 +156,7 @@ def _entries(
         flags = prefixed, bool(row["pinned"]), bool(row["life"])
         tag = Tag(note, row["said_at"], statement.category, statement.topic, name, kind, *flags, *notes.of_history(row))
         days = _day(row), statement.starts_on, statement.ends_on
-        yield SharedItem(item, subject, text, *days, kind, tag=tag, memory_id=row["id"])
+        yield SharedItem(item, subject, text, *days, tag=tag, memory_id=row["id"])
     for row in attachments:
         subject, file = subject_of(_FILES, row), File(row["sha256"], row["name"], row["size"])
         text = "from a conversation" + (f" in {row['source']}" if row["source"] else "")

@@ -45,9 +45,8 @@ class KnownPages:
         async with self._sync.database.transaction() as tx:
             if failure is None:
                 await account_lines.remove_unplaced(tx, self._sync.account_id)
-            await account_pages.note_unpublished(
-                tx, self._sync.account_id, (a for a in listed if not listed[a].published)
-            )
+            unpublished = [address for address, page in listed.items() if not page.published]
+            await account_pages.change_consent(tx, self._sync.account_id, unpublished, None)
         return failure
 
     async def _read_changed(self, listed: dict[str, PageSummary], *, waiting: bool) -> ToolFailedError | None:

@@ -9,8 +9,8 @@ from datetime import date, datetime
 from afterword.accounts import tags
 from afterword.accounts.entries import SharedItem, version_of
 from afterword.accounts.markdown import escape, escape_label, plain_line
-from afterword.accounts.subjects import digest
 from afterword.domain.time import Moment, from_datetime, start_of, to_iso
+from afterword.text.digests import digest
 from afterword.text.display import shorten
 
 _MAX_LENGTH = 3200  # escaping can double a memory's length, and a page must hold it with its tag

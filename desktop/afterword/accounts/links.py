@@ -11,10 +11,10 @@ from afterword.accounts.context import SyncContext
 from afterword.accounts.entries import File, entity_key
 from afterword.accounts.errors import RefusedError, suppress_refusal
 from afterword.accounts.schemas import Asset, Entity, Hit, Listing, Resource, Shape, Transfer
-from afterword.accounts.subjects import digest
 from afterword.domain.memories import SubjectKind
 from afterword.store import account_links
 from afterword.store.database import Row
+from afterword.text.digests import digest
 from afterword.text.display import shorten
 
 # Any of the person's computers may archive an entity that still has this description, once no page mentions it.
@@ -118,13 +118,10 @@ class Links:
     async def _find_asset(self, sha256: str, likeness: str) -> str | None:
         """The server tells no hash, so we download those of the same name and size."""
         for listed in await self._listed_assets():
-            if digest(listed.name, listed.size_bytes) == likeness:
+            origin, size = self._sync.server.server, listed.size_bytes
+            if digest(listed.name, size) == likeness:
                 asset = await self._sync.server.read("read_asset", Asset, listed.address, includeDownload=True)
-                download = asset and asset.download
-                if (
-                    download
-                    and await transfers.sha256_of(self._sync.server.server, download, listed.size_bytes) == sha256
-                ):
+                if asset and asset.download and await transfers.sha256_of(origin, asset.download, size) == sha256:
                     return listed.address
         return None
 

@@ -55,16 +55,10 @@ class Online:
         self._signing_in = AsyncExitStack()
         self.session = Session(TokenKeeper(home))
 
-    async def begin_sign_in(self, server: str) -> str:
+    async def begin_sign_in(self, server: str, choices: Choices, origin: Origin) -> str:
         """Returns the address to open in a browser."""
         await Keyring(self._home).check()
-        self._sign_in = await self._signing_in.enter_async_context(signing_in(server))
-        return self._sign_in.pending.url
 
-    async def paste(self, address: str) -> None:
-        self._sign_in.paste(address)
-
-    async def finish_sign_in(self, server: str, choices: Choices, origin: Origin) -> None:
         async def keep(tokens: Tokens) -> None:
             try:
                 ended = await self.session.keeper.replace(tokens)
@@ -79,7 +73,14 @@ class Online:
                 await connection.note_choice(tx, "connected", origin)
             await revoke(ended)
 
-        await self._sign_in.finish(keep)
+        self._sign_in = await self._signing_in.enter_async_context(signing_in(server, keep))
+        return self._sign_in.pending.url
+
+    async def paste(self, address: str) -> None:
+        self._sign_in.paste(address)
+
+    async def finish_sign_in(self) -> None:
+        await self._sign_in.finish()
 
     async def end_sign_in(self) -> None:
         await self._signing_in.aclose()
@@ -119,7 +120,7 @@ class Online:
         if by_hand:
             progress("Waiting for any other sync to end", 0, None)
         async with hold(self._home, SYNC_LOCK, wait=None if by_hand else 0):
-            account = connection.required(await account_in_use(self._database))
+            account = await connection.required(self._database)
             await stoppably(self._sync(account, report, progress, prompt=by_hand))
         return account
 

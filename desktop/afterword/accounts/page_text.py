@@ -7,7 +7,8 @@ from functools import cached_property
 
 from afterword.accounts.lines import Line, parse_line, plain_item
 from afterword.accounts.markdown import escape_label, plain_blocks
-from afterword.accounts.subjects import FORGOTTEN, Subject, digest
+from afterword.accounts.subjects import FORGOTTEN, Subject
+from afterword.text.digests import digest
 
 # The server takes 4,000 characters. The rest is left for the owner, who could not save an edit otherwise.
 FULL_LENGTH = 3600

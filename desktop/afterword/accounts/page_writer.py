@@ -211,11 +211,11 @@ class PageWriter:
             await account_lines.start_removing(tx, (row["id"] for row in removing))
 
     async def _introduction(self, new: list[_New]) -> str:
-        named = next((item.entry for item in new if item.entry.kind), None)
-        if named is None or named.kind is None:
-            return introduction(new[0].entry.subject, None)
-        await self._sync.outbox.confirm([named])
-        return introduction(named.subject, await self._links.entity(named.subject.name, named.kind))
+        for entry in (item.entry for item in new):
+            if entry.tag and entry.tag.subject_kind:  # its subject is an entity
+                await self._sync.outbox.confirm([entry])
+                return introduction(entry.subject, await self._links.entity(entry.subject.name, entry.tag.subject_kind))
+        return introduction(new[0].entry.subject, None)
 
     async def _pages_of(self, subject_key: str) -> list[Row]:
         return await self._sync.rows("account_pages", "subject = ? ORDER BY length(address), address", subject_key)

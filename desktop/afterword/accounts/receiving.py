@@ -8,7 +8,7 @@ from afterword.accounts.context import SyncContext
 from afterword.accounts.lines import Line
 from afterword.accounts.projects import add_unseen, projects_by_mark
 from afterword.accounts.schemas import Page
-from afterword.accounts.subjects import UNKNOWN_PROJECT, digest, project_name_in
+from afterword.accounts.subjects import UNKNOWN_PROJECT, project_name_in
 from afterword.accounts.tags import Tag
 from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, Evidence, EvidenceKind, Memory, Statement
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
@@ -22,6 +22,7 @@ from afterword.store.account_copies import HELD, CopyState
 from afterword.store.database import EACH, Row, Transaction, each
 from afterword.store.evidence import add_evidence, remove_evidence
 from afterword.store.memory_reader import Memories
+from afterword.text.digests import digest
 from afterword.text.display import one_line, printable
 from afterword.text.matching import repeats
 from afterword.text.stems import gist
@@ -84,9 +85,8 @@ class PageReceiver:
 
     async def _take(self, line: Line, said_at: Moment | None) -> _Outcome:
         tx, tag = self.tx, line.tag
-        note = await tx.one(
-            "SELECT * FROM account_notes WHERE account_id = ? AND id = ?", (self.sync.account_id, line.note)
-        )
+        query = "SELECT * FROM account_notes WHERE account_id = ? AND id = ?"
+        note = await tx.one(query, (self.sync.account_id, line.note))
         if note and max(note["forgotten_at"], note["marked_at"]) >= max(said_at or 0, 1):
             return _Outcome(CopyState.FORGOTTEN)
         statement = self._statement(line, said_at)
@@ -143,9 +143,8 @@ class PageReceiver:
         if not 0 < len(statement.text) <= MAX_STATEMENT_LENGTH:
             return _Outcome(CopyState.WAITING)
         if not self.sync.tombstones.covers_statement(statement, said_at):
-            return (
-                _Outcome(CopyState.WAITING) if self.sync.tombstones.forgotten_spans(statement.text, said_at) else None
-            )
+            retells_forgotten = self.sync.tombstones.forgotten_spans(statement.text, said_at)
+            return _Outcome(CopyState.WAITING) if retells_forgotten else None
         # Another computer learned it too, and had not heard. A tombstone does not tell in which project it was said.
         if not await self.tx.value(
             """SELECT 1 FROM account_notes

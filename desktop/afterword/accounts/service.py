@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from afterword.accounts import cache, connection, outcomes
@@ -41,7 +40,7 @@ class SigningIn(NamedTuple):
 
     url: str
     paste: Callable[[str], Awaitable[None]]
-    finish: Callable[[], Awaitable[None]]
+    finish: Callable[[], Coroutine[None, None, None]]
 
 
 class Accounts:
@@ -101,26 +100,26 @@ class Accounts:
         """Nothing changes unless `finish` succeeds. It then takes the place of any account in use."""
         server, online = parse_server(address), await self._online()
         try:
-            url = await online.begin_sign_in(server)
-            yield SigningIn(url, online.paste, partial(online.finish_sign_in, server, choices, origin))
+            yield SigningIn(await online.begin_sign_in(server, choices, origin), online.paste, online.finish_sign_in)
         finally:
             await to_the_end(online.end_sign_in())
 
     async def choose(self, choices: Choices, origin: Origin) -> None:
         """What is no longer shared leaves the server at the next sync."""
         async with self._database.transaction() as tx:
-            await store_choices(tx, required(await account_in_use(tx)).id, choices)
+            await store_choices(tx, (await required(tx)).id, choices)
             await connection.note_choice(tx, "changed sharing with", origin)
 
     async def answer(self, page: str, origin: Origin, *, allow: bool) -> None:
         """Allow the changes that wait for a published page, or have it left alone for as long as it is published."""
+        answer = "allowed" if allow else "refused"
         async with self._database.transaction() as tx:
-            account = required(await account_in_use(tx))
-            if not await account_pages.answer(tx, account.id, f"{SCHEME}page/{readable_id(page)}", allow=allow):
+            account = await required(tx)
+            if not await account_pages.change_consent(tx, account.id, [f"{SCHEME}page/{readable_id(page)}"], answer):
                 raise NotFoundError(f"No published page {page!r} waits for an answer.", "Run `afterword account`.")
             await note_change(tx, account.id)
             await outcomes.ask_about_published(tx, account)
-            await record_decision(tx, "allowed" if allow else "refused", origin, detail="Changing a published page")
+            await record_decision(tx, answer, origin, detail="Changing a published page")
 
     async def disconnect(self, origin: Origin) -> Disconnected | None:
         """Our pages stay on the server. A locked keyring raises, and nothing is changed."""
@@ -132,12 +131,12 @@ class Accounts:
 
     async def sync(self, progress: Progress = no_progress) -> SyncReport:
         """Now, whatever the schedule says. While paused it only reads."""
-        required(await self.current())
+        await required(self._database)
         return await self._sync(progress, by_hand=True)
 
     async def check(self) -> None:
         """Raise unless the server takes our sign-in. Nothing is sent or read."""
-        server = required(await self.current()).server
+        server = (await required(self._database)).server
         await (await self._online()).check(server)
 
     async def step(self) -> float | None:

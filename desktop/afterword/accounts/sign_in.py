@@ -26,8 +26,9 @@ _CONNECTED = Answer("Afterword is connected", "You can close this tab.")
 
 
 class SignIn:
-    def __init__(self, server: str, pending: PendingAuthorization) -> None:
+    def __init__(self, server: str, pending: PendingAuthorization, keep: Callable[[Tokens], Awaitable[None]]) -> None:
         self._server = server
+        self._keep = keep
         self.pending = pending
         self._callback: asyncio.Future[str] = asyncio.Future()
         self._outcome: asyncio.Future[Answer] = asyncio.Future()
@@ -40,14 +41,14 @@ class SignIn:
                 "Approve it in the browser, then copy the whole address that starts with http://127.0.0.1.",
             )
 
-    async def finish(self, keep: Callable[[Tokens], Awaitable[None]]) -> None:
+    async def finish(self) -> None:
         try:
             async with asyncio.timeout(SIGN_IN_SECONDS):
                 callback = await self._callback
         except TimeoutError:
             raise SignInError("The sign-in was not finished within ten minutes.", _AGAIN) from None
         try:
-            await to_the_end(keep(await stoppably(self._redeem(callback))))
+            await to_the_end(self._keep(await stoppably(self._redeem(callback))))
         except AfterwordError as error:
             self.tell_browser(Answer("Afterword is not connected", f"{error} You can close this tab."))
             raise
@@ -85,10 +86,10 @@ class SignIn:
 
 
 @asynccontextmanager
-async def signing_in(server: str) -> AsyncIterator[SignIn]:
+async def signing_in(server: str, keep: Callable[[Tokens], Awaitable[None]]) -> AsyncIterator[SignIn]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         redirect_uri = f"http://127.0.0.1:{listener.getsockname()[1]}/{{issuer_hash}}/callback"
-        sign_in = SignIn(server, await stoppably(_start(server, redirect_uri)))
+        sign_in = SignIn(server, await stoppably(_start(server, redirect_uri)), keep)
         async with listening(listener, sign_in.answer):
             try:
                 yield sign_in

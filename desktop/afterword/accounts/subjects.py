@@ -1,11 +1,11 @@
 """What a page is about. Its address is permanent, so its title names a subject and never a fact."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property
 
+from afterword.text.digests import digest
 from afterword.text.display import one_line, printable, shorten
 from afterword.text.stems import gist
 from afterword.text.words import normalise
@@ -36,10 +36,6 @@ _DIVIDED = re.compile(
     rf"(?:: (?P<section>{'|'.join(_SECTIONS)}))?(?:, from \d{{4}}-\d\d-\d\d(?: \(\d+\))?|,? part \d+)?$"
 )
 _stems = cache(gist)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
 
 
 def subject_key(title: str, project_mark: str) -> str:

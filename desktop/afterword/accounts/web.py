@@ -6,7 +6,7 @@ from functools import cache
 
 import httpx2
 
-from afterword.accounts.addresses import is_loopback
+from afterword.domain.addresses import parse_address
 from afterword.system.proxies import spell_out_socks
 
 REQUEST_SECONDS = 60
@@ -23,4 +23,6 @@ def client(server: str, auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
     """It follows no redirect, and uses no proxy for this computer, which plain http must not leave."""
     spell_out_socks()
     timeout = httpx2.Timeout(REQUEST_SECONDS, connect=_CONNECT_SECONDS)
-    return httpx2.AsyncClient(auth=auth, verify=_prepare(), timeout=timeout, trust_env=not is_loopback(server))
+    return httpx2.AsyncClient(
+        auth=auth, verify=_prepare(), timeout=timeout, trust_env=not parse_address(server).is_loopback
+    )

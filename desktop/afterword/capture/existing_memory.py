@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.domain.sources import agent_of
-from afterword.memory.agent_files import LAYOUTS, folder_of_slug, matching, moved_memory
+from afterword.memory.agent_files import LAYOUTS, folder_of_slug, matching, moved_memory, settings_in
 from afterword.memory.repositories import is_home, repository_of
 from afterword.system.agent_folders import FOLDERS
 from afterword.system.places import Places
@@ -62,7 +62,7 @@ def find_memory(agents: Mapping[str, tuple[str, Places]], project_folders: Itera
 
 
 def _moved(title: str, settings: Path) -> list[FoundMemory]:
-    if (folder := moved_memory(settings)) is None:
+    if (folder := moved_memory(settings_in(settings))) is None:
         return []
     return [FoundMemory(f"{title}, moved memory", folder, _filled(matching(folder, ["*.md"])), is_memory_folder=True)]
 

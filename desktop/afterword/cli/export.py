@@ -96,10 +96,8 @@ def _check_folder(app: App, folder: Path) -> Path:
 
 
 async def _pages(source: PageSource) -> Records:
-    for path, text in source.overview_pages().items():
-        yield {"path": path, "text": text}
-    for transcript in source.transcripts:
-        yield {"path": transcript.path, "text": await source.transcript_page(transcript)}
+    for path, page in source.pages():
+        yield {"path": path, "text": await source.text_of(page)}
 
 
 async def _export(

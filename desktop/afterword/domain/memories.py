@@ -26,6 +26,10 @@ class Category(StrEnum):
     PLAN = "plan"
     LESSON = "lesson"
 
+    @property
+    def heading(self) -> str:
+        return f"{self.capitalize()}s"
+
 
 class SubjectKind(StrEnum):
     PERSON = "person"

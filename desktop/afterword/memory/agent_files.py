@@ -85,17 +85,13 @@ def folder_of_slug(slug: str, known: Iterable[str] = ()) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def moved_memory(settings: Path) -> Path | None:
-    """The folder that this settings file of Claude Code gives its memory, if any."""
-    return _moved_memory(_settings_in(settings))
-
-
-def _moved_memory(settings: Mapping[str, object]) -> Path | None:
+def moved_memory(settings: Mapping[str, object]) -> Path | None:
+    """The folder that these settings of Claude Code give its memory, if any."""
     folder = expanded(str(settings.get("autoMemoryDirectory")))
     return folder if folder.is_absolute() else None
 
 
-def _settings_in(path: Path) -> dict[str, object]:
+def settings_in(path: Path) -> dict[str, object]:
     with suppress(ValueError, RecursionError):
         return settings if isinstance(settings := json.loads(_text_of(path)), dict) else {}
     return {}
@@ -124,9 +120,9 @@ def _read_by(layout: Layout, own: Path, working_folder: str) -> Iterator[Path]:
             break
     if layout is LAYOUTS["claude-code"]:
         root = repository.main_root if repository else folder
-        settings = _settings_in(own / "settings.json") | _settings_in(root / ".claude" / "settings.local.json")
+        settings = settings_in(own / "settings.json") | settings_in(root / ".claude" / "settings.local.json")
         if settings.get("autoMemoryEnabled") is not False:
-            yield from matching(_moved_memory(settings) or own / "projects" / slug_of(root) / "memory", ["*.md"])
+            yield from matching(moved_memory(settings) or own / "projects" / slug_of(root) / "memory", ["*.md"])
     elif layout is LAYOUTS["gemini-cli"]:
         for mark in matching(own, ["tmp/*/.project_root"]):
             yield from matching(mark.parent, ["memory/*.md"]) if _text_of(mark).strip() == str(folder) else ()

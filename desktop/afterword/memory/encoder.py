@@ -106,7 +106,7 @@ def score(sentences: Sequence[str], margin: float = 0, folder: Path = FOLDER) ->
     starts = [model.windows(sentence)[0] for sentence in sentences]
     return [
         model.run(ids)
-        if model.passes(ids, _MAY_LAST, margin + _MARGIN_PER_TOKEN * max(0, len(ids) - _USUAL_TOKENS))
+        if model.margin(ids, _MAY_LAST) > margin + _MARGIN_PER_TOKEN * max(0, len(ids) - _USUAL_TOKENS)
         else Scores()
         for ids in starts
     ]
@@ -119,7 +119,7 @@ def life_facts(sentences: Sequence[str], folder: Path = FOLDER) -> list[bool]:
     """
     model = _load(folder)
     return [
-        any(model.passes(ids, _MAY_BE_LIFE) and model.run(ids).life >= LIFE for ids in model.windows(sentence))
+        any(model.margin(ids, _MAY_BE_LIFE) > 0 and model.run(ids).life >= LIFE for ids in model.windows(sentence))
         for sentence in sentences
     ]
 
@@ -157,11 +157,8 @@ class _Model:
         width, overlap = MAX_TOKENS - 2, 12
         return [(first, *ids[at : at + width], last) for at in range(0, max(1, len(ids) - overlap), width - overlap)]
 
-    def passes(self, ids: Tokens, output: int, margin: float = 0) -> bool:
-        """A table of features for each token rules most sentences out, at next to no cost."""
-        return self.margin(ids, output) > margin
-
     def margin(self, ids: Tokens, output: int) -> float:
+        """The filter's. A table of features for each token rules most sentences out, at next to no cost."""
         return float(self._tokens[list(ids)].max(axis=0) @ self._weights[output] + self._bias[output])
 
     def _run(self, ids: Tokens) -> Scores:

@@ -1,11 +1,11 @@
 """Memories as the records of `export memories`. They are public interface: add fields, never change one."""
 
-from collections import defaultdict
 from collections.abc import AsyncIterator
 
 from afterword.domain.memories import Memory, evidence_json
 from afterword.domain.scope import scope_json
 from afterword.domain.time import Moment, to_iso
+from afterword.memory.project_folders import read_folders
 from afterword.store.database import Queries
 from afterword.store.memory_reader import Memories
 from afterword.store.rows import statement_values
@@ -23,17 +23,11 @@ def is_memory_record(value: object) -> bool:
 
 async def exported_memories(db: Queries) -> AsyncIterator[dict[str, object]]:
     """In the order in which they were kept, which decides what replaces what when two were said at once."""
-    keys: dict[int | None, list[str]] = defaultdict(list)
-    for key, project_id in await db.all("SELECT key, project_id FROM project_keys ORDER BY key"):
-        keys[project_id].append(key)
-    last = 0
-    while rows := await db.all(
-        "SELECT id, kept_at, number FROM memories WHERE number > ? ORDER BY number LIMIT ?", (last, _PAGE)
-    ):
+    keys = {project_id: sorted(known.keys) for project_id, known in (await read_folders(db)).items()}
+    async for rows in db.pages("SELECT number, id, kept_at FROM memories WHERE number > ? ORDER BY number", _PAGE):
         kept_at = {row["id"]: row["kept_at"] for row in rows}
         for memory in await Memories(db).get_many(list(kept_at)):
-            yield _record(memory, kept_at[memory.id], keys[memory.scope.project_id])
-        last = rows[-1]["number"]
+            yield _record(memory, kept_at[memory.id], keys.get(memory.scope.project_id or 0, []))
 
 
 def _record(memory: Memory, kept_at: Moment, project_keys: list[str]) -> dict[str, object]:

@@ -5,9 +5,8 @@ Its checksum there shows whether they have edited it.
 """
 
 import asyncio
-import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress, no_progress
 from afterword.memory.export_markdown import FOLDERS, ConversationPage, PageSource
 from afterword.system.files import PARTIAL_SUFFIX, private_folder, write_atomically
+from afterword.text.digests import digest
 from afterword.text.display import counted
 from afterword.text.words import words
 
@@ -46,44 +46,34 @@ class PageFolder:
         self._transcripts: set[ConversationPage] = set()  # whose pages were up to date at the last write
 
     async def write(self, source: PageSource, progress: Progress = no_progress) -> WrittenPages:
-        overview = await asyncio.to_thread(source.overview_pages)
-        wanted = {*overview, *(transcript.path for transcript in source.transcripts)}
-        written = WrittenPages(pages=len(wanted))
-        there, written.removed = await asyncio.to_thread(self.keep_only, wanted)
-        await asyncio.to_thread(self._put_all, overview, written)
-        for done, transcript in enumerate(source.transcripts):
-            progress("Writing pages", done, len(source.transcripts))
-            if transcript not in self._transcripts or transcript.path not in there:
-                await asyncio.to_thread(self._put, transcript.path, await source.transcript_page(transcript), written)
+        pages = dict(await asyncio.to_thread(source.pages))
+        there, removed = await asyncio.to_thread(self.keep_only, pages)
+        written = WrittenPages(len(pages), removed=removed)
+        for done, (name, page) in enumerate(pages.items()):
+            progress("Writing pages", done, len(pages))
+            if page not in self._transcripts or name not in there:
+                await asyncio.to_thread(self._put, name, await source.text_of(page), written)
         self._transcripts = set(source.transcripts)
         return written
 
     async def edited(self, source: PageSource) -> list[str]:
         """The pages that `write` would take edits from. One with no checksum counts if a word of it would go."""
-        overview, transcripts, edited = (
-            source.overview_pages(),
-            {transcript.path: transcript for transcript in source.transcripts},
-            [],
-        )
-        for name in sorted(path.relative_to(self.root).as_posix() for path in self._files()):
-            if not self._is_ours(name):
-                continue
+        pages, edited = dict(source.pages()), []
+        for name in sorted(filter(self._is_ours, self._files())):
             text = (self.root / name).read_text("utf-8-sig", "replace")
             if stated := _CHECKSUM.search(text.partition("\n---\n")[0] + "\n"):
                 is_intact = stated[1] == _checksum(_CHECKSUM.sub("", text, count=1))
             else:
-                fresh = (
-                    await source.transcript_page(transcripts[name]) if name in transcripts else overview.get(name, "")
-                )
+                fresh = await source.text_of(pages.get(name, ""))
                 is_intact = set(words(text)) <= set(words(self._mark(name) + fresh))
             edited += [] if is_intact else [name]
         return edited
 
-    def keep_only(self, wanted: set[str]) -> tuple[set[str], int]:
+    def keep_only(self, wanted: Collection[str]) -> tuple[set[str], int]:
         """Blocks. Returns which of these pages are there, and how many others went."""
         there, removed = set(), 0
-        for path in self._files():
-            name = path.relative_to(self.root).as_posix()
+        for name in self._files():
+            path = self.root / name
             if path.suffix == PARTIAL_SUFFIX:  # left by a write that was killed
                 if _head(path).startswith(self._opening):
                     path.unlink()
@@ -97,13 +87,10 @@ class PageFolder:
                 folder.rmdir()
         return there, removed
 
-    def _files(self) -> Iterator[Path]:
+    def _files(self) -> Iterator[str]:
         for folder in (self.root, *(self.root / name for name in FOLDERS)):
-            yield from [*folder.glob("*.md"), *folder.glob(f".*{PARTIAL_SUFFIX}")]
-
-    def _put_all(self, pages: dict[str, str], written: WrittenPages) -> None:
-        for name, text in pages.items():
-            self._put(name, text, written)
+            for path in [*folder.glob("*.md"), *folder.glob(f".*{PARTIAL_SUFFIX}")]:
+                yield path.relative_to(self.root).as_posix()
 
     def _put(self, name: str, text: str, written: WrittenPages) -> None:
         path, mark, body = self.root / name, self._mark(name), f"---\n\n{text}"
@@ -129,7 +116,7 @@ class PageFolder:
 
 def _checksum(page: str) -> str:
     """Git and editors may change the ends of lines."""
-    return hashlib.sha256("\n".join(page.strip().splitlines()).encode()).hexdigest()[:16]
+    return digest("\n".join(page.strip().splitlines()))
 
 
 def _head(path: Path) -> str:

@@ -9,26 +9,19 @@ from itertools import groupby
 from afterword.domain.memories import Category, Memory
 from afterword.domain.scope import Project, Reach, ScopeKind
 from afterword.domain.time import Moment, day_label, local_day, minute_label, now
-from afterword.memory.export_markup import blocks, file_stem, inline, short_hash
+from afterword.memory.export_markup import blocks, file_stem, inline
 from afterword.privacy.visibility import ORIGIN, SHOWN_MEMORY, Origin, Visibility, visibility_for
 from afterword.store.database import EACH, Queries, Row, each
 from afterword.store.memory_reader import Memories
 from afterword.store.projects import all_projects
 from afterword.store.rows import IN_REACH, reach_values
+from afterword.text.digests import digest
 from afterword.text.display import counted, shorten
 from afterword.text.words import normalise
 
 MAIN_PAGE = "MEMORY.md"
 FOLDERS = ("projects", "daily", "conversations")
 
-_HEADINGS = {
-    Category.FACT: "Facts",
-    Category.PREFERENCE: "Preferences",
-    Category.CONVENTION: "Conventions",
-    Category.DECISION: "Decisions",
-    Category.PLAN: "Plans",
-    Category.LESSON: "Lessons",
-}
 _IN_REACH = IN_REACH.format("s")
 _PASSAGES = "passages s JOIN messages m ON m.id = s.message_id JOIN conversations c ON c.id = m.conversation_id"
 _OPENING_LENGTH = 120
@@ -51,7 +44,7 @@ class ConversationPage:
 
     @property
     def path(self) -> str:
-        identity = short_hash(self.source, self.external_id, self.project and self.project.folder)
+        identity = digest(self.source, self.external_id, self.project and self.project.folder)[:8]
         return f"conversations/{day_label(self.began_at)}-{file_stem(self.title or self.source)}-{identity}.md"
 
     @property
@@ -70,16 +63,18 @@ class PageSource:
     memories: Sequence[Memory]
     transcripts: Sequence[ConversationPage]
 
-    async def transcript_page(self, transcript: ConversationPage) -> str:
+    async def text_of(self, page: str | ConversationPage) -> str:
+        if isinstance(page, str):
+            return page
         rows = await self.db.all(
             f"""SELECT m.id, m.role, m.speaker, m.said_at, s.text, {ORIGIN} FROM {_PASSAGES}
                 WHERE m.conversation_id = :id AND {_IN_REACH} ORDER BY m.said_at, m.id, s.id""",
-            reach_values(self.reach) | {"id": transcript.id},
+            reach_values(self.reach) | {"id": page.id},
         )
-        return await asyncio.to_thread(lambda: _page(_transcript_blocks(transcript, rows)))
+        return await asyncio.to_thread(lambda: _page(_transcript_blocks(page, rows)))
 
-    def overview_pages(self) -> dict[str, str]:
-        """Blocks. The text of each page but the conversations', by its path."""
+    def pages(self) -> list[tuple[str, str | ConversationPage]]:
+        """Blocks. Each page's path, and what `text_of` takes for it."""
         memories: dict[Project | None, list[Memory]] = defaultdict(list)
         transcripts: dict[Project | None, list[ConversationPage]] = defaultdict(list)
         for memory in self.memories:
@@ -90,7 +85,7 @@ class PageSource:
         pages = {MAIN_PAGE: _page(self._main_blocks(memories[None], paths))}
         for project, path in paths.items():
             pages[path] = _page(self._project_blocks(project, memories[project], transcripts[project]))
-        return pages | self._daily_pages()
+        return [*pages.items(), *self._daily_pages().items(), *((one.path, one) for one in self.transcripts)]
 
     def _main_blocks(self, memories: list[Memory], projects: dict[Project, str]) -> Iterator[str]:
         yield "# Memory"
@@ -115,13 +110,13 @@ class PageSource:
 
     def _sections(self, memories: list[Memory], level: str) -> Iterator[str]:
         today = local_day(now())
-        sections: dict[str, list[str]] = {name: [] for name in ("Pinned", *_HEADINGS.values(), "No longer current")}
+        sections: dict[str, list[str]] = defaultdict(list)
         for memory in reversed(memories):
             current = not memory.replaced_by and not memory.statement.has_passed(today)
-            name = "Pinned" if memory.pinned else _HEADINGS[memory.statement.category]
+            name = "Pinned" if memory.pinned else memory.statement.category.heading
             sections[name if current else "No longer current"].append(self._memory_item(memory))
-        for name, items in sections.items():
-            yield from _listed(f"{level} {name}", items)
+        for name in ("Pinned", *(category.heading for category in Category), "No longer current"):
+            yield from _listed(f"{level} {name}", sections[name])
 
     def _memory_item(self, memory: Memory) -> str:
         quote = self.quotes.get(memory.id)
@@ -182,13 +177,8 @@ async def read_pages(db: Queries, reach: Reach) -> PageSource:
             for row in evidence
             if normalise(quote := visibility.shown(row["quote"], Origin.of(row))) not in ("", normalise(row["text"]))
         }
-        return PageSource(
-            db,
-            quotes,
-            reach,
-            memories,
-            sorted(transcripts, key=lambda transcript: (transcript.began_at or 0, transcript.path)),
-        )
+        transcripts.sort(key=lambda transcript: (transcript.began_at or 0, transcript.path))
+        return PageSource(db, quotes, reach, memories, transcripts)
 
     return await asyncio.to_thread(build)
 
@@ -228,7 +218,7 @@ def _project_paths(projects: set[Project]) -> dict[Project, str]:
     taken = Counter(stem.casefold() for stem in stems.values())
     paths = {}
     for project, stem in sorted(stems.items(), key=lambda pair: (pair[0].name.casefold(), pair[0].folder)):
-        suffix = "" if stem and taken[stem.casefold()] == 1 else f"_{short_hash(project.folder)}"
+        suffix = "" if stem and taken[stem.casefold()] == 1 else f"_{digest(project.folder)[:8]}"
         paths[project] = f"projects/{stem}{suffix}.md"
     return paths
 

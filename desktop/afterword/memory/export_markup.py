@@ -1,6 +1,5 @@
 """A person's text in a Markdown folder, where it must stay text in git's viewers and in Obsidian."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -36,10 +35,6 @@ def file_stem(text: str) -> str:
     letters = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in unicodedata.normalize("NFC", text))
     stem = "-".join(letters.split()).encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("-")
     return f"{stem}-" if _DEVICE.fullmatch(stem) else stem
-
-
-def short_hash(*parts: object) -> str:
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:8]
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -1,19 +1,20 @@
 """Reads one record of `export memories`, which may have been edited by hand or written by another program."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import date, datetime
+from functools import cached_property
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, StrictBool, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool, ValidationError, model_validator
 
 from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, Evidence, EvidenceKind, Statement, SubjectKind
 from afterword.domain.scope import ScopeKind
-from afterword.domain.time import Moment, from_datetime, now
+from afterword.domain.time import Moment, from_datetime
 from afterword.memory.export import is_memory_record
+from afterword.text.digests import digest
 from afterword.text.display import one_line, printable
 
 Mask = Callable[[str], str]  # hides the secrets in a text
@@ -23,25 +24,6 @@ _ID = re.compile(r"m[0-9a-z]{9,31}")
 
 class BadRecordError(Exception):
     """Its message is a sentence for the person, and quotes nothing of the record."""
-
-
-@dataclass(frozen=True, slots=True)
-class ProjectRecord:
-    folder: str
-    name: str
-    keys: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Exported:
-    id: str
-    statement: Statement
-    scope: ScopeKind
-    project: ProjectRecord | None
-    said_at: Moment | None
-    kept_at: Moment
-    pinned: bool
-    evidence: tuple[Evidence, ...]
 
 
 def _moment(text: object) -> Moment:
@@ -68,7 +50,9 @@ class _Fields(BaseModel):
         return {str(name).lower(): held for name, held in value.items() if held is not None and str(held).strip()}
 
 
-class _Scope(_Fields):
+class ExportedScope(_Fields):
+    model_config = {"frozen": True}
+
     kind: Annotated[ScopeKind, _AS_TYPED]
     folder: _Text = ""
     name: _Line = ""
@@ -83,7 +67,7 @@ class _Quote(_Fields):
     conversation: _Text | None = None
 
 
-class _Record(_Fields):
+class Exported(_Fields):
     """`status` and `replaced_by` are not read: they follow from the dates and slots."""
 
     id: _Text = ""
@@ -95,18 +79,27 @@ class _Record(_Fields):
     slots: tuple[_Text, ...] = ()
     starts_on: Annotated[date | None, _AS_TYPED] = None
     ends_on: Annotated[date | None, _AS_TYPED] = None
-    scope: _Scope
+    scope: ExportedScope
     said_at: _Time = None
     kept_at: _Time = None
     pinned: StrictBool = False
-    evidence: tuple[_Quote, ...] = ()
+    quotes: tuple[_Quote, ...] = Field((), alias="evidence")
+
+    @cached_property
+    def statement(self) -> Statement:
+        return Statement(**{field.name: getattr(self, field.name) for field in fields(Statement)})
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        given = [Evidence(**dict(quote)) for quote in self.quotes]
+        return given or [Evidence(EvidenceKind.IMPORTED, self.text, self.said_at)]
 
 
 def read_record(value: object, mask: Mask) -> Exported:
     if not is_memory_record(value):
         raise BadRecordError("It is not an exported memory.")
     try:
-        record = _Record.model_validate(value)
+        record = Exported.model_validate(value)
     except ValidationError as error:
         fault = error.errors()[0]
         name = " ".join(part for part in fault["loc"] if isinstance(part, str))
@@ -114,24 +107,6 @@ def read_record(value: object, mask: Mask) -> Exported:
             fault["msg"].removeprefix("Value error, ").replace("Input", "it").replace("Field required", "it is missing")
         )
         raise BadRecordError(f"Its {name} cannot be read: {cause}.") from None
-    statement, scope = _statement(record, mask), record.scope
-    project = ProjectRecord(scope.folder, scope.name, scope.keys) if scope.kind is ScopeKind.PROJECT else None
-    if project and not project.folder:
-        raise BadRecordError("Its scope is a project, but names no folder.")
-    evidence = tuple(Evidence(q.kind, mask(q.quote), q.said_at, q.source, q.conversation) for q in record.evidence)
-    return Exported(
-        id=_id(record.id, f"{statement.key} {scope.kind} {project}"),
-        statement=statement,
-        scope=scope.kind,
-        project=project,
-        said_at=record.said_at,
-        kept_at=record.kept_at or now(),
-        pinned=record.pinned,
-        evidence=evidence or (Evidence(EvidenceKind.IMPORTED, statement.text, record.said_at),),
-    )
-
-
-def _statement(record: _Record, mask: Mask) -> Statement:
     if not record.text:
         raise BadRecordError("It has no text.")
     if len(record.text) > MAX_STATEMENT_LENGTH:
@@ -140,9 +115,17 @@ def _statement(record: _Record, mask: Mask) -> Statement:
         raise BadRecordError("It holds a secret, such as a key or a password.")
     if record.starts_on and record.ends_on and record.ends_on < record.starts_on:
         raise BadRecordError("It ends before it starts.")
-    return Statement(**{field.name: getattr(record, field.name) for field in fields(Statement)})
+    if record.scope.kind is ScopeKind.PROJECT and not record.scope.folder:
+        raise BadRecordError("Its scope is a project, but names no folder.")
+    for quote in record.quotes:
+        quote.quote = mask(quote.quote)
+    if not _ID.fullmatch(record.id):  # any other could be taken for a job's or a change's
+        record.id = "m" + digest(record.id or _identity(record))[:12]
+    return record
 
 
-def _id(given: str, content: str) -> str:
-    """Any other id could be taken for a job's or a change's, so it gets one of ours, the same each time."""
-    return given if _ID.fullmatch(given) else "m" + hashlib.sha256((given or content).encode()).hexdigest()[:12]
+def _identity(record: Exported) -> str:
+    """Of one without an id. It never changes, since a tombstone may hold the id that is made of it."""
+    scope = record.scope
+    project = f"ProjectRecord(folder={scope.folder!r}, name={scope.name!r}, keys={scope.keys!r})"
+    return f"{record.statement.key} {scope.kind} {project if scope.kind is ScopeKind.PROJECT else None}"

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.review import Origin
-from afterword.domain.scope import Project, Scope
-from afterword.memory.export_records import BadRecordError, Exported, Mask, ProjectRecord, read_record
+from afterword.domain.scope import Scope, ScopeKind
+from afterword.domain.time import now
+from afterword.memory.export_records import BadRecordError, Exported, ExportedScope, Mask, read_record
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import ensure_project, find_project
 from afterword.store import imports, memories
@@ -41,12 +42,12 @@ async def import_memories(
 ) -> MemoryImport:
     """`records` are a file's parsed lines, each with its number. A file may come in several calls."""
     result = MemoryImport()
-    projects: dict[ProjectRecord, Project] = {}
+    scopes: dict[ExportedScope, Scope] = {}
     for some in batches(records, _PER_TRANSACTION):
         read = await asyncio.to_thread(_read, some, mask, result)
         async with database.transaction() as tx:
             last = await imports.last_rows(tx)
-            held = [await _take(tx, tombstones, record, projects, result) for record in read]
+            held = [await _take(tx, tombstones, record, scopes, result) for record in read]
             await imports.note_rows_after(tx, import_id, last)
             await imports.note_memories_again(tx, import_id, filter(None, held))
     if result.new_memories:
@@ -69,7 +70,7 @@ async def _take(
     tx: Transaction,
     tombstones: Tombstones,
     record: Exported,
-    projects: dict[ProjectRecord, Project],
+    scopes: dict[ExportedScope, Scope],
     result: MemoryImport,
 ) -> str | None:
     """Returns the id of the memory that holds it now."""
@@ -78,13 +79,13 @@ async def _take(
     if _is_forgotten(tombstones, record, is_held=stored is not None):
         result.forgotten += 1
         return None
-    if record.project and not stored and record.project not in projects:
-        projects[record.project] = await _project(tx, record.project)
+    if not stored and record.scope not in scopes:
+        scopes[record.scope] = await _scope(tx, record.scope)
     # A memory that was moved here since, to private above all, stays where it is.
-    scope = stored.scope if stored else Scope(record.scope, projects[record.project] if record.project else None)
+    scope = stored.scope if stored else scopes[record.scope]
     is_new = await memories.find_equal(tx, record.statement, scope) is None
     if is_new and not stored:
-        await memories.insert(tx, record.statement, scope, None, record.kept_at, record.id)
+        await memories.insert(tx, record.statement, scope, None, record.kept_at or now(), record.id)
     memory = await Memories(tx).get(await memories.keep(tx, record.statement, scope, record.said_at))
     if record.pinned and not memory.pinned:
         await memories.pin(tx, memory.id)
@@ -98,7 +99,7 @@ def _is_forgotten(tombstones: Tombstones, record: Exported, *, is_held: bool) ->
         return True
     if is_held:
         return False
-    unsupported = bool(record.evidence) and all(_conversation_gone(tombstones, quote) for quote in record.evidence)
+    unsupported = all(_conversation_gone(tombstones, quote) for quote in record.evidence)
     return unsupported or bool(tombstones.forgotten_spans(record.statement.text, record.said_at))
 
 
@@ -107,16 +108,18 @@ def _conversation_gone(tombstones: Tombstones, evidence: Evidence) -> bool:
     return name is not None and tombstones.covers_conversation(evidence.source, name, evidence.said_at)
 
 
-async def _project(tx: Transaction, record: ProjectRecord) -> Project:
-    """Known by its keys first, since a repository's remote is the same on every computer."""
+async def _scope(tx: Transaction, record: ExportedScope) -> Scope:
+    """A project is known by its keys first, since a repository's remote is the same on every computer."""
+    if record.kind is not ScopeKind.PROJECT:
+        return Scope(record.kind)
     place = Place(record.folder, record.keys, record.keys)
     here = await asyncio.to_thread(locate, record.folder)
     if found := await find_project(tx, replace(place, clues=(*record.keys, *here.clues))):
-        return found
+        return Scope.of(found)
     project = await ensure_project(tx, place if record.keys else here)
     if record.name:
         await rename_project(tx, project.id, record.name)
-    return project
+    return Scope.of(project)
 
 
 async def _add_evidence(tx: Transaction, tombstones: Tombstones, memory: Memory, quotes: Sequence[Evidence]) -> None:
@@ -127,14 +130,9 @@ async def _add_evidence(tx: Transaction, tombstones: Tombstones, memory: Memory,
         if held[evidence]:
             held[evidence] -= 1
         elif not _conversation_gone(tombstones, evidence):
-            message_id = await _message_of(tx, evidence)
+            message_id = await tx.value(
+                """SELECT m.id FROM conversations c JOIN messages m ON m.conversation_id = c.id
+                   WHERE c.external_id = ? AND c.source = ? AND m.said_at IS ? AND instr(m.text, ?) ORDER BY m.id""",
+                (evidence.conversation, evidence.source, evidence.said_at, evidence.quote),
+            )
             await add_evidence(tx, replace(evidence, message_id=message_id), memory_id=memory.id)
-
-
-async def _message_of(tx: Transaction, evidence: Evidence) -> int | None:
-    found: int | None = await tx.value(
-        """SELECT m.id FROM conversations c JOIN messages m ON m.conversation_id = c.id
-           WHERE c.external_id = ? AND c.source = ? AND m.said_at IS ? AND instr(m.text, ?) ORDER BY m.id LIMIT 1""",
-        (evidence.conversation, evidence.source, evidence.said_at, evidence.quote),
-    )
-    return found

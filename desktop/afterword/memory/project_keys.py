@@ -1,7 +1,6 @@
 """Finding the project of a place by its keys, and noting new ones."""
 
 import asyncio
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,12 +9,9 @@ from afterword.domain.time import Moment
 from afterword.memory.places import Place, canonical_key, removed_worktree, values_of
 from afterword.store.database import Queries, Transaction, each
 from afterword.store.projects import add_keys, add_project, relocate_project
+from afterword.text.digests import digest
 
 MARK = "mark:"  # and a hash of a remote or a folder: the key of a project that an account's pages told of
-
-
-def mark_of(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:16]
 
 
 async def find_project(db: Queries, place: Place) -> Project | None:
@@ -66,29 +62,31 @@ def created_at(key: str) -> Moment:
 
 async def _match(db: Queries, place: Place) -> tuple[Project | None, str]:
     """The project, and the key that found it."""
-    for key, *project in await db.all(
-        """SELECT k.key, p.id, p.name, p.folder FROM json_each(?) clue
-           CROSS JOIN project_keys k ON k.key = clue.value JOIN projects p ON p.id = k.project_id ORDER BY clue.key""",
-        (each(place.clues),),
-    ):
+    for key, project in await _holders(db, place.clues):
         by_folder_alone = place.local and key != place.created and (key in place.local or key.startswith("folder:"))
-        if not by_folder_alone or not await _is_another_repository(db, place, project[0]):
-            return Project(*project), key
+        if not by_folder_alone or not await _is_another_repository(db, place, project.id):
+            return project, key
     if wanted := {clue for clue in place.clues if clue.startswith("remote:")}:
         # A remote may be stored only as it was written, or from before its alias was defined.
         name = min(wanted).rpartition("/")[2].rpartition("\\")[2]
         for key in await db.column("SELECT key FROM project_keys WHERE key GLOB 'remote:*' AND instr(key, ?)", (name,)):
             if canonical_key(key) in wanted:
                 return await _match(db, replace(place, clues=(key,)))
-    marks = [MARK + mark_of(key) for key in (*sorted(wanted), f"folder:{place.folder}")]
-    for key, *project in await db.all(
-        """SELECT k.key, p.id, p.name, p.folder FROM json_each(?) mark
-           CROSS JOIN project_keys k ON k.key = mark.value JOIN projects p ON p.id = k.project_id ORDER BY mark.key""",
-        (each(marks),),
-    ):
-        if key != marks[-1] or not await _is_another_repository(db, place, project[0]):
-            return Project(*project), key
+    marks = [MARK + digest(key) for key in (*sorted(wanted), f"folder:{place.folder}")]
+    for key, project in await _holders(db, marks):
+        if key != marks[-1] or not await _is_another_repository(db, place, project.id):
+            return project, key
     return None, ""
+
+
+async def _holders(db: Queries, keys: Iterable[str]) -> list[tuple[str, Project]]:
+    """Those of the keys that a project has, in their order."""
+    rows = await db.all(
+        """SELECT k.key, p.id, p.name, p.folder FROM json_each(?) clue
+           CROSS JOIN project_keys k ON k.key = clue.value JOIN projects p ON p.id = k.project_id ORDER BY clue.key""",
+        (each(keys),),
+    )
+    return [(key, Project(*project)) for key, *project in rows]
 
 
 async def _is_another_repository(db: Queries, place: Place, project_id: int) -> bool:

@@ -20,16 +20,6 @@ class Seen(NamedTuple):
     tagged: bool
 
 
-# A line's next state: if it is on the page, and if it is not. None deletes its row.
-_NEXT: dict[str, tuple[LineState, LineState | None]] = {
-    LineState.ADDING: (LineState.WRITTEN, None),
-    LineState.REMOVING: (LineState.WRITTEN, None),
-    LineState.WRITTEN: (LineState.WRITTEN, LineState.DROPPED),
-    LineState.DROPPED: (LineState.WRITTEN, LineState.DROPPED),
-    LineState.FOUND: (LineState.FOUND, None),
-}
-
-
 async def add(tx: Transaction, account_id: int, state: LineState, lines: Iterable[tuple[object, ...]]) -> None:
     """Each is an item, its dates, a page and a digest."""
     change = "INSERT INTO account_lines (account_id, state, item, dates, page, digest) VALUES (?,?,?,?,?,?)"
@@ -83,26 +73,23 @@ async def reconcile(
 
     With `lost`, what is missing was not deleted by anyone: the server has gone back to a backup.
     """
-    states, removed_any = {}, False
+    states: dict[str, LineState] = {}
+    removed_any = False
     for row in await tx.all("SELECT * FROM account_lines WHERE account_id = ? AND page = ?", (account_id, page)):
-        was, seen, changes = LineState(row["state"]), present.get(row["digest"]), {}
+        was, seen = LineState(row["state"]), present.get(row["digest"])
+        if seen and was is LineState.FOUND:
+            states[row["digest"]] = was
         # A line that has lost its tag is still ours. One with another tag is another computer's.
-        is_there = seen is not None and (
-            seen.version == row["dates"] or was is LineState.FOUND or not (seen.tagged or was is LineState.ADDING)
-        )
-        state = _NEXT[was][not is_there]
-        if state is LineState.DROPPED and (seen or (lost and was is LineState.WRITTEN)):
-            state = None
-        elif state is None and was is LineState.FOUND and by_owner:
-            # If another computer may have withdrawn a line that we share, we write our own. The owner's word is final.
-            state, changes = LineState.DROPPED, {"digest": ""}
-        if state is None:
+        elif seen and (seen.version == row["dates"] or not (seen.tagged or was is LineState.ADDING)):
+            states[row["digest"]] = LineState.WRITTEN
+            if (was, row["dates"]) != (LineState.WRITTEN, seen.version):
+                await tx.update("account_lines", row["id"], {"state": LineState.WRITTEN, "dates": seen.version})
+        # If another computer may have withdrawn a line that we share, we write our own. The owner's word is final.
+        elif was is LineState.FOUND and by_owner:
+            await tx.update("account_lines", row["id"], {"state": LineState.DROPPED, "digest": ""})
+        elif was is LineState.WRITTEN and not (seen or lost):
+            await tx.update("account_lines", row["id"], {"state": LineState.DROPPED})
+        elif seen or was is not LineState.DROPPED:
             await remove(tx, [row["id"]])
             removed_any |= was is LineState.REMOVING
-            continue
-        if seen and is_there:
-            states[row["digest"]] = state
-            changes |= {"dates": seen.version} if state is LineState.WRITTEN and seen.version != row["dates"] else {}
-        if changes or state is not was:
-            await tx.update("account_lines", row["id"], changes | {"state": state})
     return states, removed_any

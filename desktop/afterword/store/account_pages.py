@@ -51,15 +51,7 @@ async def ask(tx: Transaction, account_id: int, needing: Collection[str], writte
     )
 
 
-async def answer(tx: Transaction, account_id: int, address: str, *, allow: bool) -> bool:
-    """Whether the person had been asked about that page."""
-    return await _change_consent(tx, account_id, [address], "allowed" if allow else "refused")
-
-
-async def note_unpublished(tx: Transaction, account_id: int, addresses: Iterable[str]) -> None:
-    await _change_consent(tx, account_id, addresses, None)
-
-
-async def _change_consent(tx: Transaction, account_id: int, addresses: Iterable[str], consent: str | None) -> bool:
+async def change_consent(tx: Transaction, account_id: int, addresses: Iterable[str], consent: str | None) -> bool:
+    """Only on pages that the person has been asked about. Returns whether there were any."""
     change = f"UPDATE account_pages SET consent = ? WHERE {_THESE} AND consent NOT NULL RETURNING 1"
     return bool(await tx.all(change, (consent, account_id, each(addresses))))
