@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from afterword.accounts import schedule
 from afterword.store.accounts import AgentAccess, Choices, Share
-from afterword.ui.pages.accounts_dialogs import WaitingDialog
+from afterword.ui.parts.dialogs import Dialog
 from tests.support.accounts import connect, fetch, final_address, keep, project_scope
 from tests.support.context_use.server import StandIn
 from tests.support.keyrings import KeyringControls
@@ -36,7 +36,10 @@ def opened(monkeypatch):
 
 
 async def waiting_dialog(page):
-    return await eventually(lambda: next((d for d in page.findChildren(WaitingDialog) if d.isVisible()), None))
+    def find():
+        return next((d for d in page.findChildren(Dialog) if "Finish in your browser" in shown_text(d)), None)
+
+    return await eventually(find)
 
 
 async def start_signing_in(shell, server):
@@ -77,10 +80,10 @@ async def test_connecting_with_chosen_projects_then_syncing_by_itself(shell, ser
 
 async def test_the_final_address_can_be_pasted(shell, server, opened):
     page, dialog = await start_signing_in(shell, server)
-    dialog.pasted.setText("http://127.0.0.1/wrong")
+    dialog.findChild(QLineEdit).setText("http://127.0.0.1/wrong")
     click(dialog, "Use this address")
     await eventually(lambda: "That is not the address" in shown_text(dialog))
-    dialog.pasted.setText(await asyncio.to_thread(final_address, opened[0]))
+    dialog.findChild(QLineEdit).setText(await asyncio.to_thread(final_address, opened[0]))
     click(dialog, "Use this address")
     await eventually(lambda: "Connected." in shown_text(page))
 

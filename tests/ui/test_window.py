@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 
 import pytest
 from PySide6.QtCore import Qt
@@ -23,6 +24,7 @@ from afterword.system import taskbar
 from afterword.system.logs import log_file
 from afterword.ui.parts import colours
 from afterword.ui.parts.commands import button
+from afterword.ui.parts.notes import Banners, Note
 from afterword.ui.parts.text import Label, tooltip
 from afterword.ui.sections import SECTIONS
 from afterword.ui.status import State
@@ -32,7 +34,7 @@ from afterword.ui.window import Window
 from tests.support.screenshots import dark_palette
 from tests.support.systems import WINE
 from tests.support.talk import eventually, learn, teach, turn
-from tests.support.window import click, close_dialog, open_dialog, open_page, press, settled, shown_text
+from tests.support.window import click, close_dialog, find_button, open_dialog, open_page, press, settled, shown_text
 
 MARKUP = "<b>R&D</b> <img src=x>"
 CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
@@ -163,6 +165,28 @@ async def test_an_error_in_a_slot_is_shown_and_logged_without_its_text(app, shel
     assert "hazelnuts" not in logged
     click(page, "Dismiss")
     assert "ValueError" not in shown_text(page)
+
+
+@pytest.mark.qt_no_exception_capture
+async def test_an_error_that_comes_again_is_logged_and_notified_once(app, shell, notifier):
+    with showing_uncaught_errors(shell):
+        for _ in range(3):
+            button("Fail", lambda: 1 / 0).click()
+        await eventually(lambda: notifier.notices)
+        await settled(shell)
+    assert (len(notifier.notices), log_file(app.home).read_text().count("ZeroDivisionError")) == (1, 1)
+
+
+def test_a_banner_that_is_reworded_keeps_its_button_and_acts_on_the_new_words(qtbot):
+    qtbot.addWidget(banners := Banners())
+    taken, buttons = [], set()
+    for detail in ("One job", "Two jobs"):
+        banners.show_notes(None, Note("Waiting", detail, [("Decide", partial(taken.append, detail))]))
+        buttons.add(find_button(banners, "Decide"))
+    click(banners, "Decide")
+    assert (shown_text(banners), taken, len(buttons)) == ("Waiting\nTwo jobs", ["Two jobs"], 1)
+    banners.show_notes(None, None)
+    assert banners.isHidden()
 
 
 async def test_an_error_with_no_window_becomes_a_notification(shell, notifier):

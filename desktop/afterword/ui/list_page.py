@@ -5,9 +5,11 @@ from typing import Any
 
 from PySide6.QtGui import QAction, QKeySequence
 
+from afterword.privacy.erasing.targets import Target
 from afterword.ui.page import Page
 from afterword.ui.parts.attachments import show_thumbnails
 from afterword.ui.parts.commands import button_for
+from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import STRETCH, add, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
@@ -21,6 +23,7 @@ class ListPage(Page):
     def use_list(self, entries: EntryList) -> None:
         self.first_focus = self.list = entries
         self._conditions: dict[QAction, Act] = {}
+        self._choose_next: Sequence[str] | None = None  # keys to try once the rows are there, before the first row
         show_thumbnails(self.app, entries, self.shell.tasks, self.show_error)
         entries.wants_more.connect(self.reload)
         entries.chosen_changed.connect(self.follow_choice)
@@ -52,6 +55,16 @@ class ListPage(Page):
         action = self.action(text, keys, act, when)
         self._buttons.insertWidget(self._buttons.count() - (not apart), button_for(action))
         return action
+
+    def ask_again(self) -> None:
+        """After the search or a filter has changed."""
+        self.list.start_over()
+        self._choose_next = ()
+        self.reload()
+
+    async def forget(self, target: Target, what: str) -> None:
+        if outcome := await ask_and_forget(self.app, self, self.progress, target, what):
+            self.say(outcome)
 
     def follow_choice(self) -> None:
         """A subclass may go on to hide or rename actions."""

@@ -47,7 +47,7 @@ class QuickSearch(QWidget):
         self._asked: Callable[[ListEntry], None] | None = None  # by a key that came before the results did
         self._match = Refresher(shell.tasks, self._find_by_words, self._show_error)
         self._recall = Refresher(shell.tasks, self._find_the_rest, self._show_error)
-        self.box = SearchBox(_SEARCH)
+        self.box = SearchBox(_SEARCH, textChanged=self._search)
         self.box.setClearButtonEnabled(False)
         self.box.setFont(styled(self.box.font(), scale=1.25))
         self.box.setTextMargins(GAP, TIGHT, GAP, TIGHT)
@@ -63,7 +63,6 @@ class QuickSearch(QWidget):
         self.setLayout(column(self.box, self.panel, bar, spacing=12, grow=self.panel, margins=PADDING))
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.9))
         self.box.installEventFilter(self)
-        self.box.textChanged.connect(self._search)
         self.list.doubleClicked.connect(lambda: self._open.trigger())
         shell.changed.connect(self._note_change)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from afterword.domain.errors import AfterwordError
 from afterword.system import autostart
 from afterword.system.paths import Home
 from afterword.ui.parts.commands import button
 from afterword.ui.parts.layout import row
-from afterword.ui.parts.notes import setting_row
+from afterword.ui.parts.notes import check_box, setting_row
 from afterword.ui.parts.tasks import Work
 from afterword.ui.parts.text import Advice
 
@@ -22,9 +22,7 @@ class StartAtLogin(QWidget):
     def __init__(self, home: Home, do: Callable[[Work], object]) -> None:
         super().__init__()
         self._home = home
-        self.box = QCheckBox()
-        self.box.setAccessibleName("Start at login")
-        self.box.clicked.connect(lambda on: do(self._switch(on)))
+        self.box = check_box("", accessibleName="Start at login", clicked=lambda on: do(self._switch(on)))
         self.remark = Advice(_USUALLY, muted=True, selectable=True)
         self.take_over = button("Start this one", lambda: do(self._switch(True)))
         self.setLayout(setting_row("Start at login", self.remark, row(self.take_over, self.box)))

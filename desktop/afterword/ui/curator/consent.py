@@ -14,7 +14,7 @@ from afterword.ui.parts.commands import button
 from afterword.ui.parts.dialogs import Dialog, text_box
 from afterword.ui.parts.layout import STRETCH, row
 from afterword.ui.parts.notes import Note
-from afterword.ui.parts.statements import conversation_title, titled
+from afterword.ui.parts.statements import title_and_place, titled
 from afterword.ui.parts.text import day, dotted
 
 _WIDTH = 700
@@ -49,8 +49,9 @@ class ConsentDialog(Dialog):
         self._page, self._destination, self._jobs = page, pending.destination, list(jobs)
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for job in jobs:
-            self.chooser.addItem(dotted(shorten(conversation_title(job.conversation), 80), day(job.said_at), job.ref))
-        self.text = text_box("", "What would be sent", self.fontMetrics().lineSpacing() * _TEXT_LINES)
+            about = shorten(dotted(*title_and_place(job.conversation)), 80)
+            self.chooser.addItem(dotted(about, day(job.said_at), job.ref))
+        self.text = text_box("", "What would be sent", minimumHeight=self.fontMetrics().lineSpacing() * _TEXT_LINES)
         self._reader = page.refresher(self._show_preview)
         self._send_one = button("Send this one", page.doing(self._decide_shown, self._send))
         self._keep_one = button("Use the built-in curator for this one", page.doing(self._decide_shown, self._keep))

@@ -68,19 +68,16 @@ class CuratorSection(Card):
         self._forget_verdict()
 
     def _build_fields(self) -> None:
-        self.kind, self.model = Choice("What proposes memories", _KINDS.items()), Choice[str]("Model")
-        self.key = line_edit("API key", "Paste a key")
         self._editors = {option: editor_for(option, partial(self._set, option)) for option in _EDITED}
         self.url = self._editors[CURATOR_URL]
+        self.kind = Choice("What proposes memories", _KINDS.items())
         self.kind.activated.connect(lambda: self._page.do(self._save_kind(self.kind.value)))
-        self._model_line = QLineEdit()
-        self.model.setLineEdit(self._model_line)
-        self.model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.model.setCompleter(None)  # type: ignore[arg-type]  # it would turn "llama3" into "llama3.1"
-        self.model.activated.connect(self._on_model)
-        self._model_line.editingFinished.connect(self._on_model)
-        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.key = line_edit("API key", "Paste a key", echoMode=QLineEdit.EchoMode.Password)
         self.key.editingFinished.connect(self._on_key)
+        self.model = Choice[str]("Model", insertPolicy=QComboBox.InsertPolicy.NoInsert, activated=self._on_model)
+        self._model_line = line_edit("Model", editingFinished=self._on_model)
+        self.model.setLineEdit(self._model_line)
+        self.model.setCompleter(None)  # type: ignore[arg-type]  # it would turn "llama3" into "llama3.1"
         for field in (self.kind, self.model, self.key):
             field.setFocusPolicy(self.url.focusPolicy())
             field.setFixedWidth(self.url.width())

@@ -67,34 +67,6 @@ class ChoicesDialog(Dialog):
             self._fit()
 
 
-class WaitingDialog(Dialog):
-    def __init__(self, parent: QWidget, url: str) -> None:
-        text = (
-            "Sign in, and approve Afterword under a name that you have not used there before. This waits ten minutes."
-        )
-        super().__init__(parent, "Finish in your browser", text, verb="Use this address")
-        self._url = url
-        self._note = Label(muted=True, visible=False)
-        self.pasted = line_edit("The address at which the browser ended", "http://127.0.0.1…")
-        advice = "If the browser is on another computer, its last page will fail to load. Paste that page’s address:"
-        opening = row(button("Open the browser again", self.open_browser), button("Copy the link", self._copy), STRETCH)
-        self.add(opening, self._note, Divider(), Label(advice, muted=True), self.pasted)
-        self.go.setEnabled(False)
-        self.pasted.textChanged.connect(lambda typed: self.go.setEnabled(bool(typed.strip())))
-
-    def open_browser(self) -> None:
-        if not QDesktopServices.openUrl(QUrl(self._url)):
-            self._tell("No browser could be opened. Copy the link, and open it yourself.")
-
-    def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self._url)
-        self._tell("Copied.")
-
-    def _tell(self, note: str) -> None:
-        self._note.show_text(note)
-        self._fit()
-
-
 async def connect(page: Page) -> bool:
     """Whether the person went through with it."""
     text = "Give the address of your Context Use server. You sign in there, in your browser."
@@ -129,14 +101,30 @@ async def change_choices(page: Page, account: Account) -> bool:
 
 
 async def _wait_for(sign_in: SigningIn, parent: QWidget) -> bool:
-    dialog = WaitingDialog(parent, sign_in.url)
+    text = "Sign in, and approve Afterword under a name that you have not used there before. This waits ten minutes."
+    advice = "If the browser is on another computer, its last page will fail to load. Paste that page’s address:"
+    dialog = Dialog(parent, "Finish in your browser", text, verb="Use this address")
+    note = Label(muted=True, visible=False)
+    pasted = line_edit("The address at which the browser ended", "http://127.0.0.1…")
     finishing = asyncio.create_task(sign_in.finish())
 
+    def open_browser() -> None:
+        if not QDesktopServices.openUrl(QUrl(sign_in.url)):
+            dialog.reveal(note, "No browser could be opened. Copy the link, and open it yourself.")
+
+    def copy() -> None:
+        QGuiApplication.clipboard().setText(sign_in.url)
+        dialog.reveal(note, "Copied.")
+
     async def paste() -> None:
-        await sign_in.paste(dialog.pasted.text())
+        await sign_in.paste(pasted.text())
         await asyncio.wait([finishing])
 
-    dialog.open_browser()
+    opening = row(button("Open the browser again", open_browser), button("Copy the link", copy), STRETCH)
+    dialog.add(opening, note, Divider(), Label(advice, muted=True), pasted)
+    dialog.go.setEnabled(False)
+    pasted.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip())))
+    open_browser()
     await until_one_ends(finishing, asyncio.create_task(dialog.ask(paste)))
     if not finishing.cancelled():
         finishing.result()

@@ -127,7 +127,7 @@ async def show_received(page: Page, state: AgentState) -> None:
     found = await deliveries.recent(page.app.database, state.name)
     text = f"The last {KEPT_PER_AGENT} replies, word for word. What you have forgotten since is gone from here too."
     choice = Choice("Reply", [(one.text, _occasion(one)) for one in found])
-    box = text_box(choice.value if found else "", "Text that was sent", _BOX_HEIGHT * 3 // 2)
+    box = text_box(choice.value if found else "", "Text that was sent", minimumHeight=_BOX_HEIGHT * 3 // 2)
     choice.currentIndexChanged.connect(lambda: box.setPlainText(choice.value))
     await tell(page, f"What {state.title} received", text, choice, box, width=_WIDE)
 
@@ -151,9 +151,8 @@ def _shown(edit: Edit) -> str:
 
 
 def _code_box(text: str, name: str) -> QPlainTextEdit:
-    box = text_box(text, name, _BOX_HEIGHT)
-    box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    return box
+    fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    return text_box(text, name, font=fixed, minimumHeight=_BOX_HEIGHT)
 
 
 def _folder(field: QLineEdit) -> Path | None:

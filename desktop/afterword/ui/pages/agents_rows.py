@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from afterword.agents.roster import Agent
 from afterword.agents.setup.service import AgentState
@@ -13,7 +13,7 @@ from afterword.text.display import counted
 from afterword.ui.pages.agents_dialogs import described
 from afterword.ui.parts.commands import Offer, button, menu_button, menu_of
 from afterword.ui.parts.layout import PADDING, STRETCH, Divider, clear, column, row
-from afterword.ui.parts.notes import indent_of
+from afterword.ui.parts.notes import check_box, indent_of
 from afterword.ui.parts.text import Advice, Label, day, day_and_time, dotted, short_path
 
 
@@ -22,11 +22,10 @@ class AgentRow(QWidget):
         super().__init__()
         self.agent: Agent | None = None
         self.divider = Divider()
-        self.learn, self.give = QCheckBox("Learn from it"), QCheckBox("Give it memory")
+        self.learn = check_box("Learn from it", accessibleName=f"Learn from {title}")
+        self.give = check_box("Give it memory", accessibleName=f"Give {title} memory")
         self._others: Sequence[Offer] = ()
         self.more = menu_button("More", menu_of(self, lambda: self._others), f"More for {title}")
-        self.learn.setAccessibleName(f"Learn from {title}")
-        self.give.setAccessibleName(f"Give {title} memory")
         self._place = Label(muted=True, scale=0.92)
         self._read, self._given = (Label(muted=True, scale=0.92, indent=indent_of(self.learn)) for _ in range(2))
         self._advice, self._fault = Advice(selectable=True), Advice(danger=True, selectable=True)

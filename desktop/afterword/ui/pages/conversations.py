@@ -36,9 +36,9 @@ class ConversationsPage(ListPage):
     summary = "All that you and your agents have said, and what was learned from it."
 
     def build(self) -> None:
-        self.search = SearchBox(_SEARCH)
-        self.filters = Filters(self.shell)
         self.use_list(EntryList("Conversations", page_size=PAGE_SIZE))
+        self.search = SearchBox(_SEARCH, textChanged=self.ask_again, to_results=self.list.setFocus)
+        self.filters = Filters(self.shell, self.ask_again)
         self.list.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so its rows are laid out once
         self._left = Card(self.list, padding=1)
         self._left.setMinimumWidth(_NARROWEST_LIST)
@@ -56,17 +56,14 @@ class ConversationsPage(ListPage):
         self.title_row.addWidget(self.feedback, 100)  # below, it would move the buttons that caused it
         self.feedback.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.first_focus = self.search
-        self._choose_next: str | None = ""  # a row's key, or "" for the first row
+        self._choose_next = ()
         self._opened: tuple[str, str] | None = None  # the row that the reader shows, and the query
         self._answered: tuple[str, Filter] | None = None
         self._opening = self.refresher(self._open_chosen)
         self.action("Open", ["Return", "Enter"], self._enter)
         self.command("Read", ["Right"], self.reader.transcript.setFocus, on=self.list)
         self._to_memory = self.action("Show in Memories", ["M"], lambda hit: self.shell.show("memories", hit.memory))
-        self.search.to_results.connect(self.list.setFocus)
         self.reader.left.connect(self.list.setFocus)
-        self.search.textChanged.connect(self._ask_again)
-        self.filters.changed.connect(self._ask_again)
         self.reader.transcript.emptied.connect(self._on_emptied)
 
     def follow_choice(self) -> None:
@@ -86,7 +83,7 @@ class ConversationsPage(ListPage):
     def _look_for(self, phrase: str, key: str = "") -> None:
         self.search.setText(phrase)
         self.filters.reset()
-        self._choose_next, self._opened = key, None
+        self._choose_next, self._opened = [key], None
 
     async def _read(self, what: Overview | Evidence | int) -> None:
         service, quote, message_id = self.app.conversations, "", None
@@ -100,10 +97,10 @@ class ConversationsPage(ListPage):
         else:
             conversation = what
         if conversation is None:
-            self._choose_next = ""
+            self._choose_next = ()
             raise NotFoundError("That conversation is not kept.", "It was erased, or only its memories were imported.")
         self._opened = conversation.key, ""
-        self._choose_next = conversation.key
+        self._choose_next = [conversation.key]
         await self.reader.open(conversation, message_id, quote=quote)
         self._right.setCurrentWidget(self.reader)
         self.reader.transcript.setFocus()
@@ -154,8 +151,8 @@ class ConversationsPage(ListPage):
         self.list.show_entries(entries)
         self._left.setVisible(bool(entries or query or only != Filter()))
         if self._choose_next is not None and entries:
-            is_elsewhere = self._opened == (self._choose_next, "")  # it was opened from another page
-            self.list.choose(self._choose_next, "" if is_elsewhere else entries[0].key)
+            is_elsewhere = self._opened == (*self._choose_next, "")  # it was opened from another page
+            self.list.choose(*self._choose_next, "" if is_elsewhere else entries[0].key)
             self._choose_next = None
         if not entries:
             self._explain_emptiness(narrowed=only != Filter(), searched=bool(query))
@@ -175,11 +172,6 @@ class ConversationsPage(ListPage):
         else:
             offer = ("Choose what to read", partial(self.shell.show, "agents"))
             explain("No conversations yet", "Those of the agents that you turn on are kept here.", offer)
-
-    def _ask_again(self) -> None:
-        self.list.start_over()
-        self._choose_next = ""
-        self.reload()
 
     def _on_emptied(self) -> None:
         self._opened = None

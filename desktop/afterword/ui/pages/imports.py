@@ -84,10 +84,9 @@ class ImportsPage(Page):
             self.importer.show_outcome("No agent’s memory or instructions were found. You can drop such a file here.")
             return
         text = f"{found_memory.TERMS} Of a file that you have imported before, only what is new is taken."
-        dialog = Dialog(self, "Import the memory that you already have", text, verb="Import")
         card = found_memory.FoundMemoryCard(found)
-        dialog.add(listed := scrolling(column(card, STRETCH)))
-        listed.setMinimumHeight(_FOUND_HEIGHT)
+        listed = scrolling(column(card, STRETCH), minimumHeight=_FOUND_HEIGHT)
+        dialog = Dialog(self, "Import the memory that you already have", text, listed, verb="Import")
         dialog.go.setEnabled(False)
         for box in card.boxes.values():
             box.toggled.connect(lambda: dialog.go.setEnabled(bool(card.paths)))

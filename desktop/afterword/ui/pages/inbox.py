@@ -54,7 +54,6 @@ class InboxPage(ListPage):
         self._deciding: set[str] = set()
         self._amended: set[str] = set()  # by the person, here
         self._turn = asyncio.Lock()
-        self._choose_next: Sequence[str] | None = None  # keys to try after the next refresh, before the first row
         self._scope_menu = QMenu(self)
         self._build_commands()
         self._questions, self._recheck = Banners(spacing=12), RecheckBanner(self)
@@ -64,8 +63,8 @@ class InboxPage(ListPage):
 
     def _build_commands(self) -> None:
         command = partial(self.command, on=self)  # a letter typed in the sidebar must decide nothing
-        self._approve = command("Approve", ["A"], partial(self._decide_chosen, approved=True))
-        self._reject = command("Reject", ["R"], partial(self._decide_chosen, approved=False))
+        self._approve = command("Approve", ["A"], self._approve_chosen)
+        self._reject = command("Reject", ["R"], self._reject_chosen)
         self._edit = command("Edit", ["E", "F2"], self._edit_chosen)
         self._scope = command("Scope…", ["S"], self._offer_scopes)
         self._undo = command("Undo", ["U", "Ctrl+Z"], self._undo_last)
@@ -170,43 +169,39 @@ class InboxPage(ListPage):
         self._all.setVisible(bool(count))
         self._bar.setVisible(bool(self.list.entries or self._undoable or self.feedback.text()))
 
-    def _decide_chosen(self, *, approved: bool) -> None:
-        """A heading keeps only the attachments that are ticked, and never rejects those."""
+    def _approve_chosen(self) -> None:
+        """A heading keeps only the attachments that are ticked."""
         chosen, ticked = self.list.chosen, self.list.ticked
-        if approved:
-            # One that shows a secret may be out of view in a long selection.
-            wanted = {entry.key for entry in chosen if len(chosen) == 1 or not entry.warning} | {e.key for e in ticked}
-            entries = [entry for entry in covered(chosen) if not entry.tickable or entry.key in wanted]
-            if len(chosen) > 1 or any(entry.heading for entry in chosen):
-                entries = [entry for entry in entries if not _forgets(entry.value)]
+        # One that shows a secret may be out of view in a long selection.
+        wanted = {entry.key for entry in chosen if len(chosen) == 1 or not entry.warning} | {e.key for e in ticked}
+        entries = [entry for entry in covered(chosen) if not entry.tickable or entry.key in wanted]
+        if len(chosen) == 1 and _forgets(self.chosen):
+            self.do(self._approve_after_preview(chosen[0]))
+        elif plain := [entry for entry in entries if not _forgets(entry.value)]:
+            self._decide(plain, approved=True)
         else:
-            entries = [entry for entry in covered(chosen) if entry in chosen or entry not in ticked]
-        if entries:
-            self._decide(entries, approved=approved)
-        elif approved:
-            self.say(_ONE_AT_A_TIME if any(_forgets(entry.value) for entry in covered(chosen)) else _TICK_FIRST)
+            self.say(_ONE_AT_A_TIME if entries else _TICK_FIRST)
 
-    def _decide(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
-        if entries := [entry for entry in entries if entry.key not in self._deciding]:
-            if approved and any(_forgets(entry.value) for entry in entries):
-                self.do(self._decide_after_preview(entries))
-            else:
-                self._start_deciding(entries, approved=approved)
+    def _reject_chosen(self) -> None:
+        """A heading never rejects the attachments that are ticked."""
+        chosen, ticked = self.list.chosen, self.list.ticked
+        self._decide([entry for entry in covered(chosen) if entry in chosen or entry not in ticked], approved=False)
 
-    async def _decide_after_preview(self, entries: Sequence[ListEntry]) -> None:
-        target = await target_of_requests(self.app.database, _selection(entries).changes)
-        if await ask_to_forget(self.app, self, target, target.label) is not None:
-            self._start_deciding(entries, approved=True)
+    async def _approve_after_preview(self, request: ListEntry) -> None:
+        if request.key not in self._deciding:
+            target = await target_of_requests(self.app.database, (request.value.id,))
+            if await ask_to_forget(self.app, self, target, target.label) is not None:
+                self._decide([request], approved=True, undoable=False)
 
-    def _start_deciding(self, entries: Sequence[ListEntry], *, approved: bool) -> None:
+    def _decide(self, entries: Sequence[ListEntry], *, approved: bool, undoable: bool = True) -> None:
         """The selection moves on at once, so that the next key can follow without waiting for the disk."""
-        keys = {entry.key for entry in entries}
-        self._deciding |= keys
-        if any(entry.key in keys for entry in covered(self.list.chosen)):
+        if not (keys := [entry.key for entry in entries if entry.key not in self._deciding]):
+            return
+        self._deciding.update(keys)
+        if {entry.key for entry in covered(self.list.chosen)}.intersection(keys):
             self._move_on()
-        self.list.set_ticks(self.list.ticks - keys)
-        no_undo = {entry.value.id for entry in entries if approved and _forgets(entry.value)}
-        task = self.do(self._record(_selection(entries), no_progress, approved=approved, no_undo=no_undo))
+        self.list.set_ticks(self.list.ticks.difference(keys))
+        task = self.do(self._record(Selection.parse(keys), no_progress, approved=approved, undoable=undoable))
         task.add_done_callback(lambda _: self._deciding.difference_update(keys))
 
     def _move_on(self) -> None:
@@ -221,15 +216,14 @@ class InboxPage(ListPage):
     async def _approve_all(self, listed: tuple[int, ...]) -> None:
         with self.progress.showing("Approving") as progress:
             self.follow_choice()
-            await self._record(Selection(changes=listed), progress, approved=True, no_undo=set())
+            await self._record(Selection(changes=listed), progress, approved=True, undoable=True)
 
-    async def _record(self, selection: Selection, progress: Progress, *, approved: bool, no_undo: set[int]) -> None:
+    async def _record(self, selection: Selection, progress: Progress, *, approved: bool, undoable: bool) -> None:
         review = self.app.review
         async with self._turn:
             decided = await (review.approve if approved else review.reject)(selection, Origin.WINDOW, progress)
-            changes = tuple(change for change in decided.changes if change not in no_undo)
-            if undoable := Selection(changes=changes, attachments=decided.attachments):
-                self._undoable.append(undoable)
+            if undoable and (decided.changes or decided.attachments):
+                self._undoable.append(Selection(changes=decided.changes, attachments=decided.attachments))
         self.follow_choice()
         verb = "Approved" if approved else "Rejected"
         self.say(f"{verb} {decided.summary}." if decided else "That was decided elsewhere.")
@@ -251,9 +245,8 @@ class InboxPage(ListPage):
         projects = await self.app.projects.all()
         if self._editor or [entry.value for entry in self.list.chosen] != [change]:
             return
-        self._editor = editor = ChangeEditor(change, projects)
-        editor.saved.connect(lambda: self.do(self._save(editor)))
-        editor.cancelled.connect(self._close_editor)
+        editor: ChangeEditor = ChangeEditor(change, projects, lambda: self.do(self._save(editor)), self._close_editor)
+        self._editor = editor
         self.list.cover(change.ref, editor)
         editor.setFocus()
         self.say("Enter saves, and Escape cancels.")
@@ -316,7 +309,3 @@ def _forgets(item: object) -> bool:
 
 def _is_amendable(item: object) -> bool:
     return not (_forgets(item) or (isinstance(item, Change) and item.tidying))
-
-
-def _selection(entries: Sequence[ListEntry]) -> Selection:
-    return Selection.parse(entry.key for entry in entries)

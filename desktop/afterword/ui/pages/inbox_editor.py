@@ -1,8 +1,8 @@
 """Rewording a proposal in its own row, above the words that it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
@@ -19,20 +19,17 @@ _QUOTE_LENGTH = 400
 
 
 class ChangeEditor(QWidget):
-    saved = Signal()
-    cancelled = Signal()
-
-    def __init__(self, change: Change, projects: Sequence[Project]) -> None:
+    def __init__(
+        self, change: Change, projects: Sequence[Project], save: Callable[[], object], cancel: Callable[[], object]
+    ) -> None:
         super().__init__(autoFillBackground=True)
-        self.change = change
-        self.words = SentenceEdit(in_lines(change.statement))
+        self.change, self._cancel = change, cancel
+        self.words = SentenceEdit(in_lines(change.statement), save)
         self.scopes, self.error = ScopeBox(projects), Advice(danger=True, visible=False)
         self.scopes.choose(change.scope)
         self.scopes.setMinimumContentsLength(4)
-        self.words.entered.connect(self.saved)
         quotes = [Label(f"“{shorten(one.quote, _QUOTE_LENGTH)}”", scale=0.92) for one in change.main_evidence]
-        buttons = button("Save", self.saved.emit), button("Cancel", self.cancelled.emit)
-        bar = row(self.scopes, *buttons, grow=self.scopes)
+        bar = row(self.scopes, button("Save", save), button("Cancel", cancel), grow=self.scopes)
         self.setLayout(column(self.words, *quotes, self.error, bar, margins=(PADDING, GAP + 2, PADDING, GAP + 2)))
         self.setBackgroundRole(QPalette.ColorRole.Window)
         self.setFocusProxy(self.words)
@@ -46,7 +43,7 @@ class ChangeEditor(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """No key goes on to the list."""
         if event.key() == Qt.Key.Key_Escape:
-            self.cancelled.emit()
+            self._cancel()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.words.setFocus()

@@ -18,7 +18,6 @@ from afterword.ui.parts.attachments import attachment_entry
 from afterword.ui.parts.commands import Offer, button_for, menu_button, menu_of
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.fields import SearchBox
-from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import STRETCH, add, holding, row
 from afterword.ui.parts.lists import EntryList, ListPanel
 from afterword.ui.parts.notes import EmptyState
@@ -34,21 +33,19 @@ class MemoriesPage(ListPage):
 
     def build(self) -> None:
         self.tabs = Tabs("What to look through", "Memories", "Attachments")
-        self.search = SearchBox("Search")
+        self.search = SearchBox("Search", to_results=self._go_to_results)
         self.scopes = ScopeBox(any_scope="All scopes")
         self.history = QCheckBox("Include replaced")
         self.use_list(EntryList("Results"))
         self.panel = ListPanel(self.list, EmptyState("memories"))
-        self._choose_next: str | None = None
         self._build_commands()
         self.title_row.insertWidget(1, self.tabs)
         question = row(self.search, self.scopes, self.history, grow=self.search)
         both = row(self.panel, self.details, spacing=12, grow=(4, 3))
         add(self.body, question, both, self._attachment_bar, grow=both)
         self.first_focus = self.search
-        self.search.to_results.connect(self._go_to_results)
         for signal in (self.search.textChanged, self.scopes.currentIndexChanged, self.history.toggled):
-            signal.connect(self._ask_again)
+            signal.connect(self.ask_again)
         self.tabs.currentChanged.connect(self._on_tab)
         self._on_tab()
 
@@ -81,7 +78,7 @@ class MemoriesPage(ListPage):
         self.tabs.setCurrentIndex(0)
         self.scopes.choose(None)
         self.search.setText(query)
-        self._choose_next = memory_id
+        self._choose_next = [memory_id]
         self.reload()
 
     def _go_to_results(self) -> None:
@@ -108,7 +105,7 @@ class MemoriesPage(ListPage):
         self.details.setVisible(bool(entries) and of_memories)
         self._attachment_bar.setVisible(bool(entries) and not of_memories)
         if self._choose_next is not None and entries:
-            self.list.choose(self._choose_next, entries[0].key)
+            self.list.choose(*self._choose_next, entries[0].key)
             self._choose_next = None
         self.follow_choice()
 
@@ -143,12 +140,7 @@ class MemoriesPage(ListPage):
         for part in (self._view, self._read):
             part.setVisible(not self._lists_memories)
         self.list.show_entries([])
-        self._ask_again()
-
-    def _ask_again(self) -> None:
-        self.list.start_over()
-        self._choose_next = ""
-        self.reload()
+        self.ask_again()
 
     def follow_choice(self) -> None:
         super().follow_choice()
@@ -172,17 +164,17 @@ class MemoriesPage(ListPage):
 
     async def _toggle_pin(self, memory: Memory) -> None:
         await self.app.manual_edits.pin(memory.id, Origin.WINDOW, pinned=not memory.pinned)
-        self._choose_next = memory.id
+        self._choose_next = [memory.id]
 
     async def _forget(self, item: Memory | Attachment) -> None:
         if isinstance(item, Attachment):
-            await self._forget_target(Target(attachments=(item.id,)), "this attachment")
+            await self.forget(Target(attachments=(item.id,)), "this attachment")
         else:
-            await self._forget_target(Target(memories=(item.id,)), "this memory")
+            await self.forget(Target(memories=(item.id,)), "this memory")
 
     def _what_to_forget(self) -> Iterator[Offer]:
         def offer(target: Target, what: str) -> Offer:
-            return f"{what[0].upper()}{what[1:]}…", self.doing(self._forget_target, target, what)
+            return f"{what[0].upper()}{what[1:]}…", self.doing(self.forget, target, what)
 
         if isinstance(memory := self.chosen, Memory):
             yield offer(Target(memories=(memory.id,)), "this memory")
@@ -191,10 +183,6 @@ class MemoriesPage(ListPage):
                 yield offer(Target(conversation=name), f"the whole conversation ({day(said_at)})")
             if project := memory.scope.project:
                 yield offer(Target.of_projects([project]), f"everything in project {shorten(project.name, 40)}")
-
-    async def _forget_target(self, target: Target, what: str) -> None:
-        if outcome := await ask_and_forget(self.app, self, self.progress, target, what):
-            self.say(outcome)
 
 
 def _is_current(item: object) -> bool:

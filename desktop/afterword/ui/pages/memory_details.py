@@ -48,9 +48,7 @@ class MemoryDetails(Card):
     def __init__(self, page: Page, *buttons: Part) -> None:
         self._page = page
         self._content = column(spacing=PADDING)
-        area = scrolling(self._content)
-        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        area.setAccessibleName("Details")
+        area = scrolling(self._content, accessibleName="Details", focusPolicy=Qt.FocusPolicy.TabFocus)
         self._buttons = holding(row(*buttons), visible=False)
         self._refresher = page.refresher(self._read)
         self._shown: object = ()

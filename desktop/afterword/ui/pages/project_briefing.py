@@ -20,8 +20,7 @@ class BriefingCard(Card):
         self._page = page
         self._project: Project | None = None
         self._refresher = page.refresher(self._read)
-        self.agent = Choice[str]("Whose briefing", letters=1)
-        self.agent.activated.connect(lambda: self._refresher.now())
+        self.agent = Choice[str]("Whose briefing", letters=1, activated=lambda: self._refresher.now())
         self._about = Label(muted=True, scale=0.92)
         self.text = QTextBrowser()
         self.text.setAccessibleName("Briefing")

@@ -4,21 +4,22 @@ from PySide6.QtWidgets import QLineEdit
 
 from afterword.domain.review import Origin
 from afterword.memory.project_merging import consequences, merge_projects
+from afterword.memory.project_splitting import NOTES, Split, default_name, split_options, split_project
 from afterword.memory.projects import ProjectState, project_ref
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, shorten
 from afterword.ui.list_page import ListPage
-from afterword.ui.pages.projects_split import split_off
 from afterword.ui.parts.dialogs import Dialog, confirm
 from afterword.ui.parts.entries import ListEntry
 from afterword.ui.parts.fields import Choice
 from afterword.ui.parts.forgetting import ask_and_forget, titled_lists
-from afterword.ui.parts.lists import EntryList
+from afterword.ui.parts.lists import EntryList, TickList
 from afterword.ui.parts.notes import EmptyState
 from afterword.ui.parts.scopes import named_projects
-from afterword.ui.parts.text import day, dotted, short_path
+from afterword.ui.parts.text import Label, day, dotted, short_path
 
 _NAME_LENGTH = 60
+_VISIBLE_ROWS = 8
 
 
 class ProjectsPage(ListPage):
@@ -30,7 +31,7 @@ class ProjectsPage(ListPage):
         self.add_action("Open", ["Return", "Enter"], lambda one: self.shell.show("project", project_ref(one.project)))
         self.add_action("Rename…", ["E", "F2"], self._rename)
         self.add_action("Merge…", ["M"], self._merge_into, lambda _: len(self.list.entries) > 1)
-        self.add_action("Split…", ["S"], lambda state: split_off(self, state.project))
+        self.add_action("Split…", ["S"], self._split_off)
         self._ignore = self.add_action("Ignore", ["I"], self._toggle_ignored)
         self.add_action("Forget…", ["Del"], self._forget, apart=True)
 
@@ -71,6 +72,32 @@ class ProjectsPage(ListPage):
                 await merge_projects(self.app.database, merged, kept, Origin.WINDOW)
             self.list.choose(project_ref(kept))
             self.say(f"Merged {both}.")
+
+    async def _split_off(self, state: ProjectState) -> None:
+        project = state.project
+        options = await split_options(self.app.database, project)
+        suggested, earlier = options.suggested, set(options.suggested.conversations)
+        name = QLineEdit(placeholderText=default_name(project, suggested.remotes))
+        remotes = TickList([(remote, remote in suggested.remotes) for remote in options.remotes], _VISIBLE_ROWS)
+        remotes.itemChanged.connect(
+            lambda: name.setPlaceholderText(default_name(project, remotes.ticked(options.remotes)))
+        )
+        rows = [(dotted(day(c.started_at), shorten(c.title, 100)), c in earlier) for c in options.conversations]
+        conversations = TickList(rows, _VISIBLE_ROWS)
+        text = "Tick what belongs to the other repository. It becomes a project of its own."
+        notes = Label(" ".join(NOTES), muted=True)
+        dialog = Dialog(self, f"Split {shorten(project.name, _NAME_LENGTH)}", text, notes, verb="Split", width=600)
+        dialog.add_fields({"&Remotes": remotes, "&Conversations": conversations, "&Name": name})
+        dialog.form.setRowVisible(remotes, bool(options.remotes))
+
+        async def submit() -> None:
+            split = Split(
+                conversations.ticked(options.conversations), remotes.ticked(options.remotes), name.text().strip()
+            )
+            new = await split_project(self.app.database, project, split, Origin.WINDOW)
+            self.say(f"Split {shorten(new.name, _NAME_LENGTH)} off. Merging the two undoes it.")
+
+        await dialog.ask(submit)
 
     async def _toggle_ignored(self, state: ProjectState) -> None:
         await self.app.projects.ignore(state.project, Origin.WINDOW, ignored=not state.ignored)

@@ -102,7 +102,7 @@ async def _check(page: Page) -> None:
     problems = sum(finding.verdict is Severity.PROBLEM for finding in findings)
     title = counted(problems, "problem") if problems else "No problems"
     lines = (f"{f.check.capitalize()} ({f.verdict}): {f.title} {f.action}".strip() for f in findings)
-    report = text_box(without_backticks("\n\n".join(lines)), "Findings", _REPORT_HEIGHT)
+    report = text_box(without_backticks("\n\n".join(lines)), "Findings", minimumHeight=_REPORT_HEIGHT)
     if not any("doctor --repair" in finding.action for finding in findings):
         await tell(page, title, "", report, width=_REPORT_WIDTH)
     elif await Dialog(page, title, "", report, verb="Repair", cancel="Close", width=_REPORT_WIDTH).ask():

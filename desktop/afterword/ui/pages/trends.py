@@ -43,8 +43,7 @@ class TrendsPage(Page):
     summary = "How many memories you kept, and how often your agents were given one."
 
     def build(self) -> None:
-        self.first_focus = self.span = Choice("Span of time", _SPANS.items())
-        self.span.activated.connect(lambda: self.reload())
+        self.first_focus = self.span = Choice("Span of time", _SPANS.items(), activated=self.reload)
         self.corner.addWidget(self.span)
         self.learned = _Series("Learned", lambda count: f"{counted(count, 'memory', 'memories')} kept")
         self.used = _Series("Used", lambda count: f"{counted(count, 'memory', 'memories')} given to agents")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -64,10 +64,8 @@ class Dialog(QDialog):
         self.setAccessibleName(title)
         self.heading = Label(title, bold=True, scale=1.2)
         self.error, self.progress = Advice(danger=True, selectable=True, visible=False), ProgressLine()
-        self.form = QFormLayout()
+        self.form = QFormLayout(horizontalSpacing=PADDING, verticalSpacing=GAP)
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.form.setHorizontalSpacing(PADDING)
-        self.form.setVerticalSpacing(GAP)
         self._body = column(self.heading, *[Advice(text, selectable=True)] if text else [], self.form, spacing=12)
         self.buttons = QDialogButtonBox()
         self.go = self.buttons.addButton(literal(verb), QDialogButtonBox.ButtonRole.AcceptRole)
@@ -104,6 +102,10 @@ class Dialog(QDialog):
         made.clicked.connect(lambda: self._answers.put_nowait(made))
         return made
 
+    def reveal(self, label: Label, text: str) -> None:
+        label.show_text(text)
+        self._fit()
+
     async def ask(self, submit: Callable[[], Awaitable[object]] | None = None) -> bool:
         """Whether the person went ahead. If `submit` fails, the dialog says why and keeps what was typed."""
         self._fit()
@@ -134,8 +136,7 @@ class Dialog(QDialog):
         except Exception as error:
             if not self.isVisible():
                 raise
-            self.error.show_text(str(explained(error)))
-            self._fit()
+            self.reveal(self.error, str(explained(error)))
             return False
         finally:
             self.go.setEnabled(True)
@@ -162,12 +163,11 @@ async def confirm(parent: QWidget | None, title: str, text: str, verb: str, *par
     return await Dialog(parent, title, text, *parts, verb=verb, wary=True).ask()
 
 
-def text_box(text: str, name: str, height: int = 0) -> QPlainTextEdit:
+def text_box(text: str, name: str, **qt: Any) -> QPlainTextEdit:
     """Long plain text to read and copy."""
-    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True, **qt)
     box.setTextInteractionFlags(box.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
     box.setAccessibleName(name)
-    box.setMinimumHeight(height)
     box.document().setDocumentMargin(GAP)
     return box
 

@@ -43,8 +43,7 @@ class _Number(QSpinBox):
 
 class _Choice(Choice[str]):
     def __init__(self, choices: Iterable[tuple[str, str]], save: Save) -> None:
-        super().__init__("", choices)
-        self.activated.connect(lambda: save(self.value))
+        super().__init__("", choices, activated=lambda: save(self.value))
 
     def show_value(self, value: Any) -> None:
         self.choose(value)

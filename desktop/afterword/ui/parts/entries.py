@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QTextLayout, QTextOption
@@ -55,16 +55,14 @@ class ListEntry:
         return ". ".join(shorten(part, _LONGEST) for part in parts if part)
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
+class _Line(NamedTuple):
     at: QPoint  # of its baseline
     text: str
     font: QFont
     ink: str
 
 
-@dataclass(frozen=True, slots=True)
-class _Plan:
+class _Plan(NamedTuple):
     height: int
     lines: list[_Line]
     tick: QRect | None
@@ -110,9 +108,9 @@ class EntryDelegate(QStyledItemDelegate):
         painter.save()
         painter.translate(option.rect.topLeft())
         painter.setClipRect(0, 0, option.rect.width(), option.rect.height())
-        painter.save()
         corners = QPainterPath()  # those of the panel around the list
         corners.addRoundedRect(self._view.rect().translated(-option.rect.topLeft()), RADIUS - 1, RADIUS - 1)
+        painter.save()
         painter.setClipPath(corners, Qt.ClipOperation.IntersectClip)
         self._paint_ground(painter, option, entry)
         painter.restore()

@@ -1,7 +1,7 @@
 """Boxes to choose one value in, to type in, and to search with."""
 
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QWheelEvent
@@ -18,8 +18,8 @@ _QUERY_LENGTH = 1000
 class Choice(QComboBox, Generic[Value]):
     """Each choice is a value and its text. With `letters` it asks for that width, however long they are."""
 
-    def __init__(self, name: str, choices: Iterable[tuple[Value, str]] = (), *, letters: int = 0) -> None:
-        super().__init__(minimumContentsLength=letters)
+    def __init__(self, name: str, choices: Iterable[tuple[Value, str]] = (), letters: int = 0, **qt: Any) -> None:
+        super().__init__(minimumContentsLength=letters, **qt)
         self.choices: list[tuple[Value, str]] = []
         self.setAccessibleName(name)
         if letters:
@@ -51,8 +51,8 @@ class Choice(QComboBox, Generic[Value]):
         event.ignore()  # scrolling the page must not change it
 
 
-def line_edit(name: str, hint: str = "") -> QLineEdit:
-    field = QLineEdit(placeholderText=hint)
+def line_edit(name: str, hint: str = "", **qt: Any) -> QLineEdit:
+    field = QLineEdit(placeholderText=hint, **qt)
     field.setAccessibleName(name)
     return field
 
@@ -62,8 +62,8 @@ class SearchBox(QLineEdit):
 
     to_results = Signal()  # Down or Enter was pressed
 
-    def __init__(self, name: str) -> None:
-        super().__init__(clearButtonEnabled=True, maxLength=_QUERY_LENGTH, placeholderText=name)
+    def __init__(self, name: str, **qt: Any) -> None:
+        super().__init__(clearButtonEnabled=True, maxLength=_QUERY_LENGTH, placeholderText=name, **qt)
         self.setAccessibleName(name)
         self.setTextMargins(GAP, 0, 0, 0)
 

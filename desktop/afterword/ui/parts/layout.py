@@ -48,8 +48,8 @@ def add(box: Box, *parts: Part, grow: Grow = None) -> Box:
     return box
 
 
-def holding(layout: QLayout, **properties: Any) -> QWidget:
-    widget = QWidget(**properties)
+def holding(layout: QLayout, **qt: Any) -> QWidget:
+    widget = QWidget(**qt)
     widget.setLayout(layout)
     return widget
 
@@ -61,12 +61,12 @@ def see_through(area: QAbstractScrollArea) -> None:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scrolling(layout: QLayout, **qt: Any) -> QScrollArea:
     """End the layout with STRETCH to keep it at the top."""
-    area = QScrollArea(widgetResizable=True)
+    qt.setdefault("focusPolicy", Qt.FocusPolicy.NoFocus)
+    area = QScrollArea(widgetResizable=True, **qt)
     see_through(area)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content := holding(layout))
     content.setAutoFillBackground(False)
     area.verticalScrollBar().rangeChanged.connect(

@@ -17,8 +17,8 @@ _NARROWEST = 40
 class Link(QAbstractButton):
     """It is shortened to the room that it gets."""
 
-    def __init__(self, text: str = "", *, on_click: Callable[[], object], scale: float = 1, **properties: Any) -> None:
-        super().__init__(**properties)
+    def __init__(self, text: str = "", *, on_click: Callable[[], object], scale: float = 1, **qt: Any) -> None:
+        super().__init__(**qt)
         self.setText(text)
         if scale != 1:
             self.setFont(styled(self.font(), scale=scale))

@@ -4,7 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPoint,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QAction, QContextMenuEvent, QKeyEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QMenu, QStackedLayout, QWidget
 
@@ -62,7 +71,7 @@ class EntryList(QListView):
         self._model = _Model(self)
         self._delegate = EntryDelegate(self)
         self._page_size = self.wanted = page_size
-        self._has_more = self._replacing = False
+        self._has_more = False
         self._menu = QMenu(self)
         self.setModel(self._model)
         self.setItemDelegate(self._delegate)
@@ -73,7 +82,7 @@ class EntryList(QListView):
             self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.verticalScrollBar().setSingleStep(24)
         self.verticalScrollBar().valueChanged.connect(self._look_ahead)
-        self.selectionModel().selectionChanged.connect(self._on_selection)
+        self.selectionModel().selectionChanged.connect(self.chosen_changed)
 
     @property
     def chosen(self) -> list[ListEntry]:
@@ -121,8 +130,7 @@ class EntryList(QListView):
         chosen, place = self.chosen, self._place()
         current = self.entries[self.currentIndex().row()].key if self.currentIndex().isValid() else ""
         rows = {entry.key: row for row, entry in enumerate(fresh)}
-        self._replacing = True
-        try:
+        with QSignalBlocker(self):
             self._model.beginResetModel()
             self.entries = fresh
             self._model.endResetModel()
@@ -130,8 +138,6 @@ class EntryList(QListView):
             self._reselect([rows[entry.key] for entry in chosen if entry.key in rows], rows.get(current))
             self.doItemsLayout()
             self._return_to(place, rows)
-        finally:
-            self._replacing = False
         self.chosen_changed.emit()
         self._look_ahead()
 
@@ -176,10 +182,6 @@ class EntryList(QListView):
         if event.size().width() != event.oldSize().width():
             self.scheduleDelayedItemsLayout()
 
-    def _on_selection(self) -> None:
-        if not self._replacing:
-            self.chosen_changed.emit()
-
     def _reselect(self, rows: list[int], current: int | None) -> None:
         selection = QItemSelection()
         for row in rows:
@@ -203,7 +205,7 @@ class EntryList(QListView):
 
     def _look_ahead(self) -> None:
         bar = self.verticalScrollBar()
-        if self._has_more and not self._replacing and bar.maximum() - bar.value() < bar.pageStep():
+        if self._has_more and not self.signalsBlocked() and bar.maximum() - bar.value() < bar.pageStep():
             self._has_more = False
             self.wanted += self._page_size
             self.wants_more.emit()
@@ -214,14 +216,14 @@ class ListPanel(Card):
 
     def __init__(self, entries: EntryList, empty: EmptyState) -> None:
         self._stack = QStackedLayout()
-        self.list, self.empty = entries, empty
+        self._list, self.empty = entries, empty
         super().__init__(self._stack, padding=1)
         self._stack.addWidget(entries)
         self._stack.addWidget(empty)
 
     def show_entries(self, entries: Iterable[ListEntry]) -> None:
-        self.list.show_entries(entries)
-        self._stack.setCurrentWidget(self.list if self.list.entries else self.empty)
+        self._list.show_entries(entries)
+        self._stack.setCurrentWidget(self._list if self._list.entries else self.empty)
 
 
 class TickList(QListWidget):

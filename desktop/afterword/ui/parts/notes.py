@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor
@@ -128,8 +128,8 @@ class ProgressLine(QWidget):
             self.follow(None, report)
 
 
-def check_box(text: str, checked: bool) -> QCheckBox:
-    box = QCheckBox(literal(text))
+def check_box(text: str, checked: bool = False, **qt: Any) -> QCheckBox:
+    box = QCheckBox(literal(text), **qt)
     box.setChecked(checked)
     return box
 

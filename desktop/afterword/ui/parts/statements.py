@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -54,10 +54,6 @@ def title_and_place(conversation: Conversation) -> tuple[str, str]:
     return f"Conversation in {project}" if project else "Conversation", source
 
 
-def conversation_title(conversation: Conversation) -> str:
-    return dotted(*title_and_place(conversation))
-
-
 async def titled(app: App, jobs: Sequence[Job]) -> list[Job]:
     """A conversation that its agent did not name gets the title that it has in the list."""
     known = await app.conversations.named(job.conversation.external_id for job in jobs if not job.conversation.title)
@@ -86,17 +82,16 @@ def in_lines(statement: Statement) -> str:
 
 
 class SentenceEdit(QPlainTextEdit):
-    entered = Signal()
-
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, on_enter: Callable[[], object]) -> None:
         super().__init__(text, placeholderText="One statement that stands alone", tabChangesFocus=True)
+        self._on_enter = on_enter
         self.setAccessibleName("Memory")
         self.setFixedHeight(self.fontMetrics().lineSpacing() * min(12, max(4, 2 + len(text) // 36)) + 16)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.entered.emit()
+            self._on_enter()
         else:
             super().keyPressEvent(event)
 
@@ -105,9 +100,8 @@ async def write_statement(
     app: App, parent: QWidget, title: str, text: str, scope: Scope, save: Callable[[str, Scope], Awaitable[Saved]]
 ) -> Saved | None:
     """Ask for a memory's words and scope. None if they were not saved."""
-    scopes, words = ScopeBox(await app.projects.all()), SentenceEdit(text)
-    dialog = Dialog(parent, title, verb="Save")
-    words.entered.connect(dialog.go.click)
+    scopes, dialog = ScopeBox(await app.projects.all()), Dialog(parent, title, verb="Save")
+    words = SentenceEdit(text, dialog.go.click)
     scopes.choose(scope)
     dialog.add_fields({"&Memory": words, "Sco&pe": scopes, "": scopes.audience()}, focus=words)
     return await dialog.result_of(lambda: save(one_line(words.toPlainText()), scopes.value or scope))

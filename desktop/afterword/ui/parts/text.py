@@ -18,7 +18,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 
 class Label(QLabel):
-    """Plain text, which wraps unless told not to. Further keywords set Qt's properties."""
+    """Plain text, which wraps unless told not to."""
 
     def __init__(
         self,
@@ -30,10 +30,10 @@ class Label(QLabel):
         scale: float = 1,
         wrap: bool = True,
         selectable: bool = False,
-        **properties: Any,
+        **qt: Any,
     ) -> None:
         self._ink = colours.danger if danger else colours.muted if muted else None
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, **properties)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, **qt)
         if text:  # or it would take the place of a picture
             self.setText(text)
         if bold or scale != 1:

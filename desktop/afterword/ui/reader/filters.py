@@ -1,9 +1,9 @@
 """Narrowing conversations by agent, project and date."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
-from PySide6.QtCore import QDate, Signal
+from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QComboBox, QDateEdit, QWidget
 
 from afterword.conversations.listing import Filter
@@ -25,19 +25,15 @@ _CHOOSE = (None, "Choose dates…")
 
 
 class Filters(QWidget):
-    changed = Signal()
-
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, on_change: Callable[[], None]) -> None:
         super().__init__()
-        self._shell = shell
+        self._shell, self._on_change = shell, on_change
         self._chosen_days: Days | None = None
-        self.agent = Choice[str | None]("Agent", letters=8)
-        self.project = Choice[int | None]("Project", letters=8)
-        self.period = Choice("Date", [*_DAYS.items(), _CHOOSE], letters=8)
+        self.agent = Choice[str | None]("Agent", letters=8, activated=self._on_activated)
+        self.project = Choice[int | None]("Project", letters=8, activated=self._on_activated)
+        self.period = Choice("Date", [*_DAYS.items(), _CHOOSE], letters=8, activated=self._on_activated)
         self.list_choices([], [])
         self.setLayout(row(self.agent, self.project, self.period))
-        for box in (self.agent, self.project, self.period):
-            box.activated.connect(self._on_activated)
 
     @property
     def value(self) -> Filter:
@@ -53,13 +49,13 @@ class Filters(QWidget):
     def reset(self) -> None:
         for box in (self.agent, self.project, self.period):
             box.setCurrentIndex(0)
-        self.changed.emit()
+        self._on_change()
 
     def _on_activated(self) -> None:
         if self.period.value is None:
             self._shell.do(self._choose_dates())
         else:
-            self.changed.emit()
+            self._on_change()
 
     async def _choose_dates(self) -> None:
         dialog = Dialog(self, "Conversations between two days", verb="Show")
@@ -77,4 +73,4 @@ class Filters(QWidget):
             self.period.offer([*_DAYS.items(), chosen, _CHOOSE])
             self.period.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.period.choose(self._chosen_days or 0)
-        self.changed.emit()
+        self._on_change()

@@ -15,11 +15,9 @@ from afterword.conversations.selections import TextSelection
 from afterword.domain.messages import Role
 from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, Scope
-from afterword.privacy.erasing.targets import Target
 from afterword.text.display import counted, one_line, shorten
-from afterword.ui.page import Page
+from afterword.ui.list_page import ListPage
 from afterword.ui.parts.commands import button_for, menu_button
-from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import GAP, PADDING, STRETCH, Card, Divider, column, row
 from afterword.ui.parts.statements import source_title, write_statement
 from afterword.ui.parts.text import Label, day, dotted, tooltip
@@ -31,7 +29,7 @@ _NARROWEST = 340
 class Reader(Card):
     left = Signal()  # by Escape
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: ListPage) -> None:
         self._page, self._app = page, page.app
         self._resume_command = ""
         self.transcript = on = Transcript(page.shell)
@@ -155,12 +153,8 @@ class Reader(Card):
 
     async def _forget_it(self, selection: TextSelection) -> None:
         what = "these sentences" if selection.span else "this message"
-        await self._forget_target(await self._app.selections.target(selection), what)
+        await self._page.forget(await self._app.selections.target(selection), what)
 
     async def _forget_conversation(self) -> None:
         if conversation := self.transcript.conversation:
-            await self._forget_target(await self._app.selections.whole(conversation), "this whole conversation")
-
-    async def _forget_target(self, target: Target, what: str) -> None:
-        if outcome := await ask_and_forget(self._app, self, self._page.progress, target, what):
-            self._page.say(outcome)
+            await self._page.forget(await self._app.selections.whole(conversation), "this whole conversation")
