@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit
 
 from tests.support.talk import eventually
 
@@ -90,6 +90,16 @@ def click_row(entries, title, x=150):
     entries.scrollTo(index)
     at = QPoint(x, entries.visualRect(index).center().y())
     QTest.mouseClick(entries.viewport(), Qt.MouseButton.LeftButton, pos=at)
+
+
+async def choose_file(shell, path):
+    def find():
+        return next((d for d in shell.window.findChildren(QFileDialog) if d.isVisible()), None)
+
+    dialog = await eventually(find)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    dialog.accept()
+    await settled(shell)
 
 
 async def close_dialog(shell, dialog, button):

@@ -14,7 +14,7 @@ from tests.support.agents import keep
 from tests.support.damage import DAMAGES, scribble_on
 from tests.support.forgetting import texts
 from tests.support.talk import eventually
-from tests.support.window import click, close_dialog, open_dialog, open_page, settled, shown_text, titles
+from tests.support.window import choose_file, click, close_dialog, open_dialog, open_page, settled, shown_text, titles
 
 
 async def test_backing_up_and_restoring_from_the_window(app, shell):
@@ -28,6 +28,14 @@ async def test_backing_up_and_restoring_from_the_window(app, shell):
     assert "Restored 1 memory." in shown_text(page)
     assert titles((await open_page(shell, "memories")).list) == ["Keeps bees"]
     assert b"Sails" in backup_folder.listed(app.home, Kind.BEFORE_RESTORE)[0].path.read_bytes()
+
+
+async def test_a_backup_is_saved_but_never_in_the_data_folder(app, shell, user_home):
+    page = await open_page(shell, "settings")
+    for folder, is_refused in ((app.home.root, True), (user_home, False)):
+        click(page, "Save a backup…")
+        await choose_file(shell, folder / "mine.backup")
+        assert ("is inside" in shown_text(page), (folder / "mine.backup").exists()) == (is_refused, not is_refused)
 
 
 async def test_the_check_shows_problems_first(app, shell):

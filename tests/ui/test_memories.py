@@ -7,6 +7,7 @@ from afterword.domain.review import Origin, Selection
 from tests.support.talk import learn, teach, turn
 from tests.support.transcripts import PNG, ClaudeCodeSession
 from tests.support.window import (
+    choose_file,
     chosen,
     click,
     click_row,
@@ -114,6 +115,20 @@ async def test_a_kept_attachment_is_found_and_a_copy_opened(app, shell, page, us
     (copy,) = map(type(user_home), opened)
     assert (copy.suffix, copy.read_bytes()) == (".png", PNG)
     assert copy.parent.name.startswith("afterword-")
+
+
+async def test_a_copy_is_saved_but_never_in_the_data_folder(app, shell, page, user_home):
+    await app.capture.import_paths([ClaudeCodeSession(user_home).user("Look.", image=PNG).path])
+    await learn(app)
+    await app.review.approve(Selection(attachments=await app.inbox.all_attachments()), Origin.SCRIPT)
+    page.tabs.setCurrentIndex(1)
+    await settled(shell)
+    for folder, is_refused in ((app.home.root, True), (user_home, False)):
+        click(page, "Preview…")
+        click(await open_dialog(), "Save a copy…")
+        await choose_file(shell, folder / "copy.png")
+        assert ("is inside" in shown_text(page), (folder / "copy.png").exists()) == (is_refused, not is_refused)
+    assert (user_home / "copy.png").read_bytes() == PNG
 
 
 async def test_a_kept_attachment_is_forgotten(app, shell, page, user_home):

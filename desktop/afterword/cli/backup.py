@@ -9,11 +9,12 @@ from afterword.backups import restoring
 from afterword.backups.create import BackedUp, Contents, back_up
 from afterword.backups.files import is_backup
 from afterword.cli.commands import Command, confirm, origin, update_mirror, yes_option
-from afterword.cli.paths import TypedPath, check_output
+from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, progress
 from afterword.domain.errors import NotFoundError, UsageError
 from afterword.store.backup_folder import Kind
 from afterword.system import channel
+from afterword.system.files import check_output
 from afterword.system.paths import Home
 from afterword.text.display import counted, file_size
 

@@ -11,7 +11,7 @@ import click
 
 from afterword.app import App
 from afterword.cli.commands import Group, confirm, said_yes, wants_json, yes_option
-from afterword.cli.paths import TypedPath, check_output
+from afterword.cli.paths import TypedPath
 from afterword.cli.reports import Report, listed, progress
 from afterword.domain.errors import AfterwordError
 from afterword.domain.scope import EVERYTHING, Reach
@@ -20,7 +20,7 @@ from afterword.memory.export_files import is_unchanged_export, note_export
 from afterword.memory.export_folder import PageFolder
 from afterword.memory.export_markdown import MAIN_PAGE, PageSource, read_pages
 from afterword.store.database import Database
-from afterword.system.files import replacing
+from afterword.system.files import check_output, replacing
 from afterword.text.display import counted
 
 Records = AsyncIterator[Mapping[str, object]]

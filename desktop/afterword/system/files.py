@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from afterword.domain.errors import AfterwordError, NotFoundError
+from afterword.system.paths import Home
+
 PARTIAL_SUFFIX = ".partial"
 
 # Windows refuses to replace a file that is open, as it is for a moment when a hook or a virus scanner reads it.
@@ -63,3 +66,20 @@ def sync_folder(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def check_output(home: Home, path: Path) -> Path:
+    """For a file to write. Returns the real path, so that a link is written through and not replaced."""
+    path = path.resolve()
+    if path.is_dir():
+        raise AfterwordError(f"{path} is a folder.", "Give the name of a file.")
+    if path.exists() and not path.is_file():
+        raise AfterwordError(f"{path} is not an ordinary file.", "Give the name of a file.")
+    if not path.parent.is_dir():
+        raise NotFoundError(f"There is no folder {path.parent}.", "Make it, or give another path.")
+    if path.is_relative_to(home.root.resolve()):
+        raise AfterwordError(
+            f"{path} is inside Afterword's own folder, where it could overwrite data or outlast forgetting.",
+            "Give a path outside it.",
+        )
+    return path

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QListWidget
 
 from afterword.backups import create, restoring
-from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import local_day, now
 from afterword.maintenance.doctor import Severity, examine, repair
@@ -15,7 +14,7 @@ from afterword.system.paths import Home
 from afterword.text.display import counted, file_size
 from afterword.ui.page import Page
 from afterword.ui.parts.commands import button
-from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_backup, choose_paths, tell, text_box
+from afterword.ui.parts.dialogs import Dialog, choose_backup, choose_output, tell, text_box
 from afterword.ui.parts.layout import STRETCH, row
 from afterword.ui.parts.notes import setting_row
 from afterword.ui.parts.text import day_and_time, dotted, without_backticks
@@ -47,9 +46,7 @@ async def _back_up(page: Page) -> None:
 
 
 async def _save(page: Page) -> None:
-    for path in await choose_paths(page, "Save a backup", NEW_FILE, f"afterword-{local_day(now())}.backup"):
-        if path.resolve().is_relative_to(page.app.home.root.resolve()):
-            raise UsageError(f"{path} is in Afterword’s own folder.", "Choose another place, such as another disk.")
+    if path := await choose_output(page, "Save a backup", f"afterword-{local_day(now())}.backup", page.app.home):
         with page.progress.showing("Backing up") as progress:
             made = await create.back_up(page.app.home, page.app.purge, path, progress)
         lacks = f" It lacks {counted(len(made.left_out), 'missing attachment')}." if made.left_out else ""

@@ -19,7 +19,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.privacy.erasing.targets import Target
 from afterword.text.display import printable, shorten
 from afterword.ui.parts.attachments import describe, kind_of, load_picture
-from afterword.ui.parts.dialogs import NEW_FILE, Dialog, choose_paths, text_box
+from afterword.ui.parts.dialogs import Dialog, choose_output, text_box
 from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.layout import MARGIN
 from afterword.ui.parts.text import Label, day, dotted
@@ -53,9 +53,8 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
         await ask_and_forget(app, parent, None, Target(attachments=(attachment.id,)), "this attachment")
     elif dialog.pressed is to_open:
         await _open(app, path, f"{Path(_safe_name(attachment)).stem}.{kind}")
-    else:
-        for target in await choose_paths(parent, "Save a copy", NEW_FILE, _safe_name(attachment)):
-            await asyncio.to_thread(shutil.copyfile, path, target)
+    elif target := await choose_output(parent, "Save a copy", _safe_name(attachment), app.home):
+        await asyncio.to_thread(shutil.copyfile, path, target)
 
 
 async def _content(path: Path, text: str, parent: QWidget) -> QWidget:

@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
 )
 
 from afterword.domain.errors import UsageError
+from afterword.system.files import check_output
+from afterword.system.paths import Home
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, Part, add, column
 from afterword.ui.parts.notes import ProgressLine
 from afterword.ui.parts.tasks import explained
@@ -25,8 +27,7 @@ from afterword.ui.parts.text import Advice, Label, literal
 
 Result = TypeVar("Result")
 
-FILES, NEW_FILE = QFileDialog.FileMode.ExistingFiles, QFileDialog.FileMode.AnyFile
-FOLDER = QFileDialog.FileMode.Directory
+FILES, FOLDER = QFileDialog.FileMode.ExistingFiles, QFileDialog.FileMode.Directory
 _WIDTH = 480
 
 
@@ -172,13 +173,17 @@ def text_box(text: str, name: str, **qt: Any) -> QPlainTextEdit:
     return box
 
 
-async def choose_paths(parent: QWidget, title: str, mode: QFileDialog.FileMode, name: str = "") -> list[Path]:
-    """Empty if the person cancels. `name` is suggested for a `NEW_FILE`."""
+async def choose_paths(parent: QWidget, title: str, mode: QFileDialog.FileMode) -> list[Path]:
+    """Empty if the person cancels."""
     dialog = QFileDialog(parent, title, str(Path.home()), fileMode=mode)
-    if mode == NEW_FILE:
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(name)
     return [Path(chosen) for chosen in dialog.selectedFiles()] if await answer_of(dialog) else []
+
+
+async def choose_output(parent: QWidget, title: str, name: str, home: Home) -> Path | None:
+    """A file to write, for which `name` is suggested. None if the person cancels."""
+    dialog = QFileDialog(parent, title, str(Path.home()), acceptMode=QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    return check_output(home, Path(dialog.selectedFiles()[0])) if await answer_of(dialog) else None
 
 
 async def choose_backup(parent: QWidget) -> Path:
