@@ -137,6 +137,10 @@ class Cause:
         """What came after the backup need not be there."""
         self.change_fates(lambda sentence: "later" in sentence.name, {SERVED: OPEN, HIDDEN: UNSERVED})
 
+    def read_again(self):
+        """After a restore of a backup from before any of it, which takes back approvals and imports."""
+        self.change_fates(lambda sentence: not sentence.innocent, {SERVED: OPEN})
+
     def change_fates(self, chosen, fates):
         for sentence in filter(chosen, self.sentences):
             sentence.fate = fates.get(sentence.fate, sentence.fate)

@@ -1,4 +1,4 @@
-"""Every cause against every way out, at five moments. One home is built, with the causes of the selected tests."""
+"""Every cause against every way out, at six moments. One home is built, with the causes of the selected tests."""
 
 from collections import defaultdict
 
@@ -7,7 +7,8 @@ import pytest
 from tests.privacy.causes import GONE, HIDDEN, OPEN, REMOVED, SERVED, causes
 from tests.privacy.driver import BUDGET, plain, read_files
 
-MOMENTS = ("at-once", "rescan", "import", "later-message", "restore")
+MOMENTS = ("at-once", "rescan", "import", "later-message", "restore", "read-again")
+RESTORED = MOMENTS[-2:]
 
 # Ways out that must have each served sentence, the approved memory, and at least one served sentence.
 WITH_SENTENCES = ("mcp recall", "hand-over", "mirror", "export --no-private")
@@ -28,6 +29,7 @@ class Table:
         computer = self.computer
         computer.connect_account()
         computer.run("rules", "add", "approve", "--all", "--about", "attachments")
+        computer.run("backup", empty := computer.user_home / "empty.backup")
         for cause in self.causes:
             cause.talk(computer)
         computer.learn()
@@ -61,6 +63,12 @@ class Table:
         for cause in self.causes:
             cause.restored()
         self.check("restore")
+
+        computer.run("restore", empty, "--yes")
+        computer.learn()
+        for cause in self.causes:
+            cause.read_again()
+        self.check("read-again")
         return self.wrong
 
     def take_step(self, number):
@@ -194,7 +202,7 @@ def wrong_cells(cause, ways, moment):
     elif cause.own is HIDDEN and cause.memory and cause.scope == "project":
         rest = {way: ways[way].replace(cause.said.lower(), "") for way in outward}
         cells["its proposal is in"] += [way for way in outward if cause.memory.lower() in rest[way]]
-    if cause.never_sent and moment != "restore" and cause.said.lower() in cause.computer.model.ever_read:
+    if cause.never_sent and moment not in RESTORED and cause.said.lower() in cause.computer.model.ever_read:
         cells["own words are in"].append("the request of their own job")
 
     return cells
@@ -203,7 +211,7 @@ def wrong_cells(cause, ways, moment):
 def empty_ways(cause, ways, moment):
     """No way out may pass by giving nothing."""
     cells = defaultdict(list)
-    if moment != "restore":
+    if moment not in RESTORED:
         similar = cause.similar_memory.lower()
         cells["an approved memory is missing from"] += [w for w in WITH_MEMORIES if similar not in ways.get(w, similar)]
     marks = [sentence.mark for sentence in cause.sentences if sentence.fate is SERVED] + [f"the {cause.topic} draft"]
