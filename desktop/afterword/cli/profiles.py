@@ -9,6 +9,7 @@ from afterword.app import App
 from afterword.capture.profiles import Profile
 from afterword.cli.commands import Group, origin
 from afterword.cli.reports import Report, Table
+from afterword.system.commands import shell_line
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -19,7 +20,7 @@ async def profiles(app: App) -> Report:
     return Report(
         {"profiles": list(map(_json, known)), "found": list(map(_json, found))},
         Table(("Name", "Where"), rows) if rows else "No agent has a further profile.",
-        *(f"Found {one.path}: run `afterword profiles add {one.name.replace('.', ' ')} {one.path}`." for one in found),
+        *(f"Found {one.path}: run `{_adding(one)}`." for one in found),
     )
 
 
@@ -48,6 +49,10 @@ async def remove(app: App, name: str) -> Report:
     profile = await Setup(app).remove_profile(name.lower(), origin())
     stays = f"What was captured stays until you run `afterword forget --source {profile.name}`."
     return Report(_json(profile), f"Removed {profile.title}. {stays}")
+
+
+def _adding(profile: Profile) -> str:
+    return shell_line(["afterword", "profiles", "add", *profile.name.split(".", 1), str(profile.path)])
 
 
 def _json(profile: Profile) -> dict[str, object]:

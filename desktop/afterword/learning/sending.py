@@ -16,7 +16,7 @@ from afterword.learning import estimates, queue
 from afterword.learning.curators.model.related import lead_in, related_memories, still_showable
 from afterword.learning.curators.model.requests import Part, parts_of
 from afterword.learning.estimates import Estimate, days_for, over_days, roughly
-from afterword.learning.models.consent import OWN_AGENT, CallContext, consent_destination, is_allowed
+from afterword.learning.models.consent import OWN_AGENT, CallContext, consent_destination, is_allowed, is_kept_from
 from afterword.learning.models.errors import SetupError, WithdrawnError
 from afterword.learning.models.headless import own_agent_of
 from afterword.learning.models.protocol import LanguageModel, Request
@@ -260,9 +260,11 @@ class Sending:
         return learned
 
     async def _has_changed(self, job_id: int, batch: Batch, part: Part, model: LanguageModel) -> bool:
-        """What was forgotten, discarded or made private while the model worked on one part stays out of the next."""
-        job = await queue.read(self._database, job_id)
-        if job is None or job.builtin:
+        """What was forgotten, ignored or made private while the model worked on one part stays out of the next."""
+        job, rules = await queue.read(self._database, job_id), await read_rules(self._database)
+        if job is None or job.builtin or is_kept_from(rules, model, job.origin):
+            return True
+        if rules.action(About.CHANGES, *job.origin) is Action.IGNORE:
             return True
         now = await self._batch_with([memory.id for memory in batch.known], job, model)
         return (

@@ -121,9 +121,12 @@ async def _ask_if_unsure(tx: Transaction, cover: Cover, request: Request, row: R
             message = await tx.one("SELECT * FROM messages WHERE id = ?", (message_id,))
             if message and message["text"]:
                 cover.add(message_from(message), quote)
-    if request.sure and not memories:
+    # After a restore the same request may be read again, and is then as the person left it.
+    key = f"request {row['fingerprint'].hex()} {request.extent}"
+    known = await tx.value("SELECT id FROM changes WHERE key = ?", (key,))
+    if request.sure and not memories and not known:
         return
-    cover.change_id = await _change_for(tx, request, row, conversation)
+    cover.change_id = known or await _ask(tx, key, request, row, conversation)
     await hide_memories(tx, Cause.REQUEST, memories, change_id=cover.change_id)
     for conversation_id in whole:
         await hide_conversation(tx, Cause.REQUEST, conversation_id, change_id=cover.change_id)
@@ -163,11 +166,7 @@ async def _saying_the_same(db: Queries, cover: Cover, request: Request, table: s
     return await asyncio.to_thread(lambda: [row for row in rows if says_it(row["text"])])
 
 
-async def _change_for(tx: Transaction, request: Request, row: Row, conversation: Conversation) -> int:
-    """After a restore the same request may be read again, and is then as the person decided."""
-    key = f"request {row['fingerprint'].hex()} {request.extent}"
-    if known := await tx.value("SELECT id FROM changes WHERE key = ?", (key,)):
-        return int(known)
+async def _ask(tx: Transaction, key: str, request: Request, row: Row, conversation: Conversation) -> int:
     change_id = await changes.add(tx, key, "forget", Statement(_WHAT[request.extent]), PRIVATE)
     job_id = await open_job(tx, row["conversation_id"], row["said_at"])
     quote = Evidence(EvidenceKind.SAID, request.sentence, row["said_at"], *conversation, message_id=row["id"])

@@ -187,6 +187,23 @@ async def test_no_further_part_is_sent_once_the_person_says_stop(app, server, st
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize("about", [About.CHANGES, About.SENDING])
+async def test_no_further_part_of_an_allowed_job_is_sent_once_a_rule_ignores_it(app, server, about, monkeypatch):
+    server.choose(app, model=REMOTE_MODEL)
+    await learn(app, turn(LONG))
+    await allow_all(app)
+    model = app.models.chosen()
+    answer = model.answer
+
+    async def answer_then_ignore(request):
+        await app.rules.set(Rule(about, Action.IGNORE), Origin.WINDOW)
+        return await answer(request)
+
+    monkeypatch.setattr(model, "answer", answer_then_ignore)
+    assert (await learn(app)).failed + (await learn(app)).failed == 0
+    assert (len(server.requests), await states(app)) == (1, ["rejected" if about is About.CHANGES else "done"])
+
+
 async def test_a_batch_with_nothing_to_learn_needs_no_call_and_no_consent(app, server):
     server.choose(app, model=REMOTE_MODEL)
     await learn(

@@ -165,6 +165,22 @@ async def test_a_rejected_request_is_not_asked_again_after_a_restore(app, tmp_pa
     assert await app.inbox.requests_to_forget() == []
 
 
+@pytest.mark.parametrize("is_rejected", [True, False])
+async def test_a_request_that_asked_erases_nothing_once_a_restore_has_taken_its_memory_away(app, tmp_path, is_rejected):
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await teach(app, *SECRET)
+    await learn(app, later("Don't remember that."))
+    if is_rejected:
+        await app.review.reject(Selection(changes=tuple(await app.inbox.requests_to_forget())), Origin.SCRIPT)
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, *SECRET, later("Don't remember that."))
+    assert len(await texts(app)) == 3
+    assert len(await app.inbox.requests_to_forget()) == (not is_rejected)
+    if not is_rejected:
+        await approve_requests(app)
+        assert not files_with(app.home, "sertralin")
+
+
 async def test_a_stretch_that_the_release_left_open_goes_on(tmp_path):
     home = Home(tmp_path / "old")
     for released in MIGRATIONS.glob("00*.sql"):
