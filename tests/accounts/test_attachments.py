@@ -125,6 +125,15 @@ async def test_a_file_that_two_computers_hold_stays_while_either_shares_it(app, 
         assert (contents(server), server.text.count("plan.png")) == (expected, len(expected))
 
 
+@pytest.mark.parametrize(("theirs", "expected"), [(PLAN, [PLAN]), (b"another plan", [b"another plan", PLAN])])
+async def test_a_name_that_is_taken_during_an_upload_doubles_nothing(app, server, theirs, expected):
+    await attach(app, PLAN)
+    await connect(app, server)
+    server.after("create_asset_upload", lambda: server.knowledge.store_asset({"name": "plan.png"}, theirs))
+    await synced(app)
+    assert sorted(contents(server)) == sorted(expected)
+
+
 async def test_an_upload_stops_when_its_attachment_is_unshared(app, server, monkeypatch):
     await attach(app, bytes(8 * CHUNK_BYTES))
     await connect(app, server)

@@ -1,7 +1,6 @@
 """The entities and assets that our pages link to: found or made once, and archived when nothing uses them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -43,33 +42,34 @@ class Links:
         hits = await self._sync.server.search(name, "entity")
         address = next((hit.address for hit in hits if _is_same(hit, name, kind)), None)
         if address is None:
-            await self._store("entity", key, entity_key(name), None, ours=True)
+            await self._store("entity", key, entity_key(name), None)
             address = await self._create_entity(name, kind)
-        await self._store("entity", key, entity_key(name), address, ours=False)
+        await self._store("entity", key, entity_key(name), address)
         return address
 
-    async def upload(self, file: File, path: Path, on_sent: Callable[[int], Awaitable[None]]) -> bool:
+    async def upload(self, file: File, path: Path, on_sent: transfers.OnSent, *, clashed: bool = False) -> bool:
         """Return False if the server had it already, as it may after an upload whose reply was lost."""
-        name = _fitted(file.name) or "File"
+        name, server = _fitted(file.name) or "File", self._sync.server
         likeness = digest(name, file.size)
-        if address := await self._find_asset(file.sha256, likeness):
-            await self._store("asset", file.sha256, likeness, address, ours=False)
+        address = await self._find_asset(file.sha256, likeness)
+        await self._store("asset", file.sha256, likeness, address)
+        if address:
             return False
-        await self._store("asset", file.sha256, likeness, None, ours=True)
         # A clash of names shows only after the last byte, so avoid those that we can foresee.
-        taken = any(asset.address == address_of("asset", name) for asset in await self._listed_assets())
+        taken = clashed or any(asset.address == address_of("asset", name) for asset in await self._listed_assets())
         try:
-            asset = await self._send(name, path, file.size, on_sent, duplicate=taken)
+            with await asyncio.to_thread(path.open, "rb") as content:
+                transfer = await server.write(
+                    "create_asset_upload", Transfer, "Uploaded by Afterword", name=name, allowDuplicate=taken
+                )
+                asset = await transfers.upload(server.server, transfer, content, file.size, on_sent)
         except RefusedError as error:
-            if error.code != "asset_name_conflict":
+            if clashed or error.code != "asset_name_conflict":
                 raise
             self._assets = None
-            if address := await self._find_asset(file.sha256, likeness):
-                await self._store("asset", file.sha256, likeness, address, ours=True)
-                return False
-            asset = await self._send(name, path, file.size, on_sent, duplicate=True)
+            return await self.upload(file, path, on_sent, clashed=True)
         (await self._listed_assets()).append(asset)
-        await self._store("asset", file.sha256, likeness, asset.address, ours=True)
+        await self._store("asset", file.sha256, likeness, asset.address)
         return True
 
     async def note_missing(self, address: str) -> bool:
@@ -130,18 +130,9 @@ class Links:
             self._assets = await self._sync.server.list_all("list_assets", Listing[Asset])
         return self._assets
 
-    async def _send(
-        self, name: str, path: Path, size: int, on_sent: Callable[[int], Awaitable[None]], *, duplicate: bool
-    ) -> Asset:
-        with await asyncio.to_thread(path.open, "rb") as file:
-            transfer = await self._sync.server.write(
-                "create_asset_upload", Transfer, "Uploaded by Afterword", name=name, allowDuplicate=duplicate
-            )
-            return await transfers.upload(self._sync.server.server, transfer, file, size, on_sent)
-
-    async def _store(self, kind: str, key: str, likeness: str, address: str | None, *, ours: bool) -> None:
+    async def _store(self, kind: str, key: str, likeness: str, address: str | None) -> None:
         async with self._sync.database.transaction() as tx:
-            await account_links.put(tx, self._sync.account_id, kind, key, likeness, address, ours=ours)
+            await account_links.put(tx, self._sync.account_id, kind, key, likeness, address)
 
 
 def _is_same(found: Hit | Entity, name: str, kind: SubjectKind) -> bool:

@@ -70,12 +70,9 @@ class Subject:
     def short_name(self) -> str:
         return shorten(self.name, _NAME_LENGTH)
 
-    @property
-    def place(self) -> str:
-        return IN_PROJECT + shorten(self.project_name, _NAME_LENGTH) if self.project_mark else ""
-
     def title(self, section: str = "", since: date | None = None) -> str:
-        return self.short_name + self.place + (f": {section}" if section else "") + (f", from {since}" if since else "")
+        place = IN_PROJECT + shorten(self.project_name, _NAME_LENGTH) if self.project_mark else ""
+        return self.short_name + place + (f": {section}" if section else "") + (f", from {since}" if since else "")
 
     def could_be(self, title: str) -> bool:
         return subject_key(title, self.project_mark) == self.key

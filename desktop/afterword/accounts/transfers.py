@@ -14,12 +14,11 @@ from afterword.accounts.schemas import Asset, Transfer
 
 CHUNK_BYTES = 2**19
 
+# Hears how many bytes have gone, and may raise to stop the rest.
+OnSent = Callable[[int], Awaitable[None]]
 
-async def upload(
-    server: str, transfer: Transfer, file: BinaryIO, size: int, on_sent: Callable[[int], Awaitable[None]]
-) -> Asset:
-    """`on_sent` hears how many bytes have gone, and may raise to stop the rest."""
 
+async def upload(server: str, transfer: Transfer, file: BinaryIO, size: int, on_sent: OnSent) -> Asset:
     async def chunks() -> Any:
         sent = 0
         while chunk := await asyncio.to_thread(file.read, min(CHUNK_BYTES, size - sent)):

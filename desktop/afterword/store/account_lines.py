@@ -60,10 +60,8 @@ async def remove_placed(tx: Transaction, account_id: int) -> None:
 
 async def drop_page(tx: Transaction, account_id: int, page: str, *, lost: bool) -> None:
     """Archiving a page takes our lines off the server for good, as deleting each would. `lost` ones are sent again."""
-    on_page, where = "account_id = ? AND page = ?", (account_id, page)
-    staying = "'dropped'" if lost else "'written', 'dropped'"
-    await tx.run(f"DELETE FROM account_lines WHERE {on_page} AND state NOT IN ({staying})", where)
-    await tx.run(f"UPDATE account_lines SET state = 'dropped', page = '' WHERE {on_page}", where)
+    await reconcile(tx, account_id, page, {}, by_owner=False, lost=lost)
+    await tx.run("UPDATE account_lines SET page = '' WHERE account_id = ? AND page = ?", (account_id, page))
 
 
 async def reconcile(

@@ -3,14 +3,13 @@
 from afterword.store.database import Transaction
 
 
-async def put(
-    tx: Transaction, account_id: int, kind: str, key: str, likeness: str, address: str | None, *, ours: bool
-) -> None:
+async def put(tx: Transaction, account_id: int, kind: str, key: str, likeness: str, address: str | None) -> None:
+    """With no address, we are about to ask for it to be created, which makes it ours."""
     await tx.run(
         """INSERT INTO account_links (account_id, kind, key, likeness, address, ours) VALUES (?,?,?,?,?,?)
            ON CONFLICT DO UPDATE
            SET likeness = excluded.likeness, address = excluded.address, ours = ours OR excluded.ours""",
-        (account_id, kind, key, likeness, address, ours),
+        (account_id, kind, key, likeness, address, address is None),
     )
 
 
