@@ -6,10 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from inspect import signature
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from afterword.domain.errors import SettingsError, StorageError
 from afterword.domain.review import JobState, Origin
@@ -85,51 +83,8 @@ class Health:
     off_record: int = 0  # conversations in which a stretch off the record is open
 
 
-def _service(where: str) -> Any:
-    """Builds that class on first use. Its constructor asks for other services by their names in `App`."""
-
-    def build(app: App) -> object:
-        service = resolve_name(f"afterword.{where}")
-        return service(**{name: getattr(app, name) for name in signature(service).parameters if name in dir(app)})
-
-    return cached_property(build)
-
-
 class App:
     """Services are imported late, so that a command pays only for those that it uses."""
-
-    attachment_reader: AttachmentReader = _service("attachments.reading:AttachmentReader")
-    automatic_backups: AutomaticBackups = _service("backups.automatic:AutomaticBackups")
-    backups: LocalBackups = _service("backups.create:LocalBackups")
-    known_secrets: KnownSecrets = _service("capture.known_secrets:KnownSecrets")
-    remasking: Remasking = _service("capture.remasking:Remasking")
-    capture: Capture = _service("capture.service:Capture")
-    search: Search = _service("conversations.search:Search")
-    selections: Selections = _service("conversations.selections:Selections")
-    conversations: Conversations = _service("conversations.service:Conversations")
-    agent_proposals: AgentProposals = _service("learning.agent_proposals:AgentProposals")
-    curator: Curator = _service("learning.curators.builtin.curator:BuiltinCurator")
-    imports: Imports = _service("learning.imports:Imports")
-    manual_edits: ManualEdits = _service("learning.manual_edits:ManualEdits")
-    models: Models = _service("learning.models.service:Models")
-    recheck: Recheck = _service("learning.recheck:Recheck")
-    review: Review = _service("learning.review:Review")
-    routing: Routing = _service("learning.routing:Routing")
-    screening: Screening = _service("learning.screening:Screening")
-    sending: Sending = _service("learning.sending:Sending")
-    summarising: Summarising = _service("learning.summarising.service:Summarising")
-    tidying: Tidying = _service("learning.tidying.service:Tidying")
-    worker: Worker = _service("learning.worker:Worker")
-    encoder: Encoder = _service("memory.encoder:Encoder")
-    projects: Projects = _service("memory.projects:Projects")
-    purge: Purge = _service("privacy.erasing.purge:Purge")
-    indexer: Indexer = _service("recall.indexing:Indexer")
-    paraphrases: Paraphrases = _service("recall.paraphrases:Paraphrases")
-    project_overview: ProjectOverview = _service("recall.project_overview:ProjectOverview")
-    recall: Recall = _service("recall.service:Recall")
-    scheduler: Scheduler = _service("schedules.scheduler:Scheduler")
-    schedules: Schedules = _service("schedules.service:Schedules")
-    tombstones: Tombstones = _service("store.tombstones:Tombstones")
 
     def __init__(self, home: Home, database: Database, cleanup: AsyncExitStack, *, has_chores: bool = False) -> None:
         self._has_chores = has_chores
@@ -148,20 +103,233 @@ class App:
         self.queue = Queue(database)
         self.rules = Rules(database)
 
-    @property
-    def child(self) -> Child:
-        """A new one for each service. Background work gives way to the window, and to the person's own programs."""
-        child = Child(low_priority=True)
-        self.cleanup.push_async_callback(child.close)
-        return child
+    @cached_property
+    def attachment_reader(self) -> AttachmentReader:
+        from afterword.attachments.reading import AttachmentReader
+
+        return AttachmentReader(
+            self.home,
+            self.database,
+            self.attachment_files,
+            self.known_secrets,
+            self.tombstones,
+            self.encoder,
+            self._child(),
+        )
+
+    @cached_property
+    def automatic_backups(self) -> AutomaticBackups:
+        from afterword.backups.automatic import AutomaticBackups
+
+        return AutomaticBackups(self.database, self.backups)
+
+    @cached_property
+    def backups(self) -> LocalBackups:
+        from afterword.backups.create import LocalBackups
+
+        return LocalBackups(self.home, self.settings, self.purge)
+
+    @cached_property
+    def known_secrets(self) -> KnownSecrets:
+        from afterword.capture.known_secrets import KnownSecrets
+
+        return KnownSecrets(self.home, self.database, self.settings)
+
+    @cached_property
+    def remasking(self) -> Remasking:
+        from afterword.capture.remasking import Remasking
+
+        return Remasking(self.home, self.database, self.tombstones, self.purge)
+
+    @cached_property
+    def capture(self) -> Capture:
+        from afterword.capture.service import Capture
+
+        return Capture(self.home, self.database, self.settings, self.tombstones, self.attachment_files, self._child())
+
+    @cached_property
+    def search(self) -> Search:
+        from afterword.conversations.search import Search
+
+        return Search(self.database, self.recall, self.conversations)
+
+    @cached_property
+    def selections(self) -> Selections:
+        from afterword.conversations.selections import Selections
+
+        return Selections(self.database, self.known_secrets)
+
+    @cached_property
+    def conversations(self) -> Conversations:
+        from afterword.conversations.service import Conversations
+
+        return Conversations(self.database, self.grants)
+
+    @cached_property
+    def agent_proposals(self) -> AgentProposals:
+        from afterword.learning.agent_proposals import AgentProposals
+
+        return AgentProposals(self.database, self.review, self.pauses, self.tombstones)
+
+    @cached_property
+    def curator(self) -> Curator:
+        from afterword.learning.curators.builtin.curator import BuiltinCurator
+
+        return BuiltinCurator(self.encoder, self.database)
+
+    @cached_property
+    def imports(self) -> Imports:
+        from afterword.learning.imports import Imports
+
+        return Imports(self.database, self.capture, self.purge)
+
+    @cached_property
+    def manual_edits(self) -> ManualEdits:
+        from afterword.learning.manual_edits import ManualEdits
+
+        return ManualEdits(self.database, self.known_secrets)
+
+    @cached_property
+    def models(self) -> Models:
+        from afterword.learning.models.service import Models
+
+        return Models(self.home, self.database, self.settings)
+
+    @cached_property
+    def recheck(self) -> Recheck:
+        from afterword.learning.recheck import Recheck
+
+        return Recheck(self.database, self.review, self.curator, self.backups)
+
+    @cached_property
+    def review(self) -> Review:
+        from afterword.learning.review import Review
+
+        return Review(self.database, self.settings, self.attachment_files, self.purge, self.known_secrets)
+
+    @cached_property
+    def routing(self) -> Routing:
+        from afterword.learning.routing import Routing
+
+        return Routing(self.database, self.models)
+
+    @cached_property
+    def screening(self) -> Screening:
+        from afterword.learning.screening import Screening
+
+        return Screening(self.database, self.settings, self.encoder)
+
+    @cached_property
+    def sending(self) -> Sending:
+        from afterword.learning.sending import Sending
+
+        return Sending(self.database, self.settings, self.models, self.routing)
+
+    @cached_property
+    def summarising(self) -> Summarising:
+        from afterword.learning.summarising.service import Summarising
+
+        return Summarising(self.database, self.models, self.known_secrets)
+
+    @cached_property
+    def tidying(self) -> Tidying:
+        from afterword.learning.tidying.service import Tidying
+
+        return Tidying(self.home, self.database, self.review, self.models)
+
+    @cached_property
+    def worker(self) -> Worker:
+        from afterword.learning.worker import Worker
+
+        return Worker(
+            self.home,
+            self.database,
+            self.settings,
+            self.queue,
+            self.review,
+            self.pauses,
+            self.tombstones,
+            self.purge,
+            self.curator,
+            self.models,
+            self.sending,
+            self.routing,
+            self.screening,
+        )
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        from afterword.memory.encoder import Encoder
+
+        return Encoder(self._child())
+
+    @cached_property
+    def projects(self) -> Projects:
+        from afterword.memory.projects import Projects
+
+        return Projects(self.database)
+
+    @cached_property
+    def purge(self) -> Purge:
+        from afterword.privacy.erasing.purge import Purge
+
+        return Purge(
+            self.home,
+            self.database,
+            self.settings,
+            self.tombstones,
+            self.attachment_files,
+            self.mirror,
+            self.paraphrases,
+        )
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        from afterword.recall.indexing import Indexer
+
+        return Indexer(self.home, self.database, self.embedder)
+
+    @cached_property
+    def paraphrases(self) -> Paraphrases:
+        from afterword.recall.paraphrases import Paraphrases
+
+        return Paraphrases(self.database, self.embedder)
+
+    @cached_property
+    def project_overview(self) -> ProjectOverview:
+        from afterword.recall.project_overview import ProjectOverview
+
+        return ProjectOverview(self.database)
+
+    @cached_property
+    def recall(self) -> Recall:
+        from afterword.recall.service import Recall
+
+        return Recall(self.database, self.embedder)
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        from afterword.schedules.scheduler import Scheduler
+
+        return Scheduler(self.database, self.backups)
+
+    @cached_property
+    def schedules(self) -> Schedules:
+        from afterword.schedules.service import Schedules
+
+        return Schedules(self.database, self.known_secrets)
+
+    @cached_property
+    def tombstones(self) -> Tombstones:
+        from afterword.store.tombstones import Tombstones
+
+        return Tombstones(self.home)
 
     @cached_property
     def embedder(self) -> Embedder:
         from afterword.recall.embedding import Embedder
 
-        child = Child()  # at the usual priority, since prompts wait for it
-        self.cleanup.push_async_callback(child.close)
-        embedder = Embedder(self.home, self.settings, child)
+        embedder = Embedder(self.home, self.settings, self._child(low_priority=False))  # prompts wait for it
         self.cleanup.push_async_callback(embedder.close)
         return embedder
 
@@ -169,7 +337,7 @@ class App:
     def accounts(self) -> Accounts:
         from afterword.accounts.service import Accounts
 
-        return Accounts(self.home, self.database, self.tombstones, self.child if self._has_chores else None)
+        return Accounts(self.home, self.database, self.tombstones, self._child() if self._has_chores else None)
 
     async def import_estimate(self, batch: Import | None) -> ImportEstimate | None:
         from afterword.learning.imports import estimate_of
@@ -208,6 +376,12 @@ class App:
         """Everything that a standing rule can name: live sources, imported formats and agents that have proposed."""
         seen = await stored_sources(self.database)
         return sorted({*seen, *(source.name for source in await self.capture.sources())})
+
+    def _child(self, *, low_priority: bool = True) -> Child:
+        """Background work gives way to the window, and to the person's own programs."""
+        child = Child(low_priority=low_priority)
+        self.cleanup.push_async_callback(child.close)
+        return child
 
 
 @asynccontextmanager
