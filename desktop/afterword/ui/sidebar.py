@@ -1,19 +1,19 @@
 """The window's left side: the pages, what the app is doing, and the tray's actions."""
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QListWidget, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from afterword.ui.actions import Actions
 from afterword.ui.parts import colours, icons
 from afterword.ui.parts.commands import button_for, menu_button
-from afterword.ui.parts.entries import Index
 from afterword.ui.parts.layout import GAP, PADDING, Divider, column, draw_box, row, see_through
 from afterword.ui.parts.text import Label, styled
 from afterword.ui.sections import SECTIONS
 from afterword.ui.shell import Shell
 from afterword.ui.status import State
 
+_Index = QModelIndex | QPersistentModelIndex
 _COUNT = Qt.ItemDataRole.UserRole
 _TROUBLED = Qt.ItemDataRole.UserRole + 1
 _ICON = 18
@@ -67,10 +67,10 @@ class Sidebar(QWidget):
 
 
 class _PageDelegate(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
         return QSize(0, option.fontMetrics.height() + 20)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         palette, ratio = option.palette, painter.device().devicePixelRatio()
         chosen = bool(option.state & QStyle.StateFlag.State_Selected)
         box = option.rect.adjusted(1, 1, -1, -1)

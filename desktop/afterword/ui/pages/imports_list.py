@@ -107,26 +107,22 @@ async def _cancel(page: Page, batch: Import) -> None:
 
 async def _review(page: Page, batch: Import) -> None:
     changes = await page.app.imports.proposals(batch)
-    if (wanted := await _ask_which(page, batch, changes)) is None:
-        return
-    unwanted = tuple(change.id for change in changes if change.id not in wanted)
-    with page.progress.showing("Approving") as progress:
-        await page.app.review.reject(Selection(changes=unwanted), Origin.WINDOW, progress)
-        await page.app.review.approve(Selection(changes=tuple(wanted)), Origin.WINDOW, progress)
-    page.say(f"Approved {len(wanted):,} and rejected {len(unwanted):,}.")
-
-
-async def _ask_which(page: Page, batch: Import, changes: list[Change]) -> set[int] | None:
     text = "Untick what you do not want: it is rejected. To edit one first, use the inbox."
     title, listed = f"{counted(len(changes), 'proposal')} from {batch.name}", EntryList("Proposals")
     dialog = Dialog(page, title, text, Card(listed, padding=4), verb="Approve")
     listed.setMinimumSize(*_REVIEW_SIZE)
-    listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticked), len(changes))))
+    listed.chosen_changed.connect(lambda: dialog.go.setText(_verb(len(listed.ticks), len(changes))))
     listed.set_ticks(change.ref for change in changes)
     listed.show_entries(map(_entry, changes))
     dialog.setMinimumWidth(dialog.minimumSizeHint().width())
     listed.setFocus()
-    return {entry.value for entry in listed.ticked} if await dialog.ask() else None
+    if await dialog.ask():
+        wanted = tuple(change.id for change in changes if change.ref in listed.ticks)
+        unwanted = tuple(change.id for change in changes if change.ref not in listed.ticks)
+        with page.progress.showing("Approving") as progress:
+            await page.app.review.reject(Selection(changes=unwanted), Origin.WINDOW, progress)
+            await page.app.review.approve(Selection(changes=wanted), Origin.WINDOW, progress)
+        page.say(f"Approved {len(wanted):,} and rejected {len(unwanted):,}.")
 
 
 def _verb(ticked: int, total: int) -> str:
@@ -143,5 +139,4 @@ def _entry(change: Change) -> ListEntry:
         quote=f"“{latest.quote}”",
         quote_detail=provenance(latest, change.statement.subject),
         tickable=True,
-        value=change.id,
     )

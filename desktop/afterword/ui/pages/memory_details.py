@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QVBoxLayout
+from PySide6.QtWidgets import QBoxLayout, QLayout
 
 from afterword.domain.memories import Evidence, Memory
 from afterword.domain.scope import PRIVATE
@@ -87,14 +87,13 @@ class MemoryDetails(Card):
         subject = memory.statement.subject
         quotes = [self._quote(e, subject, titles.get(e.conversation, "")) for e in memory.evidence[::-1][:_MOST_SHOWN]]
         self._add_section("Evidence", quotes, len(memory.evidence))
-        self._add_section("Names", [self._link(f"All that mentions {one}", Search(one)) for one in names], len(names))
-        self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links], len(links))
-        self._add_section(
-            "Earlier versions", [_noted(m.text, day(m.said_at)) for m in earlier[:_MOST_SHOWN]], len(earlier)
-        )
+        self._add_section("Names", [self._link(f"All that mentions {one}", Search(one)) for one in names])
+        self._add_section("Linked", [_noted(link.memory.text, f"Shares {link.shared}") for link in links])
+        versions = [_noted(one.text, day(one.said_at)) for one in earlier[:_MOST_SHOWN]]
+        self._add_section("Earlier versions", versions, len(earlier))
         self._content.addStretch(1)
 
-    def _add_section(self, title: str, parts: Sequence[QLayout], total: int) -> None:
+    def _add_section(self, title: str, parts: Sequence[QLayout], total: int = 0) -> None:
         if parts:
             more = [Label(f"And {counted(total - len(parts), 'older one')}", muted=True)] if total > len(parts) else []
             add(self._content, Divider(), column(Label(title, bold=True), *parts, *more, spacing=12))
@@ -118,5 +117,5 @@ def _statement(memory: Memory) -> list[Part]:
     ] or [Label(memory.text, bold=True, scale=1.15, selectable=True)]
 
 
-def _noted(text: str, note: str) -> QVBoxLayout:
+def _noted(text: str, note: str) -> QBoxLayout:
     return column(Label(text, selectable=True), Label(note, muted=True, scale=0.92, selectable=True), spacing=2)

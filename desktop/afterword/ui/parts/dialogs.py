@@ -104,6 +104,7 @@ class Dialog(QDialog):
         return made
 
     def reveal(self, label: Label, text: str) -> None:
+        """Show this text in one of its labels, and make room for it."""
         label.show_text(text)
         self._fit()
 

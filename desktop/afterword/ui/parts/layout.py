@@ -1,6 +1,6 @@
 """Spacing, and the boxes that pages are made of."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -8,10 +8,8 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
     QFrame,
-    QHBoxLayout,
     QLayout,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -25,18 +23,22 @@ STRETCH = None  # in a row or column: the room that is left
 Part = QWidget | QLayout | None
 Grow = Part | tuple[int, ...]  # the part that takes the spare room, or each part's share of it
 Margins = int | tuple[int, int, int, int]  # all round, or left, top, right and bottom
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QHBoxLayout:
-    return add(_spaced(QHBoxLayout(), spacing, margins), *parts, grow=grow)
+def row(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QBoxLayout:
+    box = column(spacing=spacing, margins=margins)
+    box.setDirection(QBoxLayout.Direction.LeftToRight)
+    return add(box, *parts, grow=grow)
 
 
-def column(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QVBoxLayout:
-    return add(_spaced(QVBoxLayout(), spacing, margins), *parts, grow=grow)
+def column(*parts: Part, spacing: int = GAP, grow: Grow = None, margins: Margins = 0) -> QBoxLayout:
+    box = QBoxLayout(QBoxLayout.Direction.TopToBottom)
+    box.setContentsMargins(*(margins if isinstance(margins, tuple) else (margins,) * 4))
+    box.setSpacing(spacing)
+    return add(box, *parts, grow=grow)
 
 
-def add(box: Box, *parts: Part, grow: Grow = None) -> Box:
+def add(box: QBoxLayout, *parts: Part, grow: Grow = None) -> QBoxLayout:
     shares = grow if isinstance(grow, tuple) else [int(part is grow) for part in parts]
     for part, share in zip(parts, shares, strict=True):
         if part is None:
@@ -118,9 +120,3 @@ class Divider(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.hairline(self.palette()))
-
-
-def _spaced(box: Box, spacing: int, margins: Margins) -> Box:
-    box.setContentsMargins(*(margins if isinstance(margins, tuple) else (margins,) * 4))
-    box.setSpacing(spacing)
-    return box

@@ -8,7 +8,6 @@ from PySide6.QtCore import (
     QAbstractListModel,
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
     QPoint,
     QSignalBlocker,
     Qt,
@@ -26,7 +25,6 @@ Item = TypeVar("Item")
 
 _Role = Qt.ItemDataRole
 _Select = QItemSelectionModel.SelectionFlag
-_ROOT = QModelIndex()
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End)
 _MEASURED_AT_ONCE = 15
 
@@ -36,7 +34,7 @@ class _Model(QAbstractListModel):
         super().__init__(view)
         self._view = view
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self._view.entries)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
