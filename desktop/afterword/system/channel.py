@@ -20,6 +20,10 @@ PING_SECONDS = 3
 RUNNING, NOT_RUNNING, NOT_ANSWERING = "running", "not running", "not answering"
 PORT_LOCK = "port"  # held, on Windows, while the app listens
 _MAX_SOCKET_PATH = 100
+if sys.platform == "win32":
+    _FAMILY = _socket.AF_INET
+else:
+    _FAMILY = _socket.AF_UNIX
 
 
 class NotRunningError(OSError):
@@ -42,7 +46,7 @@ def is_ours(folder: Path) -> bool:
 def request(home: Home, verb: str, arguments: "dict[str, Any] | None" = None, *, timeout: float = 5) -> "Any":
     """Return the app's reply, `{"result": …}` or `{"error": {title, action}}`. Blocks; raises OSError."""
     deadline = time.monotonic() + timeout
-    with closing(_socket.socket(_socket.AF_INET if sys.platform == "win32" else _socket.AF_UNIX)) as connection:
+    with closing(_socket.socket(_FAMILY)) as connection:
         connection.settimeout(timeout)
         password = _connect(connection, home)
         connection.sendall(json.dumps({"verb": verb, "arguments": arguments or {}, "password": password}).encode())
