@@ -141,8 +141,9 @@ class Agent:
     def __init__(self, app, service):
         self._app, self._service = app, service
 
-    async def tool(self, folder, name, **arguments):
+    async def tool(self, folder, name, within=None, **arguments):
         caller = {"agent": AGENT, "conversation": f"agent-{next(_numbers)}", "folder": str(folder), "token": ""}
+        caller |= {"agent": "claude-code", "conversation": within.id} if within else {}
         call = {"tool": name, "arguments": arguments, "client": None, "started_at": 0}
         return plain(await self._service.call_tool(caller | call))
 

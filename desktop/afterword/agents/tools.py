@@ -18,7 +18,7 @@ from afterword.learning.agent_proposals import IGNORED, Proposer
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.manual_edits import described
 from afterword.memory.places import locate
-from afterword.memory.rules import About, read_rules
+from afterword.privacy.requests import covers_reply
 from afterword.recall import briefing, handover
 from afterword.recall.items import memory_items
 from afterword.recall.replies import Item, Reply
@@ -33,6 +33,7 @@ _SCAN_SECONDS = 10  # an MCP server gives the app 30
 _LESSON_FORM = re.compile(r"Problem: .+ Cause: |Dead end: |Trap: ")  # a model may follow the form and leave out `kind`
 # One wording whether or not the person has decided on it before, which may be none of this agent's business.
 _WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
+_LEFT_OUT = "Not saved: this turn is off the record, has a private part, or has been in a folder that is ignored."
 _WITHHELD = "Not forgotten yet: it is waiting for approval in Afterword. Until then no agent gets it."
 _ACCOUNT_WITHHELD = (
     "There are no memories that you may read. Those from the person's other computers reach agents "
@@ -117,7 +118,7 @@ class Tools:
             if place and await self._app.projects.ignores(place, caller.agent):
                 raise AfterwordError(IGNORED)
         if await self._is_left_out(caller):
-            raise AfterwordError("Not saved: this turn has a private part, or has been in a folder that is ignored.")
+            raise AfterwordError(_LEFT_OUT)
         own_words = served.strip(text)
         wording, masker = own_words if own_words.strip() else text, await self._app.known_secrets.masker()
         has_form = not kind and scope != PERSONAL.kind and _LESSON_FORM.match(one_line(wording))
@@ -140,7 +141,7 @@ class Tools:
                 f"No memory has the id {shorten(memory_id, 40)!r}.", "Ids stand in square brackets before memories."
             )
         proposer = Proposer(caller.agent, caller.conversation, access.project)
-        if await self._app.agent_proposals.forget(proposer, await self._app.memories.get(memory_id)):
+        if await self._app.agent_proposals.forget(proposer, memory_id):
             return _WITHHELD
         return "Not forgotten: the person chose to keep it. They can forget it in Afterword."
 
@@ -173,11 +174,14 @@ class Tools:
         return next(iter(await memory_items(database, ids, access.reach)), None)
 
     async def _is_left_out(self, caller: Caller) -> bool:
-        """A move since the prompt shows only in the transcript."""
-        if About.CHANGES in (await read_rules(self._app.database)).ignored_folders:
+        """A request not to remember, and a move since the prompt, show only in the transcript."""
+        database, conversation = self._app.database, (caller.agent, caller.conversation)
+        if await database.value("SELECT enabled FROM sources WHERE name = ?", (caller.agent,)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._app.capture.scan(catch_up=False), _SCAN_SECONDS)
-        return await ledger.is_left_out(self._app.database, caller.agent, caller.conversation)
+            if await covers_reply(database, conversation):
+                return True
+        return await ledger.is_left_out(database, *conversation)
 
     def _budget(self, asked: int | None) -> int:
         return self._app.settings.get(RECALL_TOKENS) if asked is None else asked

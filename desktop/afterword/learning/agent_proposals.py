@@ -5,15 +5,16 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from afterword.domain.errors import AfterwordError
-from afterword.domain.memories import Evidence, EvidenceKind, Memory, Statement
+from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import now
-from afterword.learning import changes
+from afterword.learning import changes, tidy_changes
 from afterword.learning.review import Review
 from afterword.memory.rules import About, Action, read_rules
 from afterword.store.conversations import conversation_row
 from afterword.store.database import Database, Transaction
 from afterword.store.jobs import open_job, to_review
+from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pause, Pauses
 from afterword.store.tombstones import Tombstones
 
@@ -62,8 +63,9 @@ class AgentProposals:
             return memory_id
         return None
 
-    async def forget(self, proposer: Proposer, memory: Memory) -> bool:
+    async def forget(self, proposer: Proposer, memory_id: str) -> bool:
         """Whether the request waits. It does not if the person has chosen to keep it. No standing rule covers it."""
+        memory = await Memories(self.database).get(await tidy_changes.merged_into(self.database, memory_id))
         async with self._job(proposer) as (tx, job_id):
             await changes.submit_forget(tx, job_id, memory, _evidence(proposer, "The agent asked to forget this."))
             await _put_up_for_review(tx, proposer, job_id)

@@ -12,6 +12,7 @@ from afterword.learning import changes, queue, tidy_changes
 from afterword.learning.manual_edits import reworded
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.erasing.purge import Purge
+from afterword.privacy.visibility import changes_kept_back
 from afterword.store import archive, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import allow_secrets, decide_attachments, move_attachments
@@ -122,7 +123,8 @@ class Review:
         )
         if rules.action(About.CHANGES, *origin) is Action.APPROVE:
             waiting = await tx.column(job_outcomes.WAITING_CHANGES.format(job="?"), (job_id,))
-            await self._decide_changes(tx, sorted(set(waiting)), Origin.RULE, approved=True)
+            covered_changes = sorted(set(waiting) - await changes_kept_back(tx, waiting))
+            await self._decide_changes(tx, covered_changes, Origin.RULE, approved=True)
         if (action := rules.action(About.ATTACHMENTS, *origin)) is not Action.ASK:
             covered = job_outcomes.WAITING_ATTACHMENTS.format(job="?") + " AND NOT (a.secret AND ?)"
             waiting = await tx.column(covered, (job_id, action is Action.APPROVE))

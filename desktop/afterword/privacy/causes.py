@@ -90,12 +90,16 @@ ANSWERED = """iif(m.role = 'assistant', (SELECT id FROM messages WHERE conversat
                                          AND role = 'user' ORDER BY id DESC LIMIT 1), NULL)"""
 _OF_MESSAGE = "CROSS JOIN conversations c ON c.id = m.conversation_id"
 
+# The person's message whose turn was under way when an agent sent the quote `e`.
+PROMPT_OF_CALL = """(SELECT m.id FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+                     WHERE c.external_id = e.conversation AND m.role = 'user' AND m.said_at <= e.said_at
+                     ORDER BY m.said_at DESC LIMIT 1)"""
+
+# A lesson is the work itself, so its sentences stay as their conversation is. A tidy-up's quotes are copies.
+_CHANGES = f"""SELECT '{Cause.UNAPPROVED}' AS cause, {_ECHOES_OF_CHANGE}, {_EVIDENCE}, c.text, ''
+               FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
+               WHERE c.kind = 'keep' AND c.category != 'lesson' AND e.copy_of IS NULL AND c.state IN"""
 _QUERIES = (
-    # A lesson is the work itself, so its sentences stay as their conversation is. A tidy-up's quotes are copies.
-    f"""SELECT '{Cause.UNAPPROVED}', {_ECHOES_OF_CHANGE}, {_EVIDENCE}, c.text, ''
-        FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
-        WHERE c.state IN ('waiting', 'rejected') AND c.kind = 'keep' AND c.category != 'lesson'
-          AND e.copy_of IS NULL""",
     # A rule that was said outside any project is private only for want of one.
     f"""SELECT '{Cause.PRIVATE}', iif(k.category IN ('convention', 'decision') AND EXISTS (
                    SELECT 1 FROM changes WHERE memory_id = k.id AND key LIKE '% private %'
@@ -119,7 +123,7 @@ _QUERIES = (
                    SELECT group_concat(k.text, char(10)) FROM evidence e CROSS JOIN memories k ON k.id = e.memory_id
                    WHERE e.id IN (SELECT id FROM evidence WHERE message_id IN (m.id, {ANSWERED}) UNION ALL
                                   SELECT id FROM evidence WHERE conversation = c.external_id AND kind = 'agent')
-                     AND {IN_REACH.format("k")}), ''), '')
+                     AND {IN_REACH.format("k")} AND k.id NOT IN ({UNSHARED_MEMORIES})), ''), '')
         FROM suppressions s CROSS JOIN messages m ON m.id = s.message_id {_OF_MESSAGE}
         WHERE s.sentence != '' AND {_ACTIVE}""",
     *(
@@ -132,7 +136,15 @@ _QUERIES = (
 
 async def suppressed(db: Queries, reach: Reach) -> tuple[Suppression, ...]:
     """All that is in force for this reader."""
-    return tuple(map(Suppression._make, await db.all(" UNION ALL ".join(_QUERIES), reach_values(reach))))
+    query = " UNION ALL ".join((f"{_CHANGES} ('waiting', 'rejected')", *_QUERIES))
+    return tuple(map(Suppression._make, await db.all(query, reach_values(reach))))
+
+
+async def decided(db: Queries) -> tuple[Suppression, ...]:
+    """Only what the person chose, without what merely lacks their approval."""
+    union = " UNION ALL ".join((f"{_CHANGES} ('rejected')", *_QUERIES))
+    query = f"SELECT * FROM ({union}) WHERE cause NOT IN ('{Cause.LIFE_FACT}', '{Cause.FOLLOW_UP}')"
+    return tuple(map(Suppression._make, await db.all(query, reach_values(Reach()))))
 
 
 async def unstored(db: Queries) -> tuple[Unstored, ...]:

@@ -12,7 +12,7 @@ from itertools import takewhile
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.messages import Message, Role
 from afterword.domain.scope import PRIVATE
-from afterword.privacy.causes import Cause
+from afterword.privacy.causes import PROMPT_OF_CALL, Cause
 from afterword.privacy.private_tags import split_private
 from afterword.privacy.request_cover import WHOLE, Cover, Reading
 from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
@@ -21,7 +21,7 @@ from afterword.store import changes, marks, open_requests
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
 from afterword.store.evidence import add_evidence
 from afterword.store.jobs import open_job, to_review
-from afterword.store.open_requests import Conversation, OpenRequest
+from afterword.store.open_requests import REPLY, Conversation, OpenRequest
 from afterword.store.rows import message_from
 from afterword.text.matching import surely_retells
 from afterword.text.sentences import sentences
@@ -29,6 +29,8 @@ from afterword.text.stems import gist
 
 _PAGE = 2000  # messages
 _READ = "requests read"
+_SAID = """SELECT m.* FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+           WHERE c.source = ? AND c.external_id = ? ORDER BY +m.id"""
 # The text of its change. It holds none of the person's words, since the change must outlast their erasure.
 _WHAT = {
     Extent.HERE: "What you asked your agent not to remember",
@@ -58,6 +60,14 @@ async def read_requests(database: Database) -> bool:
             await marks.advance(tx, _READ, last)
         read = last
     return found
+
+
+async def covers_reply(db: Queries, conversation: Conversation) -> bool:
+    """Whether a request covers the reply that is under way, also one in messages that have not been read yet."""
+    read, rows = await db.value("SELECT at FROM marks WHERE name = ?", (_READ,)), await db.all(_SAID, conversation)
+    earlier = (await open_requests.by_conversation(db)).get(conversation, [])
+    reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
+    return any(request.reach == REPLY for request in reading.left_open())
 
 
 async def ask_about_private_parts(database: Database, key: bytes) -> None:
@@ -90,11 +100,7 @@ async def _hide(tx: Transaction, cover: Cover) -> None:
 
 
 async def _read(tx: Transaction, conversation: Conversation, read: int, last: int, earlier: list[OpenRequest]) -> bool:
-    rows = await tx.all(
-        """SELECT m.* FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
-           WHERE c.source = ? AND c.external_id = ? AND m.id <= ? ORDER BY +m.id""",
-        (*conversation, last),
-    )
+    rows = [row for row in await tx.all(_SAID, conversation) if row["id"] <= last]
     reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
     for cover in reading.covers:
         if cover.request and cover.made_in:
@@ -133,21 +139,26 @@ async def _ask_if_unsure(tx: Transaction, cover: Cover, request: Request, row: R
 
 
 async def _memories_covered(db: Queries, cover: Cover, conversations: Sequence[int]) -> set[str]:
-    """Those with a quote in the covered words, and those that rest on these whole conversations alone."""
+    """Those with a quote in the covered words or sent in reply to them, and those of these conversations alone."""
     quotes = await db.all(
         f"SELECT memory_id, message_id, quote FROM evidence WHERE message_id IN {EACH} AND memory_id IS NOT NULL",
         (each(cover.sentences),),
     )
+    sent = await db.column(
+        f"SELECT memory_id FROM evidence e WHERE kind = 'agent' AND +memory_id NOT NULL AND {PROMPT_OF_CALL} IN {EACH}",
+        (each(message_id for message_id, some in cover.sentences.items() if WHOLE in some),),
+    )
     alone = await db.column(
         f"""SELECT e.memory_id FROM evidence e LEFT JOIN messages m ON m.id = e.message_id
-            WHERE ? AND e.memory_id IS NOT NULL GROUP BY 1 HAVING min(ifnull(m.conversation_id, 0) IN {EACH})""",
+            LEFT JOIN jobs j ON j.id = e.job_id WHERE ? AND e.memory_id IS NOT NULL
+            GROUP BY 1 HAVING min(coalesce(m.conversation_id, j.conversation_id, 0) IN {EACH})""",
         (bool(conversations), each(conversations)),
     )
     return {
         memory_id
         for memory_id, message_id, quote in quotes
         if any(sentence == WHOLE or sentence in quote or quote in sentence for sentence in cover.sentences[message_id])
-    }.union(alone)
+    }.union(sent, alone)
 
 
 async def _saying_the_same(db: Queries, cover: Cover, request: Request, table: str) -> list[Row]:

@@ -7,6 +7,7 @@ text, and passes both to `Visibility.shown`. tests/privacy/test_readers.py finds
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -23,11 +24,12 @@ from afterword.privacy.causes import (
     Echoes,
     Suppression,
     Unstored,
+    decided,
     suppressed,
     unstored,
 )
 from afterword.privacy.echoes import EchoIndex, UnstoredEchoes, action_words, cached_gist, in_force
-from afterword.store.database import Queries, Row, Transaction
+from afterword.store.database import EACH, Queries, Row, Transaction, each
 from afterword.store.home_key import key_beside
 from afterword.system.threads import in_daemon_thread
 from afterword.text.display import printable
@@ -158,6 +160,7 @@ class Visibility:
 
 _WHOLE = Visibility((), is_person=True)
 _built = lru_cache(maxsize=4)(Visibility)
+_built_of_decisions = lru_cache(maxsize=1)(Visibility)
 _last_read: WeakKeyDictionary[Queries, tuple[object, tuple[Suppression, ...], tuple[Unstored, ...]]] = (
     WeakKeyDictionary()
 )
@@ -180,6 +183,29 @@ async def visibility_for(db: Queries, reach: Reach, *, seconds: float | None = N
         return _built(found, claims, key)
     left = None if seconds is None else seconds - (time.monotonic() - started)
     return await asyncio.wait_for(in_daemon_thread(lambda: _built(found, claims, key)), left)
+
+
+async def changes_kept_back(db: Queries, change_ids: Sequence[int]) -> set[int]:
+    """Those that would give agents something that the person has hidden, rejected, forgotten or kept out."""
+    rows = await db.all(
+        f"""SELECT h.id, h.text, e.quote, e.conversation, {ORIGIN}
+            FROM changes h CROSS JOIN evidence e ON e.change_id = h.id
+            LEFT JOIN messages m ON m.id = e.message_id LEFT JOIN conversations c ON c.id = m.conversation_id
+            WHERE h.id IN {EACH} AND h.scope != 'private' AND e.copy_of IS NULL""",
+        (each(change_ids),),
+    )
+    if not rows:
+        return set()
+    found, claims = await decided(db), await unstored(db)
+
+    def hidden() -> Iterator[int]:
+        visibility = _built_of_decisions(found, claims, key_beside(db) if claims else b"")
+        for row in rows:
+            origin = Origin.of(row)._replace(conversation=row["conversation"] or "", unscreened=False)
+            if visibility.hidden(row["quote"], origin) or visibility.hidden(row["text"], Origin()):
+                yield row["id"]
+
+    return await asyncio.to_thread(set, hidden())
 
 
 def _own_words(text: str, one: Suppression) -> list[Span]:

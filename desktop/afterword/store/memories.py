@@ -11,14 +11,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from afterword.domain.memories import Evidence, Memory, Statement
-from afterword.domain.scope import Scope
+from afterword.domain.scope import PRIVATE, Scope
 from afterword.domain.time import MINUTE, SECOND, Moment, now
 from afterword.store import changes
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.decisions import redirect_decisions
 from afterword.store.evidence import add_evidence, merge_evidence
+from afterword.store.memory_reader import Memories
 from afterword.store.rows import scope_values, statement_values
 from afterword.store.suppressions import add_suppressions, remove_suppressions
+from afterword.text.stems import gist
 
 VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
 SAME_AS = "same as "  # and a memory's id: the slot of that memory and the one that it was merged into
@@ -61,7 +63,10 @@ async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> No
 
 
 async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
-    """The memory keeps its id. Its old wording becomes a hidden earlier version, with a copy of the evidence."""
+    """The memory keeps its id. Its old wording becomes a hidden earlier version, with a copy of the evidence.
+
+    Other earlier versions are hidden too if they have a word that was taken out.
+    """
     if statement.key == memory.statement.key:
         await tx.update("memories", memory.id, {"text": statement.text})
         return
@@ -71,7 +76,8 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     said_at = max(now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
     await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
     earlier = await insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
-    await add_suppressions(tx, "edited", None, "memory_id", [(earlier, "")])
+    detail = gist(memory.text) - gist(statement.text)
+    await _hide(tx, [earlier, *(old.id for old in await Memories(tx).history(memory.id) if detail & gist(old.text))])
     for version in (memory.id, earlier):
         await _add_slots(tx, version, [*memory.statement.slots, VERSION_OF + memory.id])
     for quote in memory.evidence:
@@ -106,6 +112,8 @@ async def move(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> Non
     """Give a memory and its earlier versions another scope, merging each with any equal one that is there."""
     ids = [memory.id for memory in versions]
     left_behind = await _sharing_a_slot(tx, ids)
+    if scope != PRIVATE:  # the person shares what they see, and not what it replaced
+        await _hide(tx, [old.id for old in versions if old.replaced_by and old.scope == PRIVATE])
     for memory in versions:
         twin = await find_equal(tx, memory.statement, scope)
         if twin and twin != memory.id:
@@ -206,6 +214,10 @@ async def insert(
     identity = {"id": memory_id, "key": statement.key, "said_at": said_at, "kept_at": kept_at}
     await tx.insert("memories", statement_values(statement) | scope_values(scope) | identity)
     return memory_id
+
+
+async def _hide(tx: Transaction, earlier_versions: Iterable[str]) -> None:
+    await add_suppressions(tx, "edited", None, "memory_id", ((memory_id, "") for memory_id in earlier_versions))
 
 
 async def _add_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
-from afterword.privacy.causes import Cause
+from afterword.privacy.causes import PROMPT_OF_CALL, Cause
 from afterword.store.archive import ATTACHMENT_SCHEME
 from afterword.store.database import EACH, Queries, Transaction, batches, each
 from afterword.store.memory_reader import Memories
@@ -125,8 +125,12 @@ async def require(db: Queries, target: Target) -> None:
 async def chosen_by_target(db: Queries, target: Target) -> Chosen:
     by_place = target.conversation is not None or target.source or target.project or target.conversation_ids
     chosen = await _chosen_by_place(db, target) if by_place else Chosen()
-    earlier = [memory.id for named in target.memories for memory in await Memories(db).history(named)]
-    chosen.memories += dict.fromkeys([*target.memories, *earlier])
+    merged_into = f"""SELECT t.kept_id FROM tidyings t JOIN changes c ON c.id = t.change_id AND c.state = 'approved'
+                      JOIN memories k ON k.id = t.retired_id AND k.replaced_by NOT NULL AND k.id IN merged_memories
+                      WHERE t.retired_id IN {EACH} AND t.action = 'merge'"""
+    named = [*target.memories, *await db.column(merged_into, (each(target.memories),))]
+    earlier = [memory.id for memory_id in named for memory in await Memories(db).history(memory_id)]
+    chosen.memories += dict.fromkeys([*named, *earlier])
     chosen.by_name = bool(target.memories)
     chosen.attachments += target.attachments
     chosen.changes += target.requests
@@ -155,6 +159,12 @@ async def add_excerpts(db: Queries, chosen: Chosen, target: Target) -> None:
             chosen.evidence += [
                 quote_id for quote_id, quote in quotes if "" in going or set(spans) & set(spans_touching(text, quote))
             ]
+    if chosen.emptied:  # an agent's proposal is part of its reply
+        chosen.evidence += await db.column(
+            f"""SELECT e.id FROM evidence e CROSS JOIN changes h ON h.id = e.change_id
+                WHERE e.kind = 'agent' AND h.kind = 'keep' AND +h.state = 'waiting' AND {PROMPT_OF_CALL} IN {EACH}""",
+            (each(chosen.emptied),),
+        )
 
 
 async def _chosen_by_place(db: Queries, target: Target) -> Chosen:
