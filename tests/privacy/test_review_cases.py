@@ -150,3 +150,24 @@ def test_a_request_hides_what_an_agent_saved_by_a_rule_and_asks(computer, shop, 
     assert computer.memories("seabirds")
     computer.run("approve", *computer.requests_to_forget())
     assert "seabirds" not in computer.bytes_in_home()
+
+
+def test_a_detail_that_is_edited_out_of_a_proposed_lesson_is_hidden(computer, shop):
+    found = "The importer crashed because the Fennwick account sends empty invoices."
+    computer.model.finds(found, found)
+    computer.talk(shop, "Why does the importer crash?", f">{found}")
+    computer.learn()
+    computer.run("edit", change := computer.change("Fennwick"), found.replace("the Fennwick", "one"))
+    computer.run("approve", change)
+    assert found_in(computer.served([shop], "importer crash"), "Fennwick", "empty invoices") == ["empty invoices"]
+
+
+def test_undoing_an_approval_keeps_it_private(computer, shop):
+    computer.model.proposes(PUFFINS, SAID)
+    computer.talk(shop, SAID)
+    computer.learn()
+    computer.run("approve", change := computer.change("puffins"))
+    computer.run("edit", computer.memory("puffins"), "--private")
+    computer.undo(change)
+    computer.run("approve", "--all")
+    assert [memory["scope"]["kind"] for memory in computer.memories("puffins")] == ["private"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, Memory, Statement
-from afterword.domain.scope import Scope
+from afterword.domain.scope import PRIVATE, Scope
 from afterword.learning import tidy_changes
 from afterword.privacy.suppressions import lift_forgotten
 from afterword.store import changes, job_outcomes, memories
@@ -168,6 +168,8 @@ async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
     else:
         # Confirmations came without a decision, so they wait with the change.
         await return_evidence(tx, memory_id, change_id)
+        if await tx.value("SELECT scope = 'private' FROM memories WHERE id = ?", (memory_id,)):
+            await changes.amend(tx, change_id, scope=PRIVATE)
         requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
         asking = await job_outcomes.jobs_behind(tx, changes=requests)
         await changes.remove(tx, requests)

@@ -114,7 +114,7 @@ _QUERIES = (
     f"""SELECT '{Cause.EDITED}', {_ECHOES_OF_MEMORY}, {_EVIDENCE}, e.quote, k.text
         FROM changes c INDEXED BY reworded_changes
         CROSS JOIN memories k ON k.id = c.memory_id CROSS JOIN evidence e ON e.change_id = c.id
-        WHERE c.reworded AND e.copy_of IS NULL AND k.category != 'lesson'""",
+        WHERE c.reworded AND e.copy_of IS NULL""",
     f"""SELECT s.cause,
                iif(m.role = 'user' AND s.cause IN ('{Cause.LIFE_FACT}', '{Cause.REQUEST}', '{Cause.BY_HAND}'),
                    'mentions', 'none'),

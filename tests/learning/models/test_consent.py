@@ -266,10 +266,12 @@ async def test_an_earlier_job_s_last_words_are_not_sent_if_they_answer_something
     assert ["money" in text for text in server.texts] == [False]
 
 
-@pytest.mark.parametrize("kept_back_by", ["a rule", "the built-in curator", None])
-async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory(app, server, tmp_path, kept_back_by):
+@pytest.mark.parametrize("kept_back_by", ["a rule", "a rule, then moved", "the built-in curator", None])
+async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory(
+    app, server, tmp_path, tmp_path_factory, kept_back_by
+):
     server.choose(app, model=REMOTE_MODEL)
-    if kept_back_by == "a rule":
+    if kept_back_by in ("a rule", "a rule, then moved"):
         project = await app.projects.ensure(tmp_path)
         await app.rules.set(Rule(About.SENDING, Action.IGNORE, project=project), Origin.SCRIPT)
     await learn(app, turn("I am allergic to lingonberries.", cwd=tmp_path))
@@ -278,7 +280,9 @@ async def test_words_that_were_kept_from_the_model_do_not_go_as_a_related_memory
     await app.set_rule(Rule(About.SENDING, Action.APPROVE), Origin.SCRIPT)
     server.script = [] if kept_back_by else [memories(entry("Allergic to lingonberries", "allergic to lingonberries"))]
     await teach(app)
-    assert len(await app.memories.page()) == 1
+    [memory], other = await app.memories.page(), tmp_path_factory.mktemp("other")
+    if kept_back_by == "a rule, then moved":
+        await app.manual_edits.edit(memory.id, Origin.SCRIPT, scope=Scope.of(await app.projects.ensure(other)))
 
-    await learn(app, turn("Is anyone allergic to soup?", conversation="other"))
+    await learn(app, turn("Is anyone allergic to soup?", conversation="other", cwd=other))
     assert ("lingonberries" in server.texts[-1]) == (kept_back_by is None)

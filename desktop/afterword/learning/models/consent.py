@@ -56,14 +56,14 @@ async def places_of(db: Queries, memory_ids: Collection[str], model: LanguageMod
     rules = await read_rules(db)
     places: dict[str, set[Place]] = {}
     kept_back = set()
-    for memory_id, source, project_id, builtin in await db.all(
-        f"""SELECT DISTINCT m.id, ifnull(e.source, ''), ifnull(m.project_id, c.project_id), j.builtin
+    for memory_id, source, project_id, said_in, builtin in await db.all(
+        f"""SELECT DISTINCT m.id, ifnull(e.source, ''), ifnull(m.project_id, c.project_id), c.project_id, j.builtin
             FROM memories m LEFT JOIN evidence e ON e.memory_id = m.id
             LEFT JOIN messages said ON said.id = e.message_id LEFT JOIN jobs j ON j.id = ifnull(said.job_id, e.job_id)
             LEFT JOIN conversations c ON c.id = j.conversation_id WHERE m.id IN {EACH}""",
         (each(memory_ids),),
     ):
         places.setdefault(memory_id, set()).add((source, project_id))
-        if builtin or is_kept_from(rules, model, (source, project_id)):
+        if builtin or any(is_kept_from(rules, model, (source, one)) for one in (project_id, said_in or project_id)):
             kept_back.add(memory_id)
     return {memory_id: found for memory_id, found in places.items() if memory_id not in kept_back}
