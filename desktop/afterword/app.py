@@ -337,7 +337,8 @@ class App:
     def accounts(self) -> Accounts:
         from afterword.accounts.service import Accounts
 
-        return Accounts(self.home, self.database, self.tombstones, self._child() if self._has_chores else None)
+        child = self._child() if self._has_chores else None
+        return Accounts(self.home, self.database, self.tombstones, lambda: self.purge, child)
 
     async def import_estimate(self, batch: Import | None) -> ImportEstimate | None:
         from afterword.learning.imports import estimate_of

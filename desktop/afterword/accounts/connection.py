@@ -1,7 +1,7 @@
 """What follows in the database when the person connects, chooses or disconnects. None of it needs the server."""
 
 from afterword.accounts import cache, outcomes
-from afterword.accounts.projects import settle_unseen
+from afterword.accounts.projects import follow_marks, settle_unseen
 from afterword.domain.errors import NotFoundError
 from afterword.domain.review import Origin
 from afterword.store import account_copies, account_pages, accounts
@@ -20,6 +20,7 @@ async def rescope(tx: Transaction) -> None:
     """After the person's choices or the projects have changed."""
     await settle_unseen(tx)
     if account := await account_in_use(tx):
+        await follow_marks(tx)
         await cache.rescope(tx, account)
 
 

@@ -50,6 +50,7 @@ class SharedItem:
     tag: Tag | None = None
     memory_id: str = ""
     forgotten_at: Moment = 0  # set for a mark, whose text is the ids
+    withheld: bool = False  # by a request to forget it, which may yet be rejected
 
     @cached_property
     def dates(self) -> str:
@@ -81,10 +82,10 @@ async def shared_entries(db: Queries, account: Account) -> dict[str, SharedItem]
         "projects": each(project.id for project in choices.projects),
     }
     memories = await db.all(
-        f"""SELECT k.*, p.name AS project_name, {IS_LIFE_FACT} AS life,
+        f"""SELECT k.*, p.name AS project_name, {IS_LIFE_FACT} AS life, NOT {SHARED_MEMORY.format("k")} AS withheld,
                    k.id IN (SELECT memory_id FROM changes INDEXED BY reworded_changes WHERE reworded) AS reworded
             FROM memories k LEFT JOIN projects p ON p.id = k.project_id
-            WHERE k.replaced_by IS NULL AND {_SHARED} AND {SHARED_MEMORY.format("k")} AND (
+            WHERE k.replaced_by IS NULL AND {_SHARED} AND (
                 k.id NOT IN (SELECT id FROM received_memories)
                 OR k.id IN (SELECT memory_id FROM account_notes WHERE account_id = :account AND kept)
             ) ORDER BY k.said_at, k.number""",
@@ -156,7 +157,7 @@ def _entries(memories: list[Row], attachments: list[Row], marks: dict[int, str],
         flags = prefixed, bool(row["pinned"]), bool(row["life"])
         tag = Tag(note, row["said_at"], statement.category, statement.topic, name, kind, *flags, *notes.of_history(row))
         days = _day(row), statement.starts_on, statement.ends_on
-        yield SharedItem(item, subject, text, *days, tag=tag, memory_id=row["id"])
+        yield SharedItem(item, subject, text, *days, tag=tag, memory_id=row["id"], withheld=bool(row["withheld"]))
     for row in attachments:
         subject, file = subject_of(_FILES, row), File(row["sha256"], row["name"], row["size"])
         text = "from a conversation" + (f" in {row['source']}" if row["source"] else "")

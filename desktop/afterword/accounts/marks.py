@@ -4,7 +4,7 @@ Any tool on the account can write one. So it reaches only a memory that was on t
 said before that moment. What would erase much, or something private, is hidden and waits for the person.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.progress import Progress
@@ -42,7 +42,7 @@ async def obey_marks(database: Database, purge: Purge, account: Account, progres
         """SELECT k.id, max(n.marked_at) FROM account_notes n CROSS JOIN memories k ON k.id = n.memory_id
            WHERE n.account_id = ? AND n.marked_at >= max(ifnull(k.said_at, 0), 1)
              AND NOT EXISTS (SELECT 1 FROM changes c WHERE c.target_id = k.id AND EXISTS (
-                 SELECT 1 FROM evidence WHERE change_id = c.id AND source = ?))
+                 SELECT 1 FROM evidence WHERE change_id = c.id AND source = ? AND said_at >= ifnull(k.said_at, 0)))
            GROUP BY k.id""",
         (account.id, account.host),
     )
@@ -61,9 +61,7 @@ async def obey_marks(database: Database, purge: Purge, account: Account, progres
 
 
 async def _erase_if_little(database: Database, purge: Purge, marked: dict[str, Moment], received: set[str]) -> bool:
-    # What the person has said again since the mark must not be covered.
-    target = Target(memories=tuple(marked), as_of=min(marked.values()))
-    preview, today = await purge.preview(target), now() // DAY
+    preview, today = await purge.preview(await _target(database, marked, max(marked.values()))), now() // DAY
     own = [memory for memory in preview.memories if memory.id not in received]
     going = {memory.id for memory in own}
     count = sum(memory.replaced_by not in going for memory in own)  # earlier versions go with theirs
@@ -77,8 +75,21 @@ async def _erase_if_little(database: Database, purge: Purge, marked: dict[str, M
     async with database.transaction() as tx:
         await marks.put(tx, _DAY, today)
         await marks.put(tx, _COUNT, so_far + count)
-    await purge.forget(target, Origin.RULE)
+    for moment in sorted(set(marked.values())):  # one by one, since what was said after each mark is kept
+        memories = await Memories(database).get_many([memory_id for memory_id, at in marked.items() if at == moment])
+        if memories:
+            await purge.forget(await _target(database, [memory.id for memory in memories], moment), Origin.RULE)
     return True
+
+
+async def _target(database: Database, memory_ids: Iterable[str], as_of: Moment) -> Target:
+    """An earlier version that came from another computer has a mark of its own if it was forgotten there."""
+    spared = await database.column(
+        """SELECT k.id FROM account_notes n CROSS JOIN memories k ON k.id = n.memory_id
+           WHERE n.received AND k.replaced_by IS NOT NULL"""
+    )
+    earlier = [memory.id for memory_id in spared for memory in await Memories(database).history(memory_id)]
+    return Target(memories=tuple(memory_ids), as_of=as_of, spared=(*spared, *earlier))
 
 
 async def _ask(database: Database, account: Account, memory_ids: Sequence[str]) -> int:
@@ -88,5 +99,7 @@ async def _ask(database: Database, account: Account, memory_ids: Sequence[str]) 
             for memory in memories:
                 request = Evidence(EvidenceKind.IMPORTED, _ASKING, now(), account.host)
                 await changes.submit_forget(tx, job_id, memory, request)
+            for change_id in await tx.column("SELECT change_id FROM evidence WHERE job_id = ?", (job_id,)):
+                await changes.reopen(tx, change_id)  # the person may have rejected an earlier request
             await to_review(tx, job_id)
     return len(memories)

@@ -1,5 +1,6 @@
 """All that needs the server or the keyring. Importing it takes over a second and 50 MB, so the tray app never does."""
 
+from collections import defaultdict
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
@@ -10,7 +11,6 @@ from afterword.accounts.cancellation import stoppably
 from afterword.accounts.client import connected_to
 from afterword.accounts.context import SyncContext
 from afterword.accounts.errors import RefusedError, StoppedError
-from afterword.accounts.marks import obey_marks
 from afterword.accounts.outbox import Outbox
 from afterword.accounts.reports import SyncReport
 from afterword.accounts.sign_in import SignIn, signing_in
@@ -20,8 +20,6 @@ from afterword.capture.known_secrets import KnownSecrets
 from afterword.domain.errors import AfterwordError
 from afterword.domain.progress import Progress
 from afterword.domain.review import Origin
-from afterword.memory.mirror import Mirror
-from afterword.privacy.erasing.purge import Purge
 from afterword.store.accounts import Account, Choices, account_in_use, store_connection
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.compaction import compact_if_due
@@ -43,20 +41,17 @@ class Session:
 
 
 class Online:
-    _sign_in: SignIn
-
     def __init__(self, home: Home, database: Database) -> None:
         self._home = home
         self._database = database
         self._tombstones, self._files = Tombstones(home), AttachmentFiles(home.attachments)
-        settings = Settings(home.settings)
-        self._secrets = KnownSecrets(home, database, settings)
-        self._purge = Purge(home, database, settings, self._tombstones, self._files, Mirror(home, database, settings))
-        self._signing_in = AsyncExitStack()
+        self._secrets = KnownSecrets(home, database, Settings(home.settings))
+        self._sign_ins: dict[int, SignIn] = {}
+        self._listeners: dict[int, AsyncExitStack] = defaultdict(AsyncExitStack)
         self.session = Session(TokenKeeper(home))
 
-    async def begin_sign_in(self, server: str, choices: Choices, origin: Origin) -> str:
-        """Returns the address to open in a browser."""
+    async def begin_sign_in(self, number: int, server: str, choices: Choices, origin: Origin) -> str:
+        """Returns the address to open in a browser. Several may overlap, so each has a number."""
         await Keyring(self._home).check()
 
         async def keep(tokens: Tokens) -> None:
@@ -73,17 +68,18 @@ class Online:
                 await connection.note_choice(tx, "connected", origin)
             await revoke(ended)
 
-        self._sign_in = await self._signing_in.enter_async_context(signing_in(server, keep))
-        return self._sign_in.pending.url
+        self._sign_ins[number] = await self._listeners[number].enter_async_context(signing_in(server, keep))
+        return self._sign_ins[number].pending.url
 
-    async def paste(self, address: str) -> None:
-        self._sign_in.paste(address)
+    async def paste(self, number: int, address: str) -> None:
+        self._sign_ins[number].paste(address)
 
-    async def finish_sign_in(self) -> None:
-        await self._sign_in.finish()
+    async def finish_sign_in(self, number: int) -> None:
+        await self._sign_ins[number].finish()
 
-    async def end_sign_in(self) -> None:
-        await self._signing_in.aclose()
+    async def end_sign_in(self, number: int) -> None:
+        self._sign_ins.pop(number, None)
+        await self._listeners.pop(number, AsyncExitStack()).aclose()
 
     async def sign_out(self, origin: Origin) -> bool:
         """Returns whether the server has heard."""
@@ -102,27 +98,16 @@ class Online:
 
         await stoppably(connect())
 
-    async def sync(self, by_hand: bool, progress: Progress) -> SyncReport:
-        """One that the person starts waits for any other, and may ask them to unlock the keyring."""
+    async def sync(self, report: SyncReport, by_hand: bool, progress: Progress) -> SyncReport:
+        """Adds to `report`. One that the person starts waits for any other, and may ask them to unlock the keyring."""
         if by_hand:
             self.session.refused_files.clear()
-        report = SyncReport()
-        account = await self._sync_once(report, by_hand, progress)
-        report.forgotten, report.asked = await obey_marks(self._database, self._purge, account, progress)
-        if report.forgotten and not report.errors:
-            with suppress(StoppedError):
-                if (await Outbox(self._database, self._tombstones, account).pending()).count:  # what went with them
-                    await self._sync_once(report, by_hand, progress)
-        await compact_if_due(self._database, 0, early=by_hand)
-        return report
-
-    async def _sync_once(self, report: SyncReport, by_hand: bool, progress: Progress) -> Account:
-        if by_hand:
             progress("Waiting for any other sync to end", 0, None)
         async with hold(self._home, SYNC_LOCK, wait=None if by_hand else 0):
             account = await connection.required(self._database)
             await stoppably(self._sync(account, report, progress, prompt=by_hand))
-        return account
+        await compact_if_due(self._database, 0, early=by_hand)
+        return report
 
     async def _sync(self, account: Account, report: SyncReport, progress: Progress, *, prompt: bool) -> None:
         outbox, error = Outbox(self._database, self._tombstones, account), None

@@ -31,6 +31,7 @@ class Pending:
     emptied_pages: list[str]
     unused_links: list[Row]  # of account_links
     unmatched: list[Row]  # of account_lines: others' lines that we no longer have a reason to know
+    deleted: dict[int, SharedItem]  # by the id in account_lines: memories whose lines were deleted or edited there
 
     @property
     def count(self) -> int:
@@ -45,6 +46,7 @@ class Outbox:
         self._database = database
         self._tombstones = tombstones
         self._entries: dict[str, SharedItem] | None = None
+        self._withheld: list[SharedItem] = []
         self.forgotten: dict[str, Moment] = {}  # the ids that we owe a mark for
         self.account = account  # as it was when the entries were read
 
@@ -61,7 +63,9 @@ class Outbox:
             mine,
         )
         current = {row["item"] for row in lines if self.is_current(row)}
+        deleted = self._deleted([row for row in lines if row["state"] == LineState.DROPPED])
         ours = [row for row in lines if row["state"] not in NOT_OURS and row["consent"] != "refused"]
+        current |= {entry.item for entry in deleted.values()}
         subjects = {entry.subject for entry in entries.values()}
         used = {entity_key(subject.name) for subject in subjects} | {e.file.sha256 for e in entries.values() if e.file}
         links = await self._database.all("SELECT * FROM account_links WHERE account_id = ?", mine)
@@ -74,9 +78,19 @@ class Outbox:
             ),
             unused_links=[link for link in links if link["key"] not in used],
             unmatched=[
-                r for r in lines if r["state"] in NOT_OURS and not (r["item"] in entries and self.is_current(r))
+                row
+                for row in lines
+                if row["state"] in NOT_OURS and row["id"] not in deleted
+                if not (row["item"] in entries and self.is_current(row))
             ],
+            deleted=deleted,
         )
+
+    def _deleted(self, dropped: list[Row]) -> dict[int, SharedItem]:
+        """A memory is still known by its tag when its subject has changed, as it does with its project's name."""
+        entries = [entry for entry in (*(self._entries or {}).values(), *self._withheld) if dropped and entry.tag]
+        known = {name: entry for entry in entries for name in (entry.item, entry.dates)}
+        return {row["id"]: one for row in dropped if (one := known.get(row["item"]) or known.get(row["dates"]))}
 
     async def erasures(self, page: str | None = None) -> list[Row]:
         """Lines of what was forgotten, whoever wrote or edited them."""
@@ -120,7 +134,9 @@ class Outbox:
         if self._entries is None or account.changes != self.account.changes:
             self.forgotten = await self._forgotten()
             marks = {entry.item: entry for entry in mark_entries(self.forgotten)}
-            self._entries, self.account = marks | await shared_entries(self._database, account), account
+            shared = await shared_entries(self._database, account)
+            self._withheld = [shared.pop(item) for item, entry in list(shared.items()) if entry.withheld]
+            self._entries, self.account = marks | shared, account
         return self._entries
 
     async def _forgotten(self) -> dict[str, Moment]:

@@ -192,8 +192,9 @@ class PageWriter:
         if not (same or found):
             return new
         async with self._sync.database.transaction() as tx:
-            for item in same:
-                await account_lines.reassign(tx, leaving[item.line.digest]["id"], item.entry.item)
+            await account_lines.reassign(
+                tx, [(i.entry.item, i.line.version, leaving[i.line.digest]["id"]) for i in same]
+            )
             rows = [(i.entry.item, i.entry.dates, page.address, staying[i.line.claim].digest) for i in found]
             await account_lines.add(tx, self._sync.account_id, LineState.FOUND, rows)
         await self._known.note(page)

@@ -11,15 +11,17 @@ from afterword.accounts.schemas import Page
 from afterword.accounts.subjects import UNKNOWN_PROJECT, project_name_in
 from afterword.accounts.tags import Tag
 from afterword.domain.memories import MAX_STATEMENT_LENGTH, Category, Evidence, EvidenceKind, Memory, Statement
+from afterword.domain.review import Origin
 from afterword.domain.scope import PERSONAL, PRIVATE, Scope
 from afterword.domain.time import Moment, now
 from afterword.learning.statements import describe, statement_of
 from afterword.memory.rules import About, read_rules
 from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_memories
-from afterword.store import account_copies, account_notes, memories
+from afterword.store import account_copies, account_notes, changes, memories
 from afterword.store.account_copies import HELD, CopyState
 from afterword.store.database import EACH, Row, Transaction, each
+from afterword.store.decisions import record_decision, redirect_decisions
 from afterword.store.evidence import add_evidence, remove_evidence
 from afterword.store.memory_reader import Memories
 from afterword.text.digests import digest
@@ -99,16 +101,20 @@ class PageReceiver:
         if (scope := await self._scope_for(known)) is None:
             return _Outcome(CopyState.WAITING)
         edited = None if same_as_known else known
-        kept = bool(note and known and note["kept"]) or bool(edited and not await self._is_copy(edited.id))
         slots = [*statement.slots, *await self._replaced(tag, edited)]
-        memory = known if same_as_known else await self._equal(statement, scope)
-        memory = memory or await self._insert(statement, scope, said_at, tag)
+        placed = await account_copies.take_placed(tx, tag.id) if tag and not known else None
+        memory = known if same_as_known else await self._equal(statement, placed or scope)
+        memory = memory or await self._insert(statement, placed or scope, said_at, tag)
+        if placed:
+            await record_decision(tx, "moved", Origin.RULE, memory_id=memory.id)
         await self._support(memory, statement, slots, said_at, tag)
+        old = await self._old_wordings(memory, tag.edited) if tag and tag.edited is not None else []
         if edited:
-            await hide_memories(tx, Cause.EDITED, [edited.id])
-        if tag and tag.edited is not None:
-            await self._hide_old_wordings(memory, tag.edited)
+            old.append(edited.id)
+            await self._take_over(edited, memory)
+        await hide_memories(tx, Cause.EDITED, old)
         if tag:
+            kept = bool(note and known and note["kept"]) or not all([await self._is_copy(one) for one in old])
             flags = {"life": tag.life, "kept": kept}
             await account_notes.note_received(tx, self.sync.account_id, tag.id, memory.id, self.mark, said_at, **flags)
         return _Outcome(CopyState.HELD, memory.id, memory.statement.key)
@@ -180,11 +186,20 @@ class PageReceiver:
         query = f"SELECT memory_id FROM account_notes WHERE account_id = ? AND id IN {EACH} AND memory_id NOT NULL"
         return await self.tx.column(query, (self.sync.account_id, each(notes))) if notes else []
 
-    async def _hide_old_wordings(self, memory: Memory, notes: Sequence[str]) -> None:
+    async def _old_wordings(self, memory: Memory, notes: Sequence[str]) -> list[str]:
         """One that was learned here too, and never sent, has no id there. It is known by having the new words."""
         named, history = await self._memories_of(notes), await Memories(self.tx).history(memory.id)
-        old = [one.id for one in history if one.id in named or repeats(gist(one.text), gist(memory.text))]
-        await hide_memories(self.tx, Cause.EDITED, old)
+        return [one.id for one in history if one.id in named or repeats(gist(one.text), gist(memory.text))]
+
+    async def _take_over(self, old: Memory, new: Memory) -> None:
+        """An edit that arrives makes a new memory, for which what was decided or asked here holds too."""
+        if await self._is_copy(old.id):
+            await redirect_decisions(self.tx, old.id, new.id)
+        await changes.redirect_requests(self.tx, old.id, new.id, new.statement)
+        for change_id in await self.tx.column(
+            "SELECT change_id FROM suppressions WHERE memory_id = ? AND change_id NOT NULL", (old.id,)
+        ):
+            await hide_memories(self.tx, Cause.REQUEST, [new.id], change_id=change_id)
 
     async def _equal(self, statement: Statement, scope: Scope) -> Memory | None:
         """What is private here stays so, though another computer shares the same."""

@@ -6,6 +6,8 @@ import asyncio
 import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
+from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from afterword.accounts import cache, connection, outcomes
@@ -33,6 +35,7 @@ from afterword.system.signals import Signal
 
 if TYPE_CHECKING:
     from afterword.accounts.online import Online
+    from afterword.privacy.erasing.purge import Purge
 
 
 class SigningIn(NamedTuple):
@@ -44,12 +47,16 @@ class SigningIn(NamedTuple):
 
 
 class Accounts:
-    def __init__(self, home: Home, database: Database, tombstones: Tombstones, child: Child | None) -> None:
-        """With a `child`, all that needs the server runs there."""
+    def __init__(
+        self, home: Home, database: Database, tombstones: Tombstones, purge: Callable[[], Purge], child: Child | None
+    ) -> None:
+        """With a `child`, all that needs the server runs there. The purge is built only for a sync."""
         self._home = home
         self._database = database
         self._tombstones = tombstones
+        self._purge = purge
         self._burst = Burst()
+        self._sign_ins = count()
         self._loaded = cast("Online", OnlineInChild(home, database, child)) if child else None
         self.activity: tuple[str, int, int | None] | None = None  # of the sync that this process has started
         self.progressed = Signal()
@@ -98,11 +105,12 @@ class Accounts:
     @asynccontextmanager
     async def signing_in(self, address: str, choices: Choices, origin: Origin) -> AsyncIterator[SigningIn]:
         """Nothing changes unless `finish` succeeds. It then takes the place of any account in use."""
-        server, online = parse_server(address), await self._online()
+        server, online, number = parse_server(address), await self._online(), next(self._sign_ins)
         try:
-            yield SigningIn(await online.begin_sign_in(server, choices, origin), online.paste, online.finish_sign_in)
+            url = await online.begin_sign_in(number, server, choices, origin)
+            yield SigningIn(url, partial(online.paste, number), partial(online.finish_sign_in, number))
         finally:
-            await to_the_end(online.end_sign_in())
+            await to_the_end(online.end_sign_in(number))
 
     async def choose(self, choices: Choices, origin: Origin) -> None:
         """What is no longer shared leaves the server at the next sync."""
@@ -117,7 +125,7 @@ class Accounts:
             account = await required(tx)
             if not await account_pages.change_consent(tx, account.id, [f"{SCHEME}page/{readable_id(page)}"], answer):
                 raise NotFoundError(f"No published page {page!r} waits for an answer.", "Run `afterword account`.")
-            await note_change(tx, account.id)
+            await note_change(tx)
             await outcomes.ask_about_published(tx, account)
             await record_decision(tx, answer, origin, detail="Changing a published page")
 
@@ -131,8 +139,7 @@ class Accounts:
 
     async def sync(self, progress: Progress = no_progress) -> SyncReport:
         """Now, whatever the schedule says. While paused it only reads."""
-        await required(self._database)
-        return await self._sync(progress, by_hand=True)
+        return await self._sync(await required(self._database), progress, by_hand=True)
 
     async def check(self) -> None:
         """Raise unless the server takes our sign-in. Nothing is sent or read."""
@@ -153,7 +160,7 @@ class Accounts:
             if await self._nothing_to_do(account):
                 return wait
         with suppress(NotFoundError):  # it was disconnected just now
-            await self._sync(no_progress, by_hand=False)
+            await self._sync(account, no_progress, by_hand=False)
         return 0
 
     async def _nothing_to_do(self, account: Account) -> bool:
@@ -169,7 +176,9 @@ class Accounts:
                 await connection.rescope(tx)
         return True
 
-    async def _sync(self, progress: Progress, *, by_hand: bool) -> SyncReport:
+    async def _sync(self, account: Account, progress: Progress, *, by_hand: bool) -> SyncReport:
+        from afterword.accounts.marks import obey_marks  # late: `status` needs no purge
+
         def show(label: str, done: int, total: int | None) -> None:
             self.activity = (label, done, total)
             self.progressed.emit()
@@ -177,7 +186,12 @@ class Accounts:
 
         try:
             show("Connecting", 0, None)
-            return await (await self._online()).sync(by_hand, progress=show)
+            online = await self._online()
+            report = await online.sync(SyncReport(), by_hand, progress=show)
+            report.forgotten, report.asked = await obey_marks(self._database, self._purge(), account, show)
+            if report.forgotten and not report.errors and (state := await self.state()) and state.waiting:
+                return await online.sync(report, by_hand, progress=show)  # what went with them
+            return report
         finally:
             self.activity = None
             self.progressed.emit()

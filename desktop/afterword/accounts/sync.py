@@ -169,6 +169,7 @@ class Sync:
         erased = {(row["page"], row["digest"]) for row in pending.erasures}
         async with self._sync.database.transaction() as tx:
             await account_lines.remove(tx, (row["id"] for row in pending.unmatched))
+            await account_lines.reassign(tx, [(one.item, one.dates, line) for line, one in pending.deleted.items()])
             rows = await tx.all(f"SELECT k.id, c.page, c.digest FROM {HELD} WHERE c.account_id = ?", (account_id,))
             lines = {memory_id: (page, digest) for memory_id, page, digest in rows if (page, digest) not in erased}
             found = [entry for entry in pending.additions if entry.memory_id in lines and entry.item not in rewritten]

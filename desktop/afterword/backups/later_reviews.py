@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from afterword.domain.memories import Memory
 from afterword.domain.scope import PRIVATE
 from afterword.privacy import by_hand, suppressions
-from afterword.privacy.causes import Cause
+from afterword.privacy.causes import EDITED_MEMORIES, Cause
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store import changes, job_outcomes, memories, open_requests
 from afterword.store.archive import remove_passages, rescope_passages
@@ -25,6 +25,7 @@ async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -
     """Both must be of the current format."""
     later = _LaterReviews(live, staged)
     await later.memories()
+    await later.received_edits()
     await later.changes()
     await later.attachments()
     await later.discarded_jobs()
@@ -59,6 +60,20 @@ class _LaterReviews:
                 await self._amend(found[0], memory)
             elif (proposals or not memory.replaced_by) and await self._has_project(memory.scope.project_id):
                 await self._add(memory, proposals)
+
+    async def received_edits(self) -> None:
+        """An edit on another computer made a new memory here, and hid the old one."""
+        live, staged = Memories(self.live), Memories(self.staged)
+        edited = await self.live.column(
+            f"""SELECT id FROM memories WHERE id IN ({EDITED_MEMORIES})
+                AND replaced_by IN (SELECT memory_id FROM account_evidence) ORDER BY said_at"""
+        )
+        for old in await live.get_many(edited):
+            if old.replaced_by and await staged.get_many([old.id]):
+                new = await live.get(old.replaced_by)
+                if not await staged.get_many([new.id]) and await self._has_project(new.scope.project_id):
+                    await self._add(new, [])
+                await suppressions.hide_memories(self.staged, Cause.EDITED, [old.id])
 
     async def chosen_scopes(self) -> None:
         """An imported conversation that has lost the scope of the backup since is private."""
@@ -153,7 +168,9 @@ class _LaterReviews:
     async def _add(self, memory: Memory, proposals: list[Row]) -> None:
         """Without the memory, its first wording and scope would be proposed again, and a rule might approve them."""
         staged = self.staged
-        memory_id = await memories.keep(staged, memory.statement, memory.scope, memory.said_at)
+        memory_id = await memories.keep(
+            staged, memory.statement, memory.scope, memory.said_at, memory.id
+        )  # an account knows it
         for row in proposals:
             waiting = await staged.value("SELECT id FROM changes WHERE key = ? AND state = 'waiting'", (row["key"],))
             if not waiting and (row["key"].startswith("tidy ") or not await self._fits(row)):

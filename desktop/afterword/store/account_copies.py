@@ -1,19 +1,24 @@
 """Other computers' lines, and the memories here that rest on them. Such a line is evidence, and goes as it does."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
+from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import DAY
-from afterword.store import memories
+from afterword.store import changes, job_outcomes, marks, memories
 from afterword.store.compaction import owe_compaction
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import remove_evidence
+from afterword.store.projects import all_projects
 
 # What leaves the server may have been forgotten. The whole file is not rewritten for each line, though.
 COMPACTION_DELAY = DAY
 
 # Tables: each line `c` with the memory `k` that says the same now.
 HELD = "account_copies c CROSS JOIN memories k ON k.id = c.memory_id AND k.key = c.key"
+# A condition on the memory `k`.
+WAS_MOVED = "k.id IN (SELECT memory_id FROM decisions WHERE verb = 'moved' AND memory_id NOT NULL)"
+PLACED = "placed copy "  # and a line's id: the name of a mark that holds a project's id, 0 if personal, or -1
 
 _RECEIVED = "(SELECT id FROM received_memories)"
 _ON_A_PAGE = f"(SELECT k.id FROM {HELD})"
@@ -80,6 +85,34 @@ async def drop_vanished(tx: Transaction) -> None:
         await memories.redate(tx, row["memory_id"])
     while gone := await tx.column(_WITHOUT_LINE):
         replaced = await tx.column(f"SELECT id FROM memories WHERE replaced_by IN {EACH}", (each(gone),))
+        await _note_placed(tx, gone)
+        requests = await tx.column(f"SELECT id FROM changes WHERE target_id IN {EACH}", (each(gone),))
+        asking = await job_outcomes.jobs_behind(tx, changes=requests)
+        await changes.remove(tx, requests)  # they hold the copy's words
+        await job_outcomes.advance(tx, asking, keep_text=True)
         await memories.remove(tx, gone)
         await memories.show_if_current(tx, replaced)
         await owe_compaction(tx, within=COMPACTION_DELAY)
+
+
+async def take_placed(tx: Transaction, note: str) -> Scope | None:
+    """Where the person had put this line's copy before it last went. Private if that project has gone."""
+    if (place := await marks.get(tx, PLACED + note)) is None:
+        return None
+    await marks.clear(tx, PLACED + note)
+    return Scope.of((await all_projects(tx)).get(place)) if place else PERSONAL
+
+
+async def _note_placed(tx: Transaction, memory_ids: Sequence[str]) -> None:
+    """Its line may come back. A copy that a waiting request to forget hides then comes back private."""
+    for note, place in await tx.all(
+        f"""SELECT n.id, CASE
+                WHEN k.scope = 'private' OR EXISTS (
+                    SELECT 1 FROM changes c WHERE state = 'waiting' AND (
+                        target_id = k.id OR c.id IN (SELECT change_id FROM suppressions WHERE memory_id = k.id))
+                ) THEN -1
+                WHEN {WAS_MOVED} THEN ifnull(k.project_id, 0) END AS place
+            FROM account_notes n CROSS JOIN memories k ON k.id = n.memory_id WHERE k.id IN {EACH} AND place NOT NULL""",
+        (each(memory_ids),),
+    ):
+        await marks.put(tx, PLACED + note, place)

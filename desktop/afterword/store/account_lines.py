@@ -26,8 +26,10 @@ async def add(tx: Transaction, account_id: int, state: LineState, lines: Iterabl
     await tx.run_many(change, [(account_id, state, *line) for line in lines])
 
 
-async def reassign(tx: Transaction, line_id: int, item: str) -> None:
-    await tx.update("account_lines", line_id, {"item": item})
+async def reassign(tx: Transaction, lines: Iterable[tuple[str, str, int]]) -> None:
+    """Each is an item, its dates, and the id of the line that now stands for it."""
+    change = "UPDATE account_lines SET item = ?1, dates = ?2 WHERE id = ?3 AND (item, dates) != (?1, ?2)"
+    await tx.run_many(change, list(lines))
 
 
 async def start_removing(tx: Transaction, ids: Iterable[int]) -> None:

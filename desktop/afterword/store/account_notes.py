@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from afterword.domain.time import Moment
-from afterword.store.database import Transaction
+from afterword.store import memories
+from afterword.store.database import EACH, Transaction, each
+from afterword.store.evidence import remove_evidence
 
 _INSERT = "INSERT INTO account_notes (account_id, id"
 
@@ -36,8 +38,17 @@ async def note_forgotten(tx: Transaction, account_id: int, notes: Mapping[str, M
 
 
 async def note_marked(tx: Transaction, account_id: int, notes: Mapping[str, Moment]) -> None:
-    """By someone else's mark on the server."""
+    """By someone else's mark on the server. An agent that has repeated the memory since does not keep it."""
     await _raise(tx, account_id, "marked_at", notes)
+    repeats = await tx.column(
+        f"""SELECT e.id FROM account_notes n CROSS JOIN evidence e ON e.memory_id = n.memory_id
+            WHERE n.account_id = ? AND n.id IN {EACH} AND e.said_at > n.marked_at AND NOT EXISTS (
+                SELECT 1 FROM evidence WHERE memory_id = n.memory_id AND said_at > n.marked_at
+                AND (+kind != 'agent' OR +change_id IS NOT NULL))""",
+        (account_id, each(notes)),
+    )
+    for row in await remove_evidence(tx, repeats) if repeats else ():
+        await memories.redate(tx, row["memory_id"])
 
 
 async def _raise(tx: Transaction, account_id: int, column: str, notes: Mapping[str, Moment]) -> None:

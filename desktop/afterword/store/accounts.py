@@ -115,12 +115,12 @@ async def store_choices(tx: Transaction, account_id: int, choices: Choices) -> N
         "INSERT OR IGNORE INTO account_projects SELECT ?, id FROM projects WHERE id = ?",
         [(account_id, project.id) for project in choices.projects if choices.share is not Share.ALL],
     )
-    await note_change(tx, account_id)
+    await note_change(tx)
 
 
-async def note_change(tx: Transaction, account_id: int) -> None:
+async def note_change(tx: Transaction) -> None:
     """Have the outbox looked at again."""
-    await tx.run("UPDATE accounts SET changes = changes + 1 WHERE id = ?", (account_id,))
+    await tx.run("UPDATE accounts SET changes = changes + 1 WHERE state != 'disconnected'")
 
 
 async def note_synced(tx: Transaction, account: Account, at: Moment) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from afterword.domain.memories import Statement
 from afterword.domain.scope import Scope
+from afterword.store.accounts import note_change
 from afterword.store.database import EACH, Row, Transaction, each
 from afterword.store.evidence import move_evidence
 from afterword.store.rows import scope_values, statement_values
@@ -12,6 +13,8 @@ from afterword.store.rows import scope_values, statement_values
 async def add(
     tx: Transaction, key: str, kind: str, statement: Statement, scope: Scope, target_id: str | None = None
 ) -> int:
+    if target_id:
+        await note_change(tx)
     identity = {"key": key, "kind": kind, "target_id": target_id}
     return await tx.insert("changes", identity | statement_values(statement) | scope_values(scope))
 
@@ -27,10 +30,12 @@ async def approve(tx: Transaction, change_id: int, memory_id: str) -> None:
 
 async def reject(tx: Transaction, change_id: int) -> None:
     await tx.update("changes", change_id, {"state": "rejected", "memory_id": None})
+    await note_change(tx)
 
 
 async def reopen(tx: Transaction, change_id: int) -> None:
     await tx.update("changes", change_id, {"state": "waiting"})
+    await note_change(tx)
 
 
 async def amend(
@@ -50,6 +55,15 @@ async def merge(tx: Transaction, change_id: int, twin: int) -> None:
 async def redirect(tx: Transaction, old_memory: str, new_memory: str) -> None:
     for column in ("memory_id", "target_id"):
         await tx.run(f"UPDATE changes SET {column} = ? WHERE {column} = ?", (new_memory, old_memory))
+
+
+async def redirect_requests(tx: Transaction, old_memory: str, new_memory: str, statement: Statement) -> None:
+    """Waiting requests to forget a memory now name its new wording."""
+    for change_id in await tx.column(
+        "SELECT id FROM changes WHERE target_id = ? AND +state = 'waiting'", (old_memory,)
+    ):
+        identity = {"target_id": new_memory, "key": f"forget {new_memory}"}
+        await tx.update("changes", change_id, identity | statement_values(statement))
 
 
 async def merge_projects(tx: Transaction, old: int, new: int) -> None:

@@ -6,10 +6,12 @@ from contextlib import closing
 from pathlib import Path
 
 from afterword.domain.time import Moment, now
+from afterword.store.account_copies import PLACED
 from afterword.store.database import EACH, Transaction, connect, each, translated
 
 _ACCOUNT_TABLES = ("accounts", "account_pages", "account_lines", "account_links", "account_notes", "account_copies")
 _PROJECTS = "SELECT a.account_id, p.id, p.folder FROM account_projects a JOIN projects p ON p.id = a.project_id"
+_PLACED_COPIES = f"SELECT name, at FROM marks WHERE name GLOB '{PLACED}*'"
 _PROBLEMS = "problems WHERE cause GLOB 'account:*'"
 _COPIES = "documents WHERE address GLOB 'context-use://*'"
 
@@ -124,6 +126,7 @@ def _accounts(live: sqlite3.Connection, restored: sqlite3.Connection) -> None:
             "INSERT INTO account_projects SELECT ?, id FROM projects WHERE id = ? AND folder = ?",
             live.execute(_PROJECTS),
         )
+        restored.executemany("REPLACE INTO marks VALUES (?, ?)", live.execute(_PLACED_COPIES))
         restored.execute(f"DELETE FROM {_PROBLEMS}")
         restored.executemany(
             "INSERT INTO problems (cause, title, action, page, announced) VALUES (?, ?, ?, ?, ?)",

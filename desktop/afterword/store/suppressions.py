@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from afterword.store.accounts import note_change
 from afterword.store.database import EACH, Transaction, each
 
 
@@ -9,11 +10,14 @@ async def add_suppressions(
     tx: Transaction, cause: str, change_id: int | None, column: str, targets: Iterable[tuple[int | str, str]]
 ) -> None:
     """Each target is a value for `column`, and a sentence. What is there already is not added again."""
+    rows = [(cause, change_id, target, sentence) for target, sentence in targets]
+    if rows and cause in ("request", "by-hand"):  # these hide memories and attachments from an account too
+        await note_change(tx)
     await tx.run_many(
         f"""INSERT INTO suppressions (cause, change_id, {column}, sentence) SELECT ?1, ?2, ?3, ?4
             WHERE NOT EXISTS (SELECT 1 FROM suppressions WHERE {column} = ?3
                               AND +cause = ?1 AND +change_id IS ?2 AND sentence = ?4)""",
-        [(cause, change_id, target, sentence) for target, sentence in targets],
+        rows,
     )
 
 

@@ -48,7 +48,7 @@ class PurgeTask:
         self.cuts |= {*plan.cuts, *plan.found.cuts()}
 
     def wording(self) -> Wording:
-        wording = Wording()
+        wording = Wording(as_of=self.target.as_of)
         for claim in self.claims:
             wording.add_claim(claim)
         for cut in self.cuts:

@@ -56,8 +56,8 @@ async def make_plan(
 ) -> Plan:
     """`wording` and `keys` hold what is known to go already. Messages up to `after_message` are not searched."""
     plan = Plan(chosen, wording)
-    rows = await db.all("SELECT id, key, text, subject, project_id, replaced_by FROM memories")
-    plan.memories = await _memories(db, chosen, rows, keys)
+    rows = await db.all("SELECT id, key, text, subject, project_id, said_at, replaced_by FROM memories")
+    plan.memories = await _memories(db, chosen, [row for row in rows if not wording.is_later(row["said_at"])], keys)
     gone = {memory.id for memory in plan.memories}
     others = [row for row in rows if row["id"] not in gone]
     await _add_memories(db, plan, others)
@@ -168,7 +168,7 @@ async def _add_changes(db: Queries, plan: Plan, gone: set[str], keys: frozenset[
     wording, find = plan.wording, await asyncio.to_thread(plan.wording.finder)
 
     def repeats_it(row: Row) -> bool:
-        if row["memory_id"] or row["target_id"]:
+        if row["memory_id"] or row["target_id"] or wording.is_later(row["said_at"]):
             return False
         key = row["key"].split()[0]
         if key in keys or (wording.tombstones and wording.tombstones.covers_key(key, row["said_at"])):

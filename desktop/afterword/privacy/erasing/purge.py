@@ -90,7 +90,7 @@ class Purge:
     async def preview(self, target: Target, progress: Progress = no_progress) -> Preview:
         await require(self._database, target)
         chosen = await chosen_by_target(self._database, target)
-        plan = await make_plan(self._database, chosen, Wording(), progress=progress)
+        plan = await make_plan(self._database, chosen, Wording(as_of=target.as_of), progress=progress)
         await self._add_paraphrases(plan)
         return await Preview.of(self._database, plan)
 
@@ -302,7 +302,7 @@ class Purge:
                 plan.found.doubtful["messages"].append((message_id, sentence))
 
     async def _forget_in(self, copy: Database, task: PurgeTask) -> None:
-        only_memories = task.target.memories and task.target == Target(task.target.memories, as_of=task.target.as_of)
+        only_memories = task.target.as_of or (task.target.memories and task.target == Target(task.target.memories))
         chosen = await chosen_by_tombstones(copy, self._tombstones, messages=not only_memories)
         await add_excerpts(copy, chosen, task.target)
         plan = await make_plan(copy, chosen, task.wording(), keys=frozenset(task.keys))

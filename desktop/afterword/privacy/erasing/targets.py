@@ -36,6 +36,7 @@ class Target:
     excerpts: tuple[tuple[str, str], ...] = ()  # a message's fingerprint in hex, and a sentence of it or "" for all
     import_id: int = 0  # only for taking back
     as_of: int = 0  # the moment of forgetting, if that was earlier and on another computer
+    spared: tuple[str, ...] = ()  # earlier versions that the other computer has not forgotten
 
     @classmethod
     def of_projects(cls, projects: Sequence[Project]) -> "Target":
@@ -130,7 +131,7 @@ async def chosen_by_target(db: Queries, target: Target) -> Chosen:
                       WHERE t.retired_id IN {EACH} AND t.action = 'merge'"""
     named = [*target.memories, *await db.column(merged_into, (each(target.memories),))]
     earlier = [memory.id for memory_id in named for memory in await Memories(db).history(memory_id)]
-    chosen.memories += dict.fromkeys([*named, *earlier])
+    chosen.memories += dict.fromkeys([*named, *(one for one in earlier if one not in target.spared)])
     chosen.by_name = bool(target.memories)
     chosen.attachments += target.attachments
     chosen.changes += target.requests

@@ -74,6 +74,7 @@ class Wording:
     """
 
     tombstones: Tombstones | None = None  # for a restored backup: whatever they cover goes too
+    as_of: Moment = 0  # if it was forgotten on another computer: what has been said here since then stays
     claims: dict[Stems, set[int | None]] = field(default_factory=dict)
     exact: dict[str, set[Cut]] = field(default_factory=dict)
     _index: StemIndex = field(default_factory=StemIndex)
@@ -87,6 +88,9 @@ class Wording:
 
     def __bool__(self) -> bool:
         return bool(self.tombstones or self.claims or self.exact or self._quotes or self._sentences)
+
+    def is_later(self, said_at: Moment | None) -> bool:
+        return 0 < self.as_of < (said_at or 0)
 
     def add_claim(self, claim: Stems, project_id: int | None = None) -> None:
         if claim:
@@ -151,10 +155,13 @@ class Wording:
         prefilter = Prefilter(self.claims, [text for text, cuts in self.exact.items() if any(c.anywhere for c in cuts)])
         near = {*self._quotes, *self._sentences, *self._replies}
         moments = {cut.said_at for cuts in self.exact.values() for cut in cuts if not cut.anywhere}
+        replied = {cut.said_at for cuts in self.exact.values() for cut in cuts}  # a reply may come after `as_of`
 
         def find(
             text: str, said_at: Moment | None, project: int | None, message: int | None, talk: int | None
         ) -> Sequence[Cut]:
+            if self.is_later(said_at) and message not in near and said_at not in replied:
+                return ()
             is_suspect = message in near or said_at in moments or talk in self._nearby or prefilter.passes(text)
             if not (is_suspect or self.tombstones):
                 return ()
