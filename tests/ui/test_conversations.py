@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QDateEdit, QPlainTextEdit
 
 from afterword.conversations.typeahead import find_memories
 from afterword.domain.memories import EvidenceKind
+from afterword.domain.review import Origin
 from afterword.domain.scope import Reach
 from afterword.privacy.causes import Cause
+from afterword.privacy.erasing.targets import Target
 from afterword.ui.reader.cards import REASONS
 from afterword.ui.reader.transcript import Transcript
 from tests.support.agents import briefing, grant, repository
@@ -130,6 +132,20 @@ async def test_a_sentence_is_hidden_and_shown_again(app, shell, page, shop):
     click(page, "Unhide")
     await eventually(lambda: "Hidden from agents" not in shown_text(page.reader))
     assert "Redis" in (await app.recall.answer("redis workers", reach, 1000)).text
+
+
+async def test_a_sentence_taken_for_a_repeat_is_unhidden(app, shell, page, shop):
+    await teach(app, turn("The launch went live in Oslo at noon. Rename the module.", conversation="launch", cwd=shop))
+    await teach(app, turn("Personal: Lives in Oslo.", conversation="home"))
+    [memory] = await find_memories(app.database, "Oslo", limit=1)
+    await app.purge.forget(Target((memory.id,)), Origin.WINDOW)
+    await look_up(shell, page, "went live")
+    assert "may repeat something that you forgot" in shown_text(page.reader)
+    assert not find_button(page, "Unhide")
+    select(page, "went live")
+    click(page, "Unhide")
+    await eventually(lambda: "may repeat" not in shown_text(page.reader))
+    assert page.feedback.text() == "It no longer counts as a repeat."
 
 
 async def test_a_selection_is_copied_and_forgotten(app, shell, page):

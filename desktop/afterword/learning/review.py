@@ -64,13 +64,16 @@ class Review:
                 await self.discard(tx, job_id, origin)
         return Selection(tuple(discarded), decided.changes, decided.attachments)
 
-    async def undo(self, decided: Selection, origin: Origin) -> None:
+    async def undo(self, decided: Selection, origin: Origin) -> Selection:
+        """Returns what waits again, which lacks what has been forgotten since."""
+        reopened, attachments = [], []
         for some in batches(decided.changes, _PER_TRANSACTION):
             async with self._database.transaction() as tx:
                 for change_id in some:
                     if waiting := await changes.reopen(tx, change_id):
                         await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, changes=[waiting]), text=True)
                         await record_decision(tx, "undid", origin, change_id=waiting)
+                        reopened.append(waiting)
         async with self._database.transaction() as tx:
             for row in await tx.all(
                 f"SELECT * FROM attachments WHERE id IN {EACH} AND state != 'waiting'", (each(decided.attachments),)
@@ -80,6 +83,8 @@ class Review:
                 await decide_attachments(tx, [row["id"]], "waiting")
                 await reopen_jobs(tx, await job_outcomes.jobs_behind(tx, attachments=[row["id"]]), text=False)
                 await record_decision(tx, "undid", origin, attachment_id=row["id"])
+                attachments.append(row["id"])
+        return Selection(changes=tuple(reopened), attachments=tuple(attachments))
 
     async def amend(self, change_id: int, *, text: str | None = None, scope: Scope | None = None) -> None:
         """Reword a waiting change, or give it another scope."""

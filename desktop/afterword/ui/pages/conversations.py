@@ -106,8 +106,18 @@ class ConversationsPage(ListPage):
         self.reader.transcript.setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        """Drop the words. They may be forgotten before it shows again, and a search can take seconds."""
         super().hideEvent(event)
         self._answered = None
+        if event.spontaneous():
+            return
+        self.reader.title.clear()
+        if self.search.query:
+            self._choose_next = self._choose_next or [entry.key for entry in self.list.chosen]
+            self.list.show_entries([])
+            if not self.reader.transcript.conversation:
+                self._opened = None
+                self._set_aside("", "")
 
     @property
     def _question(self) -> tuple[str, Filter]:
@@ -115,12 +125,12 @@ class ConversationsPage(ListPage):
 
     async def refresh(self) -> None:
         self.filters.list_choices(await self.app.conversations.sources(), await self.app.projects.all())
+        await self.reader.describe()
         query, only = question = self._question
         if query:
             await self._search(question)
         else:
             self._show(question, await self.app.conversations.page(only, limit=self.list.wanted))
-        await self.reader.describe()
 
     async def _search(self, question: tuple[str, Filter]) -> None:
         is_new = question != self._answered
@@ -151,8 +161,10 @@ class ConversationsPage(ListPage):
         self.list.show_entries(entries)
         self._left.setVisible(bool(entries or query or only != Filter()))
         if self._choose_next is not None and entries:
-            is_elsewhere = self._opened == (*self._choose_next, "")  # it was opened from another page
-            self.list.choose(*self._choose_next, "" if is_elsewhere else entries[0].key)
+            # One that another page opened stays in the reader, even if the list lacks it.
+            is_open = any(self._opened == (key, "") for key in self._choose_next)
+            fallback = [] if is_open else [entries[0].key]
+            self.list.choose(*self._choose_next, *fallback)
             self._choose_next = None
         if not entries:
             self._explain_emptiness(narrowed=only != Filter(), searched=bool(query))

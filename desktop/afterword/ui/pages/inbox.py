@@ -104,8 +104,10 @@ class InboxPage(ListPage):
         changes = await inbox.all_changes()
         entries = list(inbox_entries(await titled(self.app, await self.list.load(inbox.to_decide))))
         await self.list.measure(entries)
-        if self._editor:  # the rows stay as they are until it closes
+        await self.context.retitle()
+        if self._editor:  # no row comes or moves until it closes
             if self._editor.change.id in changes:
+                self.list.correct_entries(entries)
                 return
             self._close_editor()
             self.say("What you were editing was decided elsewhere.")
@@ -232,10 +234,9 @@ class InboxPage(ListPage):
         async with self._turn:
             if not self._undoable:
                 return
-            decided = self._undoable.pop()
-            await self.app.review.undo(decided, Origin.WINDOW)
-        self._choose_next = [*(f"c{n}" for n in decided.changes[:1]), *(f"a{n}" for n in decided.attachments[:1])]
-        self.say(f"Put back {decided.summary}.")
+            back = await self.app.review.undo(self._undoable.pop(), Origin.WINDOW)
+        self._choose_next = [*(f"c{n}" for n in back.changes[:1]), *(f"a{n}" for n in back.attachments[:1])]
+        self.say(f"Put back {back.summary}." if back else "That can no longer be undone.")
 
     def _edit_chosen(self) -> Work:
         item = self.chosen

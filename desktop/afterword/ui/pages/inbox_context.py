@@ -57,6 +57,13 @@ class Context(Card):
         if self._occasions and self.turns and self.turns.conversation:
             self._shell.show("conversations", self._occasions[self._place])
 
+    async def retitle(self) -> None:
+        """The title may be words that have been forgotten since."""
+        if self.turns and (shown := self.turns.conversation):
+            for one in await self._shell.app.conversations.named([shown.external_id]):
+                if one.key == shown.key and shown is self.turns.conversation:
+                    self.title.setText(one.title)
+
     async def _build_turns(self) -> Transcript:
         """Importing the reader here would stall the window as it opens."""
         reader = await asyncio.to_thread(importlib.import_module, "afterword.ui.reader.transcript")

@@ -38,6 +38,7 @@ class MemoriesPage(ListPage):
         self.history = QCheckBox("Include replaced")
         self.use_list(EntryList("Results"))
         self.panel = ListPanel(self.list, EmptyState("memories"))
+        self._asked_for: list[str] = []  # the id of a memory to list, however far down it stands
         self._build_commands()
         self.title_row.insertWidget(1, self.tabs)
         question = row(self.search, self.scopes, self.history, grow=self.search)
@@ -72,14 +73,19 @@ class MemoriesPage(ListPage):
     def begin(self, action: Memory) -> None:
         """Show this memory."""
         self.history.setChecked(bool(action.replaced_by))
-        self._turn_to_memory(action.id, action.text)
+        self._turn_to_memory(action.id)
 
-    def _turn_to_memory(self, memory_id: str, query: str = "") -> None:
+    def _turn_to_memory(self, memory_id: str) -> None:
+        """Not by a search for its words, which would stay in the box once it is forgotten."""
         self.tabs.setCurrentIndex(0)
         self.scopes.choose(None)
-        self.search.setText(query)
-        self._choose_next = [memory_id]
+        self.search.clear()
+        self._choose_next = self._asked_for = [memory_id]
         self.reload()
+
+    def ask_again(self) -> None:
+        self._asked_for = []
+        super().ask_again()
 
     def _go_to_results(self) -> None:
         if self.list.entries:
@@ -97,8 +103,9 @@ class MemoriesPage(ListPage):
     async def refresh(self) -> None:
         self.scopes.list_projects(await self.app.projects.all())
         of_memories, query, scope, history = question = self._question
+        asked_for = self._asked_for
         entries = await (self._memories(query, scope, history) if of_memories else self._attachments(query, scope))
-        if question != self._question:
+        if (question, asked_for) != (self._question, self._asked_for):
             return
         self._explain_emptiness(narrowed=bool(query or scope))
         self.panel.show_entries(entries)
@@ -113,7 +120,9 @@ class MemoriesPage(ListPage):
         if query:
             found = await find_memories(self.app.database, query, scope=scope, history=history, limit=self.list.wanted)
             return list(map(_entry, self.list.first_of(found)))
-        return list(map(_entry, await self.list.load(partial(self.app.memories.page, scope=scope, history=history))))
+        listed = await self.list.load(partial(self.app.memories.page, scope=scope, history=history))
+        missing = set(self._asked_for).difference(memory.id for memory in listed)
+        return list(map(_entry, [*await self.app.memories.get_many(list(missing)), *listed]))
 
     async def _attachments(self, query: str, scope: Scope | None) -> list[ListEntry]:
         kept = partial(self.app.attachments.kept, containing=query, scope=scope)

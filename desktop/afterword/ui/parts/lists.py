@@ -8,6 +8,7 @@ from PySide6.QtCore import (
     QAbstractListModel,
     QItemSelection,
     QItemSelectionModel,
+    QModelIndex,
     QPoint,
     QSignalBlocker,
     Qt,
@@ -138,6 +139,20 @@ class EntryList(QListView):
             self._return_to(place, rows)
         self.chosen_changed.emit()
         self._look_ahead()
+
+    def correct_entries(self, entries: Iterable[ListEntry]) -> None:
+        """Update or remove the listed rows, and add or move none. One that is covered stays, with its widget."""
+        fresh = {entry.key: entry for entry in entries}
+        for row, entry in reversed(list(enumerate(self.entries))):
+            if self.indexWidget(self._model.index(row)):
+                continue
+            if entry.key in fresh:
+                self.entries[row] = fresh[entry.key]
+            else:
+                self._model.beginRemoveRows(QModelIndex(), row, row)
+                del self.entries[row]
+                self._model.endRemoveRows()
+        self.doItemsLayout()
 
     def choose(self, *keys: str) -> None:
         """The first of them that is listed, if any is."""

@@ -138,7 +138,8 @@ class Reader(Card):
     async def _toggle_hidden(self, selection: TextSelection) -> None:
         if selection.can_be_unhidden:
             await self._app.selections.unhide(selection, Origin.WINDOW)
-            self._page.say("You no longer hide it.")
+            is_repeat = selection.is_taken_for_forgotten
+            self._page.say("It no longer counts as a repeat." if is_repeat else "You no longer hide it.")
             return
         await self._app.selections.hide(selection, Origin.WINDOW)
         stays = any(one.state == "kept" for one in selection.turn.learned)
