@@ -53,12 +53,18 @@ class Agents:
         caller = Caller(agent, conversation, request["folder"], request["token"], request.get("deadline"))
         name, arguments = request["tool"], request["arguments"]
         match name:
-            case "recall" | "read_on" | "list_memories":
-                return str((await getattr(self.tools, name)(caller, **arguments)).text)
+            case "recall":
+                return (await self.tools.recall(caller, **arguments)).text
+            case "read_on":
+                return (await self.tools.read_on(caller, **arguments)).text
+            case "list_memories":
+                return (await self.tools.list_memories(caller, **arguments)).text
             case "continue_conversation":
                 return (await self.tools.continue_conversation(caller, **arguments, wait=wait)).text
-            case "remember" | "forget":
-                return str(await getattr(self.tools, name)(caller, **arguments))
+            case "remember":
+                return await self.tools.remember(caller, **arguments)
+            case "forget":
+                return await self.tools.forget(caller, **arguments)
             case "status":
                 return status_text(await self.tools.status(caller))
         raise UsageError(f"The running app has no tool {name!r}.", "Quit Afterword and start it again.")

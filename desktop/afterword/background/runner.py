@@ -110,7 +110,8 @@ class Background:
 
     async def _on_query(self, asked: dict[str, Any]) -> dict[str, Any]:
         """All the work of `afterword recall`, which then need not open the database."""
-        reach, tokens = await self._app.recall_limits(asked["folder"] and Path(asked["folder"]), asked["budget"])
+        folder = None if asked["folder"] is None else Path(asked["folder"])
+        reach, tokens = await self._app.recall_limits(folder, asked["budget"])
         reply = await self._recall.answer(asked["query"], reach, tokens)
         return {"data": reply_json(reply), "text": for_people(reply, asked["budget"])}
 

@@ -76,8 +76,10 @@ class MoveRepair:
             self._is_settled = not await report_stale_entries(self._app)
 
     async def _repair(self) -> None:
+        if not is_installed_for_good():
+            return
         repaired = []
-        for entry in await stale_entries(self._app) if is_installed_for_good() else ():
+        for entry in await stale_entries(self._app):
             with suppress(AfterwordError):  # then it is reported
                 await entry.repair()
                 repaired.append(entry)

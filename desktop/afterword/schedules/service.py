@@ -78,11 +78,14 @@ class Schedules:
 
     async def reject(self, ref: str, origin: Origin) -> None:
         async with self._database.transaction() as tx:
-            await schedules.remove(tx, _require_waiting(await _decided(tx, ref, "rejected", origin)).id)
+            schedule = _require_waiting(await records.find(tx, ref))
+            await _decided(tx, ref, "rejected", origin)
+            await schedules.remove(tx, schedule.id)
 
     async def cancel(self, ref: str, origin: Origin) -> None:
         async with self._database.transaction() as tx:
-            await schedules.remove(tx, (await _decided(tx, ref, "cancelled", origin)).id)
+            schedule = await _decided(tx, ref, "cancelled", origin)
+            await schedules.remove(tx, schedule.id)
             await _clear_if_all_seen(tx)
 
 

@@ -32,8 +32,8 @@ class ListPage(Page):
     def add_list(self, entries: EntryList, empty: EmptyState) -> None:
         self.use_list(entries)
         self.panel = ListPanel(entries, empty)
-        self._buttons = row(STRETCH)
-        bar = holding(self._buttons, visible=False)
+        self._left_buttons, self._right_buttons = row(), row()
+        bar = holding(row(self._left_buttons, STRETCH, self._right_buttons), visible=False)
         add(self.body, self.panel, bar, grow=self.panel)
         entries.chosen_changed.connect(lambda: bar.setVisible(bool(self._conditions and entries.entries)))
 
@@ -53,7 +53,7 @@ class ListPage(Page):
     def add_action(self, text: str, keys: Sequence[str], act: Act, when: Act = bool, *, apart: bool = False) -> QAction:
         """With a button under the list. One that stands `apart` is at the far right."""
         action = self.action(text, keys, act, when)
-        self._buttons.insertWidget(self._buttons.count() - (not apart), button_for(action))
+        (self._right_buttons if apart else self._left_buttons).addWidget(button_for(action))
         return action
 
     def ask_again(self) -> None:

@@ -107,7 +107,12 @@ class Page(QWidget):
 
     def doing(self, run: Callable[Given, object], *given: Given.args, **named: Given.kwargs) -> Callable[[], object]:
         """For a button, a key or a signal. It calls `run`, and hands a coroutine that this returns to `do`."""
-        return lambda: self.do(work) if asyncio.iscoroutine(work := run(*given, **named)) else None
+
+        def start() -> None:
+            if asyncio.iscoroutine(work := run(*given, **named)):
+                self.do(work)
+
+        return start
 
     def refresher(self, refresh: Callable[[], Awaitable[object]]) -> Refresher:
         """For a part that is read apart from the page's own refresh."""

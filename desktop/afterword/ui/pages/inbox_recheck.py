@@ -33,10 +33,14 @@ class RecheckBanner(Banners):
         self._page = page
         self._is_over = False
         # Its own, since the first look takes a while, and the inbox must not wait for it.
-        self.refresh = page.refresher(self._look).now
+        self._refresher = page.refresher(self._look)
+
+    def refresh(self) -> None:
+        if not self._is_over:
+            self._refresher.now()
 
     async def _look(self) -> None:
-        items = [] if self._is_over else await self._page.app.recheck.items()
+        items = await self._page.app.recheck.items()
         detail = f"This version would not have made {count_of(items)}. Nothing has been changed."
         offers = [("Review…", self._page.doing(_review, self._page)), ("Later", self._put_off)]
         self.show_notes(Note(_QUESTION, detail, offers) if items and not self._is_over else None)

@@ -67,7 +67,8 @@ class Dialog(QDialog):
         self.error, self.progress = Advice(danger=True, selectable=True, visible=False), ProgressLine()
         self.form = QFormLayout(horizontalSpacing=PADDING, verticalSpacing=GAP)
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self._body = column(self.heading, *[Advice(text, selectable=True)] if text else [], self.form, spacing=12)
+        explanation = [Advice(text, selectable=True)] if text else []
+        self._body = column(self.heading, *explanation, self.form, spacing=12)
         self.buttons = QDialogButtonBox()
         self.go = self.buttons.addButton(literal(verb), QDialogButtonBox.ButtonRole.AcceptRole)
         self.cancel = self.buttons.addButton(literal(cancel), QDialogButtonBox.ButtonRole.RejectRole)

@@ -52,7 +52,9 @@ class _Model(QAbstractListModel):
         return entry.title if role == _Role.DisplayRole else None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
-        """Only a tick can be changed, so any value turns it over."""
+        """Only a tick can be changed, and any value turns it over."""
+        if role != _Role.CheckStateRole:
+            return False
         self._view.set_ticks(self._view.ticks ^ {self._view.entries[index.row()].key})
         self.dataChanged.emit(index, index)
         return True

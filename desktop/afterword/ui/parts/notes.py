@@ -109,7 +109,8 @@ class ProgressLine(QWidget):
             self._works[work] = activity
         else:
             self._works.pop(work, None)
-        for label, done, total in list(self._works.values())[-1:]:
+        if self._works:
+            label, done, total = list(self._works.values())[-1]
             self.label.setText(label)
             self.bar.setMaximum(_BAR_STEPS if total else 0)
             self.bar.setValue(_BAR_STEPS * min(done, total) // total if total else 0)

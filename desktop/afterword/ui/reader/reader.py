@@ -42,7 +42,7 @@ class Reader(Card):
         self._actions = (self._remember, self._hide, self._copy, self._forget)
         self.menu = QMenu(page, toolTipsVisible=True)
         self._resume = self.menu.addAction("Copy the command that &resumes it", self._copy_command)
-        self.menu.addAction("Copy its &id", lambda: page.copy(on.conversation.external_id) if on.conversation else None)
+        self.menu.addAction("Copy its &id", self._copy_id)
         self.menu.addSeparator()
         self.menu.addAction("&Forget this conversation…", page.doing(self._forget_conversation))
         more = menu_button("More", self.menu, "More for this conversation")
@@ -151,6 +151,10 @@ class Reader(Card):
 
     def _copy_command(self) -> None:
         self._page.copy(self._resume_command, "Copied. Run it in a terminal.")
+
+    def _copy_id(self) -> None:
+        if conversation := self.transcript.conversation:
+            self._page.copy(conversation.external_id)
 
     async def _forget_it(self, selection: TextSelection) -> None:
         what = "these sentences" if selection.span else "this message"
