@@ -315,7 +315,7 @@ async def test_a_request_to_forget_is_previewed_and_left_out_of_approve_all(app,
     await teach(app, turn("Personal: Likes tea."))
     (memory,) = await app.memories.page()
     await AgentProposals(app.database, app.review, app.pauses, app.tombstones).forget(
-        Proposer("codex", "c", None), memory
+        Proposer("codex", "c", None), memory.id
     )
     page = await open_page(shell, "inbox")
     assert find_button(page, "Approve all") is None
