@@ -27,6 +27,7 @@ from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import add_attachment, attach
 from afterword.store.conversations import chosen_project, conversation_row, drop_title, note_folders, set_titles
 from afterword.store.database import Database, Transaction, batches
+from afterword.store.evidence import link_loose_quotes
 from afterword.store.imports import note_messages
 from afterword.store.known_secrets import save_changes
 from afterword.store.messages import insert_messages, note_providers
@@ -116,6 +117,8 @@ class Store:
                 await self._take(state, thread, messages)
             await insert_messages(tx, state.rows)
             await hide_arrived(tx)
+            if state.rows:
+                await link_loose_quotes(tx)
             await note_folders(tx, _working_folders(batch, state.known))
             await state.unstored.hide_echoes()
             await store_actions(tx, state.actions, again=again)

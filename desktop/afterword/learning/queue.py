@@ -1,6 +1,5 @@
 """The job queue: what makes a job, which is due next, and when one that failed is tried again."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -211,25 +210,6 @@ async def messages_of(db: Queries, job_id: int) -> tuple[Message, ...]:
     return tuple(messages)
 
 
-async def learn_again(tx: Transaction, change_id: int) -> list[int]:
-    """A request to forget was rejected, so what it kept from the curator is queued. Returns the jobs that it leaves."""
-    rows = await tx.all(
-        """SELECT m.job_id, m.conversation_id, max(m.said_at), json_group_array(m.id) FROM messages m
-           WHERE (m.id IN (SELECT message_id FROM suppressions WHERE change_id = :change)
-                  OR m.conversation_id IN (SELECT conversation_id FROM suppressions WHERE change_id = :change))
-             AND m.text != ''
-             AND NOT EXISTS (SELECT 1 FROM evidence WHERE message_id = m.id AND change_id IS NOT :change)
-             AND EXISTS (SELECT 1 FROM job_events WHERE job_id = m.job_id AND state = 'learning' AND at >= (
-                 SELECT min(at) FROM job_events JOIN evidence USING (job_id) WHERE change_id = :change))
-           GROUP BY m.job_id""",
-        {"change": change_id},
-    )
-    for old_job, conversation_id, said_at, ids in rows:
-        builtin = await tx.value("SELECT builtin FROM jobs WHERE id = ?", (old_job,))
-        await assign_messages(tx, json.loads(ids), await open_job(tx, conversation_id, said_at, builtin=builtin))
-    return [row["job_id"] for row in rows]
-
-
 async def require(tx: Transaction, table: str, ids: Sequence[int]) -> None:
     """Refuse the whole request if one of its ids is wrong."""
     for missing in await tx.column(
@@ -253,7 +233,12 @@ async def _batch(tx: Transaction, conversation_id: int, *, with_remainder: bool)
     for group, full in _groups(rows):
         if full or with_remainder:
             said_at = max((row["said_at"] for row in group if row["said_at"] is not None), default=None)
-            job_id = await open_job(tx, conversation_id, said_at)
+            builtin = await tx.value(  # such a job stands for messages that a restore took away
+                """SELECT 1 FROM jobs WHERE conversation_id = ? AND builtin AND ifnull(said_at >= ?, 1)
+                   AND NOT EXISTS (SELECT 1 FROM messages WHERE job_id = jobs.id)""",
+                (conversation_id, group[0]["said_at"]),
+            )
+            job_id = await open_job(tx, conversation_id, said_at, builtin=bool(builtin))
             await assign_messages(tx, (row["id"] for row in group), job_id)
 
 

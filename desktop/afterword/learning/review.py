@@ -182,7 +182,7 @@ class Review:
             await record_decision(tx, "approved" if approved else "rejected", origin, change_id=change_id)
             decided.append(change_id)
             if kind == "forget":
-                jobs += await queue.learn_again(tx, change_id)
+                jobs += await job_outcomes.learn_again(tx, change_id)
         await self.advance_jobs(tx, jobs + await job_outcomes.jobs_behind(tx, changes=decided))
         return decided
 

@@ -1,7 +1,7 @@
 """Works out which words of a conversation its requests not to remember cover. It reads and writes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.time import Moment
@@ -51,18 +51,31 @@ class Cover:
         claims = {claim for claim in map(gist, self.claims) if len(claim) > 1 or (asks and distinctive(claim))}
         first = min(self.sentences, default=0)
         for message in messages if claims else ():
-            if message.role is not Role.USER or message.id < first:
-                said = gist(message.text)
+            if message.role is not Role.USER or message.id <= first:
+                text = message.text
+                if message.role is Role.USER and message.id == first:
+                    text = text[: min(map(text.find, self.sentences[first]), default=0)]
+                said = gist(text)
                 likely = [claim for claim in claims if len(claim & said) >= needed(claim)]
-                for sentence in sentences(message.text) if likely else ():
+                for sentence in sentences(text) if likely else ():
                     if any(_repeats(sentence, claim) for claim in likely):
                         self.sentences.setdefault(message.id, set()).add(sentence)
 
 
 class Reading:
-    """One conversation, in the order in which it was said. Messages up to the id `read` were read before."""
+    """One conversation, in the order in which it was said. Messages up to the id `read` were read before.
 
-    def __init__(self, messages: Sequence[Message], read: int, earlier: Sequence[OpenRequest]) -> None:
+    What was said in the private `pauses` is missing, so a request that reaches across one is never sure.
+    """
+
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        read: int,
+        earlier: Sequence[OpenRequest],
+        pauses: Sequence[tuple[Moment, Moment]] = (),
+    ) -> None:
+        self._pauses = pauses
         self.covers: list[Cover] = []
         self._messages = messages
         self._earlier = list(earlier)
@@ -99,7 +112,9 @@ class Reading:
         end = end_of_stretch(message.text) if self._open else None
         for extent in (Extent.NEXT, Extent.ONWARD):
             if (held := self._open.pop((message.speaker, extent), None)) and end != 0:
-                if extent is Extent.ONWARD and end is None and not held[0].asks and may_end_stretch(message.text):
+                is_sure = end is None and not held[0].asks
+                may_end = is_sure and extent is Extent.ONWARD and may_end_stretch(message.text)
+                if (may_end or (is_sure and self._is_paused(held[1], message.said_at))) and sentences(message.text):
                     request = Request(sentences(message.text)[0], extent, "", sure=False, names_fact=False)
                     held = Cover(request, message), message.said_at  # the rest is hidden, and waits for the person
                     self.covers.append(held[0])
@@ -114,6 +129,9 @@ class Reading:
         for request in requests_in(message.text, answers):
             if stretch and request.extent not in (Extent.CONVERSATION, Extent.PREVIOUS):
                 continue  # it is covered already
+            if request.extent is Extent.PREVIOUS:
+                said = (one.said_at for one in reversed(self._messages[:index]) if one.role is Role.USER)
+                request = replace(request, sure=request.sure and not self._is_paused(next(said, None), message.said_at))
             self.covers.append(cover := Cover(request, message))
             forward = request.extent in (Extent.NEXT, Extent.ONWARD)
             end = end_of_stretch(request.covers) if forward else None
@@ -133,6 +151,9 @@ class Reading:
             self.covers.append(cover := Cover(request, message))
             for one in between:
                 cover.add(one)
+
+    def _is_paused(self, since: Moment | None, until: Moment | None) -> bool:
+        return since is not None and until is not None and any(since < b and a < until for a, b in self._pauses)
 
     def _cover(self, cover: Cover, message: Message, words: str) -> None:
         cover.add(message, words)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from afterword.domain.attachments import Reading
 from afterword.domain.scope import Scope
 from afterword.domain.time import Moment
-from afterword.store.database import EACH, Transaction, each
+from afterword.store.database import EACH, Row, Transaction, each
 from afterword.store.rows import scope_values
 
 # Format it with an attachment's id.
@@ -20,6 +20,12 @@ async def add_attachment(
 ) -> int:
     values = {"sha256": sha256, "name": name, "media_type": media_type, "size": size, "said_at": said_at}
     return await tx.insert("attachments", values | scope_values(scope))
+
+
+async def copy_attachment(tx: Transaction, row: Row) -> None:
+    """From another copy of the database, as a private one whose text is still to be read."""
+    kept = ("sha256", "name", "media_type", "size", "said_at", "state", "secret")
+    await tx.insert("attachments", {name: row[name] for name in kept} | {"scope": "private"})
 
 
 async def attach(tx: Transaction, attachment_id: int, fingerprint: bytes) -> None:

@@ -1,11 +1,12 @@
 """The record of what was decided, and where."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from afterword.domain.review import Origin
 from afterword.domain.time import Moment, now
 from afterword.store.attachment_listing import Attachments
-from afterword.store.database import Queries, Transaction
+from afterword.store.database import Queries, Row, Transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,15 @@ async def record_decision(
         """INSERT INTO decisions (at, verb, origin, job_id, change_id, attachment_id, memory_id, detail)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         (now(), verb, origin, job_id, change_id, attachment_id, memory_id, detail),
+    )
+
+
+async def copy_decisions(tx: Transaction, rows: Iterable[Row], memory_id: str) -> None:
+    """About a memory, from another copy of the database."""
+    await tx.run_many(
+        """INSERT INTO decisions (at, verb, origin, memory_id) SELECT ?1, ?2, ?3, ?4
+           WHERE NOT EXISTS (SELECT 1 FROM decisions WHERE memory_id = ?4 AND at = ?1 AND verb = ?2)""",
+        [(row["at"], row["verb"], row["origin"], memory_id) for row in rows],
     )
 
 

@@ -36,6 +36,22 @@ async def link_evidence(tx: Transaction, change_id: int, memory_id: str | None) 
     await tx.run("UPDATE evidence SET memory_id = ? WHERE change_id = ?", (memory_id, change_id))
 
 
+async def link_loose_quotes(tx: Transaction) -> None:
+    """A restore keeps some quotes whose messages the backup lacks. Each hides its sentence again once that is back."""
+    await tx.run(
+        """UPDATE evidence AS e SET message_id = found.message_id FROM (
+               SELECT e.id, min(m.id) AS message_id FROM evidence e INDEXED BY evidence_by_message
+               CROSS JOIN conversations c ON c.external_id = e.conversation AND c.source = e.source
+               CROSS JOIN messages m ON m.conversation_id = c.id AND m.said_at IS e.said_at AND m.text != ''
+               WHERE e.message_id IS NULL AND e.copy_of IS NULL AND e.kind != 'agent' AND e.quote != ''
+                 AND NOT EXISTS (SELECT 1 FROM imported WHERE evidence_id = e.id) AND instr(m.text, e.quote)
+                 AND (e.change_id IS NOT NULL OR (SELECT scope FROM memories WHERE id = e.memory_id) = 'private'
+                      OR e.memory_id IN (SELECT memory_id FROM suppressions WHERE cause = 'edited'))
+               GROUP BY e.id
+           ) AS found WHERE e.id = found.id"""
+    )
+
+
 async def return_evidence(tx: Transaction, memory_id: str, change_id: int) -> None:
     """The memory's quotes wait with this change."""
     await tx.run("UPDATE evidence SET memory_id = NULL, change_id = ? WHERE memory_id = ?", (change_id, memory_id))

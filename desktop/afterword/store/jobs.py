@@ -76,6 +76,13 @@ async def use_builtin(tx: Transaction, job_ids: Sequence[int] | None) -> list[in
     return moved
 
 
+async def keep_from_models(tx: Transaction, job_ids: Iterable[int]) -> None:
+    """Learned ones too, since a model may be asked for their summaries."""
+    ids = list(job_ids)
+    await use_builtin(tx, ids)
+    await tx.run(f"UPDATE jobs SET builtin = 1 WHERE id IN {EACH}", (each(ids),))
+
+
 async def note_builtin_reasons(tx: Transaction, reasons: Iterable[tuple[str | None, int]]) -> None:
     await tx.run_many("UPDATE jobs SET builtin_reason = ?1 WHERE id = ?2 AND builtin_reason IS NOT ?1", reasons)
 

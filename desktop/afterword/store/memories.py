@@ -62,7 +62,9 @@ async def confirm(tx: Transaction, memory_id: str, said_at: Moment | None) -> No
     await _rank(tx, await _sharing_a_slot(tx, [memory_id]))
 
 
-async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence) -> None:
+async def reword(
+    tx: Transaction, memory: Memory, statement: Statement, evidence: Evidence, at: Moment | None = None
+) -> None:
     """The memory keeps its id. Its old wording becomes a hidden earlier version, with a copy of the evidence.
 
     Other earlier versions are hidden too if they have a word that was taken out.
@@ -73,7 +75,7 @@ async def reword(tx: Transaction, memory: Memory, statement: Statement, evidence
     if twin := await find_equal(tx, statement, memory.scope):
         await _absorb(tx, memory.id, twin)
     kept_at = await tx.value("SELECT kept_at FROM memories WHERE id = ?", (memory.id,))
-    said_at = max(now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
+    said_at = max(at or now(), 1 + (kept_at if memory.said_at is None else memory.said_at))
     await tx.update("memories", memory.id, statement_values(statement) | {"key": statement.key, "said_at": said_at})
     earlier = await insert(tx, memory.statement, memory.scope, memory.said_at, kept_at)
     detail = gist(memory.text) - gist(statement.text)

@@ -14,8 +14,10 @@ async def all_projects(db: Queries) -> dict[int, Project]:
     return {row["id"]: Project(*row) for row in rows}
 
 
-async def add_project(tx: Transaction, name: str, folder: str) -> Project:
-    return Project(await tx.insert("projects", {"name": name, "folder": folder}), name, folder)
+async def add_project(tx: Transaction, name: str, folder: str, preferred_id: int | None = None) -> Project:
+    is_taken = preferred_id and await tx.value("SELECT 1 FROM projects WHERE id = ?", (preferred_id,))
+    values = {"id": None if is_taken else preferred_id, "name": name, "folder": folder}
+    return Project(await tx.insert("projects", values), name, folder)
 
 
 async def rename_project(tx: Transaction, project_id: int, name: str) -> None:

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import zipfile
 
@@ -179,6 +180,71 @@ async def test_a_request_that_asked_erases_nothing_once_a_restore_has_taken_its_
     if not is_rejected:
         await approve_requests(app)
         assert not files_with(app.home, "sertralin")
+
+
+async def test_a_restore_does_not_move_a_request_on_to_the_message_after_the_next(app, tmp_path):
+    said = [turn("Don't remember my next message."), later("I take sertraline."), later("Fix the build.", 2)]
+    await learn(app, said[0])
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await learn(app, *said)
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, *said)
+    assert await texts(app) == ["Fix the build."]
+
+
+@pytest.mark.parametrize("after", ["a restore", "switching off the archive"])
+async def test_the_words_of_a_rejected_request_are_learned(app, tmp_path, after):
+    app.settings.set(KEEP_CONVERSATIONS, after == "a restore")
+    await learn(app, turn("Personal: Likes tea."), later("Forget what I just said."))
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await app.review.reject(Selection(changes=tuple(await app.inbox.requests_to_forget())), Origin.SCRIPT)
+    if after == "a restore":
+        await bring_back(app.home, tmp_path / "backup")
+    await teach(app)
+    assert await texts(app, "memories") == ["Likes tea"]
+    assert bool(await texts(app)) == (after == "a restore")
+
+
+async def test_an_approved_request_reaches_backups_with_the_archive_off(app):
+    app.settings.set(KEEP_CONVERSATIONS, False)
+    await say(app, turn("Fix the build. I take sertraline. Forget that I take sertraline."))
+    await app.backups.make(Kind.MANUAL)
+    await learn(app)
+    await approve_requests(app)
+    assert not files_with(app.home, "sertralin")
+    assert (await texts(app), await app.inbox.jobs()) == ([], [])
+
+
+async def test_a_request_covers_the_fact_that_it_names_earlier_in_its_own_message(app):
+    await learn(app, turn("Fix the build. I keep three ferrets. Forget that I keep three ferrets."))
+    await approve_requests(app)
+    assert await texts(app) == ["Fix the build."]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Fix the build.", "I take sertraline.", "Don't remember that."),
+        ("Don't remember my next message.", "I take sertraline.", "Fix the build."),
+        ("Let's go off the record.", "Back on the record.", "Fix the build."),
+    ],
+    ids=["previous", "next", "stretch"],
+)
+async def test_a_request_that_reaches_across_a_private_pause_asks(app, said):
+    async def say_now(text):
+        await asyncio.sleep(0.002)
+        turns.append(turn(text, to_iso(now())))
+        await asyncio.sleep(0.002)
+
+    turns = []
+    await say_now(said[0])
+    await app.pauses.pause(Origin.SCRIPT, private=True)
+    await say_now(said[1])
+    await app.pauses.resume(Origin.SCRIPT)
+    await say_now(said[2])
+    await learn(app, *turns)
+    assert "Fix the build." in await texts(app)
+    assert len(await app.inbox.requests_to_forget()) == 1
 
 
 async def test_a_stretch_that_the_release_left_open_goes_on(tmp_path):

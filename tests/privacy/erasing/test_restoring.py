@@ -17,6 +17,7 @@ from afterword.domain.errors import AfterwordError, StorageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING, PERSONAL, PRIVATE, Reach
 from afterword.memory.rules import About, Action, Rule
+from afterword.store.attachments import add_attachment
 from afterword.store.grants import Grant
 from afterword.store.pauses import Pause
 from afterword.store.schema import MIGRATIONS, open_database
@@ -80,7 +81,7 @@ async def test_an_open_app_sees_the_restored_data_and_what_it_replaced_can_be_re
     await app.manual_edits.remember("Plays the oboe", PERSONAL, Origin.SCRIPT)
     sha256 = app.attachment_files.put(b"later")
     async with app.database.transaction() as tx:
-        await tx.insert("attachments", {"sha256": sha256, "name": "a", "media_type": "", "size": 5, "scope": "private"})
+        await add_attachment(tx, sha256, "a", "", 5, None, PERSONAL)
 
     done = await bring_back(app.home, backup)
     assert await texts(app, "memories") == ["Allergic to hazelnuts"]

@@ -188,7 +188,7 @@ async def _remove_planned(tx: Transaction, plan: Plan) -> list[int]:
     jobs = await remove_records(
         tx, chosen.evidence, memory_ids=memory_ids, change_ids=change_ids, forgotten_keys=plan.keys
     )
-    jobs += await tx.column(f"SELECT job_id FROM messages WHERE id IN {EACH}", (each(chosen.emptied),))
+    jobs += await tx.column(f"SELECT job_id FROM messages WHERE id IN {EACH}", (each(chosen.excerpts),))
     jobs += await job_outcomes.jobs_behind(tx, attachments=attachments)
     await remove_attachments(tx, attachments)
     addresses = await tx.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(chosen.documents),))
