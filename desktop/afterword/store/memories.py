@@ -37,7 +37,7 @@ async def find_equal(db: Queries, statement: Statement, scope: Scope) -> str | N
     return found
 
 
-async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None, new_id: str = "") -> str:
+async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Moment | None) -> str:
     """Store a statement, or note that an equal one was said again. The caller adds the evidence."""
     await _open_to_versions(tx, statement.slots)
     memory_id = await find_equal(tx, statement, scope)
@@ -48,7 +48,7 @@ async def keep(tx: Transaction, statement: Statement, scope: Scope, said_at: Mom
         if replaced:
             await show_if_current(tx, replaced)
     else:
-        memory_id = await insert(tx, statement, scope, await _not_in_future(tx, said_at), now(), new_id)
+        memory_id = await insert(tx, statement, scope, await _not_in_future(tx, said_at), now())
         if statement.slots:
             await _rank(tx, await _sharing_a_slot(tx, [memory_id]))
     return memory_id
