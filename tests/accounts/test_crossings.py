@@ -307,3 +307,13 @@ async def test_ending_one_sign_in_leaves_another_that_overlaps_it(app, server):
             await sign_in.paste(await asyncio.to_thread(final_address, sign_in.url))
             await sign_in.finish()
     assert (await app.accounts.current()).server == server.url
+
+
+async def test_a_withdrawn_copy_goes_though_an_unshared_memory_has_replaced_it(app, other, both):
+    porto = await remember(app, "I live in Porto.")
+    await choose(other, "none", "matching")
+    await both()
+    await remember(other, "I live in Lisbon.")
+    await app.manual_edits.edit(porto, Origin.SCRIPT, scope=PRIVATE)
+    await both()
+    assert [memory.text for memory in await other.memories.page(history=True)] == ["I live in Lisbon."]

@@ -26,7 +26,12 @@ _REPLACE_OUR_OWN = f"""(WITH RECURSIVE later (id) AS (
     SELECT replaced_by FROM memories WHERE replaced_by IS NOT NULL AND id NOT IN {_RECEIVED}
     UNION SELECT replaced_by FROM memories JOIN later USING (id) WHERE replaced_by IS NOT NULL
 ) SELECT id FROM later)"""
-# A copy with no line stays as a link in the history of a memory of our own, so that forgetting reaches all of that.
+_REPLACED_ON_THE_SERVER = """(WITH RECURSIVE earlier (id) AS (
+    SELECT memory_id FROM account_notes WHERE memory_id NOT NULL
+    UNION SELECT older.id FROM earlier JOIN memories older ON older.replaced_by = earlier.id
+) SELECT id FROM earlier)"""
+# A copy whose line went because a memory of our own replaced it stays in that one's history, so that forgetting
+# reaches all of it. So does an old wording, which hides what was edited out.
 # One that is marked as forgotten is left for the purge.
 _WITHOUT_LINE = f"""SELECT DISTINCT k.id FROM received_memories r CROSS JOIN memories k ON k.id = r.id
     JOIN accounts a ON a.id = r.account_id
@@ -34,7 +39,8 @@ _WITHOUT_LINE = f"""SELECT DISTINCT k.id FROM received_memories r CROSS JOIN mem
         SELECT n.memory_id FROM account_notes n CROSS JOIN memories m ON m.id = n.memory_id
         WHERE n.kept OR n.marked_at >= max(ifnull(m.said_at, 0), 1)
           AND n.account_id IN (SELECT id FROM accounts WHERE state != 'disconnected')
-    ) AND (k.replaced_by IS NULL OR k.replaced_by IN {_RECEIVED})
+    ) AND (k.replaced_by IS NULL OR k.replaced_by IN {_RECEIVED} OR k.replaced_by NOT IN {_REPLACED_ON_THE_SERVER}
+           AND NOT EXISTS (SELECT 1 FROM suppressions WHERE memory_id = k.id AND +cause = 'edited'))
     AND (k.id NOT IN {_REPLACE_OUR_OWN} OR k.replaced_by IS NULL AND a.state != 'disconnected')"""
 
 
