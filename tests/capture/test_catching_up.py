@@ -130,7 +130,7 @@ async def test_an_import_brings_back_nothing_that_was_erased(old, user_home):
     before = await rows(old)
     shop = user_home / ".claude" / "projects" / "-home-alex-shop"
     await old.capture.import_paths([shop, *(user_home / name for name in (".gemini", ".local", ".openclaw"))])
-    assert added(await rows(old), before) == ["Start", "Too old"]  # an import has no `--since`
+    assert added(await rows(old), before) == ["", "Start", "Too old"]  # a stand-in, and no `--since`
 
 
 @pytest.mark.parametrize(
@@ -167,5 +167,6 @@ async def test_what_was_said_under_a_rule_that_has_gone_stays_out(app, user_home
         await tx.run("DELETE FROM actions")
         await tx.run("UPDATE cursors SET reread = 1")
     await app.capture.scan()
-    assert sorted(await texts(app)) == ["After the rule", "Done.", "Fine.", "Start", "Working."]
+    reply = ["Done."] * read_meanwhile  # to words under the rule, which goes if it is read along with them
+    assert sorted(filter(None, await texts(app))) == ["After the rule", *reply, "Fine.", "Start", "Working."]
     assert await app.database.column("SELECT text FROM actions") == ["make test"]

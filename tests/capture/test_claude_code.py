@@ -62,6 +62,12 @@ def test_pasted_and_mentioned_images_are_attachments(session):
     assert (mentioned.attachments[0].name, mentioned.attachments[0].content) == ("dot.png", b"other")
 
 
+def test_a_bad_image_in_a_queued_prompt_is_reported_once(session):
+    parts = [{"type": "text", "text": "this"}, {"type": "image", "source": {"type": "base64", "data": "A"}}]
+    read = Read(session.queue("enqueue", parts).queue("dequeue").user(parts).path)
+    assert (read.texts, len(read.skipped)) == (["this"], 1)
+
+
 async def test_a_wandering_cwd_is_one_project_across_scans_and_forks(app, session, user_home):
     session.user("one")
     await scan(app, "claude-code")

@@ -6,7 +6,7 @@ import json
 import pytest
 import zstandard
 
-from afterword.capture import json_documents, json_lines
+from afterword.capture import fingerprints, json_documents, json_lines
 from afterword.capture.items import RecordError
 from afterword.capture.times import parse_time
 from afterword.domain.time import to_iso
@@ -166,7 +166,9 @@ def test_control_characters_and_lone_surrogates_go_before_masking(read):
     assert (message.text, message.speaker) == ("password=[secret]  ok", "A B")
 
 
-def test_each_repeat_is_a_message_of_its_own(read):
+@pytest.mark.parametrize("in_memory", [3, 100])
+def test_each_repeat_is_a_message_of_its_own(read, monkeypatch, in_memory):
+    monkeypatch.setattr(fingerprints, "_COUNTS_IN_MEMORY", in_memory)
     content = lines({"role": "user", "content": f"word {n % 7}"} for n in range(40))
     assert len({message.fingerprint for message in read(content).messages}) == 40
 

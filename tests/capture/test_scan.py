@@ -124,7 +124,7 @@ async def test_a_private_pause_takes_the_prompt_and_its_late_reply(app, session)
     session.assistant("About your diagnosis", to_iso(now() + 1000)).user("after", to_iso(now() + 2000))
     await scan(app)
     imported = await app.capture.import_paths([session.path])
-    assert (await texts(app), imported.left_out) == (["before", "after"], 2)
+    assert (await texts(app), imported.left_out) == (["before", "", "after"], 2)
 
 
 async def test_damage_is_one_problem_that_ends_by_itself(app, session, monkeypatch):

@@ -112,7 +112,7 @@ async def test_claude_codes_turns_in_an_ignored_repository_are_left_out(app, acm
     await scan(app)
     session.assistant("secret 5, the reply").user("back to the shop").assistant("Yes.")
     await scan(app)
-    assert await texts(app) == ["look at the api", "Going there.", "back to the shop", "Yes."]
+    assert await texts(app) == ["look at the api", "Going there.", "", "back to the shop", "Yes."]
 
 
 async def test_codexs_and_a_plain_historys_turns_there_are_left_out(app, acme, shop, user_home):
@@ -125,7 +125,7 @@ async def test_codexs_and_a_plain_historys_turns_there_are_left_out(app, acme, s
     session.record("turn_context", {"cwd": str(shop)}).user("two").assistant("three")
     await scan(app, "codex")
     await say(app, turn("secret 4", cwd=str(acme / "api")), turn("secret 5", role="assistant", cwd=str(shop)))
-    assert await texts(app) == ["one", "two", "three"]
+    assert await texts(app) == ["one", "two", "three", ""]
 
 
 async def test_forgetting_a_folder_that_is_no_project_takes_all_below_it(app, cli, acme, shop, tmp_path):

@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from afterword.capture.redaction import Masker
 from afterword.domain.errors import AfterwordError, SettingsError, StorageError
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING
 from afterword.memory.export_folder import PageFolder
 from afterword.memory.export_markdown import read_pages
 from afterword.memory.export_markup import blocks, file_stem
+from afterword.store import marks, upgrades
 from afterword.system.options import MIRROR_FOLDER, MIRROR_PRIVATE
 from tests.support.curators import MarkedCurator
 from tests.support.forgetting import ALLERGY, forget
@@ -104,6 +106,19 @@ async def test_only_what_changed_is_written_again_and_a_deleted_page_comes_back(
     talk.unlink()
     await app.mirror.update()
     assert talk.exists()
+
+
+async def test_what_is_masked_later_leaves_a_page_that_the_app_had_written(app, vault, monkeypatch):
+    said = ("Hello.", "The root password is Xq81mZ0pLw7Kd2")
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(Masker, "variants", lambda _, text, *__, **___: [text])
+        await teach(app, *(turn(text, cwd="/nowhere/atlas") for text in said))
+    await app.mirror.update()
+    assert "Xq81m" in everything(vault)
+    async with app.database.transaction() as tx:
+        await marks.put(tx, upgrades.REPEATS)
+    await app.remasking.step()
+    assert "Xq81m" not in everything(vault)
 
 
 async def test_the_persons_files_are_never_touched(app, vault):

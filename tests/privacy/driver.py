@@ -58,30 +58,30 @@ class Conversation:
     """A transcript of Claude Code. A text that starts with `>` is the assistant's, and with `$` its command."""
 
     def __init__(self, user_home, folder):
-        self._session = ClaudeCodeSession(user_home, folder)
-        self.id, self.folder, self.turns = self._session.id, folder, []
+        self.transcript = ClaudeCodeSession(user_home, folder)
+        self.id, self.folder, self.turns = self.transcript.id, folder, []
 
     def say(self, *texts, folder=None):
-        self._session.cwd = str(folder or self.folder)
+        self.transcript.cwd = str(folder or self.folder)
         for text in texts:
             time.sleep(0.002)  # no two messages, and no message and a decision, share a millisecond
             when = datetime.now(UTC).isoformat(timespec="milliseconds")
             if text.startswith("$ "):
                 call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": text[2:]}}
-                self._session.record("assistant", when, message={"role": "assistant", "content": [call]}).result(
+                self.transcript.record("assistant", when, message={"role": "assistant", "content": [call]}).result(
                     "", when
                 )
                 continue
             role, content = ("assistant", text[1:]) if text.startswith(">") else ("user", text)
-            getattr(self._session, role)(content, when)
-            self.turns.append({"role": role, "content": content, "timestamp": when, "cwd": self._session.cwd})
+            getattr(self.transcript, role)(content, when)
+            self.turns.append({"role": role, "content": content, "timestamp": when, "cwd": self.transcript.cwd})
         time.sleep(0.002)
         return self
 
     def attach(self, text):
         """In UTF-16, so that a search of the bytes finds the stored text and not the file, which is never cut."""
         parts = with_file("See this.", text.encode("utf-16"))["content"]
-        self._session.record("user", message={"role": "user", "content": parts}, origin={"kind": "human"})
+        self.transcript.record("user", message={"role": "user", "content": parts}, origin={"kind": "human"})
 
     def copy(self, name=None):
         """The same messages in the plain history format. With no name they are another conversation."""
@@ -89,10 +89,10 @@ class Conversation:
         return [turn | {"conversation": name} for turn in self.turns]
 
     def move_file(self):
-        old = self._session.path
-        self._session.path = old.parent.with_name(f"moved-{next(_numbers)}") / old.name
+        old = self.transcript.path
+        self.transcript.path = old.parent.with_name(f"moved-{next(_numbers)}") / old.name
         if old.exists():
-            self._session.write_bytes(old.read_bytes())
+            self.transcript.write_bytes(old.read_bytes())
             old.unlink()
 
 

@@ -59,11 +59,17 @@ class Captured(NamedTuple):
     visited: tuple[Place, ...] = ()  # where else its turn has been
     private: str = ""  # what stood in private tags; never stored
     earlier_texts: tuple[str, ...] = ()  # as an earlier version may have masked it, for its tombstones; never stored
+    hidden: tuple[str, ...] = ()
     action: str = ""  # an `ActionKind` or `READ`, for a path or a command. It is left out whenever a reply would be
 
     @property
     def keys(self) -> tuple[bytes, ...]:
         return self.fingerprint, *self.aliases
+
+    @property
+    def moments(self) -> list[Moment]:
+        """When it was said, and what it replies to."""
+        return [moment for moment in (self.said_at, self.asked_at, self.answers_at) if moment]
 
 
 @dataclass(slots=True)

@@ -84,6 +84,7 @@ class Cleaner:
             visited=self._visited(said),
             private=private,
             earlier_texts=earlier_texts,
+            hidden=said.hidden,
         )
         found = []
         if plan:

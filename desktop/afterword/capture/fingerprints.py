@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import secrets
 import sqlite3
 
 from afterword.capture.items import LocalTime, Match, Said
@@ -9,6 +10,7 @@ from afterword.domain.time import MINUTE, Moment
 
 SIZE = 16
 _CHECKSUM_SIZE = 4
+_COUNTS_IN_MEMORY = 50_000
 _ZONE_OFFSETS = (*range(-660, 841, 60), -570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825)  # minutes
 
 
@@ -48,12 +50,13 @@ class Fingerprinter:
 
     def __init__(self) -> None:
         self._periods: dict[str, tuple[Moment | None, int]] = {}
-        self._counts = sqlite3.connect("", check_same_thread=False)  # a temporary database, so memory stays flat
-        self._counts.execute("CREATE TABLE counts (key BLOB PRIMARY KEY, earlier INTEGER) WITHOUT ROWID")
+        self._counts: dict[bytes, int] = {}
+        self._overflow: sqlite3.Connection | None = None
+        self._salt = secrets.token_bytes(SIZE)
 
     def begin_file(self) -> None:
-        self._periods.clear()
-        self._counts.rollback()
+        self.close()
+        self._periods, self._counts, self._overflow = {}, {}, None
 
     def fingerprints(self, source: str, said: Said, stages: list[str], *, any_zone: bool = False) -> list[bytes]:
         """One for each way of masking it. Only the last may be stored, since the others would confirm a guess.
@@ -76,16 +79,32 @@ class Fingerprinter:
         return fingerprints
 
     def close(self) -> None:
-        self._counts.close()
+        if self._overflow:
+            self._overflow.close()
 
     def _occurrences(self, fingerprint: bytes, said: Said) -> int:
         """How many equal messages came before it since its conversation's timestamp last changed."""
         time, period = self._periods.get(said.conversation, (said.said_at, 0))
         period += None not in (time, said.said_at) and time != said.said_at
         self._periods[said.conversation] = (said.said_at or time, period)
-        key = fingerprint + (period if said.said_at else 0).to_bytes(5)
-        count = "INSERT INTO counts VALUES (?, 0) ON CONFLICT DO UPDATE SET earlier = earlier + 1 RETURNING earlier"
+        # Salted, since it may reach the disk, and may be of a text with a secret or a private part still in it.
+        key = hashlib.blake2s(self._salt + fingerprint + (period if said.said_at else 0).to_bytes(5)).digest()[:SIZE]
         try:
-            return int(self._counts.execute(count, (key,)).fetchall()[0][0])
+            return self._count(key)
         except sqlite3.OperationalError as error:
             raise OSError(errno.ENOSPC, "There is no room in the folder for temporary files") from error
+
+    def _count(self, key: bytes) -> int:
+        """How often the key came before. Counts move to a temporary database, so memory stays flat."""
+        earlier = self._counts.get(key, 0)
+        if not earlier and self._overflow:
+            (earlier,) = self._overflow.execute("SELECT count FROM counts WHERE key = ?", (key,)).fetchone() or (0,)
+        self._counts[key] = earlier + 1
+        if len(self._counts) >= _COUNTS_IN_MEMORY:
+            if not self._overflow:
+                self._overflow = sqlite3.connect("", check_same_thread=False)
+                self._overflow.execute("CREATE TABLE counts (key BLOB PRIMARY KEY, count INTEGER) WITHOUT ROWID")
+            with self._overflow:
+                self._overflow.executemany("REPLACE INTO counts VALUES (?, ?)", sorted(self._counts.items()))
+            self._counts.clear()
+        return earlier

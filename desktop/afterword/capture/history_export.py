@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from afterword.capture.fingerprints import exported_id
 from afterword.domain.messages import ActionKind
 from afterword.domain.time import to_iso
+from afterword.privacy.causes import NOT_FOUND_AGAIN
 from afterword.store.database import Queries, Row
 
 _PAGE = 500
@@ -18,8 +19,10 @@ async def count_messages(db: Queries) -> int:
 async def exported_messages(db: Queries) -> AsyncIterator[dict[str, object]]:
     """In the order of their capture. Erased messages have no text left, and are not among them."""
     async for rows in db.pages(
-        """SELECT m.*, c.source, c.external_id, c.title, p.folder,
-                  (SELECT json_group_array(json_array(kind, text)) FROM actions WHERE message_id = m.id) AS actions
+        f"""SELECT m.*, c.source, c.external_id, c.title, p.folder,
+                  (SELECT json_group_array(json_array(kind, text)) FROM actions WHERE message_id = m.id) AS actions,
+                  (SELECT json_group_array(iif(sentence = '', m.text, sentence)) FROM suppressions
+                   WHERE message_id = m.id AND +cause IN {NOT_FOUND_AGAIN}) AS hidden
            FROM messages m
            CROSS JOIN conversations c ON c.id = m.conversation_id LEFT JOIN projects p ON p.id = c.project_id
            WHERE m.id > ? AND m.text != '' ORDER BY m.id""",
@@ -42,6 +45,7 @@ def _record(row: Row) -> dict[str, object]:
         "source": row["source"],
         "title": row["title"],
         "picked": bool(row["picked"]),
+        "hidden": json.loads(row["hidden"]),
         "edited": [text for kind, text in actions if kind == ActionKind.EDIT],
         "commands": [text for kind, text in actions if kind == ActionKind.COMMAND],
     }

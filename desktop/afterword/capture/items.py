@@ -67,6 +67,7 @@ class Said:
     picked: bool = False  # chosen from the options in the message before, not typed
     recoverable: bool = False  # of a kind that earlier versions lost
     same_as: "Said | None" = None  # another record of it, which may have been stored in its place
+    hidden: tuple[str, ...] = ()  # parts of its text that an export of ours marks so
     actions: tuple[Action, ...] = ()  # of a reply, whose text may be empty; they go with the prompt before it
 
 

@@ -8,7 +8,7 @@ from afterword.memory.places import Place, git_keys_in
 from afterword.memory.project_keys import ensure_project, find_project, place_at
 from afterword.memory.rules import About, RuleBook
 from afterword.store.archive import rescope_passages
-from afterword.store.conversations import give_project, row_without_project
+from afterword.store.conversations import chosen_project, give_project, row_without_project
 from afterword.store.database import Transaction
 
 
@@ -21,6 +21,7 @@ class ProjectAssigner:
             self._keys |= git_keys_in(rules.ignored_folders.get(About.CHANGES, ()))  # these have no project
         self._found: dict[tuple[Place, Moment | None], tuple[Place, Project | None]] = {}
         self._ensured: dict[Place, Project] = {}
+        self._chosen: dict[Thread, int | None] = {}
 
     async def at(self, place: Place | None, said_at: Moment | None = None) -> tuple[Place | None, Project | None]:
         """The place as it was then, and its project if it has one yet."""
@@ -56,6 +57,10 @@ class ProjectAssigner:
             return False
         place, project = await self.at(thread.place)
         if self._rules.ignores(about, thread.source, project, place):
+            return True
+        if project is None and thread not in self._chosen:
+            self._chosen[thread] = await chosen_project(self._tx, *thread[:2])
+        if (about, self._chosen.get(thread)) in self._rules.ignored_with:
             return True
         return await self._visits_ignored(about, message)
 

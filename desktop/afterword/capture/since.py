@@ -11,11 +11,6 @@ from afterword.domain.errors import UsageError
 from afterword.domain.messages import Role
 from afterword.domain.time import Moment, from_datetime, local_day, minute_label, now, start_of
 
-_STAND_INS = {
-    "next": "Don't remember my next message.",
-    "onward": "We're off the record.",
-    "conversation": "Don't remember this conversation.",
-}
 _DAYS = re.compile(r"(\d{1,5}) ?d(?:ays?)?")
 
 
@@ -64,14 +59,14 @@ class AgeFilter:
         self.conversations.add(said.conversation)
         self.left_out_at = max(moment, self.left_out_at or moment)
         if said.role is Role.USER and not said.picked:
-            from afterword.privacy.request_phrases import still_open  # late: its patterns take a while to compile
+            from afterword.capture.stand_ins import still_open  # late: its patterns take a while to compile
 
             before = self.requests.pop(key, None)
-            if extent := still_open(still_open(None, before.text) if before else None, said.text):
+            if stand_in := still_open(before.text if before else "", said.text):
                 identity = (said.conversation, "stand-in", moment)
                 self.requests[key] = replace(
                     said,
-                    text=_STAND_INS[extent],
+                    text=stand_in,
                     identity=identity,
                     match=Match.TEXT,
                     attachments=(),

@@ -16,6 +16,7 @@ from afterword.capture.past_rules import PastRules
 from afterword.capture.project_assignment import ProjectAssigner
 from afterword.capture.redaction import has_new_values
 from afterword.capture.report import CaptureReport, Skipped
+from afterword.domain.messages import Role
 from afterword.domain.review import Origin
 from afterword.domain.scope import Project, Scope
 from afterword.domain.sources import COPIES_SOURCE, agent_of
@@ -25,15 +26,23 @@ from afterword.privacy.by_hand import hide_arrived
 from afterword.store import ledger
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import add_attachment, attach
-from afterword.store.conversations import chosen_project, conversation_row, drop_title, note_folders, set_titles
+from afterword.store.conversations import (
+    chosen_project,
+    conversation_row,
+    drop_title,
+    has_message_before,
+    note_folders,
+    set_titles,
+)
 from afterword.store.database import Database, Transaction, batches
 from afterword.store.evidence import link_loose_quotes
 from afterword.store.imports import note_messages
 from afterword.store.known_secrets import save_changes
-from afterword.store.messages import insert_messages, note_providers
-from afterword.store.open_requests import by_conversation
+from afterword.store.messages import insert_messages, message_with, note_providers
+from afterword.store.open_requests import Conversation, by_conversation
 from afterword.store.pauses import Pauses
 from afterword.store.sources import save_cursors, save_rereads
+from afterword.store.suppressions import add_pending_hides
 from afterword.store.tombstones import Tombstones
 from afterword.store.upgrades import note_late_secrets
 from afterword.text.display import file_size
@@ -53,12 +62,15 @@ class _BatchState:
     private_periods: list[tuple[Moment, Moment]]
     has_forgotten: bool
     known: set[bytes]
+    holders: dict[bytes, Conversation]  # of those that are stored
     again: bool
     unstored: Unstored
     past_rules: PastRules = field(default_factory=PastRules)  # none for an import, which the person asks for
+    new_messages: int = 0
     conversations: dict[Thread, int] = field(default_factory=dict)
     rows: list[tuple[object, ...]] = field(default_factory=list)
     attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
+    hides: list[tuple[bytes, int, int, int]] = field(default_factory=list)
     actions: list[tuple[Thread, Captured]] = field(default_factory=list)
 
 
@@ -106,16 +118,21 @@ class Store:
         async with self._database.transaction() as tx:
             # We hold the write lock, so what the reading connection sees is current.
             periods = await Pauses(self._database).private_periods()
-            known = await _known(tx, batch)
+            holders = await _holders(tx, batch)
+            known = await held_elsewhere(tx, batch) | holders.keys()
             places = ProjectAssigner(tx, await read_rules(tx), batch)
             unstored = Unstored(tx, batch, await by_conversation(tx, unstored=True))
-            state = _BatchState(tx, places, periods, not self._tombstones.is_empty(), set(known), again, unstored)
+            has_forgotten = not self._tombstones.is_empty()
+            state = _BatchState(tx, places, periods, has_forgotten, set(known), holders, again, unstored)
             if self._import_id is None:
                 state.past_rules = await PastRules.read(tx)
                 await _note_providers(tx, batch, known)
             for thread, messages in batch.messages:
                 await self._take(state, thread, messages)
+                if not again:
+                    await self._stand_in(state, thread, messages, known)
             await insert_messages(tx, state.rows)
+            await add_pending_hides(tx, state.hides)
             await hide_arrived(tx)
             if state.rows:
                 await link_loose_quotes(tx)
@@ -134,7 +151,7 @@ class Store:
             else:
                 await set_titles(tx, self._allowed_titles(batch))
                 await save_cursors(tx, batch.cursors)
-        self._counts["new_messages"] += len(state.rows)
+        self._counts["new_messages"] += state.new_messages
 
     async def aclose(self) -> None:
         """Restores SQLite's usual cache size. More may be stored afterwards."""
@@ -179,6 +196,8 @@ class Store:
         if counted := new if state.again else messages:
             self._conversations.add(hash(thread[:2]))
             self._counts["messages"] += len(counted)
+        forked = [m for m in messages if m.private and state.holders.get(m.fingerprint, thread[:2]) != thread[:2]]
+        state.unstored.add(thread, forked, tagged=True)
         if not new:
             return
         place, project = await state.places.at(thread.place, new[0].said_at)
@@ -188,9 +207,30 @@ class Store:
         if len(kept) < len(new):
             self._counts["left_out"] += len(new) - len(kept)
             self._partly_left_out.add((thread.source, thread.conversation))
-        if not kept:
+        if kept:
+            state.new_messages += len({m.fingerprint for m in kept if m.text or m.attachments})
+            await self._keep(state, thread, kept)
+
+    async def _stand_in(self, state: _BatchState, thread: Thread, messages: list[Captured], known: set[bytes]) -> None:
+        """`known` are those from before this batch."""
+        typed = [m for m in messages if m.role == Role.USER and m.text and m.said_at and not (m.picked or m.abridged)]
+        held = [(next(filter(None, map(state.holders.get, m.keys)), None), known.isdisjoint(m.keys)) for m in typed]
+        if thread.source == COPIES_SOURCE or {*held} in (set(), {(thread[:2], True)}, {(thread[:2], False)}):
             return
-        project = await state.places.ensure(place)
+        if await state.places.ignores(About.CHANGES, thread, typed[0]._replace(visited=())):
+            return
+        from afterword.capture.stand_ins import stand_ins  # late: its patterns take a while to compile
+
+        follows_stored = await has_message_before(state.tx, *thread[:2], typed[0].said_at)
+        for holder, one in stand_ins(thread[:2], typed, held, follows_stored=follows_stored):
+            place, _ = await state.places.at(thread.place, one.said_at)
+            there, sources = Thread(*holder, place), await _may_have_held(state.tx, holder[0])
+            is_forgotten = _was_forgotten(self._tombstones, there, one, sources)
+            if not is_forgotten and not await message_with(state.tx, one.fingerprint):
+                await self._keep(state, there, [one])
+
+    async def _keep(self, state: _BatchState, thread: Thread, kept: list[Captured]) -> None:
+        project = await state.places.ensure(thread.place)
         if thread not in state.conversations:
             project_id = project.id if project else await chosen_project(state.tx, *thread[:2])
             state.conversations[thread] = await conversation_row(state.tx, *thread[:2], project_id)
@@ -200,9 +240,13 @@ class Store:
         for m in kept:
             if m.fingerprint not in state.known:
                 state.known.add(m.fingerprint)
+                state.holders[m.fingerprint] = thread[:2]
                 provider = m.provider if self._import_id is None else ""  # an imported file may be anyone's
                 said = (m.role, m.speaker, m.said_at, captured_at, m.text)
                 state.rows.append((m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
+                # A part that masking has changed is not found, and then all of the message is hidden.
+                spans = [(m.text.find(part) + 1, len(part) * (part in m.text and part != m.text)) for part in m.hidden]
+                state.hides += [(m.fingerprint, *span, len(m.text)) for span in spans]
                 state.attached += [(m.fingerprint, file, Scope.of(project), m.said_at) for file in m.attachments]
 
     async def _gone_with_their_turn(
@@ -238,7 +282,8 @@ class Store:
         if state.has_forgotten:
             sources = await _may_have_held(state.tx, thread.source)
             messages = await asyncio.to_thread(list, _unforgotten(self._tombstones, thread, messages, sources))
-        return [message for message in messages if message.text or message.attachments]
+        # One that is all private stays as an empty row, since a request may mean it.
+        return [message for message in messages if message.text or message.attachments or message.private]
 
     def _allowed_titles(self, batch: Batch) -> Iterator[tuple[str, str, str]]:
         """A title may sum up the very words that were left out or forgotten."""
@@ -275,12 +320,11 @@ async def _once_ignored(state: _BatchState, thread: Thread, messages: list[Captu
         return []
     place, project = await state.places.at(thread.place)
     periods = state.past_rules.ignored_periods(thread.source, project, place.paths if place else ())
-    return [m for m in messages if any(end and start <= (m.said_at or 0) < end for start, end in periods)]
+    return [m for m in messages if any(end and start <= at < end for at in m.moments for start, end in periods)]
 
 
 def _is_private(message: Captured, periods: list[tuple[Moment, Moment]]) -> bool:
-    moments = [moment for moment in (message.said_at, message.asked_at, message.answers_at) if moment]
-    return any(start <= moment <= end for moment in moments for start, end in periods)
+    return any(start <= moment <= end for moment in message.moments for start, end in periods)
 
 
 async def _may_have_held(tx: Transaction, source: str) -> set[str]:
@@ -295,11 +339,14 @@ def _unforgotten(
     covers = tombstones.message_test()
     for message in messages:
         said_at = message.said_at
-        if any(map(covers, message.keys)):
-            continue
-        if not any(tombstones.covers_conversation(source, thread.conversation, said_at) for source in sources):
+        if not any(map(covers, message.keys)) and not _was_forgotten(tombstones, thread, message, sources):
             attachments = tuple(a for a in message.attachments if not tombstones.covers_attachment(a.sha256, said_at))
             yield message._replace(text=_scrubbed(tombstones, message), attachments=attachments)
+
+
+def _was_forgotten(tombstones: Tombstones, thread: Thread, message: Captured, sources: set[str]) -> bool:
+    """With its whole conversation."""
+    return any(tombstones.covers_conversation(source, thread.conversation, message.said_at) for source in sources)
 
 
 def _scrubbed(tombstones: Tombstones, message: Captured) -> str:
@@ -314,14 +361,18 @@ def _scrubbed(tombstones: Tombstones, message: Captured) -> str:
     return tombstones.scrub(text, said_at)
 
 
-async def _known(tx: Transaction, batch: Batch) -> set[bytes]:
+async def _holders(tx: Transaction, batch: Batch) -> dict[bytes, Conversation]:
     read = [message for _, messages in batch.messages for message in messages if not message.action]
     wanted = [key for m in (*read, *filter(None, (m.prompt for m in read))) for key in m.keys]
-    known = await held_elsewhere(tx, batch)
+    holders: dict[bytes, Conversation] = {}
     for part in batches(wanted, _PARAMETERS):
-        marks = ",".join("?" * len(part))
-        known.update(await tx.column(f"SELECT fingerprint FROM messages WHERE fingerprint IN ({marks})", part))
-    return known
+        rows = await tx.all(
+            f"""SELECT fingerprint, source, external_id FROM messages m CROSS JOIN conversations c
+                ON c.id = m.conversation_id WHERE fingerprint IN ({",".join("?" * len(part))})""",
+            part,
+        )
+        holders |= {fingerprint: (source, name) for fingerprint, source, name in rows}
+    return holders
 
 
 async def _note_providers(tx: Transaction, batch: Batch, known: set[bytes]) -> None:

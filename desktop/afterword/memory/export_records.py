@@ -83,6 +83,7 @@ class Exported(_Fields):
     said_at: _Time = None
     kept_at: _Time = None
     pinned: StrictBool = False
+    edited_out: StrictBool = False
     quotes: tuple[_Quote, ...] = Field((), alias="evidence")
 
     @cached_property

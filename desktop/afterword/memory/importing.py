@@ -12,6 +12,8 @@ from afterword.domain.time import now
 from afterword.memory.export_records import BadRecordError, Exported, ExportedScope, Mask, read_record
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import ensure_project, find_project
+from afterword.privacy.causes import Cause
+from afterword.privacy.suppressions import hide_memories
 from afterword.store import imports, memories
 from afterword.store.database import Database, Transaction, batches
 from afterword.store.decisions import record_decision
@@ -89,6 +91,8 @@ async def _take(
     memory = await Memories(tx).get(await memories.keep(tx, record.statement, scope, record.said_at))
     if record.pinned and not memory.pinned:
         await memories.pin(tx, memory.id)
+    if record.edited_out and (is_new or memory.replaced_by):
+        await hide_memories(tx, Cause.EDITED, [memory.id])
     await _add_evidence(tx, tombstones, memory, record.evidence)
     result.new_memories += is_new
     return memory.id

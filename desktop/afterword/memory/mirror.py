@@ -76,9 +76,9 @@ class Mirror:
     async def clean(self) -> None:
         """For forgetting: when it returns, our pages hold only what the database does."""
         if self._record.exists():
-            await self._write()
+            await self._write(afresh=True)  # masking changes a passage in place, which its page would not notice
 
-    async def _write(self) -> WrittenPages:
+    async def _write(self, *, afresh: bool = False) -> WrittenPages:
         # Late, since every command asks whether there is a mirror.
         from afterword.memory.export_folder import PageFolder, WrittenPages
         from afterword.memory.export_markdown import read_pages
@@ -90,7 +90,7 @@ class Mirror:
                 await asyncio.to_thread(move_mirror, self._home, folder)
                 if folder is None:
                     return WrittenPages()
-                if self._pages is None or self._pages.root != folder:
+                if afresh or self._pages is None or self._pages.root != folder:
                     self._pages = PageFolder(folder, _KIND)
                 reach = Reach(private=self._settings.get(MIRROR_PRIVATE), every_project=True)
                 return await self._pages.write(await read_pages(self._database, reach))

@@ -12,6 +12,7 @@ from afterword.memory.places import canonical_key, locate, values_of
 from afterword.memory.project_folders import ProjectFolders, read_folders
 from afterword.memory.project_keys import created_at
 from afterword.memory.projects import checked_name
+from afterword.privacy.causes import EDITED_MEMORIES
 from afterword.store import changes, jobs, memories
 from afterword.store.archive import move_passages
 from afterword.store.attachments import move_attachments
@@ -22,6 +23,7 @@ from afterword.store.evidence import add_evidence
 from afterword.store.memory_reader import Memories
 from afterword.store.projects import add_keys, add_project
 from afterword.store.rules import put_rule
+from afterword.store.suppressions import extend_requests
 
 NOTES = (
     "Memories, proposals and attachments go with the conversations that they came from. A memory from both sides "
@@ -136,12 +138,12 @@ async def _follow_conversations(tx: Transaction, old: Project, new: Project) -> 
 
 async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) -> None:
     names = set(await tx.column("SELECT external_id FROM conversations WHERE project_id = ?", (new.id,)))
-    moving, in_both = [], []
+    moving, in_both, edited_out = [], [], set(await tx.column(EDITED_MEMORIES))
     for memory in await Memories(tx).page(scope=Scope.of(old), history=True):
         said_in = {quote.conversation for quote in memory.evidence if quote.conversation}
         if said_in and said_in <= names:
             moving.append(memory)
-        elif said_in & names:
+        elif said_in & names and memory.id not in edited_out:
             in_both.append(memory)
     await memories.move(tx, moving, Scope.of(new))
     for memory in in_both:
@@ -150,6 +152,8 @@ async def _move_what_was_learned(tx: Transaction, old: Project, new: Project) ->
         for quote in quotes:
             await add_evidence(tx, quote, memory_id=copy)
         await memories.redate(tx, copy)
+        await memories.pin(tx, copy, pinned=memory.pinned)
+        await extend_requests(tx, "memory_id", memory.id, copy)
     for change in await tx.all(
         f"""SELECT c.id, c.key, c.project_id FROM changes c JOIN evidence e ON e.change_id = c.id
             WHERE (c.project_id = ? OR c.key GLOB ?) AND c.kind = 'keep'

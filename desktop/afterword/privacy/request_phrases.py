@@ -235,18 +235,6 @@ def end_of_stretch(text: str, ending: re.Pattern[str] = _BACK_ON) -> int | None:
     return None
 
 
-def still_open(extent: Extent | None, text: str) -> Extent | None:
-    """What covers the person's next message, given what covered this one."""
-    if extent is Extent.NEXT or (extent is Extent.ONWARD and end_of_stretch(text) is not None):
-        extent = None
-    for request in requests_in(text):
-        if request.extent is Extent.CONVERSATION:
-            return request.extent
-        if request.sure and request.extent in (Extent.NEXT, Extent.ONWARD) and end_of_stretch(request.covers) is None:
-            extent = extent or request.extent
-    return extent
-
-
 def claims_in(text: str) -> list[str]:
     """The sentences that would give something away elsewhere too, without the request."""
     parts = [part[:_LONGEST_SENTENCE].replace("’", "'") for part in sentences(text)]

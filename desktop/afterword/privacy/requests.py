@@ -189,10 +189,12 @@ async def _ask(tx: Transaction, key: str, request: Request, row: Row, conversati
 
 def _as_said(rows: Sequence[Row]) -> list[Message]:
     """A message that was stored late goes back to its place. A picked option goes with the reply that offered it."""
-    messages: list[Message] = []
+    placed: list[Row] = []
     for row in rows:
-        message, place = message_from(row), len(messages)
-        while row["late"] and place and message.said_at and (messages[place - 1].said_at or 0) > message.said_at:
+        place, is_late = len(placed), row["late"]
+        while place and row["said_at"] and (placed[place - 1]["said_at"] or 0) > row["said_at"]:
+            if not (is_late := is_late or placed[place - 1]["captured_at"] < row["captured_at"]):
+                break
             place -= 1
-        messages.insert(place, replace(message, role=Role.ASSISTANT) if message.picked else message)
-    return messages
+        placed.insert(place, row)
+    return [replace(one, role=Role.ASSISTANT) if one.picked else one for one in map(message_from, placed)]

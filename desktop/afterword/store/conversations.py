@@ -6,28 +6,39 @@ A source makes titles from what was said, so one can give away words that are no
 from collections.abc import Iterable
 
 from afterword.domain.scope import Scope
+from afterword.domain.time import Moment
 from afterword.store import marks, summaries
 from afterword.store.database import EACH, Queries, Transaction, each
+from afterword.store.suppressions import extend_requests
 
 _UNTITLED = "untitled conversation "
 _HAS_TEXT = "EXISTS (SELECT 1 FROM messages WHERE conversation_id = conversations.id AND text != '')"
 
 
 async def conversation_row(tx: Transaction, source: str, external_id: str, project_id: int | None) -> int:
-    """The row's id. It is made if there is none."""
-    values = {"source": source, "external_id": external_id, "project_id": project_id}
-    known: int | None = await tx.value(
-        """SELECT id FROM conversations
-           WHERE external_id = :external_id AND source = :source AND project_id IS :project_id""",
-        values,
-    )
-    return known or await tx.insert("conversations", values)
+    """The row's id. A new one is as hidden and as untitled as the conversation's other rows."""
+    query = "SELECT project_id, id FROM conversations WHERE external_id = ? AND source = ?"
+    rows: dict[int | None, int] = {row[0]: row[1] for row in await tx.all(query, (external_id, source))}
+    if project_id in rows:
+        return rows[project_id]
+    row_id = await tx.insert("conversations", {"source": source, "external_id": external_id, "project_id": project_id})
+    for other in rows.values():
+        await extend_requests(tx, "conversation_id", other, row_id)
+    if rows and await went_off_record(tx, source, external_id):
+        await drop_title(tx, row_id)
+    return row_id
 
 
 async def conversation_rows(db: Queries, external_id: str) -> list[tuple[int, int | None]]:
     """Each row's id, and its project's."""
     rows = await db.all("SELECT id, project_id FROM conversations WHERE external_id = ?", (external_id,))
     return [(row["id"], row["project_id"]) for row in rows]
+
+
+async def has_message_before(db: Queries, source: str, external_id: str, moment: Moment | None) -> bool:
+    query = """SELECT 1 FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+               WHERE external_id = ? AND source = ? AND said_at < ? LIMIT 1"""
+    return bool(await db.value(query, (external_id, source, moment)))
 
 
 async def stored_sources(db: Queries) -> list[str]:

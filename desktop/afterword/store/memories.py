@@ -19,7 +19,7 @@ from afterword.store.decisions import redirect_decisions
 from afterword.store.evidence import add_evidence, merge_evidence
 from afterword.store.memory_reader import Memories
 from afterword.store.rows import scope_values, statement_values
-from afterword.store.suppressions import add_suppressions, remove_suppressions
+from afterword.store.suppressions import add_suppressions, extend_requests, remove_suppressions
 from afterword.text.stems import gist
 
 VERSION_OF = "version of "  # and a memory's id: the slot of whatever is said in that memory's place
@@ -231,6 +231,7 @@ async def _add_slots(tx: Transaction, memory_id: str, slots: Iterable[str]) -> N
 async def _absorb(tx: Transaction, memory_id: str, twin: str) -> None:
     await merge_evidence(tx, twin, memory_id)
     await changes.redirect(tx, twin, memory_id)
+    await extend_requests(tx, "memory_id", twin, memory_id)
     await redirect_decisions(tx, twin, memory_id)
     (absorbed,) = await tx.all("SELECT slots, pinned FROM memories WHERE id = ?", (twin,))
     await _add_slots(tx, memory_id, json.loads(absorbed["slots"]))

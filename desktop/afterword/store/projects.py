@@ -44,7 +44,11 @@ async def absorb_project(tx: Transaction, old: int, new: int) -> None:
 
 
 async def drop_unused_projects(tx: Transaction, project_ids: Iterable[int]) -> None:
+    """One that once had a rule stays, since a scan must know when its folders were ignored."""
+    had_rule = "SELECT 1 FROM decisions WHERE verb = 'set a rule' AND detail GLOB '* (p' || projects.id || ')'"
     unused = " AND ".join(
         f"NOT EXISTS (SELECT 1 FROM {table} WHERE project_id = projects.id)" for table in _NAMING_A_PROJECT
     )
-    await tx.run(f"DELETE FROM projects WHERE id IN {EACH} AND {unused}", (each(project_ids),))
+    await tx.run(
+        f"DELETE FROM projects WHERE id IN {EACH} AND {unused} AND NOT EXISTS ({had_rule})", (each(project_ids),)
+    )

@@ -21,6 +21,17 @@ async def add_suppressions(
     )
 
 
+async def extend_requests(tx: Transaction, column: str, old: int | str, new: int | str) -> None:
+    """Each request to forget that covers this memory or conversation covers the new one too."""
+    requests = await tx.column(
+        f"""SELECT change_id FROM suppressions WHERE {column} = ?1 AND change_id IS NOT NULL
+            UNION SELECT id FROM changes WHERE target_id = ?1""",
+        (old,),
+    )
+    for change_id in requests:
+        await add_suppressions(tx, "request", change_id, column, [(new, "")])
+
+
 async def remove_sentences(tx: Transaction, cause: str, sentences: Iterable[tuple[int, str]]) -> None:
     """Each comes with its message's id."""
     change = "DELETE FROM suppressions WHERE message_id = ? AND sentence = ? AND +cause = ?"

@@ -10,8 +10,8 @@ from typing import Any
 
 from afterword.capture import providers
 from afterword.capture.files import InputFile
-from afterword.capture.items import Attached, Match, Passed, Said, Titled
-from afterword.capture.readers.attachments import attached_in, from_base64
+from afterword.capture.items import Attached, Match, Passed, RecordError, Said, Titled
+from afterword.capture.readers.attachments import attached_in, from_base64, from_part
 from afterword.capture.readers.claude_code_dialogs import QUESTION_TOOL, dialog_in
 from afterword.capture.readers.claude_code_queue import PromptQueue
 from afterword.capture.readers.dialogs import messages_of, questions_in, typed_line
@@ -177,7 +177,8 @@ class _Session(Transcript):
         parts = parts_of(record.get("content"))
         written = text_in(parts, "text")
         is_prompt = _is_theirs(record) and not _COMMAND.match(written)
-        said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attached_in(self._file, parts))
+        attachments = attached_in(self._file, parts, _if_readable)
+        said = self._said(record, Role.USER, _typed_in(parts) if is_prompt else "", attachments)
         said.identity, said.match = ("queued", said.said_at or self._conversation), Match.TEXT
         said.recoverable = True
         self._queue.add(written, said)
@@ -212,6 +213,14 @@ class _Session(Transcript):
         identity = (uuid or self._conversation, said_at)  # a fork copies both under a new session id
         match = Match.IDENTITY if len(uuid) >= 32 else Match.TEXT
         return self._in_turn(Said(self._conversation, role, text, said_at, identity, match, attachments=attachments))
+
+
+def _if_readable(part: Fields) -> Attached | None:
+    """A queued prompt's bad attachment is reported with the record that delivers it."""
+    try:
+        return from_part(part)
+    except RecordError:
+        return None
 
 
 def _is_spoken(record: Fields) -> bool:

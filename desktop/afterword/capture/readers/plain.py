@@ -108,6 +108,7 @@ class _History:
         )
         if fingerprint := fingerprint_in(own_id, conversation, role, text):
             said.fingerprint, said.source = fingerprint, name_of(fields.get("source"))
+            said.hidden = tuple(filter(None, texts_in(fields.get("hidden"))))
         yield said
         title = text_of(fields.get("title"))
         if title and (titled := Titled(conversation, title, said.source)) != self._titled:

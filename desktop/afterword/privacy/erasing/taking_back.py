@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.progress import Progress
+from afterword.privacy.causes import NOT_FOUND_AGAIN
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store import imports, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
@@ -13,12 +14,15 @@ from afterword.store.database import EACH, Database, Queries, Transaction, batch
 from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
 from afterword.store.messages import remove_messages
 from afterword.store.projects import drop_unused_projects
+from afterword.store.suppressions import add_pending_hides
 from afterword.text.display import counts
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
                    SELECT 1 FROM jobs WHERE id = m.job_id AND state IN {UNLEARNED_STATES}))"""
 
 _PER_TRANSACTION = 500
+# Such a message is only a fingerprint, which keeps it from coming back.
+_DISCARDED = "EXISTS (SELECT 1 FROM decisions WHERE job_id = m.job_id AND verb = 'discarded' AND m.text = '')"
 
 
 def _held_alone(column: str) -> str:
@@ -108,7 +112,7 @@ class TakingBack:
                 # Asked again, since a source may have read some of them meanwhile, or the worker learned them.
                 going = await tx.column(
                     f"""SELECT m.id FROM messages m WHERE m.id IN {EACH} AND (NOT ? OR {UNLEARNED})
-                        AND (SELECT min(import_id = ?) FROM imported WHERE message_id = m.id)""",
+                        AND (SELECT min(import_id = ?) FROM imported WHERE message_id = m.id) AND NOT {_DISCARDED}""",
                     (each(some), only_unlearned, self.import_id),
                 )
                 await self._remove(tx, going)
@@ -132,6 +136,13 @@ class TakingBack:
         for sha256 in await remove_attachments(tx, alone):
             self.files.remove(sha256)
         rows = await tx.all(f"SELECT job_id, conversation_id FROM messages WHERE id IN {EACH}", messages)
+        hidden = await tx.all(
+            f"""SELECT m.fingerprint, instr(m.text, s.sentence), length(s.sentence), length(m.text)
+                FROM messages m CROSS JOIN suppressions s ON s.message_id = m.id
+                WHERE m.id IN {EACH} AND +s.cause IN {NOT_FOUND_AGAIN}""",
+            messages,
+        )
+        await add_pending_hides(tx, hidden)  # for when they are read again
         await remove_messages(tx, message_ids)
         await self._close_jobs(tx, [*jobs, *(row["job_id"] for row in rows)], [row["conversation_id"] for row in rows])
 
