@@ -37,7 +37,7 @@ def test_a_fork_stays_off_the_record(computer, shop, read_before):
     talk = computer.talk(shop, PLAIN, ">Noted.", "Let's go off the record.", ">Fine.")
     if read_before:
         computer.learn()
-    fork(computer, talk).say(SECRET, ">I see.", "Back on the record.", "The kiln is fired weekly.")
+    fork(computer, talk).say(SECRET, ">I see.", "Back on the record.", "The kiln module needs a new parser.")
     computer.learn()
     assert "zanzibar" not in stored(computer)
     assert "gearbox" in stored(computer)
@@ -128,7 +128,7 @@ def test_a_stretch_may_begin_in_an_unstored_message(computer, shop, how):
 def test_reading_further_back_does_not_open_a_stretch_again(computer, shop):
     talk = computer.talk(shop, "Let's go off the record.", ">Fine.", SECRET, ">I see.")
     computer.run("sources", "on", "claude-code", "--since", "now")
-    talk.say("Back on the record.", ">Fine.", "The kiln is fired weekly.")
+    talk.say("Back on the record.", ">Fine.", "The kiln module needs a new parser.")
     computer.learn()
     computer.run("sources", "on", "claude-code", "--since", "all")
     computer.learn()
@@ -233,8 +233,8 @@ def test_splitting_shows_no_hidden_memory(computer, shop, cause):
 
 
 def test_a_request_still_covers_a_memory_that_merges_with_its_equal(computer, shop):
-    [talk] = remembered_in(computer, shop)
-    talk.say("Don't remember that.")
+    remembered_in(computer, shop)
+    computer.talk(shop, f"Don't remember this: {SECRET}")
     computer.learn()
     assert "zanzibar" not in pages(computer)
     other = computer.repository("other")
@@ -244,10 +244,10 @@ def test_a_request_still_covers_a_memory_that_merges_with_its_equal(computer, sh
 
 
 def test_a_new_home_hides_what_was_hidden_in_the_exports(computer, shop, tmp_path, monkeypatch):
-    [talk] = remembered_in(computer, shop)
-    talk.say(f"{PLAIN} The kiln is fired weekly.")
+    remembered_in(computer, shop)
+    talk = computer.talk(shop, f"{PLAIN} The kiln module needs a new parser.")
     computer.learn()
-    computer.hide(talk.id, "The kiln is fired weekly.")
+    computer.hide(talk.id, "The kiln module needs a new parser.")
     computer.run("edit", computer.memory("Zanzibar"), "The tender closes at nine million")
     for kind in ("messages", "memories"):
         computer.run("export", kind, "-o", tmp_path / f"{kind}.jsonl")
@@ -263,7 +263,7 @@ def test_a_new_home_hides_what_was_hidden_in_the_exports(computer, shop, tmp_pat
 
 def test_a_request_still_covers_a_conversation_that_goes_on_after_a_split(computer, shop):
     talk = computer.talk(shop, PLAIN, ">Ok.", "Don't remember this conversation.", ">Fine.")
-    computer.talk(shop, "The kiln is fired weekly.")
+    computer.talk(shop, "The kiln module needs a new parser.")
     computer.learn()
     computer.run("projects", "split", shop, "--conversation", talk.id, "--yes")
     talk.say(SECRET)
@@ -281,7 +281,12 @@ def test_an_imported_chat_gains_nothing_while_its_chosen_project_is_ignored(comp
 
 def test_a_stretch_that_a_new_home_reads_after_an_export_is_closed(computer, shop, tmp_path, monkeypatch):
     talk = computer.talk(
-        shop, "Let's go off the record.", ">Fine.", SECRET, ">Ok.", "Back on the record. The kiln is fired weekly."
+        shop,
+        "Let's go off the record.",
+        ">Fine.",
+        SECRET,
+        ">Ok.",
+        "Back on the record. The kiln module needs a new parser.",
     )
     computer.learn()
     computer.run("export", "messages", "-o", tmp_path / "m.jsonl")
