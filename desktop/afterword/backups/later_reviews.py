@@ -20,6 +20,9 @@ from afterword.store.evidence import link_loose_quotes
 from afterword.store.jobs import keep_from_models, open_job, to_review
 from afterword.store.messages import assign_messages, copy_message, erase_messages, message_with
 
+_KEPT = """SELECT count(*) FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
+           WHERE source = ? AND external_id = ? AND text != ''"""
+
 
 async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
     """Both must be of the current format."""
@@ -105,7 +108,9 @@ class _LaterReviews:
                 if title:
                     await owe_compaction(staged)
         for conversation, requests in (await open_requests.by_conversation(live)).items():
-            if sure := [request for request in requests if request.change_id is None]:
+            # With no time to go by, one would also erase the earlier messages that the backup lacks, as they return.
+            is_whole = await staged.value(_KEPT, conversation) >= await live.value(_KEPT, conversation)
+            if sure := [one for one in requests if one.change_id is None and (one.since or is_whole)]:
                 await open_requests.replace(staged, conversation, sure)
         # "My next message" may have come and been erased since. Without its row, the request would take the one after.
         for request in await staged.all("SELECT source, conversation, since FROM open_requests WHERE reach = 'next'"):

@@ -358,6 +358,8 @@ def _scrubbed(tombstones: Tombstones, message: Captured) -> str:
         if gone := set(tombstones.forgotten_spans(earlier, said_at)):
             pairs = zip(sentence_spans(earlier), sentence_spans(message.text), strict=False)
             text = min(text, without_spans(message.text, [span for old, span in pairs if old in gone]), key=len)
+    if said_at is None and (parts := tombstones.forgotten_parts(message.keys, text)):
+        text = without_spans(text, parts)
     return tombstones.scrub(text, said_at)
 
 

@@ -69,7 +69,7 @@ class Memories:
                 said_at=row["said_at"],
                 replaced_by=row["replaced_by"],
                 pinned=bool(row["pinned"]),
-                evidence=tuple(evidence[row["id"]]),
+                evidence=tuple(dict.fromkeys(evidence[row["id"]])),  # a restore may have a message learned twice
             )
             for row in rows
         ]

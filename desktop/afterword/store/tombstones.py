@@ -5,7 +5,7 @@ Hashes of ids are under a key in the file, so they hold wherever a backup is res
 guess, so they are under the home's key.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -56,6 +56,10 @@ class NewTombstones:
             self._until_now(self.words, name, said_at)
         elif said_at is not None:
             self.words[f"{said_at} {name}"] = said_at
+
+    def part(self, fingerprint: bytes, sentence: str) -> None:
+        """Of an undated message, in which no moment tells it from an equal sentence elsewhere."""
+        self.words[_part_name(fingerprint, sentence)] = self.at
 
     def message(self, fingerprint: bytes, text: str, said_at: Moment | None) -> None:
         self.ids[f"message {fingerprint.hex()}"] = self.at
@@ -132,6 +136,14 @@ class Tombstones:
         sets = self._sets_for(said_at)
         spans = sentence_spans(text) if sets else []
         return [(a, b) for a, b in spans if _covers_sentence(sets, text[a:b], said_at, retold=retold)]
+
+    def forgotten_parts(self, fingerprints: Sequence[bytes], text: str) -> list[tuple[int, int]]:
+        """The sentences that were cut from the undated message with one of these fingerprints."""
+        sets = [one for one in self._sets() if one.secret]
+        spans = sentence_spans(text) if sets else []
+        return [
+            (a, b) for a, b in spans if any(_covers(sets, _part_name(one, text[a:b]), None) for one in fingerprints)
+        ]
 
     def is_empty(self) -> bool:
         return not self._sets()
@@ -236,6 +248,10 @@ def _covers_sentence(sets: list[TombstoneSet], sentence: str, said_at: Moment | 
 
 def _claim_name(claim: Stems) -> str:
     return f"claim {' '.join(sorted(claim))}"
+
+
+def _part_name(fingerprint: bytes, sentence: str) -> str:
+    return f"part {fingerprint.hex()} {normalise(sentence)}"
 
 
 def _copy_name(text: str, said_at: Moment) -> str:

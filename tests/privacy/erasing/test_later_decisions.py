@@ -62,7 +62,8 @@ async def test_it_holds_in_a_project_that_the_backup_lacks(app, backup, shop, de
 
     assert "Zanzibar" not in await served(app, "invoices Zanzibar")
     assert "Fix the build." in await shown(app)
-    assert len(await current(app)) == (decision != "rejected")
+    quotes = [[one.quote for one in memory.evidence if one.message_id] for memory in await app.memories.page()]
+    assert quotes == [["Project: Invoices go to Zanzibar monthly."]] * (decision != "rejected")
 
 
 async def test_a_rejection_holds_in_a_project_that_was_merged_since(app, backup, shop, tmp_path):

@@ -15,7 +15,7 @@ from afterword.store.schema import MIGRATIONS, open_database
 from afterword.system.options import EMBEDDING_MODEL, KEEP_CONVERSATIONS
 from afterword.system.paths import Home
 from tests.support.curators import MarkedCurator
-from tests.support.forgetting import bring_back, files_with, texts
+from tests.support.forgetting import bring_back, files_with, forget, texts
 from tests.support.talk import learn, say, teach, turn
 
 SECRET = [
@@ -245,6 +245,37 @@ async def test_a_request_that_reaches_across_a_private_pause_asks(app, said):
     await learn(app, *turns)
     assert "Fix the build." in await texts(app)
     assert len(await app.inbox.requests_to_forget()) == 1
+
+
+@pytest.mark.parametrize(
+    "said", [("Fix the build.", "Don't remember that."), ("Don't remember my next message.", "Fix the build.")]
+)
+async def test_a_request_that_means_a_wholly_private_message_takes_no_other(app, said):
+    await learn(app, turn(said[0]), later("<private>I take sertraline.</private>"), later(said[1], 2))
+    assert await texts(app) == ["Fix the build."]
+    assert not files_with(app.home, "sertralin")
+
+
+@pytest.mark.parametrize("has_it", [True, False])
+async def test_a_sentence_that_was_cut_from_an_undated_message_does_not_come_back(app, tmp_path, has_it):
+    said = [turn("Fix the build. The vendor is Zanzibar Ltd.", None), turn("The vendor is Zanzibar Ltd.", None)]
+    await learn(app, *said[: 2 * has_it])
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await learn(app, *said)
+    fingerprint = await app.database.value("SELECT fingerprint FROM messages ORDER BY id")
+    await forget(app, excerpts=((fingerprint.hex(), "The vendor is Zanzibar Ltd."),))
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, *said)
+    assert await texts(app) == sorted(await texts(app, "passages")) == ["Fix the build.", said[1]["content"]]
+
+
+async def test_an_undated_stretch_does_not_take_what_came_before_it_after_a_restore(app, tmp_path):
+    said = [turn("Fix the build.", None), turn("Let's go off the record.", None)]
+    await back_up(app.home, app.purge, tmp_path / "backup")
+    await learn(app, *said)
+    await bring_back(app.home, tmp_path / "backup")
+    await learn(app, *said)
+    assert await texts(app) == ["Fix the build."]
 
 
 async def test_a_stretch_that_the_release_left_open_goes_on(tmp_path):

@@ -24,6 +24,7 @@ from afterword.store.schema import MIGRATIONS, open_database
 from afterword.system.locks import hold
 from afterword.system.paths import Home
 from tests.support.agents import repository
+from tests.support.attachments import with_file
 from tests.support.forgetting import ALLERGY, bring_back, files_with, forget, id_of, texts
 from tests.support.recalling import shown
 from tests.support.systems import has_mode
@@ -162,6 +163,23 @@ async def test_forgetting_reaches_what_a_restore_replaced(app, backup):
     assert files_with(app.home, "hazel", "zebra") == []
     await bring_back(app.home, kept)
     assert await texts(app) == ["Suggest a dessert for Sunday.", "A lemon tart would suit."]
+
+
+@pytest.mark.parametrize("place", ["conversation", "project", "source"])
+async def test_forgetting_a_place_reaches_what_only_the_replaced_copy_has_of_it(app, backup, tmp_path, place):
+    shop = repository(tmp_path / "shop")
+    await teach(app, turn("Hello there.", conversation="shop", cwd=shop))
+    await back_up(app.home, app.purge, backup)
+    name = "shop" if place == "conversation" else "later"
+    await teach(app, with_file("Project: The vendor is Zanzibar.", b"A quokka.", conversation=name, cwd=shop))
+    kept = (await bring_back(app.home, backup)).kept
+
+    named = {"conversation": "shop", "project": (await app.projects.find(shop)).folder, "source": "plain"}
+    await forget(app, **{place: named[place]})
+
+    assert files_with(app.home, "zanzibar", "quokka") == []
+    await bring_back(app.home, kept)
+    assert "Look at this." in await texts(app)
 
 
 async def test_later_privacy_decisions_stand(app, backup, tmp_path):

@@ -46,6 +46,16 @@ async def tombstones_for(db: Queries, plan: Plan, as_of: int = 0) -> NewTombston
         new.attachment(attachment["sha256"], attachment["said_at"])
     for address in await db.column(f"SELECT address FROM documents WHERE id IN {EACH}", (each(plan.chosen.documents),)):
         new.document(address)
+    await _add_messages(db, plan, new)
+    return new
+
+
+async def _add_messages(db: Queries, plan: Plan, new: NewTombstones) -> None:
+    cut_from = plan.found.sure["messages"]
+    undated = f"SELECT id, fingerprint FROM messages WHERE id IN {EACH} AND said_at IS NULL"
+    for message_id, fingerprint in await db.all(undated, (each(cut_from),)):
+        for cut in cut_from[message_id]:
+            new.part(fingerprint, cut.sentence)
 
     def add_messages(rows: list[Row]) -> None:
         for row in rows:
@@ -54,7 +64,6 @@ async def tombstones_for(db: Queries, plan: Plan, as_of: int = 0) -> NewTombston
     for ids in batches([*plan.chosen.messages, *plan.chosen.emptied], _MESSAGES_PER_TRANSACTION):
         rows = await db.all(f"SELECT fingerprint, text, said_at FROM messages WHERE id IN {EACH}", (each(ids),))
         await asyncio.to_thread(add_messages, rows)
-    return new
 
 
 async def hide_doubtful(database: Database, key: bytes, plan: Plan) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from afterword.domain.errors import StorageError
+from afterword.privacy.erasing import cascade
+from afterword.privacy.erasing.plan import Plan
 from afterword.store import backup_folder
 from afterword.store.compaction import compact, empty_log
 from afterword.store.database import DamagedError, Database, Queries, connected
@@ -37,6 +39,13 @@ async def clean_copies(
                     raise StorageError(f"Another program is reading {path}.", "Close that program.")
         except (DamagedError, sqlite3.Error, IndexError):  # or tables that are not as we know them
             _delete(path)
+
+
+async def erase_in(copy: Database, plan: Plan) -> None:
+    """Files first: no tombstone names one that only this copy has, so they are found by its rows alone."""
+    for attachment in plan.attachments:
+        (backup_folder.attachments_beside(copy.path) / attachment["sha256"]).unlink(missing_ok=True)
+    await cascade.erase(copy, plan, keep_text=None)
 
 
 async def remove_forgotten_files(db: Queries, folder: Path, tombstones: Tombstones) -> None:

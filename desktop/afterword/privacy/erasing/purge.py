@@ -24,6 +24,7 @@ from afterword.privacy.erasing.targets import (
     add_excerpts,
     chosen_by_target,
     chosen_by_tombstones,
+    chosen_only_in,
     mark_erased,
     plain_requests_are_due,
     require,
@@ -309,7 +310,10 @@ class Purge:
         if await copy.value("PRAGMA user_version") == await self._database.value("PRAGMA user_version"):
             # A restore cannot carry it over from a damaged database.
             await cascade.hide_doubtful(copy, home_key(self._home), plan)
-        await cascade.erase(copy, plan, keep_text=None)
+        await copies.erase_in(copy, plan)
+        if task.target.project or task.target.source:
+            plan = await make_plan(copy, await chosen_only_in(copy, self._database, task.target), Wording())
+            await copies.erase_in(copy, plan)
 
     async def _erase_archive_of(self, copy: Database) -> None:
         await copies.erase_what_is_erased(copy, self._database)

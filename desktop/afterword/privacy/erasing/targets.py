@@ -9,7 +9,7 @@ from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
 from afterword.privacy.causes import PROMPT_OF_CALL, Cause
 from afterword.store.archive import ATTACHMENT_SCHEME
-from afterword.store.database import EACH, Queries, Transaction, batches, each
+from afterword.store.database import EACH, Queries, Row, Transaction, batches, each
 from afterword.store.memory_reader import Memories
 from afterword.store.suppressions import remove_suppressions
 from afterword.store.tombstones import Tombstones
@@ -17,6 +17,7 @@ from afterword.text.display import counts
 from afterword.text.sentences import sentence_spans, spans_touching, without_spans
 
 _PAGE = 5000
+_NAMES = "SELECT id, source, external_id FROM conversations"
 _REQUESTED = f"suppressions s JOIN messages m ON m.id = s.message_id WHERE s.cause = '{Cause.REQUEST}'"
 
 
@@ -222,6 +223,12 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
     covers, gone = tombstones.message_test(), set[int]()
     async for page in db.pages("SELECT id, fingerprint FROM messages WHERE id > ? ORDER BY id", _PAGE):
         gone |= await asyncio.to_thread(set, (row_id for row_id, fingerprint in page if covers(fingerprint)))
+    # A copy may hold messages of a forgotten conversation that the database lacked, as it does after a restore.
+    for row_id, source, name in await asyncio.to_thread(
+        list, (row for row in await db.all(_NAMES) if tombstones.covers_conversation(row[1], row[2], None))
+    ):
+        said = await db.all("SELECT id, said_at FROM messages WHERE conversation_id = ?", (row_id,))
+        gone |= {message_id for message_id, at in said if tombstones.covers_conversation(source, name, at)}
     chosen.messages = sorted(gone)
     rows = await db.all(
         f"""SELECT c.id, c.source, c.external_id, count(m.id), count(m.id) FILTER (WHERE m.id NOT IN {EACH}),
@@ -247,7 +254,28 @@ async def chosen_by_tombstones(db: Queries, tombstones: Tombstones, *, messages:
         chosen.evidence += [row_id for row_id, quote, said_at in proposed if not tombstones.scrub(quote, said_at)]
         chosen.attachments = [a for a, sha256, said_at in attachments if tombstones.covers_attachment(sha256, said_at)]
 
+    def parts_of(page: list[Row]) -> tuple[tuple[str, str], ...]:
+        return tuple(
+            (key.hex(), text[a:b]) for _, key, text in page for a, b in tombstones.forgotten_parts([key], text)
+        )
+
     await asyncio.to_thread(choose_covered)
+    undated = "SELECT id, fingerprint, text FROM messages WHERE said_at IS NULL AND id > ? ORDER BY id"
+    async for page in db.pages(undated, _PAGE):
+        await add_excerpts(db, chosen, Target(excerpts=await asyncio.to_thread(parts_of, page)))
+    return chosen
+
+
+async def chosen_only_in(copy: Queries, live: Queries, target: Target) -> Chosen:
+    """What a backup has of a forgotten project or source. All that is still in the database belongs elsewhere now."""
+    ids = each(await _project_ids(live, target))
+    folders = each(await live.column(f"SELECT folder FROM projects WHERE id IN {EACH}", (ids,)))
+    in_project = f"project_id IN (SELECT id FROM projects WHERE folder IN {EACH})"
+    staying = {row[1:] for row in map(tuple, await live.all(_NAMES))}
+    rows = await copy.all(f"{_NAMES} WHERE source = ? OR {in_project}", (target.source, folders))
+    chosen = await _chosen_by_place(copy, Target(conversation_ids=tuple(r[0] for r in rows if r[1:] not in staying)))
+    held = await copy.column(f"SELECT id FROM memories WHERE {in_project}", (folders,))
+    chosen.memories += set(held).difference(await live.column("SELECT id FROM memories"))
     return chosen
 
 
