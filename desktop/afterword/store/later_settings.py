@@ -24,6 +24,9 @@ def carry_over(live_path: Path, restored_path: Path) -> None:
             sources = live.execute("SELECT name, enabled, since FROM sources")
             restored.executemany("REPLACE INTO sources (name, enabled, since) VALUES (?, ?, ?)", sources)
             _add_pauses(restored, live.execute("SELECT private, started_at, ended_at FROM pauses").fetchall())
+            restored.executemany(
+                "INSERT OR IGNORE INTO known_secrets VALUES (?)", live.execute("SELECT hash FROM known_secrets")
+            )
             if _ever_had(live, "rules"):
                 _rules(live, restored)
                 _record_of_rules(live, restored)

@@ -5,13 +5,14 @@ import asyncio
 import pytest
 
 from afterword.backups.create import back_up
+from afterword.capture.redaction import MASK
 from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PERSONAL, PRIVATE, Reach
 from afterword.domain.time import now, to_iso
 from afterword.memory.project_merging import merge_projects
 from tests.support.agents import repository
 from tests.support.attachments import read, with_file
-from tests.support.forgetting import bring_back, id_of
+from tests.support.forgetting import bring_back, id_of, texts
 from tests.support.recalling import found, remembered, shown
 from tests.support.talk import approve_all, learn, say, teach, turn
 
@@ -211,3 +212,11 @@ async def test_a_job_that_was_kept_from_models_stays_so(app, backup, names):
     await app.queue.batch(0)
 
     assert (await app.queue.next_due()).builtin
+
+
+async def test_a_secret_that_was_masked_since_is_still_known(app, backup):
+    path = await backup()
+    await say(app, turn("The password is vK8s2Qz7Lw4Xn9."))
+    await bring_back(app.home, path)
+    await say(app, turn("Try vK8s2Qz7Lw4Xn9 again.", conversation="later"))
+    assert await texts(app) == [f"Try {MASK} again."]
