@@ -1,7 +1,7 @@
 """Works out which words of a conversation its requests not to remember cover. It reads and writes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from afterword.domain.messages import Message, Role
 from afterword.domain.time import Moment
@@ -63,19 +63,9 @@ class Cover:
 
 
 class Reading:
-    """One conversation, in the order in which it was said. Messages up to the id `read` were read before.
+    """One conversation, in the order in which it was said. Messages up to the id `read` were read before."""
 
-    What was said in the private `pauses` is missing, so a request that reaches across one is never sure.
-    """
-
-    def __init__(
-        self,
-        messages: Sequence[Message],
-        read: int,
-        earlier: Sequence[OpenRequest],
-        pauses: Sequence[tuple[Moment, Moment]] = (),
-    ) -> None:
-        self._pauses = pauses
+    def __init__(self, messages: Sequence[Message], read: int, earlier: Sequence[OpenRequest]) -> None:
         self.covers: list[Cover] = []
         self._messages = messages
         self._earlier = list(earlier)
@@ -112,9 +102,7 @@ class Reading:
         end = end_of_stretch(message.text) if self._open else None
         for extent in (Extent.NEXT, Extent.ONWARD):
             if (held := self._open.pop((message.speaker, extent), None)) and end != 0:
-                is_sure = end is None and not held[0].asks
-                may_end = is_sure and extent is Extent.ONWARD and may_end_stretch(message.text)
-                if (may_end or (is_sure and self._is_paused(held[1], message.said_at))) and sentences(message.text):
+                if extent is Extent.ONWARD and end is None and not held[0].asks and may_end_stretch(message.text):
                     request = Request(sentences(message.text)[0], extent, "", sure=False, names_fact=False)
                     held = Cover(request, message), message.said_at  # the rest is hidden, and waits for the person
                     self.covers.append(held[0])
@@ -129,9 +117,6 @@ class Reading:
         for request in requests_in(message.text, answers):
             if stretch and request.extent not in (Extent.CONVERSATION, Extent.PREVIOUS):
                 continue  # it is covered already
-            if request.extent is Extent.PREVIOUS:
-                said = (one.said_at for one in reversed(self._messages[:index]) if one.role is Role.USER)
-                request = replace(request, sure=request.sure and not self._is_paused(next(said, None), message.said_at))
             self.covers.append(cover := Cover(request, message))
             forward = request.extent in (Extent.NEXT, Extent.ONWARD)
             end = end_of_stretch(request.covers) if forward else None
@@ -151,9 +136,6 @@ class Reading:
             self.covers.append(cover := Cover(request, message))
             for one in between:
                 cover.add(one)
-
-    def _is_paused(self, since: Moment | None, until: Moment | None) -> bool:
-        return since is not None and until is not None and any(since < b and a < until for a, b in self._pauses)
 
     def _cover(self, cover: Cover, message: Message, words: str) -> None:
         cover.add(message, words)

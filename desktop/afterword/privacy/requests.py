@@ -22,7 +22,6 @@ from afterword.store.database import EACH, Database, Queries, Row, Transaction, 
 from afterword.store.evidence import add_evidence
 from afterword.store.jobs import open_job, to_review
 from afterword.store.open_requests import REPLY, Conversation, OpenRequest
-from afterword.store.pauses import private_periods
 from afterword.store.rows import message_from
 from afterword.text.matching import surely_retells
 from afterword.text.sentences import sentences
@@ -102,7 +101,7 @@ async def _hide(tx: Transaction, cover: Cover) -> None:
 
 async def _read(tx: Transaction, conversation: Conversation, read: int, last: int, earlier: list[OpenRequest]) -> bool:
     rows = [row for row in await tx.all(_SAID, conversation) if row["id"] <= last]
-    reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier, await private_periods(tx))
+    reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
     for cover in reading.covers:
         if cover.request and cover.made_in:
             row = next(row for row in rows if row["id"] == cover.made_in.id)

@@ -42,17 +42,13 @@ class Pauses:
         await self._note_periods()
 
     async def private_periods(self) -> list[tuple[Moment, Moment]]:
-        return await private_periods(self._database)
+        rows = await self._database.all("SELECT started_at, ifnull(ended_at, ?) FROM pauses WHERE private", (now(),))
+        return [(start, end) for start, end in rows]
 
     async def _note_periods(self) -> None:
         if rows := await self._database.all("SELECT started_at, ended_at FROM pauses WHERE private"):
             with suppress(OSError):  # the pause itself holds
                 write_atomically(periods_file(self._database.path), json.dumps(list(map(tuple, rows))).encode())
-
-
-async def private_periods(db: Queries) -> list[tuple[Moment, Moment]]:
-    rows = await db.all("SELECT started_at, ifnull(ended_at, ?) FROM pauses WHERE private", (now(),))
-    return [(start, end) for start, end in rows]
 
 
 def periods_file(database: Path) -> Path:

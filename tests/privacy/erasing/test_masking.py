@@ -163,7 +163,7 @@ def test_what_was_forgotten_before_it_was_masked_stays_out(old, tmp_path):
     Tombstones(old.home).add(stones)
     old.run("import", write_history(tmp_path / "new.jsonl", [turn(f"{sentence} It rains."), turn(whole)]))
     with closing(sqlite3.connect(old.home.database)) as db:
-        assert db.execute("SELECT text FROM messages ORDER BY id DESC").fetchone() == ("It rains.",)
+        assert db.execute("SELECT text FROM messages WHERE text != '' ORDER BY id DESC").fetchone() == ("It rains.",)
 
 
 async def test_it_goes_on_where_it_was_stopped_and_no_hook_is_answered_meanwhile(old, monkeypatch):

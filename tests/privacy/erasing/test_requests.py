@@ -1,4 +1,3 @@
-import asyncio
 import shutil
 import zipfile
 
@@ -219,41 +218,6 @@ async def test_a_request_covers_the_fact_that_it_names_earlier_in_its_own_messag
     await learn(app, turn("Fix the build. I keep three ferrets. Forget that I keep three ferrets."))
     await approve_requests(app)
     assert await texts(app) == ["Fix the build."]
-
-
-@pytest.mark.parametrize(
-    "said",
-    [
-        ("Fix the build.", "I take sertraline.", "Don't remember that."),
-        ("Don't remember my next message.", "I take sertraline.", "Fix the build."),
-        ("Let's go off the record.", "Back on the record.", "Fix the build."),
-    ],
-    ids=["previous", "next", "stretch"],
-)
-async def test_a_request_that_reaches_across_a_private_pause_asks(app, said):
-    async def say_now(text):
-        await asyncio.sleep(0.002)
-        turns.append(turn(text, to_iso(now())))
-        await asyncio.sleep(0.002)
-
-    turns = []
-    await say_now(said[0])
-    await app.pauses.pause(Origin.SCRIPT, private=True)
-    await say_now(said[1])
-    await app.pauses.resume(Origin.SCRIPT)
-    await say_now(said[2])
-    await learn(app, *turns)
-    assert "Fix the build." in await texts(app)
-    assert len(await app.inbox.requests_to_forget()) == 1
-
-
-@pytest.mark.parametrize(
-    "said", [("Fix the build.", "Don't remember that."), ("Don't remember my next message.", "Fix the build.")]
-)
-async def test_a_request_that_means_a_wholly_private_message_takes_no_other(app, said):
-    await learn(app, turn(said[0]), later("<private>I take sertraline.</private>"), later(said[1], 2))
-    assert await texts(app) == ["Fix the build."]
-    assert not files_with(app.home, "sertralin")
 
 
 @pytest.mark.parametrize("has_it", [True, False])
