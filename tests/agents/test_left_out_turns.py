@@ -1,8 +1,12 @@
 """`remember` is refused in a turn of which capture keeps nothing."""
 
+import asyncio
+import os
+
 import pytest
 
 from afterword.agents.gateway import Caller
+from afterword.capture.storing import Store
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
 from afterword.memory.rules import About, Action, Rule
@@ -30,3 +34,36 @@ async def test_remember_is_refused_until_the_next_prompt(app, tools, caller, tmp
     await hear(app, event("UserPromptSubmit", shop, session.id, prompt="Back to the cart."))
     assert "waiting for approval" in await tools.remember(caller, "I play the oboe.")
     assert await app.database.column("SELECT text FROM changes") == ["I play the oboe."]
+
+
+async def test_remember_reads_its_conversation_while_a_long_scan_goes_on(app, tools, caller, tmp_path, monkeypatch):
+    shop, storing, may_go_on = repository(tmp_path / "shop"), asyncio.Event(), asyncio.Event()
+    session = ClaudeCodeSession(app.home.root.parent, shop).user("Go on.")
+    await app.capture.switch(AGENT, True, Origin.SCRIPT)
+    store = Store.store
+
+    async def slowly(*arguments, **options):
+        monkeypatch.setattr(Store, "store", store)
+        storing.set()
+        await may_go_on.wait()
+        await store(*arguments, **options)
+
+    monkeypatch.setattr(Store, "store", slowly)
+    scan = asyncio.create_task(app.capture.scan())
+    await storing.wait()
+    session.assistant("Done.").user("Don't remember this: I keep bees.")
+    try:
+        with pytest.raises(AfterwordError, match="off the record"):
+            await tools.remember(Caller(AGENT, session.id, str(shop)), "I keep bees.")
+    finally:
+        may_go_on.set()
+        await scan
+    await app.capture.scan()
+    assert await app.database.column("SELECT role FROM messages ORDER BY id") == ["user", "assistant", "user"]
+
+
+async def test_remember_does_not_read_old_conversations(app, tools, caller, tmp_path):
+    os.utime(ClaudeCodeSession(app.home.root.parent, repository(tmp_path / "shop")).user("Go on.").path, (1e9, 1e9))
+    await app.capture.switch(AGENT, True, Origin.SCRIPT)
+    await tools.remember(caller, "I play the oboe.")
+    assert (await app.capture.scan()).new_messages == 1

@@ -1,4 +1,5 @@
 import json
+import os
 from functools import partial
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from afterword.agents.setup.service import Setup
 from afterword.domain.errors import AfterwordError
 from afterword.domain.review import Origin
-from afterword.domain.time import DAY, HOUR
+from afterword.domain.time import DAY, HOUR, SECOND
 from afterword.schedules.records import ScheduleState, ScheduleTask
 from afterword.schedules.timing import Timing
 from afterword.store.grants import Grant
@@ -142,3 +143,24 @@ async def test_a_bad_task_is_refused_with_its_reason(app, box):
             assert not response["ok"], (name, value)
             assert "unexpected" not in response["error"]
     assert await app.schedules.all() == []
+
+
+@pytest.mark.parametrize("folder", ["tasks", "requests"])
+async def test_what_was_written_in_a_private_pause_is_refused_after_it(app, box, monkeypatch, folder):
+    upsert = {"type": "memory_upsert", "payload": {"items": ["Keeps bees"]}}
+    request = box.folder / folder / "r.json"
+    clock = Clock(monkeypatch)
+    await app.pauses.pause(Origin.SCRIPT, private=True)
+    request.write_text(
+        json.dumps({"id": "r"} | (upsert if folder == "requests" else HOURLY | {"type": "schedule_task"}))
+    )
+    os.utime(request, (clock.moment / SECOND + 60,) * 2)
+    clock.moment += HOUR
+    await app.pauses.resume(Origin.SCRIPT)
+    await box.step()
+    assert "has paused Afterword" in (box.folder / "responses" / "r.json").read_text()
+
+
+async def test_a_task_with_a_private_part_is_refused(app, box):
+    answer = await box.send("schedule_task", **HOURLY | {"prompt": "Ring <private>the clinic</private>"})
+    assert (answer["ok"], await app.schedules.all()) == (False, [])

@@ -78,10 +78,13 @@ class Conversation:
         time.sleep(0.002)
         return self
 
-    def attach(self, text):
+    def attach(self, text, said="See this."):
         """In UTF-16, so that a search of the bytes finds the stored text and not the file, which is never cut."""
-        parts = with_file("See this.", text.encode("utf-16"))["content"]
+        parts = with_file(said, text.encode("utf-16"))["content"]
         self.transcript.record("user", message={"role": "user", "content": parts}, origin={"kind": "human"})
+
+    def name(self, title):
+        self.transcript.write({"type": "ai-title", "aiTitle": title, "sessionId": self.id})
 
     def copy(self, name=None):
         """The same messages in the plain history format. With no name they are another conversation."""
@@ -103,7 +106,7 @@ class Model:
         self._memories, self._lessons = {}, {}
         self._requests = defaultdict(list)
         self._server = server
-        self.ever_read = ""
+        self.ever_read, self.verdict = "", "different"
         server.usual = self._answer
 
     def proposes(self, text, quote, scope="personal"):
@@ -123,7 +126,7 @@ class Model:
         self.ever_read += plain(text)
         if purpose == "tidy-up":
             pairs = re.findall(r'"pair":\s*(\d+)', text)
-            answer = {"pairs": [{"pair": int(pair), "verdict": "different"} for pair in pairs]}
+            answer = {"pairs": [{"pair": int(pair), "verdict": self.verdict} for pair in pairs]}
         elif purpose == "summary":
             turns = map(json.loads, text.splitlines()[-4:])
             answer = {"lines": [{"from": turn["number"], "text": turn["text"][:150]} for turn in turns]}
@@ -289,6 +292,16 @@ class Computer:
                 return await app.purge.forget(Target((memory_id,)), Origin.WINDOW)
 
         return asyncio.run(forget())
+
+    def discard(self, conversation):
+        """Its messages that have been scanned and not learned."""
+
+        async def batch():
+            async with open_app(self.home) as app:
+                await app.queue.batch_conversation("claude-code", conversation.id)
+
+        asyncio.run(batch())
+        self.run("reject", *(job["id"] for job in self.run("jobs")["jobs"] if job["state"] == "queued"))
 
     def undo(self, change_id):
         """As the inbox's Undo does. No command does it."""

@@ -171,3 +171,39 @@ def test_undoing_an_approval_keeps_it_private(computer, shop):
     computer.undo(change)
     computer.run("approve", "--all")
     assert [memory["scope"]["kind"] for memory in computer.memories("puffins")] == ["private"]
+
+
+@pytest.mark.parametrize("moved_meanwhile", [False, True])
+def test_sharing_a_memory_again_brings_back_the_history_that_agents_had(computer, shop, moved_meanwhile):
+    computer.run("remember", "I live in Oslo")
+    computer.run("remember", "I live in Bergen")
+    computer.run("edit", computer.memory("Bergen"), "--private")
+    if moved_meanwhile:
+        computer.run("remember", "I live in Narvik", "--private")
+    computer.run("edit", computer.memory("live"), "--personal")
+    served = computer.served([shop], "live Oslo Bergen Narvik")
+    assert found_in(served, "Oslo", "Bergen", "Narvik") == (["Narvik"] if moved_meanwhile else ["Oslo", "Bergen"])
+
+
+def test_a_request_to_forget_follows_a_merge_that_is_approved_meanwhile(computer, shop):
+    computer.run("remember", "I really prefer Fennwick tabs to spaces")
+    retired = computer.memory("Fennwick")
+    computer.run("remember", "Prefers Fennwick tabs over spaces")
+    computer.run("tidy")
+    computer.ask_to_forget(shop, retired)
+    computer.run("approve", "--all")
+    assert len(computer.memories("Fennwick")) == 1
+    assert "fennwick" not in computer.served([shop], "Fennwick tabs")
+    computer.run("reject", *computer.requests_to_forget())
+    assert "fennwick" in computer.served([shop], "Fennwick tabs")
+
+
+def test_forgetting_a_memory_that_was_merged_twice_takes_the_last_wording(computer, shop):
+    retired = merged(computer)
+    computer.model.verdict = "same"
+    computer.run("remember", "Prefers indenting with Fennwick tabs over spaces")
+    computer.run("tidy")
+    computer.run("approve", "--all")
+    assert len(computer.memories("Fennwick")) == 1
+    computer.run("forget", retired, "--yes")
+    assert "fennwick" not in computer.bytes_in_home()

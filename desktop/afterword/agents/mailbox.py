@@ -17,6 +17,8 @@ from afterword.agents.mailbox_tasks import Tasks
 from afterword.agents.tools import Tools
 from afterword.app import App
 from afterword.domain.errors import AfterwordError
+from afterword.learning.agent_proposals import PAUSED
+from afterword.store.pauses import Pause
 from afterword.system.shared_folder import RefusedFileError, SharedFolder, opened
 from afterword.text.display import shorten
 
@@ -29,6 +31,7 @@ MESSAGES_PER_MINUTE = 6
 _FILES_PER_LOOK = 20
 _WRITING_SECONDS = 2  # a file that is not JSON yet may still be being written
 _MESSAGE_LENGTH = 500
+_WITH_WORDS_TO_KEEP = ("memory_upsert", "schedule_task", "update_task")
 _BAD_ID = "Refused: an id holds only letters, digits, dots, dashes and underscores."
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 
@@ -102,12 +105,22 @@ class Mailboxes:
     async def _request(self, agent: str, file: _IncomingFile) -> object:
         if not _is_id(file.content.get("id")):
             raise AfterwordError(file.fault or _BAD_ID)
+        await self._refuse_if_private(file)
         return await answer_request(self._tools, Caller(agent, "mailbox"), file.content)
 
     async def _task(self, agent: str, file: _IncomingFile) -> object:
         if file.fault:
             raise AfterwordError(file.fault)
+        await self._refuse_if_private(file)
         return await self._tasks.answer(Caller(agent, "mailbox"), file.content)
+
+    async def _refuse_if_private(self, file: _IncomingFile) -> None:
+        """With the app closed, a file may outlast the pause in which it was written."""
+        if file.content.get("type") in _WITH_WORDS_TO_KEEP:
+            pauses, written_at = self._app.pauses, file.version[2] // 1_000_000
+            periods = await pauses.private_periods()
+            if await pauses.current() is Pause.PRIVATE or any(start <= written_at < end for start, end in periods):
+                raise AfterwordError(PAUSED)
 
     async def _show_messages(self, agent: str, messages: SharedFolder, responses: SharedFolder, notify: Notify) -> None:
         """Show messages as notifications. Those over the rate limit, or not shown, stay in the folder."""

@@ -10,10 +10,10 @@ from afterword.agents.mailbox_requests import not_supported, text_in
 from afterword.app import App
 from afterword.domain.errors import AfterwordError, UsageError
 from afterword.domain.time import to_iso
+from afterword.privacy.private_tags import split_private
 from afterword.schedules.agent_schedules import AgentSchedules
 from afterword.schedules.records import Schedule, ScheduleState
 from afterword.schedules.timing import Timing, TimingKind
-from afterword.store.pauses import Pause
 from afterword.system.shared_folder import opened
 
 LISTING = "current_tasks.json"
@@ -35,8 +35,8 @@ class Tasks:
         own, ref = AgentSchedules(self._app.database, self._app.known_secrets, caller.agent), str(task.get("taskId"))
         proposes = (kind := str(task.get("type"))) in ("schedule_task", "update_task")
         await self._gateway.admit(caller, to_propose=proposes)
-        if proposes and await self._app.pauses.current() is Pause.PRIVATE:
-            raise AfterwordError("Not saved: the person has paused Afterword, and nothing said now is kept.")
+        if proposes and split_private(str(task.get("prompt")))[1]:
+            raise AfterwordError("Not saved: it has a private part.")
         match kind:
             case "schedule_task":
                 if any(task.get(field) not in (None, "", caller.agent) for field in _GROUP_FIELDS):

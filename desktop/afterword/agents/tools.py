@@ -18,6 +18,7 @@ from afterword.learning.agent_proposals import IGNORED, Proposer
 from afterword.learning.checks import fault_of_statement
 from afterword.learning.manual_edits import described
 from afterword.memory.places import locate
+from afterword.privacy.private_tags import split_private
 from afterword.privacy.requests import covers_reply
 from afterword.recall import briefing, handover
 from afterword.recall.items import memory_items
@@ -29,7 +30,7 @@ from afterword.text.display import one_line, shorten
 
 HANDOVER_TOKENS = 2000
 
-_SCAN_SECONDS = 10  # an MCP server gives the app 30
+_SCAN_SECONDS = 3  # another process may be scanning
 _LESSON_FORM = re.compile(r"Problem: .+ Cause: |Dead end: |Trap: ")  # a model may follow the form and leave out `kind`
 # One wording whether or not the person has decided on it before, which may be none of this agent's business.
 _WAITING = "Not saved yet: it is waiting for approval in Afterword. What the person has declined before stays declined."
@@ -117,7 +118,7 @@ class Tools:
         for place in (access.place, locate(caller.folder) if caller.folder else None):
             if place and await self._app.projects.ignores(place, caller.agent):
                 raise AfterwordError(IGNORED)
-        if await self._is_left_out(caller):
+        if split_private(text)[1] or await self._is_left_out(caller):
             raise AfterwordError(_LEFT_OUT)
         own_words = served.strip(text)
         wording, masker = own_words if own_words.strip() else text, await self._app.known_secrets.masker()
@@ -178,7 +179,7 @@ class Tools:
         database, conversation = self._app.database, (caller.agent, caller.conversation)
         if await database.value("SELECT enabled FROM sources WHERE name = ?", (caller.agent,)):
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._app.capture.scan(catch_up=False), _SCAN_SECONDS)
+                await asyncio.wait_for(self._app.capture.scan_recent(caller.agent), _SCAN_SECONDS)
             if await covers_reply(database, conversation):
                 return True
         return await ledger.is_left_out(database, *conversation)

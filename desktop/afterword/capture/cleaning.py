@@ -59,6 +59,7 @@ class Cleaner:
         public, private = split_private(stages[-1])
         if private:
             stages, earlier_texts = [*stages, public], tuple(split_private(text)[0] for text in earlier_texts)
+            attachments = ()  # no format tells whether a file stood between the tags
         elif not stages[-1] and not attachments:
             return []
         *aliases, fingerprint = self._fingerprints(source, said, stages)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,7 @@ from afterword.capture.streams import COMPRESSED_SUFFIXES
 from afterword.domain.errors import UsageError
 from afterword.domain.progress import Progress, no_progress
 from afterword.domain.review import Origin
-from afterword.domain.time import Moment
+from afterword.domain.time import HOUR, Moment, now
 from afterword.memory.project_folders import known_folders
 from afterword.memory.rules import About, read_rules
 from afterword.store.attachment_files import AttachmentFiles
@@ -133,6 +133,18 @@ class Capture:
             await self._reread(name, store, progress)
         await release_late_secrets(self._database)
         return store.report(paused=await self._pauses.current() is not None)
+
+    async def scan_recent(self, name: str) -> None:
+        """Only the files of this source that are in use. It reads beside a scan of this process, as an import does."""
+        if name not in self._sources() or not await self._may_scan(name):
+            return
+        source, since = self._source(name), await self._since(name)
+        stamps = await cursors.stamps_of(self._database, name, since)
+        found = await asyncio.to_thread(changed_files, name, source, stamps, max(since or 0, now() - HOUR))
+        if recent := [task._replace(since=since) for task in found.tasks]:
+            async with nullcontext() if self._running else hold(self._home, SCAN_LOCK):
+                tasks = await cursors.resumed(self._database, name, since, recent)
+                await self._capture(tasks, self._store(), f"Reading {source.title}", no_progress)
 
     async def import_paths(
         self,

@@ -8,7 +8,7 @@ from afterword.domain.errors import AfterwordError
 from afterword.domain.memories import Evidence, EvidenceKind, Statement
 from afterword.domain.scope import Project, Scope
 from afterword.domain.time import now
-from afterword.learning import changes, tidy_changes
+from afterword.learning import changes
 from afterword.learning.review import Review
 from afterword.memory.rules import About, Action, read_rules
 from afterword.store.conversations import conversation_row
@@ -16,9 +16,11 @@ from afterword.store.database import Database, Transaction
 from afterword.store.jobs import open_job, to_review
 from afterword.store.memory_reader import Memories
 from afterword.store.pauses import Pause, Pauses
+from afterword.store.tidyings import merged_into
 from afterword.store.tombstones import Tombstones
 
 IGNORED = "Not saved: a standing rule says that nothing from here is kept."
+PAUSED = "Not saved: the person has paused Afterword, and nothing said now is kept."
 MAX_WAITING = 200  # of one agent, so that none can bury the inbox
 
 
@@ -48,7 +50,7 @@ class AgentProposals:
         """Returns the new memory's id, if a standing rule approved it."""
         pause, rules = await self.pauses.current(), await read_rules(self.database)
         if pause is Pause.PRIVATE:
-            raise AfterwordError("Not saved: the person has paused Afterword, and nothing said now is kept.")
+            raise AfterwordError(PAUSED)
         if rules.action(About.CHANGES, proposer.agent, proposer.project_id) is Action.IGNORE:
             raise AfterwordError(IGNORED)
         evidence = _evidence(proposer, statement.text)
@@ -65,7 +67,7 @@ class AgentProposals:
 
     async def forget(self, proposer: Proposer, memory_id: str) -> bool:
         """Whether the request waits. It does not if the person has chosen to keep it. No standing rule covers it."""
-        memory = await Memories(self.database).get(await tidy_changes.merged_into(self.database, memory_id))
+        memory = await Memories(self.database).get(await merged_into(self.database, memory_id))
         async with self._job(proposer) as (tx, job_id):
             await changes.submit_forget(tx, job_id, memory, _evidence(proposer, "The agent asked to forget this."))
             await _put_up_for_review(tx, proposer, job_id)

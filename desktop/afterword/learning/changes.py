@@ -12,6 +12,7 @@ from afterword.store import changes, job_outcomes, memories
 from afterword.store.database import EACH, Transaction, each
 from afterword.store.evidence import add_evidence, link_evidence, return_evidence
 from afterword.store.rows import PROJECT_COLUMNS, scope_from, statement_from
+from afterword.store.tidyings import merged_into
 from afterword.text.stems import gist
 
 _CLAUSE_END = re.compile(r",? (?P<consequence>so) |[,;] | (?:and|but|because) ")
@@ -25,7 +26,7 @@ async def submit(tx: Transaction, job_id: int, statement: Statement, scope: Scop
     memory_id = memory_id or await tx.value(
         "SELECT memory_id FROM changes WHERE key = ? AND state = 'approved' ORDER BY id DESC", (key,)
     )
-    memory_id = memory_id and await tidy_changes.merged_into(tx, memory_id)
+    memory_id = memory_id and await merged_into(tx, memory_id)
     if memory_id and not await _would_revive(tx, memory_id, evidence):
         await add_evidence(tx, evidence, memory_id=memory_id, job_id=job_id)
         await memories.confirm(tx, memory_id, evidence.said_at)

@@ -12,12 +12,13 @@ from afterword.learning import changes, queue, tidy_changes
 from afterword.learning.manual_edits import reworded
 from afterword.memory.rules import About, Action, read_rules
 from afterword.privacy.erasing.purge import Purge
-from afterword.privacy.visibility import changes_kept_back
+from afterword.privacy.visibility import SHOWN_ATTACHMENT, changes_kept_back
 from afterword.store import archive, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
-from afterword.store.attachments import allow_secrets, decide_attachments, move_attachments
+from afterword.store.attachments import FIRST_MESSAGE, allow_secrets, decide_attachments, move_attachments
 from afterword.store.changes import amend, reject
 from afterword.store.compaction import owe_compaction
+from afterword.store.conversations import drop_title
 from afterword.store.database import EACH, Database, Transaction, batches, each
 from afterword.store.decisions import record_decision
 from afterword.store.jobs import UNLEARNED_STATES, reopen_jobs, to_review
@@ -26,6 +27,12 @@ from afterword.system.options import KEEP_CONVERSATIONS
 from afterword.system.settings import Settings
 
 _PER_TRANSACTION = 50  # a long approval must not lock everyone else out
+# A file has the scope of the project in which it came first, so another project's rule does not decide it.
+_DECIDED_BY_RULE = f"""{job_outcomes.WAITING_ATTACHMENTS.format(job="?")} AND ? IS (
+    SELECT project_id FROM conversations WHERE id = (
+        SELECT conversation_id FROM messages WHERE id = {FIRST_MESSAGE.format("a.id")}))"""
+# A file may show what the person asked to leave out of its message.
+_APPROVED_BY_RULE = f"{_DECIDED_BY_RULE} AND NOT a.secret AND NOT m.shortened AND {SHOWN_ATTACHMENT.format('a')}"
 
 
 class Review:
@@ -126,19 +133,21 @@ class Review:
             "SELECT source, project_id FROM jobs j JOIN conversations c ON c.id = conversation_id WHERE j.id = ?",
             (job_id,),
         )
+        action = rules.action(About.ATTACHMENTS, *origin)
+        # Before the changes, since with the archive off deciding those shortens every message.
+        covered = _APPROVED_BY_RULE if action is Action.APPROVE else _DECIDED_BY_RULE
+        attachments = [] if action is Action.ASK else await tx.column(covered, (job_id, origin["project_id"]))
         if rules.action(About.CHANGES, *origin) is Action.APPROVE:
             waiting = await tx.column(job_outcomes.WAITING_CHANGES.format(job="?"), (job_id,))
             covered_changes = sorted(set(waiting) - await changes_kept_back(tx, waiting))
             await self._decide_changes(tx, covered_changes, Origin.RULE, approved=True)
-        if (action := rules.action(About.ATTACHMENTS, *origin)) is not Action.ASK:
-            covered = job_outcomes.WAITING_ATTACHMENTS.format(job="?") + " AND NOT (a.secret AND ?)"
-            waiting = await tx.column(covered, (job_id, action is Action.APPROVE))
-            await self._decide_attachments(tx, waiting, Origin.RULE, approved=action is Action.APPROVE)
+        await self._decide_attachments(tx, attachments, Origin.RULE, approved=action is Action.APPROVE)
         await self.advance_jobs(tx, [job_id])
 
     async def discard(self, tx: Transaction, job_id: int, origin: Origin) -> None:
         await to_review(tx, job_id)
         await job_outcomes.advance(tx, [job_id], keep_text=False, discarded=True)
+        await drop_title(tx, await tx.value("SELECT conversation_id FROM jobs WHERE id = ?", (job_id,)))
         await record_decision(tx, "discarded", origin, job_id=job_id)
 
     async def advance_jobs(self, tx: Transaction, job_ids: Sequence[int]) -> None:

@@ -80,20 +80,6 @@ async def take_back(tx: Transaction, tidying: Row) -> bool:
     return False
 
 
-async def merged_into(db: Queries, memory_id: str) -> str:
-    """The memory that says the same in its place, else itself."""
-    while kept := await db.value(
-        """SELECT t.kept_id FROM tidyings t JOIN changes c ON c.id = t.change_id
-           JOIN memories kept ON kept.id = t.kept_id JOIN memories retired ON retired.id = t.retired_id
-           WHERE t.retired_id = ? AND t.action = 'merge' AND c.state = 'approved' AND c.text = kept.text
-             AND retired.replaced_by IS NOT NULL
-             AND (ifnull(kept.said_at, -1e18), kept.number) > (ifnull(retired.said_at, -1e18), retired.number)""",
-        (memory_id,),
-    ):
-        memory_id = kept
-    return memory_id
-
-
 async def _still_stands(tx: Transaction, tidying: Row) -> bool:
     kept, retired = await Memories(tx).get_many([tidying["kept_id"], tidying["retired_id"]])
     if kept.replaced_by or retired.replaced_by or kept.scope != retired.scope:

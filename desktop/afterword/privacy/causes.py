@@ -11,6 +11,7 @@ from afterword.domain.scope import Reach
 from afterword.domain.time import Moment
 from afterword.store.database import Queries
 from afterword.store.rows import IN_REACH, reach_values
+from afterword.store.tidyings import MERGES
 
 
 class Cause(StrEnum):
@@ -63,11 +64,12 @@ _ACTIVE = "(s.change_id IS NULL OR (SELECT state FROM changes WHERE id = s.chang
 # Tables and a condition: each message `m` that a request to forget covers now, and `s`, which says how much of it.
 REQUESTED = f"""messages m CROSS JOIN suppressions s ON s.message_id = m.id OR s.conversation_id = m.conversation_id
                 WHERE +s.cause = '{Cause.REQUEST}' AND {_ACTIVE}"""
-# Forgetting takes a memory's earlier versions too, so a request hides those with it.
+# Forgetting takes a memory's earlier versions too, and what it was merged into, so a request hides those with it.
 _WITHHELD = f"""WITH RECURSIVE withheld (id) AS (
     SELECT target_id FROM changes WHERE target_id IS NOT NULL AND +state = 'waiting'
     UNION SELECT memory_id FROM suppressions s WHERE memory_id IS NOT NULL AND cause != '{Cause.EDITED}' AND {_ACTIVE}
     UNION SELECT older.id FROM withheld JOIN memories older ON older.replaced_by = withheld.id
+    UNION SELECT t.kept_id FROM withheld CROSS JOIN {MERGES} AND t.retired_id = withheld.id
 ) SELECT id FROM withheld"""
 EDITED_MEMORIES = f"SELECT memory_id FROM suppressions WHERE cause = '{Cause.EDITED}'"  # the old wordings
 UNSHARED_MEMORIES = f"{_WITHHELD} UNION ALL {EDITED_MEMORIES}"

@@ -13,7 +13,7 @@ from dataclasses import replace
 from afterword.domain.memories import Evidence, Memory, Statement
 from afterword.domain.scope import PRIVATE, Scope
 from afterword.domain.time import MINUTE, SECOND, Moment, now
-from afterword.store import changes
+from afterword.store import changes, marks
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.decisions import redirect_decisions
 from afterword.store.evidence import add_evidence, merge_evidence
@@ -114,8 +114,7 @@ async def move(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> Non
     """Give a memory and its earlier versions another scope, merging each with any equal one that is there."""
     ids = [memory.id for memory in versions]
     left_behind = await _sharing_a_slot(tx, ids)
-    if scope != PRIVATE:  # the person shares what they see, and not what it replaced
-        await _hide(tx, [old.id for old in versions if old.replaced_by and old.scope == PRIVATE])
+    await _keep_history_private(tx, versions, scope)
     for memory in versions:
         twin = await find_equal(tx, memory.statement, scope)
         if twin and twin != memory.id:
@@ -216,6 +215,16 @@ async def insert(
     identity = {"id": memory_id, "key": statement.key, "said_at": said_at, "kept_at": kept_at}
     await tx.insert("memories", statement_values(statement) | scope_values(scope) | identity)
     return memory_id
+
+
+async def _keep_history_private(tx: Transaction, versions: Sequence[Memory], scope: Scope) -> None:
+    """Sharing a private memory shares only those earlier versions that had become private along with it."""
+    for old in [memory for memory in versions if memory.replaced_by]:
+        mark = f"{old.id} private with {versions[0].id}"
+        if scope == PRIVATE and old.scope != PRIVATE and not await find_equal(tx, old.statement, PRIVATE):
+            await marks.put(tx, mark)
+        elif scope != PRIVATE and old.scope == PRIVATE:
+            await (marks.clear(tx, mark) if await marks.has(tx, mark) else _hide(tx, [old.id]))
 
 
 async def _hide(tx: Transaction, earlier_versions: Iterable[str]) -> None:

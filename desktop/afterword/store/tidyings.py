@@ -2,7 +2,22 @@
 
 from collections.abc import Iterable
 
-from afterword.store.database import Transaction
+from afterword.domain.time import Moment
+from afterword.store.database import Queries, Transaction
+
+# Tables and a condition: each approved merge `t` that still holds.
+MERGES = """tidyings t CROSS JOIN changes c ON c.id = t.change_id
+    CROSS JOIN memories kept ON kept.id = t.kept_id CROSS JOIN memories retired ON retired.id = t.retired_id
+    WHERE t.action = 'merge' AND +c.state = 'approved' AND c.text = kept.text AND +retired.replaced_by IS NOT NULL
+      AND (ifnull(kept.said_at, -1e18), kept.number) > (ifnull(retired.said_at, -1e18), retired.number)"""
+
+
+async def merged_into(db: Queries, memory_id: str, *, as_of: Moment = 0) -> str:
+    """The memory that says the same in its place, else itself. With `as_of`, none that was said after that."""
+    query = f"SELECT t.kept_id FROM {MERGES} AND t.retired_id = ?1 AND NOT (?2 AND ifnull(kept.said_at, 0) > ?2)"
+    while kept := await db.value(query, (memory_id, as_of)):
+        memory_id = kept
+    return memory_id
 
 
 async def add(tx: Transaction, change_id: int, job_id: int, action: str, kept_id: str, retired_id: str) -> None:

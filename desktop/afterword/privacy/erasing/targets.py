@@ -12,6 +12,7 @@ from afterword.store.archive import ATTACHMENT_SCHEME
 from afterword.store.database import EACH, Queries, Row, Transaction, batches, each
 from afterword.store.memory_reader import Memories
 from afterword.store.suppressions import remove_suppressions
+from afterword.store.tidyings import merged_into
 from afterword.store.tombstones import Tombstones
 from afterword.text.display import counts
 from afterword.text.sentences import sentence_spans, spans_touching, without_spans
@@ -127,11 +128,8 @@ async def require(db: Queries, target: Target) -> None:
 async def chosen_by_target(db: Queries, target: Target) -> Chosen:
     by_place = target.conversation is not None or target.source or target.project or target.conversation_ids
     chosen = await _chosen_by_place(db, target) if by_place else Chosen()
-    merged_into = f"""SELECT t.kept_id FROM tidyings t JOIN changes c ON c.id = t.change_id AND c.state = 'approved'
-                      JOIN memories k ON k.id = t.retired_id AND k.replaced_by NOT NULL AND k.id IN merged_memories
-                      WHERE t.retired_id IN {EACH} AND t.action = 'merge'"""
-    named = [*target.memories, *await db.column(merged_into, (each(target.memories),))]
-    earlier = [memory.id for memory_id in named for memory in await Memories(db).history(memory_id)]
+    named = [*target.memories, *[await merged_into(db, one, as_of=target.as_of) for one in target.memories]]
+    earlier = [memory.id for memory_id in dict.fromkeys(named) for memory in await Memories(db).history(memory_id)]
     chosen.memories += dict.fromkeys([*named, *(one for one in earlier if one not in target.spared)])
     chosen.by_name = bool(target.memories)
     chosen.attachments += target.attachments
