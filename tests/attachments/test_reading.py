@@ -14,6 +14,7 @@ from afterword.attachments import extraction, reading
 from afterword.attachments.extraction import extract
 from afterword.capture.redaction import Masker
 from afterword.domain.attachments import Reading
+from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import EVERYTHING
 from tests.support.attachments import keep, pdf, read, screenshot, with_file
 from tests.support.talk import learn, say, turn
@@ -168,3 +169,17 @@ async def test_one_that_arrives_during_a_backlog_is_read_next(app, monkeypatch):
     monkeypatch.setattr(app.attachment_reader.child, "call", noting)
     await app.attachment_reader.catch_up()
     assert order == [b"old 2", b"new", b"old 1", b"old 0"]
+
+
+async def test_the_text_of_a_file_that_is_rejected_while_it_is_read_is_not_stored(app, monkeypatch):
+    await learn(app, with_file("See this.", NOTE.encode()))
+    [waiting], life_facts = await app.inbox.all_attachments(), app.encoder.life_facts
+
+    async def reject_meanwhile(sentences):
+        await app.review.reject(Selection(attachments=(waiting,)), Origin.SCRIPT)
+        await app.review.delete_rejected_files()
+        return await life_facts(sentences)
+
+    monkeypatch.setattr(app.encoder, "life_facts", reject_meanwhile)
+    await app.attachment_reader.catch_up()
+    assert await app.attachments.text(waiting) == ""

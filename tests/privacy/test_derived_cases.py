@@ -72,3 +72,14 @@ def test_a_discarded_job_takes_the_title(computer, shop):
 def test_an_agent_cannot_pass_on_a_private_part(computer, shop):
     with pytest.raises(AfterwordError, match="private part"):
         computer.as_agent(lambda agent: agent.tool(shop, "remember", text="Likes tea. <private>Keeps bees</private>"))
+
+
+def test_a_file_leaves_a_project_with_the_last_conversation_that_had_it_there(computer, shop):
+    first, second = attached(computer, shop), attached(computer, shop)
+    attached(computer, computer.repository("client"))
+    computer.run("approve", *waiting_files(computer))
+    computer.run("forget", "--conversation", first.id, "--yes")
+    assert is_served(computer, shop)
+    computer.run("forget", "--conversation", second.id, "--yes")
+    assert not is_served(computer, shop)
+    assert len(computer.run("attachments")["attachments"]) == 1

@@ -125,8 +125,9 @@ class AttachmentReader:
             found = await self._extract(due)
         life_facts = await self._life_facts(found.text)
         async with self.database.transaction() as tx:
-            # It may have been forgotten meanwhile. So may a sentence of it, which the tombstones then cover.
-            if not (row := await tx.one("SELECT * FROM attachments WHERE sha256 = ?", (due["sha256"],))):
+            # It may have been rejected or forgotten meanwhile. The tombstones cover a sentence that was forgotten.
+            row = await tx.one("SELECT * FROM attachments WHERE sha256 = ?", (due["sha256"],))
+            if row is None or row["state"] == "rejected":
                 return
             text = f"{_label(row)}\n{found.text}"
             parts = await asyncio.to_thread(self._parts, text, row["said_at"], life_facts)

@@ -66,6 +66,17 @@ async def move_attachments(tx: Transaction, ids: Iterable[int], scope: Scope) ->
     )
 
 
+async def leave_projects(tx: Transaction, message_ids: Iterable[int]) -> None:
+    """Before these messages go. A file that only they brought into its project becomes private."""
+    await tx.run(
+        f"""UPDATE attachments SET scope = 'private', project_id = NULL WHERE id IN (
+                SELECT a.id FROM attachments a CROSS JOIN message_attachments ma ON ma.attachment_id = a.id
+                CROSS JOIN messages m ON m.id = ma.message_id CROSS JOIN conversations c ON c.id = m.conversation_id
+                WHERE c.project_id = a.project_id GROUP BY a.id HAVING min(+m.id IN {EACH}))""",
+        (each(message_ids),),
+    )
+
+
 async def remove_attachments(tx: Transaction, ids: Iterable[int]) -> list[str]:
     """Returns the SHA-256 of each."""
     return await tx.column(f"DELETE FROM attachments WHERE id IN {EACH} RETURNING sha256", (each(ids),))

@@ -13,7 +13,7 @@ from afterword.privacy.erasing.wording import Cut
 from afterword.privacy.suppressions import hide_echoes, hide_sentences
 from afterword.store import actions, archive, changes, job_outcomes, memories, summaries
 from afterword.store.archive import PASSAGE_LENGTH
-from afterword.store.attachments import detach, remove_attachments
+from afterword.store.attachments import detach, leave_projects, remove_attachments
 from afterword.store.conversations import clear_bare_titles, drop_title, remove_conversations
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, batches, each
 from afterword.store.evidence import remove_evidence
@@ -82,6 +82,7 @@ async def erase(database: Database, plan: Plan, *, keep_text: bool | None, progr
         async with database.transaction() as tx:
             await _cut_messages(tx, {message_id: found[message_id] for message_id in ids})
     async with database.transaction() as tx:
+        await leave_projects(tx, [*chosen.messages, *chosen.emptied])
         await _cut_excerpts(tx, plan)
         await stop_learning(tx, chosen.conversations)
         await _drop_inherited_slots(tx, plan.memories)

@@ -8,7 +8,7 @@ from afterword.privacy.causes import NOT_FOUND_AGAIN
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store import imports, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
-from afterword.store.attachments import remove_attachments
+from afterword.store.attachments import leave_projects, remove_attachments
 from afterword.store.conversations import remove_conversations
 from afterword.store.database import EACH, Database, Queries, Transaction, batches, each
 from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
@@ -135,6 +135,7 @@ class TakingBack:
         )
         for sha256 in await remove_attachments(tx, alone):
             self.files.remove(sha256)
+        await leave_projects(tx, message_ids)
         rows = await tx.all(f"SELECT job_id, conversation_id FROM messages WHERE id IN {EACH}", messages)
         hidden = await tx.all(
             f"""SELECT m.fingerprint, instr(m.text, s.sentence), length(s.sentence), length(m.text)
