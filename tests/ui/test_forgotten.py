@@ -1,16 +1,35 @@
 """What is forgotten leaves the open window, wherever it was forgotten."""
 
 import asyncio
+from pathlib import Path
 
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
-from afterword.domain.review import Origin
+from afterword.domain.progress import no_progress
+from afterword.domain.review import Origin, Selection
 from afterword.privacy.erasing.targets import Target
+from afterword.system.options import QUIET_SECONDS
 from afterword.ui.pages.inbox_editor import ChangeEditor
+from afterword.ui.parts.attachment_preview import preview
 from afterword.ui.parts.lists import EntryList
-from tests.support.talk import eventually, learn, teach, turn
-from tests.support.window import chosen, click_row, close_dialog, open_dialog, open_page, press, settled, titles
+from tests.support.agents import briefing, grant, keep
+from tests.support.model_server import REMOTE_MODEL, model_server
+from tests.support.talk import eventually, learn, say, teach, turn, write_history
+from tests.support.transcripts import PNG, ClaudeCodeSession
+from tests.support.window import (
+    chosen,
+    click,
+    click_row,
+    close_dialog,
+    open_dialog,
+    open_page,
+    pick,
+    press,
+    settled,
+    titles,
+)
 
 
 def on_show(shell):
@@ -20,6 +39,8 @@ def on_show(shell):
             texts.append(widget.text())
         elif isinstance(widget, QTextEdit | QPlainTextEdit):
             texts.append(widget.toPlainText())
+        elif isinstance(widget, QComboBox):
+            texts += map(widget.itemText, range(widget.count()))
         elif isinstance(widget, EntryList):
             texts += [entry.spoken for entry in widget.entries]
     return "\n".join(texts)
@@ -103,3 +124,62 @@ async def test_undo_does_not_claim_to_bring_it_back(app, curator, shell):
     press("U")
     await settled(shell)
     assert (titles(page.list), page.feedback.text()) == ([], "That can no longer be undone.")
+
+
+async def test_what_an_agent_received(app, shell, tmp_path):
+    await grant(app)
+    await keep(app, "I keep bees.")
+    await briefing(app, tmp_path)
+    pick(await open_page(shell, "agents"), "More for Claude Code", "What it received…")
+    dialog = await open_dialog()
+    assert "bees" in on_show(shell)
+    await app.purge.forget(Target(((await app.memories.page())[0].id,)), Origin.SCRIPT)
+    await eventually(lambda: "bees" not in on_show(shell))
+    await close_dialog(shell, dialog, "Close")
+
+
+async def test_an_attachments_preview_and_the_copy_that_was_opened(app, shell, user_home, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(Path(url.toLocalFile())) or True)
+    await app.capture.import_paths([ClaudeCodeSession(user_home).user("Look at the ferry.", image=PNG).path])
+    await learn(app)
+    await app.review.approve(Selection(attachments=await app.inbox.all_attachments()), Origin.SCRIPT)
+    page, (attachment,) = await open_page(shell, "settings"), await app.attachments.kept()
+    page.do(preview(app, page, attachment))
+    await close_dialog(shell, await open_dialog(), "Open")
+    page.do(preview(app, page, attachment))
+    await open_dialog()
+    assert "ferry" in on_show(shell)
+    assert opened[0].exists()
+    await forget_message(app, shell, "ferry")
+    await eventually(lambda: not opened[0].exists())
+
+
+async def test_the_proposals_of_an_import(app, curator, shell, tmp_path):
+    said = [turn("Personal: Keeps bees."), turn("Personal: Likes tea.", conversation="b")]
+    async with app.imports.importing([write_history(tmp_path / "old.jsonl", said)], Origin.SCRIPT, no_progress):
+        pass
+    await learn(app)
+    click(await open_page(shell, "imports"), "Review…")
+    dialog = await open_dialog()
+    assert "bees" in on_show(shell)
+    await app.purge.forget(Target(conversation=said[0]["conversation"]), Origin.SCRIPT)
+    await eventually(lambda: "bees" not in on_show(shell))
+    await close_dialog(shell, dialog, "Approve 1")
+    assert [memory.text for memory in await app.memories.page()] == ["Likes tea"]
+
+
+async def test_the_text_that_waits_for_consent(app, shell):
+    app.settings.set(QUIET_SECONDS, 0)
+    with model_server() as server:
+        server.choose(app, model=REMOTE_MODEL)
+        await say(app, turn("I keep bees.", "2026-05-01T12:00Z", conversation="a"), turn("I keep hens."))
+        await app.worker.work_now()
+        click(await open_page(shell, "inbox"), "Read and decide…")
+        dialog = await open_dialog()
+        await eventually(lambda: "bees" in dialog.text.toPlainText())
+        await app.purge.forget(Target(conversation="a"), Origin.SCRIPT)
+        await eventually(lambda: "bees" not in on_show(shell) and "hens" in dialog.text.toPlainText())
+        await app.purge.forget(Target(conversation="talk"), Origin.SCRIPT)
+        await settled(shell)
+        assert "hens" not in on_show(shell)

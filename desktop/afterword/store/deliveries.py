@@ -18,6 +18,7 @@ _SHORTEST_QUOTE = 3  # words; "Yes." was served, but saying it again copies noth
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
+    id: int
     at: Moment
     occasion: str  # "briefing", "prompt", or a tool's name
     tokens: int
@@ -46,7 +47,7 @@ async def recent(db: Queries, agent: str, limit: int = KEPT_PER_AGENT) -> list[D
         rows = await db.all("SELECT position, text FROM delivery_parts WHERE delivery_id = ?", (row["id"],))
         kept = {part["position"]: part["text"] for part in rows}
         text = "\n".join(kept.get(position, GONE) for position in range(row["parts"]))
-        found.append(Delivery(row["at"], row["occasion"], row["tokens"], text))
+        found.append(Delivery(row["id"], row["at"], row["occasion"], row["tokens"], text))
     return found
 
 

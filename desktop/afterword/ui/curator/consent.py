@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
 from afterword.domain.errors import NotFoundError
@@ -11,7 +12,7 @@ from afterword.learning.sending import AwaitingConsent
 from afterword.text.display import counted, shorten
 from afterword.ui.page import Page
 from afterword.ui.parts.commands import button
-from afterword.ui.parts.dialogs import Dialog, text_box
+from afterword.ui.parts.dialogs import Dialog, text_box, update_text
 from afterword.ui.parts.layout import STRETCH, row
 from afterword.ui.parts.notes import Note
 from afterword.ui.parts.statements import title_and_place, titled
@@ -36,6 +37,10 @@ async def _review(page: Page) -> None:
             await ConsentDialog(page, pending, await titled(page.app, jobs)).decide()
 
 
+def _label(job: Job) -> str:
+    return dotted(shorten(dotted(*title_and_place(job.conversation)), 80), day(job.said_at), job.ref)
+
+
 class ConsentDialog(Dialog):
     """It decides the jobs that it was opened with, never one that came later."""
 
@@ -48,9 +53,7 @@ class ConsentDialog(Dialog):
         super().__init__(page, title, text, verb="Send", cancel="Not now", width=_WIDTH, wary=True)
         self._page, self._destination, self._jobs = page, pending.destination, list(jobs)
         self.chooser = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        for job in jobs:
-            about = shorten(dotted(*title_and_place(job.conversation)), 80)
-            self.chooser.addItem(dotted(about, day(job.said_at), job.ref))
+        self.chooser.addItems([_label(job) for job in jobs])
         self.text = text_box("", "What would be sent", minimumHeight=self.fontMetrics().lineSpacing() * _TEXT_LINES)
         self._reader = page.refresher(self._show_preview)
         self._send_one = button("Send this one", page.doing(self._decide_shown, self._send))
@@ -64,9 +67,28 @@ class ConsentDialog(Dialog):
 
     async def decide(self) -> None:
         try:
-            await self.ask(lambda: (self._send if self.pressed is self.go else self._keep)(self._jobs))
+            async with self.following(self._page.app.database.changed, self._refresh):
+                await self.ask(lambda: (self._send if self.pressed is self.go else self._keep)(list(self._jobs)))
         finally:
             self._closed = True
+
+    async def _refresh(self) -> None:
+        app, listed = self._page.app, {job.id for job in self._jobs}
+        waiting = await titled(app, [job for job in await app.inbox.jobs([JobState.CONSENT]) if job.id in listed])
+        labels = {job.id: _label(job) for job in waiting}
+        with QSignalBlocker(self.chooser):
+            for index, job in reversed(list(enumerate(self._jobs))):
+                if job.id in labels:
+                    self.chooser.setItemText(index, labels[job.id])
+                else:
+                    del self._jobs[index]
+                    self.chooser.removeItem(index)
+        if not self._jobs:
+            self.reject()
+        elif labels.keys() != listed:
+            self._on_chosen()
+        else:
+            self._reader.soon()
 
     def _on_chosen(self) -> None:
         several = len(self._jobs) > 1
@@ -75,7 +97,7 @@ class ConsentDialog(Dialog):
         self._keep_all.setText("Use the built-in curator" + (" for these" if several else ""))
         self._send_one.setVisible(several)
         self._keep_one.setVisible(several)
-        self.text.clear()
+        update_text(self.text, "")
         self._reader.now()
 
     async def _show_preview(self) -> None:
@@ -87,7 +109,7 @@ class ConsentDialog(Dialog):
         except NotFoundError:
             text = "This job was decided elsewhere, or the model was changed."
         if not self._closed and job is self._shown:
-            self.text.setPlainText(text)
+            update_text(self.text, text)
 
     async def _decide_shown(self, decide: Callable[[Sequence[Job]], Awaitable[None]]) -> None:
         if len(self._jobs) > 1:

@@ -14,13 +14,13 @@ from afterword.capture.agents.protocol import Launch
 from afterword.domain.errors import UsageError
 from afterword.domain.review import Origin
 from afterword.store import deliveries
-from afterword.store.deliveries import KEPT_PER_AGENT, Delivery
+from afterword.store.deliveries import GONE, KEPT_PER_AGENT, Delivery
 from afterword.store.grants import ARCHIVE_TERMS, Grant, Granted, agent_name
 from afterword.system.paths import expanded
 from afterword.text.display import counted
 from afterword.ui.page import Page
 from afterword.ui.parts.commands import button
-from afterword.ui.parts.dialogs import Dialog, tell, text_box
+from afterword.ui.parts.dialogs import Dialog, tell, text_box, update_text
 from afterword.ui.parts.fields import Choice, line_edit
 from afterword.ui.parts.layout import STRETCH, TIGHT, Part, column, row
 from afterword.ui.parts.notes import check_box, noted
@@ -124,12 +124,24 @@ async def add_other(page: Page) -> None:
 
 
 async def show_received(page: Page, state: AgentState) -> None:
-    found = await deliveries.recent(page.app.database, state.name)
+    database = page.app.database
+    found = await deliveries.recent(database, state.name)
     text = f"The last {KEPT_PER_AGENT} replies, word for word. What you have forgotten since is gone from here too."
-    choice = Choice("Reply", [(one.text, _occasion(one)) for one in found])
-    box = text_box(choice.value if found else "", "Text that was sent", minimumHeight=_BOX_HEIGHT * 3 // 2)
-    choice.currentIndexChanged.connect(lambda: box.setPlainText(choice.value))
-    await tell(page, f"What {state.title} received", text, choice, box, width=_WIDE)
+    choice = Choice("Reply", [(one.id, _occasion(one)) for one in found])
+    box = text_box("", "Text that was sent", minimumHeight=_BOX_HEIGHT * 3 // 2)
+
+    def show_chosen() -> None:
+        update_text(box, next((one.text for one in found if choice.choices and one.id == choice.value), GONE))
+
+    async def refresh() -> None:
+        found[:] = await deliveries.recent(database, state.name)
+        show_chosen()
+
+    show_chosen()
+    choice.currentIndexChanged.connect(show_chosen)
+    dialog = Dialog(page, f"What {state.title} received", text, choice, box, verb="Close", cancel="", width=_WIDE)
+    async with dialog.following(database.changed, refresh):
+        await dialog.ask()
 
 
 def _occasion(sent: Delivery) -> str:

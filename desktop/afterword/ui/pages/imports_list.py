@@ -116,7 +116,16 @@ async def _review(page: Page, batch: Import) -> None:
     listed.show_entries(map(_entry, changes))
     dialog.setMinimumWidth(dialog.minimumSizeHint().width())
     listed.setFocus()
-    if await dialog.ask():
+
+    async def refresh() -> None:
+        shown = {change.id for change in changes}  # one that came later is not decided here
+        changes[:] = [change for change in await page.app.imports.proposals(batch) if change.id in shown]
+        listed.show_entries(map(_entry, changes))
+        listed.set_ticks(listed.ticks & {change.ref for change in changes})
+
+    async with dialog.following(page.app.database.changed, refresh):
+        approved = await dialog.ask()
+    if approved:
         wanted = tuple(change.id for change in changes if change.ref in listed.ticks)
         unwanted = tuple(change.id for change in changes if change.ref not in listed.ticks)
         with page.progress.showing("Approving") as progress:

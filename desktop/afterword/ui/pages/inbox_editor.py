@@ -10,7 +10,7 @@ from afterword.domain.review import Change
 from afterword.domain.scope import Project
 from afterword.text.display import one_line, shorten
 from afterword.ui.parts.commands import button
-from afterword.ui.parts.layout import GAP, PADDING, column, row
+from afterword.ui.parts.layout import GAP, PADDING, STRETCH, column, row
 from afterword.ui.parts.scopes import ScopeBox
 from afterword.ui.parts.statements import SentenceEdit, in_lines
 from afterword.ui.parts.text import Advice, Label
@@ -27,9 +27,8 @@ class ChangeEditor(QWidget):
         self.words = SentenceEdit(in_lines(change.statement), save)
         self.scopes, self.error = ScopeBox(projects), Advice(danger=True, visible=False)
         self.scopes.choose(change.scope)
-        self.scopes.setMinimumContentsLength(4)
         quotes = [Label(f"“{shorten(one.quote, _QUOTE_LENGTH)}”", scale=0.92) for one in change.main_evidence]
-        bar = row(self.scopes, button("Save", save), button("Cancel", cancel), grow=self.scopes)
+        bar = column(self.scopes, row(STRETCH, button("Save", save), button("Cancel", cancel)))
         self.setLayout(column(self.words, *quotes, self.error, bar, margins=(PADDING, GAP + 2, PADDING, GAP + 2)))
         self.setBackgroundRole(QPalette.ColorRole.Window)
         self.setFocusProxy(self.words)

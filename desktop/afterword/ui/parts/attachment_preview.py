@@ -34,10 +34,12 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
         raise AfterwordError(f"The file of {attachment.name} is gone.", "Restore a backup to bring it back.")
     about = dotted(describe(attachment), day(attachment.said_at))
     dialog = Dialog(parent, attachment.name, about, verb="Save a copy…", cancel="Close")
-    message = attachment.message and f"“{shorten(attachment.message, 240)}”"
-    for line in filter(None, (attachment.warning, attachment.reading.note, message)):
+    for line in filter(None, (attachment.warning, attachment.reading.note)):
         dialog.add(Label(line, danger=line == attachment.warning, muted=True))
-    dialog.add(content := await _content(path, await app.attachments.text(attachment.id), parent))
+    if attachment.message:
+        dialog.add(Label(f"“{shorten(attachment.message, 240)}”", muted=True))
+    text = await app.attachments.text(attachment.id)
+    dialog.add(content := await _content(path, text, parent))
     dialog.setMinimumWidth(max(dialog.minimumWidth(), content.minimumSizeHint().width() + 2 * MARGIN))
     dialog.cancel.setDefault(True)
     dialog.cancel.setFocus()
@@ -45,8 +47,16 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     to_open = kind and dialog.add_button("Open")
     to_allow = attachment.held_back and dialog.add_button("Allow upload")
     to_forget = attachment.is_kept and dialog.add_button("Forget…")
-    if not await dialog.ask():
-        return
+
+    async def close_if_forgotten() -> None:
+        """All of it, or some of the words that it shows."""
+        found = [(one.name, one.message) for one in await app.attachments.get_many([attachment.id])]
+        if found != [(attachment.name, attachment.message)] or text not in await app.attachments.text(attachment.id):
+            dialog.reject()
+
+    async with dialog.following(app.database.changed, close_if_forgotten):
+        if not await dialog.ask():
+            return
     if dialog.pressed is to_allow:
         await app.review.approve(Selection(attachments=(attachment.id,)), Origin.WINDOW)
     elif dialog.pressed is to_forget:
@@ -72,11 +82,17 @@ async def _content(path: Path, text: str, parent: QWidget) -> QWidget:
 
 
 async def _open(app: App, path: Path, name: str) -> None:
-    """The other program gets a copy, which lasts until Afterword quits."""
+    """The other program gets a copy, which lasts until Afterword quits or the attachment is forgotten."""
     folder = Path(
         app.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="afterword-", ignore_cleanup_errors=True))
     )
     await asyncio.to_thread(shutil.copyfile, path, folder / name)
+
+    def remove_if_forgotten() -> None:
+        if not path.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+
+    app.cleanup.callback(app.database.changed.connect(remove_if_forgotten))
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder / name)):
         raise AfterwordError(f"No program could open {name}.", "Save a copy, and open that.")
 

@@ -1,7 +1,8 @@
 """Dialogs that are awaited. `exec()` inside a coroutine would stop every other task for good."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,9 +21,10 @@ from PySide6.QtWidgets import (
 from afterword.domain.errors import UsageError
 from afterword.system.files import check_output
 from afterword.system.paths import Home
+from afterword.system.signals import Signal
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, Part, add, column
 from afterword.ui.parts.notes import ProgressLine
-from afterword.ui.parts.tasks import explained
+from afterword.ui.parts.tasks import Refresher, Tasks, explained
 from afterword.ui.parts.text import Advice, Label, literal
 
 Result = TypeVar("Result")
@@ -123,6 +125,18 @@ class Dialog(QDialog):
             self.hide()
             self.deleteLater()
 
+    @asynccontextmanager
+    async def following(self, changed: Signal, refresh: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
+        """Goes round `ask`, for a dialog that shows stored text: that may be forgotten while it is open."""
+        tasks = Tasks()
+        refresher = Refresher(tasks, refresh, lambda error: self.reveal(self.error, str(error)))
+        disconnect = changed.connect(refresher.soon)
+        try:
+            yield
+        finally:
+            disconnect()
+            await tasks.close()
+
     async def result_of(self, submit: Callable[[], Awaitable[Result]]) -> Result | None:
         """Like `ask`, but what `submit` returned. None if the person did not go ahead."""
         results: list[Result] = []
@@ -171,8 +185,16 @@ def text_box(text: str, name: str, **qt: Any) -> QPlainTextEdit:
     box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True, **qt)
     box.setTextInteractionFlags(box.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
     box.setAccessibleName(name)
+    box.setProperty("given", text)
     box.document().setDocumentMargin(GAP)
     return box
+
+
+def update_text(box: QPlainTextEdit, text: str) -> None:
+    """The same text keeps its place and selection."""
+    if text != box.property("given"):
+        box.setProperty("given", text)
+        box.setPlainText(text)
 
 
 async def choose_paths(parent: QWidget, title: str, mode: QFileDialog.FileMode) -> list[Path]:
