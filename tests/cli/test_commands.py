@@ -11,6 +11,7 @@ import pytest
 
 from afterword import __version__
 from afterword.cli.group import afterword
+from afterword.learning.imports import LARGE_MESSAGES
 from tests.support.desktop import wait_for
 from tests.support.systems import WINDOWS
 from tests.support.talk import turn, write_history
@@ -175,13 +176,12 @@ def test_a_terminal_shows_progress_which_makes_way_for_a_question(cli):
         assert part.rindex("\x1b[?25l") < part.rindex("\x1b[?25h")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
-    (notes := tmp_path / "notes.txt").write_text("Mine")
+def interrupted_at(question, cli, *arguments):
+    """Presses Ctrl-C there, and returns stdout."""
     (ours, theirs), shown = os.openpty(), b""
     as_in_foreground = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with cli.start("backup", notes, "--json", stdin=theirs, stderr=theirs, preexec_fn=as_in_foreground) as process:
-        while b"[y/N]" not in shown:
+    with cli.start(*arguments, stdin=theirs, stderr=theirs, preexec_fn=as_in_foreground) as process:
+        while question not in shown:
             shown += os.read(ours, 4096)
         # Python misses a signal that comes between printing a prompt and waiting for the answer.
         wait_for(lambda: "(sleeping)" in Path(f"/proc/{process.pid}/status").read_text())
@@ -191,5 +191,18 @@ def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
         finally:
             os.close(ours)
             os.close(theirs)
-        assert json.loads(process.stdout.read())["error"]["title"] == "Stopped."
+        return process.stdout.read()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_ctrl_c_at_a_question_stops_the_command(cli, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Mine")
+    assert json.loads(interrupted_at(b"[y/N]", cli, "backup", notes, "--json"))["error"]["title"] == "Stopped."
     assert notes.read_text() == "Mine"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_ctrl_c_at_the_question_about_a_large_import_is_no_yes(cli, tmp_path):
+    history = write_history(tmp_path / "old.jsonl", [turn(f"Step {number}.") for number in range(LARGE_MESSAGES)])
+    interrupted_at(b"[Y/n]", cli, "import", history)
+    assert cli.json("export", "messages") == {"messages": []}

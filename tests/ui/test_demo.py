@@ -4,6 +4,8 @@ import pytest
 
 from afterword.app import open_app
 from afterword.cli.demo_home import fill_demo_home, throwaway_home
+from afterword.system.options import CURATOR_KIND
+from tests.support.keyrings import KeyringControls
 from tests.support.transcripts import ClaudeCodeSession
 
 
@@ -37,3 +39,14 @@ async def test_the_window_has_the_lesson_though_its_worker_was_built_first():
             await app.worker.work_now()
             await fill_demo_home(app)
             assert any(change.statement.is_lesson for job in await app.inbox.jobs() for change in job.changes)
+
+
+async def test_an_api_key_that_was_tried_in_it_leaves_the_keyring(tmp_path, monkeypatch):
+    with throwaway_home() as home:
+        async with open_app(home) as app:
+            await fill_demo_home(app)
+            keyring = KeyringControls(tmp_path, monkeypatch)
+            app.settings.set(CURATOR_KIND, "anthropic")
+            await app.models.set_key("a-key")
+            assert keyring.entries()
+    assert keyring.entries() == []

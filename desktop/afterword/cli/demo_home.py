@@ -51,6 +51,7 @@ async def fill_demo_home(app: App) -> None:
     """Move this process into the throwaway home, and learn there: the older conversations are already reviewed."""
     user_home = app.home.root.parent
     move_into(app.home)
+    app.cleanup.push_async_callback(app.models.keys.remove_all)  # the keyring is the person's real one
     app.settings.set(EMBEDDING_MODEL, "off")  # nothing is downloaded
     app.settings.set(REMINDERS, False)
     app.settings.set(QUIET_SECONDS, 0)

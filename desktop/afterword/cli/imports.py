@@ -170,12 +170,20 @@ async def run_import(
         if estimate := await app.import_estimate(result.batch):
             say(str(estimate))
             asks = origin() is Origin.TERMINAL and not wants_json()
-            if asks and not ask(click.confirm, "Learn from it? No takes it back.", default=True, err=True):
+            if asks and not _agrees_to_learn():
                 await app.imports.take_back(estimate.batch, origin(), progress)
                 raise AfterwordError("The import was taken back.")
             say(f"It is import {estimate.batch.ref}. `afterword imports` reviews, cancels or takes it back.")
     await app.queue.batch(0)  # a file is complete, so nothing waits for quiet
     return result.report, result.batch.ref if result.batch else None
+
+
+def _agrees_to_learn() -> bool:
+    """Ctrl-C is a no, since an import that is left as it is gets learned."""
+    try:
+        return ask(click.confirm, "Learn from it? No takes it back.", default=True, err=True)
+    except click.Abort:
+        return False
 
 
 async def _waiting(app: App, ref: str) -> Selection:
