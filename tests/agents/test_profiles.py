@@ -10,7 +10,7 @@ import pytest
 
 from afterword.agents.setup.service import Setup
 from afterword.capture.agents import protocol
-from afterword.domain.errors import UsageError
+from afterword.domain.errors import SettingsError, UsageError
 from afterword.domain.review import Origin
 from afterword.domain.time import HOUR
 from afterword.privacy.erasing.targets import Target
@@ -163,3 +163,24 @@ async def test_a_bad_profile_says_why(app, work, user_home, agent, label, folder
     with pytest.raises(UsageError, match=cause):
         await Setup(app).add_profile(agent, label, user_home / folder, Origin.SCRIPT)
     assert list(app.capture.profiles.all()) == [WORK]
+
+
+@pytest.mark.parametrize("damage", [('profiles = "(.*)"', r'profiles = ["\1"]'), ("DIR=", "DIR = ")])
+async def test_a_damaged_list_does_not_hand_a_profile_to_the_usual_one(app, work, tmp_path, monkeypatch, damage):
+    app.home.settings.write_text(damaged := re.sub(*damage, app.home.settings.read_text()))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(work))
+    with pytest.raises(SettingsError):
+        await scan(app, "claude-code")
+    with pytest.raises(SettingsError):
+        await Setup(app).add(Grant("claude-code"), Origin.SCRIPT)
+    with pytest.raises(SettingsError):
+        await Setup(app).add_profile("codex", "two", tmp_path, Origin.SCRIPT)
+    assert (await texts(app), app.home.settings.read_text()) == ([], damaged)
+    assert any("agents.profiles" in problem.title for problem in (await app.health()).problems)
+
+
+async def test_a_new_profile_is_off_even_if_one_of_its_name_was_on(app, work, tmp_path):
+    await app.capture.switch(WORK, True, Origin.SCRIPT)
+    app.home.settings.unlink()  # as after a restore on another computer
+    await Setup(app).add_profile("claude-code", "work", tmp_path, Origin.SCRIPT)
+    assert await app.capture.enabled() == []

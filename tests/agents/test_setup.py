@@ -235,3 +235,45 @@ async def test_an_openclaw_profile_is_wired_where_it_is_read(app, user_home, mon
     edits = await Setup(app).add(Grant("openclaw"), Origin.SCRIPT)
     assert all(edit.path.is_relative_to(user_home / ".openclaw-work") for edit in edits)
     assert [source.name for source in await app.capture.sources() if source.found] == ["openclaw"]
+
+
+async def test_removing_leaves_the_entries_of_another_data_folder(setup, user_home, tmp_path):
+    await add(setup, "openclaw")
+    async with open_app(Home(tmp_path / "second")) as second:
+        await add(Setup(second), "openclaw")
+    wired = files_in(user_home)
+    assert await setup.remove("openclaw", Origin.SCRIPT) == (True, [])
+    assert files_in(user_home) == wired
+    (tmp_path / "second").rename(tmp_path / "moved")
+    await setup.remove("openclaw", Origin.SCRIPT)
+    assert files_in(user_home) == {}
+
+
+@pytest.mark.parametrize("added_there", [True, False])
+async def test_removing_from_a_shell_that_moves_its_folder_cleans_both(setup, user_home, monkeypatch, added_there):
+    await add(setup, "codex")
+    monkeypatch.setenv("CODEX_HOME", str(user_home / "moved"))
+    if added_there:
+        await add(setup, "codex")
+    await setup.remove("codex", Origin.SCRIPT)
+    assert files_in(user_home) == {}
+
+
+async def test_two_agents_that_share_a_linked_file_cannot_have_two_grants(setup, user_home):
+    await add(setup, "cursor")
+    (user_home / ".copilot").mkdir()
+    link(user_home / ".copilot/mcp-config.json", user_home / ".cursor/mcp.json")
+    with pytest.raises(AfterwordError, match="separate grants"):
+        await setup.add(Grant("copilot-cli", archive=True), Origin.SCRIPT)
+    await setup.remove("copilot-cli", Origin.SCRIPT)
+    assert (await state_of(setup, "cursor")).wired
+
+
+@pytest.mark.parametrize("command", ["~/bin/log-afterword-hook", "~/afterword-hooks/say.sh", "./afterword-hook.sh"])
+async def test_their_hook_with_a_name_like_ours_stays(setup, user_home, command):
+    theirs = {"version": 1, "hooks": {"stop": [{"command": command}]}}
+    write(user_home, files := {".cursor/hooks.json": json.dumps(theirs)})
+    await add(setup, "cursor")
+    assert command in files_in(user_home)[".cursor/hooks.json"]
+    await setup.remove("cursor", Origin.SCRIPT)
+    assert files_in(user_home) == files

@@ -107,3 +107,20 @@ def test_the_command_asks_first_and_ends_the_running_app(cli, home):
         finally:
             running.kill()
     assert not home.root.exists()
+
+
+async def test_it_names_a_markdown_folder_whose_drive_is_away(home, tmp_path):
+    (drive := tmp_path / "drive").mkdir()
+    async with open_app(home) as app:
+        app.settings.set(MIRROR_FOLDER, str(drive / "vault"))
+        await app.mirror.update()
+    drive.rename(tmp_path / "away")
+    assert str(drive / "vault") in "".join((await uninstall(home, Origin.SCRIPT, data=True)).done)
+
+
+async def test_it_finds_the_entries_from_a_shell_that_moves_the_agents_folder(home, user_home, monkeypatch):
+    async with open_app(home) as app:
+        await Setup(app).add(Grant("codex"), Origin.SCRIPT)
+    monkeypatch.setenv("CODEX_HOME", str(user_home / "moved"))
+    await uninstall(home, Origin.SCRIPT, data=True)
+    assert files_in(user_home) == {}

@@ -149,6 +149,20 @@ async def test_forgetting_says_so_while_the_folder_is_away_and_finishes_later(ap
     assert "hazelnuts" not in everything(drive)
 
 
+async def test_a_folder_that_was_given_up_while_it_was_away_is_emptied_when_it_is_back(app, tmp_path):
+    (drive := tmp_path / "drive").mkdir()
+    app.settings.set(MIRROR_FOLDER, str(drive / "vault"))
+    await teach(app, *ALLERGY)
+    await app.mirror.update()
+    drive.rename(tmp_path / "away")
+    app.settings.set(MIRROR_FOLDER, "")
+    await app.mirror.update()
+    (tmp_path / "away").rename(drive)
+    assert "hazelnuts" in everything(drive)
+    await forget(app, "Allergic to hazelnuts")
+    assert "hazelnuts" not in everything(drive)
+
+
 @pytest.mark.parametrize("folder", ["notes", "{home}/backups/notes", "{home}/settings.toml", "{home}/no/such"])
 async def test_a_bad_folder_is_named(app, folder):
     app.settings.set(MIRROR_FOLDER, folder.format(home=app.home.root))

@@ -67,3 +67,19 @@ def test_values_outside_the_type_or_bounds_are_refused(settings, value):
     with pytest.raises(UsageError, match="whole number from 1"):
         settings.set(SCAN_SECONDS, value)
     assert not settings.path.exists()
+
+
+@pytest.mark.parametrize("text", ["keep_conversation", "keep-conversations", "[recall]\nkeep_conversations"])
+def test_a_misspelt_or_misplaced_key_does_not_leave_the_default(settings, text):
+    settings.path.write_text(f"{text} = false\n")
+    with pytest.raises(SettingsError, match="keep_conversations"):
+        settings.get(KEEP_CONVERSATIONS)
+    assert settings.get(SCAN_SECONDS) == SCAN_SECONDS.default
+    settings.set(KEEP_CONVERSATIONS, False)
+    assert settings.get(KEEP_CONVERSATIONS) is False
+
+
+def test_a_link_whose_file_is_away_does_not_leave_the_defaults(settings, tmp_path):
+    link(settings.path, tmp_path / "dotfiles" / "afterword.toml")
+    with pytest.raises(SettingsError, match="cannot be read"):
+        settings.get(KEEP_CONVERSATIONS)

@@ -52,6 +52,10 @@ class Profiles:
             return {line[1]: Profile(*line.groups()) for line in lines if line and agent_of(line[1]) in KNOWN}
         return {}
 
+    def require_readable(self) -> None:
+        """Without the list, a profile's folder could be taken for the usual one's."""
+        self._settings.get(PROFILES)
+
     def get(self, name: str) -> Profile:
         if profile := self.all().get(name):
             return profile
@@ -79,6 +83,7 @@ class Profiles:
 
     def planned(self, agent: str, label: str, folder: Path) -> Profile:
         """`folder` is the agent's own, or a home folder that holds that."""
+        self.require_readable()
         if (known := KNOWN.get(agent)) is None:
             raise UsageError(f"There is no agent {agent!r}.", f"Choose from {', '.join(KNOWN)}.")
         folder = Path(os.path.abspath(expanded(folder)))  # noqa: PTH100 - it never raises

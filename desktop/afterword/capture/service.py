@@ -167,6 +167,7 @@ class Capture:
     async def _scan_sources(self, store: Store, progress: Progress) -> None:
         for name in self._sources():
             if await self._may_scan(name):
+                self.profiles.require_readable()
                 await self._scan_source(name, store, progress)
 
     async def _reread(self, name: str, store: Store, progress: Progress) -> None:

@@ -74,6 +74,8 @@ async def uninstall(home: Home, origin: Origin, *, data: bool) -> UninstallRepor
                 await _remove_likely_secrets(home, outcome, insist=home.database.exists() and app is None)
     if data and not outcome.faults:
         with outcome.trying():
+            for folder in await asyncio.to_thread(move_mirror, home, None):
+                outcome.done.append(f"Could not reach {folder}. Delete the Markdown pages there yourself.")
             await asyncio.to_thread(_erase_data, home)
             outcome.data_erased = True
             if home.root.exists():
@@ -111,8 +113,9 @@ async def _remove_agents(home: Home, app: App | None, origin: Origin, outcome: U
                 await grants.revoke(name, origin)
             if not wiring.is_known:
                 outcome.done.append(f"Revoked the grant of {name}. Take Afterword out of its settings yourself.")
-            elif _is_ours(home, wiring, was_granted=name in granted):
-                outcome.done += [f"Took Afterword out of {edit.path}." for edit in wiring.unwire()]
+            else:
+                edits = wiring.unwire(only_own=not _is_ours(home, wiring, was_granted=name in granted))
+                outcome.done += [f"Took Afterword out of {edit.path}." for edit in edits]
 
 
 def _is_ours(home: Home, wiring: Wiring, *, was_granted: bool) -> bool:
@@ -147,7 +150,6 @@ async def _remove_likely_secrets(home: Home, outcome: UninstallReport, *, insist
 
 def _erase_data(home: Home) -> None:
     """Only what we wrote: the person may have chosen a folder that holds other things."""
-    move_mirror(home, None)
     for copy in backup_folder.listed(home):
         backup_folder.remove(copy.path)
     if home.unfinished.exists():

@@ -98,21 +98,24 @@ class Mirror:
                 raise unexpected("Writing the Markdown folder", error) from error
 
 
-def move_mirror(home: Home, folder: Path | None) -> None:
-    """Blocks. Pages that were left in the last folder would outlast forgetting."""
+def move_mirror(home: Home, folder: Path | None) -> list[Path]:
+    """Blocks. Pages left in an earlier folder would outlast forgetting. Returns those that must wait for a drive."""
     from afterword.memory.export_folder import PageFolder
 
     record = mirror_record(home)
-    last = Path(os.fsdecode(record.read_bytes())) if record.exists() else None
-    if last == folder:
-        return
-    if last:
-        PageFolder(last, _KIND).keep_only(set())
-        record.unlink()
-    if folder:
-        write_atomically(record, os.fsencode(folder))
+    recorded = [Path(os.fsdecode(one)) for one in record.read_bytes().split(b"\0")] if record.exists() else []
+    earlier = [one for one in recorded if one != folder]
+    away = [one for one in earlier if not os.path.isdir(one.parent)]  # noqa: PTH112 - it never raises
+    for last in earlier:
+        if last not in away:
+            PageFolder(last, _KIND).keep_only(set())
+    if not (holding := [*away, folder] if folder else away):
+        record.unlink(missing_ok=True)
+    elif holding != recorded:
+        write_atomically(record, b"\0".join(map(os.fsencode, holding)))
+    return away
 
 
 def mirror_record(home: Home) -> Path:
-    """Names the folder that holds pages. It is no part of the database, so restoring a backup cannot lose it."""
+    """Names the folders that hold pages. It is no part of the database, so restoring a backup cannot lose it."""
     return home.root / "mirrored-to"

@@ -18,6 +18,7 @@ class Option(Generic[Value]):
     help: str
     choices: tuple[str, ...] = ()
     bounds: tuple[int, int] = (0, 1_000_000_000)
+    lines: tuple[re.Pattern[str], str] | None = None  # the form of each line, and that form in words
     check: Callable[[str], object] | None = None  # raises a UsageError for text that could only fail later
 
     def allows(self, value: object) -> bool:
@@ -25,6 +26,8 @@ class Option(Generic[Value]):
             return False
         if type(value) is int:
             return self.bounds[0] <= value <= self.bounds[1]
+        if self.lines:
+            return all(map(self.lines[0].fullmatch, filter(None, map(str.strip, str(value).splitlines()))))
         return not self.choices or value in self.choices
 
     @property
@@ -33,6 +36,8 @@ class Option(Generic[Value]):
             return "true or false"
         if isinstance(self.default, int):
             return f"a whole number from {self.bounds[0]:,} to {self.bounds[1]:,}"
+        if self.lines:
+            return f"lines that read {self.lines[1]}"
         return "one of " + ", ".join(self.choices) if self.choices else "text"
 
     def validate(self, value: object) -> None:
@@ -54,12 +59,6 @@ def parse_patterns(text: str) -> tuple[re.Pattern[str], ...]:
 
 
 PROFILE_LINE = re.compile(r"([a-z-]+\.[a-z0-9][a-z0-9_-]{0,29}) ([A-Z_]+)=(.+)")
-
-
-def check_profiles(text: str) -> None:
-    if not all(PROFILE_LINE.fullmatch(line.strip()) for line in text.splitlines() if line.strip()):
-        raise UsageError("Each line must read AGENT.LABEL VARIABLE=FOLDER.", "`afterword profiles add` writes one.")
-
 
 KEEP_CONVERSATIONS = Option("keep_conversations", True, "Keep decided conversations as a searchable archive")
 SCAN_SECONDS = Option("capture.scan_seconds", 20, "Seconds between looks at the sources", bounds=(1, 86_400))
@@ -96,7 +95,10 @@ EMBEDDING_MODEL = Option(
     "recall.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name, a folder, or `off`"
 )
 PROFILES = Option(
-    "agents.profiles", "", "Further profiles of agents, as `profiles add` writes them", check=check_profiles
+    "agents.profiles",
+    "",
+    "Further profiles of agents, as `profiles add` writes them",
+    lines=(PROFILE_LINE, "AGENT.LABEL VARIABLE=FOLDER"),
 )
 BRIEFING_TOKENS = Option("agents.briefing_tokens", 1500, "Budget of the briefing when a conversation starts")
 PROMPT_TOKENS = Option("agents.prompt_tokens", 500, "Budget of what is sent with each prompt")
@@ -108,4 +110,6 @@ BACKUPS_KEPT = Option("backups.keep", 3, "How many backups of each kind are kept
 REMINDERS = Option("notifications.reminders", True, "Remind me of waiting work, at most once a day")
 TRAY_ICON = Option("tray.icon", "auto", "Colour of the tray icon", choices=("auto", "light", "dark"))
 
+# Their defaults keep or send more than the person may have chosen, so a slip in their keys must not bring those back.
+PROTECTIVE = (KEEP_CONVERSATIONS, SECRET_PATTERNS, PROFILES, DAILY_TOKENS)
 OPTIONS: dict[str, Option[Any]] = {value.key: value for value in list(vars().values()) if isinstance(value, Option)}

@@ -97,8 +97,9 @@ class Setup:
 
     async def plan(self, grant: Grant) -> list[Edit]:
         """What adding would change. Raises if one of the files cannot take it."""
+        self._capture.profiles.require_readable()
         wiring = self._wiring(grant)
-        for other in await self._other_profiles(grant.agent):
+        for other in await self._others(grant.agent):
             for path in wiring.paths() & self._wiring(other).paths():
                 title = f"{grant.agent} and {other.agent} share {path}, so they cannot have separate grants."
                 raise UsageError(title, "Give each a copy of that file in place of the link, or connect only one.")
@@ -155,6 +156,8 @@ class Setup:
             action = f"Run `afterword agents remove {agent}` first, and connect each profile afterwards."
             raise UsageError(f"{profile.folder} is connected as {agent}.", action)
         self._capture.profiles.add(profile)
+        if profile.agent.reader:  # one of that name may have been on, in a backup from another computer
+            await self._capture.switch(profile.name, False, origin)
         try:
             await self._rename_copied(profile.name)
         except AfterwordError:
@@ -178,14 +181,14 @@ class Setup:
 
     async def _rename_copied(self, name: str) -> None:
         """So that a profile whose settings were copied asks under its own name."""
-        if shared := await self._others_paths(name):
-            await asyncio.to_thread(self._wiring(Grant(name)).rename_copied, shared)
+        if any(agent_of(other.agent) == agent_of(name) for other in await self._others(name)):
+            await asyncio.to_thread(self._wiring(Grant(name)).rename_copied, await self._others_paths(name))
 
-    async def _other_profiles(self, name: str) -> list[Grant]:
-        return [g for g in await self.grants.all() if g.agent != name and agent_of(g.agent) == agent_of(name)]
+    async def _others(self, name: str) -> list[Grant]:
+        return [grant for grant in await self.grants.all() if grant.agent != name]
 
     async def _others_paths(self, name: str) -> set[Path]:
-        return {path for other in await self._other_profiles(name) for path in self._wiring(other).paths()}
+        return {path for other in await self._others(name) for path in self._wiring(other).paths()}
 
     def _prepare_mailbox(self, folder: Path) -> None:
         root = self._home.root.resolve()

@@ -27,6 +27,8 @@ class Wiring:
         here = {name: _for_any_folder(name, os.environ[name]) for name in names if os.environ.get(name)}
         here = {name: value for name, value in here.items() if name not in profiles.taken(agent, here)}
         self.places = profile.variables if (profile := profiles.all().get(agent)) else {**stored_places, **here}
+        # It may also have been connected from a shell with other variables.
+        self._earlier_places: list[Mapping[str, str]] = [] if profile else [stored_places, {}]
         self._is_foreign = Places.of(self.places).is_foreign
         self.launch = Launch(home, agent, from_wsl=self._is_foreign)
 
@@ -67,20 +69,36 @@ class Wiring:
         plugins = [file for file in self._files() if isinstance(file, PluginFile)]
         _change_each(plugins, lambda file: file.repointing(lambda target: target == Target.of(self.launch.hook)))
 
-    def unwire(self, shared: Set[Path] = frozenset()) -> list[Edit]:
+    def unwire(self, shared: Set[Path] = frozenset(), *, only_own: bool = False) -> list[Edit]:
+        """Entries of another data folder stay while that exists. `only_own` leaves all but this one's."""
+        files: dict[Path, File] = {}
+        for places in (self.places, *self._earlier_places):
+            there = self._files(shared, places)
+            targets = [target for file in there for target in _readable_targets(file)]
+            is_taken = any(os.path.exists(Home(target.home).database) for target in targets)  # noqa: PTH110 - never raises
+            is_ours = any(target.serves(self._home) for target in targets)
+            if is_ours or (places is self.places and not only_own and not is_taken):
+                files |= {file.path: file for file in there}
         try:
-            return _change_each(self._files(shared), lambda file: file.removing(), tidy=True)
+            return _change_each(files.values(), lambda file: file.removing(), tidy=True)
         except AfterwordError as error:
             raise AfterwordError(f"{self.launch.agent} gets no more memory, but {error.title}", error.action) from None
 
-    def _files(self, but: Set[Path] = frozenset()) -> list[File]:
-        known, places = self._known, Places.of(self.places)
+    def _files(self, but: Set[Path] = frozenset(), variables: Mapping[str, str] | None = None) -> list[File]:
+        known, places = self._known, Places.of(self.places if variables is None else variables)
         files = known.files(known.folder(places), places, self.launch) if known else {}
         return [
             PluginFile(path, ours) if isinstance(ours, str) else SettingsFile(path, ours)
             for path, ours in files.items()
             if path.resolve() not in but
         ]
+
+
+def _readable_targets(file: File) -> list[Target]:
+    try:
+        return file.targets()
+    except AfterwordError:
+        return []
 
 
 def _checked(planned: Iterable[Edit | None]) -> list[Edit]:

@@ -11,7 +11,7 @@ from afterword.system.paths import HOME_VARIABLE
 
 Keys = tuple[str, ...]
 
-_OUR_HOOK = re.compile(r"afterword-hook|afterword\.agents\.hook")
+_OUR_HOOK = re.compile(r"(?<![\w.-])(afterword-hook(\.exe|\.EXE)?|afterword\.agents\.hook)(?![\w./\\-])")
 
 
 class ConfigEntry(Protocol):
