@@ -107,13 +107,41 @@ def test_an_unstored_message_counts_as_the_next(computer, shop, how):
     assert "gearbox" in stored(computer)
 
 
-@pytest.mark.parametrize("how", ["pause", "ignored"])
-def test_a_stretch_may_end_in_an_unstored_message(computer, shop, how):
+@pytest.mark.parametrize(
+    ("how", "ending"),
+    [("pause", "Back on the record."), ("ignored", "On the record again."), ("pause", "Back to work.")],
+)
+def test_a_stretch_may_end_in_an_unstored_message(computer, shop, how, ending):
     talk = computer.talk(shop, "Let's go off the record.", ">Fine.")
-    leave_out(computer, talk, how, "Back on the record.", ">I see.")
+    leave_out(computer, talk, how, ending, ">I see.")
     talk.say(PLAIN)
     computer.learn()
-    assert "gearbox" in stored(computer)
+    assert [message["content"] for message in computer.run("conversations", "show", talk.id)["messages"]] == [PLAIN]
+    assert len(computer.requests_to_forget()) == (ending == "Back to work.")
+
+
+@pytest.mark.parametrize("request_", ["Don't remember this conversation.", "Can we go off the record?"])
+def test_a_fork_does_not_ask_again_about_a_rejected_request(computer, shop, request_):
+    talk = computer.talk(shop, request_, ">Fine.")
+    computer.learn()
+    computer.run("reject", *computer.requests_to_forget())
+    fork(computer, talk).say(PLAIN)
+    computer.learn()
+    assert computer.requests_to_forget() == []
+    assert "gearbox" in pages(computer)
+
+
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_a_stand_in_is_not_taken_for_the_persons_words(computer, shop, verb):
+    talk = computer.talk(shop, SECRET, ">I see.")
+    computer.learn()
+    fork(computer, talk).say("Don't remember that.")
+    computer.learn()
+    assert "keep that" not in computer.text("jobs")
+    computer.run(verb, *computer.requests_to_forget())
+    computer.learn()
+    assert "keep that" not in stored(computer) + pages(computer) + computer.model.ever_read
+    assert ("zanzibar" in stored(computer)) == (verb == "reject")
 
 
 @pytest.mark.parametrize("how", ["pause", "ignored"])

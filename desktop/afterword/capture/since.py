@@ -66,7 +66,7 @@ class AgeFilter:
                 identity = (said.conversation, "stand-in", moment)
                 self.requests[key] = replace(
                     said,
-                    text=stand_in,
+                    text=stand_in.value,
                     identity=identity,
                     match=Match.TEXT,
                     attachments=(),

@@ -26,6 +26,7 @@ from afterword.privacy.by_hand import hide_arrived
 from afterword.store import ledger
 from afterword.store.attachment_files import AttachmentFiles
 from afterword.store.attachments import add_attachment, attach
+from afterword.store.changes import rejected_requests
 from afterword.store.conversations import (
     chosen_project,
     conversation_row,
@@ -213,16 +214,22 @@ class Store:
 
     async def _stand_in(self, state: _BatchState, thread: Thread, messages: list[Captured], known: set[bytes]) -> None:
         """`known` are those from before this batch."""
-        typed = [m for m in messages if m.role == Role.USER and m.text and m.said_at and not (m.picked or m.abridged)]
-        held = [(next(filter(None, map(state.holders.get, m.keys)), None), known.isdisjoint(m.keys)) for m in typed]
-        if thread.source == COPIES_SOURCE or {*held} in (set(), {(thread[:2], True)}, {(thread[:2], False)}):
+        here = thread[:2]
+        said = [m for m in messages if m.role == Role.USER and m.text and m.said_at and not (m.picked or m.abridged)]
+        held = [(next(filter(None, map(state.holders.get, m.keys)), None), known.isdisjoint(m.keys)) for m in said]
+        if thread.source == COPIES_SOURCE or set(held) in (set(), {(here, True)}, {(here, False)}):
             return
-        if await state.places.ignores(About.CHANGES, thread, typed[0]._replace(visited=())):
+        if await state.places.ignores(About.CHANGES, thread, said[0]._replace(visited=())):
             return
-        from afterword.capture.stand_ins import stand_ins  # late: its patterns take a while to compile
+        from afterword.capture.stand_ins import Typed, stand_ins  # late: its patterns take a while to compile
 
-        follows_stored = await has_message_before(state.tx, *thread[:2], typed[0].said_at)
-        for holder, one in stand_ins(thread[:2], typed, held, follows_stored=follows_stored):
+        rejected = await rejected_requests(state.tx)
+        typed = [
+            Typed(m, holder, is_new, {extent for key in m.keys for extent in rejected.get(key, ())})
+            for m, (holder, is_new) in zip(said, held, strict=True)
+        ]
+        follows_stored = await has_message_before(state.tx, *here, said[0].said_at)
+        for holder, one in stand_ins(here, typed, follows_stored=follows_stored):
             place, _ = await state.places.at(thread.place, one.said_at)
             there, sources = Thread(*holder, place), await _may_have_held(state.tx, holder[0])
             is_forgotten = _was_forgotten(self._tombstones, there, one, sources)

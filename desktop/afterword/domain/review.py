@@ -91,7 +91,7 @@ class Change:
         if self.is_exchange or self.tidying:
             return self.evidence[:2]
         alike = {quote.quote: quote for quote in reversed(self.evidence) if quote.kind is self.evidence[0].kind}
-        return tuple(quote for quote in self.evidence if alike.get(quote.quote) is quote)[:_MOST_SHOWN]
+        return tuple(quote for quote in self.evidence if quote.quote and alike.get(quote.quote) is quote)[:_MOST_SHOWN]
 
 
 @dataclass(frozen=True, slots=True)

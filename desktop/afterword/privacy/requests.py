@@ -16,6 +16,7 @@ from afterword.privacy.causes import PROMPT_OF_CALL, Cause
 from afterword.privacy.private_tags import split_private
 from afterword.privacy.request_cover import WHOLE, Cover, Reading
 from afterword.privacy.request_phrases import Extent, Request, is_worth_reading
+from afterword.privacy.stand_ins import wording_of
 from afterword.privacy.suppressions import hide_conversation, hide_echoes, hide_memories, hide_sentences
 from afterword.store import changes, marks, open_requests
 from afterword.store.database import EACH, Database, Queries, Row, Transaction, each
@@ -47,15 +48,17 @@ async def read_requests(database: Database) -> bool:
     """Call it with the learning lock held, before a curator gets any message. Returns whether it hid anything."""
     found, read = False, await database.value("SELECT at FROM marks WHERE name = ?", (_READ,))
     while rows := await database.all(
-        """SELECT m.id, iif(m.role = 'user', m.text, ''), c.source, c.external_id FROM messages m
+        """SELECT m.id, iif(m.role = 'user', m.text, ''), m.fingerprint, c.source, c.external_id FROM messages m
            CROSS JOIN conversations c ON c.id = m.conversation_id WHERE m.id > ? ORDER BY m.id LIMIT ?""",
         (read, _PAGE),
     ):
         last = rows[-1]["id"]
-        asking = await asyncio.to_thread(lambda: {row[2:] for row in rows if is_worth_reading(row[1])})
+        asking = await asyncio.to_thread(
+            lambda: {row[3:] for row in rows if is_worth_reading(row[1] or wording_of(row[2]))}
+        )
         async with database.transaction() as tx:
             earlier = await open_requests.by_conversation(tx)
-            for conversation in sorted(asking | ({row[2:] for row in rows} & earlier.keys())):
+            for conversation in sorted(asking | ({row[3:] for row in rows} & earlier.keys())):
                 found |= await _read(tx, conversation, read, last, earlier.get(conversation, []))
             await marks.advance(tx, _READ, last)
         read = last
@@ -128,7 +131,7 @@ async def _ask_if_unsure(tx: Transaction, cover: Cover, request: Request, row: R
             if message and message["text"]:
                 cover.add(message_from(message), quote)
     # After a restore the same request may be read again, and is then as the person left it.
-    key = f"request {row['fingerprint'].hex()} {request.extent}"
+    key = changes.request_key(row["fingerprint"], request.extent)
     known = await tx.value("SELECT id FROM changes WHERE key = ?", (key,))
     if request.sure and not memories and not known:
         return
@@ -180,7 +183,8 @@ async def _saying_the_same(db: Queries, cover: Cover, request: Request, table: s
 async def _ask(tx: Transaction, key: str, request: Request, row: Row, conversation: Conversation) -> int:
     change_id = await changes.add(tx, key, "forget", Statement(_WHAT[request.extent]), PRIVATE)
     job_id = await open_job(tx, row["conversation_id"], row["said_at"])
-    quote = Evidence(EvidenceKind.SAID, request.sentence, row["said_at"], *conversation, message_id=row["id"])
+    said = request.sentence if row["text"] else ""  # a stand-in's wording is not the person's
+    quote = Evidence(EvidenceKind.SAID, said, row["said_at"], *conversation, message_id=row["id"])
     await add_evidence(tx, quote, change_id=change_id, job_id=job_id)
     await to_review(tx, job_id)
     return change_id
@@ -196,4 +200,5 @@ def _as_said(rows: Sequence[Row]) -> list[Message]:
                 break
             place -= 1
         placed.insert(place, row)
-    return [replace(one, role=Role.ASSISTANT) if one.picked else one for one in map(message_from, placed)]
+    messages = [replace(message_from(row), text=row["text"] or wording_of(row["fingerprint"])) for row in placed]
+    return [replace(one, role=Role.ASSISTANT) if one.picked else one for one in messages]

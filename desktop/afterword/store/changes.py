@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from afterword.domain.memories import Statement
 from afterword.domain.scope import Scope
 from afterword.store.accounts import note_change
-from afterword.store.database import EACH, Row, Transaction, each
+from afterword.store.database import EACH, Queries, Row, Transaction, each
 from afterword.store.evidence import move_evidence
 from afterword.store.rows import scope_values, statement_values
 
@@ -64,6 +64,20 @@ async def redirect_requests(tx: Transaction, old_memory: str, new_memory: str, s
     ):
         identity = {"target_id": new_memory, "key": f"forget {new_memory}"}
         await tx.update("changes", change_id, identity | statement_values(statement))
+
+
+def request_key(fingerprint: bytes, extent: str) -> str:
+    """Of the change that asks about a request in this message."""
+    return f"request {fingerprint.hex()} {extent}"
+
+
+async def rejected_requests(db: Queries) -> dict[bytes, list[str]]:
+    """Their extents, by the fingerprint of the message in which each was made."""
+    found: dict[bytes, list[str]] = {}
+    for key in await db.column("SELECT key FROM changes WHERE key GLOB 'request *' AND +state = 'rejected'"):
+        _, fingerprint, extent = key.split()
+        found.setdefault(bytes.fromhex(fingerprint), []).append(extent)
+    return found
 
 
 async def merge_projects(tx: Transaction, old: int, new: int) -> None:
