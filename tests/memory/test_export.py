@@ -123,7 +123,7 @@ async def test_what_was_forgotten_stays_out(app, records):
 
     result = await take_in(app, [*records, *renamed, quoting])
 
-    assert (result.new_memories, result.forgotten) == (1, 5)
+    assert (result.new_memories, result.left_out) == (1, 5)
     assert files_with(app.home, "hazel", "pnpm") == []
 
 

@@ -325,3 +325,37 @@ def test_a_stretch_that_a_new_home_reads_after_an_export_is_closed(computer, sho
     talk.say(PLAIN)
     computer.learn()
     assert ("zanzibar" in stored(computer), "gearbox" in stored(computer)) == (False, True)
+
+
+def test_a_hide_outlasts_the_archive_and_holds_in_an_older_backup(computer, shop, tmp_path):
+    talk = computer.talk(shop, f"{PLAIN} {SECRET}")
+    computer.learn()
+    computer.run("backup", tmp_path / "backup")
+    computer.hide(talk.id, SECRET)
+    computer.run("config", "set", "keep_conversations", "false", "--yes")
+    computer.run("config", "set", "keep_conversations", "true")
+    computer.talk(shop, "The kiln module needs a new parser.")
+    computer.learn()
+    computer.run("restore", tmp_path / "backup", "--yes")
+    assert ("zanzibar" in pages(computer), "gearbox" in pages(computer)) == (False, True)
+
+
+def test_a_restore_keeps_an_imports_chosen_project_that_was_merged_since(computer, shop, tmp_path):
+    turns = [{"role": "user", "content": PLAIN, "conversation": "c"}]
+    computer.run("remember", "Deploys on Mondays", "--project", other := computer.repository("other"))
+    computer.run("import", write_history(tmp_path / "a.jsonl", turns), "--project", shop)
+    computer.run("learn")
+    computer.run("backup", tmp_path / "backup")
+    computer.run("projects", "merge", shop, other, "--yes")
+    computer.run("restore", tmp_path / "backup", "--yes")
+    assert "gearbox" in pages(computer)
+
+
+def test_memories_of_an_ignored_project_are_not_imported(computer, shop, tmp_path, monkeypatch):
+    computer.run("remember", SECRET, "--project", shop)
+    computer.run("remember", PLAIN, "--project", computer.repository("other"))
+    computer.run("export", "memories", "-o", tmp_path / "m.jsonl")
+    monkeypatch.setenv("AFTERWORD_HOME", str(tmp_path / "new"))
+    computer.run("projects", "ignore", shop)
+    assert computer.run("import", tmp_path / "m.jsonl")["left_out"] == 1
+    assert (len(computer.memories("Zanzibar")), len(computer.memories("gearbox"))) == (0, 1)

@@ -30,6 +30,7 @@ class LaterMemories:
     projects: LaterProjects
 
     async def carry_over(self) -> None:
+        edited_out = set(await self.live.column(EDITED_MEMORIES))
         for memory_id, is_edited in await self.live.all(
             f"""SELECT id, {_IS_EDITED} AS is_edited FROM memories k WHERE is_edited
                 OR scope != 'personal' AND id IN (SELECT memory_id FROM decisions WHERE verb = 'moved')
@@ -37,7 +38,9 @@ class LaterMemories:
                     SELECT 1 FROM changes WHERE memory_id = k.id AND key LIKE '% private %')
                 ORDER BY number"""
         ):
-            await self._memory(await Memories(self.live).get(memory_id), is_edited=is_edited)
+            history = await Memories(self.live).history(memory_id) if is_edited else ()
+            wordings = [one for one in history if one.id in edited_out]
+            await self._memory(await Memories(self.live).get(memory_id), wordings, is_edited=is_edited)
         await self._received_edits()
         for row in await self.live.all(
             f"""SELECT c.*, {PROJECT_COLUMNS} FROM changes c LEFT JOIN projects p ON p.id = c.project_id
@@ -50,10 +53,9 @@ class LaterMemories:
             elif not row["key"].startswith("tidy "):
                 await self._proposal(row)
 
-    async def _memory(self, memory: Memory, *, is_edited: bool) -> None:
+    async def _memory(self, memory: Memory, wordings: list[Memory], *, is_edited: bool) -> None:
+        """`wordings` are the earlier ones that its edits hid."""
         proposals = await self.live.all("SELECT * FROM changes WHERE memory_id = ?", (memory.id,))
-        hidden = await self.live.column(EDITED_MEMORIES) if is_edited else ()
-        wordings = [one for one in await Memories(self.live).history(memory.id) if one.id in hidden]
         if old := await self._counterpart([memory, *wordings], proposals):
             await self._amend(old, memory, is_edited=is_edited)
         elif proposals or is_edited or not memory.replaced_by:
@@ -183,7 +185,7 @@ class LaterMemories:
     async def _unapproved(self, change: Row) -> list[Row]:
         """Its equals in the backup. An approval there is taken back, unless it is an earlier one that still holds."""
         found = await self._same(change)
-        holds = await self.live.value("SELECT 1 FROM changes WHERE key = ? AND state = 'approved'", (change["key"],))
+        holds = await self.live.value("SELECT 1 FROM changes WHERE key = ? AND +state = 'approved'", (change["key"],))
         for same in found:
             if same["state"] == "approved" and not holds and not same["key"].startswith("tidy "):
                 quotes = """SELECT id FROM evidence

@@ -22,6 +22,8 @@ from afterword.store.messages import assign_messages, copy_message, erase_messag
 
 _KEPT = """SELECT count(*) FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
            WHERE source = ? AND external_id = ? AND text != ''"""
+_STANDS_FOR_MESSAGES = """SELECT 1 FROM jobs WHERE conversation_id = ? AND said_at IS ? AND builtin
+                          AND NOT EXISTS (SELECT 1 FROM messages WHERE job_id = jobs.id)"""
 
 
 async def keep_reviews(live: Queries, staged: Transaction, *, keep_text: bool) -> None:
@@ -94,7 +96,7 @@ class _LaterReviews:
             of_earlier = "SELECT id FROM jobs WHERE conversation_id = ? AND ifnull(said_at <= ?, 1)"
             jobs = await (staged.column(of_messages, held) if held else staged.column(of_earlier, place))
             await keep_from_models(staged, jobs)
-            if not held or len(jobs) < len(held):
+            if (not held or len(jobs) < len(held)) and not await staged.value(_STANDS_FOR_MESSAGES, place):
                 await to_review(staged, await open_job(staged, *place, builtin=True))
 
     async def conversations(self) -> None:
@@ -129,7 +131,9 @@ class _LaterReviews:
                 "SELECT chosen_scope, project_id FROM conversations WHERE external_id = ? AND source = ?",
                 (row["external_id"], row["source"]),
             )
-            if later and tuple(later) != (row["chosen_scope"], row["project_id"]):
+            if later is None or later["chosen_scope"] == "personal":
+                continue
+            if not later["chosen_scope"] or row["project_id"] not in await self.projects.known(later["project_id"]):
                 await rescope_passages(self.staged, await choose_scope(self.staged, [row["id"]], PRIVATE), PRIVATE)
 
     async def _erased_message(self, row: Row) -> int:

@@ -70,7 +70,7 @@ class Restored:
         closed = (
             "The old database could not be read, so your latest choices are unknown. Sources, agents and the account "
             "are switched off. Before you turn them on again, check your rules, how far back to read, and which "
-            "memories are private."
+            "memories are private. What you have hidden, rejected or edited since the backup must be done again."
         )
         lacks_key = (
             "It comes from another data folder. What you forgot or kept out there stays out, but new copies and "

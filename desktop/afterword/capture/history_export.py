@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from afterword.capture.fingerprints import exported_id
 from afterword.domain.messages import ActionKind
 from afterword.domain.time import to_iso
-from afterword.privacy.causes import NOT_FOUND_AGAIN
 from afterword.store.database import Queries, Row
+from afterword.store.suppressions import NOT_FOUND_AGAIN
 
 _PAGE = 500
 

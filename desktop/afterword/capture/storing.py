@@ -179,7 +179,7 @@ class Store:
 
             imported = await import_memories(self._database, self._tombstones, records, mask, origin, self._import_id)
             self._counts.update(
-                memories=imported.memories, new_memories=imported.new_memories, left_out=imported.forgotten
+                memories=imported.memories, new_memories=imported.new_memories, left_out=imported.left_out
             )
             self.skipped += [Skipped(mask(path), mask(cause), line) for line, cause in imported.skipped]
 

@@ -12,6 +12,7 @@ from afterword.domain.time import now
 from afterword.memory.export_records import BadRecordError, Exported, ExportedScope, Mask, read_record
 from afterword.memory.places import Place, locate
 from afterword.memory.project_keys import ensure_project, find_project
+from afterword.memory.rules import About, read_rules
 from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_memories
 from afterword.store import imports, memories
@@ -30,7 +31,7 @@ _PER_TRANSACTION = 100
 class MemoryImport:
     memories: int = 0  # read, whether new or not
     new_memories: int = 0
-    forgotten: int = 0  # and so left out
+    left_out: int = 0  # forgotten, or of an ignored project
     skipped: list[tuple[int, str]] = field(default_factory=list)  # a line, and what is wrong with it
 
 
@@ -44,7 +45,7 @@ async def import_memories(
 ) -> MemoryImport:
     """`records` are a file's parsed lines, each with its number. A file may come in several calls."""
     result = MemoryImport()
-    scopes: dict[ExportedScope, Scope] = {}
+    scopes: dict[ExportedScope, Scope | None] = {}
     for some in batches(records, _PER_TRANSACTION):
         read = await asyncio.to_thread(_read, some, mask, result)
         async with database.transaction() as tx:
@@ -72,19 +73,21 @@ async def _take(
     tx: Transaction,
     tombstones: Tombstones,
     record: Exported,
-    scopes: dict[ExportedScope, Scope],
+    scopes: dict[ExportedScope, Scope | None],
     result: MemoryImport,
 ) -> str | None:
     """Returns the id of the memory that holds it now."""
     result.memories += 1
     stored = next(iter(await Memories(tx).get_many([record.id])), None)
     if _is_forgotten(tombstones, record, is_held=stored is not None):
-        result.forgotten += 1
+        result.left_out += 1
         return None
     if not stored and record.scope not in scopes:
         scopes[record.scope] = await _scope(tx, record.scope)
     # A memory that was moved here since, to private above all, stays where it is.
-    scope = stored.scope if stored else scopes[record.scope]
+    if (scope := stored.scope if stored else scopes[record.scope]) is None:
+        result.left_out += 1
+        return None
     is_new = await memories.find_equal(tx, record.statement, scope) is None
     if is_new and not stored:
         await memories.insert(tx, record.statement, scope, None, record.kept_at or now(), record.id)
@@ -112,13 +115,16 @@ def _conversation_gone(tombstones: Tombstones, evidence: Evidence) -> bool:
     return name is not None and tombstones.covers_conversation(evidence.source, name, evidence.said_at)
 
 
-async def _scope(tx: Transaction, record: ExportedScope) -> Scope:
-    """A project is known by its keys first, since a repository's remote is the same on every computer."""
+async def _scope(tx: Transaction, record: ExportedScope) -> Scope | None:
+    """None for an ignored project. One is known by its keys first, since a remote is the same on every computer."""
     if record.kind is not ScopeKind.PROJECT:
         return Scope(record.kind)
     place = Place(record.folder, record.keys, record.keys)
     here = await asyncio.to_thread(locate, record.folder)
-    if found := await find_project(tx, replace(place, clues=(*record.keys, *here.clues))):
+    found = await find_project(tx, replace(place, clues=(*record.keys, *here.clues)))
+    if (await read_rules(tx)).ignores_place(About.CHANGES, found, here):
+        return None
+    if found:
         return Scope.of(found)
     project = await ensure_project(tx, place if record.keys else here)
     if record.name:

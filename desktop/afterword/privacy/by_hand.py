@@ -4,7 +4,7 @@ from afterword.privacy.causes import Cause
 from afterword.privacy.suppressions import hide_sentences
 from afterword.store.database import Queries, Transaction
 from afterword.store.messages import message_with, note_unhidden
-from afterword.store.suppressions import add_pending_hides, remove_suppressions, take_pending_hides
+from afterword.store.suppressions import PLACES, add_pending_hides, remove_suppressions, take_pending_hides
 
 
 async def carry_over(live: Queries, staged: Transaction) -> None:
@@ -16,11 +16,9 @@ async def carry_over(live: Queries, staged: Transaction) -> None:
             if at >= last_hidden:
                 hides = "SELECT id FROM suppressions WHERE message_id = ? AND +cause = ?"
                 await remove_suppressions(staged, await staged.column(hides, (message_id, Cause.BY_HAND)))
-    places = """SELECT m.fingerprint, instr(m.text, s.sentence), length(s.sentence), length(m.text)
-                FROM suppressions s CROSS JOIN messages m ON m.id = s.message_id WHERE s.cause"""
-    hidden = await live.all(f"{places} = ? UNION ALL SELECT * FROM pending_hides", (Cause.BY_HAND,))
+    hidden = await live.all(f"{PLACES} WHERE s.cause = ? UNION ALL SELECT * FROM pending_hides", (Cause.BY_HAND,))
     # The words that these echo are gone, so they would not be found again in a message that comes back.
-    echoes = await live.all(f"{places} IN (?, ?)", (Cause.FORGOTTEN, Cause.NEVER_STORED))
+    echoes = await live.all(f"{PLACES} WHERE s.cause IN (?, ?)", (Cause.FORGOTTEN, Cause.NEVER_STORED))
     await add_pending_hides(staged, [*hidden, *[row for row in echoes if not await message_with(staged, row[0])]])
     await hide_arrived(staged)
 

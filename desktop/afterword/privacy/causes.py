@@ -28,8 +28,6 @@ class Cause(StrEnum):
 
 # Stands in place of a cause, in the row of a sentence that the person says repeats nothing forgotten.
 UNHIDDEN = "unhidden"
-# For SQL: the causes that learning a message again would not bring back.
-NOT_FOUND_AGAIN = f"('{Cause.BY_HAND}', '{Cause.FORGOTTEN}', '{Cause.NEVER_STORED}')"
 
 
 class Echoes(StrEnum):

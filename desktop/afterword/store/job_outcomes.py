@@ -9,6 +9,7 @@ from afterword.store.conversations import clear_bare_titles
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import erase_rejected_quotes
 from afterword.store.messages import assign_messages, erase_messages
+from afterword.store.suppressions import keep_hides
 
 WAITING_CHANGES = """SELECT c.id FROM evidence e CROSS JOIN changes c ON c.id = e.change_id
                      WHERE e.job_id = {job} AND c.state = 'waiting'"""
@@ -52,6 +53,7 @@ async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
     these = (each(job_ids),)
     message_ids = await tx.column(f"SELECT id FROM messages WHERE job_id IN {EACH}", these)
     await archive.remove_passages(tx, message_ids)
+    await keep_hides(tx, message_ids)
     await erase_messages(tx, message_ids)
     await erase_words(tx, await erase_rejected_quotes(tx, job_ids))
     await clear_bare_titles(tx, await tx.column(f"SELECT conversation_id FROM jobs WHERE id IN {EACH}", these))

@@ -5,6 +5,12 @@ from collections.abc import Iterable, Sequence
 from afterword.store.accounts import note_change
 from afterword.store.database import EACH, Transaction, each
 
+# For SQL: the causes that learning a message again would not bring back.
+NOT_FOUND_AGAIN = "('by-hand', 'forgotten', 'never-stored')"
+# The rows of `pending_hides` that stand for each suppression `s` of a message `m`.
+PLACES = """SELECT m.fingerprint, instr(m.text, s.sentence), length(s.sentence), length(m.text)
+            FROM suppressions s JOIN messages m ON m.id = s.message_id"""
+
 
 async def add_suppressions(
     tx: Transaction, cause: str, change_id: int | None, column: str, targets: Iterable[tuple[int | str, str]]
@@ -66,14 +72,19 @@ async def add_pending_hides(tx: Transaction, rows: Iterable[Sequence[object]]) -
     await tx.run_many("INSERT OR IGNORE INTO pending_hides VALUES (?, ?, ?, ?)", list(map(tuple, rows)))
 
 
+async def keep_hides(tx: Transaction, message_ids: Iterable[int]) -> None:
+    """Before the text of these messages goes, since an import or a restore may bring it back."""
+    query = f"INSERT OR IGNORE INTO pending_hides {PLACES} WHERE m.id IN {EACH} AND +s.cause IN {NOT_FOUND_AGAIN}"
+    await tx.run(query, (each(message_ids),))
+
+
 async def take_pending_hides(tx: Transaction) -> list[tuple[int, str]]:
     """Of the messages that are here now: an id and a sentence. If its text has changed, "" stands for all of it."""
+    is_here = "m.fingerprint = h.fingerprint AND (m.text != '' OR h.length = 0)"
     rows = await tx.all(
-        """SELECT m.id, iif(length(m.text) = h.text_length, substr(m.text, h.start, h.length), '')
-           FROM pending_hides h CROSS JOIN messages m USING (fingerprint)"""
+        f"""SELECT m.id, iif(length(m.text) = h.text_length, substr(m.text, h.start, h.length), '')
+           FROM pending_hides h CROSS JOIN messages m ON {is_here}"""
     )
     if rows:
-        await tx.run(
-            "DELETE FROM pending_hides AS h WHERE EXISTS (SELECT 1 FROM messages WHERE fingerprint = h.fingerprint)"
-        )
+        await tx.run(f"DELETE FROM pending_hides AS h WHERE EXISTS (SELECT 1 FROM messages m WHERE {is_here})")
     return [(message_id, sentence) for message_id, sentence in rows]

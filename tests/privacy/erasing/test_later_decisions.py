@@ -10,6 +10,7 @@ from afterword.domain.review import Origin, Selection
 from afterword.domain.scope import PERSONAL, PRIVATE, Reach
 from afterword.domain.time import now, to_iso
 from afterword.memory.project_merging import merge_projects
+from afterword.store.jobs import use_builtin
 from tests.support.agents import repository
 from tests.support.attachments import read, with_file
 from tests.support.forgetting import bring_back, id_of, texts
@@ -220,3 +221,14 @@ async def test_a_secret_that_was_masked_since_is_still_known(app, backup):
     await bring_back(app.home, path)
     await say(app, turn("Try vK8s2Qz7Lw4Xn9 again.", conversation="later"))
     assert await texts(app) == [f"Try {MASK} again."]
+
+
+async def test_restoring_adds_no_second_job_for_what_was_left_to_the_builtin_curator(app, backup, shop):
+    empty = await backup("empty")
+    await say(app, turn("Fix the build.", cwd=shop))
+    await app.queue.batch(0)
+    async with app.database.transaction() as tx:
+        await use_builtin(tx, None)
+    await bring_back(app.home, empty)
+    await bring_back(app.home, await backup())
+    assert await app.database.column("SELECT builtin FROM jobs") == [1]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afterword.domain.progress import Progress
-from afterword.privacy.causes import NOT_FOUND_AGAIN
 from afterword.privacy.erasing.cascade import remove_records
 from afterword.store import imports, job_outcomes
 from afterword.store.attachment_files import AttachmentFiles
@@ -14,7 +13,7 @@ from afterword.store.database import EACH, Database, Queries, Transaction, batch
 from afterword.store.jobs import UNLEARNED_STATES, remove_jobs
 from afterword.store.messages import remove_messages
 from afterword.store.projects import drop_unused_projects
-from afterword.store.suppressions import add_pending_hides
+from afterword.store.suppressions import keep_hides
 from afterword.text.display import counts
 
 UNLEARNED = f"""(m.job_id IS NULL OR EXISTS (
@@ -137,13 +136,7 @@ class TakingBack:
             self.files.remove(sha256)
         await leave_projects(tx, message_ids)
         rows = await tx.all(f"SELECT job_id, conversation_id FROM messages WHERE id IN {EACH}", messages)
-        hidden = await tx.all(
-            f"""SELECT m.fingerprint, instr(m.text, s.sentence), length(s.sentence), length(m.text)
-                FROM messages m CROSS JOIN suppressions s ON s.message_id = m.id
-                WHERE m.id IN {EACH} AND +s.cause IN {NOT_FOUND_AGAIN}""",
-            messages,
-        )
-        await add_pending_hides(tx, hidden)  # for when they are read again
+        await keep_hides(tx, message_ids)
         await remove_messages(tx, message_ids)
         await self._close_jobs(tx, [*jobs, *(row["job_id"] for row in rows)], [row["conversation_id"] for row in rows])
 
