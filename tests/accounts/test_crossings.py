@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from afterword.accounts import marks
 from afterword.app import open_app
 from afterword.backups.create import back_up
 from afterword.domain.memories import Evidence, EvidenceKind
@@ -13,6 +14,8 @@ from afterword.domain.time import now, to_iso
 from afterword.learning import changes
 from afterword.memory.project_merging import merge_projects
 from afterword.memory.project_splitting import Split, split_options, split_project
+from afterword.schedules.records import ScheduleTask
+from afterword.schedules.timing import Timing, TimingKind
 from afterword.store.accounts import Choices
 from afterword.store.backup_folder import Kind
 from afterword.store.conversations import conversation_row
@@ -317,3 +320,38 @@ async def test_a_withdrawn_copy_goes_though_an_unshared_memory_has_replaced_it(a
     await app.manual_edits.edit(porto, Origin.SCRIPT, scope=PRIVATE)
     await both()
     assert [memory.text for memory in await other.memories.page(history=True)] == ["I live in Lisbon."]
+
+
+@pytest.mark.parametrize(("shared", "asks"), [("all", False), ("none", False), ("all", True)])
+async def test_a_conversation_that_is_forgotten_there_leaves_what_was_said_here(
+    app, other, both, monkeypatch, shared, asks
+):
+    await choose(other, shared)
+    await teach(other, turn("I live in Porto.", conversation="first"))
+    await both()
+    await teach(app, turn("I live in Lisbon.", "2026-04-01T12:00:00Z", conversation="second"))
+    await both()
+    assert await texts(other) == ["I live in Lisbon"]
+    await forgetting.forget(app, conversation="second")
+    if asks:
+        monkeypatch.setattr(marks, "_MOST_SENTENCES", -1)
+    await both()
+    waiting = tuple(await other.database.column("SELECT id FROM changes WHERE state = 'waiting'"))
+    assert len(waiting) == asks
+    await other.review.approve(Selection(changes=waiting), Origin.TERMINAL)
+    assert await texts(other) == ["I live in Porto"]
+
+
+async def test_a_mark_leaves_a_reminder_that_was_written_after_it(app, other, both):
+    async def remind():
+        daily = Timing(TimingKind.CRON, "0 9 * * *")
+        await other.schedules.add(ScheduleTask.REMINDER, daily, "I am allergic to peanuts.", Origin.SCRIPT)
+
+    memory_id = await remember(app, "I am allergic to peanuts.")
+    await remind()
+    await both()
+    await forget(app, memory_id)
+    await synced(app)
+    await remind()
+    await synced(other)
+    assert await other.database.column("SELECT text LIKE '%peanuts%' FROM schedules ORDER BY id") == [0, 1]

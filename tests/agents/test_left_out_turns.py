@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -67,3 +68,22 @@ async def test_remember_does_not_read_old_conversations(app, tools, caller, tmp_
     await app.capture.switch(AGENT, True, Origin.SCRIPT)
     await tools.remember(caller, "I play the oboe.")
     assert (await app.capture.scan()).new_messages == 1
+
+
+@pytest.mark.parametrize(
+    ("asked", "goes_on"), [("Don't remember this: I keep bees.", False), ("Off the record.", True)]
+)
+async def test_a_pause_does_not_make_a_request_cover_later_turns(app, tools, caller, tmp_path, asked, goes_on):
+    shop = repository(tmp_path / "shop")
+    session = ClaudeCodeSession(app.home.root.parent, shop).user(asked)
+    caller = Caller(AGENT, session.id, str(shop))
+    await hear(app, event("UserPromptSubmit", shop, session.id, prompt=asked))
+    await app.capture.switch(AGENT, True, Origin.SCRIPT)
+    await app.capture.scan()
+    await app.pauses.pause(Origin.SCRIPT)
+    with pytest.raises(AfterwordError, match="off the record"):
+        await tools.remember(caller, "I keep bees.")
+
+    await hear(app, event("UserPromptSubmit", shop, session.id, prompt="Back to the cart."))
+    with pytest.raises(AfterwordError, match="off the record") if goes_on else nullcontext():
+        assert "waiting for approval" in await tools.remember(caller, "I play the oboe.")

@@ -51,3 +51,18 @@ async def test_a_checkout_reports_them_until_they_are_repaired(app, moved, user_
     assert naming_the_old_place(user_home) == before
     await repair(app)
     assert (await app.problems.current(), naming_the_old_place(user_home)) == ([], [])
+
+
+async def test_repair_keeps_what_was_edited_by_hand(app, moved, user_home):
+    edits = {
+        ".cursor/mcp.json": ("${workspaceFolder}", "/shop"),
+        ".codex/config.toml": ('"codex"]', '"narrow"]'),
+        ".claude/settings.json": (" claude-code ", " narrow "),
+        ".config/opencode/opencode.json": ('"opencode"', '"narrow"'),
+    }
+    for name, (old, new) in edits.items():
+        (user_home / name).write_text((user_home / name).read_text().replace(old, new))
+        assert new in (user_home / name).read_text()
+    await repair(app)
+    assert naming_the_old_place(user_home) == []
+    assert [name for name, (old, _) in edits.items() if old in (user_home / name).read_text()] == []

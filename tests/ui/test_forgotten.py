@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+import pytest
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
@@ -13,8 +14,10 @@ from afterword.privacy.erasing.targets import Target
 from afterword.system.options import QUIET_SECONDS
 from afterword.ui.pages.inbox_editor import ChangeEditor
 from afterword.ui.parts.attachment_preview import preview
+from afterword.ui.parts.forgetting import ask_and_forget
 from afterword.ui.parts.lists import EntryList
 from tests.support.agents import briefing, grant, keep
+from tests.support.forgetting import id_of
 from tests.support.model_server import REMOTE_MODEL, model_server
 from tests.support.talk import eventually, learn, say, teach, turn, write_history
 from tests.support.transcripts import PNG, ClaudeCodeSession
@@ -183,3 +186,46 @@ async def test_the_text_that_waits_for_consent(app, shell):
         await app.purge.forget(Target(conversation="talk"), Origin.SCRIPT)
         await settled(shell)
         assert "hens" not in on_show(shell)
+
+
+@pytest.mark.parametrize("key", ["E", "Del"])
+async def test_a_memory_that_is_being_edited_or_forgotten(app, curator, shell, key):
+    await teach(app, turn("Personal: Keeps bees."), turn("Personal: Likes tea.", conversation="b"))
+    page = await open_page(shell, "memories")
+    click_row(page.list, "Keeps bees")
+    page.list.setFocus()
+    press(key)
+    dialog = await open_dialog()
+    await app.purge.forget(Target(conversation="b"), Origin.SCRIPT)
+    await eventually(lambda: "tea" not in on_show(shell))
+    assert dialog.isVisible()
+    await app.purge.forget(Target(conversation="talk"), Origin.SCRIPT)
+    await eventually(lambda: "bees" not in on_show(shell))
+
+
+async def test_a_part_of_what_is_about_to_be_forgotten(app, curator, shell):
+    await teach(app, turn("Personal: Keeps bees."), turn("Personal: Likes tea."))
+    page = await open_page(shell, "settings")
+    page.do(ask_and_forget(app, page, None, Target(conversation="talk"), "this conversation"))
+    dialog = await open_dialog()
+    assert "bees" in on_show(shell)
+    await app.purge.forget(Target((await id_of(app, "Keeps bees"),)), Origin.SCRIPT)
+    await eventually(lambda: "bees" not in on_show(shell))
+    await close_dialog(shell, dialog, "Forget")
+    assert await app.memories.page() == []
+
+
+async def test_a_preview_stays_open_when_its_conversation_gets_a_title(app, shell, user_home):
+    await app.capture.import_paths([ClaudeCodeSession(user_home).user("Look at the ferry.", image=PNG).path])
+    await learn(app)
+    await app.review.approve(Selection(attachments=await app.inbox.all_attachments()), Origin.SCRIPT)
+    page, (attachment,) = await open_page(shell, "settings"), await app.attachments.kept()
+    page.do(preview(app, page, attachment))
+    dialog = await open_dialog()
+    closed = []
+    dialog.rejected.connect(lambda: closed.append(True))
+    async with app.database.transaction() as tx:
+        await tx.run("UPDATE conversations SET title = 'Timetable'")
+    await eventually(lambda: closed or "Timetable" in dialog.heading.text())
+    assert not closed
+    await close_dialog(shell, dialog, "Close")

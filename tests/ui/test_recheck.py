@@ -4,8 +4,8 @@ import pytest
 
 from afterword.domain.review import Origin, Selection
 from afterword.ui.parts.lists import EntryList
-from tests.support.forgetting import texts
-from tests.support.talk import turn
+from tests.support.forgetting import forget, id_of, texts
+from tests.support.talk import eventually, turn
 from tests.support.upgrading import change_of, learn_as_before, upgrade
 from tests.support.window import (
     click,
@@ -60,3 +60,11 @@ async def test_it_can_be_declined(app, shell, inbox):
     await close_dialog(shell, dialog, "Keep all")
     assert (len(titles(inbox.list)), await texts(app, "memories")) == (2, JUNK[2:])
     assert await app.recheck.items() == []
+
+
+async def test_what_is_forgotten_leaves_the_open_dialog(app, shell, inbox):
+    click(inbox, "Review…")
+    dialog = await open_dialog()
+    await forget(app, memories=(await id_of(app, JUNK[2]),))
+    await eventually(lambda: titles(dialog.findChild(EntryList)) == JUNK[:2])
+    await close_dialog(shell, dialog, "Clear 2 proposals")

@@ -4,7 +4,7 @@ Any tool on the account can write one. So it reaches only a memory that was on t
 said before that moment. What would erase much, or something private, is hidden and waits for the person.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from afterword.domain.memories import Evidence, EvidenceKind
 from afterword.domain.progress import Progress
@@ -15,6 +15,7 @@ from afterword.learning import changes
 from afterword.privacy.erasing.purge import Purge
 from afterword.privacy.erasing.targets import Target
 from afterword.store import marks
+from afterword.store.account_notes import spared_by_marks
 from afterword.store.accounts import Account
 from afterword.store.conversations import conversation_row
 from afterword.store.database import Database
@@ -82,14 +83,8 @@ async def _erase_if_little(database: Database, purge: Purge, marked: dict[str, M
     return True
 
 
-async def _target(database: Database, memory_ids: Iterable[str], as_of: Moment) -> Target:
-    """An earlier version that came from another computer has a mark of its own if it was forgotten there."""
-    spared = await database.column(
-        """SELECT k.id FROM account_notes n CROSS JOIN memories k ON k.id = n.memory_id
-           WHERE n.received AND k.replaced_by IS NOT NULL"""
-    )
-    earlier = [memory.id for memory_id in spared for memory in await Memories(database).history(memory_id)]
-    return Target(memories=tuple(memory_ids), as_of=as_of, spared=(*spared, *earlier))
+async def _target(database: Database, memory_ids: Collection[str], as_of: Moment) -> Target:
+    return Target(memories=tuple(memory_ids), as_of=as_of, spared=await spared_by_marks(database, memory_ids))
 
 
 async def _ask(database: Database, account: Account, memory_ids: Sequence[str]) -> int:

@@ -24,6 +24,7 @@ from afterword.store.database import EACH, Row, Transaction, each
 from afterword.store.decisions import record_decision, redirect_decisions
 from afterword.store.evidence import add_evidence, remove_evidence
 from afterword.store.memory_reader import Memories
+from afterword.store.suppressions import extend_requests
 from afterword.text.digests import digest
 from afterword.text.display import one_line, printable
 from afterword.text.matching import repeats
@@ -196,10 +197,7 @@ class PageReceiver:
         if await self._is_copy(old.id):
             await redirect_decisions(self.tx, old.id, new.id)
         await changes.redirect_requests(self.tx, old.id, new.id, new.statement)
-        for change_id in await self.tx.column(
-            "SELECT change_id FROM suppressions WHERE memory_id = ? AND change_id NOT NULL", (old.id,)
-        ):
-            await hide_memories(self.tx, Cause.REQUEST, [new.id], change_id=change_id)
+        await extend_requests(self.tx, "memory_id", old.id, new.id)
 
     async def _equal(self, statement: Statement, scope: Scope) -> Memory | None:
         """What is private here stays so, though another computer shares the same."""

@@ -180,7 +180,8 @@ class Tools:
         if await database.value("SELECT enabled FROM sources WHERE name = ?", (caller.agent,)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._app.capture.scan_recent(caller.agent), _SCAN_SECONDS)
-            if await covers_reply(database, conversation):
+            is_unread = await ledger.was_heard_in_pause(database, *conversation)
+            if await covers_reply(database, conversation, to_later_prompt=is_unread):
                 return True
         return await ledger.is_left_out(database, *conversation)
 

@@ -171,8 +171,5 @@ async def _withdraw(tx: Transaction, change_id: int, memory_id: str) -> None:
         await return_evidence(tx, memory_id, change_id)
         if await tx.value("SELECT scope = 'private' FROM memories WHERE id = ?", (memory_id,)):
             await changes.amend(tx, change_id, scope=PRIVATE)
-        requests = await tx.column("SELECT id FROM changes WHERE target_id = ?", (memory_id,))
-        asking = await job_outcomes.jobs_behind(tx, changes=requests)
-        await changes.remove(tx, requests)
-        await job_outcomes.advance(tx, asking, keep_text=True)  # an agent's jobs, which have no text
+        await job_outcomes.drop_requests(tx, [memory_id])
         await memories.remove(tx, [memory_id])

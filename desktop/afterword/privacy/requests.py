@@ -65,12 +65,17 @@ async def read_requests(database: Database) -> bool:
     return found
 
 
-async def covers_reply(db: Queries, conversation: Conversation) -> bool:
-    """Whether a request covers the reply that is under way, also one in messages that have not been read yet."""
+async def covers_reply(db: Queries, conversation: Conversation, *, to_later_prompt: bool = False) -> bool:
+    """Whether a request covers the reply that is under way, also one in messages that have not been read yet.
+
+    That may be a reply `to_later_prompt` than any that is stored, which only a request that reaches on covers.
+    """
     read, rows = await db.value("SELECT at FROM marks WHERE name = ?", (_READ,)), await db.all(_SAID, conversation)
     earlier = (await open_requests.by_conversation(db)).get(conversation, [])
     reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
-    return any(request.reach == REPLY for request in reading.left_open())
+    return any(
+        (request.reach != REPLY if to_later_prompt else request.reach == REPLY) for request in reading.left_open()
+    )
 
 
 async def ask_about_private_parts(database: Database, key: bytes) -> None:

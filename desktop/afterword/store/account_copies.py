@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from afterword.domain.scope import PERSONAL, Scope
 from afterword.domain.time import DAY
-from afterword.store import changes, job_outcomes, marks, memories
+from afterword.store import job_outcomes, marks, memories
 from afterword.store.compaction import owe_compaction
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import remove_evidence
@@ -92,10 +92,7 @@ async def drop_vanished(tx: Transaction) -> None:
     while gone := await tx.column(_WITHOUT_LINE):
         replaced = await tx.column(f"SELECT id FROM memories WHERE replaced_by IN {EACH}", (each(gone),))
         await _note_placed(tx, gone)
-        requests = await tx.column(f"SELECT id FROM changes WHERE target_id IN {EACH}", (each(gone),))
-        asking = await job_outcomes.jobs_behind(tx, changes=requests)
-        await changes.remove(tx, requests)  # they hold the copy's words
-        await job_outcomes.advance(tx, asking, keep_text=True)
+        await job_outcomes.drop_requests(tx, gone)
         await memories.remove(tx, gone)
         await memories.show_if_current(tx, replaced)
         await owe_compaction(tx, within=COMPACTION_DELAY)

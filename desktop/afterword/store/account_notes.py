@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from afterword.domain.time import Moment
 from afterword.store import memories
-from afterword.store.database import EACH, Transaction, each
+from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import remove_evidence
+from afterword.store.memory_reader import Memories
 
 _INSERT = "INSERT INTO account_notes (account_id, id"
 
@@ -49,6 +50,23 @@ async def note_marked(tx: Transaction, account_id: int, notes: Mapping[str, Mome
     )
     for row in await remove_evidence(tx, repeats) if repeats else ():
         await memories.redate(tx, row["memory_id"])
+
+
+async def spared_by_marks(db: Queries, memory_ids: Iterable[str]) -> tuple[str, ...]:
+    """Earlier versions that stay, since the other computer may have forgotten only a conversation.
+
+    They are those from before a memory came from there, except its old wordings. One that it forgot has its own mark.
+    """
+    received = set(await db.column("SELECT memory_id FROM account_notes WHERE received"))
+    edited = set(await db.column("SELECT memory_id FROM suppressions WHERE cause = 'edited'"))
+    held, spared = Memories(db), []
+    for memory_id in memory_ids:
+        for old in await held.history(memory_id):
+            if old.id in received:
+                spared += [old.id, *(older.id for older in await held.history(old.id))]
+            elif memory_id in received and old.id not in edited:
+                spared.append(old.id)
+    return tuple(dict.fromkeys(spared))
 
 
 async def _raise(tx: Transaction, account_id: int, column: str, notes: Mapping[str, Moment]) -> None:

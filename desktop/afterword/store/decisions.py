@@ -45,6 +45,12 @@ async def copy_decisions(tx: Transaction, rows: Iterable[Row], memory_id: str) -
     )
 
 
+async def latest_forgetting(db: Queries) -> int | None:
+    """Its decision's id, which is recorded before anything is erased."""
+    found: int | None = await db.value("SELECT id FROM decisions WHERE verb = 'forgot' ORDER BY id DESC LIMIT 1")
+    return found
+
+
 async def redirect_decisions(tx: Transaction, old_memory: str, new_memory: str) -> None:
     await tx.run("UPDATE decisions SET memory_id = ? WHERE memory_id = ?", (new_memory, old_memory))
 

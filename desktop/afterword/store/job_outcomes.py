@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from afterword.store import archive, jobs
 from afterword.store.changes import erase_words
+from afterword.store.changes import remove as remove_changes
 from afterword.store.conversations import clear_bare_titles
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import erase_rejected_quotes
@@ -57,6 +58,14 @@ async def erase_text(tx: Transaction, job_ids: Sequence[int]) -> None:
     await erase_messages(tx, message_ids)
     await erase_words(tx, await erase_rejected_quotes(tx, job_ids))
     await clear_bare_titles(tx, await tx.column(f"SELECT conversation_id FROM jobs WHERE id IN {EACH}", these))
+
+
+async def drop_requests(tx: Transaction, memory_ids: Sequence[str]) -> None:
+    """Before these memories go, since a request to forget one holds its words."""
+    requests = await tx.column(f"SELECT id FROM changes WHERE target_id IN {EACH}", (each(memory_ids),))
+    asking = await jobs_behind(tx, changes=requests)
+    await remove_changes(tx, requests)
+    await advance(tx, asking, keep_text=True)  # such jobs have no text
 
 
 async def learn_again(tx: Transaction, change_id: int) -> list[int]:

@@ -78,6 +78,13 @@ async def is_left_out(db: Queries, agent: str, conversation: str) -> bool:
     return bool(await db.value(since_prompt, (agent, conversation)))
 
 
+async def was_heard_in_pause(db: Queries, agent: str, conversation: str) -> bool:
+    """Whether the turn that is under way began during the present pause, so that capture has not read it."""
+    query = """SELECT 1 FROM ledgers CROSS JOIN pauses
+               WHERE agent = ? AND conversation = ? AND ended_at IS NULL AND heard_at >= started_at"""
+    return bool(await db.value(query, (agent, conversation)))
+
+
 async def conversation_of(db: Queries, agent: str, client: int, since: Moment) -> str | None:
     """Clients do not tell an MCP server which conversation calls, but the same process runs the hooks."""
     found: str | None = await db.value(

@@ -85,8 +85,11 @@ class PluginFile:
             return [Target.of([str(word) for word in json.loads(named[1])])] if named else []
         return []
 
-    def repointing(self, is_stale: Callable[[Target], bool]) -> Edit | None:
+    def rewriting(self, is_stale: Callable[[Target], bool]) -> Edit | None:
         return self.adding() if any(map(is_stale, self.targets())) else None
+
+    def repointing(self, is_stale: Callable[[Target], bool]) -> Edit | None:
+        return self.rewriting(is_stale)
 
     def tidy(self) -> None:
         with suppress(OSError):
@@ -102,17 +105,19 @@ class SettingsFile:
     entries: Sequence[ConfigEntry]
 
     def adding(self) -> Edit:
-        return self._adding(self.entries)
+        return self._editing([entry.add for entry in self.entries])
 
     def targets(self) -> list[Target]:
         settings = self._settings()
         return [target for entry in self.entries for target in entry.targets(settings)]
 
+    def rewriting(self, is_stale: Callable[[Target], bool]) -> Edit | None:
+        stale = self._stale(is_stale)
+        return self._editing([entry.add for entry in stale]) if stale else None
+
     def repointing(self, is_stale: Callable[[Target], bool]) -> Edit | None:
-        """Entries that the person has taken out stay out."""
-        settings = self._settings()
-        stale = [entry for entry in self.entries if any(map(is_stale, entry.targets(settings)))]
-        return self._adding(stale) if stale else None
+        stale = self._stale(is_stale)
+        return self._editing([entry.repoint for entry in stale]) if stale else None
 
     def removing(self) -> Edit:
         before = _read(self.path)
@@ -136,14 +141,19 @@ class SettingsFile:
     def tidy(self) -> None:
         backup_of(self.path).unlink(missing_ok=True)
 
-    def _adding(self, entries: Sequence[ConfigEntry]) -> Edit:
+    def _stale(self, is_stale: Callable[[Target], bool]) -> list[ConfigEntry]:
+        """Entries that the person has taken out stay out."""
+        settings = self._settings()
+        return [entry for entry in self.entries if any(map(is_stale, entry.targets(settings)))]
+
+    def _editing(self, steps: Sequence[Callable[[Any], None]]) -> Edit:
         before = _read(self.path)
 
-        def add(settings: Any) -> None:
-            for entry in entries:
-                entry.add(settings)
+        def change(settings: Any) -> None:
+            for step in steps:
+                step(settings)
 
-        return Edit(self.path, before, self._changed(before or "", add), self.removing().after)
+        return Edit(self.path, before, self._changed(before or "", change), self.removing().after)
 
     def _settings(self) -> dict[str, Any]:
         try:

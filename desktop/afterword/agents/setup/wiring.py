@@ -62,12 +62,12 @@ class Wiring:
 
     def rename_copied(self, shared: Set[Path]) -> None:
         """Entries that were copied from another profile name that one's grant. `shared` are the others' own files."""
-        _change_each(self._files(shared), lambda file: file.repointing(lambda target: target.serves(self._home)))
+        _change_each(self._files(shared), lambda file: file.rewriting(lambda target: target.serves(self._home)))
 
     def update_plugins(self) -> None:
         """Only those that start this very program, for this home."""
         plugins = [file for file in self._files() if isinstance(file, PluginFile)]
-        _change_each(plugins, lambda file: file.repointing(lambda target: target == Target.of(self.launch.hook)))
+        _change_each(plugins, lambda file: file.rewriting(lambda target: target == Target.of(self.launch.hook)))
 
     def unwire(self, shared: Set[Path] = frozenset(), *, only_own: bool = False) -> list[Edit]:
         """Entries of another data folder stay while that exists. `only_own` leaves all but this one's."""

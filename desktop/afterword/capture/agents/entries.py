@@ -12,6 +12,8 @@ from afterword.system.paths import HOME_VARIABLE
 Keys = tuple[str, ...]
 
 _OUR_HOOK = re.compile(r"(?<![\w.-])(afterword-hook(\.exe|\.EXE)?|afterword\.agents\.hook)(?![\w./\\-])")
+_HOOK_PROGRAM = re.compile(rf".*?{_OUR_HOOK.pattern}\S*")
+_AS_MODULE = ["-P", "-m", "afterword"]  # after the program, where that is Python
 
 
 class ConfigEntry(Protocol):
@@ -24,6 +26,10 @@ class ConfigEntry(Protocol):
     def targets(self, settings: Any) -> list[Target]:
         """What it starts, as the settings have it now."""
         return []
+
+    def repoint(self, settings: Any) -> None:
+        """Change only the program that it starts, since the person may have narrowed its arguments."""
+        return
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,12 @@ class Table(ConfigEntry):
         command = _at(table, ("command",))
         home = _at(table, ("env", HOME_VARIABLE)) or _at(table, ("environment", HOME_VARIABLE))
         return _targets(command if isinstance(command, list) else [command], str(home or ""))
+
+    def repoint(self, settings: Any) -> None:
+        if table := _at(settings, self.keys):
+            words = [*_program_and_arguments(self.content)[0], *_program_and_arguments(table)[1]]
+            is_one_list = isinstance(table["command"], list)
+            _merge(settings, self.keys, {"command": words} if is_one_list else {"command": words[0], "args": words[1:]})
 
 
 @dataclass(frozen=True)
@@ -95,6 +107,13 @@ class Hook(ConfigEntry):
         lines = (str(handler["command"]) for _, handler in self._ours(settings))
         return [target for line in lines for target in _targets(shell_words(line))]
 
+    def repoint(self, settings: Any) -> None:
+        for _, handler in self._ours(settings):
+            if (old := _HOOK_PROGRAM.match(handler["command"])) and (
+                new := _HOOK_PROGRAM.match(self.handler["command"])
+            ):
+                handler["command"] = new[0] + handler["command"][old.end() :]
+
     def _ours(self, settings: Any) -> list[tuple[list[Any], Any]]:
         """Each of our handlers, after the list that holds it."""
         listed = _list_at(settings, ("hooks", self.event))
@@ -122,6 +141,12 @@ def _targets(command: list[Any], home: str = "") -> list[Target]:
     """We write full paths. Any other command is the person's own, and depends on a PATH that we cannot see."""
     words = [str(word) for word in command]
     return [Target.of(words, home)] if words and Path(words[0]).is_absolute() else []
+
+
+def _program_and_arguments(server: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    words = [str(word) for word in _list_at(server, ("command",)) or [server["command"], *_list_at(server, ("args",))]]
+    length = 1 + len(_AS_MODULE) if words[1 : 1 + len(_AS_MODULE)] == _AS_MODULE else 1
+    return words[:length], words[length:]
 
 
 def _list_at(settings: Any, keys: Keys) -> list[Any]:

@@ -32,7 +32,11 @@ _TEXTS = {
     "changes": f"""SELECT c.id, c.text, m.said_at, c.project_id, {_ELSEWHERE}, c.memory_id
                    FROM changes c JOIN memories m ON m.id = c.memory_id
                    WHERE c.text != m.text AND c.id > ? ORDER BY c.id""",
-    "schedules": f"SELECT id, text, NULL, NULL, {_ELSEWHERE} FROM schedules WHERE id > ? ORDER BY id",
+    # It counts as said when the person last wrote or approved it, or else when an agent asked for it.
+    "schedules": f"""SELECT s.id, s.text, ifnull((
+                         SELECT max(at) FROM decisions WHERE detail GLOB 's' || s.id || ':*'
+                         AND (verb IN ('added a schedule', 'changed a schedule') OR verb GLOB 'approved * schedule')
+                     ), s.since), NULL, {_ELSEWHERE} FROM schedules s WHERE s.id > ? ORDER BY s.id""",
     # Other lines of a summary are cut from passages, and go with those.
     "summary_lines": f"""SELECT l.id, l.text, s.said_at, s.project_id, {_ELSEWHERE}
                          FROM summary_lines l CROSS JOIN passages s ON s.id = l.passage_id

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from afterword.domain.errors import NotFoundError
 from afterword.domain.scope import Project
 from afterword.privacy.causes import PROMPT_OF_CALL, Cause
+from afterword.store.account_notes import spared_by_marks
 from afterword.store.archive import ATTACHMENT_SCHEME
 from afterword.store.database import EACH, Queries, Row, Transaction, batches, each
 from afterword.store.memory_reader import Memories
@@ -88,11 +89,17 @@ async def target_of_requests(db: Queries, change_ids: Sequence[int] | None) -> T
     whole = {row["change_id"] for row in rows if row["conversation_id"]}  # it takes its own memories
     agents = await db.column(f"SELECT target_id FROM changes WHERE id IN {EACH} AND target_id IS NOT NULL", (ids,))
     memories = [*agents, *(row["memory_id"] for row in rows if row["memory_id"] and row["change_id"] not in whole)]
+    marked = await db.column(  # only another computer's mark asks with imported evidence
+        f"""SELECT c.target_id FROM changes c CROSS JOIN evidence e ON e.change_id = c.id
+            WHERE c.id IN {EACH} AND c.target_id IS NOT NULL AND +e.kind = 'imported'""",
+        (ids,),
+    )
     return Target(
         memories=tuple(dict.fromkeys(memories)),
         requests=tuple(await db.column(f"SELECT id FROM changes WHERE id IN {EACH} AND target_id IS NULL", (ids,))),
         conversation_ids=tuple(row["conversation_id"] for row in rows if row["conversation_id"]),
         excerpts=tuple(map(tuple, excerpts)),
+        spared=await spared_by_marks(db, marked) if marked else (),
     )
 
 

@@ -68,12 +68,16 @@ async def _review(page: Page) -> None:
         await page.app.recheck.keep_the_rest()
         page.say(f"Cleared {count_of(cleared.items)}." if cleared.items else "All kept.")
 
+    async def refresh() -> None:
+        listed.show_entries(_entries(await page.app.recheck.items()))
+
     listed.setMinimumHeight(listed.fontMetrics().lineSpacing() * _LIST_LINES)
     listed.chosen_changed.connect(name_the_outcome)
     listed.show_entries(_entries(items))
     listed.set_ticks(item.ref for item in items if item.is_suggested)
     listed.setFocus()
-    await dialog.ask(clear)
+    async with dialog.following(page.app.database.changed, refresh):
+        await dialog.ask(clear)
 
 
 def _entries(items: Sequence[ClearingOffer]) -> list[ListEntry]:

@@ -169,7 +169,8 @@ class MemoriesPage(ListPage):
         async def save(text: str, scope: Scope) -> None:
             await self.app.manual_edits.edit(memory.id, Origin.WINDOW, text=text, scope=scope)
 
-        await write_statement(self.app, self, "Edit this memory", in_lines(memory.statement), memory.scope, save)
+        words = in_lines(memory.statement)
+        await write_statement(self.app, self, "Edit this memory", words, memory.scope, save, memory.id)
 
     async def _toggle_pin(self, memory: Memory) -> None:
         await self.app.manual_edits.pin(memory.id, Origin.WINDOW, pinned=not memory.pinned)

@@ -36,8 +36,8 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     dialog = Dialog(parent, attachment.name, about, verb="Save a copy…", cancel="Close")
     for line in filter(None, (attachment.warning, attachment.reading.note)):
         dialog.add(Label(line, danger=line == attachment.warning, muted=True))
-    if attachment.message:
-        dialog.add(Label(f"“{shorten(attachment.message, 240)}”", muted=True))
+    dialog.add(message := Label(muted=True, visible=False))
+    message.show_text(_quoted_message(attachment))
     text = await app.attachments.text(attachment.id)
     dialog.add(content := await _content(path, text, parent))
     dialog.setMinimumWidth(max(dialog.minimumWidth(), content.minimumSizeHint().width() + 2 * MARGIN))
@@ -48,13 +48,19 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
     to_allow = attachment.held_back and dialog.add_button("Allow upload")
     to_forget = attachment.is_kept and dialog.add_button("Forget…")
 
-    async def close_if_forgotten() -> None:
-        """All of it, or some of the words that it shows."""
-        found = [(one.name, one.message) for one in await app.attachments.get_many([attachment.id])]
-        if found != [(attachment.name, attachment.message)] or text not in await app.attachments.text(attachment.id):
+    async def refresh() -> None:
+        """It closes if the file or some of its text is forgotten. Its name follows the conversation's title."""
+        nonlocal attachment
+        found = await app.attachments.get_many([attachment.id])
+        if not found or text not in await app.attachments.text(attachment.id):
             dialog.reject()
+            return
+        attachment = found[0]
+        dialog.heading.setText(attachment.name)
+        dialog.setAccessibleName(attachment.name)
+        message.show_text(_quoted_message(attachment))
 
-    async with dialog.following(app.database.changed, close_if_forgotten):
+    async with dialog.following(app.database.changed, refresh):
         if not await dialog.ask():
             return
     if dialog.pressed is to_allow:
@@ -65,6 +71,10 @@ async def preview(app: App, parent: QWidget, attachment: Attachment) -> None:
         await _open(app, path, f"{Path(_safe_name(attachment)).stem}.{kind}")
     elif target := await choose_output(parent, "Save a copy", _safe_name(attachment), app.home):
         await asyncio.to_thread(shutil.copyfile, path, target)
+
+
+def _quoted_message(attachment: Attachment) -> str:
+    return f"“{shorten(attachment.message, 240)}”" if attachment.message else ""
 
 
 async def _content(path: Path, text: str, parent: QWidget) -> QWidget:

@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from afterword.app import App
 from afterword.domain.attachments import Attachment
+from afterword.domain.errors import NotFoundError
 from afterword.domain.progress import no_progress
 from afterword.domain.review import Origin
+from afterword.privacy.erasing.preview import Preview
 from afterword.privacy.erasing.targets import Target
+from afterword.store.decisions import latest_forgetting
 from afterword.text.display import counted, counts
 from afterword.ui.parts.attachments import load_thumbnails
-from afterword.ui.parts.dialogs import Dialog, text_box
+from afterword.ui.parts.dialogs import Dialog, text_box, update_text
 from afterword.ui.parts.entries import THUMBNAIL, ListEntry
 from afterword.ui.parts.layout import Card, column
 from afterword.ui.parts.lists import EntryList
@@ -25,48 +28,68 @@ _FILE_ROW = THUMBNAIL.height() + 22
 
 async def ask_to_forget(app: App, parent: QWidget, target: Target, what: str, *notes: str) -> int | None:
     """None if the person declines. The files that they tick go at once, and it returns how many."""
+    forgotten = await latest_forgetting(app.database)
     preview = await app.purge.preview(target)
-    sections = {
-        "Memories that go": [memory.text for memory in preview.memories],
-        "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
-        "Attachments that go": list(preview.attachments),
-        "Sentences that stay, hidden from agents": [f"“{sentence}”" for sentence in preview.hidden],
-        "Similar memories that stay": [memory.text for memory in preview.staying],
-    }
     going = bulleted(preview.lines() or ["Nothing is stored."])
     if preview.hidden:
         notes += (f"{counted(len(preview.hidden), 'other sentence')} may repeat it, and will be hidden from agents.",)
     text = "\n\n".join(
         ["This erases the following for good, from Afterword’s backups too:", going, *notes, *preview.on_servers]
     )
-    dialog = Dialog(parent, f"Forget {what}?", text, *details(sections), verb="Forget", wary=True)
-    if not preview.showing:
-        return 0 if await dialog.ask() else None
-    files = await _file_list(app, preview.showing)
-    advice = "A file cannot be cut, so it stays as it is. Tick it to forget the whole file too."
-    heading = f"{counted(len(preview.showing), 'file')} would still show it"
-    dialog.add(column(Label(heading, bold=True), Label(advice), spacing=2), Card(files, padding=1))
+    boxes = details(_sections(preview))
+    dialog = Dialog(parent, f"Forget {what}?", text, *boxes, verb="Forget", wary=True)
+    files = await _add_files(app, dialog, preview.showing) if preview.showing else None
 
-    async def forget_ticked() -> None:
-        if ticked := tuple(entry.value for entry in files.ticked):
+    async def forget_ticked() -> int:
+        if ticked := tuple(entry.value for entry in files.ticked) if files else ():
             with dialog.progress.showing("Forgetting") as progress:
                 await app.purge.forget(Target(attachments=ticked), Origin.WINDOW, progress)
+        return len(ticked)
 
-    return len(files.ticked) if await dialog.ask(forget_ticked) else None
+    async def refresh() -> None:
+        """A preview reads every message, so it is made again only once something else has been forgotten."""
+        if not dialog.go.isEnabled() or await latest_forgetting(app.database) == forgotten:
+            return
+        try:
+            left = await app.purge.preview(target)
+        except NotFoundError:
+            dialog.reject()
+            return
+        for box in boxes:
+            update_text(box, titled_lists(_sections(left)))
+        if files:
+            files.show_entries(_file_entry(one) for one in left.showing)
+
+    async with dialog.following(app.database.changed, refresh):
+        return await dialog.result_of(forget_ticked)
 
 
-async def _file_list(app: App, attachments: Sequence[Attachment]) -> EntryList:
+def _sections(preview: Preview) -> dict[str, list[str]]:
+    return {
+        "Memories that go": [memory.text for memory in preview.memories],
+        "Sentences that go": [f"“{sentence}”" for sentence in preview.sentences],
+        "Attachments that go": list(preview.attachments),
+        "Sentences that stay, hidden from agents": [f"“{sentence}”" for sentence in preview.hidden],
+        "Similar memories that stay": [memory.text for memory in preview.staying],
+    }
+
+
+async def _add_files(app: App, dialog: Dialog, attachments: Sequence[Attachment]) -> EntryList:
     files = EntryList("Files to forget too")
     files.setFixedHeight(int(_FILE_ROW * min(len(attachments), 2.5)))
-    files.show_entries(
-        ListEntry(one.ref, one.name, day(one.said_at), tickable=True, picture=one.sha256, lines=2, value=one.id)
-        for one in attachments
-    )
+    files.show_entries(map(_file_entry, attachments))
     await load_thumbnails(app, files)
+    advice = "A file cannot be cut, so it stays as it is. Tick it to forget the whole file too."
+    heading = f"{counted(len(attachments), 'file')} would still show it"
+    dialog.add(column(Label(heading, bold=True), Label(advice), spacing=2), Card(files, padding=1))
     return files
 
 
-def details(sections: Mapping[str, Sequence[str]]) -> list[QWidget]:
+def _file_entry(one: Attachment) -> ListEntry:
+    return ListEntry(one.ref, one.name, day(one.said_at), tickable=True, picture=one.sha256, lines=2, value=one.id)
+
+
+def details(sections: Mapping[str, Sequence[str]]) -> list[QPlainTextEdit]:
     """A box for a dialog, unless all the lists are empty."""
     return [text_box(titled_lists(sections), "Details")] if any(sections.values()) else []
 

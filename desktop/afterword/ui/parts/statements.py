@@ -97,11 +97,23 @@ class SentenceEdit(QPlainTextEdit):
 
 
 async def write_statement(
-    app: App, parent: QWidget, title: str, text: str, scope: Scope, save: Callable[[str, Scope], Awaitable[Saved]]
+    app: App,
+    parent: QWidget,
+    title: str,
+    text: str,
+    scope: Scope,
+    save: Callable[[str, Scope], Awaitable[Saved]],
+    memory_id: str = "",
 ) -> Saved | None:
-    """Ask for a memory's words and scope. None if they were not saved."""
+    """Ask for a memory's words and scope. None if they were not saved. It closes if the memory `memory_id` goes."""
     scopes, dialog = ScopeBox(await app.projects.all()), Dialog(parent, title, verb="Save")
     words = SentenceEdit(text, dialog.go.click)
     scopes.choose(scope)
     dialog.add_fields({"&Memory": words, "Sco&pe": scopes, "": scopes.audience()}, focus=words)
-    return await dialog.result_of(lambda: save(one_line(words.toPlainText()), scopes.value or scope))
+
+    async def close_if_forgotten() -> None:
+        if memory_id and not await app.memories.get_many([memory_id]):
+            dialog.reject()
+
+    async with dialog.following(app.database.changed, close_if_forgotten):
+        return await dialog.result_of(lambda: save(one_line(words.toPlainText()), scopes.value or scope))
