@@ -7,6 +7,7 @@ from afterword.store import memories
 from afterword.store.database import EACH, Queries, Transaction, each
 from afterword.store.evidence import remove_evidence
 from afterword.store.memory_reader import Memories
+from afterword.store.tidyings import MERGES
 
 _INSERT = "INSERT INTO account_notes (account_id, id"
 
@@ -55,16 +56,19 @@ async def note_marked(tx: Transaction, account_id: int, notes: Mapping[str, Mome
 async def spared_by_marks(db: Queries, memory_ids: Iterable[str]) -> tuple[str, ...]:
     """Earlier versions that stay, since the other computer may have forgotten only a conversation.
 
-    They are those from before a memory came from there, except its old wordings. One that it forgot has its own mark.
+    They are those from before a memory came from there, except its other wordings. One forgotten has its own mark.
     """
     received = set(await db.column("SELECT memory_id FROM account_notes WHERE received"))
-    edited = set(await db.column("SELECT memory_id FROM suppressions WHERE cause = 'edited'"))
+    edited_or_merged = (
+        f"SELECT memory_id FROM suppressions WHERE cause = 'edited' UNION SELECT retired_id FROM {MERGES}"
+    )
+    wordings = set(await db.column(edited_or_merged))
     held, spared = Memories(db), []
     for memory_id in memory_ids:
         for old in await held.history(memory_id):
             if old.id in received:
                 spared += [old.id, *(older.id for older in await held.history(old.id))]
-            elif memory_id in received and old.id not in edited:
+            elif memory_id in received and old.id not in wordings:
                 spared.append(old.id)
     return tuple(dict.fromkeys(spared))
 
