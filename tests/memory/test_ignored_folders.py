@@ -125,7 +125,7 @@ async def test_codexs_and_a_plain_historys_turns_there_are_left_out(app, acme, s
     session.record("turn_context", {"cwd": str(shop)}).user("two").assistant("three")
     await scan(app, "codex")
     await say(app, turn("secret 4", cwd=str(acme / "api")), turn("secret 5", role="assistant", cwd=str(shop)))
-    assert await texts(app) == ["one", "two", "three", ""]
+    assert sorted(await texts(app)) == ["", "one", "three", "two"]  # a stand-in may share a millisecond
 
 
 async def test_forgetting_a_folder_that_is_no_project_takes_all_below_it(app, cli, acme, shop, tmp_path):

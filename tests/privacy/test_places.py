@@ -359,3 +359,13 @@ def test_memories_of_an_ignored_project_are_not_imported(computer, shop, tmp_pat
     computer.run("projects", "ignore", shop)
     assert computer.run("import", tmp_path / "m.jsonl")["left_out"] == 1
     assert (len(computer.memories("Zanzibar")), len(computer.memories("gearbox"))) == (0, 1)
+
+
+def test_a_stand_in_does_not_take_the_place_of_the_prompt_that_is_being_answered(computer, shop):
+    talk = computer.talk(shop, PLAIN, ">Noted.")
+    leave_out(computer, talk, "pause", SECRET, ">I see.")
+    talk.say("Run the tests.")
+    computer.run("scan")
+    talk.say("$ make kiln", ">They pass.")
+    computer.run("scan")
+    assert "make kiln" in stored(computer)

@@ -39,7 +39,7 @@ from afterword.store.database import Database, Transaction, batches
 from afterword.store.evidence import link_loose_quotes
 from afterword.store.imports import note_messages
 from afterword.store.known_secrets import save_changes
-from afterword.store.messages import insert_messages, message_with, note_providers
+from afterword.store.messages import NewMessage, insert_messages, message_with, note_providers
 from afterword.store.open_requests import Conversation, by_conversation
 from afterword.store.pauses import Pauses
 from afterword.store.sources import save_cursors, save_rereads
@@ -69,7 +69,7 @@ class _BatchState:
     past_rules: PastRules = field(default_factory=PastRules)  # none for an import, which the person asks for
     new_messages: int = 0
     conversations: dict[Thread, int] = field(default_factory=dict)
-    rows: list[tuple[object, ...]] = field(default_factory=list)
+    rows: list[NewMessage] = field(default_factory=list)
     attached: list[tuple[bytes, Attachment, Scope, Moment | None]] = field(default_factory=list)
     hides: list[tuple[bytes, int, int, int]] = field(default_factory=list)
     actions: list[tuple[Thread, Captured]] = field(default_factory=list)
@@ -233,8 +233,9 @@ class Store:
             place, _ = await state.places.at(thread.place, one.said_at)
             there, sources = Thread(*holder, place), await _may_have_held(state.tx, holder[0])
             is_forgotten = _was_forgotten(self._tombstones, there, one, sources)
-            if not is_forgotten and not await message_with(state.tx, one.fingerprint):
+            if not (is_forgotten or one.fingerprint in state.known or await message_with(state.tx, one.fingerprint)):
                 await self._keep(state, there, [one])
+                _put_before_next_prompt(state.rows, state.rows.pop())
 
     async def _keep(self, state: _BatchState, thread: Thread, kept: list[Captured]) -> None:
         project = await state.places.ensure(thread.place)
@@ -250,7 +251,7 @@ class Store:
                 state.holders[m.fingerprint] = thread[:2]
                 provider = m.provider if self._import_id is None else ""  # an imported file may be anyone's
                 said = (m.role, m.speaker, m.said_at, captured_at, m.text)
-                state.rows.append((m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
+                state.rows.append(NewMessage(m.fingerprint, conversation_id, *said, provider, m.picked, m.recoverable))
                 # A part that masking has changed is not found, and then all of the message is hidden.
                 spans = [(m.text.find(part) + 1, len(part) * (part in m.text and part != m.text)) for part in m.hidden]
                 state.hides += [(m.fingerprint, *span, len(m.text)) for span in spans]
@@ -320,6 +321,17 @@ class Store:
             return int(known["id"])
         self._counts["attachments"] += 1
         return await add_attachment(tx, attachment.sha256, attachment.name, attachment.media_type, size, said_at, scope)
+
+
+def _put_before_next_prompt(rows: list[NewMessage], stand_in: NewMessage) -> None:
+    """A reply and its actions belong to the prompt that was stored last before them."""
+    later = (
+        at
+        for at, row in enumerate(rows)
+        if (row.conversation_id, row.role) == (stand_in.conversation_id, Role.USER)
+        and (row.said_at or 0) > (stand_in.said_at or 0)
+    )
+    rows.insert(next(later, len(rows)), stand_in)
 
 
 async def _once_ignored(state: _BatchState, thread: Thread, messages: list[Captured]) -> list[Captured]:

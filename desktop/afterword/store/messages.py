@@ -1,9 +1,23 @@
 """Messages. An erased one keeps its row, so that its fingerprint stops it from being stored again."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from afterword.domain.time import Moment
 from afterword.store.database import EACH, Queries, Row, Transaction, each
+
+
+class NewMessage(NamedTuple):
+    fingerprint: bytes
+    conversation_id: int
+    role: str
+    speaker: str
+    said_at: Moment | None
+    captured_at: Moment
+    text: str
+    provider: str
+    picked: bool
+    late: bool
 
 
 async def message_with(db: Queries, fingerprint: bytes | None) -> int | None:
@@ -11,7 +25,7 @@ async def message_with(db: Queries, fingerprint: bytes | None) -> int | None:
     return found
 
 
-async def insert_messages(tx: Transaction, rows: list[tuple[object, ...]]) -> None:
+async def insert_messages(tx: Transaction, rows: list[NewMessage]) -> None:
     await tx.run_many(
         """INSERT INTO messages
                (fingerprint, conversation_id, role, speaker, said_at, captured_at, text, provider, picked, late)
