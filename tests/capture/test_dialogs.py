@@ -106,7 +106,7 @@ async def test_the_reply_to_an_answer_in_a_private_pause_is_left_out(app, user_h
     await app.pauses.resume(Origin.SCRIPT)
     session.assistant("No chemo days, then.", "2099-01-01T00:00:00Z").user("Thanks", "2099-01-02T00:00:00Z")
     await scan(app, "claude-code")
-    assert await texts(app) == ["Plan my week", "Thanks", ""]
+    assert await texts(app) == ["Plan my week", "", "Thanks"]
 
 
 async def test_a_pick_does_not_shield_its_prompt_from_a_request_not_to_remember(app, user_home):
