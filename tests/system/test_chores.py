@@ -1,4 +1,5 @@
 import asyncio
+import errno
 from contextlib import suppress
 
 import pytest
@@ -77,3 +78,9 @@ async def test_a_chore_stops_even_if_its_step_swallows_the_cancellation():
     task.cancel()
     await asyncio.wait([task], timeout=10)
     assert task.cancelled()
+
+
+@pytest.mark.parametrize(("number", "level"), [(errno.ENOSPC, "WARNING"), (errno.EBADF, "ERROR")])
+def test_a_full_disk_is_not_logged_as_a_bug(caplog, number, level):
+    failure = chores.explained("A request", OSError(number, "The cause"))
+    assert (failure.title, [record.levelname for record in caplog.records]) == ("A request failed: The cause.", [level])

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from PySide6.QtTest import QTest
 from shiboken6 import isValid
@@ -92,3 +95,26 @@ async def test_a_file_that_shows_a_forgotten_fact_is_named_and_goes_too_if_ticke
     await close_dialog(shell, dialog, "Forget")
     assert shown_text(page).count(", 1 file." if ticked else "It still shows in 1 file.") == 1
     assert len(files_with(app.home, "marmoset")) == len(await app.attachments.kept()) == (not ticked)
+
+
+_DECODING_AT_ONCE = """
+import asyncio, sys
+from pathlib import Path
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QApplication, QWidget
+from afterword.ui.parts.attachments import load_picture
+
+async def decode(on):
+    pictures = await asyncio.gather(*(load_picture(Path(sys.argv[1]), QSize(9, 9), on) for _ in range(6)))
+    assert not any(picture.isNull() for picture in pictures)
+    assert "QWizard" in vars(sys.modules["PySide6.QtWidgets"]), "a page that a thread imports would make it"
+
+qt = QApplication([])
+sys.setswitchinterval(1e-6)
+asyncio.run(decode(QWidget()))
+"""
+
+
+def test_the_first_pictures_of_a_process_can_be_decoded_at_once(tmp_path):
+    (path := tmp_path / "picture").write_bytes(PNG)
+    subprocess.run([sys.executable, "-c", _DECODING_AT_ONCE, path], check=True)

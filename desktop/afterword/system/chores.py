@@ -84,10 +84,8 @@ class Chore:
             self._failures += 1
         except Exception as error:
             self._failures += 1
-            if isinstance(failure := as_failure(self.name, error), DiskFullError) or failure is error:
+            if (failure := explained(self.name, error)) is error:
                 log.warning("%s: %s", self.name, failure.title)
-            else:
-                log_bug(log, self.name, error)
         self._attempted_at = monotonic()
         report(self.name, failure)
         return 0 if self._failures else delay
@@ -97,11 +95,15 @@ def as_failure(doing: str, error: Exception) -> AfterwordError:
     return error if isinstance(error, AfterwordError) else unexpected(doing, error)
 
 
-def explained(doing: str, error: Exception) -> AfterwordError:
-    """The same, and a bug is logged."""
-    if not isinstance(error, AfterwordError):
+def explained(doing: str, error: BaseException) -> AfterwordError:
+    """The same, and the cause is logged unless it was one of ours. A full disk is no bug."""
+    if isinstance(error, AfterwordError):
+        return error
+    if isinstance(failure := unexpected(doing, error), DiskFullError):
+        log.warning("%s", failure.title)
+    else:
         log_bug(log, doing, error)
-    return as_failure(doing, error)
+    return failure
 
 
 def unexpected(doing: str, error: BaseException) -> AfterwordError:

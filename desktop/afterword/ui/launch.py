@@ -12,13 +12,14 @@ from afterword.app import App, open_app
 from afterword.domain.errors import AfterwordError
 from afterword.store.database import DamagedError
 from afterword.system import channel
+from afterword.system.chores import explained
 from afterword.system.display import is_visible_platform
 from afterword.system.locks import LockBusyError
 from afterword.system.paths import APP_ID, Home
 from afterword.system.stopping import on_stop_signals
 from afterword.ui.loop import Loop
 from afterword.ui.parts.icons import app_icon
-from afterword.ui.parts.tasks import Work, explained, until_one_ends
+from afterword.ui.parts.tasks import Work, until_one_ends
 from afterword.ui.tray_app import TrayApp
 from afterword.ui.uncaught_errors import showing_uncaught_errors
 
@@ -68,7 +69,7 @@ async def _main(home: Home, demo: Preparation | None, background: bool) -> None:
         except DamagedError:
             raise  # the person has seen the offer, and declined it
         except Exception as error:
-            failure = explained(error, "Starting Afterword")
+            failure = explained("Starting Afterword", error)
             await _show_failure(failure, stopping)
             raise failure from None
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from afterword.domain.errors import AfterwordError
-from afterword.ui.parts.tasks import explained
+from afterword.system.chores import explained
 from afterword.ui.shell import Shell
 
 _REST_SECONDS = 2  # stops a loop, where showing an error raises it again
@@ -30,7 +30,7 @@ def showing_uncaught_errors(shell: Shell) -> Iterator[None]:
         """Each is logged and notified once. In the window it shows again, or a button would seem to do nothing."""
         places = tuple((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__))
         fault = error.title if isinstance(error, AfterwordError) else (type(error), places[-1:])
-        failure, shown_at = seen.get(fault) or (explained(error, "Something"), None)
+        failure, shown_at = seen.get(fault) or (explained("Something", error), None)
         if shown_at is None or (shell.is_watched() and loop.time() - shown_at >= _REST_SECONDS):
             seen[fault] = (failure, loop.time())
             shell.show_error(failure)

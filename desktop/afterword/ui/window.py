@@ -1,6 +1,5 @@
 """The window: a sidebar, and one page at a time."""
 
-import asyncio
 import importlib
 from contextlib import suppress
 from functools import partial
@@ -15,6 +14,7 @@ from afterword.ui.page import Page
 from afterword.ui.parts.dialogs import Dialog
 from afterword.ui.parts.layout import Divider, row
 from afterword.ui.parts.raising import bring_forward
+from afterword.ui.parts.threads import in_thread_with_qt
 from afterword.ui.sections import PAGES, SECTIONS
 from afterword.ui.shell import Shell
 from afterword.ui.sidebar import Sidebar
@@ -88,12 +88,12 @@ class Window(QWidget):
 
     async def _add_first_page(self) -> None:
         """In a step of its own: together with building the window, it would stall the app."""
-        await asyncio.to_thread(importlib.import_module, "afterword.ui.pages.inbox")
+        await in_thread_with_qt(importlib.import_module, "afterword.ui.pages.inbox")
         if not self._current:
             self._turn_to("inbox")
             self.page.first_focus.setFocus()
         for name in SECTIONS:  # so that a first visit has only to build its page
-            await asyncio.to_thread(importlib.import_module, f"afterword.ui.pages.{name}")
+            await in_thread_with_qt(importlib.import_module, f"afterword.ui.pages.{name}")
 
     async def _ask_before_closing(self) -> None:
         dialog = Dialog(self, "Keep Afterword running?", _NO_TRAY, verb="Keep running")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import importlib
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from afterword.ui.parts.layout import PADDING, STRETCH, Card, Divider, column, h
 from afterword.ui.parts.links import Link
 from afterword.ui.parts.statements import provenance, source_title
 from afterword.ui.parts.text import Label, day, dotted
+from afterword.ui.parts.threads import in_thread_with_qt
 
 if TYPE_CHECKING:
     from afterword.ui.reader.transcript import Transcript
@@ -66,7 +66,7 @@ class Context(Card):
 
     async def _build_turns(self) -> Transcript:
         """Importing the reader here would stall the window as it opens."""
-        reader = await asyncio.to_thread(importlib.import_module, "afterword.ui.reader.transcript")
+        reader = await in_thread_with_qt(importlib.import_module, "afterword.ui.reader.transcript")
         turns: Transcript = reader.Transcript(self._shell, notes=False)
         turns.setAccessibleName("The turns round it")
         self._stack.addWidget(turns)

@@ -1,6 +1,5 @@
 """An attachment as a row and as a picture. Its name, type and bytes all come from outside, so none is trusted."""
 
-import asyncio
 import re
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from afterword.ui.parts.lists import EntryList
 from afterword.ui.parts.scopes import scope_name
 from afterword.ui.parts.tasks import OnError, Refresher, Tasks
 from afterword.ui.parts.text import day, dotted
+from afterword.ui.parts.threads import in_thread_with_qt
 
 # By first bytes. Nothing else is decoded here or handed to another program: an SVG or a script could run.
 _KINDS = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8": "gif", rb"RIFF....WEBP": "webp", rb"%PDF-": "pdf"}
@@ -81,6 +81,6 @@ def show_thumbnails(app: App, entries: EntryList, tasks: Tasks, on_error: OnErro
 
 
 async def load_picture(path: Path, room: QSize, on: QWidget) -> QPixmap:
-    picture = QPixmap.fromImage(await asyncio.to_thread(_read_picture, path, room * on.devicePixelRatio()))
+    picture = QPixmap.fromImage(await in_thread_with_qt(_read_picture, path, room * on.devicePixelRatio()))
     picture.setDevicePixelRatio(on.devicePixelRatio())
     return picture

@@ -19,12 +19,13 @@ from PySide6.QtWidgets import (
 )
 
 from afterword.domain.errors import UsageError
+from afterword.system.chores import explained
 from afterword.system.files import check_output
 from afterword.system.paths import Home
 from afterword.system.signals import Signal
 from afterword.ui.parts.layout import GAP, MARGIN, PADDING, Part, add, column
 from afterword.ui.parts.notes import ProgressLine
-from afterword.ui.parts.tasks import Refresher, Tasks, explained
+from afterword.ui.parts.tasks import Refresher, Tasks
 from afterword.ui.parts.text import Advice, Label, literal
 
 Result = TypeVar("Result")
@@ -153,7 +154,7 @@ class Dialog(QDialog):
         except Exception as error:
             if not self.isVisible():
                 raise
-            self.reveal(self.error, str(explained(error)))
+            self.reveal(self.error, str(explained("That", error)))
             return False
         finally:
             self.go.setEnabled(True)

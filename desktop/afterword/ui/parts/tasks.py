@@ -1,29 +1,17 @@
 """Running coroutines from Qt's slots."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
 from afterword.domain.errors import AfterwordError
-from afterword.system.chores import unexpected
-from afterword.system.logs import log_bug
-
-log = logging.getLogger(__name__)
+from afterword.system.chores import explained
 
 Work = Coroutine[Any, Any, object]
 OnError = Callable[[AfterwordError], object]
 
 _SHORTEST_REST, _LONGEST_REST = 0.25, 2  # seconds
-
-
-def explained(error: BaseException, doing: str = "That") -> AfterwordError:
-    """What to show for an error. A bug is logged too."""
-    if isinstance(error, AfterwordError):
-        return error
-    log_bug(log, "window", error)
-    return unexpected(doing, error)
 
 
 async def until_one_ends(*tasks: asyncio.Task[Any]) -> None:
@@ -52,7 +40,7 @@ class Tasks:
         def finished(task: asyncio.Task[object]) -> None:
             self._running.discard(task)
             if not task.cancelled() and (error := task.exception()):
-                on_error(explained(error))
+                on_error(explained("That", error))
 
         task = self._loop.create_task(work)
         self._running.add(task)
