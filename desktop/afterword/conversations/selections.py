@@ -50,13 +50,17 @@ class TextSelection:
     @property
     def is_taken_for_forgotten(self) -> bool:
         """All of it, so that one who means to hide a whole message does not show a part instead."""
-        text, selected = self.turn.message.text, self.sentences()
+        text = self.turn.message.text
         echoes = {text[start:end] for (start, end), cause in self.turn.hidden if cause is Cause.FORGOTTEN}
-        return bool(echoes) and echoes.issuperset(selected if self.span else sentences(text))
+        return bool(echoes) and echoes.issuperset(self.each_sentence())
 
     @property
     def can_be_unhidden(self) -> bool:
         return self.is_hidden_by_hand or self.is_taken_for_forgotten
+
+    def each_sentence(self) -> list[str]:
+        """As `sentences`, with a whole message spelled out."""
+        return self.sentences() if self.span else sentences(self.turn.message.text)
 
     def sentences(self) -> list[str]:
         """Those that it touches, since hiding and erasing go by sentence. "" stands for the whole message."""
@@ -101,8 +105,7 @@ class Selections:
         message = selection.turn.message
         async with self._database.transaction() as tx:
             if selection.is_taken_for_forgotten:
-                shown = selection.sentences() if selection.span else sentences(message.text)
-                await hide_sentences(tx, UNHIDDEN, [(message.id, sentence) for sentence in shown])
+                await hide_sentences(tx, UNHIDDEN, [(message.id, sentence) for sentence in selection.each_sentence()])
             ids = await tx.column(
                 f"""SELECT id FROM suppressions WHERE message_id = ? AND +cause = ?
                     AND (? OR sentence = '' OR sentence IN {EACH})""",

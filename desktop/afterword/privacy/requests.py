@@ -31,7 +31,7 @@ from afterword.text.stems import gist
 _PAGE = 2000  # messages
 _READ = "requests read"
 _SAID = """SELECT m.* FROM conversations c CROSS JOIN messages m ON m.conversation_id = c.id
-           WHERE c.source = ? AND c.external_id = ? ORDER BY +m.id"""
+           WHERE c.source = ? AND c.external_id = ? AND ifnull(m.id <= ?, 1) ORDER BY +m.id"""
 # The text of its change. It holds none of the person's words, since the change must outlast their erasure.
 _WHAT = {
     Extent.HERE: "What you asked your agent not to remember",
@@ -46,7 +46,7 @@ _WHAT = {
 
 async def read_requests(database: Database) -> bool:
     """Call it with the learning lock held, before a curator gets any message. Returns whether it hid anything."""
-    found, read = False, await database.value("SELECT at FROM marks WHERE name = ?", (_READ,))
+    found, read = False, await marks.get(database, _READ) or 0
     while rows := await database.all(
         """SELECT m.id, iif(m.role = 'user', m.text, ''), m.fingerprint, c.source, c.external_id FROM messages m
            CROSS JOIN conversations c ON c.id = m.conversation_id WHERE m.id > ? ORDER BY m.id LIMIT ?""",
@@ -70,7 +70,7 @@ async def covers_reply(db: Queries, conversation: Conversation, *, to_later_prom
 
     That may be a reply `to_later_prompt` than any that is stored, which only a request that reaches on covers.
     """
-    read, rows = await db.value("SELECT at FROM marks WHERE name = ?", (_READ,)), await db.all(_SAID, conversation)
+    read, rows = await marks.get(db, _READ) or 0, await db.all(_SAID, (*conversation, None))
     earlier = (await open_requests.by_conversation(db)).get(conversation, [])
     reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
     return any(
@@ -108,7 +108,7 @@ async def _hide(tx: Transaction, cover: Cover) -> None:
 
 
 async def _read(tx: Transaction, conversation: Conversation, read: int, last: int, earlier: list[OpenRequest]) -> bool:
-    rows = [row for row in await tx.all(_SAID, conversation) if row["id"] <= last]
+    rows = await tx.all(_SAID, (*conversation, last))
     reading = await asyncio.to_thread(Reading, _as_said(rows), read, earlier)
     for cover in reading.covers:
         if cover.request and cover.made_in:
